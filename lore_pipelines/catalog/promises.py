@@ -18,9 +18,9 @@ from lore_pipelines.llm.projection import ITEMS
 from lore_pipelines.llm.stage import ModelStage
 from lore_pipelines.mail.records import COMMUNICATIONS, FILE_REFERENCES, FOLDER_COUNTS, FileRole
 from lore_pipelines.mail.stages import MAIL_ARCHIVE
+from lore_pipelines.mail.tables import mail_sightings
 from lore_pipelines.matters.records import READINGS
 from lore_pipelines.stages.building import plan_stage
-from lore_pipelines.storage.ledger.tables.mail import mail_sightings
 from lore_pipelines.text.sentences import is_quoted_from
 from lore_pipelines.tracker import records as tracker
 from lore_pipelines.tracker.stages import DISCUSSIONS

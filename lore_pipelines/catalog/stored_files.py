@@ -4,12 +4,12 @@ import sqlalchemy as sa
 
 from lore_pipelines.home import Home
 from lore_pipelines.mail.records import FILE_REFERENCES
+from lore_pipelines.mail.tables import mail_sightings
 from lore_pipelines.progress import track
 from lore_pipelines.storage.ledger.database import Ledger
 from lore_pipelines.storage.ledger.schema import load_metadata
-from lore_pipelines.storage.ledger.tables.mail import mail_sightings
 from lore_pipelines.storage.ledger.tables.sources import sources
-from lore_pipelines.storage.ledger.tables.tracker import tracker_payloads
+from lore_pipelines.tracker.tables import tracker_payloads
 
 
 def list_original_hashes(ledger: Ledger) -> set[str]:

@@ -5,7 +5,7 @@ from typing import Annotated, Literal
 from pydantic import AfterValidator, BeforeValidator, Discriminator, StringConstraints, Tag
 
 from lore_pipelines.config.section import Section
-from lore_pipelines.text.tables import to_column_name
+from lore_pipelines.text.spreadsheets import to_column_name
 
 Checklist = Literal["discovery", "rfq"]
 Text = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1)]

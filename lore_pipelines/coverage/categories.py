@@ -14,7 +14,7 @@ from lore_pipelines.coverage.files import read_bytes, unfence
 from lore_pipelines.errors import InputError, UsageError
 from lore_pipelines.home import Home
 from lore_pipelines.text.charsets import decode_text
-from lore_pipelines.text.tables import parse_table, to_column_name
+from lore_pipelines.text.spreadsheets import parse_table, to_column_name
 
 CHECKLISTS: tuple[str, ...] = get_args(Checklist)
 

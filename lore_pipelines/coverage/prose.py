@@ -3,7 +3,7 @@
 import re
 from collections.abc import Collection, Iterator
 
-from lore_pipelines.text.tables import to_column_name
+from lore_pipelines.text.spreadsheets import to_column_name
 
 Pair = tuple[str, str]
 

@@ -10,7 +10,7 @@ from lore_pipelines.llm.solver import Solve, Solver
 from lore_pipelines.llm.task import InvalidAnswerError, Item, Task
 from lore_pipelines.serializing import to_json
 from lore_pipelines.text.sentences import is_quoted_from, squash
-from lore_pipelines.text.tables import to_column_name
+from lore_pipelines.text.spreadsheets import to_column_name
 
 
 def _render(exchange: Exchange) -> str:

@@ -11,7 +11,7 @@ from lore_pipelines.coverage.records import InterviewAnswer
 from lore_pipelines.errors import InputError
 from lore_pipelines.text.charsets import decode_text
 from lore_pipelines.text.json_values import split_values, starts_like_json
-from lore_pipelines.text.tables import NoHeaderError, parse_table, to_column_name
+from lore_pipelines.text.spreadsheets import NoHeaderError, parse_table, to_column_name
 
 _QUESTION = (
     "question",

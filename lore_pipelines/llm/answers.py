@@ -10,14 +10,9 @@ import sqlalchemy as sa
 from pydantic import ValidationError
 
 from lore_pipelines.llm.stage import Answer
+from lore_pipelines.llm.tables import answered_items, model_answers, model_batches, model_failures
 from lore_pipelines.llm.task import In, Item, Out, Task
 from lore_pipelines.storage.ledger.database import Ledger, upsert
-from lore_pipelines.storage.ledger.tables.answers import (
-    answered_items,
-    model_answers,
-    model_batches,
-    model_failures,
-)
 
 MAX_ATTEMPTS = 3
 _KEYS_IN_A_QUERY = 5000

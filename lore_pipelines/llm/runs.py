@@ -7,8 +7,8 @@ from datetime import UTC, datetime
 import sqlalchemy as sa
 
 from lore_pipelines.home import Home
+from lore_pipelines.llm.tables import model_runs
 from lore_pipelines.storage.ledger.database import upsert
-from lore_pipelines.storage.ledger.tables.answers import model_runs
 
 
 def make_run_id() -> str:

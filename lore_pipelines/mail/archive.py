@@ -19,9 +19,9 @@ from lore_pipelines.mail.records import (
     FileReference,
     FileRole,
 )
+from lore_pipelines.mail.tables import contacts, mail_sightings
 from lore_pipelines.stages.stage import Output
 from lore_pipelines.storage.ledger.database import insert_new
-from lore_pipelines.storage.ledger.tables.mail import contacts, mail_sightings
 from lore_pipelines.storage.receipt import Failure
 
 _EARLIEST = datetime.min.replace(tzinfo=UTC)

@@ -10,13 +10,13 @@ from lore_pipelines.home import Home
 from lore_pipelines.mail.message import Original, Unread
 from lore_pipelines.mail.parsing import read_postmark
 from lore_pipelines.mail.sources.folders import MailFile, read_mail_file
+from lore_pipelines.mail.tables import mail_files, mail_sightings
 from lore_pipelines.months import to_month
 from lore_pipelines.sources import (
     Source,
     save_cursor,
 )
 from lore_pipelines.storage.ledger.database import insert_new, upsert
-from lore_pipelines.storage.ledger.tables.mail import mail_files, mail_sightings
 from lore_pipelines.storage.receipt import Failure
 
 _BATCH_BYTES = 64 * 2**20

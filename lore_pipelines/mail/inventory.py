@@ -15,6 +15,7 @@ from lore_pipelines.mail.collecting import Collector, Tally
 from lore_pipelines.mail.records import FOLDER_COUNTS, FolderCount
 from lore_pipelines.mail.sources.folders import MailFile, list_mail_files
 from lore_pipelines.mail.sources.mailbox import open_mailbox
+from lore_pipelines.mail.tables import mail_files, mail_sightings
 from lore_pipelines.progress import track
 from lore_pipelines.sources import (
     Family,
@@ -27,7 +28,6 @@ from lore_pipelines.sources import (
 from lore_pipelines.stages.stage import Output
 from lore_pipelines.stages.workers import map_in_workers
 from lore_pipelines.storage.ledger.database import upsert
-from lore_pipelines.storage.ledger.tables.mail import mail_files, mail_sightings
 
 _FILES_IN_A_JOB = 250
 

@@ -22,9 +22,9 @@ from lore_pipelines.mail.records import (
     LinkStrength,
     ThreadMember,
 )
+from lore_pipelines.mail.tables import mail_sightings
 from lore_pipelines.months import to_month
 from lore_pipelines.stages.stage import WHOLE
-from lore_pipelines.storage.ledger.tables.mail import mail_sightings
 from lore_pipelines.storage.table import Table
 
 R = TypeVar("R")

@@ -11,8 +11,7 @@ from lore_pipelines.mail.records import COMMUNICATIONS
 from lore_pipelines.matters.classification import read_mails
 from lore_pipelines.matters.reading.answer import IRRELEVANT, TopicType
 from lore_pipelines.matters.reading.mail import Lesson, MailToRead
-from lore_pipelines.storage.ledger.tables.matters import matter_links, matters
-from lore_pipelines.storage.ledger.tables.review import interpretation_edits
+from lore_pipelines.matters.tables import interpretation_edits, matter_links, matters
 
 _MOST_LESSONS = 1_000
 _ANY_TYPE = frozenset(kind.value for kind in TopicType)

@@ -5,9 +5,9 @@ from datetime import UTC, datetime
 import sqlalchemy as sa
 
 from lore_pipelines.projects.reading import read_project
+from lore_pipelines.projects.tables import project_corrections
 from lore_pipelines.storage.ledger.database import upsert
 from lore_pipelines.storage.ledger.tables.events import record_event
-from lore_pipelines.storage.ledger.tables.projects import project_corrections
 
 
 def read_corrections(connection: sa.Connection) -> dict[str, str | None]:

@@ -8,7 +8,7 @@ import sqlalchemy as sa
 from lore_pipelines.errors import NotFoundError
 from lore_pipelines.home import Home
 from lore_pipelines.projects.project import Project, Responsibility
-from lore_pipelines.storage.ledger.tables.projects import project_aliases, project_variants, projects
+from lore_pipelines.projects.tables import project_aliases, project_variants, projects
 from lore_pipelines.text.codes import fold, to_key
 
 

@@ -7,15 +7,10 @@ import sqlalchemy as sa
 
 from lore_pipelines.errors import ConflictError
 from lore_pipelines.projects.project import Project
+from lore_pipelines.projects.tables import companies, project_aliases, project_variants, projects
 from lore_pipelines.storage.ledger.database import upsert
 from lore_pipelines.storage.ledger.schema import load_metadata
 from lore_pipelines.storage.ledger.tables.events import record_event
-from lore_pipelines.storage.ledger.tables.projects import (
-    companies,
-    project_aliases,
-    project_variants,
-    projects,
-)
 from lore_pipelines.text.codes import fold, to_key
 
 

@@ -9,7 +9,7 @@ import sqlalchemy as sa
 from lore_pipelines.home import Home
 from lore_pipelines.sources import Source
 from lore_pipelines.storage.ledger.database import upsert
-from lore_pipelines.storage.ledger.tables.tracker import tracker_payloads as payloads
+from lore_pipelines.tracker.tables import tracker_payloads as payloads
 
 
 @dataclass(frozen=True)

@@ -8,8 +8,8 @@ import sqlalchemy as sa
 
 from lore_pipelines.home import Home
 from lore_pipelines.storage.ledger.database import upsert
-from lore_pipelines.storage.ledger.tables.triage import triage_snapshots as table
 from lore_pipelines.triage.records import TriageItem
+from lore_pipelines.triage.tables import triage_snapshots as table
 
 _COMPARED = (
     "title",

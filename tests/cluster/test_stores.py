@@ -4,8 +4,8 @@ import pytest
 import sqlalchemy as sa
 
 from lore_pipelines.home import Home
+from lore_pipelines.mail.tables import mail_files
 from lore_pipelines.storage.ledger.database import insert_new
-from lore_pipelines.storage.ledger.tables.mail import mail_files
 from tests.cluster.servers import HOST, join_cluster
 from tests.conftest import Lore
 from tests.mail.compose import compose, deliver

@@ -34,7 +34,7 @@ from lore_pipelines.pipeline.sample import SAMPLE
 from lore_pipelines.search.terms import split_query, to_match, to_pattern, to_terms
 from lore_pipelines.text.charsets import decode_text
 from lore_pipelines.text.dates import read_dates
-from lore_pipelines.text.tables import parse_table
+from lore_pipelines.text.spreadsheets import parse_table
 from lore_pipelines.tracker import records
 from lore_pipelines.tracker.assembling import assemble_tracker
 from lore_pipelines.tracker.discussions import hash_notes
@@ -264,8 +264,8 @@ TARGETS = {
         encode(*map(json.dumps, EXPORTS)),
         ("tracker.payloads", "tracker.prose", "tracker.linking"),
     ),
-    "csv exports": Target(check_export, encode(JIRA), ("tracker.payloads", "text.tables")),
-    "tables": Target(check_table, read_sample("projects.csv"), ("text.tables",)),
+    "csv exports": Target(check_export, encode(JIRA), ("tracker.payloads", "text.spreadsheets")),
+    "tables": Target(check_table, read_sample("projects.csv"), ("text.spreadsheets",)),
     "dates": Target(
         as_text(check_dates),
         DATES,

@@ -5,8 +5,8 @@ import sqlalchemy as sa
 from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
 
+from lore_pipelines.mail.tables import mail_files
 from lore_pipelines.storage.ledger.schema import load_metadata
-from lore_pipelines.storage.ledger.tables.mail import mail_files
 
 pytestmark = pytest.mark.both_databases
 

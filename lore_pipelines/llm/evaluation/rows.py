@@ -9,7 +9,7 @@ from typing import Any
 from lore_pipelines.errors import InputError
 from lore_pipelines.text.charsets import decode_text
 from lore_pipelines.text.json_values import split_values, starts_like_json
-from lore_pipelines.text.tables import parse_table, to_column_name
+from lore_pipelines.text.spreadsheets import parse_table, to_column_name
 
 _ADVICE = "docs/local-models.md shows the fields that each task needs."
 

@@ -9,10 +9,10 @@ from lore_pipelines.errors import ConflictError
 from lore_pipelines.home import Home
 from lore_pipelines.mail.lookup import find_communication_id
 from lore_pipelines.mail.records import THREAD_CLUES, ThreadMember
+from lore_pipelines.mail.tables import thread_edits
 from lore_pipelines.mail.threads.membership import ThreadEdit, compute_threads
 from lore_pipelines.storage.ledger.database import upsert
 from lore_pipelines.storage.ledger.tables.events import record_event
-from lore_pipelines.storage.ledger.tables.mail import thread_edits
 
 
 def read_edits(home: Home) -> list[ThreadEdit]:

@@ -8,7 +8,7 @@ from lore_pipelines.llm.evaluation.rows import LabelledRow, read_rows
 from lore_pipelines.matters.reading.answer import LABELS
 from lore_pipelines.matters.reading.mail import MailToRead
 from lore_pipelines.text.dates import PLAIN, read_dates
-from lore_pipelines.text.tables import to_column_name
+from lore_pipelines.text.spreadsheets import to_column_name
 
 
 @dataclass(frozen=True)

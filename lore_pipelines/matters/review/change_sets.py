@@ -10,8 +10,8 @@ import sqlalchemy as sa
 from pydantic import TypeAdapter
 
 from lore_pipelines.matters.review.operations import Change, CreateMatter, Operation, describe
+from lore_pipelines.matters.tables import change_sets, proposed_changes
 from lore_pipelines.matters.vocabulary import ChangeSetStatus, ChangeStatus
-from lore_pipelines.storage.ledger.tables.review import change_sets, proposed_changes
 
 
 @dataclass(frozen=True)

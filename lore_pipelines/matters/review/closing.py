@@ -10,10 +10,10 @@ from lore_pipelines.matters.codes import INTAKE_ITEM, REVIEW_ITEM
 from lore_pipelines.matters.review.change_sets import retire_sets
 from lore_pipelines.matters.review.intake import IntakeItem, read_intake_item
 from lore_pipelines.matters.review.queue import ReviewItem, read_item
+from lore_pipelines.matters.tables import intake_items, review_items, review_mail, settlements
 from lore_pipelines.matters.vocabulary import IntakeStatus, ReviewStatus
 from lore_pipelines.storage.ledger.database import upsert
 from lore_pipelines.storage.ledger.tables.events import record_event
-from lore_pipelines.storage.ledger.tables.review import intake_items, review_items, review_mail, settlements
 
 
 def claim_item(connection: sa.Connection, id: str) -> ReviewItem:

@@ -14,10 +14,10 @@ from lore_pipelines.matters.review.executing import execute, find_obstacles
 from lore_pipelines.matters.review.queue import ReviewItem, list_open_items, read_item
 from lore_pipelines.matters.review.resolving import accept_suggestion, archive
 from lore_pipelines.matters.routing.refresh import refresh_project, refresh_queue
+from lore_pipelines.matters.tables import change_sets, proposed_changes, review_items
 from lore_pipelines.matters.vocabulary import ChangeSetStatus, ChangeStatus, ReviewStatus, ReviewType
 from lore_pipelines.matters.work.journal import Journal
 from lore_pipelines.storage.ledger.tables.events import record_event
-from lore_pipelines.storage.ledger.tables.review import change_sets, proposed_changes, review_items
 
 
 @dataclass(frozen=True)

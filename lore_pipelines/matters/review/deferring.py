@@ -10,8 +10,8 @@ from lore_pipelines.matters.review.closing import claim_intake_item, claim_item
 from lore_pipelines.matters.review.intake import IntakeItem, read_intake_item
 from lore_pipelines.matters.review.queue import ReviewItem, read_item
 from lore_pipelines.matters.routing.stage import get_today
+from lore_pipelines.matters.tables import intake_items, review_items
 from lore_pipelines.storage.ledger.tables.events import record_event
-from lore_pipelines.storage.ledger.tables.review import intake_items, review_items
 
 _BY_DEFAULT = timedelta(days=7)
 

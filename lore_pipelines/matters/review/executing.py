@@ -6,10 +6,10 @@ import sqlalchemy as sa
 
 from lore_pipelines.matters.review import operations as op
 from lore_pipelines.matters.review.change_sets import ChangeSet, ProposedChange
+from lore_pipelines.matters.tables import matter_events
 from lore_pipelines.matters.vocabulary import CLOSED, ChangeStatus, to_words
 from lore_pipelines.matters.work.journal import Journal
 from lore_pipelines.matters.work.matter import Matter, read_matter
-from lore_pipelines.storage.ledger.tables.matters import matter_events
 
 
 def find_obstacles(connection: sa.Connection, change_set: ChangeSet) -> dict[int, str]:

@@ -11,8 +11,8 @@ from lore_pipelines.matters.codes import INTAKE_ITEM, REVIEW_ITEM
 from lore_pipelines.matters.mail_lines import MailLine, read_mail_lines
 from lore_pipelines.matters.paging import ALL, Page, Window, read_page
 from lore_pipelines.matters.routing.stage import get_today
+from lore_pipelines.matters.tables import intake_items, intake_mail, review_items
 from lore_pipelines.matters.vocabulary import IntakeStatus
-from lore_pipelines.storage.ledger.tables.review import intake_items, intake_mail, review_items
 
 
 @dataclass(frozen=True)

@@ -15,6 +15,7 @@ from lore_pipelines.matters.codes import REVIEW_ITEM
 from lore_pipelines.matters.review import operations as op
 from lore_pipelines.matters.review.change_sets import DraftSet, store_sets
 from lore_pipelines.matters.review.queue import ReviewDetail, describe_item
+from lore_pipelines.matters.tables import matter_links, review_items
 from lore_pipelines.matters.vocabulary import (
     MatterPriority,
     MatterStatus,
@@ -27,8 +28,6 @@ from lore_pipelines.matters.work.matter import Matter, read_matter
 from lore_pipelines.matters.work.types import check_type
 from lore_pipelines.projects.reading import read_project
 from lore_pipelines.storage.ledger.tables.events import record_event
-from lore_pipelines.storage.ledger.tables.matters import matter_links
-from lore_pipelines.storage.ledger.tables.review import review_items
 from lore_pipelines.text.sentences import is_quoted_from, squash
 
 

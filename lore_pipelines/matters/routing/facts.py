@@ -8,6 +8,9 @@ from datetime import UTC, date, datetime
 import sqlalchemy as sa
 
 from lore_pipelines.config.model import MailConfig
+from lore_pipelines.mail.tables import thread_edits
+from lore_pipelines.matters import tables
+from lore_pipelines.matters import tables as work
 from lore_pipelines.matters.records import Reading, TopicReading
 from lore_pipelines.matters.vocabulary import ReviewStatus, RuleStatus
 from lore_pipelines.matters.work.matter import Matter, to_matter
@@ -15,9 +18,6 @@ from lore_pipelines.matters.work.types import read_enabled
 from lore_pipelines.projects.project import Project
 from lore_pipelines.projects.reading import read_projects
 from lore_pipelines.projects.records import ProjectHint
-from lore_pipelines.storage.ledger.tables import matters as work
-from lore_pipelines.storage.ledger.tables import review
-from lore_pipelines.storage.ledger.tables.mail import thread_edits
 
 UNDATED = datetime(1990, 1, 1, tzinfo=UTC)
 
@@ -135,9 +135,9 @@ def read_decided(connection: sa.Connection) -> Decided:
         sa.select(work.tasks.c.matter_code, work.tasks.c.title),
         sa.select(work.matter_milestones.c.matter_code, work.matter_milestones.c.due),
     ]
-    items, rules = review.review_items.c, review.rule_suggestions.c
-    awaited = sa.select(review.review_mail.c.communication_id, items.matter_code).where(
-        review.review_mail.c.review_item_id == items.id,
+    items, rules = tables.review_items.c, tables.rule_suggestions.c
+    awaited = sa.select(tables.review_mail.c.communication_id, items.matter_code).where(
+        tables.review_mail.c.review_item_id == items.id,
         items.status == ReviewStatus.PENDING,
         items.matter_code.is_not(None),
     )
@@ -148,11 +148,11 @@ def read_decided(connection: sa.Connection) -> Decided:
         enabled_types=frozenset(read_enabled(connection)),
         links=dict(links),
         settlements={
-            id: Settlement(*rest) for id, *rest in connection.execute(sa.select(review.settlements))
+            id: Settlement(*rest) for id, *rest in connection.execute(sa.select(tables.settlements))
         },
         edits={
             id: InterpretationEdit(*rest)
-            for id, *rest in connection.execute(sa.select(review.interpretation_edits))
+            for id, *rest in connection.execute(sa.select(tables.interpretation_edits))
         },
         splits=frozenset(
             connection.scalars(sa.select(thread_edits.c.communication_id).where(thread_edits.c.is_split))

@@ -9,6 +9,7 @@ import sqlalchemy as sa
 
 from lore_pipelines.hashing import hash_values
 from lore_pipelines.home import Home
+from lore_pipelines.mail.tables import mail_sightings
 from lore_pipelines.matters.records import READINGS
 from lore_pipelines.matters.routing.decisions import decide
 from lore_pipelines.matters.routing.facts import Facts, read_decided
@@ -19,11 +20,10 @@ from lore_pipelines.matters.routing.questions import ask
 from lore_pipelines.matters.routing.router import route
 from lore_pipelines.matters.routing.stage import find_active, read_ledger_version
 from lore_pipelines.matters.routing.storing import OvertakenError, QueueWriter
+from lore_pipelines.matters.tables import classification_decisions
 from lore_pipelines.projects.stages import HINTS
 from lore_pipelines.stages.building import plan_stage
 from lore_pipelines.stages.stage import Output
-from lore_pipelines.storage.ledger.tables.mail import mail_sightings
-from lore_pipelines.storage.ledger.tables.review import classification_decisions
 from lore_pipelines.text.codes import to_key
 from lore_pipelines.vault.records import PROJECT_CANDIDATES
 

@@ -11,6 +11,7 @@ from typing import TypeVar
 import sqlalchemy as sa
 
 from lore_pipelines.hashing import hash_values
+from lore_pipelines.matters import tables
 from lore_pipelines.matters.review.change_sets import DraftSet, retire_sets, store_sets
 from lore_pipelines.matters.routing.decisions import Decision
 from lore_pipelines.matters.routing.items import Wanted, pair_items, want_answer, want_intake, want_proposal
@@ -19,7 +20,6 @@ from lore_pipelines.matters.routing.questions import Question
 from lore_pipelines.matters.routing.stage import read_ledger_version
 from lore_pipelines.matters.vocabulary import ChangeSetStatus, IntakeStatus, ReviewStatus
 from lore_pipelines.storage.ledger.database import Ledger
-from lore_pipelines.storage.ledger.tables import review as tables
 
 T = TypeVar("T")
 

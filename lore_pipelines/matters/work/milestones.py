@@ -8,9 +8,9 @@ import sqlalchemy as sa
 
 from lore_pipelines.errors import NotFoundError
 from lore_pipelines.home import Home
+from lore_pipelines.matters.tables import matter_milestones as milestones
 from lore_pipelines.matters.work.journal import Journal, check_text
 from lore_pipelines.matters.work.matter import read_matter
-from lore_pipelines.storage.ledger.tables.matters import matter_milestones as milestones
 
 
 @dataclass(frozen=True)

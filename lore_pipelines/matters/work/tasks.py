@@ -9,11 +9,11 @@ import sqlalchemy as sa
 from lore_pipelines.errors import NotFoundError, UsageError
 from lore_pipelines.home import Home
 from lore_pipelines.matters.paging import ALL, Page, Window, read_page
+from lore_pipelines.matters.tables import tasks
 from lore_pipelines.matters.vocabulary import TaskStatus
 from lore_pipelines.matters.work.journal import Journal, check_text
 from lore_pipelines.matters.work.matter import read_matter
 from lore_pipelines.projects.reading import read_project
-from lore_pipelines.storage.ledger.tables.matters import tasks
 
 
 @dataclass(frozen=True)

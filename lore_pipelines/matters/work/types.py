@@ -8,9 +8,9 @@ import sqlalchemy as sa
 
 from lore_pipelines.errors import UsageError
 from lore_pipelines.home import Home
+from lore_pipelines.matters.tables import matter_types
 from lore_pipelines.storage.ledger.database import upsert
 from lore_pipelines.storage.ledger.tables.events import record_event
-from lore_pipelines.storage.ledger.tables.matters import matter_types
 
 
 @dataclass(frozen=True)

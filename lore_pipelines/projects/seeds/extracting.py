@@ -12,9 +12,9 @@ from lore_pipelines.projects.project import Project
 from lore_pipelines.projects.reading import index_by_key, list_projects
 from lore_pipelines.projects.seeds.cells import join_names, looks_converted, split_names
 from lore_pipelines.projects.seeds.file import SeedFile, SeedRow, read_seed_file, write_seed_file
+from lore_pipelines.projects.tables import seed_offers
 from lore_pipelines.stages.building import lock_stage
 from lore_pipelines.storage.ledger.database import upsert
-from lore_pipelines.storage.ledger.tables.projects import seed_offers
 from lore_pipelines.text.codes import drop_repeats, to_key
 from lore_pipelines.text.dates import read_dates
 from lore_pipelines.vault.records import PROJECT_CANDIDATES, ProjectCandidate

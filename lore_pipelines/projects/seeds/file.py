@@ -10,7 +10,7 @@ from pathlib import Path
 
 from lore_pipelines.errors import InputError, StorageError, UsageError
 from lore_pipelines.projects.seeds.cells import guard_formula, guard_text, unguard
-from lore_pipelines.text.tables import read_table, to_column_name
+from lore_pipelines.text.spreadsheets import read_table, to_column_name
 
 COLUMNS = (
     *("code", "title", "status", "responsibility", "delegated_from", "delegated_until", "merge_into"),

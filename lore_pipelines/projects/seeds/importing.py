@@ -15,10 +15,10 @@ from lore_pipelines.projects.reading import read_projects
 from lore_pipelines.projects.seeds.file import read_seed_file
 from lore_pipelines.projects.seeds.planning import ImportPlan, plan_import
 from lore_pipelines.projects.seeds.verdicts import Fault, Status, read_verdicts
+from lore_pipelines.projects.tables import seed_imports
 from lore_pipelines.projects.writing import delete_project, dissolve_project, name_company, write_project
 from lore_pipelines.serializing import to_json
 from lore_pipelines.storage.ledger.database import upsert
-from lore_pipelines.storage.ledger.tables.projects import seed_imports
 from lore_pipelines.text.codes import to_key
 
 

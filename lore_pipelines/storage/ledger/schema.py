@@ -1,12 +1,10 @@
 """What the ledger's tables share."""
 
 import importlib
-import pkgutil
 from datetime import UTC, datetime
+from pathlib import Path
 
 import sqlalchemy as sa
-
-from lore_pipelines.storage.ledger import tables
 
 metadata = sa.MetaData(
     naming_convention={
@@ -33,7 +31,8 @@ class Moment(sa.TypeDecorator[datetime]):
 
 
 def load_metadata() -> sa.MetaData:
-    """`metadata` with every table in it, whichever of them have been imported so far."""
-    for module in pkgutil.iter_modules(tables.__path__):
-        importlib.import_module(f"{tables.__name__}.{module.name}")
+    """Returns `metadata` with every table in it: the shared ones, and those of each package's `tables.py`."""
+    package = Path(__file__).parents[2]
+    for file in sorted([*package.glob("*/tables.py"), *package.glob("storage/ledger/tables/[!_]*.py")]):
+        importlib.import_module(".".join(file.relative_to(package.parent).with_suffix("").parts))
     return metadata

@@ -11,7 +11,7 @@ from lore_pipelines.errors import InputError
 from lore_pipelines.storage.receipt import Failure
 from lore_pipelines.text.charsets import decode_text
 from lore_pipelines.text.json_values import split_values
-from lore_pipelines.text.tables import NoHeaderError
+from lore_pipelines.text.spreadsheets import NoHeaderError
 from lore_pipelines.tracker.drafts import Contents
 from lore_pipelines.tracker.payloads.fields import Json
 from lore_pipelines.tracker.payloads.github import read_github_comment, read_github_item, unwrap_item

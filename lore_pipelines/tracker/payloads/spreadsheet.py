@@ -8,7 +8,7 @@ from datetime import datetime
 from pathlib import Path
 
 from lore_pipelines.storage.receipt import Failure
-from lore_pipelines.text.tables import Row, parse_table
+from lore_pipelines.text.spreadsheets import Row, parse_table
 from lore_pipelines.tracker.drafts import Contents, Draft, Post, Reference
 from lore_pipelines.tracker.payloads.fields import is_bot_name
 from lore_pipelines.tracker.payloads.times import find_orders, parse_time

@@ -1,1 +1,1 @@
-"""The ledger's tables, one module for each subject. A change here needs a migration."""
+"""The ledger tables that all subjects share. A subject's own are in its `tables.py`."""

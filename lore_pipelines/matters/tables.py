@@ -1,10 +1,111 @@
-"""What was made of each mail, what waits for a person, and what people decided about it."""
+"""The ledger tables for Matters and for the review of what is proposed about them."""
 
 import sqlalchemy as sa
 
+from lore_pipelines.projects.tables import companies, projects
 from lore_pipelines.storage.ledger.schema import Moment, metadata
-from lore_pipelines.storage.ledger.tables.matters import matter_types, matters
-from lore_pipelines.storage.ledger.tables.projects import projects
+
+matter_types = sa.Table(
+    "matter_types",
+    metadata,
+    sa.Column("key", sa.Text, primary_key=True),
+    sa.Column("label", sa.Text, nullable=False),
+    sa.Column("label_zh", sa.Text, nullable=False),
+    sa.Column("description", sa.Text, nullable=False),
+    sa.Column("enabled", sa.Boolean, nullable=False),
+    sa.Column("sort_order", sa.Integer, nullable=False),
+)
+
+matters = sa.Table(
+    "matters",
+    metadata,
+    sa.Column("code", sa.Text, primary_key=True),
+    sa.Column("number", sa.Integer, nullable=False, unique=True),
+    sa.Column("project_code", sa.ForeignKey(projects.c.code), nullable=False, index=True),
+    sa.Column("title", sa.Text, nullable=False),
+    sa.Column("matter_type", sa.ForeignKey(matter_types.c.key), nullable=False),
+    sa.Column("status", sa.Text, nullable=False),
+    sa.Column("priority", sa.Text, nullable=False),
+    sa.Column("owner", sa.Text, nullable=False),
+    sa.Column("deadline", sa.Date),
+    sa.Column("summary", sa.Text, nullable=False),
+    sa.Column("created_at", Moment, nullable=False),
+    sa.Column("updated_at", Moment, nullable=False),
+)
+
+matter_links = sa.Table(
+    "matter_links",
+    metadata,
+    sa.Column("communication_id", sa.Text, primary_key=True),
+    sa.Column("matter_code", sa.ForeignKey(matters.c.code), primary_key=True, index=True),
+    sa.Column("rationale", sa.Text, nullable=False),
+    sa.Column("linked_at", Moment, nullable=False),
+    sa.CheckConstraint("rationale <> ''", name="rationale"),
+)
+
+matter_milestones = sa.Table(
+    "matter_milestones",
+    metadata,
+    sa.Column("id", sa.Integer, primary_key=True),
+    sa.Column("matter_code", sa.ForeignKey(matters.c.code), nullable=False, index=True),
+    sa.Column("title", sa.Text, nullable=False),
+    sa.Column("due", sa.Date, nullable=False),
+    sa.Column("is_reached", sa.Boolean, nullable=False),
+    sqlite_autoincrement=True,
+)
+
+matter_events = sa.Table(
+    "matter_events",
+    metadata,
+    sa.Column("id", sa.Integer, primary_key=True),
+    sa.Column("matter_code", sa.ForeignKey(matters.c.code), nullable=False, index=True),
+    sa.Column("occurred_at", Moment, nullable=False),
+    sa.Column("kind", sa.Text, nullable=False),
+    sa.Column("description", sa.Text, nullable=False),
+    sa.Column("review_item", sa.Text, comment="The approval that caused it; null for a direct write."),
+)
+
+tasks = sa.Table(
+    "tasks",
+    metadata,
+    sa.Column("id", sa.Integer, primary_key=True),
+    sa.Column("project_code", sa.ForeignKey(projects.c.code), nullable=False),
+    sa.Column("matter_code", sa.ForeignKey(matters.c.code), index=True),
+    sa.Column("title", sa.Text, nullable=False),
+    sa.Column("status", sa.Text, nullable=False),
+    sa.Column("due", sa.Date),
+    sa.Column("communication_id", sa.Text, comment="The mail that asked for it."),
+    sa.Column("created_at", Moment, nullable=False),
+)
+
+documents = sa.Table(
+    "documents",
+    metadata,
+    sa.Column("id", sa.Integer, primary_key=True),
+    sa.Column("title", sa.Text, nullable=False),
+    sa.Column("created_at", Moment, nullable=False),
+)
+
+document_files = sa.Table(
+    "document_files",
+    metadata,
+    sa.Column("document_id", sa.ForeignKey(documents.c.id), primary_key=True),
+    sa.Column("sha256", sa.Text, primary_key=True, index=True),
+    sa.Column("filename", sa.Text, nullable=False),
+    sa.Column("communication_id", sa.Text, comment="The mail that it came with."),
+    sa.Column("added_at", Moment, nullable=False),
+)
+
+document_links = sa.Table(
+    "document_links",
+    metadata,
+    sa.Column("id", sa.Integer, primary_key=True),
+    sa.Column("document_id", sa.ForeignKey(documents.c.id), nullable=False, index=True),
+    sa.Column("company", sa.ForeignKey(companies.c.name, onupdate="CASCADE")),
+    sa.Column("project_code", sa.ForeignKey(projects.c.code)),
+    sa.Column("matter_code", sa.ForeignKey(matters.c.code), index=True),
+)
+
 
 intake_items = sa.Table(
     "intake_items",
@@ -23,12 +124,14 @@ intake_items = sa.Table(
     sa.Column("closed_at", Moment),
 )
 
+
 intake_mail = sa.Table(
     "intake_mail",
     metadata,
     sa.Column("intake_item_id", sa.ForeignKey(intake_items.c.id), primary_key=True),
     sa.Column("communication_id", sa.Text, primary_key=True, index=True),
 )
+
 
 review_items = sa.Table(
     "review_items",
@@ -51,6 +154,7 @@ review_items = sa.Table(
     sa.Column("closed_at", Moment),
 )
 
+
 review_mail = sa.Table(
     "review_mail",
     metadata,
@@ -58,6 +162,7 @@ review_mail = sa.Table(
     sa.Column("communication_id", sa.Text, primary_key=True, index=True),
     sa.Column("topics", sa.JSON, nullable=False, comment="The types of the mail's topics that it covers."),
 )
+
 
 # An item's newest set is its current one.
 change_sets = sa.Table(
@@ -69,6 +174,7 @@ change_sets = sa.Table(
     sa.Column("status", sa.Text, nullable=False),
     sa.Column("created_at", Moment, nullable=False),
 )
+
 
 # Of a change, only the status is ever updated.
 proposed_changes = sa.Table(
@@ -85,6 +191,7 @@ proposed_changes = sa.Table(
     sa.Column("status", sa.Text, nullable=False),
 )
 
+
 settlements = sa.Table(
     "settlements",
     metadata,
@@ -96,6 +203,7 @@ settlements = sa.Table(
         comment="Those decided so far, while another item holds the mail's others. Null means all.",
     ),
 )
+
 
 classification_decisions = sa.Table(
     "classification_decisions",
@@ -126,6 +234,7 @@ classification_decisions = sa.Table(
     ),
 )
 
+
 interpretation_edits = sa.Table(
     "interpretation_edits",
     metadata,
@@ -136,6 +245,7 @@ interpretation_edits = sa.Table(
     sa.Column("deadline", sa.Date),
     sa.Column("summary", sa.Text),
 )
+
 
 classification_feedback = sa.Table(
     "classification_feedback",
@@ -149,6 +259,7 @@ classification_feedback = sa.Table(
     sa.Column("note", sa.Text, nullable=False),
     sa.Column("given_at", Moment, nullable=False),
 )
+
 
 # A suggestion becomes a rule when a person confirms it.
 rule_suggestions = sa.Table(

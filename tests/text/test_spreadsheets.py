@@ -5,7 +5,7 @@ import openpyxl
 import pytest
 
 from lore_pipelines.errors import InputError
-from lore_pipelines.text.tables import NoHeaderError, parse_table
+from lore_pipelines.text.spreadsheets import NoHeaderError, parse_table
 
 
 def read(content):
