@@ -7,9 +7,9 @@ import argparse
 from pathlib import Path
 
 from lore_pipelines.cli.evaluate import show_marks
-from lore_pipelines.decisions.mining.exam import EXAM, to_reading
-from lore_pipelines.decisions.mining.solver import describe_message
-from lore_pipelines.decisions.mining.training import train_why
+from lore_pipelines.decisions.model.evaluation import EXAM, to_reading
+from lore_pipelines.decisions.model.solver import describe_message
+from lore_pipelines.decisions.model.training import train_why
 from lore_pipelines.llm.evaluation.report import mark_answers
 
 if __name__ == "__main__":

@@ -16,11 +16,11 @@ import time
 from pathlib import Path
 
 from lore_pipelines.cli.evaluate import show_marks
-from lore_pipelines.discourse.exam import EXAM
-from lore_pipelines.discourse.local.examples import Lesson, read_public, read_written
-from lore_pipelines.discourse.local.solver import ThreadReader
-from lore_pipelines.discourse.local.training import Course
-from lore_pipelines.discourse.thread import Thread
+from lore_pipelines.discourse.model.evaluation import EXAM
+from lore_pipelines.discourse.model.examples import Lesson, read_public, read_written
+from lore_pipelines.discourse.model.schema import Thread
+from lore_pipelines.discourse.model.solver import ThreadReader
+from lore_pipelines.discourse.model.training import Course
 from lore_pipelines.home import Home
 from lore_pipelines.llm.encoder.encoding import Encoder, find_fetched_encoder
 from lore_pipelines.llm.encoder.release import locate_download

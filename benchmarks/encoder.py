@@ -7,7 +7,7 @@ import time
 from dataclasses import replace
 from pathlib import Path
 
-from lore_pipelines.discourse.local.examples import read_written
+from lore_pipelines.discourse.model.examples import read_written
 from lore_pipelines.llm.encoder.encoding import find_fetched_encoder
 
 if __name__ == "__main__":

@@ -262,7 +262,7 @@ def warm_up() -> None:
     os.environ.update(LORE_DEBUG="1", DAGSTER_DISABLE_TELEMETRY="1", HF_HUB_OFFLINE="1")
     # Of the semaphores that a killed run could not remove itself.
     os.environ["PYTHONWARNINGS"] = "ignore:resource_tracker"
-    subjects = re.compile(r"lore_pipelines\.(?!web|mcp|train|llm\.backends|.*(?:migrations|training|exam))")
+    subjects = re.compile(r"lore_pipelines\.(?!web|mcp|train|llm\.backends|.*(?:migrations|training|evaluation))")
     for module in pkgutil.walk_packages(lore_pipelines.__path__, "lore_pipelines."):
         if subjects.match(module.name) and not module.name.startswith("lore_pipelines.cli."):
             importlib.import_module(module.name)

@@ -10,9 +10,9 @@ from statistics import fmean
 
 import click
 
-from lore_pipelines.coverage.keywords import match_keywords
-from lore_pipelines.coverage.local.solver import judge_signals
-from lore_pipelines.coverage.local.training import Trainer, fit_judge
+from lore_pipelines.coverage.model.keywords import match_keywords
+from lore_pipelines.coverage.model.solver import judge_signals
+from lore_pipelines.coverage.model.training import Trainer, fit_judge
 from lore_pipelines.llm.encoder.encoding import find_fetched_encoder
 
 

@@ -15,12 +15,12 @@ from lore_pipelines.cli.evaluate import show_marks
 from lore_pipelines.llm.encoder.encoding import Encoder, find_fetched_encoder
 from lore_pipelines.llm.evaluation.report import mark_answers
 from lore_pipelines.mail.parsing import parse_message
-from lore_pipelines.matters.exam import EXAM, to_example
-from lore_pipelines.matters.reading.answer import MailReading
-from lore_pipelines.matters.reading.examples import LabelledMail
-from lore_pipelines.matters.reading.mail import Lesson, MailToRead
-from lore_pipelines.matters.reading.solver import Models, Reader, load_models
-from lore_pipelines.matters.reading.training import (
+from lore_pipelines.matters.model.evaluation import EXAM, to_example
+from lore_pipelines.matters.model.examples import LabelledMail
+from lore_pipelines.matters.model.inputs import Lesson, MailToRead
+from lore_pipelines.matters.model.schema import MailReading
+from lore_pipelines.matters.model.solver import Models, Reader, load_models
+from lore_pipelines.matters.model.training import (
     assign_folds,
     read_examples,
     train_classifiers,

@@ -31,10 +31,10 @@ from lore_pipelines.llm.encoder.encoding import find_fetched_encoder
 from lore_pipelines.tracker.payloads.spreadsheet import read_spreadsheet
 from lore_pipelines.triage.cues import Cues, load_cues
 from lore_pipelines.triage.duplicates.candidates import THRESHOLD, list_candidates
-from lore_pipelines.triage.intent.exam import EXAM, FOLDS, answer_held_out, choose_fold, read_issues
-from lore_pipelines.triage.intent.features import describe_titles
-from lore_pipelines.triage.intent.solver import IntentSolver
-from lore_pipelines.triage.intent.training import WRITTEN, describe_examples, fit
+from lore_pipelines.triage.model.evaluation import EXAM, FOLDS, answer_held_out, choose_fold, read_issues
+from lore_pipelines.triage.model.features import describe_titles
+from lore_pipelines.triage.model.solver import IntentSolver
+from lore_pipelines.triage.model.training import WRITTEN, describe_examples, fit
 
 csv.field_size_limit(2**30)
 labels_folder = click.argument("labels", type=click.Path(exists=True, file_okay=False, path_type=Path))

@@ -11,11 +11,11 @@ from lore_pipelines.llm.training import Materials
 
 # Each module has `train(materials: Materials) -> None`.
 _TRAINERS = {
-    "coverage": "coverage.local.training",
-    "discourse": "discourse.local.training",
-    "decision": "decisions.mining.training",
-    "intent": "triage.intent.training",
-    "mail": "matters.reading.training",
+    "coverage": "coverage.model.training",
+    "discourse": "discourse.model.training",
+    "decision": "decisions.model.training",
+    "intent": "triage.model.training",
+    "mail": "matters.model.training",
 }
 
 

@@ -3,12 +3,12 @@
 from collections.abc import Mapping
 from typing import Any
 
-from lore_pipelines.coverage import exam as coverage
-from lore_pipelines.decisions.mining import exam as commits
-from lore_pipelines.discourse import exam as discourse
+from lore_pipelines.coverage.model import evaluation as coverage
+from lore_pipelines.decisions.model import evaluation as commits
+from lore_pipelines.discourse.model import evaluation as discourse
 from lore_pipelines.llm.evaluation.exam import Exam
-from lore_pipelines.matters import exam as mail
-from lore_pipelines.triage.intent import exam as issues
+from lore_pipelines.matters.model import evaluation as mail
+from lore_pipelines.triage.model import evaluation as issues
 
 _EXAMS: tuple[Exam[Any, Any], ...] = (
     discourse.EXAM,

@@ -6,8 +6,8 @@ from pathlib import Path
 
 from lore_pipelines.config.enrichment import Provider
 from lore_pipelines.coverage.categories import Category
+from lore_pipelines.coverage.model.task import COVERAGE_TASK
 from lore_pipelines.coverage.status import Coverage, assess, list_items, to_evidence
-from lore_pipelines.coverage.task import COVERAGE_TASK
 from lore_pipelines.coverage.transcripts import read_transcript
 from lore_pipelines.errors import CheckFailedError
 from lore_pipelines.home import Home

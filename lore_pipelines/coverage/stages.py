@@ -5,8 +5,9 @@ from dataclasses import replace
 from pathlib import Path
 
 from lore_pipelines.coverage.categories import choose_categories
-from lore_pipelines.coverage.exchange import AnswerReading, Exchange
 from lore_pipelines.coverage.files import read_bytes
+from lore_pipelines.coverage.model.schema import AnswerReading, Exchange
+from lore_pipelines.coverage.model.task import COVERAGE_TASK, hash_exchange
 from lore_pipelines.coverage.records import (
     ANSWER_CATEGORIES,
     CATEGORY_COVERAGE,
@@ -15,7 +16,6 @@ from lore_pipelines.coverage.records import (
     CategoryCoverage,
 )
 from lore_pipelines.coverage.status import Coverage, assess, list_items, to_evidence
-from lore_pipelines.coverage.task import COVERAGE_TASK, hash_exchange
 from lore_pipelines.coverage.transcripts import parse_transcript, read_transcript
 from lore_pipelines.errors import InputError, UsageError
 from lore_pipelines.hashing import hash_bytes, hash_values

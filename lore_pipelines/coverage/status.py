@@ -6,10 +6,10 @@ from dataclasses import dataclass
 from typing import Literal
 
 from lore_pipelines.coverage.categories import Category
-from lore_pipelines.coverage.exchange import AnswerReading, Exchange
-from lore_pipelines.coverage.keywords import KEYWORDS, match_keywords
+from lore_pipelines.coverage.model.keywords import KEYWORDS, match_keywords
+from lore_pipelines.coverage.model.schema import AnswerReading, Exchange
+from lore_pipelines.coverage.model.task import hash_exchange, make_item
 from lore_pipelines.coverage.records import Evidence, InterviewAnswer
-from lore_pipelines.coverage.task import hash_exchange, make_item
 from lore_pipelines.llm.task import Item
 
 Readings = Mapping[str, tuple[str, Sequence[Evidence]]]

@@ -3,9 +3,9 @@
 from collections.abc import Sequence
 
 from lore_pipelines.discourse.indexing import READS, fingerprint_threads, read_threads
+from lore_pipelines.discourse.model.schema import Thread, ThreadReading
+from lore_pipelines.discourse.model.task import DISCOURSE_TASK
 from lore_pipelines.discourse.records import ANALYSES, Analysis
-from lore_pipelines.discourse.task import DISCOURSE_TASK
-from lore_pipelines.discourse.thread import Thread, ThreadReading
 from lore_pipelines.home import Home
 from lore_pipelines.llm.stage import Answer, ModelStage
 from lore_pipelines.llm.task import Item

@@ -11,9 +11,9 @@ from lore_pipelines.llm.stage import Answer
 from lore_pipelines.llm.task import Item
 from lore_pipelines.mail.records import COMMUNICATIONS, FILE_REFERENCES, FileReference, FileRole
 from lore_pipelines.matters.addressees import find_called
+from lore_pipelines.matters.model.inputs import MailToRead
+from lore_pipelines.matters.model.schema import MailReading
 from lore_pipelines.matters.pictures import is_picture, is_terse
-from lore_pipelines.matters.reading.answer import MailReading
-from lore_pipelines.matters.reading.mail import MailToRead
 from lore_pipelines.matters.records import READINGS, Attachment, DatedQuote, Reading, TopicReading
 from lore_pipelines.matters.rereading import find_taught_months, read_decided_mail
 from lore_pipelines.projects.records import PROJECT_HINTS

@@ -2,7 +2,7 @@
 
 from lore_pipelines.llm.stage import ModelStage
 from lore_pipelines.matters.classification import build_readings, fingerprint_months, list_mail_items
-from lore_pipelines.matters.reading.task import MAIL_TASK
+from lore_pipelines.matters.model.task import MAIL_TASK
 from lore_pipelines.matters.records import READINGS
 from lore_pipelines.matters.routing.stage import REVIEW_QUEUE
 from lore_pipelines.stages.stage import Grain

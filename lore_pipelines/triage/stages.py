@@ -11,10 +11,10 @@ from lore_pipelines.stages.stage import Output, Stage
 from lore_pipelines.tracker.records import TRACKER_ITEMS
 from lore_pipelines.triage import records
 from lore_pipelines.triage.corrections import read_corrections, read_verdicts
-from lore_pipelines.triage.intent.listing import group_alike, list_submissions
-from lore_pipelines.triage.intent.submission import IntentReading, Submission
-from lore_pipelines.triage.intent.task import INTENT_TASK
-from lore_pipelines.triage.intent.templates import read_template_files
+from lore_pipelines.triage.model.schema import IntentReading, Submission
+from lore_pipelines.triage.model.task import INTENT_TASK
+from lore_pipelines.triage.model.templates import read_template_files
+from lore_pipelines.triage.submissions import group_alike, list_submissions
 
 
 def _build_candidates(home: Home, name: str) -> Output:
@@ -36,7 +36,7 @@ def _fingerprint_intents(home: Home) -> dict[str, str]:
 def _build_intents(
     home: Home, name: str, answered: Sequence[tuple[Item[Submission], Answer[IntentReading]]]
 ) -> Output:
-    from lore_pipelines.triage.intent.building import build_intents
+    from lore_pipelines.triage.intents import build_intents
 
     return build_intents(home, name, answered)
 

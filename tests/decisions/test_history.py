@@ -1,6 +1,6 @@
-from lore_pipelines.decisions.mining.answer import MessageReading, MinedDecision, RejectedOption
-from lore_pipelines.decisions.mining.solver import solve
-from lore_pipelines.decisions.mining.task import DECISION_TASK
+from lore_pipelines.decisions.model.schema import MessageReading, MinedDecision, RejectedOption
+from lore_pipelines.decisions.model.solver import solve
+from lore_pipelines.decisions.model.task import DECISION_TASK
 from lore_pipelines.decisions.report.writing import locate_files
 from lore_pipelines.text.sentences import is_quoted_from
 from tests.decisions.repositories import REASONED, write_adr

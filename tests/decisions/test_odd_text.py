@@ -3,9 +3,9 @@ from hypothesis import strategies as st
 
 from lore_pipelines.decisions.git.history import Commit, to_moment
 from lore_pipelines.decisions.git.lineage import Lineage
-from lore_pipelines.decisions.mining.answer import MessageToRead
-from lore_pipelines.decisions.mining.solver import solve
-from lore_pipelines.decisions.mining.task import DECISION_TASK
+from lore_pipelines.decisions.model.schema import MessageToRead
+from lore_pipelines.decisions.model.solver import solve
+from lore_pipelines.decisions.model.task import DECISION_TASK
 from lore_pipelines.decisions.reading.adrs import read_adrs
 from lore_pipelines.decisions.reading.documents import read_records
 from lore_pipelines.decisions.reading.messages import read_message

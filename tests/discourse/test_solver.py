@@ -6,11 +6,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from lore_pipelines.discourse.local.examples import read_written
-from lore_pipelines.discourse.local.solver import ThreadReader
-from lore_pipelines.discourse.local.training import Course
-from lore_pipelines.discourse.task import DISCOURSE_TASK
-from lore_pipelines.discourse.thread import Thread
+from lore_pipelines.discourse.model.examples import read_written
+from lore_pipelines.discourse.model.schema import Thread
+from lore_pipelines.discourse.model.solver import ThreadReader
+from lore_pipelines.discourse.model.task import DISCOURSE_TASK
+from lore_pipelines.discourse.model.training import Course
 from lore_pipelines.llm.linear import LinearModel
 from lore_pipelines.text.sentences import is_quoted_from
 from lore_pipelines.tracker.records import DiscussionKind, EntityType, Note

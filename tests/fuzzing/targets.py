@@ -26,9 +26,9 @@ from lore_pipelines.mail.message import Original, UnreadableMessageError
 from lore_pipelines.mail.parsing import parse_message, read_postmark
 from lore_pipelines.mail.parsing.quotes import split_quotes
 from lore_pipelines.mail.sources.mbox import split_mbox, starts_like_mbox
-from lore_pipelines.matters.reading.deadlines import read_timing
-from lore_pipelines.matters.reading.mail import TEXT_LIMIT
-from lore_pipelines.matters.reading.solver import load_models
+from lore_pipelines.matters.model.deadlines import read_timing
+from lore_pipelines.matters.model.inputs import TEXT_LIMIT
+from lore_pipelines.matters.model.solver import load_models
 from lore_pipelines.months import to_month
 from lore_pipelines.pipeline.sample import SAMPLE
 from lore_pipelines.search.terms import split_query, to_match, to_pattern, to_terms
@@ -269,7 +269,7 @@ TARGETS = {
     "dates": Target(
         as_text(check_dates),
         DATES,
-        ("matters.reading.dates", "matters.reading.deadlines", "text.dates", "tracker.payloads.times"),
+        ("matters.model.dates", "matters.model.deadlines", "text.dates", "tracker.payloads.times"),
     ),
     "queries": Target(
         as_text(check_query), encode('"报价 单" PRJ-26 NEAR(a b) -x* ^y：z'), ("search.terms",)

@@ -10,7 +10,7 @@ from lore_pipelines.catalog.sources import add_source
 from lore_pipelines.catalog.stages import STAGES
 from lore_pipelines.home import Home
 from lore_pipelines.mail.parsing import parse_message
-from lore_pipelines.matters.reading.answer import Action, MailReading, Milestone, Topic
+from lore_pipelines.matters.model.schema import Action, MailReading, Milestone, Topic
 from lore_pipelines.matters.review.interpretations import interpret_mail
 from lore_pipelines.matters.review.queue import describe_item, list_review
 from lore_pipelines.matters.routing.stage import REVIEW_QUEUE

@@ -4,8 +4,8 @@ from pathlib import Path
 import anyio
 from mcp import Client, StdioServerParameters
 
+from lore_pipelines.discourse.model.schema import ThreadReading
 from lore_pipelines.discourse.stages import DISCUSSION_ANALYSIS
-from lore_pipelines.discourse.thread import ThreadReading
 from lore_pipelines.triage.stages import ITEM_INTENT
 from tests.decisions.repositories import Repo, write_adr
 from tests.llm.scripted import Scripted, enrich

@@ -5,9 +5,9 @@ import pytest
 from lore_pipelines.config.triage import TriageConfig
 from lore_pipelines.tracker.records import EntityType
 from lore_pipelines.triage.cues import Cues, read_shipped_cues
-from lore_pipelines.triage.intent.solver import load_solver
-from lore_pipelines.triage.intent.submission import Reply, Submission
-from lore_pipelines.triage.intent.task import INTENT_TASK
+from lore_pipelines.triage.model.schema import Reply, Submission
+from lore_pipelines.triage.model.solver import load_solver
+from lore_pipelines.triage.model.task import INTENT_TASK
 from tests.llm.servers.anthropic import AnthropicServer
 from tests.llm.servers.openai import OpenAIServer
 from tests.triage.items import crash, issue

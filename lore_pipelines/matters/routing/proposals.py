@@ -6,7 +6,7 @@ from datetime import date
 from operator import itemgetter
 
 from lore_pipelines.hashing import hash_values
-from lore_pipelines.matters.reading.cues import fold, has_cue
+from lore_pipelines.matters.model.cues import fold, has_cue
 from lore_pipelines.matters.records import TopicReading
 from lore_pipelines.matters.review import operations as op
 from lore_pipelines.matters.review.operations import Change

@@ -3,7 +3,7 @@ from anthropic import transform_schema
 
 from lore_pipelines.llm.backends.prompt import parse_answer
 from lore_pipelines.llm.task import InvalidAnswerError
-from lore_pipelines.matters.reading.answer import MailReading
+from lore_pipelines.matters.model.schema import MailReading
 from lore_pipelines.pipeline.enrich import MODEL_STAGES
 from tests.llm.remarks import Verdict
 from tests.llm.servers.anthropic import check_schema

@@ -1,0 +1,70 @@
+"""The coverage task: which categories does an answer inform?"""
+
+from pathlib import Path
+
+from lore_pipelines.coverage.model.schema import AnswerReading, Exchange, Finding
+from lore_pipelines.hashing import hash_bytes
+from lore_pipelines.home import Home
+from lore_pipelines.llm.encoder.encoding import find_encoder
+from lore_pipelines.llm.solver import Solve, Solver
+from lore_pipelines.llm.task import InvalidAnswerError, Item, Task
+from lore_pipelines.serializing import to_json
+from lore_pipelines.text.sentences import is_quoted_from, squash
+from lore_pipelines.text.spreadsheets import to_column_name
+
+
+def _render(exchange: Exchange) -> str:
+    categories = [
+        {"name": each.name, "description": each.description}
+        | ({"examples": each.examples} if each.examples else {})
+        for each in exchange.categories
+    ]
+    return to_json({"categories": categories, "question": exchange.question, "answer": exchange.answer})
+
+
+def hash_exchange(exchange: Exchange) -> str:
+    """The local solver also reads each category's question and keywords."""
+    hints = [[each.question, *each.keywords] for each in exchange.categories]
+    return hash_bytes((_render(exchange) + to_json(hints)).encode())
+
+
+def make_item(id: str, exchange: Exchange, interview: str | None = None) -> Item[Exchange]:
+    return Item(id, hash_exchange(exchange), exchange, interview)
+
+
+def _verify(exchange: Exchange, reading: AnswerReading) -> AnswerReading:
+    names = {to_column_name(category.name): category.name for category in exchange.categories}
+    kept: dict[str, Finding] = {}
+    for finding in reading.findings:
+        name = names.get(to_column_name(finding.category))
+        if name and is_quoted_from(finding.quote, exchange.answer):
+            kept.setdefault(
+                name, finding.model_copy(update={"category": name, "quote": squash(finding.quote)})
+            )
+    if reading.findings and not kept:
+        # Stored, it would pass for the verdict that the answer says nothing.
+        raise InvalidAnswerError("No finding has both a listed category and words that are in the answer")
+    return AnswerReading(findings=tuple(kept[name] for name in names.values() if name in kept))
+
+
+def _choose_solver(home: Home) -> Solver[Exchange, AnswerReading]:
+    encoder = find_encoder(home)
+
+    def load() -> Solve[Exchange, AnswerReading]:
+        from lore_pipelines.coverage.model.solver import CoverageSolver
+
+        return CoverageSolver(encoder).solve
+
+    return Solver.using(encoder, "coverage-3", load)
+
+
+COVERAGE_TASK = Task(
+    name="coverage",
+    version=1,
+    answer_type=AnswerReading,
+    instructions=Path(__file__).with_name("prompt.md").read_text(encoding="utf-8"),
+    render=_render,
+    verify=_verify,
+    solver=_choose_solver,
+    label=lambda reading: "informative" if reading.findings else "empty",
+)

@@ -1,0 +1,80 @@
+"""The discourse task: what did a thread come to?"""
+
+from pathlib import Path
+
+from lore_pipelines.discourse.model.schema import Thread, ThreadReading
+from lore_pipelines.discourse.records import AnalysisType
+from lore_pipelines.home import Home
+from lore_pipelines.llm.encoder.encoding import find_encoder
+from lore_pipelines.llm.solver import Solve, Solver
+from lore_pipelines.llm.task import InvalidAnswerError, Task
+from lore_pipelines.serializing import to_json
+from lore_pipelines.text.sentences import cut_middle, shorten
+
+_NOTE_LIMIT = 3000
+_SUMMARY_LIMIT = 600
+
+
+def _render(thread: Thread) -> str:
+    notes = [
+        {
+            "index": index,
+            "author": note.author,
+            "at": note.created_at,
+            "body": cut_middle(note.body, _NOTE_LIMIT),
+        }
+        | ({"review": note.verdict} if note.verdict else {})
+        for index, note in enumerate(thread.shown)
+    ]
+    return to_json(
+        {
+            "item": f"{thread.entity_type} {thread.iid}",
+            "title": thread.title,
+            "kind": thread.kind,
+            "opened_by": thread.opener,
+            "notes_left_out": len(thread.notes) - len(notes),
+            "notes": notes,
+        }
+    )
+
+
+def _verify(thread: Thread, reading: ThreadReading) -> ThreadReading:
+    shown = dict(enumerate(thread.shown))
+    indices = tuple(index for index in dict.fromkeys(reading.evidence_note_indices) if index in shown)
+    known = {note.id for note in thread.notes}
+    ids = [shown[index].id for index in indices] or [id for id in reading.evidence_note_ids if id in known]
+    if reading.analysis_type is not AnalysisType.INFORMATIONAL:
+        if not ids:
+            raise InvalidAnswerError(
+                f"The answer is {reading.analysis_type}, but cites no note of the thread"
+            )
+        if not reading.summary.strip():
+            raise InvalidAnswerError(f"The answer is {reading.analysis_type}, but has no summary")
+    summary = shorten(reading.summary, _SUMMARY_LIMIT)
+    return reading.model_copy(
+        update={"summary": summary, "evidence_note_indices": indices, "evidence_note_ids": tuple(ids)}
+    )
+
+
+def _choose_solver(home: Home) -> Solver[Thread, ThreadReading]:
+    encoder = find_encoder(home)
+
+    def load() -> Solve[Thread, ThreadReading]:
+        from lore_pipelines.discourse.model.solver import ThreadReader
+
+        return ThreadReader.load(encoder).read
+
+    return Solver.using(encoder, "discourse-5", load)
+
+
+DISCOURSE_TASK = Task(
+    name="discourse",
+    version=1,
+    answer_type=ThreadReading,
+    instructions=Path(__file__).with_name("prompt.md").read_text(encoding="utf-8"),
+    render=_render,
+    verify=_verify,
+    solver=_choose_solver,
+    max_output_tokens=512,
+    label=lambda reading: reading.analysis_type,
+)

@@ -1,0 +1,90 @@
+"""Reads a thread as turns: who spoke, in which sentences, and what each sentence does."""
+
+import re
+import tomllib
+from dataclasses import dataclass
+from pathlib import Path
+
+from lore_pipelines.discourse.model.schema import Thread
+from lore_pipelines.text.sentences import split_sentences
+from lore_pipelines.tracker.prose import to_prose
+from lore_pipelines.tracker.records import Note
+
+_CUES = {
+    name: (re.compile(rf"(?<![\w'])(?:{cue['en']})(?!\w)", re.ASCII), re.compile(cue["zh"]))
+    for name, cue in tomllib.loads(Path(__file__).with_name("cues.toml").read_text(encoding="utf-8")).items()
+}
+_PLACEHOLDERS = [
+    (re.compile(r"\[([^\]]{1,200})\]\([^)]*\)"), r"\1 url"),
+    (re.compile(r"https?://\S+"), "url"),
+    (re.compile(r"`[^`]*`"), "code"),
+    (re.compile(r"[#!]\d+"), "ref"),
+    (re.compile(r"\b(?=[a-f]*\d)[0-9a-f]{7,64}\b"), "sha"),
+    (re.compile(r"@[a-z0-9_.-]+[,:]?|[*~]|^[-•] "), ""),
+    (re.compile("’"), "'"),
+]
+SETTLING = frozenset({"choose", "reject", "done", "promise"})
+_CONDITION = re.compile(r"\b(?:if|whether|unless) [^,;]*|(?:如果|假如|要是)[^，；]*")
+_HALF_NOTE = 1500
+_FIRST_NOTES, _LAST_NOTES = 2, 12
+
+
+@dataclass(frozen=True)
+class Sentence:
+    text: str
+    """Verbatim, apart from white space."""
+    plain: str
+    """In lower case, with a placeholder for each link, hash and piece of code."""
+    cues: frozenset[str]
+
+
+@dataclass(frozen=True)
+class Turn:
+    note: Note
+    sentences: tuple[Sentence, ...]
+    cues: frozenset[str]
+    is_opening: bool
+    by_opener: bool
+
+    @property
+    def plain(self) -> str:
+        return " ".join(sentence.plain for sentence in self.sentences)
+
+
+def read_turns(thread: Thread) -> list[Turn]:
+    """Only the two ends of a long thread or note are read: given enough text, every cue turns up."""
+    notes = thread.notes[:_FIRST_NOTES] + thread.notes[_FIRST_NOTES:][-_LAST_NOTES:]
+    turns = []
+    for place, note in enumerate(notes):
+        sentences = tuple(map(_read_sentence, _split(to_prose(note.body))))
+        cues = {cue for sentence in sentences for cue in sentence.cues}
+        cues |= {"approve"} if note.verdict == "approved" else set()
+        cues |= {"propose"} if "```suggestion" in note.body else set()
+        by_opener = note.author == thread.opener
+        turns.append(Turn(note, sentences, frozenset(cues), place == 0 and by_opener, by_opener))
+    return turns
+
+
+def _split(prose: str) -> list[str]:
+    if len(prose) <= 2 * _HALF_NOTE:
+        return split_sentences(prose)
+    return split_sentences(prose[:_HALF_NOTE]) + split_sentences(prose[-_HALF_NOTE:])[1:]
+
+
+def _read_sentence(text: str) -> Sentence:
+    plain = text.lower()
+    for pattern, placeholder in _PLACEHOLDERS:
+        plain = pattern.sub(placeholder, plain)
+    plain = plain.strip()
+    is_bare = plain.isascii() and "+1" not in plain and ":" not in plain
+    cues = {
+        name for name, (en, zh) in _CUES.items() if en.search(plain) or (not is_bare and zh.search(plain))
+    }
+    if plain.rstrip(")\"'").endswith(("?", "？")):
+        # Asking whether to close or to choose does neither.
+        cues = cues - {"approve", "agree", "done", "choose", "reject", "close", "answer"} | {"question"}
+    elif "undecided" in cues:
+        cues -= {"choose"}
+    elif (stated := _CONDITION.sub("", plain)) != plain:
+        cues -= SETTLING - {name for name in SETTLING if any(each.search(stated) for each in _CUES[name])}
+    return Sentence(text, plain, frozenset(cues if "choose" in cues else cues - {"announce"}))

@@ -1,0 +1,121 @@
+"""Tells which of a sentence's dates is a deadline, and which is a coming event."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from datetime import date
+
+from lore_pipelines.llm.linear import LinearModel, extract_word_features
+from lore_pipelines.matters.model.cues import fold, has_cue, is_request, stem
+from lore_pipelines.matters.model.dates import Mention, find_dates
+
+DUE, NOT_DUE = "due", "not_due"
+
+_REACH = 160
+_CLAUSE_BREAK = re.compile(r"[,;。]| but | so | and | because | as | since ")
+_WORD = re.compile(r"[\u3400-\u9fff]|[a-z]+|\d+|[:?(]")
+# "EOD" is today by itself, and only an hour in "EOD Friday".
+_HOUR = re.compile(r"eod|cob|eob|end.*day|close of \w+|下班前")
+_NEIGHBOUR_GAP = re.compile(r"[ ,(]*(?:on |the )?|上午|下午|中午|也?就是")
+_RANGE_GAP = re.compile(r" ?(?:to|until|[-–~]|,?(?:[延推提改调顺][长迟后前整延]?)?[至到为]) ?")
+_RANGE_OPENING = re.compile(r"(?:from |[由从]?(?:原[定来]的?)?)$")
+
+
+@dataclass(frozen=True)
+class Candidate:
+    """A day that a sentence names, that has not passed and that dates no document."""
+
+    day: date
+    features: dict[str, float]
+    is_limit: bool
+    """Whether it is worded as one: "by", 前, "within"."""
+    is_event: bool
+
+
+@dataclass(frozen=True)
+class Timing:
+    due: date | None = None
+    certainty: float = 0
+    """How likely it is that someone has to meet `due`."""
+    event: date | None = None
+
+
+def read_timing(sentence: str, today: date | None, model: LinearModel, *, asks: bool = False) -> Timing:
+    """`asks` says that the words are part of a request, though they may not sound like one."""
+    timings, events = [], []
+    for candidate in find_candidates(sentence, today, asks=asks) if today else ():
+        if (certainty := model.predict(candidate.features)[DUE]) >= 0.5:
+            timings.append(Timing(candidate.day, certainty))
+        elif candidate.is_event:
+            events.append(candidate.day)
+    return replace(choose_deadline(timings), event=min(events, default=None))
+
+
+def choose_deadline(timings: list[Timing]) -> Timing:
+    """The earliest, leaving out those that are much less certain than another."""
+    least = max((timing.certainty for timing in timings), default=0) - 0.2
+    sure = (timing for timing in timings if timing.due and timing.certainty >= least)
+    return min(sure, key=lambda timing: timing.due or date.max, default=Timing())
+
+
+def find_candidates(sentence: str, today: date, *, asks: bool = False) -> Iterator[Candidate]:
+    text = fold(sentence)
+    mentions = _join_neighbours(find_dates(text, today), text)
+    starts, ends = [0, *(each.end for each in mentions)], [*(each.start for each in mentions), len(text)]
+    for mention, start, end in zip(mentions, starts, ends[1:], strict=False):
+        before, after = text[start : mention.start][-_REACH:], text[mention.end : end][:_REACH]
+        if mention.day < today or has_cue("revision_before", before) or has_cue("revision_after", after):
+            continue
+        written = text[mention.start : mention.end]
+        lead, tail = _CLAUSE_BREAK.split(before)[-1], _CLAUSE_BREAK.split(after)[0]
+        clause = lead + written + tail
+        if has_cue("label_before", before) or has_cue("label_after", after):
+            continue
+        if mention.is_period and has_cue("standing_term", clause):
+            continue
+        cues = {
+            "limit": has_cue("due_before", before) or has_cue("due_after", written[-1] + after),
+            "then": has_cue("due_then", after),
+            "asked": is_request(clause),
+            "asks": asks or is_request(text) or text.endswith("?"),
+            "today": mention.day == today,
+            "far": (mention.day - today).days > 60,
+            mention.form: True,
+            **{name: has_cue(name, clause) for name in ("obligation", "promise", "past", "future", "event")},
+        }
+        yield Candidate(
+            mention.day,
+            {f"cue:{name}": 1.0 for name, holds in cues.items() if holds} | _describe_wording(lead, tail),
+            is_limit=cues["limit"] or mention.is_period,
+            is_event=cues["event"] and not cues["today"] and (cues["future"] or not cues["past"]),
+        )
+
+
+def _describe_wording(lead: str, tail: str) -> dict[str, float]:
+    before, after = ["^", *_WORD.findall(stem(lead))], [*_WORD.findall(stem(tail)), "$"]
+    return {
+        **{f"before:{' '.join(before[-count:])}": 0.6 for count in (1, 2)},
+        **{f"after:{' '.join(after[:count])}": 0.6 for count in (1, 2)},
+        **extract_word_features(stem(f"{lead} {tail}"), "clause", 1.5),
+    }
+
+
+def _join_neighbours(mentions: list[Mention], text: str) -> list[Mention]:
+    """Makes one mention of "Friday, 13 March" (the more exact day) and "from Monday to Friday" (the last)."""
+    joined: list[Mention] = []
+    for mention in mentions:
+        if joined and _NEIGHBOUR_GAP.fullmatch(text, joined[-1].end, mention.start):
+            first = joined.pop()
+            exact = max(first, mention, key=lambda each: _rate_exactness(each, text))
+            mention = replace(exact, start=first.start, end=mention.end)
+        elif joined and _RANGE_GAP.fullmatch(text, joined[-1].end, mention.start):
+            opening = _RANGE_OPENING.sub("", text[: joined.pop().start])
+            mention = replace(mention, start=len(opening))
+        joined.append(mention)
+    return joined
+
+
+def _rate_exactness(mention: Mention, text: str) -> int:
+    if _HOUR.fullmatch(text, mention.start, mention.end):
+        return -1
+    return 2 if mention.form in ("full_date", "figures", "day_of_month") else mention.form != "week"

@@ -1,0 +1,63 @@
+"""Labelled mail, as `data/training/mail` and the files for `lore eval mail` have it."""
+
+from dataclasses import dataclass
+from datetime import date
+from pathlib import Path
+
+from lore_pipelines.llm.evaluation.rows import LabelledRow, read_rows
+from lore_pipelines.matters.model.inputs import MailToRead
+from lore_pipelines.matters.model.schema import LABELS
+from lore_pipelines.text.dates import PLAIN, read_dates
+from lore_pipelines.text.spreadsheets import to_column_name
+
+
+@dataclass(frozen=True)
+class LabelledMail:
+    mail: MailToRead
+    labels: tuple[str, ...]
+    """Its Matter Types with the main one first, or only `irrelevant`."""
+    style: str
+    deadline: date | None
+    """The earliest."""
+
+
+def read_labelled(path: Path) -> list[LabelledMail]:
+    rows = read_rows(path, ["text"])
+    # A spreadsheet saves 4/3/2026 or 3/4/2026, and only the file's other dates can tell which.
+    readings = (read_dates(row.get_text(name)) for row in rows for name in ("sent_on", "deadline"))
+    orders = {"dmy", "mdy", "ymd"}.intersection(*(days for days in readings if days and PLAIN not in days))
+    return [_to_labelled(row, orders) for row in rows]
+
+
+def _to_labelled(row: LabelledRow, orders: set[str]) -> LabelledMail:
+    names = row.fields.get("attachments") or ()
+    mail = MailToRead(
+        subject=row.get_text("subject"),
+        sender=row.get_text("sender"),
+        sent_on=_get_day(row, "sent_on", orders),
+        text=row.get_text("text"),
+        quoted=row.get_text("quoted"),
+        attachments=tuple(map(str, names) if isinstance(names, list | tuple) else str(names).split("|")),
+        automated=row.get_text("automated").strip().lower() in ("true", "yes", "1"),
+    )
+    deadline = _get_day(row, "deadline", orders)
+    if deadline and not mail.sent_on:
+        raise row.refuse("a deadline needs sent_on, from which dates are counted")
+    return LabelledMail(mail, _get_labels(row), row.get_text("style"), deadline)
+
+
+def _get_labels(row: LabelledRow) -> tuple[str, ...]:
+    name = next((name for name in ("labels", "matter_type") if name in row.fields), "label")
+    given = row.fields.get(name)
+    if isinstance(given, list) and row.get_labels(name, LABELS):
+        return tuple(filter(None, (to_column_name(str(label)) for label in given)))
+    return (row.get_label(name, LABELS),)
+
+
+def _get_day(row: LabelledRow, name: str, orders: set[str]) -> date | None:
+    if not (written := row.get_text(name).strip()):
+        return None
+    days = {day for order, day in read_dates(written).items() if order in (PLAIN, *orders)}
+    if len(days) != 1:
+        raise row.refuse(f'{name} "{written[:40]}" is not a clear date, such as 2026-03-04')
+    return days.pop()

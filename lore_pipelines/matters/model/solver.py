@@ -1,0 +1,225 @@
+"""The `local` backend's reading: trained models for the topics and deadlines, and quotations for the rest."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import date
+from functools import cache
+from itertools import pairwise
+from pathlib import Path
+
+from lore_pipelines.llm.encoder.encoding import Encoder
+from lore_pipelines.llm.linear import LinearModel
+from lore_pipelines.matters.model.adaptation import Adjustment
+from lore_pipelines.matters.model.classifier import Array, Classifier, to_odds
+from lore_pipelines.matters.model.cues import count_concepts, fold, has_cue, is_request, remove_cue
+from lore_pipelines.matters.model.deadlines import Timing, choose_deadline, read_timing
+from lore_pipelines.matters.model.features import REPLY_PREFIX, extract_features, has_code
+from lore_pipelines.matters.model.inputs import Lesson, MailToRead
+from lore_pipelines.matters.model.schema import (
+    IRRELEVANT,
+    LABELS,
+    Action,
+    MailReading,
+    Milestone,
+    Topic,
+    TopicType,
+)
+from lore_pipelines.matters.model.statements import Statement, split_statements, trim_letter
+from lore_pipelines.text.sentences import shorten, split_sentences
+
+TOPIC_WEIGHTS = Path(__file__).with_name("weights") / "topics.npz"
+DEADLINE_WEIGHTS = Path(__file__).with_name("weights") / "deadlines.npz"
+
+_MOST_ACTIONS = 8
+_QUOTATION_LIMIT = 300
+_TITLE_LIMIT = 80
+_CLEAR_TOPIC = 0.45
+_BULLET = re.compile(r"^(?:\d[.)] |\d、|[-*•] )(?=.)")
+_CLAUSE_END = re.compile(r"[，；]|[,;]? and |[,;] ")
+
+
+@dataclass(frozen=True)
+class Models:
+    topics: Classifier
+    deadlines: LinearModel
+
+
+@dataclass(frozen=True)
+class _Sentence:
+    quotation: str
+    odds: dict[str, float]
+    timing: Timing
+    asks: bool
+    turns: bool
+    """Whether it is worded as the start of another point."""
+    opens_paragraph: bool
+
+
+@cache
+def load_models() -> Models:
+    return Models(Classifier.load(TOPIC_WEIGHTS), LinearModel.load(DEADLINE_WEIGHTS))
+
+
+class Reader:
+    def __init__(
+        self, models: Models, encoder: Encoder | None = None, lessons: Sequence[Lesson] = ()
+    ) -> None:
+        self._models, self._encoder = models, encoder
+        self._adjustment = Adjustment.learn(lessons, models.topics, encoder) if lessons else None
+
+    def read(self, mails: Sequence[MailToRead]) -> list[MailReading]:
+        scored = zip(mails, self._models.topics.score(mails, self._encoder), strict=True)
+        if self._adjustment:
+            return [_read_mail(mail, self._adjustment.apply(mail, row), self._models) for mail, row in scored]
+        return [_read_mail(mail, row, self._models) for mail, row in scored]
+
+
+def _read_mail(mail: MailToRead, scores: Array, models: Models) -> MailReading:
+    odds = _name_odds(scores)
+    main = _find_likeliest(odds)
+    # A missed complaint costs more than a needless question, so doubtful mail with a code gets a type.
+    if odds[IRRELEVANT] >= (0.7 if has_code(mail) and not mail.automated else 0.5):
+        return _dismiss(mail, odds[IRRELEVANT])
+    statements = split_statements(mail.text) or [Statement(text) for text in split_sentences(mail.subject)]
+    is_receipt = has_cue("receipt", fold(trim_letter(mail.text)).strip())
+    if not statements or (is_receipt and not mail.quoted and odds[main] < 0.7):
+        return _dismiss(mail, max(odds[IRRELEVANT], 0.7))
+
+    groups = _group_by_topic([_read_sentence(each, mail.sent_on, models) for each in statements], main)
+    subject = REPLY_PREFIX.sub("", mail.subject)
+    title = "" if _is_left_over(subject, main) else subject
+    topics = [_make_topic(kind, group, title if kind is main else "") for kind, group in groups.items()]
+    if not any(topic.deadline for topic in topics) and subject == mail.subject:
+        # Only a new subject's date is the sender's own; a reply's is quoted history.
+        due = read_timing(subject, mail.sent_on, models.deadlines).due
+        topics[0] = topics[0].model_copy(update={"deadline": due})
+    placed = [(index, sentence) for index, group in enumerate(groups.values()) for sentence in group]
+    actions = [
+        Action(request=request, due=due, topic=index)
+        for index, sentence in placed
+        if sentence.asks
+        for request, due in _split_requests(sentence, mail.sent_on, models.deadlines)
+    ]
+    return MailReading(
+        relevant=True,
+        # Two topics share the probability that one would have had.
+        confidence=_round(sum(odds[kind] for kind in groups)),
+        topics=tuple(topics),
+        actions=tuple(actions[:_MOST_ACTIONS]),
+        milestones=tuple(
+            Milestone(evidence=s.quotation, on=s.timing.event, topic=index)
+            for index, s in placed
+            if s.timing.event
+        ),
+        asks_recipient=bool(actions),
+        # "Thanks" under a quotation would replace its Matter's summary with nothing.
+        summary="" if is_receipt else topics[0].evidence,
+    )
+
+
+def _dismiss(mail: MailToRead, confidence: float) -> MailReading:
+    return MailReading(
+        relevant=False,
+        confidence=_round(confidence),
+        topics=(),
+        actions=(),
+        milestones=(),
+        asks_recipient=False,
+        summary=shorten(mail.subject or mail.text, _QUOTATION_LIMIT),
+    )
+
+
+def _round(confidence: float) -> float:
+    """So that reading a message again does not, for a thousandth, make a new Classification Decision."""
+    return min(0.99, round(confidence, 2))
+
+
+def _name_odds(scores: Array) -> dict[str, float]:
+    return dict(zip(LABELS, to_odds(scores).tolist(), strict=True))
+
+
+def _is_left_over(subject: str, main: TopicType) -> bool:
+    """People reuse subjects, and one that names only other business would be a wrong title."""
+    named = count_concepts(subject).keys() & set(TopicType)
+    return bool(named) and main not in named
+
+
+def _split_requests(
+    sentence: _Sentence, today: date | None, model: LinearModel
+) -> list[tuple[str, date | None]]:
+    """Makes two requests of "send containment by Friday and the 8D by 20 March"."""
+    text, starts = sentence.quotation, [0]
+    dues: list[date] = []
+    if sentence.timing.due:
+        breaks = [0, *(found.end() for found in _CLAUSE_END.finditer(text)), len(text)]
+        for start, end in pairwise(breaks):
+            if due := read_timing(text[start:end], today, model, asks=True).due:
+                starts += [start] if dues else []
+                dues.append(due)
+    if len(set(dues)) < 2:
+        return [(text, sentence.timing.due)]
+    pieces = (text[start:end] for start, end in pairwise([*starts, len(text)]))
+    return [(re.sub(rf"(?:{_CLAUSE_END.pattern})$", "", p), due) for p, due in zip(pieces, dues, strict=True)]
+
+
+def _find_likeliest(odds: dict[str, float]) -> TopicType:
+    return max(TopicType, key=odds.__getitem__)
+
+
+def _read_sentence(statement: Statement, today: date | None, models: Models) -> _Sentence:
+    text, folded = statement.text, fold(statement.text)
+    timing = read_timing(text, today, models.deadlines)
+    is_question = folded.endswith(("?", "吗。", "吗")) and not has_cue("pleasantry", folded)
+    return _Sentence(
+        quotation=shorten(_BULLET.sub("", text), _QUOTATION_LIMIT),
+        odds=_name_odds(models.topics.score_words(extract_features(MailToRead("", "", today, text)))),
+        timing=timing,
+        asks=is_request(folded) or is_question or bool(timing.due and not has_cue("promise", folded)),
+        turns=has_cue("change_of_topic", folded),
+        opens_paragraph=statement.opens_paragraph,
+    )
+
+
+def _group_by_topic(sentences: list[_Sentence], main: TopicType) -> dict[TopicType, list[_Sentence]]:
+    """Splits the message where it turns to another point, and merges stretches of one type."""
+    stretches: list[list[_Sentence]] = []
+    for place, sentence in enumerate(sentences):
+        # Without a word such as "also", only paragraphs that each have a deadline are different points.
+        is_parted = sentence.opens_paragraph and stretches and _has_due(stretches[-1])
+        if sentence.turns or not stretches or (is_parted and _has_due(sentences[place:])):
+            stretches.append([])
+        stretches[-1].append(sentence)
+    groups: dict[TopicType, list[_Sentence]] = {main: []}
+    for stretch in stretches:
+        groups.setdefault(_find_clear_type(stretch) or main, []).extend(stretch)
+    return groups if groups[main] else {main: sentences}
+
+
+def _has_due(sentences: list[_Sentence]) -> bool:
+    return any(sentence.timing.due for sentence in sentences)
+
+
+def _find_clear_type(stretch: list[_Sentence]) -> TopicType | None:
+    # The message is relevant, so the only question is which type.
+    odds = {
+        str(kind): max(s.odds[kind] / (1 - s.odds[IRRELEVANT] + 1e-6) for s in stretch) for kind in TopicType
+    }
+    kind = _find_likeliest(odds)
+    is_named = any(kind in count_concepts(sentence.quotation) for sentence in stretch)
+    return kind if odds[kind] >= _CLEAR_TOPIC and is_named else None
+
+
+def _make_topic(kind: TopicType, sentences: list[_Sentence], title: str) -> Topic:
+    evidence = max(sentences, key=lambda sentence: sentence.odds[kind]).quotation
+    return Topic(
+        matter_type=kind,
+        title=shorten(title.strip() or _to_title(evidence), _TITLE_LIMIT),
+        evidence=evidence,
+        deadline=choose_deadline([sentence.timing for sentence in sentences]).due,
+    )
+
+
+def _to_title(quotation: str) -> str:
+    title = remove_cue("lead_in", quotation).rstrip(".。") or quotation
+    return title[0].upper() + title[1:]

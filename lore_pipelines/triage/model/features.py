@@ -1,0 +1,68 @@
+"""What the shipped model of an item's type goes by. A template means nothing outside its own project."""
+
+import re
+from collections.abc import Sequence
+
+from lore_pipelines.llm.encoder.encoding import Encoder
+from lore_pipelines.llm.linear import extract_character_features, extract_word_features, name_dimensions
+from lore_pipelines.triage.duplicates.signatures import find_signatures
+from lore_pipelines.triage.model.passages import Passages
+from lore_pipelines.triage.model.schema import Submission
+from lore_pipelines.triage.words import measure_length
+
+_PROSE_READ = 1200
+_TITLE_ENCODED = 100
+_CUES = frozenset(
+    {
+        "bug",
+        "feature",
+        "question",
+        "support",
+        "meta",
+        "high",
+        "critical",
+        "confused",
+        "steps",
+        "expected",
+        "goal",
+    }
+)
+_ADDRESS = re.compile(r"https?://\S+")
+_FOREIGN_LETTER = re.compile(r"[^\W\x00-\x7f]")
+_ENGLISH = re.compile(r"\b(?:the|is|to|of|and|it|for|with|when|this|that|not|be|i)\b", re.IGNORECASE)
+
+
+def join_prose(passages: Passages) -> str:
+    return _ADDRESS.sub(" ", " ".join(each.text for each in passages.body))[:_PROSE_READ]
+
+
+def is_english(passages: Passages) -> bool:
+    title, prose = passages.title.text, join_prose(passages)
+    return not _FOREIGN_LETTER.search(title) and (len(prose.split()) < 12 or bool(_ENGLISH.search(prose)))
+
+
+def describe(submission: Submission, passages: Passages) -> dict[str, float]:
+    """The cues are the same in every language, so what is learnt from them in one carries over."""
+    title, prose = submission.title.strip(), join_prose(passages)
+    facts = {
+        *(f"title {name}" for name in passages.title.cues & _CUES),
+        *(f"first {name}" for each in passages.body[:2] for name in each.cues & _CUES),
+        *(f"body {name}" for each in passages.body for name in each.cues & _CUES),
+        *(["title asks"] if title.endswith(("?", "？", "吗", "呢")) else []),
+        *(["body asks"] if re.search("[?？]", prose) else []),
+        *(["error"] if find_signatures(submission.text[:5000]) else []),
+        *(["short"] if measure_length(prose) < 12 else []),
+    }
+    return {
+        **dict.fromkeys(sorted(facts), 0.35),
+        **extract_word_features(title, "title", 0.6),
+        **extract_word_features(" ".join(title.split()[:1]), "lead", 0.25),
+        **extract_character_features(title, "title", 0.5),
+        **extract_word_features(prose, "body", 0.9),
+    }
+
+
+def describe_titles(submissions: Sequence[Submission], encoder: Encoder) -> list[dict[str, float]]:
+    """Encoding the bodies too costs more, and measured no better."""
+    vectors = encoder.encode([each.title[:_TITLE_ENCODED] for each in submissions])
+    return [name_dimensions(vector, "title") for vector in vectors]

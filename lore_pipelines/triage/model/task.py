@@ -1,0 +1,105 @@
+"""The intent task."""
+
+from pathlib import Path
+
+from lore_pipelines.hashing import hash_values
+from lore_pipelines.home import Home
+from lore_pipelines.llm.encoder.encoding import find_encoder
+from lore_pipelines.llm.solver import Solve, Solver
+from lore_pipelines.llm.task import Task
+from lore_pipelines.serializing import to_json
+from lore_pipelines.text.sentences import cut_middle, is_quoted_from, shorten, squash
+from lore_pipelines.tracker.records import EntityType
+from lore_pipelines.triage.model.schema import IntentReading, Submission
+from lore_pipelines.triage.vocabulary import Actionability, Claim, ItemType, Severity
+
+_BODY_LIMIT = 6000
+_REPLY_LIMIT = 1200
+_MOST_COMMITS = 15
+_MOST_FILES = 60
+_STATEMENT_LIMIT = 400
+_FIELDS = {
+    Claim.NEED: "need",
+    Claim.ATTEMPTED_SOLUTION: "attempted_solution",
+    Claim.TONE: "tone",
+    Claim.PROBLEM: "problem",
+    Claim.ROOT_CAUSE: "root_cause",
+    Claim.APPROACH: "approach",
+    Claim.EDGE_CASES: "edge_cases",
+    Claim.TESTS: "tests",
+    Claim.SCOPE: "scope",
+}
+_STATEMENTS = ("need", "attempted_solution", "next_step", "problem", "root_cause", "approach")
+
+
+def _render(submission: Submission) -> str:
+    replies = [
+        {"by": "author" if each.by_author else "other", "body": cut_middle(each.body, _REPLY_LIMIT)}
+        for each in submission.replies
+    ]
+    is_request = submission.entity_type is EntityType.MR
+    changes = {
+        "commits": [cut_middle(each, _REPLY_LIMIT) for each in submission.commits[:_MOST_COMMITS]]
+        or "unknown",
+        "files": submission.files[:_MOST_FILES] or "unknown",
+    }
+    return to_json(
+        {
+            "kind": "merge request" if is_request else "issue",
+            "title": submission.title,
+            "body": cut_middle(submission.text, _BODY_LIMIT),
+            "latest_replies": replies,
+            **({"template": submission.form} if submission.form else {}),
+            **(changes if is_request else {}),
+        }
+    )
+
+
+def _verify(submission: Submission, reading: IntentReading) -> IntentReading:
+    """A claim without a quotation falls back to what needs none."""
+    parts = (submission.title, submission.text, *(each.body for each in submission.replies))
+    source = squash("\n".join((*parts, *submission.commits, *submission.files)))
+    evidence = tuple(each for each in reading.evidence if is_quoted_from(each.quote, source))
+    shown = {each.claim for each in evidence}
+    changes: dict[str, object] = {
+        name: shorten(getattr(reading, name), _STATEMENT_LIMIT) for name in _STATEMENTS
+    }
+    changes |= {
+        name: IntentReading.model_fields[name].default
+        for claim, name in _FIELDS.items()
+        if claim not in shown
+    }
+    if Claim.SEVERITY not in shown:
+        changes["severity"] = Severity.MEDIUM if reading.item_type is ItemType.BUG else Severity.LOW
+    # What is missing cannot be quoted.
+    is_lacking = reading.actionability is Actionability.NEEDS_INFO and reading.missing
+    if Claim.ACTIONABILITY not in shown and not is_lacking:
+        changes["actionability"] = Actionability.ACTIONABLE
+    return reading.model_copy(update={**changes, "evidence": evidence})
+
+
+def _choose_solver(home: Home) -> Solver[Submission, IntentReading]:
+    encoder, own = find_encoder(home), home.config.triage.cues
+
+    def load() -> Solve[Submission, IntentReading]:
+        from lore_pipelines.triage.model.solver import load_solver
+
+        return load_solver(encoder, home.config.triage).solve
+
+    # Other cues make another model, which reads every item again.
+    return Solver.using(
+        encoder, "intent-1" + (f"-cues-{hash_values(sorted(own.items()))[:6]}" if own else ""), load
+    )
+
+
+INTENT_TASK = Task(
+    name="intent",
+    version=1,
+    answer_type=IntentReading,
+    instructions=Path(__file__).with_name("prompt.md").read_text(encoding="utf-8"),
+    render=_render,
+    verify=_verify,
+    solver=_choose_solver,
+    max_output_tokens=1536,
+    label=lambda reading: reading.item_type,
+)

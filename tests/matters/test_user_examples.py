@@ -1,0 +1,109 @@
+import json
+
+import pytest
+
+from lore_pipelines.catalog.stages import STAGES
+from lore_pipelines.llm.projection import plan_model_stage
+from lore_pipelines.mail.parsing import parse_message
+from lore_pipelines.matters.model.schema import TopicType
+from lore_pipelines.matters.routing.stage import REVIEW_QUEUE
+from lore_pipelines.matters.stages import MAIL_CLASSIFICATION
+from lore_pipelines.matters.user_examples import read_lessons
+from lore_pipelines.stages.building import build_stage
+from tests.llm.scripted import enrich
+from tests.mail.compose import compose, deliver
+from tests.matters.desk import BAR, CLAMP
+
+# At this customer a "blue slip" is a demand for approval documents, which no shipped model can know.
+SLIPS = {
+    "first": "A blue slip has been raised for the bar. Ship it to Dana when it is ready.",
+    "other": "Where is the blue slip for the clamp?",
+    "second": "Dana raised a blue slip today, so tell us when it is ready.",
+}
+PLAIN = "Please ship 20 samples of the clamp to our plant by Friday."
+
+
+def receive(desk, project=BAR, **texts):
+    for name, text in texts.items():
+        content = compose(name, "02 Mar 2026", subject=f"{project} {name}", text=text)
+        deliver(desk.inbox, **{name: content})
+        desk.ids[name] = parse_message(content).id
+
+
+def run_locally(desk):
+    for stage in STAGES[: STAGES.index(MAIL_CLASSIFICATION)]:
+        list(build_stage(desk.home, stage))
+    run = enrich(desk.home, MAIL_CLASSIFICATION)
+    list(build_stage(desk.home, REVIEW_QUEUE))
+    return run
+
+
+def test_a_correction_teaches_undecided_and_later_mail_and_leaves_the_rest(desk, lore):
+    receive(desk, **SLIPS)
+    receive(desk, CLAMP, plain=PLAIN)
+    run_locally(desk)
+    assert desk.decision("second").matter_type != "ppap_documentation"
+    lore("mail", "correct", desk.ids["first"], "--type", "ppap_documentation")
+    scored = lore("eval", "mail")
+    assert (scored["examples"], scored["scores"]["accuracy"]) == (1, 0), "it is scored on its own lesson"
+    lore("mail", "correct", desk.ids["other"], "--type", "ppap_documentation")
+    receive(desk, later="We have raised one more blue slip. Dana is waiting.")
+    assert run_locally(desk).stale == 3
+    assert [desk.decision(name).matter_type for name in ("second", "later", "plain")] == [
+        "ppap_documentation", "ppap_documentation", "sample_delivery"
+    ]  # fmt: skip
+    assert run_locally(desk).stale == 0
+
+
+def test_an_approval_teaches_the_type_of_the_mail_that_began_the_matter(desk, matter, lore):
+    desk.receive("side", "Re: copper bar", "technical_clarification", on=5, re="rfq")
+    lore("review", "approve", desk.run()[0].id)
+    lore("matter", "edit", matter, "--type", "commercial_terms")
+    first, side = read_lessons(desk.home)
+    assert first.labels == {"commercial_terms"}
+    assert side.labels == set(TopicType)
+
+
+def test_an_approval_makes_nothing_stale_and_a_correction_costs_no_hosted_call(desk, rfq, lore):
+    desk.receive("other", f"{CLAMP} clamp", "sample_delivery")
+    desk.receive("third", f"{CLAMP} rust", "quality_issue")
+    desk.run()
+    desk.model.asked.clear()
+    lore("review", "approve", rfq.id)
+    assert not plan_model_stage(desk.home, MAIL_CLASSIFICATION, "scripted").stale
+    lore("mail", "correct", desk.ids["other"], "--irrelevant")
+    desk.run()
+    assert desk.model.calls == 0
+
+
+def test_a_labelled_file_is_scored_beside_the_keyword_rule(lore, tmp_path):
+    rows = [
+        {"label": "sample_delivery", "text": PLAIN, "sent_on": "2026-03-04", "deadline": "6/3/2026"},
+        {
+            "label": "rfq",
+            "text": "Please quote 500 covers.",
+            "sent_on": "2026-03-04",
+            "deadline": "19/3/2026",
+        },
+        {"label": "irrelevant", "text": "Webinar: win every RFQ! Register now, or unsubscribe here."},
+    ]
+    (tmp_path / "mail.json").write_text(json.dumps(rows), encoding="utf-8")
+    scored = lore("eval", "mail", tmp_path / "mail.json")
+    assert scored["scores"]["accuracy"] == 1 > scored["baseline"]["accuracy"]
+    assert scored["measures"] == {"deadline_precision": 1, "deadline_recall": 0.5, "deadline_f1": 0.6667}
+
+
+@pytest.mark.parametrize(
+    ("table", "problem"),
+    [
+        ("text,label\nHello,complaint", 'label "complaint" is not one of'),
+        ("text,label,sent_on\nHello,rfq,soon", 'sent_on "soon" is not a clear date'),
+        ("text,label,sent_on\nHello,rfq,4/3/2026", 'sent_on "4/3/2026" is not a clear date'),
+        ("text,label,deadline\nHello,rfq,2026-03-06", "a deadline needs sent_on"),
+    ],
+)
+def test_a_bad_example_is_refused_with_its_row(lore, tmp_path, table, problem):
+    (tmp_path / "mail.csv").write_text(table, encoding="utf-8")
+    outcome = lore.call("eval", "mail", tmp_path / "mail.csv")
+    assert outcome.status == 3
+    assert f"row 2: {problem}" in outcome.err
