@@ -135,7 +135,7 @@ def call(root: Path, *arguments: str) -> int:
 
 def install(root: Path) -> int:
     from lore_pipelines.home import Home
-    from lore_pipelines.pipeline.sample import install_sample
+    from lore_pipelines.operations.sample import install_sample
 
     home = Home.open(root)
     home.config_path.write_text('{"enrichment": {"provider": "local", "encoder": false}}', encoding="utf-8")
@@ -161,7 +161,7 @@ class Step:
 
     def check_recovery(self, root: Path) -> int:
         from lore_pipelines.home import Home
-        from lore_pipelines.pipeline.checkup import check_home
+        from lore_pipelines.operations.doctor import check_home
         from lore_pipelines.stages import workers
 
         # Starting workers would double the cost of a trial. The run that met the fault had them.
@@ -262,7 +262,9 @@ def warm_up() -> None:
     os.environ.update(LORE_DEBUG="1", DAGSTER_DISABLE_TELEMETRY="1", HF_HUB_OFFLINE="1")
     # Of the semaphores that a killed run could not remove itself.
     os.environ["PYTHONWARNINGS"] = "ignore:resource_tracker"
-    subjects = re.compile(r"lore_pipelines\.(?!web|mcp|train|llm\.backends|.*(?:migrations|training|evaluation))")
+    subjects = re.compile(
+        r"lore_pipelines\.(?!web|mcp|train|llm\.backends|.*(?:migrations|training|evaluation))"
+    )
     for module in pkgutil.walk_packages(lore_pipelines.__path__, "lore_pipelines."):
         if subjects.match(module.name) and not module.name.startswith("lore_pipelines.cli."):
             importlib.import_module(module.name)

@@ -30,7 +30,7 @@ from lore_pipelines.matters.mail_lines import read_mail_lines
 from lore_pipelines.matters.review.corrections import Correction, apply_correction
 from lore_pipelines.matters.review.deciding import approve_all
 from lore_pipelines.matters.review.queue import list_review
-from lore_pipelines.pipeline.sample import SAMPLE
+from lore_pipelines.operations.sample import SAMPLE
 from lore_pipelines.projects.editing import add_project
 from lore_pipelines.projects.project import Project, Responsibility
 from lore_pipelines.tracker.records import TRACKER_THREADS

@@ -8,8 +8,8 @@ import click
 from lore_pipelines.cli.invocation import open_home
 from lore_pipelines.cli.output import respond, say, show_progress
 from lore_pipelines.errors import CheckFailedError, UsageError
-from lore_pipelines.pipeline.backup import Backup, back_up
-from lore_pipelines.pipeline.restore import Restored, restore, restore_files
+from lore_pipelines.operations.backup import Backup, back_up
+from lore_pipelines.operations.restore import Restored, restore, restore_files
 from lore_pipelines.storage.files import HOW_TO_MEND
 
 

@@ -16,8 +16,8 @@ from platformdirs import user_cache_path
 from lore_pipelines.cli.invocation import Invocation, get_invocation, open_home
 from lore_pipelines.cli.output import respond, say, show_progress
 from lore_pipelines.home import Home
+from lore_pipelines.operations.sample import install_sample, is_free_for_sample
 from lore_pipelines.pipeline.enrich import Request, run_all
-from lore_pipelines.pipeline.sample import install_sample, is_free_for_sample
 
 _NEXT = [
     ("lore serve", "the web app: review the mail, and walk the decision graph"),

@@ -7,7 +7,7 @@ import click
 from lore_pipelines.cli.invocation import get_invocation, open_home
 from lore_pipelines.cli.output import respond, say, show_progress
 from lore_pipelines.errors import CheckFailedError
-from lore_pipelines.pipeline.checkup import Check, check_home
+from lore_pipelines.operations.doctor import Check, check_home
 
 
 @click.command("doctor")

@@ -13,8 +13,8 @@ from lore_pipelines.hashing import hash_bytes
 from lore_pipelines.home import Home
 from lore_pipelines.mail.collecting import Collector
 from lore_pipelines.mail.message import Original
-from lore_pipelines.pipeline.backup import back_up
-from lore_pipelines.pipeline.restore import restore
+from lore_pipelines.operations.backup import back_up
+from lore_pipelines.operations.restore import restore
 from lore_pipelines.sources import get_source
 from tests.conftest import Lore
 from tests.faults.filling import RFQ

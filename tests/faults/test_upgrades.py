@@ -7,8 +7,8 @@ from contextlib import closing
 import pytest
 
 from lore_pipelines.home import Home
-from lore_pipelines.pipeline.backup import back_up
-from lore_pipelines.pipeline.restore import restore
+from lore_pipelines.operations.backup import back_up
+from lore_pipelines.operations.restore import restore
 from lore_pipelines.storage import index, lake
 from lore_pipelines.storage.ledger import database
 

@@ -30,7 +30,7 @@ from lore_pipelines.matters.model.deadlines import read_timing
 from lore_pipelines.matters.model.inputs import TEXT_LIMIT
 from lore_pipelines.matters.model.solver import load_models
 from lore_pipelines.months import to_month
-from lore_pipelines.pipeline.sample import SAMPLE
+from lore_pipelines.operations.sample import SAMPLE
 from lore_pipelines.search.terms import split_query, to_match, to_pattern, to_terms
 from lore_pipelines.text.charsets import decode_text
 from lore_pipelines.text.dates import read_dates

@@ -18,7 +18,7 @@ import sqlalchemy as sa
 from lore_pipelines.catalog.sql import query_arrow
 from lore_pipelines.config.file import write_config_json
 from lore_pipelines.home import Home
-from lore_pipelines.pipeline.backup import back_up
+from lore_pipelines.operations.backup import back_up
 from lore_pipelines.storage.ledger.tables.sources import sources
 from tests.faults.filling import fill
 from tests.upgrades.surface import SURFACES, list_surface, save_surface

@@ -6,7 +6,7 @@ from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
 
 from lore_pipelines.home import Home
-from lore_pipelines.pipeline.restore import restore
+from lore_pipelines.operations.restore import restore
 from lore_pipelines.storage.ledger.schema import load_metadata
 from tests.conftest import Lore
 from tests.upgrades.freeze import HOMES, ask

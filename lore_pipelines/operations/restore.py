@@ -22,7 +22,7 @@ from lore_pipelines.catalog.stored_files import find_lost_files, list_needed_has
 from lore_pipelines.config.file import write_whole
 from lore_pipelines.errors import ConfigError, ConflictError, InputError, StorageError
 from lore_pipelines.home import Home
-from lore_pipelines.pipeline.backup import FORMAT, LEDGER, MANIFEST, Manifest, list_settings, refuse_cluster
+from lore_pipelines.operations.backup import FORMAT, LEDGER, MANIFEST, Manifest, list_settings, refuse_cluster
 from lore_pipelines.progress import track
 from lore_pipelines.sources import list_sources
 from lore_pipelines.stages.building import build_stage
