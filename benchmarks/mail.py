@@ -22,7 +22,7 @@ from pathlib import Path
 
 from lore_pipelines.catalog.sql import query_arrow
 from lore_pipelines.home import Home
-from lore_pipelines.search.query import Filters, search_index
+from lore_pipelines.search.queries import Filters, search_index
 
 LORE = Path(sys.executable).with_name("lore")
 Pairs = set[tuple[str, str]]

@@ -20,9 +20,9 @@ from typing import Any
 from lore_pipelines.home import Home
 from lore_pipelines.mail.records import THREAD_MEMBERS, LinkMethod, LinkStrength, ThreadMember
 from lore_pipelines.matters.model.schema import TopicType
+from lore_pipelines.matters.queries.review import list_review
 from lore_pipelines.matters.records import READINGS, DatedQuote, Reading, TopicReading
 from lore_pipelines.matters.review import deciding
-from lore_pipelines.matters.review.queue import list_review
 from lore_pipelines.matters.routing.stage import REVIEW_QUEUE
 from lore_pipelines.months import to_month
 from lore_pipelines.projects.project import Project, Responsibility

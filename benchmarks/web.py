@@ -22,14 +22,14 @@ from pathlib import Path
 import httpx2
 
 from lore_pipelines.catalog.refresh import refresh_answers
-from lore_pipelines.decisions.questions.browsing import Explorer, list_repositories
-from lore_pipelines.decisions.questions.cards import open_cards
+from lore_pipelines.decisions.queries.cards import open_cards
+from lore_pipelines.decisions.queries.explorer import Explorer, list_repositories
 from lore_pipelines.home import Home
 from lore_pipelines.mail.records import FILE_REFERENCES, THREAD_MEMBERS, FileRole
-from lore_pipelines.matters.mail_lines import read_mail_lines
+from lore_pipelines.matters.queries.mail_lines import read_mail_lines
+from lore_pipelines.matters.queries.review import list_review
 from lore_pipelines.matters.review.corrections import Correction, apply_correction
 from lore_pipelines.matters.review.deciding import approve_all
-from lore_pipelines.matters.review.queue import list_review
 from lore_pipelines.operations.sample import SAMPLE
 from lore_pipelines.projects.editing import add_project
 from lore_pipelines.projects.project import Project, Responsibility

@@ -4,9 +4,9 @@ from dataclasses import replace
 
 from lore_pipelines.errors import NotFoundError, UsageError
 from lore_pipelines.home import Home
-from lore_pipelines.matters.linked import find_matter_mail, find_project_mail
-from lore_pipelines.projects.cards import find_hinted_ids
-from lore_pipelines.search.query import Filters, Result, list_projects, search_index
+from lore_pipelines.matters.queries.linked_mail import find_matter_mail, find_project_mail
+from lore_pipelines.projects.queries.hinted_mail import find_hinted_ids
+from lore_pipelines.search.queries import Filters, Result, list_projects, search_index
 from lore_pipelines.text.names import match_name
 
 KINDS = ("mail", "issue", "mr", "decision", "interview")
@@ -48,6 +48,6 @@ def resolve_filters(home: Home, filters: Filters, matter: str | None) -> Filters
 
 
 def _find_unindexed_project(home: Home, code: str) -> str:
-    from lore_pipelines.projects.reading import get_project
+    from lore_pipelines.projects.queries.projects import get_project
 
     return get_project(home, code).code

@@ -8,8 +8,8 @@ from itertools import groupby
 from math import log1p
 
 from lore_pipelines.cli.output import say, say_wrapped
-from lore_pipelines.discourse.briefing import Briefing, KeyDecision
 from lore_pipelines.discourse.cards import Quote
+from lore_pipelines.discourse.queries.briefing import Briefing, KeyDecision
 from lore_pipelines.text.sentences import shorten
 
 _TITLES = {"decision": "Decided", "question_answered": "Answered", "consensus": "Agreed"}

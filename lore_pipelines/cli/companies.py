@@ -8,7 +8,7 @@ import click
 from lore_pipelines.cli.invocation import open_home
 from lore_pipelines.cli.output import respond, say_table
 from lore_pipelines.cli.record_options import NONE, add_window, keep_given, require_changes, respond_page
-from lore_pipelines.matters.paging import Window
+from lore_pipelines.matters.queries.pagination import Window
 from lore_pipelines.matters.work import companies
 from lore_pipelines.matters.work.companies import Company, Contact
 

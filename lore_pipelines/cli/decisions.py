@@ -15,7 +15,7 @@ from lore_pipelines.cli.output import respond, say, show_progress
 from lore_pipelines.cli.why import repo_option, say_field, show_decision, show_in_brief
 from lore_pipelines.decisions.graph import Decision, DecisionType, SourceKind, Status
 from lore_pipelines.decisions.narrowing import SHALLOW_COMMITS, Scope
-from lore_pipelines.decisions.questions.cards import CardKind, Cards, open_cards
+from lore_pipelines.decisions.queries.cards import CardKind, Cards, open_cards
 from lore_pipelines.errors import NotFoundError, UsageError
 
 # What writes is imported where it is used, so that `list` and `show` are as quick as `why`.

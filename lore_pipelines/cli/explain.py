@@ -8,7 +8,7 @@ import click
 from lore_pipelines.cli.briefing_output import show_briefing
 from lore_pipelines.cli.invocation import open_home
 from lore_pipelines.cli.output import respond
-from lore_pipelines.discourse.briefing import brief, find_entity
+from lore_pipelines.discourse.queries.briefing import brief, find_entity
 from lore_pipelines.tracker.cards import format_time
 
 _TYPES = {"issues": "issue", "issue": "issue", "mrs": "mr", "mr": "mr", "prs": "mr", "pr": "mr"}

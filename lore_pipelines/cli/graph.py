@@ -9,9 +9,9 @@ from lore_pipelines.cli.invocation import get_invocation, open_home
 from lore_pipelines.cli.output import respond, say
 from lore_pipelines.cli.why import repo_option, say_field, show_decision, show_in_brief
 from lore_pipelines.decisions.graph import Decision
-from lore_pipelines.decisions.questions.cards import open_cards
-from lore_pipelines.decisions.questions.check import Check, check_change, read_diff, read_plan
-from lore_pipelines.decisions.questions.impact import Impact, find_impact
+from lore_pipelines.decisions.queries.cards import open_cards
+from lore_pipelines.decisions.queries.check import Check, check_change, read_diff, read_plan
+from lore_pipelines.decisions.queries.impact import Impact, find_impact
 from lore_pipelines.errors import CheckFailedError, UsageError
 from lore_pipelines.text.sentences import shorten
 

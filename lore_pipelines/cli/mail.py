@@ -13,10 +13,10 @@ from lore_pipelines.cli.mail_decisions import COMMANDS
 from lore_pipelines.cli.output import respond, say, say_table, say_wrapped
 from lore_pipelines.cli.search import SHORT_ID, add_filter_options
 from lore_pipelines.mail.export import export_mail
-from lore_pipelines.mail.lookup import ArchivedMail, ThreadedMail, read_mail, read_thread
+from lore_pipelines.mail.queries import ArchivedMail, ThreadedMail, read_mail, read_thread
 from lore_pipelines.mail.records import FileRole
 from lore_pipelines.mail.threads.edits import join_threads, split_thread
-from lore_pipelines.search.query import Filters, list_entries
+from lore_pipelines.search.queries import Filters, list_entries
 from lore_pipelines.text.sentences import shorten
 
 

@@ -11,9 +11,9 @@ from lore_pipelines.cli.options import DAY
 from lore_pipelines.cli.output import respond, say, say_table, show_progress
 from lore_pipelines.errors import UsageError
 from lore_pipelines.projects import editing
-from lore_pipelines.projects.overview import ProjectOverview, describe_project
 from lore_pipelines.projects.project import Project, Responsibility
-from lore_pipelines.projects.reading import list_projects
+from lore_pipelines.projects.queries.overview import ProjectOverview, describe_project
+from lore_pipelines.projects.queries.projects import list_projects
 
 F = TypeVar("F", bound=Callable[..., None])
 

@@ -11,7 +11,7 @@ import click
 from lore_pipelines.cli.options import DAY
 from lore_pipelines.cli.output import respond, say
 from lore_pipelines.errors import UsageError
-from lore_pipelines.matters.paging import Page, Window
+from lore_pipelines.matters.queries.pagination import Page, Window
 
 T = TypeVar("T")
 Command = Callable[..., None]

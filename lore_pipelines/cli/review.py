@@ -15,15 +15,15 @@ from lore_pipelines.cli.options import DAY
 from lore_pipelines.cli.output import respond, say
 from lore_pipelines.cli.record_options import NUMBER, Command, add_window, choose_from, keep_given, say_total
 from lore_pipelines.errors import UsageError
-from lore_pipelines.matters.paging import Window
-from lore_pipelines.matters.review import deciding
-from lore_pipelines.matters.review.deferring import defer_item
-from lore_pipelines.matters.review.queue import (
+from lore_pipelines.matters.queries.pagination import Window
+from lore_pipelines.matters.queries.review import (
     ReviewFilter,
     count_unqueued_intake,
     describe_item,
     list_review,
 )
+from lore_pipelines.matters.review import deciding
+from lore_pipelines.matters.review.deferring import defer_item
 from lore_pipelines.matters.review.resolving import Resolution, resolve_item
 from lore_pipelines.matters.vocabulary import ReviewPriority, ReviewStatus, ReviewType
 

@@ -4,11 +4,11 @@ from collections.abc import Iterable, Sequence
 
 from lore_pipelines.cli.output import say, say_table, say_wrapped
 from lore_pipelines.cli.search import SHORT_ID
-from lore_pipelines.matters.mail_lines import MailLine
+from lore_pipelines.matters.queries.intake import IntakeItem
+from lore_pipelines.matters.queries.mail_lines import MailLine
+from lore_pipelines.matters.queries.review import ReviewDetail, ReviewItem
 from lore_pipelines.matters.review.change_sets import ProposedChange
 from lore_pipelines.matters.review.deciding import Verdict, Verdicts
-from lore_pipelines.matters.review.intake import IntakeItem
-from lore_pipelines.matters.review.queue import ReviewDetail, ReviewItem
 from lore_pipelines.matters.review.resolving import Resolved
 from lore_pipelines.matters.vocabulary import ChangeStatus, ReviewStatus, ReviewType, to_words
 from lore_pipelines.text.sentences import shorten

@@ -11,7 +11,7 @@ from lore_pipelines.catalog.search import KINDS, search
 from lore_pipelines.cli.invocation import open_home
 from lore_pipelines.cli.options import DAY
 from lore_pipelines.cli.output import respond, say, say_wrapped
-from lore_pipelines.search.query import Filters, Result
+from lore_pipelines.search.queries import Filters, Result
 
 F = TypeVar("F", bound=Callable[..., Any])
 

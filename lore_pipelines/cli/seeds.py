@@ -9,7 +9,7 @@ from lore_pipelines.cli.invocation import open_home
 from lore_pipelines.cli.output import respond, say, show_progress
 from lore_pipelines.errors import UsageError
 from lore_pipelines.pipeline.sync import run_followers, run_stages
-from lore_pipelines.projects.reading import list_projects
+from lore_pipelines.projects.queries.projects import list_projects
 from lore_pipelines.projects.seeds.extracting import Extraction, extract_seeds
 from lore_pipelines.projects.seeds.importing import SeedImport, import_seeds
 from lore_pipelines.sources import Family, list_sources

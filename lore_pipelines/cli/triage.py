@@ -15,7 +15,8 @@ from lore_pipelines.errors import NotFoundError
 from lore_pipelines.home import Home
 from lore_pipelines.stages.building import build_stage
 from lore_pipelines.tracker.records import EntityType
-from lore_pipelines.triage import corrections, reading
+from lore_pipelines.triage import corrections
+from lore_pipelines.triage import queries as reading
 from lore_pipelines.triage.delta import find_delta, mark_seen
 from lore_pipelines.triage.report.writing import SUMMARY, name_folder, write_report
 from lore_pipelines.triage.stages import TRIAGE

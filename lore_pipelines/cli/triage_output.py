@@ -7,7 +7,7 @@ from pathlib import Path
 from lore_pipelines.cli.output import say, say_wrapped
 from lore_pipelines.text.sentences import squash
 from lore_pipelines.triage.delta import Delta
-from lore_pipelines.triage.reading import Brief, Cluster, ItemTriage
+from lore_pipelines.triage.queries import Brief, Cluster, ItemTriage
 from lore_pipelines.triage.records import Opportunity, Pattern, ProjectTriage, TriageItem
 from lore_pipelines.triage.wording import (
     PATTERN_NAMES,

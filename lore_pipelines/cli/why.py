@@ -10,9 +10,9 @@ import click
 from lore_pipelines.cli.invocation import open_home
 from lore_pipelines.cli.output import disarm, respond, say
 from lore_pipelines.decisions.graph import Decision, Item
-from lore_pipelines.decisions.questions.cards import open_cards
-from lore_pipelines.decisions.questions.trail import Trail
-from lore_pipelines.decisions.questions.why import Why, ask_why
+from lore_pipelines.decisions.queries.cards import open_cards
+from lore_pipelines.decisions.queries.trail import Trail
+from lore_pipelines.decisions.queries.why import Why, ask_why
 from lore_pipelines.decisions.wording import describe_sources
 from lore_pipelines.text.sentences import shorten
 

@@ -6,8 +6,8 @@ from typing import TypeVar
 
 from lore_pipelines.decisions import records
 from lore_pipelines.decisions.graph import Decision, SourceKind
-from lore_pipelines.decisions.questions.cards import CardKind, Known, Review, list_folders, qualify
-from lore_pipelines.decisions.questions.drift import find_drift
+from lore_pipelines.decisions.queries.cards import CardKind, Known, Review, list_folders, qualify
+from lore_pipelines.decisions.queries.drift import find_drift
 from lore_pipelines.decisions.records import Span
 from lore_pipelines.hashing import hash_values
 from lore_pipelines.home import Home

@@ -6,7 +6,7 @@ from itertools import count
 from pathlib import Path, PurePosixPath
 
 from lore_pipelines.home import Home
-from lore_pipelines.mail.lookup import read_mail
+from lore_pipelines.mail.queries import read_mail
 from lore_pipelines.mail.records import FileReference, FileRole
 
 _UNSAFE = re.compile(

@@ -6,11 +6,11 @@ from typing import Annotated
 from pydantic import Field
 
 from lore_pipelines.decisions.graph import Decision, Item
-from lore_pipelines.decisions.questions.cards import open_cards
-from lore_pipelines.decisions.questions.check import check_change, read_diff, read_plan
-from lore_pipelines.decisions.questions.impact import find_impact
-from lore_pipelines.decisions.questions.trail import Trail
-from lore_pipelines.decisions.questions.why import ask_why
+from lore_pipelines.decisions.queries.cards import open_cards
+from lore_pipelines.decisions.queries.check import check_change, read_diff, read_plan
+from lore_pipelines.decisions.queries.impact import find_impact
+from lore_pipelines.decisions.queries.trail import Trail
+from lore_pipelines.decisions.queries.why import ask_why
 from lore_pipelines.errors import UsageError
 from lore_pipelines.home import Home
 from lore_pipelines.mcp.fields import SHORT_ID, Answer, Limit, cut, pick, take

@@ -9,9 +9,9 @@ from pydantic import BaseModel, ConfigDict, Field
 
 from lore_pipelines.errors import UsageError
 from lore_pipelines.home import Home
-from lore_pipelines.matters.paging import Window
+from lore_pipelines.matters.queries.pagination import Window
+from lore_pipelines.matters.queries.review import ReviewFilter, list_review
 from lore_pipelines.matters.review.operations import AddMilestone, CreateTask
-from lore_pipelines.matters.review.queue import ReviewFilter, list_review
 from lore_pipelines.matters.review.suggesting import NewMatter, Suggestion, suggest
 from lore_pipelines.matters.vocabulary import MatterStatus, ReviewStatus
 from lore_pipelines.matters.work.matter import Matter

@@ -8,10 +8,10 @@ from pydantic import Field
 
 from lore_pipelines.catalog.search import KINDS, search
 from lore_pipelines.home import Home
-from lore_pipelines.mail.lookup import read_mail
+from lore_pipelines.mail.queries import read_mail
 from lore_pipelines.mail.records import FileRole
 from lore_pipelines.mcp.fields import SHORT_ID, Answer, Limit, Offset, cut, pick
-from lore_pipelines.search.query import Filters, Result
+from lore_pipelines.search.queries import Filters, Result
 from lore_pipelines.text.names import match_name
 
 _PAGE = 4000

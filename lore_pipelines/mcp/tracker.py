@@ -5,12 +5,12 @@ from typing import Annotated
 
 from pydantic import Field
 
-from lore_pipelines.discourse.briefing import KeyDecision, brief, find_entity
+from lore_pipelines.discourse.queries.briefing import KeyDecision, brief, find_entity
 from lore_pipelines.errors import NotFoundError
 from lore_pipelines.home import Home
 from lore_pipelines.mcp.fields import Answer, Limit, Offset, cut, pick, take
 from lore_pipelines.tracker.records import EntityType
-from lore_pipelines.triage import reading
+from lore_pipelines.triage import queries as reading
 from lore_pipelines.triage.records import TriageItem
 
 Project = Annotated[

@@ -11,7 +11,7 @@ from lore_pipelines.catalog.sources import add_source
 from lore_pipelines.config.model import add_addresses
 from lore_pipelines.errors import InputError, UsageError
 from lore_pipelines.home import Home
-from lore_pipelines.projects.reading import list_projects
+from lore_pipelines.projects.queries.projects import list_projects
 from lore_pipelines.projects.seeds.importing import import_seeds
 from lore_pipelines.sources import Source, list_sources
 

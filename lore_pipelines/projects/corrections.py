@@ -4,7 +4,7 @@ from datetime import UTC, datetime
 
 import sqlalchemy as sa
 
-from lore_pipelines.projects.reading import read_project
+from lore_pipelines.projects.queries.projects import read_project
 from lore_pipelines.projects.tables import project_corrections
 from lore_pipelines.storage.ledger.database import upsert
 from lore_pipelines.storage.ledger.tables.events import record_event

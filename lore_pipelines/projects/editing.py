@@ -10,7 +10,7 @@ import sqlalchemy as sa
 from lore_pipelines.errors import ConflictError, NotFoundError, UsageError
 from lore_pipelines.home import Home
 from lore_pipelines.projects.project import Project, Responsibility
-from lore_pipelines.projects.reading import read_project, read_projects
+from lore_pipelines.projects.queries.projects import read_project, read_projects
 from lore_pipelines.projects.writing import (
     delete_project,
     dissolve_project,

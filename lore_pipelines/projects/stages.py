@@ -10,11 +10,11 @@ from lore_pipelines.hashing import hash_values
 from lore_pipelines.home import Home
 from lore_pipelines.mail.records import COMMUNICATIONS, FILE_REFERENCES, THREAD_MEMBERS, FileRole
 from lore_pipelines.matters.tables import matter_links, matters
-from lore_pipelines.projects.cards import PROJECT_CARD
 from lore_pipelines.projects.corrections import read_corrections
 from lore_pipelines.projects.matching.hints import Decided, find_hints
 from lore_pipelines.projects.matching.scanner import Scanner
-from lore_pipelines.projects.reading import list_projects
+from lore_pipelines.projects.queries.hinted_mail import PROJECT_CARD
+from lore_pipelines.projects.queries.projects import list_projects
 from lore_pipelines.projects.records import PROJECT_HINTS, PROJECT_MENTIONS, PROJECTS, Place
 from lore_pipelines.search.section import Card, Section
 from lore_pipelines.stages.stage import WHOLE, Grain, Output, Stage

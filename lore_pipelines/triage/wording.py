@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 
 from lore_pipelines.triage.advice import name_missing
-from lore_pipelines.triage.reading import ItemTriage, Nearby, Related
+from lore_pipelines.triage.queries import ItemTriage, Nearby, Related
 from lore_pipelines.triage.records import TriageItem
 from lore_pipelines.triage.vocabulary import Basis, Claim, PatternKind
 

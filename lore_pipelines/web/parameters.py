@@ -7,7 +7,7 @@ from fastapi import Depends, Path, Query, Request
 from pydantic import BaseModel, ConfigDict
 
 from lore_pipelines.home import Home
-from lore_pipelines.matters.paging import Window
+from lore_pipelines.matters.queries.pagination import Window
 
 _LARGEST = 2**31 - 1
 

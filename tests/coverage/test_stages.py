@@ -3,7 +3,7 @@ import json
 import pytest
 
 from lore_pipelines.coverage.model.schema import AnswerReading, Finding
-from lore_pipelines.coverage.reading import list_interviews, read_coverage
+from lore_pipelines.coverage.queries import list_interviews, read_coverage
 from lore_pipelines.coverage.stages import COVERAGE
 from lore_pipelines.errors import InputError, NotFoundError
 from tests.llm.scripted import Scripted, enrich

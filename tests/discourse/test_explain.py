@@ -6,7 +6,7 @@ import pytest
 from lore_pipelines.discourse.model.schema import ThreadReading
 from lore_pipelines.discourse.model.task import DISCOURSE_TASK
 from lore_pipelines.discourse.stages import DISCUSSION_ANALYSIS
-from lore_pipelines.search.query import Filters, search_index
+from lore_pipelines.search.queries import Filters, search_index
 from tests.llm.scripted import Scripted, enrich
 from tests.tracker.payloads import (
     APRIL,

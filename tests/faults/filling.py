@@ -8,8 +8,8 @@ from lore_pipelines.config.model import add_addresses
 from lore_pipelines.llm.backends.choosing import choose_backend
 from lore_pipelines.llm.options import EnrichOptions
 from lore_pipelines.llm.runner import enrich_stage
+from lore_pipelines.matters.queries.review import ReviewFilter, list_review
 from lore_pipelines.matters.review.deciding import approve
-from lore_pipelines.matters.review.queue import ReviewFilter, list_review
 from lore_pipelines.projects.seeds.importing import import_seeds
 from lore_pipelines.sources import Source
 from lore_pipelines.stages.building import build_stage

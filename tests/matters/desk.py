@@ -11,8 +11,8 @@ from lore_pipelines.catalog.stages import STAGES
 from lore_pipelines.home import Home
 from lore_pipelines.mail.parsing import parse_message
 from lore_pipelines.matters.model.schema import Action, MailReading, Milestone, Topic
-from lore_pipelines.matters.review.interpretations import interpret_mail
-from lore_pipelines.matters.review.queue import describe_item, list_review
+from lore_pipelines.matters.queries.interpretations import interpret_mail
+from lore_pipelines.matters.queries.review import describe_item, list_review
 from lore_pipelines.matters.routing.stage import REVIEW_QUEUE
 from lore_pipelines.matters.stages import MAIL_CLASSIFICATION
 from lore_pipelines.projects.editing import add_project

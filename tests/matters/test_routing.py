@@ -3,8 +3,8 @@ from datetime import date, timedelta
 import pytest
 
 from lore_pipelines.mail.threads.edits import split_thread
+from lore_pipelines.matters.queries.review import describe_item
 from lore_pipelines.matters.records import TopicReading
-from lore_pipelines.matters.review.queue import describe_item
 from lore_pipelines.matters.routing.stage import get_today
 from lore_pipelines.matters.routing.titles import choose_title
 from lore_pipelines.projects.editing import edit_project

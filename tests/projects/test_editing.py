@@ -5,9 +5,9 @@ import pytest
 from lore_pipelines.errors import ConflictError, NotFoundError, UsageError
 from lore_pipelines.projects import editing
 from lore_pipelines.projects.corrections import read_corrections, record_correction
-from lore_pipelines.projects.overview import describe_project
 from lore_pipelines.projects.project import Project, Responsibility
-from lore_pipelines.projects.reading import get_project, list_projects
+from lore_pipelines.projects.queries.overview import describe_project
+from lore_pipelines.projects.queries.projects import get_project, list_projects
 
 pytestmark = pytest.mark.both_databases
 

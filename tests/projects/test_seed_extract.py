@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from lore_pipelines.errors import InputError
-from lore_pipelines.projects.reading import list_projects
+from lore_pipelines.projects.queries.projects import list_projects
 from lore_pipelines.projects.seeds.cells import guard_text, unguard
 from lore_pipelines.projects.seeds.extracting import extract_seeds
 from lore_pipelines.projects.seeds.importing import import_seeds

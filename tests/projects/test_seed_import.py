@@ -6,7 +6,7 @@ from lore_pipelines.errors import InputError
 from lore_pipelines.projects import editing
 from lore_pipelines.projects.corrections import record_correction
 from lore_pipelines.projects.project import Project, Responsibility
-from lore_pipelines.projects.reading import get_project, list_projects
+from lore_pipelines.projects.queries.projects import get_project, list_projects
 from lore_pipelines.projects.seeds.importing import import_seeds
 
 

@@ -11,7 +11,7 @@ from playwright.sync_api import expect
 
 from lore_pipelines.catalog.stages import SEARCH_INDEX
 from lore_pipelines.home import Home
-from lore_pipelines.matters.review.queue import describe_item
+from lore_pipelines.matters.queries.review import describe_item
 from lore_pipelines.matters.work.matters import describe_matter, list_matters
 from lore_pipelines.stages.building import build_stage
 from lore_pipelines.web.guard import Guard

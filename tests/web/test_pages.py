@@ -8,12 +8,12 @@ import pytest
 from selectolax.lexbor import LexborHTMLParser
 
 from lore_pipelines.home import Home
+from lore_pipelines.matters.queries.interpretations import interpret_mail
+from lore_pipelines.matters.queries.review import describe_item, list_review
 from lore_pipelines.matters.review.deciding import approve_all
-from lore_pipelines.matters.review.interpretations import interpret_mail
-from lore_pipelines.matters.review.queue import describe_item, list_review
 from lore_pipelines.matters.work.matters import describe_matter
-from lore_pipelines.projects.reading import get_project
-from lore_pipelines.triage.reading import list_ranked
+from lore_pipelines.projects.queries.projects import get_project
+from lore_pipelines.triage.queries import list_ranked
 from lore_pipelines.web.language import load_language
 from lore_pipelines.web.rendering import load_templates
 from tests.matters.desk import BAR, Desk, day

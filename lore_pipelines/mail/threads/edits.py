@@ -7,7 +7,7 @@ import sqlalchemy as sa
 
 from lore_pipelines.errors import ConflictError
 from lore_pipelines.home import Home
-from lore_pipelines.mail.lookup import find_communication_id
+from lore_pipelines.mail.queries import find_communication_id
 from lore_pipelines.mail.records import THREAD_CLUES, ThreadMember
 from lore_pipelines.mail.tables import thread_edits
 from lore_pipelines.mail.threads.membership import ThreadEdit, compute_threads

@@ -7,9 +7,9 @@ import sqlalchemy as sa
 
 from lore_pipelines.errors import ConflictError
 from lore_pipelines.matters.codes import INTAKE_ITEM, REVIEW_ITEM
+from lore_pipelines.matters.queries.intake import IntakeItem, read_intake_item
+from lore_pipelines.matters.queries.review import ReviewItem, read_item
 from lore_pipelines.matters.review.change_sets import retire_sets
-from lore_pipelines.matters.review.intake import IntakeItem, read_intake_item
-from lore_pipelines.matters.review.queue import ReviewItem, read_item
 from lore_pipelines.matters.tables import intake_items, review_items, review_mail, settlements
 from lore_pipelines.matters.vocabulary import IntakeStatus, ReviewStatus
 from lore_pipelines.storage.ledger.database import upsert

@@ -8,7 +8,7 @@ import sqlalchemy as sa
 from lore_pipelines.errors import ConflictError, NotFoundError, UsageError
 from lore_pipelines.home import Home
 from lore_pipelines.matters import tables
-from lore_pipelines.matters.mail_lines import MailLine, find_mail_line
+from lore_pipelines.matters.queries.mail_lines import MailLine, find_mail_line
 from lore_pipelines.matters.review.closing import settle_mail, unsettle_mail
 from lore_pipelines.matters.review.rules import suggest_rule
 from lore_pipelines.matters.routing.refresh import refresh_queue

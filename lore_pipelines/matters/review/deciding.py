@@ -8,10 +8,10 @@ import sqlalchemy as sa
 from lore_pipelines.errors import ConflictError, LoreError, StorageError, UsageError
 from lore_pipelines.home import Home
 from lore_pipelines.matters.codes import REVIEW_ITEM
+from lore_pipelines.matters.queries.review import ReviewItem, list_open_items, read_item
 from lore_pipelines.matters.review.change_sets import ChangeSet, ProposedChange, read_current_set
 from lore_pipelines.matters.review.closing import claim_item, close_item, settle_item_mail
 from lore_pipelines.matters.review.executing import execute, find_obstacles
-from lore_pipelines.matters.review.queue import ReviewItem, list_open_items, read_item
 from lore_pipelines.matters.review.resolving import accept_suggestion, archive
 from lore_pipelines.matters.routing.refresh import refresh_project, refresh_queue
 from lore_pipelines.matters.tables import change_sets, proposed_changes, review_items

@@ -7,11 +7,11 @@ import sqlalchemy as sa
 
 from lore_pipelines.errors import ConflictError, UsageError
 from lore_pipelines.home import Home
-from lore_pipelines.matters.mail_lines import read_mail_lines
+from lore_pipelines.matters.queries.intake import IntakeItem, read_intake_item, read_intake_mail
+from lore_pipelines.matters.queries.mail_lines import read_mail_lines
+from lore_pipelines.matters.queries.review import ReviewItem, list_open_items, read_item
 from lore_pipelines.matters.review import closing
 from lore_pipelines.matters.review.corrections import Correction, apply_correction
-from lore_pipelines.matters.review.intake import IntakeItem, read_intake_item, read_intake_mail
-from lore_pipelines.matters.review.queue import ReviewItem, list_open_items, read_item
 from lore_pipelines.matters.routing.refresh import refresh_queue
 from lore_pipelines.matters.vocabulary import IntakeStatus, ReviewStatus, ReviewType
 from lore_pipelines.matters.work.journal import Journal

@@ -9,12 +9,12 @@ import sqlalchemy as sa
 from lore_pipelines.errors import ConflictError, UsageError
 from lore_pipelines.hashing import hash_values
 from lore_pipelines.home import Home
-from lore_pipelines.mail.lookup import read_mail
+from lore_pipelines.mail.queries import read_mail
 from lore_pipelines.mail.records import Communication
 from lore_pipelines.matters.codes import REVIEW_ITEM
+from lore_pipelines.matters.queries.review import ReviewDetail, describe_item
 from lore_pipelines.matters.review import operations as op
 from lore_pipelines.matters.review.change_sets import DraftSet, store_sets
-from lore_pipelines.matters.review.queue import ReviewDetail, describe_item
 from lore_pipelines.matters.tables import matter_links, review_items
 from lore_pipelines.matters.vocabulary import (
     MatterPriority,
@@ -26,7 +26,7 @@ from lore_pipelines.matters.vocabulary import (
 from lore_pipelines.matters.work.journal import check_text
 from lore_pipelines.matters.work.matter import Matter, read_matter
 from lore_pipelines.matters.work.types import check_type
-from lore_pipelines.projects.reading import read_project
+from lore_pipelines.projects.queries.projects import read_project
 from lore_pipelines.storage.ledger.tables.events import record_event
 from lore_pipelines.text.sentences import is_quoted_from, squash
 

@@ -16,7 +16,7 @@ from lore_pipelines.matters.vocabulary import ReviewStatus, RuleStatus
 from lore_pipelines.matters.work.matter import Matter, to_matter
 from lore_pipelines.matters.work.types import read_enabled
 from lore_pipelines.projects.project import Project
-from lore_pipelines.projects.reading import read_projects
+from lore_pipelines.projects.queries.projects import read_projects
 from lore_pipelines.projects.records import ProjectHint
 
 UNDATED = datetime(1990, 1, 1, tzinfo=UTC)

@@ -9,7 +9,7 @@ import sqlalchemy as sa
 from lore_pipelines.errors import ConflictError, NotFoundError, UsageError
 from lore_pipelines.home import Home
 from lore_pipelines.mail.tables import contacts
-from lore_pipelines.matters.paging import ALL, Page, Window, cut_page, read_page
+from lore_pipelines.matters.queries.pagination import ALL, Page, Window, cut_page, read_page
 from lore_pipelines.matters.work.journal import check_text
 from lore_pipelines.projects.tables import companies, projects
 from lore_pipelines.projects.writing import name_company

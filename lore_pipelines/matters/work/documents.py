@@ -11,14 +11,14 @@ import sqlalchemy as sa
 from lore_pipelines.errors import AmbiguousError, InputError, NotFoundError, UsageError
 from lore_pipelines.home import Home
 from lore_pipelines.mail.export import write_new
-from lore_pipelines.mail.lookup import read_mail
+from lore_pipelines.mail.queries import read_mail
 from lore_pipelines.mail.records import FileRole
-from lore_pipelines.matters.paging import ALL, Page, Window, read_page
+from lore_pipelines.matters.queries.pagination import ALL, Page, Window, read_page
 from lore_pipelines.matters.tables import document_files, document_links, documents, matters
 from lore_pipelines.matters.work.companies import read_company
 from lore_pipelines.matters.work.journal import Journal, check_text
 from lore_pipelines.matters.work.matter import read_matter
-from lore_pipelines.projects.reading import read_project
+from lore_pipelines.projects.queries.projects import read_project
 from lore_pipelines.storage.ledger.tables.events import record_event
 
 

@@ -12,7 +12,7 @@ from lore_pipelines.matters.codes import MATTER
 from lore_pipelines.matters.vocabulary import MatterPriority, MatterStatus, TaskStatus, to_words
 from lore_pipelines.matters.work.matter import Matter, read_matter
 from lore_pipelines.matters.work.types import check_type
-from lore_pipelines.projects.reading import read_project
+from lore_pipelines.projects.queries.projects import read_project
 from lore_pipelines.storage.ledger.database import upsert
 from lore_pipelines.storage.ledger.tables.events import record_event
 from lore_pipelines.text.sentences import squash

@@ -7,8 +7,8 @@ from typing import Unpack
 import sqlalchemy as sa
 
 from lore_pipelines.home import Home
-from lore_pipelines.matters.mail_lines import MailLine, read_mail_lines
-from lore_pipelines.matters.paging import ALL, Page, Window, read_page
+from lore_pipelines.matters.queries.mail_lines import MailLine, read_mail_lines
+from lore_pipelines.matters.queries.pagination import ALL, Page, Window, read_page
 from lore_pipelines.matters.routing.refresh import refresh_project
 from lore_pipelines.matters.tables import matter_events, matter_links, matters
 from lore_pipelines.matters.vocabulary import CLOSED, MatterStatus
@@ -17,7 +17,7 @@ from lore_pipelines.matters.work.journal import Journal, MatterChanges
 from lore_pipelines.matters.work.matter import Matter, read_matter, to_matter
 from lore_pipelines.matters.work.milestones import Milestone, read_milestones
 from lore_pipelines.matters.work.tasks import Task, list_tasks
-from lore_pipelines.projects.reading import read_project
+from lore_pipelines.projects.queries.projects import read_project
 
 
 @dataclass(frozen=True)

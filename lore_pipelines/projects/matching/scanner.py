@@ -9,7 +9,7 @@ from lore_pipelines.projects.matching.patterns import compile_shapes, is_whole_c
 from lore_pipelines.projects.matching.similarity import Similarity
 from lore_pipelines.projects.matching.terms import Terms, Token, split_tokens
 from lore_pipelines.projects.project import Project
-from lore_pipelines.projects.reading import index_by_key
+from lore_pipelines.projects.queries.projects import index_by_key
 from lore_pipelines.projects.records import Form, Mention, Place
 from lore_pipelines.text.codes import drop_repeats, fold, fold_letters, to_key
 

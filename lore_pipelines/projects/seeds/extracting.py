@@ -9,7 +9,7 @@ import sqlalchemy as sa
 
 from lore_pipelines.home import Home
 from lore_pipelines.projects.project import Project
-from lore_pipelines.projects.reading import index_by_key, list_projects
+from lore_pipelines.projects.queries.projects import index_by_key, list_projects
 from lore_pipelines.projects.seeds.cells import join_names, looks_converted, split_names
 from lore_pipelines.projects.seeds.file import SeedFile, SeedRow, read_seed_file, write_seed_file
 from lore_pipelines.projects.tables import seed_offers

@@ -11,7 +11,7 @@ from pydantic import TypeAdapter
 from lore_pipelines.errors import ConflictError, InputError
 from lore_pipelines.home import Home
 from lore_pipelines.projects.project import Project
-from lore_pipelines.projects.reading import read_projects
+from lore_pipelines.projects.queries.projects import read_projects
 from lore_pipelines.projects.seeds.file import read_seed_file
 from lore_pipelines.projects.seeds.planning import ImportPlan, plan_import
 from lore_pipelines.projects.seeds.verdicts import Fault, Status, read_verdicts

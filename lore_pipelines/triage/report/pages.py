@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from lore_pipelines.text.markdown import escape, make_list, make_table
 from lore_pipelines.tracker.records import EntityType
 from lore_pipelines.triage.delta import Delta
-from lore_pipelines.triage.reading import ItemTriage, Related, parse_id
+from lore_pipelines.triage.queries import ItemTriage, Related, parse_id
 from lore_pipelines.triage.records import Opportunity, Pattern, ProjectTriage, TriageItem
 from lore_pipelines.triage.vocabulary import Claim, Severity
 from lore_pipelines.triage.wording import (

@@ -8,7 +8,7 @@ from urllib.parse import quote
 from lore_pipelines.home import Home
 from lore_pipelines.storage.reports import SIGNATURE, prune_files, write_files
 from lore_pipelines.text.markdown import make_page
-from lore_pipelines.triage import reading
+from lore_pipelines.triage import queries as reading
 from lore_pipelines.triage.delta import Delta
 from lore_pipelines.triage.records import ProjectTriage, TriageItem
 from lore_pipelines.triage.report.pages import TOP, Pages, name_page

@@ -2,7 +2,7 @@
 
 from fastapi import APIRouter
 
-from lore_pipelines.matters.paging import Page
+from lore_pipelines.matters.queries.pagination import Page
 from lore_pipelines.matters.work import companies
 from lore_pipelines.matters.work.companies import Company, Contact
 from lore_pipelines.web.parameters import Body, OpenHome, Paging

@@ -5,12 +5,12 @@ from typing import Annotated
 from fastapi import APIRouter, Depends, Query
 
 from lore_pipelines.decisions.graph import Decision, Summary
-from lore_pipelines.decisions.questions import browsing
-from lore_pipelines.decisions.questions.cards import Cards, open_cards
-from lore_pipelines.decisions.questions.impact import Impact, find_impact
-from lore_pipelines.decisions.questions.why import Why, ask_why
+from lore_pipelines.decisions.queries import explorer as browsing
+from lore_pipelines.decisions.queries.cards import Cards, open_cards
+from lore_pipelines.decisions.queries.impact import Impact, find_impact
+from lore_pipelines.decisions.queries.why import Why, ask_why
 from lore_pipelines.errors import NotFoundError
-from lore_pipelines.matters.paging import Page, cut_page
+from lore_pipelines.matters.queries.pagination import Page, cut_page
 from lore_pipelines.text.names import match_name
 from lore_pipelines.web.parameters import OpenHome, Paging
 

@@ -8,7 +8,7 @@ from fastapi import APIRouter, Depends, Path, Response
 
 from lore_pipelines.errors import NotFoundError
 from lore_pipelines.home import Home
-from lore_pipelines.matters.paging import Page
+from lore_pipelines.matters.queries.pagination import Page
 from lore_pipelines.matters.work import documents
 from lore_pipelines.matters.work.documents import Document, DocumentFile, Shelf
 from lore_pipelines.web.parameters import Body, Number, OpenHome, Paging

@@ -2,9 +2,9 @@
 
 from fastapi import APIRouter
 
-from lore_pipelines.coverage import reading
+from lore_pipelines.coverage import queries as reading
 from lore_pipelines.coverage.status import Coverage
-from lore_pipelines.matters.paging import Page, cut_page
+from lore_pipelines.matters.queries.pagination import Page, cut_page
 from lore_pipelines.web.parameters import OpenHome, Paging
 
 router = APIRouter(tags=["interviews"])

@@ -4,14 +4,14 @@ from typing import Annotated
 
 from fastapi import APIRouter, Depends
 
-from lore_pipelines.discourse.briefing import Briefing, brief
-from lore_pipelines.discourse.trend import Period, count_discourse
+from lore_pipelines.discourse.queries.briefing import Briefing, brief
+from lore_pipelines.discourse.queries.trend import Period, count_discourse
 from lore_pipelines.errors import NotFoundError
-from lore_pipelines.matters.paging import Page, cut_page
+from lore_pipelines.matters.queries.pagination import Page, cut_page
 from lore_pipelines.text.names import match_name
 from lore_pipelines.tracker.cards import ENTITY, PROJECT, Entity
 from lore_pipelines.tracker.records import EntityType
-from lore_pipelines.triage import reading
+from lore_pipelines.triage import queries as reading
 from lore_pipelines.triage.records import TriageItem
 from lore_pipelines.triage.vocabulary import ItemType
 from lore_pipelines.web.parameters import OpenHome, Paging

@@ -8,13 +8,13 @@ from fastapi import APIRouter, Depends, Query
 
 from lore_pipelines.catalog.refresh import refresh_answers
 from lore_pipelines.catalog.search import resolve_filters, search
-from lore_pipelines.mail import lookup
+from lore_pipelines.mail import queries as lookup
 from lore_pipelines.mail.threads import edits
 from lore_pipelines.mail.threads.membership import ThreadEdit
-from lore_pipelines.matters.paging import Page, cut_page
+from lore_pipelines.matters.queries.interpretations import Interpretation, interpret_mail
+from lore_pipelines.matters.queries.pagination import Page, cut_page
 from lore_pipelines.matters.review.corrections import Correction, correct_mail
-from lore_pipelines.matters.review.interpretations import Interpretation, interpret_mail
-from lore_pipelines.search.query import Filters, Heading, Result, list_entries
+from lore_pipelines.search.queries import Filters, Heading, Result, list_entries
 from lore_pipelines.web.parameters import Body, OpenHome, Paging
 
 router = APIRouter(tags=["mail"])

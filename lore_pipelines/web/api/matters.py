@@ -5,7 +5,7 @@ from datetime import date
 from fastapi import APIRouter
 from pydantic import Field
 
-from lore_pipelines.matters.paging import Page, cut_page
+from lore_pipelines.matters.queries.pagination import Page, cut_page
 from lore_pipelines.matters.review import corrections
 from lore_pipelines.matters.routing.refresh import refresh_queue
 from lore_pipelines.matters.vocabulary import MatterPriority, MatterStatus, TaskStatus

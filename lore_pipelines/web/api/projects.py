@@ -7,10 +7,12 @@ from fastapi import APIRouter
 
 from lore_pipelines.catalog.refresh import refresh_answers
 from lore_pipelines.home import Home
-from lore_pipelines.matters.paging import Page, cut_page
-from lore_pipelines.matters.work import audit
-from lore_pipelines.projects import editing, overview, reading
+from lore_pipelines.matters.queries import audit
+from lore_pipelines.matters.queries.pagination import Page, cut_page
+from lore_pipelines.projects import editing
 from lore_pipelines.projects.project import Project, Responsibility
+from lore_pipelines.projects.queries import overview
+from lore_pipelines.projects.queries import projects as reading
 from lore_pipelines.projects.seeds import extracting, importing
 from lore_pipelines.web.parameters import Body, OpenHome, Paging
 

@@ -6,8 +6,10 @@ from typing import Annotated
 from fastapi import APIRouter, Depends
 
 from lore_pipelines.catalog.refresh import refresh_answers
-from lore_pipelines.matters.paging import Page
-from lore_pipelines.matters.review import deciding, deferring, intake, queue, resolving, rules
+from lore_pipelines.matters.queries import intake
+from lore_pipelines.matters.queries import review as queue
+from lore_pipelines.matters.queries.pagination import Page
+from lore_pipelines.matters.review import deciding, deferring, resolving, rules
 from lore_pipelines.matters.vocabulary import IntakeStatus, RuleStatus
 from lore_pipelines.web.parameters import Body, Number, OpenHome, Paging
 

@@ -3,7 +3,7 @@
 from fastapi import APIRouter
 
 from lore_pipelines.catalog import failures
-from lore_pipelines.matters.paging import Page, cut_page
+from lore_pipelines.matters.queries.pagination import Page, cut_page
 from lore_pipelines.pipeline.status import Status, read_status
 from lore_pipelines.web.parameters import OpenHome, Paging
 

@@ -4,7 +4,7 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from lore_pipelines.discourse.trend import Period
+from lore_pipelines.discourse.queries.trend import Period
 
 _WIDTH, _HEIGHT = 1000, 320
 _LEFT, _TOP, _BOTTOM = 48, 12, 28

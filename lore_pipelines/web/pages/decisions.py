@@ -4,15 +4,15 @@ from typing import Annotated
 
 from fastapi import APIRouter, Query, Response
 
-from lore_pipelines.decisions.questions.browsing import (
+from lore_pipelines.decisions.queries.explorer import (
     Explorer,
     list_newest,
     list_repositories,
     read_weaknesses,
 )
-from lore_pipelines.decisions.questions.why import ask_why
+from lore_pipelines.decisions.queries.why import ask_why
 from lore_pipelines.errors import AmbiguousError, NotFoundError, UsageError
-from lore_pipelines.matters.paging import cut_page
+from lore_pipelines.matters.queries.pagination import cut_page
 from lore_pipelines.web.api.decisions import open_repository
 from lore_pipelines.web.pages.picture import draw
 from lore_pipelines.web.pages.visit import PAGE_SIZE, Leaf, Visit

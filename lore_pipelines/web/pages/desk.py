@@ -4,13 +4,13 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Generic, TypeVar
 
-from lore_pipelines.mail.lookup import read_threads
-from lore_pipelines.matters.mail_lines import MailLine
-from lore_pipelines.matters.review.intake import IntakeItem
-from lore_pipelines.matters.review.queue import ReviewItem
+from lore_pipelines.mail.queries import read_threads
+from lore_pipelines.matters.queries.intake import IntakeItem
+from lore_pipelines.matters.queries.mail_lines import MailLine
+from lore_pipelines.matters.queries.review import ReviewItem
 from lore_pipelines.matters.review.resolving import Resolution
 from lore_pipelines.matters.work.matters import list_matters
-from lore_pipelines.projects.reading import list_projects
+from lore_pipelines.projects.queries.projects import list_projects
 from lore_pipelines.web.pages.visit import PAGE_SIZE, Maybe, Visit
 from lore_pipelines.web.parameters import Body
 

@@ -2,7 +2,7 @@
 
 from fastapi import APIRouter, Response
 
-from lore_pipelines.coverage.reading import list_interviews, read_coverage
+from lore_pipelines.coverage.queries import list_interviews, read_coverage
 from lore_pipelines.web.pages.visit import Visit
 
 router = APIRouter()

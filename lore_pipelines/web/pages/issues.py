@@ -4,10 +4,10 @@ from typing import Annotated
 
 from fastapi import APIRouter, Query, Response
 
-from lore_pipelines.discourse.trend import count_discourse
+from lore_pipelines.discourse.queries.trend import count_discourse
 from lore_pipelines.tracker.cards import PROJECT
 from lore_pipelines.tracker.records import EntityType
-from lore_pipelines.triage.reading import read_items
+from lore_pipelines.triage.queries import read_items
 from lore_pipelines.triage.vocabulary import ItemType
 from lore_pipelines.web.api import issues
 from lore_pipelines.web.pages.chart import plot

@@ -7,14 +7,14 @@ from fastapi import APIRouter, Form, Path, Query, Response
 from lore_pipelines.catalog.refresh import refresh_answers
 from lore_pipelines.catalog.search import resolve_filters
 from lore_pipelines.errors import NotFoundError
-from lore_pipelines.mail import lookup
+from lore_pipelines.mail import queries as lookup
 from lore_pipelines.mail.records import FileRole
 from lore_pipelines.mail.threads.edits import split_thread
+from lore_pipelines.matters.queries.interpretations import interpret_mail
 from lore_pipelines.matters.review.corrections import Correction, correct_mail
-from lore_pipelines.matters.review.interpretations import interpret_mail
 from lore_pipelines.matters.work.matters import list_matters
-from lore_pipelines.projects.reading import list_projects
-from lore_pipelines.search.query import Filters, list_entries
+from lore_pipelines.projects.queries.projects import list_projects
+from lore_pipelines.search.queries import Filters, list_entries
 from lore_pipelines.web.links import link
 from lore_pipelines.web.pages import mail_html
 from lore_pipelines.web.pages.visit import PAGE_SIZE, Day, Leaf, Maybe, Notice, Visit

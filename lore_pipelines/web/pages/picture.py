@@ -4,7 +4,7 @@ from collections import defaultdict
 from dataclasses import dataclass
 
 from lore_pipelines.decisions.graph import Relation
-from lore_pipelines.decisions.questions.browsing import Branch, Surroundings
+from lore_pipelines.decisions.queries.explorer import Branch, Surroundings
 
 WIDTH, HEIGHT = 290, 68
 _COLUMN, _ROW, _MARGIN = WIDTH + 84, HEIGHT + 12, 16

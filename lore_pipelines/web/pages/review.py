@@ -5,14 +5,14 @@ from typing import Annotated
 from fastapi import APIRouter, Form, Query, Response
 
 from lore_pipelines.catalog.refresh import refresh_answers
-from lore_pipelines.matters.review import deciding, operations
-from lore_pipelines.matters.review.deferring import defer_item
-from lore_pipelines.matters.review.queue import (
+from lore_pipelines.matters.queries.review import (
     ReviewFilter,
     count_unqueued_intake,
     describe_item,
     list_review,
 )
+from lore_pipelines.matters.review import deciding, operations
+from lore_pipelines.matters.review.deferring import defer_item
 from lore_pipelines.matters.review.resolving import Resolved, resolve_item
 from lore_pipelines.matters.vocabulary import ReviewStatus, ReviewType
 from lore_pipelines.sources import Family, list_sources

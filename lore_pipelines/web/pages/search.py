@@ -7,8 +7,8 @@ from pydantic import BaseModel
 
 from lore_pipelines.catalog.search import KINDS, search
 from lore_pipelines.matters.work.matters import list_matters
-from lore_pipelines.projects.reading import list_projects
-from lore_pipelines.search import query
+from lore_pipelines.projects.queries.projects import list_projects
+from lore_pipelines.search import queries as query
 from lore_pipelines.search.terms import split_query, to_pattern
 from lore_pipelines.serializing import to_json
 from lore_pipelines.text.codes import fold

@@ -7,8 +7,8 @@ from dataclasses import dataclass, replace
 
 from lore_pipelines.decisions.git.history import Commit
 from lore_pipelines.decisions.graph import Decision, Item, Thread
-from lore_pipelines.decisions.questions.cards import Cards
-from lore_pipelines.search.query import Filters, Result, search_index
+from lore_pipelines.decisions.queries.cards import Cards
+from lore_pipelines.search.queries import Filters, Result, search_index
 
 _MOST_MAIL = 5
 

@@ -6,7 +6,7 @@ from datetime import datetime
 import sqlalchemy as sa
 
 from lore_pipelines.home import Home
-from lore_pipelines.matters.paging import Page, Window, read_page
+from lore_pipelines.matters.queries.pagination import Page, Window, read_page
 from lore_pipelines.storage.ledger.tables.events import events
 
 

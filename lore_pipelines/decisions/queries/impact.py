@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from lore_pipelines.decisions.graph import Decision
-from lore_pipelines.decisions.questions.cards import Cards
+from lore_pipelines.decisions.queries.cards import Cards
 
 _MOST_NEIGHBOURS = 10
 

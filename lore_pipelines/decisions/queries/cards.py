@@ -10,7 +10,7 @@ from pathlib import Path
 
 from lore_pipelines.decisions.git.repository import Repository
 from lore_pipelines.decisions.graph import Conflict, Decision, Item, Summary
-from lore_pipelines.decisions.questions.drift import Drift
+from lore_pipelines.decisions.queries.drift import Drift
 from lore_pipelines.decisions.reviving import revive
 from lore_pipelines.errors import AmbiguousError, NotFoundError
 from lore_pipelines.home import Home

@@ -8,7 +8,7 @@ import sqlalchemy as sa
 
 from lore_pipelines.home import Home
 from lore_pipelines.projects.project import Project
-from lore_pipelines.projects.reading import read_project
+from lore_pipelines.projects.queries.projects import read_project
 from lore_pipelines.projects.records import PROJECT_HINTS
 from lore_pipelines.storage.ledger.tables.events import events
 

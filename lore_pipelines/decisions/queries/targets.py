@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from lore_pipelines.decisions.git.repository import Repository, decode
-from lore_pipelines.decisions.questions.cards import DECISION_ID, Cards
+from lore_pipelines.decisions.queries.cards import DECISION_ID, Cards
 from lore_pipelines.errors import AmbiguousError, NotFoundError, UsageError
 
 _PLACE = re.compile(r"(.+?)(?:(?::|#L)(\d+)(?:-L?(\d+)|:\d+)?|::?([A-Za-z_][\w.]*)(?:\(\))?)")

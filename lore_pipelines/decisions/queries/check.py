@@ -7,7 +7,7 @@ from pathlib import Path
 
 from lore_pipelines.decisions.git.repository import Repository, decode
 from lore_pipelines.decisions.graph import Decision
-from lore_pipelines.decisions.questions.cards import Cards
+from lore_pipelines.decisions.queries.cards import Cards
 from lore_pipelines.errors import InputError, NotFoundError
 
 

@@ -10,10 +10,10 @@ from functools import partial
 from lore_pipelines.decisions.git.blame import Line, blame_lines, locate_cache
 from lore_pipelines.decisions.git.history import read_commits
 from lore_pipelines.decisions.graph import Decision, SourceKind
-from lore_pipelines.decisions.questions.cards import Cards
-from lore_pipelines.decisions.questions.targets import Target, read_lines, resolve_target
-from lore_pipelines.decisions.questions.trail import Trail, follow_commit
-from lore_pipelines.search.query import Filters, search_index
+from lore_pipelines.decisions.queries.cards import Cards
+from lore_pipelines.decisions.queries.targets import Target, read_lines, resolve_target
+from lore_pipelines.decisions.queries.trail import Trail, follow_commit
+from lore_pipelines.search.queries import Filters, search_index
 
 _MOST_TRAILS = 3
 _MOST_PASSED_OVER = 50

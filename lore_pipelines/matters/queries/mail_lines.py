@@ -8,7 +8,7 @@ import pyarrow as pa
 from pyarrow import compute
 
 from lore_pipelines.home import Home
-from lore_pipelines.mail.lookup import find_communication_id
+from lore_pipelines.mail.queries import find_communication_id
 from lore_pipelines.mail.records import COMMUNICATIONS
 from lore_pipelines.text.sentences import shorten
 

@@ -1,0 +1,1 @@
+"""What commands, pages and tools read about this subject."""
