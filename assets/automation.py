@@ -16,11 +16,11 @@ from assets.runs import (
     read_last_activity,
     request_runs,
 )
+from lore_pipelines.automation.backoff import Memory
 from lore_pipelines.automation.budget import get_midnight
-from lore_pipelines.automation.pacing import Memory
-from lore_pipelines.automation.watching import FOLLOWERS, MODEL_STAGES, READERS, Look
+from lore_pipelines.automation.due_work import FOLLOWERS, MODEL_STAGES, READERS, Look
 from lore_pipelines.catalog.stages import STAGES
-from lore_pipelines.hashing import hash_values
+from lore_pipelines.hashes import hash_values
 from lore_pipelines.home import Home
 from lore_pipelines.llm.stage import ModelStage
 from lore_pipelines.matters.routing.stage import read_ledger_version

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable
 import dagster as dg
 
 from assets.metadata import describe_breaches
-from lore_pipelines.catalog.promises import PROMISES, Promise
+from lore_pipelines.catalog.checks import PROMISES, Promise
 from lore_pipelines.home import Home
 from resources.storage import StorageResource
 

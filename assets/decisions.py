@@ -1,7 +1,7 @@
 """From a repository to its decision graph. Each git source is a partition."""
 
-from assets.enriching import define_model_asset
-from assets.materializing import define_asset
+from assets.model_asset import define_model_asset
+from assets.stage_asset import define_asset
 from lore_pipelines.decisions.stages import DECISION_GRAPH, DECISION_SOURCES, EXTRACTED_DECISIONS
 
 decision_sources = define_asset(

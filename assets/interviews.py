@@ -1,7 +1,7 @@
 """From an interview to what it has covered. Each interview source is a partition."""
 
-from assets.enriching import define_model_asset
-from assets.materializing import define_asset
+from assets.model_asset import define_model_asset
+from assets.stage_asset import define_asset
 from lore_pipelines.coverage.stages import ANSWERS, COVERAGE
 
 interview_answers = define_asset(

@@ -1,6 +1,6 @@
 """Mail, from its sources to threads."""
 
-from assets.materializing import define_asset
+from assets.stage_asset import define_asset
 from lore_pipelines.mail import stages
 
 mail_inventory = define_asset(

@@ -2,8 +2,8 @@
 
 import dagster as dg
 
-from assets.enriching import define_model_asset
-from assets.materializing import define_asset
+from assets.model_asset import define_model_asset
+from assets.stage_asset import define_asset
 from lore_pipelines.matters.routing.stage import REVIEW_QUEUE, read_ledger_version
 from lore_pipelines.matters.stages import MAIL_CLASSIFICATION
 from resources.storage import StorageResource

@@ -8,7 +8,7 @@ import pyarrow as pa
 
 from lore_pipelines.home import Home
 from lore_pipelines.stages.stage import Built
-from lore_pipelines.storage.table import Table
+from lore_pipelines.storage.lake_table import Table
 from lore_pipelines.text.sentences import shorten
 
 _PREVIEW_ROWS = 5

@@ -1,6 +1,6 @@
 """Projects, and the mail that belongs to them."""
 
-from assets.materializing import define_asset
+from assets.stage_asset import define_asset
 from lore_pipelines.projects.stages import HINTS, MENTIONS, MIRROR
 
 projects = define_asset(

@@ -6,11 +6,11 @@ from itertools import groupby
 import dagster as dg
 
 from assets.partitions import tag_partitions
-from lore_pipelines.automation.pacing import MOST_RETRIES
+from lore_pipelines.automation.backoff import MOST_RETRIES
 from lore_pipelines.catalog.stages import STAGES
 from lore_pipelines.home import Home
 from lore_pipelines.sources import Family
-from lore_pipelines.stages.building import is_spread
+from lore_pipelines.stages.build import is_spread
 from lore_pipelines.stages.stage import Stage
 from resources.executor import HOLDS_LOCK
 

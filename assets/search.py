@@ -1,6 +1,6 @@
 """The index from which questions are answered."""
 
-from assets.materializing import define_asset
+from assets.stage_asset import define_asset
 from lore_pipelines.catalog.stages import SEARCH_INDEX
 
 search_index = define_asset(

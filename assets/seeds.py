@@ -4,9 +4,9 @@ import time
 
 import dagster as dg
 
-from assets.materializing import to_failure
+from assets.stage_asset import to_failure
 from lore_pipelines.errors import LoreError
-from lore_pipelines.projects.seeds.importing import import_seeds
+from lore_pipelines.projects.seeds.importer import import_seeds
 from resources.executor import on_this_host
 from resources.storage import StorageResource
 

@@ -6,10 +6,10 @@ from zoneinfo import ZoneInfo
 import dagster as dg
 from tzlocal import get_localzone_name
 
-from assets.materializing import describe_materialization, to_failure
 from assets.partitions import update_source_partitions
 from assets.runs import EVERY_STAGE, STAGE_TAG
-from lore_pipelines.automation.sweeping import sweep_home
+from assets.stage_asset import describe_materialization, to_failure
+from lore_pipelines.automation.sweep import sweep_home
 from lore_pipelines.errors import LoreError
 from resources.executor import on_this_host
 from resources.storage import StorageResource

@@ -1,7 +1,7 @@
 """From a tracker to what each of its discussions came to."""
 
-from assets.enriching import define_model_asset
-from assets.materializing import define_asset
+from assets.model_asset import define_model_asset
+from assets.stage_asset import define_asset
 from lore_pipelines.discourse.stages import DISCUSSION_ANALYSIS
 from lore_pipelines.tracker.stages import DISCUSSION_STALENESS, DISCUSSIONS, TRACKER_ITEMS
 

@@ -1,7 +1,7 @@
 """From a tracker's items to what deserves attention first. Each tracker source is a partition."""
 
-from assets.enriching import define_model_asset
-from assets.materializing import define_asset
+from assets.model_asset import define_model_asset
+from assets.stage_asset import define_asset
 from lore_pipelines.triage.stages import DUPLICATE_CANDIDATES, ITEM_INTENT, TRIAGE
 
 duplicate_candidates = define_asset(

@@ -1,6 +1,6 @@
 """Obsidian work logs."""
 
-from assets.materializing import define_asset
+from assets.stage_asset import define_asset
 from lore_pipelines.vault.stages import CANDIDATES, LINKS
 
 worklog_links = define_asset(

@@ -22,8 +22,8 @@ from lore_pipelines.discourse.model.schema import Thread
 from lore_pipelines.discourse.model.solver import ThreadReader
 from lore_pipelines.discourse.model.training import Course
 from lore_pipelines.home import Home
-from lore_pipelines.llm.encoder.encoding import Encoder, find_fetched_encoder
-from lore_pipelines.llm.encoder.release import locate_download
+from lore_pipelines.llm.encoder.embeddings import Encoder, find_fetched_encoder
+from lore_pipelines.llm.encoder.model_files import locate_download
 from lore_pipelines.llm.evaluation.report import mark_answers
 from lore_pipelines.llm.training import Materials
 from lore_pipelines.text.sentences import is_quoted_from

@@ -8,7 +8,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from lore_pipelines.discourse.model.examples import read_written
-from lore_pipelines.llm.encoder.encoding import find_fetched_encoder
+from lore_pipelines.llm.encoder.embeddings import find_fetched_encoder
 
 if __name__ == "__main__":
     fetched = find_fetched_encoder() or sys.exit("Run `lore models fetch` first.")

@@ -13,7 +13,7 @@ import click
 from lore_pipelines.coverage.model.keywords import match_keywords
 from lore_pipelines.coverage.model.solver import judge_signals
 from lore_pipelines.coverage.model.training import Trainer, fit_judge
-from lore_pipelines.llm.encoder.encoding import find_fetched_encoder
+from lore_pipelines.llm.encoder.embeddings import find_fetched_encoder
 
 
 def name_rows(trial):

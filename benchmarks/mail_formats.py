@@ -15,7 +15,7 @@ from email.utils import parsedate_to_datetime
 from pathlib import Path
 
 from lore_pipelines.mail.message import UnreadableMessageError
-from lore_pipelines.mail.parsing import extract_document_text, parse_message
+from lore_pipelines.mail.parsers import extract_document_text, parse_message
 
 
 def squeeze(text):

@@ -12,9 +12,9 @@ from dataclasses import replace
 from pathlib import Path
 
 from lore_pipelines.cli.evaluate import show_marks
-from lore_pipelines.llm.encoder.encoding import Encoder, find_fetched_encoder
+from lore_pipelines.llm.encoder.embeddings import Encoder, find_fetched_encoder
 from lore_pipelines.llm.evaluation.report import mark_answers
-from lore_pipelines.mail.parsing import parse_message
+from lore_pipelines.mail.parsers import parse_message
 from lore_pipelines.matters.model.evaluation import EXAM, to_example
 from lore_pipelines.matters.model.examples import LabelledMail
 from lore_pipelines.matters.model.inputs import Lesson, MailToRead

@@ -21,9 +21,9 @@ from lore_pipelines.mail import stages as mail_stages
 from lore_pipelines.mail.records import COMMUNICATIONS
 from lore_pipelines.projects.project import Project, Responsibility
 from lore_pipelines.projects.stages import STAGES
-from lore_pipelines.projects.writing import write_project
+from lore_pipelines.projects.store import write_project
 from lore_pipelines.sources import Source
-from lore_pipelines.stages.building import build_stage
+from lore_pipelines.stages.build import build_stage
 
 
 def invent_projects(count: int, words: list[str]) -> list[Project]:

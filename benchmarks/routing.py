@@ -22,16 +22,16 @@ from lore_pipelines.mail.records import THREAD_MEMBERS, LinkMethod, LinkStrength
 from lore_pipelines.matters.model.schema import TopicType
 from lore_pipelines.matters.queries.review import list_review
 from lore_pipelines.matters.records import READINGS, DatedQuote, Reading, TopicReading
-from lore_pipelines.matters.review import deciding
+from lore_pipelines.matters.review import approval
 from lore_pipelines.matters.routing.stage import REVIEW_QUEUE
 from lore_pipelines.months import to_month
 from lore_pipelines.projects.project import Project, Responsibility
 from lore_pipelines.projects.records import PROJECT_MENTIONS, Form, Mention, Place
 from lore_pipelines.projects.stages import HINTS, MIRROR
-from lore_pipelines.projects.writing import write_project
-from lore_pipelines.stages.building import build_stage
+from lore_pipelines.projects.store import write_project
+from lore_pipelines.stages.build import build_stage
 from lore_pipelines.stages.stage import WHOLE, Grain, Output, Stage
-from lore_pipelines.storage.table import Table
+from lore_pipelines.storage.lake_table import Table
 
 START = datetime(2021, 1, 1, tzinfo=UTC)
 WORDS = ["busbar", "clamp", "plating", "drawing", "sample", "price", "tooling", "weld", "lot", "alloy"]
@@ -97,7 +97,7 @@ def main() -> None:
         report("first routing", lambda: list(build_stage(home, REVIEW_QUEUE)))
         report("routing again", lambda: list(build_stage(home, REVIEW_QUEUE, force=True)))
         queue = list_review(home)
-        report("one approval", lambda: deciding.approve(home, queue.items[0].id))
+        report("one approval", lambda: approval.approve(home, queue.items[0].id))
         peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024
         print(f"{queue.total:,} items from {options.messages:,} messages; peak {peak:.0f} MB")
 

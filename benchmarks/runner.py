@@ -20,7 +20,7 @@ from pathlib import Path
 import httpx2
 
 from lore_pipelines.home import Home
-from tests.llm.hosting import configure
+from tests.llm.hosted import configure
 from tests.llm.servers.anthropic import AnthropicServer
 from tests.llm.servers.bedrock import BedrockServer
 from tests.llm.servers.openai import OpenAIServer

@@ -27,7 +27,7 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import f1_score
 from sklearn.pipeline import make_pipeline
 
-from lore_pipelines.llm.encoder.encoding import find_fetched_encoder
+from lore_pipelines.llm.encoder.embeddings import find_fetched_encoder
 from lore_pipelines.tracker.payloads.spreadsheet import read_spreadsheet
 from lore_pipelines.triage.cues import Cues, load_cues
 from lore_pipelines.triage.duplicates.candidates import THRESHOLD, list_candidates

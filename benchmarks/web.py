@@ -28,10 +28,10 @@ from lore_pipelines.home import Home
 from lore_pipelines.mail.records import FILE_REFERENCES, THREAD_MEMBERS, FileRole
 from lore_pipelines.matters.queries.mail_lines import read_mail_lines
 from lore_pipelines.matters.queries.review import list_review
+from lore_pipelines.matters.review.approval import approve_all
 from lore_pipelines.matters.review.corrections import Correction, apply_correction
-from lore_pipelines.matters.review.deciding import approve_all
 from lore_pipelines.operations.sample import SAMPLE
-from lore_pipelines.projects.editing import add_project
+from lore_pipelines.projects.edits import add_project
 from lore_pipelines.projects.project import Project, Responsibility
 from lore_pipelines.tracker.records import TRACKER_THREADS
 from lore_pipelines.web.links import link

@@ -15,7 +15,7 @@ from lore_pipelines.errors import DamageError, StorageError
 # A store is imported when it is first used, because a question needs only the index and must be instant.
 if TYPE_CHECKING:
     from lore_pipelines.config.cluster import ClusterConfig
-    from lore_pipelines.config.model import Config
+    from lore_pipelines.config.schema import Config
     from lore_pipelines.storage.files import Files
     from lore_pipelines.storage.folder import Folder
     from lore_pipelines.storage.index import Index
@@ -81,7 +81,7 @@ class Home:
 
     @cached_property
     def config(self) -> Config:
-        from lore_pipelines.config.model import load_config
+        from lore_pipelines.config.schema import load_config
 
         return load_config(self.config_path)
 

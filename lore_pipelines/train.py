@@ -6,7 +6,7 @@ from pathlib import Path
 import click
 
 from lore_pipelines.errors import LoreError
-from lore_pipelines.llm.encoder.encoding import find_fetched_encoder
+from lore_pipelines.llm.encoder.embeddings import find_fetched_encoder
 from lore_pipelines.llm.training import Materials
 
 # Each module has `train(materials: Materials) -> None`.

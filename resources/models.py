@@ -6,7 +6,7 @@ from pydantic import Field
 from lore_pipelines.config.enrichment import EnrichmentConfig, revise
 from lore_pipelines.home import Home
 from lore_pipelines.llm.backend import Backend
-from lore_pipelines.llm.backends.choosing import choose_backend
+from lore_pipelines.llm.backends.selection import choose_backend
 from lore_pipelines.llm.task import In, Out, Task
 
 

@@ -13,13 +13,13 @@ from lore_pipelines.catalog.stages import STAGES
 from lore_pipelines.cli.main import run
 from lore_pipelines.home import Home
 from lore_pipelines.sources import Source
-from lore_pipelines.stages.building import build_stage
+from lore_pipelines.stages.build import build_stage
 from lore_pipelines.stages.stage import Stage
 
 pytest_plugins = [
     "tests.cluster.servers",
     "tests.llm.encoders",
-    "tests.llm.hosting",
+    "tests.llm.hosted",
     "tests.mail.bichon_server",
     "tests.mail.dovecot",
 ]

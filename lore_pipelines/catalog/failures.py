@@ -5,7 +5,7 @@ from datetime import datetime
 
 from lore_pipelines.catalog.stages import STAGES
 from lore_pipelines.home import Home
-from lore_pipelines.storage.table import Table
+from lore_pipelines.storage.lake_table import Table
 
 
 @dataclass(frozen=True)

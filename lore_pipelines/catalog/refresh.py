@@ -5,7 +5,7 @@ from collections import deque
 from lore_pipelines.catalog.stages import SEARCH_INDEX
 from lore_pipelines.home import Home
 from lore_pipelines.matters.routing.refresh import refresh_queue
-from lore_pipelines.stages.building import build_stage
+from lore_pipelines.stages.build import build_stage
 
 
 def refresh_answers(home: Home) -> None:

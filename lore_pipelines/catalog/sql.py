@@ -19,8 +19,8 @@ from lore_pipelines.catalog.failures import FAILURES, list_failures
 from lore_pipelines.catalog.stages import STAGES
 from lore_pipelines.errors import DamageError, UsageError
 from lore_pipelines.home import Home
+from lore_pipelines.storage.lake_table import SCALARS, Table
 from lore_pipelines.storage.ledger.schema import Moment, load_metadata
-from lore_pipelines.storage.table import SCALARS, Table
 
 _NAME = re.compile(r"(?:(?:lake|ledger|pipeline)\.)?\w+")
 _LIST_VIEWS = "`lore sql 'SHOW TABLES'` lists the views, and `lore sql 'DESCRIBE name'` one's columns."

@@ -13,8 +13,8 @@ from lore_pipelines.cli.invocation import get_invocation, open_home
 from lore_pipelines.cli.output import respond, say, say_table, say_wrapped, show_progress
 from lore_pipelines.config.enrichment import Provider
 from lore_pipelines.coverage.categories import Category, choose_categories, match_categories
-from lore_pipelines.coverage.checking import FileCheck, check_file, require_coverage
-from lore_pipelines.coverage.recording import open_record, record_answer
+from lore_pipelines.coverage.file_check import FileCheck, check_file, require_coverage
+from lore_pipelines.coverage.live_interview import open_record, record_answer
 from lore_pipelines.coverage.status import Coverage, list_next_questions
 from lore_pipelines.errors import UsageError
 from lore_pipelines.text.sentences import shorten

@@ -13,8 +13,8 @@ from lore_pipelines.cli.invocation import open_home
 from lore_pipelines.cli.options import DAY
 from lore_pipelines.cli.output import respond, say, show_progress
 from lore_pipelines.cli.why import repo_option, say_field, show_decision, show_in_brief
+from lore_pipelines.decisions.filters import SHALLOW_COMMITS, Scope
 from lore_pipelines.decisions.graph import Decision, DecisionType, SourceKind, Status
-from lore_pipelines.decisions.narrowing import SHALLOW_COMMITS, Scope
 from lore_pipelines.decisions.queries.cards import CardKind, Cards, open_cards
 from lore_pipelines.errors import NotFoundError, UsageError
 

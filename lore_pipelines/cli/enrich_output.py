@@ -3,7 +3,7 @@
 from lore_pipelines.cli.output import say
 from lore_pipelines.llm.preview import Preview, Tokens
 from lore_pipelines.pipeline.enrich import ALL, EnrichReport
-from lore_pipelines.pipeline.target import TargetReport
+from lore_pipelines.pipeline.enrich_target import TargetReport
 
 _LISTED_FAILURES = 10
 _SUMMED = ("total", "stale", "enriched", "skipped_unchanged", "errors", "set_aside", "remaining")

@@ -7,7 +7,7 @@ from typing import get_args
 
 import click
 
-from lore_pipelines.catalog.exams import EXAMS
+from lore_pipelines.catalog.evaluations import EXAMS
 from lore_pipelines.cli.invocation import open_home
 from lore_pipelines.cli.output import respond, say, say_table, show_progress
 from lore_pipelines.config.enrichment import Provider

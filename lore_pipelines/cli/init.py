@@ -9,11 +9,11 @@ import click
 from lore_pipelines.cli.invocation import get_invocation, open_home
 from lore_pipelines.cli.models import download_encoder
 from lore_pipelines.cli.output import respond, say
-from lore_pipelines.config.model import add_addresses
+from lore_pipelines.config.schema import add_addresses
 from lore_pipelines.errors import LoreError
 from lore_pipelines.home import Home
-from lore_pipelines.llm.encoder.fetching import read_encoder_status
-from lore_pipelines.llm.encoder.release import MEGABYTES
+from lore_pipelines.llm.encoder.download import read_encoder_status
+from lore_pipelines.llm.encoder.model_files import MEGABYTES
 
 
 @click.command("init")

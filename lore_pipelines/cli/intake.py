@@ -13,11 +13,11 @@ from lore_pipelines.cli.output import respond, say, say_table
 from lore_pipelines.cli.record_options import add_window, choose_from, respond_page
 from lore_pipelines.cli.review import add_resolution_options
 from lore_pipelines.errors import UsageError
+from lore_pipelines.matters.enums import IntakeStatus, to_words
 from lore_pipelines.matters.queries.intake import IntakeDetail, IntakeItem, describe_intake_item, list_intake
 from lore_pipelines.matters.queries.pagination import Window
-from lore_pipelines.matters.review.deferring import defer_intake_item
-from lore_pipelines.matters.review.resolving import Resolution, archive_intake_items, resolve_intake_item
-from lore_pipelines.matters.vocabulary import IntakeStatus, to_words
+from lore_pipelines.matters.review.deferral import defer_intake_item
+from lore_pipelines.matters.review.resolution import Resolution, archive_intake_items, resolve_intake_item
 from lore_pipelines.text.sentences import shorten
 
 

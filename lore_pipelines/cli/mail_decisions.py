@@ -9,10 +9,10 @@ from lore_pipelines.cli.options import DAY
 from lore_pipelines.cli.output import respond, say, say_table, say_wrapped
 from lore_pipelines.cli.record_options import NUMBER
 from lore_pipelines.cli.review_output import show_items, show_mail_lines
+from lore_pipelines.matters.enums import Outcome, RuleStatus, to_words
 from lore_pipelines.matters.queries.interpretations import Interpretation, interpret_mail
 from lore_pipelines.matters.review.corrections import Correction, correct_mail
 from lore_pipelines.matters.review.rules import decide_rule, list_rules
-from lore_pipelines.matters.vocabulary import Outcome, RuleStatus, to_words
 
 _OUTCOMES = {
     Outcome.LINKED: "Goes to a Matter",

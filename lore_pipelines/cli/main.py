@@ -14,7 +14,7 @@ import click
 from lore_pipelines.cli.invocation import Invocation
 from lore_pipelines.cli.output import say
 from lore_pipelines.errors import LoreError, StorageError, UsageError
-from lore_pipelines.serializing import to_json
+from lore_pipelines.serialization import to_json
 
 # Each command's module, which is imported only when the command runs. It has the command as `NAME_command`.
 _MODULES = {

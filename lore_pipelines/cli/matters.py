@@ -19,9 +19,9 @@ from lore_pipelines.cli.record_options import (
     respond_page,
 )
 from lore_pipelines.cli.search import SHORT_ID
+from lore_pipelines.matters.enums import MatterPriority, MatterStatus, to_words
 from lore_pipelines.matters.review.corrections import link_mail, unlink_mail
 from lore_pipelines.matters.routing.refresh import refresh_queue
-from lore_pipelines.matters.vocabulary import MatterPriority, MatterStatus, to_words
 from lore_pipelines.matters.work import matters, milestones, types
 from lore_pipelines.matters.work.matter import Matter
 from lore_pipelines.text.sentences import shorten

@@ -6,11 +6,12 @@ import click
 
 from lore_pipelines.cli.invocation import get_invocation, open_home
 from lore_pipelines.cli.output import respond, say, say_table
-from lore_pipelines.llm.encoder import release
-from lore_pipelines.llm.encoder.fetching import EncoderStatus, fetch_encoder, read_encoder_status
+from lore_pipelines.llm.encoder import model_files
+from lore_pipelines.llm.encoder.download import EncoderStatus, fetch_encoder, read_encoder_status
 
 _STATES = {
-    "not_fetched": f"absent, so weaker models answer. `lore models fetch` gets it ({release.MEGABYTES} MB).",
+    "not_fetched": "absent, so weaker models answer. "
+    f"`lore models fetch` gets it ({model_files.MEGABYTES} MB).",
     "off": "turned off by enrichment.encoder in config.json, so weaker models answer.",
     "unusable": "not in the folder that enrichment.encoder names. `lore doctor` says more.",
 }
@@ -27,7 +28,7 @@ def models_command(context: click.Context) -> None:
 @models_command.command()
 def status() -> None:
     """Show which model answers each task, and whether the encoder is there."""
-    from lore_pipelines.llm.backends.choosing import check_backend
+    from lore_pipelines.llm.backends.selection import check_backend
     from lore_pipelines.pipeline.enrich import MODEL_STAGES
 
     home = open_home()
@@ -45,14 +46,14 @@ def status() -> None:
 @click.option("--force", is_flag=True, help="Download it even if it is there.")
 def fetch(force: bool) -> None:
     """Download the sentence encoder that `local` can use into the Hugging Face cache."""
-    downloaded, folder = download_encoder(force=force), release.locate_download()
+    downloaded, folder = download_encoder(force=force), model_files.locate_download()
 
     def show(_: object) -> None:
-        say(f"{release.REPOSITORY} is {'now' if downloaded else 'already'} in {folder}")
+        say(f"{model_files.REPOSITORY} is {'now' if downloaded else 'already'} in {folder}")
         if downloaded:
             say("The next `lore run` reads items again with the better models.")
 
-    names = {"name": release.REPOSITORY, "revision": release.REVISION}
+    names = {"name": model_files.REPOSITORY, "revision": model_files.REVISION}
     respond({**names, "path": folder, "downloaded": downloaded}, show)
 
 

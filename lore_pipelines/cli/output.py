@@ -12,7 +12,7 @@ import click
 
 from lore_pipelines.cli.invocation import get_invocation
 from lore_pipelines.progress import watch_progress
-from lore_pipelines.serializing import to_json
+from lore_pipelines.serialization import to_json
 
 T = TypeVar("T")
 

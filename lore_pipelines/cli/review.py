@@ -15,6 +15,7 @@ from lore_pipelines.cli.options import DAY
 from lore_pipelines.cli.output import respond, say
 from lore_pipelines.cli.record_options import NUMBER, Command, add_window, choose_from, keep_given, say_total
 from lore_pipelines.errors import UsageError
+from lore_pipelines.matters.enums import ReviewPriority, ReviewStatus, ReviewType
 from lore_pipelines.matters.queries.pagination import Window
 from lore_pipelines.matters.queries.review import (
     ReviewFilter,
@@ -22,10 +23,9 @@ from lore_pipelines.matters.queries.review import (
     describe_item,
     list_review,
 )
-from lore_pipelines.matters.review import deciding
-from lore_pipelines.matters.review.deferring import defer_item
-from lore_pipelines.matters.review.resolving import Resolution, resolve_item
-from lore_pipelines.matters.vocabulary import ReviewPriority, ReviewStatus, ReviewType
+from lore_pipelines.matters.review import approval
+from lore_pipelines.matters.review.deferral import defer_item
+from lore_pipelines.matters.review.resolution import Resolution, resolve_item
 
 _MANY = 100
 
@@ -116,9 +116,9 @@ def approve(
     if wanted := _check_selection(ids, only, change_set, is_all, filters):
         ids = _list_ids(replace(wanted, type=wanted.type or ReviewType.PROPOSED_CHANGE_SET))
     if len(ids) == 1 and not is_all:
-        respond(deciding.approve(open_home(), ids[0], _parse_numbers(only), change_set), output.show_verdict)
+        respond(approval.approve(open_home(), ids[0], _parse_numbers(only), change_set), output.show_verdict)
     else:
-        respond(deciding.approve_all(open_home(), ids), output.show_verdicts)
+        respond(approval.approve_all(open_home(), ids), output.show_verdicts)
 
 
 @review_command.command("reject")
@@ -130,9 +130,9 @@ def reject(
     if wanted := _check_selection(ids, only, change_set, is_all, filters):
         ids = _list_ids(wanted)
     if len(ids) == 1 and not is_all:
-        respond(deciding.reject(open_home(), ids[0], _parse_numbers(only), change_set), output.show_verdict)
+        respond(approval.reject(open_home(), ids[0], _parse_numbers(only), change_set), output.show_verdict)
     else:
-        respond(deciding.reject_all(open_home(), ids), output.show_verdicts)
+        respond(approval.reject_all(open_home(), ids), output.show_verdicts)
 
 
 @review_command.command("resolve")

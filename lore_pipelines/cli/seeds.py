@@ -10,8 +10,8 @@ from lore_pipelines.cli.output import respond, say, show_progress
 from lore_pipelines.errors import UsageError
 from lore_pipelines.pipeline.sync import run_followers, run_stages
 from lore_pipelines.projects.queries.projects import list_projects
-from lore_pipelines.projects.seeds.extracting import Extraction, extract_seeds
-from lore_pipelines.projects.seeds.importing import SeedImport, import_seeds
+from lore_pipelines.projects.seeds.extraction import Extraction, extract_seeds
+from lore_pipelines.projects.seeds.importer import SeedImport, import_seeds
 from lore_pipelines.sources import Family, list_sources
 from lore_pipelines.vault.stages import LINKS, STAGES
 

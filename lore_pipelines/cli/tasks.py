@@ -9,7 +9,7 @@ from lore_pipelines.cli.invocation import open_home
 from lore_pipelines.cli.options import DAY
 from lore_pipelines.cli.output import respond, say_table
 from lore_pipelines.cli.record_options import NUMBER, add_window, choose_from, require_changes, respond_page
-from lore_pipelines.matters.vocabulary import TaskStatus
+from lore_pipelines.matters.enums import TaskStatus
 from lore_pipelines.matters.work import tasks
 
 

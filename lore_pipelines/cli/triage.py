@@ -13,14 +13,13 @@ from lore_pipelines.cli.output import respond, say
 from lore_pipelines.cli.triage_output import Overview, show_clusters, show_deltas, show_item, show_overview
 from lore_pipelines.errors import NotFoundError
 from lore_pipelines.home import Home
-from lore_pipelines.stages.building import build_stage
+from lore_pipelines.stages.build import build_stage
 from lore_pipelines.tracker.records import EntityType
-from lore_pipelines.triage import corrections
-from lore_pipelines.triage import queries as reading
+from lore_pipelines.triage import corrections, queries
 from lore_pipelines.triage.delta import find_delta, mark_seen
-from lore_pipelines.triage.report.writing import SUMMARY, name_folder, write_report
+from lore_pipelines.triage.enums import Actionability, ItemType, Severity, Tone
+from lore_pipelines.triage.report.files import SUMMARY, name_folder, write_report
 from lore_pipelines.triage.stages import TRIAGE
-from lore_pipelines.triage.vocabulary import Actionability, ItemType, Severity, Tone
 
 _MOST_IN_TEXT, _MOST_IN_JSON = 10, 100
 _project = click.option("-p", "--project", help="Any part of the project's path.")
@@ -62,15 +61,15 @@ def triage_command(
     if click.get_current_context().invoked_subcommand:
         return
     home = open_home()
-    if not reading.list_projects(home):
+    if not queries.list_projects(home):
         raise NotFoundError(
             "Nothing has been triaged yet", "Add a tracker with `lore source add`, then run `lore run`."
         )
-    projects, deltas, reports = reading.list_projects(home, project), [], []
+    projects, deltas, reports = queries.list_projects(home, project), [], []
     for each in projects:
         folder = (out or home.root / "triage").expanduser().absolute()
         folder = folder if out and len(projects) == 1 else folder / name_folder(each.project)
-        ranked = reading.list_ranked(home, each.project)
+        ranked = queries.list_ranked(home, each.project)
         deltas.append(find_delta(home, each.project, ranked))
         write_report(home, each, ranked, deltas[-1], folder)
         mark_seen(home, each.project, ranked)
@@ -78,9 +77,9 @@ def triage_command(
     most = limit or (_MOST_IN_JSON if get_invocation().json else _MOST_IN_TEXT)
     overview = Overview(
         projects=projects,
-        items=reading.list_ranked(home, project, limit=most, **filters),
-        patterns=reading.list_patterns(home, project),
-        opportunities=reading.list_opportunities(home, project),
+        items=queries.list_ranked(home, project, limit=most, **filters),
+        patterns=queries.list_patterns(home, project),
+        opportunities=queries.list_opportunities(home, project),
         reports=reports,
         delta=deltas if delta else None,
     )
@@ -99,7 +98,7 @@ def show_command(item: str, project: str | None) -> None:
 @_project
 def duplicates_command(project: str | None) -> None:
     """Each canonical issue with its duplicates."""
-    clusters = reading.list_clusters(open_home(), _choose_project(project))
+    clusters = queries.list_clusters(open_home(), _choose_project(project))
     respond({"clusters": clusters}, lambda _: show_clusters(clusters))
 
 
@@ -151,9 +150,9 @@ def _choose_project(project: str | None) -> str | None:
     return project or (parent.params["project"] if parent else None)
 
 
-def _read(item: str, project: str | None) -> reading.ItemTriage:
+def _read(item: str, project: str | None) -> queries.ItemTriage:
     home = open_home()
-    return reading.read_item(home, reading.find_item(home, item, _choose_project(project)))
+    return queries.read_item(home, queries.find_item(home, item, _choose_project(project)))
 
 
 def _rule(item: str, other: str, project: str | None, *, is_duplicate: bool) -> None:
@@ -168,4 +167,4 @@ def _rule(item: str, other: str, project: str | None, *, is_duplicate: bool) -> 
 def _confirm(home: Home, item_id: str, message: str) -> None:
     """Shows a correction at once, without a Dagster run."""
     deque(build_stage(home, TRIAGE), maxlen=0)
-    respond(reading.read_item(home, item_id), lambda _: say(message))
+    respond(queries.read_item(home, item_id), lambda _: say(message))

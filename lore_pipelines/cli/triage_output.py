@@ -7,9 +7,7 @@ from pathlib import Path
 from lore_pipelines.cli.output import say, say_wrapped
 from lore_pipelines.text.sentences import squash
 from lore_pipelines.triage.delta import Delta
-from lore_pipelines.triage.queries import Brief, Cluster, ItemTriage
-from lore_pipelines.triage.records import Opportunity, Pattern, ProjectTriage, TriageItem
-from lore_pipelines.triage.wording import (
+from lore_pipelines.triage.descriptions import (
     PATTERN_NAMES,
     RELATION_NAMES,
     explain_rank,
@@ -18,6 +16,8 @@ from lore_pipelines.triage.wording import (
     list_similar,
     spell,
 )
+from lore_pipelines.triage.queries import Brief, Cluster, ItemTriage
+from lore_pipelines.triage.records import Opportunity, Pattern, ProjectTriage, TriageItem
 
 _MOST_PATTERNS = 5
 

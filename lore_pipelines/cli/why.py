@@ -13,7 +13,7 @@ from lore_pipelines.decisions.graph import Decision, Item
 from lore_pipelines.decisions.queries.cards import open_cards
 from lore_pipelines.decisions.queries.trail import Trail
 from lore_pipelines.decisions.queries.why import Why, ask_why
-from lore_pipelines.decisions.wording import describe_sources
+from lore_pipelines.decisions.source_names import describe_sources
 from lore_pipelines.text.sentences import shorten
 
 repo_option = click.option("--repo", metavar="PATH|NAME", help="The repository; by default the current one.")

@@ -2,7 +2,7 @@
 
 from pydantic import Field
 
-from lore_pipelines.config.section import Section
+from lore_pipelines.config.base import Section
 
 
 class AutomationConfig(Section):

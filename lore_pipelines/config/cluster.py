@@ -6,7 +6,7 @@ from urllib.parse import urlsplit
 
 from pydantic import AfterValidator, model_validator
 
-from lore_pipelines.config.section import Section
+from lore_pipelines.config.base import Section
 
 
 def _check_url(example: str, schemes: tuple[str, ...], secret: str, text: str) -> str:

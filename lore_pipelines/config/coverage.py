@@ -4,7 +4,7 @@ from typing import Annotated, Literal
 
 from pydantic import AfterValidator, BeforeValidator, Discriminator, StringConstraints, Tag
 
-from lore_pipelines.config.section import Section
+from lore_pipelines.config.base import Section
 from lore_pipelines.text.spreadsheets import to_column_name
 
 Checklist = Literal["discovery", "rfq"]

@@ -6,7 +6,7 @@ from urllib.parse import urlsplit
 
 from pydantic import AfterValidator, Field, StrictBool, ValidationError
 
-from lore_pipelines.config.section import Section
+from lore_pipelines.config.base import Section
 from lore_pipelines.errors import ConfigError
 
 S = TypeVar("S", bound=Section)

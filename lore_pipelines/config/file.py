@@ -34,7 +34,7 @@ def _decode(content: bytes) -> str:
     try:
         return content.decode(json.detect_encoding(content))
     except UnicodeDecodeError:
-        from lore_pipelines.text.charsets import decode_text
+        from lore_pipelines.text.decoder import decode_text
 
         return decode_text(content)
 

@@ -6,7 +6,7 @@ from typing import Annotated, Literal
 
 from pydantic import AfterValidator, Field
 
-from lore_pipelines.config.section import Section
+from lore_pipelines.config.base import Section
 
 _MOST_SPELLINGS = 1000
 

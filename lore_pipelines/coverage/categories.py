@@ -13,7 +13,7 @@ from lore_pipelines.config.coverage import Categories, CategoryConfig, Checklist
 from lore_pipelines.coverage.files import read_bytes, unfence
 from lore_pipelines.errors import InputError, UsageError
 from lore_pipelines.home import Home
-from lore_pipelines.text.charsets import decode_text
+from lore_pipelines.text.decoder import decode_text
 from lore_pipelines.text.spreadsheets import parse_table, to_column_name
 
 CHECKLISTS: tuple[str, ...] = get_args(Checklist)

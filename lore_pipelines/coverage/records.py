@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Annotated
 
-from lore_pipelines.storage.table import Table
+from lore_pipelines.storage.lake_table import Table
 
 
 @dataclass(frozen=True)

@@ -18,7 +18,7 @@ from lore_pipelines.coverage.records import (
 from lore_pipelines.coverage.status import Coverage, assess, list_items, to_evidence
 from lore_pipelines.coverage.transcripts import parse_transcript, read_transcript
 from lore_pipelines.errors import InputError, UsageError
-from lore_pipelines.hashing import hash_bytes, hash_values
+from lore_pipelines.hashes import hash_bytes, hash_values
 from lore_pipelines.home import Home
 from lore_pipelines.llm.stage import Answer, ModelStage
 from lore_pipelines.llm.task import Item

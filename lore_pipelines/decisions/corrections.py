@@ -8,12 +8,12 @@ from typing import Any
 
 import sqlalchemy as sa
 
+from lore_pipelines.decisions.deserialization import revive
 from lore_pipelines.decisions.graph import Affects, Decision, DecisionType, SourceKind, Status, make_id
-from lore_pipelines.decisions.reviving import revive
 from lore_pipelines.decisions.tables import decision_corrections as table
 from lore_pipelines.errors import ConflictError, UsageError
 from lore_pipelines.home import Home
-from lore_pipelines.serializing import to_json
+from lore_pipelines.serialization import to_json
 from lore_pipelines.storage.ledger.database import upsert
 from lore_pipelines.storage.ledger.tables.events import record_event
 

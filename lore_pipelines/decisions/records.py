@@ -6,8 +6,8 @@ from typing import Annotated
 from lore_pipelines.decisions.findings import Finding
 from lore_pipelines.decisions.git.history import Commit
 from lore_pipelines.decisions.graph import Conflict, Decision, Edge, Gap, Item, Orphan, Summary
-from lore_pipelines.decisions.reading.files import File
-from lore_pipelines.storage.table import Table
+from lore_pipelines.decisions.parsers.files import File
+from lore_pipelines.storage.lake_table import Table
 
 
 @dataclass(frozen=True)

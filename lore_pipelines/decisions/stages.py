@@ -3,10 +3,10 @@
 from dataclasses import replace
 
 from lore_pipelines.decisions import records
-from lore_pipelines.decisions.collecting import READER_VERSION, collect_sources, fingerprint_repositories
+from lore_pipelines.decisions.collector import READER_VERSION, collect_sources, fingerprint_repositories
 from lore_pipelines.decisions.git.repository import Repository
-from lore_pipelines.decisions.indexing import fingerprint_section, read_section
-from lore_pipelines.decisions.linking.assembling import build_graph, fingerprint_graphs
+from lore_pipelines.decisions.index import fingerprint_section, read_section
+from lore_pipelines.decisions.linker.assembly import build_graph, fingerprint_graphs
 from lore_pipelines.decisions.model.task import DECISION_TASK, build_extracted, list_messages
 from lore_pipelines.errors import UsageError
 from lore_pipelines.llm.stage import ModelStage

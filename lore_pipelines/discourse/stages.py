@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from lore_pipelines.discourse.indexing import READS, fingerprint_threads, read_threads
+from lore_pipelines.discourse.index import READS, fingerprint_threads, read_threads
 from lore_pipelines.discourse.model.schema import Thread, ThreadReading
 from lore_pipelines.discourse.model.task import DISCOURSE_TASK
 from lore_pipelines.discourse.records import ANALYSES, Analysis

@@ -6,7 +6,7 @@ from enum import Enum, auto
 from typing import Generic, Protocol, TypeVar
 
 from lore_pipelines.config.enrichment import Price
-from lore_pipelines.llm.pricing import NO_USAGE, Usage
+from lore_pipelines.llm.costs import NO_USAGE, Usage
 from lore_pipelines.llm.task import In, Out, Task
 
 In_contra = TypeVar("In_contra", contravariant=True)

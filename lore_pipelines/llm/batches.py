@@ -12,11 +12,11 @@ from lore_pipelines.llm.answers import OpenBatch
 from lore_pipelines.llm.backend import Connection, Fault, FaultKind
 from lore_pipelines.llm.backends.hosted import HostedBackend, HostedConnection
 from lore_pipelines.llm.backends.prompt import Completion, Prompt, estimate_tokens
+from lore_pipelines.llm.costs import compute_cost
 from lore_pipelines.llm.limits import Budget, choose_wait
-from lore_pipelines.llm.pricing import compute_cost
+from lore_pipelines.llm.pending import Pending, Survey
 from lore_pipelines.llm.recorder import Recorder
-from lore_pipelines.llm.stops import explain_stop
-from lore_pipelines.llm.survey import Pending, Survey
+from lore_pipelines.llm.stop_errors import explain_stop
 from lore_pipelines.llm.task import In, Out
 from lore_pipelines.progress import track
 

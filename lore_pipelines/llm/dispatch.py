@@ -9,11 +9,11 @@ from dataclasses import dataclass
 from typing import Generic
 
 from lore_pipelines.llm.backend import Backend, Connection, Fault, FaultKind, Reply
+from lore_pipelines.llm.costs import compute_cost
 from lore_pipelines.llm.limits import Budget, Pace, choose_wait
-from lore_pipelines.llm.pricing import compute_cost
+from lore_pipelines.llm.pending import Pending
 from lore_pipelines.llm.recorder import Recorder
-from lore_pipelines.llm.stops import explain_stop
-from lore_pipelines.llm.survey import Pending
+from lore_pipelines.llm.stop_errors import explain_stop
 from lore_pipelines.llm.task import In, Out
 
 _TRIES = 4

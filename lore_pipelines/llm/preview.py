@@ -3,8 +3,8 @@
 from dataclasses import dataclass
 
 from lore_pipelines.llm.backend import Backend
-from lore_pipelines.llm.pricing import compute_cost
-from lore_pipelines.llm.survey import Survey
+from lore_pipelines.llm.costs import compute_cost
+from lore_pipelines.llm.pending import Survey
 from lore_pipelines.llm.task import In, Out
 
 

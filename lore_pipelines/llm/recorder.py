@@ -8,9 +8,9 @@ import sqlalchemy as sa
 
 from lore_pipelines.llm.answers import AnswerStore, FailedInput, NewAnswer
 from lore_pipelines.llm.backend import Fault, Reply, Terms
-from lore_pipelines.llm.pricing import compute_cost
+from lore_pipelines.llm.costs import compute_cost
+from lore_pipelines.llm.pending import Pending
 from lore_pipelines.llm.runs import Run, save_run
-from lore_pipelines.llm.survey import Pending
 from lore_pipelines.llm.task import In, InvalidAnswerError, Out
 from lore_pipelines.text.sentences import shorten
 

@@ -15,14 +15,14 @@ from lore_pipelines.llm.batches import open_batches
 from lore_pipelines.llm.dispatch import Dispatcher
 from lore_pipelines.llm.limits import Budget
 from lore_pipelines.llm.options import EnrichOptions
-from lore_pipelines.llm.projector import Projector
+from lore_pipelines.llm.partition_builder import Projector
+from lore_pipelines.llm.pending import Pending, Survey
 from lore_pipelines.llm.recorder import Recorder
 from lore_pipelines.llm.runs import Run, make_run_id
 from lore_pipelines.llm.stage import ModelStage
-from lore_pipelines.llm.survey import Pending, Survey
 from lore_pipelines.llm.task import In, Out
 from lore_pipelines.progress import track
-from lore_pipelines.stages.building import lock_stage
+from lore_pipelines.stages.build import lock_stage
 from lore_pipelines.stages.stage import Built
 
 

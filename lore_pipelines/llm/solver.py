@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Generic, Self, TypeVar
 
-from lore_pipelines.llm.encoder.encoding import Encoder
+from lore_pipelines.llm.encoder.embeddings import Encoder
 
 In = TypeVar("In")
 Out = TypeVar("Out")

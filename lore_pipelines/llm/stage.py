@@ -9,7 +9,7 @@ from lore_pipelines.home import Home
 from lore_pipelines.llm.task import In, Item, Out, Task
 from lore_pipelines.sources import Family
 from lore_pipelines.stages.stage import Grain, Output
-from lore_pipelines.storage.table import Table
+from lore_pipelines.storage.lake_table import Table
 
 
 @dataclass(frozen=True)

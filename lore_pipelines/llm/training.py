@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from lore_pipelines.errors import UsageError
-from lore_pipelines.llm.encoder.encoding import Encoder
+from lore_pipelines.llm.encoder.embeddings import Encoder
 
 EXAMPLES = Path(__file__).parents[2] / "data" / "training"
 

@@ -8,10 +8,10 @@ from datetime import UTC, datetime
 import sqlalchemy as sa
 
 from lore_pipelines.errors import StorageError
-from lore_pipelines.hashing import hash_values
+from lore_pipelines.hashes import hash_values
 from lore_pipelines.home import Home
 from lore_pipelines.mail.message import Message, UnreadableMessageError
-from lore_pipelines.mail.parsing import content_types, extract_document_text, parse_message
+from lore_pipelines.mail.parsers import content_types, extract_document_text, parse_message
 from lore_pipelines.mail.records import (
     COMMUNICATIONS,
     FILE_REFERENCES,

@@ -9,9 +9,9 @@ from pathlib import Path
 import sqlalchemy as sa
 
 from lore_pipelines.errors import LoreError
-from lore_pipelines.hashing import hash_values
+from lore_pipelines.hashes import hash_values
 from lore_pipelines.home import Home
-from lore_pipelines.mail.collecting import Collector, Tally
+from lore_pipelines.mail.collector import Collector, Tally
 from lore_pipelines.mail.records import FOLDER_COUNTS, FolderCount
 from lore_pipelines.mail.sources.folders import MailFile, list_mail_files
 from lore_pipelines.mail.sources.mailbox import open_mailbox

@@ -25,7 +25,7 @@ from lore_pipelines.mail.records import (
 from lore_pipelines.mail.tables import mail_sightings
 from lore_pipelines.months import to_month
 from lore_pipelines.stages.stage import WHOLE
-from lore_pipelines.storage.table import Table
+from lore_pipelines.storage.lake_table import Table
 
 R = TypeVar("R")
 

@@ -6,7 +6,7 @@ from enum import StrEnum
 from typing import Annotated
 
 from lore_pipelines.mail.message import Address
-from lore_pipelines.storage.table import Table
+from lore_pipelines.storage.lake_table import Table
 
 
 @dataclass(frozen=True)

@@ -4,11 +4,11 @@ from collections import Counter
 from dataclasses import replace
 
 from lore_pipelines.errors import UsageError
-from lore_pipelines.hashing import hash_values
+from lore_pipelines.hashes import hash_values
 from lore_pipelines.home import Home
 from lore_pipelines.mail import records
 from lore_pipelines.mail.archive import archive_month, fingerprint_months
-from lore_pipelines.mail.indexing import list_mail_entries
+from lore_pipelines.mail.index import list_mail_entries
 from lore_pipelines.mail.inventory import fingerprint_sources, take_inventory
 from lore_pipelines.mail.sources.mailbox import check_location
 from lore_pipelines.mail.threads.clues import collect_clues

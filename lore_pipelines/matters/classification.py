@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from datetime import date
 from functools import lru_cache
 
-from lore_pipelines.hashing import hash_bytes
+from lore_pipelines.hashes import hash_bytes
 from lore_pipelines.home import Home
 from lore_pipelines.llm.stage import Answer
 from lore_pipelines.llm.task import Item
@@ -14,8 +14,8 @@ from lore_pipelines.matters.addressees import find_called
 from lore_pipelines.matters.model.inputs import MailToRead
 from lore_pipelines.matters.model.schema import MailReading
 from lore_pipelines.matters.pictures import is_picture, is_terse
+from lore_pipelines.matters.reclassification import find_taught_months, read_decided_mail
 from lore_pipelines.matters.records import READINGS, Attachment, DatedQuote, Reading, TopicReading
-from lore_pipelines.matters.rereading import find_taught_months, read_decided_mail
 from lore_pipelines.projects.records import PROJECT_HINTS
 from lore_pipelines.stages.stage import Output
 

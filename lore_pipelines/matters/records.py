@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from datetime import date, datetime
 from typing import Annotated
 
-from lore_pipelines.storage.table import Table
+from lore_pipelines.storage.lake_table import Table
 
 
 @dataclass(frozen=True)

@@ -19,7 +19,7 @@ from lore_pipelines.mcp.fields import Answer
 from lore_pipelines.mcp.matters import MatterTools
 from lore_pipelines.mcp.search import SearchTools
 from lore_pipelines.mcp.tracker import TrackerTools
-from lore_pipelines.serializing import to_json
+from lore_pipelines.serialization import to_json
 from lore_pipelines.text.sentences import squash
 
 _READS = ToolAnnotations(read_only_hint=True, open_world_hint=False)

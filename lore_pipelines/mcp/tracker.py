@@ -10,7 +10,7 @@ from lore_pipelines.errors import NotFoundError
 from lore_pipelines.home import Home
 from lore_pipelines.mcp.fields import Answer, Limit, Offset, cut, pick, take
 from lore_pipelines.tracker.records import EntityType
-from lore_pipelines.triage import queries as reading
+from lore_pipelines.triage import queries
 from lore_pipelines.triage.records import TriageItem
 
 Project = Annotated[
@@ -72,13 +72,13 @@ class TrackerTools:
         step. With `item`: its need, missing information, evidence, duplicates and other relationships."""
         if item is not None:
             return _describe_in_full(
-                reading.read_item(self.home, reading.find_item(self.home, str(item), project))
+                queries.read_item(self.home, queries.find_item(self.home, str(item), project))
             )
-        if not (projects := reading.list_projects(self.home, project)):
+        if not (projects := queries.list_projects(self.home, project)):
             raise NotFoundError(
                 "No tracker has been triaged yet", "Add one with `lore source add`, then `lore run`."
             )
-        ranked = reading.list_ranked(self.home, project, entity_type=kind, limit=limit, offset=offset)
+        ranked = queries.list_ranked(self.home, project, entity_type=kind, limit=limit, offset=offset)
         return {"projects": projects, "items": list(map(_describe_item, ranked))}
 
 
@@ -100,7 +100,7 @@ def _describe_item(item: TriageItem) -> Answer:
     }
 
 
-def _describe_in_full(triage: reading.ItemTriage) -> Answer:
+def _describe_in_full(triage: queries.ItemTriage) -> Answer:
     item = triage.item
     related = [pick(each, "relation", "id", "title", "state", "fit") for each in triage.relationships]
     return {

@@ -18,7 +18,7 @@ from lore_pipelines.errors import ConflictError, StorageError, UsageError
 from lore_pipelines.home import Home
 from lore_pipelines.matters.routing.stage import REVIEW_QUEUE
 from lore_pipelines.progress import track
-from lore_pipelines.stages.building import lock_stage
+from lore_pipelines.stages.build import lock_stage
 from lore_pipelines.storage.folder import Folder
 from lore_pipelines.storage.ledger.database import Ledger
 

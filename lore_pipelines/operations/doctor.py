@@ -5,14 +5,14 @@ from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
 
-from lore_pipelines.catalog.mending import find_broken
-from lore_pipelines.catalog.promises import PROMISES, Promise
+from lore_pipelines.catalog.checks import PROMISES, Promise
+from lore_pipelines.catalog.repair import find_broken
 from lore_pipelines.catalog.sources import check_source
 from lore_pipelines.catalog.stages import STAGES
 from lore_pipelines.catalog.stored_files import find_lost_files
 from lore_pipelines.errors import DamageError, LoreError, StorageError
 from lore_pipelines.home import Home
-from lore_pipelines.llm.backends.choosing import check_backend
+from lore_pipelines.llm.backends.selection import check_backend
 from lore_pipelines.llm.stage import ModelStage
 from lore_pipelines.sources import list_sources
 from lore_pipelines.storage.files import HOW_TO_MEND

@@ -25,7 +25,7 @@ from lore_pipelines.home import Home
 from lore_pipelines.operations.backup import FORMAT, LEDGER, MANIFEST, Manifest, list_settings, refuse_cluster
 from lore_pipelines.progress import track
 from lore_pipelines.sources import list_sources
-from lore_pipelines.stages.building import build_stage
+from lore_pipelines.stages.build import build_stage
 from lore_pipelines.storage.folder import Folder
 from lore_pipelines.storage.formats import refuse_format
 from lore_pipelines.storage.ledger.tables.events import events

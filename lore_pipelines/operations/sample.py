@@ -8,11 +8,11 @@ from pathlib import Path
 from pydantic import BaseModel
 
 from lore_pipelines.catalog.sources import add_source
-from lore_pipelines.config.model import add_addresses
+from lore_pipelines.config.schema import add_addresses
 from lore_pipelines.errors import InputError, UsageError
 from lore_pipelines.home import Home
 from lore_pipelines.projects.queries.projects import list_projects
-from lore_pipelines.projects.seeds.importing import import_seeds
+from lore_pipelines.projects.seeds.importer import import_seeds
 from lore_pipelines.sources import Source, list_sources
 
 _PACKAGE = Path(__file__).parents[1]

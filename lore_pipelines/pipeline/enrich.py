@@ -10,13 +10,13 @@ from lore_pipelines.catalog.stages import STAGES, find_followers
 from lore_pipelines.config.enrichment import Provider
 from lore_pipelines.errors import LoreError, StorageError, UsageError
 from lore_pipelines.home import Home
-from lore_pipelines.llm.backends.choosing import choose_backend
+from lore_pipelines.llm.backends.selection import choose_backend
 from lore_pipelines.llm.options import EnrichOptions
 from lore_pipelines.llm.stage import ModelStage
 from lore_pipelines.months import to_month
+from lore_pipelines.pipeline.enrich_target import TargetReport, enrich_target
 from lore_pipelines.pipeline.scope import Scope, resolve_scope
 from lore_pipelines.pipeline.sync import StageReport, SyncReport, report_sync, run_stages
-from lore_pipelines.pipeline.target import TargetReport, enrich_target
 from lore_pipelines.stages.stage import Grain, Stage
 
 ALL = "all"

@@ -7,12 +7,12 @@ from itertools import count
 from pathlib import Path
 
 from lore_pipelines.catalog.failures import StageFailure, list_failures
+from lore_pipelines.decisions.filters import Scope, narrow_graph
 from lore_pipelines.decisions.git.repository import Repository
 from lore_pipelines.decisions.graph import Summary
-from lore_pipelines.decisions.linking.assembling import read_graph
-from lore_pipelines.decisions.narrowing import Scope, narrow_graph
+from lore_pipelines.decisions.linker.assembly import read_graph
 from lore_pipelines.decisions.records import COMMITS, PATHS
-from lore_pipelines.decisions.report.writing import locate_files, read_files, render_files
+from lore_pipelines.decisions.report.files import locate_files, read_files, render_files
 from lore_pipelines.decisions.stages import (
     DECISION_GRAPH,
     DECISION_SOURCES,
@@ -21,10 +21,10 @@ from lore_pipelines.decisions.stages import (
 )
 from lore_pipelines.errors import InputError, LoreError, NotFoundError, UsageError
 from lore_pipelines.home import Home
-from lore_pipelines.llm.backends.choosing import choose_backend
+from lore_pipelines.llm.backends.selection import choose_backend
 from lore_pipelines.llm.options import EnrichOptions
+from lore_pipelines.pipeline.enrich_target import TargetReport, enrich_target
 from lore_pipelines.pipeline.sync import StageReport, run_stages
-from lore_pipelines.pipeline.target import TargetReport, enrich_target
 from lore_pipelines.sources import Family, Source, list_sources, save_source
 from lore_pipelines.storage.reports import write_files
 

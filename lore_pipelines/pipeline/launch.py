@@ -8,9 +8,9 @@ from pathlib import Path
 
 import dagster as dg
 
-from assets.materializing import MODEL_POOL
 from assets.partitions import SOURCES, tag_partitions, update_source_partitions
 from assets.runs import STAGE_TAG, fail_killed_runs
+from assets.stage_asset import MODEL_POOL
 from lore_pipelines.catalog.stages import STAGES
 from lore_pipelines.definitions import defs
 from lore_pipelines.home import Home

@@ -6,7 +6,7 @@ from lore_pipelines.home import Home
 from lore_pipelines.llm.options import EnrichOptions
 from lore_pipelines.mail.inventory import forget_read_files
 from lore_pipelines.pipeline.enrich import Request, RunReport, run_all
-from lore_pipelines.stages.building import lock_stage
+from lore_pipelines.stages.build import lock_stage
 
 
 def rebuild(home: Home) -> RunReport:

@@ -10,13 +10,13 @@ from typing import Any
 from lore_pipelines.catalog.stages import STAGES
 from lore_pipelines.errors import LoreError
 from lore_pipelines.home import Home
-from lore_pipelines.llm.backends.choosing import choose_backend
-from lore_pipelines.llm.encoder.fetching import EncoderStatus, read_encoder_status
-from lore_pipelines.llm.projection import plan_model_stage
+from lore_pipelines.llm.answer_stage import plan_model_stage
+from lore_pipelines.llm.backends.selection import choose_backend
+from lore_pipelines.llm.encoder.download import EncoderStatus, read_encoder_status
 from lore_pipelines.llm.runs import Spend, read_spend
 from lore_pipelines.llm.stage import ModelStage
 from lore_pipelines.sources import Source, list_sources
-from lore_pipelines.stages.building import plan_stage
+from lore_pipelines.stages.build import plan_stage
 from lore_pipelines.stages.stage import Stage
 
 

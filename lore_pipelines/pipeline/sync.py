@@ -8,12 +8,12 @@ from dataclasses import dataclass
 from datetime import date
 
 from lore_pipelines.catalog.failures import StageFailure, list_failures
-from lore_pipelines.catalog.mending import mend_stage, outlast_damage
+from lore_pipelines.catalog.repair import mend_stage, outlast_damage
 from lore_pipelines.catalog.stages import SEARCH_INDEX, STAGES, find_followers
 from lore_pipelines.errors import LoreError, StorageError, UsageError
 from lore_pipelines.home import Home
 from lore_pipelines.months import to_month
-from lore_pipelines.stages.building import plan_stage
+from lore_pipelines.stages.build import plan_stage
 from lore_pipelines.stages.stage import Built, Grain, Stage
 from lore_pipelines.stages.workers import start_workers
 

@@ -6,7 +6,7 @@ from typing import Annotated
 
 from lore_pipelines.mail.records import Drift
 from lore_pipelines.projects.project import Project
-from lore_pipelines.storage.table import Table
+from lore_pipelines.storage.lake_table import Table
 
 
 class Signal(StrEnum):

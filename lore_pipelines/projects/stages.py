@@ -6,13 +6,13 @@ from functools import lru_cache
 
 import sqlalchemy as sa
 
-from lore_pipelines.hashing import hash_values
+from lore_pipelines.hashes import hash_values
 from lore_pipelines.home import Home
 from lore_pipelines.mail.records import COMMUNICATIONS, FILE_REFERENCES, THREAD_MEMBERS, FileRole
 from lore_pipelines.matters.tables import matter_links, matters
 from lore_pipelines.projects.corrections import read_corrections
-from lore_pipelines.projects.matching.hints import Decided, find_hints
-from lore_pipelines.projects.matching.scanner import Scanner
+from lore_pipelines.projects.matcher.hints import Decided, find_hints
+from lore_pipelines.projects.matcher.scanner import Scanner
 from lore_pipelines.projects.queries.hinted_mail import PROJECT_CARD
 from lore_pipelines.projects.queries.projects import list_projects
 from lore_pipelines.projects.records import PROJECT_HINTS, PROJECT_MENTIONS, PROJECTS, Place

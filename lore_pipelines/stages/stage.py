@@ -8,8 +8,8 @@ from typing import Any
 from lore_pipelines.errors import LoreError
 from lore_pipelines.home import Home
 from lore_pipelines.sources import Family
+from lore_pipelines.storage.lake_table import Table
 from lore_pipelines.storage.receipt import Failure, Receipt
-from lore_pipelines.storage.table import Table
 
 WHOLE = "all"
 """The one partition of a stage that is not partitioned."""

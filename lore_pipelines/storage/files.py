@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 
 from lore_pipelines.errors import StorageError
-from lore_pipelines.hashing import hash_bytes
+from lore_pipelines.hashes import hash_bytes
 from lore_pipelines.storage.folder import Folder
 
 FORMAT = 1

@@ -14,8 +14,8 @@ from typing import Self
 from pyarrow import fs
 
 from lore_pipelines.errors import StorageError
+from lore_pipelines.storage.file_retry import wait_for_readers
 from lore_pipelines.storage.formats import refuse_format
-from lore_pipelines.storage.waiting import wait_for_readers
 
 _DRAFTS = "_drafts"
 _DRAFT_SECONDS = 3600

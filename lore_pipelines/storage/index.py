@@ -9,8 +9,8 @@ from pathlib import Path
 from typing import Any
 
 from lore_pipelines.errors import DamageError, StorageError
+from lore_pipelines.storage.file_retry import wait_for_readers
 from lore_pipelines.storage.formats import refuse_format
-from lore_pipelines.storage.waiting import wait_for_readers
 
 FORMAT = 1
 _CONDEMNED = b"damaged"

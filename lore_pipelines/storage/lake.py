@@ -11,11 +11,11 @@ import pyarrow as pa
 from pyarrow import fs, parquet
 
 from lore_pipelines.errors import DamageError, StorageError
-from lore_pipelines.hashing import hash_bytes
-from lore_pipelines.serializing import to_json
+from lore_pipelines.hashes import hash_bytes
+from lore_pipelines.serialization import to_json
 from lore_pipelines.storage.folder import Folder
+from lore_pipelines.storage.lake_table import Table
 from lore_pipelines.storage.receipt import Receipt
-from lore_pipelines.storage.table import Table
 
 FORMAT = 1
 

@@ -10,7 +10,7 @@ from itertools import islice
 from pathlib import Path
 
 from lore_pipelines.errors import InputError
-from lore_pipelines.text.charsets import decode_text
+from lore_pipelines.text.decoder import decode_text
 
 IsHeader = Callable[[Collection[str]], bool]
 """Takes a row's cells, each put through `to_column_name`."""

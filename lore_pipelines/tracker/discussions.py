@@ -7,7 +7,7 @@ from itertools import groupby
 
 import pyarrow as pa
 
-from lore_pipelines.hashing import hash_bytes, hash_values
+from lore_pipelines.hashes import hash_bytes, hash_values
 from lore_pipelines.home import Home
 from lore_pipelines.stages.stage import Output
 from lore_pipelines.tracker.records import (

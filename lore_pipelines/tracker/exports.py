@@ -60,7 +60,7 @@ def _stamp(status: os.stat_result) -> str:
 
 def name_export(root: Path) -> str:
     """The project path that the export's items give, else the name of the file or folder."""
-    from lore_pipelines.tracker.payloads.recognising import NotAnExportError
+    from lore_pipelines.tracker.payloads.formats import NotAnExportError
 
     projects: Counter[str] = Counter()
     is_export = False
@@ -77,7 +77,7 @@ def name_export(root: Path) -> str:
 
 
 def _read_file(root: Path, location: str) -> tuple[bytes, Contents]:
-    from lore_pipelines.tracker.payloads.recognising import read_payload
+    from lore_pipelines.tracker.payloads.formats import read_payload
 
     path = root / location if root.is_dir() else root
     try:
@@ -89,7 +89,7 @@ def _read_file(root: Path, location: str) -> tuple[bytes, Contents]:
 
 def import_export(home: Home, source: Source) -> Imported:
     """Archives the files that changed. One that has become unreadable keeps its last good version."""
-    from lore_pipelines.tracker.payloads.recognising import NotAnExportError
+    from lore_pipelines.tracker.payloads.formats import NotAnExportError
 
     root = Path(source.location)
     stamps, archived = list_export(root), list_archived(home, source)

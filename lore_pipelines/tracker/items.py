@@ -7,12 +7,12 @@ from pathlib import Path
 from typing import Any
 
 from lore_pipelines.errors import InputError, LoreError, StorageError
-from lore_pipelines.hashing import hash_values
+from lore_pipelines.hashes import hash_values
 from lore_pipelines.home import Home
 from lore_pipelines.sources import Family, Source, get_source, list_sources
 from lore_pipelines.stages.stage import Output
+from lore_pipelines.storage.lake_table import Table
 from lore_pipelines.storage.receipt import Failure
-from lore_pipelines.storage.table import Table
 from lore_pipelines.tracker.archive import Archived, list_archived
 from lore_pipelines.tracker.drafts import Contents
 from lore_pipelines.tracker.exports import Imported, import_export, list_export
@@ -53,7 +53,7 @@ def _fingerprint(source: Source) -> str | None:
 
 def build_items(home: Home, name: str) -> Output:
     """If the source fails, the rows are still made from what is archived, and its error follows them."""
-    from lore_pipelines.tracker.remote.fetching import fetch_changes
+    from lore_pipelines.tracker.remote.download import fetch_changes
 
     source = get_source(home, name, Family.TRACKER)
     imported, error = Imported(), None
@@ -99,7 +99,7 @@ def _keep_rows(home: Home, name: str, origin: Origin) -> Output | None:
 def _make_rows(
     home: Home, name: str, archived: Mapping[str, Archived], imported: Imported, origin: Origin
 ) -> Output:
-    from lore_pipelines.tracker.assembling import assemble_tracker
+    from lore_pipelines.tracker.assembly import assemble_tracker
 
     payloads = [
         imported.contents.get(location) or _read_archived(home, location, payload.sha256)
@@ -121,7 +121,7 @@ def _make_rows(
 
 
 def _read_archived(home: Home, location: str, sha256: str) -> Contents:
-    from lore_pipelines.tracker.payloads.recognising import read_payload
+    from lore_pipelines.tracker.payloads.formats import read_payload
 
     try:
         return read_payload(home.files.get(sha256), location)

@@ -10,7 +10,7 @@ from lore_pipelines.stages.stage import Grain, Stage
 from lore_pipelines.tracker import records
 from lore_pipelines.tracker.discussions import build_discussions, build_hashes, fingerprint_months
 from lore_pipelines.tracker.exports import name_export
-from lore_pipelines.tracker.indexing import read_tracker
+from lore_pipelines.tracker.index import read_tracker
 from lore_pipelines.tracker.items import TABLES, VERSION, build_items, fingerprint_sources
 from lore_pipelines.tracker.remote.address import parse_address
 

@@ -12,9 +12,9 @@ from lore_pipelines.home import Home
 from lore_pipelines.storage.ledger.database import upsert
 from lore_pipelines.storage.ledger.tables.events import record_event
 from lore_pipelines.tracker.records import EntityType
+from lore_pipelines.triage.enums import Actionability, ItemType, Severity, Tone
 from lore_pipelines.triage.records import TriageItem
 from lore_pipelines.triage.tables import duplicate_verdicts, triage_corrections
-from lore_pipelines.triage.vocabulary import Actionability, ItemType, Severity, Tone
 
 _FIELDS = {"item_type": ItemType, "severity": Severity, "tone": Tone, "actionability": Actionability}
 

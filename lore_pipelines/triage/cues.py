@@ -8,7 +8,7 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
-from lore_pipelines.triage.words import split_words
+from lore_pipelines.triage.tokenizer import split_words
 
 IGNORE = "ignore"
 

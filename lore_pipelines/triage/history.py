@@ -11,7 +11,7 @@ from enum import Enum, auto
 from lore_pipelines.tracker.prose import to_prose
 from lore_pipelines.tracker.records import Discussion, EntityType, Event, State, TrackerItem
 from lore_pipelines.triage.cues import Cues
-from lore_pipelines.triage.vocabulary import Standing
+from lore_pipelines.triage.enums import Standing
 
 _EARLIEST = datetime.min.replace(tzinfo=UTC)
 _WRITE_ACCESS = ("owner", "member", "collaborator")

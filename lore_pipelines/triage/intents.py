@@ -10,12 +10,12 @@ from lore_pipelines.stages.stage import Output
 from lore_pipelines.tracker.records import TRACKER_ITEMS, EntityType
 from lore_pipelines.triage.corrections import read_corrections
 from lore_pipelines.triage.cues import Cues, load_cues
+from lore_pipelines.triage.enums import Basis, ItemType
 from lore_pipelines.triage.labels import LabelReader
 from lore_pipelines.triage.model.assessment import assess
 from lore_pipelines.triage.model.passages import split_passages
 from lore_pipelines.triage.model.schema import IntentReading, Submission, TypeOdds
 from lore_pipelines.triage.records import INTENTS, UNKNOWN, Change, Evidence, Intent
-from lore_pipelines.triage.vocabulary import Basis, ItemType
 
 Answered = tuple[Item[Submission], Answer[IntentReading]]
 

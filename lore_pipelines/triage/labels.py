@@ -8,7 +8,7 @@ from enum import StrEnum
 from pathlib import Path
 from typing import Generic, TypeVar
 
-from lore_pipelines.triage.vocabulary import Actionability, ItemType, Severity
+from lore_pipelines.triage.enums import Actionability, ItemType, Severity
 
 E = TypeVar("E", bound=StrEnum)
 

@@ -8,9 +8,9 @@ from datetime import datetime, timedelta
 
 from lore_pipelines.tracker.records import EntityType, name_item
 from lore_pipelines.triage.duplicates.terms import list_terms
+from lore_pipelines.triage.enums import ItemType, OpportunityKind, Tone
 from lore_pipelines.triage.records import Candidate, Opportunity, TriageItem
-from lore_pipelines.triage.vocabulary import ItemType, OpportunityKind, Tone
-from lore_pipelines.triage.words import CJK
+from lore_pipelines.triage.tokenizer import CJK
 
 SAME_TOPIC = 0.25
 _REMEMBERED = timedelta(days=3 * 365)

@@ -4,9 +4,9 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 
 from lore_pipelines.tracker.records import State
+from lore_pipelines.triage.enums import Claim, Fit, ItemType, PatternKind, Scope, Tie
+from lore_pipelines.triage.item_context import cite
 from lore_pipelines.triage.records import Pattern, Relationship, TriageItem
-from lore_pipelines.triage.situation import cite
-from lore_pipelines.triage.vocabulary import Claim, Fit, ItemType, PatternKind, Scope, Tie
 
 
 def find_patterns(rows: Mapping[str, TriageItem], relationships: Sequence[Relationship]) -> Iterator[Pattern]:

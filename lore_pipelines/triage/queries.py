@@ -11,12 +11,12 @@ from pyarrow import compute
 
 from lore_pipelines.errors import AmbiguousError, NotFoundError, UsageError
 from lore_pipelines.home import Home
-from lore_pipelines.storage.table import Table
+from lore_pipelines.storage.lake_table import Table
 from lore_pipelines.text.names import match_name
 from lore_pipelines.tracker.records import EntityType, State, name_item
 from lore_pipelines.triage import records
+from lore_pipelines.triage.enums import Basis, Fit, ItemType, Tie
 from lore_pipelines.triage.records import Opportunity, Pattern, ProjectTriage, Relationship, TriageItem
-from lore_pipelines.triage.vocabulary import Basis, Fit, ItemType, Tie
 
 R = TypeVar("R")
 

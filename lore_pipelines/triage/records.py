@@ -4,9 +4,9 @@ from dataclasses import dataclass
 from datetime import datetime
 from typing import Annotated
 
-from lore_pipelines.storage.table import Table
+from lore_pipelines.storage.lake_table import Table
 from lore_pipelines.tracker.records import EntityType, State
-from lore_pipelines.triage.vocabulary import (
+from lore_pipelines.triage.enums import (
     Actionability,
     Basis,
     Claim,

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from lore_pipelines.hashing import hash_values
+from lore_pipelines.hashes import hash_values
 from lore_pipelines.home import Home
 from lore_pipelines.llm.stage import Answer, ModelStage
 from lore_pipelines.llm.task import Item
@@ -52,7 +52,7 @@ def _fingerprint_triage(home: Home) -> dict[str, str]:
 
 
 def _build_triage(home: Home, name: str) -> Output:
-    from lore_pipelines.triage.assembling import build_triage
+    from lore_pipelines.triage.assembly import build_triage
 
     return build_triage(home, name)
 

@@ -4,10 +4,10 @@ from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from datetime import UTC, datetime
 
-from lore_pipelines.hashing import hash_bytes
+from lore_pipelines.hashes import hash_bytes
 from lore_pipelines.home import Home
 from lore_pipelines.llm.task import Item
-from lore_pipelines.serializing import to_json
+from lore_pipelines.serialization import to_json
 from lore_pipelines.tracker.records import (
     TRACKER_ITEMS,
     TRACKER_THREADS,
@@ -21,7 +21,7 @@ from lore_pipelines.triage.cues import load_cues
 from lore_pipelines.triage.labels import LabelReader
 from lore_pipelines.triage.model.schema import Reply, Submission
 from lore_pipelines.triage.model.templates import Template, match_form, parse_template, read_template_files
-from lore_pipelines.triage.scanning import scan
+from lore_pipelines.triage.table_scan import scan
 
 _REPLIES = 4
 _EARLIEST = datetime.min.replace(tzinfo=UTC)

@@ -9,7 +9,7 @@ from pathlib import Path, PurePosixPath
 
 from lore_pipelines.errors import InputError
 from lore_pipelines.sources import Source
-from lore_pipelines.text.charsets import decode_text
+from lore_pipelines.text.decoder import decode_text
 from lore_pipelines.vault.dates import find_note_date
 
 _FRONT_MATTER = re.compile(r"\s*---[ \t]*\n(.*?)^---[ \t]*$", re.DOTALL | re.MULTILINE)

@@ -5,7 +5,7 @@ from dataclasses import replace
 from functools import lru_cache
 
 from lore_pipelines.errors import InputError, UsageError
-from lore_pipelines.hashing import hash_values
+from lore_pipelines.hashes import hash_values
 from lore_pipelines.home import Home
 from lore_pipelines.months import to_month
 from lore_pipelines.sources import Family, Source, list_sources, resolve_path

@@ -10,8 +10,8 @@ from lore_pipelines.home import Home
 from lore_pipelines.web import api, pages
 from lore_pipelines.web.failures import ERROR_RESPONSES, handle_failures
 from lore_pipelines.web.guard import Guard
-from lore_pipelines.web.language import LANGUAGES
-from lore_pipelines.web.rendering import STATIC, load_templates
+from lore_pipelines.web.i18n import LANGUAGES
+from lore_pipelines.web.renderer import STATIC, load_templates
 
 
 def create_app(home: Home, guard: Guard | None = None, dagster_url: str = "http://127.0.0.1:3000") -> FastAPI:

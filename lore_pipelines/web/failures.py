@@ -9,8 +9,8 @@ from fastapi.exceptions import RequestValidationError
 from starlette.exceptions import HTTPException
 
 from lore_pipelines import errors
-from lore_pipelines.serializing import to_json
-from lore_pipelines.web.rendering import render_failure
+from lore_pipelines.serialization import to_json
+from lore_pipelines.web.renderer import render_failure
 
 _STATUSES: dict[type[errors.LoreError], HTTPStatus] = {
     errors.UsageError: HTTPStatus.BAD_REQUEST,

@@ -19,7 +19,7 @@ from lore_pipelines.llm.task import InvalidAnswerError
 from lore_pipelines.mail.records import COMMUNICATIONS, FILE_REFERENCES
 from lore_pipelines.matters.records import READINGS, TopicReading
 from lore_pipelines.sources import Source
-from lore_pipelines.stages.building import build_stage
+from lore_pipelines.stages.build import build_stage
 from lore_pipelines.stages.stage import Stage
 from lore_pipelines.tracker.records import DISCUSSIONS
 from resources.storage import StorageResource

@@ -4,7 +4,7 @@ import dagster as dg
 import pytest
 
 from resources.executor import HOLDS_LOCK
-from tests.automation.running import ask, is_alive, list_family, start_ui
+from tests.automation.processes import ask, is_alive, list_family, start_ui
 from tests.cluster.servers import wait_for
 from tests.mail.compose import compose, deliver
 

@@ -13,16 +13,16 @@ import pytest
 
 from assets.automation import SENSORS
 from lore_pipelines.automation import budget
-from lore_pipelines.automation.watching import PLAIN_STAGES
+from lore_pipelines.automation.due_work import PLAIN_STAGES
 from lore_pipelines.definitions import defs
 from lore_pipelines.errors import LoreError
 from lore_pipelines.llm.runs import read_spend
 from lore_pipelines.mail import inventory
-from lore_pipelines.stages.building import build_stage
+from lore_pipelines.stages.build import build_stage
 from resources.executor import HOLDS_LOCK
 from resources.storage import StorageResource
 from tests.decisions.repositories import Repo
-from tests.llm.hosting import configure
+from tests.llm.hosted import configure
 from tests.llm.servers.anthropic import AnthropicServer
 from tests.llm.threads import answer_thread, write_export
 from tests.mail.compose import compose, deliver

@@ -10,9 +10,9 @@ import pytest
 
 from lore_pipelines.catalog.stages import STAGES
 from lore_pipelines.home import Home
-from lore_pipelines.llm.projection import define_projection
+from lore_pipelines.llm.answer_stage import define_projection
 from lore_pipelines.llm.stage import ModelStage
-from lore_pipelines.stages.building import build_stage
+from lore_pipelines.stages.build import build_stage
 from lore_pipelines.storage.lake import Lake
 from tests.mail.compose import deliver
 

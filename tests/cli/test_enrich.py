@@ -8,7 +8,7 @@ import threading
 import pytest
 
 from lore_pipelines.llm.runs import read_spend
-from tests.llm.hosting import configure
+from tests.llm.hosted import configure
 from tests.llm.servers.anthropic import AnthropicServer
 from tests.llm.servers.base import KEY, Error, Says
 from tests.llm.threads import answer_thread, write_export

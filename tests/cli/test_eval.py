@@ -2,8 +2,8 @@ import json
 
 import pytest
 
-from lore_pipelines.llm.evaluation.exam import Guess
-from lore_pipelines.llm.evaluation.scoring import score_guesses
+from lore_pipelines.llm.evaluation.definition import Guess
+from lore_pipelines.llm.evaluation.metrics import score_guesses
 from lore_pipelines.llm.runs import read_spend
 from lore_pipelines.llm.training import EXAMPLES
 from tests.llm.servers.base import Says

@@ -12,11 +12,11 @@ from lore_pipelines.catalog.sql import query_arrow
 from lore_pipelines.home import Home
 from lore_pipelines.operations.sample import SAMPLE
 from lore_pipelines.pipeline.status import read_status
-from lore_pipelines.projects.editing import add_project
+from lore_pipelines.projects.edits import add_project
 from lore_pipelines.projects.project import Project, Responsibility
 from lore_pipelines.search.queries import Filters, search_index
 from lore_pipelines.sources import Source
-from tests.automation.running import list_family, start, start_sensor, start_ui
+from tests.automation.processes import list_family, start, start_sensor, start_ui
 from tests.cluster.servers import PASSWORD, join_cluster, wait_for
 from tests.conftest import Lore
 from tests.decisions.repositories import Repo, write_adr

@@ -3,7 +3,7 @@ import json
 
 import pytest
 
-from tests.llm.hosting import configure
+from tests.llm.hosted import configure
 from tests.llm.servers.anthropic import AnthropicServer
 from tests.llm.servers.base import Error
 

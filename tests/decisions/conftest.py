@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from lore_pipelines.decisions.report.writing import locate_files
+from lore_pipelines.decisions.report.files import locate_files
 from lore_pipelines.decisions.stages import EXTRACTED_DECISIONS
 from tests.decisions.repositories import Repo
 from tests.llm.scripted import enrich

@@ -1,7 +1,7 @@
 from lore_pipelines.decisions.model.schema import MessageReading, MinedDecision, RejectedOption
 from lore_pipelines.decisions.model.solver import solve
 from lore_pipelines.decisions.model.task import DECISION_TASK
-from lore_pipelines.decisions.report.writing import locate_files
+from lore_pipelines.decisions.report.files import locate_files
 from lore_pipelines.text.sentences import is_quoted_from
 from tests.decisions.repositories import REASONED, write_adr
 from tests.llm.scripted import Scripted
@@ -198,7 +198,7 @@ def test_the_files_draw_the_chains_and_keep_text_as_text(repo, extract, home):
 def test_a_new_decision_leaves_the_older_ones_in_the_index_as_they_are(
     repo, extract, home, lore, monkeypatch
 ):
-    monkeypatch.setattr("lore_pipelines.decisions.indexing._SHORTEST_SPAN", 2)
+    monkeypatch.setattr("lore_pipelines.decisions.index._SHORTEST_SPAN", 2)
 
     def record(*numbers):
         repo.commit("Record", {f"adr/{n:04}-x.md": write_adr(n, f"Queue {n}") for n in numbers})

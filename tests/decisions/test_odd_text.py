@@ -6,11 +6,11 @@ from lore_pipelines.decisions.git.lineage import Lineage
 from lore_pipelines.decisions.model.schema import MessageToRead
 from lore_pipelines.decisions.model.solver import solve
 from lore_pipelines.decisions.model.task import DECISION_TASK
-from lore_pipelines.decisions.reading.adrs import read_adrs
-from lore_pipelines.decisions.reading.documents import read_records
-from lore_pipelines.decisions.reading.messages import read_message
-from lore_pipelines.decisions.reading.paths import Paths
-from lore_pipelines.decisions.reading.shelf import Shelf
+from lore_pipelines.decisions.parsers.adr_index import Shelf
+from lore_pipelines.decisions.parsers.adrs import read_adrs
+from lore_pipelines.decisions.parsers.documents import read_records
+from lore_pipelines.decisions.parsers.messages import read_message
+from lore_pipelines.decisions.parsers.paths import Paths
 
 PIECES = [
     "\n",

@@ -5,7 +5,7 @@ import pytest
 from benchmarks.faults import compare, read_data
 from lore_pipelines.home import Home
 from lore_pipelines.pipeline import sync
-from lore_pipelines.stages.building import build_stage
+from lore_pipelines.stages.build import build_stage
 from tests.faults.filling import fill
 
 

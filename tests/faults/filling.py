@@ -4,15 +4,15 @@ from collections import deque
 
 from lore_pipelines.catalog.sources import add_source
 from lore_pipelines.catalog.stages import STAGES
-from lore_pipelines.config.model import add_addresses
-from lore_pipelines.llm.backends.choosing import choose_backend
+from lore_pipelines.config.schema import add_addresses
+from lore_pipelines.llm.backends.selection import choose_backend
 from lore_pipelines.llm.options import EnrichOptions
 from lore_pipelines.llm.runner import enrich_stage
 from lore_pipelines.matters.queries.review import ReviewFilter, list_review
-from lore_pipelines.matters.review.deciding import approve
-from lore_pipelines.projects.seeds.importing import import_seeds
+from lore_pipelines.matters.review.approval import approve
+from lore_pipelines.projects.seeds.importer import import_seeds
 from lore_pipelines.sources import Source
-from lore_pipelines.stages.building import build_stage
+from lore_pipelines.stages.build import build_stage
 from lore_pipelines.stages.stage import Stage
 from tests.mail.compose import compose, deliver
 from tests.tracker.payloads import comment, issue, write_json

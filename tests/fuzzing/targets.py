@@ -16,15 +16,15 @@ import compressed_rtf
 
 from lore_pipelines.decisions.git.history import Commit, to_moment
 from lore_pipelines.decisions.git.lineage import Lineage
-from lore_pipelines.decisions.reading.adrs import read_adrs
-from lore_pipelines.decisions.reading.documents import read_records
-from lore_pipelines.decisions.reading.paths import Paths
-from lore_pipelines.decisions.reading.shelf import Shelf
+from lore_pipelines.decisions.parsers.adr_index import Shelf
+from lore_pipelines.decisions.parsers.adrs import read_adrs
+from lore_pipelines.decisions.parsers.documents import read_records
+from lore_pipelines.decisions.parsers.paths import Paths
 from lore_pipelines.decisions.records import FINDINGS
 from lore_pipelines.errors import InputError
 from lore_pipelines.mail.message import Original, UnreadableMessageError
-from lore_pipelines.mail.parsing import parse_message, read_postmark
-from lore_pipelines.mail.parsing.quotes import split_quotes
+from lore_pipelines.mail.parsers import parse_message, read_postmark
+from lore_pipelines.mail.parsers.quotes import split_quotes
 from lore_pipelines.mail.sources.mbox import split_mbox, starts_like_mbox
 from lore_pipelines.matters.model.deadlines import read_timing
 from lore_pipelines.matters.model.inputs import TEXT_LIMIT
@@ -32,23 +32,23 @@ from lore_pipelines.matters.model.solver import load_models
 from lore_pipelines.months import to_month
 from lore_pipelines.operations.sample import SAMPLE
 from lore_pipelines.search.terms import split_query, to_match, to_pattern, to_terms
-from lore_pipelines.text.charsets import decode_text
 from lore_pipelines.text.dates import read_dates
+from lore_pipelines.text.decoder import decode_text
 from lore_pipelines.text.spreadsheets import parse_table
 from lore_pipelines.tracker import records
-from lore_pipelines.tracker.assembling import assemble_tracker
+from lore_pipelines.tracker.assembly import assemble_tracker
 from lore_pipelines.tracker.discussions import hash_notes
-from lore_pipelines.tracker.payloads.recognising import read_payload
+from lore_pipelines.tracker.payloads.formats import read_payload
 from lore_pipelines.tracker.payloads.times import find_orders, parse_time
 from lore_pipelines.tracker.prose import to_prose
 from lore_pipelines.vault.dates import find_note_date
 from lore_pipelines.vault.links import find_linked_names
 from lore_pipelines.vault.notes import split_front_matter
-from tests.fuzzing.mutating import collect_words, mutate
+from tests.fuzzing.mutations import collect_words, mutate
 from tests.mail.compose import compose, to_mbox
-from tests.mail.parsing.letters import write_rtf, write_tnef
-from tests.mail.parsing.test_outlook import CHINESE_RTF, MSG, WINMAIL
-from tests.mail.parsing.test_quotes import PLAIN
+from tests.mail.parsers.letters import write_rtf, write_tnef
+from tests.mail.parsers.test_outlook import CHINESE_RTF, MSG, WINMAIL
+from tests.mail.parsers.test_quotes import PLAIN
 from tests.tracker import payloads
 from tests.tracker.test_formats import JIRA
 
@@ -245,24 +245,24 @@ class Target:
 
 
 MBOX = to_mbox(compose("a", text="From here\n>From there"), compose("b", Content_Length="7"), compose("c"))
-OUTLOOK = ("mail.parsing.outlook",)
+OUTLOOK = ("mail.parsers.outlook",)
 TARGETS = {
     "mbox": Target(check_mbox, [MBOX, MBOX.replace(b"\n", b"\r\n"), MBOX * 9], ("mail.sources.mbox",)),
-    "mime": Target(check_message, read_sample("mail/Inbox/*"), ("mail.parsing",)),
-    "headers": Target(check_message, [HEADERS], ("mail.parsing",)),
+    "mime": Target(check_message, read_sample("mail/Inbox/*"), ("mail.parsers",)),
+    "headers": Target(check_message, [HEADERS], ("mail.parsers",)),
     "rtf": Target(lambda rtf: check_message(write_tnef(write_rtf(rtf))), [CHINESE_RTF, HTML_RTF], OUTLOOK),
     "packed rtf": Target(
         lambda packed: check_message(write_tnef(packed)), [compressed_rtf.compress(HTML_RTF)], OUTLOOK
     ),
     "tnef": Target(check_message, [WINMAIL], OUTLOOK),
     "msg": Target(check_message, [MSG], OUTLOOK),
-    "quotes": Target(as_text(check_quotes), encode(*PLAIN.values()), ("mail.parsing.quotes",)),
+    "quotes": Target(as_text(check_quotes), encode(*PLAIN.values()), ("mail.parsers.quotes",)),
     "notes": Target(as_text(check_note), [b"2026-W10\n", *read_sample("vault/*/*.md")], ("vault",)),
-    "adrs": Target(as_text(check_adr), encode(ADR), ("decisions.reading",)),
+    "adrs": Target(as_text(check_adr), encode(ADR), ("decisions.parsers",)),
     "json exports": Target(
         check_export,
         encode(*map(json.dumps, EXPORTS)),
-        ("tracker.payloads", "tracker.prose", "tracker.linking"),
+        ("tracker.payloads", "tracker.prose", "tracker.links"),
     ),
     "csv exports": Target(check_export, encode(JIRA), ("tracker.payloads", "text.spreadsheets")),
     "tables": Target(check_table, read_sample("projects.csv"), ("text.spreadsheets",)),

@@ -3,7 +3,7 @@ from itertools import islice
 import pytest
 
 from lore_pipelines.errors import InputError
-from lore_pipelines.tracker.payloads.recognising import read_payload
+from lore_pipelines.tracker.payloads.formats import read_payload
 from tests.fuzzing.targets import TARGETS
 
 

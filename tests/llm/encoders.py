@@ -9,8 +9,8 @@ import numpy as np
 import pytest
 from huggingface_hub import constants
 
-from lore_pipelines.llm.encoder import release
-from lore_pipelines.llm.encoder.encoding import DIMENSIONS, find_fetched_encoder
+from lore_pipelines.llm.encoder import model_files
+from lore_pipelines.llm.encoder.embeddings import DIMENSIONS, find_fetched_encoder
 
 MACHINE_CACHE = constants.HF_HUB_CACHE
 HEADS, INNER = 4, 32
@@ -65,9 +65,9 @@ def tiny_model(tmp_path_factory):
 def tiny_encoder(tiny_model, tmp_path, monkeypatch):
     """The random model stands in the cache as if it had been fetched. Its vectors mean nothing."""
     use_cache(monkeypatch, tmp_path / "hub")
-    monkeypatch.setattr(release, "FINGERPRINT", release.take_fingerprint(tiny_model))
-    release.locate_download().parent.mkdir(parents=True)
-    release.locate_download().symlink_to(tiny_model)
+    monkeypatch.setattr(model_files, "FINGERPRINT", model_files.take_fingerprint(tiny_model))
+    model_files.locate_download().parent.mkdir(parents=True)
+    model_files.locate_download().symlink_to(tiny_model)
     return find_fetched_encoder(tmp_path / "vectors")
 
 

@@ -3,7 +3,7 @@ import pytest
 from lore_pipelines import errors
 from lore_pipelines.llm import batches
 from lore_pipelines.llm.runs import read_spend
-from tests.llm.hosting import ask, configure
+from tests.llm.hosted import ask, configure
 from tests.llm.remarks import read_moods, write_remarks
 from tests.llm.servers.anthropic import EXPIRED, AnthropicServer
 from tests.llm.servers.base import HANG_UP, Error

@@ -5,7 +5,7 @@ from dataclasses import replace
 import pytest
 
 from lore_pipelines.home import Home
-from lore_pipelines.llm import survey
+from lore_pipelines.llm import pending
 from lore_pipelines.llm.backends.local import LocalBackend
 from lore_pipelines.llm.runs import read_spend
 from lore_pipelines.llm.solver import Solver, answer_each
@@ -198,7 +198,7 @@ def test_ctrl_c_keeps_the_finished_answers(home):
 
 
 def test_an_archive_too_large_to_hold_is_answered_all_the_same(home, model, monkeypatch):
-    monkeypatch.setattr(survey, "_ITEMS_KEPT", 1)
+    monkeypatch.setattr(pending, "_ITEMS_KEPT", 1)
     write_remarks(
         home, {f"2025-0{month}": {f"a{month}": f"{month}", f"b{month}": f"{month}?"} for month in "1234"}
     )

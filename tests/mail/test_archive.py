@@ -3,7 +3,7 @@ import shutil
 import pytest
 
 from lore_pipelines.errors import InputError
-from lore_pipelines.hashing import hash_bytes
+from lore_pipelines.hashes import hash_bytes
 from lore_pipelines.mail.records import COMMUNICATIONS
 from tests.mail.compose import compose, deliver, to_mbox
 

@@ -2,7 +2,7 @@ import shutil
 
 import pytest
 
-from tests.matters.desk import BAR, Desk
+from tests.matters.scenario import BAR, Desk
 
 
 @pytest.fixture

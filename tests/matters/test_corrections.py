@@ -1,6 +1,6 @@
 import pytest
 
-from tests.matters.desk import BAR, CLAMP, day
+from tests.matters.scenario import BAR, CLAMP, day
 
 pytestmark = pytest.mark.both_databases
 

@@ -1,8 +1,8 @@
 import pytest
 
-from lore_pipelines.projects.editing import add_project
+from lore_pipelines.projects.edits import add_project
 from lore_pipelines.projects.project import Project, Responsibility
-from tests.matters.desk import BAR, CLAMP
+from tests.matters.scenario import BAR, CLAMP
 
 pytestmark = pytest.mark.both_databases
 

@@ -6,13 +6,13 @@ import pytest
 
 from lore_pipelines.errors import ConflictError
 from lore_pipelines.home import Home
-from lore_pipelines.matters.review import deciding
-from lore_pipelines.matters.routing import running
+from lore_pipelines.matters.review import approval
+from lore_pipelines.matters.routing import run
 from lore_pipelines.matters.routing.stage import REVIEW_QUEUE
 from lore_pipelines.matters.work.journal import Journal
-from lore_pipelines.projects.editing import merge_projects, remove_project
-from lore_pipelines.stages.building import build_stage, plan_stage
-from tests.matters.desk import BAR, CLAMP
+from lore_pipelines.projects.edits import merge_projects, remove_project
+from lore_pipelines.stages.build import build_stage, plan_stage
+from tests.matters.scenario import BAR, CLAMP
 
 pytestmark = pytest.mark.both_databases
 
@@ -136,7 +136,7 @@ def approve_at_once(home, barrier):
     home.check_stores()
     barrier.wait()
     try:
-        return deciding.approve(home, "R-1").status
+        return approval.approve(home, "R-1").status
     except ConflictError as error:
         return error.message
 
@@ -151,15 +151,15 @@ def test_of_two_people_who_approve_at_once_one_succeeds(desk, rfq, lore):
 
 def test_a_decision_made_while_routing_runs_is_not_overwritten(desk, rfq, monkeypatch):
     desk.receive("more", "Re: copper bar", "rfq", on=3, re="rfq")
-    route, rejected = running.route, []
+    route, rejected = run.route, []
 
     def route_and_be_overtaken(facts):
         if not rejected:
-            rejected.append(deciding.reject(desk.home, rfq.id))
+            rejected.append(approval.reject(desk.home, rfq.id))
         return route(facts)
 
-    monkeypatch.setattr(running, "route", route_and_be_overtaken)
-    monkeypatch.setattr(deciding, "refresh_project", lambda *_: None)
+    monkeypatch.setattr(run, "route", route_and_be_overtaken)
+    monkeypatch.setattr(approval, "refresh_project", lambda *_: None)
     assert desk.run() == []
     assert desk.decision("rfq").correction_status == "rejected"
 

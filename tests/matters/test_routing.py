@@ -7,9 +7,9 @@ from lore_pipelines.matters.queries.review import describe_item
 from lore_pipelines.matters.records import TopicReading
 from lore_pipelines.matters.routing.stage import get_today
 from lore_pipelines.matters.routing.titles import choose_title
-from lore_pipelines.projects.editing import edit_project
+from lore_pipelines.projects.edits import edit_project
 from lore_pipelines.projects.project import Responsibility
-from tests.matters.desk import BAR, CLAMP, WATCHED, day, draw_png
+from tests.matters.scenario import BAR, CLAMP, WATCHED, day, draw_png
 
 
 def list_operations(desk, item):

@@ -8,11 +8,11 @@ import pytest
 import sqlalchemy as sa
 
 from lore_pipelines.errors import ConflictError
+from lore_pipelines.matters.review.approval import approve, reject
 from lore_pipelines.matters.review.corrections import Correction, correct_mail
-from lore_pipelines.matters.review.deciding import approve, reject
-from lore_pipelines.matters.review.resolving import Resolution, resolve_item
+from lore_pipelines.matters.review.resolution import Resolution, resolve_item
 from lore_pipelines.matters.work.matters import edit_matter, list_matters
-from tests.matters.desk import BAR, CLAMP, WATCHED, day
+from tests.matters.scenario import BAR, CLAMP, WATCHED, day
 
 KINDS = ["rfq", "quality_issue", "quotation_feedback", "sample_delivery"]
 CODES = [BAR, BAR, BAR, CLAMP, WATCHED, f"{BAR} {CLAMP}", "PRJ-26-999", ""]

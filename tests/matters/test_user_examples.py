@@ -3,16 +3,16 @@ import json
 import pytest
 
 from lore_pipelines.catalog.stages import STAGES
-from lore_pipelines.llm.projection import plan_model_stage
-from lore_pipelines.mail.parsing import parse_message
+from lore_pipelines.llm.answer_stage import plan_model_stage
+from lore_pipelines.mail.parsers import parse_message
 from lore_pipelines.matters.model.schema import TopicType
 from lore_pipelines.matters.routing.stage import REVIEW_QUEUE
 from lore_pipelines.matters.stages import MAIL_CLASSIFICATION
 from lore_pipelines.matters.user_examples import read_lessons
-from lore_pipelines.stages.building import build_stage
+from lore_pipelines.stages.build import build_stage
 from tests.llm.scripted import enrich
 from tests.mail.compose import compose, deliver
-from tests.matters.desk import BAR, CLAMP
+from tests.matters.scenario import BAR, CLAMP
 
 # At this customer a "blue slip" is a demand for approval documents, which no shipped model can know.
 SLIPS = {

@@ -1,6 +1,6 @@
 import pytest
 
-from tests.matters.desk import BAR, CLAMP
+from tests.matters.scenario import BAR, CLAMP
 
 pytestmark = pytest.mark.both_databases
 

@@ -1,4 +1,4 @@
-from tests.matters.desk import BAR, CLAMP, day
+from tests.matters.scenario import BAR, CLAMP, day
 
 QUOTE = "The audit is on"
 

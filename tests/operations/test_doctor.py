@@ -3,7 +3,7 @@ from pathlib import Path
 
 import pytest
 
-from lore_pipelines.hashing import hash_bytes
+from lore_pipelines.hashes import hash_bytes
 from lore_pipelines.mail.records import COMMUNICATIONS
 from tests.mail.compose import compose, deliver
 

@@ -1,8 +1,8 @@
 import pytest
 
 from lore_pipelines.mail.records import Drift, LinkMethod, LinkStrength, ThreadMember
-from lore_pipelines.projects.matching.hints import Decided, find_hints
-from lore_pipelines.projects.matching.scanner import Scanner
+from lore_pipelines.projects.matcher.hints import Decided, find_hints
+from lore_pipelines.projects.matcher.scanner import Scanner
 from lore_pipelines.projects.project import Project, Responsibility
 from lore_pipelines.projects.records import Place, ProjectHint, Signal
 

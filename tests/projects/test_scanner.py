@@ -1,6 +1,6 @@
 import pytest
 
-from lore_pipelines.projects.matching.scanner import Scanner
+from lore_pipelines.projects.matcher.scanner import Scanner
 from lore_pipelines.projects.project import Project, Responsibility
 from lore_pipelines.projects.records import Form, Place
 

@@ -8,8 +8,8 @@ from hypothesis import strategies as st
 from lore_pipelines.errors import InputError
 from lore_pipelines.projects.queries.projects import list_projects
 from lore_pipelines.projects.seeds.cells import guard_text, unguard
-from lore_pipelines.projects.seeds.extracting import extract_seeds
-from lore_pipelines.projects.seeds.importing import import_seeds
+from lore_pipelines.projects.seeds.extraction import extract_seeds
+from lore_pipelines.projects.seeds.importer import import_seeds
 
 HEADER = (
     "code,title,status,responsibility,delegated_from,delegated_until,merge_into,"

@@ -3,11 +3,11 @@ from datetime import date
 import pytest
 
 from lore_pipelines.errors import InputError
-from lore_pipelines.projects import editing
+from lore_pipelines.projects import edits
 from lore_pipelines.projects.corrections import record_correction
 from lore_pipelines.projects.project import Project, Responsibility
 from lore_pipelines.projects.queries.projects import get_project, list_projects
-from lore_pipelines.projects.seeds.importing import import_seeds
+from lore_pipelines.projects.seeds.importer import import_seeds
 
 
 @pytest.fixture
@@ -102,10 +102,10 @@ def test_projects_can_be_merged_later_and_parted_again(load, home):
 
 def test_an_import_applies_the_files_edits_and_spares_later_commands(load, home):
     load("PRJ-1,first,confirmed,owned,a|b", "PRJ-2,,confirmed,owned", "PRJ-3,,rejected", more="aliases")
-    editing.edit_project(home, "PRJ-1", title="by command")
-    editing.add_alias(home, "PRJ-1", "c")
-    editing.remove_project(home, "PRJ-2")
-    editing.add_project(home, Project("PRJ-3", "", Responsibility.OWNED))
+    edits.edit_project(home, "PRJ-1", title="by command")
+    edits.add_alias(home, "PRJ-1", "c")
+    edits.remove_project(home, "PRJ-2")
+    edits.add_project(home, Project("PRJ-3", "", Responsibility.OWNED))
     assert sorted(import_seeds(home, home.seed_path).overruled) == ["PRJ-1", "PRJ-2", "PRJ-3"]
     load("PRJ-1,first,confirmed,observed,b", more="aliases")
     assert list_projects(home) == [

@@ -2,7 +2,7 @@ from email.message import EmailMessage
 
 import pytest
 
-from lore_pipelines.projects import editing
+from lore_pipelines.projects import edits
 from lore_pipelines.projects.corrections import record_correction
 from lore_pipelines.projects.project import Project, Responsibility
 from lore_pipelines.projects.queries.hinted_mail import find_hinted_ids
@@ -69,19 +69,19 @@ def test_importing_seeds_picks_up_the_mail_that_was_there_and_creates_nothing_el
 
 
 def test_new_mail_a_correction_or_a_new_responsibility_does_not_rescan_the_archive(send, build, home, lore):
-    editing.add_project(home, Project("PRJ-26-1001", "", OWNED, variants=("NV-7",)))
+    edits.add_project(home, Project("PRJ-26-1001", "", OWNED, variants=("NV-7",)))
     assert build()["project_mentions"] == ["2026-01", "2026-02", "2026-03"]
     send("more", "Feb", "NV-7")
     assert build()["project_mentions"] == ["2026-02"]
     code, ids = find_hinted_ids(home, "nv-07")
     assert (code, len(ids), find_hinted_ids(home, "NV-8")) == ("PRJ-26-1001", 3, None)
 
-    editing.edit_project(home, code, responsibility=Responsibility.OBSERVED)
+    edits.edit_project(home, code, responsibility=Responsibility.OBSERVED)
     with home.ledger.write() as connection:
         record_correction(connection, lore.sql("FROM communications WHERE subject = 'rfq'")[0]["id"], None)
     assert build()["project_mentions"] == []
     assert [read_hints(lore)[name] for name in ("rfq", "reply")] == [(None, "correction"), (None, None)]
 
-    editing.remove_project(home, code)
+    edits.remove_project(home, code)
     build()
     assert read_hints(lore)["more"] == (None, None)

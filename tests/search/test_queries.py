@@ -4,10 +4,10 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from lore_pipelines.hashing import hash_values
+from lore_pipelines.hashes import hash_values
+from lore_pipelines.search.indexer import update_index
 from lore_pipelines.search.queries import Filters, search_index
 from lore_pipelines.search.section import Card, Entry, Section
-from lore_pipelines.search.writing import update_index
 
 many_in_one_home = settings(suppress_health_check=[HealthCheck.function_scoped_fixture], max_examples=40)
 

@@ -8,11 +8,11 @@ import pytest
 from pyarrow import fs
 
 from lore_pipelines.errors import StorageError
-from lore_pipelines.storage import waiting
+from lore_pipelines.storage import file_retry
 from lore_pipelines.storage.files import Files
 from lore_pipelines.storage.folder import Folder
 from lore_pipelines.storage.lake import Lake
-from lore_pipelines.storage.table import Table
+from lore_pipelines.storage.lake_table import Table
 
 
 class Metal(StrEnum):
@@ -69,14 +69,14 @@ def test_a_partition_is_never_named_like_a_device_of_windows(home):
 
 
 def test_on_windows_a_write_waits_for_a_reader_to_close_the_file(monkeypatch):
-    monkeypatch.setattr(waiting, "PATIENCE_SECONDS", 10)
+    monkeypatch.setattr(file_retry, "PATIENCE_SECONDS", 10)
     refusals = [PermissionError(), PermissionError()]
 
     def replace():
         if refusals:
             raise refusals.pop()
 
-    waiting.wait_for_readers(replace)
+    file_retry.wait_for_readers(replace)
     assert not refusals
 
 

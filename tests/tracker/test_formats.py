@@ -5,7 +5,7 @@ import pytest
 
 from lore_pipelines.errors import InputError
 from lore_pipelines.tracker.payloads.fields import is_bot_name
-from lore_pipelines.tracker.payloads.recognising import read_payload
+from lore_pipelines.tracker.payloads.formats import read_payload
 from tests.tracker.payloads import (
     API,
     APRIL,

@@ -8,8 +8,8 @@ import pytest
 from lore_pipelines import errors
 from lore_pipelines.catalog.sources import check_source
 from lore_pipelines.sources import delete_source, list_sources, read_cursor
-from lore_pipelines.tracker import assembling
-from lore_pipelines.tracker.remote import client, fetching
+from lore_pipelines.tracker import assembly
+from lore_pipelines.tracker.remote import client, download
 from lore_pipelines.tracker.remote.address import parse_address
 from tests.tracker.payloads import (
     APRIL,
@@ -126,7 +126,7 @@ def test_an_unchanged_server_is_not_parsed_again_unless_its_rows_are_damaged(
     tracker.sync()
     before = tracker.bodies, tracker.failures
     with monkeypatch.context() as patch:
-        patch.delattr(assembling, "assemble_tracker")
+        patch.delattr(assembly, "assemble_tracker")
         tracker.sync()
     assert (tracker.bodies, tracker.failures) == before
     assert "closed_at" in tracker.failures[0]
@@ -183,7 +183,7 @@ def test_edits_and_deletions_arrive_although_no_item_looks_updated(tracker, gith
 
 
 def test_a_large_project_is_read_since_its_cursor_and_swept_for_deletions_daily(tracker, github, monkeypatch):
-    monkeypatch.setattr(fetching, "SHORT_LISTS", 0)
+    monkeypatch.setattr(download, "SHORT_LISTS", 0)
     tracker.sync()
     github.requests.clear()
     github.comments[1][0] = comment(11, "Edited.", updated_at=LATER)
@@ -193,7 +193,7 @@ def test_a_large_project_is_read_since_its_cursor_and_swept_for_deletions_daily(
     assert all("since=2026-04-06" in query for _, path, query in github.requests if path == "issues")
     assert (tracker.bodies["acme/pump#1"][1], github.fetched, 3 in tracker.items) == ("Edited.", {1}, True)
 
-    monkeypatch.setattr(fetching, "SWEEP_EVERY", timedelta(0))
+    monkeypatch.setattr(download, "SWEEP_EVERY", timedelta(0))
     tracker.sync()
     assert 3 not in tracker.items
 
@@ -202,7 +202,7 @@ def test_a_large_project_is_read_since_its_cursor_and_swept_for_deletions_daily(
 def test_a_gitlab_comment_that_leaves_updated_at_alone_still_arrives(
     tracker, gitlab, monkeypatch, short_lists
 ):
-    monkeypatch.setattr(fetching, "SHORT_LISTS", short_lists)
+    monkeypatch.setattr(download, "SHORT_LISTS", short_lists)
     gitlab.items["issues/2"]["updated_at"] = "2026-04-30T23:59:40Z"
     tracker.sync()
     gitlab.parts["issues/2/discussions"] = [gitlab_thread("late", gitlab_note(9, "Quick."), individual=True)]

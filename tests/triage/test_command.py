@@ -2,7 +2,7 @@ import json
 import re
 
 from lore_pipelines.operations.sample import SAMPLE
-from lore_pipelines.triage.vocabulary import PatternKind
+from lore_pipelines.triage.enums import PatternKind
 from tests.triage.items import crash, issue, pull
 
 LOSS = "When I press save on 2.1 it fails, and all my records are gone."

@@ -172,7 +172,7 @@ def test_a_mistake_in_the_configuration_is_named(triage, lore, settings):
 
 @pytest.mark.parametrize("kind", [AnthropicServer, OpenAIServer])
 def test_a_hosted_answer_keeps_only_the_claims_that_it_can_quote(home, triage, serve, kind):
-    from lore_pipelines.llm.backends.choosing import choose_backend
+    from lore_pipelines.llm.backends.selection import choose_backend
 
     def answer(text):
         return {

@@ -8,7 +8,7 @@ from pathlib import Path
 import httpx2
 import pytest
 
-from tests.matters.desk import BAR, CLAMP, Desk
+from tests.matters.scenario import BAR, CLAMP, Desk
 
 WITHOUT_MAIL = ("decisions", "why", "gaps", "discourse", "triage", "duplicates")
 PAGE = b"<script>alert(1)</script>"

@@ -13,10 +13,10 @@ from lore_pipelines.catalog.stages import SEARCH_INDEX
 from lore_pipelines.home import Home
 from lore_pipelines.matters.queries.review import describe_item
 from lore_pipelines.matters.work.matters import describe_matter, list_matters
-from lore_pipelines.stages.building import build_stage
+from lore_pipelines.stages.build import build_stage
 from lore_pipelines.web.guard import Guard
 from tests.mail.compose import deliver
-from tests.matters.desk import BAR, CLAMP, Desk, day, draw_png
+from tests.matters.scenario import BAR, CLAMP, Desk, day, draw_png
 
 MARKUP = '<img src=x onerror="document.title=1">'
 

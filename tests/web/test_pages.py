@@ -10,13 +10,13 @@ from selectolax.lexbor import LexborHTMLParser
 from lore_pipelines.home import Home
 from lore_pipelines.matters.queries.interpretations import interpret_mail
 from lore_pipelines.matters.queries.review import describe_item, list_review
-from lore_pipelines.matters.review.deciding import approve_all
+from lore_pipelines.matters.review.approval import approve_all
 from lore_pipelines.matters.work.matters import describe_matter
 from lore_pipelines.projects.queries.projects import get_project
 from lore_pipelines.triage.queries import list_ranked
-from lore_pipelines.web.language import load_language
-from lore_pipelines.web.rendering import load_templates
-from tests.matters.desk import BAR, Desk, day
+from lore_pipelines.web.i18n import load_language
+from lore_pipelines.web.renderer import load_templates
+from tests.matters.scenario import BAR, Desk, day
 
 MARKUP = "<b id=injected>'\"{{ 7 }}"
 

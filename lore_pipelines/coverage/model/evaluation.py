@@ -8,8 +8,8 @@ from lore_pipelines.coverage.categories import load_checklist
 from lore_pipelines.coverage.model.keywords import match_keywords
 from lore_pipelines.coverage.model.schema import AnswerReading, Exchange
 from lore_pipelines.coverage.model.task import COVERAGE_TASK
-from lore_pipelines.llm.evaluation.exam import Exam, Example, Guess
-from lore_pipelines.llm.evaluation.rows import read_rows
+from lore_pipelines.llm.evaluation.definition import Exam, Example, Guess
+from lore_pipelines.llm.evaluation.labelled_rows import read_rows
 
 SEEN = Path(__file__).with_name("weights") / "seen.txt"
 

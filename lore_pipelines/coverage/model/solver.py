@@ -11,7 +11,7 @@ from lore_pipelines.coverage.model.schema import AnswerReading, Exchange, Findin
 from lore_pipelines.coverage.model.segments import split_passages
 from lore_pipelines.coverage.model.signals import Encode, Signal, SignalReader
 from lore_pipelines.coverage.model.topics import Array, TopicModel
-from lore_pipelines.llm.encoder.encoding import Encoder
+from lore_pipelines.llm.encoder.embeddings import Encoder
 from lore_pipelines.llm.linear import LinearModel, locate_weights
 
 WEIGHTS = Path(__file__).with_name("weights")

@@ -27,8 +27,8 @@ from lore_pipelines.coverage.model.topics import (
     hash_name,
     split_pieces,
 )
-from lore_pipelines.llm.encoder.encoding import DIMENSIONS, Encoder
-from lore_pipelines.llm.evaluation.seen import save_seen
+from lore_pipelines.llm.encoder.embeddings import DIMENSIONS, Encoder
+from lore_pipelines.llm.evaluation.training_overlap import save_seen
 from lore_pipelines.llm.linear import LinearModel, locate_weights
 from lore_pipelines.llm.training import Materials
 

@@ -10,7 +10,7 @@ from pathlib import Path
 
 from lore_pipelines.decisions.git.history import to_moment
 from lore_pipelines.decisions.git.repository import Repository
-from lore_pipelines.hashing import hash_bytes
+from lore_pipelines.hashes import hash_bytes
 from lore_pipelines.home import Home
 
 _ENTRY = re.compile(r"^(\w+) \d+ (\d+).*\nauthor (.*)\n.*\nauthor-time (.*)\n(?:[^\t].*\n)*\t(.*)", re.M)

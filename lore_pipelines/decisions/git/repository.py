@@ -46,7 +46,7 @@ def decode(content: bytes) -> str:
     try:
         return content.decode("utf-8-sig")
     except UnicodeDecodeError:
-        from lore_pipelines.text.charsets import decode_text
+        from lore_pipelines.text.decoder import decode_text
 
         return decode_text(content)
 

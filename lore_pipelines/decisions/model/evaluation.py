@@ -7,12 +7,12 @@ from pydantic import BaseModel, Field
 
 from lore_pipelines.decisions.model.schema import MessageToRead
 from lore_pipelines.decisions.model.solver import WEIGHTS, rate_why
-from lore_pipelines.decisions.reading.messages import read_message
-from lore_pipelines.llm.evaluation.exam import Exam, Example, Guess
-from lore_pipelines.llm.evaluation.rows import read_rows
+from lore_pipelines.decisions.parsers.messages import read_message
+from lore_pipelines.llm.evaluation.definition import Exam, Example, Guess
+from lore_pipelines.llm.evaluation.labelled_rows import read_rows
 from lore_pipelines.llm.solver import Solver, answer_each
 from lore_pipelines.llm.task import Task
-from lore_pipelines.serializing import to_json
+from lore_pipelines.serialization import to_json
 
 SAYS_WHY, NO_WHY = "says_why", "no_why"
 SEEN = WEIGHTS / "seen.txt"

@@ -13,8 +13,8 @@ from lore_pipelines.decisions.model.schema import (
     MinedDecision,
     RejectedOption,
 )
-from lore_pipelines.decisions.reading.rationale import find_alternatives, find_trade_offs, guess_type
-from lore_pipelines.decisions.reading.vocabulary import compile_group
+from lore_pipelines.decisions.parsers.keywords import compile_group
+from lore_pipelines.decisions.parsers.rationale import find_alternatives, find_trade_offs, guess_type
 from lore_pipelines.llm.linear import Features, LinearModel, extract_word_features
 from lore_pipelines.text.sentences import shorten, split_sentences
 

@@ -11,12 +11,12 @@ from lore_pipelines.decisions.graph import Alternative, SourceKind, TradeOff
 from lore_pipelines.decisions.model.schema import MessageReading, MessageToRead, MinedDecision, verify_reading
 from lore_pipelines.decisions.model.solver import solve
 from lore_pipelines.decisions.records import EXTRACTED, PASSAGES, SNAPSHOTS
-from lore_pipelines.hashing import hash_bytes
+from lore_pipelines.hashes import hash_bytes
 from lore_pipelines.home import Home
 from lore_pipelines.llm.solver import Solver, answer_each
 from lore_pipelines.llm.stage import Answer
 from lore_pipelines.llm.task import Item, Task
-from lore_pipelines.serializing import to_json
+from lore_pipelines.serialization import to_json
 from lore_pipelines.stages.stage import Output
 
 DECISION_TASK = Task(

@@ -18,10 +18,10 @@ from lore_pipelines.decisions.model.solver import (
     describe_sentence,
     describe_worth,
 )
-from lore_pipelines.decisions.reading.changes import read_commit_message
-from lore_pipelines.decisions.reading.messages import read_message
-from lore_pipelines.llm.evaluation.exam import Example
-from lore_pipelines.llm.evaluation.seen import save_seen
+from lore_pipelines.decisions.parsers.changes import read_commit_message
+from lore_pipelines.decisions.parsers.messages import read_message
+from lore_pipelines.llm.evaluation.definition import Example
+from lore_pipelines.llm.evaluation.training_overlap import save_seen
 from lore_pipelines.llm.linear import Features, LinearModel
 from lore_pipelines.llm.training import EXAMPLES, Materials
 

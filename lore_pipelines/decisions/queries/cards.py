@@ -8,10 +8,10 @@ from enum import StrEnum
 from functools import cached_property
 from pathlib import Path
 
+from lore_pipelines.decisions.deserialization import revive
 from lore_pipelines.decisions.git.repository import Repository
 from lore_pipelines.decisions.graph import Conflict, Decision, Item, Summary
 from lore_pipelines.decisions.queries.drift import Drift
-from lore_pipelines.decisions.reviving import revive
 from lore_pipelines.errors import AmbiguousError, NotFoundError
 from lore_pipelines.home import Home
 from lore_pipelines.text.names import match_name

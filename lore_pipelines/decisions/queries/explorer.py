@@ -9,10 +9,10 @@ from itertools import chain, islice
 from pyarrow import compute
 
 from lore_pipelines.decisions import records
+from lore_pipelines.decisions.deserialization import revive
 from lore_pipelines.decisions.graph import Conflict, Decision, Edge, Gap, Orphan, Relation, Summary
 from lore_pipelines.decisions.queries.cards import CardKind, Cards, Known
 from lore_pipelines.decisions.queries.drift import Drift
-from lore_pipelines.decisions.reviving import revive
 from lore_pipelines.home import Home
 from lore_pipelines.search.queries import Filters, list_entries
 

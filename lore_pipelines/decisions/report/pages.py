@@ -13,8 +13,8 @@ from lore_pipelines.decisions.graph import (
     SourceKind,
     Status,
 )
-from lore_pipelines.decisions.report.markdown import draw_chains, group_chains
-from lore_pipelines.decisions.wording import describe_sources
+from lore_pipelines.decisions.report.mermaid import draw_chains, group_chains
+from lore_pipelines.decisions.source_names import describe_sources
 from lore_pipelines.text.markdown import escape, make_list, make_table
 
 _GAPS_IN_SUMMARY = 15

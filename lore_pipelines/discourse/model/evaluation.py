@@ -7,8 +7,8 @@ from pathlib import Path
 from lore_pipelines.discourse.model.schema import Thread, ThreadReading
 from lore_pipelines.discourse.model.task import DISCOURSE_TASK
 from lore_pipelines.discourse.records import AnalysisType
-from lore_pipelines.llm.evaluation.exam import Exam, Example, Guess
-from lore_pipelines.llm.evaluation.rows import LabelledRow, read_rows
+from lore_pipelines.llm.evaluation.definition import Exam, Example, Guess
+from lore_pipelines.llm.evaluation.labelled_rows import LabelledRow, read_rows
 from lore_pipelines.tracker.records import DiscussionKind, EntityType, Note
 
 SEEN = Path(__file__).with_name("weights") / "seen.txt"

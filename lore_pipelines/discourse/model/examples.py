@@ -9,11 +9,11 @@ from lore_pipelines.discourse.model.evaluation import read_threads
 from lore_pipelines.discourse.model.schema import Thread
 from lore_pipelines.discourse.records import AnalysisType
 from lore_pipelines.home import Home
-from lore_pipelines.llm.evaluation.exam import Example
-from lore_pipelines.llm.evaluation.rows import read_rows
+from lore_pipelines.llm.evaluation.definition import Example
+from lore_pipelines.llm.evaluation.labelled_rows import read_rows
 from lore_pipelines.llm.training import EXAMPLES, Materials
 from lore_pipelines.sources import Source, save_source
-from lore_pipelines.stages.building import build_stage
+from lore_pipelines.stages.build import build_stage
 from lore_pipelines.tracker import records, stages
 
 FOLDER = EXAMPLES / "discourse"

@@ -8,7 +8,7 @@ from itertools import pairwise
 from lore_pipelines.discourse.model.schema import Thread
 from lore_pipelines.discourse.model.turns import SETTLING, Turn
 from lore_pipelines.discourse.records import AnalysisType
-from lore_pipelines.llm.encoder.encoding import Encoder
+from lore_pipelines.llm.encoder.embeddings import Encoder
 from lore_pipelines.llm.linear import Features, extract_word_features, name_dimensions
 from lore_pipelines.tracker.records import DiscussionKind
 

@@ -11,7 +11,7 @@ from lore_pipelines.discourse.model.schema import Thread, ThreadReading
 from lore_pipelines.discourse.model.turns import Turn, read_turns
 from lore_pipelines.discourse.model.verdicts import is_aside, quote_approved_change, quote_verdict
 from lore_pipelines.discourse.records import AnalysisType
-from lore_pipelines.llm.encoder.encoding import Encoder
+from lore_pipelines.llm.encoder.embeddings import Encoder
 from lore_pipelines.llm.linear import LinearModel, Odds, locate_weights
 from lore_pipelines.tracker.records import DiscussionKind, EntityType
 

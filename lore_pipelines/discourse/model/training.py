@@ -11,8 +11,8 @@ from lore_pipelines.discourse.model.features import describe_threads, describe_t
 from lore_pipelines.discourse.model.solver import EVIDENCE_WEIGHTS, WEIGHTS
 from lore_pipelines.discourse.model.turns import Turn, read_turns
 from lore_pipelines.discourse.records import AnalysisType
-from lore_pipelines.llm.encoder.encoding import Encoder
-from lore_pipelines.llm.evaluation.seen import save_seen
+from lore_pipelines.llm.encoder.embeddings import Encoder
+from lore_pipelines.llm.evaluation.training_overlap import save_seen
 from lore_pipelines.llm.linear import Features, LinearModel, fit_sharpness, locate_weights
 from lore_pipelines.llm.training import Materials
 

@@ -7,7 +7,7 @@ from typing import Generic
 
 from lore_pipelines.errors import LoreError
 from lore_pipelines.llm.backend import Connection, Estimate, Fault, FaultKind, Reply, Terms
-from lore_pipelines.llm.pricing import FREE
+from lore_pipelines.llm.costs import FREE
 from lore_pipelines.llm.solver import Solve, Solver
 from lore_pipelines.llm.task import In, Out, Task
 

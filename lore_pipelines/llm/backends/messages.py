@@ -8,7 +8,7 @@ from pydantic import BaseModel, ValidationError
 from lore_pipelines.llm.backend import Fault, FaultKind
 from lore_pipelines.llm.backends.faults import CUT, NOT_UNDERSTOOD, REFUSED
 from lore_pipelines.llm.backends.prompt import Completion, Prompt
-from lore_pipelines.llm.pricing import Usage
+from lore_pipelines.llm.costs import Usage
 
 _FINISHED = ("end_turn", "stop_sequence", "tool_use")
 _REASONS = {"max_tokens": CUT, "refusal": REFUSED}

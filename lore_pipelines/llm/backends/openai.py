@@ -14,7 +14,7 @@ from lore_pipelines.llm.backend import Fault, FaultKind
 from lore_pipelines.llm.backends.faults import CUT, NOT_UNDERSTOOD, REFUSED, explain_status, explain_transport
 from lore_pipelines.llm.backends.hosted import read_key
 from lore_pipelines.llm.backends.prompt import Completion, JsonSchema, Prompt, estimate_tokens
-from lore_pipelines.llm.pricing import Usage
+from lore_pipelines.llm.costs import Usage
 
 _MAX_ITEMS = 12
 _FORMATS: tuple[ResponseFormat, ...] = get_args(ResponseFormat)

@@ -8,7 +8,7 @@ from typing import Any
 from pydantic import ValidationError
 
 from lore_pipelines.llm.backend import Estimate
-from lore_pipelines.llm.pricing import Usage
+from lore_pipelines.llm.costs import Usage
 from lore_pipelines.llm.task import InvalidAnswerError, Out
 
 JsonSchema = dict[str, Any]

@@ -11,18 +11,18 @@ from lore_pipelines.config.enrichment import Provider
 from lore_pipelines.errors import NotFoundError, UsageError
 from lore_pipelines.home import Home
 from lore_pipelines.llm.backend import Backend
-from lore_pipelines.llm.backends.choosing import choose_backend
 from lore_pipelines.llm.backends.local import LocalBackend
-from lore_pipelines.llm.evaluation.asking import Cost, ask_hosted, ask_locally
-from lore_pipelines.llm.evaluation.exam import Exam, Example, Guess
-from lore_pipelines.llm.evaluation.scoring import (
+from lore_pipelines.llm.backends.selection import choose_backend
+from lore_pipelines.llm.evaluation.definition import Exam, Example, Guess
+from lore_pipelines.llm.evaluation.metrics import (
     Calibration,
     Scores,
     count_confusions,
     measure_calibration,
     score_guesses,
 )
-from lore_pipelines.llm.evaluation.seen import count_seen
+from lore_pipelines.llm.evaluation.predictions import Cost, ask_hosted, ask_locally
+from lore_pipelines.llm.evaluation.training_overlap import count_seen
 from lore_pipelines.llm.options import EnrichOptions
 from lore_pipelines.llm.task import In, Out
 

@@ -20,8 +20,8 @@ from lore_pipelines.errors import (
     RemoteNotFoundError,
 )
 from lore_pipelines.mail.message import Original, Unread
-from lore_pipelines.mail.parsing import limits
-from lore_pipelines.mail.parsing.dates import YEARS
+from lore_pipelines.mail.parsers import limits
+from lore_pipelines.mail.parsers.dates import YEARS
 from lore_pipelines.mail.sources.mailbox import BATCH_BYTES, BATCH_MESSAGES, TIMEOUT_SECONDS, Batch, Location
 
 Shape = TypeVar("Shape")

@@ -9,9 +9,9 @@ from contextlib import suppress
 from pathlib import Path, PurePosixPath
 
 from lore_pipelines.mail.message import Original, Unread, UnreadableMessageError
-from lore_pipelines.mail.parsing import limits
-from lore_pipelines.mail.parsing.content_types import MSG, OLE_SIGNATURE, TNEF_SIGNATURE, UNKNOWN, detect_type
-from lore_pipelines.mail.parsing.mime import starts_like_mail
+from lore_pipelines.mail.parsers import limits
+from lore_pipelines.mail.parsers.content_types import MSG, OLE_SIGNATURE, TNEF_SIGNATURE, UNKNOWN, detect_type
+from lore_pipelines.mail.parsers.mime import starts_like_mail
 from lore_pipelines.mail.sources.mbox import split_mbox, starts_like_mbox
 from lore_pipelines.mail.sources.pst import PST_SIGNATURE, read_pst
 

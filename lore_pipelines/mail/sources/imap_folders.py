@@ -9,8 +9,8 @@ from imapclient.exceptions import IMAPClientAbortError, IMAPClientError
 from pydantic import BaseModel
 
 from lore_pipelines.mail.message import Original, Unread
-from lore_pipelines.mail.parsing import limits
-from lore_pipelines.mail.parsing.dates import YEARS
+from lore_pipelines.mail.parsers import limits
+from lore_pipelines.mail.parsers.dates import YEARS
 from lore_pipelines.mail.sources.mailbox import BATCH_BYTES, BATCH_MESSAGES
 
 _BUSY = ("[throttled]", "[limit]", "[overquota]", "too many", "maximum number of connections")

@@ -5,9 +5,9 @@ import re
 from collections.abc import Iterator
 
 from lore_pipelines.mail.message import Original, Unread
-from lore_pipelines.mail.parsing import limits
-from lore_pipelines.mail.parsing.dates import parse_date
-from lore_pipelines.mail.parsing.mime import starts_like_mail
+from lore_pipelines.mail.parsers import limits
+from lore_pipelines.mail.parsers.dates import parse_date
+from lore_pipelines.mail.parsers.mime import starts_like_mail
 
 _FIRST_LINE = re.compile(rb"(?:\xef\xbb\xbf)?\s*+(?=From (?![ \t]*:))")
 # Not every dialect escapes "From " in a body, so a separator must have a date (or one word), then a field.

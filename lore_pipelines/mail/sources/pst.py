@@ -8,8 +8,8 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from lore_pipelines.mail.message import Original, Unread
-from lore_pipelines.mail.parsing import limits
-from lore_pipelines.text.charsets import decode_text
+from lore_pipelines.mail.parsers import limits
+from lore_pipelines.text.decoder import decode_text
 
 PST_SIGNATURE = b"!BDN"
 

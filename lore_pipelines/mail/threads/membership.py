@@ -6,7 +6,7 @@ from datetime import UTC, datetime, timedelta
 
 from lore_pipelines.mail.records import Drift, LinkMethod, LinkStrength, ThreadClues, ThreadMember
 from lore_pipelines.mail.threads.forest import Forest
-from lore_pipelines.mail.threads.linking import link_messages
+from lore_pipelines.mail.threads.parents import link_messages
 
 LONG_GAP = timedelta(days=90)
 

@@ -6,7 +6,7 @@ from typing import Self
 
 import numpy as np
 
-from lore_pipelines.llm.encoder.encoding import Encoder
+from lore_pipelines.llm.encoder.embeddings import Encoder
 from lore_pipelines.matters.model.classifier import Array, Classifier, to_odds
 from lore_pipelines.matters.model.features import WORD, extract_features
 from lore_pipelines.matters.model.inputs import Lesson, MailToRead

@@ -9,7 +9,7 @@ from typing import Self
 import numpy as np
 from numpy.typing import NDArray
 
-from lore_pipelines.llm.encoder.encoding import Encoder
+from lore_pipelines.llm.encoder.embeddings import Encoder
 from lore_pipelines.matters.model.features import encode_mails, extract_features
 from lore_pipelines.matters.model.inputs import MailToRead
 from lore_pipelines.matters.model.schema import IRRELEVANT, LABELS

@@ -6,8 +6,8 @@ from datetime import date
 from pathlib import Path
 
 from lore_pipelines.home import Home
-from lore_pipelines.llm.encoder.encoding import find_encoder
-from lore_pipelines.llm.evaluation.exam import Exam, Example, Guess
+from lore_pipelines.llm.encoder.embeddings import find_encoder
+from lore_pipelines.llm.evaluation.definition import Exam, Example, Guess
 from lore_pipelines.llm.solver import Solve, Solver
 from lore_pipelines.matters.model.cues import count_concepts
 from lore_pipelines.matters.model.examples import LabelledMail, read_labelled

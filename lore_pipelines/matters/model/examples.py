@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from datetime import date
 from pathlib import Path
 
-from lore_pipelines.llm.evaluation.rows import LabelledRow, read_rows
+from lore_pipelines.llm.evaluation.labelled_rows import LabelledRow, read_rows
 from lore_pipelines.matters.model.inputs import MailToRead
 from lore_pipelines.matters.model.schema import LABELS
 from lore_pipelines.text.dates import PLAIN, read_dates

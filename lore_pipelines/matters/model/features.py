@@ -8,7 +8,7 @@ from math import log1p
 import numpy as np
 from numpy.typing import NDArray
 
-from lore_pipelines.llm.encoder.encoding import DIMENSIONS, Encoder
+from lore_pipelines.llm.encoder.embeddings import DIMENSIONS, Encoder
 from lore_pipelines.llm.linear import extract_word_features
 from lore_pipelines.matters.model.cues import count_concepts, fold, is_request, stem
 from lore_pipelines.matters.model.inputs import MailToRead

@@ -8,7 +8,7 @@ from functools import cache
 from itertools import pairwise
 from pathlib import Path
 
-from lore_pipelines.llm.encoder.encoding import Encoder
+from lore_pipelines.llm.encoder.embeddings import Encoder
 from lore_pipelines.llm.linear import LinearModel
 from lore_pipelines.matters.model.adaptation import Adjustment
 from lore_pipelines.matters.model.classifier import Array, Classifier, to_odds

@@ -6,7 +6,7 @@ from importlib.resources import files
 from pathlib import Path
 
 from lore_pipelines.home import Home
-from lore_pipelines.llm.encoder.encoding import find_encoder
+from lore_pipelines.llm.encoder.embeddings import find_encoder
 from lore_pipelines.llm.solver import Solve, Solver
 from lore_pipelines.llm.task import Task
 from lore_pipelines.matters.model.evidence import verify_reading

@@ -10,9 +10,9 @@ from sklearn.feature_extraction import DictVectorizer
 from sklearn.linear_model import LogisticRegression
 from sklearn.naive_bayes import ComplementNB
 
-from lore_pipelines.hashing import hash_values
-from lore_pipelines.llm.encoder.encoding import Encoder
-from lore_pipelines.llm.evaluation.seen import save_seen
+from lore_pipelines.hashes import hash_values
+from lore_pipelines.llm.encoder.embeddings import Encoder
+from lore_pipelines.llm.evaluation.training_overlap import save_seen
 from lore_pipelines.llm.linear import LinearModel, fit_sharpness
 from lore_pipelines.llm.training import EXAMPLES, Materials
 from lore_pipelines.matters.model.classifier import Array, Classifier, find_unsure, to_odds

@@ -7,12 +7,12 @@ import sqlalchemy as sa
 
 from lore_pipelines.home import Home
 from lore_pipelines.matters import tables
+from lore_pipelines.matters.enums import CorrectionStatus, Outcome
 from lore_pipelines.matters.queries.mail_lines import MailLine, find_mail_line
 from lore_pipelines.matters.queries.review import ReviewItem, list_open_items
 from lore_pipelines.matters.records import READINGS, TopicReading
 from lore_pipelines.matters.routing.facts import InterpretationEdit
 from lore_pipelines.matters.tables import matter_links
-from lore_pipelines.matters.vocabulary import CorrectionStatus, Outcome
 from lore_pipelines.months import to_month
 
 

@@ -9,9 +9,9 @@ from typing import Any, get_args
 import sqlalchemy as sa
 from pydantic import TypeAdapter
 
+from lore_pipelines.matters.enums import ChangeSetStatus, ChangeStatus
 from lore_pipelines.matters.review.operations import Change, CreateMatter, Operation, describe
 from lore_pipelines.matters.tables import change_sets, proposed_changes
-from lore_pipelines.matters.vocabulary import ChangeSetStatus, ChangeStatus
 
 
 @dataclass(frozen=True)

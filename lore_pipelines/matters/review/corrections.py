@@ -9,7 +9,7 @@ from lore_pipelines.errors import ConflictError, NotFoundError, UsageError
 from lore_pipelines.home import Home
 from lore_pipelines.matters import tables
 from lore_pipelines.matters.queries.mail_lines import MailLine, find_mail_line
-from lore_pipelines.matters.review.closing import settle_mail, unsettle_mail
+from lore_pipelines.matters.review.closure import settle_mail, unsettle_mail
 from lore_pipelines.matters.review.rules import suggest_rule
 from lore_pipelines.matters.routing.refresh import refresh_queue
 from lore_pipelines.matters.tables import matter_links, matters

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from datetime import date
 from typing import ClassVar
 
-from lore_pipelines.matters.vocabulary import MatterPriority, MatterStatus, to_words
+from lore_pipelines.matters.enums import MatterPriority, MatterStatus, to_words
 
 
 @dataclass(frozen=True)

@@ -8,10 +8,10 @@ import sqlalchemy as sa
 
 from lore_pipelines.errors import NotFoundError
 from lore_pipelines.home import Home
+from lore_pipelines.matters.enums import RuleStatus
 from lore_pipelines.matters.queries.pagination import ALL, Page, Window, read_page
 from lore_pipelines.matters.routing.refresh import refresh_queue
 from lore_pipelines.matters.tables import classification_feedback, rule_suggestions
-from lore_pipelines.matters.vocabulary import RuleStatus
 from lore_pipelines.storage.ledger.database import insert_new
 from lore_pipelines.storage.ledger.tables.events import record_event
 

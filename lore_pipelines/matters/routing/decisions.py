@@ -5,12 +5,12 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from datetime import date
 
+from lore_pipelines.matters.enums import CorrectionStatus, Outcome
 from lore_pipelines.matters.routing.facts import Decided, Facts, Mail
+from lore_pipelines.matters.routing.filters import NOT_BUSINESS, UNSURE, Dismissal
 from lore_pipelines.matters.routing.proposals import Proposal
 from lore_pipelines.matters.routing.questions import Question
-from lore_pipelines.matters.routing.screening import NOT_BUSINESS, UNSURE, Dismissal
 from lore_pipelines.matters.routing.strands import Entry
-from lore_pipelines.matters.vocabulary import CorrectionStatus, Outcome
 from lore_pipelines.projects.records import Signal
 
 

@@ -7,12 +7,11 @@ from datetime import UTC, date, datetime
 
 import sqlalchemy as sa
 
-from lore_pipelines.config.model import MailConfig
+from lore_pipelines.config.schema import MailConfig
 from lore_pipelines.mail.tables import thread_edits
 from lore_pipelines.matters import tables
-from lore_pipelines.matters import tables as work
+from lore_pipelines.matters.enums import ReviewStatus, RuleStatus
 from lore_pipelines.matters.records import Reading, TopicReading
-from lore_pipelines.matters.vocabulary import ReviewStatus, RuleStatus
 from lore_pipelines.matters.work.matter import Matter, to_matter
 from lore_pipelines.matters.work.types import read_enabled
 from lore_pipelines.projects.project import Project
@@ -124,16 +123,16 @@ class Facts:
 def read_decided(connection: sa.Connection) -> Decided:
     links = defaultdict(list)
     for id, code in connection.execute(
-        sa.select(*work.matter_links.c["communication_id", "matter_code"]).order_by(
-            *work.matter_links.c["linked_at", "matter_code"]
+        sa.select(*tables.matter_links.c["communication_id", "matter_code"]).order_by(
+            *tables.matter_links.c["linked_at", "matter_code"]
         )
     ):
         links[id].append(code)
-    same_document = work.document_links.c.document_id == work.document_files.c.document_id
+    same_document = tables.document_links.c.document_id == tables.document_files.c.document_id
     held: list[sa.Executable] = [
-        sa.select(work.document_links.c.matter_code, work.document_files.c.sha256).where(same_document),
-        sa.select(work.tasks.c.matter_code, work.tasks.c.title),
-        sa.select(work.matter_milestones.c.matter_code, work.matter_milestones.c.due),
+        sa.select(tables.document_links.c.matter_code, tables.document_files.c.sha256).where(same_document),
+        sa.select(tables.tasks.c.matter_code, tables.tasks.c.title),
+        sa.select(tables.matter_milestones.c.matter_code, tables.matter_milestones.c.due),
     ]
     items, rules = tables.review_items.c, tables.rule_suggestions.c
     awaited = sa.select(tables.review_mail.c.communication_id, items.matter_code).where(
@@ -141,7 +140,7 @@ def read_decided(connection: sa.Connection) -> Decided:
         items.status == ReviewStatus.PENDING,
         items.matter_code.is_not(None),
     )
-    matters = connection.execute(sa.select(work.matters).order_by(work.matters.c.number))
+    matters = connection.execute(sa.select(tables.matters).order_by(tables.matters.c.number))
     return Decided(
         matters={row.code: to_matter(row) for row in matters},
         projects=read_projects(connection),

@@ -7,10 +7,10 @@ from typing import Any
 
 import sqlalchemy as sa
 
-from lore_pipelines.hashing import hash_values
+from lore_pipelines.hashes import hash_values
+from lore_pipelines.matters.enums import ReviewStatus, ReviewType
 from lore_pipelines.matters.routing.proposals import Proposal
 from lore_pipelines.matters.routing.questions import Question
-from lore_pipelines.matters.vocabulary import ReviewStatus, ReviewType
 
 
 @dataclass(frozen=True)

@@ -5,15 +5,15 @@ from dataclasses import dataclass
 from datetime import date
 from operator import itemgetter
 
-from lore_pipelines.hashing import hash_values
+from lore_pipelines.hashes import hash_values
+from lore_pipelines.matters.enums import CLOSED, MatterPriority, MatterStatus, ReviewPriority
 from lore_pipelines.matters.model.cues import fold, has_cue
 from lore_pipelines.matters.records import TopicReading
 from lore_pipelines.matters.review import operations as op
 from lore_pipelines.matters.review.operations import Change
 from lore_pipelines.matters.routing.facts import UNDATED, Decided, Mail
-from lore_pipelines.matters.routing.screening import UNSURE
+from lore_pipelines.matters.routing.filters import UNSURE
 from lore_pipelines.matters.routing.strands import Entry, Strand
-from lore_pipelines.matters.vocabulary import CLOSED, MatterPriority, MatterStatus, ReviewPriority
 from lore_pipelines.text.sentences import shorten
 
 _MOST_TASKS = 5

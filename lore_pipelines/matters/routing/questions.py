@@ -4,10 +4,10 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
+from lore_pipelines.matters.enums import IntakeStatus, ReviewPriority, ReviewType
 from lore_pipelines.matters.routing.facts import Facts, Mail
+from lore_pipelines.matters.routing.filters import UNSURE
 from lore_pipelines.matters.routing.router import Doubt
-from lore_pipelines.matters.routing.screening import UNSURE
-from lore_pipelines.matters.vocabulary import IntakeStatus, ReviewPriority, ReviewType
 from lore_pipelines.text.codes import to_key
 
 

@@ -4,13 +4,13 @@ from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
+from lore_pipelines.matters.enums import CLOSED
 from lore_pipelines.matters.records import TopicReading
 from lore_pipelines.matters.routing.facts import Facts, Mail
-from lore_pipelines.matters.routing.matching import FRESH, RECENT, Match, find_matches
-from lore_pipelines.matters.routing.screening import SURE, UNSURE, Dismissal, screen, screen_loose
+from lore_pipelines.matters.routing.filters import SURE, UNSURE, Dismissal, screen, screen_loose
+from lore_pipelines.matters.routing.matter_matches import FRESH, RECENT, Match, find_matches
 from lore_pipelines.matters.routing.strands import OPENERS, Entry, Strand, Wording
 from lore_pipelines.matters.routing.titles import choose_title
-from lore_pipelines.matters.vocabulary import CLOSED
 
 _BY_THREAD = "thread_link"
 _Conversation = tuple[str, str | None]

@@ -5,7 +5,7 @@ from datetime import date, datetime
 
 import sqlalchemy as sa
 
-from lore_pipelines.hashing import hash_values
+from lore_pipelines.hashes import hash_values
 from lore_pipelines.home import Home
 from lore_pipelines.projects.project import Project
 from lore_pipelines.projects.queries.projects import read_projects
@@ -38,7 +38,7 @@ def _fingerprint(home: Home) -> dict[str, str]:
 
 
 def _build(home: Home, _: str) -> Output:
-    from lore_pipelines.matters.routing.running import route_mail
+    from lore_pipelines.matters.routing.run import route_mail
 
     return route_mail(home)
 

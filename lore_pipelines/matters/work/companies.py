@@ -11,8 +11,8 @@ from lore_pipelines.home import Home
 from lore_pipelines.mail.tables import contacts
 from lore_pipelines.matters.queries.pagination import ALL, Page, Window, cut_page, read_page
 from lore_pipelines.matters.work.journal import check_text
+from lore_pipelines.projects.store import name_company
 from lore_pipelines.projects.tables import companies, projects
-from lore_pipelines.projects.writing import name_company
 from lore_pipelines.storage.ledger.database import upsert
 from lore_pipelines.storage.ledger.tables.events import record_event
 from lore_pipelines.text.codes import fold

@@ -9,7 +9,7 @@ import sqlalchemy as sa
 from lore_pipelines.errors import UsageError
 from lore_pipelines.matters import tables
 from lore_pipelines.matters.codes import MATTER
-from lore_pipelines.matters.vocabulary import MatterPriority, MatterStatus, TaskStatus, to_words
+from lore_pipelines.matters.enums import MatterPriority, MatterStatus, TaskStatus, to_words
 from lore_pipelines.matters.work.matter import Matter, read_matter
 from lore_pipelines.matters.work.types import check_type
 from lore_pipelines.projects.queries.projects import read_project

@@ -7,8 +7,8 @@ from typing import Any
 import sqlalchemy as sa
 
 from lore_pipelines.matters.codes import MATTER
+from lore_pipelines.matters.enums import MatterPriority, MatterStatus
 from lore_pipelines.matters.tables import matters
-from lore_pipelines.matters.vocabulary import MatterPriority, MatterStatus
 
 
 @dataclass(frozen=True)

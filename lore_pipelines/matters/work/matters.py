@@ -7,11 +7,11 @@ from typing import Unpack
 import sqlalchemy as sa
 
 from lore_pipelines.home import Home
+from lore_pipelines.matters.enums import CLOSED, MatterStatus
 from lore_pipelines.matters.queries.mail_lines import MailLine, read_mail_lines
 from lore_pipelines.matters.queries.pagination import ALL, Page, Window, read_page
 from lore_pipelines.matters.routing.refresh import refresh_project
 from lore_pipelines.matters.tables import matter_events, matter_links, matters
-from lore_pipelines.matters.vocabulary import CLOSED, MatterStatus
 from lore_pipelines.matters.work.documents import Document, list_documents
 from lore_pipelines.matters.work.journal import Journal, MatterChanges
 from lore_pipelines.matters.work.matter import Matter, read_matter, to_matter

@@ -8,9 +8,9 @@ import sqlalchemy as sa
 
 from lore_pipelines.errors import NotFoundError, UsageError
 from lore_pipelines.home import Home
+from lore_pipelines.matters.enums import TaskStatus
 from lore_pipelines.matters.queries.pagination import ALL, Page, Window, read_page
 from lore_pipelines.matters.tables import tasks
-from lore_pipelines.matters.vocabulary import TaskStatus
 from lore_pipelines.matters.work.journal import Journal, check_text
 from lore_pipelines.matters.work.matter import read_matter
 from lore_pipelines.projects.queries.projects import read_project

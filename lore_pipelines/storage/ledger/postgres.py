@@ -8,7 +8,7 @@ from typing import Any
 import sqlalchemy as sa
 
 from lore_pipelines.errors import ConfigError, StorageError
-from lore_pipelines.hashing import hash_bytes
+from lore_pipelines.hashes import hash_bytes
 
 DRIVER = "postgresql+psycopg2"
 # With these the server notices within a minute that a host has vanished, and frees its locks.

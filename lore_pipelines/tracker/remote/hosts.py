@@ -12,7 +12,7 @@ from datetime import datetime, timedelta
 from urllib.parse import urlencode
 
 from lore_pipelines.errors import RemoteNotFoundError
-from lore_pipelines.hashing import hash_values
+from lore_pipelines.hashes import hash_values
 from lore_pipelines.tracker.payloads.fields import Json, to_utc
 from lore_pipelines.tracker.remote.client import Client, ForbiddenError
 

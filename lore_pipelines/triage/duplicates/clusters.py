@@ -5,8 +5,8 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 from lore_pipelines.tracker.records import EntityType, Link, Relation, State, TrackerItem, name_item
 from lore_pipelines.triage.corrections import Verdict
+from lore_pipelines.triage.enums import Basis, Tie
 from lore_pipelines.triage.records import Candidate, Relationship
-from lore_pipelines.triage.vocabulary import Basis, Tie
 
 
 def find_duplicates(

@@ -5,7 +5,7 @@ import unicodedata
 from functools import lru_cache
 from pathlib import Path
 
-from lore_pipelines.triage.words import CJK, stem
+from lore_pipelines.triage.tokenizer import CJK, stem
 
 _TERM = re.compile(rf"\d+(?:\.\d+)+|[{CJK}]+|[^\W\d_{CJK}][^\W{CJK}]*|\d{{3,}}")
 _HOST = re.compile(r"https?://[\w.:-]+", re.ASCII)

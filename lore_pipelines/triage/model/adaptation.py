@@ -17,9 +17,9 @@ from sklearn.model_selection import StratifiedKFold, cross_val_predict
 
 from lore_pipelines.tracker.prose import to_prose
 from lore_pipelines.triage.boilerplate import drop_hidden
+from lore_pipelines.triage.enums import ItemType
 from lore_pipelines.triage.model.schema import Submission, TypeOdds
-from lore_pipelines.triage.vocabulary import ItemType
-from lore_pipelines.triage.words import CJK
+from lore_pipelines.triage.tokenizer import CJK
 
 _FEWEST_OF_A_TYPE = 3
 _MOST_OF_A_TYPE = 1000

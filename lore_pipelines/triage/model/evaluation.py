@@ -8,17 +8,17 @@ from dataclasses import replace
 from pathlib import Path
 
 from lore_pipelines.home import Home
-from lore_pipelines.llm.evaluation.exam import Exam, Example, Guess
-from lore_pipelines.llm.evaluation.rows import read_rows
+from lore_pipelines.llm.evaluation.definition import Exam, Example, Guess
+from lore_pipelines.llm.evaluation.labelled_rows import read_rows
 from lore_pipelines.llm.solver import Solve, Solver, answer_each
 from lore_pipelines.tracker.records import TRACKER_ITEMS, EntityType, State, TrackerItem
 from lore_pipelines.triage.boilerplate import learn_boilerplate
 from lore_pipelines.triage.cues import Cues, load_cues
+from lore_pipelines.triage.enums import ItemType
 from lore_pipelines.triage.intents import read_settled_types, retype
 from lore_pipelines.triage.model.schema import IntentReading, Submission
 from lore_pipelines.triage.model.task import INTENT_TASK
 from lore_pipelines.triage.submissions import list_submissions
-from lore_pipelines.triage.vocabulary import ItemType
 
 SEEN = Path(__file__).with_name("weights") / "seen.txt"
 FOLDS = 5

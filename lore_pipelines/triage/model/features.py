@@ -3,12 +3,12 @@
 import re
 from collections.abc import Sequence
 
-from lore_pipelines.llm.encoder.encoding import Encoder
+from lore_pipelines.llm.encoder.embeddings import Encoder
 from lore_pipelines.llm.linear import extract_character_features, extract_word_features, name_dimensions
 from lore_pipelines.triage.duplicates.signatures import find_signatures
 from lore_pipelines.triage.model.passages import Passages
 from lore_pipelines.triage.model.schema import Submission
-from lore_pipelines.triage.words import measure_length
+from lore_pipelines.triage.tokenizer import measure_length
 
 _PROSE_READ = 1200
 _TITLE_ENCODED = 100

@@ -4,10 +4,10 @@ import re
 from dataclasses import dataclass
 
 from lore_pipelines.triage.duplicates.signatures import find_signatures
+from lore_pipelines.triage.enums import Actionability, ItemType, Missing, Severity, Tone
 from lore_pipelines.triage.model.passages import Passages, Sentence, find_first
 from lore_pipelines.triage.model.schema import Submission
-from lore_pipelines.triage.vocabulary import Actionability, ItemType, Missing, Severity, Tone
-from lore_pipelines.triage.words import measure_length
+from lore_pipelines.triage.tokenizer import measure_length
 
 _NUMBERED = re.compile(r"^\s*(?:2[.)、]|#\s+\S.*\n\s*#\s)", re.MULTILINE)
 _CODE = re.compile(r"```|\{code|\{noformat|^(?: {4}|\t|\$ )\S", re.MULTILINE)

@@ -5,10 +5,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from lore_pipelines.triage.cues import Cues
+from lore_pipelines.triage.enums import Scope, Tests
 from lore_pipelines.triage.model.passages import Passages, Sentence, find_first, read_sentences
 from lore_pipelines.triage.model.schema import Submission
-from lore_pipelines.triage.vocabulary import Scope, Tests
-from lore_pipelines.triage.words import measure_length
+from lore_pipelines.triage.tokenizer import measure_length
 
 _TEST_PATH = re.compile(
     r"(?:^|[/_.-])(?:tests?|specs?|__tests__|testing)(?:[/_.-]|$)|[a-z]Tests?\.|(?:^|/)Test[A-Z]"

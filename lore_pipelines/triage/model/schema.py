@@ -9,16 +9,7 @@ from pydantic.json_schema import SkipJsonSchema
 
 from lore_pipelines.tracker.records import EntityType
 from lore_pipelines.triage.boilerplate import strip_boilerplate
-from lore_pipelines.triage.vocabulary import (
-    Actionability,
-    Claim,
-    ItemType,
-    Missing,
-    Scope,
-    Severity,
-    Tests,
-    Tone,
-)
+from lore_pipelines.triage.enums import Actionability, Claim, ItemType, Missing, Scope, Severity, Tests, Tone
 
 TypeOdds = Mapping[ItemType, float]
 

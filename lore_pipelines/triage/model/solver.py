@@ -6,16 +6,16 @@ from functools import cache
 from pathlib import Path
 
 from lore_pipelines.config.triage import TriageConfig
-from lore_pipelines.llm.encoder.encoding import Encoder
+from lore_pipelines.llm.encoder.embeddings import Encoder
 from lore_pipelines.llm.linear import LinearModel, Odds, locate_weights
 from lore_pipelines.tracker.records import EntityType
 from lore_pipelines.triage.cues import Cues, load_cues
+from lore_pipelines.triage.enums import ItemType
 from lore_pipelines.triage.model.assessment import assess
 from lore_pipelines.triage.model.features import describe, describe_titles, is_english
 from lore_pipelines.triage.model.passages import Passages, split_passages
 from lore_pipelines.triage.model.pulls import is_repair
 from lore_pipelines.triage.model.schema import IntentReading, Submission, TypeOdds
-from lore_pipelines.triage.vocabulary import ItemType
 
 WEIGHTS = Path(__file__).with_name("weights")
 

@@ -2,16 +2,16 @@
 
 from pathlib import Path
 
-from lore_pipelines.hashing import hash_values
+from lore_pipelines.hashes import hash_values
 from lore_pipelines.home import Home
-from lore_pipelines.llm.encoder.encoding import find_encoder
+from lore_pipelines.llm.encoder.embeddings import find_encoder
 from lore_pipelines.llm.solver import Solve, Solver
 from lore_pipelines.llm.task import Task
-from lore_pipelines.serializing import to_json
+from lore_pipelines.serialization import to_json
 from lore_pipelines.text.sentences import cut_middle, is_quoted_from, shorten, squash
 from lore_pipelines.tracker.records import EntityType
+from lore_pipelines.triage.enums import Actionability, Claim, ItemType, Severity
 from lore_pipelines.triage.model.schema import IntentReading, Submission
-from lore_pipelines.triage.vocabulary import Actionability, Claim, ItemType, Severity
 
 _BODY_LIMIT = 6000
 _REPLY_LIMIT = 1200

@@ -9,12 +9,12 @@ from typing import Any
 
 from lore_pipelines.decisions.records import SNAPSHOTS
 from lore_pipelines.home import Home
-from lore_pipelines.text.charsets import decode_text
+from lore_pipelines.text.decoder import decode_text
 from lore_pipelines.triage.boilerplate import drop_hidden, fold_line, is_heading, split_sections
 from lore_pipelines.triage.cues import Cues
+from lore_pipelines.triage.enums import ItemType
 from lore_pipelines.triage.labels import LabelReader
 from lore_pipelines.triage.model.schema import Form
-from lore_pipelines.triage.vocabulary import ItemType
 
 _FOLDERS = (".github", ".gitlab", ".gitea", "docs", ".")
 _NAME = re.compile(r"(?:issue|pull_request|merge_request)_templates?(?:\.md)?", re.IGNORECASE)

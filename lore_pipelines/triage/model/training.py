@@ -3,8 +3,8 @@
 from collections import Counter
 from collections.abc import Sequence
 
-from lore_pipelines.llm.evaluation.exam import Example
-from lore_pipelines.llm.evaluation.seen import save_seen
+from lore_pipelines.llm.evaluation.definition import Example
+from lore_pipelines.llm.evaluation.training_overlap import save_seen
 from lore_pipelines.llm.linear import Features, LinearModel, locate_weights
 from lore_pipelines.llm.training import EXAMPLES, Materials
 from lore_pipelines.triage.cues import load_cues

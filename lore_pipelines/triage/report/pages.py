@@ -7,10 +7,7 @@ from dataclasses import dataclass
 from lore_pipelines.text.markdown import escape, make_list, make_table
 from lore_pipelines.tracker.records import EntityType
 from lore_pipelines.triage.delta import Delta
-from lore_pipelines.triage.queries import ItemTriage, Related, parse_id
-from lore_pipelines.triage.records import Opportunity, Pattern, ProjectTriage, TriageItem
-from lore_pipelines.triage.vocabulary import Claim, Severity
-from lore_pipelines.triage.wording import (
+from lore_pipelines.triage.descriptions import (
     PATTERN_NAMES,
     RELATION_NAMES,
     explain_rank,
@@ -19,6 +16,9 @@ from lore_pipelines.triage.wording import (
     list_similar,
     spell,
 )
+from lore_pipelines.triage.enums import Claim, Severity
+from lore_pipelines.triage.queries import ItemTriage, Related, parse_id
+from lore_pipelines.triage.records import Opportunity, Pattern, ProjectTriage, TriageItem
 
 TOP = 10
 

@@ -5,7 +5,7 @@ from typing import Annotated
 from fastapi import APIRouter, Depends, Query
 
 from lore_pipelines.decisions.graph import Decision, Summary
-from lore_pipelines.decisions.queries import explorer as browsing
+from lore_pipelines.decisions.queries import explorer
 from lore_pipelines.decisions.queries.cards import Cards, open_cards
 from lore_pipelines.decisions.queries.impact import Impact, find_impact
 from lore_pipelines.decisions.queries.why import Why, ask_why
@@ -19,7 +19,7 @@ router = APIRouter(tags=["decisions"])
 
 def open_repository(home: OpenHome, repo: str = "") -> Cards:
     """By default, the first."""
-    names = [each.repository for each in browsing.list_repositories(home)]
+    names = [each.repository for each in explorer.list_repositories(home)]
     if not names:
         raise NotFoundError("No repository has a decision graph yet", "Run `lore decisions extract` in one.")
     return open_cards(home, match_name(repo, names, "repository") if repo else names[0])
@@ -30,13 +30,13 @@ Graph = Annotated[Cards, Depends(open_repository)]
 
 @router.get("/repositories")
 def list_repositories(home: OpenHome, window: Paging) -> Page[Summary]:
-    return cut_page(browsing.list_repositories(home), window)
+    return cut_page(explorer.list_repositories(home), window)
 
 
 @router.get("/decisions")
 def list_decisions(cards: Graph, window: Paging) -> Page[Decision]:
     """The newest first."""
-    return Page(*browsing.list_newest(cards, window.limit or 0, window.offset))
+    return Page(*explorer.list_newest(cards, window.limit or 0, window.offset))
 
 
 @router.get("/decisions/{id}")
@@ -55,5 +55,5 @@ def get_why(cards: Graph, target: str, limit: Annotated[int, Query(ge=1, le=500)
 
 
 @router.get("/gaps")
-def get_gaps(cards: Graph) -> browsing.Weaknesses:
-    return browsing.read_weaknesses(cards)
+def get_gaps(cards: Graph) -> explorer.Weaknesses:
+    return explorer.read_weaknesses(cards)

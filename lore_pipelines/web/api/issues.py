@@ -11,9 +11,9 @@ from lore_pipelines.matters.queries.pagination import Page, cut_page
 from lore_pipelines.text.names import match_name
 from lore_pipelines.tracker.cards import ENTITY, PROJECT, Entity
 from lore_pipelines.tracker.records import EntityType
-from lore_pipelines.triage import queries as reading
+from lore_pipelines.triage import queries
+from lore_pipelines.triage.enums import ItemType
 from lore_pipelines.triage.records import TriageItem
-from lore_pipelines.triage.vocabulary import ItemType
 from lore_pipelines.web.parameters import OpenHome, Paging
 
 router = APIRouter(tags=["issues"])
@@ -41,17 +41,17 @@ def list_ranked(
     item_type: ItemType | None = None,
 ) -> Page[TriageItem]:
     """The open items, the most pressing first."""
-    return cut_page(reading.list_ranked(home, project, entity_type=entity_type, item_type=item_type), window)
+    return cut_page(queries.list_ranked(home, project, entity_type=entity_type, item_type=item_type), window)
 
 
 @router.get("/triage/{id:path}")
-def get_triage(home: OpenHome, id: str) -> reading.ItemTriage:
-    return reading.read_item(home, id)
+def get_triage(home: OpenHome, id: str) -> queries.ItemTriage:
+    return queries.read_item(home, id)
 
 
 @router.get("/duplicates")
-def list_duplicates(home: OpenHome, project: Tracker, window: Paging) -> Page[reading.Cluster]:
-    return cut_page(reading.list_clusters(home, project), window)
+def list_duplicates(home: OpenHome, project: Tracker, window: Paging) -> Page[queries.Cluster]:
+    return cut_page(queries.list_clusters(home, project), window)
 
 
 @router.get("/discourse")

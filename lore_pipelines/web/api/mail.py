@@ -8,7 +8,7 @@ from fastapi import APIRouter, Depends, Query
 
 from lore_pipelines.catalog.refresh import refresh_answers
 from lore_pipelines.catalog.search import resolve_filters, search
-from lore_pipelines.mail import queries as lookup
+from lore_pipelines.mail import queries
 from lore_pipelines.mail.threads import edits
 from lore_pipelines.mail.threads.membership import ThreadEdit
 from lore_pipelines.matters.queries.interpretations import Interpretation, interpret_mail
@@ -75,13 +75,13 @@ def list_mail(home: OpenHome, wanted: Annotated[Narrowing, Depends()], window: P
 
 
 @router.get("/mail/{id}")
-def get_mail(home: OpenHome, id: str) -> lookup.ArchivedMail:
-    return lookup.read_mail(home, id)
+def get_mail(home: OpenHome, id: str) -> queries.ArchivedMail:
+    return queries.read_mail(home, id)
 
 
 @router.get("/mail/{id}/thread")
-def get_thread(home: OpenHome, id: str, window: Paging) -> Page[lookup.ThreadedMail]:
-    return cut_page(lookup.read_thread(home, id), window)
+def get_thread(home: OpenHome, id: str, window: Paging) -> Page[queries.ThreadedMail]:
+    return cut_page(queries.read_thread(home, id), window)
 
 
 @router.post("/mail/{id}/split")

@@ -5,10 +5,10 @@ from datetime import date
 from fastapi import APIRouter
 from pydantic import Field
 
+from lore_pipelines.matters.enums import MatterPriority, MatterStatus, TaskStatus
 from lore_pipelines.matters.queries.pagination import Page, cut_page
 from lore_pipelines.matters.review import corrections
 from lore_pipelines.matters.routing.refresh import refresh_queue
-from lore_pipelines.matters.vocabulary import MatterPriority, MatterStatus, TaskStatus
 from lore_pipelines.matters.work import matters, milestones, tasks, types
 from lore_pipelines.matters.work.matter import Matter
 from lore_pipelines.web.parameters import Body, Number, OpenHome, Paging

@@ -9,11 +9,10 @@ from lore_pipelines.catalog.refresh import refresh_answers
 from lore_pipelines.home import Home
 from lore_pipelines.matters.queries import audit
 from lore_pipelines.matters.queries.pagination import Page, cut_page
-from lore_pipelines.projects import editing
+from lore_pipelines.projects import edits
 from lore_pipelines.projects.project import Project, Responsibility
-from lore_pipelines.projects.queries import overview
-from lore_pipelines.projects.queries import projects as reading
-from lore_pipelines.projects.seeds import extracting, importing
+from lore_pipelines.projects.queries import overview, projects
+from lore_pipelines.projects.seeds import extraction, importer
 from lore_pipelines.web.parameters import Body, OpenHome, Paging
 
 T = TypeVar("T")
@@ -49,12 +48,12 @@ def _refresh(home: Home, result: T) -> T:
 
 @router.get("/projects")
 def list_projects(home: OpenHome, window: Paging) -> Page[Project]:
-    return cut_page(reading.list_projects(home), window)
+    return cut_page(projects.list_projects(home), window)
 
 
 @router.post("/projects", status_code=201)
 def add_project(home: OpenHome, body: NewProject) -> Project:
-    return _refresh(home, editing.add_project(home, Project(**body.given())))
+    return _refresh(home, edits.add_project(home, Project(**body.given())))
 
 
 @router.get("/projects/{code}")
@@ -64,49 +63,49 @@ def get_project(home: OpenHome, code: str) -> overview.ProjectOverview:
 
 @router.patch("/projects/{code}")
 def edit_project(home: OpenHome, code: str, body: ProjectEdit) -> Project:
-    return _refresh(home, editing.edit_project(home, code, **body.given()))
+    return _refresh(home, edits.edit_project(home, code, **body.given()))
 
 
 @router.delete("/projects/{code}")
 def remove_project(home: OpenHome, code: str) -> Project:
-    return _refresh(home, editing.remove_project(home, code))
+    return _refresh(home, edits.remove_project(home, code))
 
 
 @router.post("/projects/{code}/merge")
 def merge_project(home: OpenHome, code: str, body: Merge) -> Project:
-    return _refresh(home, editing.merge_projects(home, code, body.into))
+    return _refresh(home, edits.merge_projects(home, code, body.into))
 
 
 @router.put("/projects/{code}/aliases/{alias:path}")
 def add_alias(home: OpenHome, code: str, alias: str, strong: bool = False) -> Project:
-    return _refresh(home, editing.add_alias(home, code, alias, strong=strong))
+    return _refresh(home, edits.add_alias(home, code, alias, strong=strong))
 
 
 @router.delete("/projects/{code}/aliases/{alias:path}")
 def remove_alias(home: OpenHome, code: str, alias: str) -> Project:
-    return _refresh(home, editing.remove_alias(home, code, alias))
+    return _refresh(home, edits.remove_alias(home, code, alias))
 
 
 @router.put("/projects/{code}/variants/{variant:path}")
 def add_variant(home: OpenHome, code: str, variant: str) -> Project:
-    return _refresh(home, editing.add_variant(home, code, variant))
+    return _refresh(home, edits.add_variant(home, code, variant))
 
 
 @router.delete("/projects/{code}/variants/{variant:path}")
 def remove_variant(home: OpenHome, code: str, variant: str) -> Project:
-    return _refresh(home, editing.remove_variant(home, code, variant))
+    return _refresh(home, edits.remove_variant(home, code, variant))
 
 
 @router.post("/seeds/extract")
-def extract_seeds(home: OpenHome) -> extracting.Extraction:
+def extract_seeds(home: OpenHome) -> extraction.Extraction:
     """Writes the home's own seed file, from the work log as it was last synced."""
-    return extracting.extract_seeds(home, home.seed_path)
+    return extraction.extract_seeds(home, home.seed_path)
 
 
 @router.post("/seeds/import")
-def import_seeds(home: OpenHome) -> importing.SeedImport:
+def import_seeds(home: OpenHome) -> importer.SeedImport:
     """Reads the home's own seed file."""
-    return _refresh(home, importing.import_seeds(home, home.seed_path))
+    return _refresh(home, importer.import_seeds(home, home.seed_path))
 
 
 @router.get("/events")

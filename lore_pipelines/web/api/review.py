@@ -6,11 +6,10 @@ from typing import Annotated
 from fastapi import APIRouter, Depends
 
 from lore_pipelines.catalog.refresh import refresh_answers
-from lore_pipelines.matters.queries import intake
-from lore_pipelines.matters.queries import review as queue
+from lore_pipelines.matters.enums import IntakeStatus, RuleStatus
+from lore_pipelines.matters.queries import intake, review
 from lore_pipelines.matters.queries.pagination import Page
-from lore_pipelines.matters.review import deciding, deferring, resolving, rules
-from lore_pipelines.matters.vocabulary import IntakeStatus, RuleStatus
+from lore_pipelines.matters.review import approval, deferral, resolution, rules
 from lore_pipelines.web.parameters import Body, Number, OpenHome, Paging
 
 router = APIRouter(tags=["review"])
@@ -44,48 +43,48 @@ class RuleChoice(Body):
 
 @router.get("/review")
 def list_review_items(
-    home: OpenHome, wanted: Annotated[queue.ReviewFilter, Depends()], window: Paging
-) -> Page[queue.ReviewItem]:
-    return queue.list_review(home, wanted, window)
+    home: OpenHome, wanted: Annotated[review.ReviewFilter, Depends()], window: Paging
+) -> Page[review.ReviewItem]:
+    return review.list_review(home, wanted, window)
 
 
 @router.post("/review/approve")
-def approve_review_items(home: OpenHome, body: Selection) -> deciding.Verdicts:
-    return deciding.approve_all(home, body.ids)
+def approve_review_items(home: OpenHome, body: Selection) -> approval.Verdicts:
+    return approval.approve_all(home, body.ids)
 
 
 @router.post("/review/reject")
-def reject_review_items(home: OpenHome, body: Selection) -> deciding.Verdicts:
-    return deciding.reject_all(home, body.ids)
+def reject_review_items(home: OpenHome, body: Selection) -> approval.Verdicts:
+    return approval.reject_all(home, body.ids)
 
 
 @router.get("/review/{id}")
-def get_review_item(home: OpenHome, id: str) -> queue.ReviewDetail:
-    return queue.describe_item(home, id)
+def get_review_item(home: OpenHome, id: str) -> review.ReviewDetail:
+    return review.describe_item(home, id)
 
 
 @router.post("/review/{id}/approve")
-def approve_review_item(home: OpenHome, id: str, body: Choice | None = None) -> deciding.Verdict:
+def approve_review_item(home: OpenHome, id: str, body: Choice | None = None) -> approval.Verdict:
     """With `only`, the other changes are rejected. With `change_set`, a newer set is refused."""
-    return deciding.approve(home, id, **(body.given() if body else {}))
+    return approval.approve(home, id, **(body.given() if body else {}))
 
 
 @router.post("/review/{id}/reject")
-def reject_review_item(home: OpenHome, id: str, body: Choice | None = None) -> deciding.Verdict:
+def reject_review_item(home: OpenHome, id: str, body: Choice | None = None) -> approval.Verdict:
     """With `only`, the item stays open for its other changes."""
-    return deciding.reject(home, id, **(body.given() if body else {}))
+    return approval.reject(home, id, **(body.given() if body else {}))
 
 
 @router.post("/review/{id}/resolve")
-def resolve_review_item(home: OpenHome, id: str, body: Answer) -> resolving.Resolved:
-    resolved = resolving.resolve_item(home, id, resolving.Resolution(**body.given()))
+def resolve_review_item(home: OpenHome, id: str, body: Answer) -> resolution.Resolved:
+    resolved = resolution.resolve_item(home, id, resolution.Resolution(**body.given()))
     refresh_answers(home)
     return resolved
 
 
 @router.post("/review/{id}/defer")
-def defer_review_item(home: OpenHome, id: str, body: Deferral | None = None) -> queue.ReviewItem:
-    return deferring.defer_item(home, id, body.until if body else None)
+def defer_review_item(home: OpenHome, id: str, body: Deferral | None = None) -> review.ReviewItem:
+    return deferral.defer_item(home, id, body.until if body else None)
 
 
 @router.get("/intake")
@@ -97,7 +96,7 @@ def list_intake_items(
 
 @router.post("/intake/archive")
 def archive_intake_items(home: OpenHome, body: Selection) -> list[intake.IntakeItem]:
-    return resolving.archive_intake_items(home, body.ids)
+    return resolution.archive_intake_items(home, body.ids)
 
 
 @router.get("/intake/{id}")
@@ -106,15 +105,15 @@ def get_intake_item(home: OpenHome, id: str) -> intake.IntakeDetail:
 
 
 @router.post("/intake/{id}/resolve")
-def resolve_intake_item(home: OpenHome, id: str, body: Answer) -> resolving.Resolved:
-    resolved = resolving.resolve_intake_item(home, id, resolving.Resolution(**body.given()))
+def resolve_intake_item(home: OpenHome, id: str, body: Answer) -> resolution.Resolved:
+    resolved = resolution.resolve_intake_item(home, id, resolution.Resolution(**body.given()))
     refresh_answers(home)
     return resolved
 
 
 @router.post("/intake/{id}/defer")
 def defer_intake_item(home: OpenHome, id: str, body: Deferral | None = None) -> intake.IntakeItem:
-    return deferring.defer_intake_item(home, id, body.until if body else None)
+    return deferral.defer_intake_item(home, id, body.until if body else None)
 
 
 @router.get("/rules")

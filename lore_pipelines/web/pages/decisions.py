@@ -14,9 +14,9 @@ from lore_pipelines.decisions.queries.why import ask_why
 from lore_pipelines.errors import AmbiguousError, NotFoundError, UsageError
 from lore_pipelines.matters.queries.pagination import cut_page
 from lore_pipelines.web.api.decisions import open_repository
-from lore_pipelines.web.pages.picture import draw
-from lore_pipelines.web.pages.visit import PAGE_SIZE, Leaf, Visit
-from lore_pipelines.web.rendering import to_advice
+from lore_pipelines.web.pages.graph_layout import draw
+from lore_pipelines.web.pages.page_context import PAGE_SIZE, Leaf, Visit
+from lore_pipelines.web.renderer import to_advice
 
 router = APIRouter(prefix="/decisions")
 

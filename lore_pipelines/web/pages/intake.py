@@ -4,13 +4,13 @@ from typing import Annotated
 
 from fastapi import APIRouter, Form, Query, Response
 
+from lore_pipelines.matters.enums import IntakeStatus
 from lore_pipelines.matters.queries.intake import describe_intake_item, list_intake
-from lore_pipelines.matters.review.deferring import defer_intake_item
-from lore_pipelines.matters.review.resolving import archive_intake_items, resolve_intake_item
-from lore_pipelines.matters.vocabulary import IntakeStatus
-from lore_pipelines.web.pages.desk import Answer, cut_queue, gather_evidence, list_choices
+from lore_pipelines.matters.review.deferral import defer_intake_item
+from lore_pipelines.matters.review.resolution import archive_intake_items, resolve_intake_item
+from lore_pipelines.web.pages.page_context import Maybe, Notice, Visit
+from lore_pipelines.web.pages.queue_layout import Answer, cut_queue, gather_evidence, list_choices
 from lore_pipelines.web.pages.review import Deferral, follow_up
-from lore_pipelines.web.pages.visit import Maybe, Notice, Visit
 
 router = APIRouter()
 

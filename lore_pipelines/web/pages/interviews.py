@@ -3,7 +3,7 @@
 from fastapi import APIRouter, Response
 
 from lore_pipelines.coverage.queries import list_interviews, read_coverage
-from lore_pipelines.web.pages.visit import Visit
+from lore_pipelines.web.pages.page_context import Visit
 
 router = APIRouter()
 

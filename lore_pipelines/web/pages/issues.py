@@ -7,11 +7,11 @@ from fastapi import APIRouter, Query, Response
 from lore_pipelines.discourse.queries.trend import count_discourse
 from lore_pipelines.tracker.cards import PROJECT
 from lore_pipelines.tracker.records import EntityType
+from lore_pipelines.triage.enums import ItemType
 from lore_pipelines.triage.queries import read_items
-from lore_pipelines.triage.vocabulary import ItemType
 from lore_pipelines.web.api import issues
 from lore_pipelines.web.pages.chart import plot
-from lore_pipelines.web.pages.visit import Leaf, Maybe, Visit
+from lore_pipelines.web.pages.page_context import Leaf, Maybe, Visit
 
 router = APIRouter(prefix="/issues")
 

@@ -7,7 +7,7 @@ from fastapi import APIRouter, Form, Path, Query, Response
 from lore_pipelines.catalog.refresh import refresh_answers
 from lore_pipelines.catalog.search import resolve_filters
 from lore_pipelines.errors import NotFoundError
-from lore_pipelines.mail import queries as lookup
+from lore_pipelines.mail import queries
 from lore_pipelines.mail.records import FileRole
 from lore_pipelines.mail.threads.edits import split_thread
 from lore_pipelines.matters.queries.interpretations import interpret_mail
@@ -17,9 +17,9 @@ from lore_pipelines.projects.queries.projects import list_projects
 from lore_pipelines.search.queries import Filters, list_entries
 from lore_pipelines.web.links import link
 from lore_pipelines.web.pages import mail_html
-from lore_pipelines.web.pages.visit import PAGE_SIZE, Day, Leaf, Maybe, Notice, Visit
+from lore_pipelines.web.pages.page_context import PAGE_SIZE, Day, Leaf, Maybe, Notice, Visit
 from lore_pipelines.web.parameters import Body
-from lore_pipelines.web.rendering import render
+from lore_pipelines.web.renderer import render
 
 router = APIRouter()
 
@@ -48,7 +48,7 @@ def show_mail(visit: Visit, id: str, view: Annotated[Literal["text", "html"], Qu
     return visit.show(
         "mail.html",
         reading=reading,
-        thread=lookup.read_threads(visit.home, [reading.mail.id]),
+        thread=queries.read_threads(visit.home, [reading.mail.id]),
         view=view,
         types=visit.name_types(),
         enabled_types=visit.name_types(only_enabled=True),
@@ -59,7 +59,7 @@ def show_mail(visit: Visit, id: str, view: Annotated[Literal["text", "html"], Qu
 
 @router.get("/mail/{id}/html")
 def show_html(visit: Visit, id: str) -> Response:
-    files = lookup.read_mail(visit.home, id).files
+    files = queries.read_mail(visit.home, id).files
     parts = [visit.home.files.get(file.sha256) for file in files if file.role is FileRole.HTML]
     if not parts:
         raise NotFoundError("That mail has no HTML", "Its page shows its text.")

@@ -7,14 +7,14 @@ from typing import Annotated
 
 from fastapi import APIRouter, Form, Response, UploadFile
 
+from lore_pipelines.matters.enums import CLOSED, MatterPriority, MatterStatus, TaskStatus
 from lore_pipelines.matters.queries.pagination import Window
 from lore_pipelines.matters.review.corrections import unlink_mail
-from lore_pipelines.matters.vocabulary import CLOSED, MatterPriority, MatterStatus, TaskStatus
 from lore_pipelines.matters.work import documents, matters, milestones, tasks
 from lore_pipelines.matters.work.matter import Matter
 from lore_pipelines.projects.queries.projects import get_project, list_projects
 from lore_pipelines.web.links import link
-from lore_pipelines.web.pages.visit import Day, Maybe, Notice, Visit, read_edit
+from lore_pipelines.web.pages.page_context import Day, Maybe, Notice, Visit, read_edit
 from lore_pipelines.web.parameters import Body, Number
 
 router = APIRouter()

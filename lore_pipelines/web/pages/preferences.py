@@ -4,7 +4,7 @@ from typing import Annotated, Literal
 
 from fastapi import APIRouter, Form, Response
 
-from lore_pipelines.web.pages.visit import Visit
+from lore_pipelines.web.pages.page_context import Visit
 
 router = APIRouter()
 

@@ -11,12 +11,12 @@ from lore_pipelines.matters.queries.review import ReviewFilter, list_review
 from lore_pipelines.matters.work.documents import list_documents
 from lore_pipelines.matters.work.matters import list_matters
 from lore_pipelines.matters.work.tasks import list_tasks
-from lore_pipelines.projects import editing
+from lore_pipelines.projects import edits
 from lore_pipelines.projects.project import Project, Responsibility
 from lore_pipelines.projects.queries import projects as reading
 from lore_pipelines.web.links import link
 from lore_pipelines.web.pages.matters import group_matters
-from lore_pipelines.web.pages.visit import Day, Leaf, Maybe, Notice, Visit
+from lore_pipelines.web.pages.page_context import Day, Leaf, Maybe, Notice, Visit
 from lore_pipelines.web.parameters import Body
 
 router = APIRouter()
@@ -68,27 +68,27 @@ def show_project(visit: Visit, code: str) -> Response:
 
 @router.post("/projects")
 def add_project(visit: Visit, form: Annotated[ProjectForm, Form()], back: str = "") -> Response:
-    project = editing.add_project(visit.home, Project(**dict(form)))
+    project = edits.add_project(visit.home, Project(**dict(form)))
     refresh_answers(visit.home)
     return visit.go(back or link("projects", project.code), Notice("created", project.code))
 
 
 @router.post("/projects/edit")
 def edit_project(visit: Visit, form: Annotated[ProjectForm, Form()]) -> Response:
-    return _show_saved(visit, editing.edit_project(visit.home, **dict(form)))
+    return _show_saved(visit, edits.edit_project(visit.home, **dict(form)))
 
 
 @router.post("/projects/add-name")
 def add_name(visit: Visit, form: Annotated[NameForm, Form()]) -> Response:
     if form.kind == "variant":
-        return _show_saved(visit, editing.add_variant(visit.home, form.code, form.name))
+        return _show_saved(visit, edits.add_variant(visit.home, form.code, form.name))
     is_strong = form.kind == "strong_alias"
-    return _show_saved(visit, editing.add_alias(visit.home, form.code, form.name, strong=is_strong))
+    return _show_saved(visit, edits.add_alias(visit.home, form.code, form.name, strong=is_strong))
 
 
 @router.post("/projects/remove-name")
 def remove_name(visit: Visit, form: Annotated[NameForm, Form()]) -> Response:
-    remove = editing.remove_variant if form.kind == "variant" else editing.remove_alias
+    remove = edits.remove_variant if form.kind == "variant" else edits.remove_alias
     return _show_saved(visit, remove(visit.home, form.code, form.name))
 
 

@@ -5,20 +5,20 @@ from typing import Annotated
 from fastapi import APIRouter, Form, Query, Response
 
 from lore_pipelines.catalog.refresh import refresh_answers
+from lore_pipelines.matters.enums import ReviewStatus, ReviewType
 from lore_pipelines.matters.queries.review import (
     ReviewFilter,
     count_unqueued_intake,
     describe_item,
     list_review,
 )
-from lore_pipelines.matters.review import deciding, operations
-from lore_pipelines.matters.review.deferring import defer_item
-from lore_pipelines.matters.review.resolving import Resolved, resolve_item
-from lore_pipelines.matters.vocabulary import ReviewStatus, ReviewType
+from lore_pipelines.matters.review import approval, operations
+from lore_pipelines.matters.review.deferral import defer_item
+from lore_pipelines.matters.review.resolution import Resolved, resolve_item
 from lore_pipelines.sources import Family, list_sources
 from lore_pipelines.web.links import link
-from lore_pipelines.web.pages.desk import Answer, cut_queue, gather_evidence, list_choices
-from lore_pipelines.web.pages.visit import Day, Notice, Visit
+from lore_pipelines.web.pages.page_context import Day, Notice, Visit
+from lore_pipelines.web.pages.queue_layout import Answer, cut_queue, gather_evidence, list_choices
 from lore_pipelines.web.parameters import Body
 
 router = APIRouter()
@@ -67,13 +67,13 @@ def show_review(
 
 @router.post("/review/{id}/approve")
 def approve(visit: Visit, id: str, form: Annotated[Choice, Form()], then: str = "/review") -> Response:
-    verdict = deciding.approve(visit.home, id, form.only if form.change_set else None, form.change_set)
+    verdict = approval.approve(visit.home, id, form.only if form.change_set else None, form.change_set)
     return visit.go(then, Notice("approved", verdict.id, verdict.matter_code or ""))
 
 
 @router.post("/review/{id}/reject")
 def reject(visit: Visit, id: str, form: Annotated[Choice, Form()], then: str = "/review") -> Response:
-    verdict = deciding.reject(visit.home, id, change_set=form.change_set)
+    verdict = approval.reject(visit.home, id, change_set=form.change_set)
     return visit.go(then, Notice("rejected", verdict.id))
 
 

@@ -8,12 +8,12 @@ from pydantic import BaseModel
 from lore_pipelines.catalog.search import KINDS, search
 from lore_pipelines.matters.work.matters import list_matters
 from lore_pipelines.projects.queries.projects import list_projects
-from lore_pipelines.search import queries as query
+from lore_pipelines.search import queries
 from lore_pipelines.search.terms import split_query, to_pattern
-from lore_pipelines.serializing import to_json
+from lore_pipelines.serialization import to_json
 from lore_pipelines.text.codes import fold
 from lore_pipelines.web.failures import wants_json
-from lore_pipelines.web.pages.visit import Day, Maybe, Visit
+from lore_pipelines.web.pages.page_context import Day, Maybe, Visit
 
 router = APIRouter()
 
@@ -35,7 +35,7 @@ class Question(BaseModel):
 @router.get("/search")
 def show_results(visit: Visit, asked: Annotated[Question, Query()]) -> Response:
     home, phrases, end = visit.home, split_query(asked.q), asked.page * _AT_ONCE
-    filters = query.Filters(
+    filters = queries.Filters(
         [asked.kind] if asked.kind else [], asked.author, asked.since, asked.until, asked.project
     )
     found = search(home, asked.q, filters, matter=asked.matter, limit=end + 1) if phrases else []
@@ -62,6 +62,6 @@ def show_results(visit: Visit, asked: Annotated[Question, Query()]) -> Response:
         named_matters=[m for m in matters if is_named(m.code, m.title, m.summary)][:_MOST_RECORDS],
         kinds=KINDS,
         projects=projects,
-        trackers=query.list_projects(home),
+        trackers=queries.list_projects(home),
         matters=matters,
     )

@@ -5,7 +5,7 @@ from fastapi import APIRouter, Response
 from lore_pipelines.catalog.failures import list_failures
 from lore_pipelines.matters.queries.pagination import cut_page
 from lore_pipelines.pipeline.status import read_status
-from lore_pipelines.web.pages.visit import Leaf, Visit
+from lore_pipelines.web.pages.page_context import Leaf, Visit
 
 router = APIRouter()
 

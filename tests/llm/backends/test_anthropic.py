@@ -1,8 +1,8 @@
 import pytest
 
 from lore_pipelines import errors
-from lore_pipelines.llm.backends.choosing import check_backend
-from tests.llm.hosting import ask, configure
+from lore_pipelines.llm.backends.selection import check_backend
+from tests.llm.hosted import ask, configure
 from tests.llm.remarks import TASK, write_remarks
 from tests.llm.servers.anthropic import AnthropicServer, format_message
 from tests.llm.servers.base import Error, Response, Says

@@ -2,8 +2,8 @@ import pytest
 
 from lore_pipelines import errors
 from lore_pipelines.llm.backends.bedrock import choose_anthropic_version
-from lore_pipelines.llm.backends.choosing import check_backend
-from tests.llm.hosting import ask, configure
+from lore_pipelines.llm.backends.selection import check_backend
+from tests.llm.hosted import ask, configure
 from tests.llm.remarks import TASK, write_remarks
 from tests.llm.servers.base import Error
 from tests.llm.servers.bedrock import BedrockServer

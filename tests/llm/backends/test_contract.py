@@ -6,9 +6,9 @@ import time
 import pytest
 
 from lore_pipelines import errors
-from lore_pipelines.llm.backends.choosing import check_backend
+from lore_pipelines.llm.backends.selection import check_backend
 from lore_pipelines.llm.runs import read_spend
-from tests.llm.hosting import answer_remark, ask, configure
+from tests.llm.hosted import answer_remark, ask, configure
 from tests.llm.remarks import STAGE, TASK, read_moods, write_remarks
 from tests.llm.servers.anthropic import AnthropicServer
 from tests.llm.servers.base import HANG_UP, KEY, Error, Response, Says

@@ -4,7 +4,7 @@ import os
 
 import pytest
 
-from tests.llm.hosting import ask, configure
+from tests.llm.hosted import ask, configure
 from tests.llm.remarks import write_remarks
 
 

@@ -4,7 +4,7 @@ import pytest
 
 from lore_pipelines import errors
 from lore_pipelines.llm.runs import read_spend
-from tests.llm.hosting import answer_remark, ask, configure
+from tests.llm.hosted import answer_remark, ask, configure
 from tests.llm.remarks import read_moods, write_remarks
 from tests.llm.servers.base import Response, Says
 from tests.llm.servers.openai import OpenAIServer

@@ -5,7 +5,7 @@ import pytest
 from lore_pipelines.errors import AuthenticationError, RateLimitedError, RemoteNotFoundError
 from lore_pipelines.mail.sources import bichon as client
 from lore_pipelines.mail.sources.mailbox import open_mailbox
-from tests.mail.sources.fetching import fetch, list_contents, write_letter
+from tests.mail.sources.servers import fetch, list_contents, write_letter
 
 
 @pytest.fixture

@@ -10,7 +10,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from lore_pipelines.errors import InputError
-from lore_pipelines.mail.parsing import limits
+from lore_pipelines.mail.parsers import limits
 from lore_pipelines.mail.sources.folders import list_mail_files, read_mail_file
 from lore_pipelines.mail.sources.mbox import split_mbox
 

@@ -4,11 +4,11 @@ from datetime import UTC, datetime
 import pytest
 
 from lore_pipelines.errors import AuthenticationError, NetworkError, RemoteNotFoundError
-from lore_pipelines.mail.parsing import limits
+from lore_pipelines.mail.parsers import limits
 from lore_pipelines.mail.sources import imap_folders
 from lore_pipelines.mail.sources.mailbox import Location, open_mailbox
 from tests.mail.netease_server import serve_netease
-from tests.mail.sources.fetching import fetch, list_contents, write_letter
+from tests.mail.sources.servers import fetch, list_contents, write_letter
 
 
 def test_every_folder_is_read_and_nothing_is_marked_as_seen(dovecot):

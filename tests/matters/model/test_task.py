@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from lore_pipelines.llm.encoder.encoding import DIMENSIONS
+from lore_pipelines.llm.encoder.embeddings import DIMENSIONS
 from lore_pipelines.llm.task import InvalidAnswerError
 from lore_pipelines.matters.model.inputs import MailToRead
 from lore_pipelines.matters.model.schema import Action, MailReading, Milestone, Topic

@@ -6,7 +6,7 @@ from json import loads
 
 import sqlalchemy as sa
 
-from lore_pipelines.serializing import to_json
+from lore_pipelines.serialization import to_json
 from lore_pipelines.storage.ledger.schema import Moment, metadata
 
 events = sa.Table(

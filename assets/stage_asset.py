@@ -1,0 +1,136 @@
+"""How a stage becomes an asset: the options that every one takes, and the report of what it built."""
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from typing import Any
+
+import dagster as dg
+from pydantic import Field
+
+from assets.metadata import describe_partition, describe_tables
+from assets.partitions import choose_partitions, to_partition_key
+from lore_pipelines.catalog.stages import STAGES
+from lore_pipelines.errors import LoreError
+from lore_pipelines.home import Home
+from lore_pipelines.llm.stage import ModelStage
+from lore_pipelines.sources import Family
+from lore_pipelines.stages.build import build_stage
+from lore_pipelines.stages.stage import Built, Grain, Stage
+from resources.executor import SERVING_QUEUE
+from resources.storage import StorageResource, get_caller
+
+MODEL_POOL = "models"
+_WRITING_TO_HOME = ("decision_graph", "search_index")
+
+Results = Iterator[dg.MaterializeResult[None]]
+Wanted = Callable[[str], bool]
+
+
+class BuildConfig(dg.Config):
+    force: bool = Field(default=False, description="Compute again even what has not changed.")
+    partitions: list[str] | None = Field(
+        default=None, description="Set by commands, whose changed partitions need not form a range."
+    )
+
+
+def declare_asset(
+    stage: Stage | ModelStage[Any, Any], group: str, description: str
+) -> Callable[[Callable[..., Results]], dg.AssetsDefinition]:
+    """`@dg.asset`, with the arguments that follow from the stage."""
+    return dg.asset(
+        name=stage.name,
+        group_name=group,
+        description=description,
+        deps=[_depend(stage.grain, name) for name in stage.reads],
+        partitions_def=choose_partitions(stage.grain),
+        backfill_policy=None if stage.grain is Grain.WHOLE else dg.BackfillPolicy.single_run(),
+        code_version=str(stage.version),
+        kinds={"parquet" if stage.tables else "sqlite"},
+        metadata=describe_tables(stage.tables),
+        output_required=False,
+        pool=MODEL_POOL if isinstance(stage, ModelStage) else None,
+        op_tags={"dagster-celery/queue": SERVING_QUEUE} if stage.name in _WRITING_TO_HOME else None,
+    )
+
+
+def _depend(grain: Grain | Family, upstream: str) -> dg.AssetDep:
+    """A month reads the same month, and a source the same source. Any other pair reads all partitions."""
+    theirs = next((stage.grain for stage in STAGES if stage.name == upstream), Grain.WHOLE)
+    is_across = grain is not theirs and Grain.WHOLE not in (grain, theirs)
+    return dg.AssetDep(upstream, partition_mapping=dg.AllPartitionMapping() if is_across else None)
+
+
+def define_asset(stage: Stage, group: str, description: str) -> dg.AssetsDefinition:
+    """The asset of a stage that needs no model. Its description starts with its grain: "One row per…"."""
+
+    @declare_asset(stage, group, description)
+    def build(context: dg.AssetExecutionContext, config: BuildConfig, storage: StorageResource) -> Results:
+        home = storage.open()
+        wanted = select_partitions(context, config, stage)
+        yield from report(context, home, stage, build_stage(home, stage, wanted, force=config.force))
+
+    return build
+
+
+def select_partitions(
+    context: dg.AssetExecutionContext, config: BuildConfig, stage: Stage | ModelStage[Any, Any]
+) -> Wanted:
+    """Which of the lake's partitions this run is for: those listed, else those of its range."""
+    if config.partitions is not None:
+        return set(config.partitions).__contains__
+    keys = set(_get_partition_keys(context, stage))
+    return lambda partition: not keys or to_partition_key(stage.grain, partition) in keys
+
+
+def _get_partition_keys(
+    context: dg.AssetExecutionContext, stage: Stage | ModelStage[Any, Any]
+) -> Sequence[str]:
+    return [] if stage.grain is Grain.WHOLE else context.partition_keys
+
+
+def report(
+    context: dg.AssetExecutionContext,
+    home: Home,
+    stage: Stage | ModelStage[Any, Any],
+    results: Iterable[Built],
+) -> Results:
+    """Runs `results` to its end, and records a materialization with its own metadata for each partition."""
+    caller = get_caller()
+    # Dagster's own result marks every partition of a range, or none; a list of them needs an event each.
+    is_listed = context.op_execution_context.op_config.get("partitions") is not None
+    by_event = stage.grain is not Grain.WHOLE and is_listed
+    version = None
+    try:
+        for built in results:
+            version = built.receipt and built.receipt.version
+            if by_event:
+                context.log_event(describe_materialization(home, stage, built))
+            else:
+                key = to_partition_key(stage.grain, built.partition)
+                context.add_asset_metadata(describe_partition(home, stage.tables, built), partition_key=key)
+            if caller:
+                caller.built.append(built)
+    except BaseException as error:
+        if caller:
+            caller.error = error
+        if isinstance(error, LoreError):
+            raise to_failure(error) from error
+        raise
+    if not by_event:
+        is_single = version and len(_get_partition_keys(context, stage)) <= 1
+        yield dg.MaterializeResult(data_version=dg.DataVersion(version) if version and is_single else None)
+
+
+def describe_materialization(
+    home: Home, stage: Stage | ModelStage[Any, Any], built: Built
+) -> dg.AssetMaterialization:
+    version = built.receipt.version if built.receipt else "empty"
+    return dg.AssetMaterialization(
+        stage.name,
+        metadata=describe_partition(home, stage.tables, built),
+        partition=to_partition_key(stage.grain, built.partition),
+        tags={"dagster/data_version": version, "dagster/code_version": str(stage.version)},
+    )
+
+
+def to_failure(error: LoreError) -> dg.Failure:
+    return dg.Failure(f"{error.message}\n{error.suggestion}", allow_retries=False)

@@ -1,0 +1,82 @@
+"""The whole of `config.json`, validated."""
+
+from collections.abc import Sequence
+from datetime import date
+from pathlib import Path
+from typing import Annotated
+
+from pydantic import AfterValidator, BeforeValidator, ValidationError
+from pydantic_core import ErrorDetails
+
+from lore_pipelines.config.automation import AutomationConfig
+from lore_pipelines.config.base import Section
+from lore_pipelines.config.cluster import ClusterConfig
+from lore_pipelines.config.coverage import CoverageConfig
+from lore_pipelines.config.enrichment import EnrichmentConfig
+from lore_pipelines.config.file import read_config_json, write_config_json
+from lore_pipelines.config.triage import TriageConfig
+from lore_pipelines.errors import ConfigError, UsageError
+from lore_pipelines.text.dates import read_dates
+
+
+def _normalise_address(text: str) -> str:
+    address = text.strip().lower()
+    if address.count("@") != 1 or any(mark in address for mark in " <>,;"):
+        raise ValueError(f'"{text}" is not a mail address such as name@example.com')
+    return address
+
+
+def _read_day(value: object) -> object:
+    if value is None or isinstance(value, date):
+        return value
+    days = set(read_dates(str(value)).values())
+    if len(days) != 1:
+        raise ValueError(f'"{value}" is {"ambiguous" if days else "not a date"}: write it as "2026-03-31"')
+    return days.pop()
+
+
+class MailConfig(Section):
+    addresses: tuple[Annotated[str, AfterValidator(_normalise_address)], ...] = ()
+    """The user's own."""
+    active_since: Annotated[date | None, BeforeValidator(_read_day)] = None
+    """Older mail is searchable, but makes no work."""
+
+
+class Config(Section):
+    enrichment: EnrichmentConfig = EnrichmentConfig()
+    mail: MailConfig = MailConfig()
+    triage: TriageConfig = TriageConfig()
+    coverage: CoverageConfig = CoverageConfig()
+    automation: AutomationConfig = AutomationConfig()
+    cluster: ClusterConfig | None = None
+
+
+def load_config(path: Path) -> Config:
+    try:
+        return Config.model_validate(read_config_json(path))
+    except ValidationError as error:
+        # Not chained: pydantic's own text repeats the value, which may be a key pasted here by mistake.
+        raise ConfigError(
+            f"{path}: {'; '.join(map(_describe, error.errors()))}",
+            "docs/configuration.md lists every setting. Keys and passwords go in the environment.",
+        ) from None
+
+
+def add_addresses(path: Path, addresses: Sequence[str]) -> list[str]:
+    """Adds to the user's own addresses, leaves the other settings as they are, and returns all addresses."""
+    known = list(load_config(path).mail.addresses)
+    try:
+        wanted = list(dict.fromkeys([*known, *map(_normalise_address, addresses)]))
+    except ValueError as error:
+        raise UsageError(str(error), "Give each address with its own --address.") from error
+    if wanted != known:
+        settings = read_config_json(path)
+        write_config_json(path, {**settings, "mail": {**settings.get("mail", {}), "addresses": wanted}})
+    return wanted
+
+
+def _describe(problem: ErrorDetails) -> str:
+    where = ".".join(map(str, problem["loc"]))
+    if problem["type"] == "extra_forbidden":
+        return f"{where} is not a setting"
+    return f"{where}: {problem['msg'].removeprefix('Value error, ')}"

@@ -1,0 +1,66 @@
+"""Checks a file that need not be a source. Its answers are stored like a source's, and so paid for once."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from lore_pipelines.config.enrichment import Provider
+from lore_pipelines.coverage.categories import Category
+from lore_pipelines.coverage.model.task import COVERAGE_TASK
+from lore_pipelines.coverage.status import Coverage, assess, list_items, to_evidence
+from lore_pipelines.coverage.transcripts import read_transcript
+from lore_pipelines.errors import CheckFailedError
+from lore_pipelines.home import Home
+from lore_pipelines.llm.ad_hoc import answer_items
+from lore_pipelines.llm.backends.selection import choose_backend
+
+# Someone is waiting at the terminal, and there is a degraded mode to give them.
+_RETRY_SECONDS = 10
+
+
+@dataclass(frozen=True)
+class FileCheck:
+    coverage: Coverage
+    model_id: str | None
+    classified: int
+    """The answers that went to the model this time."""
+    warnings: tuple[str, ...]
+
+
+def check_file(
+    home: Home, path: Path, categories: Sequence[Category], provider: Provider | None = None
+) -> FileCheck:
+    answers = read_transcript(path, path.stem)
+    config = home.config.enrichment
+    config = config.model_copy(update={"retry_seconds": min(config.retry_seconds, _RETRY_SECONDS)})
+    backend = choose_backend(home, COVERAGE_TASK, provider, config)
+    if backend is None:
+        warning = (
+            "Degraded to keywords, because enrichment is off. `--provider local` reads the answers here."
+        )
+        return FileCheck(assess(path.stem, answers, categories, {}), None, 0, (warning,))
+    terms = backend.terms
+    answered = answer_items(home, backend, list_items(answers, categories))
+    readings = {key: (terms.model_id, to_evidence(reading)) for key, reading in answered.values.items()}
+    coverage = assess(path.stem, answers, categories, readings)
+    warnings = list(terms.warnings)
+    if answered.problem:
+        degraded = sum(answer.degraded for answer in coverage.answers)
+        warnings.append(
+            f"Degraded to keywords for {degraded} of {coverage.answered_count} answers, which are"
+            f" asked about again next time: {answered.problem}"
+        )
+    return FileCheck(coverage, terms.model_id, answered.asked, tuple(warnings))
+
+
+def require_coverage(coverage: Coverage, names: Sequence[str]) -> None:
+    """Raises unless a model found each of the categories. A keyword is too weak to pass a gate."""
+    gaps = []
+    for name in names:
+        support = coverage.list_support(name)
+        if all(answer.degraded for answer, _ in support):
+            gaps.append(f"{name} (only by a keyword)" if support else name)
+    if gaps:
+        ask = f"Ask next: {coverage.next_question.question}" if coverage.next_question else ""
+        advice = "No model has read some answers; run it again when one can." if coverage.degraded else ask
+        raise CheckFailedError(f"Not covered: {', '.join(gaps)}", advice)

@@ -1,0 +1,52 @@
+"""Keeps a live interview in its file, answer by answer, so that it can be resumed."""
+
+import json
+import os
+from pathlib import Path
+
+from lore_pipelines.coverage.files import read_bytes
+from lore_pipelines.coverage.transcripts import decode, read_transcript
+from lore_pipelines.errors import InputError, UsageError
+from lore_pipelines.serialization import to_json
+
+
+def open_record(path: Path) -> None:
+    """Makes the file, or checks that answers can be added to it, before anyone has typed one."""
+    if path.exists():
+        read_transcript(path, path.stem)
+    if path.suffix.lower() not in (".jsonl", ".ndjson", "") or not _is_json_lines(path):
+        raise UsageError(
+            f"--interview adds to JSON Lines, and {path} is something else",
+            "Name a file that ends in .jsonl, new or with one question and answer on each line.",
+        )
+    _append(path, b"")
+
+
+def record_answer(path: Path, question: str, answer: str) -> None:
+    line = to_json({"question": question, "answer": answer}).encode() + b"\n"
+    earlier = read_bytes(path)
+    _append(path, b"\n" + line if earlier and not earlier.endswith(b"\n") else line)
+
+
+def _is_json_lines(path: Path) -> bool:
+    """In UTF-8, as what is added will be."""
+    content = read_bytes(path) if path.exists() else b""
+    try:
+        content.decode()
+        return b"\0" not in content and all(
+            isinstance(json.loads(line), dict) for line in decode(content).split("\n") if line.strip()
+        )
+    except ValueError:
+        return False
+
+
+def _append(path: Path, content: bytes) -> None:
+    try:
+        with path.open("ab") as file:
+            file.write(content)
+            file.flush()
+            os.fsync(file.fileno())
+    except OSError as error:
+        raise InputError(
+            f"{path} cannot be written: {error.strerror}", "Name a file in a folder of your own."
+        ) from error

@@ -1,0 +1,125 @@
+"""Decisions that cannot both hold. Each rule rests on what the sources say, not on how alike they sound."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from itertools import combinations, product
+
+from lore_pipelines.decisions.graph import Conflict, Decision, Edge, Relation, SourceKind, Status
+from lore_pipelines.decisions.parsers.messages import CONVENTIONAL, to_keywords
+
+_THING = (
+    r"(?P<thing>[^,;:(]+?)(?: (?:for|as|in) (?P<purpose>[^,;:(]+?))?"
+    r"(?: (?:instead|rather|because|since|so)\b.*|[,;:(].*|\.?)"
+)
+_CHOOSES = re.compile(
+    r"(?:we (?:will )?)?(?:always |only )?(?:use|adopt|choose"
+    rf"|prefer|switch to|standardi[sz]e on) {_THING}",
+    re.I,
+)
+_REFUSES = re.compile(
+    r"(?:we (?:will )?)?(?:(?:do not|don't|never|not|must not) (?:use|allow)"
+    rf"|avoid|ban|forbid|stop using) {_THING}",
+    re.I,
+)
+_CHOOSES_CHINESE = re.compile(r"(?:使用|采用|选用)(?P<thing>.+?)(?:(?:作为|用于|存储)(?P<purpose>.+))?")
+_REFUSES_CHINESE = re.compile(
+    r"(?:禁止|不再?|不得|避免)(?:使用|采用)(?P<thing>.+?)(?:(?:作为|用于|存储)(?P<purpose>.+))?"
+)
+_ADMITS_CONFLICT = re.compile(
+    r"(?i)\W*(?:this (?:\w+ )?)?(?:conflicts with|contradicts|(?:is )?in conflict with)\b"
+    r"|\W*(?:本\w+?)?与[^，。不无没]+(?:冲突|矛盾)"
+)
+
+Words = frozenset[str]
+
+
+def find_conflicts(decisions: Sequence[Decision], edges: Sequence[Edge]) -> list[Conflict]:
+    linked = {
+        frozenset((edge.from_, edge.to))
+        for edge in edges
+        if edge.relation in (Relation.SUPERSEDES, Relation.AMENDS)
+    }
+    current = [d for d in decisions if d.is_in_force and d.kind.tier < 3]
+    opposed = (conflict for conflict in _find_opposed(current) if frozenset(conflict.decisions) not in linked)
+    found = {frozenset(c.decisions): c for c in (*opposed, *_find_inconsistent(decisions, edges))}
+    return sorted(found.values(), key=lambda conflict: conflict.decisions)
+
+
+def _find_opposed(decisions: Sequence[Decision]) -> Iterator[Conflict]:
+    chosen: dict[Words, list[tuple[Decision, Words]]] = defaultdict(list)
+    refused: dict[Words, list[tuple[Decision, Words]]] = defaultdict(list)
+    by_purpose: dict[Words, list[tuple[Decision, Words]]] = defaultdict(list)
+    for decision in decisions:
+        title = CONVENTIONAL.sub("", decision.title)
+        purpose: Words = frozenset()
+        if found := _CHOOSES.fullmatch(title) or _CHOOSES_CHINESE.fullmatch(title):
+            thing, purpose = _to_words(found["thing"]), _to_words(found["purpose"])
+            chosen[thing].append((decision, purpose))
+            by_purpose[purpose].append((decision, thing))
+        elif found := _REFUSES.fullmatch(title) or _REFUSES_CHINESE.fullmatch(title):
+            refused[_to_words(found["thing"])].append((decision, _to_words(found["purpose"])))
+        for alternative in decision.alternatives if _is_policy(decision) else ():
+            # An option is turned down for this decision's purpose, not for every one.
+            refused[_to_words(alternative.option)].append((decision, purpose or _to_words(title)))
+    for thing in filter(None, chosen):
+        for (one, purpose), (other, scope) in product(chosen[thing], refused[thing]):
+            if one is not other and (not scope or not purpose or scope & purpose) and _can_clash(one, other):
+                yield Conflict(
+                    (one.id, other.id), "the first chooses what the second rules out, and both are in force"
+                )
+    for purpose in filter(None, by_purpose):
+        for (one, thing), (other, rival) in combinations(by_purpose[purpose], 2):
+            if not thing & rival and _can_clash(one, other):
+                yield Conflict(
+                    (one.id, other.id), "they choose different things for one purpose, and both are in force"
+                )
+
+
+def _to_words(text: str | None) -> Words:
+    return frozenset(to_keywords(text or ""))
+
+
+def _is_policy(decision: Decision) -> bool:
+    return decision.kind in (SourceKind.DOC, SourceKind.PERSON, SourceKind.COMMENT)
+
+
+def _can_clash(one: Decision, other: Decision) -> bool:
+    """A record holds throughout its part of the repository; a commit only in its files."""
+    if one.documents and other.documents:
+        return one.documents[0].rpartition("/")[0] == other.documents[0].rpartition("/")[0]
+    is_general = any(d.kind in (SourceKind.DOC, SourceKind.PERSON) for d in (one, other))
+    return is_general or not set(one.affects.files).isdisjoint(other.affects.files)
+
+
+def _find_inconsistent(decisions: Sequence[Decision], edges: Sequence[Edge]) -> Iterator[Conflict]:
+    by_id = {decision.id: decision for decision in decisions}
+    superseding = {(edge.from_, edge.to) for edge in edges if edge.relation is Relation.SUPERSEDES}
+    for later, earlier in superseding:
+        if later < earlier and (earlier, later) in superseding:
+            yield Conflict((later, earlier), "each is said to supersede the other")
+    for edge in edges:
+        ground = by_id[edge.to]
+        # Between commits or pull requests, the same words are about merging.
+        are_records = all(d.documents and d.is_in_force for d in (by_id[edge.from_], ground))
+        if edge.relation is Relation.CITES and are_records and _ADMITS_CONFLICT.match(edge.evidence):
+            yield Conflict((edge.from_, edge.to), "the first says that it conflicts with the second")
+        if (
+            edge.relation is Relation.DEPENDS_ON
+            and by_id[edge.from_].is_in_force
+            and ground.status is not Status.ACTIVE
+        ):
+            yield Conflict(
+                (edge.from_, edge.to), f"the first depends on the second, which is {ground.standing}"
+            )
+    for decision in decisions:
+        if (
+            decision.kind is SourceKind.CONFIG
+            and (kept := decision.adherence)
+            and kept.exceptions > kept.followers
+        ):
+            yield Conflict(
+                (decision.id,),
+                f"it is configured, but {kept.exceptions} of {kept.exceptions + kept.followers}"
+                " files do otherwise",
+            )

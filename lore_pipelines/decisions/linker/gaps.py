@@ -1,0 +1,66 @@
+"""Code that no decision explains, and decisions that have no code."""
+
+import re
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence
+
+from lore_pipelines.decisions.graph import Decision, Gap, Orphan, Risk, SourceKind
+from lore_pipelines.decisions.parsers.paths import lies_in
+from lore_pipelines.decisions.records import PathHistory
+
+_SENSITIVE = re.compile(
+    r"(?<![a-z])(?:auth(?!or(?!i))|crypt|secur|passw|secret|token|payment|billing|permission|login|credential|migrations?/)",
+    re.I,
+)
+_LARGE, _SMALL, _OFTEN = 1000, 200, 20
+
+
+def find_unexplained(decisions: Sequence[Decision], code: Sequence[PathHistory]) -> list[PathHistory]:
+    """A convention, or the mere mention of a folder, explains no file in particular."""
+    explained = {path for d in decisions if d.kind.tier < 3 and d.is_in_force for path in d.affects.files}
+    return [file for file in code if file.path not in explained]
+
+
+def find_gaps(unexplained: Sequence[PathHistory], code: Sequence[PathHistory]) -> list[Gap]:
+    """A folder stands for its files if none of them is explained. The riskiest come first."""
+    total, bare = (
+        Counter(folder for file in files for folder in _list_folders(file.path))
+        for files in (code, unexplained)
+    )
+    areas: dict[str, list[PathHistory]] = defaultdict(list)
+    for file in unexplained:
+        whole = (folder for folder in _list_folders(file.path) if total[folder] == bare[folder] > 1)
+        # One sensitive file must not be lost in its folder.
+        areas[
+            file.path if _SENSITIVE.search(file.path.rpartition("/")[2]) else next(whole, file.path)
+        ].append(file)
+    gaps = [_assess(path, files) for path, files in areas.items()]
+    return sorted(gaps, key=lambda gap: (list(Risk).index(gap.risk), -gap.lines, gap.path))
+
+
+def _list_folders(path: str) -> list[str]:
+    return [path[: found.end()] for found in re.finditer("/", path)]
+
+
+def _assess(path: str, files: Sequence[PathHistory]) -> Gap:
+    lines, commits = sum(file.code_lines for file in files), max(file.commits for file in files)
+    if lies_in("specimens", path) or re.search(r"(?:^|[/_.])(?:tests?|spec)[_.]", path):
+        return Gap(path, lines, Risk.LOW, "tests or examples")
+    signs = {
+        "security-sensitive": bool(_SENSITIVE.search(path)),
+        "large": lines >= _LARGE,
+        "often changed": commits >= _OFTEN,
+        "no history": commits <= 1 and lines >= _SMALL,
+    }
+    found = [name for name, is_seen in signs.items() if is_seen]
+    risk = Risk.HIGH if len(found) > 1 else Risk.MEDIUM if found else Risk.LOW
+    return Gap(path, lines, risk, ", ".join(found) or ("small" if lines < _SMALL else "seldom changed"))
+
+
+def find_orphans(decisions: Sequence[Decision]) -> Iterator[Orphan]:
+    for decision in decisions:
+        if decision.is_in_force and not decision.affects.files:
+            if decision.affects.removed_files:
+                yield Orphan(decision.id, "its code is gone")
+            elif decision.kind in (SourceKind.DOC, SourceKind.PERSON):
+                yield Orphan(decision.id, "no code is linked to it")

@@ -1,0 +1,119 @@
+"""The prose of a commit message or a pull request, and what its form alone says."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, replace
+
+from lore_pipelines.decisions.findings import Factor, Finding
+from lore_pipelines.decisions.graph import Alternative, DecisionType
+from lore_pipelines.decisions.parsers.markup import split_blocks, to_plain
+from lore_pipelines.decisions.parsers.rationale import find_alternatives
+from lore_pipelines.text.sentences import shorten, split_sentences, squash
+
+CONVENTIONAL = re.compile(
+    r"(feat|fix|refactor|perf|build|ci|docs?|tests?|style|chore|revert)(?:\(([^)]*)\))?(!)?: ", re.I
+)
+PULL_SUFFIX = re.compile(r" ?\(#(\d+)\)$")
+
+_BREAKING = re.compile(r"^\w+(?:\([^)]*\))?!: |^\W*(?:BREAKING\b|API (?:BREAK|CHANGE))")
+_LONGEST = 6000
+_NOISE = re.compile(
+    r"<!--.*?-->|^[0-9a-f]{7,40} [^\n]*\)$|^[ \t]*(```|~~~).*?(?:^[ \t]*\1|\Z)"
+    r"|^(?:ACKs for (?:top )?commit|Top commit has no ACKs|#? ?Conflicts:).*"
+    r"|^[ \t]*(?:[\w-]+-(?i:by|id|url)|Tree-SHA512|Cc|git-svn-id):[^\n]*"
+    r"|^[ \t]*(?:[-*] \[[ xX]\]|\(cherry picked from|\||>)[^\n]*"
+    r"|^This reverts commit \w+(?:, reversing\s+changes made to \w+)?\.?",
+    re.S | re.M,
+)
+_TRAILER = re.compile(
+    r"^(BREAKING[ -]CHANGES?|Decision|Why|Rationale|Reason|Constraint"
+    r"|Rejected|Alternatives?|决策|决定|理由)[ \t]*[:：]\s*"
+    r"(.+(?:\n(?![\w -]{2,20}[:：]).+)*)",
+    re.I | re.M,
+)
+_STOP_WORDS = frozenset(
+    re.findall(r"\w+", "a an the to of in on for and or with by from as at is are be it we use add adr")
+)
+
+
+@dataclass(frozen=True)
+class Message:
+    title: str
+    body: str
+    """Plain paragraphs: no code blocks, quotations, checklists or signatures."""
+    trailers: Mapping[str, list[str]]
+    """By their names in lower case."""
+
+    @property
+    def is_breaking(self) -> bool:
+        return "breaking change" in self.trailers or bool(_BREAKING.search(self.title))
+
+
+def read_message(title: str, body: str) -> Message:
+    body = _NOISE.sub("", body[: _LONGEST * 4].replace("\r\n", "\n"))
+    trailers = defaultdict(list)
+    for name, value in _TRAILER.findall(body):
+        trailers[name.lower().replace("-", " ").removesuffix("s")].append(squash(value))
+    blocks = split_blocks(re.sub(r"(?m)^ *(?:#+ .*|[-=]{3,})$", "", body))
+    prose = "\n\n".join(filter(None, map(to_plain, blocks)))[:_LONGEST]
+    return Message(shorten(PULL_SUFFIX.sub("", title), 200), prose, trailers)
+
+
+def to_keywords(title: str) -> set[str]:
+    """Roughly stemmed words, and pairs of Chinese characters."""
+    text = re.sub(r"^[\w/()!-]+: ", "", title.lower())
+    words = {
+        re.sub(r"(?<=...)(?:ing|ed|es|e|s)$", "", w)
+        for w in re.findall(r"[a-z0-9]+", text)
+        if w not in _STOP_WORDS
+    }
+    return words.union(re.findall(r"(?=([\u3400-\u9fff]{2}))", text))
+
+
+def are_alike(title: str, other: str) -> bool:
+    """Only ever used to join sources that are already linked; likeness alone proves nothing."""
+    first, second = to_keywords(title), to_keywords(other)
+    return 2 * len(first & second) >= max(len(first), len(second), 1)
+
+
+def list_form_factors(message: Message) -> Iterator[Factor]:
+    kind = CONVENTIONAL.match(message.title)
+    if message.is_breaking:
+        yield Factor("Marked as a breaking change", 8)
+    elif kind and kind[1].lower() in ("feat", "fix", "refactor", "perf"):
+        yield Factor(f"Marked as {kind[1].lower()}", 2)
+    if re.search(r"[#!]\d+|/(?:issues|pull|merge_requests)/\d+", message.body):
+        yield Factor("Refers to an issue or a discussion", 3)
+
+
+def read_declared(passage: Finding, message: Message) -> Finding | None:
+    """A message that declares its decision, by a trailer or as a breaking change, needs no model."""
+
+    def get(*names: str) -> list[str]:
+        return [value for name in names for value in message.trailers.get(name, ())]
+
+    is_breaking = message.is_breaking
+    if not (message.trailers or is_breaking):
+        return None
+    rejected = [
+        re.split(r"\s*(?:\||—| - |: |,? because )\s*", v, maxsplit=1) for v in get("rejected", "alternative")
+    ]
+    is_pull = passage.source.startswith("pr:")
+    base = Factor("Declared in a pull request", 90) if is_pull else Factor("Declared in a commit message", 74)
+    reasons = get("why", "rationale", "reason", "理由", "constraint") or get("breaking change")
+    return replace(
+        passage,
+        type=DecisionType.CONSTRAINT
+        if get("constraint")
+        else DecisionType.ARCHITECTURAL
+        if is_breaking
+        else passage.type,
+        choice=shorten(" ".join(get("decision", "决策", "决定")), 600) or message.title,
+        context=shorten(" ".join(reasons) or _TRAILER.sub("", message.body), 600),
+        alternatives=tuple(Alternative(*parts) for parts in rejected)
+        or find_alternatives(split_sentences(message.body)),
+        factors=(base, *passage.factors),
+        tags=(*passage.tags, *(["breaking"] if is_breaking else [])),
+        text="",
+    )

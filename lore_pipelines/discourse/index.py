@@ -1,0 +1,64 @@
+"""Makes a card of each discussion in which someone spoke."""
+
+from collections.abc import Iterator, Sequence
+
+from lore_pipelines.discourse.cards import THREAD, Finding, Quote, ThreadCard
+from lore_pipelines.discourse.records import ANALYSES, Analysis
+from lore_pipelines.hashes import hash_values
+from lore_pipelines.home import Home
+from lore_pipelines.search.section import Card
+from lore_pipelines.text.sentences import shorten
+from lore_pipelines.tracker.cards import format_time
+from lore_pipelines.tracker.discussions import hash_notes
+from lore_pipelines.tracker.prose import to_prose
+from lore_pipelines.tracker.records import DISCUSSIONS, Discussion, DiscussionKind, Note
+
+READS = ("discussions", "discussion_analysis")
+
+
+def fingerprint_threads(home: Home) -> dict[str, str]:
+    discussions, analyses = map(home.lake.read_versions, READS)
+    return {month: hash_values(version, analyses.get(month)) for month, version in discussions.items()}
+
+
+def read_threads(home: Home, month: str) -> Iterator[Card]:
+    analyses = {row.discussion_id: row for row in home.lake.read(ANALYSES, month)}
+    for discussion in home.lake.read(DISCUSSIONS, month):
+        if speech := [note for note in discussion.notes if note.is_speech]:
+            analysis = analyses.get(discussion.id)
+            card = ThreadCard(
+                id=discussion.id,
+                kind=discussion.kind,
+                path=discussion.path,
+                resolved=discussion.resolved,
+                note_count=len(speech),
+                participants=list(dict.fromkeys(note.author for note in speech if note.author)),
+                first=_quote(speech[0]),
+                last=_quote(speech[-1]),
+                awaits_answer=_awaits_answer(discussion, speech),
+                finding=_describe(analysis, discussion) if analysis else None,
+            )
+            yield Card(THREAD, discussion.id, card, keys=(discussion.item_id,))
+
+
+def _awaits_answer(discussion: Discussion, speech: Sequence[Note]) -> bool:
+    is_lone_remark = discussion.kind is DiscussionKind.REVIEW and len(speech) == 1
+    return is_lone_remark or to_prose(speech[-1].body).endswith(("?", "？"))
+
+
+def _quote(note: Note) -> Quote:
+    excerpt = shorten(to_prose(note.body) or note.body, 200)
+    return Quote(note.id, note.author, format_time(note.created_at), excerpt, note.url)
+
+
+def _describe(analysis: Analysis, discussion: Discussion) -> Finding:
+    notes = {note.id: note for note in discussion.notes}
+    return Finding(
+        type=analysis.analysis_type,
+        confidence=analysis.confidence,
+        summary=analysis.summary,
+        evidence=[_quote(notes[id]) for id in analysis.evidence_note_ids if id in notes],
+        model_id=analysis.model_id,
+        analyzed_at=format_time(analysis.analyzed_at) or "",
+        stale=analysis.notes_hash != hash_notes(discussion.notes),
+    )

@@ -1,0 +1,79 @@
+"""A model stage as an ordinary stage, which turns stored answers into rows and calls no model."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from typing import Any
+
+from lore_pipelines.hashes import hash_values
+from lore_pipelines.home import Home
+from lore_pipelines.llm.answers import AnswerStore, FailedInput
+from lore_pipelines.llm.stage import ModelStage
+from lore_pipelines.llm.task import In, Item, Out
+from lore_pipelines.stages.build import Plan, plan_stage
+from lore_pipelines.stages.stage import Output, Stage
+from lore_pipelines.storage.receipt import Failure
+
+ITEMS, PENDING, SET_ASIDE = "items", "items_pending", "items_set_aside"
+"""Counts in the receipt of every model stage."""
+
+
+def plan_model_stage(home: Home, stage: ModelStage[Any, Any], model_id: str) -> Plan:
+    """A partition is fresh when each of its items has this model's answer, or is set aside."""
+    return plan_stage(home, define_projection(stage, model_id, lambda name: stage.list_items(home, name)))
+
+
+def define_projection(
+    stage: ModelStage[In, Out], model_id: str, list_items: Callable[[str], Sequence[Item[In]]]
+) -> Stage:
+    def fingerprint(home: Home) -> dict[str, str]:
+        found = stage.fingerprint(home)
+        return {name: hash_values(inputs, stage.task.version, model_id) for name, inputs in found.items()}
+
+    def build(home: Home, partition: str) -> Output:
+        store = AnswerStore(home.ledger, stage.task, model_id)
+        return _project(home, stage, store, partition, list_items(partition))
+
+    return Stage(stage.name, stage.grain, stage.reads, stage.tables, fingerprint, build, stage.version)
+
+
+def _project(
+    home: Home,
+    stage: ModelStage[In, Out],
+    store: AnswerStore[In, Out],
+    partition: str,
+    items: Sequence[Item[In]],
+) -> Output:
+    best, failed = store.read_best(items), store.read_failures()
+    output = stage.build(home, partition, [(item, best[item.id].answer) for item in items if item.id in best])
+    current = {item_id: stored for item_id, stored in best.items() if stored.is_current}
+    unanswered = [failed.get(item.input_hash) for item in items if item.id not in current]
+    set_aside = sum(1 for failure in unanswered if failure and failure.is_set_aside)
+    paid = {stored.answer.input_hash: stored for stored in current.values()}.values()
+    counts = {
+        ITEMS: len(items),
+        PENDING: len(unanswered) - set_aside,
+        SET_ASIDE: set_aside,
+        "input_tokens": sum(stored.input_tokens for stored in paid),
+        "output_tokens": sum(stored.output_tokens for stored in paid),
+    }
+    if all(stored.cost_usd is not None for stored in paid):
+        counts["cost_microdollars"] = round(1e6 * sum(stored.cost_usd or 0 for stored in paid))
+    failures = [
+        Failure(item.id, _explain(failed[item.input_hash], stage.target, item.id in current))
+        for item in items
+        if item.input_hash in failed
+    ]
+    return replace(
+        output,
+        counts={**output.counts, **counts},
+        failures=(*output.failures, *failures),
+        complete=output.complete and not counts[PENDING],
+    )
+
+
+def _explain(failure: FailedInput, target: str, has_answer: bool) -> str:
+    if has_answer:
+        return f"{failure.reason} (its earlier answer is kept)"
+    if failure.is_set_aside:
+        return f"{failure.reason} (set aside until `lore enrich {target} --retry-failed`)"
+    return failure.reason

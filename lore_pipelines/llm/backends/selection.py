@@ -1,0 +1,95 @@
+"""Which backend answers a task, and whether it is ready to."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from lore_pipelines.config.enrichment import AnthropicConfig, BedrockConfig, EnrichmentConfig, Provider
+from lore_pipelines.errors import ConfigError, LoreError
+from lore_pipelines.home import Home
+from lore_pipelines.llm.backend import Backend, Terms
+from lore_pipelines.llm.backends.anthropic import AnthropicService
+from lore_pipelines.llm.backends.bedrock import BedrockService
+from lore_pipelines.llm.backends.hosted import HostedBackend, Service
+from lore_pipelines.llm.backends.local import LocalBackend
+from lore_pipelines.llm.backends.openai import OpenAIService
+from lore_pipelines.llm.costs import find_price
+from lore_pipelines.llm.task import In, Out, Task
+
+_RETIRED = "claude-3-haiku-20240307"
+
+
+@dataclass(frozen=True)
+class Readiness:
+    task: str
+    provider: Provider | None
+    """None if enrichment is off for the task."""
+    model_id: str | None = None
+    problem: LoreError | None = None
+    warnings: tuple[str, ...] = ()
+
+
+def choose_backend(
+    home: Home, task: Task[In, Out], provider: Provider | None = None, config: EnrichmentConfig | None = None
+) -> Backend[In, Out] | None:
+    """None if enrichment is off for the task. `provider` and `config` take the place of the home's."""
+    config = (config or home.config.enrichment).override(task.name, {"provider": provider})
+    provider, own = config.get_provider(task.name), config.get_task(task.name)
+    if provider is None:
+        return None
+    if provider == "local":
+        return LocalBackend(task, task.solver(home))
+    concurrency = own.concurrency or config.concurrency
+    service, model_id = _choose_service(config, provider, own.model_id, concurrency)
+    terms = Terms(
+        provider,
+        model_id,
+        find_price(config, model_id),
+        concurrency,
+        config.retry_seconds,
+        is_hosted=True,
+        warnings=_warn(provider, model_id),
+    )
+    return HostedBackend(task, terms, service, own.max_output_tokens or task.max_output_tokens)
+
+
+def check_backend(home: Home, task: Task[Any, Any]) -> Readiness:
+    """Whether the task's backend has its settings and credentials. Uses no network, so a key may be wrong."""
+    provider, terms = home.config.enrichment.get_provider(task.name), None
+    try:
+        backend = choose_backend(home, task)
+        terms = backend.terms if backend else None
+        if isinstance(backend, HostedBackend):
+            backend.service.check()
+        problem = None
+    except LoreError as error:
+        problem = error
+    if terms is None:
+        return Readiness(task.name, provider, problem=problem)
+    return Readiness(task.name, provider, terms.model_id, problem, terms.warnings)
+
+
+def _choose_service(
+    config: EnrichmentConfig, provider: Provider, model_id: str | None, concurrency: int
+) -> tuple[Service, str]:
+    chosen, timeout = {"model_id": model_id} if model_id else {}, config.timeout_seconds
+    if provider == "anthropic":
+        anthropic = config.anthropic_api.model_copy(update=chosen)
+        return AnthropicService(anthropic, timeout), anthropic.model_id
+    if provider == "bedrock":
+        bedrock = config.bedrock.model_copy(update=chosen)
+        return BedrockService(bedrock, timeout, concurrency), bedrock.model_id
+    openai = config.openai.model_copy(update=chosen)
+    # There is no default address, so that nothing goes to a company that the user did not name.
+    if not (openai.base_url and openai.model_id):
+        raise ConfigError(
+            f"enrichment.openai.{'modelId' if openai.base_url else 'baseUrl'} is not set in config.json",
+            'For Ollama: "openai": {"baseUrl": "http://localhost:11434/v1", "modelId": "qwen3"}.',
+        )
+    return OpenAIService(openai, timeout), openai.model_id
+
+
+def _warn(provider: Provider, model_id: str) -> tuple[str, ...]:
+    if provider == "openai" or _RETIRED not in model_id:
+        return ()
+    default = (AnthropicConfig() if provider == "anthropic" else BedrockConfig()).model_id
+    return (f"{model_id} is retired. Remove modelId from config.json to use {default}.",)

@@ -1,0 +1,88 @@
+"""The encoder as solvers see it. Finding it is cheap: nothing is loaded until a new text needs it."""
+
+from __future__ import annotations
+
+import hashlib
+import os
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import lru_cache
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from lore_pipelines.errors import InputError
+from lore_pipelines.home import Home
+from lore_pipelines.llm.encoder import model_files
+from lore_pipelines.llm.encoder.cache import VectorCache
+
+if TYPE_CHECKING:
+    import numpy as np
+    from numpy.typing import NDArray
+
+    from lore_pipelines.llm.encoder.inference import Network
+
+DIMENSIONS = 384
+
+_MOST_CHARACTERS = 2000
+_TEXTS_IN_A_WRITE = 256
+
+
+@dataclass(frozen=True)
+class Encoder:
+    folder: Path
+    cache_folder: Path
+
+    def encode(self, texts: Sequence[str]) -> NDArray[np.float32]:
+        """A row of unit length for each text, from its first 128 tokens. The time grows with the tokens."""
+        import numpy as np
+
+        cache = VectorCache(self.cache_folder / f"{model_files.FINGERPRINT}.sqlite")
+        cut = [text[:_MOST_CHARACTERS].encode(errors="replace") for text in texts]
+        keys = [hashlib.sha256(text).digest()[:16] for text in cut]
+        known = cache.read(set(keys))
+        new = list({key: text for key, text in zip(keys, cut, strict=True) if key not in known}.items())
+        for start in range(0, len(new), _TEXTS_IN_A_WRITE):
+            part = dict(new[start : start + _TEXTS_IN_A_WRITE])
+            vectors = _load_network(self.folder).run([text.decode() for text in part.values()])
+            found = {key: vector.astype("<f2").tobytes() for key, vector in zip(part, vectors, strict=True)}
+            cache.write(found)
+            known |= found
+        rows = np.frombuffer(b"".join(known[key] for key in keys), "<f2")
+        return rows.reshape(len(keys), DIMENSIONS).astype(np.float32)
+
+
+def find_encoder(home: Home) -> Encoder | None:
+    """The one that `enrichment.encoder` names. None if it is turned off, or has not been fetched."""
+    setting, vectors = home.config.enrichment.encoder, home.root / "vectors"
+    if isinstance(setting, bool):
+        return find_fetched_encoder(vectors) if setting else None
+    folder = home.config_path.parent / Path(setting).expanduser()
+    model_files.check_folder(folder)
+    return Encoder(folder, _choose_cache(vectors))
+
+
+def find_fetched_encoder(cache_folder: Path | None = None) -> Encoder | None:
+    """Training and benchmarks have no home, and keep their vectors in the user's cache folder."""
+    folder = model_files.locate_download()
+    return Encoder(folder, _choose_cache(cache_folder)) if model_files.is_intact(folder) else None
+
+
+def _choose_cache(folder: Path | None) -> Path:
+    from platformdirs import user_cache_path
+
+    given = os.environ.get("LORE_VECTORS")
+    return Path(given or folder or user_cache_path("lore", appauthor=False) / "vectors")
+
+
+@lru_cache(maxsize=1)
+def _load_network(folder: Path) -> Network:
+    from lore_pipelines.llm.encoder.inference import Network
+
+    try:
+        return Network(folder)
+    except Exception as error:
+        # The three libraries that read the files have no error type in common.
+        raise InputError(
+            f"The encoder in {folder} cannot be read: {error}",
+            "`lore models fetch --force` downloads it again.",
+        ) from error

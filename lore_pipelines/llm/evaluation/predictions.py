@@ -1,0 +1,72 @@
+"""Gets a backend's answers to a list of examples."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Generic
+
+from lore_pipelines.hashes import hash_values
+from lore_pipelines.home import Home
+from lore_pipelines.llm.ad_hoc import ask_directly
+from lore_pipelines.llm.answers import AnswerStore
+from lore_pipelines.llm.backend import Backend, Fault, Reply
+from lore_pipelines.llm.backends.local import GROUP_SIZE, ask_together
+from lore_pipelines.llm.task import In, InvalidAnswerError, Out, Task
+from lore_pipelines.progress import track
+
+
+@dataclass(frozen=True)
+class Cost:
+    input_tokens: int = 0
+    output_tokens: int = 0
+    usd: float | None = 0
+    """Of all the answers that were scored. None if the price is unknown."""
+    usd_spent_now: float | None = 0
+
+
+@dataclass(frozen=True)
+class Answers(Generic[Out]):
+    outcomes: Sequence[Out | str | None]
+    """For each example its verified answer, the reason why it failed, or None if the budget ran out."""
+    cost: Cost = Cost()
+
+
+def ask_locally(backend: Backend[In, Out], questions: Sequence[In]) -> Answers[Out]:
+    """Nothing is stored: the solver may have learnt more by next time."""
+    groups = [questions[start : start + GROUP_SIZE] for start in range(0, len(questions), GROUP_SIZE)]
+    with backend.connect() as connection:
+        replies = (reply for group in groups for reply in ask_together(connection, group))
+        pairs = track(zip(questions, replies, strict=True), backend.task.name, len(questions))
+        return Answers([_verify(backend.task, question, reply) for question, reply in pairs])
+
+
+def _verify(task: Task[In, Out], question: In, reply: Reply[Out] | Fault) -> Out | str:
+    try:
+        return reply.reason if isinstance(reply, Fault) else task.verify(question, reply.value)
+    except (InvalidAnswerError, ValueError, LookupError) as error:
+        return str(error)
+
+
+def ask_hosted(
+    home: Home, backend: Backend[In, Out], questions: Sequence[In], max_cost: float | None
+) -> Answers[Out]:
+    """The ledger keeps the answers and their cost, as for any run, so scoring them again is free."""
+    task, terms = backend.task, backend.terms
+    store = AnswerStore(home.ledger, task, terms.model_id)
+    keys = [hash_values(task.instructions, task.render(question)) for question in questions]
+    known = store.read_answer_times(keys)
+    new = {key: question for key, question in zip(keys, questions, strict=True) if key not in known}
+    run = ask_directly(backend, store, new, len(known), max_cost)
+    stored = {key: found for key, found in store.read_by_hash(set(keys)).items() if found.is_current}
+    outcomes: dict[str, Out | str] = {
+        key: failure.reason
+        for key, failure in store.read_failures().items()
+        if failure.failed_at >= run.started_at
+    }
+    outcomes |= {key: found.answer.value for key, found in stored.items()}
+    cost = Cost(
+        sum(found.input_tokens for found in stored.values()),
+        sum(found.output_tokens for found in stored.values()),
+        round(sum(found.cost_usd or 0 for found in stored.values()), 8) if terms.price else None,
+        run.cost_usd and round(run.cost_usd, 8),
+    )
+    return Answers([outcomes.get(key) for key in keys], cost)

@@ -1,0 +1,122 @@
+"""Finds the items that a run has to ask about."""
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from datetime import UTC, datetime
+from typing import Generic
+
+from lore_pipelines.home import Home
+from lore_pipelines.llm.answer_stage import ITEMS, SET_ASIDE, plan_model_stage
+from lore_pipelines.llm.answers import AnswerStore
+from lore_pipelines.llm.backend import Backend
+from lore_pipelines.llm.options import EnrichOptions
+from lore_pipelines.llm.stage import ModelStage
+from lore_pipelines.llm.task import In, Item, Out
+from lore_pipelines.progress import track
+
+_ITEMS_KEPT = 20_000
+_NEVER = datetime.min.replace(tzinfo=UTC)
+
+
+@dataclass
+class Pending:
+    """One input to ask about, however many items share it."""
+
+    input_hash: str
+    partitions: list[str]
+    items: int = 0
+    """Those of them that are in this run's scope."""
+    attempts: int = 0
+    answered_at: datetime = _NEVER
+
+
+class Survey(Generic[In, Out]):
+    """Making one only reads, and of a fresh partition only the receipt if the options allow."""
+
+    def __init__(
+        self,
+        home: Home,
+        stage: ModelStage[In, Out],
+        backend: Backend[In, Out],
+        options: EnrichOptions,
+        wanted: Callable[[str], bool] = lambda _: True,
+    ) -> None:
+        self.home, self.stage, self.options = home, stage, options
+        self.store = AnswerStore(home.ledger, stage.task, backend.terms.model_id)
+        self.plan = plan_model_stage(home, stage, backend.terms.model_id)
+        self._learns = backend.terms.provider == "local"
+        self.unchanged = self.set_aside = 0
+        self.pending: dict[str, Pending] = {}
+        self._kept: dict[str, Sequence[Item[In]]] = {}
+        self._failures = self.store.read_failures()
+        newest_first = sorted(filter(wanted, self.plan.fingerprints), reverse=True)
+        for partition in track(newest_first, f"{stage.target}: finding what is new"):
+            self._examine(partition)
+
+    @property
+    def stale(self) -> int:
+        return sum(pending.items for pending in self.pending.values())
+
+    def list_items(self, partition: str) -> Sequence[Item[In]]:
+        """A large archive is read again partition by partition, rather than held in memory."""
+        if partition not in self._kept:
+            if sum(map(len, self._kept.values())) > _ITEMS_KEPT:
+                self._kept.popitem()
+            self._kept[partition] = self.stage.list_items(self.home, partition)
+        return self._kept[partition]
+
+    def list_unsent(self) -> list[Pending]:
+        """The pending inputs that are in no open batch."""
+        sent = {input_hash for batch in self.store.read_batches() for input_hash, _ in batch.requests}
+        return [pending for pending in self.pending.values() if pending.input_hash not in sent]
+
+    def choose(self, cap: int | None) -> list[Pending]:
+        """Newest first. What failed or was answered before comes last, so that capped runs move on."""
+        unsent = self.list_unsent()
+        ranked = sorted(unsent, key=lambda pending: (pending.attempts, pending.answered_at))
+        chosen = {pending.input_hash for pending in ranked[:cap]}
+        in_order = (pending for pending in unsent if pending.input_hash in chosen)
+        return sorted(in_order, key=lambda pending: pending.attempts)
+
+    def load(self, chosen: Iterable[Pending]) -> Iterator[tuple[Pending, In]]:
+        partition, inputs = None, dict[str, In]()
+        for pending in chosen:
+            if pending.partitions[0] != partition:
+                partition = pending.partitions[0]
+                items = self.list_items(partition) if partition in self.plan.fingerprints else ()
+                inputs = {item.input_hash: item.input for item in items}
+            # A sync may have changed the item since it was found.
+            if pending.input_hash in inputs:
+                yield pending, inputs[pending.input_hash]
+
+    def mark_stale(self, chosen: Iterable[Pending]) -> None:
+        """Before a fresh partition gets new answers, so that the next run builds it if this one is killed."""
+        for partition in {name for pending in chosen for name in pending.partitions} & self.plan.fresh.keys():
+            receipt = replace(self.plan.fresh[partition], fingerprint=None)
+            self.home.lake.write_receipt(self.stage.name, partition, receipt)
+
+    def _is_outgrown(self, item: Item[In], answered_at: datetime) -> bool:
+        return self._learns and item.taught_at is not None and answered_at < item.taught_at
+
+    def _examine(self, partition: str) -> None:
+        options = self.options
+        receipt = self.plan.fresh.get(partition)
+        set_aside = receipt.counts[SET_ASIDE] if receipt else 0
+        if receipt and not (options.is_scoped or options.force or (options.retry_failed and set_aside)):
+            self.set_aside += set_aside
+            self.unchanged += receipt.counts[ITEMS] - set_aside
+            return
+        items = list(filter(options.selects, self.list_items(partition)))
+        answered = self.store.read_answer_times([item.input_hash for item in items])
+        for item in items:
+            key, failure = item.input_hash, self._failures.get(item.input_hash)
+            if key in answered and not (options.force or self._is_outgrown(item, answered[key])):
+                self.unchanged += 1
+            elif failure and failure.is_set_aside and not (options.force or options.retry_failed):
+                self.set_aside += 1
+            else:
+                new = Pending(key, [], 0, failure.attempts if failure else 0, answered.get(key, _NEVER))
+                pending = self.pending.setdefault(key, new)
+                pending.items += 1
+                if partition not in pending.partitions:
+                    pending.partitions.append(partition)

@@ -1,0 +1,188 @@
+"""Sorts a MIME tree into what is read (the body) and what is attached."""
+
+import re
+from dataclasses import dataclass, field, replace
+from html import unescape
+
+from lore_pipelines.mail.message import Part, UnreadableMessageError
+from lore_pipelines.mail.parsers import limits
+from lore_pipelines.mail.parsers.content_types import MSG, RTF, SMIME_TYPES, TNEF, UNKNOWN, detect_type
+from lore_pipelines.mail.parsers.encodings import split_uuencoded
+from lore_pipelines.mail.parsers.headers import Headers, decode_words
+from lore_pipelines.mail.parsers.html import convert_html
+from lore_pipelines.mail.parsers.mime import MESSAGE_TYPES, Entity, read_tree
+from lore_pipelines.mail.parsers.outlook import convert_msg, convert_rtf, convert_tnef
+from lore_pipelines.mail.parsers.smime import unwrap_signed
+from lore_pipelines.text.decoder import decode_text
+
+_BODY_TYPES = ("text/plain", "text/html", "text/enriched", "text/richtext", "text/rtf")
+_WRAPPERS = (TNEF, *SMIME_TYPES)
+"""Attachments that hold the message's own text."""
+_ENTITY = re.compile(r"&(?:nbsp|gt|lt|amp|quot|#39);")
+_META_CHARSET = re.compile(rb"""charset\s?=\s?["']?([\w-]{1,40})""", re.IGNORECASE)
+_ENRICHED_COMMAND = re.compile(r"<param>[^<]*+</param>|</?[a-zA-Z-]{1,60}>")
+_UNSAFE_IN_NAME = re.compile(r"[\x00-\x1f\x7f\u202a-\u202e\u2066-\u2069]")
+_READPST_BODY = "rtf-body.rtf"
+_STUB = 300
+"""Plain text shorter than this may only say that the real message is in HTML."""
+
+
+@dataclass(frozen=True)
+class Body:
+    text: str = ""
+    html: str | None = None
+    is_unwrapped: bool = False
+    is_last_resort: bool = False
+
+
+@dataclass
+class Contents:
+    """Gathers parts and warnings while a tree is read."""
+
+    charset: str | None
+    """The likeliest charset of raw bytes in headers."""
+    parts: list[Part] = field(default_factory=list)
+    warnings: list[str] = field(default_factory=list)
+    _unpacked: int = 0
+
+    def read(self, entity: Entity, container: int | None = None, *, want_text: bool = True) -> Body:
+        if entity.damage:
+            self.warnings.append(entity.damage)
+        if entity.content_type == "multipart/alternative":
+            return self._read_alternatives(entity, container, want_text)
+        if entity.content_type.startswith("multipart/"):
+            bodies = [self.read(child, container, want_text=want_text) for child in entity.children]
+            return _join(bodies)
+        filename = entity.read_filename(self.charset)
+        content_type = detect_type(entity.content, entity.content_type, filename)
+        is_body = entity.content_type in _BODY_TYPES and not filename and not entity.is_attachment
+        if is_body and content_type == entity.content_type == "text/plain":
+            return self._read_plain(entity, container, want_text)
+        if is_body and content_type in (entity.content_type, RTF):
+            return _read_body(entity, content_type, want_text)
+        if filename == _READPST_BODY and content_type == RTF:
+            return replace(_read_body(entity, RTF, want_text), is_last_resort=True)
+        return self._attach(entity, filename, content_type, container)
+
+    def _read_plain(self, entity: Entity, container: int | None, want_text: bool) -> Body:
+        text, files = split_uuencoded(entity.content)
+        if not files or len(self.parts) + len(files) > limits.PARTS:
+            return _read_body(entity, "text/plain", want_text)
+        bodies = [_read_body(replace(entity, content=text), "text/plain", want_text)]
+        for name, content in files:
+            filename = decode_words(name, self.charset)
+            file = Entity(Headers(b""), UNKNOWN, {}, content)
+            bodies.append(self._attach(file, filename, detect_type(content, UNKNOWN, filename), container))
+        return _join(bodies)
+
+    def _read_alternatives(self, entity: Entity, container: int | None, want_text: bool) -> Body:
+        chosen = Body()
+        for child in sorted(entity.children, key=lambda child: child.content_type != "text/plain"):
+            body = self.read(child, container, want_text=want_text and len(chosen.text) < _STUB)
+            chosen = _choose(chosen, body)
+        return chosen
+
+    def _attach(self, entity: Entity, filename: str, content_type: str, container: int | None) -> Body:
+        if not (entity.content or filename):
+            return Body()
+        filename = _UNSAFE_IN_NAME.sub("", filename.replace("\\", "/").rpartition("/")[2])
+        if entity.children and not filename:
+            subject = decode_words(entity.children[0].headers.get(b"subject"), self.charset)
+            filename = re.sub(r"[/\\]", "_", _UNSAFE_IN_NAME.sub("", subject[:100]) or "message") + ".eml"
+        content_id = decode_words(entity.headers.get(b"content-id")).strip("<> ") or None
+        shown = content_id or entity.headers.get(b"content-disposition").lower().startswith(b"inline")
+        inline = bool(shown) and not entity.is_attachment
+        self.parts.append(
+            Part(filename, content_type, entity.content, inline, content_id, container, entity.charset)
+        )
+        if content_type not in (*MESSAGE_TYPES, MSG, *_WRAPPERS):
+            return Body()
+        try:
+            if not (inner := self._open(entity, content_type, container)):
+                return Body()
+            body = self.read(inner, len(self.parts) - 1, want_text=content_type in _WRAPPERS)
+        except UnreadableMessageError as error:
+            self.warnings.append(f"{filename or content_type} is kept but not unpacked: {error}")
+            return Body()
+        return Body(body.text, body.html, is_unwrapped=True) if content_type in _WRAPPERS else Body()
+
+    def _open(self, entity: Entity, content_type: str, container: int | None) -> Entity | None:
+        depth = 1
+        while container is not None:
+            depth, container = depth + 1, self.parts[container].container
+        self._unpacked += len(entity.content)
+        if depth > limits.MESSAGE_DEPTH:
+            raise UnreadableMessageError(f"messages are nested more than {limits.MESSAGE_DEPTH} deep")
+        if len(self.parts) > limits.PARTS or self._unpacked > 2 * limits.MESSAGE_BYTES:
+            raise UnreadableMessageError("the message has too much to unpack")
+        if entity.children:
+            return entity.children[0]
+        if content_type in SMIME_TYPES:
+            return read_tree(signed) if (signed := unwrap_signed(entity.content)) else None
+        convert = {MSG: convert_msg, TNEF: convert_tnef}.get(content_type, bytes)
+        return read_tree(convert(entity.content))
+
+
+def decode_html(content: bytes, charset: str | None) -> str:
+    if not charset and (meta := _META_CHARSET.search(content, 0, 4096)):
+        charset = meta[1].decode()
+    return decode_text(content, charset).replace("\0", "")
+
+
+def _read_body(entity: Entity, content_type: str, want_text: bool) -> Body:
+    if content_type == "text/html":
+        html = decode_html(entity.content, entity.charset)
+        return Body(convert_html(html[: limits.TEXT_CHARACTERS * 4]) if want_text else "", html)
+    if content_type == RTF:
+        text, is_html = convert_rtf(entity.content)
+        return Body(convert_html(text), text) if is_html else Body(text.strip())
+    if not want_text:
+        return Body()
+    text = decode_text(entity.content, entity.charset).replace("\0", "")
+    if "\r" in text:
+        text = text.replace("\r\n", "\n").replace("\r", "\n")
+    if content_type != "text/plain":
+        text = _ENRICHED_COMMAND.sub("", text.replace("<<", "\0")).replace("\0", "<")
+    elif entity.get_parameter(b"delsp") == "yes" and entity.get_parameter(b"format") == "flowed":
+        text = _unflow(text)
+    return Body(text.rstrip().lstrip("\n"))
+
+
+def _unflow(text: str) -> str:
+    """With DelSp, lines are wrapped in the middle of words, as Chinese needs. This joins them again."""
+    pieces: list[str] = []
+    open_depth = None
+    for line in text.split("\n"):
+        words = line.lstrip(">")
+        depth = len(line) - len(words)
+        words = words.removeprefix(" ")
+        if depth != open_depth or words == "-- ":
+            pieces.append("\n" + ">" * depth + " " * bool(depth))
+        flows = words.endswith(" ") and words != "-- " and not words.isspace()
+        pieces.append(words[:-1] if flows else words)
+        open_depth = depth if flows else None
+    return "".join(pieces)
+
+
+def _choose(first: Body, second: Body) -> Body:
+    is_stub = len(first.text) < _STUB and len(second.text) > 2 * len(first.text)
+    text, html = second.text if is_stub else first.text, first.html or second.html
+    # QQ Mail leaves entities in its plain text. Had the sender typed one, the HTML would have escaped it.
+    if html and "&" in text and (entity := _ENTITY.search(text)) and f"&amp;{entity[0][1:]}" not in html:
+        text = _ENTITY.sub(lambda found: unescape(found[0]).replace("\xa0", " "), text)
+    return Body(text, html)
+
+
+def _join(bodies: list[Body]) -> Body:
+    bodies = [body for body in bodies if not body.is_last_resort and (body.text or body.html)] or bodies
+    texts: list[str] = []
+    for body in bodies:
+        # A winmail.dat usually repeats the plain text that comes before it.
+        if body.text and not (body.is_unwrapped and texts and _squeeze(body.text) in _squeeze(texts[0])):
+            texts.append(body.text)
+    pages = [body.html for body in bodies if body.html]
+    return Body("\n\n".join(texts), "\n".join(pages) or None)
+
+
+def _squeeze(text: str) -> str:
+    return "".join(text.split())

@@ -1,0 +1,87 @@
+"""Dates as mail headers and mbox separators write them. Nothing here depends on today."""
+
+import re
+from datetime import UTC, datetime, timedelta, timezone
+from functools import lru_cache
+
+from lore_pipelines.mail.parsers.headers import Headers, decode_words
+
+YEARS = range(1980, 2100)
+
+_MONTH_NAMES = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
+_MONTHS = {name: number for number, name in enumerate(_MONTH_NAMES, 1)}
+_ZONE_HOURS = {"edt": -4, "est": -5, "cdt": -5, "cst": -6, "mdt": -6, "mst": -7, "pdt": -7, "pst": -8}
+_TIME = r"(?P<hour>\d\d?)[:.](?P<minute>\d\d?)(?:[:.](?P<second>\d\d?)(?:\.\d+)?)?(?: ?(?P<half>[ap])m\b)?"
+_ZONE = r"(?: ?(?:gmt|utc?)? ?(?P<sign>[+-])(?P<hours>\d\d?):?(?P<minutes>\d\d)?\b| (?P<zone>[a-z]{3})\b)?"
+_STANDARD = re.compile(
+    rf"\b(?P<day>\d\d?)[ -](?P<month>[a-z]{{3}})[a-z.]*[ -](?P<year>\d{{2,4}}),? {_TIME}{_ZONE}"
+)
+_OTHER_FORMS = tuple(
+    re.compile(form)
+    for form in (
+        rf"(?P<month>[a-z]{{3}}) (?P<day>\d\d?) {_TIME}{_ZONE} (?P<year>\d{{4}})",
+        rf"\b(?P<month>[a-z]{{3}})[a-z.]* (?P<day>\d\d?),? (?P<year>\d{{4}})(?:,?(?: at)? {_TIME}{_ZONE})?",
+        rf"(?P<year>\d{{4}}) ?[-/.年] ?(?P<month>\d\d?) ?[-/.月] ?(?P<day>\d\d?)"
+        rf"(?:\D{{1,16}}?{_TIME}{_ZONE})?",
+        rf"\b(?P<day>\d\d?) (?P<month>\d\d?) ?月 (?P<year>\d{{4}}) {_TIME}{_ZONE}",
+        rf"\b(?P<day>\d\d?) (?P<month>[a-z]{{3}})[a-z]* (?P<year>\d{{4}})(?: {_TIME}{_ZONE})?$",
+    )
+)
+_CLOCK_ERROR = timedelta(days=3)
+
+
+def read_dates(headers: Headers) -> tuple[datetime | None, datetime | None]:
+    """The Date header if it is usable, and the time of the newest Received."""
+    stamps = (parse_date(value.rpartition(b";")[2][-200:]) for value in headers.get_all(b"received"))
+    received = next(filter(None, stamps), None)
+    date = parse_date(headers.get(b"date"))
+    if date and received and date - received > _CLOCK_ERROR:
+        # One server's clock may be the wrong one.
+        received = max([received, *filter(None, stamps)])
+        if date - received > _CLOCK_ERROR:
+            date = None
+    return date, received
+
+
+def parse_date(value: bytes) -> datetime | None:
+    """None unless it lies in 1980 to 2099. A time without a zone is taken as UTC."""
+    if date := parse_standard_date(value):
+        return date
+    text = decode_words(value[:200]).lower()
+    dates = (_build(found, afternoon="下午" in text) for form in _OTHER_FORMS if (found := form.search(text)))
+    return next(filter(None, dates), None)
+
+
+@lru_cache(maxsize=4)
+def parse_standard_date(value: bytes) -> datetime | None:
+    """RFC 5322's form alone. Mail IDs depend on it, so new forms belong in `parse_date`."""
+    found = _STANDARD.search(b" ".join(value[:200].lower().split()).decode("latin-1"))
+    return _build(found) if found else None
+
+
+def _build(found: re.Match[str], *, afternoon: bool = False) -> datetime | None:
+    year, hour, month = int(found["year"]), int(found["hour"] or 0), found["month"]
+    if len(found["year"]) < 4:
+        year += 2000 if year < 50 else 1900
+    if year not in YEARS:
+        return None
+    if found["half"] or afternoon:
+        hour = hour % 12 + (0 if found["half"] == "a" else 12)
+    if found["sign"]:
+        minutes = (int(found["hours"]) * 60 + int(found["minutes"] or 0)) * (
+            -1 if found["sign"] == "-" else 1
+        )
+    else:
+        minutes = _ZONE_HOURS.get(found["zone"], 0) * 60
+    try:
+        return datetime(
+            year,
+            _MONTHS.get(month) or int(month),
+            int(found["day"]),
+            hour,
+            int(found["minute"] or 0),
+            min(59, int(found["second"] or 0)),
+            tzinfo=timezone(timedelta(minutes=minutes)) if 0 < abs(minutes) < 24 * 60 else UTC,
+        )
+    except ValueError:
+        return None

@@ -1,0 +1,114 @@
+"""Header fields: finding them, and decoding their words, parameters and message IDs."""
+
+import binascii
+import re
+from collections.abc import Callable, Iterator
+from urllib.parse import unquote_to_bytes
+
+from lore_pipelines.mail.parsers.encodings import decode_base64
+from lore_pipelines.text.decoder import decode_text
+
+Decoder = Callable[[bytes, str | None], str]
+
+_VALUE = re.compile(rb"[ \t]*+:([^\n]*+(?:\n[ \t][^\n]*+)*+)")
+_ENCODED_WORD = re.compile(
+    rb"=\?([^?\s]{1,64})\?([bqBQ])\?((?:[^?]|\?(?![=bqBQ])|\?[bqBQ](?!\?)){0,4096}+)\?="
+)
+_PARAMETER = re.compile(
+    rb"""(?<![^;\s"])([\w.-]{1,64}+)(?:\*(\d{1,4}))?(\*)?\s*+=\s*+"""
+    rb"""(?:"((?:[^"\\]|\\.)*+)"?|((?:[^;\s]|\s++(?![\w*-]{1,64}=[^?]))*+))""",
+    re.DOTALL,
+)
+_NEEDS_DECODING = re.compile(rb"=\?|[^\t -~]")
+_BRACKETED = re.compile(rb"<([^<>]++)>")
+
+
+class Headers:
+    """A header block, searched on demand: most of a message's fields are never wanted."""
+
+    __slots__ = ("_block", "_lowered")
+
+    def __init__(self, block: bytes) -> None:
+        self._block = b"\n" + block
+        self._lowered = self._block.lower()
+
+    def get(self, name: bytes) -> bytes:
+        """The first field of this lower-case name, unfolded and undecoded, or nothing."""
+        needle = b"\n" + name
+        if (at := self._lowered.find(needle)) < 0:
+            return b""
+        value = _VALUE.match(self._block, at + len(needle))
+        return value[1].translate(None, b"\r\n").strip() if value else next(self.get_all(name), b"")
+
+    def get_all(self, name: bytes) -> Iterator[bytes]:
+        needle, at = b"\n" + name, 0
+        while (at := self._lowered.find(needle, at)) >= 0:
+            at += len(needle)
+            if value := _VALUE.match(self._block, at):
+                yield value[1].translate(None, b"\r\n").strip()
+
+
+def decode_words(value: bytes, charset: str | None = None, decode: Decoder = decode_text) -> str:
+    """Reads RFC 2047 words, and raw bytes between them in `charset`, as one line."""
+    if not value or not _NEEDS_DECODING.search(value):
+        return " ".join(value.decode().split())
+    runs: list[tuple[str | None, list[bytes]]] = []
+    end = 0
+    for word in _ENCODED_WORD.finditer(value):
+        between = value[end : word.start()]
+        if between.strip():
+            runs.append((charset, [between]))
+        label = word[1].decode("latin-1").partition("*")[0].lower()
+        data = decode_base64(word[3])[0] if word[2] in b"bB" else binascii.a2b_qp(word[3], header=True)
+        # Clients cut a character in two between words, so neighbours are decoded together.
+        if runs and runs[-1][0] == label and not between.strip() and "utf-7" not in label:
+            runs[-1][1].append(data)
+        else:
+            runs.append((label, [data]))
+        end = word.end()
+    runs.append((charset, [value[end:]]))
+    text = "".join(decode(b"".join(pieces), _narrow(label, charset)) for label, pieces in runs)
+    return " ".join(text.replace("\0", "").split())
+
+
+def _narrow(label: str | None, body_charset: str | None) -> str | None:
+    """A body may be in UTF-16 or UTF-7, but raw header bytes never are."""
+    return None if label is body_charset and label and label.lower().startswith("utf") else label
+
+
+def read_parameters(value: bytes) -> dict[bytes, tuple[bytes, str | None]]:
+    """Each parameter's bytes, with RFC 2231 continuations joined, and the charset that it names if any."""
+    plain: dict[bytes, tuple[bytes, str | None]] = {}
+    sections: dict[bytes, dict[int, bytes]] = {}
+    charsets: dict[bytes, str] = {}
+    for name, number, star, quoted, bare in _PARAMETER.findall(value) if b"=" in value else ():
+        name, data = name.lower(), bare.strip() or quoted.replace(b'\\"', b'"').replace(b"\\\\", b"\\")
+        if not (number or star):
+            plain.setdefault(name, (data, None))
+            continue
+        if star:
+            if not int(number or 0) and data.count(b"'") >= 2:
+                label, _, data = data.split(b"'", 2)
+                charsets[name] = label.decode("latin-1")
+            data = unquote_to_bytes(data)
+        sections.setdefault(name, {})[int(number or 0)] = data
+    for name, pieces in sections.items():
+        plain[name] = (b"".join(pieces[number] for number in sorted(pieces)), charsets.get(name))
+    return plain
+
+
+def read_ids(value: bytes) -> tuple[str, ...]:
+    """Message IDs in order, without brackets, repeats or the spaces that folding left in them."""
+    found = _BRACKETED.findall(value) or [word.strip(b"<>,") for word in value.split() if b"@" in word]
+    ids = (b"".join(one.split()).decode("utf-8", "replace") for one in found)
+    return tuple(dict.fromkeys(filter(None, ids)))
+
+
+def read_reply_ids(value: bytes) -> tuple[str, ...]:
+    """Some programs, Python's among them, fold a long ID into encoded words."""
+    return read_ids(decode_words(value).encode() if b"?=" in value else value)
+
+
+def read_message_id(headers: Headers) -> str | None:
+    value = headers.get(b"message-id")
+    return next(iter(read_ids(value)), None) or value.strip(b"<> \t").decode("utf-8", "replace") or None

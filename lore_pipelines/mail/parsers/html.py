@@ -1,0 +1,90 @@
+"""HTML as the plain text that a mail client would have sent beside it, with `>` before quoted lines."""
+
+import re
+from html import unescape
+
+from lore_pipelines.mail.parsers import limits
+
+# The parser's text has no layout, so it is marked with noncharacters, which no real text holds.
+_LINE, _BREAK, _SPACE, _OPEN, _CLOSE, _CELL = "\ufdd0\ufdd1\ufdd2\ufdd3\ufdd4\ufdd5"
+_MARKS = re.compile(r"[\ufdd0-\ufdd5]")
+_LAYOUT = re.compile(r"([\ufdd0\ufdd1\ufdd3\ufdd4])")
+_BLOCKS = (
+    "div,p,tr,li,dt,dd,table,ul,ol,h1,h2,h3,h4,h5,h6,pre,hr,section,article,header,footer,address,center"
+)
+# Clients also indent with a blockquote, but then without a border.
+_QUOTES = (
+    "blockquote[type=cite],blockquote[style*=border-left i],.yahoo_quoted,"
+    "blockquote:not([style*='border:none' i],[style*='border: none' i])"
+)
+_SIGNATURES = ".gmail_signature,#Signature,#signature,.moz-signature,#spnEditorSign,sign"
+_TAG = re.compile(r"<(/?)([a-zA-Z][\w:]{0,30}+)[^<>]*+>")
+_NEVER_NESTED = re.compile(r"br|hr|img|meta|link|input|col|area|wbr|p|li|t[dhr]|option|d[dt]")
+# A browser shows no space where the source of a page is wrapped inside Chinese or Japanese.
+_WRAP = re.compile(r"\n(?<=[\u3001-\u9fff\uff01-\uff60]\n)[ \t]*+(?=[\u3001-\u9fff\uff01-\uff60])")
+_DEEPEST_QUOTE = 20
+
+
+def convert_html(html: str) -> str:
+    from selectolax.lexbor import LexborHTMLParser
+
+    html = _MARKS.sub("", html)
+    if _is_too_deep(html):
+        return " ".join(unescape(_TAG.sub(" ", html)).split())
+    document = LexborHTMLParser(html)
+    document.strip_tags(["script", "style", "title", "template"])
+    if (body := document.body) is None:
+        return ""
+    for pre in body.css("pre,[style*=white-space][style*=pre]"):
+        for node in [node for node in pre.iter(include_text=True) if node.is_text_node]:
+            node.replace_with(node.text().replace("\n", _BREAK).replace(" ", _SPACE))
+    for selector, before, after in (
+        (_QUOTES, _OPEN, _CLOSE),
+        (_BLOCKS + ",blockquote", _LINE, _LINE),
+        ("p:not([class*=Mso]):not([style*=margin]),h1,h2,h3", "", _BREAK + _BREAK),
+        ("br", _BREAK, ""),
+        ("td+td,th+td,th+th,td+th", _CELL, ""),
+    ):
+        for node in {node.mem_id: node for node in body.css(selector)}.values():
+            if before:
+                node.insert_before(before)
+            if after:
+                node.insert_after(after)
+    for node in body.css(_SIGNATURES):
+        if (words := node.text().strip(" \n" + _LINE + _BREAK)) and not words.startswith("--"):
+            node.insert_before(f"{_LINE}--{_SPACE}{_LINE}")
+    return _lay_out(_WRAP.sub("", body.text()))
+
+
+def _lay_out(marked: str) -> str:
+    lines: list[str] = []
+    depth, words = 0, ""
+    for piece in _LAYOUT.split(marked + _LINE):
+        if piece not in (_LINE, _BREAK, _OPEN, _CLOSE):
+            words = " ".join(piece.replace("\xa0", _SPACE).split()).strip(_CELL)
+            continue
+        words = words.replace(_SPACE, " ").replace(_CELL, "\t")
+        if words or piece == _BREAK:
+            line = "> " * min(depth, _DEEPEST_QUOTE) + words
+            line = line if line == "-- " else line.rstrip()
+            if line.strip("> ") or (lines and lines[-1].strip("> ")):
+                lines.append(line)
+        depth += (piece == _OPEN) - (piece == _CLOSE)
+        words = ""
+    return "\n".join(lines).strip()
+
+
+def _is_too_deep(html: str) -> bool:
+    """An HTML parser's work grows with the square of the depth."""
+    if html.count("<") <= 2 * limits.HTML_DEPTH:
+        return False
+    depth = 0
+    open_tags: dict[str, int] = {}
+    for tag in _TAG.finditer(html):
+        name = tag[2].lower()
+        if not _NEVER_NESTED.fullmatch(name) and (not tag[1] or open_tags.get(name)):
+            step = -1 if tag[1] else 1
+            open_tags[name] = open_tags.get(name, 0) + step
+            if (depth := depth + step) > limits.HTML_DEPTH:
+                return True
+    return False

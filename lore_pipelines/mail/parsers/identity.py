@@ -1,0 +1,105 @@
+"""A Communication's ID.
+
+People's decisions are stored against it for ever, so nothing here may change, and nothing here guesses: text
+is read as labelled or left as bytes. Tests pin the results.
+"""
+
+import re
+from collections.abc import Iterator
+from contextlib import suppress
+from hashlib import sha256
+
+from lore_pipelines.mail.parsers.dates import parse_standard_date
+from lore_pipelines.mail.parsers.headers import Headers, decode_words, read_message_id
+from lore_pipelines.mail.parsers.mime import MESSAGE_TYPES, Entity
+from lore_pipelines.text.decoder import find_codec
+
+_LENGTH = 32
+_BRACKETED_ADDRESS = re.compile(rb"<([^<>@]++@[^<>]++)>")
+_BARE_ADDRESS = re.compile(rb"""(?<![^\s,;:<("'])[^\s,;:<>()"'@]++@[^\s,;<>()"']++""")
+_NOT_LIKE_ASCII = ("utf-16", "utf-32", "utf-7", "iso2022", "hz")
+
+
+def compute_kin(headers: Headers) -> str:
+    """From the Message-ID, sender and date alone."""
+    written = headers.get(b"date")
+    date = parse_standard_date(written)
+    return _hash(
+        _encode(read_message_id(headers) or ""),
+        _normalise_addresses(headers.get(b"from")),
+        b"%d" % date.timestamp() if date else b"".join(written.split()),
+    )
+
+
+def compute_id(message: Entity) -> str:
+    headers = message.headers
+    # Without a Message-ID, only their recipients tell the letters of a mail merge apart.
+    recipients = b"" if read_message_id(headers) else headers.get(b"to") + b"," + headers.get(b"cc")
+    return _hash(
+        compute_kin(headers).encode(),
+        _normalise_words(decode_words(headers.get(b"subject"), None, _decode_as_labelled)),
+        b",".join(sorted(set(_BARE_ADDRESS.findall(recipients.lower())))),
+        *_list_contents(message),
+    )
+
+
+def _list_contents(entity: Entity) -> Iterator[bytes]:
+    """Each part's name and content. How multiparts group them is packaging, which gateways redo."""
+    if not entity.children:
+        name = _normalise_words(entity.read_filename(None, _decode_as_labelled))
+        content = _normalise_content(entity)
+        if name or content:
+            yield from (name, content)
+    elif entity.content_type in MESSAGE_TYPES:
+        yield from (b"/", compute_id(entity.children[0]).encode())
+    else:
+        for child in entity.children:
+            yield from _list_contents(child)
+
+
+def _normalise_content(entity: Entity) -> bytes:
+    content = entity.content
+    if entity.content_type.startswith("text/") and entity.charset not in (None, "utf-8", "us-ascii"):
+        content = _encode(_decode_as_labelled(content, entity.charset))
+    if b"\0" in content:
+        return content
+    # An mbox may have escaped a "From " that began an encoded line, which is anywhere once decoded.
+    if b">From " in content:
+        content = b"From ".join(piece.rstrip(b">") for piece in content.split(b"From "))
+    if b"\r" in content:
+        content = content.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
+    return content.rstrip()
+
+
+def _decode_as_labelled(data: bytes, label: str | None) -> str:
+    """Bytes that fit neither UTF-8 nor their label come back from `_encode` unchanged."""
+    codec = find_codec(label)
+    if codec and not (data.isascii() and not codec.startswith(_NOT_LIKE_ASCII)):
+        with suppress(UnicodeError, RuntimeError):
+            text = data.decode(codec)
+            text.encode()  # UTF-7 can spell lone surrogates.
+            return text
+    return data.decode("utf-8", "surrogateescape")
+
+
+def _normalise_addresses(value: bytes) -> bytes:
+    value = value.lower()
+    found = _BRACKETED_ADDRESS.findall(value) or _BARE_ADDRESS.findall(value) or [value]
+    return b"".join(found[-1].split())
+
+
+def _normalise_words(text: str) -> bytes:
+    """Folding a header again moves its spaces."""
+    return _encode("".join(text.split()))
+
+
+def _encode(text: str) -> bytes:
+    return text.encode("utf-8", "surrogateescape")
+
+
+def _hash(*fields: bytes) -> str:
+    digest = sha256()
+    for field in fields:
+        digest.update(b"%d:" % len(field))
+        digest.update(field)
+    return digest.hexdigest()[:_LENGTH]

@@ -1,0 +1,7 @@
+"""Outlook's own formats. A .msg or winmail.dat is rewritten as MIME, then read like any other message."""
+
+from lore_pipelines.mail.parsers.outlook.msg import convert_msg
+from lore_pipelines.mail.parsers.outlook.rtf import convert_rtf
+from lore_pipelines.mail.parsers.outlook.tnef import convert_tnef
+
+__all__ = ["convert_msg", "convert_rtf", "convert_tnef"]

@@ -1,6 +1,0 @@
-"""From one message's bytes to a `Message`. Pure functions: nothing here reads a source or stores anything."""
-
-from lore_pipelines.mail.parsing.documents import extract_document_text
-from lore_pipelines.mail.parsing.messages import parse_message, read_postmark
-
-__all__ = ["extract_document_text", "parse_message", "read_postmark"]

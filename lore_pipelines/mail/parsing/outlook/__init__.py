@@ -1,7 +1,0 @@
-"""Outlook's own formats. A .msg or winmail.dat is rewritten as MIME, then read like any other message."""
-
-from lore_pipelines.mail.parsing.outlook.msg import convert_msg
-from lore_pipelines.mail.parsing.outlook.rtf import convert_rtf
-from lore_pipelines.mail.parsing.outlook.tnef import convert_tnef
-
-__all__ = ["convert_msg", "convert_rtf", "convert_tnef"]

@@ -1,0 +1,222 @@
+"""Approving and rejecting Review Items."""
+
+from collections.abc import Callable, Collection, Sequence
+from dataclasses import dataclass, field, replace
+
+import sqlalchemy as sa
+
+from lore_pipelines.errors import ConflictError, LoreError, StorageError, UsageError
+from lore_pipelines.home import Home
+from lore_pipelines.matters.codes import REVIEW_ITEM
+from lore_pipelines.matters.enums import ChangeSetStatus, ChangeStatus, ReviewStatus, ReviewType
+from lore_pipelines.matters.queries.review import ReviewItem, list_open_items, read_item
+from lore_pipelines.matters.review.change_sets import ChangeSet, ProposedChange, read_current_set
+from lore_pipelines.matters.review.closure import claim_item, close_item, settle_item_mail
+from lore_pipelines.matters.review.execution import execute, find_obstacles
+from lore_pipelines.matters.review.resolution import accept_suggestion, archive
+from lore_pipelines.matters.routing.refresh import refresh_project, refresh_queue
+from lore_pipelines.matters.tables import change_sets, proposed_changes, review_items
+from lore_pipelines.matters.work.journal import Journal
+from lore_pipelines.storage.ledger.tables.events import record_event
+
+
+@dataclass(frozen=True)
+class Verdict:
+    """What came of a decision on one item."""
+
+    id: str
+    status: ReviewStatus
+    project_code: str | None
+    matter_code: str | None = None
+    changes: tuple[ProposedChange, ...] = ()
+
+
+@dataclass(frozen=True)
+class Refusal:
+    id: str
+    reason: str
+
+
+@dataclass
+class Verdicts:
+    decided: list[Verdict] = field(default_factory=list)
+    refused: list[Refusal] = field(default_factory=list)
+
+
+def approve(
+    home: Home, id: str, only: Collection[int] | None = None, change_set: int | None = None
+) -> Verdict:
+    """Executes the set, once. With `only`, its other changes are rejected.
+
+    `change_set` is the one that the person saw; a newer one is then refused.
+    """
+    verdict = _approve(home, id, only, change_set)
+    refresh_project(home, verdict.project_code)
+    return verdict
+
+
+def reject(
+    home: Home, id: str, only: Collection[int] | None = None, change_set: int | None = None
+) -> Verdict:
+    """With `only`, the item stays open for the changes that do not depend on those."""
+    verdict = _reject(home, id, only, change_set)
+    refresh_project(home, verdict.project_code)
+    return verdict
+
+
+def approve_all(home: Home, ids: Sequence[str]) -> Verdicts:
+    return _decide_all(home, ids, _approve)
+
+
+def reject_all(home: Home, ids: Sequence[str]) -> Verdicts:
+    return _decide_all(home, ids, _reject)
+
+
+def _decide_all(home: Home, ids: Sequence[str], decide: Callable[[Home, str], Verdict]) -> Verdicts:
+    """Each in a transaction of its own, so that one refusal does not hold up the rest."""
+    verdicts = Verdicts()
+    for id in dict.fromkeys(ids):
+        try:
+            verdicts.decided.append(decide(home, id))
+        except StorageError:
+            raise
+        except LoreError as error:
+            verdicts.refused.append(Refusal(id, error.message))
+    refresh_queue(home)
+    return verdicts
+
+
+def _approve(home: Home, id: str, only: Collection[int] | None = None, seen: int | None = None) -> Verdict:
+    with home.ledger.write() as connection:
+        item = claim_item(connection, id)
+        if item.type is ReviewType.PROPOSED_CHANGE_SET:
+            return _execute_set(connection, item, only, seen)
+        _refuse_numbers(item, only)
+        matter_code, mail = accept_suggestion(home, connection, item)
+    refresh_queue(home)
+    # Approving is the whole decision, so what follows from the mail's new place is not asked again.
+    verdict = Verdict(item.id, ReviewStatus.RESOLVED, item.project_code, matter_code)
+    for follower in list_open_items(home, mail):
+        if follower.type is ReviewType.PROPOSED_CHANGE_SET and follower.mail_count <= len(mail):
+            done = _approve(home, follower.id)
+            verdict = replace(done, id=item.id, status=verdict.status, changes=verdict.changes + done.changes)
+    return verdict
+
+
+def _execute_set(
+    connection: sa.Connection, item: ReviewItem, only: Collection[int] | None, seen: int | None
+) -> Verdict:
+    change_set = _read_set(connection, item, seen)
+    chosen = _choose(item, change_set, only)
+    numbers = {change.number for change in chosen}
+    for change in chosen:
+        if missing := set(change.depends_on) - numbers:
+            raise ConflictError(
+                f"Change {change.number} of {item.id} is blocked: it needs change {min(missing)}, "
+                "which creates its Matter",
+                f"Nothing was changed. Use --only {_join(numbers | missing)}.",
+            )
+    obstacles = {n: why for n, why in find_obstacles(connection, change_set).items() if n in numbers}
+    if obstacles:
+        reasons = "; ".join(dict.fromkeys(obstacles.values()))
+        rest = numbers - obstacles.keys()
+        way = f"approve {item.id} --only {_join(rest)}" if rest else f"reject {item.id}"
+        raise ConflictError(
+            f"Change {_join(obstacles)} of {item.id} is out of date: {reasons}",
+            f"Nothing was changed. `lore review {way}` leaves it out.",
+        )
+    matter = execute(Journal(connection, item.id), change_set.matter_code, chosen)
+    _mark(connection, change_set, numbers, ChangeStatus.EXECUTED)
+    _mark(connection, change_set, {change.number for change in change_set.changes}, ChangeStatus.REJECTED)
+    is_it = review_items.c.id == REVIEW_ITEM.to_number(item.id)
+    connection.execute(sa.update(review_items).where(is_it), {"matter_code": matter.code})
+    return _finish(connection, item, change_set, ReviewStatus.APPROVED, numbers)
+
+
+def _reject(home: Home, id: str, only: Collection[int] | None = None, seen: int | None = None) -> Verdict:
+    with home.ledger.write() as connection:
+        item = claim_item(connection, id)
+        if item.intake_item:
+            _refuse_numbers(item, only)
+            archive(connection, item.intake_item)
+            return Verdict(item.id, ReviewStatus.REJECTED, item.project_code)
+        change_set = _read_set(connection, item, seen)
+        pending = {each.number for each in change_set.changes if each.status is ChangeStatus.PENDING}
+        numbers = pending if only is None else {each.number for each in _choose(item, change_set, only)}
+        blocked = {each.number for each in change_set.changes if numbers.intersection(each.depends_on)}
+        _mark(connection, change_set, numbers, ChangeStatus.REJECTED)
+        _mark(connection, change_set, blocked, ChangeStatus.BLOCKED)
+        if pending <= numbers | blocked:
+            return _finish(connection, item, change_set, ReviewStatus.REJECTED, numbers)
+        details = {"change_set": change_set.id, "changes": numbers}
+        record_event(connection, "changes_rejected", "review_item", item.id, details)
+        return _report(connection, item)
+
+
+def _refuse_numbers(item: ReviewItem, only: Collection[int] | None) -> None:
+    if only is not None:
+        raise UsageError(f"{item.id} is a question, with no changes to choose from", "Leave out --only.")
+
+
+def _read_set(connection: sa.Connection, item: ReviewItem, seen: int | None) -> ChangeSet:
+    change_set = read_current_set(connection, REVIEW_ITEM.to_number(item.id))
+    if change_set is None or seen not in (None, change_set.id):
+        raise ConflictError(
+            f"Set {seen} is not the current proposal of {item.id}: later mail has replaced it",
+            f"Look at the new one with `lore review show {item.id}`.",
+        )
+    return change_set
+
+
+def _choose(item: ReviewItem, change_set: ChangeSet, only: Collection[int] | None) -> list[ProposedChange]:
+    changes = {change.number: change for change in change_set.changes}
+    for number in only or ():
+        if number not in changes:
+            raise UsageError(f"{item.id} has no change {number}", f"Its changes are 1 to {len(changes)}.")
+        if changes[number].status is not ChangeStatus.PENDING:
+            raise ConflictError(f"Change {number} of {item.id} is {changes[number].status}", "Leave it out.")
+    chosen = [
+        change
+        for change in change_set.changes
+        if change.status is ChangeStatus.PENDING and (only is None or change.number in only)
+    ]
+    if not chosen:
+        raise UsageError(f"No change of {item.id} is chosen", f"`lore review reject {item.id}` closes it.")
+    return chosen
+
+
+def _join(numbers: Collection[int]) -> str:
+    return ",".join(map(str, sorted(numbers)))
+
+
+def _mark(
+    connection: sa.Connection, change_set: ChangeSet, numbers: Collection[int], status: ChangeStatus
+) -> None:
+    changes = proposed_changes.c
+    connection.execute(
+        sa.update(proposed_changes)
+        .where(changes.change_set_id == change_set.id, changes.number.in_(numbers))
+        .where(changes.status == ChangeStatus.PENDING)
+        .values(status=status)
+    )
+
+
+def _finish(
+    connection: sa.Connection,
+    item: ReviewItem,
+    change_set: ChangeSet,
+    status: ReviewStatus,
+    numbers: set[int],
+) -> Verdict:
+    outcome = ChangeSetStatus.EXECUTED if status is ReviewStatus.APPROVED else ChangeSetStatus.REJECTED
+    connection.execute(sa.update(change_sets).where(change_sets.c.id == change_set.id), {"status": outcome})
+    close_item(connection, item.id, status, change_set=change_set.id, changes=numbers)
+    settle_item_mail(connection, item.id, change_set.id)
+    return _report(connection, item)
+
+
+def _report(connection: sa.Connection, item: ReviewItem) -> Verdict:
+    item = read_item(connection, item.id)
+    return Verdict(
+        item.id, item.status, item.project_code, item.matter_code, _read_set(connection, item, None).changes
+    )

@@ -1,0 +1,101 @@
+"""Closes items for good, and settles their mail so that no rerun brings them back."""
+
+from collections.abc import Iterable
+from datetime import UTC, datetime
+
+import sqlalchemy as sa
+
+from lore_pipelines.errors import ConflictError
+from lore_pipelines.matters.codes import INTAKE_ITEM, REVIEW_ITEM
+from lore_pipelines.matters.enums import IntakeStatus, ReviewStatus
+from lore_pipelines.matters.queries.intake import IntakeItem, read_intake_item
+from lore_pipelines.matters.queries.review import ReviewItem, read_item
+from lore_pipelines.matters.review.change_sets import retire_sets
+from lore_pipelines.matters.tables import intake_items, review_items, review_mail, settlements
+from lore_pipelines.storage.ledger.database import upsert
+from lore_pipelines.storage.ledger.tables.events import record_event
+
+
+def claim_item(connection: sa.Connection, id: str) -> ReviewItem:
+    """An open item, which stays open until this transaction ends: of two people, the second is refused."""
+    connection.execute(
+        sa.select(review_items.c.id).where(review_items.c.id == REVIEW_ITEM.to_number(id)).with_for_update()
+    )
+    item = read_item(connection, id)
+    if item.status is ReviewStatus.WITHDRAWN:
+        raise ConflictError(
+            f"{item.id} was withdrawn, because its mail has since been placed elsewhere",
+            "`lore review list` shows what waits now.",
+        )
+    if item.status not in (ReviewStatus.PENDING, ReviewStatus.DEFERRED):
+        raise ConflictError(
+            f"{item.id} has already been {item.status}", f"`lore review show {item.id}` shows the outcome."
+        )
+    return item
+
+
+def claim_intake_item(connection: sa.Connection, id: str) -> IntakeItem:
+    connection.execute(
+        sa.select(intake_items.c.id).where(intake_items.c.id == INTAKE_ITEM.to_number(id)).with_for_update()
+    )
+    item = read_intake_item(connection, id)
+    if item.status in (IntakeStatus.ARCHIVED, IntakeStatus.RESOLVED):
+        raise ConflictError(
+            f"{item.id} has already been {item.status}", "`lore mail correct` changes where a mail belongs."
+        )
+    return item
+
+
+def close_item(connection: sa.Connection, id: str, status: ReviewStatus, **details: object) -> None:
+    number = REVIEW_ITEM.to_number(id)
+    closed = {"status": status, "closed_at": datetime.now(UTC)}
+    connection.execute(sa.update(review_items).where(review_items.c.id == number), closed)
+    retire_sets(connection, [number])
+    record_event(connection, f"review_item_{status}", "review_item", id, details)
+
+
+def close_intake_item(connection: sa.Connection, id: str, status: IntakeStatus) -> None:
+    number = INTAKE_ITEM.to_number(id)
+    closed = {"status": status, "closed_at": datetime.now(UTC)}
+    connection.execute(sa.update(intake_items).where(intake_items.c.id == number), closed)
+    record_event(connection, f"intake_item_{status}", "intake_item", id)
+    asking = sa.select(review_items.c.id).where(
+        review_items.c.intake_item_id == number, review_items.c.closed_at.is_(None)
+    )
+    answer = ReviewStatus.REJECTED if status is IntakeStatus.ARCHIVED else ReviewStatus.RESOLVED
+    for item in connection.scalars(asking).all():
+        close_item(connection, REVIEW_ITEM.to_code(item), answer)
+
+
+def read_item_mail(connection: sa.Connection, id: str) -> dict[str, list[str]]:
+    """The types of the topics that the item covers, by Communication."""
+    held = sa.select(review_mail).where(review_mail.c.review_item_id == REVIEW_ITEM.to_number(id))
+    return {row.communication_id: row.topics for row in connection.execute(held)}
+
+
+def settle_item_mail(connection: sa.Connection, id: str, change_set_id: int) -> None:
+    """For a closed item. A mail that another open item holds too is settled only in part."""
+    mail = read_item_mail(connection, id)
+    is_ours = review_mail.c.communication_id.in_(mail)
+    others = sa.select(review_mail.c.communication_id).join(review_items)
+    shared = set(connection.scalars(others.where(is_ours, review_items.c.closed_at.is_(None))))
+    earlier = sa.select(settlements).where(settlements.c.communication_id.in_(shared))
+    before = {row.communication_id: row.topics or [] for row in connection.execute(earlier)}
+    rows = [
+        {
+            "communication_id": each,
+            "change_set_id": change_set_id,
+            "topics": [*before.get(each, []), *topics] if each in shared else None,
+        }
+        for each, topics in mail.items()
+    ]
+    upsert(connection, settlements, rows)
+
+
+def settle_mail(connection: sa.Connection, ids: Iterable[str]) -> None:
+    rows = [{"communication_id": id, "change_set_id": None, "topics": None} for id in ids]
+    upsert(connection, settlements, rows)
+
+
+def unsettle_mail(connection: sa.Connection, id: str) -> None:
+    connection.execute(sa.delete(settlements).where(settlements.c.communication_id == id))

@@ -1,0 +1,159 @@
+"""Answering an item: its mail gets a Project or a Matter, or is put aside, and is then routed again."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import sqlalchemy as sa
+
+from lore_pipelines.errors import ConflictError, UsageError
+from lore_pipelines.home import Home
+from lore_pipelines.matters.enums import IntakeStatus, ReviewStatus, ReviewType
+from lore_pipelines.matters.queries.intake import IntakeItem, read_intake_item, read_intake_mail
+from lore_pipelines.matters.queries.mail_lines import read_mail_lines
+from lore_pipelines.matters.queries.review import ReviewItem, list_open_items, read_item
+from lore_pipelines.matters.review import closure
+from lore_pipelines.matters.review.corrections import Correction, apply_correction
+from lore_pipelines.matters.routing.refresh import refresh_queue
+from lore_pipelines.matters.work.journal import Journal
+from lore_pipelines.matters.work.matter import read_matter
+from lore_pipelines.matters.work.types import read_enabled
+
+
+@dataclass(frozen=True)
+class Resolution:
+    project: str | None = None
+    matter: str | None = None
+    new_matter: str | None = None
+    """The title of a Matter to create for the mail."""
+    matter_type: str | None = None
+    irrelevant: bool = False
+    note: str = ""
+
+    def check(self) -> None:
+        places = [self.matter, self.new_matter is not None, self.irrelevant]
+        if sum(map(bool, places)) > 1 or (self.irrelevant and (self.project or self.matter_type)):
+            raise UsageError(
+                "These answers contradict each other", "Give a Matter, a new one, or irrelevant."
+            )
+        if not any((*places, self.project, self.matter_type)):
+            raise UsageError(
+                "No answer is given", "Use --project, --matter, --new-matter, --type or --irrelevant."
+            )
+
+
+@dataclass(frozen=True)
+class Resolved:
+    id: str
+    matter_code: str | None
+    review_items: list[ReviewItem]
+    """What now waits for the same mail."""
+
+
+def resolve_item(home: Home, id: str, resolution: Resolution) -> Resolved:
+    """For a proposal, this is how a person says that its mail belongs elsewhere."""
+    with home.ledger.write() as connection:
+        item = closure.claim_item(connection, id)
+        matter_code, mail = _resolve(home, connection, item, resolution)
+    return _report(home, item.id, matter_code, mail)
+
+
+def resolve_intake_item(home: Home, id: str, resolution: Resolution) -> Resolved:
+    with home.ledger.write() as connection:
+        intake = closure.claim_intake_item(connection, id)
+        item = read_item(connection, intake.review_item) if intake.review_item else None
+        mail = read_intake_mail(connection, id)
+        matter_code = _place(home, connection, mail, resolution, item)
+        closure.close_intake_item(connection, intake.id, IntakeStatus.RESOLVED)
+    return _report(home, intake.id, matter_code, mail)
+
+
+def archive_intake_items(home: Home, ids: Sequence[str]) -> list[IntakeItem]:
+    """All of them or none. Their mail stays searchable, and makes no more work."""
+    with home.ledger.write() as connection:
+        for id in dict.fromkeys(ids):
+            archive(connection, id)
+        archived = [read_intake_item(connection, id) for id in dict.fromkeys(ids)]
+    refresh_queue(home)
+    return archived
+
+
+def archive(connection: sa.Connection, id: str) -> None:
+    intake = closure.claim_intake_item(connection, id)
+    closure.settle_mail(connection, read_intake_mail(connection, id))
+    closure.close_intake_item(connection, intake.id, IntakeStatus.ARCHIVED)
+
+
+def accept_suggestion(
+    home: Home, connection: sa.Connection, item: ReviewItem
+) -> tuple[str | None, list[str]]:
+    """Answers a question in the one obvious way, if there is one. Returns the Matter and the mail."""
+    intake = read_intake_item(connection, item.intake_item or "")
+    if not item.project_code:
+        if len(intake.project_candidates) == 1:
+            return _resolve(home, connection, item, Resolution(project=intake.project_candidates[0]))
+        likely = next(iter(intake.project_candidates), "CODE")
+        raise ConflictError(
+            f"{item.id} has no one answer to approve. {intake.reason}",
+            f"Say which with `lore review resolve {item.id} --project {likely}`, "
+            "create its Project with `lore project add`, or reject it.",
+        )
+    if len(intake.matter_candidates) > 1:
+        raise ConflictError(
+            f"{item.id} has no one answer to approve. {intake.reason}",
+            f"Say which with `lore review resolve {item.id} --matter {intake.matter_candidates[0]}`.",
+        )
+    if intake.matter_candidates:
+        return _resolve(home, connection, item, Resolution(matter=intake.matter_candidates[0]))
+    return _resolve(home, connection, item, Resolution(new_matter=item.title))
+
+
+def _resolve(
+    home: Home, connection: sa.Connection, item: ReviewItem, resolution: Resolution
+) -> tuple[str | None, list[str]]:
+    mail = list(closure.read_item_mail(connection, item.id))
+    matter_code = _place(home, connection, mail, resolution, item)
+    if item.intake_item:
+        closure.close_intake_item(connection, item.intake_item, IntakeStatus.RESOLVED)
+    else:
+        closure.close_item(connection, item.id, ReviewStatus.RESOLVED)
+    return matter_code, mail
+
+
+def _place(
+    home: Home, connection: sa.Connection, ids: Sequence[str], given: Resolution, item: ReviewItem | None
+) -> str | None:
+    given.check()
+    matter_code = read_matter(connection, given.matter).code if given.matter else None
+    if given.new_matter is not None:
+        matter_code = _create_matter(connection, given, item)
+    mail = read_mail_lines(home, ids)
+    if len(mail) < len(ids):
+        raise ConflictError("The item's mail is not in the lake", "Run `lore run`, and then try again.")
+    # Having looked at the pictures, or at a doubtful reading, a person has answered the question.
+    has_looked = item and (item.type is ReviewType.VISUAL_REVIEW or (item.intake_item and item.project_code))
+    for line in mail:
+        correction = Correction(
+            project=given.project,
+            matter=matter_code,
+            relevant=False if given.irrelevant else True if has_looked else None,
+            matter_type=given.matter_type,
+            note=given.note,
+        )
+        apply_correction(connection, line, correction)
+    return matter_code
+
+
+def _create_matter(connection: sa.Connection, given: Resolution, item: ReviewItem | None) -> str:
+    if not (project := given.project or (item and item.project_code)):
+        raise UsageError("The new Matter has no Project", "Add --project CODE.")
+    read_as = item and item.matter_type
+    matter_type = given.matter_type or (
+        read_as if read_as and read_as in read_enabled(connection) else "other"
+    )
+    journal = Journal(connection, item.id if item else None)
+    return journal.create_matter(project, title=given.new_matter or "", matter_type=matter_type).code
+
+
+def _report(home: Home, id: str, matter_code: str | None, mail: Sequence[str]) -> Resolved:
+    refresh_queue(home)
+    return Resolved(id, matter_code, list_open_items(home, mail))

@@ -1,0 +1,85 @@
+"""Reads what routing needs from the lake: all of it, or only the threads that touch one Project."""
+
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, TypeVar
+
+import pyarrow as pa
+from pyarrow import compute
+
+from lore_pipelines.mail.records import THREAD_MEMBERS, Drift, LinkStrength
+from lore_pipelines.matters.records import READINGS, Reading
+from lore_pipelines.matters.routing.facts import UNDATED, Decided
+from lore_pipelines.projects.records import PROJECT_HINTS, ProjectHint
+from lore_pipelines.stages.stage import WHOLE
+from lore_pipelines.storage.lake import Lake
+from lore_pipelines.storage.lake_table import Table
+
+R = TypeVar("R")
+ThreadLink = tuple[str | None, LinkStrength | None, Drift | None]
+"""A message's parent, how surely, and why less so."""
+
+_ID = "communication_id"
+
+
+@dataclass(frozen=True)
+class Loaded:
+    readings: Sequence[Reading]
+    links: Mapping[str, ThreadLink]
+    hints: Mapping[str, ProjectHint]
+    pictured: Collection[str]
+    """The mail whose meaning may lie in its pictures."""
+
+
+def load_mail(lake: Lake, decided: Decided, project: str | None) -> Loaded:
+    members = lake.read_arrow(THREAD_MEMBERS, WHOLE, [_ID, "thread_id", "parent_id", "strength", "drift"])
+    ids = None
+    if project:
+        members = _keep_threads(lake, members, decided, project)
+        ids = members[_ID].combine_chunks()
+    readings = list(_read(lake, READINGS, ids))
+    links = THREAD_MEMBERS.to_tuples(members, [_ID, "parent_id", "strength", "drift"])
+    # A month that `sync --since` left out may still name a Project that has been removed.
+    known = {None, *decided.projects}
+    return Loaded(
+        readings,
+        links={row[0]: row[1:] for row in links},
+        hints={
+            hint.communication_id: hint
+            for hint in _read(lake, PROJECT_HINTS, ids)
+            if hint.project_code in known and known.issuperset(hint.ambiguous_codes)
+        },
+        pictured=_find_new_pictures(lake) if any(reading.pictures for reading in readings) else (),
+    )
+
+
+def _keep_threads(lake: Lake, members: pa.Table, decided: Decided, project: str) -> pa.Table:
+    hints = lake.read_arrow(PROJECT_HINTS, WHOLE, [_ID, "project_code"])
+    ids = hints.filter(compute.equal(hints["project_code"], project))[_ID].to_pylist()
+    codes = {code for code, matter in decided.matters.items() if matter.project_code == project}
+    ids += [id for id, linked in decided.links.items() if not codes.isdisjoint(linked)]
+    threads = members.filter(compute.is_in(members[_ID], pa.array(ids, pa.string())))["thread_id"]
+    return members.filter(compute.is_in(members["thread_id"], threads.combine_chunks()))
+
+
+def _read(lake: Lake, table: Table[R], ids: pa.Array | None) -> Iterator[R]:
+    for partition in lake.list_partitions(table):
+        rows = lake.read_arrow(table, partition)
+        yield from table.to_records(rows if ids is None else rows.filter(compute.is_in(rows[_ID], ids)))
+
+
+def _find_new_pictures(lake: Lake) -> set[str]:
+    """An image that came before, in any mail, is a signature or quoted history."""
+    columns = ["sent_at", _ID, "images", "pictures"]
+    rows: list[tuple[Any, ...]] = []
+    for month in lake.list_partitions(READINGS):
+        table = lake.read_arrow(READINGS, month, columns)
+        has_images = compute.greater(compute.list_value_length(table["images"]), 0)
+        rows += READINGS.to_tuples(table.filter(has_images), columns)
+    seen: set[str] = set()
+    found = set()
+    for _, id, images, pictures in sorted(rows, key=lambda row: (row[0] or UNDATED, row[1])):
+        if not seen.issuperset(pictures):
+            found.add(id)
+        seen.update(images)
+    return found

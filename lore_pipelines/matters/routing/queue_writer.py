@@ -1,0 +1,171 @@
+"""Brings the ledger's open items and current decisions in line with one pass of routing."""
+
+from collections import defaultdict
+from collections.abc import Container, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import fields
+from datetime import UTC, datetime
+from operator import attrgetter
+from typing import TypeVar
+
+import sqlalchemy as sa
+
+from lore_pipelines.hashes import hash_values
+from lore_pipelines.matters import tables
+from lore_pipelines.matters.enums import ChangeSetStatus, IntakeStatus, ReviewStatus
+from lore_pipelines.matters.review.change_sets import DraftSet, retire_sets, store_sets
+from lore_pipelines.matters.routing.decisions import Decision
+from lore_pipelines.matters.routing.items import Wanted, pair_items, want_answer, want_intake, want_proposal
+from lore_pipelines.matters.routing.proposals import Proposal
+from lore_pipelines.matters.routing.questions import Question
+from lore_pipelines.matters.routing.stage import read_ledger_version
+from lore_pipelines.storage.ledger.database import Ledger
+
+T = TypeVar("T")
+
+# Short transactions, so that a person's write gets its turn.
+_ITEMS_AT_ONCE, _DECISIONS_AT_ONCE = 100, 2_000
+
+
+class OvertakenError(Exception):
+    """A person decided something after this pass read the ledger."""
+
+
+class QueueWriter:
+    def __init__(self, ledger: Ledger, version: int, project: str | None) -> None:
+        """With a Project, the items of others are left alone."""
+        self._ledger, self._version, self._project = ledger, version, project
+        self._now = datetime.now(UTC)
+
+    def _is_routed(self, table: sa.Table) -> sa.ColumnElement[bool]:
+        return table.c.project_code == self._project if self._project else sa.true()
+
+    @contextmanager
+    def _write(self) -> Iterator[sa.Connection]:
+        with self._ledger.write() as connection:
+            if read_ledger_version(connection) != self._version:
+                raise OvertakenError
+            yield connection
+
+    def store_items(
+        self, proposals: Sequence[Proposal], questions: Sequence[Question]
+    ) -> dict[int, Proposal]:
+        """Returns the proposals by the ID of their set."""
+        intake_ids = self._reconcile(
+            tables.intake_items, tables.intake_mail, list(map(want_intake, questions)), IntakeStatus.RESOLVED
+        )
+        wanted = [
+            *map(want_proposal, proposals),
+            *(want_answer(q, id) for q, id in zip(questions, intake_ids, strict=True) if q.review_type),
+        ]
+        item_ids = self._reconcile(tables.review_items, tables.review_mail, wanted, ReviewStatus.WITHDRAWN)
+        sets = tables.change_sets.c
+        with self._write() as connection:
+            current = sa.select(sets.review_item_id, sets.id).where(sets.status == ChangeSetStatus.PENDING)
+            set_ids = {row.review_item_id: row.id for row in connection.execute(current)}
+        return {set_ids[id]: proposal for id, proposal in zip(item_ids, proposals, strict=False)}
+
+    def _reconcile(
+        self, items: sa.Table, members: sa.Table, wanted: Sequence[Wanted], closing: str
+    ) -> list[int]:
+        """An item keeps its ID for as long as it keeps its Matter or any of its mail."""
+        owner = members.c[0]
+        held: defaultdict[int, set[str]] = defaultdict(set)
+        with self._ledger.read() as connection:
+            is_open = items.c.closed_at.is_(None) & self._is_routed(items)
+            if items is tables.review_items:
+                is_open &= items.c.proposed_by.is_(None)
+            rows = connection.execute(sa.select(items).where(is_open).order_by(items.c.id)).all()
+            query = sa.select(owner, members.c.communication_id).join(items).where(is_open)
+            for item, id in connection.execute(query):
+                held[item].add(id)
+        digests = {row.id: row.digest for row in rows}
+        ids = pair_items(wanted, rows, held)
+        for gone in _batch(sorted(digests.keys() - ids.values()), _DECISIONS_AT_ONCE):
+            with self._write() as connection:
+                connection.execute(
+                    sa.update(items).where(items.c.id.in_(gone)).values(status=closing, closed_at=self._now)
+                )
+                if items is tables.review_items:
+                    retire_sets(connection, gone)
+        due = [at for at, item in enumerate(wanted) if digests.get(ids.get(at)) != item.columns["digest"]]
+        for places in _batch(due, _ITEMS_AT_ONCE):
+            with self._write() as connection:
+                known = [at for at in places if at in ids]
+                for at in known:
+                    _update(connection, items, ids[at], wanted[at], held[ids[at]])
+                connection.execute(sa.delete(members).where(owner.in_([ids[at] for at in known])))
+                ids |= self._insert(connection, items, {at: wanted[at] for at in places if at not in ids})
+                _store_contents(connection, members, {ids[at]: wanted[at] for at in places}, digests)
+        return [ids[at] for at in range(len(wanted))]
+
+    def _insert(
+        self, connection: sa.Connection, items: sa.Table, new: Mapping[int, Wanted]
+    ) -> dict[int, int]:
+        rows = [{**item.columns, "created_at": self._now} for item in new.values()]
+        statement = sa.insert(items).returning(items.c.id, sort_by_parameter_order=True)
+        return dict(zip(new, connection.scalars(statement, rows), strict=True)) if rows else {}
+
+    def store_decisions(self, decisions: Sequence[Decision]) -> list[str]:
+        """One that differs from the current one replaces it, and the old stays as history."""
+        table = tables.classification_decisions
+        names = [field.name for field in fields(Decision)]
+        values = attrgetter(*names)
+        with self._ledger.read() as connection:
+            query = sa.select(table.c.communication_id, table.c.digest).where(
+                table.c.is_current, self._is_routed(table)
+            )
+            current = {row[0]: row[1] for row in connection.execute(query)}
+        digests = [hash_values(values(decision)) for decision in decisions]
+        changed = [
+            pair
+            for pair in zip(decisions, digests, strict=True)
+            if current.get(pair[0].communication_id) != pair[1]
+        ]
+        for batch in _batch(changed, _DECISIONS_AT_ONCE):
+            rows = [
+                dict(
+                    zip(names, values(decision), strict=True),
+                    digest=digest,
+                    is_current=True,
+                    decided_at=self._now,
+                )
+                for decision, digest in batch
+            ]
+            old = [decision.communication_id for decision, _ in batch]
+            with self._write() as connection:
+                connection.execute(
+                    sa.update(table)
+                    .where(table.c.communication_id.in_(old), table.c.is_current)
+                    .values(is_current=False)
+                )
+                connection.execute(sa.insert(table), rows)
+        return digests
+
+
+def _update(connection: sa.Connection, items: sa.Table, id: int, item: Wanted, held: set[str]) -> None:
+    # New mail ends a deferral.
+    woken = {} if held.issuperset(item.mail) else {"deferred_until": None}
+    connection.execute(sa.update(items).where(items.c.id == id), {**item.columns, **woken})
+
+
+def _store_contents(
+    connection: sa.Connection, members: sa.Table, items: Mapping[int, Wanted], older: Container[int]
+) -> None:
+    owner = members.c[0].name
+    rows = [
+        {owner: id, "communication_id": mail, "topics": topics}
+        for id, item in items.items()
+        for mail, topics in item.mail.items()
+    ]
+    connection.execute(sa.insert(members), rows)
+    drafts = [
+        DraftSet(id, strand.matter.code if strand.matter else None, item.proposal.changes, id not in older)
+        for id, item in items.items()
+        if item.proposal and (strand := item.proposal.strand)
+    ]
+    store_sets(connection, drafts)
+
+
+def _batch(items: Sequence[T], size: int) -> Iterator[Sequence[T]]:
+    return (items[start : start + size] for start in range(0, len(items), size))

@@ -1,0 +1,143 @@
+"""A person's direct changes to Projects. Each is written at once, with its event."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from datetime import date
+from typing import TypedDict, Unpack
+
+import sqlalchemy as sa
+
+from lore_pipelines.errors import ConflictError, NotFoundError, UsageError
+from lore_pipelines.home import Home
+from lore_pipelines.projects.project import Project, Responsibility
+from lore_pipelines.projects.queries.projects import read_project, read_projects
+from lore_pipelines.projects.store import (
+    delete_project,
+    dissolve_project,
+    find_clashes,
+    name_company,
+    write_project,
+)
+from lore_pipelines.text.codes import drop_repeats, fold
+
+
+class ProjectChanges(TypedDict, total=False):
+    """A field that is left out stays as it is, and None clears one."""
+
+    title: str
+    responsibility: Responsibility
+    delegated_from: date | None
+    delegated_until: date | None
+    company: str | None
+
+
+def add_project(home: Home, project: Project) -> Project:
+    _refuse_stray_period(project)
+    with home.ledger.write() as connection:
+        return _save(connection, None, project)
+
+
+def edit_project(home: Home, code: str, **changes: Unpack[ProjectChanges]) -> Project:
+    def edit(project: Project) -> Project:
+        edited = replace(project, **changes)
+        if changes.get("delegated_from") or changes.get("delegated_until"):
+            _refuse_stray_period(edited)
+        return edited
+
+    return _change(home, code, edit)
+
+
+def add_alias(home: Home, code: str, alias: str, *, strong: bool = False) -> Project:
+    """For an alias that it has already, this sets the strength."""
+    _refuse_blank(alias, "alias")
+
+    def add(project: Project) -> Project:
+        if strong:
+            return replace(project, strong_aliases=(*project.strong_aliases, alias))
+        still_strong = drop_repeats(project.strong_aliases, besides=[alias])
+        return replace(project, aliases=(*project.aliases, alias), strong_aliases=still_strong)
+
+    return _change(home, code, add)
+
+
+def remove_alias(home: Home, code: str, alias: str) -> Project:
+    def remove(project: Project) -> Project:
+        _require(project, alias, (*project.aliases, *project.strong_aliases), "alias")
+        weak, strong = (drop_repeats(names, [alias]) for names in (project.aliases, project.strong_aliases))
+        return replace(project, aliases=weak, strong_aliases=strong)
+
+    return _change(home, code, remove)
+
+
+def add_variant(home: Home, code: str, variant: str) -> Project:
+    _refuse_blank(variant, "variant")
+    return _change(home, code, lambda project: replace(project, variants=(*project.variants, variant)))
+
+
+def remove_variant(home: Home, code: str, variant: str) -> Project:
+    def remove(project: Project) -> Project:
+        _require(project, variant, project.variants, "variant")
+        return replace(project, variants=drop_repeats(project.variants, besides=[variant]))
+
+    return _change(home, code, remove)
+
+
+def merge_projects(home: Home, code: str, into: str) -> Project:
+    """The first Project's Matters, corrections and names go to the second, and its code becomes a variant."""
+    with home.ledger.write() as connection:
+        source, target = read_project(connection, code), read_project(connection, into)
+        if source == target:
+            raise UsageError(f"{source.code} cannot be merged into itself", "Name two different Projects.")
+        dissolve_project(connection, source, target.code)
+        return _save(connection, target, target.absorb(source))
+
+
+def remove_project(home: Home, code: str) -> Project:
+    with home.ledger.write() as connection:
+        project = read_project(connection, code)
+        delete_project(connection, project)
+    return project
+
+
+def _change(home: Home, code: str, change: Callable[[Project], Project]) -> Project:
+    with home.ledger.write() as connection:
+        before = read_project(connection, code)
+        return _save(connection, before, change(before))
+
+
+def _save(connection: sa.Connection, before: Project | None, project: Project) -> Project:
+    project = project.tidy()
+    if faults := project.list_faults():
+        raise UsageError(f"The Project cannot be saved: {'; '.join(faults)}", "Correct it and try again.")
+    others = [other for other in read_projects(connection).values() if other != before]
+    for _, code, owner in find_clashes([*others, project]):
+        raise ConflictError(
+            f'"{code}" already identifies the Project {owner.code}',
+            "Edit that Project instead, or join the two with `lore project merge`.",
+        )
+    project = replace(project, company=project.company and name_company(connection, project.company))
+    write_project(connection, before, project)
+    return project
+
+
+def _refuse_stray_period(project: Project) -> None:
+    if (
+        project.delegated_from or project.delegated_until
+    ) and project.responsibility is not Responsibility.DELEGATED:
+        raise UsageError(
+            f"{project.code} is {project.responsibility}, and only a delegated Project has a period",
+            "Make its responsibility delegated as well.",
+        )
+
+
+def _refuse_blank(name: str, noun: str) -> None:
+    if not fold(name):
+        raise UsageError(f"The {noun} is blank", "Give some text.")
+
+
+def _require(project: Project, name: str, names: Sequence[str], noun: str) -> None:
+    if fold(name) not in map(fold, names):
+        raise NotFoundError(
+            f'{project.code} has no {noun} "{name}"',
+            f"It has: {', '.join(names)}." if names else "It has none.",
+        )

@@ -1,0 +1,93 @@
+"""Finds the mentions of Projects in a message."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+from itertools import islice
+
+from lore_pipelines.projects.matcher.patterns import compile_shapes, is_whole_code
+from lore_pipelines.projects.matcher.similarity import Similarity
+from lore_pipelines.projects.matcher.terms import Terms, Token, split_tokens
+from lore_pipelines.projects.project import Project
+from lore_pipelines.projects.queries.projects import index_by_key
+from lore_pipelines.projects.records import Form, Mention, Place
+from lore_pipelines.text.codes import drop_repeats, fold, fold_letters, to_key
+
+_Found = tuple[str, Form, str]
+"""A code, how it is mentioned, and in what words."""
+
+_MOST_UNKNOWN_CODES = 10
+
+
+class Scanner:
+    def __init__(self, projects: Sequence[Project]) -> None:
+        self._by_key = index_by_key(projects)
+        codes = (code for project in projects for code in (project.code, *project.variants))
+        self._codes = Terms(filter(_is_distinctive, codes))
+        self._shapes = compile_shapes(project.code for project in projects)
+
+        self._named: dict[tuple[Form, str], list[str]] = defaultdict(list)
+        for project in projects:
+            names = (*project.strong_aliases, project.title, *project.aliases)
+            for name in filter(_is_distinctive, drop_repeats(names, besides=[project.code])):
+                form = Form.STRONG_ALIAS if name in project.strong_aliases else Form.ALIAS
+                self._named[form, name].append(project.code)
+        # Apart, so that a long weak alias cannot hide a strong one that it contains.
+        self._names = {
+            wanted: Terms(name for form, name in self._named if form is wanted)
+            for wanted in (Form.STRONG_ALIAS, Form.ALIAS)
+        }
+        self._similarity = Similarity(
+            (code, name) for (_, name), codes in self._named.items() for code in codes
+        )
+
+    def scan(self, communication_id: str, texts: Mapping[Place, str]) -> list[Mention]:
+        """Each different mention once."""
+        mentions = [
+            Mention(communication_id, code, form, place, words)
+            for place, text in texts.items()
+            if text
+            for code, form, words in dict.fromkeys(self._find(fold_letters(text), place))
+        ]
+        mentioned = {mention.code for mention in mentions}
+        return mentions + [
+            Mention(communication_id, code, Form.SIMILAR_WORDS, Place.SUBJECT, name, likeness)
+            for code, name, likeness in self._similarity.rank(texts.get(Place.SUBJECT, ""))
+            if code not in mentioned
+        ]
+
+    def _find(self, text: str, place: Place) -> Iterator[_Found]:
+        """Quoted history is searched for known codes only."""
+        tokens = split_tokens(text)
+        taken = set()
+        for code, match in self._codes.find(text, tokens):
+            if _is_whole(match, place):
+                taken.add(match.start())
+                yield _describe_code(self._by_key[to_key(code)], match[0])
+        if place is not Place.QUOTED_HISTORY:
+            alike = (match for match in self._shapes.finditer(text) if match.start() not in taken)
+            unknown = dict.fromkeys(fold(match[0]).upper() for match in alike if _is_whole(match, place))
+            yield from ((code, Form.UNKNOWN_CODE, code) for code in islice(unknown, _MOST_UNKNOWN_CODES))
+            yield from self._find_names(text, tokens)
+
+    def _find_names(self, text: str, tokens: set[Token]) -> Iterator[_Found]:
+        for form, terms in self._names.items():
+            for name, _ in terms.find(text, tokens):
+                yield from ((code, form, name) for code in self._named[form, name])
+
+
+def _is_distinctive(term: str) -> bool:
+    """A lone letter or a small number is in most mail by chance."""
+    folded = fold(term)
+    return len(folded) > (2 if folded.isdigit() else 1)
+
+
+def _is_whole(match: re.Match[str], place: Place) -> bool:
+    return is_whole_code(match, in_file_name=place is Place.ATTACHMENT_NAME)
+
+
+def _describe_code(project: Project, written: str) -> _Found:
+    if fold(written) == fold(project.code):
+        return project.code, Form.CODE, project.code
+    form = Form.PADDED_CODE if to_key(written) == to_key(project.code) else Form.VARIANT
+    return project.code, form, fold(written).upper()

@@ -1,0 +1,157 @@
+"""Offers the Project Candidates in the seed file, around whatever the user has made of it."""
+
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from pathlib import Path
+
+import sqlalchemy as sa
+
+from lore_pipelines.home import Home
+from lore_pipelines.projects.project import Project
+from lore_pipelines.projects.queries.projects import index_by_key, list_projects
+from lore_pipelines.projects.seeds.cells import join_names, looks_converted, split_names
+from lore_pipelines.projects.seeds.file import SeedFile, SeedRow, read_seed_file, write_seed_file
+from lore_pipelines.projects.tables import seed_offers
+from lore_pipelines.stages.build import lock_stage
+from lore_pipelines.storage.ledger.database import upsert
+from lore_pipelines.text.codes import drop_repeats, to_key
+from lore_pipelines.text.dates import read_dates
+from lore_pipelines.vault.records import PROJECT_CANDIDATES, ProjectCandidate
+
+
+@dataclass(frozen=True)
+class Extraction:
+    path: Path
+    rows: int
+    added: tuple[str, ...]
+    """The codes of the new rows."""
+    undecided: int
+    left_out: tuple[str, ...]
+    """Candidates whose rows the user deleted."""
+
+
+@dataclass(frozen=True)
+class _Offer:
+    """What the file has been given for one code. Where the file differs, the user has edited it."""
+
+    title: str = ""
+    names: tuple[str, ...] = ()
+
+
+def extract_seeds(home: Home, path: Path) -> Extraction:
+    """Takes the Candidates as the lake has them. Projects that are not in the file yet are added too."""
+    path = path.expanduser().resolve()
+    candidates = {to_key(found.code): found for found in home.lake.read_all(PROJECT_CANDIDATES)}
+    projects = index_by_key(list_projects(home))
+    with lock_stage(home, "seeds"):
+        is_new = not path.exists() or path.stat().st_size == 0
+        seed = SeedFile(path) if is_new else read_seed_file(path)
+        for row in seed.rows:
+            _restore_date_code(row, candidates)
+        present = {to_key(row.get("code")) for row in seed.rows}
+        offers = {} if is_new else _read_offers(home, path, present)
+        codes = {key: found.code for key, found in candidates.items()}
+        codes |= {to_key(project.code): project.code for project in projects.values()}
+        missing = {key: code for key, code in codes.items() if key not in present}
+        added = [_make_row(code, projects.get(key)) for key, code in missing.items() if key not in offers]
+        seed.rows += added
+        for row in seed.rows:
+            key = to_key(row.get("code"))
+            _refresh(row, candidates.get(key), offers.get(key, _Offer()))
+        seed.rows.sort(key=lambda row: -int(row.get("occurrences")) if row.get("code") else 0)
+        write_seed_file(seed)
+        offers |= {key: _extend(offers.get(key, _Offer()), candidates.get(key)) for key in codes}
+        _write_offers(home, path, offers)
+    new_codes = tuple(row.get("code") for row in added)
+    return Extraction(
+        path,
+        len(seed.rows),
+        new_codes,
+        undecided=sum(map(_is_undecided, seed.rows)),
+        left_out=drop_repeats(missing.values(), besides=new_codes),
+    )
+
+
+def _is_undecided(row: SeedRow) -> bool:
+    return (
+        bool(row.get("code")) and row.get("status").lower() in ("", "candidate") and not row.get("merge_into")
+    )
+
+
+def _restore_date_code(row: SeedRow, candidates: Mapping[str, ProjectCandidate]) -> None:
+    """A link to a daily note has a date for its code, which Excel saves in its own way."""
+    written = row.get("code")
+    if to_key(written) in candidates or not looks_converted(written):
+        return
+    for day in read_dates(written).values():
+        if found := candidates.get(to_key(day.isoformat())):
+            row.values |= {column: found.code for column in ("code", "title") if row.get(column) == written}
+            return
+
+
+def _make_row(code: str, project: Project | None) -> SeedRow:
+    if project is None:
+        return SeedRow({"code": code, "status": "candidate"})
+    if project.code != code:
+        return SeedRow({"code": code, "status": "candidate", "merge_into": project.code})
+    return SeedRow(
+        {
+            "code": code,
+            "title": project.title,
+            "status": "confirmed",
+            "responsibility": project.responsibility.value,
+            "delegated_from": str(project.delegated_from or ""),
+            "delegated_until": str(project.delegated_until or ""),
+            "aliases": join_names(project.aliases),
+            "strong_aliases": join_names(project.strong_aliases),
+            "variants": join_names(project.variants),
+            "company": project.company or "",
+        }
+    )
+
+
+def _refresh(row: SeedRow, candidate: ProjectCandidate | None, offer: _Offer) -> None:
+    if row.get("code"):
+        row.values["occurrences"] = str(candidate.occurrences if candidate else 0)
+    if candidate is None:
+        return
+    if (row.number is None and not row.get("title")) or (
+        _is_undecided(row) and row.get("title") == offer.title
+    ):
+        row.values["title"] = candidate.title
+    known = [*offer.names, row.get("code"), *split_names(row.get("strong_aliases"))]
+    for column, names in (("aliases", candidate.aliases), ("variants", candidate.variants)):
+        kept = split_names(row.get(column))
+        if news := drop_repeats(names, besides=[*known, *kept]):
+            row.values[column] = join_names([*kept, *news])
+
+
+def _extend(offer: _Offer, candidate: ProjectCandidate | None) -> _Offer:
+    if candidate is None:
+        return offer
+    return _Offer(candidate.title, drop_repeats([*offer.names, *candidate.aliases, *candidate.variants]))
+
+
+def _read_offers(home: Home, path: Path, present: Collection[str]) -> dict[str, _Offer]:
+    """The rows of a file that was never written here are taken for copies from the last one that was."""
+    order = ((seed_offers.c.path == str(path)).desc(), seed_offers.c.offered_at.desc())
+    with home.ledger.read() as connection:
+        last = connection.execute(sa.select(seed_offers).order_by(*order).limit(1)).first()
+    if last is None:
+        return {}
+    return {
+        key: _Offer(title, tuple(names))
+        for key, (title, names) in last.candidates.items()
+        if key in present or last.path == str(path)
+    }
+
+
+def _write_offers(home: Home, path: Path, offers: Mapping[str, _Offer]) -> None:
+    stored = {key: [offer.title, offer.names] for key, offer in offers.items()}
+    with home.ledger.write() as connection:
+        upsert(
+            connection,
+            seed_offers,
+            [{"path": str(path), "offered_at": datetime.now(UTC), "candidates": stored}],
+        )

@@ -1,0 +1,110 @@
+"""Brings the index up to date with its sections."""
+
+import sqlite3
+from collections.abc import Iterable, Sequence
+from datetime import UTC
+
+from lore_pipelines.hashes import hash_bytes, hash_values
+from lore_pipelines.home import Home
+from lore_pipelines.progress import track
+from lore_pipelines.search.chunks import cut_chunks
+from lore_pipelines.search.section import Card, Entry, Section
+from lore_pipelines.search.terms import to_terms
+from lore_pipelines.serialization import to_json
+
+
+def _fingerprint_slices(home: Home, sections: Sequence[Section]) -> dict[tuple[str, str], str]:
+    return {
+        (section.name, partition): hash_values(section.version, inputs)
+        for section in sections
+        for partition, inputs in section.fingerprint(home).items()
+    }
+
+
+def fingerprint_index(home: Home, sections: Sequence[Section]) -> str:
+    return hash_values(sorted(_fingerprint_slices(home, sections).items()))
+
+
+def update_index(home: Home, sections: Sequence[Section]) -> int:
+    """Returns how many slices changed. Readers see the index as it was until all of them have."""
+    by_name = {section.name: section for section in sections}
+    wanted = _fingerprint_slices(home, sections)
+    with home.index.update() as connection:
+        connection.create_function("to_terms", 1, to_terms, deterministic=True)
+        connection.executescript("PRAGMA foreign_keys = ON; PRAGMA cache_size = -65536; BEGIN IMMEDIATE;")
+        stored = {
+            row[:2]: row[2]
+            for row in connection.execute("SELECT section, partition, fingerprint FROM slices")
+        }
+        stale = {
+            key: wanted.get(key) for key in sorted({*wanted, *stored}) if wanted.get(key) != stored.get(key)
+        }
+        for (name, partition), fingerprint in track(stale.items(), "indexing"):
+            (number,) = connection.execute(
+                "INSERT INTO slices (section, partition, fingerprint) VALUES (?, ?, ?)"
+                " ON CONFLICT DO UPDATE SET fingerprint = excluded.fingerprint RETURNING number",
+                (name, partition, fingerprint or ""),
+            ).fetchone()
+            _replace_slice(connection, number, by_name[name].read(home, partition) if fingerprint else ())
+            if not fingerprint:
+                connection.execute("DELETE FROM slices WHERE number = ?", (number,))
+        connection.execute("COMMIT")
+    return len(stale)
+
+
+def _replace_slice(connection: sqlite3.Connection, number: int, contents: Iterable[Entry | Card]) -> None:
+    connection.execute("DELETE FROM cards WHERE slice = ?", (number,))
+    outdated = dict(connection.execute("SELECT digest, number FROM entries WHERE slice = ?", (number,)))
+    (last_chunk,) = connection.execute("SELECT coalesce(max(number), 0) FROM chunks").fetchone()
+    for content in contents:
+        if isinstance(content, Card):
+            _insert_card(connection, number, content)
+        elif not outdated.pop(digest := _digest(content), None):
+            _insert_entry(connection, number, content, digest)
+    # In one statement: FTS5 writes out its buffer whenever another table's statement comes between.
+    connection.execute(
+        "INSERT INTO terms (rowid, heading, text)"
+        " SELECT chunk, to_terms(heading), to_terms(text) FROM chunk_texts WHERE chunk > ?",
+        (last_chunk,),
+    )
+    for entry in outdated.values():
+        _delete_entry(connection, entry)
+
+
+def _digest(entry: Entry) -> str:
+    rest = (entry.kind, entry.id, entry.title, entry.author, entry.date, entry.project, entry.url)
+    texts = [repr(rest), entry.text, entry.quoted, *(text for pair in entry.attachments for text in pair)]
+    return hash_bytes("\0".join(texts).encode())[:32]
+
+
+def _insert_card(connection: sqlite3.Connection, slice: int, card: Card) -> None:
+    number = connection.execute(
+        "INSERT INTO cards (slice, kind, id, body) VALUES (?, ?, ?, ?)",
+        (slice, card.kind, card.id, to_json(card.body)),
+    ).lastrowid
+    connection.executemany("INSERT INTO card_keys VALUES (?, ?)", [(key, number) for key in set(card.keys)])
+
+
+def _insert_entry(connection: sqlite3.Connection, slice: int, entry: Entry, digest: str) -> None:
+    date = entry.date and entry.date.astimezone(UTC).isoformat(timespec="seconds")
+    number = connection.execute(
+        "INSERT INTO entries (slice, kind, id, title, author, date, project, url, digest)"
+        " VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)",
+        (slice, entry.kind, entry.id, entry.title, entry.author, date, entry.project, entry.url, digest),
+    ).lastrowid
+    for chunk in cut_chunks(entry):
+        row = connection.execute("INSERT INTO chunks (entry, role) VALUES (?, ?)", (number, chunk.role))
+        connection.execute(
+            "INSERT INTO chunk_texts VALUES (?, ?, ?)", (row.lastrowid, chunk.heading, chunk.text)
+        )
+
+
+def _delete_entry(connection: sqlite3.Connection, number: int) -> None:
+    # A table without content forgets a row only when it is given the row's terms again.
+    connection.execute(
+        "INSERT INTO terms (terms, rowid, heading, text)"
+        " SELECT 'delete', chunk, to_terms(heading), to_terms(text)"
+        " FROM chunks JOIN chunk_texts ON chunk = number WHERE entry = ?",
+        (number,),
+    )
+    connection.execute("DELETE FROM entries WHERE number = ?", (number,))

@@ -1,0 +1,157 @@
+"""Joins what a source's payloads say into items, discussions, events and links."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from datetime import UTC, datetime
+
+from lore_pipelines.hashes import hash_bytes
+from lore_pipelines.months import to_month
+from lore_pipelines.storage.receipt import Failure
+from lore_pipelines.tracker.drafts import Contents, Draft, Post
+from lore_pipelines.tracker.links import find_links
+from lore_pipelines.tracker.records import (
+    Discussion,
+    DiscussionKind,
+    Event,
+    Link,
+    Note,
+    State,
+    TrackerItem,
+    name_item,
+)
+
+_EARLIEST = datetime.min.replace(tzinfo=UTC)
+
+
+@dataclass(frozen=True)
+class Tracker:
+    items: Sequence[TrackerItem]
+    discussions: Sequence[Discussion]
+    events: Sequence[Event]
+    links: Sequence[Link]
+    failures: Sequence[Failure]
+
+
+def assemble_tracker(name: str, payloads: Sequence[Contents]) -> Tracker:
+    """The source's main project is called `name`. In an export of several, the others keep their paths."""
+    drafts = [draft for contents in payloads for draft in contents.drafts]
+    paths = Counter(draft.item.project for draft in drafts if draft.item.project)
+    main = name if name in paths else max(sorted(paths), key=paths.__getitem__, default="")
+    loose = defaultdict(list)
+    for each in (each for contents in payloads for each in contents.loose_posts):
+        loose[each.handle].append(each.post)
+
+    copies = defaultdict(list)
+    for draft in drafts:
+        project = name if draft.item.project in ("", main) else draft.item.project
+        copies[project, draft.item.entity_type, draft.item.iid].append(draft)
+    joined = []
+    for key, versions in sorted(copies.items()):
+        draft = _merge(versions)
+        item = replace(draft.item, id=name_item(*key), project=key[0])
+        joined.append(replace(draft, item=item, posts=(*draft.posts, *loose.pop(draft.handle, ()))))
+
+    failures = [failure for contents in payloads for failure in contents.failures]
+    failures += [Failure(handle, "The export has comments on it, but not the item") for handle in loose]
+    events = {draft.item.id: _list_events(draft) for draft in joined}
+    return Tracker(
+        [_name_closer(draft.item, events[draft.item.id]) for draft in joined],
+        sorted((each for draft in joined for each in _list_discussions(draft)), key=lambda each: each.month),
+        [event for each in events.values() for event in each],
+        find_links(joined, {main.casefold(): name}),
+        failures,
+    )
+
+
+def _merge(versions: Sequence[Draft]) -> Draft:
+    """GitHub lists a pull request among the issues too, with other fields. The newer copy wins."""
+    newest, *older = sorted(versions, key=lambda draft: draft.item.updated_at or _EARLIEST)[::-1]
+    for other in older:
+        item = newest.item
+        known = ["head_commit", "commits", "files", "author_association"]
+        known += ["merge_commit", "closed_by", "resolution"] if other.item.state is item.state else []
+        kinds = {(post.kind, bool(post.note.verdict)) for post in newest.posts}
+        newest = replace(
+            newest,
+            item=replace(item, **{name: getattr(item, name) or getattr(other.item, name) for name in known}),
+            posts=(*newest.posts, *(p for p in other.posts if (p.kind, bool(p.note.verdict)) not in kinds)),
+            events=(*newest.events, *other.events),
+            references=(*newest.references, *other.references),
+        )
+    return newest
+
+
+def _list_events(draft: Draft) -> list[Event]:
+    item = draft.item
+    events = [replace(event, item_id=item.id) for event in dict.fromkeys(draft.events)]
+    if item.state is not State.OPEN and item.closed_at and all(e.kind != item.state for e in events):
+        events.append(Event(item.id, item.state.value, item.closed_by, item.closed_at, item.merge_commit))
+    if item.state is State.MERGED and item.closed_at:
+        # GitHub reports a merge as a closing as well.
+        merged_at = item.closed_at
+        events = [e for e in events if e.kind != "closed" or (e.created_at or merged_at) < merged_at]
+    return sorted(events, key=lambda event: event.created_at or _EARLIEST)
+
+
+def _name_closer(item: TrackerItem, events: Sequence[Event]) -> TrackerItem:
+    closers = [event.actor for event in events if event.kind == item.state]
+    return replace(item, closed_by=closers[-1]) if closers and not item.closed_by else item
+
+
+def _list_discussions(draft: Draft) -> Iterator[Discussion]:
+    item = draft.item
+    threads: dict[str | None, list[Post]] = {None: []}
+    for post in sorted(_identify(item, draft.posts), key=lambda post: post.note.created_at or _EARLIEST):
+        threads.setdefault(post.thread, []).append(post)
+    # Items and comments are numbered apart, so the item's ID may be a comment's too.
+    is_free = all(post.note.id != draft.opening_id for post in threads[None])
+    opening = Note(
+        draft.opening_id if draft.opening_id and is_free else _make_id(item, item.author, item.created_at, 0),
+        item.author,
+        item.created_at,
+        item.body,
+        item.url,
+        item.author_association,
+        by_bot=item.by_bot,
+    )
+    threads[None].insert(0, Post(opening, kind=DiscussionKind.CONVERSATION))
+    for thread, posts in threads.items():
+        first = posts[0]
+        yield Discussion(
+            id=item.id if thread is None else f"{item.id}/{first.note.id if thread[:1] in '@' else thread}",
+            item_id=item.id,
+            project=item.project,
+            entity_type=item.entity_type,
+            iid=item.iid,
+            kind=first.kind,
+            title=item.title,
+            root_note_id=None if thread is None else first.note.id,
+            path=first.path,
+            resolved=first.resolved,
+            month=to_month(first.note.created_at or item.created_at),
+            notes=tuple(post.note for post in posts),
+        )
+
+
+def _identify(item: TrackerItem, posts: Iterable[Post]) -> Iterator[Post]:
+    """Gives an ID to each note that lacks one, and drops a note that the export lists twice."""
+    seen: set[tuple[DiscussionKind, str]] = set()
+    alike: Counter[tuple[str | None, datetime | None]] = Counter()
+    for post in posts:
+        note = post.note
+        if not note.id:
+            alike[note.author, note.created_at] += 1
+            made = _make_id(item, note.author, note.created_at, alike[note.author, note.created_at])
+            yield replace(post, note=replace(note, id=made, url=note.url or item.url))
+        elif (post.kind, note.id) not in seen:
+            seen.add((post.kind, note.id))
+            yield post
+
+
+def _make_id(item: TrackerItem, author: str | None, written: datetime | None, ordinal: int) -> str:
+    """`ordinal` tells apart the comments of one review, which share their author and time."""
+    parts = (
+        f"{item.entity_type} {item.iid}\n{author or ''}\n{written.isoformat() if written else ''}\n{ordinal}"
+    )
+    return f"n{hash_bytes(parts.encode())[:15]}"

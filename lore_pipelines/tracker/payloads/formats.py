@@ -1,0 +1,118 @@
+"""Tells by a payload's content which format it is in, and reads it."""
+
+import json
+import re
+from collections.abc import Iterator
+from pathlib import PurePosixPath
+
+from pydantic import ValidationError
+
+from lore_pipelines.errors import InputError
+from lore_pipelines.storage.receipt import Failure
+from lore_pipelines.text.decoder import decode_text
+from lore_pipelines.text.json_values import split_values
+from lore_pipelines.text.spreadsheets import NoHeaderError
+from lore_pipelines.tracker.drafts import Contents
+from lore_pipelines.tracker.payloads.fields import Json
+from lore_pipelines.tracker.payloads.github import read_github_comment, read_github_item, unwrap_item
+from lore_pipelines.tracker.payloads.gitlab import read_gitlab_item, read_gitlab_notes
+from lore_pipelines.tracker.payloads.spreadsheet import read_spreadsheet
+
+# After any byte order mark, and in UTF-16 or UTF-32 too.
+_JSON_START = re.compile(rb"[\s\x00\xef\xbb\xbf\xfe\xff]*[\[{]")
+_LATE_JSON = re.compile(rb"(?:\xef\xbb\xbf)?((?:```|//|#)[^\n]{0,200})\n\s*[\[{]")
+_JSON_LINE = re.compile(r'^\{\s?".*\}\s*$', re.MULTILINE)
+_REQUEST_LISTS = ("pulls", "pull_requests", "merge_requests")
+_WRAPPERS = ("issues", *_REQUEST_LISTS, "items")
+
+
+class NotAnExportError(InputError):
+    def __init__(self, name: str) -> None:
+        super().__init__(
+            f"{name} holds no issue or merge request that Lore recognises",
+            "Give JSON from GitHub, GitLab or `gh` (with number and title), a backup folder, an IETF"
+            " archive.json, or CSV from Jira or Bugzilla (with Summary and Issue key, Issue id or Bug ID).",
+        )
+
+
+def read_payload(content: bytes, name: str) -> Contents:
+    """One bad item is a failure in the result; a payload that is broken as a whole raises `InputError`."""
+    text = _decode(content) if _JSON_START.match(content) else ""
+    try:
+        contents = _read_json(text, name) if text else read_spreadsheet(content, name)
+    except NoHeaderError:
+        if found := _LATE_JSON.match(content):
+            raise InputError(
+                f"{name} line 1 is not JSON: {found[1].decode(errors='replace').strip()}",
+                "Remove the comment or the fence around the JSON.",
+            ) from None
+        raise NotAnExportError(name) from None
+    if contents.failures and not (contents.drafts or contents.loose_posts):
+        first = contents.failures[0]
+        raise InputError(f"{first.item}: {first.reason}", "Correct it, or export it again.")
+    return contents
+
+
+def _read_json(text: str, name: str) -> Contents:
+    contents = Contents()
+    unknown = []
+
+    def skip_line(where: str, reason: str) -> bool:
+        """Only in JSON Lines. Telling that can take a scan of the whole text, so it waits for an error."""
+        if text.lstrip().startswith("[") or not _JSON_LINE.search(text):
+            return False
+        contents.failures.append(Failure(where, reason))
+        return True
+
+    values = split_values(text, name, "If the file was cut short, export it again.", skip_line)
+    objects = (each for _, value in values for each in _list_objects(value, PurePosixPath(name).parent.name))
+    for place, (raw, heading) in enumerate(objects, 1):
+        try:
+            if not (isinstance(raw, dict) and _read_object(unwrap_item(raw), heading, contents)):
+                unknown.append(
+                    Failure(f"{name} object {place}", "It is not an issue, a merge request or a comment")
+                )
+        except ValidationError as error:
+            problem = error.errors()[0]
+            reason = f"{'.'.join(map(str, problem['loc']))}: {problem['msg']}"
+            contents.failures.append(Failure(f"{name} object {place}", reason))
+    if unknown and not (contents.drafts or contents.loose_posts or contents.failures):
+        raise NotAnExportError(name)
+    contents.failures += unknown
+    return contents
+
+
+def _decode(content: bytes) -> str:
+    try:
+        return content.decode(json.detect_encoding(content))
+    except UnicodeDecodeError:
+        return decode_text(content)
+
+
+def _list_objects(value: object, heading: str) -> Iterator[tuple[object, str]]:
+    """Each with the key or the folder that it stands under, which may be all that shows its type."""
+    if isinstance(value, list):
+        for each in value:
+            yield from _list_objects(each, heading)
+    elif isinstance(value, dict) and (keys := [k for k in _WRAPPERS if isinstance(value.get(k), list)]):
+        for key in keys:
+            yield from _list_objects(value[key], key)
+    else:
+        yield value, heading
+
+
+def _read_object(raw: Json, heading: str, contents: Contents) -> bool:
+    """Adds the object to `contents` if it is of a known kind. A milestone, too, has a number and a title."""
+    if "open_issues" in raw or "/milestones/" in str(raw.get("web_url")):
+        return False
+    if "iid" in raw:
+        contents.drafts.append(read_gitlab_item(raw, is_request=heading in _REQUEST_LISTS))
+    elif "number" in raw:
+        contents.drafts.append(read_github_item(raw, is_pull=heading in _REQUEST_LISTS))
+    elif "individual_note" in raw or "noteable_type" in raw:
+        contents.loose_posts += read_gitlab_notes(raw)
+    elif "body" in raw and ("issue_url" in raw or "pull_request_url" in raw):
+        contents.loose_posts.append(read_github_comment(raw))
+    else:
+        return False
+    return True

@@ -1,0 +1,76 @@
+"""Triage in words, for the terminal and the reports alike."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+
+from lore_pipelines.triage.enums import Basis, Claim, PatternKind
+from lore_pipelines.triage.next_step import name_missing
+from lore_pipelines.triage.queries import ItemTriage, Nearby, Related
+from lore_pipelines.triage.records import TriageItem
+
+PATTERN_NAMES = {
+    PatternKind.SAME_BUG: "Same bug, many reports",
+    PatternKind.COMPETING_PRS: "Competing pull requests",
+    PatternKind.FEATURE_CREEP: "Feature creep",
+    PatternKind.XY_PROBLEM: "XY problem",
+}
+RELATION_NAMES = {
+    "fixes": "Fixes",
+    "fixed_by": "Addressed by",
+    "duplicate_of": "Duplicate of",
+    "duplicated_by": "Duplicated by",
+    "competes_with": "Competes with",
+    "blocks": "Blocks",
+    "blocked_by": "Blocked by",
+    "shares_root_cause": "Shares a root cause with",
+    "mentions": "Mentions",
+    "mentioned_by": "Mentioned by",
+}
+_WORTH_A_LOOK = 0.3
+
+
+def spell(value: str) -> str:
+    return value.replace("_", " ")
+
+
+def explain_rank(row: TriageItem) -> str:
+    against = "; ".join(each.text for each in row.reasons if each.points < 0)
+    return "; ".join(each.text for each in row.reasons if each.points > 0) + (
+        f"; but {against}" if against else ""
+    )
+
+
+def explain_relation(related: Related) -> str:
+    return f"{related.fit} fit: {related.detail}" if related.fit else related.detail
+
+
+def list_similar(triage: ItemTriage) -> list[Nearby]:
+    """The candidates that a person should look at, though Lore does not call them duplicates."""
+    return [each for each in triage.candidates if each.similarity >= _WORTH_A_LOOK and not each.is_duplicate]
+
+
+def list_findings(row: TriageItem) -> Iterator[tuple[str, str, str]]:
+    """Each finding's name, its value, and its evidence where that says more than the value."""
+    quotes = defaultdict(list)
+    for each in row.evidence:
+        quotes[each.claim].append(each.quote)
+    is_predicted = row.type_basis in (Basis.MODEL, Basis.PROJECT)
+    findings: list[tuple[Claim, str | None]] = [
+        (Claim.TYPE, f"{row.item_type} ({row.confidence:.0%} sure)" if is_predicted else row.item_type),
+        (Claim.NEED, row.need),
+        *([(Claim.ATTEMPTED_SOLUTION, row.attempted_solution)] if row.attempted_solution else []),
+        (Claim.SEVERITY, row.severity),
+        (Claim.TONE, row.tone),
+        (Claim.ACTIONABILITY, row.actionability and spell(row.actionability)),
+    ]
+    if row.change:
+        taught = vars(row.change) | {"edge_cases": " ".join(row.change.edge_cases)}
+        findings += [(Claim(name), value) for name, value in taught.items()]
+    for claim, value in findings:
+        shown = (
+            ["set by a person"] if ("item_type" if claim is Claim.TYPE else claim) in row.corrected else []
+        )
+        shown += [quote for quote in quotes[claim] if quote not in (value or "")]
+        yield spell(claim).capitalize(), value or "unknown", " / ".join(shown)
+    if row.missing:
+        yield "Missing", name_missing(row.missing), ""

@@ -1,0 +1,112 @@
+"""Turns a template and records into a page, in the language and theme of the request."""
+
+import re
+from collections.abc import Iterable
+from datetime import date
+from functools import cache
+from http import HTTPStatus
+from pathlib import Path
+
+import jinja2
+from fastapi import Request
+from fastapi.responses import HTMLResponse
+from markupsafe import Markup, escape
+
+from lore_pipelines.decisions.source_names import describe_source
+from lore_pipelines.hashes import hash_bytes
+from lore_pipelines.web import links
+from lore_pipelines.web.i18n import Language, choose_language, mark_code
+
+STATIC = Path(__file__).with_name("static")
+THEMES = ("auto", "light", "dark")
+
+_POLICY = (
+    "default-src 'none'; style-src 'self'; script-src 'self'; img-src 'self'; frame-src 'self';"
+    " connect-src 'self'; form-action 'self'; base-uri 'none'; frame-ancestors 'none'"
+)
+# Advice about options, IDs and routes is for someone at a terminal. A page has links and fields instead.
+_FOR_A_TERMINAL = re.compile(r"--\w|`lore (?:review|intake|search|why|\w+ (?:list|show))|/openapi")
+
+
+def read_language(request: Request) -> Language:
+    return choose_language(request.cookies.get("lore_language"), request.headers.get("accept-language", ""))
+
+
+def render(request: Request, template: str, status: int = HTTPStatus.OK, /, **values: object) -> HTMLResponse:
+    def vary(**changes: object) -> str:
+        """This page with other parameters."""
+        kept = [(name, value) for name, value in request.query_params.multi_items() if name not in changes]
+        return links.add_query(path, [*kept, *changes.items()])
+
+    path = request.scope["raw_path"].decode("latin-1").partition("?")[0]
+    theme = request.cookies.get("lore_theme")
+    page = load_templates(read_language(request).code).get_template(template)
+    shared = {"vary": vary, "theme": theme if theme in THEMES else THEMES[0], "section": path.split("/")[1]}
+    return HTMLResponse(page.render(**shared, **values), status, {"Content-Security-Policy": _POLICY})
+
+
+def render_failure(request: Request, status: int, message: str, suggestion: str) -> HTMLResponse:
+    advice = to_advice(suggestion)
+    values = {"status": status, "message": message, "advice": advice, "waiting": 0, "notice": None}
+    return render(request, "failure.html", status, **values)
+
+
+def to_advice(suggestion: str) -> str:
+    return "" if _FOR_A_TERMINAL.search(suggestion) else suggestion
+
+
+@cache
+def load_templates(language_code: str) -> jinja2.Environment:
+    language = choose_language(language_code, "")
+    templates = jinja2.Environment(
+        loader=jinja2.PackageLoader(__package__),
+        autoescape=True,
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+        auto_reload=False,
+        finalize=lambda value: "" if value is None else value,
+    )
+    templates.globals |= {
+        "_": language.say,
+        "language": language,
+        "link": links.link,
+        "link_entry": links.link_entry,
+        "static": _link_static,
+        "today": date.today,
+    }
+    templates.filters |= {
+        "code": mark_code,
+        "day": language.format_day,
+        "external": links.to_external,
+        "highlight": highlight,
+        "number": "{:,}".format,
+        "quotations": _to_patterns,
+        "retell": language.retell,
+        "source": lambda source: language.retell(describe_source(source)),
+        "term": language.name,
+        "time": language.format_time,
+    }
+    return templates
+
+
+@cache
+def _link_static(name: str) -> str:
+    """The address changes with the file, so a browser may keep it."""
+    return links.link("static", name, v=hash_bytes((STATIC / name).read_bytes())[:8])
+
+
+def _to_patterns(quotations: Iterable[str]) -> list[str]:
+    """The longest first. A quotation has lost its source's line ends, even those inside a Chinese word."""
+    letters = {re.sub(r"\s", "", quotation.strip("…")) for quotation in quotations} - {""}
+    return [r"\s*".join(map(re.escape, each)) for each in sorted(letters, key=len, reverse=True)]
+
+
+def highlight(text: str, patterns: Iterable[str]) -> Markup:
+    """Escapes text, and marks where any of the regular expressions matches."""
+    pattern = "|".join(patterns)
+    pieces, end = [], 0
+    for found in re.finditer(pattern, text, re.IGNORECASE) if pattern else ():
+        pieces += [escape(text[end : found.start()]), Markup("<mark>{}</mark>").format(found[0])]
+        end = found.end()
+    return Markup().join([*pieces, text[end:]])
