@@ -3,8 +3,8 @@ from hypothesis import given, settings, strategies
 
 from lore_pipelines.config.coverage import CategoryConfig
 from lore_pipelines.coverage.categories import define_categories, load_checklist
+from lore_pipelines.coverage.model.passages import split_passages
 from lore_pipelines.coverage.model.schema import Exchange
-from lore_pipelines.coverage.model.segments import split_passages
 from lore_pipelines.coverage.model.solver import CoverageSolver
 from lore_pipelines.text.sentences import is_quoted_from
 

@@ -7,9 +7,9 @@ from pathlib import Path
 
 import numpy as np
 
+from lore_pipelines.coverage.model.features import Encode, Signal, SignalReader
+from lore_pipelines.coverage.model.passages import split_passages
 from lore_pipelines.coverage.model.schema import AnswerReading, Exchange, Finding
-from lore_pipelines.coverage.model.segments import split_passages
-from lore_pipelines.coverage.model.signals import Encode, Signal, SignalReader
 from lore_pipelines.coverage.model.topics import Array, TopicModel
 from lore_pipelines.llm.encoder.embeddings import Encoder
 from lore_pipelines.llm.linear import LinearModel, locate_weights

@@ -13,7 +13,7 @@ from sklearn.feature_extraction import DictVectorizer
 from lore_pipelines.coverage.categories import CHECKLISTS, list_shipped, load_checklist
 from lore_pipelines.coverage.model.evaluation import SEEN
 from lore_pipelines.coverage.model.examples import Sample, make_trials, read_samples
-from lore_pipelines.coverage.model.signals import Signal, SignalReader
+from lore_pipelines.coverage.model.features import Signal, SignalReader
 from lore_pipelines.coverage.model.solver import INFORMS, WEIGHTS, encode_ahead
 from lore_pipelines.coverage.model.task import COVERAGE_TASK
 from lore_pipelines.coverage.model.topics import (

@@ -6,8 +6,8 @@ from lore_pipelines.tracker.records import EntityType
 from lore_pipelines.triage.cues import Cues
 from lore_pipelines.triage.enums import Actionability, Claim
 from lore_pipelines.triage.model import issues
+from lore_pipelines.triage.model.merge_requests import read_lesson
 from lore_pipelines.triage.model.passages import Passages, Sentence, find_first
-from lore_pipelines.triage.model.pulls import read_lesson
 from lore_pipelines.triage.model.schema import IntentReading, Quotation, Submission, TypeOdds
 
 

@@ -13,8 +13,8 @@ from lore_pipelines.triage.cues import Cues, load_cues
 from lore_pipelines.triage.enums import ItemType
 from lore_pipelines.triage.model.assessment import assess
 from lore_pipelines.triage.model.features import describe, describe_titles, is_english
+from lore_pipelines.triage.model.merge_requests import is_repair
 from lore_pipelines.triage.model.passages import Passages, split_passages
-from lore_pipelines.triage.model.pulls import is_repair
 from lore_pipelines.triage.model.schema import IntentReading, Submission, TypeOdds
 
 WEIGHTS = Path(__file__).with_name("weights")

@@ -9,8 +9,8 @@ import numpy as np
 
 from lore_pipelines.coverage.categories import CHECKLISTS, Category, list_shipped, load_checklist
 from lore_pipelines.coverage.model.keywords import find_keyword
+from lore_pipelines.coverage.model.passages import Passage, split_passages
 from lore_pipelines.coverage.model.schema import Exchange
-from lore_pipelines.coverage.model.segments import Passage, split_passages
 from lore_pipelines.coverage.model.topics import Array, TopicModel, extract_features
 from lore_pipelines.llm.linear import Features
 
