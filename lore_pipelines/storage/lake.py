@@ -7,6 +7,7 @@ from dataclasses import replace
 from typing import Any, TypeVar
 from urllib.parse import unquote
 
+import msgspec
 import pyarrow as pa
 from pyarrow import fs, parquet
 
@@ -176,8 +177,9 @@ class Lake:
         receipts = {}
         for partition in self._list(f"_receipts/{stage}", ".json"):
             # Without a readable receipt a partition is simply built again.
-            with suppress(FileNotFoundError, ValueError, KeyError, TypeError):
-                receipts[partition] = Receipt.parse(self.folder.read(_name_receipt(stage, partition)))
+            with suppress(FileNotFoundError, UnicodeDecodeError, msgspec.DecodeError):
+                content = self.folder.read(_name_receipt(stage, partition))
+                receipts[partition] = msgspec.json.decode(content, type=Receipt)
         return receipts
 
     def read_versions(self, stage: str) -> dict[str, str]:

@@ -1,10 +1,8 @@
 """What a stage leaves in the lake to say that it finished a partition."""
 
-import json
 from collections.abc import Mapping
 from dataclasses import dataclass
 from datetime import datetime
-from typing import Self
 
 
 @dataclass(frozen=True)
@@ -29,10 +27,3 @@ class Receipt:
     counts: Mapping[str, int]
     failures: tuple[Failure, ...]
     built_at: datetime
-
-    @classmethod
-    def parse(cls, content: bytes) -> Self:
-        fields = json.loads(content)
-        fields["failures"] = tuple(Failure(**failure) for failure in fields["failures"])
-        fields["built_at"] = datetime.fromisoformat(fields["built_at"])
-        return cls(**fields)

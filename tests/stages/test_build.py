@@ -72,6 +72,13 @@ def test_a_lost_or_cut_file_is_made_again(home, stage):
     assert list(home.lake.read_all(WORDS)) == [Word("ONE"), Word("TWO")]
 
 
+@pytest.mark.parametrize("content", [b"", b"{}", b"[]", b"null", b'{"version": "\xff"}', b'{"version": "1'])
+def test_a_partition_with_a_damaged_receipt_is_built_again(home, stage, content):
+    run(home, stage)
+    home.lake.folder.write("_receipts/shouting/2026-01.json", content)
+    assert (run(home, stage), run(home, stage)) == (["2026-01"], [])
+
+
 def test_a_failing_partition_does_not_hold_up_the_rest_and_a_retry_skips_them(home, stage, inputs):
     inputs["2026-01"] = "unreachable"
     with pytest.raises(NetworkError):
