@@ -1,12 +1,13 @@
 """Asking through a provider's batches, each of which outlives the run that sent it."""
 
-import time
 import uuid
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import replace
 from datetime import UTC, datetime, timedelta
 from functools import partial
-from typing import Generic, Protocol, TypeVar, runtime_checkable
+from typing import Generic, Protocol, TypeVar, cast, runtime_checkable
+
+from tenacity import RetryCallState, Retrying, retry_if_result, stop_after_attempt
 
 from lore_pipelines.llm.answers import OpenBatch
 from lore_pipelines.llm.backend import Connection, Fault, FaultKind
@@ -70,11 +71,14 @@ class Batches(Generic[In, Out]):
 
     def collect(self, *, wait: bool) -> None:
         """Takes in the results of each open batch that has ended."""
+        polling = Retrying(
+            retry=retry_if_result(lambda is_done: wait and not is_done),
+            wait=lambda state: choose_wait(
+                max(self._terms.retry_seconds, 1), (state.attempt_number - 1) // 2
+            ),
+        )
         for batch in track(self._store.read_batches(), f"{self._survey.stage.target}: waiting for batches"):
-            polls = 0
-            while not self._try_collecting(batch) and wait:
-                time.sleep(choose_wait(max(self._terms.retry_seconds, 1), polls // 2))
-                polls += 1
+            polling(self._try_collecting, batch)
 
     def _group(
         self, questions: Iterable[tuple[Pending, In]], budget: Budget | None
@@ -141,16 +145,25 @@ class Batches(Generic[In, Out]):
 
     def _persist(self, request: Callable[[], T | Fault], retried: tuple[FaultKind, ...]) -> T | Fault:
         patience = self._terms.retry_seconds
-        for waits in range(_TRIES - 1):
-            found = request()
-            if (
-                not isinstance(found, Fault)
-                or found.kind not in retried
-                or (found.retry_after or 0) > patience
-            ):
-                return found
-            time.sleep(max(found.retry_after or 0, choose_wait(patience, waits)))
-        return request()
+
+        def is_retried(result: T | Fault) -> bool:
+            return (
+                isinstance(result, Fault) and result.kind in retried and (result.retry_after or 0) <= patience
+            )
+
+        return Retrying(
+            retry=retry_if_result(is_retried),
+            stop=stop_after_attempt(_TRIES),
+            wait=lambda state: max(
+                _get_fault(state).retry_after or 0, choose_wait(patience, state.attempt_number - 1)
+            ),
+            retry_error_callback=_get_fault,
+        )(request)
+
+
+def _get_fault(state: RetryCallState) -> Fault:
+    assert state.outcome
+    return cast(Fault, state.outcome.result())
 
 
 def open_batches(

@@ -1,18 +1,16 @@
 """Windows neither replaces nor deletes a file that a reader or a virus scanner has open."""
 
 import os
-import time
 from collections.abc import Callable
-from contextlib import suppress
 
 PATIENCE_SECONDS = 10 if os.name == "nt" else 0
 
 
 def wait_for_readers(change: Callable[[], object]) -> None:
-    deadline = time.monotonic() + PATIENCE_SECONDS
-    while time.monotonic() < deadline:
-        with suppress(PermissionError):
-            change()
-            return
-        time.sleep(0.05)
-    change()
+    # Imported here because `lore search` loads this module, and should not wait for tenacity.
+    from tenacity import Retrying, retry_if_exception_type, stop_after_delay, wait_fixed
+
+    in_use = retry_if_exception_type(PermissionError)
+    Retrying(retry=in_use, stop=stop_after_delay(PATIENCE_SECONDS), wait=wait_fixed(0.05), reraise=True)(
+        change
+    )

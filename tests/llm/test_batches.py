@@ -109,3 +109,13 @@ def test_only_anthropic_has_batches(home, server):
     configure(home, provider="local")
     with pytest.raises(errors.UsageError, match="anthropic"):
         ask(home, batch=True)
+
+
+@pytest.mark.parametrize(
+    ("fault", "requests"), [(Error(429), 6), (Error(429, headers={"retry-after": 60}), 1), (Error(500), 1)]
+)
+def test_a_batch_is_sent_again_only_if_it_was_refused_for_a_short_while(home, server, fault, requests):
+    server.on_batch = lambda _: fault
+    with pytest.raises((errors.RateLimitedError, errors.NetworkError)):
+        ask(home, batch=True)
+    assert len(server.requests) == requests

@@ -369,3 +369,21 @@ def test_what_names_no_project_or_holds_a_secret_is_refused(location):
     with pytest.raises(errors.UsageError) as raised:
         parse_address("github", location)
     assert "secret" not in raised.value.message
+
+
+@pytest.mark.parametrize(
+    ("response", "requests", "seconds"),
+    [
+        ((503, {}, {}), 4, [0.5, 1, 1.5]),
+        ((429, {"Retry-After": 30}, {}), 3, [30, 30]),
+        ((302, {"Location": "/api/v3/repos/acme/pump"}, {}), 4, []),
+        ((404, {}, {}), 1, []),
+    ],
+)
+def test_a_request_is_tried_at_most_four_times_and_waits_about_a_minute_in_all(
+    github, home, pauses, response, requests, seconds
+):
+    github.fault = lambda path: response
+    with pytest.raises(errors.LoreError, match=f"answered {response[0]}"):
+        check_source(list_sources(home)[0])
+    assert (len(github.requests), list(filter(None, pauses))) == (requests, seconds)

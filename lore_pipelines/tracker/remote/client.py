@@ -6,11 +6,11 @@ from contextlib import suppress
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 from email.utils import parsedate_to_datetime
-from itertools import count
 from time import sleep
 from typing import Any
 
 import httpx2
+from tenacity import RetryCallState, Retrying, retry_if_exception_type
 
 from lore_pipelines.errors import (
     AuthenticationError,
@@ -27,6 +27,7 @@ from lore_pipelines.tracker.payloads.fields import Json
 _ATTEMPTS = 4
 _PATIENCE_SECONDS = 65
 _FIRST_PAUSE_SECONDS = 0.5
+_TRANSIENT = retry_if_exception_type((RateLimitedError, NetworkError))
 
 
 class ForbiddenError(AuthenticationError):
@@ -43,6 +44,10 @@ class Page:
     """None if the page has not changed since it had the given ETag."""
     etag: str | None
     next: str | None
+
+
+def _give_up(state: RetryCallState) -> bool:
+    return state.attempt_number == _ATTEMPTS or state.idle_for + state.upcoming_sleep > _PATIENCE_SECONDS
 
 
 class Client:
@@ -116,37 +121,38 @@ class Client:
         return (url.scheme, url.netloc) == (self._root.scheme, self._root.netloc)
 
     def _get(self, url: str, etag: str | None = None) -> httpx2.Response:
-        target, waited = httpx2.URL(url), 0.0
-        for attempt in count(1):
+        """Sends a GET request, with retries. A redirect uses up an attempt, but is followed at once."""
+        target, pause = httpx2.URL(url), 0.0
+        retrying = Retrying(sleep=sleep, retry=_TRANSIENT, wait=lambda _: pause, stop=_give_up, reraise=True)
+        for attempt in retrying:
             if not self._is_own(target):
                 raise NetworkError(
                     f"{self._root.host} points to another server, {target.scheme}://{target.netloc.decode()}",
                     "If the project has moved there, add the source again with that address.",
                 )
-            pause = _FIRST_PAUSE_SECONDS * attempt
-            try:
-                response = self._http.get(target, headers={"If-None-Match": etag} if etag else {})
-            except httpx2.RequestError as raised:
-                error: LoreError = NetworkError(
-                    f"{self._root.host} cannot be reached: {raised or type(raised).__name__}",
-                    "Check the address and the connection, then run again. Finished work is kept.",
-                )
-            else:
-                with suppress(ValueError):
-                    self.server_time = parsedate_to_datetime(response.headers.get("date", "")).astimezone(UTC)
-                if response.is_success or response.status_code == httpx2.codes.NOT_MODIFIED:
-                    return response
-                if response.has_redirect_location and attempt < _ATTEMPTS:
-                    target = target.join(response.headers["location"])
-                    continue
-                error = self._explain(response)
-                pause = self._measure_wait(response) if isinstance(error, RateLimitedError) else pause
-            waited += pause
-            may_pass = isinstance(error, RateLimitedError | NetworkError)
-            if not may_pass or attempt == _ATTEMPTS or waited > _PATIENCE_SECONDS:
-                break
-            sleep(pause)
-        raise error
+            pause = _FIRST_PAUSE_SECONDS * attempt.retry_state.attempt_number
+            with attempt:
+                response = self._send(target, etag)
+                if not (response.is_success or response.status_code == httpx2.codes.NOT_MODIFIED):
+                    error = self._explain(response)
+                    if response.has_redirect_location:
+                        target, pause = target.join(response.headers["location"]), 0
+                    elif isinstance(error, RateLimitedError):
+                        pause = self._measure_wait(response)
+                    raise error
+        return response
+
+    def _send(self, url: httpx2.URL, etag: str | None) -> httpx2.Response:
+        try:
+            response = self._http.get(url, headers={"If-None-Match": etag} if etag else {})
+        except httpx2.RequestError as error:
+            raise NetworkError(
+                f"{self._root.host} cannot be reached: {error or type(error).__name__}",
+                "Check the address and the connection, then run again. Finished work is kept.",
+            ) from None
+        with suppress(ValueError):
+            self.server_time = parsedate_to_datetime(response.headers.get("date", "")).astimezone(UTC)
+        return response
 
     def _explain(self, response: httpx2.Response) -> LoreError:
         status, said = response.status_code, f"{self._root.host} answered {response.status_code}"
