@@ -23,7 +23,7 @@ from lore_pipelines.catalog.stages import STAGES
 from lore_pipelines.hashes import hash_values
 from lore_pipelines.home import Home
 from lore_pipelines.llm.stage import ModelStage
-from lore_pipelines.matters.routing.stage import read_ledger_version
+from lore_pipelines.matters.routing.facts import read_ledger_version
 from lore_pipelines.stages.stage import Stage
 from resources.storage import StorageResource
 

@@ -4,8 +4,8 @@ import dagster as dg
 
 from assets.model_asset import define_model_asset
 from assets.stage_asset import define_asset
-from lore_pipelines.matters.routing.stage import REVIEW_QUEUE, read_ledger_version
-from lore_pipelines.matters.stages import MAIL_CLASSIFICATION
+from lore_pipelines.matters.routing.facts import read_ledger_version
+from lore_pipelines.matters.stages import MAIL_CLASSIFICATION, REVIEW_QUEUE
 from resources.storage import StorageResource
 
 

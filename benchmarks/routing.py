@@ -23,7 +23,7 @@ from lore_pipelines.matters.model.schema import TopicType
 from lore_pipelines.matters.queries.review import list_review
 from lore_pipelines.matters.records import READINGS, DatedQuote, Reading, TopicReading
 from lore_pipelines.matters.review import approval
-from lore_pipelines.matters.routing.stage import REVIEW_QUEUE
+from lore_pipelines.matters.stages import REVIEW_QUEUE
 from lore_pipelines.months import to_month
 from lore_pipelines.projects.project import Project, Responsibility
 from lore_pipelines.projects.records import PROJECT_MENTIONS, Form, Mention, Place

@@ -9,8 +9,9 @@ import click
 from lore_pipelines.cli.invocation import open_home
 from lore_pipelines.cli.output import respond, say, say_table
 from lore_pipelines.cli.record_options import NUMBER, Command, add_window, require_changes, respond_page
-from lore_pipelines.matters.work import documents
-from lore_pipelines.matters.work.documents import Document, DocumentFile, Shelf
+from lore_pipelines.matters.queries import documents
+from lore_pipelines.matters.queries.documents import Document, DocumentFile, Shelf
+from lore_pipelines.matters.work import documents as documents_writes
 
 
 def _add_shelf(command: Command) -> Command:
@@ -25,7 +26,7 @@ _add_mail = click.option("--mail", metavar="ID", help="The file is an attachment
 def _find_file(name: str, mail: str | None) -> DocumentFile:
     if mail:
         return documents.find_attachment(open_home(), mail, name)
-    return documents.import_file(open_home(), Path(name).expanduser())
+    return documents_writes.import_file(open_home(), Path(name).expanduser())
 
 
 def _show(items: Sequence[Document]) -> None:
@@ -81,7 +82,7 @@ def export(id: int, folder: Path) -> None:
 @_add_shelf
 def add(file: str, mail: str | None, title: str | None, **shelf: Any) -> None:
     """Make a Document of a file, or of a mail's attachment."""
-    _respond(documents.add_document(open_home(), _find_file(file, mail), Shelf(**shelf), title))
+    _respond(documents_writes.add_document(open_home(), _find_file(file, mail), Shelf(**shelf), title))
 
 
 @document_command.command("edit")
@@ -93,7 +94,9 @@ def edit(id: int, title: str | None, file: str | None, mail: str | None) -> None
     """Rename a Document, or add a file to it."""
     require_changes({"title": title, "file": file})
     _respond(
-        documents.edit_document(open_home(), id, title=title, file=_find_file(file, mail) if file else None)
+        documents_writes.edit_document(
+            open_home(), id, title=title, file=_find_file(file, mail) if file else None
+        )
     )
 
 
@@ -102,7 +105,7 @@ def edit(id: int, title: str | None, file: str | None, mail: str | None) -> None
 @_add_shelf
 def link(id: int, **shelf: Any) -> None:
     """File a Document in another place too."""
-    _respond(documents.link_document(open_home(), id, Shelf(**shelf)))
+    _respond(documents_writes.link_document(open_home(), id, Shelf(**shelf)))
 
 
 @document_command.command("unlink")
@@ -110,4 +113,4 @@ def link(id: int, **shelf: Any) -> None:
 @_add_shelf
 def unlink(id: int, **shelf: Any) -> None:
     """Take a Document out of a place. Its files are kept."""
-    _respond(documents.unlink_document(open_home(), id, Shelf(**shelf)))
+    _respond(documents_writes.unlink_document(open_home(), id, Shelf(**shelf)))

@@ -11,8 +11,9 @@ from lore_pipelines.cli.record_options import NUMBER
 from lore_pipelines.cli.review_output import show_items, show_mail_lines
 from lore_pipelines.matters.enums import Outcome, RuleStatus, to_words
 from lore_pipelines.matters.queries.interpretations import Interpretation, interpret_mail
+from lore_pipelines.matters.queries.rules import list_rules
 from lore_pipelines.matters.review.corrections import Correction, correct_mail
-from lore_pipelines.matters.review.rules import decide_rule, list_rules
+from lore_pipelines.matters.review.rules import decide_rule
 
 _OUTCOMES = {
     Outcome.LINKED: "Goes to a Matter",

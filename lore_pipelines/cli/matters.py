@@ -20,10 +20,13 @@ from lore_pipelines.cli.record_options import (
 )
 from lore_pipelines.cli.search import SHORT_ID
 from lore_pipelines.matters.enums import MatterPriority, MatterStatus, to_words
+from lore_pipelines.matters.queries import matter_detail, matter_types, matters
+from lore_pipelines.matters.queries.matters import Matter
 from lore_pipelines.matters.review.corrections import link_mail, unlink_mail
 from lore_pipelines.matters.routing.refresh import refresh_queue
-from lore_pipelines.matters.work import matters, milestones, types
-from lore_pipelines.matters.work.matter import Matter
+from lore_pipelines.matters.work import matter_types as types_writes
+from lore_pipelines.matters.work import matters as matters_writes
+from lore_pipelines.matters.work import milestones as milestones_writes
 from lore_pipelines.text.sentences import shorten
 
 
@@ -78,10 +81,10 @@ def _show_matters(items: Sequence[Matter]) -> None:
 @click.argument("code")
 def show_matter(code: str) -> None:
     """Show a Matter with its Tasks, Milestones, Documents, mail and Timeline."""
-    respond(matters.describe_matter(open_home(), code), _show_detail)
+    respond(matter_detail.describe_matter(open_home(), code), _show_detail)
 
 
-def _show_detail(matter: matters.MatterDetail) -> None:
+def _show_detail(matter: matter_detail.MatterDetail) -> None:
     say(f"{matter.code}  {matter.title}", bold=True)
     kind, status = to_words(matter.matter_type), to_words(matter.status)
     say(f"{kind} in {matter.project_code}, {status}, {matter.priority} priority")
@@ -115,7 +118,7 @@ def _show_detail(matter: matters.MatterDetail) -> None:
 @_add_fields
 def add(project: str, **fields: Any) -> None:
     """Create a Matter in PROJECT."""
-    matter = matters.add_matter(open_home(), project, **keep_given(fields, "deadline"))
+    matter = matters_writes.add_matter(open_home(), project, **keep_given(fields, "deadline"))
     respond(matter, lambda _: say(f"Created {matter.code} in {matter.project_code}."))
 
 
@@ -125,7 +128,7 @@ def add(project: str, **fields: Any) -> None:
 @_add_fields
 def edit(code: str, **fields: Any) -> None:
     """Change a Matter."""
-    matter = matters.edit_matter(open_home(), code, **require_changes(fields, "deadline"))
+    matter = matters_writes.edit_matter(open_home(), code, **require_changes(fields, "deadline"))
     status = to_words(matter.status)
     respond(matter, lambda _: say(f"{matter.code}: {status}, deadline {matter.deadline or 'none'}."))
 
@@ -160,7 +163,7 @@ def milestone() -> None:
 @click.argument("title")
 def add_milestone(code: str, due: date, title: str) -> None:
     """Add a Milestone to a Matter."""
-    added = milestones.add_milestone(open_home(), code, title, due)
+    added = milestones_writes.add_milestone(open_home(), code, title, due)
     respond(added, lambda _: say(f"Added Milestone {added.id} to {added.matter_code}."))
 
 
@@ -171,7 +174,7 @@ def add_milestone(code: str, due: date, title: str) -> None:
 @click.option("--reached/--not-reached", "is_reached", default=None)
 def edit_milestone(id: int, **fields: Any) -> None:
     """Change a Milestone, or mark it as reached."""
-    changed = milestones.edit_milestone(open_home(), id, **require_changes(fields))
+    changed = milestones_writes.edit_milestone(open_home(), id, **require_changes(fields))
     respond(changed, lambda _: say(f"Changed Milestone {id}."))
 
 
@@ -179,7 +182,7 @@ def edit_milestone(id: int, **fields: Any) -> None:
 @click.argument("id", type=NUMBER)
 def remove_milestone(id: int) -> None:
     """Remove a Milestone. The Timeline keeps a line about it."""
-    respond(milestones.remove_milestone(open_home(), id), lambda _: say(f"Removed Milestone {id}."))
+    respond(milestones_writes.remove_milestone(open_home(), id), lambda _: say(f"Removed Milestone {id}."))
 
 
 @matter_command.group("type")
@@ -190,7 +193,7 @@ def matter_type() -> None:
 @matter_type.command("list")
 def list_types() -> None:
     """List the Matter Types."""
-    items = types.list_types(open_home())
+    items = matter_types.list_types(open_home())
     rows = (
         [each.key, each.label, each.label_zh, "yes" if each.enabled else "no", each.description]
         for each in items
@@ -209,6 +212,6 @@ def list_types() -> None:
 @click.option("--sort-order", type=NUMBER)
 def set_type(key: str, **fields: Any) -> None:
     """Add a Matter Type, or change one."""
-    saved = types.save_type(open_home(), key, **keep_given(fields))
+    saved = types_writes.save_type(open_home(), key, **keep_given(fields))
     refresh_queue(open_home())
     respond(saved, lambda _: say(f"Saved the type {key}."))

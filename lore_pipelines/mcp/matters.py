@@ -10,12 +10,12 @@ from pydantic import BaseModel, ConfigDict, Field
 from lore_pipelines.errors import UsageError
 from lore_pipelines.home import Home
 from lore_pipelines.matters.enums import MatterStatus, ReviewStatus
+from lore_pipelines.matters.queries.matter_detail import describe_matter
+from lore_pipelines.matters.queries.matters import Matter, list_matters
 from lore_pipelines.matters.queries.pagination import Window
 from lore_pipelines.matters.queries.review import ReviewFilter, list_review
 from lore_pipelines.matters.review.operations import AddMilestone, CreateTask
 from lore_pipelines.matters.review.suggestions import NewMatter, Suggestion, suggest
-from lore_pipelines.matters.work.matter import Matter
-from lore_pipelines.matters.work.matters import describe_matter, list_matters
 from lore_pipelines.mcp.fields import SHORT_ID, Answer, Limit, Offset, cut, pick, take
 
 Project = Annotated[str | None, Field(description="A Project's code.")]

@@ -16,7 +16,7 @@ from lore_pipelines.catalog.stages import STAGES
 from lore_pipelines.catalog.stored_files import list_original_hashes
 from lore_pipelines.errors import ConflictError, StorageError, UsageError
 from lore_pipelines.home import Home
-from lore_pipelines.matters.routing.stage import REVIEW_QUEUE
+from lore_pipelines.matters.stages import REVIEW_QUEUE
 from lore_pipelines.progress import track
 from lore_pipelines.stages.build import lock_stage
 from lore_pipelines.storage.folder import Folder

@@ -13,8 +13,7 @@ from lore_pipelines.mail.parsers import parse_message
 from lore_pipelines.matters.model.schema import Action, MailReading, Milestone, Topic
 from lore_pipelines.matters.queries.interpretations import interpret_mail
 from lore_pipelines.matters.queries.review import describe_item, list_review
-from lore_pipelines.matters.routing.stage import REVIEW_QUEUE
-from lore_pipelines.matters.stages import MAIL_CLASSIFICATION
+from lore_pipelines.matters.stages import MAIL_CLASSIFICATION, REVIEW_QUEUE
 from lore_pipelines.projects.edits import add_project
 from lore_pipelines.projects.project import Project, Responsibility
 from lore_pipelines.sources import Source

@@ -3,9 +3,9 @@ from datetime import date, timedelta
 import pytest
 
 from lore_pipelines.mail.threads.edits import split_thread
+from lore_pipelines.matters.clock import get_today
 from lore_pipelines.matters.queries.review import describe_item
 from lore_pipelines.matters.records import TopicReading
-from lore_pipelines.matters.routing.stage import get_today
 from lore_pipelines.matters.routing.titles import choose_title
 from lore_pipelines.projects.edits import edit_project
 from lore_pipelines.projects.project import Responsibility
@@ -283,7 +283,7 @@ def test_a_delegated_project_makes_work_only_while_it_is_delegated(desk, monkeyp
     edit_project(desk.home, WATCHED, responsibility=Responsibility.DELEGATED, **period)
     desk.receive("mail", f"{WATCHED} hinge", "rfq")
     assert len(desk.run()) == 1
-    monkeypatch.setattr("lore_pipelines.matters.routing.stage.get_today", lambda: last + timedelta(1))
+    monkeypatch.setattr("lore_pipelines.matters.routing.facts.get_today", lambda: last + timedelta(1))
     assert desk.run() == []
 
 

@@ -6,8 +6,7 @@ from lore_pipelines.catalog.stages import STAGES
 from lore_pipelines.llm.answer_stage import plan_model_stage
 from lore_pipelines.mail.parsers import parse_message
 from lore_pipelines.matters.model.schema import TopicType
-from lore_pipelines.matters.routing.stage import REVIEW_QUEUE
-from lore_pipelines.matters.stages import MAIL_CLASSIFICATION
+from lore_pipelines.matters.stages import MAIL_CLASSIFICATION, REVIEW_QUEUE
 from lore_pipelines.matters.user_examples import read_lessons
 from lore_pipelines.stages.build import build_stage
 from tests.llm.scripted import enrich

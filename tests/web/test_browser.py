@@ -11,8 +11,9 @@ from playwright.sync_api import expect
 
 from lore_pipelines.catalog.stages import SEARCH_INDEX
 from lore_pipelines.home import Home
+from lore_pipelines.matters.queries.matter_detail import describe_matter
+from lore_pipelines.matters.queries.matters import list_matters
 from lore_pipelines.matters.queries.review import describe_item
-from lore_pipelines.matters.work.matters import describe_matter, list_matters
 from lore_pipelines.stages.build import build_stage
 from lore_pipelines.web.guard import Guard
 from tests.mail.compose import deliver

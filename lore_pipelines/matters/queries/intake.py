@@ -7,11 +7,11 @@ from typing import Any
 import sqlalchemy as sa
 
 from lore_pipelines.home import Home
+from lore_pipelines.matters.clock import get_today
 from lore_pipelines.matters.codes import INTAKE_ITEM, REVIEW_ITEM
 from lore_pipelines.matters.enums import IntakeStatus
 from lore_pipelines.matters.queries.mail_lines import MailLine, read_mail_lines
 from lore_pipelines.matters.queries.pagination import ALL, Page, Window, read_page
-from lore_pipelines.matters.routing.stage import get_today
 from lore_pipelines.matters.tables import intake_items, intake_mail, review_items
 
 

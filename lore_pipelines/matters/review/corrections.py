@@ -9,13 +9,13 @@ from lore_pipelines.errors import ConflictError, NotFoundError, UsageError
 from lore_pipelines.home import Home
 from lore_pipelines.matters import tables
 from lore_pipelines.matters.queries.mail_lines import MailLine, find_mail_line
+from lore_pipelines.matters.queries.matter_types import check_type
+from lore_pipelines.matters.queries.matters import read_matter
 from lore_pipelines.matters.review.closure import settle_mail, unsettle_mail
 from lore_pipelines.matters.review.rules import suggest_rule
 from lore_pipelines.matters.routing.refresh import refresh_queue
 from lore_pipelines.matters.tables import matter_links, matters
 from lore_pipelines.matters.work.journal import Journal
-from lore_pipelines.matters.work.matter import read_matter
-from lore_pipelines.matters.work.types import check_type
 from lore_pipelines.projects.corrections import record_correction
 from lore_pipelines.storage.ledger.database import upsert
 from lore_pipelines.storage.ledger.tables.events import record_event

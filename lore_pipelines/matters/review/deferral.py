@@ -5,11 +5,11 @@ from datetime import date, timedelta
 import sqlalchemy as sa
 
 from lore_pipelines.home import Home
+from lore_pipelines.matters.clock import get_today
 from lore_pipelines.matters.codes import INTAKE_ITEM, REVIEW_ITEM
 from lore_pipelines.matters.queries.intake import IntakeItem, read_intake_item
 from lore_pipelines.matters.queries.review import ReviewItem, read_item
 from lore_pipelines.matters.review.closure import claim_intake_item, claim_item
-from lore_pipelines.matters.routing.stage import get_today
 from lore_pipelines.matters.tables import intake_items, review_items
 from lore_pipelines.storage.ledger.tables.events import record_event
 

@@ -5,11 +5,11 @@ from collections.abc import Sequence
 import sqlalchemy as sa
 
 from lore_pipelines.matters.enums import CLOSED, ChangeStatus, to_words
+from lore_pipelines.matters.queries.matters import Matter, read_matter
 from lore_pipelines.matters.review import operations as op
 from lore_pipelines.matters.review.change_sets import ChangeSet, ProposedChange
 from lore_pipelines.matters.tables import matter_events
 from lore_pipelines.matters.work.journal import Journal
-from lore_pipelines.matters.work.matter import Matter, read_matter
 
 
 def find_obstacles(connection: sa.Connection, change_set: ChangeSet) -> dict[int, str]:

@@ -10,13 +10,13 @@ from lore_pipelines.home import Home
 from lore_pipelines.matters.enums import IntakeStatus, ReviewStatus, ReviewType
 from lore_pipelines.matters.queries.intake import IntakeItem, read_intake_item, read_intake_mail
 from lore_pipelines.matters.queries.mail_lines import read_mail_lines
+from lore_pipelines.matters.queries.matter_types import read_enabled
+from lore_pipelines.matters.queries.matters import read_matter
 from lore_pipelines.matters.queries.review import ReviewItem, list_open_items, read_item
 from lore_pipelines.matters.review import closure
 from lore_pipelines.matters.review.corrections import Correction, apply_correction
 from lore_pipelines.matters.routing.refresh import refresh_queue
 from lore_pipelines.matters.work.journal import Journal
-from lore_pipelines.matters.work.matter import read_matter
-from lore_pipelines.matters.work.types import read_enabled
 
 
 @dataclass(frozen=True)

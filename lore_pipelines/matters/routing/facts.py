@@ -10,13 +10,15 @@ import sqlalchemy as sa
 from lore_pipelines.config.schema import MailConfig
 from lore_pipelines.mail.tables import thread_edits
 from lore_pipelines.matters import tables
+from lore_pipelines.matters.clock import get_today
 from lore_pipelines.matters.enums import ReviewStatus, RuleStatus
+from lore_pipelines.matters.queries.matter_types import read_enabled
+from lore_pipelines.matters.queries.matters import Matter, to_matter
 from lore_pipelines.matters.records import Reading, TopicReading
-from lore_pipelines.matters.work.matter import Matter, to_matter
-from lore_pipelines.matters.work.types import read_enabled
 from lore_pipelines.projects.project import Project
 from lore_pipelines.projects.queries.projects import read_projects
 from lore_pipelines.projects.records import ProjectHint
+from lore_pipelines.storage.ledger.tables.events import events
 
 UNDATED = datetime(1990, 1, 1, tzinfo=UTC)
 
@@ -162,3 +164,12 @@ def read_decided(connection: sa.Connection) -> Decided:
         holdings=frozenset((code, value) for query in held for code, value in connection.execute(query)),
         awaited=frozenset((id, code) for id, code in connection.execute(awaited)),
     )
+
+
+def read_ledger_version(connection: sa.Connection) -> int:
+    """Every write by a person logs an event and routing logs none, so routing never makes itself stale."""
+    return connection.scalar(sa.select(sa.func.max(events.c.id))) or 0
+
+
+def find_active(projects: Mapping[str, Project]) -> frozenset[str]:
+    return frozenset(code for code, project in projects.items() if project.is_active_on(get_today()))

@@ -15,10 +15,10 @@ from lore_pipelines.matters import tables
 from lore_pipelines.matters.enums import ChangeSetStatus, IntakeStatus, ReviewStatus
 from lore_pipelines.matters.review.change_sets import DraftSet, retire_sets, store_sets
 from lore_pipelines.matters.routing.decisions import Decision
+from lore_pipelines.matters.routing.facts import read_ledger_version
 from lore_pipelines.matters.routing.items import Wanted, pair_items, want_answer, want_intake, want_proposal
 from lore_pipelines.matters.routing.proposals import Proposal
 from lore_pipelines.matters.routing.questions import Question
-from lore_pipelines.matters.routing.stage import read_ledger_version
 from lore_pipelines.storage.ledger.database import Ledger
 
 T = TypeVar("T")

@@ -5,7 +5,7 @@ from collections import deque
 from lore_pipelines.home import Home
 from lore_pipelines.mail.stages import THREAD_MEMBERSHIP
 from lore_pipelines.matters.routing.run import route_mail
-from lore_pipelines.matters.routing.stage import REVIEW_QUEUE
+from lore_pipelines.matters.stages import REVIEW_QUEUE
 from lore_pipelines.projects.stages import STAGES as PROJECT_STAGES
 from lore_pipelines.stages.build import build_stage, lock_stage
 from lore_pipelines.stages.stage import WHOLE

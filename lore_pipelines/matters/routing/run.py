@@ -12,14 +12,13 @@ from lore_pipelines.home import Home
 from lore_pipelines.mail.tables import mail_sightings
 from lore_pipelines.matters.records import READINGS
 from lore_pipelines.matters.routing.decisions import decide
-from lore_pipelines.matters.routing.facts import Facts, read_decided
+from lore_pipelines.matters.routing.facts import Facts, find_active, read_decided, read_ledger_version
 from lore_pipelines.matters.routing.lake_inputs import load_mail
 from lore_pipelines.matters.routing.mail_facts import gather_mail
 from lore_pipelines.matters.routing.proposals import propose
 from lore_pipelines.matters.routing.questions import ask
 from lore_pipelines.matters.routing.queue_writer import OvertakenError, QueueWriter
 from lore_pipelines.matters.routing.router import route
-from lore_pipelines.matters.routing.stage import find_active, read_ledger_version
 from lore_pipelines.matters.tables import classification_decisions
 from lore_pipelines.projects.stages import HINTS
 from lore_pipelines.stages.build import plan_stage

@@ -7,9 +7,9 @@ from dataclasses import dataclass, field
 from datetime import datetime, timedelta
 from pathlib import Path
 
+from lore_pipelines.matters.queries.matters import Matter
 from lore_pipelines.matters.records import TopicReading
 from lore_pipelines.matters.routing.facts import Mail
-from lore_pipelines.matters.work.matter import Matter
 from lore_pipelines.text.codes import to_key
 
 QUOTING = {"rfq", "quotation_feedback", "technical_clarification", "commercial_terms"}

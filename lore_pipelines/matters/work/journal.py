@@ -10,8 +10,8 @@ from lore_pipelines.errors import UsageError
 from lore_pipelines.matters import tables
 from lore_pipelines.matters.codes import MATTER
 from lore_pipelines.matters.enums import MatterPriority, MatterStatus, TaskStatus, to_words
-from lore_pipelines.matters.work.matter import Matter, read_matter
-from lore_pipelines.matters.work.types import check_type
+from lore_pipelines.matters.queries.matter_types import check_type
+from lore_pipelines.matters.queries.matters import Matter, read_matter
 from lore_pipelines.projects.queries.projects import read_project
 from lore_pipelines.storage.ledger.database import upsert
 from lore_pipelines.storage.ledger.tables.events import record_event

@@ -6,11 +6,15 @@ from fastapi import APIRouter
 from pydantic import Field
 
 from lore_pipelines.matters.enums import MatterPriority, MatterStatus, TaskStatus
+from lore_pipelines.matters.queries import matter_detail, matter_types, matters, milestones, tasks
+from lore_pipelines.matters.queries.matters import Matter
 from lore_pipelines.matters.queries.pagination import Page, cut_page
 from lore_pipelines.matters.review import corrections
 from lore_pipelines.matters.routing.refresh import refresh_queue
-from lore_pipelines.matters.work import matters, milestones, tasks, types
-from lore_pipelines.matters.work.matter import Matter
+from lore_pipelines.matters.work import matter_types as types_writes
+from lore_pipelines.matters.work import matters as matters_writes
+from lore_pipelines.matters.work import milestones as milestones_writes
+from lore_pipelines.matters.work import tasks as tasks_writes
 from lore_pipelines.web.parameters import Body, Number, OpenHome, Paging
 
 router = APIRouter(tags=["matters"])
@@ -90,54 +94,54 @@ def list_matters(
 
 @router.post("/matters", status_code=201)
 def add_matter(home: OpenHome, body: NewMatter) -> Matter:
-    return matters.add_matter(home, **body.given())
+    return matters_writes.add_matter(home, **body.given())
 
 
 @router.get("/matters/{code}")
-def get_matter(home: OpenHome, code: str) -> matters.MatterDetail:
-    return matters.describe_matter(home, code)
+def get_matter(home: OpenHome, code: str) -> matter_detail.MatterDetail:
+    return matter_detail.describe_matter(home, code)
 
 
 @router.patch("/matters/{code}")
 def edit_matter(home: OpenHome, code: str, body: MatterEdit) -> Matter:
-    return matters.edit_matter(home, code, **body.given())
+    return matters_writes.edit_matter(home, code, **body.given())
 
 
 @router.put("/matters/{code}/mail/{id}")
-def link_mail(home: OpenHome, code: str, id: str, body: Link) -> matters.MatterDetail:
+def link_mail(home: OpenHome, code: str, id: str, body: Link) -> matter_detail.MatterDetail:
     corrections.link_mail(home, code, id, body.rationale)
-    return matters.describe_matter(home, code)
+    return matter_detail.describe_matter(home, code)
 
 
 @router.delete("/matters/{code}/mail/{id}")
-def unlink_mail(home: OpenHome, code: str, id: str) -> matters.MatterDetail:
+def unlink_mail(home: OpenHome, code: str, id: str) -> matter_detail.MatterDetail:
     corrections.unlink_mail(home, code, id)
-    return matters.describe_matter(home, code)
+    return matter_detail.describe_matter(home, code)
 
 
 @router.post("/matters/{code}/milestones", status_code=201)
 def add_milestone(home: OpenHome, code: str, body: NewMilestone) -> milestones.Milestone:
-    return milestones.add_milestone(home, code, body.title, body.due)
+    return milestones_writes.add_milestone(home, code, body.title, body.due)
 
 
 @router.patch("/milestones/{id}")
 def edit_milestone(home: OpenHome, id: Number, body: MilestoneEdit) -> milestones.Milestone:
-    return milestones.edit_milestone(home, id, **body.given())
+    return milestones_writes.edit_milestone(home, id, **body.given())
 
 
 @router.delete("/milestones/{id}")
 def remove_milestone(home: OpenHome, id: Number) -> milestones.Milestone:
-    return milestones.remove_milestone(home, id)
+    return milestones_writes.remove_milestone(home, id)
 
 
 @router.get("/matter-types")
-def list_matter_types(home: OpenHome, window: Paging) -> Page[types.MatterType]:
-    return cut_page(types.list_types(home), window)
+def list_matter_types(home: OpenHome, window: Paging) -> Page[matter_types.MatterType]:
+    return cut_page(matter_types.list_types(home), window)
 
 
 @router.put("/matter-types/{key}")
-def save_matter_type(home: OpenHome, key: str, body: TypeEdit) -> types.MatterType:
-    saved = types.save_type(home, key, **body.given())
+def save_matter_type(home: OpenHome, key: str, body: TypeEdit) -> matter_types.MatterType:
+    saved = types_writes.save_type(home, key, **body.given())
     refresh_queue(home)
     return saved
 
@@ -157,7 +161,7 @@ def list_tasks(
 
 @router.post("/tasks", status_code=201)
 def add_task(home: OpenHome, body: NewTask) -> tasks.Task:
-    return tasks.add_task(home, **body.given())
+    return tasks_writes.add_task(home, **body.given())
 
 
 @router.get("/tasks/{id}")
@@ -167,4 +171,4 @@ def get_task(home: OpenHome, id: Number) -> tasks.Task:
 
 @router.patch("/tasks/{id}")
 def edit_task(home: OpenHome, id: Number, body: TaskEdit) -> tasks.Task:
-    return tasks.edit_task(home, id, **body.given())
+    return tasks_writes.edit_task(home, id, **body.given())

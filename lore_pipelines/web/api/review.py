@@ -7,9 +7,10 @@ from fastapi import APIRouter, Depends
 
 from lore_pipelines.catalog.refresh import refresh_answers
 from lore_pipelines.matters.enums import IntakeStatus, RuleStatus
-from lore_pipelines.matters.queries import intake, review
+from lore_pipelines.matters.queries import intake, review, rules
 from lore_pipelines.matters.queries.pagination import Page
-from lore_pipelines.matters.review import approval, deferral, resolution, rules
+from lore_pipelines.matters.review import approval, deferral, resolution
+from lore_pipelines.matters.review import rules as rules_writes
 from lore_pipelines.web.parameters import Body, Number, OpenHome, Paging
 
 router = APIRouter(tags=["review"])
@@ -123,4 +124,4 @@ def list_rules(home: OpenHome, window: Paging) -> Page[rules.Rule]:
 
 @router.patch("/rules/{id}")
 def decide_rule(home: OpenHome, id: Number, body: RuleChoice) -> rules.Rule:
-    return rules.decide_rule(home, id, body.status)
+    return rules_writes.decide_rule(home, id, body.status)

@@ -11,8 +11,8 @@ from lore_pipelines.mail import queries
 from lore_pipelines.mail.records import FileRole
 from lore_pipelines.mail.threads.edits import split_thread
 from lore_pipelines.matters.queries.interpretations import interpret_mail
+from lore_pipelines.matters.queries.matters import list_matters
 from lore_pipelines.matters.review.corrections import Correction, correct_mail
-from lore_pipelines.matters.work.matters import list_matters
 from lore_pipelines.projects.queries.projects import list_projects
 from lore_pipelines.search.queries import Filters, list_entries
 from lore_pipelines.web.links import link

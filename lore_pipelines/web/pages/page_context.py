@@ -12,9 +12,9 @@ from fastapi import Depends, Query, Request, Response
 from fastapi.exceptions import RequestValidationError
 from pydantic import BeforeValidator, ValidationError
 
+from lore_pipelines.matters.queries.matter_types import list_types
 from lore_pipelines.matters.queries.pagination import Window
 from lore_pipelines.matters.queries.review import list_review
-from lore_pipelines.matters.work.types import list_types
 from lore_pipelines.web.links import to_local
 from lore_pipelines.web.parameters import Body, OpenHome
 from lore_pipelines.web.renderer import read_language, render

@@ -6,11 +6,11 @@ from typing import Annotated, Literal
 from fastapi import APIRouter, Form, Response
 
 from lore_pipelines.catalog.refresh import refresh_answers
+from lore_pipelines.matters.queries.documents import list_documents
+from lore_pipelines.matters.queries.matters import list_matters
 from lore_pipelines.matters.queries.pagination import cut_page
 from lore_pipelines.matters.queries.review import ReviewFilter, list_review
-from lore_pipelines.matters.work.documents import list_documents
-from lore_pipelines.matters.work.matters import list_matters
-from lore_pipelines.matters.work.tasks import list_tasks
+from lore_pipelines.matters.queries.tasks import list_tasks
 from lore_pipelines.projects import edits
 from lore_pipelines.projects.project import Project, Responsibility
 from lore_pipelines.projects.queries import projects as reading

@@ -6,7 +6,7 @@ from fastapi import APIRouter, Query, Response
 from pydantic import BaseModel
 
 from lore_pipelines.catalog.search import KINDS, search
-from lore_pipelines.matters.work.matters import list_matters
+from lore_pipelines.matters.queries.matters import list_matters
 from lore_pipelines.projects.queries.projects import list_projects
 from lore_pipelines.search import queries
 from lore_pipelines.search.terms import split_query, to_pattern

@@ -1,26 +1,18 @@
 """Matter Types, which users may add to, rename and switch off."""
 
 import re
-from dataclasses import asdict, dataclass, replace
+from dataclasses import asdict, replace
 from typing import TypedDict, Unpack
-
-import sqlalchemy as sa
 
 from lore_pipelines.errors import UsageError
 from lore_pipelines.home import Home
+from lore_pipelines.matters.queries.matter_types import (
+    MatterType,
+    read_types,
+)
 from lore_pipelines.matters.tables import matter_types
 from lore_pipelines.storage.ledger.database import upsert
 from lore_pipelines.storage.ledger.tables.events import record_event
-
-
-@dataclass(frozen=True)
-class MatterType:
-    key: str
-    label: str
-    label_zh: str
-    description: str
-    enabled: bool
-    sort_order: int
 
 
 class TypeChanges(TypedDict, total=False):
@@ -31,26 +23,6 @@ class TypeChanges(TypedDict, total=False):
     sort_order: int
 
 
-def _read_types(connection: sa.Connection) -> dict[str, MatterType]:
-    rows = connection.execute(sa.select(matter_types).order_by(*matter_types.c["sort_order", "key"]))
-    return {row.key: MatterType(*row) for row in rows}
-
-
-def list_types(home: Home) -> list[MatterType]:
-    with home.ledger.read() as connection:
-        return list(_read_types(connection).values())
-
-
-def read_enabled(connection: sa.Connection) -> list[str]:
-    return [each.key for each in _read_types(connection).values() if each.enabled]
-
-
-def check_type(connection: sa.Connection, key: str) -> str:
-    if key not in (enabled := read_enabled(connection)):
-        raise UsageError(f'"{key}" is not an enabled Matter Type', f"Use one of {', '.join(enabled)}.")
-    return key
-
-
 def save_type(home: Home, key: str, **changes: Unpack[TypeChanges]) -> MatterType:
     """Changes a type, or adds it. A key never changes, and a type is never deleted."""
     if not re.fullmatch(r"[a-z][a-z0-9_]*", key):
@@ -58,7 +30,7 @@ def save_type(home: Home, key: str, **changes: Unpack[TypeChanges]) -> MatterTyp
     if key == "other" and changes.get("enabled") is False:
         raise UsageError('"other" cannot be switched off', "It stands in for the types that are.")
     with home.ledger.write() as connection:
-        known = _read_types(connection)
+        known = read_types(connection)
         label = changes.get("label", key.replace("_", " ").capitalize())
         last = max(each.sort_order for each in known.values())
         saved = replace(known.get(key) or MatterType(key, label, label, "", True, last + 10), **changes)

@@ -1,0 +1,68 @@
+"""Reading Matters. A Matter is one piece of business in a Project, such as a quotation or a complaint."""
+
+from dataclasses import dataclass
+from datetime import date, datetime
+from typing import Any
+
+import sqlalchemy as sa
+
+from lore_pipelines.home import Home
+from lore_pipelines.matters.codes import MATTER
+from lore_pipelines.matters.enums import CLOSED, MatterPriority, MatterStatus
+from lore_pipelines.matters.queries.pagination import ALL, Page, Window, read_page
+from lore_pipelines.matters.tables import matters
+from lore_pipelines.projects.queries.projects import read_project
+
+
+@dataclass(frozen=True)
+class Matter:
+    code: str
+    project_code: str
+    title: str
+    matter_type: str
+    status: MatterStatus
+    priority: MatterPriority
+    owner: str
+    deadline: date | None
+    summary: str
+    created_at: datetime
+    updated_at: datetime
+
+
+def to_matter(row: sa.Row[Any]) -> Matter:
+    fields = {**row._asdict(), "status": MatterStatus(row.status), "priority": MatterPriority(row.priority)}
+    del fields["number"]
+    return Matter(**fields)
+
+
+def read_matter(connection: sa.Connection, code: str) -> Matter:
+    row = connection.execute(sa.select(matters).where(matters.c.number == MATTER.to_number(code))).first()
+    if not row:
+        raise MATTER.refuse(code)
+    return to_matter(row)
+
+
+def list_matters(
+    home: Home,
+    *,
+    project: str | None = None,
+    status: MatterStatus | None = None,
+    matter_type: str | None = None,
+    due_by: date | None = None,
+    include_closed: bool = False,
+    window: Window = ALL,
+) -> Page[Matter]:
+    """The nearest deadline first."""
+    query = sa.select(matters).order_by(matters.c.deadline.nulls_last(), matters.c.number)
+    if status:
+        query = query.where(matters.c.status == status)
+    elif not include_closed:
+        query = query.where(matters.c.status.not_in(CLOSED))
+    if matter_type:
+        query = query.where(matters.c.matter_type == matter_type)
+    if due_by:
+        query = query.where(matters.c.deadline <= due_by)
+    with home.ledger.read() as connection:
+        if project:
+            query = query.where(matters.c.project_code == read_project(connection, project).code)
+        return read_page(connection, query, window, to_matter)

@@ -1,0 +1,62 @@
+"""Reading Tasks. Most belong to a Matter; administrative ones may belong to a Project alone."""
+
+from dataclasses import dataclass
+from datetime import date, datetime
+from typing import Any
+
+import sqlalchemy as sa
+
+from lore_pipelines.errors import NotFoundError
+from lore_pipelines.home import Home
+from lore_pipelines.matters.enums import TaskStatus
+from lore_pipelines.matters.queries.matters import read_matter
+from lore_pipelines.matters.queries.pagination import ALL, Page, Window, read_page
+from lore_pipelines.matters.tables import tasks
+from lore_pipelines.projects.queries.projects import read_project
+
+
+@dataclass(frozen=True)
+class Task:
+    id: int
+    project_code: str
+    matter_code: str | None
+    title: str
+    status: TaskStatus
+    due: date | None
+    communication_id: str | None
+    created_at: datetime
+
+
+def _to_task(row: sa.Row[Any]) -> Task:
+    return Task(**{**row._asdict(), "status": TaskStatus(row.status)})
+
+
+def read_task(connection: sa.Connection, id: int) -> Task:
+    if row := connection.execute(sa.select(tasks).where(tasks.c.id == id)).first():
+        return _to_task(row)
+    raise NotFoundError(f"There is no Task {id}", "`lore task list` shows them.")
+
+
+def get_task(home: Home, id: int) -> Task:
+    with home.ledger.read() as connection:
+        return read_task(connection, id)
+
+
+def list_tasks(
+    home: Home,
+    *,
+    project: str | None = None,
+    matter: str | None = None,
+    include_closed: bool = False,
+    window: Window = ALL,
+) -> Page[Task]:
+    """The one due soonest first."""
+    query = sa.select(tasks).order_by(tasks.c.due.nulls_last(), tasks.c.id)
+    if not include_closed:
+        query = query.where(tasks.c.status == TaskStatus.OPEN)
+    with home.ledger.read() as connection:
+        if project:
+            query = query.where(tasks.c.project_code == read_project(connection, project).code)
+        if matter:
+            query = query.where(tasks.c.matter_code == read_matter(connection, matter).code)
+        return read_page(connection, query, window, _to_task)
