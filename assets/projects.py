@@ -1,7 +1,8 @@
 """Projects, and the mail that belongs to them."""
 
 from assets.stage_asset import define_asset
-from lore_pipelines.projects.stages import HINTS, MENTIONS, MIRROR
+from lore_pipelines.matters.stages import HINTS
+from lore_pipelines.projects.stages import MENTIONS, MIRROR
 
 projects = define_asset(
     MIRROR,

@@ -19,6 +19,7 @@ from lore_pipelines.catalog.sources import add_source
 from lore_pipelines.home import Home
 from lore_pipelines.mail import stages as mail_stages
 from lore_pipelines.mail.records import COMMUNICATIONS
+from lore_pipelines.matters.stages import HINTS
 from lore_pipelines.projects.project import Project, Responsibility
 from lore_pipelines.projects.stages import STAGES
 from lore_pipelines.projects.store import write_project
@@ -74,7 +75,7 @@ def main() -> None:
 
         texts = [text for pair in mail for text in pair]
         print(f"{len(mail):,} messages, {sum(map(len, texts)) / 1e6:.1f} M characters")
-        for stage in STAGES:
+        for stage in (*STAGES, HINTS):
             started = time.process_time()
             built = list(build_stage(home, replace(stage, parallel=False)))
             rows = sum(each.receipt.counts[stage.name] for each in built if each.receipt)

@@ -17,17 +17,17 @@ from datetime import UTC, datetime, timedelta
 from pathlib import Path
 from typing import Any
 
+from lore_pipelines.actions.review import approve
 from lore_pipelines.home import Home
 from lore_pipelines.mail.records import THREAD_MEMBERS, LinkMethod, LinkStrength, ThreadMember
 from lore_pipelines.matters.model.schema import TopicType
 from lore_pipelines.matters.queries.review import list_review
 from lore_pipelines.matters.records import READINGS, DatedQuote, Reading, TopicReading
-from lore_pipelines.matters.review import approval
-from lore_pipelines.matters.stages import REVIEW_QUEUE
+from lore_pipelines.matters.stages import HINTS, REVIEW_QUEUE
 from lore_pipelines.months import to_month
 from lore_pipelines.projects.project import Project, Responsibility
 from lore_pipelines.projects.records import PROJECT_MENTIONS, Form, Mention, Place
-from lore_pipelines.projects.stages import HINTS, MIRROR
+from lore_pipelines.projects.stages import MIRROR
 from lore_pipelines.projects.store import write_project
 from lore_pipelines.stages.build import build_stage
 from lore_pipelines.stages.stage import WHOLE, Grain, Output, Stage
@@ -97,7 +97,7 @@ def main() -> None:
         report("first routing", lambda: list(build_stage(home, REVIEW_QUEUE)))
         report("routing again", lambda: list(build_stage(home, REVIEW_QUEUE, force=True)))
         queue = list_review(home)
-        report("one approval", lambda: approval.approve(home, queue.items[0].id))
+        report("one approval", lambda: approve(home, queue.items[0].id))
         peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024
         print(f"{queue.total:,} items from {options.messages:,} messages; peak {peak:.0f} MB")
 

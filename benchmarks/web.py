@@ -21,17 +21,18 @@ from pathlib import Path
 
 import httpx2
 
-from lore_pipelines.catalog.refresh import refresh_answers
+from lore_pipelines.actions.mail import Correction
+from lore_pipelines.actions.projects import add_project
+from lore_pipelines.actions.refresh import refresh_queue_and_search
+from lore_pipelines.actions.review import approve_all
 from lore_pipelines.decisions.queries.cards import open_cards
 from lore_pipelines.decisions.queries.explorer import Explorer, list_repositories
 from lore_pipelines.home import Home
 from lore_pipelines.mail.records import FILE_REFERENCES, THREAD_MEMBERS, FileRole
 from lore_pipelines.matters.queries.mail_lines import read_mail_lines
 from lore_pipelines.matters.queries.review import list_review
-from lore_pipelines.matters.review.approval import approve_all
-from lore_pipelines.matters.review.corrections import Correction, apply_correction
+from lore_pipelines.matters.review.corrections import apply_correction
 from lore_pipelines.operations.sample import SAMPLE
-from lore_pipelines.projects.edits import add_project
 from lore_pipelines.projects.project import Project, Responsibility
 from lore_pipelines.tracker.records import TRACKER_THREADS
 from lore_pipelines.web.links import link
@@ -64,7 +65,7 @@ def fill_queue(home: Home) -> None:
     with home.ledger.write() as connection:
         for line in lines:
             apply_correction(connection, line, Correction(project=wanted[line.id], matter_type="rfq"))
-    refresh_answers(home)
+    refresh_queue_and_search(home)
     items = sorted(list_review(home).items, key=lambda item: -item.mail_count)
     approve_all(home, [item.id for item in items[1::3]])
     print(f"{len(members):,} messages, {len(items):,} Review Items, of which a third are approved")

@@ -5,13 +5,13 @@ from typing import Any
 
 import click
 
+from lore_pipelines.actions import matters as actions
 from lore_pipelines.cli.invocation import open_home
 from lore_pipelines.cli.output import respond, say_table
 from lore_pipelines.cli.record_options import NONE, add_window, keep_given, require_changes, respond_page
 from lore_pipelines.matters.queries import companies
 from lore_pipelines.matters.queries.companies import Company, Contact
 from lore_pipelines.matters.queries.pagination import Window
-from lore_pipelines.matters.work import companies as companies_writes
 
 
 def _show_companies(items: Sequence[Company]) -> None:
@@ -40,7 +40,7 @@ def list_companies(window: Window) -> None:
 @click.option("--notes", default="")
 def add(name: str, notes: str) -> None:
     """Add a Company."""
-    respond(companies_writes.add_company(open_home(), name, notes), lambda added: _show_companies([added]))
+    respond(actions.add_company(open_home(), name, notes), lambda added: _show_companies([added]))
 
 
 @company_command.command("edit")
@@ -49,7 +49,7 @@ def add(name: str, notes: str) -> None:
 @click.option("--notes")
 def edit(company: str, **fields: Any) -> None:
     """Rename a Company, or change its notes."""
-    changed = companies_writes.edit_company(open_home(), company, **require_changes(fields))
+    changed = actions.edit_company(open_home(), company, **require_changes(fields))
     respond(changed, lambda _: _show_companies([changed]))
 
 
@@ -74,6 +74,4 @@ def list_contacts(**filters: Any) -> None:
 def set_contact(address: str, **fields: Any) -> None:
     """Confirm a placeholder, change a Contact, or add one."""
     changes = keep_given(fields) | ({"company": None} if fields["company"] == NONE else {})
-    respond(
-        companies_writes.save_contact(open_home(), address, **changes), lambda saved: _show_contacts([saved])
-    )
+    respond(actions.save_contact(open_home(), address, **changes), lambda saved: _show_contacts([saved]))

@@ -20,7 +20,7 @@ from lore_pipelines.errors import NotFoundError, UsageError
 
 # What writes is imported where it is used, so that `list` and `show` are as quick as `why`.
 if TYPE_CHECKING:
-    from lore_pipelines.decisions.corrections import Edit
+    from lore_pipelines.actions.decisions import Edit
     from lore_pipelines.pipeline.extract import ExtractReport
 
 _SOURCES = {
@@ -148,7 +148,7 @@ def _add_edit_options(command: Callable[..., None]) -> Callable[..., None]:
 
 
 def _make_edit(cards: Cards, given: dict[str, Any]) -> Edit:
-    from lore_pipelines.decisions.corrections import Edit
+    from lore_pipelines.actions.decisions import Edit
 
     fields = {name: value for name, value in given.items() if value not in (None, ())}
     for name in fields.keys() & {"supersedes", "depends_on"}:
@@ -169,11 +169,7 @@ def _find_committed(cards: Cards, given: str) -> str:
     return f"{path}/" if kind == "tree" else path
 
 
-def _publish(cards: Cards, id: str, done: str) -> None:
-    from lore_pipelines.pipeline.extract import refresh_graph
-
-    with show_progress():
-        refresh_graph(cards.home, cards.name)
+def _confirm(cards: Cards, id: str, done: str) -> None:
     found = [*cards.find_decisions([id]), *cards.find_decisions([id], CardKind.DISMISSED)]
     respond(
         found[0] if found else {"id": id},
@@ -182,11 +178,12 @@ def _publish(cards: Cards, id: str, done: str) -> None:
 
 
 def _correct(cards: Cards, id: str, review: str, edit: Edit | None = None) -> None:
-    from lore_pipelines.decisions.corrections import Review, correct_decision
+    from lore_pipelines.actions.decisions import Review, correct_decision
 
     decision = cards.get_decision(id, or_dismissed=True)
-    correct_decision(cards.home, cards.name, decision, Review(review), edit)
-    _publish(cards, decision.id, review.capitalize())
+    with show_progress():
+        correct_decision(cards.home, cards.name, decision, Review(review), edit)
+    _confirm(cards, decision.id, review.capitalize())
 
 
 @decisions_command.command("confirm")
@@ -223,11 +220,13 @@ def edit(id: str, repo: str | None, **given: Any) -> None:
 @_add_edit_options
 def add(title: str, repo: str | None, **given: Any) -> None:
     """Record a decision that no source states."""
-    from lore_pipelines.decisions.corrections import add_decision
+    from lore_pipelines.actions.decisions import add_decision
 
     cards = open_cards(open_home(), repo)
     author = cards.repository.ask("config", "user.name") or None
-    _publish(cards, add_decision(cards.home, cards.name, title, _make_edit(cards, given), author), "Added")
+    with show_progress():
+        id = add_decision(cards.home, cards.name, title, _make_edit(cards, given), author)
+    _confirm(cards, id, "Added")
 
 
 @decisions_command.command("reset")
@@ -235,9 +234,10 @@ def add(title: str, repo: str | None, **given: Any) -> None:
 @repo_option
 def reset(id: str, repo: str | None) -> None:
     """Undo every correction of a decision. One that was added is deleted."""
-    from lore_pipelines.decisions.corrections import reset_decision
+    from lore_pipelines.actions.decisions import reset_decision
 
     cards = open_cards(open_home(), repo)
     decision = cards.get_decision(id, or_dismissed=True)
-    reset_decision(cards.home, cards.name, decision)
-    _publish(cards, decision.id, "Reset")
+    with show_progress():
+        reset_decision(cards.home, cards.name, decision)
+    _confirm(cards, decision.id, "Reset")

@@ -6,12 +6,12 @@ from typing import Any
 
 import click
 
+from lore_pipelines.actions import matters as actions
 from lore_pipelines.cli.invocation import open_home
 from lore_pipelines.cli.output import respond, say, say_table
 from lore_pipelines.cli.record_options import NUMBER, Command, add_window, require_changes, respond_page
 from lore_pipelines.matters.queries import documents
 from lore_pipelines.matters.queries.documents import Document, DocumentFile, Shelf
-from lore_pipelines.matters.work import documents as documents_writes
 
 
 def _add_shelf(command: Command) -> Command:
@@ -26,7 +26,7 @@ _add_mail = click.option("--mail", metavar="ID", help="The file is an attachment
 def _find_file(name: str, mail: str | None) -> DocumentFile:
     if mail:
         return documents.find_attachment(open_home(), mail, name)
-    return documents_writes.import_file(open_home(), Path(name).expanduser())
+    return actions.import_file(open_home(), Path(name).expanduser())
 
 
 def _show(items: Sequence[Document]) -> None:
@@ -82,7 +82,7 @@ def export(id: int, folder: Path) -> None:
 @_add_shelf
 def add(file: str, mail: str | None, title: str | None, **shelf: Any) -> None:
     """Make a Document of a file, or of a mail's attachment."""
-    _respond(documents_writes.add_document(open_home(), _find_file(file, mail), Shelf(**shelf), title))
+    _respond(actions.add_document(open_home(), _find_file(file, mail), Shelf(**shelf), title))
 
 
 @document_command.command("edit")
@@ -94,9 +94,7 @@ def edit(id: int, title: str | None, file: str | None, mail: str | None) -> None
     """Rename a Document, or add a file to it."""
     require_changes({"title": title, "file": file})
     _respond(
-        documents_writes.edit_document(
-            open_home(), id, title=title, file=_find_file(file, mail) if file else None
-        )
+        actions.edit_document(open_home(), id, title=title, file=_find_file(file, mail) if file else None)
     )
 
 
@@ -105,7 +103,7 @@ def edit(id: int, title: str | None, file: str | None, mail: str | None) -> None
 @_add_shelf
 def link(id: int, **shelf: Any) -> None:
     """File a Document in another place too."""
-    _respond(documents_writes.link_document(open_home(), id, Shelf(**shelf)))
+    _respond(actions.link_document(open_home(), id, Shelf(**shelf)))
 
 
 @document_command.command("unlink")
@@ -113,4 +111,4 @@ def link(id: int, **shelf: Any) -> None:
 @_add_shelf
 def unlink(id: int, **shelf: Any) -> None:
     """Take a Document out of a place. Its files are kept."""
-    _respond(documents_writes.unlink_document(open_home(), id, Shelf(**shelf)))
+    _respond(actions.unlink_document(open_home(), id, Shelf(**shelf)))

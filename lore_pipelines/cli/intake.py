@@ -6,6 +6,12 @@ from typing import Any
 
 import click
 
+from lore_pipelines.actions.review import (
+    Resolution,
+    archive_intake_items,
+    defer_intake_item,
+    resolve_intake_item,
+)
 from lore_pipelines.cli import review_output as output
 from lore_pipelines.cli.invocation import open_home
 from lore_pipelines.cli.options import DAY
@@ -16,8 +22,6 @@ from lore_pipelines.errors import UsageError
 from lore_pipelines.matters.enums import IntakeStatus, to_words
 from lore_pipelines.matters.queries.intake import IntakeDetail, IntakeItem, describe_intake_item, list_intake
 from lore_pipelines.matters.queries.pagination import Window
-from lore_pipelines.matters.review.deferral import defer_intake_item
-from lore_pipelines.matters.review.resolution import Resolution, archive_intake_items, resolve_intake_item
 from lore_pipelines.text.sentences import shorten
 
 
@@ -69,10 +73,7 @@ def show_item(id: str) -> None:
 @add_resolution_options
 def resolve(id: str, **answer: Any) -> None:
     """Say where an item's mail belongs. It is then routed again."""
-    from lore_pipelines.catalog.refresh import refresh_answers
-
     resolved = resolve_intake_item(open_home(), id, Resolution(**answer))
-    refresh_answers(open_home())
     respond(resolved, output.show_resolved)
 
 

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import click
 
-from lore_pipelines.catalog.refresh import refresh_answers
+from lore_pipelines.actions.mail import join_threads, split_thread
 from lore_pipelines.catalog.search import resolve_filters
 from lore_pipelines.cli.invocation import open_home
 from lore_pipelines.cli.mail_decisions import COMMANDS
@@ -15,7 +15,6 @@ from lore_pipelines.cli.search import SHORT_ID, add_filter_options
 from lore_pipelines.mail.export import export_mail
 from lore_pipelines.mail.queries import ArchivedMail, ThreadedMail, read_mail, read_thread
 from lore_pipelines.mail.records import FileRole
-from lore_pipelines.mail.threads.edits import join_threads, split_thread
 from lore_pipelines.search.queries import Filters, list_entries
 from lore_pipelines.text.sentences import shorten
 
@@ -122,7 +121,6 @@ def split(id: str) -> None:
     """Make a message, with the replies to it, a thread of its own."""
     home = open_home()
     edit = split_thread(home, id)
-    refresh_answers(home)
     respond(edit, lambda _: say(f"{edit.communication_id[:SHORT_ID]} now starts a thread."))
 
 
@@ -133,5 +131,4 @@ def join(id: str, other: str) -> None:
     """Put the thread of ID into the thread of OTHER."""
     home = open_home()
     edit = join_threads(home, id, other)
-    refresh_answers(home)
     respond(edit, lambda _: say("The two threads are now one."))

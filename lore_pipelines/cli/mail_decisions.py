@@ -4,6 +4,8 @@ from typing import Any
 
 import click
 
+from lore_pipelines.actions.mail import Correction, correct_mail
+from lore_pipelines.actions.review import decide_rule
 from lore_pipelines.cli.invocation import open_home
 from lore_pipelines.cli.options import DAY
 from lore_pipelines.cli.output import respond, say, say_table, say_wrapped
@@ -12,8 +14,6 @@ from lore_pipelines.cli.review_output import show_items, show_mail_lines
 from lore_pipelines.matters.enums import Outcome, RuleStatus, to_words
 from lore_pipelines.matters.queries.interpretations import Interpretation, interpret_mail
 from lore_pipelines.matters.queries.rules import list_rules
-from lore_pipelines.matters.review.corrections import Correction, correct_mail
-from lore_pipelines.matters.review.rules import decide_rule
 
 _OUTCOMES = {
     Outcome.LINKED: "Goes to a Matter",
@@ -42,11 +42,8 @@ def interpret(id: str) -> None:
 @click.option("--note", default="", help="Why. With --matter it becomes the Link Rationale.")
 def correct(id: str, **fields: Any) -> None:
     """Overrule what Lore made of a message. No rerun undoes this."""
-    from lore_pipelines.catalog.refresh import refresh_answers
-
     home = open_home()
     id = correct_mail(home, id, Correction(**fields))
-    refresh_answers(home)
     respond(interpret_mail(home, id), _show)
 
 

@@ -6,6 +6,8 @@ from typing import Any
 
 import click
 
+from lore_pipelines.actions import matters as actions
+from lore_pipelines.actions.matters import link_mail, unlink_mail
 from lore_pipelines.cli.invocation import open_home
 from lore_pipelines.cli.options import DAY
 from lore_pipelines.cli.output import respond, say, say_table, say_wrapped
@@ -22,11 +24,6 @@ from lore_pipelines.cli.search import SHORT_ID
 from lore_pipelines.matters.enums import MatterPriority, MatterStatus, to_words
 from lore_pipelines.matters.queries import matter_detail, matter_types, matters
 from lore_pipelines.matters.queries.matters import Matter
-from lore_pipelines.matters.review.corrections import link_mail, unlink_mail
-from lore_pipelines.matters.routing.refresh import refresh_queue
-from lore_pipelines.matters.work import matter_types as types_writes
-from lore_pipelines.matters.work import matters as matters_writes
-from lore_pipelines.matters.work import milestones as milestones_writes
 from lore_pipelines.text.sentences import shorten
 
 
@@ -118,7 +115,7 @@ def _show_detail(matter: matter_detail.MatterDetail) -> None:
 @_add_fields
 def add(project: str, **fields: Any) -> None:
     """Create a Matter in PROJECT."""
-    matter = matters_writes.add_matter(open_home(), project, **keep_given(fields, "deadline"))
+    matter = actions.add_matter(open_home(), project, **keep_given(fields, "deadline"))
     respond(matter, lambda _: say(f"Created {matter.code} in {matter.project_code}."))
 
 
@@ -128,7 +125,7 @@ def add(project: str, **fields: Any) -> None:
 @_add_fields
 def edit(code: str, **fields: Any) -> None:
     """Change a Matter."""
-    matter = matters_writes.edit_matter(open_home(), code, **require_changes(fields, "deadline"))
+    matter = actions.edit_matter(open_home(), code, **require_changes(fields, "deadline"))
     status = to_words(matter.status)
     respond(matter, lambda _: say(f"{matter.code}: {status}, deadline {matter.deadline or 'none'}."))
 
@@ -163,7 +160,7 @@ def milestone() -> None:
 @click.argument("title")
 def add_milestone(code: str, due: date, title: str) -> None:
     """Add a Milestone to a Matter."""
-    added = milestones_writes.add_milestone(open_home(), code, title, due)
+    added = actions.add_milestone(open_home(), code, title, due)
     respond(added, lambda _: say(f"Added Milestone {added.id} to {added.matter_code}."))
 
 
@@ -174,7 +171,7 @@ def add_milestone(code: str, due: date, title: str) -> None:
 @click.option("--reached/--not-reached", "is_reached", default=None)
 def edit_milestone(id: int, **fields: Any) -> None:
     """Change a Milestone, or mark it as reached."""
-    changed = milestones_writes.edit_milestone(open_home(), id, **require_changes(fields))
+    changed = actions.edit_milestone(open_home(), id, **require_changes(fields))
     respond(changed, lambda _: say(f"Changed Milestone {id}."))
 
 
@@ -182,7 +179,7 @@ def edit_milestone(id: int, **fields: Any) -> None:
 @click.argument("id", type=NUMBER)
 def remove_milestone(id: int) -> None:
     """Remove a Milestone. The Timeline keeps a line about it."""
-    respond(milestones_writes.remove_milestone(open_home(), id), lambda _: say(f"Removed Milestone {id}."))
+    respond(actions.remove_milestone(open_home(), id), lambda _: say(f"Removed Milestone {id}."))
 
 
 @matter_command.group("type")
@@ -212,6 +209,5 @@ def list_types() -> None:
 @click.option("--sort-order", type=NUMBER)
 def set_type(key: str, **fields: Any) -> None:
     """Add a Matter Type, or change one."""
-    saved = types_writes.save_type(open_home(), key, **keep_given(fields))
-    refresh_queue(open_home())
+    saved = actions.save_type(open_home(), key, **keep_given(fields))
     respond(saved, lambda _: say(f"Saved the type {key}."))

@@ -6,11 +6,11 @@ from typing import Any, TypeVar
 
 import click
 
+from lore_pipelines.actions import projects as actions
 from lore_pipelines.cli.invocation import open_home
 from lore_pipelines.cli.options import DAY
 from lore_pipelines.cli.output import respond, say, say_table, show_progress
 from lore_pipelines.errors import UsageError
-from lore_pipelines.projects import edits
 from lore_pipelines.projects.project import Project, Responsibility
 from lore_pipelines.projects.queries.overview import ProjectOverview, describe_project
 from lore_pipelines.projects.queries.projects import list_projects
@@ -59,7 +59,7 @@ def show(code: str) -> None:
 @_take_details
 def add(code: str, title: str | None, **details: Any) -> None:
     """Create a Project, and match mail to it."""
-    _finish(edits.add_project(open_home(), Project(code, title or "", **details)), "Added")
+    _finish("Added", actions.add_project, Project(code, title or "", **details))
 
 
 @project_command.command("edit")
@@ -73,7 +73,7 @@ def edit(code: str, clear: tuple[str, ...], **details: Any) -> None:
     changes |= {name: value for name, value in details.items() if value is not None}
     if not changes:
         raise UsageError("Nothing to change was given", "See `lore project edit --help`.")
-    _finish(edits.edit_project(open_home(), code, **changes), "Saved")
+    _finish("Saved", actions.edit_project, code, **changes)
 
 
 @project_command.command("alias")
@@ -85,13 +85,10 @@ def edit(code: str, clear: tuple[str, ...], **details: Any) -> None:
 @click.option("--remove", is_flag=True, help="Take it away.")
 def alias(code: str, alias: str, strong: bool, remove: bool) -> None:
     """Give a Project another name, or change how far one is trusted."""
-    home = open_home()
-    _finish(
-        edits.remove_alias(home, code, alias)
-        if remove
-        else edits.add_alias(home, code, alias, strong=strong),
-        "Saved",
-    )
+    if remove:
+        _finish("Saved", actions.remove_alias, code, alias)
+    else:
+        _finish("Saved", actions.add_alias, code, alias, strong=strong)
 
 
 @project_command.command("variant")
@@ -100,7 +97,7 @@ def alias(code: str, alias: str, strong: bool, remove: bool) -> None:
 @click.option("--remove", is_flag=True, help="Take it away.")
 def variant(code: str, variant: str, remove: bool) -> None:
     """Add another form of a Project's code, such as a customer's number."""
-    _finish((edits.remove_variant if remove else edits.add_variant)(open_home(), code, variant), "Saved")
+    _finish("Saved", actions.remove_variant if remove else actions.add_variant, code, variant)
 
 
 @project_command.command("merge")
@@ -108,21 +105,19 @@ def variant(code: str, variant: str, remove: bool) -> None:
 @click.argument("into")
 def merge(code: str, into: str) -> None:
     """Make CODE part of INTO, with its Matters, mail and names."""
-    _finish(edits.merge_projects(open_home(), code, into), "Merged into")
+    _finish("Merged into", actions.merge_projects, code, into)
 
 
 @project_command.command("remove")
 @click.argument("code")
 def remove(code: str) -> None:
     """Delete a Project that has no Matters or other work. Its mail stays archived."""
-    _finish(edits.remove_project(open_home(), code), "Removed")
+    _finish("Removed", actions.remove_project, code)
 
 
-def _finish(project: Project, verb: str) -> None:
-    from lore_pipelines.catalog.refresh import refresh_answers
-
+def _finish(verb: str, action: Callable[..., Project], *arguments: Any, **options: Any) -> None:
     with show_progress():
-        refresh_answers(open_home())
+        project = action(open_home(), *arguments, **options)
     respond(project, lambda _: _show_project(project, f"{verb} "))
 
 

@@ -9,6 +9,8 @@ from typing import Any
 
 import click
 
+from lore_pipelines.actions import review as actions
+from lore_pipelines.actions.review import Resolution, defer_item, resolve_item
 from lore_pipelines.cli import review_output as output
 from lore_pipelines.cli.invocation import open_home
 from lore_pipelines.cli.options import DAY
@@ -23,9 +25,6 @@ from lore_pipelines.matters.queries.review import (
     describe_item,
     list_review,
 )
-from lore_pipelines.matters.review import approval
-from lore_pipelines.matters.review.deferral import defer_item
-from lore_pipelines.matters.review.resolution import Resolution, resolve_item
 
 _MANY = 100
 
@@ -116,9 +115,9 @@ def approve(
     if wanted := _check_selection(ids, only, change_set, is_all, filters):
         ids = _list_ids(replace(wanted, type=wanted.type or ReviewType.PROPOSED_CHANGE_SET))
     if len(ids) == 1 and not is_all:
-        respond(approval.approve(open_home(), ids[0], _parse_numbers(only), change_set), output.show_verdict)
+        respond(actions.approve(open_home(), ids[0], _parse_numbers(only), change_set), output.show_verdict)
     else:
-        respond(approval.approve_all(open_home(), ids), output.show_verdicts)
+        respond(actions.approve_all(open_home(), ids), output.show_verdicts)
 
 
 @review_command.command("reject")
@@ -130,9 +129,9 @@ def reject(
     if wanted := _check_selection(ids, only, change_set, is_all, filters):
         ids = _list_ids(wanted)
     if len(ids) == 1 and not is_all:
-        respond(approval.reject(open_home(), ids[0], _parse_numbers(only), change_set), output.show_verdict)
+        respond(actions.reject(open_home(), ids[0], _parse_numbers(only), change_set), output.show_verdict)
     else:
-        respond(approval.reject_all(open_home(), ids), output.show_verdicts)
+        respond(actions.reject_all(open_home(), ids), output.show_verdicts)
 
 
 @review_command.command("resolve")
@@ -140,10 +139,7 @@ def reject(
 @add_resolution_options
 def resolve(id: str, **answer: Any) -> None:
     """Say where an item's mail belongs. It is then routed again."""
-    from lore_pipelines.catalog.refresh import refresh_answers
-
     resolved = resolve_item(open_home(), id, Resolution(**answer))
-    refresh_answers(open_home())
     respond(resolved, output.show_resolved)
 
 

@@ -2,15 +2,14 @@
 
 from collections.abc import Iterable, Sequence
 
+from lore_pipelines.actions.review import Resolved, Verdict, Verdicts
 from lore_pipelines.cli.output import say, say_table, say_wrapped
 from lore_pipelines.cli.search import SHORT_ID
 from lore_pipelines.matters.enums import ChangeStatus, ReviewStatus, ReviewType, to_words
 from lore_pipelines.matters.queries.intake import IntakeItem
 from lore_pipelines.matters.queries.mail_lines import MailLine
 from lore_pipelines.matters.queries.review import ReviewDetail, ReviewItem
-from lore_pipelines.matters.review.approval import Verdict, Verdicts
 from lore_pipelines.matters.review.change_sets import ProposedChange
-from lore_pipelines.matters.review.resolution import Resolved
 from lore_pipelines.text.sentences import shorten
 
 

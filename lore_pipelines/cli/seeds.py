@@ -5,13 +5,13 @@ from pathlib import Path
 
 import click
 
+from lore_pipelines.actions.projects import SeedImport, import_seeds
 from lore_pipelines.cli.invocation import open_home
 from lore_pipelines.cli.output import respond, say, show_progress
 from lore_pipelines.errors import UsageError
-from lore_pipelines.pipeline.sync import run_followers, run_stages
+from lore_pipelines.pipeline.sync import run_stages
 from lore_pipelines.projects.queries.projects import list_projects
 from lore_pipelines.projects.seeds.extraction import Extraction, extract_seeds
-from lore_pipelines.projects.seeds.importer import SeedImport, import_seeds
 from lore_pipelines.sources import Family, list_sources
 from lore_pipelines.vault.stages import LINKS, STAGES
 
@@ -65,9 +65,8 @@ def _show_extraction(extraction: Extraction, *, is_default: bool) -> None:
 def import_(file: Path | None) -> None:
     """Make Projects of the confirmed rows, and match mail to them. One bad row stops it all."""
     home = open_home()
-    result = import_seeds(home, file or home.seed_path)
     with show_progress():
-        run_followers(home, "ledger")
+        result = import_seeds(home, file or home.seed_path, with_dagster=True)
     respond(result, _show_import)
 
 

@@ -5,13 +5,13 @@ from typing import Any
 
 import click
 
+from lore_pipelines.actions import matters as actions
 from lore_pipelines.cli.invocation import open_home
 from lore_pipelines.cli.options import DAY
 from lore_pipelines.cli.output import respond, say_table
 from lore_pipelines.cli.record_options import NUMBER, add_window, choose_from, require_changes, respond_page
 from lore_pipelines.matters.enums import TaskStatus
 from lore_pipelines.matters.queries import tasks
-from lore_pipelines.matters.work import tasks as tasks_writes
 
 
 @click.group("task")
@@ -41,7 +41,7 @@ def list_tasks(**filters: Any) -> None:
 @click.option("--due", type=DAY)
 def add(title: str, **fields: Any) -> None:
     """Add a Task to a Matter or a Project."""
-    respond(tasks_writes.add_task(open_home(), title, **fields), lambda task: _show([task]))
+    respond(actions.add_task(open_home(), title, **fields), lambda task: _show([task]))
 
 
 @task_command.command("edit")
@@ -51,13 +51,11 @@ def add(title: str, **fields: Any) -> None:
 @click.option("--status", type=choose_from(TaskStatus))
 def edit(id: int, **fields: Any) -> None:
     """Change a Task."""
-    respond(
-        tasks_writes.edit_task(open_home(), id, **require_changes(fields, "due")), lambda task: _show([task])
-    )
+    respond(actions.edit_task(open_home(), id, **require_changes(fields, "due")), lambda task: _show([task]))
 
 
 @task_command.command("done")
 @click.argument("id", type=NUMBER)
 def finish(id: int) -> None:
     """Mark a Task as done."""
-    respond(tasks_writes.edit_task(open_home(), id, status=TaskStatus.DONE), lambda task: _show([task]))
+    respond(actions.edit_task(open_home(), id, status=TaskStatus.DONE), lambda task: _show([task]))

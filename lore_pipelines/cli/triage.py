@@ -1,6 +1,5 @@
 """`lore triage`."""
 
-from collections import deque
 from collections.abc import Callable
 from enum import StrEnum
 from pathlib import Path
@@ -8,18 +7,17 @@ from typing import Any
 
 import click
 
+from lore_pipelines.actions import triage as actions
 from lore_pipelines.cli.invocation import get_invocation, open_home
 from lore_pipelines.cli.output import respond, say
 from lore_pipelines.cli.triage_output import Overview, show_clusters, show_deltas, show_item, show_overview
 from lore_pipelines.errors import NotFoundError
 from lore_pipelines.home import Home
-from lore_pipelines.stages.build import build_stage
 from lore_pipelines.tracker.records import EntityType
-from lore_pipelines.triage import corrections, queries
+from lore_pipelines.triage import queries
 from lore_pipelines.triage.delta import find_delta, mark_seen
 from lore_pipelines.triage.enums import Actionability, ItemType, Severity, Tone
 from lore_pipelines.triage.report.files import SUMMARY, name_folder, write_report
-from lore_pipelines.triage.stages import TRIAGE
 
 _MOST_IN_TEXT, _MOST_IN_JSON = 10, 100
 _project = click.option("-p", "--project", help="Any part of the project's path.")
@@ -112,7 +110,7 @@ def duplicates_command(project: str | None) -> None:
 def set_command(item: str, project: str | None, **values: Any) -> None:
     """Correct an item. It outranks labels and models until `lore triage reset`."""
     found = _read(item, project).item
-    corrections.correct_item(open_home(), found.id, corrections.Correction(**values))
+    actions.correct_item(open_home(), found.id, actions.Correction(**values))
     _confirm(open_home(), found.id, f"Corrected {found.id}.")
 
 
@@ -140,7 +138,7 @@ def distinct_command(item: str, other: str, project: str | None) -> None:
 def reset_command(item: str, project: str | None) -> None:
     """Forget every correction of an item."""
     found = _read(item, project).item
-    corrections.reset_item(open_home(), found.id)
+    actions.reset_item(open_home(), found.id)
     _confirm(open_home(), found.id, f"Forgot the corrections of {found.id}.")
 
 
@@ -158,13 +156,11 @@ def _read(item: str, project: str | None) -> queries.ItemTriage:
 def _rule(item: str, other: str, project: str | None, *, is_duplicate: bool) -> None:
     first = _read(item, project).item
     second = _read(other, first.project).item
-    corrections.rule_on_duplicate(open_home(), first, second, is_duplicate=is_duplicate)
+    actions.rule_on_duplicate(open_home(), first, second, is_duplicate=is_duplicate)
     _confirm(
         open_home(), first.id, f"{first.id} is {'' if is_duplicate else 'not '}a duplicate of {second.id}."
     )
 
 
 def _confirm(home: Home, item_id: str, message: str) -> None:
-    """Shows a correction at once, without a Dagster run."""
-    deque(build_stage(home, TRIAGE), maxlen=0)
     respond(queries.read_item(home, item_id), lambda _: say(message))

@@ -5,10 +5,14 @@ from lore_pipelines.home import Home
 from lore_pipelines.llm.stage import ModelStage
 from lore_pipelines.matters.classification import build_readings, fingerprint_months, list_mail_items
 from lore_pipelines.matters.model.task import MAIL_TASK
+from lore_pipelines.matters.queries.matters import read_linked_projects
 from lore_pipelines.matters.records import READINGS
 from lore_pipelines.matters.routing.facts import find_active, read_ledger_version
 from lore_pipelines.projects.queries.projects import read_projects
+from lore_pipelines.projects.stages import define_hints_stage
 from lore_pipelines.stages.stage import WHOLE, Grain, Output, Stage
+
+HINTS = define_hints_stage(read_linked_projects)
 
 MAIL_CLASSIFICATION = ModelStage(
     name="mail_classification",
@@ -23,11 +27,11 @@ MAIL_CLASSIFICATION = ModelStage(
 )
 
 
-_READS = ("mail_classification", "thread_membership", "project_hints", "project_candidates")
+_QUEUE_INPUTS = ("mail_classification", "thread_membership", "project_hints", "project_candidates")
 
 
-def _fingerprint(home: Home) -> dict[str, str]:
-    versions = [home.lake.read_versions(name) for name in _READS]
+def _fingerprint_queue(home: Home) -> dict[str, str]:
+    versions = [home.lake.read_versions(name) for name in _QUEUE_INPUTS]
     if not versions[0]:
         return {}
     with home.ledger.read() as connection:
@@ -35,19 +39,19 @@ def _fingerprint(home: Home) -> dict[str, str]:
     return {WHOLE: hash_values(versions, decided, home.config.mail)}
 
 
-def _build(home: Home, _: str) -> Output:
-    from lore_pipelines.matters.routing.run import route_mail
+def _build_queue(home: Home, _: str) -> Output:
+    from lore_pipelines.matters.routing.run import route_all
 
-    return route_mail(home)
+    return route_all(home, HINTS)
 
 
 REVIEW_QUEUE = Stage(
     name="review_queue",
     grain=Grain.WHOLE,
-    reads=(*_READS, "ledger"),
+    reads=(*_QUEUE_INPUTS, "ledger"),
     tables=(),
-    fingerprint=_fingerprint,
-    build=_build,
+    fingerprint=_fingerprint_queue,
+    build=_build_queue,
 )
 
-STAGES = (MAIL_CLASSIFICATION, REVIEW_QUEUE)
+STAGES = (HINTS, MAIL_CLASSIFICATION, REVIEW_QUEUE)

@@ -7,6 +7,7 @@ from typing import Annotated, Any
 from mcp.server.mcpserver import Context
 from pydantic import BaseModel, ConfigDict, Field
 
+from lore_pipelines.actions.review import NewMatter, Suggestion, suggest
 from lore_pipelines.errors import UsageError
 from lore_pipelines.home import Home
 from lore_pipelines.matters.enums import MatterStatus, ReviewStatus
@@ -15,7 +16,6 @@ from lore_pipelines.matters.queries.matters import Matter, list_matters
 from lore_pipelines.matters.queries.pagination import Window
 from lore_pipelines.matters.queries.review import ReviewFilter, list_review
 from lore_pipelines.matters.review.operations import AddMilestone, CreateTask
-from lore_pipelines.matters.review.suggestions import NewMatter, Suggestion, suggest
 from lore_pipelines.mcp.fields import SHORT_ID, Answer, Limit, Offset, cut, pick, take
 
 Project = Annotated[str | None, Field(description="A Project's code.")]

@@ -1,15 +1,14 @@
 """The stages that match mail to Projects."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterator
-from functools import lru_cache
+from collections.abc import Callable, Iterator
+from functools import lru_cache, partial
 
 import sqlalchemy as sa
 
 from lore_pipelines.hashes import hash_values
 from lore_pipelines.home import Home
 from lore_pipelines.mail.records import COMMUNICATIONS, FILE_REFERENCES, THREAD_MEMBERS, FileRole
-from lore_pipelines.matters.tables import matter_links, matters
 from lore_pipelines.projects.corrections import read_corrections
 from lore_pipelines.projects.matcher.hints import Decided, find_hints
 from lore_pipelines.projects.matcher.scanner import Scanner
@@ -19,6 +18,11 @@ from lore_pipelines.projects.records import PROJECT_HINTS, PROJECT_MENTIONS, PRO
 from lore_pipelines.search.section import Card, Section
 from lore_pipelines.stages.stage import WHOLE, Grain, Output, Stage
 from lore_pipelines.text.codes import to_key
+
+LinkReader = Callable[[sa.Connection], dict[str, tuple[str, ...]]]
+"""Returns, for each Communication that is linked to Matters, the codes of their Projects."""
+
+_HINTS = "project_hints"
 
 
 def _fingerprint_projects(home: Home) -> dict[str, str]:
@@ -67,35 +71,45 @@ def _build_mentions(home: Home, month: str) -> Output:
     return Output({PROJECT_MENTIONS: mentions})
 
 
-def _read_decided(home: Home) -> Decided:
-    query = sa.select(matter_links.c.communication_id, matters.c.project_code).join_from(
-        matter_links, matters
-    )
-    linked: dict[str, tuple[str, ...]] = {}
+def _read_decided(read_links: LinkReader, home: Home) -> Decided:
     with home.ledger.read() as connection:
-        for id, code in sorted(connection.execute(query.distinct())):
-            linked[id] = (*linked.get(id, ()), code)
-        return Decided(dict(sorted(read_corrections(connection).items())), linked)
+        return Decided(dict(sorted(read_corrections(connection).items())), read_links(connection))
 
 
-def _fingerprint_hints(home: Home) -> dict[str, str]:
+def _fingerprint_hints(read_links: LinkReader, home: Home) -> dict[str, str]:
     threads, mentions = map(home.lake.read_versions, ("thread_membership", MENTIONS.name))
-    decided = _read_decided(home)
+    decided = _read_decided(read_links, home)
     has_signs = threads and (mentions or decided.corrections or decided.linked)
     return {WHOLE: hash_values(threads, mentions, decided)} if has_signs else {}
 
 
-def _build_hints(home: Home, _: str) -> Output:
+def _build_hints(read_links: LinkReader, home: Home, _: str) -> Output:
     members = home.lake.read(THREAD_MEMBERS, WHOLE)
-    hints = find_hints(members, home.lake.read_all(PROJECT_MENTIONS), _read_decided(home))
+    hints = find_hints(members, home.lake.read_all(PROJECT_MENTIONS), _read_decided(read_links, home))
     counts = Counter(f"by_{hint.signal}" for hint in hints if hint.project_code)
     return Output(
         {PROJECT_HINTS: hints}, {**counts, "ambiguous": sum(bool(hint.ambiguous_codes) for hint in hints)}
     )
 
 
+def define_hints_stage(read_links: LinkReader) -> Stage:
+    """Returns the `project_hints` stage.
+
+    Mail that is linked to a Matter belongs to that Matter's Project. Projects may not depend on Matters,
+    so `matters/stages.py` calls this with the function that reads those links.
+    """
+    return Stage(
+        name=_HINTS,
+        grain=Grain.WHOLE,
+        reads=(MENTIONS.name, "thread_membership", MIRROR.name, "ledger"),
+        tables=(PROJECT_HINTS,),
+        fingerprint=partial(_fingerprint_hints, read_links),
+        build=partial(_build_hints, read_links),
+    )
+
+
 def _fingerprint_cards(home: Home) -> dict[str, str]:
-    projects, hints = map(home.lake.read_versions, (MIRROR.name, HINTS.name))
+    projects, hints = map(home.lake.read_versions, (MIRROR.name, _HINTS))
     return {WHOLE: hash_values(projects, hints)} if projects else {}
 
 
@@ -126,13 +140,5 @@ MENTIONS = Stage(
     build=_build_mentions,
     parallel=True,
 )
-HINTS = Stage(
-    name="project_hints",
-    grain=Grain.WHOLE,
-    reads=(MENTIONS.name, "thread_membership", MIRROR.name, "ledger"),
-    tables=(PROJECT_HINTS,),
-    fingerprint=_fingerprint_hints,
-    build=_build_hints,
-)
-STAGES = (MIRROR, MENTIONS, HINTS)
-SECTIONS = (Section("projects", (MIRROR.name, HINTS.name), _fingerprint_cards, _read_cards),)
+STAGES = (MIRROR, MENTIONS)
+SECTIONS = (Section("projects", (MIRROR.name, _HINTS), _fingerprint_cards, _read_cards),)

@@ -7,7 +7,7 @@ from tests.decisions.repositories import REASONED, write_adr
 def shop(repo, extract, build, monkeypatch):
     """Corrections rebuild the graph without Dagster here; test_extract.py has one that goes through it."""
     monkeypatch.setattr(
-        "lore_pipelines.pipeline.extract.refresh_graph", lambda *_: build("decision_graph", "search_index")
+        "lore_pipelines.actions.decisions.refresh_graph", lambda *_: build("decision_graph", "search_index")
     )
     repo.commit("Record", {"adr/0001-queues.md": write_adr(1, "Use queues")})
     repo.commit(REASONED, {"session.py": "a\nb\n"})

@@ -2,6 +2,8 @@
 
 from collections import deque
 
+from lore_pipelines.actions.projects import import_seeds
+from lore_pipelines.actions.review import approve
 from lore_pipelines.catalog.sources import add_source
 from lore_pipelines.catalog.stages import STAGES
 from lore_pipelines.config.schema import add_addresses
@@ -9,8 +11,6 @@ from lore_pipelines.llm.backends.selection import choose_backend
 from lore_pipelines.llm.options import EnrichOptions
 from lore_pipelines.llm.runner import enrich_stage
 from lore_pipelines.matters.queries.review import ReviewFilter, list_review
-from lore_pipelines.matters.review.approval import approve
-from lore_pipelines.projects.seeds.importer import import_seeds
 from lore_pipelines.sources import Source
 from lore_pipelines.stages.build import build_stage
 from lore_pipelines.stages.stage import Stage

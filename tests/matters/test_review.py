@@ -4,6 +4,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
+from lore_pipelines.actions.review import approve
 from lore_pipelines.errors import ConflictError
 from lore_pipelines.home import Home
 from lore_pipelines.matters.review import approval
@@ -136,7 +137,7 @@ def approve_at_once(home, barrier):
     home.check_stores()
     barrier.wait()
     try:
-        return approval.approve(home, "R-1").status
+        return approve(home, "R-1").status
     except ConflictError as error:
         return error.message
 
@@ -159,7 +160,6 @@ def test_a_decision_made_while_routing_runs_is_not_overwritten(desk, rfq, monkey
         return route(facts)
 
     monkeypatch.setattr(run, "route", route_and_be_overtaken)
-    monkeypatch.setattr(approval, "refresh_project", lambda *_: None)
     assert desk.run() == []
     assert desk.decision("rfq").correction_status == "rejected"
 

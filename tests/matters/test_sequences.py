@@ -7,12 +7,11 @@ from contextlib import suppress
 import pytest
 import sqlalchemy as sa
 
+from lore_pipelines.actions.mail import Correction, correct_mail
+from lore_pipelines.actions.matters import edit_matter
+from lore_pipelines.actions.review import Resolution, approve, reject, resolve_item
 from lore_pipelines.errors import ConflictError
 from lore_pipelines.matters.queries.matters import list_matters
-from lore_pipelines.matters.review.approval import approve, reject
-from lore_pipelines.matters.review.corrections import Correction, correct_mail
-from lore_pipelines.matters.review.resolution import Resolution, resolve_item
-from lore_pipelines.matters.work.matters import edit_matter
 from tests.matters.scenario import BAR, CLAMP, WATCHED, day
 
 KINDS = ["rfq", "quality_issue", "quotation_feedback", "sample_delivery"]

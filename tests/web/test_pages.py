@@ -7,11 +7,11 @@ from collections import Counter
 import pytest
 from selectolax.lexbor import LexborHTMLParser
 
+from lore_pipelines.actions.review import approve_all
 from lore_pipelines.home import Home
 from lore_pipelines.matters.queries.interpretations import interpret_mail
 from lore_pipelines.matters.queries.matter_detail import describe_matter
 from lore_pipelines.matters.queries.review import describe_item, list_review
-from lore_pipelines.matters.review.approval import approve_all
 from lore_pipelines.projects.queries.projects import get_project
 from lore_pipelines.triage.queries import list_ranked
 from lore_pipelines.web.i18n import load_language

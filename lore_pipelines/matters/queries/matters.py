@@ -10,7 +10,7 @@ from lore_pipelines.home import Home
 from lore_pipelines.matters.codes import MATTER
 from lore_pipelines.matters.enums import CLOSED, MatterPriority, MatterStatus
 from lore_pipelines.matters.queries.pagination import ALL, Page, Window, read_page
-from lore_pipelines.matters.tables import matters
+from lore_pipelines.matters.tables import matter_links, matters
 from lore_pipelines.projects.queries.projects import read_project
 
 
@@ -66,3 +66,12 @@ def list_matters(
         if project:
             query = query.where(matters.c.project_code == read_project(connection, project).code)
         return read_page(connection, query, window, to_matter)
+
+
+def read_linked_projects(connection: sa.Connection) -> dict[str, tuple[str, ...]]:
+    """Returns, for each Communication that is linked to Matters, the codes of their Projects."""
+    query = sa.select(matter_links.c.communication_id, matters.c.project_code).join(matters).distinct()
+    linked: dict[str, tuple[str, ...]] = {}
+    for id, code in sorted(connection.execute(query)):
+        linked[id] = (*linked.get(id, ()), code)
+    return linked

@@ -1,20 +1,19 @@
 """Approving and rejecting Review Items."""
 
-from collections.abc import Callable, Collection, Sequence
-from dataclasses import dataclass, field, replace
+from collections.abc import Collection
+from dataclasses import dataclass
 
 import sqlalchemy as sa
 
-from lore_pipelines.errors import ConflictError, LoreError, StorageError, UsageError
+from lore_pipelines.errors import ConflictError, UsageError
 from lore_pipelines.home import Home
 from lore_pipelines.matters.codes import REVIEW_ITEM
 from lore_pipelines.matters.enums import ChangeSetStatus, ChangeStatus, ReviewStatus, ReviewType
-from lore_pipelines.matters.queries.review import ReviewItem, list_open_items, read_item
+from lore_pipelines.matters.queries.review import ReviewItem, read_item
 from lore_pipelines.matters.review.change_sets import ChangeSet, ProposedChange, read_current_set
 from lore_pipelines.matters.review.closure import claim_item, close_item, settle_item_mail
 from lore_pipelines.matters.review.execution import execute, find_obstacles
 from lore_pipelines.matters.review.resolution import accept_suggestion, archive
-from lore_pipelines.matters.routing.refresh import refresh_project, refresh_queue
 from lore_pipelines.matters.tables import change_sets, proposed_changes, review_items
 from lore_pipelines.matters.work.journal import Journal
 from lore_pipelines.storage.ledger.tables.events import record_event
@@ -31,76 +30,20 @@ class Verdict:
     changes: tuple[ProposedChange, ...] = ()
 
 
-@dataclass(frozen=True)
-class Refusal:
-    id: str
-    reason: str
-
-
-@dataclass
-class Verdicts:
-    decided: list[Verdict] = field(default_factory=list)
-    refused: list[Refusal] = field(default_factory=list)
-
-
 def approve(
-    home: Home, id: str, only: Collection[int] | None = None, change_set: int | None = None
-) -> Verdict:
-    """Executes the set, once. With `only`, its other changes are rejected.
+    home: Home, id: str, only: Collection[int] | None, seen: int | None
+) -> tuple[Verdict, list[str] | None]:
+    """Executes a proposal, or gives a question its one obvious answer.
 
-    `change_set` is the one that the person saw; a newer one is then refused.
+    Returns the verdict and, for a question, the mail that the answer has placed.
     """
-    verdict = _approve(home, id, only, change_set)
-    refresh_project(home, verdict.project_code)
-    return verdict
-
-
-def reject(
-    home: Home, id: str, only: Collection[int] | None = None, change_set: int | None = None
-) -> Verdict:
-    """With `only`, the item stays open for the changes that do not depend on those."""
-    verdict = _reject(home, id, only, change_set)
-    refresh_project(home, verdict.project_code)
-    return verdict
-
-
-def approve_all(home: Home, ids: Sequence[str]) -> Verdicts:
-    return _decide_all(home, ids, _approve)
-
-
-def reject_all(home: Home, ids: Sequence[str]) -> Verdicts:
-    return _decide_all(home, ids, _reject)
-
-
-def _decide_all(home: Home, ids: Sequence[str], decide: Callable[[Home, str], Verdict]) -> Verdicts:
-    """Each in a transaction of its own, so that one refusal does not hold up the rest."""
-    verdicts = Verdicts()
-    for id in dict.fromkeys(ids):
-        try:
-            verdicts.decided.append(decide(home, id))
-        except StorageError:
-            raise
-        except LoreError as error:
-            verdicts.refused.append(Refusal(id, error.message))
-    refresh_queue(home)
-    return verdicts
-
-
-def _approve(home: Home, id: str, only: Collection[int] | None = None, seen: int | None = None) -> Verdict:
     with home.ledger.write() as connection:
         item = claim_item(connection, id)
         if item.type is ReviewType.PROPOSED_CHANGE_SET:
-            return _execute_set(connection, item, only, seen)
+            return _execute_set(connection, item, only, seen), None
         _refuse_numbers(item, only)
         matter_code, mail = accept_suggestion(home, connection, item)
-    refresh_queue(home)
-    # Approving is the whole decision, so what follows from the mail's new place is not asked again.
-    verdict = Verdict(item.id, ReviewStatus.RESOLVED, item.project_code, matter_code)
-    for follower in list_open_items(home, mail):
-        if follower.type is ReviewType.PROPOSED_CHANGE_SET and follower.mail_count <= len(mail):
-            done = _approve(home, follower.id)
-            verdict = replace(done, id=item.id, status=verdict.status, changes=verdict.changes + done.changes)
-    return verdict
+        return Verdict(item.id, ReviewStatus.RESOLVED, item.project_code, matter_code), mail
 
 
 def _execute_set(
@@ -133,7 +76,7 @@ def _execute_set(
     return _finish(connection, item, change_set, ReviewStatus.APPROVED, numbers)
 
 
-def _reject(home: Home, id: str, only: Collection[int] | None = None, seen: int | None = None) -> Verdict:
+def reject(home: Home, id: str, only: Collection[int] | None = None, seen: int | None = None) -> Verdict:
     with home.ledger.write() as connection:
         item = claim_item(connection, id)
         if item.intake_item:

@@ -13,7 +13,6 @@ from lore_pipelines.matters.queries.matter_types import check_type
 from lore_pipelines.matters.queries.matters import read_matter
 from lore_pipelines.matters.review.closure import settle_mail, unsettle_mail
 from lore_pipelines.matters.review.rules import suggest_rule
-from lore_pipelines.matters.routing.refresh import refresh_queue
 from lore_pipelines.matters.tables import matter_links, matters
 from lore_pipelines.matters.work.journal import Journal
 from lore_pipelines.projects.corrections import record_correction
@@ -56,7 +55,6 @@ def correct_mail(home: Home, communication: str, correction: Correction) -> str:
     mail = find_mail_line(home, communication)
     with home.ledger.write() as connection:
         apply_correction(connection, mail, correction)
-    refresh_queue(home)
     return mail.id
 
 
@@ -67,7 +65,6 @@ def link_mail(home: Home, matter: str, communication: str, rationale: str) -> st
         code = read_matter(connection, matter).code
         Journal(connection).link_mail(code, mail.id, mail.subject, rationale)
         _give_feedback(connection, mail, {"matter": code}, rationale)
-    refresh_queue(home)
     return mail.id
 
 
@@ -83,7 +80,6 @@ def unlink_mail(home: Home, matter: str, communication: str) -> str:
         Journal(connection).unlink_mail(code, mail.id, mail.subject)
         _give_feedback(connection, mail, {"not_matter": code}, "")
         settle_mail(connection, [mail.id])
-    refresh_queue(home)
     return mail.id
 
 

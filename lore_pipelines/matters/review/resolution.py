@@ -12,10 +12,9 @@ from lore_pipelines.matters.queries.intake import IntakeItem, read_intake_item, 
 from lore_pipelines.matters.queries.mail_lines import read_mail_lines
 from lore_pipelines.matters.queries.matter_types import read_enabled
 from lore_pipelines.matters.queries.matters import read_matter
-from lore_pipelines.matters.queries.review import ReviewItem, list_open_items, read_item
+from lore_pipelines.matters.queries.review import ReviewItem, read_item
 from lore_pipelines.matters.review import closure
 from lore_pipelines.matters.review.corrections import Correction, apply_correction
-from lore_pipelines.matters.routing.refresh import refresh_queue
 from lore_pipelines.matters.work.journal import Journal
 
 
@@ -42,29 +41,30 @@ class Resolution:
 
 
 @dataclass(frozen=True)
-class Resolved:
+class Placement:
+    """Where an answer put an item's mail."""
+
     id: str
     matter_code: str | None
-    review_items: list[ReviewItem]
-    """What now waits for the same mail."""
+    communication_ids: list[str]
 
 
-def resolve_item(home: Home, id: str, resolution: Resolution) -> Resolved:
+def resolve_item(home: Home, id: str, resolution: Resolution) -> Placement:
     """For a proposal, this is how a person says that its mail belongs elsewhere."""
     with home.ledger.write() as connection:
         item = closure.claim_item(connection, id)
         matter_code, mail = _resolve(home, connection, item, resolution)
-    return _report(home, item.id, matter_code, mail)
+    return Placement(item.id, matter_code, mail)
 
 
-def resolve_intake_item(home: Home, id: str, resolution: Resolution) -> Resolved:
+def resolve_intake_item(home: Home, id: str, resolution: Resolution) -> Placement:
     with home.ledger.write() as connection:
         intake = closure.claim_intake_item(connection, id)
         item = read_item(connection, intake.review_item) if intake.review_item else None
         mail = read_intake_mail(connection, id)
         matter_code = _place(home, connection, mail, resolution, item)
         closure.close_intake_item(connection, intake.id, IntakeStatus.RESOLVED)
-    return _report(home, intake.id, matter_code, mail)
+    return Placement(intake.id, matter_code, mail)
 
 
 def archive_intake_items(home: Home, ids: Sequence[str]) -> list[IntakeItem]:
@@ -72,9 +72,7 @@ def archive_intake_items(home: Home, ids: Sequence[str]) -> list[IntakeItem]:
     with home.ledger.write() as connection:
         for id in dict.fromkeys(ids):
             archive(connection, id)
-        archived = [read_intake_item(connection, id) for id in dict.fromkeys(ids)]
-    refresh_queue(home)
-    return archived
+        return [read_intake_item(connection, id) for id in dict.fromkeys(ids)]
 
 
 def archive(connection: sa.Connection, id: str) -> None:
@@ -152,8 +150,3 @@ def _create_matter(connection: sa.Connection, given: Resolution, item: ReviewIte
     )
     journal = Journal(connection, item.id if item else None)
     return journal.create_matter(project, title=given.new_matter or "", matter_type=matter_type).code
-
-
-def _report(home: Home, id: str, matter_code: str | None, mail: Sequence[str]) -> Resolved:
-    refresh_queue(home)
-    return Resolved(id, matter_code, list_open_items(home, mail))

@@ -8,7 +8,6 @@ from lore_pipelines.errors import NotFoundError
 from lore_pipelines.home import Home
 from lore_pipelines.matters.enums import RuleStatus
 from lore_pipelines.matters.queries.rules import Rule, to_rule
-from lore_pipelines.matters.routing.refresh import refresh_queue
 from lore_pipelines.matters.tables import classification_feedback, rule_suggestions
 from lore_pipelines.storage.ledger.database import insert_new
 from lore_pipelines.storage.ledger.tables.events import record_event
@@ -40,5 +39,4 @@ def decide_rule(home: Home, id: int, status: RuleStatus) -> Rule:
         if not (row := connection.execute(change.returning(rule_suggestions)).first()):
             raise NotFoundError(f"There is no rule {id}", "`lore mail rule list` shows them.")
         record_event(connection, f"rule_{status}", "rule", id)
-    refresh_queue(home)
     return to_rule(row)

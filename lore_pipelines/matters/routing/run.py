@@ -2,10 +2,11 @@
 
 import gc
 from collections import Counter
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 
 import sqlalchemy as sa
+from tenacity import retry, retry_if_exception_type, stop_after_attempt
 
 from lore_pipelines.hashes import hash_values
 from lore_pipelines.home import Home
@@ -20,25 +21,22 @@ from lore_pipelines.matters.routing.questions import ask
 from lore_pipelines.matters.routing.queue_writer import OvertakenError, QueueWriter
 from lore_pipelines.matters.routing.router import route
 from lore_pipelines.matters.tables import classification_decisions
-from lore_pipelines.projects.stages import HINTS
 from lore_pipelines.stages.build import plan_stage
-from lore_pipelines.stages.stage import Output
+from lore_pipelines.stages.stage import Output, Stage
 from lore_pipelines.text.codes import to_key
 from lore_pipelines.vault.records import PROJECT_CANDIDATES
 
-_ATTEMPTS = 3
 _POSTPONED = Output(counts={"postponed": 1}, complete=False)
 
 
-def route_mail(home: Home, project: str | None = None) -> Output:
-    """Leaves the ledger alone, and the stage stale, when its inputs are not to be trusted.
+def route_all(home: Home, hints: Stage) -> Output:
+    """Routes all mail. If the `hints` stage is stale, the pass is postponed and nothing is written."""
+    return _route(home, None, lambda: bool(plan_stage(home, hints).stale))
 
-    Projects are routed independently, so a decision within one needs only a pass over that one.
-    """
-    for _ in range(_ATTEMPTS):
-        with suppress(OvertakenError), _pause_collector():
-            return _route_once(home, project)
-    return _POSTPONED
+
+def route_project(home: Home, code: str) -> Output:
+    """Routes one Project's mail, which is enough after a decision that concerns only that Project."""
+    return _route(home, code, lambda: False)
 
 
 @contextmanager
@@ -51,10 +49,17 @@ def _pause_collector() -> Iterator[None]:
         gc.enable()
 
 
-def _route_once(home: Home, project: str | None) -> Output:
+@retry(
+    retry=retry_if_exception_type(OvertakenError),
+    stop=stop_after_attempt(3),
+    retry_error_callback=lambda _: _POSTPONED,
+)
+@_pause_collector()
+def _route(home: Home, project: str | None, are_hints_stale: Callable[[], bool]) -> Output:
+    """Makes one pass, and starts again if a person decides something in the meantime."""
     with home.ledger.read() as connection:
         version, decided = read_ledger_version(connection), read_decided(connection)
-    if not project and plan_stage(home, HINTS).stale:
+    if are_hints_stale():
         return _POSTPONED
     loaded = load_mail(home.lake, decided, project)
     if any(reading.communication_id not in loaded.links for reading in loaded.readings) or _is_refilling(

@@ -2,10 +2,10 @@
 
 from fastapi import APIRouter
 
+from lore_pipelines.actions import matters as actions
 from lore_pipelines.matters.queries import companies
 from lore_pipelines.matters.queries.companies import Company, Contact
 from lore_pipelines.matters.queries.pagination import Page
-from lore_pipelines.matters.work import companies as companies_writes
 from lore_pipelines.web.parameters import Body, OpenHome, Paging
 
 router = APIRouter(tags=["companies"])
@@ -33,7 +33,7 @@ def list_companies(home: OpenHome, window: Paging) -> Page[Company]:
 
 @router.post("/companies", status_code=201)
 def add_company(home: OpenHome, body: NewCompany) -> Company:
-    return companies_writes.add_company(home, body.name, body.notes)
+    return actions.add_company(home, body.name, body.notes)
 
 
 @router.get("/companies/{name:path}")
@@ -43,7 +43,7 @@ def get_company(home: OpenHome, name: str) -> Company:
 
 @router.patch("/companies/{name:path}")
 def edit_company(home: OpenHome, name: str, body: CompanyEdit) -> Company:
-    return companies_writes.edit_company(home, name, **body.given())
+    return actions.edit_company(home, name, **body.given())
 
 
 @router.get("/contacts")
@@ -60,4 +60,4 @@ def get_contact(home: OpenHome, address: str) -> Contact:
 
 @router.put("/contacts/{address:path}")
 def save_contact(home: OpenHome, address: str, body: ContactEdit) -> Contact:
-    return companies_writes.save_contact(home, address, **body.given())
+    return actions.save_contact(home, address, **body.given())

@@ -6,12 +6,12 @@ from urllib.parse import quote
 import fastapi
 from fastapi import APIRouter, Depends, Path, Response
 
+from lore_pipelines.actions import matters as actions
 from lore_pipelines.errors import NotFoundError
 from lore_pipelines.home import Home
 from lore_pipelines.matters.queries import documents
 from lore_pipelines.matters.queries.documents import Document, DocumentFile, Shelf
 from lore_pipelines.matters.queries.pagination import Page
-from lore_pipelines.matters.work import documents as documents_writes
 from lore_pipelines.web.parameters import Body, Number, OpenHome, Paging
 
 router = APIRouter(tags=["documents"])
@@ -42,16 +42,14 @@ def list_documents(home: OpenHome, place: Place, window: Paging) -> Page[Documen
 @router.post("/documents", status_code=201)
 def add_document(home: OpenHome, body: Attached, place: Place, title: str | None = None) -> Document:
     """From a mail's attachment."""
-    return documents_writes.add_document(home, body.find(home), place, title)
+    return actions.add_document(home, body.find(home), place, title)
 
 
 @router.post("/documents/upload", status_code=201)
 def upload_document(
     home: OpenHome, content: Upload, filename: str, place: Place, title: str | None = None
 ) -> Document:
-    return documents_writes.add_document(
-        home, documents_writes.store_file(home, filename, content), place, title
-    )
+    return actions.add_document(home, actions.store_file(home, filename, content), place, title)
 
 
 @router.get("/documents/{id}")
@@ -62,22 +60,22 @@ def get_document(home: OpenHome, id: Number) -> Document:
 @router.patch("/documents/{id}")
 def edit_document(home: OpenHome, id: Number, body: DocumentEdit) -> Document:
     file = body.add_file.find(home) if body.add_file else None
-    return documents_writes.edit_document(home, id, title=body.title, file=file)
+    return actions.edit_document(home, id, title=body.title, file=file)
 
 
 @router.post("/documents/{id}/upload")
 def upload_document_file(home: OpenHome, id: Number, content: Upload, filename: str) -> Document:
-    return documents_writes.edit_document(home, id, file=documents_writes.store_file(home, filename, content))
+    return actions.edit_document(home, id, file=actions.store_file(home, filename, content))
 
 
 @router.put("/documents/{id}/links")
 def link_document(home: OpenHome, id: Number, place: Place) -> Document:
-    return documents_writes.link_document(home, id, place)
+    return actions.link_document(home, id, place)
 
 
 @router.delete("/documents/{id}/links")
 def unlink_document(home: OpenHome, id: Number, place: Place) -> Document:
-    return documents_writes.unlink_document(home, id, place)
+    return actions.unlink_document(home, id, place)
 
 
 @router.get("/files/{sha256}", response_class=Response, responses={200: {"content": {_BYTES: {}}}})

@@ -6,14 +6,13 @@ from typing import Annotated
 
 from fastapi import APIRouter, Depends, Query
 
-from lore_pipelines.catalog.refresh import refresh_answers
+from lore_pipelines.actions import mail as actions
+from lore_pipelines.actions.mail import Correction, correct_mail
 from lore_pipelines.catalog.search import resolve_filters, search
 from lore_pipelines.mail import queries
-from lore_pipelines.mail.threads import edits
 from lore_pipelines.mail.threads.membership import ThreadEdit
 from lore_pipelines.matters.queries.interpretations import Interpretation, interpret_mail
 from lore_pipelines.matters.queries.pagination import Page, cut_page
-from lore_pipelines.matters.review.corrections import Correction, correct_mail
 from lore_pipelines.search.queries import Filters, Heading, Result, list_entries
 from lore_pipelines.web.parameters import Body, OpenHome, Paging
 
@@ -86,16 +85,12 @@ def get_thread(home: OpenHome, id: str, window: Paging) -> Page[queries.Threaded
 
 @router.post("/mail/{id}/split")
 def split_thread(home: OpenHome, id: str) -> ThreadEdit:
-    edit = edits.split_thread(home, id)
-    refresh_answers(home)
-    return edit
+    return actions.split_thread(home, id)
 
 
 @router.post("/mail/{id}/join")
 def join_threads(home: OpenHome, id: str, body: Join) -> ThreadEdit:
-    edit = edits.join_threads(home, id, body.other)
-    refresh_answers(home)
-    return edit
+    return actions.join_threads(home, id, body.other)
 
 
 @router.get("/mail/{id}/interpretation")
@@ -106,5 +101,4 @@ def get_interpretation(home: OpenHome, id: str) -> Interpretation:
 @router.patch("/mail/{id}/interpretation")
 def correct_interpretation(home: OpenHome, id: str, body: MailCorrection) -> Interpretation:
     id = correct_mail(home, id, Correction(**body.given()))
-    refresh_answers(home)
     return interpret_mail(home, id)

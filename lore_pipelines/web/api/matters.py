@@ -5,16 +5,11 @@ from datetime import date
 from fastapi import APIRouter
 from pydantic import Field
 
+from lore_pipelines.actions import matters as actions
 from lore_pipelines.matters.enums import MatterPriority, MatterStatus, TaskStatus
 from lore_pipelines.matters.queries import matter_detail, matter_types, matters, milestones, tasks
 from lore_pipelines.matters.queries.matters import Matter
 from lore_pipelines.matters.queries.pagination import Page, cut_page
-from lore_pipelines.matters.review import corrections
-from lore_pipelines.matters.routing.refresh import refresh_queue
-from lore_pipelines.matters.work import matter_types as types_writes
-from lore_pipelines.matters.work import matters as matters_writes
-from lore_pipelines.matters.work import milestones as milestones_writes
-from lore_pipelines.matters.work import tasks as tasks_writes
 from lore_pipelines.web.parameters import Body, Number, OpenHome, Paging
 
 router = APIRouter(tags=["matters"])
@@ -94,7 +89,7 @@ def list_matters(
 
 @router.post("/matters", status_code=201)
 def add_matter(home: OpenHome, body: NewMatter) -> Matter:
-    return matters_writes.add_matter(home, **body.given())
+    return actions.add_matter(home, **body.given())
 
 
 @router.get("/matters/{code}")
@@ -104,34 +99,34 @@ def get_matter(home: OpenHome, code: str) -> matter_detail.MatterDetail:
 
 @router.patch("/matters/{code}")
 def edit_matter(home: OpenHome, code: str, body: MatterEdit) -> Matter:
-    return matters_writes.edit_matter(home, code, **body.given())
+    return actions.edit_matter(home, code, **body.given())
 
 
 @router.put("/matters/{code}/mail/{id}")
 def link_mail(home: OpenHome, code: str, id: str, body: Link) -> matter_detail.MatterDetail:
-    corrections.link_mail(home, code, id, body.rationale)
+    actions.link_mail(home, code, id, body.rationale)
     return matter_detail.describe_matter(home, code)
 
 
 @router.delete("/matters/{code}/mail/{id}")
 def unlink_mail(home: OpenHome, code: str, id: str) -> matter_detail.MatterDetail:
-    corrections.unlink_mail(home, code, id)
+    actions.unlink_mail(home, code, id)
     return matter_detail.describe_matter(home, code)
 
 
 @router.post("/matters/{code}/milestones", status_code=201)
 def add_milestone(home: OpenHome, code: str, body: NewMilestone) -> milestones.Milestone:
-    return milestones_writes.add_milestone(home, code, body.title, body.due)
+    return actions.add_milestone(home, code, body.title, body.due)
 
 
 @router.patch("/milestones/{id}")
 def edit_milestone(home: OpenHome, id: Number, body: MilestoneEdit) -> milestones.Milestone:
-    return milestones_writes.edit_milestone(home, id, **body.given())
+    return actions.edit_milestone(home, id, **body.given())
 
 
 @router.delete("/milestones/{id}")
 def remove_milestone(home: OpenHome, id: Number) -> milestones.Milestone:
-    return milestones_writes.remove_milestone(home, id)
+    return actions.remove_milestone(home, id)
 
 
 @router.get("/matter-types")
@@ -141,9 +136,7 @@ def list_matter_types(home: OpenHome, window: Paging) -> Page[matter_types.Matte
 
 @router.put("/matter-types/{key}")
 def save_matter_type(home: OpenHome, key: str, body: TypeEdit) -> matter_types.MatterType:
-    saved = types_writes.save_type(home, key, **body.given())
-    refresh_queue(home)
-    return saved
+    return actions.save_type(home, key, **body.given())
 
 
 @router.get("/tasks")
@@ -161,7 +154,7 @@ def list_tasks(
 
 @router.post("/tasks", status_code=201)
 def add_task(home: OpenHome, body: NewTask) -> tasks.Task:
-    return tasks_writes.add_task(home, **body.given())
+    return actions.add_task(home, **body.given())
 
 
 @router.get("/tasks/{id}")
@@ -171,4 +164,4 @@ def get_task(home: OpenHome, id: Number) -> tasks.Task:
 
 @router.patch("/tasks/{id}")
 def edit_task(home: OpenHome, id: Number, body: TaskEdit) -> tasks.Task:
-    return tasks_writes.edit_task(home, id, **body.given())
+    return actions.edit_task(home, id, **body.given())

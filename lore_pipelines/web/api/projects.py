@@ -1,21 +1,16 @@
 """Projects, their seed file, and the audit log."""
 
 from datetime import date
-from typing import TypeVar
 
 from fastapi import APIRouter
 
-from lore_pipelines.catalog.refresh import refresh_answers
-from lore_pipelines.home import Home
+from lore_pipelines.actions import projects as actions
 from lore_pipelines.matters.queries import audit
 from lore_pipelines.matters.queries.pagination import Page, cut_page
-from lore_pipelines.projects import edits
 from lore_pipelines.projects.project import Project, Responsibility
 from lore_pipelines.projects.queries import overview, projects
-from lore_pipelines.projects.seeds import extraction, importer
+from lore_pipelines.projects.seeds import extraction
 from lore_pipelines.web.parameters import Body, OpenHome, Paging
-
-T = TypeVar("T")
 
 router = APIRouter(tags=["projects"])
 
@@ -41,11 +36,6 @@ class Merge(Body):
     into: str
 
 
-def _refresh(home: Home, result: T) -> T:
-    refresh_answers(home)
-    return result
-
-
 @router.get("/projects")
 def list_projects(home: OpenHome, window: Paging) -> Page[Project]:
     return cut_page(projects.list_projects(home), window)
@@ -53,7 +43,7 @@ def list_projects(home: OpenHome, window: Paging) -> Page[Project]:
 
 @router.post("/projects", status_code=201)
 def add_project(home: OpenHome, body: NewProject) -> Project:
-    return _refresh(home, edits.add_project(home, Project(**body.given())))
+    return actions.add_project(home, Project(**body.given()))
 
 
 @router.get("/projects/{code}")
@@ -63,37 +53,37 @@ def get_project(home: OpenHome, code: str) -> overview.ProjectOverview:
 
 @router.patch("/projects/{code}")
 def edit_project(home: OpenHome, code: str, body: ProjectEdit) -> Project:
-    return _refresh(home, edits.edit_project(home, code, **body.given()))
+    return actions.edit_project(home, code, **body.given())
 
 
 @router.delete("/projects/{code}")
 def remove_project(home: OpenHome, code: str) -> Project:
-    return _refresh(home, edits.remove_project(home, code))
+    return actions.remove_project(home, code)
 
 
 @router.post("/projects/{code}/merge")
 def merge_project(home: OpenHome, code: str, body: Merge) -> Project:
-    return _refresh(home, edits.merge_projects(home, code, body.into))
+    return actions.merge_projects(home, code, body.into)
 
 
 @router.put("/projects/{code}/aliases/{alias:path}")
 def add_alias(home: OpenHome, code: str, alias: str, strong: bool = False) -> Project:
-    return _refresh(home, edits.add_alias(home, code, alias, strong=strong))
+    return actions.add_alias(home, code, alias, strong=strong)
 
 
 @router.delete("/projects/{code}/aliases/{alias:path}")
 def remove_alias(home: OpenHome, code: str, alias: str) -> Project:
-    return _refresh(home, edits.remove_alias(home, code, alias))
+    return actions.remove_alias(home, code, alias)
 
 
 @router.put("/projects/{code}/variants/{variant:path}")
 def add_variant(home: OpenHome, code: str, variant: str) -> Project:
-    return _refresh(home, edits.add_variant(home, code, variant))
+    return actions.add_variant(home, code, variant)
 
 
 @router.delete("/projects/{code}/variants/{variant:path}")
 def remove_variant(home: OpenHome, code: str, variant: str) -> Project:
-    return _refresh(home, edits.remove_variant(home, code, variant))
+    return actions.remove_variant(home, code, variant)
 
 
 @router.post("/seeds/extract")
@@ -103,9 +93,9 @@ def extract_seeds(home: OpenHome) -> extraction.Extraction:
 
 
 @router.post("/seeds/import")
-def import_seeds(home: OpenHome) -> importer.SeedImport:
+def import_seeds(home: OpenHome) -> actions.SeedImport:
     """Reads the home's own seed file."""
-    return _refresh(home, importer.import_seeds(home, home.seed_path))
+    return actions.import_seeds(home, home.seed_path)
 
 
 @router.get("/events")

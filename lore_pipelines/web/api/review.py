@@ -5,12 +5,10 @@ from typing import Annotated
 
 from fastapi import APIRouter, Depends
 
-from lore_pipelines.catalog.refresh import refresh_answers
+from lore_pipelines.actions import review as actions
 from lore_pipelines.matters.enums import IntakeStatus, RuleStatus
 from lore_pipelines.matters.queries import intake, review, rules
 from lore_pipelines.matters.queries.pagination import Page
-from lore_pipelines.matters.review import approval, deferral, resolution
-from lore_pipelines.matters.review import rules as rules_writes
 from lore_pipelines.web.parameters import Body, Number, OpenHome, Paging
 
 router = APIRouter(tags=["review"])
@@ -50,13 +48,13 @@ def list_review_items(
 
 
 @router.post("/review/approve")
-def approve_review_items(home: OpenHome, body: Selection) -> approval.Verdicts:
-    return approval.approve_all(home, body.ids)
+def approve_review_items(home: OpenHome, body: Selection) -> actions.Verdicts:
+    return actions.approve_all(home, body.ids)
 
 
 @router.post("/review/reject")
-def reject_review_items(home: OpenHome, body: Selection) -> approval.Verdicts:
-    return approval.reject_all(home, body.ids)
+def reject_review_items(home: OpenHome, body: Selection) -> actions.Verdicts:
+    return actions.reject_all(home, body.ids)
 
 
 @router.get("/review/{id}")
@@ -65,27 +63,25 @@ def get_review_item(home: OpenHome, id: str) -> review.ReviewDetail:
 
 
 @router.post("/review/{id}/approve")
-def approve_review_item(home: OpenHome, id: str, body: Choice | None = None) -> approval.Verdict:
+def approve_review_item(home: OpenHome, id: str, body: Choice | None = None) -> actions.Verdict:
     """With `only`, the other changes are rejected. With `change_set`, a newer set is refused."""
-    return approval.approve(home, id, **(body.given() if body else {}))
+    return actions.approve(home, id, **(body.given() if body else {}))
 
 
 @router.post("/review/{id}/reject")
-def reject_review_item(home: OpenHome, id: str, body: Choice | None = None) -> approval.Verdict:
+def reject_review_item(home: OpenHome, id: str, body: Choice | None = None) -> actions.Verdict:
     """With `only`, the item stays open for its other changes."""
-    return approval.reject(home, id, **(body.given() if body else {}))
+    return actions.reject(home, id, **(body.given() if body else {}))
 
 
 @router.post("/review/{id}/resolve")
-def resolve_review_item(home: OpenHome, id: str, body: Answer) -> resolution.Resolved:
-    resolved = resolution.resolve_item(home, id, resolution.Resolution(**body.given()))
-    refresh_answers(home)
-    return resolved
+def resolve_review_item(home: OpenHome, id: str, body: Answer) -> actions.Resolved:
+    return actions.resolve_item(home, id, actions.Resolution(**body.given()))
 
 
 @router.post("/review/{id}/defer")
 def defer_review_item(home: OpenHome, id: str, body: Deferral | None = None) -> review.ReviewItem:
-    return deferral.defer_item(home, id, body.until if body else None)
+    return actions.defer_item(home, id, body.until if body else None)
 
 
 @router.get("/intake")
@@ -97,7 +93,7 @@ def list_intake_items(
 
 @router.post("/intake/archive")
 def archive_intake_items(home: OpenHome, body: Selection) -> list[intake.IntakeItem]:
-    return resolution.archive_intake_items(home, body.ids)
+    return actions.archive_intake_items(home, body.ids)
 
 
 @router.get("/intake/{id}")
@@ -106,15 +102,13 @@ def get_intake_item(home: OpenHome, id: str) -> intake.IntakeDetail:
 
 
 @router.post("/intake/{id}/resolve")
-def resolve_intake_item(home: OpenHome, id: str, body: Answer) -> resolution.Resolved:
-    resolved = resolution.resolve_intake_item(home, id, resolution.Resolution(**body.given()))
-    refresh_answers(home)
-    return resolved
+def resolve_intake_item(home: OpenHome, id: str, body: Answer) -> actions.Resolved:
+    return actions.resolve_intake_item(home, id, actions.Resolution(**body.given()))
 
 
 @router.post("/intake/{id}/defer")
 def defer_intake_item(home: OpenHome, id: str, body: Deferral | None = None) -> intake.IntakeItem:
-    return deferral.defer_intake_item(home, id, body.until if body else None)
+    return actions.defer_intake_item(home, id, body.until if body else None)
 
 
 @router.get("/rules")
@@ -124,4 +118,4 @@ def list_rules(home: OpenHome, window: Paging) -> Page[rules.Rule]:
 
 @router.patch("/rules/{id}")
 def decide_rule(home: OpenHome, id: Number, body: RuleChoice) -> rules.Rule:
-    return rules_writes.decide_rule(home, id, body.status)
+    return actions.decide_rule(home, id, body.status)

@@ -4,10 +4,9 @@ from typing import Annotated
 
 from fastapi import APIRouter, Form, Query, Response
 
+from lore_pipelines.actions.review import archive_intake_items, defer_intake_item, resolve_intake_item
 from lore_pipelines.matters.enums import IntakeStatus
 from lore_pipelines.matters.queries.intake import describe_intake_item, list_intake
-from lore_pipelines.matters.review.deferral import defer_intake_item
-from lore_pipelines.matters.review.resolution import archive_intake_items, resolve_intake_item
 from lore_pipelines.web.pages.page_context import Maybe, Notice, Visit
 from lore_pipelines.web.pages.queue_layout import Answer, cut_queue, gather_evidence, list_choices
 from lore_pipelines.web.pages.review import Deferral, follow_up

@@ -4,15 +4,13 @@ from typing import Annotated, Literal
 
 from fastapi import APIRouter, Form, Path, Query, Response
 
-from lore_pipelines.catalog.refresh import refresh_answers
+from lore_pipelines.actions.mail import Correction, correct_mail, split_thread
 from lore_pipelines.catalog.search import resolve_filters
 from lore_pipelines.errors import NotFoundError
 from lore_pipelines.mail import queries
 from lore_pipelines.mail.records import FileRole
-from lore_pipelines.mail.threads.edits import split_thread
 from lore_pipelines.matters.queries.interpretations import interpret_mail
 from lore_pipelines.matters.queries.matters import list_matters
-from lore_pipelines.matters.review.corrections import Correction, correct_mail
 from lore_pipelines.projects.queries.projects import list_projects
 from lore_pipelines.search.queries import Filters, list_entries
 from lore_pipelines.web.links import link
@@ -82,12 +80,10 @@ def show_picture(visit: Visit, sha256: Annotated[str, Path(pattern="^[0-9a-f]{64
 @router.post("/mail/{id}/correct")
 def correct(visit: Visit, id: str, form: Annotated[MailCorrection, Form()], back: str = "") -> Response:
     id = correct_mail(visit.home, id, Correction(**dict(form)))
-    refresh_answers(visit.home)
     return visit.go(back or link("mail", id), Notice("saved"))
 
 
 @router.post("/mail/{id}/split")
 def split(visit: Visit, id: str) -> Response:
     split_thread(visit.home, id)
-    refresh_answers(visit.home)
     return visit.go(link("mail", id), Notice("split"))

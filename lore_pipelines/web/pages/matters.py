@@ -7,15 +7,12 @@ from typing import Annotated
 
 from fastapi import APIRouter, Form, Response, UploadFile
 
+from lore_pipelines.actions import matters as actions
+from lore_pipelines.actions.matters import unlink_mail
 from lore_pipelines.matters.enums import CLOSED, MatterPriority, MatterStatus, TaskStatus
 from lore_pipelines.matters.queries import documents, matter_detail, matters, tasks
 from lore_pipelines.matters.queries.matters import Matter
 from lore_pipelines.matters.queries.pagination import Window
-from lore_pipelines.matters.review.corrections import unlink_mail
-from lore_pipelines.matters.work import documents as documents_writes
-from lore_pipelines.matters.work import matters as matters_writes
-from lore_pipelines.matters.work import milestones as milestones_writes
-from lore_pipelines.matters.work import tasks as tasks_writes
 from lore_pipelines.projects.queries.projects import get_project, list_projects
 from lore_pipelines.web.links import link
 from lore_pipelines.web.pages.page_context import Day, Maybe, Notice, Visit, read_edit
@@ -94,7 +91,7 @@ def list_matters(visit: Visit, project: str = "", closed: bool = False) -> Respo
 
 @router.post("/matters")
 def add_matter(visit: Visit, form: Annotated[NewMatter, Form()]) -> Response:
-    matter = matters_writes.add_matter(visit.home, **form.given())
+    matter = actions.add_matter(visit.home, **form.given())
     return visit.go(link("matters", matter.code), Notice("created", matter.code))
 
 
@@ -113,9 +110,7 @@ def show_matter(visit: Visit, code: str) -> Response:
 
 @router.post("/matters/{code}")
 def edit_matter(visit: Visit, code: str, form: Annotated[MatterForm, read_edit(MatterForm)]) -> Response:
-    return visit.go(
-        link("matters", matters_writes.edit_matter(visit.home, code, **form.given()).code), _SAVED
-    )
+    return visit.go(link("matters", actions.edit_matter(visit.home, code, **form.given()).code), _SAVED)
 
 
 @router.post("/matters/{code}/mail/{id}/unlink")
@@ -126,7 +121,7 @@ def unlink(visit: Visit, code: str, id: str) -> Response:
 
 @router.post("/tasks")
 def add_task(visit: Visit, form: Annotated[NewTask, Form()], back: str = "/matters") -> Response:
-    tasks_writes.add_task(visit.home, **dict(form))
+    actions.add_task(visit.home, **dict(form))
     return visit.go(back, _SAVED)
 
 
@@ -134,7 +129,7 @@ def add_task(visit: Visit, form: Annotated[NewTask, Form()], back: str = "/matte
 def edit_task(
     visit: Visit, id: Number, form: Annotated[TaskForm, read_edit(TaskForm)], back: str = "/matters"
 ) -> Response:
-    tasks_writes.edit_task(visit.home, id, **form.given())
+    actions.edit_task(visit.home, id, **form.given())
     return visit.go(back, _SAVED)
 
 
@@ -142,26 +137,24 @@ def edit_task(
 def add_milestone(
     visit: Visit, code: str, title: Annotated[str, Form()], due: Annotated[date, Form()]
 ) -> Response:
-    return visit.go(
-        link("matters", milestones_writes.add_milestone(visit.home, code, title, due).matter_code), _SAVED
-    )
+    return visit.go(link("matters", actions.add_milestone(visit.home, code, title, due).matter_code), _SAVED)
 
 
 @router.post("/milestones/{id}")
 def edit_milestone(visit: Visit, id: Number, form: Annotated[MilestoneForm, Form()]) -> Response:
-    milestone = milestones_writes.edit_milestone(visit.home, id, **form.given())
+    milestone = actions.edit_milestone(visit.home, id, **form.given())
     return visit.go(link("matters", milestone.matter_code), _SAVED)
 
 
 @router.post("/milestones/{id}/remove")
 def remove_milestone(visit: Visit, id: Number) -> Response:
-    return visit.go(link("matters", milestones_writes.remove_milestone(visit.home, id).matter_code), _SAVED)
+    return visit.go(link("matters", actions.remove_milestone(visit.home, id).matter_code), _SAVED)
 
 
 @router.post("/matters/{code}/documents")
 def add_document(visit: Visit, code: str, file: UploadFile) -> Response:
-    stored = documents_writes.store_file(visit.home, file.filename or "", file.file.read())
-    documents_writes.add_document(visit.home, stored, documents.Shelf(matter=code), None)
+    stored = actions.store_file(visit.home, file.filename or "", file.file.read())
+    actions.add_document(visit.home, stored, documents.Shelf(matter=code), None)
     return visit.go(link("matters", code), _SAVED)
 
 
@@ -169,11 +162,11 @@ def add_document(visit: Visit, code: str, file: UploadFile) -> Response:
 def rename_document(
     visit: Visit, id: Number, title: Annotated[str, Form()], back: str = "/matters"
 ) -> Response:
-    documents_writes.edit_document(visit.home, id, title=title)
+    actions.edit_document(visit.home, id, title=title)
     return visit.go(back, _SAVED)
 
 
 @router.post("/matters/{code}/documents/{id}/unlink")
 def unlink_document(visit: Visit, code: str, id: Number) -> Response:
-    documents_writes.unlink_document(visit.home, id, documents.Shelf(matter=code))
+    actions.unlink_document(visit.home, id, documents.Shelf(matter=code))
     return visit.go(link("matters", code), _SAVED)

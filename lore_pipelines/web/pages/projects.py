@@ -5,13 +5,12 @@ from typing import Annotated, Literal
 
 from fastapi import APIRouter, Form, Response
 
-from lore_pipelines.catalog.refresh import refresh_answers
+from lore_pipelines.actions import projects as actions
 from lore_pipelines.matters.queries.documents import list_documents
 from lore_pipelines.matters.queries.matters import list_matters
 from lore_pipelines.matters.queries.pagination import cut_page
 from lore_pipelines.matters.queries.review import ReviewFilter, list_review
 from lore_pipelines.matters.queries.tasks import list_tasks
-from lore_pipelines.projects import edits
 from lore_pipelines.projects.project import Project, Responsibility
 from lore_pipelines.projects.queries import projects as reading
 from lore_pipelines.web.links import link
@@ -68,30 +67,28 @@ def show_project(visit: Visit, code: str) -> Response:
 
 @router.post("/projects")
 def add_project(visit: Visit, form: Annotated[ProjectForm, Form()], back: str = "") -> Response:
-    project = edits.add_project(visit.home, Project(**dict(form)))
-    refresh_answers(visit.home)
+    project = actions.add_project(visit.home, Project(**dict(form)))
     return visit.go(back or link("projects", project.code), Notice("created", project.code))
 
 
 @router.post("/projects/edit")
 def edit_project(visit: Visit, form: Annotated[ProjectForm, Form()]) -> Response:
-    return _show_saved(visit, edits.edit_project(visit.home, **dict(form)))
+    return _show_saved(visit, actions.edit_project(visit.home, **dict(form)))
 
 
 @router.post("/projects/add-name")
 def add_name(visit: Visit, form: Annotated[NameForm, Form()]) -> Response:
     if form.kind == "variant":
-        return _show_saved(visit, edits.add_variant(visit.home, form.code, form.name))
+        return _show_saved(visit, actions.add_variant(visit.home, form.code, form.name))
     is_strong = form.kind == "strong_alias"
-    return _show_saved(visit, edits.add_alias(visit.home, form.code, form.name, strong=is_strong))
+    return _show_saved(visit, actions.add_alias(visit.home, form.code, form.name, strong=is_strong))
 
 
 @router.post("/projects/remove-name")
 def remove_name(visit: Visit, form: Annotated[NameForm, Form()]) -> Response:
-    remove = edits.remove_variant if form.kind == "variant" else edits.remove_alias
+    remove = actions.remove_variant if form.kind == "variant" else actions.remove_alias
     return _show_saved(visit, remove(visit.home, form.code, form.name))
 
 
 def _show_saved(visit: Visit, project: Project) -> Response:
-    refresh_answers(visit.home)
     return visit.go(link("projects", project.code), Notice("saved"))

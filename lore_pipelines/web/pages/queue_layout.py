@@ -4,12 +4,12 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Generic, TypeVar
 
+from lore_pipelines.actions.review import Resolution
 from lore_pipelines.mail.queries import read_threads
 from lore_pipelines.matters.queries.intake import IntakeItem
 from lore_pipelines.matters.queries.mail_lines import MailLine
 from lore_pipelines.matters.queries.matters import list_matters
 from lore_pipelines.matters.queries.review import ReviewItem
-from lore_pipelines.matters.review.resolution import Resolution
 from lore_pipelines.projects.queries.projects import list_projects
 from lore_pipelines.web.pages.page_context import PAGE_SIZE, Maybe, Visit
 from lore_pipelines.web.parameters import Body

@@ -4,7 +4,8 @@ from typing import Annotated
 
 from fastapi import APIRouter, Form, Query, Response
 
-from lore_pipelines.catalog.refresh import refresh_answers
+from lore_pipelines.actions import review as actions
+from lore_pipelines.actions.review import Resolved, defer_item, resolve_item
 from lore_pipelines.matters.enums import ReviewStatus, ReviewType
 from lore_pipelines.matters.queries.review import (
     ReviewFilter,
@@ -12,9 +13,7 @@ from lore_pipelines.matters.queries.review import (
     describe_item,
     list_review,
 )
-from lore_pipelines.matters.review import approval, operations
-from lore_pipelines.matters.review.deferral import defer_item
-from lore_pipelines.matters.review.resolution import Resolved, resolve_item
+from lore_pipelines.matters.review import operations
 from lore_pipelines.sources import Family, list_sources
 from lore_pipelines.web.links import link
 from lore_pipelines.web.pages.page_context import Day, Notice, Visit
@@ -67,13 +66,13 @@ def show_review(
 
 @router.post("/review/{id}/approve")
 def approve(visit: Visit, id: str, form: Annotated[Choice, Form()], then: str = "/review") -> Response:
-    verdict = approval.approve(visit.home, id, form.only if form.change_set else None, form.change_set)
+    verdict = actions.approve(visit.home, id, form.only if form.change_set else None, form.change_set)
     return visit.go(then, Notice("approved", verdict.id, verdict.matter_code or ""))
 
 
 @router.post("/review/{id}/reject")
 def reject(visit: Visit, id: str, form: Annotated[Choice, Form()], then: str = "/review") -> Response:
-    verdict = approval.reject(visit.home, id, change_set=form.change_set)
+    verdict = actions.reject(visit.home, id, change_set=form.change_set)
     return visit.go(then, Notice("rejected", verdict.id))
 
 
@@ -90,7 +89,6 @@ def resolve(visit: Visit, id: str, form: Annotated[Answer, Form()], then: str = 
 
 def follow_up(visit: Visit, resolved: Resolved, then: str) -> Response:
     """What follows from the mail's new place is shown next, while the person still has it in mind."""
-    refresh_answers(visit.home)
     proposals = (item for item in resolved.review_items if item.type is ReviewType.PROPOSED_CHANGE_SET)
     if follower := next(proposals, next(iter(resolved.review_items), None)):
         notice = Notice("followed", resolved.id)

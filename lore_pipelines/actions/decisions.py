@@ -1,0 +1,28 @@
+"""Actions on a repository's decisions. Each rebuilds that repository's graph and the index."""
+
+from lore_pipelines.decisions import corrections
+from lore_pipelines.decisions.graph import Decision
+from lore_pipelines.home import Home
+from lore_pipelines.pipeline.extract import refresh_graph
+
+Edit = corrections.Edit
+Review = corrections.Review
+
+
+def correct_decision(
+    home: Home, repository: str, decision: Decision, review: Review, edit: Edit | None = None
+) -> None:
+    corrections.correct_decision(home, repository, decision, review, edit)
+    refresh_graph(home, repository)
+
+
+def add_decision(home: Home, repository: str, title: str, edit: Edit, author: str | None) -> str:
+    """Records a decision that no source states, and returns its ID."""
+    id = corrections.add_decision(home, repository, title, edit, author)
+    refresh_graph(home, repository)
+    return id
+
+
+def reset_decision(home: Home, repository: str, decision: Decision) -> None:
+    corrections.reset_decision(home, repository, decision)
+    refresh_graph(home, repository)

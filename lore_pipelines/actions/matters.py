@@ -1,0 +1,50 @@
+"""Actions on Matters and their Tasks, Milestones and Documents, and on Companies and Contacts."""
+
+from typing import Unpack
+
+from lore_pipelines.actions.refresh import (
+    add_refresh,
+    refresh_project,
+    refresh_queue,
+    refresh_queue_and_search,
+)
+from lore_pipelines.home import Home
+from lore_pipelines.matters.queries.matters import Matter
+from lore_pipelines.matters.review import corrections
+from lore_pipelines.matters.work import companies, documents, matter_types, milestones, tasks
+from lore_pipelines.matters.work.journal import Journal, MatterChanges
+
+
+def add_matter(home: Home, project: str, **fields: Unpack[MatterChanges]) -> Matter:
+    with home.ledger.write() as connection:
+        matter = Journal(connection).create_matter(project, **fields)
+    refresh_project(home, matter.project_code)
+    return matter
+
+
+def edit_matter(home: Home, code: str, **changes: Unpack[MatterChanges]) -> Matter:
+    with home.ledger.write() as connection:
+        matter = Journal(connection).edit_matter(code, **changes)
+    refresh_project(home, matter.project_code)
+    return matter
+
+
+link_mail = add_refresh(corrections.link_mail, refresh_queue_and_search)
+unlink_mail = add_refresh(corrections.unlink_mail, refresh_queue_and_search)
+save_type = add_refresh(matter_types.save_type, refresh_queue)
+
+# Pages and commands read these records straight from the ledger, so nothing has to be rebuilt.
+add_task = tasks.add_task
+edit_task = tasks.edit_task
+add_milestone = milestones.add_milestone
+edit_milestone = milestones.edit_milestone
+remove_milestone = milestones.remove_milestone
+store_file = documents.store_file
+import_file = documents.import_file
+add_document = documents.add_document
+edit_document = documents.edit_document
+link_document = documents.link_document
+unlink_document = documents.unlink_document
+add_company = companies.add_company
+edit_company = companies.edit_company
+save_contact = companies.save_contact

@@ -1,0 +1,121 @@
+"""Actions on the Review Queue, Intake and Rule Suggestions."""
+
+from collections.abc import Callable, Collection, Sequence
+from dataclasses import dataclass, field, replace
+
+from lore_pipelines.actions.refresh import (
+    add_refresh,
+    refresh_project,
+    refresh_queue,
+    refresh_queue_and_search,
+)
+from lore_pipelines.errors import LoreError, StorageError
+from lore_pipelines.home import Home
+from lore_pipelines.matters.enums import ReviewType
+from lore_pipelines.matters.queries.review import ReviewItem, list_open_items
+from lore_pipelines.matters.review import approval, deferral, resolution, rules, suggestions
+
+Verdict = approval.Verdict
+Resolution = resolution.Resolution
+Suggestion = suggestions.Suggestion
+NewMatter = suggestions.NewMatter
+
+
+@dataclass(frozen=True)
+class Refusal:
+    id: str
+    reason: str
+
+
+@dataclass
+class Verdicts:
+    decided: list[Verdict] = field(default_factory=list)
+    refused: list[Refusal] = field(default_factory=list)
+
+
+@dataclass(frozen=True)
+class Resolved:
+    id: str
+    matter_code: str | None
+    review_items: list[ReviewItem]
+    """The items that are open for the same mail after it has been routed again."""
+
+
+def approve(
+    home: Home, id: str, only: Collection[int] | None = None, change_set: int | None = None
+) -> Verdict:
+    """Carries out an item's changes. With `only`, its other changes are rejected.
+
+    `change_set` is the set that the person saw. If later mail has replaced it, the approval is refused.
+    """
+    verdict = _approve(home, id, only, change_set)
+    refresh_project(home, verdict.project_code)
+    return verdict
+
+
+def reject(
+    home: Home, id: str, only: Collection[int] | None = None, change_set: int | None = None
+) -> Verdict:
+    """Rejects an item. With `only`, it stays open for the changes that do not depend on the rejected ones."""
+    verdict = approval.reject(home, id, only, change_set)
+    refresh_project(home, verdict.project_code)
+    return verdict
+
+
+def approve_all(home: Home, ids: Sequence[str]) -> Verdicts:
+    return _decide_all(home, ids, _approve)
+
+
+def reject_all(home: Home, ids: Sequence[str]) -> Verdicts:
+    return _decide_all(home, ids, approval.reject)
+
+
+def resolve_item(home: Home, id: str, answer: Resolution) -> Resolved:
+    return _route_placed_mail(home, resolution.resolve_item(home, id, answer))
+
+
+def resolve_intake_item(home: Home, id: str, answer: Resolution) -> Resolved:
+    return _route_placed_mail(home, resolution.resolve_intake_item(home, id, answer))
+
+
+archive_intake_items = add_refresh(resolution.archive_intake_items, refresh_queue)
+decide_rule = add_refresh(rules.decide_rule, refresh_queue)
+
+# These write the queue's own rows, so nothing has to be rebuilt.
+defer_item = deferral.defer_item
+defer_intake_item = deferral.defer_intake_item
+suggest = suggestions.suggest
+
+
+def _approve(home: Home, id: str, only: Collection[int] | None = None, seen: int | None = None) -> Verdict:
+    verdict, placed = approval.approve(home, id, only, seen)
+    if placed is None:
+        return verdict
+    refresh_queue_and_search(home)
+    # Approving a question also approves what is then proposed for its mail, so the person is asked only once.
+    for item in list_open_items(home, placed):
+        if item.type is ReviewType.PROPOSED_CHANGE_SET and item.mail_count <= len(placed):
+            done = _approve(home, item.id)
+            verdict = replace(
+                done, id=verdict.id, status=verdict.status, changes=verdict.changes + done.changes
+            )
+    return verdict
+
+
+def _decide_all(home: Home, ids: Sequence[str], decide: Callable[[Home, str], Verdict]) -> Verdicts:
+    """Decides each item in its own transaction, so that one refusal does not stop the rest."""
+    verdicts = Verdicts()
+    for id in dict.fromkeys(ids):
+        try:
+            verdicts.decided.append(decide(home, id))
+        except StorageError:
+            raise
+        except LoreError as error:
+            verdicts.refused.append(Refusal(id, error.message))
+    refresh_queue(home)
+    return verdicts
+
+
+def _route_placed_mail(home: Home, placement: resolution.Placement) -> Resolved:
+    refresh_queue_and_search(home)
+    return Resolved(placement.id, placement.matter_code, list_open_items(home, placement.communication_ids))
