@@ -11,7 +11,7 @@ from docs.generate import render_pages, walk_commands
 from lore_pipelines.catalog.stages import STAGES
 
 ROOT = Path(__file__).parents[1]
-PAGES = sorted([ROOT / "README.md", ROOT / "data" / "training" / "README.md", *ROOT.glob("docs/**/*.md")])
+PAGES = sorted([*ROOT.glob("*.md"), ROOT / "data" / "training" / "README.md", *ROOT.glob("docs/**/*.md")])
 
 
 def read_tokens(page):
@@ -48,6 +48,14 @@ def test_every_link_leads_somewhere(page):
             if not target.exists() or (anchor and anchor not in list_anchors(target)):
                 broken.append(link)
     assert broken == []
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.relative_to(ROOT).as_posix())
+def test_every_python_file_that_the_manual_names_exists(page):
+    spans = (token.content for token in read_tokens(page) if token.type == "code_inline")
+    paths = [span for span in spans if re.fullmatch(r"[a-z_]+(/[a-z_0-9]+)+\.py", span)]
+    folders = [ROOT, ROOT / "lore_pipelines", *ROOT.glob("lore_pipelines/*/")]
+    assert [path for path in paths if not any((folder / path).exists() for folder in folders)] == []
 
 
 def test_every_command_and_option_that_the_manual_shows_exists():
