@@ -39,7 +39,7 @@ from lore_pipelines.stages.stage import Output
 from lore_pipelines.storage.receipt import Failure
 from lore_pipelines.tracker.records import TRACKER_ITEMS
 
-READER_VERSION = 3
+READER_VERSION = 4
 
 
 def fingerprint_repositories(home: Home) -> dict[str, str | None]:

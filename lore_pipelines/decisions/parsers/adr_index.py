@@ -7,9 +7,10 @@ from collections.abc import Sequence
 from functools import cached_property
 from urllib.parse import unquote
 
+from lore_pipelines.decisions.parsers.blocks import LINK
 from lore_pipelines.decisions.parsers.claims import ADR_NUMBER, Reference
 from lore_pipelines.decisions.parsers.documents import DATE, Record, get_stem, to_slug
-from lore_pipelines.decisions.parsers.markup import LINK, SUFFIXES
+from lore_pipelines.decisions.parsers.markup import SUFFIXES
 from lore_pipelines.decisions.parsers.messages import are_alike
 from lore_pipelines.decisions.parsers.paths import Paths, lies_in
 

@@ -13,10 +13,12 @@ from dateutil import parser
 from lore_pipelines.decisions.findings import Claim, Factor, Finding
 from lore_pipelines.decisions.graph import Alternative, DecisionType, Relation
 from lore_pipelines.decisions.parsers.adr_index import Shelf
+from lore_pipelines.decisions.parsers.blocks import LINK, Block, flatten_blocks, join_cells
 from lore_pipelines.decisions.parsers.claims import read_claims
 from lore_pipelines.decisions.parsers.documents import DATE, Record, get_stem, is_menu
 from lore_pipelines.decisions.parsers.keywords import classify_start, compile_group
-from lore_pipelines.decisions.parsers.markup import LINK, read_sections, split_blocks, to_plain
+from lore_pipelines.decisions.parsers.markdown import to_plain
+from lore_pipelines.decisions.parsers.markup import read_sections
 from lore_pipelines.decisions.parsers.options import read_alternatives, read_trade_offs
 from lore_pipelines.decisions.parsers.rationale import guess_type, match_y_statement, pair_trade_offs
 from lore_pipelines.text.sentences import shorten
@@ -38,7 +40,8 @@ def _read_index(path: str, text: str, shelf: Shelf) -> Iterator[Claim]:
         partial(shelf.find_references, path, bare=True),
         compile_group("relations")["superseded_by"],
     )
-    for row in (row for section in read_sections(path, text) for row in _list_rows(section.text)):
+    blocks = (block for section in read_sections(path, text) for block in section.blocks)
+    for row in (row for block in blocks for row in _list_rows(block)):
         references = find(row)
         if len(references) > 1 and references[0].start < 16:
             rest = LINK.sub(lambda link: link[0].replace("(", "\0"), row[references[0].end :])
@@ -49,19 +52,17 @@ def _read_index(path: str, text: str, shelf: Shelf) -> Iterator[Claim]:
                     yield from (claim for claim in claims if claim.relation is Relation.SUPERSEDES)
 
 
-def _list_rows(text: str) -> Iterator[str]:
-    """Blocks, in which a cell of a table's "Superseded by" column says those words itself."""
-    column = None
-    for block in split_blocks(text):
-        cells = block.split("|")
-        if not block.startswith("|"):
-            column = None
-        elif column and column < len(cells):
-            cells[column] = f" Superseded by {cells[column]}"
-        else:
-            passive = compile_group("relations")["superseded_by"]
-            column = next((n for n, cell in enumerate(cells) if passive.fullmatch(to_plain(cell))), None)
-        yield "|".join(cells)
+def _list_rows(block: Block) -> Iterator[str]:
+    """Yields a paragraph, or a table's rows with "Superseded by" put before each cell of that column."""
+    passive = compile_group("relations")["superseded_by"]
+    yield from flatten_blocks([Block(block.text)])
+    prefixes = [
+        "Superseded by " if passive.fullmatch(to_plain(name)) else ""
+        for row in block.rows[:1]
+        for name in row
+    ]
+    for row in block.rows[1:]:
+        yield join_cells(prefix + cell for prefix, cell in zip(prefixes, row, strict=False))
 
 
 def _read(record: Record, shelf: Shelf) -> Finding:
@@ -88,7 +89,7 @@ def _read(record: Record, shelf: Shelf) -> Finding:
         *([Factor("States the consequences", 1)] if trade_offs or outline.has("consequences") else []),
     ]
     own = [part for part in outline.parts if {part.role, part.within}.isdisjoint(("options", "weighing"))]
-    named = shelf.paths.find_named("\n".join(line for part in own for line in part.lines))
+    named = shelf.paths.find_named("\n".join(text for part in own for text in part.texts))
     suffix = record.name.removeprefix(record.path)
     return Finding(
         key=shelf.make_key(record),
@@ -108,7 +109,7 @@ def _read(record: Record, shelf: Shelf) -> Finding:
         names=tuple(f"doc:{path}{suffix}" for path in life.paths[1:]),
         claims=tuple(dict.fromkeys(_read_claims(record, shelf))),
         tags=("adr", *(tag for tag in re.split(r"[,，\s]+", " ".join(outline.read("tags")).lower()) if tag)),
-        text="\n".join(to_plain(block) for part in outline.parts for block in part.blocks),
+        text="\n".join(to_plain(block) for part in outline.parts for block in part.texts),
     )
 
 
@@ -126,7 +127,8 @@ def _excerpt(blocks: Sequence[str]) -> str:
 def _read_status(record: Record) -> str | None:
     """The last that is stated, since some teams list the whole history under the heading."""
     statuses = compile_group("statuses")
-    lines = [line for part in record.outline.select("status") for line in part.lines]
+    blocks = [block for part in record.outline.select("status") for block in part.blocks]
+    lines = [line for block in blocks for line in (*block.text.split("\n"), *map(join_cells, block.rows))]
     found = []
     for place, line in enumerate(filter(None, (to_plain(re.sub("~~.*?~~", "", line)) for line in lines))):
         line = re.sub(r"^[\W\d_]+", "", DATE.sub("", line))
@@ -166,7 +168,7 @@ def _read_claims(record: Record, shelf: Shelf) -> Iterator[Claim]:
             continue
         # "Supersedes" may be a heading, or a line of its own above a list.
         lead = f"{part.heading}: " if any(p.fullmatch(part.heading) for p in relations) else ""
-        for block in _join_status(part.blocks) if part.role == "status" else part.blocks:
+        for block in _join_status(part.texts) if part.role == "status" else part.texts:
             label = re.sub(r"^[\W\d]+", "", to_plain(block))
             is_field = any(p.match(label) for p in relations)
             bare = bool(

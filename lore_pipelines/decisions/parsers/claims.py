@@ -6,8 +6,9 @@ from dataclasses import dataclass
 
 from lore_pipelines.decisions.findings import Claim
 from lore_pipelines.decisions.graph import Relation
+from lore_pipelines.decisions.parsers.blocks import LINK
 from lore_pipelines.decisions.parsers.keywords import compile_group
-from lore_pipelines.decisions.parsers.markup import LINK, to_plain
+from lore_pipelines.decisions.parsers.markdown import to_plain
 from lore_pipelines.text.sentences import shorten, split_sentences
 
 ADR_NUMBER = re.compile(

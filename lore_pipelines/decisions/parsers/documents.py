@@ -4,10 +4,13 @@ import re
 from collections import Counter
 from collections.abc import Container, Iterator, Sequence
 from dataclasses import dataclass
+from itertools import takewhile
 from pathlib import PurePosixPath
 
+from lore_pipelines.decisions.parsers.blocks import Block, Section, flatten_blocks, group_items
 from lore_pipelines.decisions.parsers.keywords import classify, compile_group
-from lore_pipelines.decisions.parsers.markup import SUFFIXES, Section, read_sections, split_blocks, to_plain
+from lore_pipelines.decisions.parsers.markdown import to_plain
+from lore_pipelines.decisions.parsers.markup import SUFFIXES, read_sections
 from lore_pipelines.decisions.parsers.outline import Outline, Part, find_role, make_outline
 from lore_pipelines.decisions.parsers.paths import is_named, lies_in
 from lore_pipelines.decisions.parsers.rationale import match_y_statement
@@ -127,7 +130,7 @@ def read_records(path: str, text: str) -> list[Record]:
         re.match(r"[-_](\d+)[-_]", stem[day.end() :]) if (day := DATE.match(stem)) else _NUMBERED.match(stem)
     )
     title, status = _split_status(re.sub(r"^[\w ]+ - (?=[\w-]*ADR-)", "", outline.title))
-    outline = Outline(title, [*outline.parts, Part("status", "", lines=[status])])
+    outline = Outline(title, [*outline.parts, Part("status", "", blocks=[Block(status)])])
     label = LABEL.match(title)
     number = int(found[1]) if (found := numbered or label) else None
     if (
@@ -167,7 +170,7 @@ def _is_record(path: str, outline: Outline) -> bool:
         return (
             decides
             or (outline.has("status") and has_context)
-            or (is_numbered and any(p.blocks for p in outline.parts))
+            or (is_numbered and any(p.texts for p in outline.parts))
         )
     if is_labelled:
         return decides or any(map(outline.has, ("status", "context", "consequences")))
@@ -233,12 +236,9 @@ def _read_log(path: str, sections: Sequence[Section]) -> Iterator[Record]:
         title = re.sub(r"(?i)^decision\s*:\s*", "", title[label.end() :] if label else title)
         # An entry keeps its ID when its heading is marked as superseded.
         title, mark = _split_status(title)
-        lead = Section(
-            1,
-            "Entry of a log",
-            [f"Date: {day[0]}" if day else "", f"Status: {mark}" if mark else "", "", *entry[0].lines],
-        )
-        outline = make_outline([lead, *(Section(s.level + 1, s.heading, s.lines) for s in entry[1:])])
+        fields = [f"Date: {day[0]}" if day else "", f"Status: {mark}" if mark else ""]
+        lead = Section(1, "Entry of a log", [*map(Block, fields), *entry[0].blocks])
+        outline = make_outline([lead, *(Section(s.level + 1, s.heading, s.blocks) for s in entry[1:])])
         body = outline.read("decision", None, "context")
         if body and not _is_unfilled(title or body[0], outline):
             title = title or shorten(split_sentences(body[0])[0], 100)
@@ -250,20 +250,19 @@ def _read_log(path: str, sections: Sequence[Section]) -> Iterator[Record]:
 
 
 def _read_items(section: Section) -> Iterator[Section]:
-    rows = [line.strip().strip("|").split("|") for line in section.lines if line.lstrip().startswith("|")]
-    for cells in rows[2:]:
-        named = {name.strip(): cell.strip() for name, cell in zip(rows[0], cells, strict=False)}
+    for header, cells in ((block.rows[0], row) for block in section.blocks for row in block.rows[1:]):
+        named = dict(zip(header, cells, strict=False))
         title = next((cell for name, cell in named.items() if find_role(name) == "decision"), "")
         if (
             title
             and not LABEL.fullmatch(to_plain(title))
             and not re.search(r"\]\([^)]*\.(?:md|rst|adoc)\)", "".join(cells))
         ):
-            yield Section(2, title, [f"{name}: {cell}" for name, cell in named.items()])
-    for item in re.split(r"(?m)^(?:[-*+]|\d+\.) ", section.text)[1:]:
-        text = " ".join(split_blocks(item.partition("\n\n")[0]))
+            yield Section(2, title, [Block("\n".join(f"{name}: {cell}" for name, cell in named.items()))])
+    for first, *rest in group_items(section.blocks):
+        text = " ".join(flatten_blocks([first, *takewhile(lambda block: block.is_attached, rest)]))
         bold = re.match(r"\*\*(.{12,}?)[.:]?\*\*", text)
         # An item that is only a link belongs to a table of contents.
         if len(text) > 20 and not re.match(r"[^\[]{0,12}\[.*\]\(", text):
             heading = bold[1] if bold else shorten(split_sentences(to_plain(text))[0], 110).rstrip(".")
-            yield Section(2, heading, [re.sub(rf"^\W*{DATE.pattern}\W*", "", text)])
+            yield Section(2, heading, [Block(re.sub(rf"^\W*{DATE.pattern}\W*", "", text))])

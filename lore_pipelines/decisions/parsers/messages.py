@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 
 from lore_pipelines.decisions.findings import Factor, Finding
 from lore_pipelines.decisions.graph import Alternative, DecisionType
-from lore_pipelines.decisions.parsers.markup import split_blocks, to_plain
+from lore_pipelines.decisions.parsers.blocks import LINK
 from lore_pipelines.decisions.parsers.rationale import find_alternatives
 from lore_pipelines.text.sentences import shorten, split_sentences, squash
 
@@ -23,9 +23,11 @@ _NOISE = re.compile(
     r"|^(?:ACKs for (?:top )?commit|Top commit has no ACKs|#? ?Conflicts:).*"
     r"|^[ \t]*(?:[\w-]+-(?i:by|id|url)|Tree-SHA512|Cc|git-svn-id):[^\n]*"
     r"|^[ \t]*(?:[-*] \[[ xX]\]|\(cherry picked from|\||>)[^\n]*"
-    r"|^This reverts commit \w+(?:, reversing\s+changes made to \w+)?\.?",
+    r"|^This reverts commit \w+(?:, reversing\s+changes made to \w+)?\.?"
+    r"|(?P<code>(?<!`)`+[^`\n]+`+)",
     re.S | re.M,
 )
+_BULLET = re.compile(r"^\s*(?:(?:[-*+•]+|\d+[.)]|\.+|#\.)\s+|\d+、)")
 _TRAILER = re.compile(
     r"^(BREAKING[ -]CHANGES?|Decision|Why|Rationale|Reason|Constraint"
     r"|Rejected|Alternatives?|决策|决定|理由)[ \t]*[:：]\s*"
@@ -51,13 +53,37 @@ class Message:
 
 
 def read_message(title: str, body: str) -> Message:
-    body = _NOISE.sub("", body[: _LONGEST * 4].replace("\r\n", "\n"))
+    """Reduces a message to its prose and trailers.
+
+    A commit message is plain text, so no Markdown parser reads it. Stored model answers are keyed by a hash
+    of the result: a message whose prose changes is sent to the model again.
+    """
+    body = _NOISE.sub(r"\g<code>", body[: _LONGEST * 4].replace("\r\n", "\n"))
     trailers = defaultdict(list)
     for name, value in _TRAILER.findall(body):
         trailers[name.lower().replace("-", " ").removesuffix("s")].append(squash(value))
-    blocks = split_blocks(re.sub(r"(?m)^ *(?:#+ .*|[-=]{3,})$", "", body))
-    prose = "\n\n".join(filter(None, map(to_plain, blocks)))[:_LONGEST]
+    blocks = _split_paragraphs(re.sub(r"(?m)^ *(?:#+ .*|[-=]{3,})$", "", body))
+    prose = "\n\n".join(filter(None, map(_strip_marks, blocks)))[:_LONGEST]
     return Message(shorten(PULL_SUFFIX.sub("", title), 200), prose, trailers)
+
+
+def _split_paragraphs(text: str) -> list[str]:
+    """Returns the paragraphs and list items, each on one line and without its bullet."""
+    blocks: list[list[str]] = [[]]
+    for line in text.split("\n"):
+        line = re.sub(r"^\s*>+ ?", "", line)
+        if not line.strip() or _BULLET.match(line) or line.lstrip().startswith("|"):
+            blocks.append([])
+        blocks[-1].append(_BULLET.sub("", line))
+    return [squash(block) for block in map(" ".join, blocks) if re.search(r"\w", block)]
+
+
+def _strip_marks(text: str) -> str:
+    text = LINK.sub(lambda link: "" if link[0].startswith("!") else link[1], text)
+    text = re.sub(
+        r"^\s*>+ ?|\*\*|~~|</?(?:br|p|b|i|em|strong|a|img|div|span|details|summary)\b[^>]*>", "", text
+    )
+    return squash(re.sub(r"(?<![\w*`])([*_]{1,2})(?=[^\s*_])([^*_\n`]+)\1(?![\w*`])", r"\2", text))
 
 
 def to_keywords(title: str) -> set[str]:

@@ -4,7 +4,8 @@ import re
 from collections.abc import Iterator, Sequence
 
 from lore_pipelines.decisions.graph import Alternative, TradeOff
-from lore_pipelines.decisions.parsers.markup import BULLET, split_blocks, to_plain
+from lore_pipelines.decisions.parsers.blocks import flatten_blocks, group_items
+from lore_pipelines.decisions.parsers.markdown import to_plain
 from lore_pipelines.decisions.parsers.outline import Outline, Part
 from lore_pipelines.decisions.parsers.rationale import find_alternatives, find_trade_offs, pair_trade_offs
 from lore_pipelines.text.sentences import shorten, split_sentences
@@ -45,17 +46,16 @@ def read_alternatives(outline: Outline, choice: str) -> tuple[Alternative, ...]:
 
 
 def _read_list(part: Part) -> Iterator[Alternative]:
-    rows = [line.strip().strip("|").split("|") for line in part.lines if line.lstrip().startswith("|")]
-    for cells in rows[2:]:
+    for cells in (row for block in part.blocks for row in block.rows[1:] if row):
         yield Alternative(to_plain(cells[0]), to_plain(cells[-1]) if len(cells) > 1 else None)
-    bullets = [bullet[0] for line in part.lines if (bullet := BULLET.match(line))]
-    outermost = re.sub(r"\d+", r"\\d+", re.escape(bullets[0])) if bullets else "(?!)"
-    for item in re.split(rf"(?m)^{outermost}", "\n".join(part.lines))[1:]:
-        first, *details = [*map(to_plain, split_blocks(item))] or [""]
+    for item in map(flatten_blocks, group_items(part.blocks)):
+        first, *details = [*map(to_plain, item)] or [""]
         name, *reason = _REASON.split(_NUMBERING.sub("", first), maxsplit=1)
         why = _pick_objection(details) or (_REJECTED.sub("", reason[0]) if reason else None)
         # In MADR's list of options, what follows a name describes it; the objections come later.
-        is_description = part.heading.lower().startswith("considered") and not re.search("(?i)reject", item)
+        is_description = part.heading.lower().startswith("considered") and not re.search(
+            "(?i)reject", " ".join(item)
+        )
         if name and not _GOOD.match(first) and not _BAD.match(first):
             yield Alternative(name.rstrip("."), shorten(why, 300) if why and not is_description else None)
 
@@ -64,7 +64,7 @@ def _read_headed(outline: Outline) -> Iterator[tuple[str, str | None]]:
     """Options that have a heading each, with what speaks against them."""
     name = ""
     for part in outline.parts:
-        blocks = [to_plain(block) for block in part.blocks]
+        blocks = [to_plain(block) for block in part.texts]
         if part.role in ("options", "weighing") and part.is_inner and part.heading:
             name = _NUMBERING.sub("", part.heading)
             yield name, _pick_objection(blocks)

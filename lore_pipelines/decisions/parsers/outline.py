@@ -2,14 +2,13 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
+from lore_pipelines.decisions.parsers.blocks import Block, Section, flatten_blocks
 from lore_pipelines.decisions.parsers.keywords import classify_start, compile_group
-from lore_pipelines.decisions.parsers.markup import BULLET, Section, split_blocks, to_plain
+from lore_pipelines.decisions.parsers.markdown import to_plain
 
-_FIELD = re.compile(
-    r"\s*(?:>\s*)?(?:[-*+]\s+)?[*_]{0,2}([^\W\d][\w /&-]{0,30}?)[*_]{0,2}\s*[:：][*_]{0,2}\s*(.*)"
-)
+_FIELD = re.compile(r"\s*[*_]{0,2}([^\W\d][\w /&-]{0,30}?)[*_]{0,2}\s*[:：][*_]{0,2}\s*(.*)")
 _BOLD_LINE = re.compile(
     r"\s*(?:\*\*|__)([^*_]{2,40}?)(?:\.(?:\*\*|__)|(?:\*\*|__)(?:\.|\s*$|\s+[—–-]))\s*(.*)"
 )
@@ -25,11 +24,11 @@ class Part:
     """Whether its role comes from the section that holds it."""
     within: str | None = None
     """The role of the outermost section that holds it."""
-    lines: list[str] = field(default_factory=list)
+    blocks: list[Block] = field(default_factory=list)
 
     @property
-    def blocks(self) -> list[str]:
-        return split_blocks("\n".join(self.lines))
+    def texts(self) -> list[str]:
+        return flatten_blocks(self.blocks)
 
 
 @dataclass(frozen=True)
@@ -45,7 +44,7 @@ class Outline:
 
     def read(self, *roles: str | None) -> list[str]:
         """The blocks of plain text that have any of the roles."""
-        return [text for part in self.select(*roles) for block in part.blocks if (text := to_plain(block))]
+        return [text for part in self.select(*roles) for block in part.texts if (text := to_plain(block))]
 
 
 def find_role(label: str) -> str | None:
@@ -73,36 +72,45 @@ def make_outline(sections: Sequence[Section]) -> Outline:
         if role:
             holders.append((section.level, role))
         value = re.split(r"[:：]", section.heading, maxsplit=1)[1:] if role else []
-        parts += _split_fields(part, [*value, "", *_unfold_tables(section.lines, part)])
-    stated = [text for part in parts if part.role == "title" for text in part.blocks]
+        blocks = (
+            map(_unfold_table, section.blocks) if part.role in (None, *_ONE_LINE_ROLES) else section.blocks
+        )
+        parts += _split_fields(part, [*map(Block, value), *blocks])
+    stated = [text for part in parts if part.role == "title" for text in part.texts]
     title = first.heading if first and is_title else next(iter(stated), "")
     return Outline(to_plain(title), parts)
 
 
 def _is_title(first: Section, others: Sequence[Section], top: Section) -> bool:
     is_above_all = all(other.level > first.level for other in others)
-    if any(find_role(line.partition(":")[0]) == "title" for line in top.lines):
+    lines = (line for block in top.blocks for line in block.text.split("\n"))
+    if any(find_role(line.partition(":")[0]) == "title" for line in lines):
         return first.level == 1 and is_above_all and not find_role(first.heading)
     return not find_role(first.heading) or (len(first.heading) > 12 and is_above_all)
 
 
-def _split_fields(part: Part, lines: Sequence[str]) -> Iterator[Part]:
-    """`Status: accepted` and `**Context**` start a part just as a heading does."""
+def _split_fields(part: Part, blocks: Sequence[Block]) -> Iterator[Part]:
+    """Splits a part at each line such as `Status: accepted` or `**Context**`, which acts as a heading."""
     yield part
     current = part
-    for line in lines:
-        found = _FIELD.fullmatch(line) or _BOLD_LINE.fullmatch(line)
-        role = found and _find_field_role(found[1], part)
-        if found and role:
-            current = Part(role, found[1], within=part.within or part.role, lines=[found[2]])
-            yield current
-            continue
-        is_filled = current.role in _ONE_LINE_ROLES and current is not part and any(current.lines)
-        if is_filled and (found or not line.strip() or BULLET.match(line)):
-            current = Part(part.role, "", part.is_inner, part.within)
-            yield current
-        # Fields often follow each other with no blank line between them.
-        current.lines += ["", line] if found and part.role in (None, "status") else [line]
+    for block in blocks:
+        for number, line in enumerate(block.text.split("\n")):
+            bullet = "" if number else block.bullet
+            found = None if bullet == "1." else _FIELD.fullmatch(line)
+            found = found or (None if bullet else _BOLD_LINE.fullmatch(line))
+            if found and (role := _find_field_role(found[1], part)):
+                current = Part(role, found[1], within=part.within or part.role, blocks=[Block(found[2])])
+                yield current
+                continue
+            is_field = current.role in _ONE_LINE_ROLES and current is not part
+            if is_field and (found or not number) and any(each.text for each in current.blocks):
+                current = Part(part.role, "", part.is_inner, part.within)
+                yield current
+            # Fields often follow each other with no blank line between them.
+            if not number or not current.blocks or (found and part.role in (None, "status")):
+                current.blocks.append(replace(block, text=line, bullet=bullet))
+            else:
+                current.blocks[-1] = replace(current.blocks[-1], text=f"{current.blocks[-1].text}\n{line}")
 
 
 def _find_field_role(label: str, part: Part) -> str | None:
@@ -115,24 +123,11 @@ def _find_field_role(label: str, part: Part) -> str | None:
     return role if part.role in (None, *_ONE_LINE_ROLES) or role in ("gains", "costs") else None
 
 
-def _unfold_tables(lines: Sequence[str], part: Part) -> list[str]:
+def _unfold_table(block: Block) -> Block:
     """Turns a table of facts into fields, whether its names run down the side or along the top."""
-    rows = {
-        n: [cell.strip() for cell in line.strip().strip("|").split("|")]
-        for n, line in enumerate(lines)
-        if line.lstrip().startswith("|")
-    }
-    if part.role not in (None, *_ONE_LINE_ROLES):
-        return list(lines)
-    unfolded = list(lines)
-    for number, cells in rows.items():
-        values = rows.get(number + 2, [])
-        is_header = len(values) == len(cells) and sum(find_role(c) in _ONE_LINE_ROLES for c in cells) > 1
-        if is_header and number + 3 not in rows and number - 1 not in rows:
-            unfolded[number] = "\n".join(
-                f"{name}: {value}" for name, value in zip(cells, values, strict=True)
-            )
-            unfolded[number + 2] = ""
-        elif len(cells) == 2 and unfolded[number] and re.search(r"\w", cells[0]):
-            unfolded[number] = f"{to_plain(cells[0]).rstrip(':：')}: {cells[1]}"
-    return "\n".join(unfolded).split("\n")
+    rows = block.rows
+    if len(rows) == 2 and sum(find_role(name) in _ONE_LINE_ROLES for name in rows[0]) > 1:
+        rows = tuple(zip(*rows, strict=False))
+    if not rows or any(len(row) != 2 for row in rows):
+        return block
+    return Block("\n".join(f"{to_plain(name).rstrip(':：')}: {value}" for name, value in rows if name))
