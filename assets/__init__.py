@@ -1,8 +1,8 @@
-"""Dagster assets, partitions and jobs. They call the library and report metadata, and hold no logic."""
+"""Dagster assets, partitions, checks, jobs and sensors. They only call the library and report metadata."""
 
 import warnings
 
 import dagster as dg
 
-# Range backfills are marked as beta. The pinned Dagster version covers that; a user need not hear of it.
+# Dagster warns that range backfills are in beta. Its version is pinned, so users can ignore that.
 warnings.filterwarnings("ignore", category=dg.BetaWarning)

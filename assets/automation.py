@@ -1,4 +1,4 @@
-"""The sensors. `lore_pipelines.automation` decides what is due."""
+"""The sensors, which request runs. `lore_pipelines.automation` decides which partitions are due."""
 
 import time
 from collections.abc import Mapping, Sequence
@@ -31,14 +31,14 @@ _RUNNING = dg.DefaultSensorStatus.RUNNING
 _Context = dg.SensorEvaluationContext
 _Stages = Sequence[Stage | ModelStage[Any, Any]]
 
-# A source is looked at for no more than a twentieth of the time, however large it is.
-_REST_FACTOR = 20
+# A sensor pauses this many times as long as its last check took, so large sources use little CPU.
+_PAUSE_FACTOR = 20
 _IDLE_SECONDS = 120
 _QUIET_SECONDS = 60
 _CHECK_EVERY_SECONDS = 900
 
 
-def _recall(context: _Context) -> Memory:
+def _read_cursor(context: _Context) -> Memory:
     return Memory.model_validate_json(context.cursor or "{}")
 
 
@@ -46,7 +46,7 @@ def _select(stages: _Stages) -> dg.AssetSelection:
     return dg.AssetSelection.assets(*(stage.name for stage in stages)).without_checks()
 
 
-def _look(
+def _request_due_runs(
     context: _Context, home: Home, memory: Memory, stages: _Stages, **config: object
 ) -> dg.SensorResult:
     instance = context.instance
@@ -63,7 +63,7 @@ def _look(
 def _request_partitions(
     stages: _Stages, due: Mapping[str, list[str]]
 ) -> list[dg.AddDynamicPartitionsRequest]:
-    """A source may be newer than the last tick of `source_partitions`."""
+    """Adds the partitions of due sources, as `source_partitions` may not have seen a new source yet."""
     return [
         partitions.build_add_request(due[stage.name])
         for family, partitions in SOURCES.items()
@@ -81,27 +81,27 @@ def _define_watcher(stage: Stage) -> dg.SensorDefinition:
         default_status=_RUNNING,
     )
     def watch(context: _Context, storage: StorageResource) -> dg.SensorResult | dg.SkipReason:
-        memory, began = _recall(context), time.thread_time()
+        memory, began = _read_cursor(context), time.thread_time()
         if time.time() < memory.rest_until:
             return dg.SkipReason("The source is large, and was looked at a moment ago.")
-        result = _look(context, storage.open(), memory, [stage])
-        memory.rest_until = time.time() + _REST_FACTOR * (time.thread_time() - began)
+        result = _request_due_runs(context, storage.open(), memory, [stage])
+        memory.rest_until = time.time() + _PAUSE_FACTOR * (time.thread_time() - began)
         context.update_cursor(memory.model_dump_json())
         return result
 
     return watch
 
 
-def _follow(
+def _request_after_changes(
     context: _Context, home: Home, stages: _Stages, **config: object
 ) -> dg.SensorResult | dg.SkipReason:
-    """Looks when a run or a person has done something, and now and then for retries and for the settings."""
-    memory = _recall(context)
+    """Looks for due work after a run or a ledger change, and periodically for retries and new settings."""
+    memory = _read_cursor(context)
     with home.ledger.read() as connection:
         state = hash_values(read_ledger_version(connection), read_last_activity(context.instance))
     if state == memory.seen and time.time() < memory.rest_until:
         return dg.SkipReason("Nothing has happened since the last look.")
-    result = _look(context, home, memory, stages, **config)
+    result = _request_due_runs(context, home, memory, stages, **config)
     memory.seen, memory.rest_until = state, time.time() + _IDLE_SECONDS
     context.update_cursor(memory.model_dump_json())
     return result
@@ -109,20 +109,20 @@ def _follow(
 
 @dg.sensor(asset_selection=_select(FOLLOWERS), minimum_interval_seconds=5, default_status=_RUNNING)
 def follow_changes(context: _Context, storage: StorageResource) -> dg.SensorResult | dg.SkipReason:
-    """Requests the partitions that a run or a person has made stale, stage by stage up to the index."""
-    return _follow(context, storage.open(), FOLLOWERS)
+    """Requests the partitions that a run or a person's change made stale, up to the search index."""
+    return _request_after_changes(context, storage.open(), FOLLOWERS)
 
 
 @dg.sensor(asset_selection=_select(MODEL_STAGES), minimum_interval_seconds=30)
 def enrich_within_budget(context: _Context, storage: StorageResource) -> dg.SensorResult | dg.SkipReason:
-    """Has the configured model read what is new, for at most `automation.dailyBudgetUsd` a day."""
-    return _follow(context, storage.open(), MODEL_STAGES, within_daily_budget=True)
+    """Runs the configured model on new items, spending at most `automation.dailyBudgetUsd` a day."""
+    return _request_after_changes(context, storage.open(), MODEL_STAGES, within_daily_budget=True)
 
 
 @dg.sensor(job=check_promises, minimum_interval_seconds=60, default_status=_RUNNING)
 def check_when_quiet(context: _Context, storage: StorageResource) -> dg.RunRequest | dg.SkipReason:
-    """Runs the asset checks after the data has changed, at most four times an hour, and once a day anyway."""
-    memory, instance, now = _recall(context), context.instance, time.time()
+    """Runs the asset checks after data changes, at most every 15 minutes, and at least once a day."""
+    memory, instance, now = _read_cursor(context), context.instance, time.time()
     if now < memory.rest_until:
         return dg.SkipReason("The checks ran a short while ago.")
     if find_running_stages(instance) or now < read_last_activity(instance) + _QUIET_SECONDS:

@@ -1,4 +1,4 @@
-"""Each promise as a check of the assets that it is about. A check covers all of its asset's partitions."""
+"""Turns the catalog's data checks into Dagster asset checks. Each covers all partitions of its asset."""
 
 from collections.abc import Callable, Iterable
 

@@ -1,4 +1,4 @@
-"""From an interview to what it has covered. Each interview source is a partition."""
+"""Assets that show which categories of a checklist an interview covers. Each interview is a partition."""
 
 from assets.model_asset import define_model_asset
 from assets.stage_asset import define_asset
@@ -7,10 +7,10 @@ from lore_pipelines.coverage.stages import ANSWERS, COVERAGE
 interview_answers = define_asset(
     ANSWERS,
     group="answers",
-    description="One row per question of an interview, with its answer. The file is archived first.",
+    description="One row per question of an interview, with its answer. The source file is archived first.",
 )
 category_coverage = define_model_asset(
     COVERAGE,
     group="answers",
-    description="One row per category, with the answers that really inform it and their supporting words.",
+    description="One row per checklist category, with the answers that cover it and quotations from them.",
 )

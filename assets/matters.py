@@ -1,4 +1,4 @@
-"""Reading mail, and routing it to Matters, Intake and the Review Queue."""
+"""Assets that classify mail and route it to Matters, Intake and the Review Queue."""
 
 import dagster as dg
 
@@ -11,8 +11,8 @@ from resources.storage import StorageResource
 
 @dg.observable_source_asset(
     group_name="people",
-    description="What people decided: Projects, Matters, approvals and corrections. "
-    "Its version is its newest event.",
+    description="The database of people's decisions: Projects, Matters, approvals and corrections. Its data"
+    " version is its newest event.",
 )
 def ledger(storage: StorageResource) -> dg.DataVersion:
     with storage.open().ledger.read() as connection:
@@ -22,11 +22,13 @@ def ledger(storage: StorageResource) -> dg.DataVersion:
 mail_classification = define_model_asset(
     MAIL_CLASSIFICATION,
     group="matters",
-    description="One row per message: its relevance, topics, requests and dates, read once by a model.",
+    description="One row per message that a model has classified, with its relevance, topics, requests and"
+    " dates.",
 )
 review_queue = define_asset(
     REVIEW_QUEUE,
     group="matters",
-    description="One Classification Decision per message, and one Review Item per thread or Matter that "
-    "needs a person. Written to the ledger; never creates a Project, Matter or Task.",
+    description="One Classification Decision per message, and one Review Item per thread or Matter that"
+    " needs a person's review. Both are written to the ledger. This asset never creates a Project, Matter or"
+    " Task.",
 )

@@ -1,4 +1,4 @@
-"""What the Dagster UI shows of an asset and of each materialization."""
+"""The metadata that the Dagster UI shows for assets, materializations and checks."""
 
 from collections.abc import Iterable, Sequence
 from typing import Any
@@ -19,13 +19,13 @@ _INSIDE_CODE = str.maketrans("`|", "'¦")
 
 def describe_tables(tables: Sequence[Table[Any]]) -> dict[str, dg.TableSchema]:
     return {
-        f"{table.name} columns" if place else "dagster/column_schema": dg.TableSchema(
+        f"{table.name} columns" if index else "dagster/column_schema": dg.TableSchema(
             [
                 dg.TableColumn(field.name, str(field.type), table.describe(field.name) or None)
                 for field in table.schema
             ]
         )
-        for place, table in enumerate(tables)
+        for index, table in enumerate(tables)
     }
 
 
@@ -61,7 +61,7 @@ def _tabulate(
     header: Sequence[str], rows: Iterable[Iterable[object]], width: int
 ) -> dg.MarkdownMetadataValue:
     def format_cell(value: object) -> str:
-        # As code, so that a subject line cannot become a link or load an image.
+        # Cells are formatted as code, so that a mail's subject cannot become a link or load an image.
         text = "" if value is None else shorten(str(value)[: 4 * width], width)
         return text and f"`{text.translate(_INSIDE_CODE)}`"
 

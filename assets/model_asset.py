@@ -1,4 +1,4 @@
-"""How a stage that needs a model becomes an asset."""
+"""Defines the Dagster asset for a stage that needs a model."""
 
 from collections.abc import Iterator
 from contextlib import nullcontext
@@ -21,13 +21,15 @@ from resources.storage import StorageResource
 
 
 class EnrichConfig(BuildConfig):
-    force: bool = Field(default=False, description="Ask again, and pay again, about items with an answer.")
-    retry_failed: bool = Field(default=False, description="Ask again about the items set aside.")
+    force: bool = Field(default=False, description="Ask and pay again for items that have an answer.")
+    retry_failed: bool = Field(default=False, description="Ask again about items that failed three runs.")
     project: str | None = Field(default=None, description="Only this project's items, by its full name.")
     issue: int | None = Field(default=None, description="Only this issue's items.")
     mr: int | None = Field(default=None, description="Only this merge request's items.")
-    max_items: int | None = Field(default=None, ge=0, description="By default 500 for a hosted backend.")
-    max_cost: float | None = Field(default=None, ge=0, description="A hard limit, in US dollars.")
+    max_items: int | None = Field(
+        default=None, ge=0, description="The most items to ask about. By default 500 for a hosted backend."
+    )
+    max_cost: float | None = Field(default=None, ge=0, description="A hard limit on the cost, in US dollars.")
     within_daily_budget: bool = Field(default=False, description="Stop at automation.dailyBudgetUsd.")
     batch: bool = Field(default=False, description="Use Anthropic's Message Batches, at half the price.")
     record_as: str | None = Field(default=None, description="Set by commands: the ID in the `spend` view.")
@@ -48,7 +50,7 @@ class EnrichConfig(BuildConfig):
 
 
 def define_model_asset(stage: ModelStage[Any, Any], group: str, description: str) -> dg.AssetsDefinition:
-    """The asset of a stage that takes the `model` resource. Its description starts with its grain."""
+    """Returns an asset that uses the `model` resource. Start `description` with "One row per"."""
 
     @declare_asset(stage, group, description)
     def enrich(
@@ -67,32 +69,32 @@ def define_model_asset(stage: ModelStage[Any, Any], group: str, description: str
                     allow_retries=False,
                 )
             run_id = config.record_as or f"{context.run.run_id}/{stage.name}"
-            wanted = select_partitions(context, config, stage)
+            is_selected = select_partitions(context, config, stage)
             options = config.to_options()
-            # Found now, not when the run was requested, since others may have spent while it was queued.
+            # The allowance is read when the run starts, as other runs may have spent it in the meantime.
             left = find_allowance(home, backend.terms) if config.within_daily_budget else None
             if left is not None and (options.max_cost is None or left < options.max_cost):
                 options = replace(options, max_cost=left)
             try:
-                results = enrich_stage(home, stage, backend, options, wanted, run_id)
-                # A command lists fresh partitions too, for the totals. They need no event.
+                results = enrich_stage(home, stage, backend, options, is_selected, run_id)
+                # A command also lists fresh partitions, to count them. They get no Dagster event.
                 yield from (built for built in results if built.recomputed or config.partitions is None)
             finally:
                 if run := read_run(home, run_id):
-                    context.log_event(dg.AssetObservation(stage.name, metadata=_describe(run)))
+                    context.log_event(dg.AssetObservation(stage.name, metadata=_describe_run(run)))
                     if run.stopped:
                         left = run.stale - run.enriched - run.errors
                         context.log.warning(f"Stopped ({run.stopped}) with {left:,} items left to ask about.")
 
-        # Whatever the pool's limit, two runs must not both spend what is left.
+        # Even if the pool allows several runs, only one at a time may spend the daily budget.
         with home.locks.hold("daily_budget") if config.within_daily_budget else nullcontext():
             yield from report(context, home, stage, answer())
 
     return enrich
 
 
-def _describe(run: Run) -> dict[str, Any]:
-    """What this run did. A partition's metadata counts all its answers, whenever they were paid for."""
+def _describe_run(run: Run) -> dict[str, Any]:
+    """Returns this run's own figures. A partition's metadata counts its answers from all runs."""
     return {
         "model": run.model_id,
         "stale": run.stale,

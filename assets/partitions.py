@@ -1,4 +1,4 @@
-"""Dagster's partitions, and how the lake's map onto them."""
+"""Dagster's partition definitions, and the mapping from the lake's partitions to their keys."""
 
 from collections.abc import Iterator, Sequence
 from datetime import UTC, datetime
@@ -22,14 +22,14 @@ def choose_partitions(grain: Grain | Family) -> dg.PartitionsDefinition[str] | N
 
 
 def to_partition_key(grain: Grain | Family, partition: str) -> str | None:
-    """Dagster has no partitions in the future, so its newest month also stands for mail dated later."""
+    """Returns Dagster's key. Dagster has no future months, so they map to the current month."""
     if grain is Grain.MONTH:
         return min(partition, to_month(datetime.now(UTC)))
     return None if grain is Grain.WHOLE else partition
 
 
 def tag_partitions(grain: Grain | Family, partitions: Sequence[str]) -> dict[str, str]:
-    """Dagster knows a run's partitions only as a range, so this is the one from the first to the last."""
+    """Returns a run's partition tags. Dagster accepts only a range, so they span first to last."""
     first, last = (
         (to_partition_key(grain, partitions[end]) for end in (0, -1)) if partitions else (None, None)
     )
@@ -43,18 +43,18 @@ def tag_partitions(grain: Grain | Family, partitions: Sequence[str]) -> dict[str
 def find_source_changes(
     home: Home, instance: dg.DagsterInstance
 ) -> Iterator[tuple[str, list[str], list[str]]]:
-    """For each set of partitions that is behind: its name, the keys to add, and those to remove."""
+    """Yields the name, keys to add and keys to remove of each set of partitions that is out of date."""
     sources = list_sources(home)
     for family, partitions in SOURCES.items():
         name = partitions.name or ""
-        wanted = {source.name for source in sources if source.family is family}
+        expected = {source.name for source in sources if source.family is family}
         known = set(instance.get_dynamic_partitions(name))
-        if known - wanted:
+        if known - expected:
             # A removed source keeps its partition until a run has deleted its data.
             stages = (stage for stage in STAGES if stage.grain is family and isinstance(stage, Stage))
-            wanted |= known & {key for stage in stages for key in home.lake.read_receipts(stage.name)}
-        if wanted != known:
-            yield name, sorted(wanted - known), sorted(known - wanted)
+            expected |= known & {key for stage in stages for key in home.lake.read_receipts(stage.name)}
+        if expected != known:
+            yield name, sorted(expected - known), sorted(known - expected)
 
 
 def update_source_partitions(home: Home, instance: dg.DagsterInstance) -> None:

@@ -1,4 +1,4 @@
-"""Projects, and the mail that belongs to them."""
+"""Assets for the Projects, and for which Project each message belongs to."""
 
 from assets.stage_asset import define_asset
 from lore_pipelines.matters.stages import HINTS
@@ -10,10 +10,13 @@ projects = define_asset(
     description="One row per Project that a person confirmed, by `lore seeds import` or `lore project add`.",
 )
 project_mentions = define_asset(
-    MENTIONS, group="projects", description="One row per code or name of a Project in a part of a message."
+    MENTIONS,
+    group="projects",
+    description="One row per mention of a Project's code or name in a part of a message.",
 )
 project_hints = define_asset(
     HINTS,
     group="projects",
-    description="One row per message with any sign of a Project: which one, by what signal, and who else.",
+    description="One row per message that may belong to a Project, with that Project, the evidence for it,"
+    " and the other candidates.",
 )

@@ -1,4 +1,4 @@
-"""What sensors and commands need to know of Dagster's runs, and how they ask for one."""
+"""Functions with which sensors and commands request Dagster runs and look up their state."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from itertools import groupby
@@ -10,12 +10,12 @@ from lore_pipelines.automation.backoff import MOST_RETRIES
 from lore_pipelines.catalog.stages import STAGES
 from lore_pipelines.home import Home
 from lore_pipelines.sources import Family
-from lore_pipelines.stages.build import is_spread
+from lore_pipelines.stages.build import is_distributed
 from lore_pipelines.stages.stage import Stage
 from resources.executor import HOLDS_LOCK
 
 STAGE_TAG = "lore/stage"
-"""The one stage that a run builds, or `EVERY_STAGE`."""
+"""The run tag that holds the name of the stage that the run builds, or `EVERY_STAGE`."""
 EVERY_STAGE = "all"
 
 _Status = dg.DagsterRunStatus
@@ -25,9 +25,9 @@ _EXECUTING = [_Status.STARTED, _Status.CANCELING]
 def request_runs(
     home: Home, name: str, partitions: Sequence[str], config: Mapping[str, object]
 ) -> Iterator[dg.RunRequest]:
-    """One for each source, so that each fails alone. Months share one, or one a year if workers can."""
+    """Requests one run per source, so each fails alone. Months share a run (one per year on a cluster)."""
     stage = next(stage for stage in STAGES if stage.name == name)
-    by_year = isinstance(stage, Stage) and is_spread(home, stage)
+    by_year = isinstance(stage, Stage) and is_distributed(home, stage)
     width = None if isinstance(stage.grain, Family) else 4 if by_year else 0
     for _, group in groupby(sorted(partitions), lambda partition: partition[:width]):
         listed = list(group)
@@ -40,7 +40,7 @@ def request_runs(
 
 
 def find_running_stages(instance: dg.DagsterInstance) -> set[str]:
-    """Those with a run under way or in the queue, whoever started it."""
+    """Returns the names of the stages that have a running or queued run, whoever started it."""
     names = set()
     for run in instance.get_runs(dg.RunsFilter(statuses=[_Status.QUEUED, _Status.STARTING, *_EXECUTING])):
         names |= {key.to_user_string() for key in run.asset_selection or ()} | {run.tags.get(STAGE_TAG)}
@@ -48,13 +48,13 @@ def find_running_stages(instance: dg.DagsterInstance) -> set[str]:
 
 
 def read_last_activity(instance: dg.DagsterInstance) -> float:
-    """When a run last changed its status."""
+    """Returns the time at which any run last changed its status."""
     latest = instance.get_run_records(limit=1, order_by="update_timestamp")
     return latest[0].update_timestamp.timestamp() if latest else 0
 
 
 def count_failures(instance: dg.DagsterInstance, stage: str, partition: str) -> int:
-    """The runs that failed since the partition was last built, by whichever run."""
+    """Counts the runs of a partition that have failed since it was last built."""
     built = dg.AssetRecordsFilter(dg.AssetKey(stage), asset_partitions=[partition])
     built_at = max((each.timestamp for each in instance.fetch_materializations(built, 1).records), default=0)
     failed = dg.RunsFilter(
@@ -64,7 +64,7 @@ def count_failures(instance: dg.DagsterInstance, stage: str, partition: str) -> 
 
 
 def fail_killed_runs(home: Home, instance: dg.DagsterInstance) -> int:
-    """Left as started, such a run would take a place in the queue for ever. Returns how many there were."""
+    """Fails the runs whose process is gone, which would block the queue forever. Returns their number."""
     killed = 0
     for run in instance.get_runs(dg.RunsFilter(statuses=_EXECUTING, tags=HOLDS_LOCK)):
         with home.locks.claim(run.run_id) as is_free:

@@ -1,4 +1,4 @@
-"""The index from which questions are answered."""
+"""The asset for the search index."""
 
 from assets.stage_asset import define_asset
 from lore_pipelines.catalog.stages import SEARCH_INDEX
@@ -6,5 +6,6 @@ from lore_pipelines.catalog.stages import SEARCH_INDEX
 search_index = define_asset(
     SEARCH_INDEX,
     group="search",
-    description="One entry per message, tracker item and decision, and what `explain` and `why` read.",
+    description="One entry per message, tracker item, decision and interview, in an SQLite full-text index."
+    " It also holds the precomputed answers that `lore explain` and `lore why` read.",
 )

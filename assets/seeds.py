@@ -1,4 +1,4 @@
-"""Importing the seed file when a person has saved it."""
+"""The job and the sensor that import the seed file, `projects.csv`, whenever it is saved."""
 
 import time
 
@@ -26,7 +26,7 @@ def import_projects(context: dg.OpExecutionContext, storage: StorageResource) ->
 
 @dg.job(executor_def=on_this_host)
 def import_seed_file() -> None:
-    """What `lore seeds import` does: one bad row stops it all, and is named in the run's error."""
+    """Imports the seed file, like `lore seeds import`. A bad row fails the import, and the error names it."""
     import_projects()
 
 
@@ -34,7 +34,7 @@ def import_seed_file() -> None:
 def watch_seed_file(
     context: dg.SensorEvaluationContext, storage: StorageResource
 ) -> dg.RunRequest | dg.SkipReason:
-    """Imports `projects.csv` in the home once each time that it is saved."""
+    """Imports `projects.csv` in the home each time it is saved."""
     try:
         status = storage.open().seed_path.stat()
     except FileNotFoundError:

@@ -1,4 +1,4 @@
-"""How a stage becomes an asset: the options that every one takes, and the report of what it built."""
+"""Defines the Dagster asset for a stage: its options, its dependencies and the metadata that it reports."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Any
@@ -21,26 +21,26 @@ from resources.storage import StorageResource, get_caller
 MODEL_POOL = "models"
 _WRITING_TO_HOME = ("decision_graph", "search_index")
 
+_AnyStage = Stage | ModelStage[Any, Any]
 Results = Iterator[dg.MaterializeResult[None]]
-Wanted = Callable[[str], bool]
 
 
 class BuildConfig(dg.Config):
-    force: bool = Field(default=False, description="Compute again even what has not changed.")
+    force: bool = Field(default=False, description="Rebuild partitions even if they are up to date.")
     partitions: list[str] | None = Field(
-        default=None, description="Set by commands, whose changed partitions need not form a range."
+        default=None, description="Set by commands: partitions to build, which need not form a range."
     )
 
 
 def declare_asset(
-    stage: Stage | ModelStage[Any, Any], group: str, description: str
+    stage: _AnyStage, group: str, description: str
 ) -> Callable[[Callable[..., Results]], dg.AssetsDefinition]:
-    """`@dg.asset`, with the arguments that follow from the stage."""
+    """Returns the `@dg.asset` decorator with the arguments that follow from the stage."""
     return dg.asset(
         name=stage.name,
         group_name=group,
         description=description,
-        deps=[_depend(stage.grain, name) for name in stage.reads],
+        deps=[_define_dependency(stage.grain, name) for name in stage.reads],
         partitions_def=choose_partitions(stage.grain),
         backfill_policy=None if stage.grain is Grain.WHOLE else dg.BackfillPolicy.single_run(),
         code_version=str(stage.version),
@@ -52,50 +52,45 @@ def declare_asset(
     )
 
 
-def _depend(grain: Grain | Family, upstream: str) -> dg.AssetDep:
-    """A month reads the same month, and a source the same source. Any other pair reads all partitions."""
-    theirs = next((stage.grain for stage in STAGES if stage.name == upstream), Grain.WHOLE)
-    is_across = grain is not theirs and Grain.WHOLE not in (grain, theirs)
-    return dg.AssetDep(upstream, partition_mapping=dg.AllPartitionMapping() if is_across else None)
+def _define_dependency(grain: Grain | Family, upstream: str) -> dg.AssetDep:
+    """Maps each partition to the same one upstream if the grains match, and otherwise to all of them."""
+    upstream_grain = next((stage.grain for stage in STAGES if stage.name == upstream), Grain.WHOLE)
+    reads_all = grain is not upstream_grain and Grain.WHOLE not in (grain, upstream_grain)
+    return dg.AssetDep(upstream, partition_mapping=dg.AllPartitionMapping() if reads_all else None)
 
 
 def define_asset(stage: Stage, group: str, description: str) -> dg.AssetsDefinition:
-    """The asset of a stage that needs no model. Its description starts with its grain: "One row per…"."""
+    """Returns the asset for a stage that needs no model. Start `description` with "One row per"."""
 
     @declare_asset(stage, group, description)
     def build(context: dg.AssetExecutionContext, config: BuildConfig, storage: StorageResource) -> Results:
         home = storage.open()
-        wanted = select_partitions(context, config, stage)
-        yield from report(context, home, stage, build_stage(home, stage, wanted, force=config.force))
+        is_selected = select_partitions(context, config, stage)
+        yield from report(context, home, stage, build_stage(home, stage, is_selected, force=config.force))
 
     return build
 
 
 def select_partitions(
-    context: dg.AssetExecutionContext, config: BuildConfig, stage: Stage | ModelStage[Any, Any]
-) -> Wanted:
-    """Which of the lake's partitions this run is for: those listed, else those of its range."""
+    context: dg.AssetExecutionContext, config: BuildConfig, stage: _AnyStage
+) -> Callable[[str], bool]:
+    """Returns a filter for this run's partitions: those listed in its config, else those in its range."""
     if config.partitions is not None:
         return set(config.partitions).__contains__
     keys = set(_get_partition_keys(context, stage))
     return lambda partition: not keys or to_partition_key(stage.grain, partition) in keys
 
 
-def _get_partition_keys(
-    context: dg.AssetExecutionContext, stage: Stage | ModelStage[Any, Any]
-) -> Sequence[str]:
+def _get_partition_keys(context: dg.AssetExecutionContext, stage: _AnyStage) -> Sequence[str]:
     return [] if stage.grain is Grain.WHOLE else context.partition_keys
 
 
 def report(
-    context: dg.AssetExecutionContext,
-    home: Home,
-    stage: Stage | ModelStage[Any, Any],
-    results: Iterable[Built],
+    context: dg.AssetExecutionContext, home: Home, stage: _AnyStage, results: Iterable[Built]
 ) -> Results:
-    """Runs `results` to its end, and records a materialization with its own metadata for each partition."""
+    """Consumes `results`, and records a materialization with its own metadata for each partition."""
     caller = get_caller()
-    # Dagster's own result marks every partition of a range, or none; a list of them needs an event each.
+    # A `MaterializeResult` marks a whole range, so listed partitions each need an event instead.
     is_listed = context.op_execution_context.op_config.get("partitions") is not None
     by_event = stage.grain is not Grain.WHOLE and is_listed
     version = None
@@ -120,9 +115,7 @@ def report(
         yield dg.MaterializeResult(data_version=dg.DataVersion(version) if version and is_single else None)
 
 
-def describe_materialization(
-    home: Home, stage: Stage | ModelStage[Any, Any], built: Built
-) -> dg.AssetMaterialization:
+def describe_materialization(home: Home, stage: _AnyStage, built: Built) -> dg.AssetMaterialization:
     version = built.receipt.version if built.receipt else "empty"
     return dg.AssetMaterialization(
         stage.name,

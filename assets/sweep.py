@@ -1,4 +1,4 @@
-"""The nightly sweep: one run that trusts no sensor, and so works with all of them stopped."""
+"""The nightly sweep: one run that checks every source and stage, even if all sensors are stopped."""
 
 from datetime import UTC, datetime, timedelta
 from zoneinfo import ZoneInfo
@@ -30,7 +30,7 @@ def sweep_stages(context: dg.OpExecutionContext, storage: StorageResource) -> No
 
 @dg.job(executor_def=on_this_host, run_tags={STAGE_TAG: EVERY_STAGE})
 def sweep() -> None:
-    """Reads every source whether or not it seems to have changed, and builds all that is stale. No model."""
+    """Reads every source, even one that seems unchanged, and builds all stale partitions. Calls no model."""
     sweep_stages()
 
 

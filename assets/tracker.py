@@ -1,4 +1,4 @@
-"""From a tracker to what each of its discussions came to."""
+"""Assets that read an issue tracker and analyse the outcome of each discussion."""
 
 from assets.model_asset import define_model_asset
 from assets.stage_asset import define_asset
@@ -8,22 +8,23 @@ from lore_pipelines.tracker.stages import DISCUSSION_STALENESS, DISCUSSIONS, TRA
 tracker_items = define_asset(
     TRACKER_ITEMS,
     group="tracker",
-    description="One row per issue or merge request of a source, with its threads, events and links."
-    " The raw payloads are archived first.",
+    description="One row per issue or merge request of a tracker. Other tables hold their threads, events"
+    " and links. The raw payloads are archived first.",
 )
 discussions = define_asset(
     DISCUSSIONS,
     group="tracker",
-    description="One row per thread that began in the month, with its notes.",
+    description="One row per discussion thread that began in the month, with its notes (comments).",
 )
 discussion_staleness = define_asset(
     DISCUSSION_STALENESS,
     group="tracker",
-    description="One row per discussion, with its `notes_hash`. An analysis with another hash is stale.",
+    description="One row per discussion, with the hash of its notes. An analysis with another `notes_hash`"
+    " is stale.",
 )
 discussion_analysis = define_model_asset(
     DISCUSSION_ANALYSIS,
     group="tracker",
-    description="One row per analysed discussion: a decision, an answered question, a consensus, an open"
-    " debate or information, with the notes that show it.",
+    description="One row per analysed discussion, with its outcome (a decision, an answered question, a"
+    " consensus, an open debate or information) and the notes that are evidence for it.",
 )

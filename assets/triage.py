@@ -1,4 +1,4 @@
-"""From a tracker's items to what deserves attention first. Each tracker source is a partition."""
+"""Assets that rank a tracker's items by how much attention they need. Each tracker is a partition."""
 
 from assets.model_asset import define_model_asset
 from assets.stage_asset import define_asset
@@ -7,17 +7,20 @@ from lore_pipelines.triage.stages import DUPLICATE_CANDIDATES, ITEM_INTENT, TRIA
 duplicate_candidates = define_asset(
     DUPLICATE_CANDIDATES,
     group="tracker",
-    description="One row per item and each of the ten of its kind that are nearest in words and errors.",
+    description="One row per pair of a tracker item and a possible duplicate: the ten items of the same"
+    " kind with the most similar words and error messages.",
 )
 item_intent = define_model_asset(
     ITEM_INTENT,
     group="tracker",
-    description="One row per issue or merge request that a model has read: its type, need, severity, tone and"
-    " actionability, with the words that show them. The project's own labels train its types.",
+    description="One row per issue or merge request that a model has classified: its type, need, severity,"
+    " tone and actionability, with supporting quotations. The local model learns types from the project's"
+    " own labels.",
 )
 triage = define_asset(
     TRIAGE,
     group="tracker",
-    description="One row per issue or merge request, after labels and corrections, with its rank, the reasons"
-    " for it and its next step; and the relationships, patterns and opportunities among them.",
+    description="One row per issue or merge request, with labels and people's corrections applied: its"
+    " rank, the reasons for that rank, and its next step. Other tables hold relationships, patterns and"
+    " opportunities across items.",
 )

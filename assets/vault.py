@@ -1,4 +1,4 @@
-"""Obsidian work logs."""
+"""Assets that read the work logs in an Obsidian vault."""
 
 from assets.stage_asset import define_asset
 from lore_pipelines.vault.stages import CANDIDATES, LINKS
@@ -6,10 +6,11 @@ from lore_pipelines.vault.stages import CANDIDATES, LINKS
 worklog_links = define_asset(
     LINKS,
     group="vault",
-    description="One row per wikilink in a work log, by the month of its note's own date.",
+    description="One row per wikilink in a work log, partitioned by the date of the note that contains it.",
 )
 project_candidates = define_asset(
     CANDIDATES,
     group="vault",
-    description="One row per linked code, most frequent first. `lore seeds extract` offers them for review.",
+    description="One row per project code that the work logs link to, most frequent first. `lore seeds"
+    " extract` offers them for review.",
 )

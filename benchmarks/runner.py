@@ -2,7 +2,8 @@
 
     python -m benchmarks.runner TRACKER_EXPORT [--provider anthropic] [--rounds 1]
 
-The export needs 2,000 threads. The peer is a bare thread pool that posts the same requests again.
+The export needs 2,000 threads. For comparison, a bare thread pool posts the same requests again; `--no-peer`
+skips that.
 """
 
 import argparse
@@ -29,7 +30,8 @@ from tests.llm.threads import answer_thread, write_export
 LORE = Path(sys.executable).with_name("lore")
 SERVERS = {kind.provider: kind for kind in (AnthropicServer, BedrockServer, OpenAIServer)}
 LATENCY = 1.0
-BARS = [(100, 4, 35.0), (2000, 32, 1.15 * 2000 / 32)]
+TARGETS = [(100, 4, 35.0), (2000, 32, 1.15 * 2000 / 32)]
+"""The number of threads, the concurrency, and the time in seconds that the run should stay under."""
 
 
 def run(home, *arguments, **environment):
@@ -51,7 +53,7 @@ def time_pool(server, concurrency):
     return time.monotonic() - started
 
 
-def time_enrich(kind, home, threads, concurrency, bar, *, with_peer):
+def time_enrich(kind, home, threads, concurrency, target, *, with_baseline):
     with kind(answer_thread, LATENCY) as server:
         configure(Home(home), **server.settings, concurrency=concurrency)
         started = time.monotonic()
@@ -62,12 +64,12 @@ def time_enrich(kind, home, threads, concurrency, bar, *, with_peer):
         seconds, ideal = ended - started, math.ceil(threads / concurrency) * LATENCY
         print(
             f"{threads} of {data['total']} threads, concurrency {concurrency}: {seconds:.1f} s, "
-            f"{seconds / ideal - 1:.1%} over the ideal {ideal:.0f} s; bar {bar:.1f} s "
-            f"{'met' if seconds <= bar else 'MISSED'}\n"
+            f"{seconds / ideal - 1:.1%} over the ideal {ideal:.0f} s; target {target:.1f} s "
+            f"{'met' if seconds <= target else 'MISSED'}\n"
             f"  before the first call {first - started:.1f} s, calling {last - first:.1f} s, "
             f"after the last {ended - last:.1f} s; at most {server.most_in_flight} in flight"
         )
-        if with_peer:
+        if with_baseline:
             print(f"  bare thread pool: {time_pool(server, concurrency):.1f} s")
 
 
@@ -97,9 +99,9 @@ def main():
         folder = Path(name)
         run(folder / "synced", "source", "add", "tracker", options.export, "--name", "benchmark/runner")
         run(folder / "synced", "sync")
-        for place, bar in enumerate(BARS * options.rounds):
+        for place, target in enumerate(TARGETS * options.rounds):
             home = shutil.copytree(folder / "synced", folder / str(place))
-            time_enrich(kind, home, *bar, with_peer=not options.no_peer)
+            time_enrich(kind, home, *target, with_peer=not options.no_peer)
         count_rerun_calls(kind, folder)
 
 

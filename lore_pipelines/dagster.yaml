@@ -1,17 +1,17 @@
-# Settings of this home's Dagster instance. Lore writes them once; they are yours to change.
+# Settings of this home's Dagster instance. Lore writes this file once, and you may edit it.
 telemetry:
   enabled: false
 nux:
   enabled: false
 python_logs:
-  # For the terminal. The UI keeps every event.
+  # This level applies to the terminal. The UI shows every event.
   python_log_level: INFO
 concurrency:
   runs:
-    # Each run already uses every core. In a cluster, raise it to the number of workers and one more.
+    # Each run already uses every core. In a cluster, raise this to the number of workers plus one.
     max_concurrent_runs: 2
   pools:
-    # One run at a time calls a model, so enrichment.concurrency and the daily budget hold for all together.
+    # Only one run at a time calls a model, so enrichment.concurrency and the daily budget apply across runs.
     granularity: run
     default_limit: 1
 run_queue:

@@ -1,4 +1,4 @@
-"""Hashes that identify content or stand for the state of an input."""
+"""Hash functions for identifying content and for fingerprinting inputs."""
 
 import hashlib
 
@@ -8,8 +8,8 @@ def hash_bytes(content: bytes) -> str:
 
 
 def hash_values(*values: object) -> str:
-    """A fingerprint of strings, numbers, dates, and sequences and dataclasses of them.
+    """Returns a fingerprint of strings, numbers, dates, and sequences and dataclasses of them.
 
-    It rests on `repr`, so it suits what can be computed again, and not an ID that is stored for good.
+    The result depends on `repr`, so use it only for data that can be recomputed, never for a permanent ID.
     """
     return hash_bytes(ascii(values).encode())[:32]

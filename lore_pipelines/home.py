@@ -1,4 +1,4 @@
-"""A home: one user's configuration and the four stores."""
+"""Defines `Home`, the folder that holds one user's configuration and the four stores."""
 
 from __future__ import annotations
 
@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Self
 from lore_pipelines.config.file import read_config_json, write_default_config, write_whole
 from lore_pipelines.errors import DamageError, StorageError
 
-# A store is imported when it is first used, because a question needs only the index and must be instant.
+# Each store is imported on first use, so that commands that need only the index start quickly.
 if TYPE_CHECKING:
     from lore_pipelines.config.cluster import ClusterConfig
     from lore_pipelines.config.schema import Config
@@ -31,7 +31,7 @@ def _find_default() -> Path:
 
 
 class Home:
-    """What every library function takes. A store is opened, and its format checked, on first use."""
+    """Gives library functions their stores. Each store is opened, and its format checked, on first use."""
 
     def __init__(self, root: Path, config_path: Path | None = None) -> None:
         self.root = root.absolute()
@@ -42,7 +42,7 @@ class Home:
 
     @classmethod
     def open(cls, folder: str | Path | None = None) -> Self:
-        """Opens the given home, else `LORE_HOME`, else the platform's default. A new one is created."""
+        """Opens or creates the given home, else `LORE_HOME`, else the platform's default."""
         root = Path(folder or os.environ.get("LORE_HOME") or _find_default()).expanduser()
         by_default = not (root / "config.json").exists() and root == _find_default()
         home = cls(root, Path.home() / ".config" / "lore" / "config.json" if by_default else None)
@@ -59,7 +59,7 @@ class Home:
         self.root.mkdir(mode=0o700, parents=True, exist_ok=True)
         if self.is_exposed():
             status = self.root.stat()
-            # A folder such as /tmp, or another user's, is not ours to close. `lore doctor` says so.
+            # A shared folder such as /tmp, or another user's, keeps its mode. `lore doctor` reports it.
             if status.st_uid == os.getuid() and not status.st_mode & stat.S_ISVTX:
                 with suppress(OSError):
                     self.root.chmod(stat.S_IMODE(status.st_mode) & ~0o077)
@@ -70,7 +70,7 @@ class Home:
             write_whole(settings, Path(__file__).with_name("dagster.yaml").read_bytes())
 
     def is_exposed(self) -> bool:
-        """Whether other users may enter. On Windows that is up to the folder's access list."""
+        """Returns whether other users can access the home. Windows access lists are not checked."""
         return os.name == "posix" and bool(self.root.stat().st_mode & 0o077)
 
     def check_stores(self) -> None:
@@ -87,7 +87,7 @@ class Home:
 
     @cached_property
     def cluster(self) -> ClusterConfig | None:
-        """None on one machine, where finding that out does not wait for pydantic."""
+        """Returns the cluster settings, or None on one machine, without importing pydantic then."""
         return self.config.cluster if "cluster" in read_config_json(self.config_path) else None
 
     def _open_folder(self, name: str) -> Folder:
@@ -116,7 +116,7 @@ class Home:
         if self.cluster and self.cluster.ledger:
             return Ledger.on_server(self.cluster.ledger)
         path = self.ledger_path
-        # With a new ledger, the next sync would take everything for removed.
+        # With a new, empty ledger, the next sync would treat every source as removed.
         if not (path.exists() and path.stat().st_size) and any(self.root.glob("lake/_receipts/*")):
             raise StorageError(f"The ledger {path} is missing or empty", HOW_TO_RESTORE)
         return Ledger.at(path)

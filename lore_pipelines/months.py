@@ -1,9 +1,9 @@
-"""Months name the partitions of dated things: `2026-03`, in UTC."""
+"""The names of monthly partitions, such as `2026-03`, in UTC."""
 
 from datetime import UTC, date, datetime
 
 UNDATED = "1990-01"
-"""The first month. It also holds everything earlier, and everything without a date."""
+"""The first monthly partition. It also holds everything earlier, and everything without a date."""
 
 
 def to_month(moment: date | None) -> str:

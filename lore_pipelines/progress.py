@@ -1,4 +1,4 @@
-"""Lets long work say how far it is, without knowing whether anyone is watching."""
+"""Progress reporting for long work. Without a watcher, the reports are ignored."""
 
 from collections.abc import Callable, Iterable, Iterator, Sized
 from contextlib import contextmanager
@@ -7,7 +7,7 @@ from typing import TypeVar
 
 T = TypeVar("T")
 Watcher = Callable[[str, int, int | None], None]
-"""Takes a label, the number done, and the total if it is known."""
+"""A callback that takes a label, the number of items done, and the total if it is known."""
 
 _watcher: ContextVar[Watcher | None] = ContextVar("watcher", default=None)
 
@@ -22,7 +22,7 @@ def watch_progress(watcher: Watcher) -> Iterator[None]:
 
 
 def track(items: Iterable[T], label: str, total: int | None = None) -> Iterator[T]:
-    """Yields the items, and reports each as done when the next is asked for."""
+    """Yields the items, and reports each as done when the next is requested."""
     watcher = _watcher.get() or (lambda *_: None)
     if total is None and isinstance(items, Sized):
         total = len(items)

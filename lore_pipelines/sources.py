@@ -13,7 +13,7 @@ from lore_pipelines.storage.ledger.tables.sources import sources
 
 
 class Family(StrEnum):
-    """Kinds of source that feed the same stages. A name is unique within its family."""
+    """A group of source kinds that feed the same stages. A source's name is unique within its family."""
 
     VAULT = "vault"
     MAIL = "mail"
@@ -33,7 +33,7 @@ FAMILIES = {
     "git": Family.GIT,
     "interview": Family.INTERVIEW,
 }
-"""The family of each kind."""
+"""The family of each kind of source."""
 
 
 @dataclass(frozen=True)
@@ -42,11 +42,11 @@ class Source:
     location: str
     """An absolute path or a URL."""
     name: str = ""
-    """The partition of stages that go by source. A tracker's is its project path."""
+    """The partition key in stages that are partitioned by source. For a tracker, its project path."""
     scope: str | None = None
-    """A vault's work-log folder."""
+    """For a vault, the folder that holds the work logs."""
     project: str | None = None
-    """A repository's tracker, where its remote does not tell."""
+    """For a repository, the name of its tracker, if the git remote does not identify it."""
     secret_env: str | None = None
     """The environment variable with the password or token, if it is not the kind's usual one."""
 
@@ -60,7 +60,7 @@ class Source:
 
 
 def resolve_path(location: str) -> Path:
-    """The absolute path of a source's file or folder, which must exist."""
+    """Returns the absolute path of a source's file or folder, and raises if it does not exist."""
     path = Path(location).expanduser().resolve()
     if not path.exists():
         raise InputError(f"{path} does not exist", "Check the path, and that its drive is connected.")
@@ -86,7 +86,7 @@ def get_source(home: Home, name: str, family: Family | None = None) -> Source:
 
 
 def save_source(home: Home, source: Source) -> None:
-    """Adds a source. Adding the same place again changes its options."""
+    """Adds a source, or updates its options if it has the name and location of an existing one."""
     name = source.name
     # Dagster refuses these in a partition key.
     if not name.strip() or not name.isprintable() or len(name) > 80 or "..." in name or "|" in name:
@@ -95,7 +95,7 @@ def save_source(home: Home, source: Source) -> None:
             'Give --name up to 80 printable characters, without "|" or "...".',
         )
     with home.ledger.write() as connection:
-        taken = connection.scalar(sa.select(sources.c.location).where(_select(source)))
+        taken = connection.scalar(sa.select(sources.c.location).where(_match_source(source)))
         if taken not in (None, source.location):
             raise ConflictError(
                 f'The source "{name}" already reads {taken}',
@@ -107,20 +107,20 @@ def save_source(home: Home, source: Source) -> None:
 def delete_source(home: Home, source: Source) -> None:
     """Stops reading a source. The originals that came from it stay archived."""
     with home.ledger.write() as connection:
-        connection.execute(sa.delete(sources).where(_select(source)))
+        connection.execute(sa.delete(sources).where(_match_source(source)))
 
 
 def read_cursor(home: Home, source: Source) -> str | None:
-    """How far a remote source has been read, in a form that only its reader knows."""
+    """Returns how far a remote source has been read, in a format that the source's reader defines."""
     with home.ledger.read() as connection:
-        cursor: str | None = connection.scalar(sa.select(sources.c.cursor).where(_select(source)))
+        cursor: str | None = connection.scalar(sa.select(sources.c.cursor).where(_match_source(source)))
     return cursor
 
 
 def save_cursor(connection: sa.Connection, source: Source, cursor: str) -> None:
-    """Belongs in the transaction that records what was read, so that the cursor never runs ahead of it."""
-    connection.execute(sa.update(sources).where(_select(source)).values(cursor=cursor))
+    """Saves a cursor. Use the transaction that stores what was read, so the cursor never runs ahead."""
+    connection.execute(sa.update(sources).where(_match_source(source)).values(cursor=cursor))
 
 
-def _select(source: Source) -> sa.ColumnElement[bool]:
+def _match_source(source: Source) -> sa.ColumnElement[bool]:
     return (sources.c.family == source.family) & (sources.c.name == source.name)

@@ -1,1 +1,1 @@
-"""Dagster resources. Configuration goes in, and a plain library object comes out."""
+"""Dagster resources and executors. A resource takes configuration and returns a plain library object."""

@@ -1,4 +1,4 @@
-"""Executes the runs that Dagster starts: in the run's own process, or on workers if the home has a broker."""
+"""Dagster executors. Steps run in the run's own process, or on workers if the home has a Celery broker."""
 
 from collections.abc import Iterator
 from typing import Any
@@ -8,16 +8,16 @@ import dagster as dg
 from resources.storage import StorageResource
 
 HOLDS_LOCK = {"lore/holds_lock": "true"}
-"""Marks a run whose process holds a lock under the run's ID, by which others can tell that it is alive."""
+"""Tags a run whose process holds a lock named after the run's ID. A free lock means that the run is dead."""
 SERVING_QUEUE = "serving"
-"""For the steps that write to the home's own disk."""
+"""The Celery queue for steps that must run on the serving host, because they write to its disk."""
 
 
 class _HomeExecutor(dg.Executor):
     def __init__(self, context: dg.InitExecutorContext, may_use_workers: bool) -> None:
         create = dg.in_process_executor.executor_creation_fn
         assert create
-        # Starting a process for each step costs forty times the steps' own bookkeeping.
+        # Steps run in this process, as starting one per step costs forty times Dagster's work for a step.
         self._inner, self._may_use_workers = create(context), may_use_workers
 
     @property
@@ -41,13 +41,14 @@ class _HomeExecutor(dg.Executor):
             try:
                 yield from self._inner.execute(plan_context, execution_plan)
             finally:
-                # Dagster reports the run's end only after this, when the lock is free.
+                # Dagster records the run's end after the lock is freed. Until then the run must not look
+                # killed.
                 instance.add_run_tags(run_id, dict.fromkeys(HOLDS_LOCK, "false"))
 
 
 @dg.executor(config_schema=dg.in_process_executor.config_schema.as_field())
 def on_any_host(context: dg.InitExecutorContext) -> dg.Executor:
-    """The choice waits until a run starts, so that loading the code location needs no home."""
+    """Runs steps on workers if the home has a broker. The home is opened only when a run starts."""
     return _HomeExecutor(context, may_use_workers=True)
 
 

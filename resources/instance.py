@@ -1,8 +1,8 @@
-"""Opens a home's Dagster instance for the runs that a command makes in its own process.
+"""Opens a home's Dagster instance for the runs that a command executes in its own process.
 
-Dagster's SQLite event log builds an engine and checkpoints a database for every event, and inspects and
-migrates a new database for every run. That would be most of a sync's time. The log here writes the same
-files, so the UI and the daemon read them with Dagster's own. It extends a private class, which is why
+Dagster's SQLite event log creates an engine and checkpoints a database for every event, and inspects and
+migrates a new database for every run. That would take most of a sync's time. `QuickEventLog` avoids this work
+but writes the same files, so the UI and the daemon can read them. It extends a private class, which is why
 pyproject.toml pins Dagster's minor version.
 """
 
@@ -22,7 +22,7 @@ from lore_pipelines.errors import ConfigError
 from lore_pipelines.storage.ledger.postgres import DRIVER
 
 _BUSY_SECONDS = 60
-_CLUSTER_MARK = "\n# Lore rewrites all below this line from cluster.dagster in config.json.\n"
+_CLUSTER_MARKER = "\n# Lore rewrites all below this line from cluster.dagster in config.json.\n"
 _NO_COMPUTE_LOGS = {
     "module": "dagster._core.storage.noop_compute_log_manager",
     "class": "NoOpComputeLogManager",
@@ -33,7 +33,7 @@ class QuickEventLog(SqliteEventLogStorage):
     def __init__(self, base_dir: str, inst_data: Any = None) -> None:
         self._engines: dict[str, sa.Engine] = {}
         self._tables: set[str] = set()
-        self._blank = sqlite3.connect(":memory:", check_same_thread=False)
+        self._template = sqlite3.connect(":memory:", check_same_thread=False)
         super().__init__(base_dir, inst_data)
 
     @classmethod
@@ -54,19 +54,19 @@ class QuickEventLog(SqliteEventLogStorage):
         path = Path(engine.url.database or "")
         if path.exists():
             return
-        if not self._blank.execute("SELECT count(*) FROM sqlite_schema").fetchone()[0]:
+        if not self._template.execute("SELECT count(*) FROM sqlite_schema").fetchone()[0]:
             super()._initdb(
-                sa.create_engine("sqlite://", creator=lambda: self._blank, poolclass=sa.StaticPool)
+                sa.create_engine("sqlite://", creator=lambda: self._template, poolclass=sa.StaticPool)
             )
         with closing(sqlite3.connect(path, timeout=_BUSY_SECONDS)) as database:
-            self._blank.backup(database)
+            self._template.backup(database)
             database.execute("PRAGMA journal_mode = WAL")
 
     @contextmanager
     def _connect(self, shard: str) -> Iterator[sa.Connection]:
         with self._db_lock:
             if shard not in self._engines:
-                # Runs follow one another, so the last one's database can be closed.
+                # Runs execute one after another, so the previous run's database can be closed.
                 for finished in self._engines.keys() - {"index"}:
                     self._engines.pop(finished).dispose()
                 self._engines[shard] = self._open(shard)
@@ -83,10 +83,10 @@ class QuickEventLog(SqliteEventLogStorage):
 
 
 def point_instance(folder: Path, database: str | None) -> None:
-    """Keeps the end of dagster.yaml in step with `cluster.dagster`, so that Dagster's own tools follow it."""
+    """Copies `cluster.dagster` to the end of dagster.yaml, so that Dagster's tools use that database."""
     path = folder / "dagster.yaml"
     before = path.read_text(encoding="utf-8")
-    after = before.partition(_CLUSTER_MARK)[0]
+    after = before.partition(_CLUSTER_MARKER)[0]
     if database:
         if not find_spec("dagster_postgres"):
             raise ConfigError(
@@ -95,7 +95,7 @@ def point_instance(folder: Path, database: str | None) -> None:
         url = sa.make_url(database).set(drivername=DRIVER).render_as_string()
         # A step's output would stay on its worker's disk, where the UI cannot read it.
         shared = {"storage": {"postgres": {"postgres_url": url}}, "compute_logs": _NO_COMPUTE_LOGS}
-        after += _CLUSTER_MARK + yaml.safe_dump(shared)
+        after += _CLUSTER_MARKER + yaml.safe_dump(shared)
     if after != before:
         path.write_text(after, encoding="utf-8")
 

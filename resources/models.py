@@ -1,4 +1,4 @@
-"""The backends as resources. None has a field for a key: Dagster stores and shows its configuration."""
+"""The model backends as resources. None has a field for an API key, as Dagster would store and show it."""
 
 import dagster as dg
 from pydantic import Field
@@ -11,14 +11,14 @@ from lore_pipelines.llm.task import In, Out, Task
 
 
 class ModelResource(dg.ConfigurableResource["ModelResource"]):
-    """The backend that config.json names for each task, with whatever is set here in its place."""
+    """Uses the backend that config.json names for each task. Fields that are set here override it."""
 
     provider: str | None = Field(default=None, description="local, anthropic, bedrock or openai.")
     model_id: str | None = Field(default=None, description="The provider's name for the model.")
-    concurrency: int | None = Field(default=None, description="The most calls in flight.")
+    concurrency: int | None = Field(default=None, description="The maximum number of concurrent calls.")
 
     def open(self, home: Home, task: Task[In, Out]) -> Backend[In, Out] | None:
-        """None if enrichment is off for the task."""
+        """Returns the task's backend, or None if enrichment is off for the task."""
         chosen = {"provider": self.provider, "model_id": self.model_id, "concurrency": self.concurrency}
         config = self._adjust(home.config.enrichment).override(task.name, chosen)
         return choose_backend(home, task, config=config)
@@ -28,19 +28,19 @@ class ModelResource(dg.ConfigurableResource["ModelResource"]):
 
 
 class LocalResource(ModelResource):
-    """Each task's own small trained model. Nothing leaves the machine."""
+    """Uses each task's own small trained model. No data leaves the machine."""
 
     provider: str | None = "local"
 
 
 class AnthropicResource(ModelResource):
-    """The Anthropic API, with the key in ANTHROPIC_API_KEY."""
+    """Uses the Anthropic API, with the key in ANTHROPIC_API_KEY."""
 
     provider: str | None = "anthropic"
 
 
 class BedrockResource(ModelResource):
-    """Claude on Amazon Bedrock, with the AWS credential chain."""
+    """Uses Claude on Amazon Bedrock, with the AWS credential chain."""
 
     provider: str | None = "bedrock"
     region: str | None = None
@@ -52,7 +52,7 @@ class BedrockResource(ModelResource):
 
 
 class OpenAIResource(ModelResource):
-    """Any server with OpenAI's chat completions."""
+    """Uses any server that has OpenAI's chat completions API."""
 
     provider: str | None = "openai"
     base_url: str | None = None

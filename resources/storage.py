@@ -16,7 +16,7 @@ from lore_pipelines.stages.stage import Built
 
 @dataclass
 class Caller:
-    """A command that waits in this process. Dagster would hand back results and errors only as text."""
+    """Collects a run's results for a command in the same process. Dagster would return them only as text."""
 
     home: Home
     built: list[Built] = field(default_factory=list)
@@ -44,7 +44,7 @@ class StorageResource(dg.ConfigurableResource["StorageResource"]):
 
     home: str | None = Field(
         default=None,
-        description="By default LORE_HOME, else the home around DAGSTER_HOME, else the usual one.",
+        description="By default LORE_HOME, else the home that contains DAGSTER_HOME, else the default home.",
     )
 
     def open(self) -> Home:
@@ -55,8 +55,5 @@ class StorageResource(dg.ConfigurableResource["StorageResource"]):
 
 def _find_home_of_instance() -> Path | None:
     instance = Path(os.environ.get("DAGSTER_HOME", ""))
-    return (
-        instance.parent
-        if instance.name == "dagster" and (instance.parent / "ledger.sqlite").exists()
-        else None
-    )
+    is_in_home = instance.name == "dagster" and (instance.parent / "ledger.sqlite").exists()
+    return instance.parent if is_in_home else None

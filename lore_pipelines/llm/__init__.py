@@ -1,1 +1,1 @@
-"""Model tasks, the backends that answer them, and the one runner between the two."""
+"""Model tasks, the backends that answer them, and the runner that calls a backend and stores its answers."""

@@ -1,4 +1,4 @@
-"""Answers for items that belong to no stage, such as those of a file named on the command line."""
+"""Runs a task on items that belong to no stage, such as those of a file named on the command line."""
 
 from collections import deque
 from collections.abc import Mapping, Sequence
@@ -16,7 +16,7 @@ from lore_pipelines.llm.limits import Budget
 from lore_pipelines.llm.options import EnrichOptions
 from lore_pipelines.llm.pending import Pending
 from lore_pipelines.llm.recorder import Recorder
-from lore_pipelines.llm.runner import ask_in_groups, make_run, name_stop
+from lore_pipelines.llm.runner import ask_in_groups, get_stop_code, make_run
 from lore_pipelines.llm.runs import Run, make_run_id
 from lore_pipelines.llm.task import In, Item, Out
 from lore_pipelines.progress import track
@@ -25,24 +25,24 @@ from lore_pipelines.progress import track
 @dataclass(frozen=True)
 class Answered(Generic[Out]):
     values: Mapping[str, Out]
-    """By input hash, this backend's own."""
+    """This backend's answers, by input hash."""
     asked: int
     problem: str | None
-    """Why some items have none."""
+    """Why some items have no answer, or None if every item has one."""
 
 
 def answer_items(home: Home, backend: Backend[In, Out], items: Sequence[Item[In]]) -> Answered[Out]:
-    """A service's fault is given as the `problem`, beside the answers that came before it."""
-    terms = backend.terms
-    store = AnswerStore(home.ledger, backend.task, terms.model_id)
+    """Answers the items. If a hosted service fails, returns the answers so far and a `problem`."""
+    info = backend.terms
+    store = AnswerStore(home.ledger, backend.task, info.model_id)
     inputs = {item.input_hash: item.input for item in items}
     stored, stop = store.read_answer_times(inputs), None
     new = [(key, question) for key, question in inputs.items() if key not in stored]
-    chosen = dict(new[: EnrichOptions().choose_cap(terms)])
+    chosen = dict(new[: EnrichOptions().choose_cap(info)])
     try:
         ask_directly(backend, store, chosen, len(stored))
     except LoreError as error:
-        if not terms.is_hosted or isinstance(error, MissingCredentialError | StorageError):
+        if not info.is_hosted or isinstance(error, MissingCredentialError | StorageError):
             raise
         stop = error.message
     values = {key: each.answer.value for key, each in store.read_by_hash(inputs).items() if each.is_current}
@@ -60,19 +60,19 @@ def ask_directly(
     unchanged: int,
     max_cost: float | None = None,
 ) -> Run:
-    """By input hash. As in a stage's run, the answers are stored and accounted for, however it ends."""
-    terms, name, total = backend.terms, backend.task.name, len(questions)
+    """Asks the questions, keyed by input hash. Answers and costs are stored even if the run fails."""
+    info, name, total = backend.terms, backend.task.name, len(questions)
     run = make_run(backend, make_run_id(), stale=total, unchanged=unchanged, set_aside=0)
     if not questions:
         return run
-    recorder, failed = Recorder(store, terms, run), store.read_failures()
+    recorder, failed = Recorder(store, info, run), store.read_failures()
     pending = (
         (Pending(key, [], 1, failed[key].attempts if key in failed else 0), question)
         for key, question in questions.items()
     )
     try:
         with backend.connect() as connection:
-            if terms.is_hosted:
+            if info.is_hosted:
                 budget = None if max_cost is None else Budget(max_cost)
                 dispatcher = Dispatcher(backend, connection, recorder, budget, total)
                 with closing(dispatcher.ask(pending, lambda: None)) as settled:
@@ -80,7 +80,7 @@ def ask_directly(
             else:
                 ask_in_groups(track(pending, name, total), connection, recorder)
     except BaseException as error:
-        run.stopped = name_stop(error)
+        run.stopped = get_stop_code(error)
         raise
     finally:
         run.finished_at = datetime.now(UTC)

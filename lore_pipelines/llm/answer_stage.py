@@ -1,4 +1,4 @@
-"""A model stage as an ordinary stage, which turns stored answers into rows and calls no model."""
+"""Wraps a model stage in an ordinary stage, which builds rows from stored answers and calls no model."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
@@ -14,11 +14,11 @@ from lore_pipelines.stages.stage import Output, Stage
 from lore_pipelines.storage.receipt import Failure
 
 ITEMS, PENDING, SET_ASIDE = "items", "items_pending", "items_set_aside"
-"""Counts in the receipt of every model stage."""
+"""The names of the counts that every model stage puts in its receipts."""
 
 
 def plan_model_stage(home: Home, stage: ModelStage[Any, Any], model_id: str) -> Plan:
-    """A partition is fresh when each of its items has this model's answer, or is set aside."""
+    """Finds the stale partitions. In a fresh one, every item is answered by this model or set aside."""
     return plan_stage(home, define_projection(stage, model_id, lambda name: stage.list_items(home, name)))
 
 
@@ -31,12 +31,12 @@ def define_projection(
 
     def build(home: Home, partition: str) -> Output:
         store = AnswerStore(home.ledger, stage.task, model_id)
-        return _project(home, stage, store, partition, list_items(partition))
+        return _build_from_answers(home, stage, store, partition, list_items(partition))
 
     return Stage(stage.name, stage.grain, stage.reads, stage.tables, fingerprint, build, stage.version)
 
 
-def _project(
+def _build_from_answers(
     home: Home,
     stage: ModelStage[In, Out],
     store: AnswerStore[In, Out],
@@ -59,7 +59,7 @@ def _project(
     if all(stored.cost_usd is not None for stored in paid):
         counts["cost_microdollars"] = round(1e6 * sum(stored.cost_usd or 0 for stored in paid))
     failures = [
-        Failure(item.id, _explain(failed[item.input_hash], stage.target, item.id in current))
+        Failure(item.id, _explain_failure(failed[item.input_hash], stage.target, item.id in current))
         for item in items
         if item.input_hash in failed
     ]
@@ -71,7 +71,7 @@ def _project(
     )
 
 
-def _explain(failure: FailedInput, target: str, has_answer: bool) -> str:
+def _explain_failure(failure: FailedInput, target: str, has_answer: bool) -> str:
     if has_answer:
         return f"{failure.reason} (its earlier answer is kept)"
     if failure.is_set_aside:

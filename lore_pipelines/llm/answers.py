@@ -1,4 +1,4 @@
-"""Reading and writing one model's answers to one task."""
+"""Reads and writes the answers, failures and open batches that the ledger holds for a task."""
 
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import suppress
@@ -45,7 +45,7 @@ class OpenBatch:
     id: str
     remote_id: str | None
     requests: Sequence[tuple[str, list[str]]]
-    """In order, each input's hash and the partitions that have it."""
+    """For each request in order, the input's hash and the partitions that contain the input."""
     submitted_at: datetime
 
 
@@ -59,7 +59,7 @@ class StoredAnswer(Generic[Out]):
 
 
 def read_last_model(ledger: Ledger, task: str) -> str | None:
-    """The model that gave the task's latest answer."""
+    """Returns the ID of the model that gave the task's latest answer."""
     query = sa.select(model_answers.c.model_id).filter_by(task=task).order_by(sa.desc("answered_at"))
     with ledger.read() as connection:
         model_id: str | None = connection.scalar(query.limit(1))
@@ -67,28 +67,35 @@ def read_last_model(ledger: Ledger, task: str) -> str | None:
 
 
 class AnswerStore(Generic[In, Out]):
+    """One task's stored answers. An answer is *current* if this model and task version gave it."""
+
     def __init__(self, ledger: Ledger, task: Task[In, Out], model_id: str) -> None:
         self.ledger, self.task, self.model_id = ledger, task, model_id
         self._key = {"task": task.name, "task_version": task.version, "model_id": model_id}
 
-    def _match(self, table: sa.Table) -> sa.ColumnElement[bool]:
-        """The rows that are about this task, version and model."""
+    def _filter_own(self, table: sa.Table) -> sa.ColumnElement[bool]:
+        """Returns the condition for rows of this task, task version and model."""
         return sa.and_(*(table.c[name] == value for name, value in self._key.items()))
 
     def read_answer_times(self, hashes: Collection[str]) -> dict[str, datetime]:
-        """When each of the inputs that have a current answer got it."""
+        """Returns when each input was answered, for the inputs that have a current answer."""
         query = sa.select(model_answers.c.input_hash, model_answers.c.answered_at)
-        rows = self._select(query.where(self._match(model_answers)), model_answers.c.input_hash, hashes)
+        rows = self._select_by_keys(
+            query.where(self._filter_own(model_answers)), model_answers.c.input_hash, hashes
+        )
         return {row.input_hash: row.answered_at for row in rows}
 
     def read_failures(self) -> dict[str, FailedInput]:
         columns = model_failures.c["input_hash", "attempts", "reason", "failed_at"]
         with self.ledger.read() as connection:
-            rows = connection.execute(sa.select(*columns).where(self._match(model_failures)))
+            rows = connection.execute(sa.select(*columns).where(self._filter_own(model_failures)))
             return {row.input_hash: FailedInput(*row) for row in rows}
 
     def read_best(self, items: Sequence[Item[In]]) -> dict[str, StoredAnswer[Out]]:
-        """By item ID: its current answer, else another model's, else the one from before it was edited."""
+        """Returns the best stored answer by item ID, and records which input each answer is for.
+
+        A current answer is best, then another model's, then the item's answer from before it was edited.
+        """
         earlier = self._read_last_answered(items)
         by_hash = self.read_by_hash({*earlier.values(), *(item.input_hash for item in items)})
         best = {}
@@ -97,21 +104,21 @@ class AnswerStore(Generic[In, Out]):
                 best[item.id] = found
             elif found := by_hash.get(earlier.get(item.id, "")):
                 best[item.id] = StoredAnswer(found.answer, False, 0, 0, 0)
-        moved = [
+        changed = [
             {"task": self.task.name, "item_id": item.id, "input_hash": item.input_hash}
             for item in items
             if item.input_hash in by_hash and earlier.get(item.id) != item.input_hash
         ]
-        if moved:
+        if changed:
             with self.ledger.write() as connection:
-                upsert(connection, answered_items, moved)
+                upsert(connection, answered_items, changed)
         return best
 
     def knows_any(self, items: Sequence[Item[In]]) -> bool:
-        """Whether any of the items has had an answer from any model, or a failure with this one."""
+        """Returns whether any model has answered one of the items, or this model failed on one."""
         hashes = {item.input_hash for item in items}
         query = sa.select(model_answers.c.input_hash).where(model_answers.c.task == self.task.name)
-        answered = self._select(query, model_answers.c.input_hash, hashes)
+        answered = self._select_by_keys(query, model_answers.c.input_hash, hashes)
         return bool(list(answered) or self._read_last_answered(items) or hashes & self.read_failures().keys())
 
     def save(
@@ -120,15 +127,17 @@ class AnswerStore(Generic[In, Out]):
         upsert(connection, model_answers, [{**self._key, **vars(answer)} for answer in answers])
         upsert(connection, model_failures, [{**self._key, **vars(failure)} for failure in failures])
 
-    def forget_failures(self, connection: sa.Connection, hashes: Collection[str]) -> None:
+    def delete_failures(self, connection: sa.Connection, hashes: Collection[str]) -> None:
         for input_hash in hashes:
-            is_meant = model_failures.c.input_hash == input_hash
-            connection.execute(sa.delete(model_failures).where(self._match(model_failures), is_meant))
+            has_hash = model_failures.c.input_hash == input_hash
+            connection.execute(sa.delete(model_failures).where(self._filter_own(model_failures), has_hash))
 
     def read_batches(self) -> list[OpenBatch]:
         query = sa.select(*model_batches.c["id", "remote_id", "requests", "submitted_at"])
         with self.ledger.read() as connection:
-            return [OpenBatch(*row) for row in connection.execute(query.where(self._match(model_batches)))]
+            return [
+                OpenBatch(*row) for row in connection.execute(query.where(self._filter_own(model_batches)))
+            ]
 
     def save_batch(self, batch: OpenBatch) -> None:
         with self.ledger.write() as connection:
@@ -139,7 +148,7 @@ class AnswerStore(Generic[In, Out]):
 
     def _read_last_answered(self, items: Sequence[Item[In]]) -> Mapping[str, str]:
         query = sa.select(answered_items).where(answered_items.c.task == self.task.name)
-        rows = self._select(query, answered_items.c.item_id, [item.id for item in items])
+        rows = self._select_by_keys(query, answered_items.c.item_id, [item.id for item in items])
         return {row.item_id: row.input_hash for row in rows}
 
     def read_by_hash(self, hashes: Collection[str]) -> dict[str, StoredAnswer[Out]]:
@@ -147,7 +156,7 @@ class AnswerStore(Generic[In, Out]):
             return (row.task_version, row.model_id) == (self.task.version, self.model_id)
 
         query = sa.select(model_answers).where(model_answers.c.task == self.task.name)
-        rows = self._select(query, model_answers.c.input_hash, hashes)
+        rows = self._select_by_keys(query, model_answers.c.input_hash, hashes)
         found: dict[str, StoredAnswer[Out]] = {}
         for row in sorted(rows, key=lambda row: (is_current(row), row.answered_at), reverse=True):
             if row.input_hash in found:
@@ -161,7 +170,7 @@ class AnswerStore(Generic[In, Out]):
                 )
         return found
 
-    def _select(
+    def _select_by_keys(
         self, query: sa.Select[Any], column: sa.ColumnElement[str], keys: Collection[str]
     ) -> Iterator[sa.Row[Any]]:
         listed = list(keys)

@@ -1,4 +1,4 @@
-"""The seam between the runner and whatever answers tasks."""
+"""The interface between the runner and a backend, which is anything that can answer a task."""
 
 from contextlib import AbstractContextManager
 from dataclasses import dataclass
@@ -22,21 +22,21 @@ class FaultKind(Enum):
     INVALID = auto()
     """The answer is malformed, cut, refused or without evidence."""
     REJECTED = auto()
-    """The service will not take this request."""
+    """The service refuses this request as invalid."""
     SERVER = auto()
     LOST = auto()
-    """No answer came to a request that was sent, and that may have been billed."""
+    """The request was sent and may have been billed, but no answer came back."""
     UNREACHABLE = auto()
     THROTTLED = auto()
     EXHAUSTED = auto()
-    """A spend limit or quota, which waiting does not clear."""
+    """A spending limit or quota is used up, so retrying will not help."""
     DENIED = auto()
     NOT_FOUND = auto()
 
 
 @dataclass(frozen=True)
 class Fault:
-    """A call without an answer. It is a value, because an SDK's exception carries the request and its key."""
+    """A failed call. Backends return it instead of raising, as an SDK's exception holds the API key."""
 
     kind: FaultKind
     reason: str
@@ -46,12 +46,12 @@ class Fault:
 
 @dataclass(frozen=True)
 class Terms:
-    """What the runner must know of a backend before it calls it."""
+    """A backend's identity, price and limits, which the runner needs before it makes a call."""
 
     provider: str
     model_id: str
     price: Price | None
-    """None if it is unknown."""
+    """None if the price is unknown."""
     concurrency: int = 1
     retry_seconds: float = 60
     is_hosted: bool = False
@@ -66,11 +66,11 @@ class Estimate:
 
 class Connection(Protocol[In_contra, Out]):
     def ask(self, question: In_contra) -> Reply[Out] | Fault:
-        """Makes one call, without retries. A hosted backend is asked from several threads."""
+        """Makes one call, without retries. Several threads call this at once on a hosted backend."""
 
 
 class Backend(Protocol[In, Out]):
-    """Answers one task. Until `connect` it needs neither a credential nor an SDK."""
+    """A backend answers one task. Only `connect` may need a credential or import an SDK."""
 
     @property
     def task(self) -> Task[In, Out]: ...

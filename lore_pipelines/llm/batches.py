@@ -1,4 +1,4 @@
-"""Asking through a provider's batches, each of which outlives the run that sent it."""
+"""Sends questions through a provider's batch API. A later run can collect an earlier run's batch."""
 
 import uuid
 from collections.abc import Callable, Iterable, Iterator, Mapping
@@ -23,11 +23,11 @@ from lore_pipelines.progress import track
 
 T = TypeVar("T")
 
-_MOST_REQUESTS = 10_000
-_MOST_TOKENS = 40_000_000
-"""With JSON's escapes, still under the 256 MB that a batch may have."""
+_MAX_REQUESTS = 10_000
+_MAX_TOKENS = 40_000_000
+"""Keeps a batch under the provider's limit of 256 MB, even after JSON escaping."""
 _CLOCK_SKEW = timedelta(minutes=15)
-_TRIES = 6
+_MAX_ATTEMPTS = 6
 _NOT_SENT = (FaultKind.THROTTLED, FaultKind.UNREACHABLE)
 _MAYBE_SENT = (FaultKind.SERVER, FaultKind.LOST)
 
@@ -41,7 +41,7 @@ class BatchClient(Protocol):
     def has_ended(self, batch_id: str) -> bool | Fault: ...
 
     def read_batch(self, batch_id: str) -> dict[str, Completion | Fault | None] | Fault:
-        """By request. None if it was cancelled or expired, and so not billed."""
+        """Returns the results by request ID, with None for a cancelled or expired (unbilled) request."""
 
 
 class Batches(Generic[In, Out]):
@@ -49,35 +49,33 @@ class Batches(Generic[In, Out]):
         self,
         backend: HostedBackend[In, Out],
         client: BatchClient,
-        survey: Survey[In, Out],
+        work: Survey[In, Out],
         recorder: Recorder[In, Out],
     ) -> None:
-        self._backend, self._client, self._survey, self._recorder = backend, client, survey, recorder
-        self._terms, self._store = backend.terms, survey.store
+        self._backend, self._client, self._work, self._recorder = backend, client, work, recorder
+        self._info, self._store = backend.terms, work.store
 
     def submit(self, questions: Iterable[tuple[Pending, In]], budget: Budget | None) -> None:
         for group in self._group(questions, budget):
             requests = [(pending.input_hash, pending.partitions) for pending, _ in group]
             batch = OpenBatch(uuid.uuid4().hex, None, requests, datetime.now(UTC))
-            prompts = {f"{batch.id}-{place}": prompt for place, (_, prompt) in enumerate(group)}
-            # Noted first, so that a run killed before the provider's receipt can still find its batch.
+            prompts = {f"{batch.id}-{index}": prompt for index, (_, prompt) in enumerate(group)}
+            # Saved before it is sent, so the batch can be found even if the run is killed while sending.
             self._store.save_batch(batch)
-            sent = self._persist(partial(self._client.submit_batch, prompts), _NOT_SENT)
+            sent = self._retry(partial(self._client.submit_batch, prompts), _NOT_SENT)
             if isinstance(sent, Fault):
                 if sent.kind not in _MAYBE_SENT:
                     self._close(batch)
-                raise explain_stop(sent, self._terms)
+                raise explain_stop(sent, self._info)
             self._store.save_batch(replace(batch, remote_id=sent))
 
     def collect(self, *, wait: bool) -> None:
-        """Takes in the results of each open batch that has ended."""
+        """Stores the results of each open batch that has ended. With `wait`, polls until all have."""
         polling = Retrying(
             retry=retry_if_result(lambda is_done: wait and not is_done),
-            wait=lambda state: choose_wait(
-                max(self._terms.retry_seconds, 1), (state.attempt_number - 1) // 2
-            ),
+            wait=lambda state: choose_wait(max(self._info.retry_seconds, 1), (state.attempt_number - 1) // 2),
         )
-        for batch in track(self._store.read_batches(), f"{self._survey.stage.target}: waiting for batches"):
+        for batch in track(self._store.read_batches(), f"{self._work.stage.target}: waiting for batches"):
             polling(self._try_collecting, batch)
 
     def _group(
@@ -85,21 +83,21 @@ class Batches(Generic[In, Out]):
     ) -> Iterator[list[tuple[Pending, Prompt]]]:
         group, tokens = list[tuple[Pending, Prompt]](), 0
         for pending, question in questions:
-            prompt = self._backend.write_prompt(question)
+            prompt = self._backend.build_prompt(question)
             at_most = estimate_tokens(prompt).at_most
-            if budget and budget.hold(compute_cost(at_most, self._terms.price, batch=True) or 0) is None:
+            if budget and budget.reserve(compute_cost(at_most, self._info.price, batch=True) or 0) is None:
                 self._recorder.run.stopped = "max_cost"
                 break
             group.append((pending, prompt))
             tokens += at_most.input
-            if len(group) == _MOST_REQUESTS or tokens > _MOST_TOKENS:
+            if len(group) == _MAX_REQUESTS or tokens > _MAX_TOKENS:
                 yield group
                 group, tokens = [], 0
         if group:
             yield group
 
     def _try_collecting(self, batch: OpenBatch) -> bool:
-        """False while it is, or may be, still under way."""
+        """Stores the batch's results if it has ended. Returns False if it may still be running."""
         find = partial(self._client.find_batches, batch.submitted_at - _CLOCK_SKEW, len(batch.requests))
         is_under_way = False
         for remote_id in [batch.remote_id] if batch.remote_id else self._fetch(find) or []:
@@ -116,46 +114,48 @@ class Batches(Generic[In, Out]):
 
     def _record(self, batch: OpenBatch, results: Mapping[str, Completion | Fault | None]) -> None:
         # A request may be outside this run's scope, or about an item that has changed since.
-        wanted = [
-            self._survey.pending.get(input_hash) or Pending(input_hash, partitions, items=0)
+        requested = [
+            self._work.pending.get(input_hash) or Pending(input_hash, partitions, items=0)
             for input_hash, partitions in batch.requests
         ]
-        self._survey.mark_stale(wanted)
-        questions = {pending.input_hash: question for pending, question in self._survey.load(wanted)}
-        for place, pending in enumerate(wanted):
-            if result := results.get(f"{batch.id}-{place}"):
+        self._work.mark_stale(requested)
+        questions = {pending.input_hash: question for pending, question in self._work.load(requested)}
+        for index, pending in enumerate(requested):
+            if result := results.get(f"{batch.id}-{index}"):
                 outcome = self._backend.read_reply(result)
                 cost = self._recorder.charge(outcome, batch=True)
                 if pending.input_hash in questions:
                     self._recorder.record(pending, questions[pending.input_hash], outcome, cost)
-                self._survey.pending.pop(pending.input_hash, None)
+                self._work.pending.pop(pending.input_hash, None)
         self._close(batch)
 
     def _close(self, batch: OpenBatch) -> None:
         self._recorder.commit(also=partial(self._store.delete_batch, batch))
 
     def _fetch(self, request: Callable[[], T | Fault]) -> T | None:
-        """None if the provider has forgotten the batch. Its items are then simply asked again."""
-        found = self._persist(request, (*_NOT_SENT, *_MAYBE_SENT))
+        """Returns the response, or None if the provider lost the batch, whose items are asked again."""
+        found = self._retry(request, (*_NOT_SENT, *_MAYBE_SENT))
         if not isinstance(found, Fault):
             return found
         if found.kind is FaultKind.NOT_FOUND:
             return None
-        raise explain_stop(found, self._terms)
+        raise explain_stop(found, self._info)
 
-    def _persist(self, request: Callable[[], T | Fault], retried: tuple[FaultKind, ...]) -> T | Fault:
-        patience = self._terms.retry_seconds
+    def _retry(self, request: Callable[[], T | Fault], retried: tuple[FaultKind, ...]) -> T | Fault:
+        retry_seconds = self._info.retry_seconds
 
         def is_retried(result: T | Fault) -> bool:
             return (
-                isinstance(result, Fault) and result.kind in retried and (result.retry_after or 0) <= patience
+                isinstance(result, Fault)
+                and result.kind in retried
+                and (result.retry_after or 0) <= retry_seconds
             )
 
         return Retrying(
             retry=retry_if_result(is_retried),
-            stop=stop_after_attempt(_TRIES),
+            stop=stop_after_attempt(_MAX_ATTEMPTS),
             wait=lambda state: max(
-                _get_fault(state).retry_after or 0, choose_wait(patience, state.attempt_number - 1)
+                _get_fault(state).retry_after or 0, choose_wait(retry_seconds, state.attempt_number - 1)
             ),
             retry_error_callback=_get_fault,
         )(request)
@@ -167,9 +167,9 @@ def _get_fault(state: RetryCallState) -> Fault:
 
 
 def open_batches(
-    connection: Connection[In, Out], survey: Survey[In, Out], recorder: Recorder[In, Out]
+    connection: Connection[In, Out], work: Survey[In, Out], recorder: Recorder[In, Out]
 ) -> Batches[In, Out] | None:
-    """None if the provider has no batches."""
+    """Returns the connection's batch API, or None if its provider has none."""
     if isinstance(connection, HostedConnection) and isinstance(connection.client, BatchClient):
-        return Batches(connection.backend, connection.client, survey, recorder)
+        return Batches(connection.backend, connection.client, work, recorder)
     return None

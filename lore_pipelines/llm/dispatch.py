@@ -1,4 +1,8 @@
-"""Keeps a hosted backend's calls in flight. Threads only call; every decision is made on the caller's."""
+"""Makes a hosted backend's calls concurrently.
+
+Worker threads only make the calls. Retries and the budget are handled on the calling thread. A retry goes
+back into a queue instead of sleeping, because it must obey the same throttle and budget as every new call.
+"""
 
 import queue
 import threading
@@ -10,17 +14,17 @@ from typing import Generic
 
 from lore_pipelines.llm.backend import Backend, Connection, Fault, FaultKind, Reply
 from lore_pipelines.llm.costs import compute_cost
-from lore_pipelines.llm.limits import Budget, Pace, choose_wait
+from lore_pipelines.llm.limits import Budget, Throttle, choose_wait
 from lore_pipelines.llm.pending import Pending
 from lore_pipelines.llm.recorder import Recorder
 from lore_pipelines.llm.stop_errors import explain_stop
 from lore_pipelines.llm.task import In, Out
 
-_TRIES = 4
+_MAX_ATTEMPTS = 4
 _TRANSIENT = (FaultKind.SERVER, FaultKind.LOST, FaultKind.UNREACHABLE)
 _TICK_SECONDS = 0.1
 _GRACE_SECONDS = 3
-"""How long a run that must stop waits for calls that are already paid for."""
+"""How long a run that is stopping waits for calls in flight, which are billed anyway."""
 
 
 @dataclass(eq=False)
@@ -31,7 +35,7 @@ class _Call(Generic[In]):
     throttles: int = 0
     not_before: float = 0
     started_at: float = 0
-    held: float = 0
+    reserved: float = 0
 
 
 class Dispatcher(Generic[In, Out]):
@@ -44,28 +48,26 @@ class Dispatcher(Generic[In, Out]):
         total: int,
     ) -> None:
         self._backend, self._connection, self._recorder, self._budget = backend, connection, recorder, budget
-        self._terms = backend.terms
-        self._pace = Pace(self._terms.concurrency, self._terms.retry_seconds)
-        self._outcomes: queue.SimpleQueue[tuple[_Call[In], Reply[Out] | Fault | Exception]] = (
-            queue.SimpleQueue()
-        )
+        self._info = backend.terms
+        self._throttle = Throttle(self._info.concurrency, self._info.retry_seconds)
+        self._outcomes = queue.SimpleQueue[tuple[_Call[In], Reply[Out] | Fault | Exception]]()
         self._waiting: list[_Call[In]] = []
-        self._flying = 0
+        self._in_flight = 0
         self._stop: Exception | None = None
         self._has_answered = False
-        # So many items failing in a row are the service's fault or the settings', not their own.
-        self._too_many = min(max(total, 3), 8)
+        # When this many items fail in a row, the cause is the service or the settings, not the items.
+        self._max_failures = min(max(total, 3), 8)
         self._rejected = 0
-        self._unserved: list[tuple[_Call[In], Fault]] = []
+        self._server_failures: list[tuple[_Call[In], Fault]] = []
 
     def ask(
         self, questions: Iterator[tuple[Pending, In]], when_idle: Callable[[], None]
     ) -> Generator[Pending, None, None]:
-        """Yields each input once its outcome is committed. Other work gets the moments between answers."""
+        """Yields each input once its outcome is committed. Calls `when_idle` while no answer arrives."""
         try:
             while self._start_calls(questions):
-                arrived = self._take_outcomes()
-                # Before the commit, so that no slot stands empty while the disk is written.
+                arrived = self._handle_outcomes()
+                # New calls start before the commit, so that they run while the disk is written.
                 self._start_calls(questions)
                 if arrived:
                     yield from self._recorder.commit()
@@ -73,52 +75,52 @@ class Dispatcher(Generic[In, Out]):
                     when_idle()
         finally:
             deadline = time.monotonic() + _GRACE_SECONDS
-            while self._flying and time.monotonic() < deadline:
-                self._take_outcomes()
+            while self._in_flight and time.monotonic() < deadline:
+                self._handle_outcomes()
         if self._stop:
             raise self._stop
-        self._blame_unserved()
+        self._record_server_failures()
 
     def _start_calls(self, questions: Iterator[tuple[Pending, In]]) -> bool:
-        """False when nothing more will happen."""
-        while not self._stop and self._flying < self._get_width():
+        """Starts as many calls as the limits allow. Returns False when the run is over."""
+        while not self._stop and self._in_flight < self._get_concurrency():
             now = time.monotonic()
-            if now < self._pace.paused_until:
+            if now < self._throttle.paused_until:
                 return True
             call = self._choose_call(questions, now)
             if call is None:
-                return bool(self._flying or self._waiting)
-            if not self._hold(call):
+                return bool(self._in_flight or self._waiting)
+            if not self._reserve_budget(call):
                 self._waiting.append(call)
-                if not self._flying:
+                if not self._in_flight:
                     self._recorder.run.stopped = "max_cost"
-                return bool(self._flying)
+                return bool(self._in_flight)
             call.started_at = now
-            # A daemon, so that a call that hangs cannot keep the process from ending.
+            # A daemon thread, so that a call that hangs cannot keep the process from exiting.
             threading.Thread(target=self._call, args=(call,), daemon=True).start()
-            self._flying += 1
+            self._in_flight += 1
         return not self._stop
 
-    def _get_width(self) -> int:
-        # Under a budget the first call goes alone, to show what this service charges for one.
-        return 1 if self._budget and not self._has_answered else self._pace.width
+    def _get_concurrency(self) -> int:
+        # Under a budget the first call runs alone, to learn what the service charges for a call.
+        return 1 if self._budget and not self._has_answered else self._throttle.concurrency
 
     def _choose_call(self, questions: Iterator[tuple[Pending, In]], now: float) -> _Call[In] | None:
         if due := next((call for call in self._waiting if call.not_before <= now), None):
             self._waiting.remove(due)
             return due
-        # A failed call keeps its slot while it waits, or an outage would be tried on every item.
-        if self._flying + sum(1 for call in self._waiting if call.errors) >= self._pace.width:
+        # A call that awaits a retry keeps its slot. Otherwise an outage would fail a call for every item.
+        if self._in_flight + sum(1 for call in self._waiting if call.errors) >= self._throttle.concurrency:
             return None
         return next((_Call(pending, question) for pending, question in questions), None)
 
-    def _hold(self, call: _Call[In]) -> bool:
+    def _reserve_budget(self, call: _Call[In]) -> bool:
         if self._budget is None:
             return True
-        at_most = compute_cost(self._backend.estimate(call.question).at_most, self._terms.price)
-        held = self._budget.hold(at_most or 0)
-        call.held = held or 0
-        return held is not None
+        at_most = compute_cost(self._backend.estimate(call.question).at_most, self._info.price)
+        reserved = self._budget.reserve(at_most or 0)
+        call.reserved = reserved or 0
+        return reserved is not None
 
     def _call(self, call: _Call[In]) -> None:
         try:
@@ -126,64 +128,66 @@ class Dispatcher(Generic[In, Out]):
         except Exception as error:
             self._outcomes.put((call, error))
 
-    def _take_outcomes(self) -> bool:
-        """Waits a moment for the first. False if none came."""
+    def _handle_outcomes(self) -> bool:
+        """Waits briefly for calls to finish and handles them. Returns False if none finished."""
         arrived = False
         with suppress(queue.Empty):
             while True:
                 call, outcome = self._outcomes.get(block=not arrived, timeout=self._choose_timeout())
-                self._flying -= 1
+                self._in_flight -= 1
                 arrived = True
                 if isinstance(outcome, Exception):
                     self._stop = self._stop or outcome
                 else:
-                    self._take(call, outcome)
+                    self._handle_outcome(call, outcome)
         return arrived
 
     def _choose_timeout(self) -> float:
         now = time.monotonic()
-        moments = (self._pace.paused_until, *(call.not_before for call in self._waiting))
-        return min([_TICK_SECONDS, *(moment - now for moment in moments if moment > now)])
+        times = (self._throttle.paused_until, *(call.not_before for call in self._waiting))
+        return min([_TICK_SECONDS, *(due - now for due in times if due > now)])
 
-    def _take(self, call: _Call[In], outcome: Reply[Out] | Fault) -> None:
+    def _handle_outcome(self, call: _Call[In], outcome: Reply[Out] | Fault) -> None:
         cost = self._recorder.charge(outcome)
         if self._budget:
             may_be_billed = isinstance(outcome, Fault) and outcome.kind is FaultKind.LOST
-            self._budget.settle(call.held, call.held if may_be_billed else cost or 0)
+            self._budget.settle(call.reserved, call.reserved if may_be_billed else cost or 0)
         if isinstance(outcome, Fault) and outcome.kind is not FaultKind.INVALID:
             if not self._recover(call, outcome):
-                self._stop = self._stop or explain_stop(outcome, self._terms)
+                self._stop = self._stop or explain_stop(outcome, self._info)
             return
         self._has_answered = self._has_answered or outcome.usage.input > 0
-        self._pace.speed_up()
-        self._blame_unserved()
+        self._throttle.speed_up()
+        self._record_server_failures()
         self._recorder.record(call.pending, call.question, outcome, cost)
 
     def _recover(self, call: _Call[In], fault: Fault) -> bool:
-        """Arranges a retry or fails the item. False if the run cannot go on."""
-        now, patience = time.monotonic(), self._terms.retry_seconds
+        """Schedules a retry or fails the item. Returns False if the run must stop."""
+        now, retry_seconds = time.monotonic(), self._info.retry_seconds
         if fault.kind is FaultKind.THROTTLED:
-            call.not_before = now + choose_wait(patience, call.throttles) / 2
+            call.not_before = now + choose_wait(retry_seconds, call.throttles) / 2
             call.throttles += 1
             self._waiting.append(call)
-            return self._pace.slow_down(call.started_at, now, fault.retry_after)
-        if fault.kind in _TRANSIENT and call.errors + 1 < _TRIES:
-            wait = max(choose_wait(patience, call.errors) / 2, min(fault.retry_after or 0, patience))
+            return self._throttle.slow_down(call.started_at, now, fault.retry_after)
+        if fault.kind in _TRANSIENT and call.errors + 1 < _MAX_ATTEMPTS:
+            wait = max(
+                choose_wait(retry_seconds, call.errors) / 2, min(fault.retry_after or 0, retry_seconds)
+            )
             call.not_before = now + wait
             call.errors += 1
             self._waiting.append(call)
             return True
         if fault.kind in (FaultKind.SERVER, FaultKind.LOST):
-            self._unserved.append((call, fault))
-            return len(self._unserved) < self._too_many
+            self._server_failures.append((call, fault))
+            return len(self._server_failures) < self._max_failures
         if fault.kind is FaultKind.REJECTED:
             self._recorder.record(call.pending, call.question, fault, 0)
             self._rejected += not call.pending.attempts
-            return self._has_answered or self._rejected < self._too_many
+            return self._has_answered or self._rejected < self._max_failures
         return False
 
-    def _blame_unserved(self) -> None:
-        """Only once it is clear that there is no outage, which must not set items aside."""
-        for call, fault in self._unserved:
+    def _record_server_failures(self) -> None:
+        """Counts server errors against their items. Call it only once an outage is ruled out."""
+        for call, fault in self._server_failures:
             self._recorder.record(call.pending, call.question, fault, 0)
-        self._unserved.clear()
+        self._server_failures.clear()

@@ -1,4 +1,4 @@
-"""What one run of a model stage is asked to do."""
+"""The options of one run of a model stage."""
 
 from dataclasses import dataclass
 from typing import Any
@@ -15,11 +15,11 @@ class EnrichOptions:
     project: str | None = None
     entity: tuple[str, int] | None = None
     force: bool = False
-    """Ask again about items that have an answer, and about those set aside."""
+    """Whether to ask again about items that have an answer or were set aside."""
     retry_failed: bool = False
-    """Ask again about the items set aside."""
+    """Whether to ask again about items that were set aside after failing in three runs."""
     max_items: int | None = None
-    """0 asks nothing, and only puts stored answers into the lake."""
+    """With 0 the run makes no calls, and only writes stored answers to the lake."""
     max_cost: float | None = None
     batch: bool = False
 
@@ -30,19 +30,19 @@ class EnrichOptions:
     def selects(self, item: Item[Any]) -> bool:
         return self.project in (None, item.project) and self.entity in (None, item.entity)
 
-    def check(self, terms: Terms) -> None:
-        """Raises if the backend cannot do as asked."""
-        if self.batch and terms.provider != "anthropic":
+    def check(self, info: Terms) -> None:
+        """Raises if the backend does not support these options."""
+        if self.batch and info.provider != "anthropic":
             raise UsageError(
-                f"--batch needs the anthropic provider, not {terms.provider}",
+                f"--batch needs the anthropic provider, not {info.provider}",
                 "Leave it out, or add --provider anthropic.",
             )
-        if self.max_cost is not None and terms.price is None:
+        if self.max_cost is not None and info.price is None:
             raise ConfigError(
-                f"--max-cost cannot be kept, because the price of {terms.model_id} is unknown",
-                f'Add "prices": {{"{terms.model_id}": {{"input": 1, "output": 5}}}} under enrichment in '
+                f"--max-cost cannot be kept, because the price of {info.model_id} is unknown",
+                f'Add "prices": {{"{info.model_id}": {{"input": 1, "output": 5}}}} under enrichment in '
                 "config.json, with its US dollars for a million tokens.",
             )
 
-    def choose_cap(self, terms: Terms) -> int | None:
-        return HOSTED_MAX_ITEMS if self.max_items is None and terms.is_hosted else self.max_items
+    def choose_cap(self, info: Terms) -> int | None:
+        return HOSTED_MAX_ITEMS if self.max_items is None and info.is_hosted else self.max_items

@@ -1,4 +1,4 @@
-"""Decides when, in a run, each partition is built from its answers."""
+"""Builds each partition of a model stage as soon as all of its answers have arrived."""
 
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
@@ -11,37 +11,37 @@ from lore_pipelines.stages.build import build_stage
 from lore_pipelines.stages.stage import Built
 
 
-class Projector(Generic[In, Out]):
-    def __init__(self, survey: Survey[In, Out], wanted: Callable[[str], bool]) -> None:
-        self._survey, self._wanted = survey, wanted
-        self._stage = define_projection(survey.stage, survey.store.model_id, survey.list_items)
+class PartitionBuilder(Generic[In, Out]):
+    def __init__(self, work: Survey[In, Out], is_selected: Callable[[str], bool]) -> None:
+        self._work, self._is_selected = work, is_selected
+        self._stage = define_projection(work.stage, work.store.model_id, work.list_items)
         self._awaited: Counter[str] = Counter()
         self._built: dict[str, Built] = {}
 
     def expect(self, chosen: Iterable[Pending]) -> None:
         self._awaited.update(partition for pending in chosen for partition in pending.partitions)
 
-    def settle(self, committed: Pending) -> None:
+    def mark_done(self, committed: Pending) -> None:
         self._awaited.subtract(committed.partitions)
 
-    def catch_up(self) -> None:
-        """Builds the partitions that wait for nothing more, while the service is busy with the rest."""
+    def build_ready(self) -> None:
+        """Builds the partitions whose answers have all arrived, while other calls are in flight."""
         ready = {name for name, count in self._awaited.items() if not count and name not in self._built}
         if ready:
-            for built in build_stage(self._survey.home, self._stage, ready.__contains__):
+            for built in build_stage(self._work.home, self._stage, ready.__contains__):
                 self._built[built.partition] = built
 
     def finish(self) -> Iterator[Built]:
-        """Builds the rest, and yields every wanted partition that has anything to show."""
+        """Builds the remaining partitions, and yields every selected one that is not untouched."""
         yield from self._built.values()
-        survey = self._survey
-        waiting = {name for pending in survey.pending.values() for name in pending.partitions}
-        unbuilt = waiting.difference(survey.home.lake.read_receipts(survey.stage.name))
+        work = self._work
+        waiting = {name for pending in work.pending.values() for name in pending.partitions}
+        unbuilt = waiting.difference(work.home.lake.read_receipts(work.stage.name))
         left_out = {*self._built, *filter(self._is_untouched, unbuilt)}
         yield from build_stage(
-            survey.home, self._stage, lambda name: self._wanted(name) and name not in left_out
+            work.home, self._stage, lambda name: self._is_selected(name) and name not in left_out
         )
 
     def _is_untouched(self, partition: str) -> bool:
-        """A month that a capped run did not reach stays missing, rather than looking built and empty."""
-        return not self._survey.store.knows_any(self._survey.list_items(partition))
+        """Returns whether no run has reached the partition. If built, it would look done but empty."""
+        return not self._work.store.knows_any(self._work.list_items(partition))

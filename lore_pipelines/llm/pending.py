@@ -14,24 +14,24 @@ from lore_pipelines.llm.stage import ModelStage
 from lore_pipelines.llm.task import In, Item, Out
 from lore_pipelines.progress import track
 
-_ITEMS_KEPT = 20_000
+_MAX_CACHED_ITEMS = 20_000
 _NEVER = datetime.min.replace(tzinfo=UTC)
 
 
 @dataclass
 class Pending:
-    """One input to ask about, however many items share it."""
+    """An input that needs an answer. Several items may have the same input."""
 
     input_hash: str
     partitions: list[str]
     items: int = 0
-    """Those of them that are in this run's scope."""
+    """How many items in this run's scope have the input."""
     attempts: int = 0
     answered_at: datetime = _NEVER
 
 
 class Survey(Generic[In, Out]):
-    """Making one only reads, and of a fresh partition only the receipt if the options allow."""
+    """Finds a run's pending inputs without writing. Skips fresh partitions if the options allow."""
 
     def __init__(
         self,
@@ -39,39 +39,39 @@ class Survey(Generic[In, Out]):
         stage: ModelStage[In, Out],
         backend: Backend[In, Out],
         options: EnrichOptions,
-        wanted: Callable[[str], bool] = lambda _: True,
+        is_selected: Callable[[str], bool] = lambda _: True,
     ) -> None:
         self.home, self.stage, self.options = home, stage, options
         self.store = AnswerStore(home.ledger, stage.task, backend.terms.model_id)
         self.plan = plan_model_stage(home, stage, backend.terms.model_id)
-        self._learns = backend.terms.provider == "local"
+        self._is_local = backend.terms.provider == "local"
         self.unchanged = self.set_aside = 0
         self.pending: dict[str, Pending] = {}
-        self._kept: dict[str, Sequence[Item[In]]] = {}
+        self._cached_items: dict[str, Sequence[Item[In]]] = {}
         self._failures = self.store.read_failures()
-        newest_first = sorted(filter(wanted, self.plan.fingerprints), reverse=True)
+        newest_first = sorted(filter(is_selected, self.plan.fingerprints), reverse=True)
         for partition in track(newest_first, f"{stage.target}: finding what is new"):
-            self._examine(partition)
+            self._scan_partition(partition)
 
     @property
     def stale(self) -> int:
         return sum(pending.items for pending in self.pending.values())
 
     def list_items(self, partition: str) -> Sequence[Item[In]]:
-        """A large archive is read again partition by partition, rather than held in memory."""
-        if partition not in self._kept:
-            if sum(map(len, self._kept.values())) > _ITEMS_KEPT:
-                self._kept.popitem()
-            self._kept[partition] = self.stage.list_items(self.home, partition)
-        return self._kept[partition]
+        """Returns a partition's items. The cache is bounded, so a large archive is read again."""
+        if partition not in self._cached_items:
+            if sum(map(len, self._cached_items.values())) > _MAX_CACHED_ITEMS:
+                self._cached_items.popitem()
+            self._cached_items[partition] = self.stage.list_items(self.home, partition)
+        return self._cached_items[partition]
 
     def list_unsent(self) -> list[Pending]:
-        """The pending inputs that are in no open batch."""
+        """Returns the pending inputs that are not in an open batch."""
         sent = {input_hash for batch in self.store.read_batches() for input_hash, _ in batch.requests}
         return [pending for pending in self.pending.values() if pending.input_hash not in sent]
 
     def choose(self, cap: int | None) -> list[Pending]:
-        """Newest first. What failed or was answered before comes last, so that capped runs move on."""
+        """Picks up to `cap` inputs, newest first. Repeats go last, so that capped runs make progress."""
         unsent = self.list_unsent()
         ranked = sorted(unsent, key=lambda pending: (pending.attempts, pending.answered_at))
         chosen = {pending.input_hash for pending in ranked[:cap]}
@@ -90,15 +90,15 @@ class Survey(Generic[In, Out]):
                 yield pending, inputs[pending.input_hash]
 
     def mark_stale(self, chosen: Iterable[Pending]) -> None:
-        """Before a fresh partition gets new answers, so that the next run builds it if this one is killed."""
+        """Marks the inputs' partitions stale, so that they are rebuilt even if this run is killed."""
         for partition in {name for pending in chosen for name in pending.partitions} & self.plan.fresh.keys():
             receipt = replace(self.plan.fresh[partition], fingerprint=None)
             self.home.lake.write_receipt(self.stage.name, partition, receipt)
 
-    def _is_outgrown(self, item: Item[In], answered_at: datetime) -> bool:
-        return self._learns and item.taught_at is not None and answered_at < item.taught_at
+    def _predates_training(self, item: Item[In], answered_at: datetime) -> bool:
+        return self._is_local and item.taught_at is not None and answered_at < item.taught_at
 
-    def _examine(self, partition: str) -> None:
+    def _scan_partition(self, partition: str) -> None:
         options = self.options
         receipt = self.plan.fresh.get(partition)
         set_aside = receipt.counts[SET_ASIDE] if receipt else 0
@@ -110,7 +110,7 @@ class Survey(Generic[In, Out]):
         answered = self.store.read_answer_times([item.input_hash for item in items])
         for item in items:
             key, failure = item.input_hash, self._failures.get(item.input_hash)
-            if key in answered and not (options.force or self._is_outgrown(item, answered[key])):
+            if key in answered and not (options.force or self._predates_training(item, answered[key])):
                 self.unchanged += 1
             elif failure and failure.is_set_aside and not (options.force or options.retry_failed):
                 self.set_aside += 1

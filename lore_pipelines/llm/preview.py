@@ -1,4 +1,4 @@
-"""What a run would ask and cost, found without a call or a write."""
+"""Estimates what a run would ask and cost, without calling a model or writing anything."""
 
 from dataclasses import dataclass
 
@@ -22,21 +22,21 @@ class Preview:
     cost_usd: float | None
     """None if the price is unknown."""
     cost_usd_at_most: float | None
-    """If every prompt and every answer were as long as it can be."""
+    """The cost if every prompt and every answer had the most tokens possible."""
 
 
-def preview_run(survey: Survey[In, Out], backend: Backend[In, Out]) -> Preview:
-    terms, batch = backend.terms, survey.options.batch
-    chosen = survey.choose(survey.options.choose_cap(terms))
-    estimates = [backend.estimate(question) for _, question in survey.load(chosen)]
-    likely = sum(compute_cost(each.likely, terms.price, batch=batch) or 0 for each in estimates)
-    at_most = sum(compute_cost(each.at_most, terms.price, batch=batch) or 0 for each in estimates)
+def preview_run(work: Survey[In, Out], backend: Backend[In, Out]) -> Preview:
+    info, batch = backend.terms, work.options.batch
+    chosen = work.choose(work.options.choose_cap(info))
+    estimates = [backend.estimate(question) for _, question in work.load(chosen)]
+    likely = sum(compute_cost(each.likely, info.price, batch=batch) or 0 for each in estimates)
+    at_most = sum(compute_cost(each.at_most, info.price, batch=batch) or 0 for each in estimates)
     return Preview(
         items=sum(pending.items for pending in chosen),
         calls=len(chosen),
         tokens=Tokens(
             sum(each.likely.input for each in estimates), sum(each.likely.output for each in estimates)
         ),
-        cost_usd=round(likely, 6) if terms.price else None,
-        cost_usd_at_most=round(at_most, 6) if terms.price else None,
+        cost_usd=round(likely, 6) if info.price else None,
+        cost_usd_at_most=round(at_most, 6) if info.price else None,
     )

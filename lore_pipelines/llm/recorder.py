@@ -1,4 +1,4 @@
-"""Checks each outcome of a run, and commits it together with what it cost."""
+"""Verifies the outcome of each call, and commits it to the ledger together with its cost."""
 
 from collections.abc import Callable
 from datetime import UTC, datetime
@@ -18,16 +18,16 @@ _REASON_LENGTH = 300
 
 
 class Recorder(Generic[In, Out]):
-    def __init__(self, store: AnswerStore[In, Out], terms: Terms, run: Run) -> None:
-        self.store, self.terms, self.run = store, terms, run
+    def __init__(self, store: AnswerStore[In, Out], info: Terms, run: Run) -> None:
+        self.store, self._info, self.run = store, info, run
         self._answers: list[NewAnswer] = []
         self._failures: list[FailedInput] = []
         self._recovered: list[str] = []
-        self._settled: list[Pending] = []
+        self._recorded: list[Pending] = []
 
     def charge(self, outcome: Reply[Out] | Fault, *, batch: bool = False) -> float | None:
-        """Counts one call, whatever came of it, and gives its cost."""
-        cost = compute_cost(outcome.usage, self.terms.price, batch=batch)
+        """Adds a call's tokens and cost to the run, even if the call failed, and returns the cost."""
+        cost = compute_cost(outcome.usage, self._info.price, batch=batch)
         self.run.calls += 1
         self.run.input_tokens += outcome.usage.input
         self.run.output_tokens += outcome.usage.output
@@ -36,8 +36,8 @@ class Recorder(Generic[In, Out]):
         return cost
 
     def record(self, pending: Pending, question: In, outcome: Reply[Out] | Fault, cost: float | None) -> None:
-        """Takes an input's last outcome in this run."""
-        self._settled.append(pending)
+        """Verifies an input's final outcome in this run, and buffers it until `commit`."""
+        self._recorded.append(pending)
         if isinstance(outcome, Fault):
             self._fail(pending, outcome.reason)
             return
@@ -58,16 +58,16 @@ class Recorder(Generic[In, Out]):
             self.run.results[label] = self.run.results.get(label, 0) + items
 
     def commit(self, also: Callable[[sa.Connection], object] | None = None) -> list[Pending]:
-        """Gives the inputs whose outcomes it stored."""
+        """Stores the buffered outcomes and returns their inputs. `also` runs in the same transaction."""
         with self.store.ledger.write() as connection:
             self.store.save(connection, self._answers, self._failures)
-            self.store.forget_failures(connection, self._recovered)
+            self.store.delete_failures(connection, self._recovered)
             save_run(connection, self.run)
             if also:
                 also(connection)
-        settled = self._settled
-        self._answers, self._failures, self._recovered, self._settled = [], [], [], []
-        return settled
+        recorded = self._recorded
+        self._answers, self._failures, self._recovered, self._recorded = [], [], [], []
+        return recorded
 
     def _fail(self, pending: Pending, reason: str) -> None:
         reason = shorten(reason.encode(errors="replace").decode(), _REASON_LENGTH)

@@ -1,4 +1,4 @@
-"""The record of each run: what it asked, skipped and spent."""
+"""The stored record of each model run: what it asked, skipped and spent."""
 
 import uuid
 from dataclasses import dataclass, field
@@ -17,7 +17,7 @@ def make_run_id() -> str:
 
 @dataclass
 class Run:
-    """Counts are of items; several items with one input make one call."""
+    """One run of a task. Most counts are of items, and items with the same input share one call."""
 
     id: str
     task: str
@@ -45,7 +45,7 @@ class Spend:
     input_tokens: int
     output_tokens: int
     cost_usd: float
-    """Of the calls whose price was known."""
+    """The cost of the calls whose price was known."""
     unpriced_calls: int
 
 
@@ -60,7 +60,7 @@ def read_run(home: Home, run_id: str) -> Run | None:
 
 
 def read_spend(home: Home, since: datetime | None = None) -> Spend:
-    """The totals of every call that this home has made to a hosted backend, or in runs since a time."""
+    """Sums the home's calls to hosted backends, over all runs or the runs that started since a time."""
     runs = model_runs.c
     unpriced = sa.case((runs.cost_usd.is_(None), runs.calls), else_=0)
     columns = (runs.calls, runs.input_tokens, runs.output_tokens, runs.cost_usd, unpriced)

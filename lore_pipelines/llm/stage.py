@@ -1,4 +1,4 @@
-"""The contract between a subject and the runner: a stage that needs a model."""
+"""Defines `ModelStage`, with which a subject declares a stage that needs a model."""
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
@@ -18,7 +18,7 @@ class Answer(Generic[Out]):
 
     value: Out
     input_hash: str
-    """Of the input that was answered. It differs from the item's if the item has changed since."""
+    """The hash of the input that was answered. It differs from the item's if the item has changed."""
     task_version: int
     model_id: str
     answered_at: datetime
@@ -28,15 +28,15 @@ class Answer(Generic[Out]):
 class ModelStage(Generic[In, Out]):
     name: str
     target: str
-    """What `lore enrich` calls it: `discussions`, `mail` or `decisions`."""
+    """The stage's name in `lore enrich`, such as `discussions`, `mail` or `decisions`."""
     grain: Grain | Family
     reads: tuple[str, ...]
     tables: tuple[Table[Any], ...]
     task: Task[In, Out]
     fingerprint: Callable[[Home], Mapping[str, str]]
-    """As for a `Stage`; the task's version and the model are added to it."""
+    """Works like `Stage.fingerprint`. The runner adds the task's version and the model's ID."""
     list_items: Callable[[Home, str], Sequence[Item[In]]]
-    """All of a partition's items, answered or not, the most useful first."""
+    """Lists all of a partition's items, answered or not, with the most useful first."""
     build: Callable[[Home, str, Sequence[tuple[Item[In], Answer[Out]]]], Output]
-    """Makes a partition's rows from each item that has an answer: its current one, else its latest."""
+    """Builds a partition's rows from its answered items, each with its current or else latest answer."""
     version: int = 1

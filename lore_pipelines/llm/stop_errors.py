@@ -1,4 +1,4 @@
-"""The error that a user gets when a service's fault ends a run."""
+"""Words the error that a user sees when a service's fault stops a run."""
 
 from lore_pipelines.errors import (
     AuthenticationError,
@@ -18,12 +18,12 @@ _CREDENTIALS = {
 _KEPT = "Finished answers are kept."
 
 
-def explain_stop(fault: Fault, terms: Terms) -> LoreError:
-    who, why = f"{terms.provider} ({terms.model_id})", fault.reason
-    warnings = "".join(f"{warning} " for warning in terms.warnings)
+def explain_stop(fault: Fault, info: Terms) -> LoreError:
+    who, why = f"{info.provider} ({info.model_id})", fault.reason
+    warnings = "".join(f"{warning} " for warning in info.warnings)
     match fault.kind:
         case FaultKind.DENIED:
-            check = f"Check {_CREDENTIALS.get(terms.provider, 'the credentials')}, and the account's billing."
+            check = f"Check {_CREDENTIALS.get(info.provider, 'the credentials')}, and the account's billing."
             return AuthenticationError(f"{who} refused access: {why}", f"{warnings}{check} {_KEPT}")
         case FaultKind.NOT_FOUND:
             return RemoteNotFoundError(

@@ -1,4 +1,4 @@
-"""What models answered, what they failed to answer, and what it cost. No prompt or raw response is kept."""
+"""Ledger tables for models' answers, failures and costs. No prompt or raw response is stored."""
 
 import sqlalchemy as sa
 
@@ -18,7 +18,7 @@ model_answers = sa.Table(
     sa.Column("answered_at", Moment, nullable=False),
 )
 
-# By this an edited item finds its earlier answer, to show as stale until it has a new one.
+# Lets an edited item find its earlier answer, which is shown as stale until there is a new one.
 answered_items = sa.Table(
     "answered_items",
     metadata,

@@ -15,39 +15,39 @@ Out = TypeVar("Out", bound=BaseModel)
 
 
 class InvalidAnswerError(Exception):
-    """An answer is malformed, cut, refused or without evidence. It fails that item only."""
+    """An answer is malformed, truncated, refused or without evidence. Only that item fails."""
 
 
 @dataclass(frozen=True)
 class Task(Generic[In, Out]):
     name: str
-    """Its key under `enrichment.tasks`: `discourse`, `mail` or `decision`."""
+    """The task's key under `enrichment.tasks`, such as `discourse`, `mail` or `decision`."""
     version: int
-    """Raise it when the prompt or the answer changes; stored answers are then stale."""
+    """Increase this when the prompt or the answer type changes, to make stored answers stale."""
     answer_type: type[Out]
     instructions: str
-    """The same for every item, and free of users' text."""
+    """The system prompt. It is the same for every item and contains none of the user's text."""
     render: Callable[[In], str]
-    """The item as a hosted model reads it: JSON, so that source text cannot pass for instructions."""
+    """Renders an item for a hosted model, as JSON so that its text cannot pass for instructions."""
     verify: Callable[[In, Out], Out]
-    """Drops the claims that the item does not bear out, or raises `InvalidAnswerError`."""
+    """Drops the claims that the item does not support, or raises `InvalidAnswerError`."""
     solver: Callable[[Home], Solver[In, Out]]
-    """The `local` backend's way of answering."""
+    """Returns the solver with which the `local` backend answers the task."""
     max_output_tokens: int = 1024
     label: Callable[[Out], str] | None = None
-    """An answer's type, such as `open_debate`, by which `lore enrich` sums up its results."""
+    """Returns an answer's type, such as `open_debate`. `lore enrich` counts its results by type."""
 
 
 @dataclass(frozen=True)
 class Item(Generic[In]):
     id: str
-    """Stays the same when the item is edited."""
+    """An ID that stays the same when the item is edited."""
     input_hash: str
-    """With the task's version and the model, the key of its stored answer."""
+    """The key of the stored answer, together with the task's version and the model's ID."""
     input: In
     project: str | None = None
-    """What `-p` selects by."""
+    """The project that the `-p` option is compared with."""
     entity: tuple[str, int] | None = None
-    """What `--issue` and `--mr` select by: `("issue", 42)` or `("mr", 7)`."""
+    """The value that `--issue` and `--mr` are compared with: `("issue", 42)` or `("mr", 7)`."""
     taught_at: datetime | None = None
-    """When the local solver last learnt something for it. A local answer from before is asked again."""
+    """When the local solver was last trained for this item. An older local answer is replaced."""

@@ -1,1 +1,1 @@
-"""Filling the index, and full-text search over it in English and Chinese."""
+"""Code that fills the search index and runs full-text queries on it, in English and Chinese."""

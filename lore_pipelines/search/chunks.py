@@ -1,4 +1,4 @@
-"""Cuts an entry into the chunks that are ranked."""
+"""Splits a search entry into chunks, which are the units that get ranked."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -33,7 +33,7 @@ def cut_chunks(entry: Entry) -> Iterator[Chunk]:
 
 
 def _cut(text: str) -> Iterator[str]:
-    """Pieces overlap, so that a phrase on a boundary is whole in one of them."""
+    """Splits text into pieces that overlap, so that a phrase on a boundary is whole in one piece."""
     start = 0
     while len(text) - start > _SIZE:
         end = _find_break(text, start + _SIZE)

@@ -1,4 +1,4 @@
-"""Brings the index up to date with its sections."""
+"""Updates the search index from its sections, one slice at a time. A slice is one partition of a section."""
 
 import sqlite3
 from collections.abc import Iterable, Sequence
@@ -26,9 +26,9 @@ def fingerprint_index(home: Home, sections: Sequence[Section]) -> str:
 
 
 def update_index(home: Home, sections: Sequence[Section]) -> int:
-    """Returns how many slices changed. Readers see the index as it was until all of them have."""
+    """Updates the changed slices in one transaction, and returns how many there were."""
     by_name = {section.name: section for section in sections}
-    wanted = _fingerprint_slices(home, sections)
+    current = _fingerprint_slices(home, sections)
     with home.index.update() as connection:
         connection.create_function("to_terms", 1, to_terms, deterministic=True)
         connection.executescript("PRAGMA foreign_keys = ON; PRAGMA cache_size = -65536; BEGIN IMMEDIATE;")
@@ -37,7 +37,9 @@ def update_index(home: Home, sections: Sequence[Section]) -> int:
             for row in connection.execute("SELECT section, partition, fingerprint FROM slices")
         }
         stale = {
-            key: wanted.get(key) for key in sorted({*wanted, *stored}) if wanted.get(key) != stored.get(key)
+            key: current.get(key)
+            for key in sorted({*current, *stored})
+            if current.get(key) != stored.get(key)
         }
         for (name, partition), fingerprint in track(stale.items(), "indexing"):
             (number,) = connection.execute(
@@ -61,7 +63,7 @@ def _replace_slice(connection: sqlite3.Connection, number: int, contents: Iterab
             _insert_card(connection, number, content)
         elif not outdated.pop(digest := _digest(content), None):
             _insert_entry(connection, number, content, digest)
-    # In one statement: FTS5 writes out its buffer whenever another table's statement comes between.
+    # One statement inserts all terms, as FTS5 flushes its buffer whenever another table is written.
     connection.execute(
         "INSERT INTO terms (rowid, heading, text)"
         " SELECT chunk, to_terms(heading), to_terms(text) FROM chunk_texts WHERE chunk > ?",
@@ -100,7 +102,7 @@ def _insert_entry(connection: sqlite3.Connection, slice: int, entry: Entry, dige
 
 
 def _delete_entry(connection: sqlite3.Connection, number: int) -> None:
-    # A table without content forgets a row only when it is given the row's terms again.
+    # A contentless FTS5 table can delete a row only if it is given the row's terms again.
     connection.execute(
         "INSERT INTO terms (terms, rowid, heading, text)"
         " SELECT 'delete', chunk, to_terms(heading), to_terms(text)"

@@ -10,29 +10,31 @@ from datetime import date, timedelta
 
 from lore_pipelines.home import Home
 from lore_pipelines.search.chunks import Role
-from lore_pipelines.search.terms import mend_words, split_query, to_match, to_pattern
+from lore_pipelines.search.terms import join_split_words, split_query, to_match, to_pattern
 from lore_pipelines.text.sentences import shorten, squash
 
-_SNIPPET = 200
-_RANKED = 10_000
-"""Scoring a hit takes 2 to 5 µs, and a word with more hits tells little: only the last indexed are scored."""
+_SNIPPET_LENGTH = 200
+_MAX_RANKED = 10_000
+"""Only this many of the last indexed hits are scored. Each takes 2 to 5 µs, and common words say little."""
 
 
 @dataclass(frozen=True)
 class Filters:
     kinds: Collection[str] = ()
     author: str | None = None
-    """Any part of a name or address."""
+    """Matches any part of the author's name or address."""
     since: date | None = None
     until: date | None = None
-    """Inclusive, like `since`, and in UTC."""
+    """The last day to include, in UTC. `since` is inclusive too."""
     project: str | None = None
-    """A tracker's or a repository's name."""
+    """The name of a tracker or a repository."""
     ids: Collection[str] | None = None
 
 
 @dataclass(frozen=True)
 class Heading:
+    """A search entry without its text."""
+
     kind: str
     id: str
     title: str
@@ -46,19 +48,19 @@ class Heading:
 class Result(Heading):
     snippet: str
     matched_in: str
-    """`text`, `attachment` or `quoted`."""
+    """Where the match is: `text`, `attachment` or `quoted`."""
     score: float
 
 
 def search_index(
     home: Home, query: str, filters: Filters, limit: int, *, any_word: bool = False
 ) -> list[Result]:
-    """Entries with every word and phrase of the query (or any of them), best first."""
+    """Returns the entries that have all the query's words and phrases (or any of them), best first."""
     phrases = split_query(query)
     if not phrases:
         return []
     matches = [to_match(phrase) for phrase in phrases]
-    # The plus keeps SQLite from running the full-text query once for each entry that passes a filter.
+    # The unary plus keeps SQLite from running the full-text query once per entry that passes a filter.
     conditions = [
         (f"+entry IN (SELECT number FROM entries WHERE {condition})", value)
         for condition, value in _make_conditions(filters)
@@ -75,11 +77,11 @@ def search_index(
             )
             hits += _rank(connection, " OR ".join(matches), conditions, limit - len(hits))
         pattern = re.compile("|".join(map(to_pattern, phrases)), re.IGNORECASE)
-        return [_describe(connection, chunk, score, pattern) for _, chunk, score in hits]
+        return [_make_result(connection, chunk, score, pattern) for _, chunk, score in hits]
 
 
 def list_entries(home: Home, filters: Filters, limit: int, offset: int = 0) -> tuple[list[Heading], int]:
-    """One page of the entries that pass the filters, newest first, and how many pass in all."""
+    """Returns one page of the entries that pass the filters, newest first, and their total number."""
     conditions = _make_conditions(filters)
     where = " AND ".join(["true", *(condition for condition, _ in conditions)])
     values = [value for _, value in conditions]
@@ -94,7 +96,7 @@ def list_entries(home: Home, filters: Filters, limit: int, offset: int = 0) -> t
 
 
 def list_projects(home: Home) -> list[str]:
-    """The trackers and repositories that have entries."""
+    """Returns the names of the trackers and repositories that have entries."""
     with home.index.connect() as connection:
         return [
             name for (name,) in connection.execute("SELECT DISTINCT project FROM entries WHERE project > ''")
@@ -102,19 +104,17 @@ def list_projects(home: Home) -> list[str]:
 
 
 def _make_conditions(filters: Filters) -> list[tuple[str, str]]:
-    """Conditions on `entries`, each with its one parameter."""
+    """Returns SQL conditions on the `entries` table, each with its one parameter."""
     until = filters.until if filters.until != date.max else None
+    kinds = json.dumps(list(filters.kinds)) if filters.kinds else None
+    ids = None if filters.ids is None else json.dumps(sorted(filters.ids))
     given = {
-        "kind IN (SELECT value FROM json_each(?))": json.dumps(list(filters.kinds))
-        if filters.kinds
-        else None,
+        "kind IN (SELECT value FROM json_each(?))": kinds,
         "instr(lower(author), lower(?))": filters.author,
         "date >= ?": filters.since and filters.since.isoformat(),
         "date < ?": until and (until + timedelta(days=1)).isoformat(),
         "project = ?": filters.project,
-        "id IN (SELECT value FROM json_each(?))": None
-        if filters.ids is None
-        else json.dumps(sorted(filters.ids)),
+        "id IN (SELECT value FROM json_each(?))": ids,
     }
     return [(condition, value) for condition, value in given.items() if value]
 
@@ -122,7 +122,7 @@ def _make_conditions(filters: Filters) -> list[tuple[str, str]]:
 def _rank(
     connection: sqlite3.Connection, match: str, conditions: Sequence[tuple[str, str]], limit: int
 ) -> list[tuple[int, int, float]]:
-    """Each entry's number, its best chunk and that chunk's score. Quoted history comes after all else."""
+    """Returns each matching entry's number, best chunk and score. Matches in quoted text rank last."""
     where = " AND ".join(["terms MATCH ?", *(condition for condition, _ in conditions)])
     rows = connection.execute(
         f"""
@@ -137,21 +137,23 @@ def _rank(
         [
             match,
             *(value for _, value in conditions),
-            min(max(_RANKED, limit * 100), 2**62),
+            min(max(_MAX_RANKED, limit * 100), 2**62),
             min(limit, 2**62),
         ],
     )
     return [row[:3] for row in rows]
 
 
-def _describe(connection: sqlite3.Connection, chunk: int, score: float, pattern: re.Pattern[str]) -> Result:
+def _make_result(
+    connection: sqlite3.Connection, chunk: int, score: float, pattern: re.Pattern[str]
+) -> Result:
     kind, id, title, author, day, project, url, role, heading, text = connection.execute(
         "SELECT kind, id, title, author, date, project, url, role, heading, text"
         " FROM chunks JOIN chunk_texts ON chunk = chunks.number JOIN entries ON entries.number = entry"
         " WHERE chunk = ?",
         (chunk,),
     ).fetchone()
-    snippet = _cut_snippet(squash(mend_words(text)), pattern)
+    snippet = _cut_snippet(squash(join_split_words(text)), pattern)
     if role == Role.ATTACHMENT:
         snippet = f"[{heading}] {snippet}".strip()
     return Result(
@@ -160,17 +162,19 @@ def _describe(connection: sqlite3.Connection, chunk: int, score: float, pattern:
 
 
 def _cut_snippet(text: str, pattern: re.Pattern[str]) -> str:
-    """The stretch with the most different matches."""
+    """Returns the part of the text that has the most distinct matches."""
     if not pattern.search(text) and pattern.search(folded := unicodedata.normalize("NFKC", text)):
         text = folded
     found = [(match.start(), match[0].lower()) for match in pattern.finditer(text)][:50]
-    lead = _SNIPPET // 4
+    lead = _SNIPPET_LENGTH // 4
 
     def count_words(position: int) -> int:
-        return len({word for start, word in found if position <= start < position + _SNIPPET - 2 * lead})
+        return len(
+            {word for start, word in found if position <= start < position + _SNIPPET_LENGTH - 2 * lead}
+        )
 
     best = max((start for start, _ in found), key=count_words, default=0)
     if best <= lead:
-        return shorten(text, _SNIPPET)
+        return shorten(text, _SNIPPET_LENGTH)
     start = text.find(" ", best - lead, best - lead // 2) + 1 or best - lead
-    return "…" + shorten(text[start:], _SNIPPET)
+    return "…" + shorten(text[start:], _SNIPPET_LENGTH)

@@ -1,4 +1,4 @@
-"""What a subject gives to the index."""
+"""The types with which a subject declares its part of the search index."""
 
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
@@ -12,7 +12,7 @@ class Entry:
     """One thing that a search can find."""
 
     kind: str
-    """`mail`, `issue`, `mr`, `decision` or `interview`."""
+    """One of `mail`, `issue`, `mr`, `decision` and `interview`."""
     id: str
     title: str
     text: str
@@ -21,14 +21,14 @@ class Entry:
     project: str | None = None
     url: str | None = None
     quoted: str = ""
-    """Found too, but ranked below `text`."""
+    """Quoted earlier messages. A match here ranks below a match in `text`."""
     attachments: tuple[tuple[str, str], ...] = ()
-    """Each one's name and text."""
+    """The name and the text of each attachment."""
 
 
 @dataclass(frozen=True)
 class Card:
-    """A prepared answer, which a question reads back as JSON by its ID or by one of its keys."""
+    """A precomputed JSON document, which commands such as `lore why` look up by ID or by key."""
 
     kind: str
     id: str
@@ -38,10 +38,12 @@ class Card:
 
 @dataclass(frozen=True)
 class Section:
+    """One subject's part of the index."""
+
     name: str
     reads: tuple[str, ...]
-    """The assets that it is made from."""
+    """The names of the assets that the section is built from."""
     fingerprint: Callable[[Home], Mapping[str, str]]
-    """As for a stage. Only the partitions whose fingerprint changed are read again."""
+    """Works like `Stage.fingerprint`. Only partitions whose fingerprint changed are read again."""
     read: Callable[[Home, str], Iterable[Entry | Card]]
     version: int = 1

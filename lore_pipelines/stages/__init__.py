@@ -1,1 +1,1 @@
-"""What a stage is, and how its stale partitions are found and built. Each Dagster asset wraps one stage."""
+"""The definition of a stage, and the code that builds its stale partitions. Each Dagster asset wraps one."""

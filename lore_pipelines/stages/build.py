@@ -20,18 +20,18 @@ from lore_pipelines.storage.receipt import Receipt
 @dataclass(frozen=True)
 class Plan:
     fingerprints: Mapping[str, str | None]
-    """Of every partition that has input."""
+    """The current fingerprint of every partition that has input."""
     fresh: Mapping[str, Receipt]
     stale: tuple[str, ...]
-    """Those to build, and those to delete because their input is gone."""
+    """The partitions to build, and the partitions to delete because their input is gone."""
 
 
-def plan_stage(home: Home, stage: Stage, wanted: Callable[[str], bool] = lambda _: True) -> Plan:
-    """Of the wanted partitions. No other's fingerprint is looked up, as that may ask a server."""
+def plan_stage(home: Home, stage: Stage, is_selected: Callable[[str], bool] = lambda _: True) -> Plan:
+    """Finds which selected partitions are stale. Others are skipped, as a fingerprint may ask a server."""
     found = stage.fingerprint(home)
     fingerprints = {
         partition: None if (inputs := found[partition]) is None else hash_values(stage.version, inputs)
-        for partition in filter(wanted, found)
+        for partition in filter(is_selected, found)
     }
     receipts = home.lake.read_receipts(stage.name)
     stored = {table.name: home.lake.list_partitions(table) for table in stage.tables}
@@ -45,29 +45,29 @@ def plan_stage(home: Home, stage: Stage, wanted: Callable[[str], bool] = lambda 
         and receipt.sizes.keys() == stored.keys()
         and partition not in damaged
     }
-    known = set(filter(wanted, set(fingerprints).union(receipts, *stored.values())))
+    known = set(filter(is_selected, set(fingerprints).union(receipts, *stored.values())))
     return Plan(fingerprints, fresh, tuple(sorted(known.difference(fresh))))
 
 
 def lock_stage(home: Home, name: str) -> AbstractContextManager[object]:
-    """Makes two runs of one stage take turns. The system releases it if a run is killed."""
+    """Returns the lock that lets one run at a time build a stage. It is released if the run is killed."""
     return home.locks.hold(name)
 
 
-def is_spread(home: Home, stage: Stage) -> bool:
-    """Whether workers on several machines build it together, taking turns only on one partition."""
+def is_distributed(home: Home, stage: Stage) -> bool:
+    """Returns whether several machines build the stage together, locking one partition each."""
     return stage.parallel and bool(home.cluster and home.cluster.broker)
 
 
 def build_stage(
-    home: Home, stage: Stage, wanted: Callable[[str], bool] = lambda _: True, *, force: bool = False
+    home: Home, stage: Stage, is_selected: Callable[[str], bool] = lambda _: True, *, force: bool = False
 ) -> Iterator[Built]:
-    """Brings the wanted partitions up to date, and yields each as it is done, fresh ones too.
+    """Brings the selected partitions up to date, and yields each one, including those already fresh.
 
-    A partition that fails does not hold up the others: the first error is raised after them.
+    A partition that fails does not stop the others. The first error is raised after they are built.
     """
-    with home.locks.hold(stage.name, shared=is_spread(home, stage)):
-        plan = plan_stage(home, stage, wanted)
+    with home.locks.hold(stage.name, shared=is_distributed(home, stage)):
+        plan = plan_stage(home, stage, is_selected)
         if not force:
             yield from (Built(name, receipt, False) for name, receipt in plan.fresh.items())
         due = sorted([*plan.stale, *plan.fresh]) if force else plan.stale
@@ -99,7 +99,7 @@ def _build_all(home: Home, stage: Stage, fingerprints: Mapping[str, str | None])
 def _build_one(stage: Stage, home: Home, job: tuple[str, str | None]) -> Built | LoreError:
     partition, fingerprint = job
     try:
-        with lock_stage(home, f"{stage.name}/{partition}") if is_spread(home, stage) else nullcontext():
+        with lock_stage(home, f"{stage.name}/{partition}") if is_distributed(home, stage) else nullcontext():
             output = stage.build(home, partition)
             receipt = _store(home, stage, partition, fingerprint, output)
     except LoreError as error:

@@ -1,4 +1,4 @@
-"""The contract between a subject and the pipeline."""
+"""Defines `Stage`, with which a subject declares one step of the pipeline, and the results of building it."""
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -12,7 +12,7 @@ from lore_pipelines.storage.lake_table import Table
 from lore_pipelines.storage.receipt import Failure, Receipt
 
 WHOLE = "all"
-"""The one partition of a stage that is not partitioned."""
+"""The name of the only partition of an unpartitioned stage."""
 
 
 class Grain(Enum):
@@ -25,42 +25,44 @@ class Output:
     """Everything that one partition holds after a build."""
 
     rows: Mapping[Table[Any], Sequence[Any]] = field(default_factory=dict)
-    """In an order that does not depend on the order of import. The first table is previewed in the UI."""
+    """Each table's rows, in an order that must not depend on the order of import."""
     counts: Mapping[str, int] = field(default_factory=dict)
-    """Figures worth showing, besides the number of rows in each table."""
+    """Figures to show besides the number of rows in each table."""
     failures: Sequence[Failure] = ()
     version: str = ""
-    """A fingerprint of what the build wrote elsewhere than to the lake."""
+    """A fingerprint of whatever the build wrote outside the lake."""
     complete: bool = True
-    """False if work was left for next time."""
+    """False if some work is left for the next run. The partition then stays stale."""
     error: LoreError | None = None
-    """What cut the build short. It is raised after these rows are stored, and the partition stays stale."""
+    """The error that ended the build early. It is raised after the rows are stored and marked stale."""
 
 
 @dataclass(frozen=True)
 class Stage:
     name: str
     grain: Grain | Family
-    """A family means one partition for each of its sources."""
+    """How the stage is partitioned. A `Family` means one partition for each source of that family."""
     reads: tuple[str, ...]
-    """Every asset that it depends on. This is the lineage that Dagster shows."""
+    """The names of all assets that the stage depends on. Dagster shows them as its lineage."""
     tables: tuple[Table[Any], ...]
     fingerprint: Callable[[Home], Mapping[str, str | None]]
-    """A cheap fingerprint of the inputs of every partition that has any; None where only building can tell.
+    """Cheaply fingerprints the inputs of each partition. None means that only a build can detect changes.
 
-    It runs on every sync, without Dagster. A partition that it stops listing is deleted.
+    Every sync calls this, without Dagster. A partition that is missing from the result is deleted.
     """
     build: Callable[[Home, str], Output]
     version: int = 1
-    """Raise it when the same inputs would give other output."""
+    """Increase this when the same inputs would give different output."""
     parallel: bool = False
-    """Whether partitions are worth building in other processes. Its functions must then be importable."""
+    """Whether to build partitions in worker processes. The stage's functions must then be importable."""
     is_intact: Callable[[Home], bool] | None = None
-    """Whether what it wrote elsewhere than to the lake is still as it was left."""
+    """Checks that whatever the stage wrote outside the lake is undamaged."""
 
 
 @dataclass(frozen=True)
 class Built:
+    """The result of bringing one partition up to date."""
+
     partition: str
     receipt: Receipt | None
     """None if the partition has no input, and so no data."""

@@ -1,4 +1,4 @@
-"""Spreads a stage's partitions over the machine's cores."""
+"""Builds a stage's partitions in parallel, in worker processes on this machine."""
 
 import gc
 import importlib
@@ -24,37 +24,37 @@ T = TypeVar("T")
 _SPARE_CORES = min(os.cpu_count() or 1, 8) - 1
 _WORTH_STARTING_SECONDS = 2.5
 
-_started: ContextVar[ProcessPoolExecutor | None] = ContextVar("workers", default=None)
+_pool: ContextVar[ProcessPoolExecutor | None] = ContextVar("workers", default=None)
 
 
 @contextmanager
 def start_workers(*modules: str) -> Iterator[None]:
-    """Has workers ready for the block. They import `modules` while this process gets on with other things."""
-    if _started.get() or not _SPARE_CORES:
+    """Starts workers for the `with` block. They import `modules` while this process does other work."""
+    if _pool.get() or not _SPARE_CORES:
         yield
         return
-    # Not forked: this process has threads, and open SQLite connections.
+    # Workers are spawned, not forked, because this process has threads and open SQLite connections.
     pool = ProcessPoolExecutor(
         _SPARE_CORES, multiprocessing.get_context("spawn"), _prepare_worker, (modules,)
     )
     for _ in range(_SPARE_CORES):
         pool.submit(int)
-    token = _started.set(pool)
+    token = _pool.set(pool)
     try:
         yield
     finally:
-        _started.reset(token)
+        _pool.reset(token)
         pool.shutdown(cancel_futures=True)
 
 
 def map_in_workers(work: Callable[[Home, J], T], home: Home, jobs: Collection[J]) -> Iterator[T]:
-    """Yields results in any order. This process works too, and alone if the rest would soon be done."""
+    """Runs the jobs here and in workers, in any order. Starts no workers if the jobs are quick."""
     waiting = deque(jobs)
     began = time.monotonic()
-    while waiting and not _started.get():
+    while waiting and not _pool.get():
         yield work(home, waiting.popleft())
-        pace = (time.monotonic() - began) / (len(jobs) - len(waiting))
-        if len(waiting) > 2 and pace * len(waiting) > _WORTH_STARTING_SECONDS:
+        seconds_per_job = (time.monotonic() - began) / (len(jobs) - len(waiting))
+        if len(waiting) > 2 and seconds_per_job * len(waiting) > _WORTH_STARTING_SECONDS:
             break
     if waiting:
         with start_workers():
@@ -62,11 +62,11 @@ def map_in_workers(work: Callable[[Home, J], T], home: Home, jobs: Collection[J]
 
 
 def _share(work: Callable[[Home, J], T], home: Home, waiting: deque[J]) -> Iterator[T]:
-    pool = _started.get()
+    pool = _pool.get()
     running: set[Future[T]] = set()
     try:
         while waiting or running:
-            # Each worker has one job in hand and one in reserve, as this process is busy with its own.
+            # Each worker gets a second job in advance, because this process is busy with a job of its own.
             while pool and len(running) < min(2 * _SPARE_CORES, len(waiting) - 1):
                 running.add(pool.submit(_work_in_home, work, home.root, home.config_path, waiting.pop()))
             if waiting:
@@ -88,7 +88,7 @@ def _prepare_worker(modules: tuple[str, ...]) -> None:
 
 
 def _exit_with_parent() -> None:
-    """A killed run must leave no worker behind that writes without its lock."""
+    """Ends the worker when its parent dies, because it would go on writing without the stage's lock."""
     if parent := multiprocessing.parent_process():
         parent.join()
         os._exit(1)

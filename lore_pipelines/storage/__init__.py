@@ -1,1 +1,1 @@
-"""The four stores: files, ledger, lake and index. They hold data and know no rule of any subject."""
+"""The four stores: files, ledger, lake and index. No subject's rules belong here."""

@@ -1,9 +1,9 @@
-"""Windows neither replaces nor deletes a file that a reader or a virus scanner has open."""
+"""Retries file changes on Windows, which cannot replace or delete a file that another program has open."""
 
 import os
 from collections.abc import Callable
 
-PATIENCE_SECONDS = 10 if os.name == "nt" else 0
+MAX_WAIT_SECONDS = 10 if os.name == "nt" else 0
 
 
 def wait_for_readers(change: Callable[[], object]) -> None:
@@ -11,6 +11,6 @@ def wait_for_readers(change: Callable[[], object]) -> None:
     from tenacity import Retrying, retry_if_exception_type, stop_after_delay, wait_fixed
 
     in_use = retry_if_exception_type(PermissionError)
-    Retrying(retry=in_use, stop=stop_after_delay(PATIENCE_SECONDS), wait=wait_fixed(0.05), reraise=True)(
+    Retrying(retry=in_use, stop=stop_after_delay(MAX_WAIT_SECONDS), wait=wait_fixed(0.05), reraise=True)(
         change
     )

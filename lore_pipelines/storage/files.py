@@ -1,4 +1,4 @@
-"""Files: originals and what is derived from them, named by SHA-256 and never changed."""
+"""The file store: originals and files derived from them, each named by its SHA-256 and never changed."""
 
 import re
 from collections.abc import Sequence
@@ -15,7 +15,7 @@ HOW_TO_MEND = (
 )
 
 
-def _name(sha256: str) -> str:
+def _to_path(sha256: str) -> str:
     return f"{sha256[:2]}/{sha256}"
 
 
@@ -25,21 +25,21 @@ class Files:
         self.folder = folder
 
     def put(self, content: bytes) -> str:
-        """Stores what can be made again, such as an attachment of a stored message, and returns its hash."""
+        """Stores a file that can be recreated, such as an attachment, and returns its hash."""
         sha256 = hash_bytes(content)
-        if self.folder.measure(_name(sha256)) != len(content):
-            self.folder.write(_name(sha256), content)
+        if self.folder.get_size(_to_path(sha256)) != len(content):
+            self.folder.write(_to_path(sha256), content)
         return sha256
 
     def put_originals(self, contents: Sequence[bytes]) -> list[str]:
-        """Stores what may be the only copy. It is on disk on return, so the ledger may then refer to it."""
+        """Stores files that may be the only copy, and syncs them to disk so the ledger can name them."""
         hashes = list(map(self.put, contents))
-        self.folder.flush(*map(_name, set(hashes)))
+        self.folder.flush(*map(_to_path, set(hashes)))
         return hashes
 
     def get(self, sha256: str) -> bytes:
         try:
-            content = self.folder.read(_name(sha256))
+            content = self.folder.read(_to_path(sha256))
         except OSError as error:
             raise StorageError(
                 f"The stored file {self.locate(sha256)} is missing or unreadable", HOW_TO_MEND
@@ -56,17 +56,17 @@ class Files:
         return True
 
     def set_aside(self, sha256: str) -> None:
-        """Makes room for a good copy. The damaged one is kept, as most of it may still be readable."""
+        """Moves a damaged file out of the way of a good copy. It is kept, as parts may be readable."""
         with suppress(FileNotFoundError):
-            self.folder.write(f"_damaged/{sha256}", self.folder.read(_name(sha256)))
-        self.folder.delete(_name(sha256))
+            self.folder.write(f"_damaged/{sha256}", self.folder.read(_to_path(sha256)))
+        self.folder.delete(_to_path(sha256))
 
     def list_hashes(self) -> list[str]:
         names = self.folder.list_files(recursive=True)
         return sorted(found[1] for name in names if (found := re.fullmatch(r"../([0-9a-f]{64})", name)))
 
     def has(self, sha256: str) -> bool:
-        return self.folder.measure(_name(sha256)) is not None
+        return self.folder.get_size(_to_path(sha256)) is not None
 
     def locate(self, sha256: str) -> str:
-        return self.folder.locate(_name(sha256))
+        return self.folder.locate(_to_path(sha256))

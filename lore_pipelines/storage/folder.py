@@ -1,4 +1,4 @@
-"""A folder on any `pyarrow.fs` file system, in which a file appears whole or not at all."""
+"""A folder on any `pyarrow.fs` file system. Writes are atomic: a file is written as a draft, then renamed."""
 
 import os
 import posixpath
@@ -18,8 +18,8 @@ from lore_pipelines.storage.file_retry import wait_for_readers
 from lore_pipelines.storage.formats import refuse_format
 
 _DRAFTS = "_drafts"
-_DRAFT_SECONDS = 3600
-_FLUSHERS = 16
+_MAX_DRAFT_AGE_SECONDS = 3600
+_FLUSH_THREADS = 16
 
 
 @cache
@@ -41,10 +41,10 @@ class Folder:
 
     @classmethod
     def in_bucket(cls, url: str, endpoint: str | None, region: str) -> Self:
-        """At an `s3://` address, with the AWS credential chain."""
+        """Opens the folder at an `s3://` address, with credentials from the AWS credential chain."""
         folder = cls(_connect_s3(endpoint, region), url.removeprefix("s3://"))
         try:
-            if folder.measure("FORMAT") is None:
+            if folder.get_size("FORMAT") is None:
                 folder.filesystem.get_file_info(fs.FileSelector(folder.root.partition("/")[0]))
         except OSError as error:
             raise StorageError(
@@ -57,9 +57,9 @@ class Folder:
         return f"{self.root}/{name}"
 
     def check_format(self, version: int, migrate: Callable[[], None] = lambda: None) -> None:
-        """Marks the folder with `version`, after `migrate` if it had an older one. Refuses a newer one."""
-        mark = b"" if self.measure("FORMAT") is None else self.read("FORMAT").strip()
-        found = int(mark) if mark.isdigit() else None
+        """Records the format `version`. Runs `migrate` on an older folder, and refuses a newer one."""
+        marker = b"" if self.get_size("FORMAT") is None else self.read("FORMAT").strip()
+        found = int(marker) if marker.isdigit() else None
         if found is not None and found > version:
             raise refuse_format(self.root, found, version)
         if found is not None and found < version:
@@ -67,19 +67,19 @@ class Folder:
         if found != version:
             self.write("FORMAT", f"{version}\n".encode())
 
-    def measure(self, name: str) -> int | None:
-        """A file's size, or None if there is no such file."""
+    def get_size(self, name: str) -> int | None:
+        """Returns a file's size, or None if there is no such file."""
         size: int | None = self.filesystem.get_file_info(self.locate(name)).size
         return size
 
     def list_files(self, folder: str = "", *, recursive: bool = False) -> dict[str, fs.FileInfo]:
-        """By path within `folder`."""
+        """Returns the files in `folder`, keyed by their paths relative to it."""
         base = self.locate(folder).rstrip("/")
         selector = fs.FileSelector(base, allow_not_found=True, recursive=recursive)
         try:
             found = self.filesystem.get_file_info(selector)
         except FileNotFoundError:
-            # Arrow raises this if another process creates the folder while it finds that there is none.
+            # Arrow raises this if another process creates the folder in the middle of the listing.
             found = self.filesystem.get_file_info(selector)
         return {file.path[len(base) + 1 :]: file for file in found if file.is_file}
 
@@ -89,7 +89,7 @@ class Folder:
         except OSError as error:
             if self.is_local or isinstance(error, FileNotFoundError):
                 raise
-        # An object is opened by one request and read by another, and may be replaced or deleted between them.
+        # S3 opens an object in one request and reads it in another, and it may be replaced in between.
         return self._get(name)
 
     def _get(self, name: str) -> bytes:
@@ -100,7 +100,7 @@ class Folder:
     def write(self, name: str, content: bytes) -> None:
         path = self.locate(name)
         try:
-            # An object appears whole by itself, and has no folder to be made.
+            # A write to S3 is atomic without a draft, and needs no parent folder.
             (self._put if self.filesystem.type_name == "s3" else self._put_by_draft)(path, content)
         except OSError as error:
             raise StorageError(
@@ -122,7 +122,7 @@ class Folder:
             raise
 
     def _create(self, path: str, write: Callable[[], None]) -> None:
-        """Nearly always the file's folder is there already, and asking first would slow an import."""
+        """Writes, and creates the parent folder only if needed. Checking first would slow an import."""
         try:
             write()
         except FileNotFoundError:
@@ -130,18 +130,18 @@ class Folder:
             write()
 
     def sweep_drafts(self) -> None:
-        """Deletes what killed runs left half written."""
+        """Deletes the half-written files that killed runs left behind."""
         for name, file in self.list_files(_DRAFTS).items():
-            if file.mtime.timestamp() < time.time() - _DRAFT_SECONDS:
+            if file.mtime.timestamp() < time.time() - _MAX_DRAFT_AGE_SECONDS:
                 self.delete(f"{_DRAFTS}/{name}")
 
     def flush(self, *names: str) -> None:
-        """Waits until written files would survive a power cut. An object store has done so already."""
+        """Waits until the files would survive a power cut. On an object store they already would."""
         if self.is_local:
-            shares = filter(None, (names[start::_FLUSHERS] for start in range(_FLUSHERS)))
-            # Side by side, the waits for the disk overlap, and the file system commits them together.
-            with ThreadPoolExecutor(_FLUSHERS) as flushers:
-                list(flushers.map(self._flush_each, shares))
+            shares = filter(None, (names[start::_FLUSH_THREADS] for start in range(_FLUSH_THREADS)))
+            # In parallel, the waits for the disk overlap, and the file system commits the files together.
+            with ThreadPoolExecutor(_FLUSH_THREADS) as pool:
+                list(pool.map(self._flush_each, shares))
 
     def _flush_each(self, names: Sequence[str]) -> None:
         for name in names:

@@ -1,4 +1,4 @@
-"""Refusing a store whose format this Lore does not know."""
+"""The error for a store that a newer version of Lore has written."""
 
 from lore_pipelines.errors import StorageError
 

@@ -1,4 +1,4 @@
-"""The index: an SQLite file from which questions are answered. All of it can be made again from the lake."""
+"""The index: an SQLite file that answers searches and questions. It can be rebuilt in full from the lake."""
 
 import json
 import sqlite3
@@ -13,13 +13,14 @@ from lore_pipelines.storage.file_retry import wait_for_readers
 from lore_pipelines.storage.formats import refuse_format
 
 FORMAT = 1
-_CONDEMNED = b"damaged"
+_DAMAGED = b"damaged"
 _DAMAGE_CODES = (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB)
 
 
 class Index:
-    """Beside the file lies a seal: what the file looked like when Lore last wrote it, by which a sync
-    notices damage without reading it.
+    """The index file and its *seal*, a small file that lets a sync notice damage without reading the index.
+
+    The seal holds the inode, size and modification time that the index had when Lore last wrote it.
     """
 
     def __init__(self, path: Path) -> None:
@@ -28,7 +29,7 @@ class Index:
 
     @contextmanager
     def connect(self) -> Iterator[sqlite3.Connection]:
-        """A connection in autocommit mode. Before the first sync the index is there, and empty."""
+        """Opens a connection in autocommit mode. Before the first sync, this creates an empty index."""
         try:
             with closing(sqlite3.connect(self.path, timeout=60, isolation_level=None)) as connection:
                 self._check_format(connection)
@@ -36,14 +37,14 @@ class Index:
         except sqlite3.DatabaseError as error:
             # Text that is not UTF-8 is the one error that comes without a code.
             if getattr(error, "sqlite_errorcode", sqlite3.SQLITE_CORRUPT) & 0xFF in _DAMAGE_CODES:
-                raise self._condemn(f"is damaged: {error}") from error
+                raise self._mark_damaged(f"is damaged: {error}") from error
             raise StorageError(
                 f"The index {self.path} cannot be used: {error}", "Check free space and permissions."
             ) from error
 
     @contextmanager
     def update(self) -> Iterator[sqlite3.Connection]:
-        """For the one writer. An index that is damaged or in an older format is first emptied."""
+        """Opens the index for its single writer, first emptying it if it is damaged or too old."""
         try:
             if not self.is_sealed():
                 self.verify()
@@ -55,33 +56,33 @@ class Index:
             # Otherwise the last reader to leave would write to the file, and so break the seal.
             is_busy, _, _ = connection.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()
         if not is_busy:
-            self._seal.write_bytes(self._stamp())
+            self._seal.write_bytes(self._make_seal())
 
     def is_sealed(self) -> bool:
         with suppress(FileNotFoundError):
-            return self._seal.read_bytes() == self._stamp()
+            return self._seal.read_bytes() == self._make_seal()
         return False
 
     def verify(self) -> None:
         """Reads the whole file, and raises if it is damaged."""
         with self.connect() as connection:
-            (verdict,) = connection.execute("PRAGMA quick_check").fetchone()
+            (finding,) = connection.execute("PRAGMA quick_check").fetchone()
         with suppress(FileNotFoundError):
-            seal, stamp = self._seal.read_bytes(), self._stamp()
-            # A copy of a home has another inode; the same one has been written by something else.
-            is_same_file = seal.partition(b"|")[0] == stamp.partition(b"|")[0]
-            if verdict == "ok" and (seal == _CONDEMNED or (is_same_file and seal != stamp)):
-                verdict = "it is not as Lore left it"
-        if verdict != "ok":
-            raise self._condemn(f"is damaged: {verdict}")
+            seal, current = self._seal.read_bytes(), self._make_seal()
+            # A copied home has another inode. With the same inode, something else wrote to the file.
+            is_same_file = seal.partition(b"|")[0] == current.partition(b"|")[0]
+            if finding == "ok" and (seal == _DAMAGED or (is_same_file and seal != current)):
+                finding = "it is not as Lore left it"
+        if finding != "ok":
+            raise self._mark_damaged(f"is damaged: {finding}")
 
-    def _stamp(self) -> bytes:
+    def _make_seal(self) -> bytes:
         status = self.path.stat()
         return f"{FORMAT} {status.st_ino}|{status.st_size} {status.st_mtime_ns}".encode()
 
-    def _condemn(self, finding: str) -> DamageError:
+    def _mark_damaged(self, finding: str) -> DamageError:
         with suppress(OSError):
-            self._seal.write_bytes(_CONDEMNED)
+            self._seal.write_bytes(_DAMAGED)
         return DamageError(f"The index {self.path} {finding}")
 
     def _check_format(self, connection: sqlite3.Connection) -> None:
@@ -95,21 +96,21 @@ class Index:
                 f"BEGIN IMMEDIATE; {schema} PRAGMA user_version = {FORMAT}; COMMIT;"
             )
         elif found < FORMAT:
-            raise self._condemn("was made by an older Lore" if found else "is missing")
+            raise self._mark_damaged("was made by an older Lore" if found else "is missing")
 
     def delete(self) -> None:
         for suffix in ("", "-wal", "-shm", "-seal"):
             wait_for_readers(partial(Path(f"{self.path}{suffix}").unlink, missing_ok=True))
 
     def read_card(self, kind: str, id: str) -> Any:
-        """A card's body, or None if there is no such card."""
+        """Returns a card's body, or None if there is no such card."""
         return next(iter(self._read_bodies("kind = ? AND id = ?", kind, id)), None)
 
     def list_cards(self, kind: str) -> list[Any]:
         return self._read_bodies("kind = ?", kind)
 
     def find_cards(self, kind: str, *keys: str) -> list[Any]:
-        """The bodies of the cards that have any of the keys."""
+        """Returns the bodies of the cards that have any of the keys."""
         having_key = "SELECT card FROM card_keys WHERE key IN (SELECT value FROM json_each(?))"
         return self._read_bodies(f"+kind = ? AND number IN ({having_key})", kind, json.dumps(keys))
 
@@ -119,4 +120,4 @@ class Index:
             try:
                 return [json.loads(body) for (body,) in rows]
             except json.JSONDecodeError as error:
-                raise self._condemn(f"is damaged: {error}") from error
+                raise self._mark_damaged(f"is damaged: {error}") from error

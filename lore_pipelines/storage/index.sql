@@ -53,9 +53,9 @@ CREATE TABLE IF NOT EXISTS chunk_texts (
     text TEXT NOT NULL
 );
 
--- Holds no text, only terms; its rowid is the chunk's number.
+-- This table holds only search terms, not the text. Its rowid is the chunk's number.
 CREATE VIRTUAL TABLE IF NOT EXISTS terms USING fts5 (
     heading, text, content = '', tokenize = 'porter unicode61 remove_diacritics 2'
 );
--- Each slice adds a segment. Merging them in fours, as FTS5 would, is a quarter of an import's indexing.
+-- Each slice adds a segment. FTS5's default, to merge every four, would take a quarter of the indexing time.
 INSERT INTO terms (terms, rank) VALUES ('automerge', 12);

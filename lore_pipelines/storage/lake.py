@@ -20,22 +20,22 @@ from lore_pipelines.storage.receipt import Receipt
 
 FORMAT = 1
 
-# The last are the names of Windows' devices, which no suffix turns into a file's.
+# The last alternative matches Windows device names, which are reserved even with an extension.
 _UNSAFE = re.compile(r"[^\w.-]|[A-Z]|^(?=(?:con|prn|aux|nul|com\d|lpt\d)(?:\.|$)).")
 
 R = TypeVar("R")
 
 
 def _escape(partition: str) -> str:
-    """A file name that is safe on Windows and in a glob. Capitals are escaped, as some disks ignore case."""
+    """Makes a file name safe on Windows and in a glob. Capitals are escaped, as some disks ignore case."""
     return _UNSAFE.sub(lambda found: "%" + found[0].encode().hex("%"), partition)
 
 
-def _name_data(table: str, partition: str) -> str:
+def _to_data_path(table: str, partition: str) -> str:
     return f"{table}/{_escape(partition)}.parquet"
 
 
-def _name_receipt(stage: str, partition: str) -> str:
+def _to_receipt_path(stage: str, partition: str) -> str:
     return f"_receipts/{stage}/{_escape(partition)}.json"
 
 
@@ -46,7 +46,7 @@ class Lake:
         folder.check_format(FORMAT, self._empty)
 
     def _empty(self) -> None:
-        """A lake in an older format is not converted, but made again."""
+        """Deletes everything, because a lake in an older format is rebuilt instead of converted."""
         for name in self.folder.list_files(recursive=True).keys() - {"FORMAT"}:
             self.folder.delete(name)
 
@@ -55,21 +55,21 @@ class Lake:
         sink = pa.BufferOutputStream()
         parquet.write_table(table.to_arrow(rows), sink, compression="zstd", write_page_checksum=True)
         content = sink.getvalue().to_pybytes()
-        self.folder.write(_name_data(table.name, partition), content)
+        self.folder.write(_to_data_path(table.name, partition), content)
         return hash_bytes(content), len(content)
 
     def delete(self, table: Table[Any], partition: str) -> None:
-        self.folder.delete(_name_data(table.name, partition))
+        self.folder.delete(_to_data_path(table.name, partition))
 
     def list_partitions(self, table: Table[Any]) -> dict[str, int]:
-        """Each partition that has a file, in order, with the file's size."""
+        """Returns the file size of each stored partition, sorted by partition."""
         return {name: file.size for name, file in self._list(table.name, ".parquet").items()}
 
     def locate(self, table: Table[Any], partition: str) -> str:
-        return self.folder.locate(_name_data(table.name, partition))
+        return self.folder.locate(_to_data_path(table.name, partition))
 
     def read(self, table: Table[R], partition: str) -> list[R]:
-        """The rows of one partition; none if it was never built."""
+        """Returns the rows of one partition, or an empty list if it was never built."""
         return table.to_records(self.read_arrow(table, partition))
 
     def read_all(self, table: Table[R]) -> Iterator[R]:
@@ -79,22 +79,22 @@ class Lake:
     def read_columns(
         self, table: Table[Any], columns: Sequence[str], partitions: Iterable[str] | None = None
     ) -> Iterator[tuple[Any, ...]]:
-        """Some columns of the given partitions, or of all, without the cost of reading the rest."""
+        """Reads only the named columns, from the given partitions or from all of them."""
         for partition in self.list_partitions(table) if partitions is None else partitions:
             yield from table.to_tuples(self.read_arrow(table, partition, columns), columns)
 
     def read_arrow(self, table: Table[Any], partition: str, columns: Sequence[str] | None = None) -> pa.Table:
-        name = _name_data(table.name, partition)
+        name = _to_data_path(table.name, partition)
         try:
             with self.folder.filesystem.open_input_file(self.folder.locate(name)) as file:
                 return _parse(file, columns)
         except FileNotFoundError:
             return pa.Table.from_batches([], table.schema)
         except (OSError, ValueError, pa.ArrowException):
-            return self._read_doubtful(name, columns)
+            return self._reread(name, columns)
 
-    def _read_doubtful(self, name: str, columns: Sequence[str] | None) -> pa.Table:
-        """Arrow has one error for a file that cannot be read and for one that makes no sense."""
+    def _reread(self, name: str, columns: Sequence[str] | None) -> pa.Table:
+        """Reads a file again in two steps, as Arrow has one error for unreadable and corrupt files."""
         path = self.folder.locate(name)
         try:
             content = self.folder.read(name)
@@ -103,38 +103,40 @@ class Lake:
         try:
             return _parse(pa.BufferReader(content), columns)
         except (OSError, ValueError, pa.ArrowException) as error:
-            self._condemn(name)
+            self._mark_damaged(name)
             raise DamageError(f"{path} is damaged: {error}") from error
 
-    def _condemn(self, name: str) -> None:
-        """Emptied, a damaged file is noticed by its size. Deleted, it would read as a month without rows."""
+    def _mark_damaged(self, name: str) -> None:
+        """Empties a file, so that its size shows the damage. A deleted file would read as no rows."""
         with suppress(StorageError):
             self.folder.write(name, b"")
 
     def find_damage(
         self, stage: str, receipts: Mapping[str, Receipt] | None = None, *, thorough: bool = False
     ) -> dict[str, str]:
-        """By partition, a file that is not what its receipt says.
+        """Returns the path of a file that does not match its receipt, for each damaged partition.
 
-        Unless `thorough`, only the files that were changed after their receipt are read.
+        Unless `thorough` is set, only files that were modified after their receipt are read.
         """
         receipts = self.read_receipts(stage) if receipts is None else receipts
         tables = {table for receipt in receipts.values() for table in receipt.sizes}
         stored = {table: self._list(table, ".parquet") for table in tables}
-        doubtful = {
-            partition: _name_data(table, partition)
+        suspect = {
+            partition: _to_data_path(table, partition)
             for partition, receipt in receipts.items()
             for table in receipt.sizes
-            if not self._is_whole(stored[table].get(partition), receipt, table, thorough)
+            if not self._matches_receipt(stored[table].get(partition), receipt, table, thorough)
         }
-        # A run that is replacing a partition has taken its receipt away first.
-        now = self.read_receipts(stage) if doubtful else {}
-        damaged = {each: name for each, name in doubtful.items() if now.get(each) == receipts[each]}
+        # A partition that another run is replacing is not damaged. That run deletes the receipt first.
+        now = self.read_receipts(stage) if suspect else {}
+        damaged = {each: name for each, name in suspect.items() if now.get(each) == receipts[each]}
         for name in damaged.values() if thorough else ():
-            self._condemn(name)
+            self._mark_damaged(name)
         return {partition: self.folder.locate(name) for partition, name in damaged.items()}
 
-    def _is_whole(self, file: fs.FileInfo | None, receipt: Receipt, table: str, thorough: bool) -> bool:
+    def _matches_receipt(
+        self, file: fs.FileInfo | None, receipt: Receipt, table: str, thorough: bool
+    ) -> bool:
         if not file or file.size != receipt.sizes[table]:
             return False
         key = (file.path, file.mtime_ns, receipt.hashes.get(table, ""))
@@ -147,26 +149,26 @@ class Lake:
         return False
 
     def check(self, *stages: str) -> None:
-        """Raises if a file of the stages is lost or damaged, which a reader would take for fewer rows."""
+        """Raises if a file of the stages is lost or damaged. A reader would just see fewer rows."""
         for stage in stages:
             for path in self.find_damage(stage).values():
                 raise DamageError(f"{path} is missing or damaged")
 
     def read_files(self, stage: str) -> Iterator[tuple[str, bytes]]:
-        """The name and content of every file and receipt, but for partitions that are damaged or in work."""
+        """Yields each file's and receipt's name and content, skipping damaged or changing partitions."""
         for partition, receipt in self.read_receipts(stage).items():
-            hashes = {_name_data(table, partition): sha256 for table, sha256 in receipt.hashes.items()}
+            hashes = {_to_data_path(table, partition): sha256 for table, sha256 in receipt.hashes.items()}
             with suppress(FileNotFoundError):
                 files = {name: self.folder.read(name) for name in hashes}
                 if all(hash_bytes(content) == hashes[name] for name, content in files.items()):
                     yield from files.items()
-                    yield _name_receipt(stage, partition), to_json(receipt).encode()
+                    yield _to_receipt_path(stage, partition), to_json(receipt).encode()
 
     def write_receipt(self, stage: str, partition: str, receipt: Receipt) -> None:
-        self.folder.write(_name_receipt(stage, partition), to_json(receipt).encode())
+        self.folder.write(_to_receipt_path(stage, partition), to_json(receipt).encode())
 
     def delete_receipt(self, stage: str, partition: str) -> None:
-        self.folder.delete(_name_receipt(stage, partition))
+        self.folder.delete(_to_receipt_path(stage, partition))
 
     def outdate_receipts(self, stage: str) -> None:
         """Makes every partition of a stage stale."""
@@ -178,16 +180,16 @@ class Lake:
         for partition in self._list(f"_receipts/{stage}", ".json"):
             # Without a readable receipt a partition is simply built again.
             with suppress(FileNotFoundError, UnicodeDecodeError, msgspec.DecodeError):
-                content = self.folder.read(_name_receipt(stage, partition))
+                content = self.folder.read(_to_receipt_path(stage, partition))
                 receipts[partition] = msgspec.json.decode(content, type=Receipt)
         return receipts
 
     def read_versions(self, stage: str) -> dict[str, str]:
-        """The version of each partition that a stage has built. Later stages fingerprint these."""
+        """Returns the version of each built partition. Later stages use these as fingerprints."""
         return {partition: receipt.version for partition, receipt in self.read_receipts(stage).items()}
 
     def _list(self, folder: str, suffix: str) -> dict[str, fs.FileInfo]:
-        """By partition, in order."""
+        """Returns a folder's files, keyed and sorted by partition."""
         files = self.folder.list_files(folder).items()
         found = {unquote(name.removesuffix(suffix)): file for name, file in files if name.endswith(suffix)}
         return dict(sorted(found.items()))

@@ -1,4 +1,4 @@
-"""Named locks, by which processes take turns. One that is killed holds none."""
+"""Named locks between processes. A process that is killed loses its locks."""
 
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, ExitStack, contextmanager, suppress
@@ -14,15 +14,15 @@ from lore_pipelines.storage.ledger.postgres import hold_advisory_lock
 
 class Locks(Protocol):
     def hold(self, name: str, *, shared: bool = False) -> AbstractContextManager[object]:
-        """Waits for its turn. Where the lock allows it, shared holders need not wait for one another."""
+        """Waits for the lock. On PostgreSQL, `shared` holders do not wait for one another."""
 
     def claim(self, name: str) -> AbstractContextManager[bool]:
-        """For a name that is used once, such as a run's ID. Gives False at once if another has it."""
+        """Tries to lock a single-use name, such as a run's ID. Yields False at once if it is taken."""
 
 
 @dataclass(frozen=True)
 class FileLocks:
-    """For one machine."""
+    """Locks for the processes of one machine."""
 
     folder: Path
 
@@ -47,7 +47,7 @@ class FileLocks:
 
 @dataclass(frozen=True)
 class DatabaseLocks:
-    """For all the machines that share a ledger on PostgreSQL."""
+    """Locks for all the machines that share a ledger on PostgreSQL."""
 
     url: sa.URL
 

@@ -1,4 +1,4 @@
-"""What a stage leaves in the lake to say that it finished a partition."""
+"""Defines the receipt, which records in the lake what a stage built for a partition, and from what."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -7,22 +7,22 @@ from datetime import datetime
 
 @dataclass(frozen=True)
 class Failure:
-    """One item that a stage could not handle, while it handled the rest."""
+    """An item that a stage could not process. The stage still processed the other items."""
 
     item: str
     reason: str
     transient: bool = False
-    """Whether trying again may help although nothing changed. If so, the partition stays stale."""
+    """Whether a retry may succeed with the same input. If so, the partition stays stale."""
 
 
 @dataclass(frozen=True)
 class Receipt:
     fingerprint: str | None
-    """Of the inputs. None means that the partition is to be built again."""
+    """The fingerprint of the inputs. None means that the partition must be built again."""
     version: str
-    """Of the output, so that equal output leaves later stages fresh."""
+    """A hash of the output. A rebuild that gives the same output leaves later stages fresh."""
     sizes: Mapping[str, int]
-    """Of each table's file, by which a lost or cut one is noticed."""
+    """The size of each table's file, which reveals a missing or truncated file."""
     hashes: Mapping[str, str]
     counts: Mapping[str, int]
     failures: tuple[Failure, ...]

@@ -8,7 +8,7 @@ from pathlib import Path
 from lore_pipelines.errors import ConflictError, StorageError
 
 SIGNATURE = "<!-- Written by Lore"
-"""How each Markdown file starts. One that does not is never replaced."""
+"""The start of every Markdown file that Lore writes. A Markdown file without it is never replaced."""
 
 
 def write_files(contents: Mapping[str, str], folder: Path) -> list[Path]:
@@ -18,7 +18,7 @@ def write_files(contents: Mapping[str, str], folder: Path) -> list[Path]:
                 raise ConflictError(f"{path} was not written by Lore", "Move it, or give another --out.")
         folder.mkdir(parents=True, exist_ok=True)
         for name, text in contents.items():
-            # Renaming replaces a link of that name, where writing would follow it out of the folder.
+            # Renaming replaces a symbolic link, whereas writing would follow it out of the folder.
             draft = folder / f".{name}.{os.getpid()}"
             with draft.open("x", encoding="utf-8", newline="\n") as file:
                 file.write(text)
@@ -32,7 +32,7 @@ def write_files(contents: Mapping[str, str], folder: Path) -> list[Path]:
 
 
 def prune_files(folder: Path, kept: Container[str], mark: str) -> None:
-    """Deletes the other Markdown files that start with `mark`: those of an earlier report."""
+    """Deletes an earlier report's Markdown files: those that start with `mark` and are not in `kept`."""
     for path in (each for each in folder.glob("*.md") if each.name not in kept):
         with suppress(OSError):
             if path.read_bytes().startswith(mark.encode()):

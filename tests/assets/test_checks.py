@@ -1,4 +1,4 @@
-"""Each asset check passes on sound data, and fails when its promise is broken."""
+"""Each asset check passes on sound data, and fails when the rule that it checks is broken."""
 
 import shutil
 from dataclasses import replace
@@ -61,7 +61,7 @@ def home(sound, tmp_path):
 
 
 def rewrite(home, stage, table, change):
-    """Changes a table's first partition as a faulty build would: the receipt vouches for it."""
+    """Changes a table's first partition as a faulty build would, so that the receipt matches it."""
     partition = next(iter(home.lake.list_partitions(table)))
     sha256, size = home.lake.write(table, partition, change(home.lake.read(table, partition)))
     receipt = home.lake.read_receipts(stage)[partition]
@@ -138,7 +138,7 @@ def test_sound_data_passes_every_check_though_one_input_was_no_mail(home):
         (fail_model, "discussion_analysis:failure_rate", "4 of 4 items failed"),
     ],
 )
-def test_a_broken_promise_fails_its_own_check_and_no_other(home, damage, check, words):
+def test_bad_data_fails_its_own_check_and_no_other(home, damage, check, words):
     damage(home)
     storage = StorageResource(home=str(home.root))
     results = {each.check_key.to_user_string(): each.op.compute_fn.decorated_fn(storage) for each in CHECKS}
@@ -146,7 +146,7 @@ def test_a_broken_promise_fails_its_own_check_and_no_other(home, damage, check, 
     assert words in results[check].metadata["first"].value
 
 
-def test_doctor_names_a_broken_promise(home, lore):
+def test_doctor_names_a_failed_check(home, lore):
     close_cycle(home)
     outcome = lore.call("doctor")
     assert outcome.status == 19

@@ -93,7 +93,7 @@ def test_a_second_model_run_waits_in_the_queue_while_others_pass(home):
 
         add_run("item_intent", dg.DagsterRunStatus.STARTED)
         waiting = [add_run(asset) for asset in ("discussion_analysis", "search_index")]
-        # What the daemon asks before it takes a run from the queue.
+        # The daemon makes this check before it takes a run from the queue.
         pools = GlobalOpConcurrencyLimitsCounter(
             instance,
             waiting,

@@ -28,7 +28,7 @@ SECRETS = {
 _numbers = itertools.count()
 
 
-def _miss(what):
+def _skip_or_fail(what):
     (pytest.fail if os.environ.get("CI") else pytest.skip)(f"{what}: see the tests in docs/cluster.md")
 
 
@@ -36,9 +36,9 @@ def _find_program(name, *folders):
     try:
         import dagster_celery  # noqa: F401
     except ImportError:
-        _miss("The extra `cluster` is not installed")
+        _skip_or_fail("The extra `cluster` is not installed")
     path = os.pathsep.join([os.environ["PATH"], *map(str, folders)])
-    return shutil.which(name, path=path) or _miss(f"{name} is not on PATH")
+    return shutil.which(name, path=path) or _skip_or_fail(f"{name} is not on PATH")
 
 
 def find_free_ports(count):
@@ -47,7 +47,7 @@ def find_free_ports(count):
 
 
 def wait_for(condition, what, seconds=600):
-    """Gives the condition's first true value. The limit is long, as it only ends a test that hangs."""
+    """Returns the condition's first true value. The limit is long, as it only ends a test that hangs."""
     began = time.monotonic()
     while not (found := condition()):
         if (waited := time.monotonic() - began) > seconds:
@@ -58,7 +58,7 @@ def wait_for(condition, what, seconds=600):
 
 @contextmanager
 def _serve(command, folder, ask, errors, stop=subprocess.Popen.kill, **options):
-    """Runs a server for the block, which starts once `ask` raises none of the errors."""
+    """Runs a server during the `with` block, which starts once `ask` raises none of the `errors`."""
     log = Path(folder, "log")
 
     def answers():
@@ -150,7 +150,7 @@ def redis_url(tmp_path_factory):
 
 @pytest.fixture(scope="session")
 def s3_endpoint(tmp_path_factory):
-    """It has one bucket, `lore`."""
+    """Starts an S3 server with one bucket, `lore`, and yields its address."""
     program, folder = _find_program("weed"), tmp_path_factory.mktemp("s3")
     from pyarrow import fs
 
@@ -206,7 +206,7 @@ def home_on_postgres(tmp_path, postgres, secrets):
 
 @pytest.fixture
 def database(request):
-    """Where the `home` fixture keeps its ledger."""
+    """Names the kind of database in which the `home` fixture keeps its ledger."""
     return getattr(request, "param", "sqlite")
 
 

@@ -1,4 +1,4 @@
-"""A serving host and two workers that share no home, against one machine."""
+"""A serving host and two workers, each with its own home, must give the same result as one machine."""
 
 import shutil
 from contextlib import ExitStack, suppress
@@ -96,7 +96,7 @@ def describe(home):
 
 
 def find_worker_in_step(instance, stage, partition):
-    """The ID of the process that executes the step, from the name by which it reported."""
+    """Returns the step's run, and the process ID of its worker, which is part of the worker's name."""
     for run in instance.get_runs(dg.RunsFilter(tags={"lore/stage": stage})):
         if partition in run.run_config["ops"][stage]["config"]["partitions"]:
             return run, list_workers(instance, run)[0]

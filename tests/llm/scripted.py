@@ -15,7 +15,7 @@ USAGE = Usage(input=100, output=50)
 
 
 class Scripted:
-    """`answer` takes the task's input. It returns the task's answer, or raises `InvalidAnswerError`."""
+    """Answers with `answer`, which takes the task's input and may raise `InvalidAnswerError`."""
 
     def __init__(self, task, answer, model_id="scripted"):
         self.task, self.answer = task, answer
@@ -41,7 +41,7 @@ class Scripted:
 
 
 def enrich(home, stage, backend=None, **options):
-    """Runs a model stage without Dagster, by default with `local`, and gives the record of the run."""
+    """Runs a model stage without Dagster, by default with `local`, and returns the run's record."""
     run_id = make_run_id()
     backend = backend or LocalBackend(stage.task, stage.task.solver(home))
     list(enrich_stage(home, stage, backend, EnrichOptions(**options), run_id=run_id))

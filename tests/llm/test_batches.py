@@ -39,7 +39,7 @@ def test_one_batch_spans_the_months_and_its_unordered_results_cost_half(home, se
 
 
 def test_what_is_too_much_for_one_batch_goes_in_several(home, server, monkeypatch):
-    monkeypatch.setattr(batches, "_MOST_REQUESTS", 3)
+    monkeypatch.setattr(batches, "_MAX_REQUESTS", 3)
     assert (ask(home, batch=True).enriched, len(server.batches)) == (4, 2)
 
 
@@ -52,7 +52,7 @@ def test_a_restart_collects_the_batch_without_paying_again(home, server, when, b
     assert read_spend(home).cost_usd == pytest.approx(4 * HALF_PRICE)
 
 
-def test_a_batch_whose_receipt_was_lost_is_not_confused_with_another_of_its_size(home, server):
+def test_a_batch_whose_id_was_lost_is_not_confused_with_another_of_its_size(home, server):
     leave_a_batch_under_way(home, server, "created", max_items=2)
     [own] = server.batches.values()
     server.batches["msgbatch_other"] = type(own)([{**line, "custom_id": "other"} for line in own.results])

@@ -198,7 +198,7 @@ def test_ctrl_c_keeps_the_finished_answers(home):
 
 
 def test_an_archive_too_large_to_hold_is_answered_all_the_same(home, model, monkeypatch):
-    monkeypatch.setattr(pending, "_ITEMS_KEPT", 1)
+    monkeypatch.setattr(pending, "_MAX_CACHED_ITEMS", 1)
     write_remarks(
         home, {f"2025-0{month}": {f"a{month}": f"{month}", f"b{month}": f"{month}?"} for month in "1234"}
     )

@@ -4,7 +4,7 @@ import json
 
 
 def write_export(path, issues, edited=None):
-    """Issues 1 to `issues`, each with one comment, spread over two months."""
+    """Writes issues 1 to `issues`, each with one comment, spread over two months."""
 
     def write_post(number, offset, body):
         moment = f"2026-0{1 + number % 2}-10T0{offset}:00:00Z"

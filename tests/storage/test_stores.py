@@ -69,7 +69,7 @@ def test_a_partition_is_never_named_like_a_device_of_windows(home):
 
 
 def test_on_windows_a_write_waits_for_a_reader_to_close_the_file(monkeypatch):
-    monkeypatch.setattr(file_retry, "PATIENCE_SECONDS", 10)
+    monkeypatch.setattr(file_retry, "MAX_WAIT_SECONDS", 10)
     refusals = [PermissionError(), PermissionError()]
 
     def replace():

@@ -1,1 +1,1 @@
-"""The backends, and choosing one from the configuration. An SDK is imported only to make a call."""
+"""One module for each backend, and the code they share. An SDK is imported only when it is needed."""

@@ -1,4 +1,4 @@
-"""The Anthropic API, with structured outputs and Message Batches."""
+"""The client for the Anthropic API, which uses structured outputs and Message Batches."""
 
 from __future__ import annotations
 
@@ -15,7 +15,7 @@ from lore_pipelines.errors import ConfigError, MissingCredentialError
 from lore_pipelines.llm.backend import Fault, FaultKind
 from lore_pipelines.llm.backends.faults import NOT_UNDERSTOOD, explain_status, explain_transport, redact
 from lore_pipelines.llm.backends.hosted import read_key
-from lore_pipelines.llm.backends.messages import read_message, write_message
+from lore_pipelines.llm.backends.messages import build_message, read_message
 from lore_pipelines.llm.backends.prompt import Completion, Prompt
 
 if TYPE_CHECKING:
@@ -51,7 +51,7 @@ class AnthropicClient:
         import anthropic
 
         self._config, self._secrets = config, [key]
-        # The runner does the retrying, since only it knows of the other calls and of the budget.
+        # The SDK must not retry, because only the runner knows about the other calls and the budget.
         self._api = anthropic.Anthropic(
             api_key=key,
             max_retries=0,
@@ -65,11 +65,13 @@ class AnthropicClient:
         self._api.close()
 
     def complete(self, prompt: Prompt) -> Completion | Fault:
-        return self._call(lambda: read_message(self._create(**self._write(prompt)).http_response.content))
+        return self._call(
+            lambda: read_message(self._create(**self._build_request(prompt)).http_response.content)
+        )
 
     def submit_batch(self, prompts: Mapping[str, Prompt]) -> str | Fault:
         requests: list[Any] = [
-            {"custom_id": name, "params": self._write(each)} for name, each in prompts.items()
+            {"custom_id": name, "params": self._build_request(each)} for name, each in prompts.items()
         ]
         return self._call(lambda: self._api.messages.batches.create(requests=requests).id)
 
@@ -97,12 +99,12 @@ class AnthropicClient:
             return Fault(FaultKind.INVALID, redact(f"{error.type}: {error.message}", self._secrets))
         return None
 
-    def _write(self, prompt: Prompt) -> dict[str, Any]:
+    def _build_request(self, prompt: Prompt) -> dict[str, Any]:
         from anthropic import transform_schema
 
         config = self._config
         return {
-            **write_message(prompt, config.model_id, disable_thinking=config.disable_thinking),
+            **build_message(prompt, config.model_id, disable_thinking=config.disable_thinking),
             "model": config.model_id,
             "system": [{"type": "text", "text": prompt.instructions, "cache_control": {"type": "ephemeral"}}],
             "output_config": {"format": {"type": "json_schema", "schema": transform_schema(prompt.schema)}},

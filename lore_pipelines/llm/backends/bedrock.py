@@ -1,4 +1,4 @@
-"""Claude on Amazon Bedrock, through `InvokeModel`, with a forced tool to carry the schema."""
+"""The client for Claude on Amazon Bedrock. It calls `InvokeModel`, and passes the schema as a forced tool."""
 
 from __future__ import annotations
 
@@ -12,7 +12,7 @@ from lore_pipelines.config.enrichment import BedrockConfig
 from lore_pipelines.errors import AuthenticationError, ConfigError, MissingCredentialError
 from lore_pipelines.llm.backend import Fault, FaultKind
 from lore_pipelines.llm.backends.faults import explain_status, redact
-from lore_pipelines.llm.backends.messages import read_message, write_message
+from lore_pipelines.llm.backends.messages import build_message, read_message
 from lore_pipelines.llm.backends.prompt import Completion, Prompt
 
 if TYPE_CHECKING:
@@ -49,7 +49,7 @@ _NO_SUCH_MODEL = re.compile(r"model identifier is invalid|on-demand throughput",
 
 
 def choose_anthropic_version(model_id: str) -> str:
-    """Claude 4.7 changed it. An ID that names no model, such as an application profile's, counts as new."""
+    """Returns the API version, which changed with Claude 4.7. An ID without a model name counts as new."""
     found = re.search(r"claude-(?:[a-z]+-)?v?(\d+)(?:-(\d)\b)?", model_id)
     is_old = found and (int(found[1]), int(found[2] or 0)) < (4, 7)
     return "bedrock-2023-05-31" if is_old else "2026-10-21"
@@ -115,7 +115,7 @@ class BedrockClient:
         from botocore.config import Config
 
         self._config, self._secrets = service.config, secrets
-        # The runner does the retrying, and the default pool would hold only ten calls.
+        # The runner handles retries. The default connection pool would allow only ten calls at once.
         limits = Config(
             retries={"total_max_attempts": 1},
             max_pool_connections=service.concurrency,
@@ -135,7 +135,7 @@ class BedrockClient:
                 modelId=self._config.model_id,
                 contentType="application/json",
                 accept="application/json",
-                body=self._write(prompt),
+                body=self._build_request(prompt),
             )
             return read_message(response["body"].read())
         except exceptions.ClientError as error:
@@ -150,10 +150,10 @@ class BedrockClient:
             kind = FaultKind.UNREACHABLE if isinstance(error, exceptions.ConnectionError) else FaultKind.LOST
             return Fault(kind, redact(str(error), self._secrets))
 
-    def _write(self, prompt: Prompt) -> str:
+    def _build_request(self, prompt: Prompt) -> str:
         config = self._config
         body = {
-            **write_message(prompt, config.model_id, disable_thinking=config.disable_thinking),
+            **build_message(prompt, config.model_id, disable_thinking=config.disable_thinking),
             "anthropic_version": config.anthropic_version or choose_anthropic_version(config.model_id),
             "tools": [
                 {"name": "answer", "description": "Records the answer.", "input_schema": prompt.schema}

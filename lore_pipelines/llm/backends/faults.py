@@ -1,4 +1,4 @@
-"""What a service's errors mean."""
+"""Turns a service's HTTP and network errors into faults, with secrets removed."""
 
 import json
 import re
@@ -10,7 +10,7 @@ from email.utils import parsedate_to_datetime
 from lore_pipelines.llm.backend import Fault, FaultKind
 from lore_pipelines.text.sentences import shorten
 
-CUT = "the answer was cut off; raise maxOutputTokens under enrichment.tasks"
+TRUNCATED = "the answer was cut off; raise maxOutputTokens under enrichment.tasks"
 REFUSED = "the model refused to answer"
 NOT_UNDERSTOOD = Fault(FaultKind.LOST, "the response is not in this API's format")
 
@@ -58,9 +58,9 @@ def explain_transport(error: BaseException, secrets: Iterable[str]) -> Fault:
 
 
 def redact(text: str, secrets: Iterable[str]) -> str:
-    """Some services repeat a key that they refuse."""
+    """Removes secrets from an error message, because some services echo a key that they refuse."""
     for secret in filter(None, secrets):
-        # A short one, such as a local server's placeholder, also occurs inside ordinary words.
+        # A short secret, such as a local server's placeholder, may also occur inside ordinary words.
         text = re.sub(re.escape(secret) if len(secret) > 7 else rf"\b{re.escape(secret)}\b", "[key]", text)
     return text
 

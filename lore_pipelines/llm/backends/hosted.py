@@ -1,4 +1,4 @@
-"""The backend that answers by prompt and schema, whichever service completes the prompt."""
+"""The backend for all hosted services: it builds a prompt, sends it with a client, and parses the reply."""
 
 import os
 import re
@@ -16,23 +16,23 @@ from lore_pipelines.llm.task import In, InvalidAnswerError, Out, Task
 
 class Client(Protocol):
     def complete(self, prompt: Prompt) -> Completion | Fault:
-        """One request, without retries. A fault's reason holds no secret."""
+        """Makes one request, without retries. A fault's reason must not contain a secret."""
 
     def close(self) -> None: ...
 
 
 class Service(Protocol):
     def check(self) -> None:
-        """Raises what is missing from the configuration or the environment. Uses no network."""
+        """Raises if a setting or a credential is missing. Does not use the network."""
 
     def open(self) -> Client: ...
 
 
 def read_key(variable: str) -> str:
-    """A key from the environment, or an empty string."""
+    """Returns the API key in an environment variable, or an empty string if there is none."""
     key = os.environ.get(variable, "").strip()
     if not re.fullmatch(r"[!-~]*", key):
-        # An HTTP library would refuse it with an error that repeats it.
+        # An HTTP library would refuse such a key with an error message that contains the key.
         raise MissingCredentialError(f"{variable} holds characters that no key has", "Set it again.")
     return key
 
@@ -49,14 +49,14 @@ class HostedBackend(Generic[In, Out]):
         return self.task.answer_type.model_json_schema()
 
     def estimate(self, question: In) -> Estimate:
-        return estimate_tokens(self.write_prompt(question))
+        return estimate_tokens(self.build_prompt(question))
 
     @contextmanager
     def connect(self) -> Iterator["HostedConnection[In, Out]"]:
         with closing(self.service.open()) as client:
             yield HostedConnection(self, client)
 
-    def write_prompt(self, question: In) -> Prompt:
+    def build_prompt(self, question: In) -> Prompt:
         text = self.task.render(question).encode(errors="replace").decode()
         return Prompt(self.task.instructions, text, self._schema, self.max_output_tokens)
 
@@ -75,4 +75,4 @@ class HostedConnection(Generic[In, Out]):
     client: Client
 
     def ask(self, question: In) -> Reply[Out] | Fault:
-        return self.backend.read_reply(self.client.complete(self.backend.write_prompt(question)))
+        return self.backend.read_reply(self.client.complete(self.backend.build_prompt(question)))

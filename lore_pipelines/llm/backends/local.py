@@ -28,7 +28,7 @@ class LocalConnection(Generic[In, Out]):
         except (LoreError, OSError, ImportError):
             raise
         except Exception as error:
-            # Text that trips the solver costs that item, not the run.
+            # Text that crashes the solver must fail only its own item, so the group is retried singly.
             if len(questions) == 1:
                 return [Fault(FaultKind.INVALID, f"{type(error).__name__}: {error}")]
         return [self.ask(question) for question in questions]
@@ -52,7 +52,7 @@ class LocalBackend(Generic[In, Out]):
 
 
 def ask_together(connection: Connection[In, Out], questions: Sequence[In]) -> Iterable[Reply[Out] | Fault]:
-    """At once where that is quicker, and otherwise in turn."""
+    """Asks a local backend all the questions in one call, which is faster, and any other one by one."""
     if isinstance(connection, LocalConnection):
         return connection.ask_all(questions)
     return map(connection.ask, questions)

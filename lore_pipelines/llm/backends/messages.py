@@ -6,12 +6,12 @@ from typing import Any
 from pydantic import BaseModel, ValidationError
 
 from lore_pipelines.llm.backend import Fault, FaultKind
-from lore_pipelines.llm.backends.faults import CUT, NOT_UNDERSTOOD, REFUSED
+from lore_pipelines.llm.backends.faults import NOT_UNDERSTOOD, REFUSED, TRUNCATED
 from lore_pipelines.llm.backends.prompt import Completion, Prompt
 from lore_pipelines.llm.costs import Usage
 
 _FINISHED = ("end_turn", "stop_sequence", "tool_use")
-_REASONS = {"max_tokens": CUT, "refusal": REFUSED}
+_REASONS = {"max_tokens": TRUNCATED, "refusal": REFUSED}
 
 
 class _Block(BaseModel):
@@ -33,8 +33,8 @@ class _Message(BaseModel):
     usage: _Usage
 
 
-def write_message(prompt: Prompt, model_id: str, *, disable_thinking: bool) -> dict[str, Any]:
-    """Thinking would use up `max_tokens`. Claude 3 has no such parameter."""
+def build_message(prompt: Prompt, model_id: str, *, disable_thinking: bool) -> dict[str, Any]:
+    """Builds a request. Thinking would use up `max_tokens`, and Claude 3 has no switch for it."""
     thinking = {"thinking": {"type": "disabled"}} if disable_thinking and "claude-3" not in model_id else {}
     return {
         "max_tokens": prompt.max_tokens,

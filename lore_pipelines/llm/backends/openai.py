@@ -1,4 +1,4 @@
-"""Any server with OpenAI's chat completions: Ollama, llama.cpp, vLLM, DeepSeek, Qwen."""
+"""The client for servers with OpenAI's chat completions API: Ollama, llama.cpp, vLLM, DeepSeek, Qwen."""
 
 import json
 import re
@@ -11,7 +11,13 @@ from pydantic import BaseModel, Field, ValidationError
 from lore_pipelines.config.enrichment import OpenAIConfig, ResponseFormat
 from lore_pipelines.errors import MissingCredentialError
 from lore_pipelines.llm.backend import Fault, FaultKind
-from lore_pipelines.llm.backends.faults import CUT, NOT_UNDERSTOOD, REFUSED, explain_status, explain_transport
+from lore_pipelines.llm.backends.faults import (
+    NOT_UNDERSTOOD,
+    REFUSED,
+    TRUNCATED,
+    explain_status,
+    explain_transport,
+)
 from lore_pipelines.llm.backends.hosted import read_key
 from lore_pipelines.llm.backends.prompt import Completion, JsonSchema, Prompt, estimate_tokens
 from lore_pipelines.llm.costs import Usage
@@ -73,7 +79,7 @@ class OpenAIClient:
             timeout=httpx2.Timeout(timeout, connect=min(timeout, 10)),
             limits=httpx2.Limits(max_connections=None, max_keepalive_connections=None),
             follow_redirects=False,
-            # What is meant for this machine must not leave it through the environment's proxy.
+            # A request to this machine must not leave it through a proxy that the environment sets.
             trust_env=urlsplit(config.base_url or "").hostname not in ("localhost", "127.0.0.1", "::1"),
         )
 
@@ -81,17 +87,17 @@ class OpenAIClient:
         self._http.close()
 
     def complete(self, prompt: Prompt) -> Completion | Fault:
-        """A server that refuses a parameter is asked again in a plainer way, which is then kept."""
+        """Completes a prompt. If the server refuses a parameter, uses a simpler form from then on."""
         dialect = self._dialect
         while True:
             outcome = self._post(prompt, dialect)
             if isinstance(outcome, Completion):
                 self._dialect = dialect
                 return outcome
-            plainer = self._simplify(dialect, outcome)
-            if plainer is None:
+            simpler = self._simplify(dialect, outcome)
+            if simpler is None:
                 return outcome
-            dialect = plainer
+            dialect = simpler
 
     def _simplify(self, dialect: _Dialect, fault: Fault) -> _Dialect | None:
         if fault.kind is not FaultKind.REJECTED:
@@ -111,17 +117,17 @@ class OpenAIClient:
 
         url = f"{self._config.base_url}/chat/completions"
         try:
-            response = self._http.post(url, json=self._write(prompt, dialect))
+            response = self._http.post(url, json=self._build_request(prompt, dialect))
         except httpx2.HTTPError as error:
             return explain_transport(error, self._secrets)
         if not response.is_success:
             return explain_status(response.status_code, response.text, response.headers, self._secrets)
         return _read_response(response.content, prompt)
 
-    def _write(self, prompt: Prompt, dialect: _Dialect) -> dict[str, Any]:
-        # A grammar limits what a model can write, but does not tell it what the fields mean.
+    def _build_request(self, prompt: Prompt, dialect: _Dialect) -> dict[str, Any]:
+        # Enforcing a schema does not tell the model what its fields mean, so the prompt includes it too.
         instructions = f"{prompt.instructions}\n\nAnswer in JSON of this schema:\n{json.dumps(prompt.schema)}"
-        schema = {"name": "answer", "strict": True, "schema": _tighten(prompt.schema)}
+        schema = {"name": "answer", "strict": True, "schema": _make_strict(prompt.schema)}
         formats: dict[str, dict[str, Any]] = {
             "json_schema": {"response_format": {"type": "json_schema", "json_schema": schema}},
             "json_object": {"response_format": {"type": "json_object"}},
@@ -137,20 +143,20 @@ class OpenAIClient:
         }
 
 
-def _tighten(schema: JsonSchema) -> JsonSchema:
-    """Strict mode wants closed objects with every field required. Small models run away on open arrays."""
+def _make_strict(schema: JsonSchema) -> JsonSchema:
+    """Closes objects and requires all fields for strict mode. Caps arrays, as small models never end them."""
     if "$ref" in schema:
         return {"$ref": schema["$ref"]}
-    tight = {name: value for name, value in schema.items() if name != "default"}
+    strict = {name: value for name, value in schema.items() if name != "default"}
     for name in schema.keys() & {"$defs", "properties"}:
-        tight[name] = {key: _tighten(inner) for key, inner in schema[name].items()}
+        strict[name] = {key: _make_strict(inner) for key, inner in schema[name].items()}
     if "anyOf" in schema:
-        tight["anyOf"] = list(map(_tighten, schema["anyOf"]))
+        strict["anyOf"] = list(map(_make_strict, schema["anyOf"]))
     if "items" in schema:
-        tight |= {"items": _tighten(schema["items"]), "maxItems": schema.get("maxItems", _MAX_ITEMS)}
+        strict |= {"items": _make_strict(schema["items"]), "maxItems": schema.get("maxItems", _MAX_ITEMS)}
     if "properties" in schema:
-        tight |= {"required": list(schema["properties"]), "additionalProperties": False}
-    return tight
+        strict |= {"required": list(schema["properties"]), "additionalProperties": False}
+    return strict
 
 
 def _read_response(body: bytes, prompt: Prompt) -> Completion | Fault:
@@ -165,5 +171,5 @@ def _read_response(body: bytes, prompt: Prompt) -> Completion | Fault:
     if choice.message.refusal or choice.finish_reason == "content_filter":
         return Fault(FaultKind.INVALID, REFUSED, usage)
     if choice.finish_reason == "length":
-        return Fault(FaultKind.INVALID, CUT, usage)
+        return Fault(FaultKind.INVALID, TRUNCATED, usage)
     return Completion(choice.message.content or "", usage)

@@ -1,4 +1,4 @@
-"""A task as a hosted model sees it, and the model's text as the task's answer."""
+"""Prompts for hosted models: estimating their tokens, and parsing the text that comes back."""
 
 import json
 import re
@@ -14,7 +14,7 @@ from lore_pipelines.llm.task import InvalidAnswerError, Out
 JsonSchema = dict[str, Any]
 
 _FRAMING_TOKENS = 600
-"""What a provider may add of its own to ask for a tool or a schema."""
+"""An upper bound on the tokens that a provider adds to a prompt to ask for a tool or a schema."""
 _WRAPPING = re.compile(
     r"(?:<think>.*?</think>)?\s*(?:```(?:json)?(.*)```|(.*))\s*", re.DOTALL | re.IGNORECASE
 )
@@ -35,7 +35,7 @@ class Completion:
 
 
 def estimate_tokens(prompt: Prompt) -> Estimate:
-    """Without a tokenizer. The bound rests on a token being at least a byte, and two of Lore's own prose."""
+    """Estimates tokens from bytes. A token is at least one byte of an item, or two of Lore's prompt."""
     own, item = (prompt.instructions + json.dumps(prompt.schema)).encode(), prompt.text.encode()
     most = len(own) // 2 + len(item) + _FRAMING_TOKENS
     return Estimate(
@@ -45,7 +45,10 @@ def estimate_tokens(prompt: Prompt) -> Estimate:
 
 
 def parse_answer(text: str, answer_type: type[Out], schema: JsonSchema) -> Out:
-    """Allows a code fence, leading thoughts and an enum in another case. No error repeats the text."""
+    """Parses an answer, allowing a code fence, a leading `<think>` block and enum values in any case.
+
+    No error message quotes the text, which may be private.
+    """
     wrapped = _WRAPPING.fullmatch(text.strip())
     try:
         value = json.loads(wrapped[1] or wrapped[2] or "" if wrapped else text)

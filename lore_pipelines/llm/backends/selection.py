@@ -1,4 +1,4 @@
-"""Which backend answers a task, and whether it is ready to."""
+"""Chooses a task's backend from the configuration, and checks that the backend is ready."""
 
 from dataclasses import dataclass
 from typing import Any
@@ -31,41 +31,41 @@ class Readiness:
 def choose_backend(
     home: Home, task: Task[In, Out], provider: Provider | None = None, config: EnrichmentConfig | None = None
 ) -> Backend[In, Out] | None:
-    """None if enrichment is off for the task. `provider` and `config` take the place of the home's."""
+    """Returns the task's backend, or None if it is off. `provider` and `config` override config.json."""
     config = (config or home.config.enrichment).override(task.name, {"provider": provider})
-    provider, own = config.get_provider(task.name), config.get_task(task.name)
+    provider, task_config = config.get_provider(task.name), config.get_task(task.name)
     if provider is None:
         return None
     if provider == "local":
         return LocalBackend(task, task.solver(home))
-    concurrency = own.concurrency or config.concurrency
-    service, model_id = _choose_service(config, provider, own.model_id, concurrency)
-    terms = Terms(
+    concurrency = task_config.concurrency or config.concurrency
+    service, model_id = _choose_service(config, provider, task_config.model_id, concurrency)
+    info = Terms(
         provider,
         model_id,
         find_price(config, model_id),
         concurrency,
         config.retry_seconds,
         is_hosted=True,
-        warnings=_warn(provider, model_id),
+        warnings=_list_warnings(provider, model_id),
     )
-    return HostedBackend(task, terms, service, own.max_output_tokens or task.max_output_tokens)
+    return HostedBackend(task, info, service, task_config.max_output_tokens or task.max_output_tokens)
 
 
 def check_backend(home: Home, task: Task[Any, Any]) -> Readiness:
-    """Whether the task's backend has its settings and credentials. Uses no network, so a key may be wrong."""
-    provider, terms = home.config.enrichment.get_provider(task.name), None
+    """Checks offline that the task's backend has its settings and credentials. A key may still be wrong."""
+    provider, info = home.config.enrichment.get_provider(task.name), None
     try:
         backend = choose_backend(home, task)
-        terms = backend.terms if backend else None
+        info = backend.terms if backend else None
         if isinstance(backend, HostedBackend):
             backend.service.check()
         problem = None
     except LoreError as error:
         problem = error
-    if terms is None:
+    if info is None:
         return Readiness(task.name, provider, problem=problem)
-    return Readiness(task.name, provider, terms.model_id, problem, terms.warnings)
+    return Readiness(task.name, provider, info.model_id, problem, info.warnings)
 
 
 def _choose_service(
@@ -88,7 +88,7 @@ def _choose_service(
     return OpenAIService(openai, timeout), openai.model_id
 
 
-def _warn(provider: Provider, model_id: str) -> tuple[str, ...]:
+def _list_warnings(provider: Provider, model_id: str) -> tuple[str, ...]:
     if provider == "openai" or _RETIRED not in model_id:
         return ()
     default = (AnthropicConfig() if provider == "anthropic" else BedrockConfig()).model_id

@@ -1,1 +1,1 @@
-"""The ledger: the transactional store of what cannot be computed again, above all what people decided."""
+"""The ledger: the SQL database for data that cannot be recomputed, above all people's decisions."""

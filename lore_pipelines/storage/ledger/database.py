@@ -1,4 +1,4 @@
-"""Opening the ledger, and its transactions."""
+"""Opens and migrates the ledger, and provides its transactions."""
 
 import sqlite3
 from collections.abc import Iterator, Mapping, Sequence
@@ -32,13 +32,13 @@ class Ledger:
 
     @contextmanager
     def read(self) -> Iterator[sa.Connection]:
-        """One consistent snapshot. It neither waits for a writer nor holds one up."""
+        """Opens a consistent snapshot, which neither waits for a writer nor blocks one."""
         with self._explain_errors(), self.engine.connect() as connection:
             yield connection
 
     @contextmanager
     def write(self) -> Iterator[sa.Connection]:
-        """One transaction, committed unless the block raises. Writers take turns, so keep it short."""
+        """Opens a transaction that commits unless the block raises. Keep it short: it blocks writers."""
         with self._explain_errors(), self.engine.execution_options(writing=True).begin() as connection:
             yield connection
 
@@ -57,11 +57,11 @@ class Ledger:
             ) from error
 
     def close(self) -> None:
-        """Lets go of the file. Using the ledger opens it again."""
+        """Closes the connections. The ledger reconnects if it is used again."""
         self.engine.dispose()
 
     def copy_to(self, path: Path) -> None:
-        """Writes one moment's state of an SQLite ledger to a new file, while others go on writing."""
+        """Copies a consistent snapshot of an SQLite ledger to a new file, without blocking writers."""
         with self.read() as connection, closing(sqlite3.connect(path)) as copy:
             try:
                 cast(sqlite3.Connection, connection.connection.dbapi_connection).backup(copy)
@@ -73,7 +73,7 @@ class Ledger:
                 ) from error
 
     def verify(self) -> None:
-        """Reads all of an SQLite ledger, and raises if it is damaged. A server looks after its own."""
+        """Reads all of an SQLite ledger, and raises if it is damaged. PostgreSQL is not checked."""
         if self.engine.dialect.name != "sqlite":
             return
         with self.read() as connection:
@@ -102,7 +102,7 @@ class Ledger:
                 connection.connection.execute("PRAGMA foreign_keys = OFF")
                 connection.detach()
             with connection.begin():
-                # Another process may have been first.
+                # Another process may have migrated the ledger while this one waited for the lock.
                 if (found := _read_revision(connection)) not in (None, known[-1]) and is_sqlite:
                     self._keep_copy(f"ledger-before-{known[-1]}.sqlite")
                 config = Config(attributes={"connection": connection})
@@ -148,7 +148,7 @@ def _configure_sqlite(connection: Any, _: object) -> None:
 
 
 def _begin_sqlite(connection: sa.Connection) -> None:
-    # A deferred transaction that turns to writing fails at once if another wrote meanwhile; this one waits.
+    # A deferred transaction fails on its first write if another wrote meanwhile. An immediate one waits.
     connection.exec_driver_sql(
         "BEGIN IMMEDIATE" if connection.get_execution_options().get("writing") else "BEGIN"
     )
@@ -163,13 +163,13 @@ def _insert(connection: sa.Connection, table: sa.Table) -> Any:
 
 
 def insert_new(connection: sa.Connection, table: sa.Table, rows: Sequence[Mapping[str, Any]]) -> None:
-    """Inserts the rows that no key or unique constraint has yet."""
+    """Inserts the rows, skipping any that would violate a primary key or a unique constraint."""
     if rows:
         connection.execute(_insert(connection, table).on_conflict_do_nothing(), rows)
 
 
 def upsert(connection: sa.Connection, table: sa.Table, rows: Sequence[Mapping[str, Any]]) -> None:
-    """Inserts the rows, and where the primary key exists replaces the given columns."""
+    """Inserts the rows. If a row's primary key already exists, updates the given columns instead."""
     if rows:
         statement, keys = _insert(connection, table), table.primary_key.columns
         changes = {name: statement.excluded[name] for name in rows[0] if name not in keys}

@@ -1,4 +1,4 @@
-"""The ledger on PostgreSQL, with the behaviour that it has on SQLite."""
+"""Makes the ledger behave on PostgreSQL as it does on SQLite."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -11,14 +11,14 @@ from lore_pipelines.errors import ConfigError, StorageError
 from lore_pipelines.hashes import hash_bytes
 
 DRIVER = "postgresql+psycopg2"
-# With these the server notices within a minute that a host has vanished, and frees its locks.
+# With these settings the server notices within a minute that a host is gone, and frees its locks.
 _KEEP_ALIVE = "-c tcp_keepalives_idle=30 -c tcp_keepalives_interval=10 -c tcp_keepalives_count=3"
 _CONNECT = {"connect_timeout": 30, "options": _KEEP_ALIVE}
 
 
 @cache
 def open_engine(url: sa.URL) -> sa.Engine:
-    """One for a process, since a worker opens a home for every step and connections are few."""
+    """Returns one engine per process, as a worker opens a home for each step and connections are scarce."""
     try:
         engine = sa.create_engine(url.set(drivername=DRIVER), pool_pre_ping=True, connect_args=_CONNECT)
     except ImportError as error:
@@ -44,7 +44,7 @@ def _check_database(connection: Any, _: object) -> None:
 
 
 def _begin(connection: sa.Connection) -> None:
-    # The rules read, decide and write in one transaction, and count on no other writer coming between.
+    # Callers read, decide and write in one transaction, and rely on no other writer running in between.
     connection.exec_driver_sql(
         f"SET LOCAL lock_timeout = '60s'; SELECT pg_advisory_xact_lock({_to_key('ledger writer')})"
         if connection.get_execution_options().get("writing")
@@ -55,7 +55,7 @@ def _begin(connection: sa.Connection) -> None:
 def _replace_nul(
     connection: object, cursor: object, statement: str, parameters: Any, context: object, many: bool
 ) -> tuple[str, Any]:
-    """Mail can hold U+0000, and PostgreSQL's text cannot."""
+    """Replaces U+0000 in parameters, because mail can contain it and PostgreSQL's text type cannot."""
 
     def clean(value: Any) -> Any:
         if isinstance(value, dict):
@@ -71,7 +71,7 @@ def _to_key(name: str) -> int:
 
 @contextmanager
 def hold_advisory_lock(url: sa.URL, name: str, *, wait: bool, shared: bool) -> Iterator[bool]:
-    """Gives whether it was taken. It lasts as long as its own connection, so a killed holder frees it."""
+    """Takes a lock and yields whether it got it. The lock has its own connection, and ends with it."""
     function = f"pg_{'' if wait else 'try_'}advisory_lock{'_shared' if shared else ''}"
     engine = sa.create_engine(
         url.set(drivername=DRIVER), poolclass=sa.NullPool, isolation_level="AUTOCOMMIT", connect_args=_CONNECT
@@ -83,5 +83,5 @@ def hold_advisory_lock(url: sa.URL, name: str, *, wait: bool, shared: bool) -> I
     with connection:
         is_taken = connection.scalar(sa.select(getattr(sa.func, function)(_to_key(name)))) is not False
         yield is_taken
-        # The server would free it a moment after the connection closes, which a caller could outrun.
+        # Closing the connection frees the lock only a moment later, and the caller may want it sooner.
         connection.execute(sa.select(sa.func.pg_advisory_unlock_all()))

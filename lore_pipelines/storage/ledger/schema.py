@@ -1,4 +1,4 @@
-"""What the ledger's tables share."""
+"""The metadata object and the column types that all ledger tables share."""
 
 import importlib
 from datetime import UTC, datetime
@@ -18,7 +18,7 @@ metadata = sa.MetaData(
 
 
 class Moment(sa.TypeDecorator[datetime]):
-    """An aware datetime, stored in UTC. SQLite alone would drop the offset without converting."""
+    """A timezone-aware datetime, stored in UTC. Plain SQLite would drop the offset without converting."""
 
     impl = sa.DateTime
     cache_ok = True

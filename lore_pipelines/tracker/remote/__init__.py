@@ -1,1 +1,1 @@
-"""Reads GitHub and GitLab over their REST APIs, fetching only the items that changed. It never writes."""
+"""Read-only clients for the REST APIs of GitHub and GitLab, which fetch only the items that changed."""

@@ -1,4 +1,4 @@
-"""Where a server's API is, from the ways in which people name a project."""
+"""Finds a project's API address from any of the usual ways to name the project."""
 
 import re
 from dataclasses import dataclass
@@ -13,18 +13,18 @@ _CLONE = re.compile(r"(?:ssh://)?git@([^:/]+)(?::\d+(?=/))?[:/](.+)")
 @dataclass(frozen=True)
 class Address:
     api: str
-    """The project's root in the API."""
+    """The URL of the project in the API."""
     project: str
 
 
 def parse_address(kind: str, location: str) -> Address:
-    """Takes `owner/name`, or the project's page, clone address or API address."""
+    """Parses `owner/name`, or the URL of the project's web page, git remote or API."""
     try:
-        url = urlsplit(_complete(kind, location.strip()))
+        url = urlsplit(_to_url(kind, location.strip()))
         origin = f"{url.scheme}://{url.netloc.lower()}"
         is_web = url.scheme in ("http", "https") and bool(url.hostname) and url.port != 0
     except ValueError:
-        raise _refuse(kind, location) from None
+        raise _make_usage_error(kind, location) from None
     if "@" in url.netloc:
         raise UsageError(
             "The address holds a user name or a token, which would be stored",
@@ -32,11 +32,11 @@ def parse_address(kind: str, location: str) -> Address:
         )
     address = (_locate_github if kind == "github" else _locate_gitlab)(origin, url.path.strip("/"))
     if not (is_web and _PATH.fullmatch(address.project) and re.search(r"/|^\d+$", address.project)):
-        raise _refuse(kind, location)
+        raise _make_usage_error(kind, location)
     return address
 
 
-def _complete(kind: str, location: str) -> str:
+def _to_url(kind: str, location: str) -> str:
     if clone := _CLONE.fullmatch(location):
         return f"https://{clone[1]}/{clone[2]}"
     if "://" in location:
@@ -49,11 +49,8 @@ def _locate_github(origin: str, path: str) -> Address:
     if api := re.match(r"((?:.+/)?repos)/([^/]+/[^/]+)$", path):
         return Address(f"{origin}/{path}", api[2])
     project = "/".join(path.split("/")[:2]).removesuffix(".git")
-    root = (
-        "https://api.github.com"
-        if origin.endswith(("/github.com", "/www.github.com"))
-        else f"{origin}/api/v3"
-    )
+    is_public = origin.endswith(("/github.com", "/www.github.com"))
+    root = "https://api.github.com" if is_public else f"{origin}/api/v3"
     return Address(f"{root}/repos/{project}", project)
 
 
@@ -63,7 +60,7 @@ def _locate_gitlab(origin: str, path: str) -> Address:
     return Address(f"{origin}{root}/api/v4/projects/{quote(project, safe='')}", project)
 
 
-def _refuse(kind: str, location: str) -> UsageError:
+def _make_usage_error(kind: str, location: str) -> UsageError:
     return UsageError(
         f'"{location}" does not name a project',
         f"Give owner/name, or its address, such as https://{kind}.example.com/owner/name.",

@@ -1,4 +1,4 @@
-"""GET requests to one server: paging, waiting out short limits, and naming each failure."""
+"""The HTTP client for one tracker server: pagination, retries, and an error message for each failure."""
 
 import os
 from collections.abc import Iterator
@@ -24,18 +24,18 @@ from lore_pipelines.sources import Source
 from lore_pipelines.text.sentences import shorten
 from lore_pipelines.tracker.payloads.fields import Json
 
-_ATTEMPTS = 4
-_PATIENCE_SECONDS = 65
+_MAX_ATTEMPTS = 4
+_MAX_WAIT_SECONDS = 65
 _FIRST_PAUSE_SECONDS = 0.5
 _TRANSIENT = retry_if_exception_type((RateLimitedError, NetworkError))
 
 
 class ForbiddenError(AuthenticationError):
-    """The token is good, but may not read this."""
+    """The token is valid, but lacks permission for this request."""
 
 
 class ServerError(NetworkError):
-    """The server is there, but fails on this request."""
+    """The server can be reached, but fails on this request."""
 
 
 @dataclass(frozen=True)
@@ -47,14 +47,14 @@ class Page:
 
 
 def _give_up(state: RetryCallState) -> bool:
-    return state.attempt_number == _ATTEMPTS or state.idle_for + state.upcoming_sleep > _PATIENCE_SECONDS
+    return state.attempt_number == _MAX_ATTEMPTS or state.idle_for + state.upcoming_sleep > _MAX_WAIT_SECONDS
 
 
 class Client:
     def __init__(self, source: Source) -> None:
         self.api = source.location
         self.server_time = datetime.now(UTC)
-        """As of the latest response; the user's clock may differ."""
+        """The time of the latest response by the server's clock, which may differ from the user's."""
         self._root = httpx2.URL(self.api)
         self._variable = source.secret_env or f"{source.kind.upper()}_TOKEN"
         token = os.environ.get(self._variable, "").strip()
@@ -64,7 +64,7 @@ class Client:
             )
         if not (token.isascii() and token.isprintable()):
             raise AuthenticationError(f"{self._variable} has characters that no token has", "Copy it again.")
-        # If even the lists redirect, an item that does has not left the project.
+        # In a renamed project every URL redirects, so a redirect does not mean that an item has moved.
         self._is_renamed = False
         self._has_token = bool(token)
         headers = {"Accept": "application/json", "User-Agent": "lore"}
@@ -80,7 +80,7 @@ class Client:
         self._parse(self._get(self.api), dict)
 
     def get_item(self, path: str) -> Json | None:
-        """None if it was deleted, or moved to another project."""
+        """Returns an item, or None if it was deleted or moved to another project."""
         try:
             response = self._get(f"{self.api}/{path}")
         except RemoteNotFoundError:
@@ -97,14 +97,14 @@ class Client:
             return Page(None, etag, None)
         link, number = response.links.get("next", {}).get("url"), response.headers.get("x-next-page")
         following = response.url.join(link) if link else None
-        # Behind a proxy, GitLab's links name a host that is not the one that it was reached at.
-        if number and not (following and self._is_own(following)):
+        # Behind a proxy, GitLab's links name its internal host, so the page number is used instead.
+        if number and not (following and self._is_same_server(following)):
             following = response.url.copy_set_param("page", number)
         objects = [each for each in self._parse(response, list) if isinstance(each, dict)]
         return Page(objects, response.headers.get("etag"), str(following) if following else None)
 
     def list_all(self, path: str, *, optional: bool = False) -> list[Json]:
-        """An optional list is one that older servers and cheaper plans do not offer."""
+        """Returns every page of a list. An `optional` list is empty if the server or plan lacks it."""
         with suppress(*(RemoteNotFoundError, ForbiddenError) if optional else ()):
             return list(self.follow(f"{self.api}/{path}?per_page=100"))
         return []
@@ -117,7 +117,7 @@ class Client:
             yield from page.objects or ()
             url = page.next
 
-    def _is_own(self, url: httpx2.URL) -> bool:
+    def _is_same_server(self, url: httpx2.URL) -> bool:
         return (url.scheme, url.netloc) == (self._root.scheme, self._root.netloc)
 
     def _get(self, url: str, etag: str | None = None) -> httpx2.Response:
@@ -125,7 +125,7 @@ class Client:
         target, pause = httpx2.URL(url), 0.0
         retrying = Retrying(sleep=sleep, retry=_TRANSIENT, wait=lambda _: pause, stop=_give_up, reraise=True)
         for attempt in retrying:
-            if not self._is_own(target):
+            if not self._is_same_server(target):
                 raise NetworkError(
                     f"{self._root.host} points to another server, {target.scheme}://{target.netloc.decode()}",
                     "If the project has moved there, add the source again with that address.",
@@ -138,7 +138,7 @@ class Client:
                     if response.has_redirect_location:
                         target, pause = target.join(response.headers["location"]), 0
                     elif isinstance(error, RateLimitedError):
-                        pause = self._measure_wait(response)
+                        pause = self._read_retry_after(response)
                     raise error
         return response
 
@@ -155,14 +155,14 @@ class Client:
         return response
 
     def _explain(self, response: httpx2.Response) -> LoreError:
-        status, said = response.status_code, f"{self._root.host} answered {response.status_code}"
-        message = f"{said} for {response.url.raw_path.decode().partition('?')[0]}"
+        status, summary = response.status_code, f"{self._root.host} answered {response.status_code}"
+        message = f"{summary} for {response.url.raw_path.decode().partition('?')[0]}"
         has_limit = "retry-after" in response.headers or response.headers.get("x-ratelimit-remaining") == "0"
         if status == 429 or (status == 403 and (has_limit or "rate limit" in response.text.lower())):
-            again = self.server_time + timedelta(seconds=self._measure_wait(response) + 60)
+            again = self.server_time + timedelta(seconds=self._read_retry_after(response) + 60)
             more = "" if self._has_token else f" A token in {self._variable} raises the limit."
             return RateLimitedError(
-                f"{said}: the rate limit is used up",
+                f"{summary}: the rate limit is used up",
                 f"Finished work is kept. Run again after {again:%H:%M} UTC to fetch the rest.{more}",
             )
         if status == 401 and not self._has_token:
@@ -177,7 +177,7 @@ class Client:
             )
         return ServerError(f"{message} ({shorten(response.reason_phrase, 80)})", "Run again later.")
 
-    def _measure_wait(self, response: httpx2.Response) -> float:
+    def _read_retry_after(self, response: httpx2.Response) -> float:
         headers = response.headers
         reset = headers.get("x-ratelimit-reset") or headers.get("ratelimit-reset") or ""
         if headers.get("retry-after", "").isdecimal():

@@ -1,7 +1,8 @@
-"""Brings a server's archived items up to date.
+"""Downloads the items that changed on a tracker server, and archives them.
 
-A list that is limited by date never shows a deletion. So the lists are read whole (a *sweep*, with ETags, by
-which an unchanged page costs no quota) on every sync while they are short, and once a day when they are long.
+A list that is filtered by date never shows a deletion. So the lists are also read in full, which is called a
+*sweep*: on every sync while they are short, and once a day when they are long. A sweep sends ETags, so an
+unchanged page uses none of the rate limit. `hosts.py` explains the *marks* that show which items changed.
 """
 
 import json
@@ -22,56 +23,56 @@ from lore_pipelines.storage.receipt import Failure
 from lore_pipelines.tracker.archive import Payload, archive_payloads, list_archived
 from lore_pipelines.tracker.payloads.fields import Json
 from lore_pipelines.tracker.remote.client import Client, ForbiddenError, ServerError
-from lore_pipelines.tracker.remote.hosts import Feed, GitHub, GitLab, mark_object, read_update_time
+from lore_pipelines.tracker.remote.hosts import Feed, GitHub, GitLab, hash_object, read_update_time
 
 SHORT_LISTS = 2000
-"""Listed objects: about twenty requests."""
+"""Lists with up to this many objects, about twenty requests, are swept on every sync."""
 SWEEP_EVERY = timedelta(days=1)
 _OVERLAP = timedelta(minutes=2)
-_BATCH = 20
+_BATCH_SIZE = 20
 _ITEM_PATH = re.compile(r"\w+/\d+")
-"""Any other location is a file of an export that once had the source's name."""
-_MOST_FAILURES_IN_A_ROW = 5
+"""Any other archived location is a file of an earlier export that had this source's name."""
+_MAX_FAILURES_IN_A_ROW = 5
 
 
 class _KnownPage(BaseModel):
     etag: str | None
     next: str | None
     marks: list[tuple[str, str]]
-    """Each with the path of its item."""
+    """The item's path and the mark, for each object on the page."""
 
 
 class _Cursor(BaseModel):
     newest: datetime | None = None
-    """Everything that was updated before this is archived."""
+    """Everything that was updated before this time is archived."""
     swept_at: datetime | None = None
     pages: dict[str, _KnownPage] = {}
 
 
 def fetch_changes(home: Home, source: Source) -> list[Failure]:
-    """What was fetched before an error stays archived, and is not fetched again."""
+    """Archives the changed items and returns the failures. Items fetched before an error are kept."""
     cursor = _Cursor.model_validate_json(read_cursor(home, source) or "{}")
     with closing(Client(source)) as client:
-        fetch = _Fetch(home, source, client, cursor)
+        download = _Download(home, source, client, cursor)
         try:
-            moved = fetch.run()
+            new_cursor = download.run()
         finally:
-            fetch.flush()
-    if not fetch.failures:
+            download.flush()
+    if not download.failures:
         with home.ledger.write() as connection:
-            save_cursor(connection, source, moved.model_dump_json())
-    return fetch.failures
+            save_cursor(connection, source, new_cursor.model_dump_json())
+    return download.failures
 
 
-class _Fetch:
+class _Download:
     def __init__(self, home: Home, source: Source, client: Client, cursor: _Cursor) -> None:
         self.home, self.source, self.client, self.cursor = home, source, client, cursor
         self.host = GitHub(client) if source.kind == "github" else GitLab(client)
         self.failures: list[Failure] = []
-        self.held = {
+        self.archived = {
             path: set(each.stamp.split())
             for path, each in list_archived(home, source).items()
-            # Reading from the beginning also brings back what was lost.
+            # Without a cursor, an item whose archived file is lost is downloaded again.
             if cursor.newest or home.files.has(each.sha256)
         }
         self.listed: dict[str, set[str]] = defaultdict(set)
@@ -85,13 +86,13 @@ class _Fetch:
 
     def run(self) -> _Cursor:
         since = self._choose_since()
-        # An item gets a second turn if a list of comments shows one that its first did not bring.
-        turns = set()
+        # An item is fetched a second time if a list of comments shows one that the first fetch missed.
+        tried = set()
         for path, listed in track(self._find_changes(since), f"fetching {self.source.name}"):
-            if (path, listed is None) not in turns:
-                turns.add((path, listed is None))
+            if (path, listed is None) not in tried:
+                tried.add((path, listed is None))
                 if not self._fetch(path, listed):
-                    turns.add((path, True))
+                    tried.add((path, True))
         started = self.started or self.client.server_time
         # An object that changed while the lists were read may be older than the newest one in them.
         newest = min(max(self.times), started) if self.times else self.cursor.newest
@@ -101,7 +102,7 @@ class _Fetch:
 
     def _choose_since(self) -> str | None:
         newest, swept_at = self.cursor.newest, self.cursor.swept_at
-        is_short = sum(map(len, self.held.values())) <= SHORT_LISTS
+        is_short = sum(map(len, self.archived.values())) <= SHORT_LISTS
         if is_short or not (newest and swept_at) or datetime.now(UTC) - swept_at > SWEEP_EVERY:
             return None
         return f"{newest - _OVERLAP:%Y-%m-%dT%H:%M:%SZ}"
@@ -118,10 +119,10 @@ class _Fetch:
                 if not isinstance(self.host, GitLab) or len(refusals) == len(feeds):
                     raise
         if since is None and not refusals:
-            # Asked for once more, since a deletion during the sweep can shift an item off its page.
+            # A missing item is requested directly, as a deletion during the sweep can shift it off its page.
             missed = [
                 path
-                for path, marks in self.held.items()
+                for path, marks in self.archived.items()
                 if marks - self.listed[path] and path not in self.fetched
             ]
             self.gone += [path for path in missed if not _ITEM_PATH.fullmatch(path)]
@@ -131,24 +132,26 @@ class _Fetch:
         url: str | None = feed.url
         while url and url not in self.pages:
             known = self.cursor.pages.get(url)
-            # The last page is always read: if it is full, it keeps its ETag when another is added after it.
+            # The last page is always read, because a full page keeps its ETag when a page is added after it.
             page = self.client.get_page(url, known.etag if known and known.next else None)
             self.started = self.started or self.client.server_time
             objects = {}
             if page.objects is not None or known is None:
-                known = _KnownPage(etag=page.etag, next=page.next, marks=self._mark(feed, page.objects or []))
+                known = _KnownPage(
+                    etag=page.etag, next=page.next, marks=self._list_marks(feed, page.objects or [])
+                )
                 objects = {feed.locate(each): each for each in page.objects or () if feed.lists_items}
             self.pages[url] = known
             for path, mark in known.marks:
                 self.listed[path].add(mark)
-                if mark not in self.fetched.get(path, self.held.get(path, ())):
+                if mark not in self.fetched.get(path, self.archived.get(path, ())):
                     yield path, objects.get(path)
             url = known.next
 
-    def _mark(self, feed: Feed, objects: list[Json]) -> list[tuple[str, str]]:
+    def _list_marks(self, feed: Feed, objects: list[Json]) -> list[tuple[str, str]]:
         try:
             self.times += filter(None, map(read_update_time, objects))
-            return [(feed.locate(each), mark_object(each)) for each in objects]
+            return [(feed.locate(each), hash_object(each)) for each in objects]
         except (KeyError, TypeError, ValueError) as error:
             raise NetworkError(
                 f"{feed.url.partition('?')[0]} lists objects that are not {self.source.kind}'s ({error!r})",
@@ -156,14 +159,14 @@ class _Fetch:
             ) from error
 
     def _fetch(self, path: str, listed: Json | None) -> bool:
-        """False if the server failed on it."""
+        """Fetches one item for the archive. Returns False if the server failed on it."""
         try:
             item = listed or self._look_up(path)
             fetched = self.host.fetch_item(path, item, trust_counts=listed is not None) if item else None
         except (ServerError, ForbiddenError, RemoteNotFoundError) as error:
             self.failures.append(Failure(path, error.message, transient=True))
             self.failures_in_a_row += 1
-            if self.failures_in_a_row == _MOST_FAILURES_IN_A_ROW:
+            if self.failures_in_a_row == _MAX_FAILURES_IN_A_ROW:
                 raise
             return False
         self.failures_in_a_row = 0
@@ -172,12 +175,12 @@ class _Fetch:
         else:
             self.fetched[path] = set(fetched.marks)
             self.batch[path] = Payload(path, " ".join(fetched.marks), json.dumps(fetched.payload).encode())
-        if len(self.batch) == _BATCH:
+        if len(self.batch) == _BATCH_SIZE:
             self.flush()
         return True
 
     def _look_up(self, path: str) -> Json | None:
-        """A 404 is not taken for a deletion while the lists still name the item."""
+        """Returns an item, or None if it is deleted. A 404 is not trusted while a list has the item."""
         item = self.client.get_item(path)
         return self._items.get(path) if item is None and self.listed[path] else item
 

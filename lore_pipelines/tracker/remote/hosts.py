@@ -1,7 +1,7 @@
-"""What differs between GitHub and GitLab: the lists that show a change, and the requests that make an item.
+"""What differs between GitHub and GitLab: the lists that show changes, and the requests that fetch an item.
 
-An item is archived as one JSON object that holds the server's objects as it gave them. A *mark* stands for
-one listed object in one state, so an item is behind when a list has a mark that its archived copy lacks.
+An item is archived as one JSON object that holds the server's objects unchanged. A *mark* is a short hash of
+one listed object. An archived item is out of date when a list has a mark that the archived copy lacks.
 """
 
 from collections import defaultdict
@@ -16,7 +16,7 @@ from lore_pipelines.hashes import hash_values
 from lore_pipelines.tracker.payloads.fields import Json, to_utc
 from lore_pipelines.tracker.remote.client import Client, ForbiddenError
 
-# GitLab moves `updated_at` at most once a minute, so a comment made sooner than that leaves no trace.
+# GitLab changes `updated_at` at most once a minute, so an item updated more recently is fetched again.
 _SETTLING = timedelta(seconds=70)
 _UNSETTLED = "unsettled"
 
@@ -25,7 +25,7 @@ _UNSETTLED = "unsettled"
 class Feed:
     url: str
     locate: Callable[[Json], str]
-    """The path of the item that a listed object is, or belongs to."""
+    """Returns the path of the item that a listed object is or belongs to."""
     lists_items: bool = True
 
 
@@ -35,7 +35,7 @@ class Fetched:
     marks: list[str]
 
 
-def mark_object(listed: Json) -> str:
+def hash_object(listed: Json) -> str:
     fields = ("id", "updated_at", "title", "state", "body", "description", "comments", "user_notes_count")
     return hash_values(*map(listed.get, fields))[:10]
 
@@ -45,13 +45,13 @@ def read_update_time(listed: Json) -> datetime | None:
     return to_utc(datetime.fromisoformat(text)) if text else None
 
 
-def _address(client: Client, path: str, **query: str | None) -> str:
+def _build_url(client: Client, path: str, **query: str | None) -> str:
     given = {name: value for name, value in query.items() if value}
     return f"{client.api}/{path}?{urlencode({**given, 'per_page': 100})}"
 
 
 def _read_number(listed: Json) -> int:
-    """Of the item that an object of one of GitHub's lists is, or belongs to."""
+    """Returns the number of the issue or pull request that a listed GitHub object is or belongs to."""
     if number := listed.get("number") or (listed.get("issue") or {}).get("number"):
         return int(number)
     url = listed.get("pull_request_url") or listed.get("issue_url") or ""
@@ -66,20 +66,20 @@ def _locate_on_github(listed: Json) -> str:
 
 @dataclass(frozen=True)
 class GitHub:
-    """Where a server or a proxy lacks an item's own lists, the repository's are read instead, once."""
+    """Fetches from GitHub. If a server or proxy lacks per-item lists, reads the repository's lists once."""
 
     client: Client
-    _wide: dict[str, dict[int, list[Json]]] = field(default_factory=dict)
+    _repository_lists: dict[str, dict[int, list[Json]]] = field(default_factory=dict)
 
     def list_feeds(self, since: str | None) -> Iterator[Feed]:
         # Oldest first, so that a new object changes only the last page.
         order = {"sort": "created", "direction": "asc", "since": since}
-        yield Feed(_address(self.client, "issues", state="all", **order), _locate_on_github)
-        yield Feed(_address(self.client, "issues/comments", **order), _locate_on_github, False)
-        yield Feed(_address(self.client, "pulls/comments", **order), _locate_on_github, False)
+        yield Feed(_build_url(self.client, "issues", state="all", **order), _locate_on_github)
+        yield Feed(_build_url(self.client, "issues/comments", **order), _locate_on_github, False)
+        yield Feed(_build_url(self.client, "pulls/comments", **order), _locate_on_github, False)
 
     def fetch_item(self, path: str, issue: Json, *, trust_counts: bool) -> Fetched:
-        """A count of 0 saves the request for that list."""
+        """Fetches an item's parts. With `trust_counts`, a list whose count is 0 is not requested."""
         client, number = self.client, issue["number"]
         comments = (
             [] if trust_counts and issue.get("comments") == 0 else self._list("issues", number, "comments")
@@ -96,25 +96,25 @@ class GitHub:
                 part: client.list_all(f"{path}/{part}", optional=True)
                 for part in ("reviews", "commits", "files")
             }
-        return Fetched({**payload, "comments": comments}, [mark_object(each) for each in (issue, *comments)])
+        return Fetched({**payload, "comments": comments}, [hash_object(each) for each in (issue, *comments)])
 
     def _list(self, kind: str, number: int, part: str) -> list[Json]:
         try:
             return self.client.list_all(f"{kind}/{number}/{part}")
         except RemoteNotFoundError:
-            return self._select(_address(self.client, f"{kind}/{part}"), number)
+            return self._select(_build_url(self.client, f"{kind}/{part}"), number)
 
     def _find_pull(self, number: int) -> Json:
-        return next(iter(self._select(_address(self.client, "pulls", state="all"), number)), {})
+        return next(iter(self._select(_build_url(self.client, "pulls", state="all"), number)), {})
 
     def _select(self, url: str, number: int) -> list[Json]:
-        if url not in self._wide:
+        if url not in self._repository_lists:
             by_number = defaultdict(list)
             with suppress(RemoteNotFoundError):
                 for each in self.client.follow(url):
                     by_number[_read_number(each)].append(each)
-            self._wide[url] = by_number
-        return list(self._wide[url][number])
+            self._repository_lists[url] = by_number
+        return list(self._repository_lists[url][number])
 
 
 @dataclass(frozen=True)
@@ -123,8 +123,8 @@ class GitLab:
 
     def list_feeds(self, since: str | None) -> Iterator[Feed]:
         query = {"scope": "all", "state": "all", "order_by": "created_at", "sort": "asc"}
-        issues = _address(self.client, "issues", **query, updated_after=since)
-        requests = _address(self.client, "merge_requests", **query, updated_after=since)
+        issues = _build_url(self.client, "issues", **query, updated_after=since)
+        requests = _build_url(self.client, "merge_requests", **query, updated_after=since)
         yield Feed(issues, lambda it: f"issues/{it['iid']}")
         yield Feed(requests, lambda it: f"merge_requests/{it['iid']}")
 
@@ -139,4 +139,4 @@ class GitLab:
         if payload.get("diffs") == []:
             # Servers before 15.7 have only this older form.
             payload["diffs"] = (client.get_item(f"{path}/changes") or {}).get("changes", [])
-        return Fetched(payload, [mark_object(item) if is_settled else _UNSETTLED])
+        return Fetched(payload, [hash_object(item) if is_settled else _UNSETTLED])

@@ -14,7 +14,7 @@ def server(serve, home):
     return serve(AnthropicServer)
 
 
-def test_a_missing_key_is_said_before_any_call(home, server, monkeypatch):
+def test_a_missing_key_is_reported_before_any_call(home, server, monkeypatch):
     monkeypatch.delenv("ANTHROPIC_API_KEY")
     with pytest.raises(errors.MissingCredentialError, match="ANTHROPIC_API_KEY"):
         ask(home)

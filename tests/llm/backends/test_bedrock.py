@@ -61,7 +61,7 @@ def test_an_unknown_profile_is_named(home, server):
 
 
 @pytest.mark.parametrize("unset", [["AWS_SECRET_ACCESS_KEY"], ["AWS_ACCESS_KEY_ID", "AWS_SECRET_ACCESS_KEY"]])
-def test_missing_credentials_are_said_before_any_call(home, server, monkeypatch, unset):
+def test_missing_credentials_are_reported_before_any_call(home, server, monkeypatch, unset):
     for name in unset:
         monkeypatch.delenv(name)
     with pytest.raises(errors.MissingCredentialError):
@@ -78,7 +78,7 @@ def test_missing_credentials_are_said_before_any_call(home, server, monkeypatch,
         Error(429, code="ModelNotReadyException"),
     ],
 )
-def test_bedrocks_own_passing_faults_are_retried(home, server, fault):
+def test_bedrocks_own_transient_faults_are_retried(home, server, fault):
     server.inject = lambda _, number: fault if number == 1 else None
     assert (ask(home).enriched, len(server.asked)) == (4, 5)
 

@@ -47,12 +47,12 @@ def test_calls_in_flight_reach_the_concurrency_and_never_pass_it(home, server):
     write_remarks(home, 30)
     configure(home, concurrency=12)
 
-    def wait_for_a_full_house(*_):
+    def wait_for_all_calls(*_):
         deadline = time.monotonic() + 10
         while server.most_in_flight < 12 and time.monotonic() < deadline:
             time.sleep(0.02)
 
-    server.inject = wait_for_a_full_house
+    server.inject = wait_for_all_calls
     assert (ask(home).enriched, server.most_in_flight) == (30, 12)
 
 
@@ -85,7 +85,7 @@ def test_an_enum_in_another_case_is_accepted(home, server):
 @pytest.mark.parametrize(
     "fault", [Error(500), Error(503), Error(429), HANG_UP, Response("<html>Sign in</html>")]
 )
-def test_a_passing_fault_is_retried(home, server, fault):
+def test_a_transient_fault_is_retried(home, server, fault):
     server.inject = lambda _, number: fault if number <= 2 else None
     run = ask(home)
     assert (run.enriched, run.errors, len(server.asked)) == (4, 0, 6)
@@ -133,7 +133,7 @@ def test_retry_after_is_obeyed(home, server):
     assert server.times[1] - server.times[0] >= 0.3
 
 
-def test_throttling_narrows_the_calls_in_flight_until_they_fit(home, server):
+def test_throttling_reduces_the_calls_in_flight_until_they_fit(home, server):
     write_remarks(home, 40)
     configure(home, concurrency=16, retrySeconds=3)
     server.latency = 0.01
@@ -186,7 +186,7 @@ def test_a_redirect_is_not_followed(home, server):
     assert elsewhere.requests == []
 
 
-@pytest.mark.parametrize("tokens", [(700, 200), (9000, 2000)], ids=["dearest", "overcounted"])
+@pytest.mark.parametrize("tokens", [(700, 200), (9000, 2000)], ids=["worst case", "overcounted"])
 def test_max_cost_holds_with_calls_in_flight(home, server, tokens):
     write_remarks(home, 100)
     configure(home, concurrency=32)

@@ -20,7 +20,7 @@ def test_every_tasks_schema_is_within_the_limits_of_structured_outputs(stage):
     assert schema["properties"]
 
 
-def test_the_case_of_a_nested_enum_is_mended_and_other_text_is_left_alone():
+def test_the_case_of_a_nested_enum_is_corrected_and_other_text_is_left_alone():
     topic = '{"matter_type": "RFQ", "title": "RFQ", "evidence": "Please quote.", "deadline": "2026-05-01"}'
     rest = '"actions": [], "milestones": [], "asks_recipient": true, "summary": ""'
     [read] = parse(f'{{"relevant": true, "confidence": 1, "topics": [{topic}], {rest}}}', MailReading).topics

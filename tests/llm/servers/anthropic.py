@@ -70,7 +70,7 @@ class AnthropicServer(ModelServer):
         self.batches = {}
         self.have_batches_ended = True
         self.on_batch = lambda action: None
-        """May give a response in place of the usual one to `created` or `polled`."""
+        """Called with `created` or `polled`. It may return a response to replace the usual one."""
 
     @property
     def environment(self):

@@ -1,4 +1,4 @@
-"""What every stand-in shares: HTTP, a record of calls, and injected faults."""
+"""The base of every stand-in server: HTTP handling, a record of calls, and injected faults."""
 
 import json
 import threading
@@ -20,7 +20,7 @@ class Error:
 
 @dataclass
 class Says:
-    """The model's output. `stop` is in Anthropic's words."""
+    """The model's output. `stop` is one of Anthropic's stop reasons."""
 
     text: str
     stop: str = "end_turn"
@@ -84,7 +84,7 @@ class _Handler(BaseHTTPRequestHandler):
 
 
 class ModelServer(ThreadingHTTPServer):
-    """`answer(text)` gives the JSON for a prompt. `inject(text, number)` may give something in its place."""
+    """`answer(text)` returns the JSON for a prompt. `inject(text, number)` may return another outcome."""
 
     request_queue_size = 256
 

@@ -32,7 +32,7 @@ def record_event(
     *,
     actor: str = "user",
 ) -> None:
-    """Belongs in the transaction of the change itself. `action` reads like `project_created`."""
+    """Logs an action, such as `project_created`. Call this in the transaction that makes the change."""
     connection.execute(
         sa.insert(events),
         {

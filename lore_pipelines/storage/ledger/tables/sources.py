@@ -1,4 +1,4 @@
-"""The places that Lore reads."""
+"""The table of sources, which are the places that Lore reads."""
 
 import sqlalchemy as sa
 
