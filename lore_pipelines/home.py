@@ -87,7 +87,7 @@ class Home:
 
     @cached_property
     def cluster(self) -> ClusterConfig | None:
-        """Returns the cluster settings, or None on one machine, without importing pydantic then."""
+        """Returns the cluster settings, or None on one machine. That case does not import pydantic."""
         return self.config.cluster if "cluster" in read_config_json(self.config_path) else None
 
     def _open_folder(self, name: str) -> Folder:

@@ -32,7 +32,7 @@ class Answered(Generic[Out]):
 
 
 def answer_items(home: Home, backend: Backend[In, Out], items: Sequence[Item[In]]) -> Answered[Out]:
-    """Answers the items. If a hosted service fails, returns the answers so far and a `problem`."""
+    """Answers the items. If a hosted service fails, returns the answers so far with a `problem`."""
     info = backend.terms
     store = AnswerStore(home.ledger, backend.task, info.model_id)
     inputs = {item.input_hash: item.input for item in items}

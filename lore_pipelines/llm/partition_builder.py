@@ -32,7 +32,7 @@ class PartitionBuilder(Generic[In, Out]):
                 self._built[built.partition] = built
 
     def finish(self) -> Iterator[Built]:
-        """Builds the remaining partitions, and yields every selected one that is not untouched."""
+        """Builds the remaining partitions, and yields every selected one that a run has reached."""
         yield from self._built.values()
         work = self._work
         waiting = {name for pending in work.pending.values() for name in pending.partitions}
@@ -43,5 +43,5 @@ class PartitionBuilder(Generic[In, Out]):
         )
 
     def _is_untouched(self, partition: str) -> bool:
-        """Returns whether no run has reached the partition. If built, it would look done but empty."""
+        """Returns whether no run has reached the partition. Building it would make it look done."""
         return not self._work.store.knows_any(self._work.list_items(partition))

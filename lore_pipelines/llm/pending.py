@@ -71,7 +71,10 @@ class Survey(Generic[In, Out]):
         return [pending for pending in self.pending.values() if pending.input_hash not in sent]
 
     def choose(self, cap: int | None) -> list[Pending]:
-        """Picks up to `cap` inputs, newest first. Repeats go last, so that capped runs make progress."""
+        """Picks up to `cap` inputs, newest first.
+
+        Inputs that failed or were answered before go last, so that capped runs do not repeat the same ones.
+        """
         unsent = self.list_unsent()
         ranked = sorted(unsent, key=lambda pending: (pending.attempts, pending.answered_at))
         chosen = {pending.input_hash for pending in ranked[:cap]}

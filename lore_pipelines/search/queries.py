@@ -15,7 +15,7 @@ from lore_pipelines.text.sentences import shorten, squash
 
 _SNIPPET_LENGTH = 200
 _MAX_RANKED = 10_000
-"""Only this many of the last indexed hits are scored. Each takes 2 to 5 µs, and common words say little."""
+"""The most hits to score, last indexed first. A hit takes 2 to 5 µs, and a very common word says little."""
 
 
 @dataclass(frozen=True)

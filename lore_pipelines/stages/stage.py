@@ -45,6 +45,7 @@ class Stage:
     reads: tuple[str, ...]
     """The names of all assets that the stage depends on. Dagster shows them as its lineage."""
     tables: tuple[Table[Any], ...]
+    """The lake tables that the stage writes. The Dagster UI previews the first."""
     fingerprint: Callable[[Home], Mapping[str, str | None]]
     """Cheaply fingerprints the inputs of each partition. None means that only a build can detect changes.
 

@@ -32,7 +32,7 @@ class Files:
         return sha256
 
     def put_originals(self, contents: Sequence[bytes]) -> list[str]:
-        """Stores files that may be the only copy, and syncs them to disk so the ledger can name them."""
+        """Stores files that may be the only copy. They are safely on disk when this returns."""
         hashes = list(map(self.put, contents))
         self.folder.flush(*map(_to_path, set(hashes)))
         return hashes

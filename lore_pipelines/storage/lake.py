@@ -149,7 +149,7 @@ class Lake:
         return False
 
     def check(self, *stages: str) -> None:
-        """Raises if a file of the stages is lost or damaged. A reader would just see fewer rows."""
+        """Raises if a file of the stages is lost or damaged, which a query would mistake for no rows."""
         for stage in stages:
             for path in self.find_damage(stage).values():
                 raise DamageError(f"{path} is missing or damaged")

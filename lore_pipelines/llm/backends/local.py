@@ -28,7 +28,7 @@ class LocalConnection(Generic[In, Out]):
         except (LoreError, OSError, ImportError):
             raise
         except Exception as error:
-            # Text that crashes the solver must fail only its own item, so the group is retried singly.
+            # Text that crashes the solver must fail only its own item, so each item is then asked alone.
             if len(questions) == 1:
                 return [Fault(FaultKind.INVALID, f"{type(error).__name__}: {error}")]
         return [self.ask(question) for question in questions]

@@ -144,7 +144,7 @@ class OpenAIClient:
 
 
 def _make_strict(schema: JsonSchema) -> JsonSchema:
-    """Closes objects and requires all fields for strict mode. Caps arrays, as small models never end them."""
+    """Adapts a schema to strict mode, and caps arrays because small models may never end them."""
     if "$ref" in schema:
         return {"$ref": schema["$ref"]}
     strict = {name: value for name, value in schema.items() if name != "default"}
