@@ -15,9 +15,12 @@ _DEFAULT = {
 
 def read_config_json(path: Path) -> dict[str, Any]:
     try:
-        settings = json.loads(_decode(path.read_bytes()))
+        settings = json.loads(path.read_bytes())
     except OSError as error:
         raise ConfigError(f"{path} cannot be read: {error.strerror}", "Check its permissions.") from error
+    except UnicodeDecodeError as error:
+        line = error.object.count(b"\n", 0, error.start) + 1
+        raise ConfigError(f"{path} line {line} is not in UTF-8", "Save the file again as UTF-8.") from error
     except json.JSONDecodeError as error:
         raise ConfigError(
             f"{path} line {error.lineno}, column {error.colno}: {error.msg}"
@@ -28,15 +31,6 @@ def read_config_json(path: Path) -> dict[str, Any]:
     if not isinstance(settings, dict):
         raise ConfigError(f"{path} is not a JSON object", "Correct it, or delete it to get the defaults.")
     return settings
-
-
-def _decode(content: bytes) -> str:
-    try:
-        return content.decode(json.detect_encoding(content))
-    except UnicodeDecodeError:
-        from lore_pipelines.text.decoder import decode_text
-
-        return decode_text(content)
 
 
 def write_whole(path: Path, content: bytes) -> None:

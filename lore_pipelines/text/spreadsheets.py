@@ -18,8 +18,6 @@ IsHeader = Callable[[Collection[str]], bool]
 _DELIMITERS = ",;\t|"
 _HEADER_WITHIN_ROWS = 50
 _WORKBOOK_MAGIC = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
-_ACCENT_IN_WORD = re.compile(rb"[a-z][\xc0-\xff]|[\xc0-\xff][a-z]{2}")
-_THREE_HIGH_BYTES = re.compile(rb"[\x80-\xff]{3}")
 _SEP_LINE = re.compile(r'"?sep=(.)"?[,;\t]*(?:\r\n|\n|\r)', re.IGNORECASE)
 
 
@@ -95,30 +93,11 @@ def _number_rows(records: Iterable[tuple[str, ...]], names: Sequence[str], first
 
 def _read_text(name: str, content: bytes) -> Iterator[tuple[None, Iterator[tuple[str, ...]]]]:
     """One reading for each possible delimiter: the right one is that which reveals the header."""
-    text = _decode(content).lstrip("\ufeff").rstrip("\x1a")
+    text = decode_text(content).lstrip("\ufeff").rstrip("\x1a")
     declared = _SEP_LINE.match(text)
     csv.field_size_limit(2**31 - 1)
     for delimiter in declared[1] if declared else _DELIMITERS:
         yield None, _split_records(name, text[declared.end() if declared else 0 :], delimiter)
-
-
-def _decode(content: bytes) -> str:
-    """A table may have too little beyond ASCII for statistics, so Excel's usual code pages go first."""
-    if _is_valid(content, "utf-8") or b"\0" in content:
-        return decode_text(content)
-    is_western = _ACCENT_IN_WORD.search(content) and not _THREE_HIGH_BYTES.search(content)
-    codec = "cp1252" if is_western else "gb2312"
-    if _is_valid(content, codec):
-        return content.decode(codec if is_western else "gb18030")
-    return decode_text(content)
-
-
-def _is_valid(content: bytes, codec: str) -> bool:
-    try:
-        content.decode(codec)
-    except UnicodeDecodeError:
-        return False
-    return True
 
 
 def _split_records(name: str, text: str, delimiter: str) -> Iterator[tuple[str, ...]]:

@@ -26,3 +26,10 @@ def test_a_mistake_in_the_configuration_is_named(home, lore, content, cause):
 def test_the_configuration_is_read_as_notepad_saves_it(home, encoding):
     home.config_path.write_text('{\r\n"mail": {"addresses": ["Me@Maker.example"]}}', encoding=encoding)
     assert home.config.mail.addresses == ("me@maker.example",)
+
+
+def test_a_configuration_in_a_legacy_charset_is_refused_with_its_line(home, lore):
+    home.config_path.write_text('{\n"mail": {"addresses": ["王@maker.example"]}}', encoding="gbk")
+    outcome = lore.call("-J", "sync")
+    assert outcome.status == 3
+    assert outcome.error["message"].endswith("config.json line 2 is not in UTF-8")

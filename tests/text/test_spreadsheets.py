@@ -23,7 +23,7 @@ def test_a_table_reads_the_same_in_any_encoding_and_with_any_delimiter(encoding,
 
 @pytest.mark.parametrize(
     ("title", "encoding"),
-    [("Müller Gehäuse", "cp1252"), ("Größe", "cp1252"), ("钣金", "gbk"), ("L形", "gbk")],
+    [("Müller Gehäuse", "cp1252"), ("Größe", "cp1252"), ("钣金", "gbk"), ("Смета", "cp1251")],
 )
 def test_one_short_cell_is_enough_to_tell_the_code_page(title, encoding):
     assert read(f"issue key;title\nA-1;{title}\n".encode(encoding))[0].get("title") == title

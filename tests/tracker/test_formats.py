@@ -21,7 +21,7 @@ from tests.tracker.payloads import (
     write_json,
 )
 
-TWO = [issue(1, "密封圈漏油", comment_data=[comment(11, "Use Viton.")]), issue(2)]
+TWO = [issue(1, "液压泵的密封圈在低温下漏油", comment_data=[comment(11, "Use Viton.")]), issue(2)]
 LINES = "\r\n".join(json.dumps(each, ensure_ascii=False) for each in TWO)
 ARRAY = json.dumps(TWO, ensure_ascii=False, indent=2)
 
@@ -42,7 +42,7 @@ ARRAY = json.dumps(TWO, ensure_ascii=False, indent=2)
 def test_json_is_read_however_it_was_saved_and_named(tracker, tmp_path, content):
     (tmp_path / "export.txt").write_bytes(content)
     assert tracker.read(tmp_path / "export.txt").bodies == {
-        "acme/pump#1": ["密封圈漏油", "Use Viton."],
+        "acme/pump#1": ["液压泵的密封圈在低温下漏油", "Use Viton."],
         "acme/pump#2": ["The seal leaks."],
     }
 
@@ -217,7 +217,7 @@ def test_a_file_that_is_no_export_is_refused_with_the_cause(add, tmp_path, conte
 
 JIRA = """Summary,Issue key,Issue id,Status,Resolution,Created,Labels,Labels,Description,Comment,Comment,\
 Outward issue link (Duplicate)
-密封圈漏油,PUMP-1,1001,Open,Unresolved,30/Sep/25 5:20 PM,seal,oil,"Two
+液压泵的密封圈在低温下漏油,PUMP-1,1001,Open,Unresolved,30/Sep/25 5:20 PM,seal,oil,"Two
 lines",01/Oct/25 9:00 AM;bo;Viton; not nitrile,02/十月/25 9:00 下午;Hudson;Built,
 Leak,PUMP-2,1002,Closed,Duplicate,01/Oct/25 08:00,,,Same as PUMP-1 under UTF-8,,,PUMP-1
 Total,,,,,,,,,,,
@@ -231,7 +231,7 @@ def test_jira_csv_gives_issues_comments_and_links(tracker, tmp_path, encoding):
 
     assert (first.id, first.title, first.labels, first.state) == (
         "PUMP#1",
-        "密封圈漏油",
+        "液压泵的密封圈在低温下漏油",
         ("seal", "oil"),
         "open",
     )

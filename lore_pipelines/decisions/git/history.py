@@ -7,9 +7,10 @@ from datetime import UTC, datetime
 from itertools import chain
 from typing import Annotated
 
-from lore_pipelines.decisions.git.repository import Repository, decode
+from lore_pipelines.decisions.git.repository import Repository
 from lore_pipelines.errors import InputError
 from lore_pipelines.progress import track
+from lore_pipelines.text.decoder import decode_text
 
 _COMMITS_AT_ONCE = 1000
 _FORMAT = "--format=%x00%H%x00%P%x00%an%x00%at%x00%B"
@@ -74,12 +75,12 @@ def _read_batch(repository: Repository, shas: Sequence[str], options: Sequence[s
 def _parse(fields: Sequence[bytes]) -> Iterator[Commit]:
     place = 1
     while place + 4 < len(fields):
-        sha, parents, author, seconds, message = map(decode, fields[place : place + 5])
+        sha, parents, author, seconds, message = map(decode_text, fields[place : place + 5])
         place += 5
         changes = []
         while status := _STATUS.fullmatch(fields[place]):
             count = 2 if status[1] == b"R" else 1
-            *old, path = map(decode, fields[place + 1 : place + 1 + count])
+            *old, path = map(decode_text, fields[place + 1 : place + 1 + count])
             changes.append(FileChange(status[1].decode(), path, *old))
             place += 1 + count
         place += 1

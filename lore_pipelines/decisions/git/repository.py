@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Self
 
 from lore_pipelines.errors import ConfigError, InputError
+from lore_pipelines.text.decoder import decode_text
 
 # A repository's own configuration can name programs. These settings outrank it.
 _SETTINGS = {
@@ -39,16 +40,6 @@ class TreeEntry:
     blob: str
     size: int | None
     """None if a partial clone lacks the content."""
-
-
-def decode(content: bytes) -> str:
-    """Old histories hold text in whatever encoding its author's machine used, often without a label."""
-    try:
-        return content.decode("utf-8-sig")
-    except UnicodeDecodeError:
-        from lore_pipelines.text.decoder import decode_text
-
-        return decode_text(content)
 
 
 def _call(
@@ -106,7 +97,7 @@ class Repository:
     def run(self, *arguments: str, given: bytes = b"", reads_work_tree: bool = False) -> bytes:
         result = _call(self.root, arguments, given, self._without_filters if reads_work_tree else _SETTINGS)
         if result.returncode:
-            reason = decode(result.stderr).strip().rpartition("\n")[2].removeprefix("fatal: ")
+            reason = decode_text(result.stderr).strip().rpartition("\n")[2].removeprefix("fatal: ")
             raise InputError(
                 f"git {arguments[0]} cannot read {self.root}: {reason}",
                 "Lore never fetches, so a partial clone may lack what it needs. `git fsck` finds damage.",
@@ -157,7 +148,7 @@ class Repository:
     def list_files(self, commit: str) -> list[TreeEntry]:
         """Regular files: no links and no submodules."""
         rows = (row.partition(b"\t") for row in self.run("ls-tree", "-r", "-z", commit).split(b"\0"))
-        files = [(decode(path), facts.split()[2]) for facts, _, path in rows if facts.startswith(b"100")]
+        files = [(decode_text(path), facts.split()[2]) for facts, _, path in rows if facts.startswith(b"100")]
         # Asking for the size of what a partial clone lacks would be an attempt to fetch it.
         objects = self.run("rev-list", "--objects", "--missing=print", "--no-walk", commit, "--").split(b"\n")
         present = {blob for _, blob in files} - {row[1:] for row in objects if row.startswith(b"?")}

@@ -11,12 +11,13 @@ from typing import Annotated
 from pydantic import BaseModel, Field
 
 from lore_pipelines.decisions.git.blame import blame_lines
-from lore_pipelines.decisions.git.repository import Repository, TreeEntry, decode
+from lore_pipelines.decisions.git.repository import Repository, TreeEntry
 from lore_pipelines.decisions.parsers.comments import Remark, read_remarks
 from lore_pipelines.decisions.parsers.documents import is_index, may_hold_records, read_records
 from lore_pipelines.decisions.parsers.markup import SUFFIXES
 from lore_pipelines.decisions.parsers.paths import lies_in
 from lore_pipelines.progress import track
+from lore_pipelines.text.decoder import decode_text
 
 _LARGEST = 2_000_000
 _SAMPLE = 20_000
@@ -94,7 +95,7 @@ def _read_file(entry: TreeEntry, content: bytes) -> File:
     path, name = entry.path, entry.path.rpartition("/")[2]
     if b"\0" in content[:8000] and not content.startswith((b"\xff\xfe", b"\xfe\xff")):
         return File(path, entry.blob)
-    text = decode(content).replace("\r\n", "\n")
+    text = decode_text(content).replace("\r\n", "\n")
     lines = text.splitlines()
     width = max(map(len, lines), default=0)
     is_written = width < 2000 and not _GENERATED.search(text[:600]) and not lies_in("fixtures", path)

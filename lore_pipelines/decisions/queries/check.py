@@ -5,10 +5,11 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from lore_pipelines.decisions.git.repository import Repository, decode
+from lore_pipelines.decisions.git.repository import Repository
 from lore_pipelines.decisions.graph import Decision
 from lore_pipelines.decisions.queries.cards import Cards
 from lore_pipelines.errors import InputError, NotFoundError
+from lore_pipelines.text.decoder import decode_text
 
 
 @dataclass(frozen=True)
@@ -84,7 +85,7 @@ def _find_fork(repository: Repository, base: str, tip: str) -> str:
 
 
 def _split(output: bytes) -> tuple[str, ...]:
-    return tuple(map(decode, output.split(b"\0")[:-1]))
+    return tuple(map(decode_text, output.split(b"\0")[:-1]))
 
 
 def _compare(repository: Repository, description: str, base: str | None, tip: str) -> Change:
@@ -108,7 +109,7 @@ def read_plan(cards: Cards, plans: Sequence[Path], paths: Sequence[str]) -> Chan
     files = _split(cards.repository.run("ls-tree", "-r", "-z", "--name-only", "HEAD")) if plans else ()
     for plan in plans:
         try:
-            text = decode(plan.read_bytes()).replace("\\", "/")
+            text = decode_text(plan.read_bytes()).replace("\\", "/")
         except OSError as error:
             raise InputError(f"{plan} cannot be read: {error.strerror}", "Give a text file.") from error
         for word in set(re.findall(r"(?<![\w.@-])[\w.@-]*\w[./][\w./@-]*", text, re.ASCII)):

@@ -53,7 +53,7 @@ def read_rows(path: Path, required: Sequence[str]) -> list[LabelledRow]:
         content = path.read_bytes()
     except OSError as error:
         raise InputError(f"{path} cannot be read: {error.strerror}", "Check the path.") from error
-    is_json = path.suffix.lower() in (".json", ".jsonl") or starts_like_json(decode_text(content[:2000]))
+    is_json = path.suffix.lower() in (".json", ".jsonl") or starts_like_json(decode_text(content))
     rows = list(_read_json(path, content) if is_json else _read_table(path, content, required))
     if not rows:
         raise InputError(f"{path} has no examples", _ADVICE)

@@ -4,7 +4,7 @@ import re
 from functools import lru_cache
 
 from lore_pipelines.mail.message import Address
-from lore_pipelines.mail.parsers.headers import decode_words
+from lore_pipelines.mail.parsers.headers import decode_words, escape_encoded_words
 from lore_pipelines.text.decoder import decode_text
 
 _TOKEN = re.compile(
@@ -39,10 +39,9 @@ def read_sender(value: bytes, charset: str | None) -> Address:
 
 
 def _read(value: bytes, charset: str | None) -> tuple[Address, ...]:
-    hint = None if charset and charset.startswith("utf") else charset
     found: list[Address] = []
     tokens: list[tuple[str, str]] = []
-    for token in _TOKEN.finditer(decode_text(value, hint).replace("\0", "")):
+    for token in _TOKEN.finditer(decode_text(escape_encoded_words(value), charset).replace("\0", "")):
         kind = token.lastgroup or ""
         if kind != "mark":
             tokens.append((kind, token[kind]))

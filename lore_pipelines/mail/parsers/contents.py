@@ -19,7 +19,6 @@ _BODY_TYPES = ("text/plain", "text/html", "text/enriched", "text/richtext", "tex
 _WRAPPERS = (TNEF, *SMIME_TYPES)
 """Attachments that hold the message's own text."""
 _ENTITY = re.compile(r"&(?:nbsp|gt|lt|amp|quot|#39);")
-_META_CHARSET = re.compile(rb"""charset\s?=\s?["']?([\w-]{1,40})""", re.IGNORECASE)
 _ENRICHED_COMMAND = re.compile(r"<param>[^<]*+</param>|</?[a-zA-Z-]{1,60}>")
 _UNSAFE_IN_NAME = re.compile(r"[\x00-\x1f\x7f\u202a-\u202e\u2066-\u2069]")
 _READPST_BODY = "rtf-body.rtf"
@@ -123,15 +122,9 @@ class Contents:
         return read_tree(convert(entity.content))
 
 
-def decode_html(content: bytes, charset: str | None) -> str:
-    if not charset and (meta := _META_CHARSET.search(content, 0, 4096)):
-        charset = meta[1].decode()
-    return decode_text(content, charset).replace("\0", "")
-
-
 def _read_body(entity: Entity, content_type: str, want_text: bool) -> Body:
     if content_type == "text/html":
-        html = decode_html(entity.content, entity.charset)
+        html = decode_text(entity.content, entity.charset).replace("\0", "")
         return Body(convert_html(html[: limits.TEXT_CHARACTERS * 4]) if want_text else "", html)
     if content_type == RTF:
         text, is_html = convert_rtf(entity.content)

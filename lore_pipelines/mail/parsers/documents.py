@@ -10,7 +10,6 @@ from html import unescape
 from lore_pipelines.mail.message import Part, UnreadableMessageError
 from lore_pipelines.mail.parsers import limits
 from lore_pipelines.mail.parsers.content_types import DOCX, MSG, PDF, RTF, XLS, XLSX
-from lore_pipelines.mail.parsers.contents import decode_html
 from lore_pipelines.mail.parsers.html import convert_html
 from lore_pipelines.mail.parsers.messages import parse_message
 from lore_pipelines.mail.parsers.mime import MESSAGE_TYPES
@@ -37,8 +36,7 @@ def extract_document_text(part: Part, warn: Callable[[str], None] = lambda reaso
         return None
     if len(text) > limits.TEXT_CHARACTERS:
         warn(f"only the first {limits.TEXT_CHARACTERS:,} characters of {part.filename} were read")
-    text = text[: limits.TEXT_CHARACTERS].replace("\r\n", "\n").replace("\0", "").strip()
-    return text.encode("utf-8", "replace").decode() or None
+    return text[: limits.TEXT_CHARACTERS].replace("\r\n", "\n").replace("\0", "").strip() or None
 
 
 def _take(pieces: Iterable[str]) -> str:
@@ -59,9 +57,8 @@ def _read_pieces(part: Part) -> Iterable[str]:
     if kind == RTF:
         text, is_html = convert_rtf(content)
         return [convert_html(text) if is_html else text]
-    content = content[: 4 * limits.TEXT_CHARACTERS]
     if kind == "text/html":
-        return [convert_html(decode_html(content, part.charset))]
+        return [convert_html(decode_text(content, part.charset)[: 4 * limits.TEXT_CHARACTERS])]
     if kind.startswith(("text/", "message/")) or kind in ("application/json", "application/xml"):
         return [decode_text(content, part.charset)]
     return []

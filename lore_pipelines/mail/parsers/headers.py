@@ -20,6 +20,7 @@ _PARAMETER = re.compile(
     re.DOTALL,
 )
 _NEEDS_DECODING = re.compile(rb"=\?|[^\t -~]")
+_HIGH_BYTE = re.compile(rb"[\x80-\xff]")
 _BRACKETED = re.compile(rb"<([^<>]++)>")
 
 
@@ -67,13 +68,17 @@ def decode_words(value: bytes, charset: str | None = None, decode: Decoder = dec
             runs.append((label, [data]))
         end = word.end()
     runs.append((charset, [value[end:]]))
-    text = "".join(decode(b"".join(pieces), _narrow(label, charset)) for label, pieces in runs)
+    text = "".join(decode(b"".join(pieces), label) for label, pieces in runs if any(pieces))
     return " ".join(text.replace("\0", "").split())
 
 
-def _narrow(label: str | None, body_charset: str | None) -> str | None:
-    """A body may be in UTF-16 or UTF-7, but raw header bytes never are."""
-    return None if label is body_charset and label and label.lower().startswith("utf") else label
+def escape_encoded_words(value: bytes) -> bytes:
+    """Escapes raw bytes inside Q-encoded words, so that decoding the text around them leaves them intact."""
+
+    def escape(word: re.Match[bytes]) -> bytes:
+        return _HIGH_BYTE.sub(lambda byte: b"=%X" % ord(byte[0]), word[0]) if word[2] in b"qQ" else word[0]
+
+    return _ENCODED_WORD.sub(escape, value)
 
 
 def read_parameters(value: bytes) -> dict[bytes, tuple[bytes, str | None]]:

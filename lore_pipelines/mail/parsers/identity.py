@@ -6,18 +6,16 @@ is read as labelled or left as bytes. Tests pin the results.
 
 import re
 from collections.abc import Iterator
-from contextlib import suppress
 from hashlib import sha256
 
 from lore_pipelines.mail.parsers.dates import parse_standard_date
 from lore_pipelines.mail.parsers.headers import Headers, decode_words, read_message_id
+from lore_pipelines.mail.parsers.identity_charsets import decode_as_labelled
 from lore_pipelines.mail.parsers.mime import MESSAGE_TYPES, Entity
-from lore_pipelines.text.decoder import find_codec
 
 _LENGTH = 32
 _BRACKETED_ADDRESS = re.compile(rb"<([^<>@]++@[^<>]++)>")
 _BARE_ADDRESS = re.compile(rb"""(?<![^\s,;:<("'])[^\s,;:<>()"'@]++@[^\s,;<>()"']++""")
-_NOT_LIKE_ASCII = ("utf-16", "utf-32", "utf-7", "iso2022", "hz")
 
 
 def compute_kin(headers: Headers) -> str:
@@ -37,7 +35,7 @@ def compute_id(message: Entity) -> str:
     recipients = b"" if read_message_id(headers) else headers.get(b"to") + b"," + headers.get(b"cc")
     return _hash(
         compute_kin(headers).encode(),
-        _normalise_words(decode_words(headers.get(b"subject"), None, _decode_as_labelled)),
+        _normalise_words(decode_words(headers.get(b"subject"), None, decode_as_labelled)),
         b",".join(sorted(set(_BARE_ADDRESS.findall(recipients.lower())))),
         *_list_contents(message),
     )
@@ -46,7 +44,7 @@ def compute_id(message: Entity) -> str:
 def _list_contents(entity: Entity) -> Iterator[bytes]:
     """Each part's name and content. How multiparts group them is packaging, which gateways redo."""
     if not entity.children:
-        name = _normalise_words(entity.read_filename(None, _decode_as_labelled))
+        name = _normalise_words(entity.read_filename(None, decode_as_labelled))
         content = _normalise_content(entity)
         if name or content:
             yield from (name, content)
@@ -60,7 +58,7 @@ def _list_contents(entity: Entity) -> Iterator[bytes]:
 def _normalise_content(entity: Entity) -> bytes:
     content = entity.content
     if entity.content_type.startswith("text/") and entity.charset not in (None, "utf-8", "us-ascii"):
-        content = _encode(_decode_as_labelled(content, entity.charset))
+        content = _encode(decode_as_labelled(content, entity.charset))
     if b"\0" in content:
         return content
     # An mbox may have escaped a "From " that began an encoded line, which is anywhere once decoded.
@@ -69,17 +67,6 @@ def _normalise_content(entity: Entity) -> bytes:
     if b"\r" in content:
         content = content.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
     return content.rstrip()
-
-
-def _decode_as_labelled(data: bytes, label: str | None) -> str:
-    """Bytes that fit neither UTF-8 nor their label come back from `_encode` unchanged."""
-    codec = find_codec(label)
-    if codec and not (data.isascii() and not codec.startswith(_NOT_LIKE_ASCII)):
-        with suppress(UnicodeError, RuntimeError):
-            text = data.decode(codec)
-            text.encode()  # UTF-7 can spell lone surrogates.
-            return text
-    return data.decode("utf-8", "surrogateescape")
 
 
 def _normalise_addresses(value: bytes) -> bytes:

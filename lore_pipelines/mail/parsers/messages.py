@@ -81,9 +81,11 @@ def _convert_to_mime(raw: bytes, *, headers_only: bool = False) -> bytes:
 
 
 def _find_charset(entity: Entity) -> str | None:
+    """Returns the message's charset label, which also applies to header text that has no label of its own."""
     while entity.children and not entity.charset:
         entity = entity.children[0]
-    return entity.charset
+    # A body may be in UTF-16 or UTF-7, but headers never are.
+    return None if (entity.charset or "").startswith("utf") else entity.charset
 
 
 def _is_automated(root: Entity, sender: Address) -> bool:

@@ -4,7 +4,6 @@ Lore does this itself because mail IDs are made from the tree: it must not chang
 and headers must stay bytes until their charset is known.
 """
 
-import codecs
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -13,6 +12,7 @@ from lore_pipelines.mail.message import UnreadableMessageError
 from lore_pipelines.mail.parsers import limits
 from lore_pipelines.mail.parsers.encodings import decode_transfer
 from lore_pipelines.mail.parsers.headers import Decoder, Headers, decode_words, read_parameters
+from lore_pipelines.mail.parsers.identity_charsets import convert_utf16_file
 from lore_pipelines.text.decoder import decode_text
 
 MESSAGE_TYPES = ("message/rfc822", "message/global", "message/news")
@@ -78,8 +78,7 @@ def read_tree(raw: bytes) -> Entity:
 
 def _find_start(raw: bytes) -> tuple[bytes, int]:
     """Undoes what saving a message as a text file does to it, and refuses what is not mail."""
-    if raw.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
-        raw = raw.decode("utf-16", "replace").encode()
+    raw = convert_utf16_file(raw)
     if raw.find(b"\n", 0, 4096) < 0 and raw.count(b"\r", 0, 4096) > 1:
         raw = raw.replace(b"\r", b"\n")
     start = lead_in.end() if (lead_in := _LEAD_IN.match(raw)) else 0

@@ -1,6 +1,5 @@
 """Tells by a payload's content which format it is in, and reads it."""
 
-import json
 import re
 from collections.abc import Iterator
 from pathlib import PurePosixPath
@@ -37,7 +36,7 @@ class NotAnExportError(InputError):
 
 def read_payload(content: bytes, name: str) -> Contents:
     """One bad item is a failure in the result; a payload that is broken as a whole raises `InputError`."""
-    text = _decode(content) if _JSON_START.match(content) else ""
+    text = decode_text(content) if _JSON_START.match(content) else ""
     try:
         contents = _read_json(text, name) if text else read_spreadsheet(content, name)
     except NoHeaderError:
@@ -80,13 +79,6 @@ def _read_json(text: str, name: str) -> Contents:
         raise NotAnExportError(name)
     contents.failures += unknown
     return contents
-
-
-def _decode(content: bytes) -> str:
-    try:
-        return content.decode(json.detect_encoding(content))
-    except UnicodeDecodeError:
-        return decode_text(content)
 
 
 def _list_objects(value: object, heading: str) -> Iterator[tuple[object, str]]:

@@ -27,6 +27,32 @@ def test_gbk_is_read_raw_under_a_gb2312_label_and_cut_between_words(subject):
     assert message.subject == message.text == "王堃的报价"
 
 
+@pytest.mark.parametrize("label", [b"", b"; charset=us-ascii", b"; charset=utf-8"])
+@pytest.mark.parametrize("text", ["Сәлем", "αβ²"])
+def test_unlabelled_utf8_does_not_turn_into_chinese(text, label):
+    raw = text.encode()
+    message = parse_message(
+        b"From: %s <a@example.com>\nSubject: %s\nContent-Type: text/plain%s\n\n%s" % (raw, raw, label, raw)
+    )
+    assert message.sender.name == message.subject == message.text == text
+
+
+@pytest.mark.parametrize(("text", "label"), [("谢谢", "gb2312"), ("Смета", "koi8-r"), ("Łódź", "iso-8859-2")])
+def test_an_unlabelled_header_is_read_in_the_charset_of_its_message(text, label):
+    raw = text.encode(label)
+    part = b'Content-Type: text/plain; charset=%s; name="%s"\n\nHi' % (label.encode(), raw)
+    head = b"From: %s <a@example.com>\nSubject: %s\n" % (raw, raw)
+    message = parse_message(head + write_multipart(b"mixed", part))
+    assert message.sender.name == message.subject == message.parts[0].filename == text
+
+
+def test_headers_are_not_read_as_utf16_when_the_body_is():
+    message = parse_message(
+        HEAD + "Subject: Grüße!\n".encode() + write_part(b"text/plain; charset=utf-16le", b"H\0i\0")
+    )
+    assert (message.subject, message.sender.name, message.text) == ("Grüße!", "Ann", "Hi")
+
+
 @pytest.mark.parametrize(
     ("field", "name"),
     [
@@ -36,6 +62,8 @@ def test_gbk_is_read_raw_under_a_gb2312_label_and_cut_between_words(subject):
         (b"=?utf-8?Q?Lee,_Ann?= <ann@example.com>", "Lee, Ann"),
         (encode_word("李安 <ann@example.com>".encode("gbk")), "李安"),
         ('"李安" <ann@example.com>'.encode("gbk"), "李安"),
+        (b"=?iso-8859-1?Q?Ann_M\xfcller?= <ann@example.com>", "Ann Müller"),
+        (encode_word("Ann Müller".encode("gbk")) + b" <ann@example.com>", "Ann Müller"),
     ],
 )
 def test_senders_are_read_in_the_forms_that_occur(field, name):
