@@ -1,27 +1,30 @@
-"""Scores the model of whether a commit message says why, each project by a model trained on the others.
+"""Scores the model of whether a commit message says why. Each project is held out of training in turn.
 
 python benchmarks/commit_reasons.py commit-reasons.csv
 """
 
 import argparse
+from dataclasses import replace
 from pathlib import Path
 
 from lore_pipelines.cli.evaluate import show_marks
-from lore_pipelines.decisions.model.evaluation import EXAM, to_reading
-from lore_pipelines.decisions.model.solver import describe_message
+from lore_pipelines.decisions.model.evaluation import EVALUATION
+from lore_pipelines.decisions.model.examples import read_examples
+from lore_pipelines.decisions.model.solver import DecisionSolver
 from lore_pipelines.decisions.model.training import train_why
-from lore_pipelines.llm.evaluation.report import mark_answers
+from lore_pipelines.llm.cross_validation import predict_held_out, train_per_fold
+from lore_pipelines.llm.evaluation.report import score_answers
+
+
+def train_solver(examples):
+    return replace(DecisionSolver.load(), why=train_why(examples)).solve_why
+
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("labels", type=Path)
-    examples = EXAM.read(parser.parse_args().labels)
-    answered = []
-    for project in sorted({example.group for example in examples}):
-        model = train_why([example for example in examples if example.group != project])
-        answered += [
-            (example, to_reading(model.predict(describe_message(example.input))["yes"]))
-            for example in examples
-            if example.group == project
-        ]
-    show_marks(mark_answers(EXAM, answered))
+    examples = read_examples(parser.parse_args().labels)
+    projects = [example.group for example in examples]
+    solvers = train_per_fold(examples, projects, train_solver)
+    answers = predict_held_out(solvers, [example.input for example in examples], projects)
+    show_marks(score_answers(EVALUATION, list(zip(examples, answers, strict=True))))

@@ -16,40 +16,39 @@ import time
 from pathlib import Path
 
 from lore_pipelines.cli.evaluate import show_marks
-from lore_pipelines.discourse.model.evaluation import EXAM
-from lore_pipelines.discourse.model.examples import Lesson, read_public, read_written
+from lore_pipelines.discourse.model.evaluation import EVALUATION
+from lore_pipelines.discourse.model.examples import TrainingExample, read_training_examples
 from lore_pipelines.discourse.model.schema import Thread
-from lore_pipelines.discourse.model.solver import ThreadReader
-from lore_pipelines.discourse.model.training import Course
+from lore_pipelines.discourse.model.solver import DiscourseSolver
+from lore_pipelines.discourse.model.training import build_training_set, calibrate, train_evidence, train_types
 from lore_pipelines.home import Home
+from lore_pipelines.llm.cross_validation import predict_held_out, train_per_fold
 from lore_pipelines.llm.encoder.embeddings import Encoder, find_fetched_encoder
 from lore_pipelines.llm.encoder.model_files import locate_download
-from lore_pipelines.llm.evaluation.report import mark_answers
-from lore_pipelines.llm.training import Materials
+from lore_pipelines.llm.evaluation.report import score_answers
+from lore_pipelines.llm.training import TrainingData
 from lore_pipelines.text.sentences import is_quoted_from
 from lore_pipelines.tracker.records import DISCUSSIONS, TRACKER_ITEMS
 
 LORE = Path(sys.executable).with_name("lore")
 
 
-def validate(lessons: list[Lesson], encoder: Encoder | None) -> None:
-    course = Course(lessons, encoder)
-    models = {fold: course.fit_types(without=fold) for fold in sorted({each.fold for each in lessons})}
-    judged = []
-    for fold, types in models.items():
-        sharpness = course.find_sharpness({name: model for name, model in models.items() if name != fold})
-        reader = ThreadReader(types.sharpen(sharpness), course.fit_evidence(without=fold), encoder)
-        own = [each for each in lessons if each.fold == fold]
-        judged += zip(own, reader.read([each.example.input for each in own]), strict=True)
+def cross_validate(examples: list[TrainingExample], encoder: Encoder | None) -> None:
+    rows, folds = build_training_set(examples, encoder), [each.fold for each in examples]
+    types, evidence = train_per_fold(rows, folds, train_types), train_per_fold(rows, folds, train_evidence)
+    solvers = {}
+    for fold, model in types.items():
+        scale = calibrate(types, [row for row in rows if row.example.fold != fold])
+        solvers[fold] = DiscourseSolver(model.scale_scores(scale), evidence[fold], encoder).solve
+    answers = predict_held_out(solvers, [each.input for each in examples], folds)
+    answered = list(zip(examples, answers, strict=True))
     print(f"\n{'With' if encoder else 'Without'} the encoder")
     for sample in ("first", "random", "final", "written"):
-        marks = mark_answers(
-            EXAM, [(each.example, answer) for each, answer in judged if each.sample == sample]
-        )
+        marks = score_answers(EVALUATION, [pair for pair in answered if pair[0].sample == sample])
         scores = f"macro F1 {marks.scores.macro_f1}, keywords {marks.baseline.macro_f1}"
         print(f"{sample}, {marks.examples} threads: {scores}, {marks.measures}")
     print("\nAll real threads that were drawn at random")
-    show_marks(mark_answers(EXAM, [(each.example, answer) for each, answer in judged if each.is_random]))
+    show_marks(score_answers(EVALUATION, [pair for pair in answered if pair[0].is_random_sample]))
 
 
 def run(home: Path, *arguments: object) -> float:
@@ -66,7 +65,7 @@ def time_commands(export: Path, root: Path) -> None:
     threads = [thread for each in lake.read_all(DISCUSSIONS) if (thread := Thread.of(each, 5)).notes]
     for encoder in (None, Encoder(locate_download(), root / "new-vectors")):
         started, cpu = time.perf_counter(), time.process_time()
-        readings = ThreadReader.load(encoder).read(threads)
+        readings = DiscourseSolver.load(encoder).solve(threads)
         rates = len(threads) / (time.perf_counter() - started), len(threads) / (time.process_time() - cpu)
         name = "with" if encoder else "without"
         print(
@@ -97,9 +96,9 @@ if __name__ == "__main__":
     options = parser.parse_args()
     fetched = find_fetched_encoder() or sys.exit("Run `lore models fetch` first.")
     if options.data:
-        found = [*read_public(Materials(fetched, tuple(options.data))), *read_written()]
-        validate(found, fetched)
-        validate(found, None)
+        examples = read_training_examples(TrainingData(fetched, tuple(options.data)))
+        cross_validate(examples, fetched)
+        cross_validate(examples, None)
     if options.export:
         with tempfile.TemporaryDirectory() as folder:
             time_commands(options.export, Path(folder))

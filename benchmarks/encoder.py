@@ -7,12 +7,12 @@ import time
 from dataclasses import replace
 from pathlib import Path
 
-from lore_pipelines.discourse.model.examples import read_written
+from lore_pipelines.discourse.model.examples import read_written_examples
 from lore_pipelines.llm.encoder.embeddings import find_fetched_encoder
 
 if __name__ == "__main__":
     fetched = find_fetched_encoder() or sys.exit("Run `lore models fetch` first.")
-    notes = sorted({note.body for lesson in read_written() for note in lesson.example.input.notes})
+    notes = sorted({note.body for example in read_written_examples() for note in example.input.notes})
     with tempfile.TemporaryDirectory() as folder:
         encoder = replace(fetched, cache_folder=Path(folder))
         for name, texts in [("loading", [""]), ("new", notes), ("known", notes)]:

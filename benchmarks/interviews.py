@@ -11,9 +11,11 @@ from statistics import fmean
 import click
 
 from lore_pipelines.coverage.model.keywords import match_keywords
-from lore_pipelines.coverage.model.solver import judge_signals
-from lore_pipelines.coverage.model.training import Trainer, fit_judge
+from lore_pipelines.coverage.model.solver import classify_candidates
+from lore_pipelines.coverage.model.training import TrainingSet, train_classifier
+from lore_pipelines.llm.cross_validation import train_per_fold
 from lore_pipelines.llm.encoder.embeddings import find_fetched_encoder
+from lore_pipelines.llm.training import TrainingData
 
 
 def name_rows(trial):
@@ -56,22 +58,19 @@ def show(results):
             print(f"Right, by confidence, {'trained' if trained else 'described'}: {', '.join(shares)}")
 
 
-def leave_out_language(trainer, judges, language):
-    """Without the style too, because many examples have a near translation within their style."""
-    for fold, judge in judges.items():
-        own = [
-            each
-            for each in trainer.trials
-            if (each.checklist, each.language, each.fold, each.is_joined)
-            == ("discovery", language, fold, False)
-        ]
-        if own:
-            read = trainer.read_unseen(
-                own, lambda each, fold=fold: each.fold == fold or each.language == language
-            )
-            yield from (
-                (trial, judge_signals(judge, signals)) for trial, signals in zip(own, read, strict=True)
-            )
+def classify(classifiers, held_out):
+    return [(test, classify_candidates(classifiers[test.fold], candidates)) for test, candidates in held_out]
+
+
+def hold_out_language(training_set, language):
+    """Holds out the style as well, because many examples have a near translation within their style."""
+    tests = [
+        each
+        for each in training_set.augmented
+        if each.checklist == "discovery" and each.language == language and not each.is_joined
+    ]
+    others = [each for each in training_set.examples if each.language != language]
+    return training_set.extract_held_out(others, tests) if tests else []
 
 
 @click.command()
@@ -80,17 +79,22 @@ def main(languages):
     encoder = find_fetched_encoder()
     if encoder is None:
         raise click.ClickException("Run `lore models fetch` first.")
-    for encoded in (True, False):
-        print(f"\n{'With' if encoded else 'Without'} the encoder; each style or list is left out in turn")
-        trainer = Trainer(encoder, encoded=encoded)
-        held_out = trainer.read_held_out()
-        folds = {trial.fold for trial in trainer.trials}
-        judges = {fold: fit_judge([each for each in held_out if each[0].fold != fold]) for fold in folds}
-        show([(trial, judge_signals(judges[trial.fold], signals)) for trial, signals in held_out])
+    for with_encoder in (True, False):
+        print(
+            f"\n{'With' if with_encoder else 'Without'} the encoder; each style or list is left out in turn"
+        )
+        training_set = TrainingSet(TrainingData(encoder), with_encoder=with_encoder)
+        held_out = training_set.extract_held_out(training_set.examples, training_set.augmented)
+        classifiers = train_per_fold(held_out, [test.fold for test, _ in held_out], train_classifier)
+        show(classify(classifiers, held_out))
         if languages:
             print("\nThe answer's language is left out as well")
-            others = sorted({trial.language for trial in trainer.trials} - {"en"})
-            show([each for language in others for each in leave_out_language(trainer, judges, language)])
+            others = sorted({each.language for each in training_set.examples} - {"en"})
+            show(
+                classify(
+                    classifiers, [pair for each in others for pair in hold_out_language(training_set, each)]
+                )
+            )
 
 
 if __name__ == "__main__":

@@ -7,55 +7,53 @@ import argparse
 import re
 import tempfile
 import time
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 
 from lore_pipelines.cli.evaluate import show_marks
+from lore_pipelines.llm.cross_validation import predict_held_out, train_per_fold
 from lore_pipelines.llm.encoder.embeddings import Encoder, find_fetched_encoder
-from lore_pipelines.llm.evaluation.report import mark_answers
+from lore_pipelines.llm.evaluation.report import score_answers
+from lore_pipelines.llm.solver import Solve
 from lore_pipelines.mail.parsers import parse_message
-from lore_pipelines.matters.model.evaluation import EXAM, to_example
-from lore_pipelines.matters.model.examples import LabelledMail
+from lore_pipelines.matters.model.evaluation import EVALUATION
+from lore_pipelines.matters.model.examples import LabelledMail, read_training_examples, to_example
 from lore_pipelines.matters.model.inputs import Lesson, MailToRead
 from lore_pipelines.matters.model.schema import MailReading
-from lore_pipelines.matters.model.solver import Models, Reader, load_models
-from lore_pipelines.matters.model.training import (
-    assign_folds,
-    read_examples,
-    train_classifiers,
-    train_deadlines,
-)
+from lore_pipelines.matters.model.solver import MailSolver, Models
+from lore_pipelines.matters.model.training import assign_folds, train_classifiers, train_deadlines
 
-Folds = Sequence[tuple[Models, list[LabelledMail]]]
 Results = list[tuple[LabelledMail, MailReading]]
 
 
-def train_folds(examples: Sequence[LabelledMail], encoder: Encoder) -> Folds:
-    """Each fold's examples, with models that were trained without them."""
-    placed, folds = list(zip(examples, assign_folds(examples), strict=True)), []
-    for fold, classifier in train_classifiers(examples, encoder).items():
-        if unseen := [example for example, own in placed if own == fold]:
-            deadlines = train_deadlines([example for example, own in placed if own != fold])
-            folds.append((Models(classifier, deadlines), unseen))
-    return folds
+def train_models(examples: Sequence[LabelledMail], encoder: Encoder) -> dict[str, Models]:
+    """Returns, for each writing style, the models that were trained without the style's fold."""
+    folds = assign_folds(examples)
+    _, classifiers = train_classifiers(examples, encoder)
+    deadlines = train_per_fold(examples, folds, train_deadlines)
+    return {
+        each.style: Models(classifiers[fold], deadlines[fold])
+        for each, fold in zip(examples, folds, strict=True)
+    }
 
 
-def read_with(reader: Reader, examples: Sequence[LabelledMail]) -> Results:
-    return list(zip(examples, reader.read([example.mail for example in examples]), strict=True))
+def solve_by_style(solvers: Mapping[str, Solve], examples: Sequence[LabelledMail]) -> Results:
+    answers = predict_held_out(solvers, [each.mail for each in examples], [each.style for each in examples])
+    return list(zip(examples, answers, strict=True))
 
 
-def report_learning(folds: Folds, results: Results, encoder: Encoder) -> None:
-    """A user corrects or approves every other mail of a style, and the rest is read."""
-    misread = {example for example, reading in results if reading.label not in example.labels}
-    later = []
-    for models, unseen in folds:
-        for style in {example.style for example in unseen}:
-            its = [example for example in unseen if example.style == style]
-            lessons = [Lesson(each.mail, frozenset(each.labels), each in misread) for each in its[::2]]
-            later += read_with(Reader(models, encoder, lessons), its[1::2])
-    before = sum(example in misread for example, _ in later)
-    after = sum(reading.label not in example.labels for example, reading in later)
+def report_learning(models: Mapping[str, Models], results: Results, encoder: Encoder) -> None:
+    """Simulates a user who corrects or approves every other mail of a style, and scores the rest."""
+    misread = {example for example, answer in results if answer.label not in example.labels}
+    solvers, later = {}, []
+    for style in models:
+        examples = [example for example, _ in results if example.style == style]
+        decided = [Lesson(each.mail, frozenset(each.labels), each in misread) for each in examples[::2]]
+        solvers[style] = MailSolver(models[style], encoder).adapt(decided).solve
+        later += examples[1::2]
+    before = sum(example in misread for example in later)
+    after = sum(answer.label not in example.labels for example, answer in solve_by_style(solvers, later))
     print(f"\nOf {len(later)} later mails, {before} are misread before learning and {after} after.")
 
 
@@ -68,10 +66,10 @@ def report_unrelated(folder: Path, encoder: Encoder) -> None:
     ]
     untagged = [replace(mail, subject=re.sub(r"\[.*?\]", "", mail.subject)) for mail in mails[::4]]
     with tempfile.TemporaryDirectory() as cache:
-        reader = Reader(load_models(), replace(encoder, cache_folder=Path(cache)))
+        solver = MailSolver.load(replace(encoder, cache_folder=Path(cache)))
         for name, its in (("As sent", mails), ("Every fourth, without the list's tag", untagged)):
             start = time.process_time()
-            relevant = sum(reading.relevant for reading in reader.read(its))
+            relevant = sum(reading.relevant for reading in solver.solve(its))
             speed = len(its) / (time.process_time() - start)
             print(f"{name}: {relevant} of {len(its)} relevant, {speed:.0f} a CPU second")
 
@@ -91,12 +89,17 @@ def main() -> None:
     arguments = parser.parse_args()
     if not (encoder := find_fetched_encoder()):
         raise SystemExit("Run `lore models fetch` first.")
-    folds = train_folds(read_examples(), encoder)
+    examples = read_training_examples()
+    models = train_models(examples, encoder)
     for name, used in (("Without", None), ("With", encoder)):
-        results = [pair for models, unseen in folds for pair in read_with(Reader(models, used), unseen)]
+        results = solve_by_style(
+            {style: MailSolver(each, used).solve for style, each in models.items()}, examples
+        )
         print(f"\n{name} the encoder")
-        show_marks(mark_answers(EXAM, [(to_example(example), reading) for example, reading in results]))
-    report_learning(folds, results, encoder)
+        show_marks(
+            score_answers(EVALUATION, [(to_example(example), reading) for example, reading in results])
+        )
+    report_learning(models, results, encoder)
     if arguments.unrelated:
         report_unrelated(arguments.unrelated, encoder)
     if arguments.mistakes:

@@ -27,14 +27,16 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import f1_score
 from sklearn.pipeline import make_pipeline
 
+from lore_pipelines.llm.cross_validation import predict_held_out, train_per_fold
 from lore_pipelines.llm.encoder.embeddings import find_fetched_encoder
+from lore_pipelines.llm.training import EXAMPLES
 from lore_pipelines.tracker.payloads.spreadsheet import read_spreadsheet
-from lore_pipelines.triage.cues import Cues, load_cues
+from lore_pipelines.triage.cues import load_cues
 from lore_pipelines.triage.duplicates.candidates import THRESHOLD, list_candidates
-from lore_pipelines.triage.model.evaluation import EXAM, FOLDS, answer_held_out, choose_fold, read_issues
-from lore_pipelines.triage.model.features import describe_titles
+from lore_pipelines.triage.model.evaluation import EVALUATION, adapt_held_out, choose_fold
+from lore_pipelines.triage.model.examples import read_examples
 from lore_pipelines.triage.model.solver import IntentSolver
-from lore_pipelines.triage.model.training import WRITTEN, describe_examples, fit
+from lore_pipelines.triage.model.training import build_training_set, train_types
 
 csv.field_size_limit(2**30)
 labels_folder = click.argument("labels", type=click.Path(exists=True, file_okay=False, path_type=Path))
@@ -90,9 +92,21 @@ def duplicates(labels):
         print(f"{name:28}{len(pairs):7}{precisions}{right / len(linked):8.2f}")
 
 
-def train_solver(examples, features, kept):
-    model = fit([examples[n] for n in kept], [features[n] for n in kept])
-    return IntentSolver(load_cues({}), Cues(), model, model, None)
+def train_solver(rows):
+    return replace(IntentSolver.load(), types=train_types(rows)).solve
+
+
+def train_tf_idf(examples):
+    """Returns a plain TF-IDF classifier, as a function from submissions to labels."""
+
+    def to_texts(submissions):
+        return [f"{each.title} {each.body}" for each in submissions]
+
+    model = make_pipeline(
+        TfidfVectorizer(ngram_range=(1, 2), sublinear_tf=True, min_df=2), LogisticRegression(C=10)
+    )
+    model.fit(to_texts(each.input for each in examples), [min(each.labels) for each in examples])
+    return lambda submissions: model.predict(to_texts(submissions))
 
 
 def score(name, examples, guesses, confidences=None):
@@ -113,77 +127,66 @@ def score(name, examples, guesses, confidences=None):
     print(line, flush=True)
 
 
-def score_readings(name, examples, readings):
-    guesses = [EXAM.guess(example.input, readings[n]) for n, example in enumerate(examples)]
-    score(name, examples, [min(each.labels) for each in guesses], [each.confidence for each in guesses])
+def score_answers(name, examples, answers):
+    predictions = list(map(EVALUATION.to_prediction, (each.input for each in examples), answers))
+    score(
+        name, examples, [min(each.labels) for each in predictions], [each.confidence for each in predictions]
+    )
 
 
 @benchmark.command()
 @labels_folder
 def types(labels):
-    """Five folds within each project. The shipped model is trained again without what is scored."""
-    public, written = read_issues(labels / "issue-types.csv"), read_issues(WRITTEN)
-    examples, inputs, cues = [*public, *written], [each.input for each in public], load_cues({})
-    features, folds = describe_examples(examples), [choose_fold(each.input) for each in examples]
-    groups = sorted({each.group for each in public})
-    score("keywords", public, [min(EXAM.baseline(each)) for each in inputs])
-
-    plain = {}
-    for group, fold in ((group, fold) for group in groups for fold in range(FOLDS)):
-        own = {n: f"{each.title} {each.body}" for n, each in enumerate(inputs) if public[n].group == group}
-        known, asked = ([n for n in own if (folds[n] == fold) is side] for side in (False, True))
-        model = make_pipeline(
-            TfidfVectorizer(ngram_range=(1, 2), sublinear_tf=True, min_df=2), LogisticRegression(C=10)
-        )
-        model.fit([own[n] for n in known], [min(public[n].labels) for n in known])
-        plain |= zip(asked, model.predict([own[n] for n in asked]), strict=True)
-    score("TF-IDF, one model a project", public, [plain[n] for n in range(len(public))])
-
-    adapted = {}
-    for fold in range(FOLDS):
-        solver = train_solver(
-            examples, features, [n for n, own in enumerate(folds) if own != fold or n >= len(public)]
-        )
-        adapted |= answer_held_out(public, solver.solve(inputs), cues, [fold])
-    score_readings("Lore, with the project's labels", public, adapted)
-
-    unseen = {}
-    for group in groups:
-        solver = train_solver(
-            examples, features, [n for n, each in enumerate(examples) if each.group != group]
-        )
-        own = [n for n, each in enumerate(public) if each.group == group]
-        unseen |= zip(own, solver.solve([inputs[n] for n in own]), strict=True)
-    readings = [unseen[n] for n in range(len(public))]
-    score_readings(
-        "Lore, project left out of the shipped model",
-        public,
-        answer_held_out(public, readings, cues, range(FOLDS)),
+    """Score issue types on five folds per project, training the shipped model again without each fold."""
+    public, written = read_examples(labels / "issue-types.csv"), read_examples(EXAMPLES / "issue_types.csv")
+    rows, inputs, cues = (
+        build_training_set([*public, *written], None),
+        [each.input for each in public],
+        load_cues({}),
     )
-    score_readings("Lore, project left out and no labels", public, readings)
-    score_written(examples, features, folds, len(public))
+    folds, projects = list(map(choose_fold, inputs)), [each.group for each in public]
+    never_held_out = [None] * len(written)
+    score("keywords", public, [min(EVALUATION.baseline(each)) for each in inputs])
+
+    solvers = {}
+    for project in set(projects):
+        examples = [each for each in public if each.group == project]
+        by_fold = train_per_fold(examples, [choose_fold(each.input) for each in examples], train_tf_idf)
+        solvers |= {(project, fold): solve for fold, solve in by_fold.items()}
+    predicted = predict_held_out(solvers, inputs, list(zip(projects, folds, strict=True)))
+    score("TF-IDF, one model a project", public, predicted)
+
+    def train_adapting_solver(training_rows):
+        shipped = dict(zip(public, train_solver(training_rows)(inputs), strict=True))
+        answered = [(each, shipped[each]) for each in public]
+        return lambda tests: adapt_held_out(answered, [(each, shipped[each]) for each in tests], cues)
+
+    solvers = train_per_fold(rows, folds + never_held_out, train_adapting_solver)
+    score_answers("Lore, with the project's labels", public, predict_held_out(solvers, public, folds))
+
+    answers = predict_held_out(
+        train_per_fold(rows, projects + never_held_out, train_solver), inputs, projects
+    )
+    answered = list(zip(public, answers, strict=True))
+    score_answers(
+        "Lore, project left out of the shipped model", public, adapt_held_out(answered, answered, cues)
+    )
+    score_answers("Lore, project left out and no labels", public, answers)
+
+    score_written("no encoder", rows[: len(public)], rows[len(public) :])
+    if encoder := find_fetched_encoder():
+        score_written("encoder", build_training_set(public, encoder), build_training_set(written, encoder))
 
 
-def score_written(examples, features, folds, first):
-    """The model-written examples, English then Chinese, a fifth at a time."""
-    encoder, variants = find_fetched_encoder(), {"no encoder": features}
-    if encoder:
-        titles = describe_titles([each.input for each in examples], encoder)
-        variants["encoder"] = [own | title for own, title in zip(features, titles, strict=True)]
-    for name, described in variants.items():
-        odds = {}
-        for fold in range(FOLDS):
-            asked = [n for n in range(first, len(examples)) if folds[n] == fold]
-            model = train_solver(
-                examples, described, [n for n in range(len(examples)) if n not in asked]
-            ).plain
-            odds |= {n: model.predict(described[n]) for n in asked}
-        best = [max(odds[n], key=odds[n].get) for n in sorted(odds)]
-        score(
-            f"model-written (en, zh), {name}",
-            examples[first:],
-            [each.replace("support", "question") for each in best],
-        )
+def score_written(name, public_rows, written_rows):
+    """Scores the model-written examples on five folds. The public examples are always trained on."""
+    folds = [choose_fold(example.input) for example, _ in written_rows]
+    models = train_per_fold(written_rows, folds, lambda others: train_types([*public_rows, *others]))
+    held_out = [
+        models[fold].predict(features) for (_, features), fold in zip(written_rows, folds, strict=True)
+    ]
+    predicted = [max(each, key=each.get).replace("support", "question") for each in held_out]
+    score(f"model-written (en, zh), {name}", [example for example, _ in written_rows], predicted)
 
 
 def invent_issues(labels, count):

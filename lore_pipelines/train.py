@@ -7,20 +7,20 @@ import click
 
 from lore_pipelines.errors import LoreError
 from lore_pipelines.llm.encoder.embeddings import find_fetched_encoder
-from lore_pipelines.llm.training import Materials
+from lore_pipelines.llm.training import TrainingData
 
-# Each module has `train(materials: Materials) -> None`.
-_TRAINERS = {
-    "coverage": "coverage.model.training",
-    "discourse": "discourse.model.training",
-    "decision": "decisions.model.training",
-    "intent": "triage.model.training",
-    "mail": "matters.model.training",
+# Each package has `WEIGHTS`, and a module `training` with `train(data, output)`.
+MODEL_PACKAGES = {
+    "coverage": "lore_pipelines.coverage.model",
+    "discourse": "lore_pipelines.discourse.model",
+    "decision": "lore_pipelines.decisions.model",
+    "intent": "lore_pipelines.triage.model",
+    "mail": "lore_pipelines.matters.model",
 }
 
 
 @click.command()
-@click.argument("tasks", nargs=-1, type=click.Choice(list(_TRAINERS)))
+@click.argument("tasks", nargs=-1, type=click.Choice(list(MODEL_PACKAGES)))
 @click.option(
     "--data",
     multiple=True,
@@ -28,14 +28,16 @@ _TRAINERS = {
     help="A folder with public labelled files or clones; can be repeated.",
 )
 def train(tasks: tuple[str, ...], data: tuple[Path, ...]) -> None:
-    """Train the local models of the given tasks, or of all."""
+    """Train the local models of the given tasks, or of every task if none is given."""
     encoder = find_fetched_encoder()
     if encoder is None:
         raise click.ClickException("Training needs the sentence encoder. Run `lore models fetch`.")
-    for task in tasks or _TRAINERS:
+    for task in tasks or MODEL_PACKAGES:
         click.echo(f"Training {task}")
+        package = importlib.import_module(MODEL_PACKAGES[task])
+        training = importlib.import_module(f"{package.__name__}.training")
         try:
-            importlib.import_module(f"lore_pipelines.{_TRAINERS[task]}").train(Materials(encoder, data))
+            training.train(TrainingData(encoder, data), package.WEIGHTS)
         except LoreError as error:
             raise click.ClickException(f"{error.message}. {error.suggestion}") from error
 

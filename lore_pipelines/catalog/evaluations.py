@@ -10,11 +10,11 @@ from lore_pipelines.llm.evaluation.definition import Exam
 from lore_pipelines.matters.model import evaluation as mail
 from lore_pipelines.triage.model import evaluation as issues
 
-_EXAMS: tuple[Exam[Any, Any], ...] = (
-    discourse.EXAM,
-    commits.EXAM,
-    issues.EXAM,
-    coverage.EXAM,
-    mail.EXAM,
+_ALL: tuple[Exam[Any, Any], ...] = (
+    discourse.EVALUATION,
+    commits.EVALUATION,
+    issues.EVALUATION,
+    coverage.EVALUATION,
+    mail.EVALUATION,
 )
-EXAMS: Mapping[str, Exam[Any, Any]] = {exam.name: exam for exam in _EXAMS}
+EXAMS: Mapping[str, Exam[Any, Any]] = {evaluation.name: evaluation for evaluation in _ALL}

@@ -1,4 +1,4 @@
-"""What a subject's `train` function is given."""
+"""The data that each task's `train(data, output)` function is given."""
 
 from dataclasses import dataclass
 from pathlib import Path
@@ -10,14 +10,16 @@ EXAMPLES = Path(__file__).parents[2] / "data" / "training"
 
 
 @dataclass(frozen=True)
-class Materials:
+class TrainingData:
     encoder: Encoder
-    public: tuple[Path, ...] = ()
+    public_folders: tuple[Path, ...] = ()
     """Folders with other people's labelled files and repositories, which are not part of this project."""
+    examples_folder: Path = EXAMPLES
+    """This project's own model-written and model-labelled examples."""
 
-    def locate(self, name: str) -> Path:
-        """A public file or clone."""
-        for folder in self.public:
+    def locate_public(self, name: str) -> Path:
+        """Returns the file or clone of that name from the first public folder that has one."""
+        for folder in self.public_folders:
             if (folder / name).exists():
                 return folder / name
         raise UsageError(

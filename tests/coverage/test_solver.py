@@ -12,7 +12,7 @@ DISCOVERY = load_checklist("discovery")
 
 
 def read(encoder, answer, question="", categories=DISCOVERY):
-    (reading,) = CoverageSolver(encoder).solve([Exchange(question, answer, categories)])
+    (reading,) = CoverageSolver.load(encoder).solve([Exchange(question, answer, categories)])
     return {finding.category: finding.quote for finding in reading.findings}
 
 

@@ -1,5 +1,5 @@
 from lore_pipelines.decisions.model.schema import MessageReading, MinedDecision, RejectedOption
-from lore_pipelines.decisions.model.solver import solve
+from lore_pipelines.decisions.model.solver import DecisionSolver
 from lore_pipelines.decisions.model.task import DECISION_TASK
 from lore_pipelines.decisions.report.files import locate_files
 from lore_pipelines.text.sentences import is_quoted_from
@@ -165,7 +165,7 @@ def test_gaps_are_ranked_by_size_and_risk(repo, extract):
 def test_a_new_commit_is_all_that_is_read_and_gives_the_files_of_a_clean_run(repo, extract, home, build):
     repo.commit(REASONED, {"a.py": "a", "adr/0001-x.md": write_adr(1, "Use queues")})
     repo.commit("feat!: drop version 1", {"b.py": "b"})
-    model = Scripted(DECISION_TASK, solve)
+    model = Scripted(DECISION_TASK, lambda message: DecisionSolver.load().solve([message])[0])
     extract(backend=model)
     assert not any(build("decision_sources", "decision_graph").values())
     repo.commit(

@@ -4,7 +4,7 @@ from hypothesis import strategies as st
 from lore_pipelines.decisions.git.history import Commit, to_moment
 from lore_pipelines.decisions.git.lineage import Lineage
 from lore_pipelines.decisions.model.schema import MessageToRead
-from lore_pipelines.decisions.model.solver import solve
+from lore_pipelines.decisions.model.solver import DecisionSolver
 from lore_pipelines.decisions.model.task import DECISION_TASK
 from lore_pipelines.decisions.parsers.adr_index import Shelf
 from lore_pipelines.decisions.parsers.adrs import read_adrs
@@ -76,5 +76,5 @@ def test_no_document_stops_a_run(text, path):
 def test_the_local_solver_only_ever_quotes(text):
     read = read_message("Use Redis instead of files", f"We decided on it because it is fast. {text}")
     message = MessageToRead(read.title, read.body)
-    reading = solve(message)
+    [reading] = DecisionSolver.load().solve([message])
     assert DECISION_TASK.verify(message, reading) == reading

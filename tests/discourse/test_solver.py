@@ -6,16 +6,15 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from lore_pipelines.discourse.model.examples import read_written
+from lore_pipelines.discourse.model.examples import read_written_examples
 from lore_pipelines.discourse.model.schema import Thread
-from lore_pipelines.discourse.model.solver import ThreadReader
+from lore_pipelines.discourse.model.solver import DiscourseSolver
 from lore_pipelines.discourse.model.task import DISCOURSE_TASK
-from lore_pipelines.discourse.model.training import Course
-from lore_pipelines.llm.linear import LinearModel
+from lore_pipelines.discourse.model.training import build_training_set, train_evidence, train_types
 from lore_pipelines.text.sentences import is_quoted_from
 from lore_pipelines.tracker.records import DiscussionKind, EntityType, Note
 
-READER = ThreadReader.load()
+SOLVER = DiscourseSolver.load()
 
 
 def make_thread(setting, *lines):
@@ -28,7 +27,7 @@ def make_thread(setting, *lines):
 
 def solve(*arguments):
     thread = make_thread(*arguments)
-    return DISCOURSE_TASK.verify(thread, READER.read([thread])[0])
+    return DISCOURSE_TASK.verify(thread, SOLVER.solve([thread])[0])
 
 
 PLAIN = [
@@ -106,8 +105,10 @@ PURPOSE = "a This PR replaces the nitrile seal with a Viton one."
     ],
 )
 def test_a_merge_request_is_summed_up_by_its_fate_or_purpose_and_not_by_an_aside(summary, notes):
-    always_decision = LinearModel(("decision",), READER.types.weights[:, :1], READER.types.bias[:1])
-    [reading] = replace(READER, types=always_decision).read([make_thread("mr", PURPOSE, *notes)])
+    always_decision = replace(
+        SOLVER.types, labels=("decision",), weights=SOLVER.types.weights[:, :1], bias=SOLVER.types.bias[:1]
+    )
+    [reading] = replace(SOLVER, types=always_decision).solve([make_thread("mr", PURPOSE, *notes)])
     assert reading.summary == summary
 
 
@@ -145,22 +146,23 @@ def test_a_summary_is_always_found_in_its_first_evidence_note(bodies):
 
 
 def test_training_on_one_style_of_writing_carries_over_to_another():
-    lessons = read_written()
-    course = Course(lessons)
-    reader = ThreadReader(course.fit_types(without="library"), course.fit_evidence(without="library"))
-    unseen = [lesson for lesson in lessons if lesson.fold == "library"]
-    readings = reader.read([lesson.example.input for lesson in unseen])
-    right = [reading.analysis_type == lesson.label for lesson, reading in zip(unseen, readings, strict=True)]
+    examples = read_written_examples()
+    rows = build_training_set([each for each in examples if each.fold != "library"], None)
+    held_out = [each for each in examples if each.fold == "library"]
+    answers = DiscourseSolver(train_types(rows), train_evidence(rows)).solve(
+        [each.input for each in held_out]
+    )
+    right = [answer.analysis_type == each.label for each, answer in zip(held_out, answers, strict=True)]
     assert sum(right) / len(right) > 0.75
 
 
 def test_a_thread_that_could_be_anything_is_informational_with_a_low_confidence():
-    reader = replace(READER, types=READER.types.sharpen(0.05))
-    [reading] = reader.read([make_thread("issue", "a Viton or nitrile?", "b We decided to use Viton.")])
+    solver = replace(SOLVER, types=SOLVER.types.scale_scores(0.05))
+    [reading] = solver.solve([make_thread("issue", "a Viton or nitrile?", "b We decided to use Viton.")])
     assert (reading.analysis_type, reading.confidence < 0.3) == ("informational", True)
 
 
 @pytest.mark.slow
 def test_plain_threads_are_read_alike_with_the_encoder(real_encoder):
-    readings = ThreadReader.load(real_encoder).read([make_thread(*thread) for *_, thread in PLAIN])
+    readings = DiscourseSolver.load(real_encoder).solve([make_thread(*thread) for *_, thread in PLAIN])
     assert [reading.analysis_type for reading in readings] == [expected for expected, *_ in PLAIN]

@@ -1,6 +1,7 @@
 import pytest
 
-from lore_pipelines.llm.linear import LinearModel, extract_word_features, fit_sharpness, predict_held_out
+from lore_pipelines.llm.linear import LinearModel, extract_word_features, fit_score_scale
+from lore_pipelines.llm.weights import load_weights, save_weights
 
 EXAMPLES = {
     "please quote 请报价": "rfq",
@@ -13,8 +14,8 @@ EXAMPLES = {
 def test_a_saved_model_tells_apart_what_it_was_taught(tmp_path, labels):
     texts = list(EXAMPLES)[:labels]
     trained = LinearModel.train([extract_word_features(t) for t in texts], [EXAMPLES[t] for t in texts])
-    trained.save(tmp_path / "model.npz")
-    model = LinearModel.load(tmp_path / "model.npz")
+    save_weights(tmp_path, "model", trained.prune())
+    model = load_weights(tmp_path, "model", LinearModel)
 
     for text, label in [("麻烦报价", "rfq"), ("two were CRACKED", "quality")]:
         odds = model.predict(extract_word_features(text))
@@ -25,13 +26,7 @@ def test_a_saved_model_tells_apart_what_it_was_taught(tmp_path, labels):
 def test_a_model_that_was_too_sure_is_calibrated_to_how_often_it_is_right():
     examples = [{"hint": 1.0}] * 10 + [{"hint": -1.0}] * 10
     labels = [*"aaaaaaaabb", *"bbbbbbbbaa"]
-    too_sure = LinearModel.train(examples, labels).sharpen(3)
-    calibrated = too_sure.sharpen(fit_sharpness([too_sure.predict(each) for each in examples], labels))
+    too_sure = LinearModel.train(examples, labels).scale_scores(3)
+    calibrated = too_sure.scale_scores(fit_score_scale([too_sure.predict(each) for each in examples], labels))
     assert too_sure.predict(examples[0])["a"] > 0.95
     assert calibrated.predict(examples[0])["a"] == pytest.approx(0.8, abs=0.02)
-
-
-def test_a_held_out_prediction_knows_nothing_of_its_own_fold():
-    examples = [{"x": 1.0}, {"y": 1.0}] * 2
-    held_out = predict_held_out(examples, [*"abba"], folds=[0, 0, 1, 1])
-    assert [max(odds, key=odds.get) for odds in held_out] == [*"baab"]

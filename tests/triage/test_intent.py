@@ -6,7 +6,7 @@ from lore_pipelines.config.triage import TriageConfig
 from lore_pipelines.tracker.records import EntityType
 from lore_pipelines.triage.cues import Cues, read_shipped_cues
 from lore_pipelines.triage.model.schema import Reply, Submission
-from lore_pipelines.triage.model.solver import load_solver
+from lore_pipelines.triage.model.solver import IntentSolver
 from lore_pipelines.triage.model.task import INTENT_TASK
 from tests.llm.servers.anthropic import AnthropicServer
 from tests.llm.servers.openai import OpenAIServer
@@ -15,7 +15,7 @@ from tests.triage.items import crash, issue
 
 def read(title, body="", kind=EntityType.ISSUE, encoder=None, **more):
     submission = Submission(kind, title, body, **more)
-    (reading,) = load_solver(encoder, TriageConfig()).solve([submission])
+    (reading,) = IntentSolver.load(encoder).solve([submission])
     assert INTENT_TASK.verify(submission, reading).evidence == reading.evidence
     return reading
 

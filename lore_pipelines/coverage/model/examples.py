@@ -1,4 +1,4 @@
-"""The model-written examples under data/training/coverage."""
+"""Labelled interview answers: the files of `lore eval coverage`, and the model-written training examples."""
 
 import json
 import random
@@ -10,27 +10,31 @@ from pathlib import Path
 from lore_pipelines.config.coverage import CategoryConfig
 from lore_pipelines.coverage.categories import CHECKLISTS, define_categories, load_checklist
 from lore_pipelines.coverage.model.schema import Exchange
-from lore_pipelines.llm.training import EXAMPLES
+from lore_pipelines.llm.evaluation.definition import Example
+from lore_pipelines.llm.evaluation.labelled_rows import read_rows
+from lore_pipelines.llm.training import TrainingData
 
-FOLDER = EXAMPLES / "coverage"
+_DISCOVERY = load_checklist("discovery")
+LABELS = tuple(category.name for category in _DISCOVERY)
 
 _JOINED_SHARE = 0.4
-_EXAMPLES_GIVEN = 2
+_EXAMPLES_PER_CATEGORY = 2
 
 
 @dataclass(frozen=True)
-class Sample:
+class TrainingExample:
     exchange: Exchange
     parts: tuple[tuple[str, str | None], ...]
-    """The answer, cut where its category changes."""
+    """The answer, split wherever its category changes, as pairs of text and category."""
     checklist: str
     style: str
     language: str
     fold: int
-    """Held out together: a writing style, a list that is not shipped, and a share of the RFQ answers."""
+    """Each fold holds one writing style, a share of the RFQ answers, and at most one unshipped checklist."""
     setting: str = "trained"
-    """How its categories are known: `trained`, `described`, or `described with examples`."""
+    """How the solver knows the categories: `trained`, `described`, or `described with examples`."""
     is_joined: bool = False
+    """Whether the answer was put together from several shorter ones."""
 
     @property
     def labels(self) -> frozenset[str]:
@@ -38,73 +42,93 @@ class Sample:
         return frozenset(label for _, label in self.parts if label and label in names)
 
 
-def read_samples() -> list[Sample]:
-    """As written. Those of a list that is not shipped have no categories yet."""
-    styles = sorted(FOLDER.glob("*.jsonl"))
-    samples = [each for fold, path in enumerate(styles) for each in _read(path, "discovery", fold)]
-    for fold, path in enumerate(sorted(FOLDER.glob("checklists/*.jsonl"))):
-        own = _read(path, path.stem, fold)
-        is_shipped = path.stem in CHECKLISTS
-        samples += [replace(each, fold=n % len(styles)) if is_shipped else each for n, each in enumerate(own)]
-    return samples
+def read_examples(path: Path) -> list[Example[Exchange]]:
+    return [
+        Example(
+            Exchange(row.get_text("question"), row.get_text("answer"), _DISCOVERY),
+            row.get_labels("categories", LABELS, {"none": ""}),
+            row.get_text("language") or row.get_text("lang"),
+        )
+        for row in read_rows(path, ["answer", "categories"])
+    ]
 
 
-def _read(path: Path, checklist: str, fold: int) -> Iterator[Sample]:
+def read_training_examples(data: TrainingData) -> list[TrainingExample]:
+    """Returns the examples as written. Those of an unshipped checklist get their categories in `augment`."""
+    folder = data.examples_folder / "coverage"
+    styles = sorted(folder.glob("*.jsonl"))
+    examples = [each for fold, path in enumerate(styles) for each in _read_file(path, "discovery", fold)]
+    for fold, path in enumerate(sorted(folder.glob("checklists/*.jsonl"))):
+        for index, example in enumerate(_read_file(path, path.stem, fold)):
+            examples.append(
+                replace(example, fold=index % len(styles)) if path.stem in CHECKLISTS else example
+            )
+    return examples
+
+
+def _read_file(path: Path, checklist: str, fold: int) -> Iterator[TrainingExample]:
     categories = load_checklist(checklist) if checklist in CHECKLISTS else ()
     for row in map(json.loads, path.read_text(encoding="utf-8").splitlines()):
         parts = row.get("parts") or [(row["answer"], next(iter(row["categories"]), None))]
         exchange = Exchange(row["question"], row["answer"], categories)
-        yield Sample(exchange, tuple(map(tuple, parts)), checklist, path.stem, row["language"], fold)
+        yield TrainingExample(exchange, tuple(map(tuple, parts)), checklist, path.stem, row["language"], fold)
 
 
-def make_trials(samples: Sequence[Sample]) -> list[Sample]:
-    """The samples and longer answers joined from them, each under every wording of its list."""
-    wordings = json.loads((FOLDER / "checklists" / "wordings.json").read_bytes())
-    everything = [*samples, *_join(samples)]
-    trials = [each for each in everything if each.exchange.categories]
-    for checklist, lists in wordings.items():
-        own = [each for each in everything if each.checklist == checklist]
-        for descriptions in lists:
-            trials += _describe(own, descriptions, 0)
-        trials += _describe(own, lists[0], _EXAMPLES_GIVEN)
-        # People also speak of what is on no list, which must not count for the nearest category.
+def augment(examples: Sequence[TrainingExample], data: TrainingData) -> list[TrainingExample]:
+    """Adds longer answers made by joining examples, and repeats each under every wording of its checklist."""
+    wordings = json.loads((data.examples_folder / "coverage" / "checklists" / "wordings.json").read_bytes())
+    everything = [*examples, *_join_answers(examples)]
+    augmented = [each for each in everything if each.exchange.categories]
+    for checklist, variants in wordings.items():
+        matching = [each for each in everything if each.checklist == checklist]
+        for descriptions in variants:
+            augmented += _reword_categories(matching, descriptions, 0)
+        augmented += _reword_categories(matching, variants[0], _EXAMPLES_PER_CATEGORY)
+        # With half of the categories missing, the model learns that an answer about an unlisted subject
+        # does not count for the nearest category.
         for half in (0, 1):
-            trials += _describe(own, dict(list(lists[0].items())[half::2]), 0)
-    return trials
+            augmented += _reword_categories(matching, dict(list(variants[0].items())[half::2]), 0)
+    return augmented
 
 
-def _join(samples: Sequence[Sample]) -> Iterator[Sample]:
+def _join_answers(examples: Sequence[TrainingExample]) -> Iterator[TrainingExample]:
     groups = defaultdict(list)
-    for sample in samples:
-        if len(sample.parts) == 1:
-            groups[sample.checklist, sample.fold, sample.language].append(sample)
+    for example in examples:
+        if len(example.parts) == 1:
+            groups[example.checklist, example.fold, example.language].append(example)
     for key, group in groups.items():
-        chance = random.Random(str(key))
+        rng = random.Random(str(key))
         for _ in range(int(len(group) * _JOINED_SHARE)):
-            first, *rest = chance.sample(group, chance.choice([2, 2, 2, 3]))
-            alike = [each for each in group if each.parts[0][1] == first.parts[0][1] and each is not first]
-            # People who go on mostly stay on their subject.
-            if alike and chance.random() < 0.5:
-                rest[0] = chance.choice(alike)
+            first, *rest = rng.sample(group, rng.choice([2, 2, 2, 3]))
+            similar = [each for each in group if each.parts[0][1] == first.parts[0][1] and each is not first]
+            # People who keep talking often stay on the same subject.
+            if similar and rng.random() < 0.5:
+                rest[0] = rng.choice(similar)
             answers = [each.exchange.answer for each in (first, *rest)]
             text = " ".join(f"{answer}." if answer[-1].isalnum() else answer for answer in answers)
             parts = tuple(part for each in (first, *rest) for part in each.parts)
             yield replace(first, exchange=replace(first.exchange, answer=text), parts=parts, is_joined=True)
 
 
-def _describe(samples: Sequence[Sample], descriptions: dict[str, str], count: int) -> Iterator[Sample]:
-    examples = {
-        name: [each.parts[0][0] for each in samples if each.parts[0][1] == name][:count]
+def _reword_categories(
+    examples: Sequence[TrainingExample], descriptions: dict[str, str], count: int
+) -> Iterator[TrainingExample]:
+    """Yields the examples with categories that are defined as a user would define them in config.json.
+
+    Each category is illustrated by `count` of the answers, and those answers are then left out.
+    """
+    illustrations = {
+        name: [each.parts[0][0] for each in examples if each.parts[0][1] == name][:count]
         for name in descriptions
     }
-    given = {text for texts in examples.values() for text in texts}
+    used = {text for texts in illustrations.values() for text in texts}
     categories = define_categories(
         {
-            name: CategoryConfig(description=text, examples=tuple(examples[name]))
+            name: CategoryConfig(description=text, examples=tuple(illustrations[name]))
             for name, text in descriptions.items()
         }
     )
     setting = "described with examples" if count else "described"
-    for sample in samples:
-        if given.isdisjoint(text for text, _ in sample.parts):
-            yield replace(sample, exchange=replace(sample.exchange, categories=categories), setting=setting)
+    for example in examples:
+        if used.isdisjoint(text for text, _ in example.parts):
+            yield replace(example, exchange=replace(example.exchange, categories=categories), setting=setting)

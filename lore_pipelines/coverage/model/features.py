@@ -11,8 +11,9 @@ from lore_pipelines.coverage.categories import CHECKLISTS, Category, list_shippe
 from lore_pipelines.coverage.model.keywords import find_keyword
 from lore_pipelines.coverage.model.passages import Passage, split_passages
 from lore_pipelines.coverage.model.schema import Exchange
-from lore_pipelines.coverage.model.topics import Array, TopicModel, extract_features
+from lore_pipelines.coverage.model.topics import TopicModel, extract_features
 from lore_pipelines.llm.linear import Features
+from lore_pipelines.llm.weights import Array
 
 Encode = Callable[[Sequence[str]], Array]
 
@@ -31,7 +32,7 @@ _TELLING_WORD = re.compile(r"[^\W\d_]{4,}|[\u3040-\u9fff]+")
 
 
 @dataclass(frozen=True)
-class Signal:
+class Candidate:
     category: str
     features: Features
     quote: str
@@ -51,13 +52,13 @@ class _Profile:
     """Of its description, its question and its examples."""
 
 
-class SignalReader:
+class FeatureExtractor:
     def __init__(self, model: TopicModel, encode: Encode | None) -> None:
         self._model, self._encode = model, encode
         self._profile = cache(self._make_profile)
         self._centre = model.anchors.sum(axis=0) / max(len(model.anchors), 1)
 
-    def read(self, exchange: Exchange) -> list[Signal]:
+    def extract(self, exchange: Exchange) -> list[Candidate]:
         """One for each passage and category."""
         profiles = list(map(self._profile, exchange.categories))
         asked = self._match_question(exchange.question, profiles)
@@ -79,7 +80,7 @@ class SignalReader:
                 features, quote = _describe(passage, own, place, scores[:, -1], asked[place])
                 features["kinship"] = profile.kinship
                 by_kind = {f"{profile.kind} {name}": float(value) for name, value in features.items()}
-                signals.append(Signal(category.name, by_kind | {profile.kind: 1}, quote))
+                signals.append(Candidate(category.name, by_kind | {profile.kind: 1}, quote))
         return signals
 
     def _make_profile(self, category: Category) -> _Profile:

@@ -1,20 +1,25 @@
-"""Answers the coverage task on this machine."""
+"""The `local` backend's solver for the coverage task.
+
+A topic model scores each span of an answer. A classifier then decides from those scores, and from other
+features, whether a passage gives information on a category.
+"""
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from functools import cache
 from pathlib import Path
+from typing import Self
 
 import numpy as np
 
-from lore_pipelines.coverage.model.features import Encode, Signal, SignalReader
+from lore_pipelines.coverage.model import WEIGHTS
+from lore_pipelines.coverage.model.features import Candidate, Encode, FeatureExtractor
 from lore_pipelines.coverage.model.passages import split_passages
 from lore_pipelines.coverage.model.schema import AnswerReading, Exchange, Finding
-from lore_pipelines.coverage.model.topics import Array, TopicModel
+from lore_pipelines.coverage.model.topics import TopicModel
 from lore_pipelines.llm.encoder.embeddings import Encoder
-from lore_pipelines.llm.linear import LinearModel, locate_weights
+from lore_pipelines.llm.linear import LinearModel
+from lore_pipelines.llm.weights import Array, load_weights
 
-WEIGHTS = Path(__file__).with_name("weights")
 INFORMS = "informs"
 
 _THRESHOLD = 0.45
@@ -22,44 +27,44 @@ _THRESHOLD = 0.45
 
 @dataclass(frozen=True)
 class CoverageSolver:
+    topics: TopicModel
+    classifier: LinearModel
     encoder: Encoder | None
 
+    @classmethod
+    def load(cls, encoder: Encoder | None = None, folder: Path = WEIGHTS) -> Self:
+        topics = load_weights(folder, "topics", TopicModel, with_encoder=encoder is not None)
+        classifier = load_weights(folder, "classifier", LinearModel, with_encoder=encoder is not None)
+        return cls(topics, classifier, encoder)
+
     def solve(self, exchanges: Sequence[Exchange]) -> list[AnswerReading]:
-        topics, judge = _load_weights(encoded=self.encoder is not None)
-        reader = SignalReader(topics, encode_ahead(self.encoder, exchanges) if self.encoder else None)
-        return [judge_signals(judge, reader.read(exchange)) for exchange in exchanges]
-
-
-@cache
-def _load_weights(*, encoded: bool) -> tuple[TopicModel, LinearModel]:
-    topics, judge = (locate_weights(WEIGHTS, name, encoded=encoded) for name in ("topics", "judge"))
-    return TopicModel.load(topics), LinearModel.load(judge)
+        extractor = FeatureExtractor(self.topics, self.encoder and encode_ahead(self.encoder, exchanges))
+        return [classify_candidates(self.classifier, extractor.extract(each)) for each in exchanges]
 
 
 def encode_ahead(encoder: Encoder, exchanges: Iterable[Exchange]) -> Encode:
-    """Encodes all that the exchanges hold in one go, which uses every core."""
-    texts = [
+    """Encodes all the exchanges' texts in one call, which uses every core, and returns a cached encoder."""
+    spans = [
         text
         for exchange in exchanges
         for passage in split_passages(exchange.answer)
         for text in (exchange.question, *passage.spans)
     ]
-    known = dict(zip(texts, encoder.encode(texts), strict=True))
+    known = dict(zip(spans, encoder.encode(spans), strict=True))
 
-    def encode(wanted: Sequence[str]) -> Array:
-        if new := [text for text in wanted if text not in known]:
+    def encode(texts: Sequence[str]) -> Array:
+        if new := [text for text in texts if text not in known]:
             known.update(zip(new, encoder.encode(new), strict=True))
-        return np.array([known[text] for text in wanted])
+        return np.array([known[text] for text in texts])
 
     return encode
 
 
-def judge_signals(judge: LinearModel, signals: Iterable[Signal]) -> AnswerReading:
-    """A category counts if its strongest passage does."""
-    found: dict[str, Finding] = {}
-    for signal in signals:
-        chance = round(judge.predict(signal.features)[INFORMS], 2)
-        earlier = found.get(signal.category)
-        if chance >= _THRESHOLD and not (earlier and earlier.confidence >= chance):
-            found[signal.category] = Finding(category=signal.category, quote=signal.quote, confidence=chance)
-    return AnswerReading(findings=tuple(found.values()))
+def classify_candidates(classifier: LinearModel, candidates: Iterable[Candidate]) -> AnswerReading:
+    """Returns a finding for each category whose likeliest passage reaches the threshold."""
+    best: dict[str, Finding] = {}
+    for candidate in candidates:
+        category, confidence = candidate.category, round(classifier.predict(candidate.features)[INFORMS], 2)
+        if confidence >= _THRESHOLD and (category not in best or confidence > best[category].confidence):
+            best[category] = Finding(category=category, quote=candidate.quote, confidence=confidence)
+    return AnswerReading(findings=tuple(best.values()))

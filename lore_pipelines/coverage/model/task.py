@@ -53,7 +53,7 @@ def _choose_solver(home: Home) -> Solver[Exchange, AnswerReading]:
     def load() -> Solve[Exchange, AnswerReading]:
         from lore_pipelines.coverage.model.solver import CoverageSolver
 
-        return CoverageSolver(encoder).solve
+        return CoverageSolver.load(encoder).solve
 
     return Solver.using(encoder, "coverage-3", load)
 

@@ -6,19 +6,15 @@ pieces brings in words that no example has.
 """
 
 import unicodedata
-import zlib
-from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
 from functools import cached_property, lru_cache
-from pathlib import Path
-from typing import Self
 
 import numpy as np
 from numpy.typing import NDArray
 
-from lore_pipelines.llm.linear import extract_character_features, extract_word_features
-
-Array = NDArray[np.float32]
+from lore_pipelines.llm.linear import extract_character_features, extract_word_features, hash_name
+from lore_pipelines.llm.weights import AS_DIFFERENCES, AS_FLOAT16, AS_INT8, Array
 
 NOTHING = "nothing"
 WORD_START = "▁"
@@ -54,87 +50,52 @@ def compare_vectors(some: Array, others: Array) -> Array:
     return nearness
 
 
-def hash_name(name: str) -> int:
-    return zlib.crc32(name.encode(errors="replace"))
-
-
-@dataclass(frozen=True)
-class WeightTable:
-    """A row of weights for each hashed name."""
-
-    keys: NDArray[np.uint32]
-    weights: Array
-
-    @cached_property
-    def _places(self) -> dict[int, int]:
-        return {key: place for place, key in enumerate(self.keys.tolist())}
-
-    def has(self, name: str) -> bool:
-        return hash_name(name) in self._places
-
-    def add_up(self, features: Sequence[tuple[str, float]]) -> Array:
-        known = [
-            (self._places[key], value) for name, value in features if (key := hash_name(name)) in self._places
-        ]
-        values = np.array([value for _, value in known], np.float32)
-        return values @ self.weights[[place for place, _ in known]]
-
-
 @dataclass(frozen=True)
 class TopicModel:
     topics: tuple[str, ...]
-    """The shipped categories, and `NOTHING` last."""
+    """The names of the shipped categories, followed by `NOTHING`. Each table has a column per topic."""
     bias: Array
-    words: WeightTable
-    pieces: WeightTable
-    """Empty with the encoder."""
-    anchors: Array
-    """The training examples' vectors; none without the encoder."""
-    anchor_weights: Array
+    word_hashes: NDArray[np.uint32] = field(metadata=AS_DIFFERENCES)
+    word_weights: Array = field(metadata=AS_INT8)
+    piece_hashes: NDArray[np.uint32] = field(metadata=AS_DIFFERENCES)
+    """The hashes of the word pieces. The model that uses the encoder has none."""
+    piece_weights: Array = field(metadata=AS_INT8)
+    anchors: Array = field(metadata=AS_INT8)
+    """The vectors of the training examples. The model that does not use the encoder has none."""
+    anchor_weights: Array = field(metadata=AS_FLOAT16)
+
+    @cached_property
+    def _words(self) -> "_WeightTable":
+        return _WeightTable(self.word_hashes, self.word_weights)
+
+    @cached_property
+    def _pieces(self) -> "_WeightTable":
+        return _WeightTable(self.piece_hashes, self.piece_weights)
 
     def score(self, spans: Sequence[str], vectors: Array | None) -> Array:
-        """A row for each span, and a column for each topic."""
-        scores: Array = np.array([self.words.add_up(list(extract_features(span).items())) for span in spans])
+        """Returns a matrix with a row for each span and a column for each topic."""
+        scores: Array = np.array([self._words.score(extract_features(span).items()) for span in spans])
         if vectors is not None:
             scores += compare_vectors(vectors, self.anchors) @ self.anchor_weights
         else:
-            split = (list(split_pieces(span, self.pieces.has)) for span in spans)
-            scores += [self.pieces.add_up([(piece, len(own) ** -0.5) for piece in own]) for own in split]
+            split = (list(split_pieces(span, self._pieces.has)) for span in spans)
+            scores += [self._pieces.score((piece, len(each) ** -0.5) for piece in each) for each in split]
         scores += self.bias
         return scores
 
-    def save(self, path: Path) -> None:
-        tables = {"words": self.words.weights, "pieces": self.pieces.weights, "anchors": self.anchors}
-        steps = np.array([np.abs(values).max(initial=1e-6) / 127 for values in tables.values()], np.float32)
-        words, pieces, anchors = (
-            np.rint(values / step).astype(np.int8).T.copy()
-            for values, step in zip(tables.values(), steps, strict=True)
-        )
-        np.savez_compressed(
-            path,
-            topics=self.topics,
-            bias=self.bias,
-            steps=steps,
-            words=words,
-            word_keys=np.diff(self.words.keys, prepend=np.uint32(0)),
-            pieces=pieces,
-            piece_keys=np.diff(self.pieces.keys, prepend=np.uint32(0)),
-            anchors=anchors,
-            anchor_weights=self.anchor_weights.astype(np.float16),
-        )
 
-    @classmethod
-    def load(cls, path: Path) -> Self:
-        with np.load(path, allow_pickle=False) as saved:
-            names = ("words", "pieces", "anchors")
-            words, pieces, anchors = (
-                saved[name].T * step for name, step in zip(names, saved["steps"], strict=True)
-            )
-            return cls(
-                tuple(saved["topics"].tolist()),
-                saved["bias"],
-                WeightTable(saved["word_keys"].cumsum(dtype=np.uint32), words),
-                WeightTable(saved["piece_keys"].cumsum(dtype=np.uint32), pieces),
-                anchors,
-                saved["anchor_weights"].astype(np.float32),
-            )
+class _WeightTable:
+    """Looks up rows of weights by the hash of a feature's name."""
+
+    def __init__(self, hashes: NDArray[np.uint32], weights: Array) -> None:
+        self._rows = {key: row for row, key in enumerate(hashes.tolist())}
+        self._weights = weights
+
+    def has(self, name: str) -> bool:
+        return hash_name(name) in self._rows
+
+    def score(self, features: Iterable[tuple[str, float]]) -> Array:
+        known = [
+            (self._rows[key], value) for name, value in features if (key := hash_name(name)) in self._rows
+        ]
+        return np.array([value for _, value in known], np.float32) @ self._weights[[row for row, _ in known]]

@@ -1,162 +1,163 @@
-"""Trains the topic model, and then the judge on what that model says of examples that it has not seen."""
+"""Trains the coverage models: first the topic model, then the classifier on its held-out scores."""
 
 import json
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
+from numpy.typing import NDArray
 from safetensors import safe_open
 from scipy.sparse import csr_matrix
 from sklearn.feature_extraction import DictVectorizer
 
 from lore_pipelines.coverage.categories import CHECKLISTS, list_shipped, load_checklist
-from lore_pipelines.coverage.model.evaluation import SEEN
-from lore_pipelines.coverage.model.examples import Sample, make_trials, read_samples
-from lore_pipelines.coverage.model.features import Signal, SignalReader
-from lore_pipelines.coverage.model.solver import INFORMS, WEIGHTS, encode_ahead
+from lore_pipelines.coverage.model.examples import TrainingExample, augment, read_training_examples
+from lore_pipelines.coverage.model.features import Candidate, FeatureExtractor
+from lore_pipelines.coverage.model.solver import INFORMS, encode_ahead
 from lore_pipelines.coverage.model.task import COVERAGE_TASK
 from lore_pipelines.coverage.model.topics import (
     NOTHING,
     WORD_START,
-    Array,
     TopicModel,
-    WeightTable,
     compare_vectors,
     extract_features,
-    hash_name,
     split_pieces,
 )
-from lore_pipelines.llm.encoder.embeddings import DIMENSIONS, Encoder
-from lore_pipelines.llm.evaluation.training_overlap import save_seen
-from lore_pipelines.llm.linear import LinearModel, locate_weights
-from lore_pipelines.llm.training import Materials
+from lore_pipelines.llm.cross_validation import train_per_fold
+from lore_pipelines.llm.encoder.embeddings import DIMENSIONS
+from lore_pipelines.llm.evaluation.training_overlap import save_training_inputs
+from lore_pipelines.llm.linear import LinearModel, hash_name
+from lore_pipelines.llm.training import TrainingData
+from lore_pipelines.llm.weights import Array, save_weights
 
-_WORDS_BESIDE_MEANING = 0.5
-_RIDGE = {True: 0.3, False: 0.8}
-_MOST_PIECES = 110_000
-# Latin, Cyrillic, Japanese, Chinese and Korean.
+_WORD_WEIGHT_WITH_ENCODER = 0.5
+_RIDGE_WITH_ENCODER, _RIDGE_WITHOUT_ENCODER = 0.3, 0.8
+_MAX_PIECES = 110_000
+# Only word pieces in Latin, Cyrillic, Japanese, Chinese or Korean script are kept.
 _PIECE = re.compile(f"{WORD_START}?[!-\u024f\u0400-\u04ff\u3000-\u9fff\uac00-\ud7af]+")
 
 
-class Trainer:
-    """Holds what the fits for different folds share."""
+def train(data: TrainingData, output: Path) -> None:
+    for with_encoder in (True, False):
+        training_set = TrainingSet(data, with_encoder=with_encoder)
+        topics = training_set.train_topics(training_set.examples)
+        classifier = train_classifier(
+            training_set.extract_held_out(training_set.examples, training_set.augmented)
+        )
+        save_weights(output, "topics", topics, with_encoder=with_encoder)
+        save_weights(output, "classifier", classifier.prune(), with_encoder=with_encoder)
+    exchanges = [each.exchange for each in training_set.examples if each.exchange.categories]
+    save_training_inputs(output, COVERAGE_TASK, exchanges)
 
-    def __init__(self, encoder: Encoder, *, encoded: bool) -> None:
-        self.encoded = encoded
-        samples = read_samples()
-        self.trials = make_trials(samples)
-        self._encode = encode_ahead(encoder, (each.exchange for each in self.trials)) if encoded else None
-        self._rows = [(sample, text, label) for sample in samples for text, label in sample.parts]
+
+class TrainingSet:
+    """The examples with their kernel matrix, which is computed once and shared by every fold's model."""
+
+    def __init__(self, data: TrainingData, *, with_encoder: bool) -> None:
+        self.examples = read_training_examples(data)
+        self.augmented = augment(self.examples, data)
+        exchanges = (each.exchange for each in self.augmented)
+        self._encode = encode_ahead(data.encoder, exchanges) if with_encoder else None
+        self._rows = [(example, text, label) for example in self.examples for text, label in example.parts]
         texts = [text for _, text, _ in self._rows]
         vectorizer = DictVectorizer(dtype=np.float32)
         self._words = vectorizer.fit_transform(map(extract_features, texts))
         self._word_names = vectorizer.feature_names_
-        self._kernel = (self._words @ self._words.T).toarray()
+        word_kernel = (self._words @ self._words.T).toarray()
         if self._encode:
             self._piece_names, self._piece_vectors = list[str](), np.zeros((0, DIMENSIONS), np.float32)
             self._vectors = self._encode(texts)
-            self._kernel = _WORDS_BESIDE_MEANING * self._kernel + compare_vectors(
-                self._vectors, self._vectors
-            )
+            vector_kernel = compare_vectors(self._vectors, self._vectors)
+            self._kernel = _WORD_WEIGHT_WITH_ENCODER * word_kernel + vector_kernel
         else:
-            self._piece_names, self._piece_vectors = _read_pieces(encoder.folder)
+            self._piece_names, self._piece_vectors = _read_pieces(data.encoder.folder)
             self._vectors = _count_pieces(texts, self._piece_names) @ self._piece_vectors
-            self._kernel += self._vectors @ self._vectors.T
+            self._kernel = word_kernel + self._vectors @ self._vectors.T
 
-    def fit_topics(self, is_used: Callable[[Sample], bool] = lambda _: True) -> TopicModel:
-        topics = (*list_shipped(), NOTHING)
-        truth = np.array([[(label or NOTHING) == topic for topic in topics] for _, _, label in self._rows])
-        duals = np.zeros(truth.shape, np.float32)
-        # A category is learnt against the others of its own list, since those of two lists overlap.
+    def train_topics(self, examples: Sequence[TrainingExample]) -> TopicModel:
+        """Fits a topic model to some or all of `self.examples`."""
+        topics, chosen = (*list_shipped(), NOTHING), set(examples)
+        targets = np.array([[(label or NOTHING) == topic for topic in topics] for _, _, label in self._rows])
+        duals = np.zeros(targets.shape, np.float32)
+        ridge = _RIDGE_WITH_ENCODER if self._encode else _RIDGE_WITHOUT_ENCODER
+        # A category is trained only against its own checklist, because those of two checklists overlap.
         for checklist in (*CHECKLISTS, None):
             names = [each.name for each in load_checklist(checklist)] if checklist else [NOTHING]
             rows = [
-                n
-                for n, (sample, _, _) in enumerate(self._rows)
-                if is_used(sample) and checklist in (None, sample.checklist)
+                index
+                for index, (example, _, _) in enumerate(self._rows)
+                if example in chosen and checklist in (None, example.checklist)
             ]
             block = np.ix_(rows, [topics.index(name) for name in names])
-            kernel = self._kernel[np.ix_(rows, rows)] + 1 + _RIDGE[self.encoded] * np.eye(len(rows))
-            duals[block] = np.linalg.solve(kernel, truth[block])
-        words = self._words.T @ duals * (_WORDS_BESIDE_MEANING if self.encoded else 1)
-        anchors = len(duals) if self.encoded else 0
+            kernel = self._kernel[np.ix_(rows, rows)] + 1 + ridge * np.eye(len(rows))
+            duals[block] = np.linalg.solve(kernel, targets[block])
+        words = self._words.T @ duals * (_WORD_WEIGHT_WITH_ENCODER if self._encode else 1)
+        anchors = len(duals) if self._encode else 0
         return TopicModel(
             topics,
             duals.sum(axis=0),
-            _make_table(self._word_names, words),
-            _make_table(self._piece_names, self._piece_vectors @ (self._vectors.T @ duals)),
+            *_sort_by_hash(self._word_names, words),
+            *_sort_by_hash(self._piece_names, self._piece_vectors @ (self._vectors.T @ duals)),
             self._vectors[:anchors],
             duals[:anchors],
         )
 
-    def read_unseen(
-        self, trials: Sequence[Sample], is_unseen: Callable[[Sample], bool]
-    ) -> list[list[Signal]]:
-        reader = SignalReader(self.fit_topics(lambda sample: not is_unseen(sample)), self._encode)
-        return [reader.read(trial.exchange) for trial in trials]
-
-    def read_held_out(self) -> list[tuple[Sample, list[Signal]]]:
-        """Each trial's signals, from a topic model trained without its fold."""
-
-        def read_fold(fold: int) -> list[tuple[Sample, list[Signal]]]:
-            own = [trial for trial in self.trials if trial.fold == fold]
-            return list(zip(own, self.read_unseen(own, lambda sample: sample.fold == fold), strict=True))
-
-        return [each for fold in sorted({trial.fold for trial in self.trials}) for each in read_fold(fold)]
+    def extract_held_out(
+        self, examples: Sequence[TrainingExample], tests: Sequence[TrainingExample]
+    ) -> list[tuple[TrainingExample, list[Candidate]]]:
+        """Pairs each test with its candidates, scored by a model of the examples outside the test's fold."""
+        extractors = train_per_fold(
+            examples,
+            [each.fold for each in examples],
+            lambda others: FeatureExtractor(self.train_topics(others), self._encode),
+        )
+        in_order = sorted(tests, key=lambda test: test.fold)
+        return [(test, extractors[test.fold].extract(test.exchange)) for test in in_order]
 
 
-def fit_judge(held_out: Sequence[tuple[Sample, Sequence[Signal]]]) -> LinearModel:
+def train_classifier(held_out: Sequence[tuple[TrainingExample, Sequence[Candidate]]]) -> LinearModel:
     rows = [
-        (trial, signal)
-        for trial, signals in held_out
-        # In an answer of several passages, it is not known which of them has the label.
-        if len(signals) == len(trial.exchange.categories)
-        for signal in signals
+        (example, candidate)
+        for example, candidates in held_out
+        # An answer with several passages is skipped, because its labels do not say which passage they mean.
+        if len(candidates) == len(example.exchange.categories)
+        for candidate in candidates
     ]
     return LinearModel.train(
-        [signal.features for _, signal in rows],
-        [INFORMS if signal.category in trial.labels else "silent" for trial, signal in rows],
+        [candidate.features for _, candidate in rows],
+        [INFORMS if candidate.category in example.labels else "silent" for example, candidate in rows],
         c=3,
-        # Reworded RFQ lists have the most trials, but descriptions matter most for other lists.
-        importance=[
-            0.3 if trial.checklist == "rfq" and trial.setting != "trained" else 1 for trial, _ in rows
+        # Reworded RFQ checklists have the most examples, but descriptions matter most for other checklists.
+        sample_weight=[
+            0.3 if each.checklist == "rfq" and each.setting != "trained" else 1 for each, _ in rows
         ],
     )
 
 
-def _make_table(names: Sequence[str], weights: Array) -> WeightTable:
-    keys, first = np.unique(np.array(list(map(hash_name, names)), np.uint32), return_index=True)
-    return WeightTable(keys, weights[first])
+def _sort_by_hash(names: Sequence[str], weights: Array) -> tuple[NDArray[np.uint32], Array]:
+    hashes, first = np.unique(np.array(list(map(hash_name, names)), np.uint32), return_index=True)
+    return hashes, weights[first]
 
 
 def _read_pieces(folder: Path) -> tuple[list[str], Array]:
-    """The encoder's commonest word pieces and their input vectors, which are alike for translations."""
+    """Returns the encoder's commonest word pieces and their input vectors, which translations share."""
     vocabulary = json.loads((folder / "tokenizer.json").read_bytes())["model"]["vocab"]
-    places: dict[str, int] = {}
-    for place, (piece, _) in sorted(
-        enumerate(vocabulary), key=lambda each: (len(each[1][0]) > 1, -each[1][1])
-    ):
-        if _PIECE.fullmatch(piece) and len(places) < _MOST_PIECES:
-            places.setdefault(piece.lower(), place)
+    ids: dict[str, int] = {}
+    for id, (piece, _) in sorted(enumerate(vocabulary), key=lambda each: (len(each[1][0]) > 1, -each[1][1])):
+        if _PIECE.fullmatch(piece) and len(ids) < _MAX_PIECES:
+            ids.setdefault(piece.lower(), id)
     table = safe_open(folder / "model.safetensors", "np").get_tensor("embeddings.word_embeddings.weight")
-    vectors = table[list(places.values())]
+    vectors = table[list(ids.values())]
     vectors -= vectors.mean(axis=0)
-    return list(places), vectors / np.linalg.norm(vectors, axis=1).mean()
+    return list(ids), vectors / np.linalg.norm(vectors, axis=1).mean()
 
 
 def _count_pieces(texts: Sequence[str], names: Sequence[str]) -> csr_matrix:
-    places = {name: place for place, name in enumerate(names)}
-    split = [[places[piece] for piece in split_pieces(text, places.__contains__)] for text in texts]
+    """Returns a matrix with a row for each text and a column for each piece, scaled by the text's length."""
+    ids = {name: id for id, name in enumerate(names)}
+    split = [[ids[piece] for piece in split_pieces(text, ids.__contains__)] for text in texts]
     values, rows, columns = zip(
-        *((len(own) ** -0.5, n, place) for n, own in enumerate(split) for place in own), strict=True
+        *((len(pieces) ** -0.5, row, id) for row, pieces in enumerate(split) for id in pieces), strict=True
     )
     return csr_matrix((values, (rows, columns)), (len(texts), len(names)), np.float32)
-
-
-def train(materials: Materials) -> None:
-    for encoded in (True, False):
-        trainer = Trainer(materials.encoder, encoded=encoded)
-        trainer.fit_topics().save(locate_weights(WEIGHTS, "topics", encoded=encoded))
-        fit_judge(trainer.read_held_out()).save(locate_weights(WEIGHTS, "judge", encoded=encoded))
-    save_seen(SEEN, COVERAGE_TASK, (each.exchange for each in read_samples() if each.exchange.categories))

@@ -1,1 +1,5 @@
-"""The `decision` task: whether a commit message or a pull request records a decision, and which."""
+"""The `decision` task and its local model: which decision, if any, does a commit or pull request record?"""
+
+from pathlib import Path
+
+WEIGHTS = Path(__file__).with_name("weights")

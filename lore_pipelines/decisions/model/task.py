@@ -8,16 +8,56 @@ import pyarrow as pa
 
 from lore_pipelines.decisions.findings import Factor, Finding
 from lore_pipelines.decisions.graph import Alternative, SourceKind, TradeOff
-from lore_pipelines.decisions.model.schema import MessageReading, MessageToRead, MinedDecision, verify_reading
-from lore_pipelines.decisions.model.solver import solve
+from lore_pipelines.decisions.model.schema import (
+    AcceptedCost,
+    MessageReading,
+    MessageToRead,
+    MinedDecision,
+    RejectedOption,
+    WhyReading,
+)
+from lore_pipelines.decisions.model.solver import DecisionSolver
 from lore_pipelines.decisions.records import EXTRACTED, PASSAGES, SNAPSHOTS
 from lore_pipelines.hashes import hash_bytes
 from lore_pipelines.home import Home
-from lore_pipelines.llm.solver import Solver, answer_each
+from lore_pipelines.llm.solver import Solver
 from lore_pipelines.llm.stage import Answer
-from lore_pipelines.llm.task import Item, Task
+from lore_pipelines.llm.task import InvalidAnswerError, Item, Task
 from lore_pipelines.serialization import to_json
 from lore_pipelines.stages.stage import Output
+from lore_pipelines.text.sentences import is_quoted_from
+
+
+def _verify(message: MessageToRead, answer: MessageReading) -> MessageReading:
+    """Drops the quotations that are not in the message. An answer that is left without a reason fails."""
+    if (decision := answer.decision) is None:
+        return answer
+    text = f"{message.title}\n{message.body}"
+
+    def keep(quotation: str | None) -> str | None:
+        return quotation if quotation and is_quoted_from(quotation, text) else None
+
+    reasons = [reason for reason in decision.reasons if keep(reason)][:3]
+    if not reasons:
+        raise InvalidAnswerError("no reason that it gives is found in the message")
+    verified = MinedDecision(
+        choice=keep(decision.choice) or message.title,
+        reasons=reasons,
+        alternatives=[
+            RejectedOption(option=each.option, rejected_because=keep(each.rejected_because))
+            for each in decision.alternatives
+            if keep(each.option)
+        ],
+        trade_offs=[
+            AcceptedCost(gain=keep(each.gain), cost=each.cost)
+            for each in decision.trade_offs
+            if keep(each.cost)
+        ],
+        type=decision.type,
+        confidence=decision.confidence,
+    )
+    return MessageReading(decision=verified)
+
 
 DECISION_TASK = Task(
     name="decision",
@@ -25,10 +65,22 @@ DECISION_TASK = Task(
     answer_type=MessageReading,
     instructions=Path(__file__).with_name("prompt.md").read_text(encoding="utf-8"),
     render=to_json,
-    verify=verify_reading,
-    solver=lambda _: Solver("decision-linear-1", lambda: answer_each(solve)),
-    label=lambda reading: reading.decision.type if reading.decision else "no_decision",
+    verify=_verify,
+    solver=lambda _: Solver("decision-linear-1", lambda: DecisionSolver.load().solve),
+    label=lambda answer: answer.decision.type if answer.decision else "no_decision",
 )
+
+WHY_TASK = Task(
+    name="decision",
+    version=1,
+    answer_type=WhyReading,
+    instructions=Path(__file__).with_name("why.md").read_text(encoding="utf-8"),
+    render=to_json,
+    verify=lambda _, answer: answer,
+    solver=lambda _: Solver("why-linear-2", lambda: DecisionSolver.load().solve_why),
+    max_output_tokens=128,
+)
+"""Asks only whether a message says why. `lore eval commits` uses it, because public labels exist for that."""
 
 
 def list_messages(home: Home, name: str) -> list[Item[MessageToRead]]:

@@ -1,92 +1,67 @@
-"""Trains the `local` solver. docs/local-models.md names and credits the data."""
+"""Trains the decision models: a sentence's role, whether a message says why, and whether it is a decision."""
 
-import csv
 from collections.abc import Sequence
-from itertools import groupby
 from pathlib import Path
 
 import click
 
-from lore_pipelines.decisions.git.history import read_commits
-from lore_pipelines.decisions.git.repository import Repository
-from lore_pipelines.decisions.model.evaluation import EXAM, SAYS_WHY, SEEN
-from lore_pipelines.decisions.model.schema import MessageToRead
-from lore_pipelines.decisions.model.solver import (
-    WEIGHTS,
-    choose_threshold,
-    describe_message,
-    describe_sentence,
-    describe_worth,
+from lore_pipelines.decisions.model.examples import (
+    SAYS_WHY,
+    read_decision_labels,
+    read_examples,
+    read_sentence_roles,
 )
-from lore_pipelines.decisions.parsers.changes import read_commit_message
-from lore_pipelines.decisions.parsers.messages import read_message
+from lore_pipelines.decisions.model.features import (
+    extract_decision_features,
+    extract_message_features,
+    extract_sentence_features,
+)
+from lore_pipelines.decisions.model.schema import MessageToRead
+from lore_pipelines.decisions.model.solver import choose_threshold
+from lore_pipelines.decisions.model.task import WHY_TASK
+from lore_pipelines.llm.cross_validation import train_per_fold
 from lore_pipelines.llm.evaluation.definition import Example
-from lore_pipelines.llm.evaluation.training_overlap import save_seen
+from lore_pipelines.llm.evaluation.training_overlap import save_training_inputs
 from lore_pipelines.llm.linear import Features, LinearModel
-from lore_pipelines.llm.training import EXAMPLES, Materials
+from lore_pipelines.llm.training import TrainingData
+from lore_pipelines.llm.weights import save_weights
 
 _FOLDS = 5
 
 
-def _read_rows(path: Path) -> list[dict[str, str]]:
-    with path.open(encoding="utf-8", newline="") as file:
-        return list(csv.DictReader(file))
+def train(data: TrainingData, output: Path) -> None:
+    sentences = [(extract_sentence_features(text), role) for text, role in read_sentence_roles(data)]
+    save_weights(output, "role", _fit(sentences).prune())
 
+    commits = read_examples(data.locate_public("commit-reasons.csv"))
+    why = train_why(commits)
+    save_weights(output, "why", why.prune())
+    save_training_inputs(output, WHY_TASK, (commit.input for commit in commits))
 
-def _describe(title: str, body: str) -> dict[str, float]:
-    message = read_message(title, body)
-    return describe_message(MessageToRead(message.title, message.body))
-
-
-def _find_role(row: dict[str, str]) -> str:
-    if "1" in (row["isPro"], row["isCon"]):
-        return "reason"
-    return "choice" if "1" in (row["isDecision"], row["isAlternative"]) else "other"
-
-
-def _cross_validate(examples: Sequence[Features], labels: Sequence[str]) -> str:
-    found = []
-    for fold in range(_FOLDS):
-        kept = [n for n in range(len(labels)) if n % _FOLDS != fold]
-        model = LinearModel.train([examples[n] for n in kept], [labels[n] for n in kept], c=3)
-        found += [
-            labels[n]
-            for n in range(fold, len(labels), _FOLDS)
-            if model.predict(examples[n])["yes"] >= choose_threshold(examples[n])
-        ]
-    right = found.count("yes")
-    return f"precision {right}/{len(found)}, recall {right}/{labels.count('yes')}"
+    rows = [
+        (extract_decision_features(each, why), label) for each, label in read_decision_labels(data, commits)
+    ]
+    click.echo(f"{len(rows)} messages; in {_FOLDS} folds: {_report_held_out(rows)}")
+    save_weights(output, "decision", _fit(rows).prune())
 
 
 def train_why(commits: Sequence[Example[MessageToRead]]) -> LinearModel:
     labels = ["yes" if SAYS_WHY in commit.labels else "no" for commit in commits]
-    return LinearModel.train([describe_message(commit.input) for commit in commits], labels, c=1)
+    return LinearModel.train([extract_message_features(commit.input) for commit in commits], labels, c=1)
 
 
-def train(materials: Materials) -> None:
-    sentences = _read_rows(materials.locate("rationale-sentences.csv"))
-    roles = LinearModel.train(
-        [describe_sentence(row["sentence"]) for row in sentences], list(map(_find_role, sentences)), c=3
-    )
-    roles.save(WEIGHTS / "role.npz")
+def _fit(rows: Sequence[tuple[Features, str]]) -> LinearModel:
+    return LinearModel.train([features for features, _ in rows], [label for _, label in rows], c=3)
 
-    commits = EXAM.read(materials.locate("commit-reasons.csv"))
-    save_seen(SEEN, EXAM.task, (commit.input for commit in commits))
-    why = train_why(commits)
-    why.save(WEIGHTS / "why.npz")
 
-    written, rated, cited = (
-        _read_rows(EXAMPLES / f"decision_{name}.csv") for name in ("messages", "ratings", "commits")
-    )
-    features = [_describe(row["title"], row["body"]) for row in written]
-    features += [describe_message(commits[int(row["row"])].input) for row in rated]
-    for name, rows in groupby(cited, key=lambda row: row["repository"].partition("/")[2]):
-        clone = Repository.open(materials.locate(name))
-        found = read_commits(clone, [row["commit"] for row in rows], changes=False)
-        features += [
-            describe_message(MessageToRead(m.title, m.body)) for m in map(read_commit_message, found)
-        ]
-    worth = [describe_worth(each, why) for each in features]
-    verdicts = [row["decision"] for row in (*written, *rated, *cited)]
-    click.echo(f"{len(verdicts)} messages; in {_FOLDS} folds: {_cross_validate(worth, verdicts)}")
-    LinearModel.train(worth, verdicts, c=3).save(WEIGHTS / "decision.npz")
+def _report_held_out(rows: Sequence[tuple[Features, str]]) -> str:
+    """Returns the cross-validated precision and recall of the decision model, as text."""
+    folds = [index % _FOLDS for index in range(len(rows))]
+    models = train_per_fold(rows, folds, _fit)
+    selected = [
+        label
+        for (features, label), fold in zip(rows, folds, strict=True)
+        if models[fold].predict(features)["yes"] >= choose_threshold(features)
+    ]
+    correct, decisions = selected.count("yes"), sum(label == "yes" for _, label in rows)
+    return f"precision {correct}/{len(selected)}, recall {correct}/{decisions}"

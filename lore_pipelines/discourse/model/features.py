@@ -9,7 +9,7 @@ from lore_pipelines.discourse.model.schema import Thread
 from lore_pipelines.discourse.model.turns import SETTLING, Turn
 from lore_pipelines.discourse.records import AnalysisType
 from lore_pipelines.llm.encoder.embeddings import Encoder
-from lore_pipelines.llm.linear import Features, extract_word_features, name_dimensions
+from lore_pipelines.llm.linear import Features, extract_vector_features, extract_word_features
 from lore_pipelines.tracker.records import DiscussionKind
 
 _DISPUTING = frozenset({"object", "undecided"})
@@ -24,7 +24,7 @@ _WORDS, _VECTOR, _CUES, _IN_SETTING = 2.2, 2.5, 0.7, 0.6
 _ENCODED_BYTES = 110
 
 
-def describe_threads(
+def extract_thread_features(
     threads: Sequence[Thread], turns: Sequence[Sequence[Turn]], encoder: Encoder | None
 ) -> list[Features]:
     """The encoder reads how the last note begins. Three times as much of a thread told no more."""
@@ -34,7 +34,7 @@ def describe_threads(
     endings = [
         each[-1].plain.encode(errors="replace")[:_ENCODED_BYTES].decode(errors="ignore") for each in turns
     ]
-    vectors = (name_dimensions(vector, "ending", _VECTOR) for vector in encoder.encode(endings))
+    vectors = (extract_vector_features(vector, "ending", _VECTOR) for vector in encoder.encode(endings))
     return [features | vector for features, vector in zip(described, vectors, strict=True)]
 
 
@@ -136,7 +136,7 @@ def _find_last(turns: Sequence[Turn], cues: frozenset[str]) -> int:
     return max((place for place, turn in enumerate(turns) if turn.cues & cues), default=-1)
 
 
-def describe_turn(turns: Sequence[Turn], place: int, analysis_type: AnalysisType) -> dict[str, float]:
+def extract_turn_features(turns: Sequence[Turn], place: int, analysis_type: AnalysisType) -> dict[str, float]:
     """Each feature also stands with the type: an answer comes early, and a decision late."""
     turn, later = turns[place], turns[place + 1 :]
     shape = {

@@ -5,18 +5,17 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Self
 
-from lore_pipelines.discourse.model.features import describe_threads, describe_turn
+from lore_pipelines.discourse.model import WEIGHTS
+from lore_pipelines.discourse.model.features import extract_thread_features, extract_turn_features
 from lore_pipelines.discourse.model.quotations import Quotation, quote_outcome, rate_turn
 from lore_pipelines.discourse.model.schema import Thread, ThreadReading
-from lore_pipelines.discourse.model.turns import Turn, read_turns
+from lore_pipelines.discourse.model.turns import Turn, split_turns
 from lore_pipelines.discourse.model.verdicts import is_aside, quote_approved_change, quote_verdict
 from lore_pipelines.discourse.records import AnalysisType
 from lore_pipelines.llm.encoder.embeddings import Encoder
-from lore_pipelines.llm.linear import LinearModel, Odds, locate_weights
+from lore_pipelines.llm.linear import LinearModel, Probabilities
+from lore_pipelines.llm.weights import load_weights
 from lore_pipelines.tracker.records import DiscussionKind, EntityType
-
-WEIGHTS = Path(__file__).with_name("weights")
-EVIDENCE_WEIGHTS = WEIGHTS / "evidence.npz"
 
 _LEAST_CHANCE = 0.4
 """Below it the thread is called informational."""
@@ -25,29 +24,29 @@ _CANDIDATES = 2
 
 
 @dataclass(frozen=True)
-class ThreadReader:
+class DiscourseSolver:
     types: LinearModel
     evidence: LinearModel
     encoder: Encoder | None = None
 
     @classmethod
-    def load(cls, encoder: Encoder | None = None) -> Self:
-        types = locate_weights(WEIGHTS, "types", encoded=encoder is not None)
-        return cls(LinearModel.load(types), LinearModel.load(EVIDENCE_WEIGHTS), encoder)
+    def load(cls, encoder: Encoder | None = None, folder: Path = WEIGHTS) -> Self:
+        types = load_weights(folder, "types", LinearModel, with_encoder=encoder is not None)
+        return cls(types, load_weights(folder, "evidence", LinearModel), encoder)
 
-    def read(self, threads: Sequence[Thread]) -> list[ThreadReading]:
-        turns = [read_turns(thread) for thread in threads]
-        chances = map(self.types.predict, describe_threads(threads, turns, self.encoder))
+    def solve(self, threads: Sequence[Thread]) -> list[ThreadReading]:
+        turns = [split_turns(thread) for thread in threads]
+        chances = map(self.types.predict, extract_thread_features(threads, turns, self.encoder))
         return list(map(self._conclude, threads, turns, chances))
 
-    def _conclude(self, thread: Thread, turns: Sequence[Turn], chances: Odds) -> ThreadReading:
+    def _conclude(self, thread: Thread, turns: Sequence[Turn], chances: Probabilities) -> ThreadReading:
         chosen = AnalysisType(max(chances, key=chances.__getitem__))
         if chances[chosen] < _LEAST_CHANCE:
             chosen = AnalysisType.INFORMATIONAL
 
         def rate(place: int) -> float:
             """A likely note gains by having a sentence worth quoting."""
-            chance = self.evidence.predict(describe_turn(turns, place, chosen))["yes"]
+            chance = self.evidence.predict(extract_turn_features(turns, place, chosen))["yes"]
             return chance * (1 + rate_turn(turns[place], chosen))
 
         ranked = sorted(range(len(turns)), key=rate, reverse=True)

@@ -60,9 +60,9 @@ def _choose_solver(home: Home) -> Solver[Thread, ThreadReading]:
     encoder = find_encoder(home)
 
     def load() -> Solve[Thread, ThreadReading]:
-        from lore_pipelines.discourse.model.solver import ThreadReader
+        from lore_pipelines.discourse.model.solver import DiscourseSolver
 
-        return ThreadReader.load(encoder).read
+        return DiscourseSolver.load(encoder).solve
 
     return Solver.using(encoder, "discourse-5", load)
 

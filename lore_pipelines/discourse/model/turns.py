@@ -51,7 +51,7 @@ class Turn:
         return " ".join(sentence.plain for sentence in self.sentences)
 
 
-def read_turns(thread: Thread) -> list[Turn]:
+def split_turns(thread: Thread) -> list[Turn]:
     """Only the two ends of a long thread or note are read: given enough text, every cue turns up."""
     notes = thread.notes[:_FIRST_NOTES] + thread.notes[_FIRST_NOTES:][-_LAST_NOTES:]
     turns = []

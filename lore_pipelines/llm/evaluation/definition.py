@@ -31,21 +31,21 @@ class Guess:
 @dataclass(frozen=True)
 class Exam(Generic[In, Out]):
     name: str
-    """The TASK of `lore eval`."""
+    """The TASK argument of `lore eval`."""
     task: Task[In, Out]
     labels: tuple[str, ...]
-    read: Callable[[Path], Sequence[Example[In]]]
+    read_examples: Callable[[Path], Sequence[Example[In]]]
     """Reads a labelled file, usually with `read_rows`."""
-    guess: Callable[[In, Out], Guess]
-    """What a verified answer amounts to."""
+    to_prediction: Callable[[In, Out], Guess]
+    """Reduces a verified answer to the labels that are scored."""
     baseline: Callable[[In], frozenset[str]]
-    """The keyword rule."""
+    """Predicts labels by a keyword rule, which the backend is compared with."""
+    weights: Path
+    """The folder of the shipped weights, which also lists the inputs that they were trained on."""
     multi_label: bool = False
     measure: Callable[[Sequence[tuple[Example[In], Out | None]]], Mapping[str, float | None]] | None = None
-    """Figures of its own, such as `deadline_f1`. An answer is None if it failed."""
+    """Computes the task's own metrics, such as `deadline_f1`. An answer is None if it failed."""
     read_corrections: Callable[[Home], Sequence[Example[In]]] | None = None
-    """What the user has decided or corrected, as examples."""
-    hold_out: Callable[[Home, Sequence[Example[In]]], Solver[In, Out]] | None = None
-    """For a solver that learns from its user: one that answers each example without knowing its label."""
-    seen: Path | None = None
-    """The file in which training noted, with `save_seen`, what the shipped weights learnt from."""
+    """Reads, as examples, what the user has labelled or corrected in a home."""
+    make_held_out_solver: Callable[[Home, Sequence[Example[In]]], Solver[In, Out]] | None = None
+    """For a task that learns from its user: makes a solver that answers without seeing the label."""

@@ -21,13 +21,13 @@ class LabelledRow:
     fields: Mapping[str, Any]
     """By `to_column_name`. A table's are all text."""
 
-    def refuse(self, problem: str) -> InputError:
+    def make_error(self, problem: str) -> InputError:
         return InputError(f"{self.where}: {problem}", _ADVICE)
 
     def get_text(self, name: str) -> str:
         value = self.fields.get(name)
         if isinstance(value, list | dict):
-            raise self.refuse(f"{name} must be text")
+            raise self.make_error(f"{name} must be text")
         return "" if value is None else str(value)
 
     def get_labels(
@@ -38,13 +38,13 @@ class LabelledRow:
         given = map(str, value) if isinstance(value, list) else re.split("[|,;]", self.get_text(name))
         labels = frozenset(aliases.get(label, label) for label in map(to_column_name, given) if label)
         if unknown := sorted(labels.difference(known)):
-            raise self.refuse(f'{name} "{unknown[0][:60]}" is not one of {", ".join(known)}')
+            raise self.make_error(f'{name} "{unknown[0][:60]}" is not one of {", ".join(known)}')
         return labels
 
     def get_label(self, name: str, known: Collection[str], aliases: Mapping[str, str] = {}) -> str:
         labels = self.get_labels(name, known, aliases)
         if len(labels) != 1:
-            raise self.refuse(f"{name} must be one of {', '.join(known)}")
+            raise self.make_error(f"{name} must be one of {', '.join(known)}")
         return next(iter(labels))
 
 
@@ -59,7 +59,7 @@ def read_rows(path: Path, required: Sequence[str]) -> list[LabelledRow]:
         raise InputError(f"{path} has no examples", _ADVICE)
     for row in rows:
         if missing := [name for name in required if name not in row.fields]:
-            raise row.refuse(f"{missing[0]} is missing")
+            raise row.make_error(f"{missing[0]} is missing")
     return rows
 
 

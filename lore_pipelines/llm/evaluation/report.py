@@ -22,7 +22,7 @@ from lore_pipelines.llm.evaluation.metrics import (
     score_guesses,
 )
 from lore_pipelines.llm.evaluation.predictions import Cost, ask_hosted, ask_locally
-from lore_pipelines.llm.evaluation.training_overlap import count_seen
+from lore_pipelines.llm.evaluation.training_overlap import count_training_inputs
 from lore_pipelines.llm.options import EnrichOptions
 from lore_pipelines.llm.task import In, Out
 
@@ -67,15 +67,15 @@ class Evaluation:
 
 def evaluate(
     home: Home,
-    exam: Exam[In, Out],
+    evaluation: Exam[In, Out],
     data: Path | None,
     provider: Provider | None = None,
     max_items: int | None = None,
     max_cost: float | None = None,
 ) -> Evaluation:
     """Without `data`, on the user's own corrections."""
-    found = exam.read(data) if data else _read_corrections(home, exam)
-    backend = _choose_backend(home, exam, found, provider)
+    found = evaluation.read_examples(data) if data else _read_corrections(home, evaluation)
+    backend = _choose_backend(home, evaluation, found, provider)
     terms, started = backend.terms, time.monotonic()
     limits = EnrichOptions(max_items=max_items, max_cost=max_cost)
     limits.check(terms)
@@ -93,12 +93,14 @@ def evaluate(
     if not answered:
         raise UsageError("--max-cost does not cover one call at its dearest", "Raise it.")
     return Evaluation(
-        task=exam.name,
+        task=evaluation.name,
         provider=terms.provider,
         model_id=terms.model_id,
-        marks=mark_answers(exam, answered),
+        marks=score_answers(evaluation, answered),
         left_out=len(found) - len(answered),
-        trained_on=count_seen(exam.seen, exam.task, questions) if exam.seen and not terms.is_hosted else 0,
+        trained_on=0
+        if terms.is_hosted
+        else count_training_inputs(evaluation.weights, evaluation.task, questions),
         failures=dict(Counter(each for each in answers.outcomes if isinstance(each, str)).most_common()),
         cost=answers.cost,
         seconds=round(time.monotonic() - started, 2),
@@ -106,44 +108,46 @@ def evaluate(
     )
 
 
-def mark_answers(exam: Exam[In, Out], answered: Sequence[tuple[Example[In], Out | None]]) -> Marks:
+def score_answers(evaluation: Exam[In, Out], answered: Sequence[tuple[Example[In], Out | None]]) -> Marks:
     judged = [
-        (example.labels, None if answer is None else exam.guess(example.input, answer))
+        (example.labels, None if answer is None else evaluation.to_prediction(example.input, answer))
         for example, answer in answered
     ]
-    by_keywords = [(example.labels, Guess(exam.baseline(example.input))) for example, _ in answered]
+    by_keywords = [(example.labels, Guess(evaluation.baseline(example.input))) for example, _ in answered]
 
     def score_group(name: str) -> GroupScore:
         places = [place for place, (example, _) in enumerate(answered) if example.group == name]
         own, baseline = (
-            score_guesses([each[n] for n in places], exam.labels) for each in (judged, by_keywords)
+            score_guesses([each[n] for n in places], evaluation.labels) for each in (judged, by_keywords)
         )
         return GroupScore(len(places), own.macro_f1, baseline.macro_f1)
 
     return Marks(
         examples=len(answered),
-        scores=score_guesses(judged, exam.labels),
-        baseline=score_guesses(by_keywords, exam.labels),
-        measures=exam.measure(answered) if exam.measure else {},
+        scores=score_guesses(judged, evaluation.labels),
+        baseline=score_guesses(by_keywords, evaluation.labels),
+        measures=evaluation.measure(answered) if evaluation.measure else {},
         groups={name: score_group(name) for name in sorted({each.group for each, _ in answered} - {""})},
-        confusion=None if exam.multi_label else count_confusions(judged, exam.labels),
+        confusion=None if evaluation.multi_label else count_confusions(judged, evaluation.labels),
         calibration=measure_calibration(judged),
     )
 
 
-def _read_corrections(home: Home, exam: Exam[In, Out]) -> Sequence[Example[In]]:
-    advice = f"Give a labelled file: `lore eval {exam.name} FILE`."
-    if exam.read_corrections is None:
-        raise UsageError(f"Lore keeps no corrections of {exam.name}", advice)
-    if not (examples := exam.read_corrections(home)):
-        raise NotFoundError(f"This home has no corrections or labels of {exam.name} yet", advice)
+def _read_corrections(home: Home, evaluation: Exam[In, Out]) -> Sequence[Example[In]]:
+    advice = f"Give a labelled file: `lore eval {evaluation.name} FILE`."
+    if evaluation.read_corrections is None:
+        raise UsageError(f"Lore keeps no corrections of {evaluation.name}", advice)
+    if not (examples := evaluation.read_corrections(home)):
+        raise NotFoundError(f"This home has no corrections or labels of {evaluation.name} yet", advice)
     return examples
 
 
 def _choose_backend(
-    home: Home, exam: Exam[In, Out], examples: Sequence[Example[In]], provider: Provider | None
+    home: Home, evaluation: Exam[In, Out], examples: Sequence[Example[In]], provider: Provider | None
 ) -> Backend[In, Out]:
-    backend = choose_backend(home, exam.task, provider) or LocalBackend(exam.task, exam.task.solver(home))
-    if isinstance(backend, LocalBackend) and exam.hold_out:
-        return replace(backend, solver=exam.hold_out(home, examples))
+    backend = choose_backend(home, evaluation.task, provider) or LocalBackend(
+        evaluation.task, evaluation.task.solver(home)
+    )
+    if isinstance(backend, LocalBackend) and evaluation.make_held_out_solver:
+        return replace(backend, solver=evaluation.make_held_out_solver(home, examples))
     return backend

@@ -1,4 +1,4 @@
-"""Which inputs the shipped weights learnt from, so that a score on them is not taken for a test."""
+"""Records which inputs the shipped weights were trained on, so that `lore eval` can warn of an overlap."""
 
 from collections.abc import Iterable
 from pathlib import Path
@@ -7,15 +7,20 @@ from typing import Any
 from lore_pipelines.hashes import hash_bytes
 from lore_pipelines.llm.task import In, Task
 
-
-def save_seen(path: Path, task: Task[In, Any], inputs: Iterable[In]) -> None:
-    path.write_text("".join(sorted({f"{_hash(task, each)}\n" for each in inputs})), encoding="ascii")
+_FILE_NAME = "seen.txt"
 
 
-def count_seen(path: Path, task: Task[In, Any], inputs: Iterable[In]) -> int:
-    seen = set(path.read_text(encoding="ascii").split())
-    return sum(_hash(task, each) in seen for each in inputs)
+def save_training_inputs(folder: Path, task: Task[In, Any], inputs: Iterable[In]) -> None:
+    """Writes a short hash of each input into the folder of the weights."""
+    lines = sorted({f"{_hash(task, each)}\n" for each in inputs})
+    (folder / _FILE_NAME).write_text("".join(lines), encoding="ascii")
 
 
-def _hash(task: Task[In, Any], question: In) -> str:
-    return hash_bytes(task.render(question).encode(errors="replace"))[:10]
+def count_training_inputs(folder: Path, task: Task[In, Any], inputs: Iterable[In]) -> int:
+    """Returns how many of the inputs the weights in the folder were trained on."""
+    hashes = set((folder / _FILE_NAME).read_text(encoding="ascii").split())
+    return sum(_hash(task, each) in hashes for each in inputs)
+
+
+def _hash(task: Task[In, Any], input: In) -> str:
+    return hash_bytes(task.render(input).encode(errors="replace"))[:10]

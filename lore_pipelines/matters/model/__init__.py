@@ -1,1 +1,5 @@
-"""The `mail` model task: what one message says, read without knowing of any Project or Matter."""
+"""The `mail` task and its local model: what does one message say? They know of no Project or Matter."""
+
+from pathlib import Path
+
+WEIGHTS = Path(__file__).with_name("weights")

@@ -7,7 +7,9 @@ from typing import Self
 import numpy as np
 
 from lore_pipelines.llm.encoder.embeddings import Encoder
-from lore_pipelines.matters.model.classifier import Array, Classifier, to_odds
+from lore_pipelines.llm.linear import to_probabilities
+from lore_pipelines.llm.weights import Array
+from lore_pipelines.matters.model.classifier import Classifier
 from lore_pipelines.matters.model.features import WORD, extract_features
 from lore_pipelines.matters.model.inputs import Lesson, MailToRead
 from lore_pipelines.matters.model.schema import LABELS
@@ -20,7 +22,7 @@ _SENDER = 0.2
 
 
 @dataclass(frozen=True)
-class Adjustment:
+class UserModel:
     """Adds to the shipped scores. Rare words carry it, so it reaches only mail that resembles a lesson."""
 
     classifier: Classifier
@@ -34,7 +36,7 @@ class Adjustment:
         return _soften(scores) + shift
 
     @classmethod
-    def learn(cls, lessons: Sequence[Lesson], classifier: Classifier, encoder: Encoder | None) -> Self:
+    def train(cls, lessons: Sequence[Lesson], classifier: Classifier, encoder: Encoder | None) -> Self:
         """Logistic regression that starts from the shipped scores, and is drawn back to them."""
         from scipy.optimize import minimize
         from sklearn.feature_extraction import DictVectorizer
@@ -44,13 +46,13 @@ class Adjustment:
         matrix = vectorizer.fit_transform([_describe(mail, classifier) for mail in mails])
         start = _soften(classifier.score(mails, encoder))
         allowed = np.array([[label in lesson.labels for label in LABELS] for lesson in lessons])
-        importance = np.array([_CORRECTION if lesson.is_correction else _APPROVAL for lesson in lessons])
+        sample_weight = np.array([_CORRECTION if lesson.is_correction else _APPROVAL for lesson in lessons])
 
         def measure_loss(flat: Array) -> tuple[float, Array]:
-            odds = to_odds(start + matrix @ flat.reshape(-1, len(LABELS)))
+            odds = to_probabilities(start + matrix @ flat.reshape(-1, len(LABELS)))
             right = (odds * allowed).sum(axis=1, keepdims=True) + 1e-12
-            slope = matrix.T @ (importance[:, None] * (odds - odds * allowed / right))
-            return flat @ flat / 2 - importance @ np.log(right[:, 0]), flat + slope.ravel()
+            slope = matrix.T @ (sample_weight[:, None] * (odds - odds * allowed / right))
+            return flat @ flat / 2 - sample_weight @ np.log(right[:, 0]), flat + slope.ravel()
 
         zeros = np.zeros(matrix.shape[1] * len(LABELS))
         fit = minimize(measure_loss, zeros, jac=True, method="L-BFGS-B", options={"maxiter": 40})
@@ -58,7 +60,7 @@ class Adjustment:
 
 
 def _soften(scores: Array) -> Array:
-    softened: Array = np.log(to_odds(scores) + _LEAST_ODDS)
+    softened: Array = np.log(to_probabilities(scores) + _LEAST_ODDS)
     return softened
 
 

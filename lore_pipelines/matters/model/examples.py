@@ -4,7 +4,9 @@ from dataclasses import dataclass
 from datetime import date
 from pathlib import Path
 
+from lore_pipelines.llm.evaluation.definition import Example
 from lore_pipelines.llm.evaluation.labelled_rows import LabelledRow, read_rows
+from lore_pipelines.llm.training import EXAMPLES
 from lore_pipelines.matters.model.inputs import MailToRead
 from lore_pipelines.matters.model.schema import LABELS
 from lore_pipelines.text.dates import PLAIN, read_dates
@@ -21,7 +23,19 @@ class LabelledMail:
     """The earliest."""
 
 
-def read_labelled(path: Path) -> list[LabelledMail]:
+def to_example(labelled: LabelledMail) -> Example[MailToRead]:
+    return Example(labelled.mail, frozenset(labelled.labels[:1]), labelled.style, labelled)
+
+
+def read_examples(path: Path) -> list[Example[MailToRead]]:
+    return list(map(to_example, _read_file(path)))
+
+
+def read_training_examples(folder: Path = EXAMPLES) -> list[LabelledMail]:
+    return [example for path in sorted(folder.glob("mail/*.jsonl")) for example in _read_file(path)]
+
+
+def _read_file(path: Path) -> list[LabelledMail]:
     rows = read_rows(path, ["text"])
     # A spreadsheet saves 4/3/2026 or 3/4/2026, and only the file's other dates can tell which.
     readings = (read_dates(row.get_text(name)) for row in rows for name in ("sent_on", "deadline"))
@@ -42,7 +56,7 @@ def _to_labelled(row: LabelledRow, orders: set[str]) -> LabelledMail:
     )
     deadline = _get_day(row, "deadline", orders)
     if deadline and not mail.sent_on:
-        raise row.refuse("a deadline needs sent_on, from which dates are counted")
+        raise row.make_error("a deadline needs sent_on, from which dates are counted")
     return LabelledMail(mail, _get_labels(row), row.get_text("style"), deadline)
 
 
@@ -59,5 +73,5 @@ def _get_day(row: LabelledRow, name: str, orders: set[str]) -> date | None:
         return None
     days = {day for order, day in read_dates(written).items() if order in (PLAIN, *orders)}
     if len(days) != 1:
-        raise row.refuse(f'{name} "{written[:40]}" is not a clear date, such as 2026-03-04')
+        raise row.make_error(f'{name} "{written[:40]}" is not a clear date, such as 2026-03-04')
     return days.pop()

@@ -2,16 +2,18 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import date
-from functools import cache
 from itertools import pairwise
 from pathlib import Path
+from typing import Self
 
 from lore_pipelines.llm.encoder.embeddings import Encoder
-from lore_pipelines.llm.linear import LinearModel
-from lore_pipelines.matters.model.adaptation import Adjustment
-from lore_pipelines.matters.model.classifier import Array, Classifier, to_odds
+from lore_pipelines.llm.linear import LinearModel, to_probabilities
+from lore_pipelines.llm.weights import Array, load_weights
+from lore_pipelines.matters.model import WEIGHTS
+from lore_pipelines.matters.model.adaptation import UserModel
+from lore_pipelines.matters.model.classifier import Classifier
 from lore_pipelines.matters.model.cues import count_concepts, fold, has_cue, is_request, remove_cue
 from lore_pipelines.matters.model.deadlines import Timing, choose_deadline, read_timing
 from lore_pipelines.matters.model.features import REPLY_PREFIX, extract_features, has_code
@@ -27,9 +29,6 @@ from lore_pipelines.matters.model.schema import (
 )
 from lore_pipelines.matters.model.statements import Statement, split_statements, trim_letter
 from lore_pipelines.text.sentences import shorten, split_sentences
-
-TOPIC_WEIGHTS = Path(__file__).with_name("weights") / "topics.npz"
-DEADLINE_WEIGHTS = Path(__file__).with_name("weights") / "deadlines.npz"
 
 _MOST_ACTIONS = 8
 _QUOTATION_LIMIT = 300
@@ -56,23 +55,31 @@ class _Sentence:
     opens_paragraph: bool
 
 
-@cache
-def load_models() -> Models:
-    return Models(Classifier.load(TOPIC_WEIGHTS), LinearModel.load(DEADLINE_WEIGHTS))
+def load_models(folder: Path = WEIGHTS, *, with_encoder: bool = False) -> Models:
+    topics = load_weights(folder, "topics", Classifier, with_encoder=with_encoder)
+    return Models(topics, load_weights(folder, "deadlines", LinearModel))
 
 
-class Reader:
-    def __init__(
-        self, models: Models, encoder: Encoder | None = None, lessons: Sequence[Lesson] = ()
-    ) -> None:
-        self._models, self._encoder = models, encoder
-        self._adjustment = Adjustment.learn(lessons, models.topics, encoder) if lessons else None
+@dataclass(frozen=True)
+class MailSolver:
+    models: Models
+    encoder: Encoder | None
+    user_model: UserModel | None = None
 
-    def read(self, mails: Sequence[MailToRead]) -> list[MailReading]:
-        scored = zip(mails, self._models.topics.score(mails, self._encoder), strict=True)
-        if self._adjustment:
-            return [_read_mail(mail, self._adjustment.apply(mail, row), self._models) for mail, row in scored]
-        return [_read_mail(mail, row, self._models) for mail, row in scored]
+    @classmethod
+    def load(cls, encoder: Encoder | None = None, folder: Path = WEIGHTS) -> Self:
+        return cls(load_models(folder, with_encoder=encoder is not None), encoder)
+
+    def adapt(self, examples: Sequence[Lesson]) -> Self:
+        """Returns a solver that has also learnt from the user's corrections and approvals."""
+        user_model = UserModel.train(examples, self.models.topics, self.encoder) if examples else None
+        return replace(self, user_model=user_model)
+
+    def solve(self, mails: Sequence[MailToRead]) -> list[MailReading]:
+        return [
+            _read_mail(mail, self.user_model.apply(mail, scores) if self.user_model else scores, self.models)
+            for mail, scores in zip(mails, self.models.topics.score(mails, self.encoder), strict=True)
+        ]
 
 
 def _read_mail(mail: MailToRead, scores: Array, models: Models) -> MailReading:
@@ -136,7 +143,7 @@ def _round(confidence: float) -> float:
 
 
 def _name_odds(scores: Array) -> dict[str, float]:
-    return dict(zip(LABELS, to_odds(scores).tolist(), strict=True))
+    return dict(zip(LABELS, to_probabilities(scores).tolist(), strict=True))
 
 
 def _is_left_over(subject: str, main: TopicType) -> bool:

@@ -2,18 +2,16 @@
 
 import json
 from dataclasses import asdict
-from importlib.resources import files
+from datetime import date
 from pathlib import Path
 
 from lore_pipelines.home import Home
 from lore_pipelines.llm.encoder.embeddings import find_encoder
 from lore_pipelines.llm.solver import Solve, Solver
-from lore_pipelines.llm.task import Task
-from lore_pipelines.matters.model.evidence import verify_reading
+from lore_pipelines.llm.task import InvalidAnswerError, Task
 from lore_pipelines.matters.model.inputs import MailToRead
 from lore_pipelines.matters.model.schema import MailReading
-
-SEEN = Path(__file__).with_name("weights") / "seen.txt"
+from lore_pipelines.text.sentences import is_quoted_from
 
 
 def _render(mail: MailToRead) -> str:
@@ -22,14 +20,45 @@ def _render(mail: MailToRead) -> str:
     return json.dumps(asdict(mail) | {"sent_on": sent_on}, ensure_ascii=False)
 
 
-def _define_solver(home: Home) -> Solver[MailToRead, MailReading]:
+def _verify(mail: MailToRead, reading: MailReading) -> MailReading:
+    """Drops each claim whose quotation the sender did not write, and each date that had already passed."""
+    if not reading.relevant:
+        return reading.model_copy(update={"topics": (), "actions": (), "milestones": ()})
+
+    def is_written(quotation: str) -> bool:
+        return is_quoted_from(quotation, mail.text) or is_quoted_from(quotation, mail.subject)
+
+    def keep_if_coming(day: date | None) -> date | None:
+        return None if day and mail.sent_on and day < mail.sent_on else day
+
+    kept = {old: topic for old, topic in enumerate(reading.topics) if is_written(topic.evidence)}
+    if not kept:
+        raise InvalidAnswerError("the message is called relevant, but no topic quotes it")
+    positions = {old: new for new, old in enumerate(kept)}
+    topics = [t.model_copy(update={"deadline": keep_if_coming(t.deadline)}) for t in kept.values()]
+    actions = [
+        action.model_copy(update={"due": keep_if_coming(action.due), "topic": positions.get(action.topic, 0)})
+        for action in reading.actions
+        if is_written(action.request)
+    ]
+    milestones = [
+        milestone.model_copy(update={"topic": positions.get(milestone.topic, 0)})
+        for milestone in reading.milestones
+        if is_written(milestone.evidence) and keep_if_coming(milestone.on)
+    ]
+    return reading.model_copy(
+        update={"topics": tuple(topics), "actions": tuple(actions), "milestones": tuple(milestones)}
+    )
+
+
+def _choose_solver(home: Home) -> Solver[MailToRead, MailReading]:
     encoder = find_encoder(home)
 
     def load() -> Solve[MailToRead, MailReading]:
-        from lore_pipelines.matters.model.solver import Reader, load_models
+        from lore_pipelines.matters.model.solver import MailSolver
         from lore_pipelines.matters.user_examples import read_lessons
 
-        return Reader(load_models(), encoder, read_lessons(home)).read
+        return MailSolver.load(encoder).adapt(read_lessons(home)).solve
 
     return Solver.using(encoder, "mail-5", load)
 
@@ -38,10 +67,10 @@ MAIL_TASK = Task(
     name="mail",
     version=1,
     answer_type=MailReading,
-    instructions=files(__package__).joinpath("prompt.md").read_text(encoding="utf-8"),
+    instructions=Path(__file__).with_name("prompt.md").read_text(encoding="utf-8"),
     render=_render,
-    verify=verify_reading,
-    solver=_define_solver,
+    verify=_verify,
+    solver=_choose_solver,
     max_output_tokens=2048,
     label=lambda reading: reading.label,
 )

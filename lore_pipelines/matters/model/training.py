@@ -3,6 +3,7 @@
 import random
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from pathlib import Path
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,21 +12,22 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.naive_bayes import ComplementNB
 
 from lore_pipelines.hashes import hash_values
+from lore_pipelines.llm.cross_validation import train_per_fold
 from lore_pipelines.llm.encoder.embeddings import Encoder
-from lore_pipelines.llm.evaluation.training_overlap import save_seen
-from lore_pipelines.llm.linear import LinearModel, fit_sharpness
-from lore_pipelines.llm.training import EXAMPLES, Materials
-from lore_pipelines.matters.model.classifier import Array, Classifier, find_unsure, to_odds
+from lore_pipelines.llm.evaluation.training_overlap import save_training_inputs
+from lore_pipelines.llm.linear import LinearModel, fit_score_scale, to_probabilities
+from lore_pipelines.llm.training import TrainingData
+from lore_pipelines.llm.weights import Array, save_weights
+from lore_pipelines.matters.model.classifier import Classifier, find_uncertain
 from lore_pipelines.matters.model.deadlines import DUE, NOT_DUE, find_candidates
-from lore_pipelines.matters.model.examples import LabelledMail, read_labelled
+from lore_pipelines.matters.model.examples import LabelledMail, read_training_examples
 from lore_pipelines.matters.model.features import REPLY_PREFIX, WORD, encode_mails, extract_features
 from lore_pipelines.matters.model.inputs import MailToRead
 from lore_pipelines.matters.model.schema import IRRELEVANT, LABELS
-from lore_pipelines.matters.model.solver import DEADLINE_WEIGHTS, TOPIC_WEIGHTS
 from lore_pipelines.matters.model.statements import split_statements
-from lore_pipelines.matters.model.task import MAIL_TASK, SEEN
+from lore_pipelines.matters.model.task import MAIL_TASK
 
-FOLDS = 5
+_FOLDS = 5
 
 _WORD_LENGTH, _BAYES_SHARE, _MEANING_SHARE = 6.0, 1.5, 1.1
 _BARE_REPLIES = (
@@ -38,27 +40,22 @@ _BARE_REPLIES = (
 )
 
 
-def train(materials: Materials) -> None:
-    examples = read_examples()
-    classifier = train_classifiers(examples, materials.encoder)[None]
-    replace(classifier, digest=take_digest(examples)).save(TOPIC_WEIGHTS)
-    train_deadlines(examples).save(DEADLINE_WEIGHTS)
-    save_seen(SEEN, MAIL_TASK, (example.mail for example in examples))
-
-
-def read_examples() -> list[LabelledMail]:
-    return [
-        example for path in sorted((EXAMPLES / "mail").glob("*.jsonl")) for example in read_labelled(path)
-    ]
+def train(data: TrainingData, output: Path) -> None:
+    examples = read_training_examples(data.examples_folder)
+    classifier = replace(train_classifiers(examples, data.encoder)[0], digest=compute_digest(examples))
+    save_weights(output, "topics", classifier, with_encoder=True)
+    save_weights(output, "topics", replace(classifier, encoder_weights=classifier.encoder_weights[:0]))
+    save_weights(output, "deadlines", train_deadlines(examples).prune())
+    save_training_inputs(output, MAIL_TASK, (example.mail for example in examples))
 
 
 def assign_folds(examples: Sequence[LabelledMail]) -> list[int]:
     """A writing style is never divided between folds."""
     styles = sorted({example.style for example in examples})
-    return [styles.index(example.style) % FOLDS for example in examples]
+    return [styles.index(example.style) % _FOLDS for example in examples]
 
 
-def take_digest(examples: Sequence[LabelledMail]) -> str:
+def compute_digest(examples: Sequence[LabelledMail]) -> str:
     """Changes with the examples, and with the features of a sample of them."""
     sample = [
         sorted((k, round(v, 3)) for k, v in extract_features(each.mail).items()) for each in examples[::10]
@@ -67,7 +64,7 @@ def take_digest(examples: Sequence[LabelledMail]) -> str:
 
 
 @dataclass(frozen=True)
-class _Sample:
+class _TrainingRow:
     features: dict[str, float]
     vector: Array
     label: str
@@ -75,38 +72,47 @@ class _Sample:
     is_original: bool
 
 
-def train_classifiers(examples: Sequence[LabelledMail], encoder: Encoder) -> dict[int | None, Classifier]:
-    """By the fold that each has not seen. Under None is the one that has seen all.
+def train_classifiers(
+    examples: Sequence[LabelledMail], encoder: Encoder
+) -> tuple[Classifier, dict[int, Classifier]]:
+    """Returns the classifier trained on all examples, and for each fold the one trained without that fold.
 
-    All are made as sure of themselves as they prove to be on the styles that they have not seen.
+    All of them are calibrated so that their confidence matches their accuracy on held-out writing styles.
     """
-    samples = _make_samples(examples, encoder)
-    models = {fold: _fit([each for each in samples if each.fold != fold]) for fold in (*range(FOLDS), None)}
-    tests = [(models[sample.fold], sample) for sample in samples if sample.is_original]
-    labels = np.array([sample.label for _, sample in tests])
-    alone = np.array([model.score_words(sample.features) for model, sample in tests])
-    joined = np.array([m.add_meaning(row, each.vector) for (m, each), row in zip(tests, alone, strict=True)])
-    of_words = _find_sharpness(alone, labels)
-    unsure = find_unsure(alone * of_words)
-    of_both = _find_sharpness(joined[unsure], labels[unsure])
-    return {fold: _sharpen(model, of_words, of_both) for fold, model in models.items()}
+    rows = _build_training_set(examples, encoder)
+    models = train_per_fold(rows, [row.fold for row in rows], _fit)
+    tests = [row for row in rows if row.is_original]
+    labels = np.array([row.label for row in tests])
+    word_scores = np.array([models[row.fold].score_words(row.features) for row in tests])
+    combined = np.array(
+        [
+            models[row.fold].add_encoder_scores(scores, row.vector)
+            for row, scores in zip(tests, word_scores, strict=True)
+        ]
+    )
+    word_scale = _fit_scale(word_scores, labels)
+    uncertain = find_uncertain(word_scores * word_scale)
+    combined_scale = _fit_scale(combined[uncertain], labels[uncertain])
+
+    def calibrate(model: Classifier) -> Classifier:
+        encoder_weights = model.encoder_weights * combined_scale
+        encoder_weights[0] /= word_scale
+        return replace(model, weights=model.weights * word_scale, encoder_weights=encoder_weights)
+
+    return calibrate(_fit(rows)), {fold: calibrate(model) for fold, model in models.items()}
 
 
-def _sharpen(model: Classifier, of_words: float, of_both: float) -> Classifier:
-    meaning = model.meaning * of_both
-    meaning[0] /= of_words
-    return replace(model, weights=model.weights * of_words, meaning=meaning)
+def _fit_scale(scores: Array, labels: NDArray[np.str_]) -> float:
+    return fit_score_scale(
+        [dict(zip(LABELS, odds, strict=True)) for odds in to_probabilities(scores)], list(labels)
+    )
 
 
-def _find_sharpness(scores: Array, labels: NDArray[np.str_]) -> float:
-    return fit_sharpness([dict(zip(LABELS, odds, strict=True)) for odds in to_odds(scores)], list(labels))
-
-
-def _fit(samples: Sequence[_Sample]) -> Classifier:
+def _fit(samples: Sequence[_TrainingRow]) -> Classifier:
     """The sum of three models that err differently: two over the features, and one over the vectors."""
     labels = np.array([LABELS.index(sample.label) for sample in samples])
     originals = np.flatnonzero([sample.is_original for sample in samples])
-    importance = np.array([1 if sample.is_original else 0.35 for sample in samples])
+    sample_weight = np.array([1 if sample.is_original else 0.35 for sample in samples])
     vectorizer = DictVectorizer()
     matrix = vectorizer.fit_transform([sample.features for sample in samples])
     names = vectorizer.get_feature_names_out()
@@ -117,7 +123,7 @@ def _fit(samples: Sequence[_Sample]) -> Classifier:
     matrix = matrix.multiply(scale).tocsr()
 
     def regress(inputs: Array) -> Array:
-        fit = LogisticRegression(C=6, tol=1e-3, max_iter=500).fit(inputs, labels, sample_weight=importance)
+        fit = LogisticRegression(C=6, tol=1e-3, max_iter=500).fit(inputs, labels, sample_weight=sample_weight)
         return np.vstack([fit.coef_.T, fit.intercept_])
 
     weights = regress(matrix)
@@ -129,14 +135,14 @@ def _fit(samples: Sequence[_Sample]) -> Classifier:
     )
     # Few of the pairs that one example alone has ever come again.
     kept = np.flatnonzero([count > 1 or " " not in name for name, count in zip(names, counts, strict=True)])
-    return Classifier(names[kept].tolist(), rarity[kept], weights[[*kept, -1]], meaning)
+    return Classifier(tuple(names[kept].tolist()), rarity[kept], weights[[*kept, -1]], meaning)
 
 
-def _make_samples(examples: Sequence[LabelledMail], encoder: Encoder) -> list[_Sample]:
+def _build_training_set(examples: Sequence[LabelledMail], encoder: Encoder) -> list[_TrainingRow]:
     varied = list(_vary(examples))
     vectors = encode_mails([mail for mail, *_ in varied], encoder)
     return [
-        _Sample(extract_features(mail), vector, label, fold, is_original)
+        _TrainingRow(extract_features(mail), vector, label, fold, is_original)
         for (mail, label, fold, is_original), vector in zip(varied, vectors, strict=True)
     ]
 

@@ -1,1 +1,5 @@
-"""The `intent` task: what does the author of one issue or merge request need?"""
+"""The `intent` task and its local model: what does the author of an issue or merge request need?"""
+
+from pathlib import Path
+
+WEIGHTS = Path(__file__).with_name("weights")

@@ -4,7 +4,11 @@ import re
 from collections.abc import Sequence
 
 from lore_pipelines.llm.encoder.embeddings import Encoder
-from lore_pipelines.llm.linear import extract_character_features, extract_word_features, name_dimensions
+from lore_pipelines.llm.linear import (
+    extract_character_features,
+    extract_vector_features,
+    extract_word_features,
+)
 from lore_pipelines.triage.duplicates.signatures import find_signatures
 from lore_pipelines.triage.model.passages import Passages
 from lore_pipelines.triage.model.schema import Submission
@@ -41,7 +45,7 @@ def is_english(passages: Passages) -> bool:
     return not _FOREIGN_LETTER.search(title) and (len(prose.split()) < 12 or bool(_ENGLISH.search(prose)))
 
 
-def describe(submission: Submission, passages: Passages) -> dict[str, float]:
+def extract_features(submission: Submission, passages: Passages) -> dict[str, float]:
     """The cues are the same in every language, so what is learnt from them in one carries over."""
     title, prose = submission.title.strip(), join_prose(passages)
     facts = {
@@ -62,7 +66,7 @@ def describe(submission: Submission, passages: Passages) -> dict[str, float]:
     }
 
 
-def describe_titles(submissions: Sequence[Submission], encoder: Encoder) -> list[dict[str, float]]:
+def encode_titles(submissions: Sequence[Submission], encoder: Encoder) -> list[dict[str, float]]:
     """Encoding the bodies too costs more, and measured no better."""
     vectors = encoder.encode([each.title[:_TITLE_ENCODED] for each in submissions])
-    return [name_dimensions(vector, "title") for vector in vectors]
+    return [extract_vector_features(vector, "title") for vector in vectors]

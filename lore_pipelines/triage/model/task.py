@@ -82,9 +82,9 @@ def _choose_solver(home: Home) -> Solver[Submission, IntentReading]:
     encoder, own = find_encoder(home), home.config.triage.cues
 
     def load() -> Solve[Submission, IntentReading]:
-        from lore_pipelines.triage.model.solver import load_solver
+        from lore_pipelines.triage.model.solver import IntentSolver
 
-        return load_solver(encoder, home.config.triage).solve
+        return IntentSolver.load(encoder, settings=home.config.triage).solve
 
     # Other cues make another model, which reads every item again.
     return Solver.using(

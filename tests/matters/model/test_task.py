@@ -8,11 +8,12 @@ from hypothesis import strategies as st
 
 from lore_pipelines.llm.encoder.embeddings import DIMENSIONS
 from lore_pipelines.llm.task import InvalidAnswerError
+from lore_pipelines.matters.model.examples import read_training_examples
 from lore_pipelines.matters.model.inputs import MailToRead
 from lore_pipelines.matters.model.schema import Action, MailReading, Milestone, Topic
-from lore_pipelines.matters.model.solver import Reader, load_models
+from lore_pipelines.matters.model.solver import MailSolver, load_models
 from lore_pipelines.matters.model.task import MAIL_TASK
-from lore_pipelines.matters.model.training import read_examples, take_digest
+from lore_pipelines.matters.model.training import compute_digest
 
 WEDNESDAY = date(2026, 3, 4)
 
@@ -22,7 +23,7 @@ def write(subject, text, **rest):
 
 
 def read(subject, text, **rest):
-    return Reader(load_models()).read([write(subject, text, **rest)])[0]
+    return MailSolver.load().solve([write(subject, text, **rest)])[0]
 
 
 @pytest.mark.parametrize(
@@ -167,7 +168,7 @@ WORDS = [
 @given(st.text(), st.lists(st.sampled_from(WORDS) | st.text(max_size=3)).map("".join), st.none() | st.dates())
 def test_the_local_solver_claims_nothing_that_the_evidence_check_would_drop(subject, text, day):
     mail = MailToRead(subject, "", day, text)
-    [reading] = Reader(load_models()).read([mail])
+    [reading] = MailSolver.load().solve([mail])
     assert MAIL_TASK.verify(mail, reading) == reading
 
 
@@ -210,7 +211,9 @@ def test_a_hosted_model_gets_the_mail_as_bounded_data_with_its_weekday():
 
 
 def test_the_shipped_weights_were_trained_on_the_present_examples_and_features():
-    assert load_models().topics.digest == take_digest(read_examples()), "Train the mail task again"
+    assert load_models().topics.digest == compute_digest(read_training_examples()), (
+        "Train the mail task again"
+    )
 
 
 def test_the_encoder_is_asked_only_about_mail_whose_words_leave_doubt():
@@ -226,12 +229,12 @@ def test_the_encoder_is_asked_only_about_mail_whose_words_leave_doubt():
         "Hmm, that is a lot.",
         "Unsubscribe from our newsletter.",
     ]
-    Reader(load_models(), Watched()).read([write("", text) for text in texts])
+    MailSolver.load(Watched()).solve([write("", text) for text in texts])
     assert asked == ["Hmm, that is a lot."]
 
 
 @pytest.mark.slow
 def test_the_encoder_reads_a_language_that_the_words_do_not_cover(real_encoder):
     mails = [write("", "Die Teile sind gerissen und verrostet."), write("", "Su precio es demasiado alto.")]
-    readings = Reader(load_models(), real_encoder).read(mails)
+    readings = MailSolver.load(real_encoder).solve(mails)
     assert [reading.label for reading in readings] == ["quality_issue", "quotation_feedback"]

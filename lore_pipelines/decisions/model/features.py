@@ -1,0 +1,75 @@
+"""TODO."""
+
+import math
+import re
+
+from lore_pipelines.decisions.model.schema import (
+    MessageToRead,
+)
+from lore_pipelines.decisions.parsers.keywords import compile_group
+from lore_pipelines.llm.linear import LinearModel, extract_word_features
+
+_CUES = ("reason", "choice", "contrast", "shift", "cost", "routine", "upkeep", "slight", "stakes")
+
+
+_OUTRIGHT = re.compile(r"(?i)\b(?:because|so that|so we|we (?:chose|decided))\b|因为|由于|所以")
+
+
+_ANNOUNCED = re.compile(
+    r"(?i)\b(?:we|i) (?:have )?(?:chose|decided|opted|picked|went with|settled on)\b|决定|我们选择"
+)
+
+
+def _find_cues(text: str, prefix: str) -> dict[str, float]:
+    cues = compile_group("cues")
+    return {f"{prefix}:{name}": 0.5 for name in _CUES if cues[name].search(text)}
+
+
+def extract_sentence_features(sentence: str) -> dict[str, float]:
+    """For the model of a sentence's role: choice, reason or other."""
+    return extract_word_features(sentence) | _find_cues(sentence, "cue")
+
+
+def extract_message_features(message: MessageToRead) -> dict[str, float]:
+    """For the model of whether a message says why."""
+    title, body = message.title, message.body[:1500]
+    opening = re.match(r"(?:([\w/()!, -]{2,20}): )?\W*(\w*)", title.lower())
+    features = {**extract_word_features(title, "title"), **extract_word_features(body, "body")}
+    features |= _find_cues(title, "title cue") | _find_cues(body, "body cue")
+    argues = any(f"{place} cue:reason" in features for place in ("title", "body"))
+    takes_sides = features.keys() & {
+        "title cue:shift",
+        "title cue:contrast",
+        "title cue:choice",
+        "body cue:choice",
+    }
+    if argues and takes_sides and not _is_chore(title):
+        features["argues for a choice"] = 0.7
+    # A message of a few lines that spends one of them on "because" has nothing else to say.
+    is_slight = _is_chore(title) or bool(features.keys() & {"title cue:slight", "body cue:slight"})
+    if len(body) < 300 and _OUTRIGHT.search(f"{title}\n{body}") and not is_slight:
+        features["argues briefly"] = 1.0
+    if is_slight:
+        features["seems slight"] = 0.5
+    elif _ANNOUNCED.search(body) and argues:
+        features["announces a choice"] = 1.0
+    if opening:
+        features |= {f"area:{(opening[1] or '').partition('(')[0]}": 0.5, f"verb:{opening[2]}": 0.5}
+    # A Chinese character says about as much as three letters.
+    reasons = len(compile_group("cues")["reason"].findall(body))
+    return features | {"length": math.log1p(len(body.encode()) / 40) / 3, "reasons": math.log1p(reasons) / 2}
+
+
+def _is_chore(title: str) -> bool:
+    cues = compile_group("cues")
+    return bool(
+        cues["routine"].search(title)
+        or cues["upkeep"].search(title)
+        or re.match(r"(?i)(?:\w+: )?(?:fix|correct|修复)(?!:)", title)
+    )
+
+
+def extract_decision_features(message: MessageToRead, why: LinearModel) -> dict[str, float]:
+    """Returns the message's features, with the `why` model's prediction as one more feature."""
+    features = extract_message_features(message)
+    return features | {"says why": why.predict(features)["yes"]}

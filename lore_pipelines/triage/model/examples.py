@@ -1,0 +1,58 @@
+"""TODO."""
+
+from collections import defaultdict
+from pathlib import Path
+
+from lore_pipelines.home import Home
+from lore_pipelines.llm.evaluation.definition import Example
+from lore_pipelines.llm.evaluation.labelled_rows import read_rows
+from lore_pipelines.tracker.records import TRACKER_ITEMS, EntityType, State, TrackerItem
+from lore_pipelines.triage.boilerplate import learn_boilerplate
+from lore_pipelines.triage.enums import ItemType
+from lore_pipelines.triage.intents import read_settled_types
+from lore_pipelines.triage.model.schema import Submission
+from lore_pipelines.triage.submissions import list_submissions
+
+_ALIASES = {"enhancement": "feature", "feature_request": "feature"}
+
+
+def read_examples(path: Path) -> list[Example[Submission]]:
+    """An example's `detail` is its type, in which `support` is not yet counted as `question`."""
+    groups = defaultdict(list)
+    for row in read_rows(path, ["title", "label"]):
+        group = row.get_text("project") or row.get_text("repo") or row.get_text("language")
+        item = TrackerItem(
+            row.where, group, EntityType.ISSUE, 0, row.get_text("title"), row.get_text("body"), State.OPEN
+        )
+        groups[group].append((item, ItemType(row.get_label("label", list(ItemType), _ALIASES))))
+    examples = []
+    for group, labelled in groups.items():
+        boilerplate = learn_boilerplate([item for item, _ in labelled])
+        examples += [
+            Example(
+                Submission(item.entity_type, item.title, item.body, boilerplate=boilerplate),
+                to_labels(label),
+                group,
+                label,
+            )
+            for item, label in labelled
+        ]
+    return examples
+
+
+def read_user_examples(home: Home) -> list[Example[Submission]]:
+    """The issues of the user's own trackers that a label or a correction gives a type."""
+    examples = []
+    for name in home.lake.list_partitions(TRACKER_ITEMS):
+        settled = read_settled_types(home, name)
+        examples += [
+            Example(item.input, to_labels(settled[item.id][0]), item.project or name, settled[item.id][0])
+            for item in list_submissions(home, name)
+            if item.id in settled and item.input.entity_type is EntityType.ISSUE
+        ]
+    return examples
+
+
+def to_labels(item_type: ItemType) -> frozenset[str]:
+    """Few projects tell `support` from `question`."""
+    return frozenset([(ItemType.QUESTION if item_type is ItemType.SUPPORT else item_type).value])

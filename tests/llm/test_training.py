@@ -1,0 +1,105 @@
+"""Each trainer runs on a small part of the examples, and its solver answers with the weights it wrote."""
+
+import csv
+import json
+import shutil
+from importlib import import_module
+
+import pytest
+
+from lore_pipelines.catalog.evaluations import EXAMS
+from lore_pipelines.coverage.model.solver import CoverageSolver
+from lore_pipelines.decisions.model.solver import DecisionSolver
+from lore_pipelines.discourse.model.solver import DiscourseSolver
+from lore_pipelines.llm.evaluation.training_overlap import count_training_inputs
+from lore_pipelines.llm.training import EXAMPLES, TrainingData
+from lore_pipelines.matters.model.solver import MailSolver
+from lore_pipelines.train import MODEL_PACKAGES
+from lore_pipelines.triage.model.solver import IntentSolver
+
+
+def copy_lines(source, target, step):
+    """Copies every `step`-th line, starting with the first, and returns the copy's path."""
+    target.parent.mkdir(parents=True, exist_ok=True)
+    target.write_bytes(b"".join(source.read_bytes().splitlines(keepends=True)[::step]))
+    return target
+
+
+def copy_examples(folder, names, step):
+    return [copy_lines(EXAMPLES / name, folder / name, step) for name in names]
+
+
+def write_csv(path, header, rows):
+    with path.open("w", encoding="utf-8", newline="") as file:
+        csv.writer(file).writerows([header.split(","), *rows])
+    return path
+
+
+def read_csv(name):
+    with (EXAMPLES / name).open(encoding="utf-8", newline="") as file:
+        return list(csv.DictReader(file))
+
+
+def prepare_coverage(folder):
+    paths = copy_examples(folder, [f"coverage/{name}.jsonl" for name in ("terse", "formal", "engineers")], 3)
+    [rfq] = copy_examples(folder, ["coverage/checklists/rfq.jsonl"], 10)
+    wordings = json.loads((EXAMPLES / "coverage" / "checklists" / "wordings.json").read_bytes())
+    rfq.with_name("wordings.json").write_text(json.dumps({"rfq": wordings["rfq"][:1]}), encoding="utf-8")
+    return paths[0]
+
+
+def prepare_discourse(folder):
+    lines = (EXAMPLES / "discourse" / "plain.jsonl").read_text(encoding="utf-8").splitlines()[::3]
+    public = [f'{line[:-1]}, "project": "project-{index % 2}"}}' for index, line in enumerate(lines)]
+    (folder / "discourse.jsonl").write_text("\n".join(public), encoding="utf-8")
+    return copy_examples(folder, ["discourse/zh-library.jsonl"], 1)[0]
+
+
+def prepare_decision(folder):
+    shutil.copy(EXAMPLES / "decision_messages.csv", folder)
+    write_csv(folder / "decision_ratings.csv", "row,decision", [[0, "yes"]])
+    write_csv(folder / "decision_commits.csv", "repository,commit,decision", [])
+    sentences = [["It is cheap.", 1, 0, 0, 0], ["We use glue.", 0, 0, 1, 0], ["Hello.", 0, 0, 0, 0]]
+    write_csv(folder / "rationale-sentences.csv", "sentence,isPro,isCon,isDecision,isAlternative", sentences)
+    messages = [[row["title"], row["decision"]] for row in read_csv("decision_messages.csv")[::4]]
+    return write_csv(folder / "commit-reasons.csv", "message,states_why", messages)
+
+
+def prepare_intent(folder):
+    issues = [[row["title"], row["body"], row["label"]] for row in read_csv("issue_types.csv")]
+    write_csv(folder / "issue-types.csv", "title,body,label", issues[::4])
+    return write_csv(folder / "issue_types.csv", "title,body,label", issues[1::4])
+
+
+def prepare_mail(folder):
+    names = ["en-formal-automotive", "zh-formal-automotive", "office-standard", "paraphrases"]
+    return copy_examples(folder, [f"mail/{name}.jsonl" for name in names], 2)[0]
+
+
+# By task: its name in `lore eval`, what writes its training data, and what loads its solver from a folder.
+TASKS = {
+    "coverage": ("coverage", prepare_coverage, lambda *given: CoverageSolver.load(*given).solve),
+    "discourse": ("discourse", prepare_discourse, lambda *given: DiscourseSolver.load(*given).solve),
+    "decision": ("commits", prepare_decision, lambda _, folder: DecisionSolver.load(folder).solve_why),
+    "intent": ("issues", prepare_intent, lambda *given: IntentSolver.load(*given).solve),
+    "mail": ("mail", prepare_mail, lambda *given: MailSolver.load(*given).solve),
+}
+
+
+@pytest.mark.parametrize("task", MODEL_PACKAGES)
+def test_a_trainer_writes_every_shipped_file_and_its_solver_learns_from_them(task, tiny_encoder, tmp_path):
+    name, prepare, load_solver = TASKS[task]
+    evaluation, data, output = EXAMS[name], tmp_path / "data", tmp_path / "weights"
+    data.mkdir()
+    output.mkdir()
+    examples = evaluation.read_examples(prepare(data))
+    inputs = [example.input for example in examples]
+
+    import_module(f"{MODEL_PACKAGES[task]}.training").train(TrainingData(tiny_encoder, (data,), data), output)
+
+    assert {path.name for path in output.iterdir()} == {path.name for path in evaluation.weights.iterdir()}
+    assert count_training_inputs(output, evaluation.task, inputs) == len(inputs)
+    for encoder in (None, tiny_encoder):
+        predictions = map(evaluation.to_prediction, inputs, load_solver(encoder, output)(inputs))
+        correct = [each.labels == example.labels for each, example in zip(predictions, examples, strict=True)]
+        assert sum(correct) / len(correct) > 0.5
