@@ -1,1 +1,1 @@
-"""Which of a list of categories the answers of an interview really inform, and what is still to ask."""
+"""Interview coverage: which categories of a checklist the answers inform, and what is left to ask."""

@@ -1,4 +1,7 @@
-"""Checks a file that need not be a source. Its answers are stored like a source's, and so paid for once."""
+"""Checks the coverage of an interview file that need not be a source.
+
+The model's answers are stored as they are for a source, so each is paid for once.
+"""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -7,14 +10,14 @@ from pathlib import Path
 from lore_pipelines.config.enrichment import Provider
 from lore_pipelines.coverage.categories import Category
 from lore_pipelines.coverage.model.task import COVERAGE_TASK
-from lore_pipelines.coverage.status import Coverage, assess, list_items, to_evidence
+from lore_pipelines.coverage.status import Coverage, assess_coverage, list_items, to_evidence
 from lore_pipelines.coverage.transcripts import read_transcript
 from lore_pipelines.errors import CheckFailedError
 from lore_pipelines.home import Home
 from lore_pipelines.llm.ad_hoc import answer_items
 from lore_pipelines.llm.backends.selection import choose_backend
 
-# Someone is waiting at the terminal, and there is a degraded mode to give them.
+# Retries are short, because the user is waiting at the terminal and keywords can stand in for the model.
 _RETRY_SECONDS = 10
 
 
@@ -23,7 +26,7 @@ class FileCheck:
     coverage: Coverage
     model_id: str | None
     classified: int
-    """The answers that went to the model this time."""
+    """The number of answers that were sent to the model in this run."""
     warnings: tuple[str, ...]
 
 
@@ -38,11 +41,11 @@ def check_file(
         warning = (
             "Degraded to keywords, because enrichment is off. `--provider local` reads the answers here."
         )
-        return FileCheck(assess(path.stem, answers, categories, {}), None, 0, (warning,))
+        return FileCheck(assess_coverage(path.stem, answers, categories, {}), None, 0, (warning,))
     terms = backend.terms
     answered = answer_items(home, backend, list_items(answers, categories))
-    readings = {key: (terms.model_id, to_evidence(reading)) for key, reading in answered.values.items()}
-    coverage = assess(path.stem, answers, categories, readings)
+    classifications = {key: (terms.model_id, to_evidence(result)) for key, result in answered.values.items()}
+    coverage = assess_coverage(path.stem, answers, categories, classifications)
     warnings = list(terms.warnings)
     if answered.problem:
         degraded = sum(answer.degraded for answer in coverage.answers)
@@ -54,7 +57,7 @@ def check_file(
 
 
 def require_coverage(coverage: Coverage, names: Sequence[str]) -> None:
-    """Raises unless a model found each of the categories. A keyword is too weak to pass a gate."""
+    """Raises unless a model found each named category. A keyword match is too weak to count."""
     gaps = []
     for name in names:
         support = coverage.list_support(name)

@@ -1,4 +1,4 @@
-"""Keeps a live interview in its file, answer by answer, so that it can be resumed."""
+"""Appends each answer of a live interview to its file, so that the interview can be resumed."""
 
 import json
 import os
@@ -11,7 +11,7 @@ from lore_pipelines.serialization import to_json
 
 
 def open_record(path: Path) -> None:
-    """Makes the file, or checks that answers can be added to it, before anyone has typed one."""
+    """Creates the file, or checks that answers can be appended to it, before the user types any."""
     if path.exists():
         read_transcript(path, path.stem)
     if path.suffix.lower() not in (".jsonl", ".ndjson", "") or not _is_json_lines(path):
@@ -29,7 +29,7 @@ def record_answer(path: Path, question: str, answer: str) -> None:
 
 
 def _is_json_lines(path: Path) -> bool:
-    """In UTF-8, as what is added will be."""
+    """Tells whether the file is absent or is JSON Lines in UTF-8, the encoding of the lines to be added."""
     content = read_bytes(path) if path.exists() else b""
     try:
         content.decode()

@@ -1,8 +1,8 @@
-"""An interview's coverage as the lake has it. No model is called."""
+"""Reads the coverage of an interview from the lake, without calling a model."""
 
 from lore_pipelines.coverage.categories import choose_categories
 from lore_pipelines.coverage.records import ANSWER_CATEGORIES, INTERVIEW_ANSWERS
-from lore_pipelines.coverage.status import Coverage, assess
+from lore_pipelines.coverage.status import Coverage, assess_coverage
 from lore_pipelines.errors import NotFoundError
 from lore_pipelines.home import Home
 
@@ -12,13 +12,15 @@ def list_interviews(home: Home) -> list[str]:
 
 
 def read_coverage(home: Home, name: str) -> Coverage:
-    """Answers that are new since the last `enrich` are degraded."""
+    """Returns an interview's coverage. Answers added since the last `enrich` are matched by keywords."""
     if name not in list_interviews(home):
         raise NotFoundError(
             f'There is no interview named "{name}"',
             "Add one with `lore source add interview FILE`, then `lore run`.",
         )
-    readings = {
+    classifications = {
         row.input_hash: (row.model_id, row.evidence) for row in home.lake.read(ANSWER_CATEGORIES, name)
     }
-    return assess(name, home.lake.read(INTERVIEW_ANSWERS, name), choose_categories(home), readings)
+    return assess_coverage(
+        name, home.lake.read(INTERVIEW_ANSWERS, name), choose_categories(home), classifications
+    )

@@ -1,4 +1,4 @@
-"""The lake's tables of interviews. Each interview is a partition."""
+"""The records and lake tables of interviews. Each interview is a partition."""
 
 from dataclasses import dataclass
 from typing import Annotated
@@ -9,7 +9,7 @@ from lore_pipelines.storage.lake_table import Table
 @dataclass(frozen=True)
 class InterviewAnswer:
     interview: str
-    position: Annotated[int, "In the file, from 1."]
+    position: Annotated[int, "The answer's position in the file, from 1."]
     question: Annotated[str, "Empty for a paragraph of a document."]
     answer: Annotated[str, "Empty if the question is still open."]
 
@@ -23,7 +23,7 @@ class Evidence:
     category: str
     quote: str
     confidence: float | None
-    """None for a keyword."""
+    """The model's confidence, or None for a keyword match."""
 
 
 @dataclass(frozen=True)
@@ -32,9 +32,9 @@ class AnswerCategories:
     position: int
     question: str
     answer: str
-    evidence: Annotated[tuple[Evidence, ...], "One for each category that the answer informs."]
+    evidence: Annotated[tuple[Evidence, ...], "One quote for each category that the answer informs."]
     model_id: Annotated[str, "`keywords` if no model has read the answer."]
-    input_hash: Annotated[str, "Of the question, the answer and the categories as they were read."]
+    input_hash: Annotated[str, "A hash of the question, the answer and the categories that were classified."]
 
 
 @dataclass(frozen=True)
@@ -43,10 +43,10 @@ class CategoryCoverage:
     category: str
     covered: bool
     required: bool
-    answers: Annotated[tuple[int, ...], "The positions of those that inform it."]
-    quote: Annotated[str | None, "The surest supporting words."]
+    answers: Annotated[tuple[int, ...], "The positions of the answers that inform the category."]
+    quote: Annotated[str | None, "The supporting quote with the highest confidence."]
     confidence: float | None
-    degraded: Annotated[bool, "Whether it rests on keywords, because no model has read some answers."]
+    degraded: Annotated[bool, "Whether the row rests on keywords, because no model has read some answers."]
 
 
 INTERVIEW_ANSWERS = Table("interview_answers", InterviewAnswer)

@@ -1,4 +1,4 @@
-"""The stages that read interviews, and their part of the index."""
+"""The stages that read and classify interviews, and their section of the search index."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
@@ -15,7 +15,7 @@ from lore_pipelines.coverage.records import (
     AnswerCategories,
     CategoryCoverage,
 )
-from lore_pipelines.coverage.status import Coverage, assess, list_items, to_evidence
+from lore_pipelines.coverage.status import Coverage, assess_coverage, list_items, to_evidence
 from lore_pipelines.coverage.transcripts import parse_transcript, read_transcript
 from lore_pipelines.errors import InputError, UsageError
 from lore_pipelines.hashes import hash_bytes, hash_values
@@ -28,6 +28,7 @@ from lore_pipelines.stages.stage import Output, Stage
 
 
 def define_source(given: Source) -> Source:
+    """Checks that a new source is a readable interview, and completes its location and name."""
     if given.scope or given.project or given.secret_env:
         raise UsageError("An interview takes no --scope, --project or --secret-env", "Leave the option out.")
     path = resolve_path(given.location)
@@ -38,6 +39,7 @@ def define_source(given: Source) -> Source:
 
 
 def _fingerprint_file(source: Source) -> str | None:
+    """Returns None for an unreadable file, which forces a build that reports the error."""
     try:
         return hash_bytes(read_bytes(Path(source.location)))
     except InputError:
@@ -64,8 +66,8 @@ def _build_coverage(
     home: Home, name: str, answered: Sequence[tuple[Item[Exchange], Answer[AnswerReading]]]
 ) -> Output:
     categories = choose_categories(home)
-    readings = {each.input_hash: (each.model_id, to_evidence(each.value)) for _, each in answered}
-    coverage = assess(name, home.lake.read(INTERVIEW_ANSWERS, name), categories, readings)
+    classifications = {each.input_hash: (each.model_id, to_evidence(each.value)) for _, each in answered}
+    coverage = assess_coverage(name, home.lake.read(INTERVIEW_ANSWERS, name), categories, classifications)
     by_answer = [
         AnswerCategories(
             name,
@@ -79,12 +81,12 @@ def _build_coverage(
         for each in coverage.answers
         if each.model_id
     ]
-    by_category = [_describe(coverage, each.name, required=each.required) for each in categories]
+    by_category = [_to_category_row(coverage, each.name, required=each.required) for each in categories]
     counts = {"covered": sum(each.covered for each in by_category)}
     return Output({CATEGORY_COVERAGE: by_category, ANSWER_CATEGORIES: by_answer}, counts)
 
 
-def _describe(coverage: Coverage, category: str, *, required: bool) -> CategoryCoverage:
+def _to_category_row(coverage: Coverage, category: str, *, required: bool) -> CategoryCoverage:
     support = coverage.list_support(category)
     answer, best = support[0] if support else (None, None)
     return CategoryCoverage(
@@ -99,7 +101,7 @@ def _describe(coverage: Coverage, category: str, *, required: bool) -> CategoryC
     )
 
 
-def _read_entries(home: Home, name: str) -> Iterator[Entry]:
+def _read_index_entries(home: Home, name: str) -> Iterator[Entry]:
     for each in home.lake.read(INTERVIEW_ANSWERS, name):
         if each.answer:
             yield Entry("interview", each.id, each.question or name, each.answer, project=name)
@@ -114,6 +116,7 @@ ANSWERS = Stage(
         each.name: _fingerprint_file(each) for each in list_sources(home, Family.INTERVIEW)
     },
     build=_build_answers,
+    version=2,
 )
 COVERAGE = ModelStage(
     name="category_coverage",
@@ -128,5 +131,7 @@ COVERAGE = ModelStage(
 )
 STAGES = (ANSWERS, COVERAGE)
 SECTIONS = (
-    Section("interviews", (ANSWERS.name,), lambda home: home.lake.read_versions(ANSWERS.name), _read_entries),
+    Section(
+        "interviews", (ANSWERS.name,), lambda home: home.lake.read_versions(ANSWERS.name), _read_index_entries
+    ),
 )

@@ -1,4 +1,4 @@
-"""From what each answer informs to where the interview stands."""
+"""Works out an interview's coverage, progress and next question from the categories of its answers."""
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
@@ -12,8 +12,8 @@ from lore_pipelines.coverage.model.task import hash_exchange, make_item
 from lore_pipelines.coverage.records import Evidence, InterviewAnswer
 from lore_pipelines.llm.task import Item
 
-Readings = Mapping[str, tuple[str, Sequence[Evidence]]]
-"""By an exchange's hash: the model that read it, and what it found."""
+Classifications = Mapping[str, tuple[str, Sequence[Evidence]]]
+"""Maps the hash of an exchange to the ID of the model that classified it and the evidence that it found."""
 
 
 @dataclass(frozen=True)
@@ -24,15 +24,15 @@ class AnswerCoverage:
     categories: tuple[str, ...]
     evidence: tuple[Evidence, ...]
     model_id: str | None
-    """None if there was nothing to read."""
+    """The model that classified the answer, or None if the answer is empty."""
     degraded: bool
-    """No model has read it, so its categories come from keywords."""
+    """Whether the categories come from keywords, because no model has classified the answer."""
 
 
 @dataclass(frozen=True)
 class NextQuestion:
     category: str | None
-    """None for an open question of the interview's own."""
+    """The category to ask about, or None for an unanswered question from the file."""
     question: str
 
 
@@ -51,7 +51,7 @@ class Coverage:
     answers: list[AnswerCoverage]
 
     def list_support(self, category: str) -> list[tuple[AnswerCoverage, Evidence]]:
-        """The answers that inform a category, the surest first."""
+        """Returns the answers that inform a category, in descending order of confidence."""
         found = [
             (answer, each) for answer in self.answers for each in answer.evidence if each.category == category
         ]
@@ -63,7 +63,7 @@ def is_answered(answer: str) -> bool:
 
 
 def list_items(answers: Sequence[InterviewAnswer], categories: Sequence[Category]) -> list[Item[Exchange]]:
-    """What a model has to read."""
+    """Returns the model's inputs: one for each answer that is neither empty nor `N/A`."""
     return [
         make_item(each.id, Exchange(each.question, each.answer, tuple(categories)), each.interview)
         for each in answers
@@ -71,15 +71,18 @@ def list_items(answers: Sequence[InterviewAnswer], categories: Sequence[Category
     ]
 
 
-def to_evidence(reading: AnswerReading) -> list[Evidence]:
-    return [Evidence(each.category, each.quote, each.confidence) for each in reading.findings]
+def to_evidence(result: AnswerReading) -> list[Evidence]:
+    return [Evidence(each.category, each.quote, each.confidence) for each in result.findings]
 
 
-def assess(
-    name: str, answers: Sequence[InterviewAnswer], categories: Sequence[Category], readings: Readings
+def assess_coverage(
+    name: str,
+    answers: Sequence[InterviewAnswer],
+    categories: Sequence[Category],
+    classifications: Classifications,
 ) -> Coverage:
-    judged = [_judge(answer, tuple(categories), readings) for answer in answers]
-    informed = {category for answer in judged for category in answer.categories}
+    assessed = [_assess_answer(answer, tuple(categories), classifications) for answer in answers]
+    informed = {category for answer in assessed for category in answer.categories}
     required = {category.name for category in categories if category.required}
     answered = sum(is_answered(each.answer) for each in answers)
     unanswered = _list_unanswered(answers)
@@ -94,16 +97,19 @@ def assess(
         category_coverage={category.name: category.name in informed for category in categories},
         coverage_percentage=round(100 * (1 - len(uncovered) / len(categories)), 1),
         uncovered_categories=uncovered,
-        next_question=next(iter(list_next_questions(judged, categories)), None),
-        degraded=any(answer.degraded for answer in judged),
-        answers=judged,
+        next_question=next(iter(list_next_questions(assessed, categories)), None),
+        degraded=any(answer.degraded for answer in assessed),
+        answers=assessed,
     )
 
 
 def list_next_questions(
     answers: Sequence[AnswerCoverage], categories: Sequence[Category]
 ) -> list[NextQuestion]:
-    """Open questions, then gaps: the required first, and among them those that were asked about least."""
+    """Returns the file's unanswered questions, then a question for each uncovered category.
+
+    Required categories come first, and among those the ones that were asked about least.
+    """
     informed = {category for answer in answers for category in answer.categories}
     asked = Counter(answer.question for answer in answers)
     gaps = [category for category in categories if category.name not in informed]
@@ -119,12 +125,14 @@ def _list_unanswered(answers: Sequence[InterviewAnswer]) -> set[str]:
     }
 
 
-def _judge(answer: InterviewAnswer, categories: tuple[Category, ...], readings: Readings) -> AnswerCoverage:
+def _assess_answer(
+    answer: InterviewAnswer, categories: tuple[Category, ...], classifications: Classifications
+) -> AnswerCoverage:
     exchange = Exchange(answer.question, answer.answer, categories)
     model_id: str | None = None
     evidence: Sequence[Evidence] = ()
     if is_answered(answer.answer):
-        model_id, evidence = readings.get(hash_exchange(exchange), (KEYWORDS, ()))
+        model_id, evidence = classifications.get(hash_exchange(exchange), (KEYWORDS, ()))
     if model_id == KEYWORDS:
         evidence = [Evidence(category, word, None) for category, word in match_keywords(exchange).items()]
     names = tuple(each.category for each in evidence)

@@ -1,1 +1,1 @@
-"""What each discussion came to, and the briefing that `lore explain` makes of it."""
+"""The analysis of how each tracker discussion ended, and the briefing that `lore explain` builds from it."""

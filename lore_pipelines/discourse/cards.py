@@ -1,4 +1,4 @@
-"""What the index holds about a discussion, for `lore explain`."""
+"""The card that the search index stores about a discussion, for `lore explain`."""
 
 from dataclasses import dataclass
 from typing import Any, Self
@@ -16,15 +16,16 @@ class Quote:
 
 
 @dataclass(frozen=True)
-class Finding:
+class ThreadAnalysis:
     type: str
     confidence: float
     summary: str
     evidence: list[Quote]
-    """Those of its notes that still exist."""
+    """The cited notes that still exist."""
     model_id: str
     analyzed_at: str
     stale: bool
+    """Whether the notes have changed since the analysis."""
 
 
 @dataclass(frozen=True)
@@ -38,12 +39,15 @@ class ThreadCard:
     first: Quote
     last: Quote
     awaits_answer: bool
-    finding: Finding | None
+    """Whether the last note is a question, or the thread is a review comment without a reply."""
+    finding: ThreadAnalysis | None
 
     @classmethod
     def parse(cls, body: dict[str, Any]) -> Self:
         found = body["finding"]
-        finding = found and Finding(**{**found, "evidence": [Quote(**each) for each in found["evidence"]]})
+        finding = found and ThreadAnalysis(
+            **{**found, "evidence": [Quote(**each) for each in found["evidence"]]}
+        )
         return cls(
             **{**body, "first": Quote(**body["first"]), "last": Quote(**body["last"]), "finding": finding}
         )

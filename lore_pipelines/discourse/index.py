@@ -1,8 +1,8 @@
-"""Makes a card of each discussion in which someone spoke."""
+"""The discussions' section of the search index: a card for each discussion in which a person wrote."""
 
 from collections.abc import Iterator, Sequence
 
-from lore_pipelines.discourse.cards import THREAD, Finding, Quote, ThreadCard
+from lore_pipelines.discourse.cards import THREAD, Quote, ThreadAnalysis, ThreadCard
 from lore_pipelines.discourse.records import ANALYSES, Analysis
 from lore_pipelines.hashes import hash_values
 from lore_pipelines.home import Home
@@ -33,31 +33,31 @@ def read_threads(home: Home, month: str) -> Iterator[Card]:
                 resolved=discussion.resolved,
                 note_count=len(speech),
                 participants=list(dict.fromkeys(note.author for note in speech if note.author)),
-                first=_quote(speech[0]),
-                last=_quote(speech[-1]),
+                first=_to_quote(speech[0]),
+                last=_to_quote(speech[-1]),
                 awaits_answer=_awaits_answer(discussion, speech),
-                finding=_describe(analysis, discussion) if analysis else None,
+                finding=_to_thread_analysis(analysis, discussion) if analysis else None,
             )
             yield Card(THREAD, discussion.id, card, keys=(discussion.item_id,))
 
 
 def _awaits_answer(discussion: Discussion, speech: Sequence[Note]) -> bool:
-    is_lone_remark = discussion.kind is DiscussionKind.REVIEW and len(speech) == 1
-    return is_lone_remark or to_prose(speech[-1].body).endswith(("?", "？"))
+    has_no_reply = discussion.kind is DiscussionKind.REVIEW and len(speech) == 1
+    return has_no_reply or to_prose(speech[-1].body).endswith(("?", "？"))
 
 
-def _quote(note: Note) -> Quote:
+def _to_quote(note: Note) -> Quote:
     excerpt = shorten(to_prose(note.body) or note.body, 200)
     return Quote(note.id, note.author, format_time(note.created_at), excerpt, note.url)
 
 
-def _describe(analysis: Analysis, discussion: Discussion) -> Finding:
+def _to_thread_analysis(analysis: Analysis, discussion: Discussion) -> ThreadAnalysis:
     notes = {note.id: note for note in discussion.notes}
-    return Finding(
+    return ThreadAnalysis(
         type=analysis.analysis_type,
         confidence=analysis.confidence,
         summary=analysis.summary,
-        evidence=[_quote(notes[id]) for id in analysis.evidence_note_ids if id in notes],
+        evidence=[_to_quote(notes[id]) for id in analysis.evidence_note_ids if id in notes],
         model_id=analysis.model_id,
         analyzed_at=format_time(analysis.analyzed_at) or "",
         stale=analysis.notes_hash != hash_notes(discussion.notes),

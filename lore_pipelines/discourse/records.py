@@ -1,4 +1,4 @@
-"""The lake's table of analyses. It goes by month, like the discussions."""
+"""The lake table of analyses. It is partitioned by month, like the discussions."""
 
 from dataclasses import dataclass
 from datetime import datetime
@@ -18,20 +18,23 @@ class AnalysisType(StrEnum):
 
 @dataclass(frozen=True)
 class Analysis:
-    """Until the next `enrich`, its thread may have changed or gone: compare `notes_hash` with today's."""
+    """A model's analysis of one discussion.
+
+    The discussion may have changed or been deleted since: compare `notes_hash` with the current one.
+    """
 
     discussion_id: str
     item_id: str
     analysis_type: AnalysisType
     confidence: float
-    summary: Annotated[str, "From `local`, a quotation of the first evidence note."]
-    evidence_note_ids: Annotated[tuple[str, ...], "The strongest first."]
+    summary: Annotated[str, "How the thread ended. The `local` backend quotes the first evidence note."]
+    evidence_note_ids: Annotated[tuple[str, ...], "The notes that support the analysis, strongest first."]
     actor: Annotated[str | None, "Who wrote the first evidence note."]
     noted_at: Annotated[datetime | None, "When that note was written."]
-    url: Annotated[str | None, "Of that note, else of the item."]
+    url: Annotated[str | None, "The URL of that note, or else of the thread's first note."]
     model_id: str
     analyzed_at: datetime
-    notes_hash: Annotated[str, "Of the thread as it was analysed."]
+    notes_hash: Annotated[str, "The thread's `notes_hash` at the time of the analysis."]
 
 
 ANALYSES = Table("discussion_analysis", Analysis)

@@ -1,4 +1,4 @@
-"""The `discussion_analysis` stage, and the threads' part of the index."""
+"""The `discussion_analysis` stage, and the discussions' section of the search index."""
 
 from collections.abc import Sequence
 
@@ -21,32 +21,32 @@ def _fingerprint(home: Home) -> dict[str, str]:
 
 
 def _list_items(home: Home, month: str) -> list[Item[Thread]]:
-    """Items' own conversations first, and the longer before the shorter."""
-    window = home.config.enrichment.max_notes_per_thread
+    """Lists a month's threads for the model: conversations before review threads, and longer ones first."""
+    max_notes = home.config.enrichment.max_notes_per_thread
     ranked = sorted(home.lake.read(DISCUSSIONS, month), key=lambda each: (each.kind, -len(each.notes)))
     return [
         Item(each.id, hash_notes(each.notes), thread, each.project, (each.entity_type, each.iid))
         for each in ranked
-        if (thread := Thread.of(each, window)).notes
+        if (thread := Thread.of(each, max_notes)).notes
     ]
 
 
 def _build(home: Home, month: str, answered: Sequence[tuple[Item[Thread], Answer[ThreadReading]]]) -> Output:
     return Output(
-        {ANALYSES: sorted((_describe(*each) for each in answered), key=lambda row: row.discussion_id)}
+        {ANALYSES: sorted((_to_analysis(*each) for each in answered), key=lambda row: row.discussion_id)}
     )
 
 
-def _describe(item: Item[Thread], answer: Answer[ThreadReading]) -> Analysis:
-    thread, reading = item.input, answer.value
+def _to_analysis(item: Item[Thread], answer: Answer[ThreadReading]) -> Analysis:
+    thread, result = item.input, answer.value
     notes = {note.id: note for note in thread.notes}
-    evidence = [notes[id] for id in reading.evidence_note_ids if id in notes]
+    evidence = [notes[id] for id in result.evidence_note_ids if id in notes]
     return Analysis(
         discussion_id=item.id,
         item_id=name_item(item.project or "", thread.entity_type, thread.iid),
-        analysis_type=reading.analysis_type,
-        confidence=reading.confidence,
-        summary=reading.summary,
+        analysis_type=result.analysis_type,
+        confidence=result.confidence,
+        summary=result.summary,
         evidence_note_ids=tuple(note.id for note in evidence),
         actor=evidence[0].author if evidence else None,
         noted_at=evidence[0].created_at if evidence else None,

@@ -1,1 +1,1 @@
-"""Issue trackers: reading exports and servers into items, notes, events, links and discussions."""
+"""Issue trackers: everything that turns an export or a server into items, discussions, events and links."""

@@ -1,4 +1,4 @@
-"""Keeps a tracker's raw payloads in Files, and in the ledger which of them are its present state."""
+"""Stores a tracker's raw payloads as files, and records in the ledger which of them are current."""
 
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
@@ -20,29 +20,29 @@ class Payload:
 
 
 @dataclass(frozen=True)
-class Archived:
+class ArchivedPayload:
     sha256: str
     stamp: str
 
 
-def list_archived(home: Home, source: Source) -> dict[str, Archived]:
-    """The current payload of each location, in the order of the locations."""
+def list_archived(home: Home, source: Source) -> dict[str, ArchivedPayload]:
+    """Returns the current payload of each location, sorted by location."""
     query = sa.select(payloads.c.location, payloads.c.sha256, payloads.c.stamp)
     with home.ledger.read() as connection:
         rows = connection.execute(query.filter_by(source=source.name, is_current=True))
-        return {location: Archived(sha256, stamp) for location, sha256, stamp in sorted(rows)}
+        return {location: ArchivedPayload(sha256, stamp) for location, sha256, stamp in sorted(rows)}
 
 
-def archive_payloads(home: Home, source: Source, read: Sequence[Payload], gone: Collection[str] = ()) -> None:
-    """Makes each payload its location's current one, and leaves the locations in `gone` without any."""
-    retired = [{"retired": location} for location in (*gone, *(payload.location for payload in read))]
+def archive_payloads(home: Home, source: Source, new: Sequence[Payload], gone: Collection[str] = ()) -> None:
+    """Stores each payload as its location's current one. The locations in `gone` are left with none."""
+    retired = [{"retired": location} for location in (*gone, *(payload.location for payload in new))]
     if not retired:
         return
-    hashes = home.files.put_originals([payload.content for payload in read])
+    hashes = home.files.put_originals([payload.content for payload in new])
     shared = {"source": source.name, "is_current": True, "seen_at": datetime.now(UTC)}
     rows = [
         {**shared, "location": payload.location, "sha256": sha256, "stamp": payload.stamp}
-        for payload, sha256 in zip(read, hashes, strict=True)
+        for payload, sha256 in zip(new, hashes, strict=True)
     ]
     at_location = (payloads.c.source == source.name) & (payloads.c.location == sa.bindparam("retired"))
     with home.ledger.write() as connection:

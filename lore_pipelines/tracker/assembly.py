@@ -1,4 +1,4 @@
-"""Joins what a source's payloads say into items, discussions, events and links."""
+"""Joins the drafts from all of a source's payloads into items, discussions, events and links."""
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
@@ -25,7 +25,7 @@ _EARLIEST = datetime.min.replace(tzinfo=UTC)
 
 
 @dataclass(frozen=True)
-class Tracker:
+class AssembledTracker:
     items: Sequence[TrackerItem]
     discussions: Sequence[Discussion]
     events: Sequence[Event]
@@ -33,14 +33,17 @@ class Tracker:
     failures: Sequence[Failure]
 
 
-def assemble_tracker(name: str, payloads: Sequence[Contents]) -> Tracker:
-    """The source's main project is called `name`. In an export of several, the others keep their paths."""
+def assemble_tracker(name: str, payloads: Sequence[Contents]) -> AssembledTracker:
+    """Joins the payloads of one source.
+
+    The project with the most items is called `name`, unless a project has that path. Others keep their paths.
+    """
     drafts = [draft for contents in payloads for draft in contents.drafts]
     paths = Counter(draft.item.project for draft in drafts if draft.item.project)
     main = name if name in paths else max(sorted(paths), key=paths.__getitem__, default="")
-    loose = defaultdict(list)
+    detached = defaultdict(list)
     for each in (each for contents in payloads for each in contents.loose_posts):
-        loose[each.handle].append(each.post)
+        detached[each.item_key].append(each.post)
 
     copies = defaultdict(list)
     for draft in drafts:
@@ -50,13 +53,15 @@ def assemble_tracker(name: str, payloads: Sequence[Contents]) -> Tracker:
     for key, versions in sorted(copies.items()):
         draft = _merge(versions)
         item = replace(draft.item, id=name_item(*key), project=key[0])
-        joined.append(replace(draft, item=item, posts=(*draft.posts, *loose.pop(draft.handle, ()))))
+        joined.append(replace(draft, item=item, posts=(*draft.posts, *detached.pop(draft.item_key, ()))))
 
     failures = [failure for contents in payloads for failure in contents.failures]
-    failures += [Failure(handle, "The export has comments on it, but not the item") for handle in loose]
+    failures += [
+        Failure(item_key, "The export has comments on it, but not the item") for item_key in detached
+    ]
     events = {draft.item.id: _list_events(draft) for draft in joined}
-    return Tracker(
-        [_name_closer(draft.item, events[draft.item.id]) for draft in joined],
+    return AssembledTracker(
+        [_fill_closed_by(draft.item, events[draft.item.id]) for draft in joined],
         sorted((each for draft in joined for each in _list_discussions(draft)), key=lambda each: each.month),
         [event for each in events.values() for event in each],
         find_links(joined, {main.casefold(): name}),
@@ -65,16 +70,21 @@ def assemble_tracker(name: str, payloads: Sequence[Contents]) -> Tracker:
 
 
 def _merge(versions: Sequence[Draft]) -> Draft:
-    """GitHub lists a pull request among the issues too, with other fields. The newer copy wins."""
+    """Merges the copies of one item. The newest wins, and older copies fill its gaps.
+
+    Copies arise because GitHub also lists a pull request among the issues, with different fields.
+    """
     newest, *older = sorted(versions, key=lambda draft: draft.item.updated_at or _EARLIEST)[::-1]
     for other in older:
         item = newest.item
-        known = ["head_commit", "commits", "files", "author_association"]
-        known += ["merge_commit", "closed_by", "resolution"] if other.item.state is item.state else []
+        fillable = ["head_commit", "commits", "files", "author_association"]
+        fillable += ["merge_commit", "closed_by", "resolution"] if other.item.state is item.state else []
         kinds = {(post.kind, bool(post.note.verdict)) for post in newest.posts}
         newest = replace(
             newest,
-            item=replace(item, **{name: getattr(item, name) or getattr(other.item, name) for name in known}),
+            item=replace(
+                item, **{name: getattr(item, name) or getattr(other.item, name) for name in fillable}
+            ),
             posts=(*newest.posts, *(p for p in other.posts if (p.kind, bool(p.note.verdict)) not in kinds)),
             events=(*newest.events, *other.events),
             references=(*newest.references, *other.references),
@@ -88,13 +98,13 @@ def _list_events(draft: Draft) -> list[Event]:
     if item.state is not State.OPEN and item.closed_at and all(e.kind != item.state for e in events):
         events.append(Event(item.id, item.state.value, item.closed_by, item.closed_at, item.merge_commit))
     if item.state is State.MERGED and item.closed_at:
-        # GitHub reports a merge as a closing as well.
+        # GitHub also reports a merge as a closing, which is dropped here.
         merged_at = item.closed_at
         events = [e for e in events if e.kind != "closed" or (e.created_at or merged_at) < merged_at]
     return sorted(events, key=lambda event: event.created_at or _EARLIEST)
 
 
-def _name_closer(item: TrackerItem, events: Sequence[Event]) -> TrackerItem:
+def _fill_closed_by(item: TrackerItem, events: Sequence[Event]) -> TrackerItem:
     closers = [event.actor for event in events if event.kind == item.state]
     return replace(item, closed_by=closers[-1]) if closers and not item.closed_by else item
 
@@ -102,12 +112,14 @@ def _name_closer(item: TrackerItem, events: Sequence[Event]) -> TrackerItem:
 def _list_discussions(draft: Draft) -> Iterator[Discussion]:
     item = draft.item
     threads: dict[str | None, list[Post]] = {None: []}
-    for post in sorted(_identify(item, draft.posts), key=lambda post: post.note.created_at or _EARLIEST):
+    for post in sorted(_assign_ids(item, draft.posts), key=lambda post: post.note.created_at or _EARLIEST):
         threads.setdefault(post.thread, []).append(post)
-    # Items and comments are numbered apart, so the item's ID may be a comment's too.
+    # Items and comments are numbered separately, so a comment may have the same ID as its item.
     is_free = all(post.note.id != draft.opening_id for post in threads[None])
     opening = Note(
-        draft.opening_id if draft.opening_id and is_free else _make_id(item, item.author, item.created_at, 0),
+        draft.opening_id
+        if draft.opening_id and is_free
+        else _make_note_id(item, item.author, item.created_at, 0),
         item.author,
         item.created_at,
         item.body,
@@ -118,6 +130,7 @@ def _list_discussions(draft: Draft) -> Iterator[Discussion]:
     threads[None].insert(0, Post(opening, kind=DiscussionKind.CONVERSATION))
     for thread, posts in threads.items():
         first = posts[0]
+        # A thread without an ID, or with only a diff position (`@12`), takes the ID of its first note.
         yield Discussion(
             id=item.id if thread is None else f"{item.id}/{first.note.id if thread[:1] in '@' else thread}",
             item_id=item.id,
@@ -134,23 +147,23 @@ def _list_discussions(draft: Draft) -> Iterator[Discussion]:
         )
 
 
-def _identify(item: TrackerItem, posts: Iterable[Post]) -> Iterator[Post]:
+def _assign_ids(item: TrackerItem, posts: Iterable[Post]) -> Iterator[Post]:
     """Gives an ID to each note that lacks one, and drops a note that the export lists twice."""
     seen: set[tuple[DiscussionKind, str]] = set()
-    alike: Counter[tuple[str | None, datetime | None]] = Counter()
+    ordinals: Counter[tuple[str | None, datetime | None]] = Counter()
     for post in posts:
         note = post.note
         if not note.id:
-            alike[note.author, note.created_at] += 1
-            made = _make_id(item, note.author, note.created_at, alike[note.author, note.created_at])
+            ordinals[note.author, note.created_at] += 1
+            made = _make_note_id(item, note.author, note.created_at, ordinals[note.author, note.created_at])
             yield replace(post, note=replace(note, id=made, url=note.url or item.url))
         elif (post.kind, note.id) not in seen:
             seen.add((post.kind, note.id))
             yield post
 
 
-def _make_id(item: TrackerItem, author: str | None, written: datetime | None, ordinal: int) -> str:
-    """`ordinal` tells apart the comments of one review, which share their author and time."""
+def _make_note_id(item: TrackerItem, author: str | None, written: datetime | None, ordinal: int) -> str:
+    """Makes a stable ID for a note. `ordinal` separates a review's comments, which share author and time."""
     parts = (
         f"{item.entity_type} {item.iid}\n{author or ''}\n{written.isoformat() if written else ''}\n{ordinal}"
     )

@@ -1,4 +1,7 @@
-"""What the index holds about a tracker item, for `lore explain`. Times are ISO 8601 strings in UTC."""
+"""The cards that the search index stores about a tracker item, for `lore explain`.
+
+Times are ISO 8601 strings in UTC.
+"""
 
 from dataclasses import dataclass
 from datetime import datetime
@@ -12,6 +15,8 @@ def format_time(moment: datetime | None) -> str | None:
 
 @dataclass(frozen=True)
 class Entity:
+    """An issue or a merge request, without its discussions."""
+
     id: str
     project: str
     type: str
@@ -34,6 +39,8 @@ class Entity:
 
 @dataclass(frozen=True)
 class Happening:
+    """An event on the timeline of an item."""
+
     timestamp: str | None
     event_type: str
     actor: str | None
@@ -42,7 +49,7 @@ class Happening:
 
 @dataclass(frozen=True)
 class NotedChange:
-    """A change of state, and what the person who made it wrote within an hour of it."""
+    """A change of state, with the note that the same person wrote within an hour of it."""
 
     timestamp: str | None
     event_type: str
@@ -57,11 +64,11 @@ class NotedChange:
 @dataclass(frozen=True)
 class Related:
     relation: str
-    """As seen from the item that is explained, such as `closes` or `closed_by`."""
+    """The relation as seen from the item that is explained, such as `closes` or `closed_by`."""
     id: str
     type: str
     iid: int
     title: str | None
-    """Like the rest, null for an item of a project that Lore does not read."""
+    """The title, state and URL are null for an item of a project that Lore does not read."""
     state: str | None
     url: str | None

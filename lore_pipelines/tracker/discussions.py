@@ -1,4 +1,4 @@
-"""The monthly stages: `discussions`, and `discussion_staleness` with each one's `notes_hash`."""
+"""Builds the two monthly stages: `discussions`, and `discussion_staleness`, which hashes their notes."""
 
 from collections import defaultdict
 from collections.abc import Iterable
@@ -22,13 +22,13 @@ from lore_pipelines.tracker.records import (
 
 
 def hash_notes(notes: Iterable[Note]) -> str:
-    """IDs that are numbers are ordered as numbers, and before the others."""
+    """Returns the `notes_hash` of a thread. Notes are taken in the order of their IDs, numbers first."""
 
-    def order(note: Note) -> tuple[bool, int, str]:
+    def sort_key(note: Note) -> tuple[bool, int, str]:
         is_number = note.id.isascii() and note.id.isdigit()
         return not is_number, len(note.id) * is_number, note.id
 
-    return hash_bytes("".join(f"{note.id}:{note.body}\n" for note in sorted(notes, key=order)).encode())
+    return hash_bytes("".join(f"{note.id}:{note.body}\n" for note in sorted(notes, key=sort_key)).encode())
 
 
 def fingerprint_months(home: Home) -> dict[str, str]:
@@ -39,7 +39,7 @@ def fingerprint_months(home: Home) -> dict[str, str]:
 
 
 def build_discussions(home: Home, month: str) -> Output:
-    """An item that two sources hold is taken from the first."""
+    """Gathers a month's discussions from all sources. If two sources hold one, the first source wins."""
     found: dict[str, Discussion] = {}
     for threads in _split_by_month(home, tuple(home.lake.read_versions("tracker_items").items()))[month]:
         for discussion in TRACKER_THREADS.to_records(threads):
@@ -50,7 +50,10 @@ def build_discussions(home: Home, month: str) -> Output:
 
 @lru_cache(maxsize=1)
 def _split_by_month(home: Home, versions: tuple[tuple[str, str], ...]) -> dict[str, list[pa.Table]]:
-    """Cached, so that a run reads each source once and not once for every month."""
+    """Slices each source's threads by month.
+
+    The result is cached by the sources' versions, so that a run reads each source once and not once a month.
+    """
     slices = defaultdict(list)
     for source, _ in versions:
         threads, start = home.lake.read_arrow(TRACKER_THREADS, source), 0

@@ -1,4 +1,4 @@
-"""What one payload says, in the same shape for every tracker, before it is joined with the others."""
+"""The records that every payload parser returns, which `assembly.py` then joins into complete items."""
 
 from dataclasses import dataclass, field
 
@@ -15,11 +15,11 @@ from lore_pipelines.tracker.records import (
 
 @dataclass(frozen=True)
 class Post:
-    """A note and its place. Its ID is empty if the export has none."""
+    """A note and the thread that it belongs to. The note's ID is empty if the export gives none."""
 
     note: Note
     thread: str | None = None
-    """None in the item's own conversation."""
+    """The thread's ID, or None for the item's own conversation."""
     kind: DiscussionKind = DiscussionKind.CONVERSATION
     path: str | None = None
     resolved: bool | None = None
@@ -27,9 +27,11 @@ class Post:
 
 @dataclass(frozen=True)
 class Reference:
+    """A relation to another item, which may turn out not to exist."""
+
     relation: Relation
     project: str
-    """Empty for the project of the item that refers."""
+    """The other item's project, or empty if both items are in the same one."""
     entity_type: EntityType
     iid: int
     inward: bool = False
@@ -38,27 +40,34 @@ class Reference:
 
 @dataclass(frozen=True)
 class Draft:
-    """The item's ID and its events' are still empty, and its project is the payload's own, if it has one."""
+    """An item as one payload describes it.
+
+    The item's ID is still empty, in its events too. Its project is the one that the payload names, if any.
+    """
 
     item: TrackerItem
     opening_id: str = ""
     posts: tuple[Post, ...] = ()
     events: tuple[Event, ...] = ()
     references: tuple[Reference, ...] = ()
-    handle: str = ""
-    """How a comment that is listed apart from the item names it."""
+    item_key: str = ""
+    """The key by which a comment that is listed separately refers to the item. Empty for a spreadsheet."""
     shares_numbers: bool = False
     """Whether `#7` may be a merge request, as on GitHub."""
 
 
 @dataclass(frozen=True)
-class LoosePost:
-    handle: str
+class DetachedPost:
+    """A comment that is listed separately from its item."""
+
+    item_key: str
     post: Post
 
 
 @dataclass
 class Contents:
+    """Everything that was read from one payload."""
+
     drafts: list[Draft] = field(default_factory=list)
-    loose_posts: list[LoosePost] = field(default_factory=list)
+    loose_posts: list[DetachedPost] = field(default_factory=list)
     failures: list[Failure] = field(default_factory=list)

@@ -1,4 +1,4 @@
-"""An export on disk: one file, or a folder of them."""
+"""Finds, reads and archives the files of a tracker export, which is one file or a folder of them."""
 
 import os
 from collections import Counter
@@ -16,24 +16,24 @@ from lore_pipelines.tracker.archive import Payload, archive_payloads, list_archi
 from lore_pipelines.tracker.drafts import Contents
 
 _SUFFIXES = (".json", ".jsonl", ".ndjson", ".csv", ".tsv", ".xlsx")
-# python-github-backup puts a clone, and whatever people attached, beside the items.
-_OTHER_FOLDERS = ("repository", "wiki", "attachments", "__MACOSX")
+# python-github-backup stores a clone, the wiki and attachments beside the items. These are not read.
+_SKIPPED_FOLDERS = ("repository", "wiki", "attachments", "__MACOSX")
 _BATCH_BYTES = 16 * 2**20
-_NAMING_SAMPLE = 50
+_ITEMS_TO_INFER_NAME = 50
 
 
 @dataclass
-class Imported:
+class ImportResult:
     contents: dict[str, Contents] = field(default_factory=dict)
-    """Of the files that were archived just now, by location, so that they are not parsed twice."""
+    """The parsed files that this import archived, by location, so that they are not parsed twice."""
     failures: list[Failure] = field(default_factory=list)
 
 
 def list_export(root: Path) -> dict[str, str]:
-    """Each file's path within the export, with a stamp of its size and times."""
+    """Maps each file's path within the export to a stamp, which changes whenever the file does."""
     try:
         if not root.is_dir():
-            return {root.name: _stamp(root.stat())}
+            return {root.name: _make_stamp(root.stat())}
         return dict(sorted(_walk(str(root), "")))
     except OSError as error:
         raise InputError(
@@ -48,18 +48,18 @@ def _walk(folder: str, prefix: str) -> Iterator[tuple[str, str]]:
             if entry.name.startswith((".", "~$")):
                 continue
             if entry.is_dir(follow_symlinks=False):
-                if entry.name not in _OTHER_FOLDERS or Path(entry.path, "issues").is_dir():
+                if entry.name not in _SKIPPED_FOLDERS or Path(entry.path, "issues").is_dir():
                     yield from _walk(entry.path, f"{prefix}{entry.name}/")
             elif entry.name.lower().endswith(_SUFFIXES) and entry.is_file():
-                yield prefix + entry.name, _stamp(entry.stat())
+                yield prefix + entry.name, _make_stamp(entry.stat())
 
 
-def _stamp(status: os.stat_result) -> str:
+def _make_stamp(status: os.stat_result) -> str:
     return f"{status.st_size} {status.st_mtime_ns} {status.st_ctime_ns}"
 
 
-def name_export(root: Path) -> str:
-    """The project path that the export's items give, else the name of the file or folder."""
+def infer_source_name(root: Path) -> str:
+    """Returns the project path that most items give, or else the name of the file or folder."""
     from lore_pipelines.tracker.payloads.formats import NotAnExportError
 
     projects: Counter[str] = Counter()
@@ -68,7 +68,7 @@ def name_export(root: Path) -> str:
         with suppress(*[InputError] if root.is_dir() else []):
             projects.update(draft.item.project for draft in _read_file(root, location)[1].drafts)
             is_export = True
-        if projects.total() >= _NAMING_SAMPLE:
+        if projects.total() >= _ITEMS_TO_INFER_NAME:
             break
     if not is_export:
         raise NotAnExportError(str(root))
@@ -87,8 +87,8 @@ def _read_file(root: Path, location: str) -> tuple[bytes, Contents]:
     return content, read_payload(content, location)
 
 
-def import_export(home: Home, source: Source) -> Imported:
-    """Archives the files that changed. One that has become unreadable keeps its last good version."""
+def import_export(home: Home, source: Source) -> ImportResult:
+    """Archives the files that changed. A file that has become unreadable keeps its last good version."""
     from lore_pipelines.tracker.payloads.formats import NotAnExportError
 
     root = Path(source.location)
@@ -98,13 +98,13 @@ def import_export(home: Home, source: Source) -> Imported:
         for location, stamp in stamps.items()
         if not (old := archived.get(location)) or old.stamp != stamp or not home.files.has(old.sha256)
     ]
-    imported, errors, size = Imported(), [], 0
+    imported, errors, size = ImportResult(), [], 0
     batch: list[Payload] = []
     for location in track(changed, f"reading {source.name}"):
         try:
             content, imported.contents[location] = _read_file(root, location)
         except InputError as error:
-            # A folder also holds other things, such as a list of labels.
+            # Files that never held items, such as a list of labels, are skipped without a report.
             if location in archived or not isinstance(error, NotAnExportError):
                 errors.append(error)
                 imported.failures.append(Failure(location, error.message, transient=True))

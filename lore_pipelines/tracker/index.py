@@ -1,4 +1,4 @@
-"""A tracker's part of the index: an entry to search for each item, and the cards of `cards.py`."""
+"""A tracker's section of the search index: a searchable entry for each item, and the cards in `cards.py`."""
 
 import re
 from collections import defaultdict
@@ -31,7 +31,7 @@ _INVERSES = {
 }
 
 
-def read_tracker(home: Home, source: str) -> Iterator[Entry | Card]:
+def read_index_entries(home: Home, source: str) -> Iterator[Entry | Card]:
     items = {item.id: item for item in home.lake.read(TRACKER_ITEMS, source)}
     threads, events, related = defaultdict(list), defaultdict(list), _list_related(home, source, items)
     for thread in home.lake.read(TRACKER_THREADS, source):
@@ -46,7 +46,7 @@ def read_tracker(home: Home, source: str) -> Iterator[Entry | Card]:
         yield Entry(
             item.entity_type, id, item.title, text, item.author, item.created_at, item.project, item.url
         )
-        yield Card(cards.ENTITY, id, _describe(item), keys=(f"{item.entity_type} {item.iid}",))
+        yield Card(cards.ENTITY, id, _to_entity(item), keys=(f"{item.entity_type} {item.iid}",))
         timeline = [
             Happening(format_time(each.created_at), each.kind, each.actor, each.detail)
             for each in (Event(id, "opened", item.author, item.created_at), *events[id])
@@ -58,6 +58,7 @@ def read_tracker(home: Home, source: str) -> Iterator[Entry | Card]:
 
 
 def _find_noted_changes(events: Sequence[Event], threads: Sequence[Discussion]) -> Iterator[NotedChange]:
+    """Pairs each closing, reopening or merge with its actor's nearest comment, if one is within an hour."""
     for event in events:
         if event.kind not in ("closed", "reopened", "merged") or not (event.actor and event.created_at):
             continue
@@ -82,7 +83,7 @@ def _find_noted_changes(events: Sequence[Event], threads: Sequence[Discussion]) 
 
 
 def _list_related(home: Home, source: str, items: Mapping[str, TrackerItem]) -> dict[str, list[Related]]:
-    """Each other item once, under its strongest relation."""
+    """Returns the related items of each item. Each is listed once, under its strongest relation."""
     related: dict[str, dict[str, Related]] = defaultdict(dict)
     strength = list(Relation)
     for link in sorted(home.lake.read(TRACKER_LINKS, source), key=lambda link: strength.index(link.relation)):
@@ -90,18 +91,18 @@ def _list_related(home: Home, source: str, items: Mapping[str, TrackerItem]) -> 
             (link.item_id, link.relation.value, link.target_id),
             (link.target_id, _INVERSES[link.relation], link.item_id),
         ]:
-            related[own].setdefault(other, _relate(relation, other, items.get(other)))
+            related[own].setdefault(other, _to_related(relation, other, items.get(other)))
     return defaultdict(list, {id: list(each.values()) for id, each in related.items()})
 
 
-def _relate(relation: str, id: str, item: TrackerItem | None) -> Related:
+def _to_related(relation: str, id: str, item: TrackerItem | None) -> Related:
     if item:
         return Related(relation, id, item.entity_type, item.iid, item.title, item.state, item.url)
     mark, number = re.findall(r"([#!])(\d+)$", id)[0]
     return Related(relation, id, "mr" if mark == "!" else "issue", int(number), None, None, None)
 
 
-def _describe(item: TrackerItem) -> Entity:
+def _to_entity(item: TrackerItem) -> Entity:
     return Entity(
         id=item.id,
         project=item.project,

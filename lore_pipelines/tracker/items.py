@@ -1,4 +1,4 @@
-"""The `tracker_items` stage: archives what a source has now, then reads the archive."""
+"""Builds the `tracker_items` stage: archives a source's current payloads, then parses the archive."""
 
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
@@ -13,9 +13,9 @@ from lore_pipelines.sources import Family, Source, get_source, list_sources
 from lore_pipelines.stages.stage import Output
 from lore_pipelines.storage.lake_table import Table
 from lore_pipelines.storage.receipt import Failure
-from lore_pipelines.tracker.archive import Archived, list_archived
+from lore_pipelines.tracker.archive import ArchivedPayload, list_archived
 from lore_pipelines.tracker.drafts import Contents
-from lore_pipelines.tracker.exports import Imported, import_export, list_export
+from lore_pipelines.tracker.exports import ImportResult, import_export, list_export
 from lore_pipelines.tracker.records import (
     TRACKER_EVENTS,
     TRACKER_ITEMS,
@@ -44,7 +44,10 @@ def fingerprint_sources(home: Home) -> dict[str, str | None]:
 
 
 def _fingerprint(source: Source) -> str | None:
-    """A server has to be asked, and an unreadable export has its error reported by the build."""
+    """Returns None, which forces a build, for a server and for an export that cannot be read.
+
+    Only a request shows whether a server has changed, and the build reports the export's error.
+    """
     try:
         return hash_values(source, list_export(Path(source.location))) if source.kind == "tracker" else None
     except InputError:
@@ -52,11 +55,11 @@ def _fingerprint(source: Source) -> str | None:
 
 
 def build_items(home: Home, name: str) -> Output:
-    """If the source fails, the rows are still made from what is archived, and its error follows them."""
+    """Builds a source's tables. If the source fails, they come from the archive, with the error attached."""
     from lore_pipelines.tracker.remote.download import fetch_changes
 
     source = get_source(home, name, Family.TRACKER)
-    imported, error = Imported(), None
+    imported, error = ImportResult(), None
     try:
         if source.kind == "tracker":
             imported = import_export(home, source)
@@ -70,14 +73,14 @@ def build_items(home: Home, name: str) -> Output:
     if error and not archived:
         raise error
     origin = Origin(hash_values(VERSION, {location: each.sha256 for location, each in archived.items()}))
-    # An export is built only when it changed or is to be rebuilt; a server on every sync.
-    kept = _keep_rows(home, name, origin) if source.kind != "tracker" else None
-    output = kept or _make_rows(home, name, archived, imported, origin)
+    # A server is built on every sync, often with nothing new. An export is built only when it must be parsed.
+    reused = _reuse_rows(home, name, origin) if source.kind != "tracker" else None
+    output = reused or _make_rows(home, name, archived, imported, origin)
     return replace(output, failures=[*imported.failures, *output.failures], error=error)
 
 
-def _keep_rows(home: Home, name: str, origin: Origin) -> Output | None:
-    """The rows in the lake, if they are whole and were made from the same payloads."""
+def _reuse_rows(home: Home, name: str, origin: Origin) -> Output | None:
+    """Returns the rows already in the lake, if they are intact and were made from the same payloads."""
     receipt = home.lake.read_receipts("tracker_items").get(name)
     if not receipt or receipt.sizes != {
         each.name: home.lake.list_partitions(each).get(name) for each in TABLES
@@ -97,7 +100,7 @@ def _keep_rows(home: Home, name: str, origin: Origin) -> Output | None:
 
 
 def _make_rows(
-    home: Home, name: str, archived: Mapping[str, Archived], imported: Imported, origin: Origin
+    home: Home, name: str, archived: Mapping[str, ArchivedPayload], imported: ImportResult, origin: Origin
 ) -> Output:
     from lore_pipelines.tracker.assembly import assemble_tracker
 

@@ -9,16 +9,17 @@ from lore_pipelines.tracker.records import EntityType, Link, Relation, State, Tr
 from lore_pipelines.tracker.urls import ITEM_URL, is_merge_request
 
 _NOT_PROSE = re.compile(
-    r"```.*?(?:```|\Z)|`[^`\n]*`|<!--.*?(?:-->|\Z)|^ {0,3}>[^\n]*", re.DOTALL | re.MULTILINE
+    r"```.*?(?:```|\Z)|``[^`\n]+``|`[^`\n]*`|<!--.*?(?:-->|\Z)|^ {0,3}>[^\n]*", re.DOTALL | re.MULTILINE
 )
-_ADDRESS = re.compile(r"(?:://|\bwww\.|]\()[!-(*-;=?-~]+")
-_SHORT = re.compile(
+_URL = re.compile(r"(?:://|\bwww\.|]\()[!-(*-;=?-~]+")
+_SHORT_REFERENCE = re.compile(
     r"(?<![&/\w.-])(\w[\w-]*(?:/[\w.-]+)+(?<!\.htm)(?<!\.html)(?<!\.md)(?<!\.pdf))?"
     r"([#!])(\d{1,15})(?![\w-]|\.\d)",
     re.ASCII,
 )
 _JIRA_KEY = re.compile(r"\b([A-Z][A-Z0-9_]+)-(\d{1,15})\b", re.ASCII)
 _NOUN = r"(?: (?:the )?(?:issues?|bug|pr|mr|pull request|merge request))?[:：]? ?$"
+# The words before a reference decide its relation, and whether it is inward. The first match counts.
 _CUES = [
     (re.compile(pattern + _NOUN), relation, inward)
     for pattern, relation, inward in [
@@ -39,14 +40,17 @@ _CUES = [
         (r"^mentioned in", Relation.MENTIONS, True),
     ]
 ]
-_STRENGTH = list(Relation)
+_STRONGEST_FIRST = list(Relation)
 
 
 def find_links(drafts: Sequence[Draft], renamed: Mapping[str, str]) -> list[Link]:
-    """`renamed` maps a project's own path, in lower case, to what the user called it."""
+    """Returns the strongest link from each item to each other item that it refers to.
+
+    `renamed` maps a project's own path, in lower case, to the name that the user gave the source.
+    """
     items = {draft.item.id: draft.item for draft in drafts}
     projects = {item.project.casefold(): item.project for item in items.values()} | dict(renamed)
-    landed = {
+    merged_by_sha = {
         sha: item
         for item in items.values()
         if item.state is State.MERGED
@@ -56,28 +60,27 @@ def find_links(drafts: Sequence[Draft], renamed: Mapping[str, str]) -> list[Link
     links = []
     for draft in drafts:
         item = draft.item
-        stated = [(reference, True) for reference in draft.references]
-        for reference, is_recorded in stated + [(each, False) for each in _read_references(draft, projects)]:
+        recorded = [(reference, True) for reference in draft.references]
+        written = [(reference, False) for reference in _read_references(draft, projects)]
+        for reference, is_recorded in recorded + written:
             other_id = _resolve(draft, reference, items, projects)
             if other_id and other_id != item.id:
-                links.append(
-                    _link(
-                        item,
-                        reference,
-                        other_id,
-                        is_recorded or _is_borne_out(item, reference, items.get(other_id)),
-                    )
-                )
-        closers = (landed.get(event.detail or "") for event in draft.events if event.kind == "closed")
+                is_certain = is_recorded or _is_plausible(item, reference, items.get(other_id))
+                links.append(_make_link(item, reference, other_id, is_certain))
+        closers = (merged_by_sha.get(event.detail or "") for event in draft.events if event.kind == "closed")
         links += [Link(each.id, Relation.CLOSES, item.id) for each in closers if each and each is not item]
-    links.sort(key=lambda link: _STRENGTH.index(link.relation), reverse=True)
+    # The strongest relation comes last, so that it is the one that stays in the dictionary.
+    links.sort(key=lambda link: _STRONGEST_FIRST.index(link.relation), reverse=True)
     return [link for _, link in sorted({(link.item_id, link.target_id): link for link in links}.items())]
 
 
 def _resolve(
     draft: Draft, reference: Reference, items: Mapping[str, TrackerItem], projects: Mapping[str, str]
 ) -> str | None:
-    """A number that no item of a known project has is a version, a colour or the like."""
+    """Returns the ID of the item that a reference points to.
+
+    Returns None if the project is known and has no such item: the number is then a version or a colour.
+    """
     project = projects.get(reference.project.casefold()) if reference.project else draft.item.project
     if project is None:
         return name_item(reference.project, reference.entity_type, reference.iid)
@@ -87,8 +90,11 @@ def _resolve(
     )
 
 
-def _is_borne_out(item: TrackerItem, reference: Reference, other: TrackerItem | None) -> bool:
-    """Only a merge request closes anything, and "fixed by #7" is believed once both say so."""
+def _is_plausible(item: TrackerItem, reference: Reference, other: TrackerItem | None) -> bool:
+    """Tells whether a relation that was read from text is plausible.
+
+    Only a merge request closes an item, and "fixed by #7" counts once the item is closed and #7 is merged.
+    """
     if reference.relation is not Relation.CLOSES:
         return True
     if reference.inward:
@@ -96,8 +102,8 @@ def _is_borne_out(item: TrackerItem, reference: Reference, other: TrackerItem | 
     return item.entity_type is EntityType.MR
 
 
-def _link(item: TrackerItem, reference: Reference, other_id: str, is_true: bool) -> Link:
-    if not is_true:
+def _make_link(item: TrackerItem, reference: Reference, other_id: str, is_certain: bool) -> Link:
+    if not is_certain:
         return Link(item.id, Relation.MENTIONS, other_id)
     if reference.inward:
         return Link(other_id, reference.relation, item.id)
@@ -107,29 +113,29 @@ def _link(item: TrackerItem, reference: Reference, other_id: str, is_true: bool)
 def _read_references(draft: Draft, projects: Mapping[str, str]) -> Iterator[Reference]:
     item = draft.item
     for text in (item.title, item.body, *(commit.message for commit in item.commits)):
-        yield from _scan(text, draft, projects)
+        yield from _scan_text(text, draft, projects)
     for note in (post.note for post in draft.posts if not post.note.by_bot):
-        for reference in _scan(note.body, draft, projects):
+        for reference in _scan_text(note.body, draft, projects):
             # A closing keyword has no effect in a comment.
-            is_idle = reference.relation is Relation.CLOSES and not reference.inward
-            yield replace(reference, relation=Relation.MENTIONS) if is_idle else reference
+            is_ignored = reference.relation is Relation.CLOSES and not reference.inward
+            yield replace(reference, relation=Relation.MENTIONS) if is_ignored else reference
 
 
-def _scan(text: str, draft: Draft, projects: Mapping[str, str]) -> Iterator[Reference]:
+def _scan_text(text: str, draft: Draft, projects: Mapping[str, str]) -> Iterator[Reference]:
     if not any(mark in text for mark in ("#", "!", "://", "-")):
         return
     prose = _NOT_PROSE.sub(" ", text)
     found = [(url, url["project"], is_merge_request(url), url["iid"]) for url in ITEM_URL.finditer(prose)]
-    # The `#45` of an address is a place in a page. Blanking keeps the positions of the other matches.
-    words = _ADDRESS.sub(lambda address: " " * len(address[0]), prose)
+    # In a URL, `#45` is an anchor. URLs become spaces, which keeps the positions of the other matches.
+    words = _URL.sub(lambda address: " " * len(address[0]), prose)
     if "#" in words or "!" in words:
         marks = "#" if draft.shares_numbers else "#!"
         found += [
             (each, each[1] or "", each[2] == "!", each[3])
-            for each in _SHORT.finditer(words)
+            for each in _SHORT_REFERENCE.finditer(words)
             if each[2] in marks
         ]
-    if not draft.handle:
+    if not draft.item_key:
         found += [
             (key, key[1], False, key[2]) for key in _JIRA_KEY.finditer(prose) if key[1].casefold() in projects
         ]

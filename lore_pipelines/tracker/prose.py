@@ -2,18 +2,25 @@
 
 import re
 
-_NOT_OWN = re.compile(
+# A note may be Markdown, Jira's markup or an emailed reply. The shipped models were trained on what this
+# pattern leaves, and a Markdown parser would take four times as long.
+_NOT_PROSE = re.compile(
     r"^[ \t]*(```|~~~).*?(?:\1|\Z)"
     r"|\{(code|noformat|quote)\b.*?(?:\{\2\}|\Z)"
     r"|<!--.*?(?:-->|\Z)|<details.*?(?:</details>|\Z)"
     r"|!\[[^\]\n]{0,200}\]\([^)\n]{0,500}\)|<img[^>\n]{0,500}>"
     r"|^[ \t]*(?:>|bq\. |#{1,6} )[^\n]*"
     r"|^On [^\n]{0,200}(?:\n[^\n]{0,100})?wrote:[ \t\r]*$"
-    r"|^(?:-- ?|—)\r?\n.*",
+    r"|^(?:-- ?|—)\r?\n.*"
+    # Inline code is matched only to be kept, so that a `<!--` inside it starts no comment.
+    r"|(?P<code>(?<!`)`+[^`\n]+`+)",
     re.DOTALL | re.MULTILINE,
 )
 
 
 def to_prose(body: str) -> str:
-    """What is removed leaves a paragraph break, so each sentence of the result is verbatim in `body`."""
-    return _NOT_OWN.sub("\n\n", body).strip()
+    """Returns a note without code blocks, quotations, headings, images, comments and signature.
+
+    Each removal leaves a paragraph break, so every sentence of the result is verbatim in `body`.
+    """
+    return _NOT_PROSE.sub(lambda found: found["code"] or "\n\n", body).strip()

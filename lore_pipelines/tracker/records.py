@@ -1,4 +1,7 @@
-"""The lake's tables about trackers. Discussions and their hashes go by month, the rest by source."""
+"""The records and lake tables of trackers.
+
+`discussions` and `thread_hashes` are partitioned by month, and the other tables by source.
+"""
 
 from dataclasses import dataclass
 from datetime import datetime
@@ -20,6 +23,7 @@ class State(StrEnum):
 
 
 def name_item(project: str, entity_type: EntityType, iid: int) -> str:
+    """Returns the ID of an item, such as `group/repo#42` or `group/repo!7`."""
     return f"{project}{'!' if entity_type is EntityType.MR else '#'}{iid}"
 
 
@@ -31,7 +35,7 @@ class Commit:
 
 @dataclass(frozen=True)
 class TrackerItem:
-    """An issue or a merge request. What its source does not show is null or empty."""
+    """An issue or a merge request. A field that the source does not provide is null or empty."""
 
     id: Annotated[str, "`group/repo#42` for an issue, `group/repo!7` for a merge request."]
     project: str
@@ -41,7 +45,9 @@ class TrackerItem:
     body: str
     state: State
     author: str | None = None
-    author_association: Annotated[str | None, "GitHub's, in lower case: owner, member, contributor…"] = None
+    author_association: Annotated[str | None, "The author's role on GitHub: owner, member, contributor…"] = (
+        None
+    )
     by_bot: bool = False
     url: str | None = None
     created_at: datetime | None = None
@@ -53,7 +59,7 @@ class TrackerItem:
     assignees: tuple[str, ...] = ()
     milestone: str | None = None
     draft: bool = False
-    merge_commit: Annotated[str | None, "Only if merged: the merge or squash commit."] = None
+    merge_commit: Annotated[str | None, "The merge or squash commit, once the request is merged."] = None
     head_commit: str | None = None
     commits: tuple[Commit, ...] = ()
     files: Annotated[tuple[str, ...], "The paths that a merge request changes."] = ()
@@ -66,35 +72,42 @@ class DiscussionKind(StrEnum):
 
 @dataclass(frozen=True)
 class Note:
-    id: Annotated[str, "The tracker's, else one made from the item, the author and the time."]
+    """A comment, the text of a review, or the opening post of an item."""
+
+    id: Annotated[str, "The tracker's ID, or else a hash of the item, the author and the time."]
     author: str | None
     created_at: datetime | None
     body: str
     url: str | None = None
     author_association: str | None = None
-    system: Annotated[bool, "Written by the tracker itself."] = False
+    system: Annotated[bool, "Whether the tracker itself wrote the note."] = False
     by_bot: bool = False
-    verdict: Annotated[str | None, "For a review's body: approved or changes_requested."] = None
+    verdict: Annotated[str | None, "`approved` or `changes_requested`, if the note is a review's text."] = (
+        None
+    )
 
     @property
     def is_speech(self) -> bool:
+        """Whether a person wrote the note, and it is not empty."""
         return not (self.system or self.by_bot) and bool(self.body.strip())
 
 
 @dataclass(frozen=True)
 class Discussion:
+    """A thread of notes: an item's own conversation, a review thread or a GitLab thread."""
+
     id: Annotated[str, "The item's ID for its own conversation; `ITEM/THREAD` for any other thread."]
     item_id: str
     project: str
     entity_type: EntityType
     iid: int
     kind: DiscussionKind
-    title: Annotated[str, "The item's."]
+    title: Annotated[str, "The title of the item."]
     root_note_id: Annotated[str | None, "The first comment's ID; null if the item's own post opens it."]
     path: Annotated[str | None, "The file that a review thread is about."]
-    resolved: Annotated[bool | None, "Null if the tracker does not say."]
-    month: Annotated[str, "Of its first note."]
-    notes: Annotated[tuple[Note, ...], "In the order in which they were written."]
+    resolved: Annotated[bool | None, "Whether the thread is resolved; null if the tracker does not say."]
+    month: Annotated[str, "The month of the first note."]
+    notes: Annotated[tuple[Note, ...], "The notes, oldest first."]
 
 
 @dataclass(frozen=True)
@@ -116,7 +129,10 @@ class Relation(StrEnum):
 
 @dataclass(frozen=True)
 class Link:
-    """`item_id` closes, duplicates, blocks, relates to or mentions `target_id`; the first that applies."""
+    """`item_id` closes, duplicates, blocks, relates to or mentions `target_id`.
+
+    A pair of items has one link, with the first of these relations that applies.
+    """
 
     item_id: str
     relation: Relation
@@ -126,19 +142,19 @@ class Link:
 @dataclass(frozen=True)
 class MonthHash:
     month: str
-    hash: Annotated[str, "Of one source's discussions that began in the month."]
+    hash: Annotated[str, "A hash of one source's discussions that began in the month."]
 
 
 @dataclass(frozen=True)
 class Origin:
-    hash: Annotated[str, "Of the archived payloads that a source's rows were made from."]
+    hash: Annotated[str, "A hash of the archived payloads that a source's rows were made from."]
 
 
 @dataclass(frozen=True)
 class ThreadHash:
     discussion_id: str
     notes_hash: Annotated[str, "SHA-256 of `id:body` and a newline for each note, in the order of the IDs."]
-    speech_count: Annotated[int, "Notes that a person wrote. Without any, a thread is not analysed."]
+    speech_count: Annotated[int, "The number of notes by people. A thread without any is not analysed."]
 
 
 TRACKER_ITEMS = Table("tracker_items", TrackerItem)

@@ -1,4 +1,4 @@
-"""The tracker's stages, its part of the index, and its kinds of source."""
+"""The stages that read trackers, their section of the search index, and the checks on a new source."""
 
 from contextlib import closing
 from dataclasses import replace
@@ -9,8 +9,8 @@ from lore_pipelines.sources import Family, Source, resolve_path
 from lore_pipelines.stages.stage import Grain, Stage
 from lore_pipelines.tracker import records
 from lore_pipelines.tracker.discussions import build_discussions, build_hashes, fingerprint_months
-from lore_pipelines.tracker.exports import name_export
-from lore_pipelines.tracker.index import read_tracker
+from lore_pipelines.tracker.exports import infer_source_name
+from lore_pipelines.tracker.index import read_index_entries
 from lore_pipelines.tracker.items import TABLES, VERSION, build_items, fingerprint_sources
 from lore_pipelines.tracker.remote.address import parse_address
 
@@ -45,13 +45,13 @@ SECTIONS = (
         name="tracker",
         reads=(TRACKER_ITEMS.name,),
         fingerprint=lambda home: home.lake.read_versions(TRACKER_ITEMS.name),
-        read=read_tracker,
+        read=read_index_entries,
     ),
 )
 
 
 def check_remote(source: Source) -> None:
-    """Makes one request, and raises what a sync would."""
+    """Makes one request to the server, and raises the error that a sync would raise."""
     from lore_pipelines.tracker.remote.client import Client
 
     with closing(Client(source)) as client:
@@ -59,6 +59,7 @@ def check_remote(source: Source) -> None:
 
 
 def define_source(given: Source) -> Source:
+    """Checks the options of a new source, and completes its location and name."""
     is_export = given.kind == "tracker"
     options = {
         "--scope": given.scope,
@@ -78,5 +79,6 @@ def define_source(given: Source) -> Source:
             "A tracker source is an export on disk", "For a server, use `lore source add github` or `gitlab`."
         )
     path = resolve_path(given.location)
-    found = name_export(path)
-    return replace(given, location=str(path), name=given.name or found)
+    # This also refuses a path that holds no export, so it runs even if a name is given.
+    inferred = infer_source_name(path)
+    return replace(given, location=str(path), name=given.name or inferred)

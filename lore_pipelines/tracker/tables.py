@@ -1,4 +1,4 @@
-"""Where each raw tracker payload was seen."""
+"""The ledger table that records each raw tracker payload and where it was found."""
 
 import sqlalchemy as sa
 

@@ -10,7 +10,7 @@ ITEM_URL = re.compile(
 
 
 def find_project(*urls: str) -> str:
-    """The project path in the first address that is an item's, or the empty string."""
+    """Returns the project path of the first URL that points to an item, or the empty string."""
     return next((found["project"] for url in urls if (found := ITEM_URL.match(url))), "")
 
 

@@ -120,12 +120,12 @@ def test_an_optional_category_is_not_needed_to_complete(lore, home, write):
 
 
 @pytest.mark.parametrize(
-    ("content", "complaint"), [("[]", "at least one"), ('["a", "A"]', "twice"), ("{", "line 1")]
+    ("content", "message"), [("[]", "at least one"), ('["a", "A"]', "twice"), ("{", "line 1")]
 )
-def test_a_bad_list_is_refused(lore, write, tmp_path, content, complaint):
+def test_a_bad_list_is_refused(lore, write, tmp_path, content, message):
     (tmp_path / "list.json").write_text(content)
     outcome = lore.call("coverage", write(USERS), "--categories", tmp_path / "list.json")
-    assert (outcome.status, complaint in outcome.err) == (3, True)
+    assert (outcome.status, message in outcome.err) == (3, True)
 
 
 def test_a_failed_hosted_call_degrades_to_keywords_and_is_asked_again(lore, write, serve):

@@ -58,7 +58,22 @@ def test_a_question_inside_an_answer_stays_part_of_it():
 
 
 @pytest.mark.parametrize(
-    ("name", "content", "complaint"),
+    ("text", "pairs"),
+    [
+        ("## Experience with C#\nTen years.", [("Experience with C#", "Ten years.")]),
+        ("## How?\nFrom `<!--` to `-->`.", [("How?", "From `<!--` to `-->`.")]),
+        ("## How?\nBy <!-- a --> hand.\n\n<!--\n## Draft?\n\nNo.\n-->", [("How?", "By  hand.")]),
+        ("## How?\n~~~\n# Why?\n~~~", [("How?", "~~~\n# Why?\n~~~")]),
+        ("Q: How?\nA: So:\n```\n# run\n```", [("How?", "So:\n```\n# run\n```")]),
+        ("#" * 40 + "\n\nQ: Who?\nA: Nurses.", [("", "#" * 40), ("Who?", "Nurses.")]),
+    ],
+)
+def test_headings_code_and_comments_are_read_as_markdown(text, pairs):
+    assert parse("a.md", text) == pairs
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "message"),
     [
         (
             "a.jsonl",
@@ -77,8 +92,8 @@ def test_a_question_inside_an_answer_stays_part_of_it():
         ("a.pdf", b"%PDF-1.7 ...", "is not text"),
     ],
 )
-def test_a_bad_file_is_refused_with_the_place(name, content, complaint):
-    with pytest.raises(InputError, match=complaint):
+def test_a_bad_file_is_refused_with_the_place(name, content, message):
+    with pytest.raises(InputError, match=message):
         parse(name, content)
 
 

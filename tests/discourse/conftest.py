@@ -7,7 +7,7 @@ from tests.tracker.payloads import write_json
 
 @pytest.fixture
 def sync(add, build, tmp_path):
-    """`sync(item, …)` makes the items the whole of a tracker, and builds what follows without a model."""
+    """`sync(item, …)` replaces a tracker's items, and builds the stages that need no model."""
 
     def sync_items(*items, name="acme/pump"):
         add("tracker", write_json(tmp_path / f"{name}.json", items), name=name)

@@ -32,7 +32,7 @@ REQUEST = pull(
 )
 
 
-def obey(thread):
+def answer_from_last_note(thread):
     """Answers with the type and the confidence that the last note names."""
     words = thread.notes[-1].body.split()
     analysis_type, confidence = words if "0." in words[-1] else ("informational", 0.9)
@@ -47,7 +47,7 @@ def obey(thread):
 @pytest.fixture
 def analysed(home, sync, build):
     sync(issue(1), REQUEST)
-    enrich(home, DISCUSSION_ANALYSIS, Scripted(DISCOURSE_TASK, obey))
+    enrich(home, DISCUSSION_ANALYSIS, Scripted(DISCOURSE_TASK, answer_from_last_note))
     build("search_index")
 
 
@@ -85,7 +85,7 @@ def test_low_confidence_is_stored_and_filtered_when_read(lore, analysed, configu
     assert list_confidences(lore) == [0.95, 0.7, 0.5]
 
 
-def test_options_narrow_the_briefing(lore, analysed):
+def test_options_filter_the_briefing(lore, analysed):
     assert (
         list_confidences(lore, "--max-decisions", 1)
         == list_confidences(lore, "--since", "2026-04-06")
@@ -148,7 +148,7 @@ def close(minutes_past, by="bo"):
     return {"state": "closed", "event_data": [event], "comment_data": [comment(11, "Viton it is.")]}
 
 
-def test_without_a_provider_a_note_by_the_closer_within_an_hour_stands_in(lore, sync, configure):
+def test_without_a_provider_a_note_by_the_closer_within_an_hour_is_the_decision(lore, sync, configure):
     configure(provider=None)
     sync(issue(1, **close(0)), issue(2, **close(1)), issue(3, **close(0, by="cy")))
 

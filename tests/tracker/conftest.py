@@ -6,7 +6,7 @@ STAGES = ("tracker_items", "discussions", "discussion_staleness")
 
 
 class Tracker:
-    """Syncs the tracker's stages, and reads what they made."""
+    """Builds the tracker's stages, and reads their tables."""
 
     def __init__(self, home, add, build):
         self.home, self.add, self.build = home, add, build

@@ -1,4 +1,4 @@
-"""GitHub and GitLab on loopback, with the habits that their documentation describes."""
+"""Stand-ins for GitHub and GitLab on loopback, which behave as the vendors' documentation describes."""
 
 import hashlib
 import json
@@ -35,7 +35,7 @@ class _Handler(BaseHTTPRequestHandler):
 
 
 class _Host:
-    """`fault` takes a request's path, and may return the status, headers and body to answer with instead."""
+    """A server. `fault` gets each request's path, and may return a status, headers and body to send."""
 
     def __init__(self):
         self.requests, self.tokens = [], set()
@@ -52,7 +52,7 @@ class _Host:
 
     @property
     def fetched(self):
-        """The numbers of the items that were asked about since the last look."""
+        """Returns the numbers of the items that were requested since the last call."""
         found = {int(number[0]) for _, path, _ in self.requests if (number := re.search(r"\d+", path))}
         self.requests.clear()
         return found
@@ -106,7 +106,7 @@ class GitHub(_Host):
 
 
 class GitLab(_Host):
-    """As above 10,000 records, no total is given, and its links name the host behind a proxy."""
+    """Gives no totals, as GitLab does above 10,000 records, and links to a host behind a proxy."""
 
     root = "/api/v4/projects/acme%2Ffluids%2Fpump"
 

@@ -119,7 +119,7 @@ def test_the_output_of_gh_is_read_without_urls_and_named_after_its_file(tracker,
     assert tracker.discussions["pump!7"].notes[1].id == "IC_a"
 
 
-def test_an_ietf_archive_gets_lasting_note_ids_and_threads_by_diff_position(tracker, tmp_path):
+def test_an_ietf_archive_gets_stable_note_ids_and_threads_by_diff_position(tracker, tmp_path):
     def review(author, at, *remarks):
         comments = [{"originalPosition": line, "body": body, "createdAt": at} for line, body in remarks]
         return {"id": author, "author": author, "body": "", "createdAt": at, "comments": comments}
@@ -269,7 +269,7 @@ def test_a_bugzilla_date_is_read_by_what_the_table_shows_and_never_guessed(track
     assert bool(tracker.failures) == (day is None)
 
 
-def test_bots_are_told_from_people_with_similar_names():
+def test_bots_are_distinguished_from_people_with_similar_names():
     assert all(
         map(is_bot_name, ["ci[bot]", "github-actions", "release-bot", "TriageBot", "project_9_bot_ab"])
     )
@@ -285,7 +285,9 @@ def test_bots_are_told_from_people_with_similar_names():
         ("pulls/1.json", {"number": 1, "title": "Bare"}),
     ],
 )
-def test_a_merge_request_with_few_fields_is_known_by_where_it_stands(tracker, tmp_path, location, content):
+def test_a_merge_request_with_few_fields_is_recognised_by_its_folder_or_key(
+    tracker, tmp_path, location, content
+):
     write_json(tmp_path / "export" / location, content)
     assert tracker.read(tmp_path / "export").items[1].entity_type == "mr"
 

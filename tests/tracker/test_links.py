@@ -17,6 +17,7 @@ MERGED = {"state": "closed", "merged_at": APRIL, "merge_commit_sha": "abc"}
         ("https://std.example/c/c89/draft#1, [a](docs/a/b#3), c89/draft.html#45 and rule #1.2", None),
         ("[Fixes #1](https://std.example/a/b#3)", "closes p#1"),
         ("见https://std.example/a/b，修复#1", "closes p#1"),
+        ("Escapes `<!--` and ``<!--``. Fixes #1", "closes p#1"),
         ("Colour #999, `#1`, &#1; and\n> #1\n<!-- Fixes #1 -->", None),
     ],
 )

@@ -1,4 +1,4 @@
-"""Real servers: set LORE_TEST_GITHUB or LORE_TEST_GITLAB to a small project with a merge request."""
+"""Reads a real server, if LORE_TEST_GITHUB or LORE_TEST_GITLAB names a small project with a merge request."""
 
 import os
 

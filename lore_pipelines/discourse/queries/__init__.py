@@ -1,1 +1,1 @@
-"""What commands, pages and tools read about this subject."""
+"""The reads about discussions that the command line, the web app and the MCP server share."""

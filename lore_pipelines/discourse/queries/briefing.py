@@ -1,4 +1,4 @@
-"""The briefing on one issue or merge request. It reads only the index and `config.json`."""
+"""Builds the briefing on one issue or merge request. It reads only the search index and `config.json`."""
 
 import re
 from collections.abc import Sequence
@@ -6,17 +6,18 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from lore_pipelines.config.file import read_config_json
-from lore_pipelines.discourse.cards import THREAD, Finding, Quote, ThreadCard
+from lore_pipelines.discourse.cards import THREAD, Quote, ThreadAnalysis, ThreadCard
 from lore_pipelines.errors import AmbiguousError, ConfigError, NotFoundError
 from lore_pipelines.home import Home
 from lore_pipelines.text.names import match_name
-from lore_pipelines.tracker.cards import ENTITY, HISTORY, PROJECT, Entity, Happening, NotedChange, Related
+from lore_pipelines.tracker.cards import ENTITY, HISTORY, Entity, Happening, NotedChange, Related
+from lore_pipelines.tracker.queries import list_projects
 
-_SETTLED = ("decision", "question_answered", "consensus")
+_SETTLED_TYPES = ("decision", "question_answered", "consensus")
 _HEURISTIC_CONFIDENCE = 0.5
 _NIT = re.compile(r"\W*(?:\w+[ -])?(?:nits?|nitpick|typos?)\b|错别字|笔误|小问题", re.IGNORECASE)
-_SHORT_THREAD = 3
-_ONE_LINE, _ONE_WORD = 100, 15
+_SHORT_THREAD_NOTES = 3
+_ONE_LINE_LENGTH, _ONE_WORD_LENGTH = 100, 15
 
 
 @dataclass(frozen=True)
@@ -24,22 +25,22 @@ class KeyDecision:
     timestamp: str | None
     actor: str | None
     action: str
-    """The analysis type; from the heuristic, the change of state."""
+    """The analysis type, or the change of state if the source is `heuristic`."""
     summary: str
     confidence: float
     discussion_id: str
     source: str
-    """`enrichment` or `heuristic`."""
+    """`enrichment` for a model's analysis, or `heuristic` for a note written near a change of state."""
     url: str | None
     evidence: list[Quote] = field(default_factory=list)
     path: str | None = None
     model_id: str | None = None
     stale: bool = False
     opening: Quote | None = None
-    """The note that began its thread, unless that is the item's own conversation."""
+    """The first note of the thread, unless the thread is the item's own conversation."""
     note_count: int = 0
     minor: bool = False
-    """A point of a code review that was a nit, or was settled in a line."""
+    """Whether this is a review point that was a nit or was settled in one line."""
 
 
 @dataclass(frozen=True)
@@ -73,9 +74,9 @@ class Activity:
 class Briefing:
     entity: Entity
     outcome: KeyDecision | None
-    """What the item's own conversation came to."""
+    """The decision of the item's own conversation, if there is one."""
     key_decisions: list[KeyDecision]
-    """All of them, the surest first."""
+    """The decisions of all threads, in descending order of confidence."""
     hint: str | None
     activity: Activity
     open_threads: list[OpenThread]
@@ -84,8 +85,8 @@ class Briefing:
 
 
 def find_entity(home: Home, entity_type: str, iid: int, project: str | None) -> Entity:
-    """Without a project, the one that has an item of this number."""
-    projects = home.index.list_cards(PROJECT)
+    """Finds an item by its number. `project` is needed only if several projects have that number."""
+    projects = list_projects(home)
     if not projects:
         raise NotFoundError(
             "No tracker has been read yet",
@@ -107,8 +108,11 @@ def find_entity(home: Home, entity_type: str, iid: int, project: str | None) -> 
 
 
 def brief(home: Home, entity: Entity, *, since: str = "") -> Briefing:
-    """`since` is an ISO 8601 date or time in UTC. It limits decisions, open threads and the timeline."""
-    is_enriching, least = _read_settings(home)
+    """Builds the briefing on an item.
+
+    `since` is an ISO 8601 date or time in UTC. Earlier decisions, open threads and events are left out.
+    """
+    is_enriching, min_confidence = _read_settings(home)
     history = home.index.read_card(HISTORY, entity.id)
     timeline = [Happening(**each) for each in history["timeline"]]
     threads = [ThreadCard.parse(card) for card in home.index.find_cards(THREAD, entity.id)]
@@ -118,20 +122,20 @@ def brief(home: Home, entity: Entity, *, since: str = "") -> Briefing:
         decisions = [
             _to_decision(entity, thread, finding)
             for thread, finding in findings
-            if finding.type in _SETTLED and finding.confidence >= least and finding.evidence
+            if finding.type in _SETTLED_TYPES and finding.confidence >= min_confidence and finding.evidence
         ]
     else:
         decisions = [_guess_decision(NotedChange(**each)) for each in history["noted_changes"]]
     decisions = [each for each in decisions if (each.timestamp or "") >= since]
     own = [each for each in decisions if each.discussion_id == entity.id and each.source == "enrichment"]
-    is_behind = any(not thread.finding or thread.finding.stale for thread in threads)
-    open_threads = [each for thread in threads if (each := _to_open_thread(entity, thread, least))]
+    needs_analysis = any(not thread.finding or thread.finding.stale for thread in threads)
+    open_threads = [each for thread in threads if (each := _to_open_thread(entity, thread, min_confidence))]
     return Briefing(
         entity=entity,
         outcome=own[0] if own else None,
         key_decisions=decisions,
-        hint=_make_hint(bool(findings)) if is_enriching and is_behind else None,
-        activity=_sum_up(threads, timeline),
+        hint=_make_hint(bool(findings)) if is_enriching and needs_analysis else None,
+        activity=_summarize_activity(threads, timeline),
         open_threads=sorted(
             (each for each in open_threads if (each.last_note_at or "") >= since),
             key=lambda each: each.last_note_at or "",
@@ -143,13 +147,16 @@ def brief(home: Home, entity: Entity, *, since: str = "") -> Briefing:
 
 
 def _read_settings(home: Home) -> tuple[bool, float]:
-    """Whether discussions have a provider, and the least confidence that is shown."""
+    """Returns whether discussions have a provider, and the lowest confidence that is shown.
+
+    It reads the JSON directly, because importing pydantic would slow down `lore explain`.
+    """
     section: Any = read_config_json(home.config_path).get("enrichment") or {}
     try:
         own = (section.get("tasks") or {}).get("discourse") or {}
-        least = float(section.get("minConfidence", section.get("min_confidence", 0.6)))
-        if 0 <= least <= 1:
-            return own.get("provider", section.get("provider")) is not None, least
+        min_confidence = float(section.get("minConfidence", section.get("min_confidence", 0.6)))
+        if 0 <= min_confidence <= 1:
+            return own.get("provider", section.get("provider")) is not None, min_confidence
     except (AttributeError, TypeError, ValueError):
         pass
     raise ConfigError(
@@ -163,7 +170,7 @@ def _make_hint(has_findings: bool) -> str:
     return f"Run 'lore enrich discussions' to {aim}."
 
 
-def _to_decision(entity: Entity, thread: ThreadCard, finding: Finding) -> KeyDecision:
+def _to_decision(entity: Entity, thread: ThreadCard, finding: ThreadAnalysis) -> KeyDecision:
     first = finding.evidence[0]
     return KeyDecision(
         timestamp=first.timestamp or finding.analyzed_at,
@@ -184,14 +191,16 @@ def _to_decision(entity: Entity, thread: ThreadCard, finding: Finding) -> KeyDec
     )
 
 
-def _is_minor(thread: ThreadCard, finding: Finding) -> bool:
+def _is_minor(thread: ThreadCard, finding: ThreadAnalysis) -> bool:
     if thread.kind != "review" or finding.type == "question_answered":
         return False
     replies = [quote for quote in finding.evidence if quote.note_id != thread.first.note_id] or [thread.last]
-    if thread.note_count <= _SHORT_THREAD:
-        is_brief = all(len(quote.excerpt) <= _ONE_LINE for quote in replies)
+    if thread.note_count <= _SHORT_THREAD_NOTES:
+        is_brief = all(len(quote.excerpt) <= _ONE_LINE_LENGTH for quote in replies)
     else:
-        is_brief = any(len(quote.excerpt) <= _ONE_WORD for quote in replies) and finding.type == "decision"
+        is_brief = (
+            any(len(quote.excerpt) <= _ONE_WORD_LENGTH for quote in replies) and finding.type == "decision"
+        )
     return is_brief or bool(_NIT.match(thread.first.excerpt))
 
 
@@ -209,9 +218,9 @@ def _guess_decision(change: NotedChange) -> KeyDecision:
     )
 
 
-def _to_open_thread(entity: Entity, thread: ThreadCard, least: float) -> OpenThread | None:
-    finding = thread.finding if thread.finding and thread.finding.confidence >= least else None
-    is_settled = finding and finding.type in _SETTLED and not finding.stale
+def _to_open_thread(entity: Entity, thread: ThreadCard, min_confidence: float) -> OpenThread | None:
+    finding = thread.finding if thread.finding and thread.finding.confidence >= min_confidence else None
+    is_settled = finding and finding.type in _SETTLED_TYPES and not finding.stale
     if thread.resolved:
         return None
     if finding and finding.type == "open_debate":
@@ -237,7 +246,7 @@ def _to_open_thread(entity: Entity, thread: ThreadCard, least: float) -> OpenThr
     )
 
 
-def _sum_up(threads: Sequence[ThreadCard], timeline: Sequence[Happening]) -> Activity:
+def _summarize_activity(threads: Sequence[ThreadCard], timeline: Sequence[Happening]) -> Activity:
     stamps = [*(each.timestamp for each in timeline), *(thread.last.timestamp for thread in threads)]
     times = sorted(filter(None, stamps))
     return Activity(

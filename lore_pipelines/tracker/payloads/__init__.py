@@ -1,1 +1,1 @@
-"""Reads the formats in which trackers give their items. Each is recognised by its content."""
+"""Parsers for the formats in which trackers give their items. A format is recognised by its content."""

@@ -1,4 +1,4 @@
-"""Values that the JSON formats share, each in all the spellings that they use."""
+"""Pydantic field types that the JSON formats share. Each accepts every form that those formats use."""
 
 import re
 from datetime import UTC, datetime
@@ -16,7 +16,7 @@ _BOT_NAME = re.compile(r"(?i:\[bot]$|^app/|(?:^|[-_. ])(?:ro)?bot$|_\d+_bot)|[a-
 
 @cache
 def is_bot_name(name: str) -> bool:
-    """Many exports do not flag bots, and many bots have an ordinary account."""
+    """Tells a bot by its name, since many exports do not flag bots and many bots have ordinary accounts."""
     return bool(_BOT_NAME.search(name)) or name.casefold() in _read_bot_names()
 
 
@@ -25,13 +25,13 @@ def _read_bot_names() -> frozenset[str]:
     return frozenset(Path(__file__).with_name("bots.txt").read_text(encoding="utf-8").splitlines())
 
 
-def spelt(*names: str, default: Any = None) -> Any:
-    """A field that is read from the first of the names that the object has."""
+def make_field(*names: str, default: Any = None) -> Any:
+    """Declares a field that is read from the first of these keys that the object has."""
     return Field(default, validation_alias=AliasChoices(*names))
 
 
 def to_utc(moment: datetime | None) -> datetime | None:
-    """`gh` writes the year 1 for a time that is not set."""
+    """Converts a time to UTC. An implausible year gives None, since `gh` writes year 1 for an unset time."""
     if moment is None or not 1970 <= moment.year < 9000:
         return None
     return moment.astimezone(UTC) if moment.tzinfo else moment.replace(tzinfo=UTC)
@@ -55,7 +55,7 @@ def _to_name(value: object) -> object:
 
 
 def _to_list(value: object) -> object:
-    """Where one format has a list, another has only its length, or wraps it as GraphQL does."""
+    """Accepts a list, GraphQL's `nodes` wrapper or one object. A bare count gives an empty list."""
     if isinstance(value, dict):
         return value.get("nodes", [value])
     return [each for each in value if each is not None] if isinstance(value, list) else []
@@ -63,22 +63,22 @@ def _to_list(value: object) -> object:
 
 Text = Annotated[str, BeforeValidator(_to_text)]
 Name = Annotated[str, BeforeValidator(_to_name)]
-"""A label, a milestone, a commit or a file, given as a string or as an object."""
+"""A label, a milestone, a commit or a file, payload as a string or as an object."""
 Time = Annotated[datetime | None, BeforeValidator(lambda value: value or None), AfterValidator(to_utc)]
 Number = Annotated[int, Field(ge=0, lt=2**63)]
 Many = Annotated[list[T], BeforeValidator(_to_list)]
 
 
 class Person(BaseModel):
-    """A deleted account has no name."""
+    """A user of the tracker. The name is empty if the account was deleted."""
 
-    name: Text = spelt("login", "username", "name", default="")
-    flagged_bot: bool | None = spelt("is_bot", "bot")
+    name: Text = make_field("login", "username", "name", default="")
+    flagged_bot: bool | None = make_field("is_bot", "bot")
     type: str | None = None
 
     @model_validator(mode="before")
     @classmethod
-    def _accept_a_name(cls, value: object) -> object:
+    def _accept_bare_login(cls, value: object) -> object:
         return value if isinstance(value, dict) else {"login": value}
 
     @property
@@ -90,4 +90,4 @@ class Person(BaseModel):
         return bool(self.flagged_bot) or self.type == "Bot" or is_bot_name(self.name)
 
 
-NOBODY = Person()
+UNKNOWN_PERSON = Person()

@@ -1,11 +1,21 @@
-"""GitHub's items, as the REST API, `gh --json`, the backup tools and the IETF's archive give them."""
+"""Parses GitHub's items from the REST API, `gh --json`, backup tools and the IETF's archive."""
 
 from collections.abc import Iterator
 
 from pydantic import AliasChoices, AliasPath, BaseModel, Field
 
-from lore_pipelines.tracker.drafts import Draft, LoosePost, Post, Reference
-from lore_pipelines.tracker.payloads.fields import NOBODY, Json, Many, Name, Number, Person, Text, Time, spelt
+from lore_pipelines.tracker.drafts import DetachedPost, Draft, Post, Reference
+from lore_pipelines.tracker.payloads.fields import (
+    UNKNOWN_PERSON,
+    Json,
+    Many,
+    Name,
+    Number,
+    Person,
+    Text,
+    Time,
+    make_field,
+)
 from lore_pipelines.tracker.records import (
     Commit,
     DiscussionKind,
@@ -30,17 +40,17 @@ _EVENTS = {
 }
 
 
-def _inside(*paths: str) -> AliasChoices:
+def _make_aliases(*paths: str) -> AliasChoices:
     return AliasChoices(*(AliasPath(*path.split(".")) for path in paths))
 
 
-class _Written(BaseModel):
+class _Authored(BaseModel):
     id: Text = ""
-    author: Person = spelt("user", "author", "actor", default=NOBODY)
-    association: Text = spelt("author_association", "authorAssociation", default="")
+    author: Person = make_field("user", "author", "actor", default=UNKNOWN_PERSON)
+    association: Text = make_field("author_association", "authorAssociation", default="")
     body: Text = ""
-    url: Text = spelt("html_url", "url", default="")
-    created_at: Time = spelt("submitted_at", "submittedAt", "created_at", "createdAt")
+    url: Text = make_field("html_url", "url", default="")
+    created_at: Time = make_field("submitted_at", "submittedAt", "created_at", "createdAt")
 
     def to_note(self, verdict: str | None = None) -> Note:
         return Note(
@@ -55,12 +65,12 @@ class _Written(BaseModel):
         )
 
 
-class _Comment(_Written):
+class _Comment(_Authored):
     path: Text = ""
     in_reply_to_id: Text = ""
-    position: Text = spelt("originalPosition", default="")
-    item_url: Text = spelt("pull_request_url", "issue_url", default="")
-    hunk: object = spelt("diff_hunk", "pull_request_review_id")
+    position: Text = make_field("originalPosition", default="")
+    item_url: Text = make_field("pull_request_url", "issue_url", default="")
+    hunk: object = make_field("diff_hunk", "pull_request_review_id")
 
     def to_post(self) -> Post:
         if not (self.path or self.in_reply_to_id or self.hunk):
@@ -68,7 +78,7 @@ class _Comment(_Written):
         return Post(self.to_note(), self.in_reply_to_id or self.id, DiscussionKind.REVIEW, self.path or None)
 
 
-class _Review(_Written):
+class _Review(_Authored):
     state: Text = ""
     comments: Many[_Comment] = []
 
@@ -89,136 +99,147 @@ class _Review(_Written):
 
 
 class _Commit(BaseModel):
-    sha: Text = spelt("sha", "oid", default="")
-    message: Text = Field("", validation_alias=_inside("commit.message", "message", "messageHeadline"))
-    rest: Text = spelt("messageBody", default="")
+    sha: Text = make_field("sha", "oid", default="")
+    message: Text = Field("", validation_alias=_make_aliases("commit.message", "message", "messageHeadline"))
+    rest: Text = make_field("messageBody", default="")
 
 
 class _Event(BaseModel):
     event: str
-    actor: Person = NOBODY
+    actor: Person = UNKNOWN_PERSON
     created_at: Time = None
     detail: Text = Field(
         "",
-        validation_alias=_inside("label.name", "milestone.title", "assignee.login", "rename.to", "commit_id"),
+        validation_alias=_make_aliases(
+            "label.name", "milestone.title", "assignee.login", "rename.to", "commit_id"
+        ),
     )
 
 
 class _Linked(BaseModel):
-    url: Text = Field("", validation_alias=_inside("source.issue.html_url", "url"))
+    url: Text = Field("", validation_alias=_make_aliases("source.issue.html_url", "url"))
 
 
-class _Item(_Written):
+class _Item(_Authored):
     number: Number
     title: Text
     state: Text = ""
-    state_reason: Text = spelt("state_reason", "stateReason", default="")
+    state_reason: Text = make_field("state_reason", "stateReason", default="")
     repository_url: Text = ""
-    updated_at: Time = spelt("updated_at", "updatedAt")
-    closed_at: Time = spelt("closed_at", "closedAt")
-    closed_by: Person = NOBODY
-    merged_at: Time = Field(None, validation_alias=_inside("merged_at", "mergedAt", "pull_request.merged_at"))
-    merged_by: Person = spelt("merged_by", "mergedBy", default=NOBODY)
-    merge_commit: Name = spelt("merge_commit_sha", "mergeCommit", default="")
-    head_commit: Text = Field("", validation_alias=_inside("head.sha", "headRefOid"))
-    draft: bool | None = spelt("draft", "isDraft")
+    updated_at: Time = make_field("updated_at", "updatedAt")
+    closed_at: Time = make_field("closed_at", "closedAt")
+    closed_by: Person = UNKNOWN_PERSON
+    merged_at: Time = Field(
+        None, validation_alias=_make_aliases("merged_at", "mergedAt", "pull_request.merged_at")
+    )
+    merged_by: Person = make_field("merged_by", "mergedBy", default=UNKNOWN_PERSON)
+    merge_commit: Name = make_field("merge_commit_sha", "mergeCommit", default="")
+    head_commit: Text = Field("", validation_alias=_make_aliases("head.sha", "headRefOid"))
+    draft: bool | None = make_field("draft", "isDraft")
     labels: Many[Name] = []
     assignees: Many[Person] = []
     milestone: Name = ""
     comments: Many[_Comment] = []
-    reviews: Many[_Review] = spelt("review_data", "reviews", default=[])
-    commits: Many[_Commit] = spelt("commit_data", "commits", default=[])
-    files: Many[Name] = spelt("file_data", "files", default=[])
-    timeline: Many[Json] = spelt("event_data", "timeline_data", "events", default=[])
-    closes: Many[_Linked] = spelt("closingIssuesReferences", default=[])
-    closed_through: Many[_Linked] = spelt("closedByPullRequestsReferences", default=[])
+    reviews: Many[_Review] = make_field("review_data", "reviews", default=[])
+    commits: Many[_Commit] = make_field("commit_data", "commits", default=[])
+    files: Many[Name] = make_field("file_data", "files", default=[])
+    timeline: Many[Json] = make_field("event_data", "timeline_data", "events", default=[])
+    closes: Many[_Linked] = make_field("closingIssuesReferences", default=[])
+    closed_through: Many[_Linked] = make_field("closedByPullRequestsReferences", default=[])
 
-    def select(self, *kinds: str) -> list[Json]:
+    def select_events(self, *kinds: str) -> list[Json]:
         return [entry for entry in self.timeline if entry.get("event") in kinds]
 
 
 def unwrap_item(raw: Json) -> Json:
-    """github-metadata-backup, like Lore's own archive, keeps the item beside its comments and events."""
+    """Merges an item with the comments and events that are stored beside it.
+
+    Both github-metadata-backup and Lore's own archive nest the item under `issue` or `pull`.
+    """
     inner = [raw[key] for key in ("issue", "pull") if isinstance(raw.get(key), dict)]
     if not inner or "number" in raw or "event" in raw:
         return raw
     return {key: value for part in (*inner, raw) for key, value in part.items()}
 
 
-def read_github_comment(raw: Json) -> LoosePost:
+def read_github_comment(raw: Json) -> DetachedPost:
     comment = _Comment.model_validate(raw)
     found = ITEM_URL.match(comment.item_url) or ITEM_URL.match(comment.url)
-    return LoosePost(f"{found['project']}#{found['iid']}" if found else comment.item_url, comment.to_post())
+    return DetachedPost(
+        f"{found['project']}#{found['iid']}" if found else comment.item_url, comment.to_post()
+    )
 
 
 def read_github_item(raw: Json, *, is_pull: bool) -> Draft:
     comments = [each for key in _COMMENT_KEYS if isinstance(raw.get(key), list) for each in raw[key]]
-    given = _Item.model_validate({**raw, "comments": comments})
-    own_url = ITEM_URL.match(given.url)
+    payload = _Item.model_validate({**raw, "comments": comments})
+    own_url = ITEM_URL.match(payload.url)
     is_pull = is_merge_request(own_url) if own_url else is_pull
-    is_pull |= any(raw.get(key) is not None for key in _PULL_KEYS) or given.state == "MERGED"
-    item = _describe(given, EntityType.MR if is_pull else EntityType.ISSUE)
-    reviews = [*given.reviews, *map(_Review.model_validate, given.select("reviewed"))]
-    commented = [*given.comments, *map(_Comment.model_validate, given.select("commented"))]
+    is_pull |= any(raw.get(key) is not None for key in _PULL_KEYS) or payload.state == "MERGED"
+    item = _to_item(payload, EntityType.MR if is_pull else EntityType.ISSUE)
+    reviews = [*payload.reviews, *map(_Review.model_validate, payload.select_events("reviewed"))]
+    commented = [*payload.comments, *map(_Comment.model_validate, payload.select_events("commented"))]
     events = [
         Event("", event.event, event.actor.login, event.created_at, event.detail or None)
-        for event in map(_Event.model_validate, given.select(*_EVENTS))
+        for event in map(_Event.model_validate, payload.select_events(*_EVENTS))
     ]
     events += [
         Event("", each.verdict, each.author.login, each.created_at) for each in reviews if each.verdict
     ]
     return Draft(
         item,
-        given.id,
+        payload.id,
         (*(each.to_post() for each in commented), *(post for each in reviews for post in each.list_posts())),
         tuple(events),
-        tuple(_list_references(given)),
+        tuple(_list_references(payload)),
         f"{item.project}#{item.iid}",
         shares_numbers=True,
     )
 
 
-def _describe(given: _Item, entity_type: EntityType) -> TrackerItem:
-    is_merged = bool(given.merged_at) or given.state.lower() == "merged"
-    state = State.MERGED if is_merged else State.CLOSED if given.state.lower() == "closed" else State.OPEN
-    commits = given.commits or [_Commit.model_validate(entry) for entry in given.select("committed")]
+def _to_item(payload: _Item, entity_type: EntityType) -> TrackerItem:
+    is_merged = bool(payload.merged_at) or payload.state.lower() == "merged"
+    state = State.MERGED if is_merged else State.CLOSED if payload.state.lower() == "closed" else State.OPEN
+    commits = payload.commits or [
+        _Commit.model_validate(entry) for entry in payload.select_events("committed")
+    ]
     return TrackerItem(
         id="",
-        project=find_project(given.url, f"{given.repository_url}/issues/0"),
+        project=find_project(payload.url, f"{payload.repository_url}/issues/0"),
         entity_type=entity_type,
-        iid=given.number,
-        title=given.title,
-        body=given.body,
+        iid=payload.number,
+        title=payload.title,
+        body=payload.body,
         state=state,
-        author=given.author.login,
-        author_association=given.association.lower() or None,
-        by_bot=given.author.is_bot,
-        url=given.url or None,
-        created_at=given.created_at,
-        updated_at=given.updated_at,
-        closed_at=given.merged_at or given.closed_at,
-        closed_by=None if state is State.OPEN else given.merged_by.login or given.closed_by.login,
-        resolution=None if state is State.OPEN else given.state_reason.lower() or None,
-        labels=tuple(given.labels),
-        assignees=tuple(person.name for person in given.assignees),
-        milestone=given.milestone or None,
-        draft=bool(given.draft),
-        # Until it is merged, GitHub gives the hash of a trial merge.
-        merge_commit=given.merge_commit or None if is_merged else None,
-        head_commit=given.head_commit or None,
+        author=payload.author.login,
+        author_association=payload.association.lower() or None,
+        by_bot=payload.author.is_bot,
+        url=payload.url or None,
+        created_at=payload.created_at,
+        updated_at=payload.updated_at,
+        closed_at=payload.merged_at or payload.closed_at,
+        closed_by=None if state is State.OPEN else payload.merged_by.login or payload.closed_by.login,
+        resolution=None if state is State.OPEN else payload.state_reason.lower() or None,
+        labels=tuple(payload.labels),
+        assignees=tuple(person.name for person in payload.assignees),
+        milestone=payload.milestone or None,
+        draft=bool(payload.draft),
+        # Until a pull request is merged, GitHub gives the hash of a trial merge.
+        merge_commit=payload.merge_commit or None if is_merged else None,
+        head_commit=payload.head_commit or None,
         commits=tuple(Commit(each.sha, f"{each.message}\n\n{each.rest}".strip()) for each in commits),
-        files=tuple(given.files),
+        files=tuple(payload.files),
     )
 
 
-def _list_references(given: _Item) -> Iterator[Reference]:
+def _list_references(payload: _Item) -> Iterator[Reference]:
     for relation, inward, others in [
-        (Relation.CLOSES, False, given.closes),
-        (Relation.CLOSES, True, given.closed_through),
+        (Relation.CLOSES, False, payload.closes),
+        (Relation.CLOSES, True, payload.closed_through),
         (
             Relation.MENTIONS,
             True,
-            [_Linked.model_validate(each) for each in given.select("cross-referenced")],
+            [_Linked.model_validate(each) for each in payload.select_events("cross-referenced")],
         ),
     ]:
         for found in filter(None, (ITEM_URL.match(other.url) for other in others)):

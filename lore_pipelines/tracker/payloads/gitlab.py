@@ -1,12 +1,22 @@
-"""GitLab's items as its REST API gives them, with their sub-resources under the names of the endpoints."""
+"""Parses items from GitLab's REST API. An item may hold sub-resources under the names of their endpoints."""
 
 import re
 from collections.abc import Iterator
 
 from pydantic import AliasChoices, AliasPath, BaseModel, Field
 
-from lore_pipelines.tracker.drafts import Draft, LoosePost, Post, Reference
-from lore_pipelines.tracker.payloads.fields import NOBODY, Json, Many, Name, Number, Person, Text, Time, spelt
+from lore_pipelines.tracker.drafts import DetachedPost, Draft, Post, Reference
+from lore_pipelines.tracker.payloads.fields import (
+    UNKNOWN_PERSON,
+    Json,
+    Many,
+    Name,
+    Number,
+    Person,
+    Text,
+    Time,
+    make_field,
+)
 from lore_pipelines.tracker.records import (
     Commit,
     DiscussionKind,
@@ -20,7 +30,7 @@ from lore_pipelines.tracker.records import (
 from lore_pipelines.tracker.urls import find_project
 
 _STATES = {"closed": State.CLOSED, "merged": State.MERGED}
-_NOTED_EVENTS = {
+_EVENTS_BY_SYSTEM_NOTE = {
     "closed": "closed",
     "reopened": "reopened",
     "merged": "merged",
@@ -32,8 +42,8 @@ _NOTED_EVENTS = {
 class _Note(BaseModel):
     id: Text = ""
     type: Text = ""
-    author: Person = NOBODY
-    body: Text = spelt("body", "note", default="")
+    author: Person = UNKNOWN_PERSON
+    body: Text = make_field("body", "note", default="")
     created_at: Time = None
     system: bool | None = None
     resolvable: bool | None = None
@@ -44,7 +54,7 @@ class _Note(BaseModel):
     path: Text = Field("", validation_alias=AliasPath("position", "new_path"))
 
     @property
-    def handle(self) -> str:
+    def item_key(self) -> str:
         return f"{re.sub('(?i)merge ?request', 'mr', self.noteable_type).lower()} {self.noteable_id}"
 
 
@@ -54,39 +64,39 @@ class _Discussion(BaseModel):
     notes: Many[_Note] = []
 
     @classmethod
-    def around(cls, note: _Note) -> "_Discussion":
-        """The notes endpoint does not say which thread a note is in; the project export does."""
+    def from_note(cls, note: _Note) -> "_Discussion":
+        """Wraps a single note. A project export names the note's thread, but the notes endpoint does not."""
         is_threaded = bool(note.type and note.discussion_id) or bool(note.path)
         return cls(id=note.discussion_id or note.id, individual_note=not is_threaded, notes=[note])
 
     def list_posts(self, item_url: str = "") -> Iterator[Post]:
-        """A lone comment answers the item itself, as on GitHub, and so joins the item's conversation."""
+        """Yields the notes as posts. A comment that starts no thread joins the item's own conversation."""
         path = next((note.path for note in self.notes if note.path), None)
         is_inline = bool(path) or any(note.type == "DiffNote" for note in self.notes)
         kind = DiscussionKind.REVIEW if is_inline else DiscussionKind.CONVERSATION
-        marks = [bool(note.resolved) for note in self.notes if note.resolvable]
-        for given in self.notes:
+        resolved = [bool(note.resolved) for note in self.notes if note.resolvable]
+        for payload in self.notes:
             note = Note(
-                given.id,
-                given.author.login,
-                given.created_at,
-                given.body,
-                f"{item_url}#note_{given.id}" if item_url and given.id else None,
-                system=bool(given.system),
-                by_bot=given.author.is_bot,
+                payload.id,
+                payload.author.login,
+                payload.created_at,
+                payload.body,
+                f"{item_url}#note_{payload.id}" if item_url and payload.id else None,
+                system=bool(payload.system),
+                by_bot=payload.author.is_bot,
             )
             if self.individual_note and not is_inline:
                 yield Post(note)
             else:
-                yield Post(note, self.id or self.notes[0].id, kind, path, all(marks) if marks else None)
+                yield Post(note, self.id or self.notes[0].id, kind, path, all(resolved) if resolved else None)
 
 
 class _Event(BaseModel):
-    user: Person = NOBODY
+    user: Person = UNKNOWN_PERSON
     created_at: Time = None
     state: Text = ""
     action: Text = ""
-    detail: Name = spelt("label", "source_commit", default="")
+    detail: Name = make_field("label", "source_commit", default="")
 
     def to_event(self) -> Event:
         kind = self.state or ("labeled" if self.action == "add" else "unlabeled")
@@ -96,10 +106,10 @@ class _Event(BaseModel):
 
 class _Commit(BaseModel):
     id: Text = ""
-    message: Text = spelt("message", "title", default="")
+    message: Text = make_field("message", "title", default="")
 
 
-class _Named(BaseModel):
+class _Numbered(BaseModel):
     iid: Number
     web_url: Text = ""
     full_reference: Text = Field("", validation_alias=AliasPath("references", "full"))
@@ -109,27 +119,27 @@ class _Named(BaseModel):
         return self.full_reference.rstrip("0123456789")[:-1] or find_project(self.web_url)
 
 
-class _Linked(_Named):
+class _Linked(_Numbered):
     link_type: Text = ""
 
 
-class _Item(_Named):
+class _Item(_Numbered):
     id: Text = ""
     title: Text
     description: Text = ""
     state: Text = ""
-    author: Person = NOBODY
+    author: Person = UNKNOWN_PERSON
     created_at: Time = None
     updated_at: Time = None
     closed_at: Time = None
-    closed_by: Person = NOBODY
+    closed_by: Person = UNKNOWN_PERSON
     merged_at: Time = None
-    merged_by: Person = NOBODY
-    merge_user: Person = NOBODY
+    merged_by: Person = UNKNOWN_PERSON
+    merge_user: Person = UNKNOWN_PERSON
     merge_commit_sha: Text = ""
     squash_commit_sha: Text = ""
     sha: Text = Field("", validation_alias=AliasChoices("sha", AliasPath("diff_refs", "head_sha")))
-    draft: bool | None = spelt("draft", "work_in_progress")
+    draft: bool | None = make_field("draft", "work_in_progress")
     labels: Many[Name] = []
     assignees: Many[Person] = []
     milestone: Name = ""
@@ -138,69 +148,71 @@ class _Item(_Named):
     resource_state_events: Many[_Event] = []
     resource_label_events: Many[_Event] = []
     commits: Many[_Commit] = []
-    files: Many[Name] = spelt("diffs", "changes", default=[])
+    files: Many[Name] = make_field("diffs", "changes", default=[])
     links: Many[_Linked] = []
     closes_issues: Many[Json] = []
 
 
-def read_gitlab_notes(raw: Json) -> list[LoosePost]:
-    """A discussion or a note that is listed apart from its item."""
-    thread = _Discussion.model_validate(raw) if "notes" in raw else _Discussion.around(_Note(**raw))
-    return [LoosePost(thread.notes[0].handle, post) for post in thread.list_posts()]
+def read_gitlab_notes(raw: Json) -> list[DetachedPost]:
+    """Reads a discussion or a note that is listed separately from its item."""
+    thread = _Discussion.model_validate(raw) if "notes" in raw else _Discussion.from_note(_Note(**raw))
+    return [DetachedPost(thread.notes[0].item_key, post) for post in thread.list_posts()]
 
 
 def read_gitlab_item(raw: Json, *, is_request: bool) -> Draft:
-    given = _Item.model_validate(raw)
-    is_request |= "source_branch" in raw or "/merge_requests/" in given.web_url or "!" in given.full_reference
-    item = _describe(given, EntityType.MR if is_request or given.state == "merged" else EntityType.ISSUE)
-    threads = [*given.discussions, *map(_Discussion.around, given.notes)]
-    posts = tuple(post for thread in threads for post in thread.list_posts(given.web_url))
-    events = [each.to_event() for each in (*given.resource_state_events, *given.resource_label_events)]
+    payload = _Item.model_validate(raw)
+    is_request |= (
+        "source_branch" in raw or "/merge_requests/" in payload.web_url or "!" in payload.full_reference
+    )
+    item = _to_item(payload, EntityType.MR if is_request or payload.state == "merged" else EntityType.ISSUE)
+    threads = [*payload.discussions, *map(_Discussion.from_note, payload.notes)]
+    posts = tuple(post for thread in threads for post in thread.list_posts(payload.web_url))
+    events = [each.to_event() for each in (*payload.resource_state_events, *payload.resource_label_events)]
     recorded = {event.kind for event in events}
     events += [
         Event("", kind, post.note.author, post.note.created_at)
         for post in posts
-        if post.note.system and (kind := _NOTED_EVENTS.get(post.note.body)) and kind not in recorded
+        if post.note.system and (kind := _EVENTS_BY_SYSTEM_NOTE.get(post.note.body)) and kind not in recorded
     ]
-    references = tuple(_list_references(given))
-    return Draft(item, given.id, posts, tuple(events), references, f"{item.entity_type} {given.id}")
+    references = tuple(_list_references(payload))
+    return Draft(item, payload.id, posts, tuple(events), references, f"{item.entity_type} {payload.id}")
 
 
-def _describe(given: _Item, entity_type: EntityType) -> TrackerItem:
-    state = _STATES.get(given.state, State.OPEN)
-    merger = given.merge_user.login or given.merged_by.login
+def _to_item(payload: _Item, entity_type: EntityType) -> TrackerItem:
+    state = _STATES.get(payload.state, State.OPEN)
+    merger = payload.merge_user.login or payload.merged_by.login
     # A fast-forward merge makes no commit of its own.
-    merge_commit = given.merge_commit_sha or given.squash_commit_sha or given.sha
+    merge_commit = payload.merge_commit_sha or payload.squash_commit_sha or payload.sha
     return TrackerItem(
         id="",
-        project=given.project,
+        project=payload.project,
         entity_type=entity_type,
-        iid=given.iid,
-        title=given.title,
-        body=given.description,
+        iid=payload.iid,
+        title=payload.title,
+        body=payload.description,
         state=state,
-        author=given.author.login,
-        by_bot=given.author.is_bot,
-        url=given.web_url or None,
-        created_at=given.created_at,
-        updated_at=given.updated_at,
-        closed_at=None if state is State.OPEN else given.merged_at or given.closed_at,
-        closed_by={State.MERGED: merger, State.CLOSED: given.closed_by.login}.get(state),
-        labels=tuple(given.labels),
-        assignees=tuple(person.name for person in given.assignees),
-        milestone=given.milestone or None,
-        draft=bool(given.draft),
+        author=payload.author.login,
+        by_bot=payload.author.is_bot,
+        url=payload.web_url or None,
+        created_at=payload.created_at,
+        updated_at=payload.updated_at,
+        closed_at=None if state is State.OPEN else payload.merged_at or payload.closed_at,
+        closed_by={State.MERGED: merger, State.CLOSED: payload.closed_by.login}.get(state),
+        labels=tuple(payload.labels),
+        assignees=tuple(person.name for person in payload.assignees),
+        milestone=payload.milestone or None,
+        draft=bool(payload.draft),
         merge_commit=merge_commit or None if state is State.MERGED else None,
-        head_commit=given.sha or None,
-        commits=tuple(Commit(commit.id, commit.message) for commit in given.commits),
-        files=tuple(given.files),
+        head_commit=payload.sha or None,
+        commits=tuple(Commit(commit.id, commit.message) for commit in payload.commits),
+        files=tuple(payload.files),
     )
 
 
-def _list_references(given: _Item) -> Iterator[Reference]:
-    for link in given.links:
+def _list_references(payload: _Item) -> Iterator[Reference]:
+    for link in payload.links:
         relation = Relation.BLOCKS if "block" in link.link_type else Relation.RELATES_TO
         yield Reference(relation, link.project, EntityType.ISSUE, link.iid, link.link_type == "is_blocked_by")
-    # An issue of an outside tracker, such as Jira, has no number.
-    for issue in (_Named(**each) for each in given.closes_issues if "iid" in each):
+    # An issue in an external tracker, such as Jira, has no number.
+    for issue in (_Numbered(**each) for each in payload.closes_issues if "iid" in each):
         yield Reference(Relation.CLOSES, issue.project, EntityType.ISSUE, issue.iid)

@@ -1,4 +1,4 @@
-"""Issues in a table from Jira or Bugzilla. `columns.json` lists the headings of each field."""
+"""Parses a table of issues from Jira or Bugzilla. `columns.json` lists the headings of each field."""
 
 import json
 import re
@@ -30,9 +30,12 @@ _LINKS = {
 
 def read_spreadsheet(content: bytes, name: str) -> Contents:
     rows = list(parse_table(content, name, _is_header, "Summary and Issue key, Issue id or Bug ID").rows)
-    dated = ("created", "updated", "resolved", "comment")
+    date_fields = ("created", "updated", "resolved", "comment")
     orders = find_orders(
-        cell[:40].partition(";")[0] for row in rows for field in dated for cell in _list_cells(row, field)
+        cell[:40].partition(";")[0]
+        for row in rows
+        for field in date_fields
+        for cell in _list_cells(row, field)
     )
     contents = Contents()
     for row in rows:

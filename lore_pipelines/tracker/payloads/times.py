@@ -1,4 +1,4 @@
-"""Reads the times of one table, as Jira or Bugzilla wrote them or as Excel saved them again."""
+"""Parses the dates and times in a table that Jira or Bugzilla wrote, or that Excel saved again."""
 
 import re
 from collections.abc import Collection, Iterable
@@ -18,7 +18,7 @@ _ZONE_HOURS = {"PST": -8, "PDT": -7, "EST": -5, "EDT": -4, "CET": 1, "CEST": 2}
 
 
 def find_orders(cells: Iterable[str]) -> set[str]:
-    """The orders of day, month and year that fit every date of a table."""
+    """Returns the orders of day, month and year that fit every date in a table."""
     orders = {"mdy", "dmy", "ymd"}
     for days in map(_read_days, cells):
         if days and PLAIN not in days:
@@ -27,11 +27,14 @@ def find_orders(cells: Iterable[str]) -> set[str]:
 
 
 def parse_time(cell: str, orders: Collection[str]) -> datetime | None:
-    """A time without a known zone is taken as UTC. Raises `ValueError` for what is not clearly one date."""
+    """Parses a cell as a time, in UTC unless it names a known zone.
+
+    Raises `ValueError` if the cell is not a date, or if `orders` leaves more than one possible date.
+    """
     if not cell:
         return None
-    readings = _read_days(cell)
-    days = {day for order, day in readings.items() if order in orders} or set(readings.values())
+    candidates = _read_days(cell)
+    days = {day for order, day in candidates.items() if order in orders} or set(candidates.values())
     if len(days) > 1:
         raise ValueError(f'"{cell}" could be in more than one month; write it as 2026-03-31')
     with suppress(KeyError, OverflowError):
@@ -40,7 +43,7 @@ def parse_time(cell: str, orders: Collection[str]) -> datetime | None:
 
 
 def _read_days(cell: str) -> dict[str, date]:
-    # Jira in Chinese writes 30/九月/25 or 30/9月/25, and Excel a number of days with a fraction.
+    # Jira in Chinese writes 30/九月/25 or 30/9月/25, and Excel writes a number of days with a fraction.
     if month := _CHINESE_MONTH.search(cell):
         number = _CHINESE_NUMBERS.index(month[1]) + 1 if month[1] in _CHINESE_NUMBERS else month[1]
         days = read_dates(cell.replace(month[0], f"/{number}/"))
@@ -49,7 +52,7 @@ def _read_days(cell: str) -> dict[str, date]:
 
 
 def _read_clock(cell: str) -> timedelta:
-    """From midnight in UTC."""
+    """Returns the time of day in a cell, as the distance from midnight in UTC."""
     if fraction := re.fullmatch(r"\d{5}[.,](\d+)", cell):
         return timedelta(seconds=round(float(f"0.{fraction[1]}") * 24 * 3600))
     if not (clock := _CLOCK.search(cell.upper())):

@@ -1,2 +1,2 @@
--- One row per ordered pair of items of which the first closes, duplicates, blocks, relates to or mentions the second.
+-- One row per link: `item_id` closes, duplicates, blocks, relates to or mentions `target_id`.
 FROM lake.tracker_links
