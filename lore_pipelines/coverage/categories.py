@@ -10,7 +10,7 @@ from typing import get_args
 from pydantic import TypeAdapter, ValidationError
 
 from lore_pipelines.config.coverage import Categories, CategoryConfig, Checklist
-from lore_pipelines.coverage.files import read_bytes, unfence
+from lore_pipelines.coverage.files import read_bytes, strip_fence
 from lore_pipelines.errors import InputError, UsageError
 from lore_pipelines.home import Home
 from lore_pipelines.text.decoder import decode_text
@@ -32,7 +32,7 @@ class Category:
 
 
 def choose_categories(home: Home, given: str | None = None) -> tuple[Category, ...]:
-    """`given` is a shipped list's name or a file, and takes the place of the configured list."""
+    """Returns the configured categories, or those of `given`: the name of a shipped list, or a file."""
     if given is not None and given not in CHECKLISTS:
         return define_categories(_read_file(Path(given).expanduser()))
     chosen = given or home.config.coverage.categories
@@ -57,23 +57,24 @@ def define_categories(configured: Mapping[str, CategoryConfig]) -> tuple[Categor
 
 
 def _define(name: str, given: CategoryConfig) -> Category:
+    """Fills in what the user left out, from the shipped category of that name unless it was redefined."""
     words = name.replace("_", " ")
-    usual = Category(name, words, f"What can you tell me about this: {given.description or words}?")
+    default = Category(name, words, f"What can you tell me about this: {given.description or words}?")
     shipped = list_shipped().get(to_column_name(name))
     if shipped and given.description in (None, shipped.description):
-        usual = shipped
+        default = shipped
     return Category(
         name,
-        given.description or usual.description,
-        given.question or usual.question,
+        given.description or default.description,
+        given.question or default.question,
         given.examples,
-        given.keywords or usual.keywords or (words,),
+        given.keywords or default.keywords or (words,),
         given.required,
     )
 
 
 def match_categories(names: Iterable[str], categories: Sequence[Category]) -> list[str]:
-    """The categories' own names for those that a person typed."""
+    """Returns the exact names of the categories that a user typed, in whatever case."""
     known = {to_column_name(category.name): category.name for category in categories}
     try:
         return [known[to_column_name(name)] for name in names]
@@ -84,7 +85,7 @@ def match_categories(names: Iterable[str], categories: Sequence[Category]) -> li
 
 
 def _read_file(path: Path) -> dict[str, CategoryConfig]:
-    content = unfence(read_bytes(path, f"Give a file of categories, or one of {', '.join(CHECKLISTS)}."))
+    content = strip_fence(read_bytes(path, f"Give a file of categories, or one of {', '.join(CHECKLISTS)}."))
     is_table = path.suffix.lower() in (".csv", ".tsv", ".xlsx", ".xls")
     value = _parse_table(path, content) if is_table else _parse_document(path, content)
     for wrapper in ("coverage", "categories"):

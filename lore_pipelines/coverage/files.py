@@ -1,4 +1,4 @@
-"""Reading a file that the user named."""
+"""Reads an interview or a list of categories from a file that the user named."""
 
 import re
 from pathlib import Path
@@ -8,8 +8,8 @@ from lore_pipelines.errors import InputError
 _FENCED = re.compile(rb"\s*```[\w-]*\r?\n(.*\n)```\s*", re.DOTALL)
 
 
-def unfence(content: bytes) -> bytes:
-    """What was copied from a chat may still be in its code fence."""
+def strip_fence(content: bytes) -> bytes:
+    """Removes a code fence around the whole content, which text copied from a chat often has."""
     fenced = _FENCED.fullmatch(content)
     return fenced[1] if fenced else content
 

@@ -1,11 +1,11 @@
-"""Reads questions and answers from a file, whose format is told by its content."""
+"""Reads the questions and answers of an interview from JSON, a table, Markdown or plain text."""
 
 import re
 from collections.abc import Collection
 from contextlib import suppress
 from pathlib import Path
 
-from lore_pipelines.coverage.files import read_bytes, unfence
+from lore_pipelines.coverage.files import read_bytes, strip_fence
 from lore_pipelines.coverage.records import InterviewAnswer
 from lore_pipelines.coverage.text_transcripts import Pair, parse_prose
 from lore_pipelines.errors import InputError
@@ -13,7 +13,7 @@ from lore_pipelines.text.decoder import decode_text
 from lore_pipelines.text.json_values import split_values, starts_like_json
 from lore_pipelines.text.spreadsheets import NoHeaderError, parse_table, to_column_name
 
-_QUESTION = (
+_QUESTION_NAMES = (
     "question",
     "question_text",
     "questions",
@@ -26,7 +26,7 @@ _QUESTION = (
     "pregunta",
     "質問",
 )
-_ANSWER = (
+_ANSWER_NAMES = (
     "answer",
     "answer_text",
     "answers",
@@ -40,11 +40,11 @@ _ANSWER = (
     "respuesta",
     "réponse",
 )
-_TABLES = (".csv", ".tsv", ".xlsx", ".xls", ".ods")
-_JSON = (".json", ".jsonl", ".ndjson")
-_MARKDOWN = (".md", ".markdown")
-_BINARY = (b"%PDF", b"\x89PNG", b"\xff\xd8\xff", b"\x1f\x8b")
-_WORKBOOK = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
+_TABLE_SUFFIXES = (".csv", ".tsv", ".xlsx", ".xls", ".ods")
+_JSON_SUFFIXES = (".json", ".jsonl", ".ndjson")
+_MARKDOWN_SUFFIXES = (".md", ".markdown")
+_BINARY_SIGNATURES = (b"%PDF", b"\x89PNG", b"\xff\xd8\xff", b"\x1f\x8b")
+_WORKBOOK_SIGNATURES = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 _ADVICE = (
     'Give JSON, JSON Lines or CSV with "question" and "answer", or Markdown; docs/coverage.md has examples.'
 )
@@ -55,10 +55,10 @@ def read_transcript(path: Path, name: str) -> list[InterviewAnswer]:
 
 
 def parse_transcript(content: bytes, path: Path, name: str) -> list[InterviewAnswer]:
-    """One for each record, in the file's order."""
+    """Returns the answers in the order of the file. The format is recognised by content and suffix."""
     return [
-        InterviewAnswer(name, position, _tidy(question), _tidy(answer))
-        for position, (question, answer) in enumerate(_parse(unfence(content), path), 1)
+        InterviewAnswer(name, position, _clean_text(question), _clean_text(answer))
+        for position, (question, answer) in enumerate(_parse(strip_fence(content), path), 1)
     ]
 
 
@@ -66,42 +66,47 @@ def decode(content: bytes) -> str:
     return re.sub(r"\r\n?", "\n", decode_text(content)).replace("\ufeff", "").rstrip("\x1a")
 
 
-def _tidy(text: str) -> str:
+def _clean_text(text: str) -> str:
     return re.sub(r"\r\n?", "\n", text).strip().encode(errors="replace").decode()
 
 
 def _parse(content: bytes, path: Path) -> list[Pair]:
     suffix = path.suffix.lower()
-    if content.startswith(_WORKBOOK):
+    if content.startswith(_WORKBOOK_SIGNATURES):
         return _parse_table(content, path)
     text = decode(content)
-    if content.startswith(_BINARY) or "\0" in text:
+    if content.startswith(_BINARY_SIGNATURES) or "\0" in text:
         raise InputError(f"{path} is not text", _ADVICE)
     if not text.strip():
         return []
-    has_heading = suffix in _MARKDOWN and text.lstrip().startswith("#")
-    if suffix in _JSON or (starts_like_json(text) and not has_heading):
+    has_heading = suffix in _MARKDOWN_SUFFIXES and text.lstrip().startswith("#")
+    if suffix in _JSON_SUFFIXES or (starts_like_json(text) and not has_heading):
         values = split_values(text, str(path), _ADVICE)
         return [pair for where, value in values for pair in _read_value(value, where)]
-    if suffix in _TABLES:
+    if suffix in _TABLE_SUFFIXES:
         return _parse_table(content, path)
-    if suffix not in _MARKDOWN:
+    if suffix not in _MARKDOWN_SUFFIXES:
         with suppress(NoHeaderError):
-            return _parse_table(content, path, beside_questions=True)
-    return parse_prose(text, _QUESTION, _ANSWER)
+            return _parse_table(content, path, needs_questions=True)
+    return parse_prose(text, _QUESTION_NAMES, _ANSWER_NAMES)
 
 
-def _find(names: Collection[str], wanted: tuple[str, ...]) -> str | None:
-    return next((name for name in wanted if name in names), None)
+def _find_name(names: Collection[str], candidates: tuple[str, ...]) -> str | None:
+    return next((name for name in candidates if name in names), None)
 
 
-def _parse_table(content: bytes, path: Path, *, beside_questions: bool = False) -> list[Pair]:
+def _parse_table(content: bytes, path: Path, *, needs_questions: bool = False) -> list[Pair]:
     def is_header(names: Collection[str]) -> bool:
-        return bool(_find(names, _ANSWER) and (_find(names, _QUESTION) or not beside_questions))
+        return bool(
+            _find_name(names, _ANSWER_NAMES) and (_find_name(names, _QUESTION_NAMES) or not needs_questions)
+        )
 
     sheet = parse_table(content, str(path), is_header, "question and answer")
     names = list(map(to_column_name, sheet.header))
-    question, answer = _find(names, _QUESTION) or "question", _find(names, _ANSWER) or "answer"
+    question, answer = (
+        _find_name(names, _QUESTION_NAMES) or "question",
+        _find_name(names, _ANSWER_NAMES) or "answer",
+    )
     pairs = []
     for row in sheet.rows:
         if any(cell.strip() for cell in row.cells[len(names) :]):
@@ -114,9 +119,9 @@ def _parse_table(content: bytes, path: Path, *, beside_questions: bool = False) 
 
 
 def _read_value(value: object, where: str) -> list[Pair]:
-    """A record, a list of them, an object around such a list, or an object from question to answer."""
+    """Reads a record, a list of records, an object around such a list, or a map of questions to answers."""
     if isinstance(value, list):
-        return [_read_record(each, f"{where}, item {place}") for place, each in enumerate(value, 1)]
+        return [_read_record(each, f"{where}, item {position}") for position, each in enumerate(value, 1)]
     if isinstance(value, dict) and not {"question", "answer", "q", "a"} & set(map(to_column_name, value)):
         inner = [each for each in value.values() if isinstance(each, list | dict) and _holds_records(each)]
         if len(inner) == 1:
@@ -130,7 +135,8 @@ def _holds_records(value: list[object] | dict[str, object]) -> bool:
     if isinstance(value, dict):
         return any(isinstance(each, list) and _holds_records(each) for each in value.values())
     return any(
-        isinstance(each, dict) and _find(list(map(to_column_name, each)), _QUESTION + _ANSWER)
+        isinstance(each, dict)
+        and _find_name(list(map(to_column_name, each)), _QUESTION_NAMES + _ANSWER_NAMES)
         for each in value
     )
 
@@ -139,8 +145,8 @@ def _read_record(value: object, where: str) -> Pair:
     if not isinstance(value, dict):
         raise InputError(f'{where} is not an object with "question" and "answer"', _ADVICE)
     fields = {to_column_name(key): each for key, each in value.items()}
-    question, answer = _find(fields, _QUESTION), _find(fields, _ANSWER)
-    # A question alone is still open. Beside other text, its answer is likelier to be under a wrong name.
+    question, answer = _find_name(fields, _QUESTION_NAMES), _find_name(fields, _ANSWER_NAMES)
+    # A record with only a question is unanswered. If it has other fields, one is probably a misnamed answer.
     if not answer and (not question or set(fields) - {question, "id", "category", "required"}):
         raise InputError(f'{where} has no "answer"', _ADVICE)
     return _to_text(fields.get(question or ""), where), _to_text(fields.get(answer or ""), where)

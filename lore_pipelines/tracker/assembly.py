@@ -42,7 +42,7 @@ def assemble_tracker(name: str, payloads: Sequence[Contents]) -> AssembledTracke
     paths = Counter(draft.item.project for draft in drafts if draft.item.project)
     main = name if name in paths else max(sorted(paths), key=paths.__getitem__, default="")
     detached = defaultdict(list)
-    for each in (each for contents in payloads for each in contents.loose_posts):
+    for each in (each for contents in payloads for each in contents.detached_posts):
         detached[each.item_key].append(each.post)
 
     copies = defaultdict(list)

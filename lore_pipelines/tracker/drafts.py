@@ -69,5 +69,5 @@ class Contents:
     """Everything that was read from one payload."""
 
     drafts: list[Draft] = field(default_factory=list)
-    loose_posts: list[DetachedPost] = field(default_factory=list)
+    detached_posts: list[DetachedPost] = field(default_factory=list)
     failures: list[Failure] = field(default_factory=list)

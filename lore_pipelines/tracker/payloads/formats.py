@@ -1,4 +1,4 @@
-"""Tells by a payload's content which format it is in, and reads it."""
+"""Recognises a payload's format from its content, and passes it to the parser for that format."""
 
 import re
 from collections.abc import Iterator
@@ -17,12 +17,12 @@ from lore_pipelines.tracker.payloads.github import read_github_comment, read_git
 from lore_pipelines.tracker.payloads.gitlab import read_gitlab_item, read_gitlab_notes
 from lore_pipelines.tracker.payloads.spreadsheet import read_spreadsheet
 
-# After any byte order mark, and in UTF-16 or UTF-32 too.
+# Allows for a byte order mark, and for the zero bytes of UTF-16 and UTF-32.
 _JSON_START = re.compile(rb"[\s\x00\xef\xbb\xbf\xfe\xff]*[\[{]")
-_LATE_JSON = re.compile(rb"(?:\xef\xbb\xbf)?((?:```|//|#)[^\n]{0,200})\n\s*[\[{]")
+_JSON_AFTER_COMMENT = re.compile(rb"(?:\xef\xbb\xbf)?((?:```|//|#)[^\n]{0,200})\n\s*[\[{]")
 _JSON_LINE = re.compile(r'^\{\s?".*\}\s*$', re.MULTILINE)
-_REQUEST_LISTS = ("pulls", "pull_requests", "merge_requests")
-_WRAPPERS = ("issues", *_REQUEST_LISTS, "items")
+_MERGE_REQUEST_KEYS = ("pulls", "pull_requests", "merge_requests")
+_WRAPPER_KEYS = ("issues", *_MERGE_REQUEST_KEYS, "items")
 
 
 class NotAnExportError(InputError):
@@ -35,18 +35,18 @@ class NotAnExportError(InputError):
 
 
 def read_payload(content: bytes, name: str) -> Contents:
-    """One bad item is a failure in the result; a payload that is broken as a whole raises `InputError`."""
+    """Parses a payload. A bad item becomes a failure in the result; a bad payload raises `InputError`."""
     text = decode_text(content) if _JSON_START.match(content) else ""
     try:
         contents = _read_json(text, name) if text else read_spreadsheet(content, name)
     except NoHeaderError:
-        if found := _LATE_JSON.match(content):
+        if found := _JSON_AFTER_COMMENT.match(content):
             raise InputError(
                 f"{name} line 1 is not JSON: {found[1].decode(errors='replace').strip()}",
                 "Remove the comment or the fence around the JSON.",
             ) from None
         raise NotAnExportError(name) from None
-    if contents.failures and not (contents.drafts or contents.loose_posts):
+    if contents.failures and not (contents.drafts or contents.detached_posts):
         first = contents.failures[0]
         raise InputError(f"{first.item}: {first.reason}", "Correct it, or export it again.")
     return contents
@@ -57,7 +57,10 @@ def _read_json(text: str, name: str) -> Contents:
     unknown = []
 
     def skip_line(where: str, reason: str) -> bool:
-        """Only in JSON Lines. Telling that can take a scan of the whole text, so it waits for an error."""
+        """Records a bad line as a failure and returns True, if the text is JSON Lines.
+
+        Recognising JSON Lines can take a scan of the whole text, so it is done only after an error.
+        """
         if text.lstrip().startswith("[") or not _JSON_LINE.search(text):
             return False
         contents.failures.append(Failure(where, reason))
@@ -65,46 +68,47 @@ def _read_json(text: str, name: str) -> Contents:
 
     values = split_values(text, name, "If the file was cut short, export it again.", skip_line)
     objects = (each for _, value in values for each in _list_objects(value, PurePosixPath(name).parent.name))
-    for place, (raw, heading) in enumerate(objects, 1):
+    for position, (raw, container) in enumerate(objects, 1):
         try:
-            if not (isinstance(raw, dict) and _read_object(unwrap_item(raw), heading, contents)):
+            if not (isinstance(raw, dict) and _read_object(unwrap_item(raw), container, contents)):
                 unknown.append(
-                    Failure(f"{name} object {place}", "It is not an issue, a merge request or a comment")
+                    Failure(f"{name} object {position}", "It is not an issue, a merge request or a comment")
                 )
         except ValidationError as error:
             problem = error.errors()[0]
             reason = f"{'.'.join(map(str, problem['loc']))}: {problem['msg']}"
-            contents.failures.append(Failure(f"{name} object {place}", reason))
-    if unknown and not (contents.drafts or contents.loose_posts or contents.failures):
+            contents.failures.append(Failure(f"{name} object {position}", reason))
+    if unknown and not (contents.drafts or contents.detached_posts or contents.failures):
         raise NotAnExportError(name)
     contents.failures += unknown
     return contents
 
 
-def _list_objects(value: object, heading: str) -> Iterator[tuple[object, str]]:
-    """Each with the key or the folder that it stands under, which may be all that shows its type."""
+def _list_objects(value: object, container: str) -> Iterator[tuple[object, str]]:
+    """Yields each object with the key or folder that holds it, which may be the only sign of its type."""
     if isinstance(value, list):
         for each in value:
-            yield from _list_objects(each, heading)
-    elif isinstance(value, dict) and (keys := [k for k in _WRAPPERS if isinstance(value.get(k), list)]):
+            yield from _list_objects(each, container)
+    elif isinstance(value, dict) and (keys := [k for k in _WRAPPER_KEYS if isinstance(value.get(k), list)]):
         for key in keys:
             yield from _list_objects(value[key], key)
     else:
-        yield value, heading
+        yield value, container
 
 
-def _read_object(raw: Json, heading: str, contents: Contents) -> bool:
-    """Adds the object to `contents` if it is of a known kind. A milestone, too, has a number and a title."""
+def _read_object(raw: Json, container: str, contents: Contents) -> bool:
+    """Adds an object of a known kind to `contents`, and returns whether it did."""
+    # A milestone also has a number and a title, and must not pass for an issue.
     if "open_issues" in raw or "/milestones/" in str(raw.get("web_url")):
         return False
     if "iid" in raw:
-        contents.drafts.append(read_gitlab_item(raw, is_request=heading in _REQUEST_LISTS))
+        contents.drafts.append(read_gitlab_item(raw, is_request=container in _MERGE_REQUEST_KEYS))
     elif "number" in raw:
-        contents.drafts.append(read_github_item(raw, is_pull=heading in _REQUEST_LISTS))
+        contents.drafts.append(read_github_item(raw, is_pull=container in _MERGE_REQUEST_KEYS))
     elif "individual_note" in raw or "noteable_type" in raw:
-        contents.loose_posts += read_gitlab_notes(raw)
+        contents.detached_posts += read_gitlab_notes(raw)
     elif "body" in raw and ("issue_url" in raw or "pull_request_url" in raw):
-        contents.loose_posts.append(read_github_comment(raw))
+        contents.detached_posts.append(read_github_comment(raw))
     else:
         return False
     return True
