@@ -1,4 +1,4 @@
-"""Makes a command meet a fault, runs it again, and compares the home with a clean run's, row by row.
+"""Injects a fault into a command, runs it again, and compares the home with a clean run's, row by row.
 
     python benchmarks/faults.py [--kill 200] [--disk 30] [--twice 12] [--backfill 10] [--seed 0]
 
@@ -44,15 +44,15 @@ import lore_pipelines
 
 COMMANDS = {"sync": ("sync",), "enrich": ("enrich", "all"), "approval": ("review", "approve", "--all")}
 _STORAGE_ERROR = 9
-_PRECIOUS = ("mail_sightings", "tracker_payloads", "model_answers", "events", "matters", "tasks")
-# How the work was divided into runs, and in which order files were met.
-_INCIDENTAL = {"model_runs": None, "mail_sightings": "id"}
+_KEPT_TABLES = ("mail_sightings", "tracker_payloads", "model_answers", "events", "matters", "tasks")
+# A table (None) or column that only records how the work was split into runs, or the order of reading.
+_NOT_COMPARED = {"model_runs": None, "mail_sightings": "id"}
 
 Data = dict[str, list[str]]
 
 
 def read_data(root: Path) -> Data:
-    """Every row of the ledger, the lake and the index, and the stored files, without the times of writing."""
+    """Returns all rows of the ledger, lake and index, and the stored files' hashes, without write times."""
     import sqlalchemy as sa
 
     from lore_pipelines.catalog.stages import STAGES
@@ -65,7 +65,7 @@ def read_data(root: Path) -> Data:
         rows[f"lake.{table.name}"] = list(home.lake.read_all(table))
     with home.ledger.read() as connection:
         for name, declared in load_metadata().tables.items():
-            if left_out := _INCIDENTAL.get(name, "nothing"):
+            if left_out := _NOT_COMPARED.get(name, "nothing"):
                 query = sa.select(*(column for column in declared.c if column.name != left_out))
                 rows[f"ledger.{name}"] = connection.execute(query).all()
     home.ledger.close()
@@ -90,15 +90,16 @@ def compare(clean: Data, found: Data) -> list[str]:
     ]
 
 
-def read_precious(root: Path) -> set[str]:
-    """What an interrupted run has committed, which the next must keep exactly."""
-
-    # From a copy, since opening the ledger would tidy up after the fault.
+def read_committed_rows(root: Path) -> set[str]:
+    """Returns the rows that an interrupted run committed, which the next run must keep unchanged."""
+    # A copy is read, because opening the ledger itself would make SQLite recover from the fault.
     with tempfile.TemporaryDirectory() as copy:
         for file in root.glob("ledger.sqlite*"):
             shutil.copy(file, copy)
         with closing(sqlite3.connect(Path(copy, "ledger.sqlite"))) as ledger:
-            return {f"{name} {row}" for name in _PRECIOUS for row in ledger.execute(f"SELECT * FROM {name}")}
+            return {
+                f"{name} {row}" for name in _KEPT_TABLES for row in ledger.execute(f"SELECT * FROM {name}")
+            }
 
 
 def start(work: Callable[[], int]) -> int:
@@ -112,8 +113,8 @@ def start(work: Callable[[], int]) -> int:
         os._exit(1)
 
 
-def watch(pid: int, until: float = math.inf) -> float:
-    """Waits until a child has ended or has used `until` CPU seconds, and gives how many it has used."""
+def wait_for_cpu(pid: int, until: float = math.inf) -> float:
+    """Waits until a child has ended or has used `until` CPU seconds, and returns the seconds used."""
     while True:
         has_ended = os.waitid(os.P_PID, pid, os.WEXITED | os.WNOHANG | os.WNOWAIT)
         seconds = int(Path(f"/proc/{pid}/schedstat").read_bytes().split()[0]) / 1e9
@@ -122,7 +123,7 @@ def watch(pid: int, until: float = math.inf) -> float:
         time.sleep(min(max((until - seconds) / 2, 0.0003), 0.05))
 
 
-def finish(pid: int) -> int:
+def wait(pid: int) -> int:
     return os.waitstatus_to_exitcode(os.waitpid(pid, 0)[1])
 
 
@@ -164,56 +165,56 @@ class Step:
         from lore_pipelines.operations.doctor import check_home
         from lore_pipelines.stages import workers
 
-        # Starting workers would double the cost of a trial. The run that met the fault had them.
+        # Starting workers would double the cost of a trial. The run with the fault did use workers.
         workers._SPARE_CORES = 0
-        kept = read_precious(root)
+        kept = read_committed_rows(root)
         if status := call(root, *self.arguments):
             return status
         faults = compare(read_data(self.after), read_data(root))
-        faults += [f"lost: {row[:400]}" for row in kept - read_precious(root)]
+        faults += [f"lost: {row[:400]}" for row in kept - read_committed_rows(root)]
         faults += [f"doctor: {check.message}" for check in check_home(Home(root)) if not check.ok]
         print(*faults, sep="\n", end="\n" if faults else "", file=sys.stderr, flush=True)
         return int(bool(faults))
 
 
-def kill(step: Step, root: Path, chance: random.Random) -> bool:
-    """Like the other faults, gives whether the commands that met it ended as they should."""
+def kill(step: Step, root: Path, rng: random.Random) -> bool:
+    """Kills the command at a random point. Each fault returns whether its commands ended as they should."""
 
     def run_until(seconds: float) -> int:
-        watch(pid := step.start(root), seconds)
+        wait_for_cpu(pid := step.start(root), seconds)
         os.kill(pid, signal.SIGKILL)
-        return finish(pid)
+        return wait(pid)
 
     status = share = 0.0
-    # A command that ended before its kill makes no trial.
+    # If the command finishes before it is killed, the trial starts over.
     while not status:
         step.prepare(root)
-        status = run_until(step.seconds * (share := chance.random()))
-    if status < 0 and chance.random() < 0.25:
-        status = run_until(step.seconds * (1 - share) * chance.random())
+        status = run_until(step.seconds * (share := rng.random()))
+    if status < 0 and rng.random() < 0.25:
+        status = run_until(step.seconds * (1 - share) * rng.random())
     return status <= 0
 
 
-def fill_disk(step: Step, root: Path, chance: random.Random) -> bool:
+def fill_disk(step: Step, root: Path, rng: random.Random) -> bool:
     def measure(folder: Path) -> int:
         return sum(-(-file.stat().st_size // 4096) * 4096 for file in folder.rglob("*") if file.is_file())
 
     def run_limited(limit: int | None, home: Path) -> int:
         if limit is not None:
             resource.setrlimit(resource.RLIMIT_FSIZE, (limit, limit))
-        # Its complaint is expected; a traceback is not.
+        # The command's error message is expected and hidden. A traceback still shows.
         with redirect_stderr(io.StringIO()):
             return call(home, *step.arguments)
 
     disk, status = root.with_name("disk"), 0
     disk.mkdir(exist_ok=True)
     while not status:
-        room = int(chance.random() * (max(measure(step.after) - measure(step.before), 0) + 2**19))
+        room = int(rng.random() * (max(measure(step.after) - measure(step.before), 0) + 2**19))
         mount = ["mount", "-t", "tmpfs", "-o", f"size={measure(step.before) + room + 4096}", "tmpfs", disk]
         is_mounted = subprocess.run(mount, capture_output=True).returncode == 0
         try:
             step.prepare(disk / "home")
-            status = finish(start(partial(run_limited, None if is_mounted else room // 8, disk / "home")))
+            status = wait(start(partial(run_limited, None if is_mounted else room // 8, disk / "home")))
             shutil.rmtree(root, ignore_errors=True)
             shutil.copytree(disk / "home", root)
         finally:
@@ -222,16 +223,16 @@ def fill_disk(step: Step, root: Path, chance: random.Random) -> bool:
     return status == _STORAGE_ERROR
 
 
-def run_twice(step: Step, root: Path, chance: random.Random) -> bool:
+def run_twice(step: Step, root: Path, rng: random.Random) -> bool:
     step.prepare(root)
-    watch(first := step.start(root), step.seconds * chance.random() ** 3)
-    return [finish(step.start(root)), finish(first)] == [0, 0]
+    wait_for_cpu(first := step.start(root), step.seconds * rng.random() ** 3)
+    return [wait(step.start(root)), wait(first)] == [0, 0]
 
 
-def run_in_backfill(step: Step, root: Path, chance: random.Random) -> bool:
+def run_in_backfill(step: Step, root: Path, rng: random.Random) -> bool:
     step.prepare(root)
-    watch(backfill := start(lambda: call(root, "rebuild")), 4 * chance.random())
-    return [finish(step.start(root)), finish(backfill), finish(start(lambda: call(root, "run")))] == [0, 0, 0]
+    wait_for_cpu(backfill := start(lambda: call(root, "rebuild")), 4 * rng.random())
+    return [wait(step.start(root)), wait(backfill), wait(start(lambda: call(root, "run")))] == [0, 0, 0]
 
 
 FAULTS = {
@@ -247,26 +248,26 @@ def run_cleanly(scratch: Path) -> dict[str, Step]:
         return shutil.copytree(home, scratch / name, ignore=shutil.ignore_patterns("sample"))
 
     home, steps = scratch / "home", {}
-    finish(start(lambda: install(home)))
+    wait(start(lambda: install(home)))
     before = keep("installed")
     for name, arguments in COMMANDS.items():
-        seconds = watch(pid := start(partial(call, home, *arguments)))
-        if status := finish(pid):
+        seconds = wait_for_cpu(pid := start(partial(call, home, *arguments)))
+        if status := wait(pid):
             sys.exit(f"The clean {name} ended with {status}")
         steps[name] = Step(arguments, before, before := keep(name), seconds)
     return steps
 
 
 def warm_up() -> None:
-    """Imports only: a process with threads or open databases must not fork."""
+    """Imports what the commands need. It opens nothing, as forking is unsafe with threads or databases."""
     os.environ.update(LORE_DEBUG="1", DAGSTER_DISABLE_TELEMETRY="1", HF_HUB_OFFLINE="1")
-    # Of the semaphores that a killed run could not remove itself.
+    # Hides the warnings about semaphores that a killed run could not remove.
     os.environ["PYTHONWARNINGS"] = "ignore:resource_tracker"
-    subjects = re.compile(
+    preloaded = re.compile(
         r"lore_pipelines\.(?!web|mcp|train|llm\.backends|.*(?:migrations|training|evaluation))"
     )
     for module in pkgutil.walk_packages(lore_pipelines.__path__, "lore_pipelines."):
-        if subjects.match(module.name) and not module.name.startswith("lore_pipelines.cli."):
+        if preloaded.match(module.name) and not module.name.startswith("lore_pipelines.cli."):
             importlib.import_module(module.name)
     for name in ("lore_pipelines.cli.enrich", "lore_pipelines.cli.review", "pandas", "alembic.command"):
         importlib.import_module(name)
@@ -281,22 +282,23 @@ def main() -> None:
     parser.add_argument("--seed", type=int, default=0)
     options = vars(parser.parse_args())
     counts = {fault: options[fault] for fault in FAULTS if options[fault]}
-    tried, sound = Counter[tuple[str, str]](), Counter[tuple[str, str]]()
+    tried, passed = Counter[tuple[str, str]](), Counter[tuple[str, str]]()
     warm_up()
-    # Ctrl-C gives the trials so far.
+    # After Ctrl-C, the results so far are still printed.
     with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as scratch, suppress(KeyboardInterrupt):
         steps, root = run_cleanly(Path(scratch)), Path(scratch, "trial")
-        for fault, count in (counts or {fault: usual for fault, (_, usual) in FAULTS.items()}).items():
+        for fault, count in (counts or {fault: default for fault, (_, default) in FAULTS.items()}).items():
             for number, name in zip(range(count), cycle(["approval"] if fault == "backfill" else steps)):
-                is_met = FAULTS[fault][0](steps[name], root, random.Random(f"{options['seed']} {number}"))
-                is_sound = is_met and not finish(start(partial(steps[name].check_recovery, root)))
+                rng = random.Random(f"{options['seed']} {number}")
+                ended_properly = FAULTS[fault][0](steps[name], root, rng)
+                has_passed = ended_properly and not wait(start(partial(steps[name].check_recovery, root)))
                 tried[fault, name] += 1
-                sound[fault, name] += is_sound
-                if not is_sound:
-                    print(f"FAILED {'after' if is_met else 'in'} the fault: {fault} {number}, {name}")
+                passed[fault, name] += has_passed
+                if not has_passed:
+                    print(f"FAILED {'after' if ended_properly else 'in'} the fault: {fault} {number}, {name}")
     for (fault, name), count in tried.items():
-        print(f"{fault:9} {name:9} {sound[fault, name]:4} of {count} end with the data of a clean run")
-    sys.exit(sound != tried)
+        print(f"{fault:9} {name:9} {passed[fault, name]:4} of {count} end with the data of a clean run")
+    sys.exit(passed != tried)
 
 
 if __name__ == "__main__":

@@ -1,8 +1,9 @@
-"""Compares a large import with a small one: time for each item, peak memory, and then the questions.
+"""Compares a large import with a small one by time per item and peak memory, and then times queries.
 
     python benchmarks/scale.py [--mail FOLDER] [--tracker FOLDER] [--enrich] [--keep FOLDER]
 
-The large inputs are copies of the small ones under new IDs: one file for each message, and one tracker.
+The large inputs are copies of the small ones under new IDs. Each message is a file, and the copied issues
+all belong to one tracker.
 `--tracker` is a github-metadata-backup folder. Memory is read from /proc, so this needs Linux.
 """
 
@@ -38,7 +39,7 @@ class Cost:
     seconds: float
     cpu_seconds: float
     megabytes: float
-    """The peak of the command and its workers together."""
+    """The peak memory of the command and its workers together."""
 
 
 def measure_memory(pid: int) -> int:
@@ -55,7 +56,7 @@ def run(home: Path, *arguments: object) -> Cost:
     with (home.parent / f"{home.name}.log").open("ab") as log:
         process = subprocess.Popen([LORE, "--home", home, *map(str, arguments)], stdout=log)
     while process.poll() is None:
-        # A question is over too soon to be watched without slowing it.
+        # Memory is not sampled in the first second, because sampling would slow a short query.
         is_long = time.perf_counter() - started > 1
         peak = max(peak, measure_memory(process.pid)) if is_long else 0
         time.sleep(0.2 if is_long else 0.002)
@@ -74,7 +75,7 @@ def report(label: str, *costs: Cost) -> None:
 
 
 def copy_message(raw: bytes, copy: int) -> bytes:
-    """The copies of a thread are threads of their own, and no two are the same question to a model."""
+    """Returns a copy with new IDs and subject, so it forms its own thread and needs its own model answer."""
     end = found.end() if (found := re.search(rb"\n\r?\n", raw)) else len(raw)
     head = _ID_FIELD.sub(lambda field: field[0].replace(b"<", b"<%d." % copy), raw[:end])
     return _SUBJECT.sub(lambda field: field[0] + b" (%d)" % copy, head, 1) + raw[end:]
@@ -103,7 +104,7 @@ def write_tracker(folder: Path, items: list[Path], total: int) -> None:
 def compare_imports(
     scratch: Path, kind: str, sizes: tuple[int, int], write: Callable[[Path, int], None], enrich: bool
 ) -> tuple[Path, Path]:
-    """Gives the large home and its input."""
+    """Imports the small and the large input, prints their costs, and returns the large home and input."""
     steps = [("sync",), ("enrich", "all")] if enrich else [("sync",)]
     costs = {}
     for size in sizes:
@@ -132,7 +133,7 @@ def measure_mail(scratch: Path, folder: Path, total: int, enrich: bool) -> None:
     home, source = compare_imports(
         scratch, "mail", (len(messages), total), lambda to, size: write_mail(to, messages, size), enrich
     )
-    # A common word as a Project's code gives the filter a great many messages to pass.
+    # The Project's code is a common word in this mail, so that the --project filter matches many messages.
     report("project add", run(home, "project", "add", "CRAN", "--title", "CRAN", "--responsibility", "owned"))
     report("sync, a new Project", run(home, "sync"))
     for query in QUERIES:

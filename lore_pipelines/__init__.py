@@ -1,7 +1,7 @@
 """Lore: mail, work logs, issue threads and git history as a record you can ask.
 
-The public Python surface is `query`, `lore_pipelines.errors`, `lore_pipelines.definitions`, and the resource
-classes in `resources.models` and `resources.storage`. All else may change.
+The public Python API is `query`, `lore_pipelines.errors`, `lore_pipelines.definitions`, and the resource
+classes in `resources.models` and `resources.storage`. Everything else may change.
 """
 
 from pathlib import Path
@@ -14,7 +14,7 @@ __all__ = ["query"]
 
 
 def query(sql: str, home: str | Path | None = None) -> "pandas.DataFrame":
-    """Runs read-only SQL over the views of `lore sql`, in the given home, `LORE_HOME` or the default one."""
+    """Runs read-only SQL over the views of `lore sql`. `home` defaults to `LORE_HOME` or the default home."""
     from lore_pipelines.catalog.sql import query_arrow
     from lore_pipelines.home import Home
 

@@ -1,4 +1,4 @@
-"""The Dagster code location: `assets/` joined with `resources/`."""
+"""The Dagster code location, which joins the definitions in `assets/` and `resources/`."""
 
 from collections.abc import Mapping
 
@@ -15,7 +15,7 @@ from resources.storage import StorageResource
 
 
 def build_definitions(overrides: Mapping[str, object] | None = None) -> dg.Definitions:
-    """`overrides` replaces resources by key, such as `model` for another backend."""
+    """Builds the definitions. `overrides` replaces resources by key, such as `model` for another backend."""
     return dg.Definitions(
         assets=dg.load_assets_from_package_module(assets),
         asset_checks=CHECKS,
@@ -24,7 +24,7 @@ def build_definitions(overrides: Mapping[str, object] | None = None) -> dg.Defin
         schedules=[nightly_sweep],
         resources={"storage": StorageResource(), "model": ModelResource(), **(overrides or {})},
         executor=on_any_host,
-        # The UI keeps every event; the terminal needs only what went wrong.
+        # The UI shows every event, so the terminal needs only warnings and errors.
         loggers={"console": dg.colored_console_logger.configured({"log_level": "WARNING"})},
     )
 

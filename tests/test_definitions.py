@@ -3,7 +3,7 @@ import dagster as dg
 from lore_pipelines.catalog.stages import STAGES
 from lore_pipelines.definitions import defs
 
-SEVEN = {
+EXPECTED_PARTITIONS = {
     "worklog_links": dg.MonthlyPartitionsDefinition,
     "mail_archive": dg.MonthlyPartitionsDefinition,
     "mail_threads": dg.MonthlyPartitionsDefinition,
@@ -20,10 +20,10 @@ def test_the_code_location_loads_with_one_described_asset_for_each_stage():
 
     assert set(nodes) == {"ledger", *(stage.name for stage in STAGES)}
     assert all(node.description for node in nodes.values())
-    assert {name: type(nodes[name].partitions_def) for name in SEVEN} == SEVEN
+    assert {name: type(nodes[name].partitions_def) for name in EXPECTED_PARTITIONS} == EXPECTED_PARTITIONS
 
 
-def test_all_automation_ships_running_but_that_which_may_cost_money():
+def test_all_automation_starts_running_except_the_sensor_that_may_cost_money():
     statuses = {each.name: each.default_status.value for each in (*defs.sensors, *defs.schedules)}
     assert [name for name, status in statuses.items() if status != "RUNNING"] == ["enrich_within_budget"]
     readers = ("mail_inventory", "worklog_links", "seed_file", "decision_sources", "tracker_items")

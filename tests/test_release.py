@@ -1,4 +1,4 @@
-"""The built wheel, installed and run outside the checkout."""
+"""Tests of the built wheel, installed and run outside the checkout."""
 
 import json
 import os
@@ -24,7 +24,7 @@ def uv(*arguments):
 
 @pytest.fixture(scope="module")
 def folder(tmp_path_factory):
-    """Where the user stands. Like most vaults, it has an `assets/` of its own."""
+    """The user's working folder. Like most vaults it has an `assets/`, which must not shadow Lore's."""
     folder = tmp_path_factory.mktemp("release")
     (folder / "assets").mkdir()
     (folder / "assets" / "__init__.py").write_text("raise SystemExit('the wrong assets')")
@@ -33,7 +33,7 @@ def folder(tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def wheel(folder):
-    # Without --wheel it is built from the source distribution, which is thereby checked too.
+    # Without --wheel, uv builds the wheel from the source distribution, so that is tested too.
     uv("build", "--out-dir", folder / "dist")
     return next(folder.glob("dist/*.whl"))
 
@@ -77,8 +77,8 @@ def start(folder, command, environment, answers):
 
 def test_the_wheel_has_every_file_of_the_packages(wheel):
     files = (path for name in ("lore_pipelines", "assets", "resources") for path in (ROOT / name).rglob("*"))
-    wanted = {f.relative_to(ROOT).as_posix() for f in files if f.is_file() and "__pycache__" not in f.parts}
-    assert wanted - set(zipfile.ZipFile(wheel).namelist()) == set()
+    expected = {f.relative_to(ROOT).as_posix() for f in files if f.is_file() and "__pycache__" not in f.parts}
+    assert expected - set(zipfile.ZipFile(wheel).namelist()) == set()
 
 
 def test_the_demo_gives_its_answers(answers):

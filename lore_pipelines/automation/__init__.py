@@ -1,1 +1,1 @@
-"""What to build unasked, and when. The sensors and the schedule in `assets/` put this to Dagster."""
+"""Rules for what to build automatically, and when. The sensors and the schedule in `assets/` apply them."""

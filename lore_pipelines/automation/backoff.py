@@ -1,4 +1,4 @@
-"""How soon a sensor may ask again. Times are seconds since the epoch."""
+"""A sensor's saved state, and the delays between its retries. Times are seconds since the epoch."""
 
 import math
 from collections.abc import Mapping
@@ -7,54 +7,62 @@ from pydantic import BaseModel
 
 RETRY_SECONDS = 60
 MOST_RETRIES = 5
-PATIENCE_SECONDS = 600
+MAX_WAIT_SECONDS = 600
 
 
-def choose_wait(base: float, failures: int) -> float:
-    """Three times as long after each failure. In the end only a change or the nightly sweep tries again."""
+def compute_backoff(base: float, failures: int) -> float:
+    """Returns the seconds to wait, which triple with each failure and are infinite at the retry limit.
+
+    Past that limit, only a changed input or the nightly sweep starts another run.
+    """
     return base * 3.0**failures if failures < MOST_RETRIES else math.inf
 
 
 class Attempt(BaseModel):
+    """The latest run that a sensor requested for one partition."""
+
     mark: str | None
-    """Of what was to be built. While it is the same, another run is a retry."""
+    """A fingerprint of the partition's inputs. Another run with the same fingerprint is a retry."""
     at: float
     retries: int = 0
 
 
 class Memory(BaseModel):
-    """What a sensor keeps from one tick to the next."""
+    """The state that a sensor keeps between ticks. Dagster stores it as the sensor's cursor, in JSON."""
 
     attempts: dict[str, dict[str, Attempt]] = {}
-    """By stage and partition, for as long as the partition stays stale."""
+    """The latest attempt by stage and partition, kept for as long as the partition stays stale."""
     polled_at: dict[str, float] = {}
-    """By source."""
+    """When each remote source was last polled."""
     waiting_since: dict[str, float] = {}
-    """By stage."""
+    """When each stage began to wait for the stages upstream of it."""
     rest_until: float = 0
     seen: str = ""
-    """A token of the state at the last look."""
+    """A hash of what the sensor saw on its last tick, from which it tells whether anything has changed."""
 
-    def admit(self, stage: str, stale: Mapping[str, str | None], now: float) -> list[str]:
-        """Of the stale partitions, given with their marks, those that are new or due for a retry."""
-        earlier, kept, due = self.attempts.pop(stage, {}), {}, []
+    def select_due(self, stage: str, stale: Mapping[str, str | None], now: float) -> list[str]:
+        """Returns the stale partitions that are new or due for a retry, and records an attempt for each.
+
+        `stale` maps each partition to the fingerprint of its inputs.
+        """
+        earlier, attempts, due = self.attempts.pop(stage, {}), {}, []
         for partition, mark in stale.items():
             last = earlier.get(partition)
             if last is None or last.mark != mark:
-                kept[partition] = Attempt(mark=mark, at=now)
-            elif now >= last.at + choose_wait(RETRY_SECONDS, last.retries):
-                kept[partition] = Attempt(mark=mark, at=now, retries=last.retries + 1)
+                attempts[partition] = Attempt(mark=mark, at=now)
+            elif now >= last.at + compute_backoff(RETRY_SECONDS, last.retries):
+                attempts[partition] = Attempt(mark=mark, at=now, retries=last.retries + 1)
             else:
-                kept[partition] = last
+                attempts[partition] = last
                 continue
             due.append(partition)
-        if kept:
-            self.attempts[stage] = kept
+        if attempts:
+            self.attempts[stage] = attempts
         return due
 
-    def waits(self, stage: str, is_behind_work: bool, now: float) -> bool:
-        """A stage lets those before it finish, but not for ever: mail may never stop arriving."""
-        if is_behind_work and now - self.waiting_since.setdefault(stage, now) < PATIENCE_SECONDS:
+    def should_wait(self, stage: str, is_upstream_busy: bool, now: float) -> bool:
+        """Makes a stage wait for upstream work, but only for a time, because mail may never stop arriving."""
+        if is_upstream_busy and now - self.waiting_since.setdefault(stage, now) < MAX_WAIT_SECONDS:
             return True
         self.waiting_since.pop(stage, None)
         return False

@@ -9,12 +9,12 @@ from lore_pipelines.llm.runs import read_spend
 
 
 def get_midnight() -> datetime:
-    """The start of today on this machine's clock."""
+    """Returns the start of today in this machine's time zone."""
     return datetime.now().replace(hour=0, minute=0, second=0, microsecond=0).astimezone()
 
 
 def find_allowance(home: Home, terms: Terms) -> float | None:
-    """The US dollars that are left for today, or None if the backend costs nothing."""
+    """Returns the US dollars left in today's budget, or None if the backend costs nothing."""
     if not terms.is_hosted:
         return None
     if terms.price is None:

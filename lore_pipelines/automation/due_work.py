@@ -1,12 +1,12 @@
-"""Finds the partitions that are due, in whatever stages the catalog has."""
+"""Finds the partitions for which a sensor should request a run."""
 
 from collections.abc import Callable, Collection, Iterable
 from dataclasses import dataclass, field
 from typing import Any
 
-from lore_pipelines.automation.backoff import Memory, choose_wait
+from lore_pipelines.automation.backoff import Memory, compute_backoff
 from lore_pipelines.automation.budget import find_allowance, get_midnight
-from lore_pipelines.catalog.stages import STAGES, find_followers
+from lore_pipelines.catalog.stages import STAGES, AnyStage, find_downstream
 from lore_pipelines.errors import LoreError
 from lore_pipelines.hashes import hash_values
 from lore_pipelines.home import Home
@@ -25,79 +25,81 @@ READERS = tuple(
     for stage in PLAIN_STAGES
     if not stage.reads or (isinstance(stage.grain, Family) and _FIRST_BY_GRAIN[stage.grain] is stage)
 )
-"""The stages that read a source."""
+"""The stages that read a source directly, rather than the output of another stage."""
 FOLLOWERS = tuple(stage for stage in PLAIN_STAGES if stage not in READERS)
 
 
 @dataclass
 class Look:
-    """One tick of a sensor. It updates the memory as if all that it finds due were started."""
+    """One tick of a sensor. It updates the sensor's state as if every due partition had been started."""
 
     home: Home
     memory: Memory
     now: float
     running: Collection[str]
-    """The stages that have a run under way or in the queue."""
+    """The stages that have a run in progress or queued."""
     count_failures: Callable[[str, str], int]
-    """How many of the latest runs for a stage and partition failed in a row."""
+    """Given a stage and a partition, returns how many of their latest runs failed in a row."""
     due: dict[str, list[str]] = field(default_factory=dict)
     notes: list[str] = field(default_factory=list)
-    """Why something is not due, for a person to read."""
+    """Why stale work was not requested. Dagster shows these as the reason for a skipped tick."""
 
-    def cover(self, stages: Iterable[Stage | ModelStage[Any, Any]]) -> None:
-        """A stage that cannot be examined does not hold up the others."""
+    def cover(self, stages: Iterable[AnyStage]) -> None:
+        """Adds each stage's due partitions to `due`. An error in one stage becomes a note."""
         for stage in stages:
-            if stage.name in self.running or self.memory.waits(stage.name, self._is_behind(stage), self.now):
+            is_blocked = self._is_upstream_busy(stage)
+            if stage.name in self.running or self.memory.should_wait(stage.name, is_blocked, self.now):
                 continue
             try:
-                due = self._examine(stage) if isinstance(stage, Stage) else self._examine_model(stage)
+                due = self._find_due(stage) if isinstance(stage, Stage) else self._find_due_for_model(stage)
             except LoreError as error:
                 self.notes.append(f"{stage.name}: {error.message}. {error.suggestion}")
             else:
                 self.due |= {stage.name: due} if due else {}
 
-    def _is_behind(self, stage: Stage | ModelStage[Any, Any]) -> bool:
-        # A model may take hours, and new mail should be searchable meanwhile.
-        awaited = [each.name for each in PLAIN_STAGES if each.name in self.running or each.name in self.due]
-        return stage.name in find_followers(*awaited)
+    def _is_upstream_busy(self, stage: AnyStage) -> bool:
+        # No stage waits for a model stage: a model may take hours, and new mail should be searchable.
+        busy = [each.name for each in PLAIN_STAGES if each.name in self.running or each.name in self.due]
+        return stage.name in find_downstream(*busy)
 
-    def _examine(self, stage: Stage) -> list[str]:
+    def _find_due(self, stage: Stage) -> list[str]:
         family = stage.grain if stage in READERS and isinstance(stage.grain, Family) else None
         remote = {each.name for each in list_sources(self.home, family) if each.is_remote} if family else ()
         polled = {name for name in remote if self._may_poll(stage.name, name)}
         self.memory.polled_at |= dict.fromkeys(polled, self.now)
         plan = plan_stage(self.home, stage, lambda name: name in polled or name not in remote)
         local = {name: plan.fingerprints.get(name) for name in plan.stale if name not in polled}
-        return [*self._admit(stage.name, local), *(name for name in plan.stale if name in polled)]
+        return [*self._select_due(stage.name, local), *(name for name in plan.stale if name in polled)]
 
     def _may_poll(self, stage: str, source: str) -> bool:
         if (last := self.memory.polled_at.get(source)) is None:
             return True
-        usual = 60 * self.home.config.automation.poll_minutes
-        if self.now < last + usual:
+        interval = 60 * self.home.config.automation.poll_minutes
+        if self.now < last + interval:
             return False
         failures = self.count_failures(stage, source)
-        if self.now < last + choose_wait(usual, failures):
+        if self.now < last + compute_backoff(interval, failures):
             self.notes.append(f"{source} is asked less often, as its last runs failed ({failures}).")
             return False
         return True
 
-    def _examine_model(self, stage: ModelStage[Any, Any]) -> list[str]:
+    def _find_due_for_model(self, stage: ModelStage[Any, Any]) -> list[str]:
         if (backend := choose_backend(self.home, stage.task)) is None:
             return []
         plan = plan_model_stage(self.home, stage, backend.terms.model_id)
         if plan.stale and find_allowance(self.home, backend.terms) == 0:
             self.notes.append(f"{stage.name} waits for tomorrow: automation.dailyBudgetUsd is spent.")
             return []
-        # A run that a limit cut short made progress, and a new day or budget allows more: neither is a retry.
-        left = sum(each.counts[PENDING] for each in self.home.lake.read_receipts(stage.name).values())
-        progress = left, get_midnight(), self.home.config.automation.daily_budget_usd
-        return self._admit(
+        # These values go into the fingerprint so that a run does not count as a retry when the last run made
+        # progress before it hit a limit, or when a new day or a new budget allows more calls.
+        pending = sum(each.counts[PENDING] for each in self.home.lake.read_receipts(stage.name).values())
+        progress = pending, get_midnight(), self.home.config.automation.daily_budget_usd
+        return self._select_due(
             stage.name, {name: hash_values(plan.fingerprints.get(name), progress) for name in plan.stale}
         )
 
-    def _admit(self, stage: str, stale: dict[str, str | None]) -> list[str]:
-        due = self.memory.admit(stage, stale, self.now)
-        if held := [name for name in stale if name not in due]:
-            self.notes.append(f"{stage} ({', '.join(held[:5])}) is still stale after its last run.")
+    def _select_due(self, stage: str, stale: dict[str, str | None]) -> list[str]:
+        due = self.memory.select_due(stage, stale, self.now)
+        if postponed := [name for name in stale if name not in due]:
+            self.notes.append(f"{stage} ({', '.join(postponed[:5])}) is still stale after its last run.")
         return due

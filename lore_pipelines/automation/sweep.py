@@ -1,11 +1,15 @@
-"""Finds what a sensor misses: a file replaced under its old size and time, and work that it has given up."""
+"""The nightly sweep, which builds what sensors miss.
+
+Sensors do not notice a file that was replaced with the same size and time, and they stop retrying a partition
+that keeps failing.
+"""
 
 from collections.abc import Iterator
 from datetime import datetime
 
 from lore_pipelines.automation.due_work import READERS
-from lore_pipelines.catalog.repair import AnyStage, mend_stage
-from lore_pipelines.catalog.stages import STAGES
+from lore_pipelines.catalog.repair import repair_stage
+from lore_pipelines.catalog.stages import STAGES, AnyStage
 from lore_pipelines.errors import LoreError
 from lore_pipelines.home import Home
 from lore_pipelines.mail.inventory import forget_touched_files
@@ -15,7 +19,7 @@ from lore_pipelines.stages.stage import Built, Stage
 
 
 def sweep_home(home: Home, since: datetime) -> Iterator[tuple[AnyStage, Built]]:
-    """Yields what it builds. A failing source does not hold up the rest: its error is raised at the end."""
+    """Yields each partition that it builds. The first error is raised after every stage has been tried."""
     forget_touched_files(home, since)
     errors = []
     for stage in STAGES:
@@ -28,7 +32,8 @@ def sweep_home(home: Home, since: datetime) -> Iterator[tuple[AnyStage, Built]]:
 
 
 def _sweep_stage(home: Home, stage: AnyStage) -> Iterator[Built]:
-    yield from mend_stage(home, stage)
+    yield from repair_stage(home, stage)
     if isinstance(stage, Stage):
-        # Stages that go by source judge it by stamps and cursors; any other fingerprint covers the content.
+        # A stage partitioned by source is forced, because its fingerprint covers only file sizes, times and
+        # server cursors. Every other fingerprint covers the content.
         yield from build_stage(home, stage, force=stage in READERS and isinstance(stage.grain, Family))

@@ -1,1 +1,1 @@
-"""All subjects together: every stage in order, every kind of source, and the SQL views over their data."""
+"""Code that needs every subject at once: the lists of stages, sources and checks, search, SQL and repair."""

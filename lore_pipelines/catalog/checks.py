@@ -1,4 +1,4 @@
-"""What must hold of the stored data. Each promise is an asset check in Dagster, on the stages named here."""
+"""Checks of the stored data. Dagster runs them as asset checks, and `lore doctor` runs them too."""
 
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping
@@ -25,39 +25,41 @@ from lore_pipelines.text.sentences import is_quoted_from
 from lore_pipelines.tracker import records as tracker
 from lore_pipelines.tracker.stages import DISCUSSIONS
 
-MOST_FAILURES = 0.05
+MAX_FAILURE_RATE = 0.05
 
 
 @dataclass(frozen=True)
 class Promise:
+    """A rule that the stored data must satisfy, with the functions that look for violations."""
+
     name: str
     description: str
     finders: Mapping[str, Callable[[Home], Iterable[str]]]
-    """By stage, a function that names each breach."""
+    """For each stage that is checked, a function that returns one message per violation."""
     is_warning: bool = False
-    """Whether a breach says more about the sources than about what Lore stored."""
+    """True if a violation points to a problem in the sources rather than in what Lore stored."""
 
 
 def _find_lost_mail(home: Home) -> Iterator[str]:
-    """A month that is stale has not claimed to be complete."""
+    """Finds originals that a month's archive lacks. Stale months are skipped, as they may be incomplete."""
     for month, receipt in plan_stage(home, MAIL_ARCHIVE).fresh.items():
         query = sa.select(*mail_sightings.c["sha256", "source", "location"]).filter_by(month=month)
         with home.ledger.read() as connection:
-            seen = connection.execute(query.order_by(mail_sightings.c.id)).all()
+            sightings = connection.execute(query.order_by(mail_sightings.c.id)).all()
         files = home.lake.read_columns(FILE_REFERENCES, ["role", "sha256", "communication_id"], [month])
         messages = {id for (id,) in home.lake.read_columns(COMMUNICATIONS, ["id"], [month])}
         archived = {sha256 for role, sha256, id in files if role is FileRole.RAW and id in messages}
         reasons = " ".join(failure.reason for failure in receipt.failures)
-        for sha256, source, location in seen:
+        for sha256, source, location in sightings:
             if sha256 not in archived and sha256 not in reasons:
                 yield f"{source}: {location} is neither archived nor listed as a failure"
 
 
 def _find_lost_threads(home: Home) -> Iterator[str]:
     fresh = plan_stage(home, DISCUSSIONS).fresh
-    kept = {id for (id,) in home.lake.read_columns(tracker.DISCUSSIONS, ["id"])}
+    stored_ids = {id for (id,) in home.lake.read_columns(tracker.DISCUSSIONS, ["id"])}
     for id, month in home.lake.read_columns(tracker.TRACKER_THREADS, ["id", "month"]):
-        if month in fresh and id not in kept:
+        if month in fresh and id not in stored_ids:
             yield f"{id} was read from its tracker, and is in no month"
 
 
@@ -68,8 +70,8 @@ def _find_missing_files(home: Home) -> Iterator[str]:
             yield f"{home.files.locate(sha256)} is missing: the {role} file of message {id}"
 
 
-def _find_uncited_notes(home: Home) -> Iterator[str]:
-    """An analysis of a thread that has changed since is marked as stale, and may cite a deleted note."""
+def _find_missing_notes(home: Home) -> Iterator[str]:
+    """Finds cited notes that do not exist. A stale analysis is skipped, as it may cite a deleted note."""
     for month in home.lake.list_partitions(ANALYSES):
         read = partial(home.lake.read_columns, partitions=[month])
         hashes = dict(read(tracker.THREAD_HASHES, ["discussion_id", "notes_hash"]))
@@ -82,12 +84,12 @@ def _find_uncited_notes(home: Home) -> Iterator[str]:
 def _find_misquoted_mail(home: Home) -> Iterator[str]:
     for month in home.lake.list_partitions(READINGS):
         read = partial(home.lake.read_columns, partitions=[month])
-        written = {id: texts for id, *texts in read(COMMUNICATIONS, ["id", "new_text", "subject", "text"])}
+        texts_of = {id: texts for id, *texts in read(COMMUNICATIONS, ["id", "new_text", "subject", "text"])}
         for id, topics in read(READINGS, ["communication_id", "topics"]):
             quotes = [topic.evidence for topic in topics]
             quotes += (each.text for topic in topics for each in (*topic.actions, *topic.milestones))
-            for quote in quotes if id in written else ():
-                if not any(is_quoted_from(quote, text) for text in written[id]):
+            for quote in quotes if id in texts_of else ():
+                if not any(is_quoted_from(quote, text) for text in texts_of[id]):
                     yield f'Message {id} does not say "{quote}"'
 
 
@@ -100,12 +102,12 @@ def _find_misquoted_answers(home: Home) -> Iterator[str]:
 
 def _find_cycles(home: Home) -> Iterator[str]:
     for repository in home.lake.list_partitions(EDGES):
-        replaced = defaultdict(list)
+        superseded_by = defaultdict(list)
         for row in home.lake.read(EDGES, repository):
             if row.edge.relation is Relation.SUPERSEDES:
-                replaced[row.edge.to].append(row.edge.from_)
+                superseded_by[row.edge.to].append(row.edge.from_)
         try:
-            TopologicalSorter(replaced).prepare()
+            TopologicalSorter(superseded_by).prepare()
         except CycleError as error:
             yield f"{repository}: {' supersedes '.join(error.args[1])}"
 
@@ -117,25 +119,25 @@ def _sum_counts(home: Home, stage: str) -> Counter[str]:
     return counts
 
 
-def _judge_rate(failed: int, total: int) -> Iterator[str]:
-    if failed > MOST_FAILURES * total:
+def _check_rate(failed: int, total: int) -> Iterator[str]:
+    if failed > MAX_FAILURE_RATE * total:
         yield f"{failed:,} of {total:,} items failed; the `failures` view gives the reasons"
 
 
-def _rate_mail(home: Home) -> Iterator[str]:
-    unread = _sum_counts(home, "mail_inventory")["failures"]
+def _check_mail_failures(home: Home) -> Iterator[str]:
+    not_stored = _sum_counts(home, "mail_inventory")["failures"]
     stored = sum(count for (count,) in home.lake.read_columns(FOLDER_COUNTS, ["originals"]))
-    return _judge_rate(unread + _sum_counts(home, MAIL_ARCHIVE.name)["unreadable"], unread + stored)
+    return _check_rate(not_stored + _sum_counts(home, MAIL_ARCHIVE.name)["unreadable"], not_stored + stored)
 
 
-def _rate_tracker(home: Home) -> Iterator[str]:
+def _check_tracker_failures(home: Home) -> Iterator[str]:
     counts = _sum_counts(home, "tracker_items")
-    return _judge_rate(counts["failures"], counts["failures"] + counts[tracker.TRACKER_ITEMS.name])
+    return _check_rate(counts["failures"], counts["failures"] + counts[tracker.TRACKER_ITEMS.name])
 
 
-def _rate_answers(stage: str, home: Home) -> Iterator[str]:
+def _check_model_failures(stage: str, home: Home) -> Iterator[str]:
     counts = _sum_counts(home, stage)
-    return _judge_rate(counts["failures"], counts[ITEMS])
+    return _check_rate(counts["failures"], counts[ITEMS])
 
 
 PROMISES = (
@@ -153,7 +155,7 @@ PROMISES = (
         "evidence_exists",
         "Every cited note is in its thread, and every quotation in its source.",
         {
-            "discussion_analysis": _find_uncited_notes,
+            "discussion_analysis": _find_missing_notes,
             "mail_classification": _find_misquoted_mail,
             "category_coverage": _find_misquoted_answers,
         },
@@ -165,12 +167,12 @@ PROMISES = (
     ),
     Promise(
         "failure_rate",
-        f"At most {MOST_FAILURES:.0%} of the items failed.",
+        f"At most {MAX_FAILURE_RATE:.0%} of the items failed.",
         {
-            MAIL_ARCHIVE.name: _rate_mail,
-            "tracker_items": _rate_tracker,
+            MAIL_ARCHIVE.name: _check_mail_failures,
+            "tracker_items": _check_tracker_failures,
             **{
-                each.name: partial(_rate_answers, each.name)
+                each.name: partial(_check_model_failures, each.name)
                 for each in STAGES
                 if isinstance(each, ModelStage)
             },

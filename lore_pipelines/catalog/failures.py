@@ -1,4 +1,4 @@
-"""The items that stages could not handle when they last tried."""
+"""Lists the items that failed in the latest build of each stage's partitions."""
 
 from dataclasses import dataclass
 from datetime import datetime

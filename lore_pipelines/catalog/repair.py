@@ -1,59 +1,59 @@
-"""Makes again what is lost or damaged in the lake, before a run builds anything on it."""
+"""Rebuilds the lake's lost or damaged partitions before a run builds anything from them."""
 
+from collections import Counter
 from collections.abc import Callable, Iterator
-from typing import Any, TypeVar
 
+from tenacity import Retrying, retry_if_exception
+
+from lore_pipelines.catalog.stages import AnyStage
 from lore_pipelines.errors import DamageError, LoreError, StorageError
 from lore_pipelines.home import Home
 from lore_pipelines.llm.answer_stage import define_projection
 from lore_pipelines.llm.answers import AnswerStore, read_last_model
-from lore_pipelines.llm.stage import ModelStage
 from lore_pipelines.stages.build import build_stage, delete_partition, lock_stage
 from lore_pipelines.stages.stage import Built, Stage
 
-T = TypeVar("T")
 
-AnyStage = Stage | ModelStage[Any, Any]
+def retry_after_damage(run: Callable[[], object]) -> None:
+    """Calls `run` again after each `DamageError`, and gives up when the same error comes a second time.
 
+    Some damage shows only when a file is read. The reader marks that file, so the next attempt repairs it.
+    """
+    seen: Counter[str] = Counter()
 
-def outlast_damage(run: Callable[[], T]) -> T:
-    """Runs again after meeting damage that only reading shows, for as long as it is new damage."""
-    met: set[str] = set()
-    while True:
-        try:
-            return run()
-        except DamageError as error:
-            if error.message in met:
-                raise
-            met.add(error.message)
+    def is_new_damage(error: BaseException) -> bool:
+        seen[str(error)] += 1
+        return isinstance(error, DamageError) and seen[str(error)] == 1
+
+    Retrying(retry=retry_if_exception(is_new_damage))(run)
 
 
-def find_broken(home: Home, stage: AnyStage, *, thorough: bool = False) -> dict[str, str]:
-    """By partition, a file that is lost, damaged or without a readable receipt."""
+def find_damaged(home: Home, stage: AnyStage, *, thorough: bool = False) -> dict[str, str]:
+    """Maps each partition to a file of its own that is lost, damaged or has no readable receipt."""
     receipts = home.lake.read_receipts(stage.name)
-    unreceipted = {
+    without_receipt = {
         partition: home.lake.locate(table, partition)
         for table in stage.tables
         for partition in home.lake.list_partitions(table).keys() - receipts.keys()
     }
-    return unreceipted | home.lake.find_damage(stage.name, receipts, thorough=thorough)
+    return without_receipt | home.lake.find_damage(stage.name, receipts, thorough=thorough)
 
 
-def mend_stage(home: Home, stage: AnyStage) -> list[Built]:
-    """Asks no model: a model stage's rows are made from the stored answers."""
-    broken = set(find_broken(home, stage))
+def repair_stage(home: Home, stage: AnyStage) -> list[Built]:
+    """Rebuilds a stage's damaged partitions. A model stage uses its stored answers and calls no model."""
+    damaged = set(find_damaged(home, stage))
     if isinstance(stage, Stage):
-        return list(_rebuild(home, stage, broken))
-    is_lost = not home.lake.read_receipts(stage.name)
-    if not (broken or is_lost) or not (model_id := read_last_model(home.ledger, stage.task.name)):
+        return list(_rebuild(home, stage, damaged))
+    has_no_receipts = not home.lake.read_receipts(stage.name)
+    if not (damaged or has_no_receipts) or not (model_id := read_last_model(home.ledger, stage.task.name)):
         return []
-    if is_lost:
+    if has_no_receipts:
         store = AnswerStore(home.ledger, stage.task, model_id)
-        broken.update(
+        damaged.update(
             name for name in stage.fingerprint(home) if store.knows_any(stage.list_items(home, name))
         )
     projection = define_projection(stage, model_id, lambda name: stage.list_items(home, name))
-    return list(_rebuild(home, projection, broken))
+    return list(_rebuild(home, projection, damaged))
 
 
 def _rebuild(home: Home, stage: Stage, partitions: set[str]) -> Iterator[Built]:
@@ -64,7 +64,8 @@ def _rebuild(home: Home, stage: Stage, partitions: set[str]) -> Iterator[Built]:
     except StorageError:
         raise
     except LoreError:
-        # Its source is away, which the stage's own run reports. The rest must not wait for it.
+        # The source is unreachable, which the stage's own run reports. Deleting the damaged partitions
+        # lets the later stages go on without them.
         with lock_stage(home, stage.name):
-            for partition in find_broken(home, stage):
+            for partition in find_damaged(home, stage):
                 delete_partition(home, stage.name, stage.tables, partition)

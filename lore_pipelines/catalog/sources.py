@@ -1,4 +1,4 @@
-"""Adding a source of any kind."""
+"""Adds and checks a source of any kind, by calling the subject that handles that kind."""
 
 from lore_pipelines.coverage import stages as coverage
 from lore_pipelines.decisions import stages as decisions
@@ -20,14 +20,14 @@ _DEFINERS = {
 
 
 def add_source(home: Home, given: Source) -> Source:
-    """Has the source's subject check it, make its location absolute and name it, then saves it."""
+    """Saves a source after its subject has validated it, made its location absolute and named it."""
     source = _DEFINERS[given.family](given)
     save_source(home, source)
     return source
 
 
 def check_source(source: Source) -> None:
-    """Raises if the source cannot be read: a path that is gone, or a server that refuses."""
+    """Raises if the source cannot be read, because its path is gone or its server refuses."""
     if not source.is_remote:
         resolve_path(source.location)
     elif source.family is Family.MAIL:

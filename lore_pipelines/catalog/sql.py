@@ -16,14 +16,14 @@ import pyarrow as pa
 import sqlalchemy as sa
 
 from lore_pipelines.catalog.failures import FAILURES, list_failures
-from lore_pipelines.catalog.stages import STAGES
+from lore_pipelines.catalog.stages import STAGES, AnyStage
 from lore_pipelines.errors import DamageError, UsageError
 from lore_pipelines.home import Home
 from lore_pipelines.storage.lake_table import SCALARS, Table
 from lore_pipelines.storage.ledger.schema import Moment, load_metadata
 
 _NAME = re.compile(r"(?:(?:lake|ledger|pipeline)\.)?\w+")
-_LIST_VIEWS = "`lore sql 'SHOW TABLES'` lists the views, and `lore sql 'DESCRIBE name'` one's columns."
+_SUGGESTION = "`lore sql 'SHOW TABLES'` lists the views, and `lore sql 'DESCRIBE name'` one's columns."
 
 
 def read_views() -> dict[str, str]:
@@ -36,10 +36,10 @@ def query_arrow(home: Home, query: str) -> pa.Table:
         with _connect(home, query) as connection:
             statements = connection.extract_statements(query)
             if [statement.type for statement in statements] != [duckdb.StatementType.SELECT]:
-                raise UsageError("Only one statement is allowed, and only one that reads", _LIST_VIEWS)
+                raise UsageError("Only one statement is allowed, and only one that reads", _SUGGESTION)
             return connection.sql(query).to_arrow_table()
     except duckdb.Error as error:
-        raise UsageError(str(error).strip(), _LIST_VIEWS) from error
+        raise UsageError(str(error).strip(), _SUGGESTION) from error
 
 
 @contextmanager
@@ -59,17 +59,17 @@ def _connect(home: Home, query: str) -> Iterator[duckdb.DuckDBPyConnection]:
 
 
 class _Relations:
-    """Defines only the relations that a query names, since ledger tables have to be copied in."""
+    """Defines only the views and tables that a query names, because each ledger table must be copied in."""
 
     def __init__(self, home: Home, connection: duckdb.DuckDBPyConnection, ledger: sa.Connection) -> None:
         self.home, self.connection, self.ledger = home, connection, ledger
         self.views = read_views()
-        self.lake_tables = {f"lake.{table.name}": table for stage in STAGES for table in stage.tables}
-        self.stages = {table.name: stage.name for stage in STAGES for table in stage.tables}
+        self.lake_tables = {f"lake.{each.name}": (stage, each) for stage in STAGES for each in stage.tables}
         self.ledger_tables = {f"ledger.{name}": table for name, table in load_metadata().tables.items()}
         self.defined: set[str] = set()
 
     def define(self, sql: str) -> None:
+        """Defines each relation that the SQL text mentions, after the relations that it selects from."""
         for name in _NAME.findall(re.sub(r"^\s*--.*", "", sql, flags=re.MULTILINE)):
             if name in self.defined:
                 continue
@@ -78,7 +78,7 @@ class _Relations:
                 self.define(self.views[name])
                 self.connection.execute(f"CREATE VIEW {name} AS {self.views[name]}")
             elif name in self.lake_tables:
-                self._define_lake_table(name, self.lake_tables[name])
+                self._define_lake_table(name, *self.lake_tables[name])
             elif name in self.ledger_tables:
                 self._register(name, _read_ledger_table(self.ledger, self.ledger_tables[name]))
             elif name == "pipeline.failures":
@@ -86,11 +86,12 @@ class _Relations:
             else:
                 self.defined.remove(name)
 
-    def _define_lake_table(self, name: str, table: Table[Any]) -> None:
+    def _define_lake_table(self, name: str, stage: AnyStage, table: Table[Any]) -> None:
         lake = self.home.lake
-        lake.check(self.stages[table.name])
+        lake.check(stage.name)
         paths = [lake.locate(table, partition) for partition in lake.list_partitions(table)]
-        # DuckDB would download an extension to reach another file system, and takes any path for a pattern.
+        # Arrow reads the files when DuckDB cannot: DuckDB needs a downloaded extension for a remote file
+        # system, and treats *, ? and [ in a path as wildcards.
         if not (paths and lake.folder.is_local) or re.search(r"[*?\[]", lake.folder.root):
             from pyarrow import dataset
 
@@ -102,7 +103,8 @@ class _Relations:
                 f"CREATE VIEW {name} AS FROM read_parquet([{quoted}], hive_partitioning = false)"
             )
         except duckdb.Error as error:
-            lake.find_damage(self.stages[table.name], thorough=True)
+            # A thorough search marks the damaged file, so that the next sync rebuilds it.
+            lake.find_damage(stage.name, thorough=True)
             raise DamageError(str(error)) from error
 
     def _register(self, name: str, data: object) -> None:
@@ -114,11 +116,11 @@ def _read_ledger_table(ledger: sa.Connection, table: sa.Table) -> pa.Table:
     types = {column.name: _choose_type(column.type) for column in table.c}
     columns = (sa.cast(column, sa.Text) if types[column.name] is str else column for column in table.c)
     rows = ledger.execute(sa.select(*columns)).all()
-    values = {name: [row[place] for row in rows] for place, name in enumerate(types)}
+    values = {name: [row[position] for row in rows] for position, name in enumerate(types)}
     return pa.Table.from_pydict(values, pa.schema((name, SCALARS[kind]) for name, kind in types.items()))
 
 
 def _choose_type(column: sa.types.TypeEngine[Any]) -> type:
-    """JSON and enums arrive as text."""
+    """Returns the Python type of a ledger column. JSON and enum columns are read as text."""
     kinds = {Moment: datetime, sa.Date: date, sa.Boolean: bool, sa.Integer: int, sa.Float: float}
     return next((kind for declared, kind in kinds.items() if isinstance(column, declared)), str)

@@ -1,4 +1,4 @@
-"""Every stage, each after those that it reads."""
+"""The list of all stages, in which each stage comes after the stages that it reads."""
 
 from typing import Any
 
@@ -15,6 +15,8 @@ from lore_pipelines.stages.stage import WHOLE, Grain, Output, Stage
 from lore_pipelines.tracker import stages as tracker
 from lore_pipelines.triage import stages as triage
 from lore_pipelines.vault import stages as vault
+
+AnyStage = Stage | ModelStage[Any, Any]
 
 SECTIONS = (
     *mail.SECTIONS,
@@ -43,7 +45,7 @@ SEARCH_INDEX = Stage(
     is_intact=lambda home: home.index.is_sealed(),
 )
 
-STAGES: tuple[Stage | ModelStage[Any, Any], ...] = (
+STAGES: tuple[AnyStage, ...] = (
     *vault.STAGES,
     *mail.STAGES,
     *projects.STAGES,
@@ -57,8 +59,8 @@ STAGES: tuple[Stage | ModelStage[Any, Any], ...] = (
 )
 
 
-def find_followers(*names: str) -> set[str]:
-    """The stages that read any of the named assets, directly or through others."""
+def find_downstream(*names: str) -> set[str]:
+    """Returns the names of the stages that read any of the named assets, directly or indirectly."""
     found: set[str] = set()
     for stage in STAGES:
         if found.union(names).intersection(stage.reads):

@@ -1,4 +1,4 @@
-"""Which stored files a home needs, and getting lost ones from their sources again."""
+"""Finds the stored files that a home needs or has lost, and arranges to fetch the lost files again."""
 
 import sqlalchemy as sa
 
@@ -13,26 +13,29 @@ from lore_pipelines.tracker.tables import tracker_payloads
 
 
 def list_original_hashes(ledger: Ledger) -> set[str]:
-    """What the ledger refers to: mail, tracker payloads and documents."""
+    """Returns the hashes of the files that the ledger refers to: mail, tracker payloads and documents."""
     columns = (table.c.sha256 for table in load_metadata().tables.values() if "sha256" in table.c)
     with ledger.read() as connection:
         return {sha256 for column in columns for sha256 in connection.scalars(sa.select(column)) if sha256}
 
 
 def list_needed_hashes(home: Home) -> set[str]:
-    """The originals, and what was derived from mail."""
+    """Returns the hashes of the originals and of the files derived from mail, such as attachments."""
     derived = (sha256 for (sha256,) in home.lake.read_columns(FILE_REFERENCES, ["sha256"]))
     return list_original_hashes(home.ledger).union(derived)
 
 
 def find_lost_files(home: Home) -> list[str]:
-    """The needed files that are missing, or whose content no longer has their hash."""
+    """Returns the hashes of the needed files that are missing or whose content does not match the hash."""
     hashes = track(sorted(list_needed_hashes(home)), "checking files")
     return [sha256 for sha256 in hashes if not home.files.is_whole(sha256)]
 
 
-def ask_again_for_lost_files(home: Home) -> None:
-    """Sets damaged files aside, and has each server that gave a lost one read from its beginning."""
+def schedule_refetch_of_lost_files(home: Home) -> None:
+    """Sets damaged files aside, and clears the cursor of each source that supplied a lost file.
+
+    Without a cursor, the next sync reads that source's server from the beginning.
+    """
     for sha256 in track(home.files.list_hashes(), "checking files"):
         if not home.files.is_whole(sha256):
             home.files.set_aside(sha256)

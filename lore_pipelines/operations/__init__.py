@@ -1,1 +1,1 @@
-"""Looking after a home: backup, restore, the checks of `lore doctor`, and the sample company."""
+"""Maintenance of a home as a whole: backup, restore, `lore doctor`, and installing the sample company."""

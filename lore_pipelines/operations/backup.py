@@ -1,4 +1,4 @@
-"""A backup: one ZIP file with a home's settings, lake, ledger and files, taken while Lore may be running."""
+"""Writes a home's settings, lake, ledger and stored files to one ZIP file. Lore may be running meanwhile."""
 
 import tempfile
 import time
@@ -39,11 +39,11 @@ class Backup:
     size: int
     files: int
     lost_files: tuple[str, ...]
-    """The hashes of those that were already missing or damaged in the home."""
+    """The hashes of the stored files that were already missing or damaged in the home."""
 
 
 def list_settings(home: Home) -> dict[str, Path]:
-    """The files that people edit, by their names in a backup."""
+    """Returns the paths of the files that people edit, keyed by their names in a backup."""
     return {
         "config.json": home.config_path,
         "projects.csv": home.seed_path,
@@ -60,7 +60,7 @@ def refuse_cluster(home: Home) -> None:
 
 
 def back_up(home: Home, target: Path) -> Backup:
-    """`target` is a new file, or a folder in which one is named by the time."""
+    """Writes a backup. `target` is a new file, or a folder in which the file is named after the time."""
     refuse_cluster(home)
     home.check_stores()
     now = datetime.now(UTC)
@@ -73,8 +73,8 @@ def back_up(home: Home, target: Path) -> Backup:
         for name, file in list_settings(home).items():
             if file.exists():
                 _add(archive, name, file.read_bytes())
-        # A store refers only to those that are copied after it, but for the review queue: the ledger's
-        # queue follows the lake's readings, and must not get ahead of their copy.
+        # The order is lake, ledger, files, so that each store refers only to stores copied after it. The
+        # exception is the ledger's review queue, which is built from the lake, so it is locked meanwhile.
         with lock_stage(home, REVIEW_QUEUE.name):
             _add_lake(archive, home)
             home.ledger.copy_to(scratch / LEDGER)
@@ -89,7 +89,7 @@ def back_up(home: Home, target: Path) -> Backup:
 
 @contextmanager
 def _write_archive(path: Path) -> Iterator[tuple[ZipFile, Path]]:
-    """With a private folder for drafts. The archive gets its name only when it is whole and on disk."""
+    """Yields a new archive and a private scratch folder. The archive moves to `path` once it is on disk."""
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
         with tempfile.TemporaryDirectory(prefix=f".{path.name}.", dir=path.parent) as name:
@@ -118,7 +118,7 @@ def _add_lake(archive: ZipFile, home: Home) -> None:
 
 
 def _add_files(archive: ZipFile, home: Home, hashes: list[str]) -> Iterator[str]:
-    """Yields those that are lost."""
+    """Adds the stored files to the archive, and yields the hash of each file that is missing or damaged."""
     _add(archive, "files/FORMAT", home.files.folder.read("FORMAT"))
     for sha256 in track(hashes, "copying files"):
         try:

@@ -1,4 +1,4 @@
-"""Checks of a home's configuration, sources, credentials and stored data."""
+"""`lore doctor`: checks a home's configuration, sources, credentials and stored data."""
 
 from collections.abc import Callable, Iterator
 from contextlib import suppress
@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from functools import partial
 
 from lore_pipelines.catalog.checks import PROMISES, Promise
-from lore_pipelines.catalog.repair import find_broken
+from lore_pipelines.catalog.repair import find_damaged
 from lore_pipelines.catalog.sources import check_source
 from lore_pipelines.catalog.stages import STAGES
 from lore_pipelines.catalog.stored_files import find_lost_files
@@ -27,7 +27,7 @@ class Check:
 
 
 def check_home(home: Home) -> list[Check]:
-    """What depends on a part that fails is left out, so that each fault is named once."""
+    """Runs the checks. A check is skipped if one that it depends on failed, so a fault is reported once."""
     config = _run("configuration", lambda: home.config)
     stores = _run("stores", home.check_stores)
     checks = [config, _run("privacy", partial(_check_privacy, home)), stores]
@@ -48,17 +48,16 @@ def _check_data(home: Home) -> Iterator[Check]:
     if ledger.ok and lake.ok:
         yield (files := _run("files", partial(_check_files, home)))
         if files.ok:
-            yield from (_check_promise(home, promise) for promise in PROMISES)
+            yield from (_run_data_check(home, check) for check in PROMISES)
 
 
-def _check_promise(home: Home, promise: Promise) -> Check:
-    name = promise.name.replace("_", " ")
-    breaches = [f"{stage}: {breach}" for stage, find in promise.finders.items() for breach in find(home)]
-    if promise.is_warning or not breaches:
-        return Check(name, True, " ".join(breaches))
-    return Check(
-        name, False, f"Breaches: {len(breaches):,}, such as {breaches[0]}", "`lore rebuild` derives it again."
-    )
+def _run_data_check(home: Home, check: Promise) -> Check:
+    name = check.name.replace("_", " ")
+    violations = [f"{stage}: {each}" for stage, find in check.finders.items() for each in find(home)]
+    if check.is_warning or not violations:
+        return Check(name, True, " ".join(violations))
+    message = f"Breaches: {len(violations):,}, such as {violations[0]}"
+    return Check(name, False, message, "`lore rebuild` derives it again.")
 
 
 def _run(name: str, check: Callable[[], object]) -> Check:
@@ -88,9 +87,9 @@ def _check_privacy(home: Home) -> None:
 
 
 def _check_lake(home: Home) -> None:
-    if broken := [path for stage in STAGES for path in find_broken(home, stage, thorough=True).values()]:
+    if damaged := [path for stage in STAGES for path in find_damaged(home, stage, thorough=True).values()]:
         raise DamageError(
-            f"Lake files are missing, damaged or without a receipt ({len(broken):,}), such as {broken[0]}"
+            f"Lake files are missing, damaged or without a receipt ({len(damaged):,}), such as {damaged[0]}"
         )
 
 

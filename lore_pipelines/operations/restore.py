@@ -1,4 +1,4 @@
-"""Brings a backup back. Nothing in the home is touched until all of the backup has been read and checked."""
+"""Restores a backup. The home is not changed until the whole backup has been unpacked and verified."""
 
 import os
 import re
@@ -30,11 +30,11 @@ from lore_pipelines.storage.folder import Folder
 from lore_pipelines.storage.formats import refuse_format
 from lore_pipelines.storage.ledger.tables.events import events
 
-_ADVICE = "Nothing was changed. Give another file that `lore backup` wrote."
+_SUGGESTION = "Nothing was changed. Give another file that `lore backup` wrote."
 _STORED_FILE = re.compile(r"files/[0-9a-f]{2}/([0-9a-f]{64})")
 _LAKE_FILE = re.compile(r"lake/(?:\w+/)+[\w.%-]+\.(?:parquet|json)")
-_SINGLES = (LEDGER, "files/FORMAT", "lake/FORMAT")
-# The ledger is the first to go and the last to come, so a home that is half restored refuses to open.
+_REQUIRED = (LEDGER, "files/FORMAT", "lake/FORMAT")
+# The ledger is moved out first and moved in last, so that a half-restored home refuses to open.
 _STORES = (LEDGER, f"{LEDGER}-wal", f"{LEDGER}-shm", "files", "lake")
 
 
@@ -43,15 +43,15 @@ class Restored:
     taken_at: datetime
     files: int
     lost_files: tuple[str, ...]
-    """The hashes of those that the home needs and still lacks."""
+    """The hashes of the stored files that the home needs and still lacks."""
     replaced: Path | None = None
-    """What the home held before, as a home of its own."""
+    """The folder that holds the home's previous data. It can be opened as a home."""
 
 
 def restore(home: Home, path: Path, *, replace: bool = False) -> Restored:
-    """`home` must not be used afterwards: its stores are other files now."""
+    """Replaces the home's contents with a backup. Open the home again afterwards, as its stores are new."""
     with _read_archive(path) as (archive, manifest):
-        # A home whose settings are damaged is what a backup is for.
+        # A broken configuration must not block the restore that would replace it.
         with suppress(ConfigError):
             refuse_cluster(home)
         has_data = _has_data(home)
@@ -64,9 +64,9 @@ def restore(home: Home, path: Path, *, replace: bool = False) -> Restored:
         with tempfile.TemporaryDirectory(prefix=".restoring-", dir=home.root) as name:
             staged = Home.open(name)
             _unpack(archive, staged)
-            files, lost = _check(staged, path)
+            files, lost = _verify(staged, path)
             _refuse_if_in_use(home)
-            replaced = _swap(home, staged)
+            replaced = _swap_stores(home, staged)
     home = Home(home.root, home.config_path)
     with closing(home.ledger):
         if not lost:
@@ -75,32 +75,32 @@ def restore(home: Home, path: Path, *, replace: bool = False) -> Restored:
 
 
 def restore_files(home: Home, path: Path) -> Restored:
-    """Takes only the stored files that the home has lost. Nothing is undone."""
+    """Restores only the stored files that the home has lost, and leaves its other data as it is."""
     lost = set(find_lost_files(home))
     with _read_archive(path) as (archive, manifest):
         found = {match[1]: match[0] for match in map(_STORED_FILE.fullmatch, archive.namelist()) if match}
-        mended = set()
+        restored = set()
         for sha256 in lost & found.keys():
             content = archive.read(found[sha256])
             home.files.set_aside(sha256)
-            mended.update(home.files.put_originals([content]))
-    return Restored(manifest.taken_at, len(lost & mended), tuple(sorted(lost - mended)))
+            restored.update(home.files.put_originals([content]))
+    return Restored(manifest.taken_at, len(lost & restored), tuple(sorted(lost - restored)))
 
 
 @contextmanager
 def _read_archive(path: Path) -> Iterator[tuple[ZipFile, Manifest]]:
     if not path.is_file():
-        raise InputError(f"{path} {'is a folder' if path.is_dir() else 'does not exist'}", _ADVICE)
+        raise InputError(f"{path} {'is a folder' if path.is_dir() else 'does not exist'}", _SUGGESTION)
     try:
         with ZipFile(path) as archive:
-            if missing := {MANIFEST, *_SINGLES}.difference(archive.namelist()):
-                raise InputError(f"{path} is not a whole backup: it has no {min(missing)}", _ADVICE)
+            if missing := {MANIFEST, *_REQUIRED}.difference(archive.namelist()):
+                raise InputError(f"{path} is not a whole backup: it has no {min(missing)}", _SUGGESTION)
             manifest = Manifest.model_validate_json(archive.read(MANIFEST))
             if manifest.format > FORMAT:
                 raise refuse_format(str(path), manifest.format, FORMAT)
             yield archive, manifest
     except (BadZipFile, zlib.error, EOFError, NotImplementedError, UnicodeError, ValidationError) as error:
-        raise InputError(f"{path} is damaged, or not a backup: {error}", _ADVICE) from error
+        raise InputError(f"{path} is damaged, or not a backup: {error}", _SUGGESTION) from error
 
 
 def _has_data(home: Home) -> bool:
@@ -114,7 +114,7 @@ def _has_data(home: Home) -> bool:
 
 
 def _refuse_if_in_use(home: Home) -> None:
-    """Every process that has used the ledger keeps it open, and SQLite can tell."""
+    """Raises if another process has the ledger open, which makes an exclusive SQLite lock fail."""
     if not home.ledger_path.exists():
         return
     try:
@@ -129,10 +129,10 @@ def _refuse_if_in_use(home: Home) -> None:
 
 
 def _unpack(archive: ZipFile, staged: Home) -> None:
-    """Takes only names that a backup has. Reading a member checks its CRC."""
-    singles = {*_SINGLES, *list_settings(staged)}
+    """Extracts only the members whose names belong in a backup. Reading a member verifies its CRC."""
+    fixed_names = {*_REQUIRED, *list_settings(staged)}
     for name in track(archive.namelist(), "unpacking"):
-        if name in singles or _STORED_FILE.fullmatch(name) or _LAKE_FILE.fullmatch(name):
+        if name in fixed_names or _STORED_FILE.fullmatch(name) or _LAKE_FILE.fullmatch(name):
             path = staged.root / name
             path.parent.mkdir(parents=True, exist_ok=True)
             with archive.open(name) as member, path.open("wb") as file:
@@ -142,8 +142,11 @@ def _unpack(archive: ZipFile, staged: Home) -> None:
                 os.utime(path, (0, 0))
 
 
-def _check(staged: Home, path: Path) -> tuple[int, tuple[str, ...]]:
-    """Opens the unpacked home, which upgrades an older one. Gives the number of files, and the lost ones."""
+def _verify(staged: Home, path: Path) -> tuple[int, tuple[str, ...]]:
+    """Verifies the unpacked home, and returns its number of stored files and the hashes of the lost files.
+
+    Opening the home also upgrades it, if an older Lore wrote the backup.
+    """
     try:
         with closing(staged.ledger):
             staged.ledger.verify()
@@ -153,12 +156,13 @@ def _check(staged: Home, path: Path) -> tuple[int, tuple[str, ...]]:
             lost = list_needed_hashes(staged).difference(hashes)
     except StorageError as error:
         message = error.message.replace(str(staged.root), str(path))
-        raise InputError(f"The backup is damaged, or not for this Lore: {message}", _ADVICE) from error
+        raise InputError(f"The backup is damaged, or not for this Lore: {message}", _SUGGESTION) from error
     Folder.at(staged.root).flush(LEDGER)
     return len(hashes), tuple(sorted(lost))
 
 
-def _swap(home: Home, staged: Home) -> Path:
+def _swap_stores(home: Home, staged: Home) -> Path:
+    """Moves the home's data to a new folder in `backups/` and the staged data in. Returns that folder."""
     (home.root / "backups").mkdir(exist_ok=True)
     prefix = f"replaced-{datetime.now(UTC):%Y%m%d-%H%M%S}-"
     old = Home(Path(tempfile.mkdtemp(prefix=prefix, dir=home.root / "backups")))

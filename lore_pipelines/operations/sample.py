@@ -1,4 +1,4 @@
-"""Sets a home up with the sample company's sources."""
+"""Installs the sources of the invented sample company in a home, for `lore demo`."""
 
 import os
 import shutil
@@ -16,7 +16,7 @@ from lore_pipelines.projects.seeds.importer import import_seeds
 from lore_pipelines.sources import Source, list_sources
 
 _PACKAGE = Path(__file__).parents[1]
-# A wheel has the sample inside the package, and a checkout beside it.
+# The sample is inside the package in a wheel, and under data/ in a checkout.
 SAMPLE = _PACKAGE / "sample" if (_PACKAGE / "sample").is_dir() else _PACKAGE.parent / "data" / "sample"
 
 
@@ -34,7 +34,7 @@ class Sample(BaseModel):
 
 
 def is_free_for_sample(home: Home) -> bool:
-    """Whether the home has nothing of the user's own that invented mail would be mixed with."""
+    """Returns whether the home is free of the user's own data, with which the sample must not be mixed."""
     locations = [Path(source.location) for source in list_sources(home)]
     if not locations:
         return not home.lake.read_receipts("mail_archive") and not list_projects(home)
@@ -42,7 +42,7 @@ def is_free_for_sample(home: Home) -> bool:
 
 
 def install_sample(home: Home) -> Sample:
-    """Copies the sources into the home, where the user can change them. A second call keeps those changes."""
+    """Copies the sample sources into the home and adds them. A second call keeps any edits to the copies."""
     if not is_free_for_sample(home):
         raise UsageError(
             f"{home.root} has data of your own",
@@ -66,14 +66,14 @@ def install_sample(home: Home) -> Sample:
 
 def _make_repository(folder: Path, history: Path) -> None:
     folder.mkdir(exist_ok=True)
-    # The user's own settings could install hooks, change line ends or choose another kind of hash.
+    # The user's git settings could install hooks, change line endings or choose another hash algorithm.
     environment = {name: value for name, value in os.environ.items() if not name.startswith("GIT_")}
     environment |= {"GIT_CONFIG_GLOBAL": os.devnull, "GIT_CONFIG_NOSYSTEM": "1"}
     steps = [(["init"], b""), (["fast-import"], history.read_bytes()), (["checkout", "--force", "main"], b"")]
     try:
-        for arguments, given in steps:
+        for arguments, stdin in steps:
             subprocess.run(
-                ["git", *arguments], cwd=folder, env=environment, input=given, capture_output=True, check=True
+                ["git", *arguments], cwd=folder, env=environment, input=stdin, capture_output=True, check=True
             )
     except FileNotFoundError as error:
         raise InputError(

@@ -1,1 +1,1 @@
-"""Running stages for a command: what is stale is found without Dagster, and built through it."""
+"""Runs stages for commands such as `lore sync`. Dagster is loaded only when a partition has to be built."""

@@ -1,4 +1,4 @@
-"""Enriches one target: through Dagster if there is anything to do, and without it if not."""
+"""Runs one model stage and reports on it. Dagster is used only if there is work to do."""
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
@@ -25,24 +25,24 @@ class TargetReport:
     model_id: str | None = None
     project: str | None = None
     total: int = 0
-    """`stale`, `skipped_unchanged` and `set_aside` together."""
+    """The sum of `stale`, `skipped_unchanged` and `set_aside`."""
     stale: int = 0
-    """`enriched`, `errors` and `remaining` together."""
+    """The sum of `enriched`, `errors` and `remaining`."""
     enriched: int = 0
     skipped_unchanged: int = 0
     errors: int = 0
     set_aside: int = 0
     remaining: int = 0
     stopped: str | None = None
-    """What left items for next time: `max_items`, `max_cost` or `batch_pending`."""
+    """Why items were left for a later run: `max_items`, `max_cost` or `batch_pending`."""
     tokens_used: Tokens = field(default_factory=Tokens)
     cost_usd: float | None = 0
     """None if the price is unknown."""
     results: Mapping[str, int] = field(default_factory=dict)
     failures: tuple[Failure, ...] = ()
-    """All that stand, from this run or an earlier one."""
+    """Every item that is still failing, whether it failed in this run or an earlier one."""
     estimate: Preview | None = None
-    """Only in a dry run."""
+    """Set only in a dry run."""
     warnings: tuple[str, ...] = ()
 
 
@@ -51,7 +51,7 @@ def enrich_target(
     stage: ModelStage[Any, Any],
     backend: Backend[Any, Any] | None,
     options: EnrichOptions,
-    wanted: Callable[[str], bool],
+    selects: Callable[[str], bool],
     *,
     dry_run: bool,
 ) -> TargetReport:
@@ -59,10 +59,10 @@ def enrich_target(
         return TargetReport(stage.target)
     options.check(backend.terms)
     plan = plan_model_stage(home, stage, backend.terms.model_id)
-    partitions = set(filter(wanted, [*plan.fresh, *plan.stale]))
-    # With nothing stale, a survey reads only receipts.
+    partitions = set(filter(selects, [*plan.fresh, *plan.stale]))
+    # When no partition is stale, finding the pending items is cheap, because it reads only receipts.
     survey = (
-        Survey(home, stage, backend, options, wanted)
+        Survey(home, stage, backend, options, selects)
         if dry_run or partitions.isdisjoint(plan.stale)
         else None
     )
@@ -105,7 +105,7 @@ def _launch(
     options: EnrichOptions,
     partitions: Sequence[str],
 ) -> Run:
-    # Imported here, so that finding that nothing changed does not wait for Dagster.
+    # Imported here so that a run with nothing to build does not load Dagster.
     from lore_pipelines.pipeline.launch import launch
 
     run_id = make_run_id()

@@ -1,4 +1,4 @@
-"""`lore decisions extract`: one repository's stages, with no set-up."""
+"""`lore decisions extract`: adds a repository as a source, runs its stages and writes its decision files."""
 
 from collections import Counter
 from collections.abc import Mapping
@@ -44,12 +44,15 @@ class ExtractReport:
 
 
 def extract_decisions(home: Home, given: str, scope: Scope, out: Path | None = None) -> ExtractReport:
-    """If the model fails, the files are written without its readings before the error is raised."""
-    source = _find_or_define(home, given)
+    """Builds the decision graph of a repository, given by path or source name, and writes its files.
+
+    If the model fails, the files are written without its answers and the error is raised afterwards.
+    """
+    source = _find_or_define_source(home, given)
     name, folder = source.name, out or _choose_folder(Repository.open(Path(source.location)))
     save_source(home, source)
     stages = run_stages(home, lambda _, partition: partition == name, among={DECISION_SOURCES.name})
-    scope = replace(scope, path=scope.path and _check_path(home, source, scope.path))
+    scope = replace(scope, path=scope.path and _resolve_path(home, source, scope.path))
     try:
         backend = choose_backend(home, EXTRACTED_DECISIONS.task)
         enrichment: TargetReport | LoreError = enrich_target(
@@ -84,7 +87,7 @@ def extract_decisions(home: Home, given: str, scope: Scope, out: Path | None = N
 
 
 def refresh_graph(home: Home, name: str) -> tuple[StageReport, ...]:
-    """Brings one repository's graph up to date, and with it the index."""
+    """Brings one repository's decision graph and the search index up to date."""
     return run_stages(
         home,
         lambda stage, partition: stage is not DECISION_GRAPH or partition == name,
@@ -92,7 +95,7 @@ def refresh_graph(home: Home, name: str) -> tuple[StageReport, ...]:
     )
 
 
-def _find_or_define(home: Home, given: str) -> Source:
+def _find_or_define_source(home: Home, given: str) -> Source:
     sources = {source.name: source for source in list_sources(home, Family.GIT)}
     if given in sources and not Path(given).exists():
         return sources[given]
@@ -117,7 +120,8 @@ def _choose_folder(repository: Repository) -> Path:
     return folder
 
 
-def _check_path(home: Home, source: Source, given: str) -> str | None:
+def _resolve_path(home: Home, source: Source, given: str) -> str | None:
+    """Returns `--path` relative to the repository's root, or None if it is the root itself."""
     known = [f"{path}/" for (path,) in home.lake.read_columns(PATHS, ["path"], [source.name])]
     for candidate in (Path(given).resolve(), Path(source.location, given).resolve()):
         if candidate.is_relative_to(source.location):

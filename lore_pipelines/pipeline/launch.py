@@ -30,7 +30,10 @@ def launch(
     config: Mapping[str, object],
     resources: Mapping[str, Mapping[str, object]] | None = None,
 ) -> list[Built]:
-    """`config` and `resources` are what the Launchpad would take. An asset's own error is raised as it is."""
+    """Materializes an asset's partitions, and re-raises the asset's own error if it fails.
+
+    `config` and `resources` are the values that Dagster's Launchpad would take.
+    """
     instance = prepare_instance(home)
     caller, run_id = Caller(home), str(uuid.uuid4())
     with _as_keyboard_interrupt(), home.locks.claim(run_id), answer_to(caller):
@@ -65,15 +68,15 @@ def _tag_range(instance: dg.DagsterInstance, asset: str, partitions: Sequence[st
     grain = next(stage.grain for stage in STAGES if stage.name == asset)
     if not isinstance(grain, Family):
         return tag_partitions(grain, sorted(partitions))
-    # A source that was removed before Dagster knew of it needs a partition for the run that deletes its data.
+    # A source may be removed before Dagster learns of it. The run that deletes its data needs a partition.
     name = SOURCES[grain].name or ""
     instance.add_dynamic_partitions(name, sorted(partitions))
     return tag_partitions(grain, [key for key in instance.get_dynamic_partitions(name) if key in partitions])
 
 
 def prepare_instance(home: Home) -> dg.DagsterInstance:
-    """The home's instance, with one partition for each source, and no run that was killed."""
-    # Dagster makes its tables as it first opens them, and fails if another process is doing the same.
+    """Opens the home's Dagster instance, adds a partition for each source and marks killed runs as failed."""
+    # Dagster creates its tables on first use, and fails if another process is doing the same.
     with home.locks.hold("dagster"):
         instance = _open_instance(home.dagster_path, home.cluster.dagster if home.cluster else None)
     update_source_partitions(home, instance)
@@ -85,7 +88,7 @@ def prepare_instance(home: Home) -> dg.DagsterInstance:
 def _open_instance(folder: Path, database: str | None) -> dg.DagsterInstance:
     point_instance(folder, database)
     instance = open_instance(folder)
-    # Dagster would give the pool its default limit only after letting the first runs pass without one.
+    # Left to itself, Dagster applies the pool's default limit only after the first runs have started.
     if MODEL_POOL not in instance.event_log_storage.get_concurrency_keys():
         instance.event_log_storage.initialize_concurrency_limit_to_default(MODEL_POOL)
     return instance

@@ -1,7 +1,7 @@
-"""Remakes all derived data from Files and the ledger."""
+"""`lore rebuild`: rebuilds all derived data from the stored files and the ledger."""
 
 from lore_pipelines.catalog.stages import STAGES
-from lore_pipelines.catalog.stored_files import ask_again_for_lost_files
+from lore_pipelines.catalog.stored_files import schedule_refetch_of_lost_files
 from lore_pipelines.home import Home
 from lore_pipelines.llm.options import EnrichOptions
 from lore_pipelines.mail.inventory import forget_read_files
@@ -10,9 +10,9 @@ from lore_pipelines.stages.build import lock_stage
 
 
 def rebuild(home: Home) -> RunReport:
-    """Keeps what people decided and what models answered, and asks no model.
+    """Rebuilds the lake and the index without calling a model. People's decisions and model answers stay.
 
-    Old rows stay until new ones replace them, so routing never sees an archive with mail missing.
+    Old rows stay until new rows replace them, so routing never sees an archive with mail missing.
     """
     home.check_stores()
     for stage in STAGES:
@@ -20,6 +20,6 @@ def rebuild(home: Home) -> RunReport:
             home.lake.outdate_receipts(stage.name)
     with lock_stage(home, "search_index"):
         home.index.delete()
-    ask_again_for_lost_files(home)
+    schedule_refetch_of_lost_files(home)
     forget_read_files(home)
     return run_all(home, Request(EnrichOptions(max_items=0)))

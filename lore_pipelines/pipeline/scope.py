@@ -1,4 +1,4 @@
-"""What `-p`, `--issue` and `--mr` mean among the items that exist."""
+"""Resolves the `-p`, `--issue` and `--mr` options of `lore enrich` against the items that exist."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -12,19 +12,19 @@ from lore_pipelines.text.names import match_name
 
 
 @dataclass(frozen=True)
-class Scope:
+class EnrichScope:
     project: str | None = None
-    """Its whole name."""
-    places: frozenset[tuple[str, str]] | None = None
-    """Each stage and partition that has an item of the chosen issue or merge request."""
+    """The full name of the chosen project."""
+    partitions: frozenset[tuple[str, str]] | None = None
+    """The (stage, partition) pairs that hold the chosen issue or merge request. None means all of them."""
 
     def covers(self, stage: str, partition: str) -> bool:
-        return self.places is None or (stage, partition) in self.places
+        return self.partitions is None or (stage, partition) in self.partitions
 
 
-def resolve_scope(home: Home, stages: Sequence[ModelStage[Any, Any]], options: EnrichOptions) -> Scope:
+def resolve_scope(home: Home, stages: Sequence[ModelStage[Any, Any]], options: EnrichOptions) -> EnrichScope:
     if not options.is_scoped:
-        return Scope()
+        return EnrichScope()
     found = {
         (item.project, item.entity, (stage.name, partition))
         for stage in stages
@@ -36,18 +36,18 @@ def resolve_scope(home: Home, stages: Sequence[ModelStage[Any, Any]], options: E
     if project is not None:
         project = match_name(project, (name for name, _, _ in found), "project")
     if options.entity is None:
-        return Scope(project)
+        return EnrichScope(project)
     matches = {
-        (name, place) for name, entity, place in found if entity == options.entity and project in (None, name)
+        (name, key) for name, entity, key in found if entity == options.entity and project in (None, name)
     }
-    owners = sorted({name for name, _ in matches})
+    projects = sorted({name for name, _ in matches})
     kind, iid = options.entity
     title = f"issue #{iid}" if kind == "issue" else f"merge request !{iid}"
-    if not owners:
+    if not projects:
         raise NotFoundError(
             f"There is nothing to enrich for {title}" + (f" of {project}" if project else ""),
             "Check its number, and whether it is an --issue or an --mr. `lore sync` reads new ones.",
         )
-    if len(owners) > 1:
-        raise AmbiguousError(f"Several projects have {title}: {', '.join(owners)}", "Choose one with -p.")
-    return Scope(owners[0], frozenset(place for _, place in matches))
+    if len(projects) > 1:
+        raise AmbiguousError(f"Several projects have {title}: {', '.join(projects)}", "Choose one with -p.")
+    return EnrichScope(projects[0], frozenset(key for _, key in matches))

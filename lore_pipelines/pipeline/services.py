@@ -1,4 +1,4 @@
-"""Runs Dagster's long-lived processes for a home, and stops them together with all that they started."""
+"""Starts Dagster's long-running processes for a home, and stops them along with their child processes."""
 
 import json
 import os
@@ -23,13 +23,13 @@ _Services = list[subprocess.Popen[bytes]]
 
 
 def run_services(home: Home, port: int, announce: Callable[[str], None]) -> None:
-    """The code server, the web server, the daemon and, in a cluster, the serving host's worker.
+    """Runs the code server, the web server, the daemon and, in a cluster, the serving host's worker.
 
-    Calls `announce` with the URL once it answers, and returns when interrupted or terminated.
+    Calls `announce` with the UI's URL once it responds, and returns when interrupted or terminated.
     """
     if _is_listening(port):
         raise UsageError(f"Port {port} is in use", "Choose another with --port.")
-    # With one code server for both, the daemon does not start a new one of its own every minute.
+    # The web server and the daemon share a code server. Otherwise the daemon starts a new one every minute.
     code_port = _find_free_port()
     workspace = {"load_from": [{"grpc_server": {"host": _HOST, "port": code_port, "location_name": "lore"}}]}
     (home.dagster_path / "workspace.yaml").write_text(json.dumps(workspace), encoding="utf-8")
@@ -38,9 +38,9 @@ def run_services(home: Home, port: int, announce: Callable[[str], None]) -> None
     with _supervise() as services:
         if home.cluster and home.cluster.broker:
             services.append(_start_worker(home, "serving"))
-        services.append(_start(home, ["dagster", "api", "grpc", *code, *_bind(code_port), *quiet]))
+        services.append(_start(home, ["dagster", "api", "grpc", *code, *_listen_on(code_port), *quiet]))
         _wait(services, until=lambda: _is_listening(code_port))
-        for command in (["dagster_webserver", *_bind(port)], ["dagster._daemon", "run"]):
+        for command in (["dagster_webserver", *_listen_on(port)], ["dagster._daemon", "run"]):
             services.append(_start(home, [*command, "--workspace", "workspace.yaml", *quiet]))
         _wait(services, until=lambda: _is_listening(port))
         announce(f"http://{_HOST}:{port}")
@@ -48,7 +48,7 @@ def run_services(home: Home, port: int, announce: Callable[[str], None]) -> None
 
 
 def run_worker(home: Home, announce: Callable[[str], None]) -> None:
-    """Calls `announce` with the broker's URL, and returns when interrupted or terminated."""
+    """Runs a cluster worker until interrupted or terminated. Calls `announce` with the broker's URL."""
     if not (home.cluster and home.cluster.broker):
         raise ConfigError(
             f"A worker needs cluster.broker in {home.config_path}", "docs/cluster.md shows the settings."
@@ -68,10 +68,10 @@ def _supervise() -> Iterator[_Services]:
         with suppress(KeyboardInterrupt):
             yield services
     finally:
-        # A second signal would leave some of them running.
+        # A second signal would interrupt this cleanup and leave some services running.
         for number in (signal.SIGINT, signal.SIGTERM):
             signal.signal(number, signal.SIG_IGN)
-        # The daemon goes first, as it would fill the terminal with errors once the code server is gone.
+        # The daemon stops first, as it would fill the terminal with errors once the code server is gone.
         for service in reversed(services):
             _stop(service)
 
@@ -90,15 +90,15 @@ def _start(home: Home, command: Sequence[str]) -> subprocess.Popen[bytes]:
     }
     return subprocess.Popen(
         [sys.executable, "-m", *command],
-        # Not the current folder, which may have an `assets` of its own.
+        # The user's current folder may have an `assets` package that would shadow Lore's.
         cwd=home.dagster_path,
-        # Dagster's own minute is too short for a look at a large source, or a run's start on a busy machine.
+        # The default of one minute is too short to scan a large source, or to start a run on a busy machine.
         env={"DAGSTER_GRPC_TIMEOUT_SECONDS": "600", **os.environ, **settings},
         stdout=sys.stderr,
     )
 
 
-def _bind(port: int) -> list[str]:
+def _listen_on(port: int) -> list[str]:
     return ["--host", _HOST, "--port", str(port)]
 
 
@@ -121,13 +121,16 @@ def _wait(services: _Services, until: Callable[[], bool]) -> None:
 
 
 def _stop(service: subprocess.Popen[bytes]) -> None:
-    """Runs get a moment to end. Killing one loses nothing, and the next start marks it as failed."""
+    """Terminates a service and its children, and kills any that are still running after a few seconds.
+
+    Killing a run loses no data, and the next start marks that run as failed.
+    """
     processes = [psutil.Process(service.pid)] if service.poll() is None else []
-    for end in (psutil.Process.terminate, psutil.Process.kill):
+    for send_signal in (psutil.Process.terminate, psutil.Process.kill):
         for process in list(processes):
             with suppress(psutil.NoSuchProcess):
                 processes += (child for child in process.children(recursive=True) if child not in processes)
         for process in processes:
             with suppress(psutil.NoSuchProcess):
-                end(process)
+                send_signal(process)
         _, processes = psutil.wait_procs(processes, _STOP_SECONDS)

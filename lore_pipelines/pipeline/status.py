@@ -1,20 +1,18 @@
-"""How fresh a home is, what it holds, and what it has cost. Nothing here uses the network."""
+"""`lore status`: what a home holds, what is stale and what models have cost. It uses no network."""
 
 from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass
 from datetime import datetime
 from pathlib import Path
-from typing import Any
 
-from lore_pipelines.catalog.stages import STAGES
+from lore_pipelines.catalog.stages import STAGES, AnyStage
 from lore_pipelines.errors import LoreError
 from lore_pipelines.home import Home
 from lore_pipelines.llm.answer_stage import plan_model_stage
 from lore_pipelines.llm.backends.selection import choose_backend
 from lore_pipelines.llm.encoder.download import EncoderStatus, read_encoder_status
 from lore_pipelines.llm.runs import Spend, read_spend
-from lore_pipelines.llm.stage import ModelStage
 from lore_pipelines.sources import Source, list_sources
 from lore_pipelines.stages.build import plan_stage
 from lore_pipelines.stages.stage import Stage
@@ -25,10 +23,10 @@ class StageStatus:
     stage: str
     partitions: int
     stale: int | None
-    """Given the stages before it as they are. None if only a server could tell, or no backend is set."""
+    """How many partitions are behind their present inputs. None if only a server knows or no model is set."""
     built_at: datetime | None
     counts: Mapping[str, int]
-    """The rows of each of its tables."""
+    """The number of rows in each of the stage's tables."""
     failures: int
 
 
@@ -43,7 +41,7 @@ class Status:
 
 
 def read_status(home: Home, *, is_quick: bool = False) -> Status:
-    """A quick one does not say what is stale, for which every source has to be looked through."""
+    """Returns the home's status. `is_quick` omits the stale counts, which need a scan of the sources."""
     provider = home.config.enrichment.provider
     home.check_stores()
     sources = tuple(list_sources(home))
@@ -54,7 +52,7 @@ def read_status(home: Home, *, is_quick: bool = False) -> Status:
     return Status(home.root, provider, read_encoder_status(home), sources, stages, read_spend(home))
 
 
-def _describe(home: Home, stage: Stage | ModelStage[Any, Any], is_unknown: bool) -> StageStatus:
+def _describe(home: Home, stage: AnyStage, skip_stale: bool) -> StageStatus:
     receipts = home.lake.read_receipts(stage.name).values()
     counts: Counter[str] = Counter()
     for receipt in receipts:
@@ -62,19 +60,19 @@ def _describe(home: Home, stage: Stage | ModelStage[Any, Any], is_unknown: bool)
     return StageStatus(
         stage=stage.name,
         partitions=len(receipts),
-        stale=None if is_unknown else _count_stale(home, stage),
+        stale=None if skip_stale else _count_stale(home, stage),
         built_at=max((receipt.built_at for receipt in receipts), default=None),
         counts=dict(counts),
         failures=sum(len(receipt.failures) for receipt in receipts),
     )
 
 
-def _count_stale(home: Home, stage: Stage | ModelStage[Any, Any]) -> int | None:
+def _count_stale(home: Home, stage: AnyStage) -> int | None:
     try:
         if isinstance(stage, Stage):
             return len(plan_stage(home, stage).stale)
         backend = choose_backend(home, stage.task)
         return len(plan_model_stage(home, stage, backend.terms.model_id).stale) if backend else None
     except LoreError:
-        # `lore doctor` names the cause.
+        # A source or backend that fails only makes the count unknown here. `lore doctor` reports the error.
         return None

@@ -1,4 +1,4 @@
-"""Runs the stages that need no model, for what changed."""
+"""`lore sync`: builds the stale partitions of the stages that need no model."""
 
 import time
 from collections import Counter
@@ -8,8 +8,8 @@ from dataclasses import dataclass
 from datetime import date
 
 from lore_pipelines.catalog.failures import StageFailure, list_failures
-from lore_pipelines.catalog.repair import mend_stage, outlast_damage
-from lore_pipelines.catalog.stages import SEARCH_INDEX, STAGES, find_followers
+from lore_pipelines.catalog.repair import repair_stage, retry_after_damage
+from lore_pipelines.catalog.stages import SEARCH_INDEX, STAGES, find_downstream
 from lore_pipelines.errors import LoreError, StorageError, UsageError
 from lore_pipelines.home import Home
 from lore_pipelines.months import to_month
@@ -20,32 +20,32 @@ from lore_pipelines.stages.workers import start_workers
 _LARGE_IMPORT = 200
 
 Selection = Callable[[Stage, str], bool]
-"""Whether a partition of a stage is wanted."""
+"""Given a stage and a partition, returns whether the run should include that partition."""
 
 
 @dataclass(frozen=True)
 class StageReport:
     stage: str
     partitions: tuple[str, ...]
-    """Those that were computed or deleted."""
+    """The partitions that were built or deleted."""
     counts: Mapping[str, int]
-    """Summed over those partitions."""
+    """The stage's counts, summed over `partitions`."""
     seconds: float
 
 
 @dataclass(frozen=True)
 class SyncReport:
     stages: tuple[StageReport, ...]
-    """Only those that had something to do."""
+    """Only the stages that had work to do."""
     failures: tuple[StageFailure, ...]
-    """All that stand, from this run or an earlier one."""
+    """Every item that is still failing, whether it failed in this run or an earlier one."""
     suggestions: tuple[str, ...] = ()
 
 
 def sync(
     home: Home, *, since: date | None = None, until: date | None = None, index_only: bool = False
 ) -> SyncReport:
-    """Dates limit the monthly stages to the months that they touch."""
+    """Builds what is stale. `since` and `until` limit the monthly stages to the months that they touch."""
     if since and until and since > until:
         raise UsageError(f"--since {since} is after --until {until}", "Swap them.")
     first, last = to_month(since), to_month(until or date.max)
@@ -69,45 +69,42 @@ def report_sync(home: Home, stages: Sequence[StageReport]) -> SyncReport:
 
 
 def run_followers(home: Home, *names: str) -> tuple[StageReport, ...]:
-    """Brings up to date what follows from the named assets, without a model."""
-    followers = find_followers(*names)
-    return run_stages(home, lambda stage, _: True, among=followers)
+    """Builds the stale stages downstream of the named assets, except those that need a model."""
+    return run_stages(home, lambda *_: True, among=find_downstream(*names))
 
 
 def run_stages(
-    home: Home, wanted: Selection, *, among: Container[str] | None = None, force: bool = False
+    home: Home, selects: Selection, *, among: Container[str] | None = None
 ) -> tuple[StageReport, ...]:
-    """Builds the wanted stale partitions of each stage that needs no model, or of those among the named.
+    """Repairs the lake, and builds the selected stale partitions of the stages that need no model.
 
-    One unreachable source does not hold up the others: its error is raised at the end.
+    `among` limits the build to the named stages. If a source is unreachable, the other stages still run and
+    the error is raised at the end.
     """
     home.check_stores()
     home.config  # noqa: B018 - a broken configuration should stop the run before it starts
     home.files.folder.sweep_drafts()
     home.lake.folder.sweep_drafts()
     reports: list[StageReport] = []
-    outlast_damage(lambda: _run_due(home, wanted, among, force, reports))
+    retry_after_damage(lambda: _run_due(home, selects, among, reports))
     return tuple(reports)
 
 
 def _run_due(
-    home: Home, wanted: Selection, among: Container[str] | None, force: bool, reports: list[StageReport]
+    home: Home, selects: Selection, among: Container[str] | None, reports: list[StageReport]
 ) -> None:
     errors = []
     with ExitStack() as workers:
         for stage in STAGES:
             started = time.monotonic()
-            if mended := mend_stage(home, stage):
-                reports.append(summarise(stage.name, mended, time.monotonic() - started))
+            if repaired := repair_stage(home, stage):
+                reports.append(report_stage(stage.name, repaired, time.monotonic() - started))
             if not isinstance(stage, Stage) or (among is not None and stage.name not in among):
                 continue
             try:
-                plan = plan_stage(home, stage)
-                if due := [
-                    name for name in (*plan.stale, *(plan.fresh if force else ())) if wanted(stage, name)
-                ]:
+                if due := [name for name in plan_stage(home, stage).stale if selects(stage, name)]:
                     _prepare_first_import(home, stage, workers)
-                    reports.append(_run_stage(home, stage, due, force))
+                    reports.append(_run_stage(home, stage, due))
             except StorageError:
                 raise
             except LoreError as error:
@@ -117,24 +114,24 @@ def _run_due(
 
 
 def _prepare_first_import(home: Home, due: Stage, workers: ExitStack) -> None:
-    """If a parallel stage is about to build for the first time, its workers start while Dagster loads."""
+    """Starts the workers of a parallel stage that is about to run for the first time, while Dagster loads."""
     for stage in STAGES:
         is_next = isinstance(stage, Stage) and stage.parallel and due.name in stage.reads
         if is_next and not home.lake.read_receipts(stage.name):
-            # Arrow imports pandas when it first builds an array.
+            # Workers preload pandas, because Arrow imports it when it first builds an array.
             workers.enter_context(start_workers(due.build.__module__, stage.build.__module__, "pandas"))
 
 
-def _run_stage(home: Home, stage: Stage, partitions: Sequence[str], force: bool) -> StageReport:
-    # Imported here, so that finding that nothing changed does not wait for Dagster.
+def _run_stage(home: Home, stage: Stage, partitions: Sequence[str]) -> StageReport:
+    # Imported here so that a run with nothing to build does not load Dagster.
     from lore_pipelines.pipeline.launch import launch
 
     started = time.monotonic()
-    built = launch(home, stage.name, partitions, {"force": force})
-    return summarise(stage.name, built, time.monotonic() - started)
+    built = launch(home, stage.name, partitions, {})
+    return report_stage(stage.name, built, time.monotonic() - started)
 
 
-def summarise(stage: str, built: Sequence[Built], seconds: float) -> StageReport:
+def report_stage(stage: str, built: Sequence[Built], seconds: float) -> StageReport:
     counts: Counter[str] = Counter()
     for result in built:
         if result.recomputed and result.receipt:

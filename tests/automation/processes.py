@@ -1,4 +1,4 @@
-"""`lore ui` and `lore worker` as a user starts them, for the slow tests."""
+"""Starts `lore ui` and `lore worker` as real processes, for the slow tests."""
 
 import json
 import subprocess
@@ -16,7 +16,7 @@ LOCATION = {"repositoryLocationName": "lore", "repositoryName": "__repository__"
 
 @contextmanager
 def start(home, *arguments):
-    """Gives the process and the `data` that it announced."""
+    """Starts a command, and yields its process and the `data` of the first JSON line that it prints."""
     command = [Path(sys.executable).with_name("lore"), "--home", home.root, "-J", *arguments]
     with subprocess.Popen(command, stdout=subprocess.PIPE) as process:
         try:

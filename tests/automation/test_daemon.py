@@ -1,4 +1,4 @@
-"""The real daemon, started by `lore ui`."""
+"""Tests against the real Dagster daemon, which `lore ui` starts."""
 
 import dagster as dg
 import pytest
@@ -19,7 +19,7 @@ def instance(home):
 
 def test_a_dropped_mail_becomes_searchable_with_no_command(home, instance, add, lore, tmp_path):
     with start_ui(home):
-        # Two killed runs fill the queue, and the source is newer than the daemon.
+        # Two killed runs fill the queue, and the source is added after the daemon has started.
         killed = [
             instance.add_run(dg.DagsterRun("build", status=dg.DagsterRunStatus.STARTED, tags=HOLDS_LOCK))
             for _ in range(2)
@@ -57,7 +57,7 @@ def test_backfills_from_the_ui_run_in_any_order_and_a_stop_leaves_no_process(
         assert instance.get_backfill(id).status.value == "COMPLETED_SUCCESS"
         return sorted(row["subject"] for row in lore.sql("FROM communications"))
 
-    # Held, so that the sensors leave these stages to the backfills.
+    # This fake run claims every stage, so that the sensors leave the stages to the backfills.
     instance.add_run(dg.DagsterRun("other", status=dg.DagsterRunStatus.STARTED, tags={"lore/stage": "all"}))
     with start_ui(home) as (process, ui):
         assert finish(backfill(2020, 2021)) == ["b"]

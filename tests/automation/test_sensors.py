@@ -1,4 +1,4 @@
-"""The sensors and the sweep, ticked by hand on a clock that the tests move."""
+"""Tests of the sensors and the sweep. The tests evaluate each tick themselves, on a fake clock."""
 
 import json
 import os
@@ -27,7 +27,7 @@ from tests.llm.servers.anthropic import AnthropicServer
 from tests.llm.threads import answer_thread, write_export
 from tests.mail.compose import compose, deliver
 
-BUILDERS = [each.name for each in SENSORS if each.name.startswith(("watch_", "follow_"))]
+BUILDING_SENSORS = [each.name for each in SENSORS if each.name.startswith(("watch_", "follow_"))]
 STAGES = {stage.name: stage for stage in PLAIN_STAGES}
 
 
@@ -48,12 +48,12 @@ class Daemon:
                 self.instance.add_dynamic_partitions(request.partitions_def_name, request.partition_keys)
         return result
 
-    def ask(self, *names):
-        """What the sensors request two minutes later, as pairs of a stage and its partitions."""
+    def poll(self, *names):
+        """Advances the clock two minutes, and returns the sensors' requests as (stage, partitions) pairs."""
         self.now += 121
         return [
             (stage, step["config"]["partitions"])
-            for name in names or BUILDERS
+            for name in names or BUILDING_SENSORS
             for request in self.tick(name).run_requests
             for stage, step in request.run_config["ops"].items()
         ]
@@ -64,9 +64,9 @@ class Daemon:
                 list(build_stage(self.home, STAGES[stage], partitions.__contains__))
         return requests
 
-    def settle(self):
+    def build_until_idle(self):
         done = []
-        while requests := self.build(self.ask()):
+        while requests := self.build(self.poll()):
             done += requests
         return done
 
@@ -80,7 +80,7 @@ class Daemon:
             tags=request.tags,
         )
 
-    def occupy(self, stage):
+    def add_running_run(self, stage):
         tags = {"lore/stage": stage}
         return self.instance.add_run(dg.DagsterRun("build", status=dg.DagsterRunStatus.STARTED, tags=tags))
 
@@ -106,10 +106,10 @@ def inbox(tmp_path, add):
 def test_new_mail_builds_its_source_and_month_once_and_then_the_index(daemon, inbox, add, build, lore):
     add("mail", deliver(inbox.with_name("other"), c=compose("c", "05 Jul 2019")))
     build()
-    assert daemon.ask() == []
+    assert daemon.poll() == []
 
     deliver(inbox, late=compose("late", "09 Jan 2020", text="About the busbar."))
-    requests = daemon.settle()
+    requests = daemon.build_until_idle()
 
     assert requests[:2] == [("mail_inventory", ["inbox"]), ("mail_archive", ["2020-01"])]
     assert {name for _, partitions in requests for name in partitions} == {"inbox", "2020-01", "all"}
@@ -131,12 +131,12 @@ def test_a_changed_note_a_new_commit_and_a_new_export_are_each_noticed(daemon, a
     repo.commit("Go on")
     write_export(tmp_path / "api.json", 3)
 
-    assert dict(daemon.build(daemon.ask())) == {
+    assert dict(daemon.build(daemon.poll())) == {
         "worklog_links": ["2026-02"],
         "tracker_items": ["shop/api"],
         "decision_sources": ["repo"],
     }
-    assert dict(daemon.ask())["discussions"] == ["2026-02"]
+    assert dict(daemon.poll())["discussions"] == ["2026-02"]
 
 
 def test_a_source_has_a_partition_from_when_it_is_added_until_its_data_is_deleted(daemon, inbox, lore):
@@ -145,33 +145,33 @@ def test_a_source_has_a_partition_from_when_it_is_added_until_its_data_is_delete
         return [(type(each).__name__[:3], each.partition_keys) for each in requests if each.partition_keys]
 
     assert list_changes() == [("Add", ["inbox"])]
-    daemon.build(daemon.ask("watch_mail_inventory"))
+    daemon.build(daemon.poll("watch_mail_inventory"))
     lore("source", "remove", "inbox")
     assert list_changes() == []
-    daemon.build(daemon.ask("watch_mail_inventory"))
+    daemon.build(daemon.poll("watch_mail_inventory"))
     assert list_changes() == [("Del", ["inbox"])]
 
 
 def test_a_stage_is_not_requested_twice_and_waits_for_those_before_it_but_not_for_ever(daemon, inbox, build):
     build("mail_inventory")
     deliver(inbox, c=compose("c"))
-    daemon.occupy("mail_inventory")
-    assert daemon.ask() == []
+    daemon.add_running_run("mail_inventory")
+    assert daemon.poll() == []
     daemon.now += 600
-    assert dict(daemon.ask()).keys() & {"mail_inventory", "mail_archive"} == {"mail_archive"}
+    assert dict(daemon.poll()).keys() & {"mail_inventory", "mail_archive"} == {"mail_archive"}
 
 
 def test_a_source_that_is_gone_is_tried_a_few_times_and_at_once_when_it_is_back(daemon, inbox):
     away = shutil.move(inbox, inbox.with_name("away"))
     tries = []
     for _ in range(30):
-        tries += daemon.build(daemon.ask("watch_mail_inventory"))
+        tries += daemon.build(daemon.poll("watch_mail_inventory"))
         daemon.now += 3600
     assert len(tries) == 6
     assert "inbox" in daemon.tick("watch_mail_inventory").skip_message
 
     shutil.move(away, inbox)
-    assert daemon.ask("watch_mail_inventory") == [("mail_inventory", ["inbox"])]
+    assert daemon.poll("watch_mail_inventory") == [("mail_inventory", ["inbox"])]
 
 
 def test_a_server_is_asked_every_ten_minutes_however_busy_a_folder_is(
@@ -179,16 +179,16 @@ def test_a_server_is_asked_every_ten_minutes_however_busy_a_folder_is(
 ):
     server = add("imap", dovecot.url).name
     build("mail_inventory")
-    visits, open_mailbox = [], inventory.open_mailbox
-    monkeypatch.setattr(inventory, "open_mailbox", lambda *given: visits.append(1) or open_mailbox(*given))
-    assert daemon.ask("watch_mail_inventory") == []
+    opened, open_mailbox = [], inventory.open_mailbox
+    monkeypatch.setattr(inventory, "open_mailbox", lambda *given: opened.append(1) or open_mailbox(*given))
+    assert daemon.poll("watch_mail_inventory") == []
 
     dovecot.deliver(compose("remote"))
     for number in range(4):
         deliver(inbox, **{f"m{number}": compose(f"m{number}")})
-        assert daemon.build(daemon.ask("watch_mail_inventory")) == [("mail_inventory", ["inbox"])]
-    assert len(visits) == 1
-    assert daemon.ask("watch_mail_inventory") == [("mail_inventory", [server])]
+        assert daemon.build(daemon.poll("watch_mail_inventory")) == [("mail_inventory", ["inbox"])]
+    assert len(opened) == 1
+    assert daemon.poll("watch_mail_inventory") == [("mail_inventory", [server])]
 
 
 def test_a_server_that_refuses_is_asked_less_often_until_a_run_succeeds(daemon, add, dovecot, monkeypatch):
@@ -222,7 +222,7 @@ def test_a_saved_seed_file_is_imported_once_and_a_bad_row_is_named(daemon, home,
     assert daemon.tick("watch_seed_file").run_requests == []
     assert "row 2" in str(save("mine").failure_data_for_node("import_projects").error)
     assert save("owned").success
-    assert daemon.build(daemon.ask("follow_changes")) == [("projects", ["all"])]
+    assert daemon.build(daemon.poll("follow_changes")) == [("projects", ["all"])]
     assert lore.sql("SELECT code FROM projects") == [{"code": "PRJ-1"}]
 
 
@@ -245,7 +245,7 @@ def test_the_model_sensor_spends_no_more_than_a_days_budget(daemon, home, thread
         requests = daemon.tick("enrich_within_budget").run_requests
         return [each for each in requests if "discussion_analysis" in each.run_config["ops"]]
 
-    # Only output costs, and a call costs its limit at most: a cent.
+    # Only output tokens have a price, so a call costs at most 50 tokens, which is one cent.
     configure(home, prices={"claude-haiku-5-5": {"input": 0, "output": 200}})
     configure(home, tasks={"discourse": {"maxOutputTokens": 50}})
     set_budget(home, 0.035)
@@ -275,14 +275,14 @@ def test_the_checks_run_when_the_data_has_changed_and_all_is_quiet(daemon, inbox
 
     assert [count_requests(), count_requests()] == [1, 0]
     build("mail_inventory")
-    run = daemon.occupy("mail_archive")
+    run = daemon.add_running_run("mail_archive")
     assert count_requests() == 0
     daemon.instance.report_run_failed(run)
     assert count_requests() == 1
 
 
 def test_a_killed_run_is_marked_as_failed(daemon):
-    run = daemon.occupy("mail_archive")
+    run = daemon.add_running_run("mail_archive")
     daemon.instance.add_run_tags(run.run_id, HOLDS_LOCK)
     daemon.tick("killed_runs")
     assert daemon.instance.get_run_by_id(run.run_id).is_failure
@@ -296,7 +296,7 @@ def test_the_sweep_finds_a_file_replaced_under_its_stamp_though_a_source_is_gone
     before = (inbox / "a.eml").stat()
     deliver(inbox, a=compose("z", "05 Jan 2020", text="Hinge."))
     os.utime(inbox / "a.eml", ns=(before.st_atime_ns, before.st_mtime_ns))
-    assert daemon.ask() == []
+    assert daemon.poll() == []
     inbox.with_name("gone").rmdir()
 
     result = defs.resolve_job_def("sweep").execute_in_process(instance=daemon.instance, raise_on_error=False)

@@ -20,12 +20,10 @@ def filled(tmp_path_factory, empty_home):
 
 @pytest.fixture
 def home(tmp_path, filled, monkeypatch):
-    """Filled, and synced without Dagster, which the trials of `test_trials.py` include."""
+    """A copy of the filled home, in which `sync` skips Dagster. `test_trials.py` covers runs with Dagster."""
 
-    def run_stage(home, stage, partitions, force):
-        return sync.summarise(
-            stage.name, list(build_stage(home, stage, partitions.__contains__, force=force)), 0
-        )
+    def run_stage(home, stage, partitions):
+        return sync.report_stage(stage.name, list(build_stage(home, stage, partitions.__contains__)), 0)
 
     monkeypatch.setattr(sync, "_run_stage", run_stage)
     monkeypatch.setattr(sync, "_prepare_first_import", lambda *_: None)
@@ -36,7 +34,7 @@ def home(tmp_path, filled, monkeypatch):
 
 @pytest.fixture
 def sources(filled):
-    """Put back afterwards, should a test move them away."""
+    """The folder of sources. If a test renames it to `away`, it is moved back afterwards."""
     yield filled[0] / "sources"
     if (filled[0] / "away").exists():
         (filled[0] / "away").rename(filled[0] / "sources")
@@ -44,5 +42,5 @@ def sources(filled):
 
 @pytest.fixture
 def differences(filled):
-    """How a home differs from the clean one."""
+    """A function that lists how a home's data differs from the undamaged home's."""
     return lambda home: compare(filled[1], read_data(home.root))

@@ -1,4 +1,4 @@
-"""A small home with something in every store: originals, answers and a person's decision."""
+"""Fills a small home so that every store has data: originals, model answers and a person's decision."""
 
 from collections import deque
 

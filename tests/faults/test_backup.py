@@ -34,7 +34,7 @@ def elsewhere(tmp_path, capsys):
 
 
 def rewrite(path, name, change):
-    """`change` gives a member's new content, or None to leave it out."""
+    """Rewrites one member of a ZIP file. `change` returns the new content, or None to remove the member."""
     with ZipFile(path) as archive:
         members = {each: archive.read(each) for each in archive.namelist()}
     members[name] = change(members.get(name))
@@ -102,7 +102,7 @@ NEWER = json.dumps({"format": 99, "lore_version": "99", "taken_at": "2030-01-01T
 
 
 @pytest.mark.parametrize(
-    ("harm", "complaint"),
+    ("damage", "message"),
     [
         (lambda path: path.write_bytes(path.read_bytes()[:-2000]), "is damaged, or not a backup"),
         (lambda path: rewrite(path, "ledger.sqlite", lambda _: None), "has no ledger.sqlite"),
@@ -112,10 +112,10 @@ NEWER = json.dumps({"format": 99, "lore_version": "99", "taken_at": "2030-01-01T
         (lambda path: rewrite(path, "lake/FORMAT", lambda _: "99"), "newer Lore"),
     ],
 )
-def test_a_bad_backup_is_refused_and_changes_nothing(home, lore, backup, differences, harm, complaint):
-    harm(backup)
+def test_a_bad_backup_is_refused_and_changes_nothing(home, lore, backup, differences, damage, message):
+    damage(backup)
     error = lore.call("-J", "restore", backup, "--replace").error
-    assert complaint in error["message"]
+    assert message in error["message"]
     assert "Nothing was changed" in error["suggestion"]
     assert differences(home) == []
     assert not [*home.root.glob("backups/*"), *home.root.glob(".restoring*")]

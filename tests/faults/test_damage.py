@@ -13,7 +13,7 @@ from lore_pipelines.mail.records import COMMUNICATIONS
 from tests.faults.filling import RFQ
 
 
-def cut_short(path):
+def truncate(path):
     path.write_bytes(path.read_bytes()[: path.stat().st_size // 2])
 
 
@@ -23,21 +23,21 @@ def overwrite(path):
     path.write_bytes(content)
 
 
-def rot(path, old, new):
-    """As a failing disk does it, leaving size and time as they were."""
+def corrupt_silently(path, old, new):
+    """Changes a file's bytes but not its size or time, as a failing disk does."""
     before, content = path.stat(), path.read_bytes()
     assert old in content
     path.write_bytes(content.replace(old, new))
     os.utime(path, ns=(before.st_atime_ns, before.st_mtime_ns))
 
 
-@pytest.mark.parametrize("harm", [Path.unlink, cut_short, overwrite])
+@pytest.mark.parametrize("damage", [Path.unlink, truncate, overwrite])
 @pytest.mark.parametrize("files", ["lake/*/*.parquet", "lake/_receipts/*/*", "lake/FORMAT", "index.sqlite"])
-def test_the_next_sync_mends_derived_data_without_asking_a_model(home, lore, differences, files, harm):
+def test_the_next_sync_repairs_derived_data_without_asking_a_model(home, lore, differences, files, damage):
     paths = list(home.root.glob(files))
     assert paths
     for path in paths:
-        harm(path)
+        damage(path)
     lore("sync")
     assert differences(home) == []
     assert lore("sync")["stages"] == []
@@ -50,7 +50,7 @@ def test_a_deleted_lake_is_made_again_with_the_stored_answers(home, lore, differ
     assert differences(home) == []
 
 
-def test_damage_outside_the_dates_of_a_sync_is_mended_too(home, lore, differences):
+def test_damage_outside_the_dates_of_a_sync_is_repaired_too(home, lore, differences):
     Path(home.lake.locate(COMMUNICATIONS, "2026-03")).unlink()
     lore("sync", "--since", "2026-04-01")
     assert differences(home) == []
@@ -70,8 +70,8 @@ def test_a_question_says_that_a_file_is_lost_instead_of_answering_less(home, lor
     assert "lore sync" in outcome.error["suggestion"]
 
 
-def test_doctor_finds_silent_rot_and_the_sync_that_it_advises_mends_it(home, lore, differences):
-    rot(Path(home.lake.locate(COMMUNICATIONS, "2026-03")), b"busbar", b"bUsbar")
+def test_doctor_finds_silent_corruption_and_the_sync_that_it_advises_repairs_it(home, lore, differences):
+    corrupt_silently(Path(home.lake.locate(COMMUNICATIONS, "2026-03")), b"busbar", b"bUsbar")
     outcome = lore.call("-J", "doctor")
     assert outcome.status == 19
     assert "2026-03.parquet" in outcome.error["message"]
@@ -81,22 +81,22 @@ def test_doctor_finds_silent_rot_and_the_sync_that_it_advises_mends_it(home, lor
     assert lore.call("doctor").status == 0
 
 
-def test_a_sync_that_reads_silent_rot_mends_it_and_goes_on(home, lore, differences):
+def test_a_sync_that_reads_silent_corruption_repairs_it_and_goes_on(home, lore, differences):
     path = Path(home.lake.locate(COMMUNICATIONS, "2026-03"))
-    rot(path, path.read_bytes()[4:200], bytes(196))
+    corrupt_silently(path, path.read_bytes()[4:200], bytes(196))
     home.index.delete()
     lore("sync")
     assert differences(home) == []
 
 
-def test_rot_that_a_question_meets_in_the_index_is_mended_by_the_next_sync(home, lore, differences):
-    rot(home.index.path, b"Tin plating", b"\xff\xfen plating")
+def test_corruption_that_a_search_meets_in_the_index_is_repaired_by_the_next_sync(home, lore, differences):
+    corrupt_silently(home.index.path, b"Tin plating", b"\xff\xfen plating")
     assert lore.call("search", "plating").status == 9
     lore("sync")
     assert differences(home) == []
 
 
-def test_rebuild_replaces_a_damaged_original_from_its_source_and_keeps_the_remains(home, lore, differences):
+def test_rebuild_replaces_a_damaged_original_from_its_source_and_keeps_the_copy(home, lore, differences):
     overwrite(Path(home.files.locate(hash_bytes(RFQ))))
     outcome = lore.call("-J", "doctor")
     assert hash_bytes(RFQ) in outcome.error["message"]
@@ -107,9 +107,9 @@ def test_rebuild_replaces_a_damaged_original_from_its_source_and_keeps_the_remai
     assert (home.root / "files" / "_damaged" / hash_bytes(RFQ)).exists()
 
 
-@pytest.mark.parametrize("harm", [Path.unlink, cut_short, lambda path: path.write_bytes(b"")])
-def test_a_lost_ledger_stops_a_sync_before_it_deletes_anything(home, lore, harm):
-    harm(home.root / "ledger.sqlite")
+@pytest.mark.parametrize("damage", [Path.unlink, truncate, lambda path: path.write_bytes(b"")])
+def test_a_lost_ledger_stops_a_sync_before_it_deletes_anything(home, lore, damage):
+    damage(home.root / "ledger.sqlite")
     lake = sorted(home.root.glob("lake/**/*"))
     assert lore.call("sync").status == 9
     assert "lore restore" in lore.call("-J", "doctor").error["suggestion"]
@@ -135,7 +135,7 @@ def test_a_source_that_vanishes_is_named_and_loses_nothing(home, lore, sources, 
     assert differences(home) == []
 
 
-def test_what_a_killed_run_left_half_written_is_swept_away(home, lore):
+def test_files_that_a_killed_run_left_half_written_are_deleted(home, lore):
     old, recent = home.root / "files" / "_drafts" / "old", home.root / "files" / "_drafts" / "recent"
     old.touch(), recent.touch(), os.utime(old, (0, 0))
     lore("sync")
@@ -152,7 +152,7 @@ def test_a_home_is_closed_to_other_users_unless_its_folder_is_a_shared_one(tmp_p
     assert stat.S_IMODE(folder.stat().st_mode) == after
 
 
-def test_a_ledger_that_cannot_be_written_stops_an_approval_of_all_and_is_no_refusal(home, lore):
+def test_a_ledger_that_cannot_be_written_fails_approve_all_with_a_storage_error(home, lore):
     with closing(sqlite3.connect(home.ledger_path, isolation_level=None)) as ledger:
         ledger.execute("CREATE TRIGGER broken BEFORE INSERT ON events BEGIN SELECT * FROM nowhere; END")
     assert lore.call("review", "approve", "--all").status == 9

@@ -1,4 +1,4 @@
-"""Only the first format of each store exists, so these tests play the later Lore."""
+"""Upgrades to store formats that do not exist yet, simulated by adding a migration or raising a version."""
 
 import shutil
 import sqlite3

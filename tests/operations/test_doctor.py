@@ -45,7 +45,7 @@ def test_doctor_names_what_is_wrong(inbox, home, lore, fault, monkeypatch):
     assert f"{fault}: " in outcome.error["message"]
 
 
-def test_rebuild_mends_a_lost_original_and_a_damaged_index(inbox, home, lore):
+def test_rebuild_repairs_a_lost_original_and_a_damaged_index(inbox, home, lore):
     Path(home.files.locate(hash_bytes(compose("a")))).unlink()
     home.index.path.write_bytes(b"rotten" * 1000)
     assert lore.call("search", "hello").status == 9
