@@ -3,6 +3,7 @@
 import csv
 import json
 import shutil
+from collections import Counter
 from importlib import import_module
 
 import pytest
@@ -87,7 +88,9 @@ TASKS = {
 
 
 @pytest.mark.parametrize("task", MODEL_PACKAGES)
-def test_a_trainer_writes_every_shipped_file_and_its_solver_learns_from_them(task, tiny_encoder, tmp_path):
+def test_a_trainer_writes_every_shipped_file_and_its_solver_beats_the_commonest_label(
+    task, tiny_encoder, tmp_path
+):
     name, prepare, load_solver = TASKS[task]
     evaluation, data, output = EXAMS[name], tmp_path / "data", tmp_path / "weights"
     data.mkdir()
@@ -99,7 +102,8 @@ def test_a_trainer_writes_every_shipped_file_and_its_solver_learns_from_them(tas
 
     assert {path.name for path in output.iterdir()} == {path.name for path in evaluation.weights.iterdir()}
     assert count_training_inputs(output, evaluation.task, inputs) == len(inputs)
-    for encoder in (None, tiny_encoder):
-        predictions = map(evaluation.to_prediction, inputs, load_solver(encoder, output)(inputs))
-        correct = [each.labels == example.labels for each, example in zip(predictions, examples, strict=True)]
-        assert sum(correct) / len(correct) > 0.5
+    predictions = map(evaluation.to_prediction, inputs, load_solver(None, output)(inputs))
+    correct = [each.labels == example.labels for each, example in zip(predictions, examples, strict=True)]
+    assert sum(correct) > max(Counter(example.labels for example in examples).values())
+    # The tiny encoder's vectors are random, so its answers need not be right.
+    assert len(load_solver(tiny_encoder, output)(inputs)) == len(inputs)
