@@ -22,7 +22,13 @@ from lore_pipelines.errors import (
 from lore_pipelines.mail.message import Original, Unread
 from lore_pipelines.mail.parsers import limits
 from lore_pipelines.mail.parsers.dates import YEARS
-from lore_pipelines.mail.sources.mailbox import BATCH_BYTES, BATCH_MESSAGES, TIMEOUT_SECONDS, Batch, Location
+from lore_pipelines.mail.sources.interface import (
+    BATCH_BYTES,
+    BATCH_MESSAGES,
+    TIMEOUT_SECONDS,
+    Batch,
+    Location,
+)
 
 Shape = TypeVar("Shape")
 

@@ -19,7 +19,7 @@ from lore_pipelines.errors import (
     RemoteNotFoundError,
 )
 from lore_pipelines.mail.sources.imap_folders import FolderReader, Progress, says_busy
-from lore_pipelines.mail.sources.mailbox import TIMEOUT_SECONDS, Batch, Location
+from lore_pipelines.mail.sources.interface import TIMEOUT_SECONDS, Batch, Location
 
 _NOT_A_FOLDER = {b"\\noselect", b"\\nonexistent"}
 

@@ -11,7 +11,7 @@ from pydantic import BaseModel
 from lore_pipelines.mail.message import Original, Unread
 from lore_pipelines.mail.parsers import limits
 from lore_pipelines.mail.parsers.dates import YEARS
-from lore_pipelines.mail.sources.mailbox import BATCH_BYTES, BATCH_MESSAGES
+from lore_pipelines.mail.sources.interface import BATCH_BYTES, BATCH_MESSAGES
 
 _BUSY = ("[throttled]", "[limit]", "[overquota]", "too many", "maximum number of connections")
 

@@ -6,7 +6,8 @@ import pytest
 from lore_pipelines.errors import AuthenticationError, NetworkError, RemoteNotFoundError
 from lore_pipelines.mail.parsers import limits
 from lore_pipelines.mail.sources import imap_folders
-from lore_pipelines.mail.sources.mailbox import Location, open_mailbox
+from lore_pipelines.mail.sources.interface import Location
+from lore_pipelines.mail.sources.mailbox import open_mailbox
 from tests.mail.netease_server import serve_netease
 from tests.mail.sources.servers import fetch, list_contents, write_letter
 
