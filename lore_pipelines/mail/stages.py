@@ -60,6 +60,7 @@ MAIL_ARCHIVE = Stage(
     tables=(records.COMMUNICATIONS, records.FILE_REFERENCES),
     fingerprint=fingerprint_months,
     build=archive_month,
+    version=2,
     parallel=True,
 )
 MAIL_THREADS = Stage(

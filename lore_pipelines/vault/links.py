@@ -1,37 +1,54 @@
-"""Finds a note's wikilinks as Obsidian does."""
+"""Finds the wikilinks in a note, with markdown-it-py and one added rule for Obsidian's own syntax."""
 
 import re
 import unicodedata
 
 from markdown_it import MarkdownIt
+from markdown_it.rules_inline import StateInline
 
 from lore_pipelines.vault.notes import split_front_matter
 
-# Only the block structure is wanted. A footnote would pass for a reference definition, and lose its links.
-_BLOCKS = MarkdownIt("commonmark", {"html": False, "maxNesting": 100}).disable(["reference", "inline"])
-_WITHIN_BLOCK = r"(?:[^\n]|\n(?!\n))"
-_LINK_OR_COVER = re.compile(
-    rf"""
-    \\.
-    | (?<!`)(?P<ticks>`+)(?!`) {_WITHIN_BLOCK}+? (?<!`)(?P=ticks)(?!`)
-    | <!-- (?:(?!<!--).)*? --> | <(?P<tag>pre|code)\b (?:(?!<(?P=tag)).)*? </(?P=tag)>
-    | \$\$ {_WITHIN_BLOCK}+? \$\$
-    | (?P<embed>!)? \[\[ (?!\[) (?P<link>(?:(?!\[\[)[^\n])+?) \]\]
+# A wikilink or an embed, or a span in which Obsidian shows no links: display maths, <pre> and <code>.
+_OBSIDIAN_SYNTAX = re.compile(
+    r"""
+    (?P<embed>!)? \[\[ (?!\[) (?P<link>(?:(?!\[\[)[^\n])+?) \]\]
+    | \$\$ .+? \$\$
+    | <(?P<tag>pre|code)\b (?:(?!<(?P=tag)).)*? </(?P=tag)>
     """,
     re.VERBOSE | re.DOTALL,
 )
 _END_OF_TARGET = re.compile(r"\\?\||[#^]")
 
 
-def find_linked_names(text: str) -> list[str]:
-    """The name of each linked note, in order: no folder, heading, block or display text.
+def _match_obsidian_syntax(state: StateInline, silent: bool) -> bool:
+    if not (found := _OBSIDIAN_SYNTAX.match(state.src, state.pos, state.posMax)):
+        return False
+    if found["link"] and not found["embed"] and not silent:
+        state.push("wikilink", "", 0).content = found["link"]
+    state.pos = found.end()
+    return True
 
-    Embeds, escaped brackets, code and HTML comments hold no links. Properties and `%%` comments do.
+
+# A footnote would be taken for a reference definition, and its links lost.
+_BLOCKS = MarkdownIt("commonmark", {"maxNesting": 100}).disable(["reference", "inline"])
+_INLINE = MarkdownIt("zero", {"html": True}).enable(["escape", "backticks", "html_inline"])
+_INLINE.inline.ruler.before("html_inline", "obsidian", _match_obsidian_syntax)
+
+
+def find_linked_names(text: str) -> list[str]:
+    """Returns the name of each linked note, in order, without its folder, heading, block or display text.
+
+    Embeds, escaped brackets, code and HTML comments are skipped. Links in properties and `%%` comments count.
     """
     properties, body = split_front_matter(text)
-    blocks = [token.content for token in _BLOCKS.parse(body) if token.type == "inline"]
-    links = _LINK_OR_COVER.finditer("\n\n".join([properties, *blocks]))
-    names = (_to_name(found["link"]) for found in links if found["link"] and not found["embed"])
+    blocks = [token.content for token in _BLOCKS.parse(body) if token.type in ("inline", "html_block")]
+    names = (
+        _to_name(token.content)
+        for block in [properties, *blocks]
+        if "[[" in block
+        for token in _INLINE.parseInline(block)[0].children or ()
+        if token.type == "wikilink"
+    )
     return [name for name in names if name]
 
 

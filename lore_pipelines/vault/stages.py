@@ -68,7 +68,15 @@ def _build_candidates(home: Home, _: str) -> Output:
     return Output({PROJECT_CANDIDATES: gather_candidates(home.lake.read_all(WORKLOG_LINKS))})
 
 
-LINKS = Stage("worklog_links", Grain.MONTH, (), (WORKLOG_LINKS,), _fingerprint_links, _build_links)
+LINKS = Stage(
+    name="worklog_links",
+    grain=Grain.MONTH,
+    reads=(),
+    tables=(WORKLOG_LINKS,),
+    fingerprint=_fingerprint_links,
+    build=_build_links,
+    version=2,
+)
 CANDIDATES = Stage(
     name="project_candidates",
     grain=Grain.WHOLE,

@@ -24,6 +24,9 @@ from lore_pipelines.vault.links import find_linked_names
         "$5 for [[PRJ-1 硬排]] or $6",
         "Done\\![[PRJ-1 硬排]]",
         "```\ncode\n```\n[[PRJ-1 硬排]]",
+        "`<!--` opens a comment\n\n[[PRJ-1 硬排]]\n\n`-->` closes it",
+        "<details>\n[[PRJ-1 硬排]]\n</details>",
+        "<!-- [[A]] --> [[PRJ-1 硬排]]",
     ],
 )
 def test_a_link_names_its_target_without_folder_heading_or_display_text(text):

@@ -1,7 +1,6 @@
 """A Bichon mail archive, through either dialect of its API."""
 
 import re
-import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from datetime import UTC, datetime, timedelta
@@ -11,6 +10,7 @@ from urllib.parse import quote
 
 import httpx2
 from pydantic import BaseModel, TypeAdapter, ValidationError
+from tenacity import Retrying, retry_if_exception_type, stop_after_attempt, wait_chain, wait_fixed
 
 from lore_pipelines.errors import (
     AuthenticationError,
@@ -186,25 +186,32 @@ class _Api:
         raise RemoteNotFoundError(said, "Check the scheme, the port (usually 15630) and any sub-path.")
 
     def _send(self, path: str, body: object = None) -> tuple[int, bytes]:
-        for pause in (0, *_PAUSES_SECONDS):
-            time.sleep(pause)
-            content = bytearray()
-            try:
-                with self._client.stream("POST" if body else "GET", path, json=body) as response:
-                    for piece in response.iter_bytes():
-                        content += piece
-                        if len(content) > limits.MESSAGE_BYTES:
-                            break
-            except httpx2.HTTPError as error:
-                raise NetworkError(
-                    f"Cannot reach {self._name}: {error}",
-                    "Check that it runs, and sync again; it will resume.",
-                ) from error
-            if response.status_code == 401:
-                raise AuthenticationError(f"{self._name} refused the token", f"Check {self._variable}.")
-            if response.status_code != 429:
-                return response.status_code, bytes(content)
-        raise RateLimitedError(f"{self._name} is limiting requests", "Sync again later; it will resume.")
+        """Returns the status and content of the response, pausing and trying again while rate-limited."""
+        retrying = Retrying(
+            retry=retry_if_exception_type(RateLimitedError),
+            wait=wait_chain(*map(wait_fixed, _PAUSES_SECONDS)),
+            stop=stop_after_attempt(len(_PAUSES_SECONDS) + 1),
+            reraise=True,
+        )
+        return retrying(self._send_once, path, body)
+
+    def _send_once(self, path: str, body: object) -> tuple[int, bytes]:
+        content = bytearray()
+        try:
+            with self._client.stream("POST" if body else "GET", path, json=body) as response:
+                for piece in response.iter_bytes():
+                    content += piece
+                    if len(content) > limits.MESSAGE_BYTES:
+                        break
+        except httpx2.HTTPError as error:
+            raise NetworkError(
+                f"Cannot reach {self._name}: {error}", "Check that it runs, and sync again; it will resume."
+            ) from error
+        if response.status_code == 401:
+            raise AuthenticationError(f"{self._name} refused the token", f"Check {self._variable}.")
+        if response.status_code == 429:
+            raise RateLimitedError(f"{self._name} is limiting requests", "Sync again later; it will resume.")
+        return response.status_code, bytes(content)
 
 
 def _read_account(api: _Api, account: _Account, progress: _Progress) -> Iterator[list[Original | Unread]]:
