@@ -99,9 +99,9 @@ class _Relations:
             return
         quoted = ", ".join("'" + path.replace("'", "''") + "'" for path in paths)
         try:
-            self.connection.execute(
-                f"CREATE VIEW {name} AS FROM read_parquet([{quoted}], hive_partitioning = false)"
-            )
+            # A partition that an older Lore wrote may lack a column that a rebuilt one has.
+            options = "hive_partitioning = false, union_by_name = true"
+            self.connection.execute(f"CREATE VIEW {name} AS FROM read_parquet([{quoted}], {options})")
         except duckdb.Error as error:
             # A thorough search marks the damaged file, so that the next sync rebuilds it.
             lake.find_damage(stage.name, thorough=True)

@@ -1,16 +1,20 @@
 """A lake table is declared by a frozen dataclass, which gives its Arrow schema and its rows' type."""
 
 import dataclasses
+import json
 import types
 import typing
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import date, datetime
 from enum import Enum
-from functools import cache
+from functools import cache, partial
 from typing import Annotated, Any, Generic, TypeVar
 
+import msgspec
 import pyarrow as pa
+
+from lore_pipelines.text.reasons import Reason, decode_reason, encode_reason
 
 R = TypeVar("R")
 
@@ -23,54 +27,65 @@ SCALARS = {
     date: pa.date32(),
     datetime: pa.timestamp("us", "UTC"),
 }
-
-
-def _keep(value: Any) -> Any:
-    return value
-
-
-@dataclass(frozen=True)
-class _Codec:
-    type: pa.DataType
-    encode: Callable[[Any], Any] = _keep
-    decode: Callable[[Any], Any] = _keep
-    description: str = ""
-
-
-def _or_none(convert: Callable[[Any], Any]) -> Callable[[Any], Any]:
-    return _keep if convert is _keep else lambda value: None if value is None else convert(value)
-
-
-def _make_codec(hint: Any) -> _Codec:
-    origin, arguments = typing.get_origin(hint), typing.get_args(hint)
-    if origin is Annotated:
-        return dataclasses.replace(_make_codec(arguments[0]), description=arguments[1])
-    if origin in (types.UnionType, typing.Union):
-        present = _make_codec(next(argument for argument in arguments if argument is not type(None)))
-        return _Codec(present.type, _or_none(present.encode), _or_none(present.decode))
-    if origin is tuple:
-        each = _make_codec(arguments[0])
-        return _Codec(
-            pa.list_(each.type),
-            lambda values: list(map(each.encode, values)),
-            lambda values: tuple(map(each.decode, values)),
-        )
-    if hint in SCALARS:
-        return _Codec(SCALARS[hint])
-    if issubclass(hint, Enum):
-        return _Codec(pa.string(), lambda member: member.value, hint)
-    fields = _make_codecs(hint)
-    return _Codec(
-        pa.struct([(name, codec.type) for name, codec in fields.items()]),
-        lambda record: {name: codec.encode(getattr(record, name)) for name, codec in fields.items()},
-        lambda values: hint(**{name: codec.decode(values[name]) for name, codec in fields.items()}),
-    )
+_CODES = "coded_reasons"
+_CODES_HINT = Annotated[str | None, "JSON: the code and parameters of each reason in this row, by its text."]
 
 
 @cache
-def _make_codecs(record: type) -> dict[str, _Codec]:
+def _list_fields(record: Any) -> dict[str, Any]:
     hints = typing.get_type_hints(record, include_extras=True)
-    return {field.name: _make_codec(hints[field.name]) for field in dataclasses.fields(record)}
+    return {field.name: hints[field.name] for field in dataclasses.fields(record)}
+
+
+@cache
+def _to_arrow_type(hint: Any) -> pa.DataType:
+    origin, arguments = typing.get_origin(hint), typing.get_args(hint)
+    if origin in (Annotated, types.UnionType, typing.Union):
+        return _to_arrow_type(next(argument for argument in arguments if argument is not type(None)))
+    if origin is tuple:
+        return pa.list_(_to_arrow_type(arguments[0]))
+    if hint in SCALARS:
+        return SCALARS[hint]
+    if issubclass(hint, Enum | Reason):
+        return pa.string()
+    return pa.struct([(name, _to_arrow_type(field)) for name, field in _list_fields(hint).items()])
+
+
+@cache
+def _has_reasons(hint: Any) -> bool:
+    is_record = dataclasses.is_dataclass(hint)
+    parts = _list_fields(hint).values() if is_record else typing.get_args(hint)
+    return hint is Reason or any(map(_has_reasons, parts))
+
+
+@cache
+def _list_columns(record: Any) -> dict[str, Any]:
+    return _list_fields(record) | ({_CODES: _CODES_HINT} if _has_reasons(record) else {})
+
+
+def _encode(rows: object, codes: dict[str, object]) -> Any:
+    """Turns records into dictionaries for Arrow, and adds the codes of their reasons to `codes`."""
+
+    def simplify(value: Any) -> object:
+        if coded := encode_reason(value):
+            codes[value] = coded
+        # What is not a subclass of `str` is one of NumPy's numbers.
+        return str(value) if isinstance(value, str) else value.item()
+
+    return msgspec.to_builtins(rows, builtin_types=(bytes, date, datetime), enc_hook=simplify)
+
+
+def _encode_with_codes(row: object) -> Any:
+    codes: dict[str, object] = {}
+    return _encode(row, codes) | {_CODES: json.dumps(codes) if codes else None}
+
+
+def _decode(values: object, hint: Any, codes: str | None = None) -> Any:
+    return msgspec.convert(values, hint, dec_hook=partial(_decode_text, json.loads(codes) if codes else {}))
+
+
+def _decode_text(codes: dict[str, Any], _: type, text: str) -> Reason:
+    return decode_reason(text, codes.get(text))
 
 
 def _scrub(value: Any) -> Any:
@@ -79,42 +94,46 @@ def _scrub(value: Any) -> Any:
         return value.encode(errors="replace").decode()
     if isinstance(value, dict):
         return {name: _scrub(inner) for name, inner in value.items()}
-    return list(map(_scrub, value)) if isinstance(value, list) else value
+    return list(map(_scrub, value)) if isinstance(value, list | tuple) else value
 
 
 @dataclass(frozen=True)
 class Table(Generic[R]):
-    """A field is a scalar, a string enum, a dataclass, `tuple[X, ...]` or `X | None`; datetimes are aware.
+    """A field is a scalar, a string enum, a `Reason`, a dataclass, `tuple[X, ...]` or `X | None`.
 
-    `Annotated[X, "text"]` describes a column in the Dagster UI.
+    Datetimes are aware. `Annotated[X, "text"]` describes a column in the Dagster UI. A reason is stored as
+    English text, and a table that has any gets one more column, `coded_reasons`, which older files lack.
     """
 
     name: str
     record: type[R]
 
     @property
-    def _codecs(self) -> dict[str, _Codec]:
-        return _make_codecs(typing.cast(type, self.record))
+    def _columns(self) -> dict[str, Any]:
+        return _list_columns(typing.cast(type, self.record))
 
     @property
     def schema(self) -> pa.Schema:
-        return pa.schema([(name, codec.type) for name, codec in self._codecs.items()])
+        return pa.schema([(name, _to_arrow_type(hint)) for name, hint in self._columns.items()])
 
     def describe(self, column: str) -> str:
-        return self._codecs[column].description
+        hint = self._columns[column]
+        return typing.get_args(hint)[1] if typing.get_origin(hint) is Annotated else ""
 
     def to_arrow(self, rows: Sequence[R]) -> pa.Table:
-        columns = {
-            name: [codec.encode(getattr(row, name)) for row in rows] for name, codec in self._codecs.items()
-        }
+        plain = list(map(_encode_with_codes, rows)) if _CODES in self._columns else _encode(list(rows), {})
         try:
-            return pa.Table.from_pydict(columns, self.schema)
+            return pa.Table.from_pylist(plain, self.schema)
         except UnicodeEncodeError:
-            return pa.Table.from_pydict(_scrub(columns), self.schema)
+            return pa.Table.from_pylist(_scrub(plain), self.schema)
 
     def to_tuples(self, data: pa.Table, columns: Sequence[str]) -> list[tuple[Any, ...]]:
-        values = (map(self._codecs[name].decode, data[name].to_pylist()) for name in columns)
+        """Reads some columns. Their reasons are plain text; `to_records` restores the codes."""
+        hints = self._columns
+        values = (_decode(data[name].to_pylist(), types.GenericAlias(list, hints[name])) for name in columns)
         return list(zip(*values, strict=True))
 
     def to_records(self, data: pa.Table) -> list[R]:
-        return [self.record(*values) for values in self.to_tuples(data, list(self._codecs))]
+        if _CODES in self._columns:
+            return [_decode(row, self.record, row.get(_CODES)) for row in data.to_pylist()]
+        return [self.record(*values) for values in self.to_tuples(data, list(self._columns))]
