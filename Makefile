@@ -31,3 +31,4 @@ format: setup
 	$(BIN)/ruff check --fix
 	$(BIN)/ruff format
 	$(BIN)/python docs/generate.py
+	$(BIN)/python -m lore_pipelines.web.catalogs

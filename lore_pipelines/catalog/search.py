@@ -8,6 +8,7 @@ from lore_pipelines.matters.queries.linked_mail import find_matter_mail, find_pr
 from lore_pipelines.projects.queries.hinted_mail import find_hinted_ids
 from lore_pipelines.search.queries import Filters, Result, list_projects, search_index
 from lore_pipelines.text.names import match_name
+from lore_pipelines.text.reasons import phrase
 
 KINDS = ("mail", "issue", "mr", "decision", "interview")
 
@@ -26,7 +27,10 @@ def search(
 def resolve_filters(home: Home, filters: Filters, matter: str | None) -> Filters:
     """Turns a Project and a Matter into the IDs of their mail. Links are read fresh from the ledger."""
     if filters.since and filters.until and filters.since > filters.until:
-        raise UsageError(f"--since {filters.since} is after --until {filters.until}", "Swap the two days.")
+        raise UsageError(
+            phrase("--since {since} is after --until {until}", since=filters.since, until=filters.until),
+            phrase("Swap the two days."),
+        )
     ids = find_matter_mail(home, matter) if matter else None
     if not filters.project:
         return replace(filters, ids=ids) if matter else filters

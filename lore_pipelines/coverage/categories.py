@@ -14,6 +14,7 @@ from lore_pipelines.coverage.files import read_bytes, strip_fence
 from lore_pipelines.errors import InputError, UsageError
 from lore_pipelines.home import Home
 from lore_pipelines.text.decoder import decode_text
+from lore_pipelines.text.reasons import phrase
 from lore_pipelines.text.spreadsheets import parse_table, to_column_name
 
 CHECKLISTS: tuple[str, ...] = get_args(Checklist)
@@ -43,7 +44,7 @@ def choose_categories(home: Home, given: str | None = None) -> tuple[Category, .
 def load_checklist(name: str) -> tuple[Category, ...]:
     listed = json.loads((Path(__file__).with_name("checklists") / f"{name}.json").read_bytes())
     return tuple(
-        Category(key, each["description"], each["question"], keywords=tuple(each["keywords"]))
+        Category(key, each["description"], phrase(each["question"]), keywords=tuple(each["keywords"]))
         for key, each in listed.items()
     )
 

@@ -1,6 +1,5 @@
 """A person confirms, edits, dismisses or adds a decision. No later run undoes it."""
 
-import json
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 from enum import StrEnum
@@ -8,12 +7,11 @@ from typing import Any
 
 import sqlalchemy as sa
 
-from lore_pipelines.decisions.deserialization import revive
 from lore_pipelines.decisions.graph import Affects, Decision, DecisionType, SourceKind, Status, make_id
 from lore_pipelines.decisions.tables import decision_corrections as table
 from lore_pipelines.errors import ConflictError, UsageError
 from lore_pipelines.home import Home
-from lore_pipelines.serialization import to_json
+from lore_pipelines.storage.json_records import decode_record, encode_record
 from lore_pipelines.storage.ledger.database import upsert
 from lore_pipelines.storage.ledger.tables.events import record_event
 
@@ -61,7 +59,8 @@ def _read(connection: sa.Connection, condition: sa.ColumnElement[bool]) -> list[
         sa.select(table).where(condition).order_by(table.c.corrected_at, table.c.decision_id)
     )
     return [
-        Correction(Review(row.review), revive(Edit, row.edit), revive(Decision, row.seen)) for row in rows
+        Correction(Review(row.review), decode_record(Edit, row.edit), decode_record(Decision, row.seen))
+        for row in rows
     ]
 
 
@@ -90,8 +89,8 @@ def correct_decision(
             "repository": repository,
             "decision_id": decision.id,
             "review": review,
-            "edit": json.loads(to_json(merged.select())),
-            "seen": json.loads(to_json(decision)),
+            "edit": encode_record(merged.select()),
+            "seen": encode_record(decision),
             "corrected_at": datetime.now(UTC),
         }
         upsert(connection, table, [row])

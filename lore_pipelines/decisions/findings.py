@@ -4,6 +4,7 @@ import datetime
 from dataclasses import dataclass
 from typing import Annotated
 
+from lore_pipelines.decisions import reasons
 from lore_pipelines.decisions.graph import (
     Adherence,
     Alternative,
@@ -12,12 +13,16 @@ from lore_pipelines.decisions.graph import (
     SourceKind,
     TradeOff,
 )
+from lore_pipelines.text.reasons import Reason
 
 
 @dataclass(frozen=True)
 class Factor:
-    reason: str
+    reason: Reason
     points: int
+
+    def describe(self) -> Reason:
+        return reasons.WEIGHTED(factor=self.reason, points=self.points)
 
 
 @dataclass(frozen=True)

@@ -6,6 +6,8 @@ from dataclasses import dataclass
 from enum import StrEnum
 from typing import Annotated
 
+from lore_pipelines.text.reasons import Reason
+
 
 def make_id(key: str) -> str:
     """Users cite these IDs and corrections refer to them, so neither this nor any key may change."""
@@ -77,7 +79,7 @@ class Adherence:
     followers: int
     exceptions: int
     examples: Annotated[tuple[str, ...], "Some of the exceptions, the newest first."] = ()
-    erosion: Annotated[str | None, "In what way newer code keeps it less, if it does."] = None
+    erosion: Annotated[Reason | None, "In what way newer code keeps it less, if it does."] = None
 
 
 @dataclass(frozen=True)
@@ -101,7 +103,7 @@ class Decision:
     alternatives: tuple[Alternative, ...]
     trade_offs: tuple[TradeOff, ...]
     confidence: Annotated[int, "In percent: the sum of its factors."]
-    confidence_factors: tuple[str, ...]
+    confidence_factors: tuple[Reason, ...]
     affects: Affects
     status: Status
     superseded_by: str | None
@@ -165,19 +167,19 @@ class Gap:
     path: str
     lines: int
     risk: Risk
-    reason: str
+    reason: Reason
 
 
 @dataclass(frozen=True)
 class Conflict:
     decisions: tuple[str, ...]
-    reason: str
+    reason: Reason
 
 
 @dataclass(frozen=True)
 class Orphan:
     decision: str
-    reason: str
+    reason: Reason
 
 
 @dataclass(frozen=True)

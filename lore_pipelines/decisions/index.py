@@ -12,6 +12,7 @@ from lore_pipelines.decisions.records import Span
 from lore_pipelines.hashes import hash_values
 from lore_pipelines.home import Home
 from lore_pipelines.search.section import Card, Entry
+from lore_pipelines.storage.json_records import encode_record
 from lore_pipelines.storage.lake import Lake
 from lore_pipelines.storage.lake_table import Table
 
@@ -25,7 +26,7 @@ def cut_spans(table: Table[R], rows: Sequence[R]) -> Iterator[Span]:
     """Rows come oldest first and lengths are powers of two, so that a new row seldom moves the others."""
     length = max(_SHORTEST_SPAN, 2 ** (len(rows) // _MOST_SPANS).bit_length())
     for start in range(0, len(rows), length):
-        yield Span(table.name, start, length, hash_values(rows[start : start + length]))
+        yield Span(table.name, start, length, hash_values(encode_record(rows[start : start + length])))
 
 
 def fingerprint_section(home: Home) -> dict[str, str]:
@@ -59,7 +60,7 @@ def _read_span(lake: Lake, table: Table[R], name: str, start: int, length: int) 
 
 
 def _make_card(name: str, kind: CardKind, id: str, body: object, *keys: str) -> Card:
-    return Card(kind, qualify(name, id), body, tuple(qualify(name, key) for key in keys))
+    return Card(kind, qualify(name, id), encode_record(body), tuple(qualify(name, key) for key in keys))
 
 
 def _read_rest(lake: Lake, name: str) -> Iterator[Card]:
@@ -68,7 +69,7 @@ def _read_rest(lake: Lake, name: str) -> Iterator[Card]:
     ):
         yield Card(CardKind.REPOSITORY, name, Known(snapshot.location, summary))
     drift = find_drift(row.decision for row in lake.read(records.DECISIONS, name))
-    yield Card(CardKind.REVIEW, name, Review(tuple(lake.read(records.CONFLICTS, name)), drift))
+    yield Card(CardKind.REVIEW, name, encode_record(Review(tuple(lake.read(records.CONFLICTS, name)), drift)))
     for decision in lake.read(records.DISMISSED, name):
         yield _make_card(name, CardKind.DISMISSED, decision.id, decision, decision.id, *decision.aliases)
     for file in lake.read(records.PATHS, name):

@@ -3,20 +3,22 @@
 import re
 
 from lore_pipelines.decisions.graph import Decision, SourceKind
+from lore_pipelines.text.reasons import phrase
 
 _SOURCES_NAMED = 4
 
 
 def describe_source(source: str) -> str:
     place = source.partition(":")[2]
-    return {
-        SourceKind.PERSON: f"added by {place}",
+    names: dict[SourceKind, str] = {
+        SourceKind.PERSON: phrase("added by {author}", author=place),
         SourceKind.PR: f"PR #{place}",
-        SourceKind.DISCUSSION: f"the thread of #{re.split('[#!]', place)[-1]}",
-        SourceKind.COMMIT: f"commit {place[:7]}",
-        SourceKind.HISTORY: f"history at {place[:7]}",
-        SourceKind.PATTERN: "a pattern in the code",
-    }.get(SourceKind.of(source), place)
+        SourceKind.DISCUSSION: phrase("the thread of #{number}", number=re.split("[#!]", place)[-1]),
+        SourceKind.COMMIT: phrase("commit {sha}", sha=place[:7]),
+        SourceKind.HISTORY: phrase("history at {sha}", sha=place[:7]),
+        SourceKind.PATTERN: phrase("a pattern in the code"),
+    }
+    return names.get(SourceKind.of(source), place)
 
 
 def describe_sources(decision: Decision) -> str:

@@ -52,6 +52,7 @@ EXTRACTED_DECISIONS = ModelStage(
     fingerprint=lambda home: home.lake.read_versions("decision_sources"),
     list_items=list_messages,
     build=build_extracted,
+    version=2,
 )
 
 DECISION_GRAPH = Stage(
@@ -78,8 +79,12 @@ DECISION_GRAPH = Stage(
     ),
     fingerprint=fingerprint_graphs,
     build=build_graph,
-    version=3,
+    version=4,
 )
 
 STAGES = (DECISION_SOURCES, EXTRACTED_DECISIONS, DECISION_GRAPH)
-SECTIONS = (Section("decisions", ("decision_sources", "decision_graph"), fingerprint_section, read_section),)
+SECTIONS = (
+    Section(
+        "decisions", ("decision_sources", "decision_graph"), fingerprint_section, read_section, version=2
+    ),
+)

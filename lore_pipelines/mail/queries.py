@@ -26,6 +26,7 @@ from lore_pipelines.mail.tables import mail_sightings
 from lore_pipelines.months import to_month
 from lore_pipelines.stages.stage import WHOLE
 from lore_pipelines.storage.lake_table import Table
+from lore_pipelines.text.reasons import phrase
 
 R = TypeVar("R")
 
@@ -66,7 +67,8 @@ def find_communication_id(given: str, ids: Iterable[str]) -> str:
     found = sorted(id for id in ids if given and id.startswith(given.lower()))
     if not found:
         raise NotFoundError(
-            f'There is no Communication "{given}"', "`lore search` and `lore mail list` show IDs."
+            phrase('There is no Communication "{id}"', id=given),
+            "`lore search` and `lore mail list` show IDs.",
         )
     if len(found) > 1:
         raise AmbiguousError(f'"{given}" starts {len(found)} IDs', f"Give more of it, such as {found[0]}.")

@@ -2,16 +2,18 @@
 
 import re
 import unicodedata
+from collections.abc import Callable
 from dataclasses import dataclass
 
 from lore_pipelines.errors import NotFoundError
+from lore_pipelines.text.reasons import phrase
 
 
 @dataclass(frozen=True)
 class Numbering:
     letter: str
-    noun: str
     command: str
+    describe_missing: Callable[[str], str]
 
     def to_code(self, number: int) -> str:
         return f"{self.letter}-{number}"
@@ -23,10 +25,10 @@ class Numbering:
             return int(found[1])
         raise self.refuse(given)
 
-    def refuse(self, given: object) -> NotFoundError:
-        return NotFoundError(f'There is no {self.noun} "{given}"', f"`lore {self.command} list` shows them.")
+    def refuse(self, given: str) -> NotFoundError:
+        return NotFoundError(self.describe_missing(given), f"`lore {self.command} list` shows them.")
 
 
-MATTER = Numbering("M", "Matter", "matter")
-REVIEW_ITEM = Numbering("R", "Review Item", "review")
-INTAKE_ITEM = Numbering("I", "Intake Item", "intake")
+MATTER = Numbering("M", "matter", lambda id: phrase('There is no Matter "{id}"', id=id))
+REVIEW_ITEM = Numbering("R", "review", lambda id: phrase('There is no Review Item "{id}"', id=id))
+INTAKE_ITEM = Numbering("I", "intake", lambda id: phrase('There is no Intake Item "{id}"', id=id))

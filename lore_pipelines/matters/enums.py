@@ -2,6 +2,8 @@
 
 from enum import StrEnum
 
+from lore_pipelines.text.reasons import Term
+
 _SPELLINGS = {
     "rfq": "RFQ",
     "ppap_documentation": "PPAP documentation",
@@ -14,6 +16,10 @@ _SPELLINGS = {
 def to_words(key: str) -> str:
     """A status or the key of a Matter Type, as a sentence has it."""
     return _SPELLINGS.get(key) or key.replace("_", " ")
+
+
+def to_term(key: str) -> Term:
+    return Term(key, to_words(key))
 
 
 class MatterStatus(StrEnum):

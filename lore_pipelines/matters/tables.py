@@ -5,6 +5,9 @@ import sqlalchemy as sa
 from lore_pipelines.projects.tables import companies, projects
 from lore_pipelines.storage.ledger.schema import Moment, metadata
 
+# `coded_X` has the code and parameters of the reason in column X, or null for a person's or an agent's words.
+_CODED_REASON = sa.JSON(none_as_null=True)
+
 matter_types = sa.Table(
     "matter_types",
     metadata,
@@ -40,6 +43,7 @@ matter_links = sa.Table(
     sa.Column("matter_code", sa.ForeignKey(matters.c.code), primary_key=True, index=True),
     sa.Column("rationale", sa.Text, nullable=False),
     sa.Column("linked_at", Moment, nullable=False),
+    sa.Column("coded_rationale", _CODED_REASON),
     sa.CheckConstraint("rationale <> ''", name="rationale"),
 )
 
@@ -63,6 +67,7 @@ matter_events = sa.Table(
     sa.Column("kind", sa.Text, nullable=False),
     sa.Column("description", sa.Text, nullable=False),
     sa.Column("review_item", sa.Text, comment="The approval that caused it; null for a direct write."),
+    sa.Column("coded_description", _CODED_REASON),
 )
 
 tasks = sa.Table(
@@ -122,6 +127,7 @@ intake_items = sa.Table(
     sa.Column("digest", sa.Text, nullable=False, comment="Of what routing wrote, to leave equal rows alone."),
     sa.Column("created_at", Moment, nullable=False),
     sa.Column("closed_at", Moment),
+    sa.Column("coded_reason", _CODED_REASON),
 )
 
 
@@ -189,6 +195,7 @@ proposed_changes = sa.Table(
     sa.Column("evidence", sa.Text, nullable=False),
     sa.Column("communication_id", sa.Text, nullable=False),
     sa.Column("status", sa.Text, nullable=False),
+    sa.Column("coded_reason", _CODED_REASON),
 )
 
 
@@ -225,6 +232,7 @@ classification_decisions = sa.Table(
     sa.Column("change_set_id", sa.ForeignKey(change_sets.c.id)),
     sa.Column("digest", sa.Text, nullable=False),
     sa.Column("decided_at", Moment, nullable=False),
+    sa.Column("coded_rationale", _CODED_REASON),
     sa.Index(
         "uq_classification_decisions_current",
         "communication_id",

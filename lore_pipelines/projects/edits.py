@@ -19,6 +19,7 @@ from lore_pipelines.projects.store import (
     write_project,
 )
 from lore_pipelines.text.codes import drop_repeats, fold
+from lore_pipelines.text.reasons import CLAUSES, Term, join, phrase
 
 
 class ProjectChanges(TypedDict, total=False):
@@ -108,12 +109,15 @@ def _change(home: Home, code: str, change: Callable[[Project], Project]) -> Proj
 def _save(connection: sa.Connection, before: Project | None, project: Project) -> Project:
     project = project.tidy()
     if faults := project.list_faults():
-        raise UsageError(f"The Project cannot be saved: {'; '.join(faults)}", "Correct it and try again.")
+        raise UsageError(
+            phrase("The Project cannot be saved: {faults}", faults=join(faults, CLAUSES)),
+            phrase("Correct it and try again."),
+        )
     others = [other for other in read_projects(connection).values() if other != before]
     for _, code, owner in find_clashes([*others, project]):
         raise ConflictError(
-            f'"{code}" already identifies the Project {owner.code}',
-            "Edit that Project instead, or join the two with `lore project merge`.",
+            phrase('"{code}" already identifies the Project {project}', code=code, project=owner.code),
+            phrase("Edit that Project instead, or join the two with `lore project merge`."),
         )
     project = replace(project, company=project.company and name_company(connection, project.company))
     write_project(connection, before, project)
@@ -125,8 +129,12 @@ def _refuse_stray_period(project: Project) -> None:
         project.delegated_from or project.delegated_until
     ) and project.responsibility is not Responsibility.DELEGATED:
         raise UsageError(
-            f"{project.code} is {project.responsibility}, and only a delegated Project has a period",
-            "Make its responsibility delegated as well.",
+            phrase(
+                "{project} is {responsibility}, and only a delegated Project has a period",
+                project=project.code,
+                responsibility=Term(project.responsibility),
+            ),
+            phrase("Make its responsibility delegated as well."),
         )
 
 

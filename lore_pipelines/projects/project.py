@@ -7,6 +7,7 @@ from enum import StrEnum
 from typing import Self
 
 from lore_pipelines.text.codes import drop_repeats, fold
+from lore_pipelines.text.reasons import phrase
 from lore_pipelines.text.sentences import squash
 
 _LONGEST_NAME = 255
@@ -69,9 +70,9 @@ class Project:
 
     def list_faults(self) -> list[str]:
         """What keeps it from being stored."""
-        faults = []
+        faults: list[str] = []
         if len(self.code.split()) != 1 or not fold(self.code):
-            faults.append(f'the code "{self.code}" is not one word')
+            faults.append(phrase('the code "{code}" is not one word', code=self.code))
         names = (self.code, *self.aliases, *self.strong_aliases, *self.variants)
         for name in names:
             if "|" in name:
@@ -83,6 +84,10 @@ class Project:
                 faults.append(f"{text!r} has the control character U+{ord(found[0]):04X}")
         if self.delegated_from and self.delegated_until and self.delegated_from > self.delegated_until:
             faults.append(
-                f"the delegation ends on {self.delegated_until}, before it starts on {self.delegated_from}"
+                phrase(
+                    "the delegation ends on {end}, before it starts on {start}",
+                    end=self.delegated_until,
+                    start=self.delegated_from,
+                )
             )
         return faults

@@ -7,6 +7,7 @@ from typing import Annotated
 from lore_pipelines.mail.records import Drift
 from lore_pipelines.projects.project import Project
 from lore_pipelines.storage.lake_table import Table
+from lore_pipelines.text.reasons import NO_REASON, Reason
 
 
 class Signal(StrEnum):
@@ -63,7 +64,7 @@ class ProjectHint:
     communication_id: str
     project_code: Annotated[str | None, "Null if no Project is signalled, or several are."] = None
     signal: Annotated[Signal | None, "With no code: a person said no Project, or several tie."] = None
-    evidence: Annotated[str, "What was found, and where."] = ""
+    evidence: Annotated[Reason, "What was found, and where."] = NO_REASON
     ambiguous_codes: Annotated[tuple[str, ...], "The Projects that tie."] = ()
     candidates: Annotated[tuple[RankedProject, ...], "Other likely Projects, best first. Never a hint."] = ()
     unknown_codes: Annotated[tuple[str, ...], "What looks like a Project's code and is none."] = ()

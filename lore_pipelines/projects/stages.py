@@ -105,6 +105,7 @@ def define_hints_stage(read_links: LinkReader) -> Stage:
         tables=(PROJECT_HINTS,),
         fingerprint=partial(_fingerprint_hints, read_links),
         build=partial(_build_hints, read_links),
+        version=2,
     )
 
 

@@ -204,7 +204,11 @@ def _read(
     home: Home, table: Table[R], project: str | None = None, columns: Sequence[str] | None = None
 ) -> pa.Table:
     parts = [home.lake.read_arrow(table, name, columns) for name in home.lake.list_partitions(table)]
-    data = pa.concat_tables(parts) if parts else pa.Table.from_batches([], table.schema)
+    data = (
+        pa.concat_tables(parts, promote_options="default")
+        if parts
+        else pa.Table.from_batches([], table.schema)
+    )
     return data if project is None else _keep(data, "project", [list_projects(home, project)[0].project])
 
 

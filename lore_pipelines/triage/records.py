@@ -5,6 +5,8 @@ from datetime import datetime
 from typing import Annotated
 
 from lore_pipelines.storage.lake_table import Table
+from lore_pipelines.text.reasons import NO_REASON
+from lore_pipelines.text.reasons import Reason as ReasonText
 from lore_pipelines.tracker.records import EntityType, State
 from lore_pipelines.triage.enums import (
     Actionability,
@@ -84,7 +86,7 @@ class Reason:
     key: str
     points: int
     value: Annotated[str, "The count, name or item in its text."]
-    text: str
+    text: ReasonText
 
 
 @dataclass(frozen=True)
@@ -119,7 +121,7 @@ class TriageItem:
     rank: Annotated[int | None, "Among its project's open items, 1 for the first."] = None
     reasons: Annotated[tuple[Reason, ...], "The weightiest first."] = ()
     next_action: Annotated[str, "The kind of next step, such as `merge` or `ask`."] = "none"
-    next_step: str = ""
+    next_step: ReasonText = NO_REASON
 
 
 @dataclass(frozen=True)

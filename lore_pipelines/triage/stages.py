@@ -89,5 +89,6 @@ TRIAGE = Stage(
     ),
     fingerprint=_fingerprint_triage,
     build=_build_triage,
+    version=2,
 )
 STAGES = (DUPLICATE_CANDIDATES, ITEM_INTENT, TRIAGE)

@@ -10,6 +10,7 @@ from starlette.exceptions import HTTPException
 
 from lore_pipelines import errors
 from lore_pipelines.serialization import to_json
+from lore_pipelines.text.reasons import phrase
 from lore_pipelines.web.renderer import render_failure
 
 _STATUSES: dict[type[errors.LoreError], HTTPStatus] = {
@@ -67,9 +68,11 @@ def handle_failures(app: FastAPI) -> None:
     def explain_route(request: Request, error: HTTPException) -> Response:
         code = "not_found" if error.status_code == HTTPStatus.NOT_FOUND else "usage"
         message = f"{request.method} {request.url.path}: {error.detail}"
+        if (request.method, error.detail) == ("GET", "Not Found"):
+            message = phrase("GET {path}: Not Found", path=request.url.path)
         return fail(request, error.status_code, code, message, "/openapi.json lists the routes.")
 
     @app.exception_handler(Exception)
     def explain_bug(request: Request, error: Exception) -> Response:
-        suggestion = "This is a bug in Lore. The server's terminal shows the traceback."
+        suggestion = phrase("This is a bug in Lore. The server's terminal shows the traceback.")
         return fail(request, HTTPStatus.INTERNAL_SERVER_ERROR, "internal", type(error).__name__, suggestion)

@@ -11,6 +11,7 @@ from ipaddress import ip_address
 from fastapi import Request, Response
 from fastapi.responses import RedirectResponse
 
+from lore_pipelines.text.reasons import phrase
 from lore_pipelines.web.failures import fail
 from lore_pipelines.web.links import to_local
 
@@ -47,11 +48,13 @@ class Guard:
         host = request.headers.get("host", "").lower()
         if not self._is_own(host):
             # A site can point its own name at this machine, and the browser then treats Lore as that site.
-            way = "Use the address that `lore serve` printed."
-            return fail(request, HTTPStatus.FORBIDDEN, "forbidden", "The Host is not this machine", way)
+            way = phrase("Use the address that `lore serve` printed.")
+            return fail(
+                request, HTTPStatus.FORBIDDEN, "forbidden", phrase("The Host is not this machine"), way
+            )
         if request.method not in ("GET", "HEAD") and _is_cross_site(request, host):
-            message = "Another site may not write here"
-            return fail(request, HTTPStatus.FORBIDDEN, "forbidden", message, "Use Lore itself.")
+            message = phrase("Another site may not write here")
+            return fail(request, HTTPStatus.FORBIDDEN, "forbidden", message, phrase("Use Lore itself."))
         if self.token and not request.url.path.startswith("/static/"):
             return _demand(request, self.token)
         return None
@@ -94,8 +97,10 @@ def _demand(request: Request, token: str) -> Response | None:
         request,
         HTTPStatus.UNAUTHORIZED,
         "unauthorized",
-        "The token is wrong" if bearer or "token" in request.query_params else "This server needs its token",
-        "It is in the address that `lore serve` printed, or in LORE_WEB_TOKEN.",
+        phrase("The token is wrong")
+        if bearer or "token" in request.query_params
+        else phrase("This server needs its token"),
+        phrase("It is in the address that `lore serve` printed, or in LORE_WEB_TOKEN."),
     )
     refusal.headers["WWW-Authenticate"] = "Bearer"
     return refusal

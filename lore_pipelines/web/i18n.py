@@ -1,86 +1,82 @@
-"""The words of the pages. Templates are written in English, and `locales/` has the rest."""
+"""The language of the pages: its messages from `locales/`, and its way of writing dates and numbers."""
 
 import re
-import tomllib
-from collections.abc import Mapping
 from dataclasses import dataclass
 from datetime import date, datetime
 from functools import cache
+from io import BytesIO
 from pathlib import Path
 
+from babel import Locale
+from babel.dates import format_datetime
+from babel.messages.catalog import Catalog
+from babel.messages.mofile import write_mo
+from babel.messages.pofile import read_po
+from babel.numbers import format_decimal
+from babel.support import Translations
 from markupsafe import Markup, escape
 
-LANGUAGES = ("en", "zh")
+from lore_pipelines.text.reasons import Parameter, Reason, Term
+from lore_pipelines.web.terms import TERMS
 
-_SLOT = re.compile(r"\{(\w+)\}")
-_DAY = r"\d{4}-\d\d-\d\d"
-# A slot's name, less any digits, says what it holds. Any other stays within one sentence.
-_SLOTS = {
-    "day": _DAY,
-    "n": r"[-+]?[\d.,]+",
-    "term": "[A-Za-z_ -]+?",
-    "text": ".*",
-    "rest": ".+?",
-    "who": r"\S*",
-}
-_IN_ONE_SENTENCE = r"(?:(?!\. [A-Z]|; ).)+?"
-_JOINTS = {r"(?<=\.) (?=[A-Z])": " ", "; ": "; ", ", ": ", "}
+LOCALES = Path(__file__).with_name("locales")
+LANGUAGES = ("en", "zh")
 
 
 @dataclass(frozen=True)
 class Language:
     code: str
-    formats: Mapping[str, str]
-    phrases: Mapping[str, str | list[str]]
-    """By the English. A list has the forms for one and for several."""
-    terms: Mapping[str, str]
-    """For the values of fixed vocabularies, such as `waiting_customer`, or `issue.open` where it differs."""
-    sentences: tuple[tuple[re.Pattern[str], str], ...]
-    """For what the library says and has stored in English."""
+    locale: Locale
+    messages: Translations
 
-    def say(self, phrase: str, /, **values: object) -> Markup:
-        """The phrase is ours, and may have `code`. Its values are escaped unless they are markup."""
-        found = self.phrases.get(phrase, phrase)
-        if isinstance(found, list):
-            found = found[values["n"] != 1]
-        shown = {name: f"{value:,}" if type(value) is int else value for name, value in values.items()}
-        return mark_code(found).format(**shown)
+    @property
+    def tag(self) -> str:
+        """The value of HTML's `lang` attribute."""
+        return "-".join(filter(None, (self.locale.language, self.locale.territory)))
 
-    def name(self, value: str, vocabulary: str = "") -> str:
+    def name_term(self, value: str, vocabulary: str = "") -> str:
+        """Returns the words for a value of a fixed vocabulary, such as `waiting_customer`."""
         key = re.sub("[ -]", "_", value.lower())
+        for context in (f"{vocabulary}.{key}", key):
+            if context in TERMS:
+                return str(self.messages.pgettext(context, TERMS[context]))
         words = value.replace("_", " ")
-        return self.terms.get(f"{vocabulary}.{key}") or self.terms.get(key) or words[:1].upper() + words[1:]
+        return words[:1].upper() + words[1:]
 
-    def retell(self, said: str) -> str:
-        """A reason or an error of the library's. One that no pattern fits stays as it is."""
-        for pattern, wording in self.sentences:
-            if found := pattern.fullmatch(said):
-                return wording.format_map(
-                    {name: self._fill(name, v) for name, v in found.groupdict().items()}
-                )
-        for joint, key in _JOINTS.items():
-            if len(parts := re.split(joint, said)) > 1 and (told := list(map(self.retell, parts))) != parts:
-                return self.formats[key].join(told)
-        return said
+    def translate(self, text: str) -> str:
+        """Words a reason or an error in this language. Any other text is returned as it is."""
+        if not (isinstance(text, Reason) and text.wording):
+            return text
+        wording, parameters = text.wording, text.parameters
+        if not wording.code:
+            found = self.messages.gettext(wording.english)
+        elif wording.plural:
+            count = int(str(parameters["count"]))
+            found = self.messages.npgettext(wording.code, wording.english, wording.plural, count)
+        else:
+            found = str(self.messages.pgettext(wording.code, wording.english))
+        is_translated = found != wording.choose_english(parameters)
+        return found.format_map({name: self._show(each, is_translated) for name, each in parameters.items()})
 
-    def _fill(self, slot: str, value: str) -> str:
-        match slot.rstrip("0123456789"):
-            case "day":
-                return self.format_day(value)
-            case "term":
-                return self.name(value)
-            case "rest":
-                return self.retell(value)
-        return value
+    def _show(self, parameter: Parameter, is_translated: bool) -> object:
+        if isinstance(parameter, Term):
+            # The page's own name for a term is a label, which would not fit into the English sentence.
+            return self.name_term(parameter.key) if is_translated else parameter
+        if isinstance(parameter, date):
+            return self.format_day(parameter)
+        return self.translate(parameter) if isinstance(parameter, str) else parameter
+
+    def format_number(self, number: float) -> str:
+        return format_decimal(number, locale=self.locale)
 
     def format_day(self, moment: date | str | None) -> str:
-        return self._format("day", moment)
+        return self._format_moment(moment, str(self.messages.pgettext("CLDR date pattern", "d MMM y")))
 
     def format_time(self, moment: datetime | str | None) -> str:
-        return self._format("time", moment)
+        return self._format_moment(moment, str(self.messages.pgettext("CLDR date pattern", "d MMM y, HH:mm")))
 
-    def _format(self, form: str, moment: date | str | None) -> str:
-        """In the server's time zone, which on the loopback address is the user's."""
+    def _format_moment(self, moment: date | str | None, pattern: str) -> str:
+        """Uses the server's time zone, which on the loopback address is the user's."""
         if not moment:
             return ""
         try:
@@ -90,8 +86,23 @@ class Language:
                 moment = moment.astimezone()
         except (ValueError, OverflowError, OSError):
             return str(moment)
-        month = self.formats["months"].split()[moment.month - 1]
-        return self.formats[form].format(at=moment, month=month)
+        return format_datetime(moment, pattern, locale=self.locale)
+
+
+@dataclass(frozen=True)
+class PageTranslations:
+    """Gives Jinja's i18n extension each message as HTML. Jinja escapes the values that it fills in."""
+
+    language: Language
+
+    def gettext(self, message: str) -> Markup:
+        return mark_code(self.language.messages.gettext(message))
+
+    def ngettext(self, singular: str, plural: str, count: int) -> Markup:
+        return mark_code(self.language.messages.ngettext(singular, plural, count))
+
+    def pgettext(self, context: str, message: str) -> Markup:
+        return mark_code(str(self.language.messages.pgettext(context, message)))
 
 
 def mark_code(text: str) -> Markup:
@@ -100,20 +111,20 @@ def mark_code(text: str) -> Markup:
 
 
 def choose_language(chosen: str | None, accepted: str) -> Language:
-    """The one that the person chose, else the first that their browser asks for."""
+    """Returns the language that the person chose, else the first known one that their browser asks for."""
     asked = [chosen, *re.findall(r"(?:^|,)\s*([a-z]+)", accepted.lower())]
     return load_language(next((code for code in asked if code in LANGUAGES), LANGUAGES[0]))
 
 
+def read_catalog(code: str) -> Catalog:
+    with (LOCALES / f"{code}.po").open("rb") as file:
+        return read_po(file, abort_invalid=True)
+
+
 @cache
 def load_language(code: str) -> Language:
-    found = tomllib.loads((Path(__file__).parent / "locales" / f"{code}.toml").read_text(encoding="utf-8"))
-    sentences = tuple((_compile(english), wording) for english, wording in found["sentences"].items())
-    return Language(code, found["formats"], found["phrases"], found["terms"], sentences)
-
-
-def _compile(sentence: str) -> re.Pattern[str]:
-    parts = _SLOT.split(sentence)
-    parts[::2] = map(re.escape, parts[::2])
-    parts[1::2] = (f"(?P<{s}>{_SLOTS.get(s.rstrip('0123456789'), _IN_ONE_SENTENCE)})" for s in parts[1::2])
-    return re.compile("".join(parts), re.DOTALL)
+    """Compiles the catalog in memory, so that neither git nor the wheel needs a compiled file."""
+    catalog, compiled = read_catalog(code), BytesIO()
+    write_mo(compiled, catalog)
+    compiled.seek(0)
+    return Language(code, Locale.parse(catalog.locale), Translations(compiled))

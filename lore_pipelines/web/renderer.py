@@ -15,7 +15,7 @@ from markupsafe import Markup, escape
 from lore_pipelines.decisions.source_names import describe_source
 from lore_pipelines.hashes import hash_bytes
 from lore_pipelines.web import links
-from lore_pipelines.web.i18n import Language, choose_language, mark_code
+from lore_pipelines.web.i18n import Language, PageTranslations, choose_language, load_language, mark_code
 
 STATIC = Path(__file__).with_name("static")
 THEMES = ("auto", "light", "dark")
@@ -57,18 +57,20 @@ def to_advice(suggestion: str) -> str:
 
 @cache
 def load_templates(language_code: str) -> jinja2.Environment:
-    language = choose_language(language_code, "")
+    language = load_language(language_code)
     templates = jinja2.Environment(
         loader=jinja2.PackageLoader(__package__),
         autoescape=True,
+        extensions=["jinja2.ext.i18n"],
         undefined=jinja2.StrictUndefined,
         trim_blocks=True,
         lstrip_blocks=True,
         auto_reload=False,
         finalize=lambda value: "" if value is None else value,
     )
+    # Each language has an environment of its own, so concurrent requests share no current language.
+    templates.install_gettext_translations(PageTranslations(language), newstyle=True)  # type: ignore[attr-defined]
     templates.globals |= {
-        "_": language.say,
         "language": language,
         "link": links.link,
         "link_entry": links.link_entry,
@@ -80,12 +82,12 @@ def load_templates(language_code: str) -> jinja2.Environment:
         "day": language.format_day,
         "external": links.to_external,
         "highlight": highlight,
-        "number": "{:,}".format,
+        "number": language.format_number,
         "quotations": _to_patterns,
-        "retell": language.retell,
-        "source": lambda source: language.retell(describe_source(source)),
-        "term": language.name,
+        "source": lambda source: language.translate(describe_source(source)),
+        "term": language.name_term,
         "time": language.format_time,
+        "translate": language.translate,
     }
     return templates
 

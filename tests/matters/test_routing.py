@@ -1,3 +1,4 @@
+import json
 from datetime import date, timedelta
 
 import pytest
@@ -35,6 +36,7 @@ def test_every_read_mail_has_one_current_decision_with_its_audit_summary(desk, l
     rows = {row["communication_id"]: row for row in lore.sql("FROM classification_decisions")}
     assert [rows[desk.ids[name]]["outcome"] for name in desk.ids] == ["linked", "intake", "irrelevant"]
     assert rows[desk.ids["work"]] | {"id": 0, "decided_at": 0, "prompt_version": 0} == {
+        "coded_rationale": json.dumps({"code": "matters.new_business", "parameters": {"project": BAR}}),
         "id": 0,
         "communication_id": desk.ids["work"],
         "outcome": "linked",

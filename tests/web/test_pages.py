@@ -76,15 +76,15 @@ def test_every_link_leads_to_a_page_whose_controls_have_names(connect, worked, m
 def test_every_reason_of_the_sample_can_be_told_in_chinese(sample, worked):
     items = [describe_item(sample, item.id) for item in list_review(sample).items]
     ranked = list_ranked(sample)
-    said = {
+    said = [
         *(change.reason for item in items if item.change_set for change in item.change_set.changes),
         *(item.intake.reason for item in items if item.intake),
         *(interpret_mail(sample, item.mail[-1].id).decisions[0].rationale for item in items),
         *(said for item in ranked for said in (item.next_step, *(each.text for each in item.reasons))),
         *(event.description for event in describe_matter(worked, "M-1").timeline),
-    }
-    assert len(said) > 30
-    assert [each for each in said if load_language("zh").retell(each) == each] == []
+    ]
+    assert len(set(said)) > 30
+    assert [each for each in said if load_language("zh").translate(each) == each] == []
 
 
 def test_an_empty_page_says_what_to_do_next(connect, home):

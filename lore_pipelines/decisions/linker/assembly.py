@@ -3,9 +3,9 @@
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 
-from lore_pipelines.decisions import records
+from lore_pipelines.decisions import reasons, records
 from lore_pipelines.decisions.corrections import Correction, Review, read_corrections
-from lore_pipelines.decisions.findings import Claim, Finding
+from lore_pipelines.decisions.findings import Claim, Factor, Finding
 from lore_pipelines.decisions.graph import Affects, Decision, Edge, Graph, Relation, SourceKind, Status
 from lore_pipelines.decisions.index import cut_spans
 from lore_pipelines.decisions.linker.conflicts import find_conflicts
@@ -138,7 +138,9 @@ def _restore(seen: Decision) -> Decision:
 
 def _apply(correction: Correction, decision: Decision) -> Decision:
     edit, rest = correction.edit, 100 - decision.confidence
-    vouched = [f"{correction.review.capitalize()} by a person ({rest:+})"] if rest else []
+    vouched = (
+        [Factor(reasons.REVIEWED(review=correction.review.capitalize()), rest).describe()] if rest else []
+    )
     return replace(
         decision,
         **edit.select("title", "choice", "context", "type"),

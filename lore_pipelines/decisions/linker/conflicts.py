@@ -5,8 +5,10 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from itertools import combinations, product
 
+from lore_pipelines.decisions import reasons
 from lore_pipelines.decisions.graph import Conflict, Decision, Edge, Relation, SourceKind, Status
 from lore_pipelines.decisions.parsers.messages import CONVENTIONAL, to_keywords
+from lore_pipelines.text.reasons import Term
 
 _THING = (
     r"(?P<thing>[^,;:(]+?)(?: (?:for|as|in) (?P<purpose>[^,;:(]+?))?"
@@ -65,15 +67,11 @@ def _find_opposed(decisions: Sequence[Decision]) -> Iterator[Conflict]:
     for thing in filter(None, chosen):
         for (one, purpose), (other, scope) in product(chosen[thing], refused[thing]):
             if one is not other and (not scope or not purpose or scope & purpose) and _can_clash(one, other):
-                yield Conflict(
-                    (one.id, other.id), "the first chooses what the second rules out, and both are in force"
-                )
+                yield Conflict((one.id, other.id), reasons.RULED_OUT())
     for purpose in filter(None, by_purpose):
         for (one, thing), (other, rival) in combinations(by_purpose[purpose], 2):
             if not thing & rival and _can_clash(one, other):
-                yield Conflict(
-                    (one.id, other.id), "they choose different things for one purpose, and both are in force"
-                )
+                yield Conflict((one.id, other.id), reasons.RIVALS())
 
 
 def _to_words(text: str | None) -> Words:
@@ -97,21 +95,19 @@ def _find_inconsistent(decisions: Sequence[Decision], edges: Sequence[Edge]) -> 
     superseding = {(edge.from_, edge.to) for edge in edges if edge.relation is Relation.SUPERSEDES}
     for later, earlier in superseding:
         if later < earlier and (earlier, later) in superseding:
-            yield Conflict((later, earlier), "each is said to supersede the other")
+            yield Conflict((later, earlier), reasons.CIRCULAR())
     for edge in edges:
         ground = by_id[edge.to]
         # Between commits or pull requests, the same words are about merging.
         are_records = all(d.documents and d.is_in_force for d in (by_id[edge.from_], ground))
         if edge.relation is Relation.CITES and are_records and _ADMITS_CONFLICT.match(edge.evidence):
-            yield Conflict((edge.from_, edge.to), "the first says that it conflicts with the second")
+            yield Conflict((edge.from_, edge.to), reasons.STATED_CONFLICT())
         if (
             edge.relation is Relation.DEPENDS_ON
             and by_id[edge.from_].is_in_force
             and ground.status is not Status.ACTIVE
         ):
-            yield Conflict(
-                (edge.from_, edge.to), f"the first depends on the second, which is {ground.standing}"
-            )
+            yield Conflict((edge.from_, edge.to), reasons.BROKEN_DEPENDENCY(status=Term(ground.standing)))
     for decision in decisions:
         if (
             decision.kind is SourceKind.CONFIG
@@ -120,6 +116,5 @@ def _find_inconsistent(decisions: Sequence[Decision], edges: Sequence[Edge]) -> 
         ):
             yield Conflict(
                 (decision.id,),
-                f"it is configured, but {kept.exceptions} of {kept.exceptions + kept.followers}"
-                " files do otherwise",
+                reasons.NOT_FOLLOWED(count=kept.exceptions, total=kept.exceptions + kept.followers),
             )

@@ -5,6 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
+from lore_pipelines.decisions import reasons
 from lore_pipelines.decisions.findings import Factor, Finding
 from lore_pipelines.decisions.graph import Item, Thread
 from lore_pipelines.decisions.parsers.keywords import compile_group
@@ -136,9 +137,9 @@ def _read_decision(entry: TrackerItem, analysis: Analysis, landed: Item | None) 
         type=guess_type(entry.title),
         choice=analysis.summary,
         factors=(
-            Factor("Settled in a discussion", 90),
+            Factor(reasons.SETTLED(), 90),
             Factor(
-                f"Read as a decision with probability {analysis.confidence:.2f}",
+                reasons.PROBABILITY(probability=analysis.confidence),
                 round(10 * (analysis.confidence - _SURE)),
             ),
         ),

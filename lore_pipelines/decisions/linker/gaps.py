@@ -4,9 +4,11 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 
+from lore_pipelines.decisions import reasons
 from lore_pipelines.decisions.graph import Decision, Gap, Orphan, Risk, SourceKind
 from lore_pipelines.decisions.parsers.paths import lies_in
 from lore_pipelines.decisions.records import PathHistory
+from lore_pipelines.text.reasons import ITEMS, join
 
 _SENSITIVE = re.compile(
     r"(?<![a-z])(?:auth(?!or(?!i))|crypt|secur|passw|secret|token|payment|billing|permission|login|credential|migrations?/)",
@@ -45,22 +47,27 @@ def _list_folders(path: str) -> list[str]:
 def _assess(path: str, files: Sequence[PathHistory]) -> Gap:
     lines, commits = sum(file.code_lines for file in files), max(file.commits for file in files)
     if lies_in("specimens", path) or re.search(r"(?:^|[/_.])(?:tests?|spec)[_.]", path):
-        return Gap(path, lines, Risk.LOW, "tests or examples")
+        return Gap(path, lines, Risk.LOW, reasons.TESTS())
     signs = {
-        "security-sensitive": bool(_SENSITIVE.search(path)),
-        "large": lines >= _LARGE,
-        "often changed": commits >= _OFTEN,
-        "no history": commits <= 1 and lines >= _SMALL,
+        reasons.SENSITIVE(): bool(_SENSITIVE.search(path)),
+        reasons.LARGE(): lines >= _LARGE,
+        reasons.OFTEN_CHANGED(): commits >= _OFTEN,
+        reasons.NO_HISTORY(): commits <= 1 and lines >= _SMALL,
     }
     found = [name for name, is_seen in signs.items() if is_seen]
     risk = Risk.HIGH if len(found) > 1 else Risk.MEDIUM if found else Risk.LOW
-    return Gap(path, lines, risk, ", ".join(found) or ("small" if lines < _SMALL else "seldom changed"))
+    return Gap(
+        path,
+        lines,
+        risk,
+        join(found, ITEMS) or (reasons.SMALL() if lines < _SMALL else reasons.SELDOM_CHANGED()),
+    )
 
 
 def find_orphans(decisions: Sequence[Decision]) -> Iterator[Orphan]:
     for decision in decisions:
         if decision.is_in_force and not decision.affects.files:
             if decision.affects.removed_files:
-                yield Orphan(decision.id, "its code is gone")
+                yield Orphan(decision.id, reasons.CODE_GONE())
             elif decision.kind in (SourceKind.DOC, SourceKind.PERSON):
-                yield Orphan(decision.id, "no code is linked to it")
+                yield Orphan(decision.id, reasons.NO_CODE())

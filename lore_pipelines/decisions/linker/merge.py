@@ -3,6 +3,7 @@
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 
+from lore_pipelines.decisions import reasons
 from lore_pipelines.decisions.findings import Factor, Finding
 from lore_pipelines.decisions.graph import Affects, Decision, Relation, SourceKind, Status, make_id
 from lore_pipelines.decisions.parsers.messages import are_alike
@@ -10,10 +11,10 @@ from lore_pipelines.decisions.parsers.messages import are_alike
 _STRENGTH = {kind: place for place, kind in enumerate(SourceKind)}
 _CEILINGS = {1: 100, 2: 85, 3: 70, 4: 50}
 _CORROBORATION = {
-    SourceKind.PR: Factor("Also in a pull request", 2),
-    SourceKind.DISCUSSION: Factor("Also settled in a discussion", 1),
-    SourceKind.COMMIT: Factor("Also in a commit", 2),
-    SourceKind.COMMENT: Factor("Also in a comment", 1),
+    SourceKind.PR: Factor(reasons.ALSO_IN_PULL(), 2),
+    SourceKind.DISCUSSION: Factor(reasons.ALSO_SETTLED(), 1),
+    SourceKind.COMMIT: Factor(reasons.ALSO_IN_COMMIT(), 2),
+    SourceKind.COMMENT: Factor(reasons.ALSO_IN_COMMENT(), 1),
 }
 # A document that was turned down or retired has no word of its own among the graph's three.
 _STATUSES = {"superseded": Status.SUPERSEDED, "deprecated": Status.SUPERSEDED, "rejected": Status.REVERTED}
@@ -88,7 +89,7 @@ def make_decision(group: Sequence[Finding], places: Mapping[str, int]) -> Decisi
         alternatives=next((finding.alternatives for finding in group if finding.alternatives), ()),
         trade_offs=next((finding.trade_offs for finding in group if finding.trade_offs), ()),
         confidence=sum(factor.points for factor in factors),
-        confidence_factors=tuple(f"{factor.reason} ({factor.points:+})" for factor in factors),
+        confidence_factors=tuple(factor.describe() for factor in factors),
         affects=Affects(
             tuple(sorted({path for f in group for path in f.files if f"doc:{path}" != document}))
         ),
@@ -121,7 +122,7 @@ def _weigh(group: Sequence[Finding]) -> list[Factor]:
     others = Counter(finding.kind for finding in group if finding.source != lead.source)
     factors = [*lead.factors, *(factor for kind, factor in _CORROBORATION.items() if others[kind])]
     excess = sum(factor.points for factor in factors) - _CEILINGS[lead.kind.tier]
-    return [*factors, Factor("The most that such a source can give", -excess)] if excess > 0 else factors
+    return [*factors, Factor(reasons.CEILING(), -excess)] if excess > 0 else factors
 
 
 def map_names(groups: Sequence[Sequence[Finding]], decisions: Sequence[Decision]) -> dict[str, str]:

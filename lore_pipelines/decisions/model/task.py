@@ -6,6 +6,7 @@ from pathlib import Path
 
 import pyarrow as pa
 
+from lore_pipelines.decisions import reasons
 from lore_pipelines.decisions.findings import Factor, Finding
 from lore_pipelines.decisions.graph import Alternative, SourceKind, TradeOff
 from lore_pipelines.decisions.model.schema import (
@@ -116,15 +117,13 @@ def build_extracted(
 def _complete(passage: Finding, mined: MinedDecision, model_id: str) -> Finding:
     is_pull = passage.kind is SourceKind.PR
     factors = [
-        Factor("A pull request that gives its reasons", 90)
-        if is_pull
-        else Factor("A commit that gives its reasons", 60),
+        Factor(reasons.EXPLAINED_PULL(), 90) if is_pull else Factor(reasons.EXPLAINED_COMMIT(), 60),
         Factor(
-            f"Read as a decision with probability {mined.confidence:.2f}",
+            reasons.PROBABILITY(probability=mined.confidence),
             round(max(mined.confidence - 0.5, 0) * (6 if is_pull else 24)),
         ),
         Factor(
-            "Names an alternative or a cost",
+            reasons.NAMES_COST(),
             (2 if is_pull else 5) * bool(mined.alternatives or mined.trade_offs),
         ),
         *(() if is_pull else passage.factors),

@@ -10,6 +10,7 @@ from functools import partial
 
 from dateutil import parser
 
+from lore_pipelines.decisions import reasons
 from lore_pipelines.decisions.findings import Claim, Factor, Finding
 from lore_pipelines.decisions.graph import Alternative, DecisionType, Relation
 from lore_pipelines.decisions.parsers.adr_index import Shelf
@@ -83,10 +84,10 @@ def _read(record: Record, shelf: Shelf) -> Finding:
             alternatives = tuple(Alternative(option) for option in options if option) or alternatives
         trade_offs = trade_offs or pair_trade_offs([why["gain"]], filter(None, [why["cost"]]))
     factors = [
-        Factor("An entry of a decision log" if record.anchor else "A decision record", 90),
-        *([Factor("States its context", 2)] if context else []),
-        *([Factor("Names the alternatives", 2)] if alternatives else []),
-        *([Factor("States the consequences", 1)] if trade_offs or outline.has("consequences") else []),
+        Factor(reasons.LOG_ENTRY() if record.anchor else reasons.RECORD(), 90),
+        *([Factor(reasons.STATES_CONTEXT(), 2)] if context else []),
+        *([Factor(reasons.NAMES_ALTERNATIVES(), 2)] if alternatives else []),
+        *([Factor(reasons.STATES_CONSEQUENCES(), 1)] if trade_offs or outline.has("consequences") else []),
     ]
     own = [part for part in outline.parts if {part.role, part.within}.isdisjoint(("options", "weighing"))]
     named = shelf.paths.find_named("\n".join(text for part in own for text in part.texts))

@@ -4,6 +4,7 @@ import posixpath
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 
+from lore_pipelines.decisions import reasons
 from lore_pipelines.decisions.findings import Factor, Finding
 from lore_pipelines.decisions.git.history import Commit
 from lore_pipelines.decisions.git.lineage import Lineage
@@ -37,8 +38,8 @@ def read_comments(files: Sequence[File], shelf: Shelf) -> Iterator[Finding]:
                 choice=said,
                 context=remark.reason,
                 factors=(
-                    Factor("A comment that is marked as a decision or a reason", 90),
-                    *([Factor("States both", 3)] if remark.choice and remark.reason else []),
+                    Factor(reasons.MARKED_COMMENT(), 90),
+                    *([Factor(reasons.STATES_BOTH(), 3)] if remark.choice and remark.reason else []),
                 ),
                 alternatives=find_alternatives(sentences),
                 trade_offs=find_trade_offs(sentences),
@@ -141,9 +142,8 @@ def _measure(observations: Observations, noun: str) -> Adherence:
     )
     erosion = None
     if len(older) >= _FEWEST_FOLLOWERS and sum(older) / len(older) - sum(newest) / count > 0.25:
-        erosion = (
-            f"{sum(newest)} of the {count} newest {noun} follow it,"
-            f" against {sum(older)} of the {len(older)} before"
+        erosion = reasons.ERODING(
+            count=sum(newest), total=count, noun=noun, older_count=sum(older), older_total=len(older)
         )
     return Adherence(
         len(observations) - len(exceptions), len(exceptions), tuple(exceptions[:_EXAMPLES]), erosion
@@ -156,12 +156,12 @@ def _make_finding(
     followers, total = adherence.followers, adherence.followers + adherence.exceptions
     is_setting = source.startswith("config:")
     factors = [
-        Factor("Set in a configuration file", 55) if is_setting else Factor("A pattern in the code", 40),
+        Factor(reasons.CONFIGURED(), 55) if is_setting else Factor(reasons.PATTERN(), 40),
         Factor(
-            f"{followers} of {total} follow it",
+            reasons.FOLLOWED(count=followers, total=total),
             round((10 if is_setting else 20) * max(2 * followers / total - 1, 0)),
         ),
-        Factor("Followed widely", min(followers // 10, 5 if is_setting else 10)),
+        Factor(reasons.FOLLOWED_WIDELY(), min(followers // 10, 5 if is_setting else 10)),
     ]
     return Finding(
         key=key,

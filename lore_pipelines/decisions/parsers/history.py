@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 from itertools import combinations
 
+from lore_pipelines.decisions import reasons
 from lore_pipelines.decisions.findings import Claim, Factor, Finding
 from lore_pipelines.decisions.git.history import Commit
 from lore_pipelines.decisions.git.lineage import Life
@@ -60,8 +61,8 @@ def read_reverts(changes: Changes) -> Iterator[Finding]:
             targets = [by_subject.get(PULL_SUFFIX.sub("", quoted[1]))]
         by_subject[subject] = commit
         for target in filter(None, targets if len(commit.parents) < 2 else ()):
-            revert = _infer(changes, commit, Factor("Reverts an earlier change", 45), "revert")
-            attempt = _infer(changes, target, Factor("Was tried and reverted", 40), "attempt")
+            revert = _infer(changes, commit, Factor(reasons.REVERTS(), 45), "revert")
+            attempt = _infer(changes, target, Factor(reasons.REVERTED(), 40), "attempt")
             if len(target.parents) > 1 and (pull := changes.pull_of.get(target.sha)):
                 attempt = replace(
                     attempt,
@@ -100,7 +101,7 @@ def read_replacements(changes: Changes) -> Iterator[Finding]:
                 (c for c in reversed(earlier) if files.intersection(lineage.list_touched(c.sha))), None
             ):
                 earlier.remove(former)
-                factor = Factor("A step in a chain of replacements", 45)
+                factor = Factor(reasons.REPLACEMENT(), 45)
                 step = _infer(changes, commit, factor, "replacement")
                 claim = Claim(step.key, Relation.SUPERSEDES, f"commit:{former.sha}", commit.subject)
                 yield _infer(changes, former, factor, "replacement")
@@ -129,7 +130,7 @@ def read_couplings(changes: Changes) -> Iterator[Finding]:
         if len(joint) >= max(_FEWEST_JOINT_CHANGES, 0.75 * total):
             title = f"{first.path} and {second.path} change together"
             share = Factor(
-                f"{len(joint)} of {total} commits to either changed both",
+                reasons.CHANGED_TOGETHER(count=len(joint), total=total),
                 min(len(joint), 20) * len(joint) // total,
             )
             yield Finding(
@@ -139,7 +140,7 @@ def read_couplings(changes: Changes) -> Iterator[Finding]:
                 type=DecisionType.CONVENTION,
                 choice=title,
                 context=f"{share.reason}.",
-                factors=(Factor("Inferred from history", 30), share),
+                factors=(Factor(reasons.INFERRED(), 30), share),
                 date=joint[0].authored_at.date(),
                 files=tuple(sorted((first.path, second.path))),
                 tags=("co-change",),

@@ -5,6 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 
+from lore_pipelines.decisions import reasons
 from lore_pipelines.decisions.findings import Factor, Finding
 from lore_pipelines.decisions.graph import Alternative, DecisionType
 from lore_pipelines.decisions.parsers.blocks import LINK
@@ -106,11 +107,11 @@ def are_alike(title: str, other: str) -> bool:
 def list_form_factors(message: Message) -> Iterator[Factor]:
     kind = CONVENTIONAL.match(message.title)
     if message.is_breaking:
-        yield Factor("Marked as a breaking change", 8)
+        yield Factor(reasons.BREAKING(), 8)
     elif kind and kind[1].lower() in ("feat", "fix", "refactor", "perf"):
-        yield Factor(f"Marked as {kind[1].lower()}", 2)
+        yield Factor(reasons.MARKED(kind=kind[1].lower()), 2)
     if re.search(r"[#!]\d+|/(?:issues|pull|merge_requests)/\d+", message.body):
-        yield Factor("Refers to an issue or a discussion", 3)
+        yield Factor(reasons.REFERS(), 3)
 
 
 def read_declared(passage: Finding, message: Message) -> Finding | None:
@@ -126,8 +127,8 @@ def read_declared(passage: Finding, message: Message) -> Finding | None:
         re.split(r"\s*(?:\||—| - |: |,? because )\s*", v, maxsplit=1) for v in get("rejected", "alternative")
     ]
     is_pull = passage.source.startswith("pr:")
-    base = Factor("Declared in a pull request", 90) if is_pull else Factor("Declared in a commit message", 74)
-    reasons = get("why", "rationale", "reason", "理由", "constraint") or get("breaking change")
+    base = Factor(reasons.DECLARED_IN_PULL(), 90) if is_pull else Factor(reasons.DECLARED_IN_COMMIT(), 74)
+    because = get("why", "rationale", "reason", "理由", "constraint") or get("breaking change")
     return replace(
         passage,
         type=DecisionType.CONSTRAINT
@@ -136,7 +137,7 @@ def read_declared(passage: Finding, message: Message) -> Finding | None:
         if is_breaking
         else passage.type,
         choice=shorten(" ".join(get("decision", "决策", "决定")), 600) or message.title,
-        context=shorten(" ".join(reasons) or _TRAILER.sub("", message.body), 600),
+        context=shorten(" ".join(because) or _TRAILER.sub("", message.body), 600),
         alternatives=tuple(Alternative(*parts) for parts in rejected)
         or find_alternatives(split_sentences(message.body)),
         factors=(base, *passage.factors),

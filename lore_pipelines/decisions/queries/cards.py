@@ -8,13 +8,14 @@ from enum import StrEnum
 from functools import cached_property
 from pathlib import Path
 
-from lore_pipelines.decisions.deserialization import revive
 from lore_pipelines.decisions.git.repository import Repository
 from lore_pipelines.decisions.graph import Conflict, Decision, Item, Summary
 from lore_pipelines.decisions.queries.drift import Drift
 from lore_pipelines.errors import AmbiguousError, NotFoundError
 from lore_pipelines.home import Home
+from lore_pipelines.storage.json_records import decode_record
 from lore_pipelines.text.names import match_name
+from lore_pipelines.text.reasons import phrase
 
 DECISION_ID = re.compile(r"DEC-([0-9a-f]+)", re.I)
 
@@ -74,7 +75,7 @@ class Cards:
 
     def find_decisions(self, keys: Iterable[str], kind: CardKind = CardKind.DECISION) -> list[Decision]:
         """By ID or alias, by commit, or by one of the keys that `indexing` gives."""
-        return [revive(Decision, body) for body in self._find(kind, keys)]
+        return [decode_record(Decision, body) for body in self._find(kind, keys)]
 
     def find_governing(self, *paths: str) -> list[Decision]:
         """Those about the paths, about a folder that holds one, or about anything below one."""
@@ -83,7 +84,7 @@ class Cards:
 
     def find_items(self, *keys: str) -> list[Item]:
         """By ref, or by commit."""
-        return [revive(Item, body) for body in self._find(CardKind.ITEM, keys)]
+        return [decode_record(Item, body) for body in self._find(CardKind.ITEM, keys)]
 
     def find_new_path(self, path: str) -> str | None:
         return next(map(str, self._find(CardKind.RENAME, [path])), None)
@@ -109,7 +110,10 @@ class Cards:
             raise NotFoundError(f"{id} was dismissed", f"`lore decisions reset {id}` brings it back.")
         found = found or dismissed
         if not found:
-            raise NotFoundError(f'{self.name} has no decision "{given}"', "`lore decisions list` shows them.")
+            raise NotFoundError(
+                phrase('{repository} has no decision "{id}"', repository=self.name, id=given),
+                "`lore decisions list` shows them.",
+            )
         if len(found) > 1:
             raise AmbiguousError(
                 f'"{given}" could be {" or ".join(d.id for d in found)}', "Give more of the ID."
@@ -117,7 +121,7 @@ class Cards:
         return found[0]
 
     def read_review(self) -> Review:
-        return revive(Review, self.home.index.read_card(CardKind.REVIEW, self.name))
+        return decode_record(Review, self.home.index.read_card(CardKind.REVIEW, self.name))
 
     def to_path(self, given: str) -> str:
         """From the top of the repository. What is typed inside it counts from the current folder first."""
@@ -135,14 +139,16 @@ def open_cards(home: Home, given: str | None = None) -> Cards:
     """Of the repository with this name or at this path; else of the current one; else of the only one."""
     known = {
         each.summary.repository: each
-        for each in (revive(Known, body) for body in home.index.list_cards(CardKind.REPOSITORY))
+        for each in (decode_record(Known, body) for body in home.index.list_cards(CardKind.REPOSITORY))
     }
     folder = Path(given or ".").expanduser()
     repository = Repository.find(folder) if given not in known and folder.exists() else None
     if repository:
         return _open_clone(home, repository, known.values())
     if not known:
-        raise NotFoundError("No repository has a decision graph yet", "Run `lore decisions extract` in one.")
+        raise NotFoundError(
+            phrase("No repository has a decision graph yet"), phrase("Run `lore decisions extract` in one.")
+        )
     if not given and len(known) > 1:
         raise AmbiguousError(
             f"This folder is in none of the repositories: {', '.join(known)}", "Name one with --repo."

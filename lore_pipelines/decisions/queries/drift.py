@@ -3,7 +3,9 @@
 from collections.abc import Iterable
 from dataclasses import dataclass
 
+from lore_pipelines.decisions import reasons
 from lore_pipelines.decisions.graph import Decision
+from lore_pipelines.text.reasons import Reason
 
 
 @dataclass(frozen=True)
@@ -12,7 +14,7 @@ class Drift:
     title: str
     kind: str
     """`eroding`, `code_gone` or `code_partly_gone`."""
-    reason: str
+    reason: Reason
     files: tuple[str, ...]
     """The exceptions, or the files that are gone."""
 
@@ -35,10 +37,8 @@ def find_drift(decisions: Iterable[Decision]) -> tuple[Drift, ...]:
                 )
             )
         elif gone and not kept and decision.kind.tier < 3:
-            found.append(Drift(decision.id, decision.title, "code_gone", "all of its code is gone", gone))
+            found.append(Drift(decision.id, decision.title, "code_gone", reasons.ALL_CODE_GONE(), gone))
         elif gone and (decision.documents or decision.review):
-            reason = (
-                f"{len(gone)} of its {len(gone) + len(kept)} paths {'is' if len(gone) == 1 else 'are'} gone"
-            )
+            reason = reasons.PATHS_GONE(count=len(gone), total=len(gone) + len(kept))
             found.append(Drift(decision.id, decision.title, "code_partly_gone", reason, gone))
     return tuple(found)

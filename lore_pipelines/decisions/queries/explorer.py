@@ -9,12 +9,12 @@ from itertools import chain, islice
 from pyarrow import compute
 
 from lore_pipelines.decisions import records
-from lore_pipelines.decisions.deserialization import revive
 from lore_pipelines.decisions.graph import Conflict, Decision, Edge, Gap, Orphan, Relation, Summary
 from lore_pipelines.decisions.queries.cards import CardKind, Cards, Known
 from lore_pipelines.decisions.queries.drift import Drift
 from lore_pipelines.home import Home
 from lore_pipelines.search.queries import Filters, list_entries
+from lore_pipelines.storage.json_records import decode_record
 
 _AT_ONCE = 6
 
@@ -68,7 +68,7 @@ def _of(cards: Cards) -> Filters:
 
 def list_repositories(home: Home) -> list[Summary]:
     """Those that have a graph."""
-    return [revive(Known, body).summary for body in home.index.list_cards(CardKind.REPOSITORY)]
+    return [decode_record(Known, body).summary for body in home.index.list_cards(CardKind.REPOSITORY)]
 
 
 def list_newest(cards: Cards, limit: int, offset: int = 0) -> tuple[list[Decision], int]:

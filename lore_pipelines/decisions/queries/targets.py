@@ -10,6 +10,7 @@ from lore_pipelines.decisions.git.repository import Repository
 from lore_pipelines.decisions.queries.cards import DECISION_ID, Cards
 from lore_pipelines.errors import AmbiguousError, NotFoundError, UsageError
 from lore_pipelines.text.decoder import decode_text
+from lore_pipelines.text.reasons import phrase
 
 _PLACE = re.compile(r"(.+?)(?:(?::|#L)(\d+)(?:-L?(\d+)|:\d+)?|::?([A-Za-z_][\w.]*)(?:\(\))?)")
 _NAME = re.compile(r"(?:\w+(?:\.|::|#))*([A-Za-z_]\w*)(?:\(\))?")
@@ -55,8 +56,10 @@ def resolve_target(cards: Cards, text: str) -> Target:
     )
     if looks_like_path:
         raise NotFoundError(
-            f"{cards.name} has no file {place[1] if place else text}",
-            "Give a path from the top of the repository, or from the current folder.",
+            phrase(
+                "{repository} has no file {path}", repository=cards.name, path=place[1] if place else text
+            ),
+            phrase("Give a path from the top of the repository, or from the current folder."),
         )
     if (
         name

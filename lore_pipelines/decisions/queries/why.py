@@ -14,6 +14,7 @@ from lore_pipelines.decisions.queries.cards import Cards
 from lore_pipelines.decisions.queries.targets import Target, read_lines, resolve_target
 from lore_pipelines.decisions.queries.trail import Trail, follow_commit
 from lore_pipelines.search.queries import Filters, search_index
+from lore_pipelines.text.reasons import Reason, phrase
 
 _MOST_TRAILS = 3
 _MOST_PASSED_OVER = 50
@@ -41,7 +42,7 @@ class Why:
     """The first line that was asked about."""
     conventions: tuple[Decision, ...] = ()
     """Those of all files of this kind."""
-    notes: tuple[str, ...] = ()
+    notes: tuple[Reason, ...] = ()
 
 
 def ask_why(cards: Cards, text: str, limit: int = 10) -> Why:
@@ -54,10 +55,14 @@ def ask_why(cards: Cards, text: str, limit: int = 10) -> Why:
     suffix = posixpath.splitext(target.path or "")[1]
     notes = list(why.notes)
     if cards.is_behind:
-        notes.append("The graph was made at another commit. `lore decisions extract` brings it up to date.")
+        notes.append(
+            phrase("The graph was made at another commit. `lore decisions extract` brings it up to date.")
+        )
     if cards.summary.shallow:
         notes.append(
-            "This is a shallow clone, so older reasons are missing. `git fetch --unshallow` gets them."
+            phrase(
+                "This is a shallow clone, so older reasons are missing. `git fetch --unshallow` gets them."
+            )
         )
     return replace(
         why,
@@ -161,9 +166,11 @@ def _explain_lines(cards: Cards, target: Target, path: str, first: int, last: in
 
     notes = []
     if not lines or any(line.commit is None for line in lines):
-        notes.append("git has no commit for some of these lines yet.")
+        notes.append(phrase("git has no commit for some of these lines yet."))
     if not (remarks or direct) and (others := len(about_file) - len(general)):
-        notes.append(f"`lore why {path}` has {others} more about the rest of the file.")
+        notes.append(
+            phrase("`lore why {path}` has {count} more about the rest of the file.", path=path, count=others)
+        )
     commits = read_commits(repository, shas[:_MOST_TRAILS], changes=False)
     trails = tuple(follow_commit(cards, commit, decisions, written[commit.sha]) for commit in commits)
     return Why(

@@ -13,6 +13,7 @@ from lore_pipelines.matters.enums import IntakeStatus
 from lore_pipelines.matters.queries.mail_lines import MailLine, read_mail_lines
 from lore_pipelines.matters.queries.pagination import ALL, Page, Window, read_page
 from lore_pipelines.matters.tables import intake_items, intake_mail, review_items
+from lore_pipelines.text.reasons import Reason, decode_reason
 
 
 @dataclass(frozen=True)
@@ -20,7 +21,7 @@ class IntakeItem:
     id: str
     status: IntakeStatus
     title: str
-    reason: str
+    reason: Reason
     project_code: str | None
     project_candidates: list[str]
     matter_candidates: list[str]
@@ -59,7 +60,7 @@ def _to_item(row: sa.Row[Any]) -> IntakeItem:
         INTAKE_ITEM.to_code(row.id),
         IntakeStatus(row.shown),
         row.title,
-        row.reason,
+        decode_reason(row.reason, row.coded_reason),
         row.project_code,
         row.project_candidates,
         row.matter_candidates,

@@ -1,7 +1,8 @@
 """How a mail is understood now, and the decisions and feedback that led there."""
 
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, replace
 from datetime import date, datetime
+from typing import Any
 
 import sqlalchemy as sa
 
@@ -14,6 +15,8 @@ from lore_pipelines.matters.records import READINGS, TopicReading
 from lore_pipelines.matters.routing.facts import InterpretationEdit
 from lore_pipelines.matters.tables import matter_links
 from lore_pipelines.months import to_month
+from lore_pipelines.storage.json_records import decode_record
+from lore_pipelines.text.reasons import Reason, decode_reason
 
 
 @dataclass(frozen=True)
@@ -24,7 +27,7 @@ class ClassificationDecision:
     matter_type: str | None
     deadline: date | None
     confidence: float
-    rationale: str
+    rationale: Reason
     evidence: str
     signals: list[str]
     model_name: str
@@ -58,20 +61,16 @@ class Interpretation:
     feedback: list[Feedback]
 
 
-def _read_rows(connection: sa.Connection, table: sa.Table, record: type, id: str) -> list[sa.RowMapping]:
-    query = sa.select(*(table.c[field.name] for field in fields(record))).where(
-        table.c.communication_id == id
-    )
-    return list(connection.execute(query.order_by(*(key.desc() for key in table.primary_key))).mappings())
+def _read_rows(connection: sa.Connection, table: sa.Table, id: str) -> list[dict[str, Any]]:
+    query = sa.select(table).where(table.c.communication_id == id)
+    rows = connection.execute(query.order_by(*(key.desc() for key in table.primary_key))).mappings()
+    # SQLAlchemy's column names are a subclass of `str`, which msgspec refuses.
+    return [{str(name): value for name, value in row.items()} for row in rows]
 
 
-def _to_decision(row: sa.RowMapping) -> ClassificationDecision:
-    typed = {
-        "outcome": Outcome(row["outcome"]),
-        "signals": row["signals"].split(),
-        "correction_status": CorrectionStatus(row["correction_status"]),
-    }
-    return ClassificationDecision(**{**row, **typed})
+def _to_decision(row: dict[str, Any]) -> ClassificationDecision:
+    decision = decode_record(ClassificationDecision, {**row, "signals": row["signals"].split()})
+    return replace(decision, rationale=decode_reason(row["rationale"], row["coded_rationale"]))
 
 
 def interpret_mail(home: Home, communication: str) -> Interpretation:
@@ -79,13 +78,13 @@ def interpret_mail(home: Home, communication: str) -> Interpretation:
     month = home.lake.read(READINGS, to_month(mail.sent_at))
     reading = next((each for each in month if each.communication_id == mail.id), None)
     with home.ledger.read() as connection:
-        edits = _read_rows(connection, tables.interpretation_edits, InterpretationEdit, mail.id)
-        decisions = _read_rows(connection, tables.classification_decisions, ClassificationDecision, mail.id)
-        feedback = _read_rows(connection, tables.classification_feedback, Feedback, mail.id)
+        edits = _read_rows(connection, tables.interpretation_edits, mail.id)
+        decisions = _read_rows(connection, tables.classification_decisions, mail.id)
+        feedback = _read_rows(connection, tables.classification_feedback, mail.id)
         linked = sa.select(matter_links.c.matter_code).where(matter_links.c.communication_id == mail.id)
         matters = sorted(connection.scalars(linked))
     if reading and edits:
-        reading = InterpretationEdit(**edits[0]).apply(reading)
+        reading = decode_record(InterpretationEdit, edits[0]).apply(reading)
     return Interpretation(
         mail,
         relevant=reading.relevant if reading else None,
@@ -95,5 +94,5 @@ def interpret_mail(home: Home, communication: str) -> Interpretation:
         matters=matters,
         review_items=list_open_items(home, [mail.id]),
         decisions=list(map(_to_decision, decisions)),
-        feedback=[Feedback(**row) for row in feedback],
+        feedback=[decode_record(Feedback, row) for row in feedback],
     )

@@ -12,19 +12,20 @@ from lore_pipelines.matters.queries.matters import Matter, read_matter
 from lore_pipelines.matters.queries.milestones import Milestone, read_milestones
 from lore_pipelines.matters.queries.tasks import Task, list_tasks
 from lore_pipelines.matters.tables import matter_events, matter_links
+from lore_pipelines.text.reasons import Reason, decode_reason
 
 
 @dataclass(frozen=True)
 class MatterLink:
     mail: MailLine
-    rationale: str
+    rationale: Reason
 
 
 @dataclass(frozen=True)
 class MatterEvent:
     occurred_at: datetime
     kind: str
-    description: str
+    description: Reason
     review_item: str | None
 
 
@@ -41,10 +42,24 @@ def describe_matter(home: Home, code: str) -> MatterDetail:
     with home.ledger.read() as connection:
         matter = read_matter(connection, code)
         links = sa.select(matter_links).where(matter_links.c.matter_code == matter.code)
-        rationales = {row.communication_id: row.rationale for row in connection.execute(links)}
-        events = sa.select(*matter_events.c["occurred_at", "kind", "description", "review_item"])
-        events = events.where(matter_events.c.matter_code == matter.code).order_by(matter_events.c.id)
-        timeline = [MatterEvent(*row) for row in connection.execute(events)]
+        rationales = {
+            row.communication_id: decode_reason(row.rationale, row.coded_rationale)
+            for row in connection.execute(links)
+        }
+        events = (
+            sa.select(matter_events)
+            .where(matter_events.c.matter_code == matter.code)
+            .order_by(matter_events.c.id)
+        )
+        timeline = [
+            MatterEvent(
+                row.occurred_at,
+                row.kind,
+                decode_reason(row.description, row.coded_description),
+                row.review_item,
+            )
+            for row in connection.execute(events)
+        ]
         milestones = read_milestones(connection, matter.code)
     return MatterDetail(
         **vars(matter),

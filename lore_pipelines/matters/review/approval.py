@@ -17,6 +17,7 @@ from lore_pipelines.matters.review.resolution import accept_suggestion, archive
 from lore_pipelines.matters.tables import change_sets, proposed_changes, review_items
 from lore_pipelines.matters.work.journal import Journal
 from lore_pipelines.storage.ledger.tables.events import record_event
+from lore_pipelines.text.reasons import CLAUSES, join, phrase
 
 
 @dataclass(frozen=True)
@@ -61,11 +62,16 @@ def _execute_set(
             )
     obstacles = {n: why for n, why in find_obstacles(connection, change_set).items() if n in numbers}
     if obstacles:
-        reasons = "; ".join(dict.fromkeys(obstacles.values()))
+        reasons = join(dict.fromkeys(obstacles.values()), CLAUSES)
         rest = numbers - obstacles.keys()
         way = f"approve {item.id} --only {_join(rest)}" if rest else f"reject {item.id}"
         raise ConflictError(
-            f"Change {_join(obstacles)} of {item.id} is out of date: {reasons}",
+            phrase(
+                "Change {numbers} of {id} is out of date: {reasons}",
+                numbers=_join(obstacles),
+                id=item.id,
+                reasons=reasons,
+            ),
             f"Nothing was changed. `lore review {way}` leaves it out.",
         )
     matter = execute(Journal(connection, item.id), change_set.matter_code, chosen)
@@ -105,7 +111,11 @@ def _read_set(connection: sa.Connection, item: ReviewItem, seen: int | None) -> 
     change_set = read_current_set(connection, REVIEW_ITEM.to_number(item.id))
     if change_set is None or seen not in (None, change_set.id):
         raise ConflictError(
-            f"Set {seen} is not the current proposal of {item.id}: later mail has replaced it",
+            phrase(
+                "Set {number} is not the current proposal of {id}: later mail has replaced it",
+                number=str(seen),
+                id=item.id,
+            ),
             f"Look at the new one with `lore review show {item.id}`.",
         )
     return change_set
@@ -124,7 +134,9 @@ def _choose(item: ReviewItem, change_set: ChangeSet, only: Collection[int] | Non
         if change.status is ChangeStatus.PENDING and (only is None or change.number in only)
     ]
     if not chosen:
-        raise UsageError(f"No change of {item.id} is chosen", f"`lore review reject {item.id}` closes it.")
+        raise UsageError(
+            phrase("No change of {id} is chosen", id=item.id), f"`lore review reject {item.id}` closes it."
+        )
     return chosen
 
 

@@ -2,16 +2,16 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from datetime import UTC, date, datetime
-from functools import cache
-from typing import Any, get_args
+from datetime import UTC, datetime
+from typing import get_args
 
 import sqlalchemy as sa
-from pydantic import TypeAdapter
 
 from lore_pipelines.matters.enums import ChangeSetStatus, ChangeStatus
 from lore_pipelines.matters.review.operations import Change, CreateMatter, Operation, describe
 from lore_pipelines.matters.tables import change_sets, proposed_changes
+from lore_pipelines.storage.json_records import decode_record, encode_record
+from lore_pipelines.text.reasons import Reason, decode_reason, encode_reason
 
 
 @dataclass(frozen=True)
@@ -20,12 +20,12 @@ class ProposedChange:
     operation: str
     arguments: Operation
     description: str
-    reason: str
+    reason: Reason
     evidence: str
     communication_id: str
     depends_on: tuple[int, ...]
     status: ChangeStatus
-    obstacle: str | None = None
+    obstacle: Reason | None = None
     """Why it would be refused now."""
 
 
@@ -47,13 +47,7 @@ class DraftSet:
     is_first: bool
 
 
-@cache
-def _get_adapter(name: str) -> TypeAdapter[Operation]:
-    return TypeAdapter(next(kind for kind in get_args(Operation) if kind.name == name))
-
-
-def _to_arguments(operation: Operation) -> dict[str, Any]:
-    return {name: str(value) if isinstance(value, date) else value for name, value in vars(operation).items()}
+_OPERATIONS = {kind.name: kind for kind in get_args(Operation)}
 
 
 def read_current_set(connection: sa.Connection, item_id: int) -> ChangeSet | None:
@@ -64,14 +58,14 @@ def read_current_set(connection: sa.Connection, item_id: int) -> ChangeSet | Non
     query = sa.select(proposed_changes).where(proposed_changes.c.change_set_id == found.id)
     changes = []
     for row in connection.execute(query.order_by(proposed_changes.c.number)):
-        operation = _get_adapter(row.operation).validate_python(row.arguments)
+        operation = decode_record(_OPERATIONS[row.operation], row.arguments)
         changes.append(
             ProposedChange(
                 row.number,
                 row.operation,
                 operation,
                 describe(operation),
-                row.reason,
+                decode_reason(row.reason, row.coded_reason),
                 row.evidence,
                 row.communication_id,
                 tuple(row.depends_on),
@@ -99,9 +93,10 @@ def store_sets(connection: sa.Connection, drafts: Sequence[DraftSet]) -> None:
             "change_set_id": ids[draft.item_id],
             "number": number,
             "operation": change.operation.name,
-            "arguments": _to_arguments(change.operation),
+            "arguments": encode_record(change.operation),
             "depends_on": [] if draft.matter_code or isinstance(change.operation, CreateMatter) else [1],
             "reason": change.reason,
+            "coded_reason": encode_reason(change.reason),
             "evidence": change.evidence,
             "communication_id": change.communication_id,
             "status": _carry_over(change, known.get(_identify(change.communication_id, change.operation))),

@@ -14,6 +14,7 @@ from lore_pipelines.matters.review.change_sets import retire_sets
 from lore_pipelines.matters.tables import intake_items, review_items, review_mail, settlements
 from lore_pipelines.storage.ledger.database import upsert
 from lore_pipelines.storage.ledger.tables.events import record_event
+from lore_pipelines.text.reasons import Term, phrase
 
 
 def claim_item(connection: sa.Connection, id: str) -> ReviewItem:
@@ -24,14 +25,16 @@ def claim_item(connection: sa.Connection, id: str) -> ReviewItem:
     item = read_item(connection, id)
     if item.status is ReviewStatus.WITHDRAWN:
         raise ConflictError(
-            f"{item.id} was withdrawn, because its mail has since been placed elsewhere",
+            phrase("{id} was withdrawn, because its mail has since been placed elsewhere", id=item.id),
             "`lore review list` shows what waits now.",
         )
     if item.status not in (ReviewStatus.PENDING, ReviewStatus.DEFERRED):
-        raise ConflictError(
-            f"{item.id} has already been {item.status}", f"`lore review show {item.id}` shows the outcome."
-        )
+        raise ConflictError(_describe_closed(item), f"`lore review show {item.id}` shows the outcome.")
     return item
+
+
+def _describe_closed(item: ReviewItem | IntakeItem) -> str:
+    return phrase("{id} has already been {status}", id=item.id, status=Term(item.status))
 
 
 def claim_intake_item(connection: sa.Connection, id: str) -> IntakeItem:
@@ -40,9 +43,7 @@ def claim_intake_item(connection: sa.Connection, id: str) -> IntakeItem:
     )
     item = read_intake_item(connection, id)
     if item.status in (IntakeStatus.ARCHIVED, IntakeStatus.RESOLVED):
-        raise ConflictError(
-            f"{item.id} has already been {item.status}", "`lore mail correct` changes where a mail belongs."
-        )
+        raise ConflictError(_describe_closed(item), "`lore mail correct` changes where a mail belongs.")
     return item
 
 

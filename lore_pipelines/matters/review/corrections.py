@@ -7,7 +7,7 @@ import sqlalchemy as sa
 
 from lore_pipelines.errors import ConflictError, NotFoundError, UsageError
 from lore_pipelines.home import Home
-from lore_pipelines.matters import tables
+from lore_pipelines.matters import reasons, tables
 from lore_pipelines.matters.queries.mail_lines import MailLine, find_mail_line
 from lore_pipelines.matters.queries.matter_types import check_type
 from lore_pipelines.matters.queries.matters import read_matter
@@ -18,6 +18,7 @@ from lore_pipelines.matters.work.journal import Journal
 from lore_pipelines.projects.corrections import record_correction
 from lore_pipelines.storage.ledger.database import upsert
 from lore_pipelines.storage.ledger.tables.events import record_event
+from lore_pipelines.text.reasons import phrase
 
 
 @dataclass(frozen=True)
@@ -39,14 +40,19 @@ class Correction:
     def check(self) -> None:
         if self == Correction(note=self.note):
             raise UsageError(
-                "Nothing is corrected", "Name a Project, a Matter, a type, a deadline or relevance."
+                phrase("Nothing is corrected"),
+                phrase("Name a Project, a Matter, a type, a deadline or relevance."),
             )
         if self.no_project and (self.project or self.matter):
-            raise UsageError("A mail cannot have no Project and a Project or Matter", "Give one of them.")
+            raise UsageError(
+                "A mail cannot have no Project and a Project or Matter", phrase("Give one of them.")
+            )
         if self.deadline and self.no_deadline:
-            raise UsageError("A mail cannot have a deadline and none", "Give one of them.")
+            raise UsageError(phrase("A mail cannot have a deadline and none"), phrase("Give one of them."))
         if self.relevant is False and (self.matter or self.matter_type or self.deadline):
-            raise UsageError("An irrelevant mail has no Matter, type or deadline", "Give one or the other.")
+            raise UsageError(
+                phrase("An irrelevant mail has no Matter, type or deadline"), phrase("Give one or the other.")
+            )
 
 
 def correct_mail(home: Home, communication: str, correction: Correction) -> str:
@@ -94,11 +100,12 @@ def apply_correction(connection: sa.Connection, mail: MailLine, correction: Corr
         matter = read_matter(connection, correction.matter)
         if told.get("project", matter.project_code) != matter.project_code:
             raise ConflictError(
-                f"{matter.code} is a Matter of {matter.project_code}", "Name only the Matter."
+                phrase("{matter} is a Matter of {project}", matter=matter.code, project=matter.project_code),
+                phrase("Name only the Matter."),
             )
         record_correction(connection, mail.id, matter.project_code)
         told["matter"], kept = matter.code, {matter.code}
-        rationale = correction.note.strip() or "You placed it here."
+        rationale = correction.note.strip() or reasons.USER_PLACED()
         Journal(connection).link_mail(matter.code, mail.id, mail.subject, rationale)
     for code in links.keys() - kept:
         Journal(connection).unlink_mail(code, mail.id, mail.subject)

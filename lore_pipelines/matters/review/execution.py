@@ -4,15 +4,16 @@ from collections.abc import Sequence
 
 import sqlalchemy as sa
 
-from lore_pipelines.matters.enums import CLOSED, ChangeStatus, to_words
+from lore_pipelines.matters.enums import CLOSED, ChangeStatus, to_term
 from lore_pipelines.matters.queries.matters import Matter, read_matter
 from lore_pipelines.matters.review import operations as op
 from lore_pipelines.matters.review.change_sets import ChangeSet, ProposedChange
 from lore_pipelines.matters.tables import matter_events
 from lore_pipelines.matters.work.journal import Journal
+from lore_pipelines.text.reasons import Reason, phrase
 
 
-def find_obstacles(connection: sa.Connection, change_set: ChangeSet) -> dict[int, str]:
+def find_obstacles(connection: sa.Connection, change_set: ChangeSet) -> dict[int, Reason]:
     """Why each pending change that no longer fits its Matter does not, by number."""
     if not change_set.matter_code:
         return {}
@@ -31,19 +32,31 @@ def find_obstacles(connection: sa.Connection, change_set: ChangeSet) -> dict[int
     }
 
 
-def _find_obstacle(operation: op.Operation, matter: Matter, is_closed_since: bool) -> str | None:
+def _find_obstacle(operation: op.Operation, matter: Matter, is_closed_since: bool) -> Reason | None:
     match operation:
         case op.LinkCommunication() | op.LinkDocument():
             return None
         case _ if is_closed_since:
-            return f"{matter.code} has since been marked {matter.status}"
+            return phrase(
+                "{matter} has since been marked {status}", matter=matter.code, status=to_term(matter.status)
+            )
         case op.SetDeadline(deadline, was) if matter.deadline not in (deadline, was):
-            return f"the deadline of {matter.code} has since been set to {matter.deadline or 'none'}"
+            return _explain_new_deadline(matter)
         case op.UpdateSummary(summary, was) if matter.summary not in (summary, was):
-            return f"the summary of {matter.code} has since been rewritten"
+            return phrase("the summary of {matter} has since been rewritten", matter=matter.code)
         case op.SetStatus(status, was) if matter.status not in (status, was):
-            return f"the status of {matter.code} has since been set to {to_words(matter.status)}"
+            return phrase(
+                "the status of {matter} has since been set to {status}",
+                matter=matter.code,
+                status=to_term(matter.status),
+            )
     return None
+
+
+def _explain_new_deadline(matter: Matter) -> Reason:
+    if day := matter.deadline:
+        return phrase("the deadline of {matter} has since been set to {day}", matter=matter.code, day=day)
+    return phrase("the deadline of {matter} has since been set to none", matter=matter.code)
 
 
 def execute(journal: Journal, matter_code: str | None, changes: Sequence[ProposedChange]) -> Matter:

@@ -5,6 +5,7 @@ from datetime import date
 from typing import ClassVar
 
 from lore_pipelines.matters.enums import MatterPriority, MatterStatus, to_words
+from lore_pipelines.text.reasons import Reason
 
 
 @dataclass(frozen=True)
@@ -82,7 +83,7 @@ Operation = (
 class Change:
     operation: Operation
     communication_id: str
-    reason: str
+    reason: Reason
     evidence: str = ""
     """Words of that Communication."""
 

@@ -16,6 +16,7 @@ from lore_pipelines.matters.queries.review import ReviewItem, read_item
 from lore_pipelines.matters.review import closure
 from lore_pipelines.matters.review.corrections import Correction, apply_correction
 from lore_pipelines.matters.work.journal import Journal
+from lore_pipelines.text.reasons import phrase
 
 
 @dataclass(frozen=True)
@@ -32,11 +33,12 @@ class Resolution:
         places = [self.matter, self.new_matter is not None, self.irrelevant]
         if sum(map(bool, places)) > 1 or (self.irrelevant and (self.project or self.matter_type)):
             raise UsageError(
-                "These answers contradict each other", "Give a Matter, a new one, or irrelevant."
+                phrase("These answers contradict each other"),
+                phrase("Give a Matter, a new one, or irrelevant."),
             )
         if not any((*places, self.project, self.matter_type)):
             raise UsageError(
-                "No answer is given", "Use --project, --matter, --new-matter, --type or --irrelevant."
+                phrase("No answer is given"), "Use --project, --matter, --new-matter, --type or --irrelevant."
             )
 
 
@@ -86,18 +88,19 @@ def accept_suggestion(
 ) -> tuple[str | None, list[str]]:
     """Answers a question in the one obvious way, if there is one. Returns the Matter and the mail."""
     intake = read_intake_item(connection, item.intake_item or "")
+    ambiguity = phrase("{id} has no one answer to approve. {reason}", id=item.id, reason=intake.reason)
     if not item.project_code:
         if len(intake.project_candidates) == 1:
             return _resolve(home, connection, item, Resolution(project=intake.project_candidates[0]))
         likely = next(iter(intake.project_candidates), "CODE")
         raise ConflictError(
-            f"{item.id} has no one answer to approve. {intake.reason}",
+            ambiguity,
             f"Say which with `lore review resolve {item.id} --project {likely}`, "
             "create its Project with `lore project add`, or reject it.",
         )
     if len(intake.matter_candidates) > 1:
         raise ConflictError(
-            f"{item.id} has no one answer to approve. {intake.reason}",
+            ambiguity,
             f"Say which with `lore review resolve {item.id} --matter {intake.matter_candidates[0]}`.",
         )
     if intake.matter_candidates:
@@ -143,7 +146,7 @@ def _place(
 
 def _create_matter(connection: sa.Connection, given: Resolution, item: ReviewItem | None) -> str:
     if not (project := given.project or (item and item.project_code)):
-        raise UsageError("The new Matter has no Project", "Add --project CODE.")
+        raise UsageError(phrase("The new Matter has no Project"), "Add --project CODE.")
     read_as = item and item.matter_type
     matter_type = given.matter_type or (
         read_as if read_as and read_as in read_enabled(connection) else "other"

@@ -28,6 +28,7 @@ from lore_pipelines.matters.tables import matter_links, review_items
 from lore_pipelines.matters.work.journal import check_text
 from lore_pipelines.projects.queries.projects import read_project
 from lore_pipelines.storage.ledger.tables.events import record_event
+from lore_pipelines.text.reasons import Reason
 from lore_pipelines.text.sentences import is_quoted_from, squash
 
 
@@ -58,7 +59,7 @@ def suggest(home: Home, suggestion: Suggestion, agent: str) -> ReviewDetail:
     mail = read_mail(home, suggestion.mail).communication
     if not any(is_quoted_from(suggestion.quote, text) for text in (mail.text, mail.subject)):
         raise UsageError(f'The quote is not in the mail "{mail.subject}"', "Copy its words exactly.")
-    reason, quote = check_text(suggestion.reason, "reason"), squash(suggestion.quote)
+    reason, quote = Reason(check_text(suggestion.reason, "reason")), squash(suggestion.quote)
     with home.ledger.write() as connection:
         subject = _find_subject(connection, suggestion.matter)
         operations = list(_list_operations(connection, subject, suggestion, mail))

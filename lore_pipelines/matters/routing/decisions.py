@@ -5,6 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from datetime import date
 
+from lore_pipelines.matters import reasons
 from lore_pipelines.matters.enums import CorrectionStatus, Outcome
 from lore_pipelines.matters.routing.facts import Decided, Facts, Mail
 from lore_pipelines.matters.routing.filters import NOT_BUSINESS, UNSURE, Dismissal
@@ -12,6 +13,7 @@ from lore_pipelines.matters.routing.proposals import Proposal
 from lore_pipelines.matters.routing.questions import Question
 from lore_pipelines.matters.routing.strands import Entry
 from lore_pipelines.projects.records import Signal
+from lore_pipelines.text.reasons import ALL_OF, SENTENCES, Reason, join
 
 
 @dataclass(frozen=True, slots=True)
@@ -22,7 +24,7 @@ class Decision:
     matter_type: str | None
     deadline: date | None
     confidence: float
-    rationale: str
+    rationale: Reason
     evidence: str
     signals: str
     model_name: str
@@ -35,7 +37,7 @@ class Decision:
 class _Verdict:
     outcome: Outcome
     signal: str
-    rationale: str
+    rationale: Reason
     status: CorrectionStatus = CorrectionStatus.UNREVIEWED
     change_set_id: int | None = None
     matter_type: str | None = None
@@ -58,7 +60,7 @@ def decide(
     for mail in facts.mail:
         if mail.id in proposed and mail.id not in facts.decided.links:
             set_id, entry = proposed[mail.id][0]
-            rationale = " ".join(dict.fromkeys(entry.rationale for _, entry in proposed[mail.id]))
+            rationale = join(dict.fromkeys(entry.rationale for _, entry in proposed[mail.id]), SENTENCES)
             matter_type = proposals[set_id].strand.matter_type
             verdict = _Verdict(
                 Outcome.LINKED, entry.signal, rationale, change_set_id=set_id, matter_type=matter_type
@@ -80,13 +82,13 @@ def _recall(mail: Mail, decided: Decided) -> _Verdict | None:
     settlement = decided.settlements.get(mail.id)
     set_id = settlement.change_set_id if settlement else None
     if codes := decided.links.get(mail.id):
-        rationale = f"You linked it to {' and '.join(codes)}."
+        rationale = reasons.USER_LINKED(matters=join(codes, ALL_OF))
         matter_type = decided.matters[codes[0]].matter_type
         return _Verdict(
             Outcome.LINKED, "confirmed_link", rationale, CorrectionStatus.CONFIRMED, set_id, matter_type
         )
     if settlement:
-        rationale = "You turned its link down." if set_id else "You archived it."
+        rationale = reasons.LINK_REJECTED() if set_id else reasons.ARCHIVED()
         return _Verdict(Outcome.IRRELEVANT, "turned_down", rationale, CorrectionStatus.REJECTED, set_id)
     return None
 

@@ -2,8 +2,10 @@
 
 from dataclasses import dataclass
 
+from lore_pipelines.matters import reasons
 from lore_pipelines.matters.routing.facts import Facts, Mail
 from lore_pipelines.projects.project import Responsibility
+from lore_pipelines.text.reasons import Reason
 
 UNSURE, SURE = 0.5, 0.7
 """Below the first, a reading goes to Intake. From the second, it may outweigh a thread."""
@@ -12,14 +14,14 @@ UNSURE, SURE = 0.5, 0.7
 @dataclass(frozen=True)
 class Dismissal:
     signal: str
-    rationale: str
+    rationale: Reason
     is_business: bool = True
     """If so, it keeps the type and the deadline that were read, though it makes no work."""
 
 
 _BEYOND_DOUBT = 0.95
-NOT_BUSINESS = Dismissal("reading", "It is not about a customer's parts or orders.", is_business=False)
-_AUTOMATED = Dismissal("automated", "It is bulk mail or an automatic reply.", is_business=False)
+NOT_BUSINESS = Dismissal("reading", reasons.NOT_BUSINESS(), is_business=False)
+_AUTOMATED = Dismissal("automated", reasons.AUTOMATED(), is_business=False)
 
 
 def screen(mail: Mail, facts: Facts) -> Dismissal | None:
@@ -28,11 +30,11 @@ def screen(mail: Mail, facts: Facts) -> Dismissal | None:
         return None
     reading, since = mail.reading, facts.config.active_since
     if (edit := facts.decided.edits.get(mail.id)) and edit.relevant is False:
-        return Dismissal("correction", "You marked it as irrelevant.")
+        return Dismissal("correction", reasons.MARKED_IRRELEVANT())
     if reading.sender in facts.decided.ignored_senders and mail.id not in facts.decided.edits:
-        return Dismissal("rule", f"You confirmed the rule to ignore {reading.sender}.", is_business=False)
+        return Dismissal("rule", reasons.IGNORED_SENDER(sender=reading.sender), is_business=False)
     if since and (reading.sent_on or mail.sent_at.date()) < since:
-        return Dismissal("active_since", f"It was sent before mail.activeSince, {since}.")
+        return Dismissal("active_since", reasons.TOO_OLD(day=since))
     if reading.automated and not reading.relevant:
         return _AUTOMATED
     return None
@@ -54,12 +56,10 @@ def screen_loose(mail: Mail, facts: Facts, is_turned_down: bool) -> Dismissal | 
     if not (reading.relevant or mail.needs_eyes or is_doubtful):
         return NOT_BUSINESS
     if is_turned_down and (mail.is_own or not (reading.deadline or mail.needs_eyes)):
-        return Dismissal("turned_down", "You turned its thread down, and it names no new deadline.")
+        return Dismissal("turned_down", reasons.THREAD_REJECTED())
     if projects and facts.active.isdisjoint(projects) and not mail.asks_user:
         project = facts.decided.projects[projects[0]]
         if project.responsibility is Responsibility.OBSERVED:
-            return Dismissal("observed", f"You only observe {project.code}, and it asks nothing of you.")
-        return Dismissal(
-            "not_delegated", f"{project.code} is not delegated to you now, and it asks nothing of you."
-        )
+            return Dismissal("observed", reasons.OBSERVED(project=project.code))
+        return Dismissal("not_delegated", reasons.NOT_DELEGATED(project=project.code))
     return None

@@ -11,6 +11,7 @@ from lore_pipelines.hashes import hash_values
 from lore_pipelines.matters.enums import ReviewStatus, ReviewType
 from lore_pipelines.matters.routing.proposals import Proposal
 from lore_pipelines.matters.routing.questions import Question
+from lore_pipelines.text.reasons import encode_reason
 
 
 @dataclass(frozen=True)
@@ -62,7 +63,9 @@ def want_intake(question: Question) -> Wanted:
         "last_mail_at": question.mail[-1].reading.sent_at,
     }
     mail: dict[str, Sequence[str]] = {each.id: () for each in question.mail}
-    return Wanted({**columns, "digest": hash_values(columns, mail)}, mail)
+    # Stored digests cover only the reason's text, so its code must stay out of them.
+    coded = encode_reason(question.reason)
+    return Wanted({**columns, "coded_reason": coded, "digest": hash_values(columns, mail)}, mail)
 
 
 def want_answer(question: Question, intake_id: int) -> Wanted:

@@ -4,9 +4,11 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from datetime import timedelta
 
-from lore_pipelines.matters.enums import to_words
+from lore_pipelines.matters import reasons
+from lore_pipelines.matters.enums import to_term
 from lore_pipelines.matters.routing.facts import Mail
 from lore_pipelines.matters.routing.strands import OPENERS, Strand, Wording
+from lore_pipelines.text.reasons import Reason
 
 RECENT = timedelta(days=45)
 _STILL_OPEN = timedelta(days=180)
@@ -21,10 +23,10 @@ class Match:
     likeness: float
 
     @property
-    def rationale(self) -> str:
-        why = "is about the same thing" if self.likeness >= _ALIKE else "is the one that it can continue"
+    def rationale(self) -> Reason:
+        explain = reasons.SAME_TOPIC if self.likeness >= _ALIKE else reasons.CONTINUES
         strand = self.strand
-        return f"In {strand.project_code}, {strand.name} ({to_words(strand.matter_type)}) {why}."
+        return explain(project=strand.project_code, matter=strand.name, type=to_term(strand.matter_type))
 
 
 def find_matches(mail: Mail, matter_type: str, wording: Wording, strands: Iterable[Strand]) -> list[Match]:

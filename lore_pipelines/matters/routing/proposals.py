@@ -6,6 +6,7 @@ from datetime import date
 from operator import itemgetter
 
 from lore_pipelines.hashes import hash_values
+from lore_pipelines.matters import reasons
 from lore_pipelines.matters.enums import CLOSED, MatterPriority, MatterStatus, ReviewPriority
 from lore_pipelines.matters.model.cues import fold, has_cue
 from lore_pipelines.matters.records import TopicReading
@@ -14,6 +15,7 @@ from lore_pipelines.matters.review.operations import Change
 from lore_pipelines.matters.routing.facts import UNDATED, Decided, Mail
 from lore_pipelines.matters.routing.filters import UNSURE
 from lore_pipelines.matters.routing.strands import Entry, Strand
+from lore_pipelines.text.reasons import SENTENCES, Reason, join
 from lore_pipelines.text.sentences import shorten
 
 _MOST_TASKS = 5
@@ -80,7 +82,7 @@ def _link(entry: Entry) -> Change:
     reading, hint = entry.mail.reading, entry.mail.hint
     reason = entry.rationale
     if entry.signal == "new_matter":
-        reason = f"It starts this Matter. Its Project: {hint.evidence or 'named later in its thread'}."
+        reason = reasons.STARTS_MATTER(evidence=hint.evidence or reasons.NAMED_LATER())
     operation = op.LinkCommunication(reading.subject, reading.sender, reading.sent_on)
     return Change(operation, entry.mail.id, reason, _quote(entry))
 
@@ -89,9 +91,16 @@ def _quote(entry: Entry) -> str:
     return entry.topics[0].evidence if entry.topics else ""
 
 
-def _name_author(mail: Mail) -> str:
-    day = f" on {mail.reading.sent_on}" if mail.reading.sent_on else ""
-    return ("You" if mail.is_own else mail.reading.sender) + f" wrote{day}"
+def _cite_mail(written: reasons.Written, mail: Mail) -> Reason:
+    sender, day = mail.reading.sender, mail.reading.sent_on
+    if mail.is_own:
+        return written.by_user(day=day) if day else written.by_user_undated()
+    return written.by_sender(sender=sender, day=day) if day else written.by_sender_undated(sender=sender)
+
+
+def _cite_request(mail: Mail) -> Reason:
+    sender, day = mail.reading.sender, mail.reading.sent_on
+    return reasons.REQUESTED(sender=sender, day=day) if day else reasons.REQUESTED_UNDATED(sender=sender)
 
 
 def _follow_deadline(
@@ -108,13 +117,13 @@ def _follow_deadline(
                 dropped.update([deadline] if deadline and deadline >= entry.mail.sent_at.date() else [])
                 deadline = topic.deadline
                 quote = next((each.text for each in topic.actions if each.day == deadline), topic.evidence)
-                reason = f"{_name_author(entry.mail)} that it is due then."
+                reason = _cite_mail(reasons.DUE, entry.mail)
                 changes = [Change(op.SetDeadline(deadline, was), entry.mail.id, reason, quote)]
                 break
     # Of a mail's several dates, the next takes over once the thread has gone past the first.
     for day, quote, mail in sorted(_list_dated_requests(news), key=itemgetter(0)):
         if changes and deadline and deadline < min(day, news[-1].mail.sent_at.date()) and day not in dropped:
-            reason = f"{_name_author(mail)} that it is due then. The thread has gone past {deadline}."
+            reason = join([_cite_mail(reasons.DUE, mail), reasons.DEADLINE_PASSED(day=deadline)], SENTENCES)
             deadline, changes = day, [Change(op.SetDeadline(day, was), mail.id, reason, quote)]
     return deadline, changes if deadline != was else [], dropped
 
@@ -163,7 +172,7 @@ def _add_tasks(
             due = deadline if action.day in dropped else action.day
             task = op.CreateTask(shorten(action.text, 200), due)
             if (strand.name, task.title) not in decided.holdings:
-                found[task.title] = Change(task, entry.mail.id, f"{_name_author(entry.mail)} to ask for it.")
+                found[task.title] = Change(task, entry.mail.id, _cite_request(entry.mail))
     answered_at = max((entry.mail.sent_at for entry in news if entry.mail.is_own), default=UNDATED)
     earlier = {entry.mail.id for entry in news if entry.mail.sent_at < answered_at}
     offered_at = max((e.mail.sent_at for e in news if _is_offer(strand, e.mail)), default=UNDATED)
@@ -191,7 +200,7 @@ def _add_milestones(
             if event.day and event.day not in days and (strand.name, event.day) not in decided.holdings:
                 days.add(event.day)
                 milestone = op.AddMilestone(shorten(event.text, 200), event.day)
-                yield Change(milestone, entry.mail.id, f"{_name_author(entry.mail)} to announce it.")
+                yield Change(milestone, entry.mail.id, _cite_mail(reasons.ANNOUNCED, entry.mail))
 
 
 def _file_documents(strand: Strand, entries: Sequence[Entry], decided: Decided) -> Iterator[Change]:
@@ -200,7 +209,7 @@ def _file_documents(strand: Strand, entries: Sequence[Entry], decided: Decided) 
         for file in entry.mail.reading.attachments:
             if file.sha256 not in seen and (strand.name, file.sha256) not in decided.holdings:
                 seen.add(file.sha256)
-                reason = f"{_name_author(entry.mail)} and attached it."
+                reason = _cite_mail(reasons.ATTACHED, entry.mail)
                 yield Change(op.LinkDocument(file.filename, file.sha256), entry.mail.id, reason)
 
 
@@ -211,7 +220,7 @@ def _summarise(strand: Strand, news: Sequence[Entry]) -> Iterator[Change]:
         is_main = told[-1].topics[0] == reading.topics[0]
         summary = reading.summary if is_main else _quote(told[-1])
         if summary != was:
-            yield Change(op.UpdateSummary(summary, was), told[-1].mail.id, "It is what the latest mail says.")
+            yield Change(op.UpdateSummary(summary, was), told[-1].mail.id, reasons.LATEST_MAIL())
 
 
 def _move_status(strand: Strand, news: Sequence[Entry]) -> Iterator[Change]:
@@ -225,12 +234,12 @@ def _move_status(strand: Strand, news: Sequence[Entry]) -> Iterator[Change]:
             and (reading.asks_recipient or _is_offer(strand, last))
             and was not in (*CLOSED, "waiting_customer")
         ):
-            reason = "You wrote last, and the customer has to answer."
+            reason = reasons.USER_WROTE_LAST()
             yield Change(op.SetStatus(MatterStatus.WAITING_CUSTOMER, was), last.id, reason)
     elif was is MatterStatus.WAITING_CUSTOMER and not last.is_internal:
-        yield Change(op.SetStatus(MatterStatus.OPEN, was), last.id, f"{reading.sender} has answered.")
+        yield Change(op.SetStatus(MatterStatus.OPEN, was), last.id, reasons.ANSWERED(sender=reading.sender))
     elif was in CLOSED and reading.relevant and reading.asks_recipient:
-        yield Change(op.SetStatus(MatterStatus.OPEN, was), last.id, f"{reading.sender} asks for more.")
+        yield Change(op.SetStatus(MatterStatus.OPEN, was), last.id, reasons.ASKS_MORE(sender=reading.sender))
 
 
 def _rank(

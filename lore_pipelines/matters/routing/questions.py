@@ -4,11 +4,13 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
+from lore_pipelines.matters import reasons
 from lore_pipelines.matters.enums import IntakeStatus, ReviewPriority, ReviewType
 from lore_pipelines.matters.routing.facts import Facts, Mail
 from lore_pipelines.matters.routing.filters import UNSURE
 from lore_pipelines.matters.routing.router import Doubt
 from lore_pipelines.text.codes import to_key
+from lore_pipelines.text.reasons import ONE_OF, Reason, join
 
 
 @dataclass(frozen=True)
@@ -16,7 +18,7 @@ class Question:
     status: IntakeStatus
     review_type: ReviewType | None
     """None keeps it in Intake only: nothing shows that it is the user's business."""
-    reason: str
+    reason: Reason
     mail: Sequence[Mail]
     projects: Sequence[str]
     matters: Sequence[str]
@@ -46,7 +48,7 @@ def _ask(doubts: Sequence[Doubt], facts: Facts) -> Question:
     status, review_type, reason = _diagnose(mail, matters, facts)
     if any(each.needs_eyes for each in mail) and review_type is not ReviewType.AMBIGUOUS_PROJECT:
         review_type = ReviewType.VISUAL_REVIEW
-        reason = "It has pictures and little text, so a person has to look."
+        reason = reasons.PICTURES()
     # Beside a code that it does name, a likeness to other Projects would only mislead.
     is_named = any(each.hint.unknown_codes for each in mail)
     likely = () if is_named else (candidate.code for each in mail for candidate in each.hint.candidates)
@@ -56,24 +58,19 @@ def _ask(doubts: Sequence[Doubt], facts: Facts) -> Question:
 
 def _diagnose(
     mail: Sequence[Mail], matters: Sequence[str], facts: Facts
-) -> tuple[IntakeStatus, ReviewType | None, str]:
+) -> tuple[IntakeStatus, ReviewType | None, Reason]:
     if mail[0].project_code:
-        reason = (
-            f"It could belong to {' or '.join(matters)}." if matters else "What it is about is not clear."
-        )
+        reason = reasons.SEVERAL_MATTERS(matters=join(matters, ONE_OF)) if matters else reasons.UNCLEAR()
         return IntakeStatus.NEEDS_MATTER, ReviewType.NEEDS_MATTER, reason
     if several := mail[0].hint.ambiguous_codes:
-        reason = f"It names several Projects: {', '.join(several)}."
+        reason = reasons.SEVERAL_PROJECTS(codes=", ".join(several))
         return IntakeStatus.NEEDS_PROJECT, ReviewType.AMBIGUOUS_PROJECT, reason
     codes = sorted({code for each in mail for code in each.hint.unknown_codes})
     if logged := [code for code in codes if to_key(code) in facts.candidates]:
-        reason = f"Your work log has {', '.join(logged)}, but you have not said whether it is yours."
+        reason = reasons.IN_WORK_LOG(codes=", ".join(logged))
         return IntakeStatus.NEEDS_RESPONSIBILITY, ReviewType.NEEDS_MATTER, reason
     if codes:
-        return (
-            IntakeStatus.NEEDS_PROJECT,
-            ReviewType.NEEDS_MATTER,
-            f"{', '.join(codes)} is not a Project yet.",
-        )
+        reason = reasons.UNKNOWN_PROJECT(codes=", ".join(codes))
+        return IntakeStatus.NEEDS_PROJECT, ReviewType.NEEDS_MATTER, reason
     is_mine = any((each.asks_user and each.reading.confidence >= UNSURE) or each.is_vouched for each in mail)
-    return IntakeStatus.NEEDS_PROJECT, ReviewType.NEEDS_MATTER if is_mine else None, "It names no Project."
+    return IntakeStatus.NEEDS_PROJECT, ReviewType.NEEDS_MATTER if is_mine else None, reasons.NO_PROJECT()

@@ -20,6 +20,7 @@ from lore_pipelines.matters.routing.items import Wanted, pair_items, want_answer
 from lore_pipelines.matters.routing.proposals import Proposal
 from lore_pipelines.matters.routing.questions import Question
 from lore_pipelines.storage.ledger.database import Ledger
+from lore_pipelines.text.reasons import encode_reason
 
 T = TypeVar("T")
 
@@ -126,6 +127,7 @@ class QueueWriter:
             rows = [
                 dict(
                     zip(names, values(decision), strict=True),
+                    coded_rationale=encode_reason(decision.rationale),
                     digest=digest,
                     is_current=True,
                     decided_at=self._now,

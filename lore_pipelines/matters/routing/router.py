@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
+from lore_pipelines.matters import reasons
 from lore_pipelines.matters.enums import CLOSED
 from lore_pipelines.matters.records import TopicReading
 from lore_pipelines.matters.routing.facts import Facts, Mail
@@ -11,6 +12,7 @@ from lore_pipelines.matters.routing.filters import SURE, UNSURE, Dismissal, scre
 from lore_pipelines.matters.routing.matter_matches import FRESH, RECENT, Match, find_matches
 from lore_pipelines.matters.routing.strands import OPENERS, Entry, Strand, Wording
 from lore_pipelines.matters.routing.titles import choose_title
+from lore_pipelines.text.reasons import SENTENCES, Reason, join
 
 _BY_THREAD = "thread_link"
 _Conversation = tuple[str, str | None]
@@ -119,7 +121,9 @@ class _Router:
         for topic in mail.reading.topics:
             topics[next((s for s in linked if s.matter_type == topic.matter_type), linked[0])].append(topic)
         for strand, its in topics.items():
-            self._join(strand, Entry(mail, tuple(its), "confirmed_link", f"You linked it to {strand.name}."))
+            self._join(
+                strand, Entry(mail, tuple(its), "confirmed_link", reasons.USER_LINKED(matters=strand.name))
+            )
 
     def _place(self, mail: Mail) -> None:
         strand = self._follow_thread(mail)
@@ -225,10 +229,10 @@ class _Router:
         title = choose_title(topic, mail.reading.subject, project, is_subject_reused=is_reused)
         return self._add(Strand(project, topic.matter_type, title, wording=self._word(mail, topic, project)))
 
-    def _explain_new(self, mail: Mail, project: str) -> str:
-        reason = f"It starts something that no open Matter of {project} covers."
+    def _explain_new(self, mail: Mail, project: str) -> Reason:
+        reason = reasons.NEW_BUSINESS(project=project)
         if mail.asks_user and project not in self.facts.active:
-            return f"{reason} The Project is not yours now, but this mail asks something of you."
+            return join([reason, reasons.ASKED_ANYWAY()], SENTENCES)
         return reason
 
     def _join(self, strand: Strand, entry: Entry) -> None:
@@ -236,5 +240,7 @@ class _Router:
         strand.extend(entry.mail.sent_at)
 
 
-def _in_thread(strand: Strand) -> str:
-    return f"It is in the same mail thread as {strand.name}."
+def _in_thread(strand: Strand) -> Reason:
+    if strand.matter:
+        return reasons.SAME_THREAD(matter=strand.matter.code)
+    return reasons.SAME_THREAD_AS_PROPOSAL(title=strand.title)

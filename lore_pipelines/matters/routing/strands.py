@@ -11,6 +11,7 @@ from lore_pipelines.matters.queries.matters import Matter
 from lore_pipelines.matters.records import TopicReading
 from lore_pipelines.matters.routing.facts import Mail
 from lore_pipelines.text.codes import to_key
+from lore_pipelines.text.reasons import Reason
 
 QUOTING = {"rfq", "quotation_feedback", "technical_clarification", "commercial_terms"}
 OPENERS = {"rfq", "quality_issue"}
@@ -72,7 +73,7 @@ class Entry:
     mail: Mail
     topics: tuple[TopicReading, ...]
     signal: str
-    rationale: str
+    rationale: Reason
     is_passenger: bool = False
     """It says nothing by itself, so it is linked only along with other mail."""
 

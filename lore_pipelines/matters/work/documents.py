@@ -6,6 +6,7 @@ import sqlalchemy as sa
 
 from lore_pipelines.errors import InputError, NotFoundError, UsageError
 from lore_pipelines.home import Home
+from lore_pipelines.matters import reasons
 from lore_pipelines.matters.queries.documents import (
     Document,
     DocumentFile,
@@ -68,7 +69,7 @@ def unlink_document(home: Home, id: int, shelf: Shelf) -> Document:
                 )
             if column == "matter_code":
                 Journal(connection).log(
-                    value, "document_unlinked", f"Document {id} removed: {title}", document=id
+                    value, "document_unlinked", reasons.DOCUMENT_REMOVED(id=id, title=title), document=id
                 )
             else:
                 record_event(connection, "document_unlinked", "document", id, {column: value})

@@ -2,19 +2,20 @@
 
 from dataclasses import dataclass
 from datetime import UTC, date, datetime
-from typing import TypedDict, Unpack
+from typing import Any, TypedDict, Unpack
 
 import sqlalchemy as sa
 
 from lore_pipelines.errors import UsageError
-from lore_pipelines.matters import tables
+from lore_pipelines.matters import reasons, tables
 from lore_pipelines.matters.codes import MATTER
-from lore_pipelines.matters.enums import MatterPriority, MatterStatus, TaskStatus, to_words
+from lore_pipelines.matters.enums import MatterPriority, MatterStatus, TaskStatus, to_term
 from lore_pipelines.matters.queries.matter_types import check_type
 from lore_pipelines.matters.queries.matters import Matter, read_matter
 from lore_pipelines.projects.queries.projects import read_project
 from lore_pipelines.storage.ledger.database import upsert
 from lore_pipelines.storage.ledger.tables.events import record_event
+from lore_pipelines.text.reasons import Reason, encode_reason, phrase
 from lore_pipelines.text.sentences import squash
 
 
@@ -30,8 +31,32 @@ class MatterChanges(TypedDict, total=False):
 
 def check_text(text: str, noun: str) -> str:
     if not squash(text):
-        raise UsageError(f"The {noun} is empty", "Give a few words.")
+        message = phrase("The title is empty") if noun == "title" else f"The {noun} is empty"
+        raise UsageError(message, phrase("Give a few words."))
     return squash(text)
+
+
+_TERM_EDITS = {
+    "status": reasons.STATUS_CHANGED,
+    "priority": reasons.PRIORITY_CHANGED,
+    "type": reasons.TYPE_CHANGED,
+}
+
+
+def _describe_edit(field: str, was: Any, now: Any) -> Reason:
+    """Returns the Timeline's entry for a change to one field of a Matter."""
+    match field:
+        case "deadline" if was and now:
+            return reasons.DEADLINE_MOVED(day=now, was=was)
+        case "deadline":
+            return reasons.DEADLINE_SET(day=now) if now else reasons.DEADLINE_CLEARED(was=was)
+        case "summary":
+            return reasons.SUMMARY_SET(summary=now or "none")
+        case "title":
+            return reasons.TITLE_CHANGED(now=now, was=was)
+        case "owner":
+            return reasons.OWNER_CHANGED(now=now or "none", was=was) if was else reasons.OWNER_SET(owner=now)
+    return _TERM_EDITS[field](now=to_term(now), was=to_term(was))
 
 
 @dataclass(frozen=True)
@@ -40,9 +65,14 @@ class Journal:
     review_item: str | None = None
     """The approval that these writes carry out."""
 
-    def log(self, matter_code: str, kind: str, description: str, **details: object) -> None:
+    def log(self, matter_code: str, kind: str, description: Reason, **details: object) -> None:
         now = datetime.now(UTC)
-        event = {"kind": kind, "description": description, "review_item": self.review_item}
+        event = {
+            "kind": kind,
+            "description": description,
+            "coded_description": encode_reason(description),
+            "review_item": self.review_item,
+        }
         self.connection.execute(
             sa.insert(tables.matter_events), {"matter_code": matter_code, "occurred_at": now, **event}
         )
@@ -72,7 +102,7 @@ class Journal:
         }
         row = {**fields, "code": code, "number": number, "created_at": now, "updated_at": now}
         self.connection.execute(sa.insert(tables.matters), row)
-        self.log(code, "matter_created", f"Created: {fields['title']}", **fields)
+        self.log(code, "matter_created", reasons.CREATED(title=str(fields["title"])), **fields)
         return read_matter(self.connection, code)
 
     def edit_matter(self, code: str, **changes: Unpack[MatterChanges]) -> Matter:
@@ -87,17 +117,19 @@ class Journal:
             is_it = tables.matters.c.code == matter.code
             self.connection.execute(sa.update(tables.matters).where(is_it), {name: value})
             noun = name.removeprefix("matter_")
-            show = to_words if noun in ("type", "status") else str
-            before = f" (was {show(was)})" if was and name != "summary" else ""
-            description = f"{noun.capitalize()}: {show(str(value or 'none'))}{before}"
-            self.log(matter.code, f"{noun}_changed", description, was=was, now=value)
+            self.log(matter.code, f"{noun}_changed", _describe_edit(noun, was, value), was=was, now=value)
         return read_matter(self.connection, code)
 
     def link_mail(self, matter_code: str, communication_id: str, subject: str, rationale: str) -> None:
         link = {"communication_id": communication_id, "rationale": check_text(rationale, "rationale")}
-        row = {**link, "matter_code": matter_code, "linked_at": datetime.now(UTC)}
+        row = {
+            **link,
+            "coded_rationale": encode_reason(rationale),
+            "matter_code": matter_code,
+            "linked_at": datetime.now(UTC),
+        }
         upsert(self.connection, tables.matter_links, [row])
-        self.log(matter_code, "mail_linked", f"Mail linked: {subject}", **link)
+        self.log(matter_code, "mail_linked", reasons.MAIL_LINKED(subject=subject), **link)
 
     def unlink_mail(self, matter_code: str, communication_id: str, subject: str) -> None:
         links = tables.matter_links.c
@@ -106,14 +138,19 @@ class Journal:
                 links.matter_code == matter_code, links.communication_id == communication_id
             )
         )
-        self.log(matter_code, "mail_unlinked", f"Mail unlinked: {subject}", communication_id=communication_id)
+        self.log(
+            matter_code,
+            "mail_unlinked",
+            reasons.MAIL_UNLINKED(subject=subject),
+            communication_id=communication_id,
+        )
 
     def add_milestone(self, matter_code: str, title: str, due: date) -> int:
         title = check_text(title, "title")
         id = self._insert(
             tables.matter_milestones, matter_code=matter_code, title=title, due=due, is_reached=False
         )
-        self.log(matter_code, "milestone_added", f"Milestone on {due}: {title}", milestone=id)
+        self.log(matter_code, "milestone_added", reasons.MILESTONE_SET(day=due, title=title), milestone=id)
         return id
 
     def add_task(
@@ -135,11 +172,11 @@ class Journal:
             communication_id=source,
             created_at=datetime.now(UTC),
         )
-        self.log_task(id, matter_code, "task_created", f"Task {id} added: {title}")
+        self.log_task(id, matter_code, "task_created", reasons.TASK_ADDED(id=id, title=title))
         return id
 
     def log_task(
-        self, id: int, matter_code: str | None, kind: str, description: str, **details: object
+        self, id: int, matter_code: str | None, kind: str, description: Reason, **details: object
     ) -> None:
         if matter_code:
             self.log(matter_code, kind, description, task=id, **details)
@@ -169,6 +206,6 @@ class Journal:
             return
         self._insert(tables.document_links, document_id=id, **{column: value})
         if column == "matter_code":
-            self.log(value, "document_linked", f"Document {id} filed: {title}", document=id)
+            self.log(value, "document_linked", reasons.DOCUMENT_FILED(id=id, title=title), document=id)
         else:
             record_event(self.connection, "document_linked", "document", id, {column: value})

@@ -6,6 +6,7 @@ from typing import TypedDict, Unpack
 import sqlalchemy as sa
 
 from lore_pipelines.home import Home
+from lore_pipelines.matters import reasons
 from lore_pipelines.matters.queries.matters import read_matter
 from lore_pipelines.matters.queries.milestones import Milestone, read_milestone
 from lore_pipelines.matters.tables import matter_milestones as milestones
@@ -32,7 +33,11 @@ def edit_milestone(home: Home, id: int, **changes: Unpack[MilestoneChanges]) -> 
             return read_milestone(connection, id)
         connection.execute(sa.update(milestones).where(milestones.c.id == id), dict(changes))
         now = read_milestone(connection, id)
-        description = f"Milestone {'reached' if now.is_reached else f'on {now.due}'}: {now.title}"
+        description = (
+            reasons.MILESTONE_REACHED(title=now.title)
+            if now.is_reached
+            else reasons.MILESTONE_SET(day=now.due, title=now.title)
+        )
         Journal(connection).log(now.matter_code, "milestone_changed", description, milestone=id, **changes)
     return now
 
@@ -41,6 +46,6 @@ def remove_milestone(home: Home, id: int) -> Milestone:
     with home.ledger.write() as connection:
         gone = read_milestone(connection, id)
         connection.execute(sa.delete(milestones).where(milestones.c.id == id))
-        description = f"Milestone removed: {gone.title}"
+        description = reasons.MILESTONE_REMOVED(title=gone.title)
         Journal(connection).log(gone.matter_code, "milestone_removed", description, milestone=gone)
     return gone

@@ -7,12 +7,14 @@ import sqlalchemy as sa
 
 from lore_pipelines.errors import UsageError
 from lore_pipelines.home import Home
+from lore_pipelines.matters import reasons
 from lore_pipelines.matters.enums import TaskStatus
 from lore_pipelines.matters.queries.matters import read_matter
 from lore_pipelines.matters.queries.tasks import Task, read_task
 from lore_pipelines.matters.tables import tasks
 from lore_pipelines.matters.work.journal import Journal, check_text
 from lore_pipelines.projects.queries.projects import read_project
+from lore_pipelines.text.reasons import Reason, Wording
 
 
 class TaskChanges(TypedDict, total=False):
@@ -35,6 +37,20 @@ def add_task(
         return read_task(connection, id)
 
 
+_STATUS_EDITS: dict[object, Wording] = {
+    TaskStatus.DONE: reasons.TASK_DONE,
+    TaskStatus.OPEN: reasons.TASK_REOPENED,
+    TaskStatus.CANCELLED: reasons.TASK_CANCELLED,
+}
+
+
+def _describe_edit(task: Task, changed: dict[str, object]) -> Reason:
+    if changed.keys() == {"status"}:
+        return _STATUS_EDITS[changed["status"]](id=task.id, title=task.title)
+    changes = ", ".join(f"{name} {value or 'none'}" for name, value in changed.items())
+    return reasons.TASK_CHANGED(id=task.id, title=task.title, changes=changes)
+
+
 def edit_task(home: Home, id: int, **changes: Unpack[TaskChanges]) -> Task:
     if "title" in changes:
         changes["title"] = check_text(changes["title"], "title")
@@ -42,7 +58,6 @@ def edit_task(home: Home, id: int, **changes: Unpack[TaskChanges]) -> Task:
         task = read_task(connection, id)
         if changed := {name: value for name, value in changes.items() if value != getattr(task, name)}:
             connection.execute(sa.update(tasks).where(tasks.c.id == id), changed)
-            told = ", ".join(f"{name} {value or 'none'}" for name, value in changed.items())
-            description = f"Task {id} ({task.title}): {told}"
+            description = _describe_edit(task, changed)
             Journal(connection).log_task(id, task.matter_code, "task_changed", description, **changed)
         return read_task(connection, id)

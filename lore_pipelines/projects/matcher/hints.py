@@ -5,8 +5,10 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
 from lore_pipelines.mail.records import Drift, LinkStrength, ThreadMember
+from lore_pipelines.projects import reasons
 from lore_pipelines.projects.records import Form, Mention, Place, ProjectHint, RankedProject, Signal
 from lore_pipelines.text.codes import to_key
+from lore_pipelines.text.reasons import CLAUSES, NO_REASON, Reason, Term, join
 
 _CODES = {Form.CODE, Form.PADDED_CODE, Form.VARIANT}
 _EXPLICIT = {*_CODES, Form.STRONG_ALIAS}
@@ -41,7 +43,7 @@ class Decided:
 class _Match:
     signal: Signal | None = None
     codes: tuple[str, ...] = ()
-    evidence: str = ""
+    evidence: Reason = NO_REASON
     by_person: bool = False
 
 
@@ -111,9 +113,9 @@ def _weigh(
 def _ask_people(id: str, decided: Decided) -> _Match | None:
     if id in decided.corrections:
         code = decided.corrections[id]
-        return _Match(Signal.CORRECTION, (code,) if code else (), "set by a person", by_person=True)
+        return _Match(Signal.CORRECTION, (code,) if code else (), reasons.CORRECTED(), by_person=True)
     if id in decided.linked:
-        return _Match(Signal.CONFIRMED_LINK, decided.linked[id], "linked to a Matter", by_person=True)
+        return _Match(Signal.CONFIRMED_LINK, decided.linked[id], reasons.LINKED(), by_person=True)
     return None
 
 
@@ -125,7 +127,7 @@ def _choose(
     inherited = None
     if is_trusted and above.match.codes:
         inherited = _Match(
-            Signal.THREAD, above.match.codes, f"reply to {member.parent_id}", above.match.by_person
+            Signal.THREAD, above.match.codes, reasons.REPLY(mail=str(member.parent_id)), above.match.by_person
         )
 
     written = _match_best(explicit, Place.SUBJECT, Place.TEXT)
@@ -151,7 +153,7 @@ def _match_best(mentions: Sequence[Mention], *places: Place) -> _Match | None:
             for mention in sorted(found, key=lambda mention: mention.form is not Form.CODE):
                 best.setdefault(mention.code, mention)
             signal = _SIGNALS[next(iter(best.values())).form]
-            return _Match(signal, tuple(sorted(best)), "; ".join(map(_describe, best.values())))
+            return _Match(signal, tuple(sorted(best)), join(map(_describe, best.values()), CLAUSES))
     return None
 
 
@@ -162,7 +164,7 @@ def _rank_others(
     for mention in mentions:
         if mention.form in _FORM_WEIGHTS:
             score = _FORM_WEIGHTS[mention.form] * _PLACE_WEIGHTS[mention.place] * mention.likeness
-            ranked.append(RankedProject(mention.code, round(score, 2), _describe(mention)))
+            ranked.append(RankedProject(mention.code, round(score, 2), str(_describe(mention))))
     best: dict[str, RankedProject] = {}
     for candidate in sorted(ranked, key=lambda candidate: (-candidate.score, candidate.code)):
         if candidate.code not in matched:
@@ -170,6 +172,6 @@ def _rank_others(
     return tuple(best.values())[:_MOST_CANDIDATES]
 
 
-def _describe(mention: Mention) -> str:
-    like = "words of " if mention.form is Form.SIMILAR_WORDS else ""
-    return f'{like}"{mention.words}" in the {mention.place.replace("_", " ")}'
+def _describe(mention: Mention) -> Reason:
+    wording = reasons.RESEMBLED if mention.form is Form.SIMILAR_WORDS else reasons.NAMED
+    return wording(words=mention.words, place=Term(mention.place, mention.place.replace("_", " ")))

@@ -10,6 +10,7 @@ from lore_pipelines.home import Home
 from lore_pipelines.projects.project import Project, Responsibility
 from lore_pipelines.projects.tables import project_aliases, project_variants, projects
 from lore_pipelines.text.codes import fold, to_key
+from lore_pipelines.text.reasons import ONE_OF, join, phrase
 
 
 def list_projects(home: Home) -> list[Project]:
@@ -57,8 +58,10 @@ def read_project(connection: sa.Connection, code: str) -> Project:
         if wanted in fold(" ".join((project.code, project.title, *project.aliases, *project.strong_aliases)))
     ]
     raise NotFoundError(
-        f'There is no Project "{code}"',
-        f"Did you mean {' or '.join(alike[:3])}?" if alike else "`lore project list` shows them.",
+        phrase('There is no Project "{code}"', code=code),
+        phrase("Did you mean {codes}?", codes=join(alike[:3], ONE_OF))
+        if alike
+        else "`lore project list` shows them.",
     )
 
 

@@ -12,6 +12,7 @@ from lore_pipelines.decisions.queries.why import Why, ask_why
 from lore_pipelines.errors import NotFoundError
 from lore_pipelines.matters.queries.pagination import Page, cut_page
 from lore_pipelines.text.names import match_name
+from lore_pipelines.text.reasons import phrase
 from lore_pipelines.web.parameters import OpenHome, Paging
 
 router = APIRouter(tags=["decisions"])
@@ -21,7 +22,9 @@ def open_repository(home: OpenHome, repo: str = "") -> Cards:
     """By default, the first."""
     names = [each.repository for each in explorer.list_repositories(home)]
     if not names:
-        raise NotFoundError("No repository has a decision graph yet", "Run `lore decisions extract` in one.")
+        raise NotFoundError(
+            phrase("No repository has a decision graph yet"), phrase("Run `lore decisions extract` in one.")
+        )
     return open_cards(home, match_name(repo, names, "repository") if repo else names[0])
 
 

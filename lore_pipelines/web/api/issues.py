@@ -9,6 +9,7 @@ from lore_pipelines.discourse.queries.trend import Period, count_discourse
 from lore_pipelines.errors import NotFoundError
 from lore_pipelines.matters.queries.pagination import Page, cut_page
 from lore_pipelines.text.names import match_name
+from lore_pipelines.text.reasons import phrase
 from lore_pipelines.tracker.cards import ENTITY, PROJECT, Entity
 from lore_pipelines.tracker.records import EntityType
 from lore_pipelines.triage import queries
@@ -64,5 +65,8 @@ def explain_item(home: OpenHome, id: str) -> Briefing:
     """By the ID that search gives, such as `group/repo#42`."""
     # On GitHub a pull request is written with a hash too.
     if not (card := home.index.read_card(ENTITY, id) or home.index.read_card(ENTITY, id.replace("#", "!"))):
-        raise NotFoundError(f'There is no issue or merge request "{id}"', "If it is new, run `lore sync`.")
+        raise NotFoundError(
+            phrase('There is no issue or merge request "{id}"', id=id),
+            phrase("If it is new, run `lore sync`."),
+        )
     return brief(home, Entity(**card))
