@@ -3,8 +3,8 @@
     python benchmarks/discourse.py --data PUBLIC [--data …]   # docs/local-models.md lists what it holds
     python benchmarks/discourse.py --export TRACKER_EXPORT
 
-Each project, and each style of invented thread, is judged by a solver that was trained and calibrated
-without it. All labels are a model's.
+Each project, and each style of model-written thread, is scored with a solver that was trained and
+calibrated without it. All the threads are model-labelled.
 """
 
 import argparse
@@ -51,21 +51,21 @@ def cross_validate(examples: list[TrainingExample], encoder: Encoder | None) -> 
     show_marks(score_answers(EVALUATION, [pair for pair in answered if pair[0].is_random_sample]))
 
 
-def run(home: Path, *arguments: object) -> float:
+def time_command(home: Path, *arguments: object) -> float:
     started = time.perf_counter()
     subprocess.run([LORE, "--home", home, *map(str, arguments)], capture_output=True, check=True)
     return time.perf_counter() - started
 
 
 def time_commands(export: Path, root: Path) -> None:
-    run(root, "source", "add", "tracker", export)
+    time_command(root, "source", "add", "tracker", export)
     for arguments in (["sync"], ["enrich", "discussions"], ["sync"], ["enrich", "discussions"]):
-        print(f"lore {' '.join(arguments):29} {run(root, *arguments):.2f} s")
+        print(f"lore {' '.join(arguments):29} {time_command(root, *arguments):.2f} s")
     lake = Home(root).lake
     threads = [thread for each in lake.read_all(DISCUSSIONS) if (thread := Thread.of(each, 5)).notes]
     for encoder in (None, Encoder(locate_download(), root / "new-vectors")):
         started, cpu = time.perf_counter(), time.process_time()
-        readings = DiscourseSolver.load(encoder).solve(threads)
+        answers = DiscourseSolver.load(encoder).solve(threads)
         rates = len(threads) / (time.perf_counter() - started), len(threads) / (time.process_time() - cpu)
         name = "with" if encoder else "without"
         print(
@@ -73,10 +73,10 @@ def time_commands(export: Path, root: Path) -> None:
         )
     quoted = sum(
         any(
-            note.id == reading.evidence_note_ids[0] and is_quoted_from(reading.summary, note.body)
+            note.id == answer.evidence_note_ids[0] and is_quoted_from(answer.summary, note.body)
             for note in each.notes
         )
-        for each, reading in zip(threads, readings, strict=True)
+        for each, answer in zip(threads, answers, strict=True)
     )
     print(f"{quoted} summaries are found in their first evidence note")
     items = list(lake.read_all(TRACKER_ITEMS))
@@ -85,7 +85,7 @@ def time_commands(export: Path, root: Path) -> None:
         ("20 items", items[:: len(items) // 20 or 1][:20]),
         (busiest, [i for i in items if i.id == busiest] * 5),
     ]:
-        times = [1000 * run(root, "explain", item.entity_type, item.id) for item in chosen]
+        times = [1000 * time_command(root, "explain", item.entity_type, item.id) for item in chosen]
         print(f"lore explain, {name}: median {statistics.median(times):.0f} ms, slowest {max(times):.0f} ms")
 
 

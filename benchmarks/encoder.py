@@ -1,4 +1,4 @@
-"""Times the sentence encoder on the notes of the invented threads: `python benchmarks/encoder.py`."""
+"""Times the sentence encoder on the notes of the model-written threads: `python benchmarks/encoder.py`."""
 
 import resource
 import sys

@@ -18,13 +18,14 @@ from lore_pipelines.llm.encoder.embeddings import find_fetched_encoder
 from lore_pipelines.llm.training import TrainingData
 
 
-def name_rows(trial):
-    if trial.checklist != "discovery":
-        return [f"{'rfq' if trial.checklist == 'rfq' else 'other lists'}, {trial.setting}"]
-    if trial.is_joined:
+def name_rows(example):
+    """Returns the names of the table rows that an example counts towards."""
+    if example.checklist != "discovery":
+        return [f"{'rfq' if example.checklist == 'rfq' else 'other lists'}, {example.setting}"]
+    if example.is_joined:
         return ["discovery, joined answers"]
-    several = ["discovery, several categories"] if len(trial.labels) > 1 else []
-    return ["discovery", *several, f"style {trial.style}", f"language {trial.language}"]
+    several = ["discovery, several categories"] if len(example.labels) > 1 else []
+    return ["discovery", *several, f"style {example.style}", f"language {example.language}"]
 
 
 def measure_f1(pairs):
@@ -37,23 +38,27 @@ def measure_f1(pairs):
 
 def show(results):
     rows = defaultdict(list)
-    for trial, reading in results:
-        for name in name_rows(trial):
-            rows[name].append((trial, {finding.category for finding in reading.findings}))
+    for example, result in results:
+        for name in name_rows(example):
+            rows[name].append((example, {finding.category for finding in result.findings}))
     print(f"{'':38}answers  micro F1  keywords  empty answers counted")
     for name, row in sorted(rows.items()):
-        f1 = measure_f1([(trial.labels, found) for trial, found in row])
-        keywords = measure_f1([(trial.labels, set(match_keywords(trial.exchange))) for trial, _ in row])
-        empty = [bool(found) for trial, found in row if not any(label for _, label in trial.parts)]
+        f1 = measure_f1([(example.labels, found) for example, found in row])
+        keywords = measure_f1([(example.labels, set(match_keywords(example.exchange))) for example, _ in row])
+        empty = [bool(found) for example, found in row if not any(label for _, label in example.parts)]
         print(f"{name:38}{len(row):7}{f1:10.3f}{keywords:10.3f}{f'{fmean(empty):10.3f}' if empty else ''}")
     bands = defaultdict(list)
-    for trial, reading in results:
-        for finding in reading.findings:
-            bands[trial.setting == "trained", min(int(finding.confidence * 10 + 0.5), 10) / 10].append(
-                finding.category in trial.labels
+    for example, result in results:
+        for finding in result.findings:
+            bands[example.setting == "trained", min(int(finding.confidence * 10 + 0.5), 10) / 10].append(
+                finding.category in example.labels
             )
     for trained in (True, False):
-        shares = [f"{at}: {fmean(hits):.2f}" for (own, at), hits in sorted(bands.items()) if own == trained]
+        shares = [
+            f"{confidence}: {fmean(hits):.2f}"
+            for (is_trained, confidence), hits in sorted(bands.items())
+            if is_trained == trained
+        ]
         if shares:
             print(f"Right, by confidence, {'trained' if trained else 'described'}: {', '.join(shares)}")
 

@@ -58,28 +58,34 @@ def report_learning(models: Mapping[str, Models], results: Results, encoder: Enc
 
 
 def report_unrelated(folder: Path, encoder: Encoder) -> None:
-    """Reads mail that holds no sales work, without the help of its list headers or of cached vectors."""
+    """Counts false positives in mail that has no sales work, without list headers or cached vectors."""
     messages = [parse_message(path.read_bytes()) for path in sorted(folder.glob("*.eml"))]
     mails = [
-        MailToRead(m.subject, m.sender.address, m.date and m.date.date(), m.new_text, m.quoted_text)
-        for m in messages
+        MailToRead(
+            message.subject,
+            message.sender.address,
+            message.date and message.date.date(),
+            message.new_text,
+            message.quoted_text,
+        )
+        for message in messages
     ]
     untagged = [replace(mail, subject=re.sub(r"\[.*?\]", "", mail.subject)) for mail in mails[::4]]
     with tempfile.TemporaryDirectory() as cache:
         solver = MailSolver.load(replace(encoder, cache_folder=Path(cache)))
-        for name, its in (("As sent", mails), ("Every fourth, without the list's tag", untagged)):
+        for name, batch in (("As sent", mails), ("Every fourth, without the list's tag", untagged)):
             start = time.process_time()
-            relevant = sum(reading.relevant for reading in solver.solve(its))
-            speed = len(its) / (time.process_time() - start)
-            print(f"{name}: {relevant} of {len(its)} relevant, {speed:.0f} a CPU second")
+            relevant = sum(answer.relevant for answer in solver.solve(batch))
+            speed = len(batch) / (time.process_time() - start)
+            print(f"{name}: {relevant} of {len(batch)} relevant, {speed:.0f} a CPU second")
 
 
 def list_mistakes(results: Results) -> None:
-    for example, reading in results:
-        if reading.label not in example.labels:
-            print(f"{example.labels[0]} as {reading.label} {reading.confidence}: {example.mail.text!r}")
-        elif reading.deadline != example.deadline:
-            print(f"due {example.deadline} as {reading.deadline}: {example.mail.text!r}")
+    for example, answer in results:
+        if answer.label not in example.labels:
+            print(f"{example.labels[0]} as {answer.label} {answer.confidence}: {example.mail.text!r}")
+        elif answer.deadline != example.deadline:
+            print(f"due {example.deadline} as {answer.deadline}: {example.mail.text!r}")
 
 
 def main() -> None:
@@ -96,9 +102,7 @@ def main() -> None:
             {style: MailSolver(each, used).solve for style, each in models.items()}, examples
         )
         print(f"\n{name} the encoder")
-        show_marks(
-            score_answers(EVALUATION, [(to_example(example), reading) for example, reading in results])
-        )
+        show_marks(score_answers(EVALUATION, [(to_example(example), answer) for example, answer in results]))
     report_learning(models, results, encoder)
     if arguments.unrelated:
         report_unrelated(arguments.unrelated, encoder)

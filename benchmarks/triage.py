@@ -1,4 +1,4 @@
-"""Duplicates, issue types, and the time and memory of triage.
+"""Measures duplicate detection, issue types, and the time and memory that triage takes.
 
     python benchmarks/triage.py duplicates LABELS   # hadoop-issues.csv and hadoop-duplicates.csv
     python benchmarks/triage.py types LABELS        # issue-types.csv
@@ -55,18 +55,18 @@ def benchmark():
 @benchmark.command()
 @labels_folder
 def duplicates(labels):
-    """Recall at 10 beside plain TF-IDF, and the precision of declared duplicates."""
+    """Measure recall at 10 beside plain TF-IDF, and the precision of declared duplicates."""
     drafts = read_spreadsheet((labels / "hadoop-issues.csv").read_bytes(), "hadoop").drafts
     resolved = {draft.item.iid for draft in drafts if draft.item.resolution == "duplicate"}
     items = sorted((replace(draft.item, resolution=None) for draft in drafts), key=lambda item: item.iid)
-    places = {item.iid: place for place, item in enumerate(items)}
+    positions = {item.iid: position for position, item in enumerate(items)}
     linked = {
         frozenset((int(row["Issue id"]), int(other)))
         for row in read_csv(labels / "hadoop-duplicates.csv")
         for other in row["Duplicate id"].split(",")
-        if int(other) in places and int(row["Issue id"]) in places
+        if int(other) in positions and int(row["Issue id"]) in positions
     }
-    wanted = [(first, second) for pair in linked for first in pair for second in pair - {first}]
+    queries = [(first, second) for pair in linked for first in pair for second in pair - {first}]
     print(f"{len(items)} reports, {len(linked)} linked pairs, each asked for in both directions")
 
     texts = TfidfVectorizer(sublinear_tf=True, stop_words="english").fit_transform(
@@ -74,10 +74,10 @@ def duplicates(labels):
     )
     cosines = (texts @ texts.T).toarray()
     np.fill_diagonal(cosines, -1)
-    plain = [(cosines[places[a]] > cosines[places[a], places[b]]).sum() + 1 for a, b in wanted]
+    plain = [(cosines[positions[a]] > cosines[positions[a], positions[b]]).sum() + 1 for a, b in queries]
     candidates = list(list_candidates(items))
     ranks = {(each.iid, each.other_iid): each.rank for each in candidates}
-    for name, found in [("plain TF-IDF", plain), ("Lore", [ranks.get(pair, 11) for pair in wanted])]:
+    for name, found in [("plain TF-IDF", plain), ("Lore", [ranks.get(pair, 11) for pair in queries])]:
         print(f"{name:13}" + "".join(f"  recall@{k} {np.mean(np.array(found) <= k):.3f}" for k in (1, 5, 10)))
 
     print("\nCalled duplicates             pairs  linked  linked, or one was resolved as a duplicate  recall")
@@ -109,21 +109,21 @@ def train_tf_idf(examples):
     return lambda submissions: model.predict(to_texts(submissions))
 
 
-def score(name, examples, guesses, confidences=None):
-    """Macro F1 in each project, and their mean, as NLBSE'24 does."""
+def score(name, examples, predicted, confidences=None):
+    """Prints the macro F1 of each project and their mean, which is how NLBSE'24 scores."""
     truth, groups = (
         np.array([min(each.labels) for each in examples]),
         np.array([each.group for each in examples]),
     )
-    guesses = np.array(guesses)
+    predicted = np.array(predicted)
     scores = [
-        f1_score(truth[own], guesses[own], labels=sorted(set(truth)), average="macro")
-        for own in (groups == group for group in sorted(set(groups)))
+        f1_score(truth[in_group], predicted[in_group], labels=sorted(set(truth)), average="macro")
+        for in_group in (groups == group for group in sorted(set(groups)))
     ]
     line = f"{name:52}{np.mean(scores):.3f}  ({' '.join(f'{each:.2f}' for each in scores)})"
     if confidences:
         near = abs(np.array(confidences) - 0.8) <= 0.1
-        line += f"  right at confidence 0.7-0.9: {np.mean((truth == guesses)[near]):.2f}"
+        line += f"  right at confidence 0.7-0.9: {np.mean((truth == predicted)[near]):.2f}"
     print(line, flush=True)
 
 
@@ -190,20 +190,20 @@ def score_written(name, public_rows, written_rows):
 
 
 def invent_issues(labels, count):
-    """Each is a real report with a sentence of another, so that no two share a stored answer."""
+    """Yields real reports, each with a sentence of another added so that no two share a stored answer."""
     reports = [(row["title"], row["body"], row["label"]) for row in read_csv(labels / "issue-types.csv")]
     reports += [(row["Summary"], row["Description"], None) for row in read_csv(labels / "hadoop-issues.csv")]
-    chance = random.Random(0)
+    rng = random.Random(0)
     for number in range(1, count + 1):
-        (title, body, label), other = reports[number % len(reports)], chance.choice(reports)
+        (title, body, label), other = reports[number % len(reports)], rng.choice(reports)
         yield {
             "number": number,
             "title": f"{title} {' '.join(other[0].split()[:3])}",
             "body": f"{body}\n\n{other[0]}",
-            "state": chance.choice(["open", "closed"]),
-            "labels": [{"name": label}] if label and chance.random() < 0.5 else [],
-            "user": {"login": f"user{chance.randrange(3000)}"},
-            "created_at": f"2025-{1 + number * 11 // count:02}-{chance.randint(1, 28):02}T09:00:00Z",
+            "state": rng.choice(["open", "closed"]),
+            "labels": [{"name": label}] if label and rng.random() < 0.5 else [],
+            "user": {"login": f"user{rng.randrange(3000)}"},
+            "created_at": f"2025-{1 + number * 11 // count:02}-{rng.randint(1, 28):02}T09:00:00Z",
             "html_url": f"https://github.example/acme/large/issues/{number}",
         }
 
@@ -212,7 +212,7 @@ def invent_issues(labels, count):
 @labels_folder
 @click.option("--issues", default=20_000, show_default=True)
 def scale(labels, issues):
-    """The commands as a user runs them, from the export to the reports."""
+    """Time the commands that a user runs, from adding the export to the triage report."""
     with tempfile.TemporaryDirectory() as folder:
         export = Path(folder) / "issues.jsonl"
         export.write_text("\n".join(map(json.dumps, invent_issues(labels, issues))), encoding="utf-8")

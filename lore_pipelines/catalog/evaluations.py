@@ -1,4 +1,4 @@
-"""Every task that `lore eval` can score."""
+"""The evaluation of every task that `lore eval` can score, by its name on the command line."""
 
 from collections.abc import Mapping
 from typing import Any

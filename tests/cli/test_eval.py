@@ -2,8 +2,8 @@ import json
 
 import pytest
 
-from lore_pipelines.llm.evaluation.definition import Guess
-from lore_pipelines.llm.evaluation.metrics import score_guesses
+from lore_pipelines.llm.evaluation.definition import Prediction
+from lore_pipelines.llm.evaluation.metrics import score_predictions
 from lore_pipelines.llm.runs import read_spend
 from lore_pipelines.llm.training import EXAMPLES
 from tests.llm.servers.base import Says
@@ -27,7 +27,7 @@ def messages(tmp_path):
 
 @pytest.fixture
 def server(serve):
-    """Its model takes every message with "Use" for one that says why."""
+    """A hosted model that takes every message containing "Use" for one that says why."""
     return serve(OpenAIServer, lambda text: {"states_why": "Use" in text, "confidence": 0.85})
 
 
@@ -108,6 +108,6 @@ def test_a_task_without_corrections_asks_for_a_file(lore):
 
 
 def test_each_of_several_labels_is_scored():
-    judged = [(frozenset("ab"), Guess(frozenset("a"))), (frozenset(), Guess(frozenset("c")))]
-    scores = score_guesses(judged, "abc")
+    pairs = [(frozenset("ab"), Prediction(frozenset("a"))), (frozenset(), Prediction(frozenset("c")))]
+    scores = score_predictions(pairs, "abc")
     assert (scores.accuracy, scores.micro_f1, scores.macro_f1) == (0, 0.5, 0.5)

@@ -18,8 +18,8 @@ SOLVER = DiscourseSolver.load()
 
 
 def make_thread(setting, *lines):
-    """A line is an author's letter, a space and a note."""
-    notes = tuple(Note(str(place), line[0], None, line[2:]) for place, line in enumerate(lines))
+    """Makes a thread. Each line is one letter for the author, a space, and the note."""
+    notes = tuple(Note(str(index), line[0], None, line[2:]) for index, line in enumerate(lines))
     entity_type = EntityType.ISSUE if setting == "issue" else EntityType.MR
     kind = DiscussionKind.REVIEW if setting == "review" else DiscussionKind.CONVERSATION
     return Thread(entity_type, 1, "The seal", kind, lines[0][0], notes)
@@ -56,8 +56,8 @@ PLAIN = [
 
 @pytest.mark.parametrize(("expected", "evidence", "thread"), PLAIN)
 def test_a_plain_thread_gets_its_type_and_the_note_that_shows_it(expected, evidence, thread):
-    reading = solve(*thread)
-    assert (reading.analysis_type, reading.evidence_note_ids[0]) == (expected, evidence)
+    answer = solve(*thread)
+    assert (answer.analysis_type, answer.evidence_note_ids[0]) == (expected, evidence)
 
 
 def test_the_summary_is_the_deciding_sentence_and_not_what_the_note_quotes():
@@ -71,11 +71,11 @@ def test_the_summary_is_the_deciding_sentence_and_not_what_the_note_quotes():
 
 
 def test_a_bare_done_is_explained_by_the_request_that_it_takes():
-    reading = solve(
+    answer = solve(
         "review", "a Could you check the pressure before opening the valve?", "b Good catch, done."
     )
-    assert reading.summary == "Could you check the pressure before opening the valve?"
-    assert reading.evidence_note_ids == ("0", "1")
+    assert answer.summary == "Could you check the pressure before opening the valve?"
+    assert answer.evidence_note_ids == ("0", "1")
 
 
 def test_a_proposal_that_was_turned_down_is_not_quoted_as_the_decision():
@@ -83,8 +83,8 @@ def test_a_proposal_that_was_turned_down_is_not_quoted_as_the_decision():
 
 
 def test_a_choice_that_is_only_supposed_is_not_taken_for_one():
-    reading = solve("mr", "a Tightens the seal.", "b If we go with Viton, the price may rise.")
-    assert reading.analysis_type != "decision"
+    answer = solve("mr", "a Tightens the seal.", "b If we go with Viton, the price may rise.")
+    assert answer.analysis_type != "decision"
 
 
 PURPOSE = "a This PR replaces the nitrile seal with a Viton one."
@@ -108,13 +108,13 @@ def test_a_merge_request_is_summed_up_by_its_fate_or_purpose_and_not_by_an_aside
     always_decision = replace(
         SOLVER.types, labels=("decision",), weights=SOLVER.types.weights[:, :1], bias=SOLVER.types.bias[:1]
     )
-    [reading] = replace(SOLVER, types=always_decision).solve([make_thread("mr", PURPOSE, *notes)])
-    assert reading.summary == summary
+    [answer] = replace(SOLVER, types=always_decision).solve([make_thread("mr", PURPOSE, *notes)])
+    assert answer.summary == summary
 
 
 def test_consensus_quotes_an_approval_without_the_log_after_it():
-    reading = solve("mr", PURPOSE, "b LGTM:\n```\n$ make test\n```", "c LGTM:\n```\n$ make\n```", "a Thanks")
-    assert (reading.analysis_type, reading.summary) == ("consensus", "LGTM:")
+    answer = solve("mr", PURPOSE, "b LGTM:\n```\n$ make test\n```", "c LGTM:\n```\n$ make\n```", "a Thanks")
+    assert (answer.analysis_type, answer.summary) == ("consensus", "LGTM:")
 
 
 PIECES = [
@@ -141,8 +141,8 @@ PIECES = [
     )
 )
 def test_a_summary_is_always_found_in_its_first_evidence_note(bodies):
-    reading = solve("review", *(f"{'ab'[place % 2]} {body}" for place, body in enumerate(bodies)))
-    assert is_quoted_from(reading.summary, bodies[int(reading.evidence_note_ids[0])])
+    answer = solve("review", *(f"{'ab'[index % 2]} {body}" for index, body in enumerate(bodies)))
+    assert is_quoted_from(answer.summary, bodies[int(answer.evidence_note_ids[0])])
 
 
 def test_training_on_one_style_of_writing_carries_over_to_another():
@@ -152,17 +152,17 @@ def test_training_on_one_style_of_writing_carries_over_to_another():
     answers = DiscourseSolver(train_types(rows), train_evidence(rows)).solve(
         [each.input for each in held_out]
     )
-    right = [answer.analysis_type == each.label for each, answer in zip(held_out, answers, strict=True)]
-    assert sum(right) / len(right) > 0.75
+    correct = [answer.analysis_type == each.label for each, answer in zip(held_out, answers, strict=True)]
+    assert sum(correct) / len(correct) > 0.75
 
 
 def test_a_thread_that_could_be_anything_is_informational_with_a_low_confidence():
     solver = replace(SOLVER, types=SOLVER.types.scale_scores(0.05))
-    [reading] = solver.solve([make_thread("issue", "a Viton or nitrile?", "b We decided to use Viton.")])
-    assert (reading.analysis_type, reading.confidence < 0.3) == ("informational", True)
+    [answer] = solver.solve([make_thread("issue", "a Viton or nitrile?", "b We decided to use Viton.")])
+    assert (answer.analysis_type, answer.confidence < 0.3) == ("informational", True)
 
 
 @pytest.mark.slow
 def test_plain_threads_are_read_alike_with_the_encoder(real_encoder):
-    readings = DiscourseSolver.load(real_encoder).solve([make_thread(*thread) for *_, thread in PLAIN])
-    assert [reading.analysis_type for reading in readings] == [expected for expected, *_ in PLAIN]
+    answers = DiscourseSolver.load(real_encoder).solve([make_thread(*thread) for *_, thread in PLAIN])
+    assert [answer.analysis_type for answer in answers] == [expected for expected, *_ in PLAIN]

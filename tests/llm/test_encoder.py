@@ -9,7 +9,7 @@ from tests.llm.encoders import HEADS, make_tensors
 
 
 def run_in_numpy(ids):
-    """BERT as its paper gives it, in full precision."""
+    """Computes BERT as its paper describes it, in full precision."""
     tensors = {name.removeprefix("encoder.layer.0."): value for name, value in make_tensors().items()}
 
     def project(x, name):
@@ -19,13 +19,15 @@ def run_in_numpy(ids):
         x = (x - x.mean(-1, keepdims=True)) / x.std(-1, keepdims=True)
         return x * tensors[f"{name}.LayerNorm.weight"] + tensors[f"{name}.LayerNorm.bias"]
 
-    word, place, kind = (
+    word, position, kind = (
         tensors[f"embeddings.{n}_embeddings.weight"] for n in ("word", "position", "token_type")
     )
-    x = normalise(word[ids] + place[: len(ids)] + kind[0], "embeddings")
+    x = normalise(word[ids] + position[: len(ids)] + kind[0], "embeddings")
     q, k, v = (np.split(project(x, f"attention.self.{n}"), HEADS, axis=1) for n in ("query", "key", "value"))
-    heard = np.hstack([softmax(q[h] @ k[h].T / q[h].shape[1] ** 0.5, axis=1) @ v[h] for h in range(HEADS)])
-    x = normalise(x + project(heard, "attention.output.dense"), "attention.output")
+    attention = np.hstack(
+        [softmax(q[h] @ k[h].T / q[h].shape[1] ** 0.5, axis=1) @ v[h] for h in range(HEADS)]
+    )
+    x = normalise(x + project(attention, "attention.output.dense"), "attention.output")
     inner = project(x, "intermediate.dense")
     mean = normalise(x + project(inner * (1 + erf(inner / 2**0.5)) / 2, "output.dense"), "output").mean(0)
     return mean / np.linalg.norm(mean)
@@ -40,8 +42,8 @@ def test_the_graph_computes_what_the_model_does(tiny_encoder):
 def test_the_real_encoder_puts_a_translation_nearest(real_encoder):
     english = real_encoder.encode(["Please send us your best price.", "The parts arrived cracked."])
     chinese = real_encoder.encode(["请给我们报个最低价。", "收到的零件有裂纹。"])
-    likeness = english @ chinese.T
-    assert likeness.diagonal().min() > 0.6 > 0.3 > np.fliplr(likeness).diagonal().max()
+    similarity = english @ chinese.T
+    assert similarity.diagonal().min() > 0.6 > 0.3 > np.fliplr(similarity).diagonal().max()
 
 
 def test_a_text_is_encoded_once_and_alike_in_any_company(tiny_encoder, tmp_path):

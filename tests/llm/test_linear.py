@@ -18,15 +18,17 @@ def test_a_saved_model_tells_apart_what_it_was_taught(tmp_path, labels):
     model = load_weights(tmp_path, "model", LinearModel)
 
     for text, label in [("麻烦报价", "rfq"), ("two were CRACKED", "quality")]:
-        odds = model.predict(extract_word_features(text))
-        assert max(odds, key=odds.get) == label
-        assert sum(odds.values()) == pytest.approx(1, abs=1e-5)
+        probabilities = model.predict(extract_word_features(text))
+        assert max(probabilities, key=probabilities.get) == label
+        assert sum(probabilities.values()) == pytest.approx(1, abs=1e-5)
 
 
 def test_a_model_that_was_too_sure_is_calibrated_to_how_often_it_is_right():
     examples = [{"hint": 1.0}] * 10 + [{"hint": -1.0}] * 10
     labels = [*"aaaaaaaabb", *"bbbbbbbbaa"]
-    too_sure = LinearModel.train(examples, labels).scale_scores(3)
-    calibrated = too_sure.scale_scores(fit_score_scale([too_sure.predict(each) for each in examples], labels))
-    assert too_sure.predict(examples[0])["a"] > 0.95
+    overconfident = LinearModel.train(examples, labels).scale_scores(3)
+    calibrated = overconfident.scale_scores(
+        fit_score_scale([overconfident.predict(each) for each in examples], labels)
+    )
+    assert overconfident.predict(examples[0])["a"] > 0.95
     assert calibrated.predict(examples[0])["a"] == pytest.approx(0.8, abs=0.02)

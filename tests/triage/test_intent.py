@@ -13,15 +13,15 @@ from tests.llm.servers.openai import OpenAIServer
 from tests.triage.items import crash, issue
 
 
-def read(title, body="", kind=EntityType.ISSUE, encoder=None, **more):
+def solve(title, body="", kind=EntityType.ISSUE, encoder=None, **more):
     submission = Submission(kind, title, body, **more)
-    (reading,) = IntentSolver.load(encoder).solve([submission])
-    assert INTENT_TASK.verify(submission, reading).evidence == reading.evidence
-    return reading
+    (result,) = IntentSolver.load(encoder).solve([submission])
+    assert INTENT_TASK.verify(submission, result).evidence == result.evidence
+    return result
 
 
-def quote(reading, claim):
-    return next(each.quote for each in reading.evidence if each.claim == claim)
+def quote(result, claim):
+    return next(each.quote for each in result.evidence if each.claim == claim)
 
 
 @pytest.mark.parametrize(
@@ -42,7 +42,7 @@ def quote(reading, claim):
     ],
 )
 def test_a_project_without_labels_gets_types_in_both_languages(title, body, expected):
-    assert read(title, body).item_type == expected
+    assert solve(title, body).item_type == expected
 
 
 @pytest.mark.parametrize(
@@ -60,7 +60,7 @@ def test_a_project_without_labels_gets_types_in_both_languages(title, body, expe
     ],
 )
 def test_severity_heeds_workarounds_and_negation_and_ignores_logs(body, expected):
-    assert read("Bug: error on saving", body).severity == expected
+    assert solve("Bug: error on saving", body).severity == expected
 
 
 @pytest.mark.parametrize(
@@ -74,15 +74,15 @@ def test_severity_heeds_workarounds_and_negation_and_ignores_logs(body, expected
     ],
 )
 def test_a_tone_quotes_the_words_that_show_it(words, expected):
-    reading = read("Export", f"The export has two columns.\n\n{words}")
-    assert (reading.tone, quote(reading, "tone")) == (expected, words)
+    result = solve("Export", f"The export has two columns.\n\n{words}")
+    assert (result.tone, quote(result, "tone")) == (expected, words)
 
 
 def test_a_vague_report_lacks_what_a_full_one_has():
-    vague = read("It's broken", "Crashes, please fix")
+    vague = solve("It's broken", "Crashes, please fix")
     assert vague.actionability == "needs_info"
     assert {"reproduction_steps", "environment", "error_output"} <= set(vague.missing)
-    full = read(
+    full = solve(
         "Crash on save", "On 2.1 for Linux:\n1. Open a plan\n2. Press save\n```\nKeyError: no such plan\n```"
     )
     assert (full.actionability, full.missing) == ("actionable", ())
@@ -91,7 +91,7 @@ def test_a_vague_report_lacks_what_a_full_one_has():
 def test_the_latest_reply_decides_whether_an_issue_waits():
     def after(*replies):
         body = "When I save a plan on 2.1 it crashes at once."
-        return read("Crash on save", body, replies=tuple(Reply(*each) for each in replies)).actionability
+        return solve("Crash on save", body, replies=tuple(Reply(*each) for each in replies)).actionability
 
     asked, blocked = (False, "I cannot reproduce it."), (False, "We are waiting for an upstream release.")
     assert (after(asked), after(asked, (True, "Here is the file."))) == ("needs_info", "actionable")
@@ -100,21 +100,21 @@ def test_the_latest_reply_decides_whether_an_issue_waits():
 
 def test_the_need_behind_a_request_is_told_from_the_request():
     need = "Installing fails, and I can't tell why."
-    reading = read("Add a --verbose flag to install", f"Please add it. {need}")
-    assert (reading.need, reading.attempted_solution) == (need, "Add a --verbose flag to install")
+    result = solve("Add a --verbose flag to install", f"Please add it. {need}")
+    assert (result.need, result.attempted_solution) == (need, "Add a --verbose flag to install")
 
 
-def test_a_pull_request_gives_its_lesson_and_leaves_unknown_what_is_not_shown():
+def test_a_pull_request_is_summarised_and_what_it_does_not_show_is_unknown():
     sentences = [
         "Loading a plan fails on Windows.",
         "The root cause is a hard-coded slash.",
         "This patch joins the parts with path.sep.",
         "It also handles a trailing separator.",
     ]
-    told = read("Fix paths", " ".join(sentences), EntityType.MR, files=("src/load.js", "test/load.js"))
-    assert [told.problem, told.root_cause, told.approach, *told.edge_cases] == sentences
-    assert (told.item_type, told.tests, told.scope) == ("bug", "included", "focused")
-    bare = read("refactor: rename the loader", "", EntityType.MR)
+    full = solve("Fix paths", " ".join(sentences), EntityType.MR, files=("src/load.js", "test/load.js"))
+    assert [full.problem, full.root_cause, full.approach, *full.edge_cases] == sentences
+    assert (full.item_type, full.tests, full.scope) == ("bug", "included", "focused")
+    bare = solve("refactor: rename the loader", "", EntityType.MR)
     assert (bare.item_type, bare.root_cause, bare.tests, bare.scope) == ("feature", "", "unknown", "unknown")
 
 
@@ -124,14 +124,14 @@ def test_only_titles_in_other_languages_are_encoded(tiny_encoder, monkeypatch):
         type(tiny_encoder), "encode", lambda self, texts: encoded.extend(texts) or encode(self, texts)
     )
     for title in ("Pump crashes", "水泵崩溃"):
-        read(title, encoder=tiny_encoder)
+        solve(title, encoder=tiny_encoder)
     assert encoded == ["水泵崩溃"]
 
 
 @pytest.mark.slow
 def test_with_the_encoder_types_carry_over_to_a_language_without_cues(real_encoder):
     titles = ["Die App stürzt beim Öffnen ab", "Unterstützung für ein dunkles Design hinzufügen"]
-    assert [read(title, encoder=real_encoder).item_type for title in titles] == ["bug", "feature"]
+    assert [solve(title, encoder=real_encoder).item_type for title in titles] == ["bug", "feature"]
 
 
 def test_cues_ignore_inflection_allow_gaps_and_yield_to_a_longer_ignored_phrase():

@@ -1,4 +1,4 @@
-"""What a project's labels, templates and corrections teach."""
+"""How a project's labels, templates and corrections change the local solver's answers."""
 
 import subprocess
 
@@ -21,7 +21,7 @@ body:
 
 
 def write_jargon(labels):
-    """In this project a "wish" is a fault, whatever it sounds like."""
+    """Makes the issues of a project in which a "wish" is a fault, whatever it sounds like."""
     kinds = [("Wish: add grease to the {}", labels[0]), ("Memo: the {} is wrong", labels[1])]
     titled = [(title.format(part), label) for part in PARTS for title, label in kinds]
     return [issue(number, title, labels=label) for number, (title, label) in enumerate(titled, 1)]

@@ -8,12 +8,12 @@ from lore_pipelines.coverage.model.examples import LABELS, read_examples
 from lore_pipelines.coverage.model.keywords import match_keywords
 from lore_pipelines.coverage.model.schema import AnswerReading, Exchange
 from lore_pipelines.coverage.model.task import COVERAGE_TASK
-from lore_pipelines.llm.evaluation.definition import Exam, Example, Guess
+from lore_pipelines.llm.evaluation.definition import Exam, Example, Prediction
 
 
-def _to_prediction(_: Exchange, result: AnswerReading) -> Guess:
+def _to_prediction(_: Exchange, result: AnswerReading) -> Prediction:
     confidences = [finding.confidence for finding in result.findings]
-    return Guess(frozenset(each.category for each in result.findings), min(confidences, default=None))
+    return Prediction(frozenset(each.category for each in result.findings), min(confidences, default=None))
 
 
 def _measure(

@@ -1,4 +1,8 @@
-"""What speaks for each category in a passage, as the features by which it is judged."""
+"""The features from which the classifier decides whether a passage gives information on a category.
+
+Spans are compared with categories in up to four views: the topic model's score, shared words, the similarity
+of their vectors ("meaning"), and keywords. Each view is a matrix of spans by categories.
+"""
 
 import re
 from collections.abc import Callable, Sequence
@@ -17,22 +21,26 @@ from lore_pipelines.llm.weights import Array
 
 Encode = Callable[[Sequence[str]], Array]
 
-# How alike two descriptions are where one starts to stand for the other, and where it wholly does.
-_KINSHIP_BY_MEANING = (0.45, 0.7)
-_KINSHIP_BY_WORDS = (0.1, 0.3)
+# A user's category borrows the topic score of the most similar shipped category. These are the similarities
+# at which it starts to borrow the score, and at which it borrows all of it.
+_SIMILARITY_RANGE_OF_VECTORS = (0.45, 0.7)
+_SIMILARITY_RANGE_OF_WORDS = (0.1, 0.3)
 _UNRELATED = 0.15
 _DESCRIBED = "described"
-# An RFQ tends to name what it states. In an interview a keyword is as often a denial or an aside.
+# The views for each kind of category. An RFQ tends to name what it states, so its keywords help. In an
+# interview, a keyword is just as often part of a denial or an aside.
 _VIEWS = {
     "discovery": ("topic",),
     "rfq": ("topic", "keyword"),
     _DESCRIBED: ("topic", "words", "meaning", "keyword"),
 }
-_TELLING_WORD = re.compile(r"[^\W\d_]{4,}|[\u3040-\u9fff]+")
+_LONG_WORD = re.compile(r"[^\W\d_]{4,}|[\u3040-\u9fff]+")
 
 
 @dataclass(frozen=True)
 class Candidate:
+    """One pairing of a passage with a category, and the words to quote if the classifier accepts it."""
+
     category: str
     features: Features
     quote: str
@@ -40,53 +48,58 @@ class Candidate:
 
 @dataclass(frozen=True)
 class _Profile:
-    """A category as the spans are compared with it."""
+    """What is precomputed about a category in order to compare spans with it."""
 
     kind: str
-    """The shipped list that it is trained as part of, or `_DESCRIBED`. Each kind is judged in its own way."""
+    """The category's shipped checklist, or `_DESCRIBED` for a user's own. Each kind has its own weights."""
     topic: int
-    """The column of the shipped category that is most like it."""
-    kinship: float
+    """The topic model's column for the most similar shipped category."""
+    topic_share: float
+    """The share of that column's score that this category takes, from 0 to 1."""
     words: tuple[Features, ...]
     vectors: Array | None
-    """Of its description, its question and its examples."""
+    """The vectors of the category's description, question and examples, if there is an encoder."""
 
 
 class FeatureExtractor:
     def __init__(self, model: TopicModel, encode: Encode | None) -> None:
         self._model, self._encode = model, encode
-        self._profile = cache(self._make_profile)
+        self._get_profile = cache(self._make_profile)
         self._centre = model.anchors.sum(axis=0) / max(len(model.anchors), 1)
 
     def extract(self, exchange: Exchange) -> list[Candidate]:
-        """One for each passage and category."""
-        profiles = list(map(self._profile, exchange.categories))
+        """Returns a candidate for each passage of the answer and each category."""
+        profiles = list(map(self._get_profile, exchange.categories))
         asked = self._match_question(exchange.question, profiles)
-        signals = []
+        candidates = []
         for passage in split_passages(exchange.answer):
             vectors = self._encode(passage.spans) if self._encode else None
             scores = self._model.score(passage.spans, vectors)
-            views = {"topic": np.stack([scores[:, each.topic] * each.kinship for each in profiles], axis=1)}
+            views = {
+                "topic": np.stack([scores[:, each.topic] * each.topic_share for each in profiles], axis=1)
+            }
             if any(each.kind == _DESCRIBED for each in profiles):
                 views |= self._compare(passage.spans, vectors, profiles)
             if any("keyword" in _VIEWS[each.kind] for each in profiles):
-                named = [
+                has_keyword = [
                     [find_keyword(each, span) is not None for each in exchange.categories]
                     for span in passage.spans
                 ]
-                views["keyword"] = np.array(named, np.float32) / 2
-            for place, (category, profile) in enumerate(zip(exchange.categories, profiles, strict=True)):
-                own = {name: view for name, view in views.items() if name in _VIEWS[profile.kind]}
-                features, quote = _describe(passage, own, place, scores[:, -1], asked[place])
-                features["kinship"] = profile.kinship
+                views["keyword"] = np.array(has_keyword, np.float32) / 2
+            for column, (category, profile) in enumerate(zip(exchange.categories, profiles, strict=True)):
+                used_views = {name: view for name, view in views.items() if name in _VIEWS[profile.kind]}
+                features, quote = _extract_passage_features(
+                    passage, used_views, column, scores[:, -1], asked[column]
+                )
+                features["kinship"] = profile.topic_share
                 by_kind = {f"{profile.kind} {name}": float(value) for name, value in features.items()}
-                signals.append(Candidate(category.name, by_kind | {profile.kind: 1}, quote))
-        return signals
+                candidates.append(Candidate(category.name, by_kind | {profile.kind: 1}, quote))
+        return candidates
 
     def _make_profile(self, category: Category) -> _Profile:
         shipped = [list_shipped()[name] for name in self._model.topics[:-1]]
-        texts = [_introduce(category), category.question, *category.examples]
-        words = tuple(map(_extract_telling, [" ".join([texts[0], *category.keywords]), *texts[1:]]))
+        texts = [_describe_category(category), category.question, *category.examples]
+        words = tuple(map(_extract_long_words, [" ".join([texts[0], *category.keywords]), *texts[1:]]))
         vectors = self._recentre(self._encode(texts)) if self._encode else None
         descriptions = [each.description for each in shipped]
         if category.description in descriptions and not category.examples:
@@ -97,17 +110,21 @@ class FeatureExtractor:
             )
             return _Profile(kind, descriptions.index(category.description), 1, words, vectors)
         if self._encode:
-            likeness = self._encode(list(map(_introduce, shipped))) @ self._encode(texts[:1])[0]
+            similarity = self._encode(list(map(_describe_category, shipped))) @ self._encode(texts[:1])[0]
         else:
-            others = (_extract_telling(" ".join([_introduce(each), *each.keywords])) for each in shipped)
-            likeness = np.array([_overlap(words[0], other) for other in others])
-        kinship = np.interp(
-            likeness.max(), _KINSHIP_BY_MEANING if self._encode else _KINSHIP_BY_WORDS, (0, 1)
+            others = (
+                _extract_long_words(" ".join([_describe_category(each), *each.keywords])) for each in shipped
+            )
+            similarity = np.array([_measure_overlap(words[0], other) for other in others])
+        topic_share = np.interp(
+            similarity.max(),
+            _SIMILARITY_RANGE_OF_VECTORS if self._encode else _SIMILARITY_RANGE_OF_WORDS,
+            (0, 1),
         )
-        return _Profile(_DESCRIBED, int(likeness.argmax()), float(kinship), words, vectors)
+        return _Profile(_DESCRIBED, int(similarity.argmax()), float(topic_share), words, vectors)
 
     def _recentre(self, vectors: Array) -> Array:
-        """Takes away what all sentences have in common."""
+        """Subtracts the mean training vector, which is what all sentences have in common, and normalises."""
         moved: Array = vectors - self._centre
         moved /= np.linalg.norm(moved, axis=1, keepdims=True)
         return moved
@@ -115,27 +132,34 @@ class FeatureExtractor:
     def _compare(
         self, spans: Sequence[str], vectors: Array | None, profiles: Sequence[_Profile]
     ) -> dict[str, Array]:
-        features = map(_extract_telling, spans)
+        """Returns the `words` view and, if there are vectors, the `meaning` view."""
+        features = map(_extract_long_words, spans)
         shared = [
-            [max(_overlap(own, words) for words in each.words) for each in profiles] for own in features
+            [max(_measure_overlap(span, words) for words in each.words) for each in profiles]
+            for span in features
         ]
         views = {"words": np.array(shared, np.float32) ** 0.75}
         if vectors is not None:
-            near = [self._recentre(vectors) @ each.vectors.T for each in profiles if each.vectors is not None]
-            views["meaning"] = np.stack([(each.max(axis=1) + each.mean(axis=1)) / 2 for each in near], axis=1)
+            similarities = [
+                self._recentre(vectors) @ each.vectors.T for each in profiles if each.vectors is not None
+            ]
+            views["meaning"] = np.stack(
+                [(each.max(axis=1) + each.mean(axis=1)) / 2 for each in similarities], axis=1
+            )
         return views
 
     def _match_question(self, question: str, profiles: Sequence[_Profile]) -> Array:
-        """How surely the question asks about each category rather than another, or none."""
+        """Returns the probability that the question asks about each category, and not another or none."""
         if not question.strip():
             return np.zeros(len(profiles), np.float32)
         views = self._compare([question], self._encode([question]) if self._encode else None, profiles)
-        odds: Array = np.exp(12 * (views.get("meaning", views["words"])[0] - 2 * _UNRELATED))
-        odds /= 1 + odds.sum()
-        return odds
+        probabilities: Array = np.exp(12 * (views.get("meaning", views["words"])[0] - 2 * _UNRELATED))
+        probabilities /= 1 + probabilities.sum()
+        return probabilities
 
 
-def _introduce(category: Category) -> str:
+def _describe_category(category: Category) -> str:
+    """Returns the category's description, with its name in front unless the description has it."""
     name = category.name.replace("_", " ")
     return (
         category.description
@@ -145,21 +169,26 @@ def _introduce(category: Category) -> str:
 
 
 @lru_cache(maxsize=4096)
-def _extract_telling(text: str) -> Features:
-    """Short words are left out, since any two texts share some."""
-    return extract_features(" ".join(_TELLING_WORD.findall(text)))
+def _extract_long_words(text: str) -> Features:
+    """Returns the features of the text's longer words. Any two texts share some short words."""
+    return extract_features(" ".join(_LONG_WORD.findall(text)))
 
 
-def _overlap(some: Features, others: Features) -> float:
+def _measure_overlap(some: Features, others: Features) -> float:
     return sum(some[name] * others[name] for name in some.keys() & others.keys())
 
 
-def _describe(
-    passage: Passage, views: dict[str, Array], place: int, empty: Array, asked: float
+def _extract_passage_features(
+    passage: Passage, views: dict[str, Array], column: int, empty: Array, asked: float
 ) -> tuple[dict[str, float], str]:
+    """Returns the features of a passage for the category in the given column, and the words to quote.
+
+    `empty` is each span's score for saying nothing. The spans are the whole passage, its sentences and its
+    clauses.
+    """
     sentences = slice(1, 1 + len(passage.sentences))
     combined = np.sum(list(views.values()), axis=0)
-    support = combined[:, place] - empty / 2
+    support = combined[:, column] - empty / 2
     best = int(support.argmax())
     features = {
         "empty": empty[0],
@@ -170,22 +199,23 @@ def _describe(
         "clauses": np.log(len(passage.clauses)),
     }
     for name, view in views.items():
-        own = view[:, place]
-        lead = own - np.delete(view, place, axis=1).max(axis=1, initial=_UNRELATED)
+        scores = view[:, column]
+        lead = scores - np.delete(view, column, axis=1).max(axis=1, initial=_UNRELATED)
         features |= {
-            f"{name} of whole": own[0],
-            f"{name} of whole, if any": np.clip(own[0], 0, 0.25),
-            f"{name} of sentence": own[sentences].max(),
-            f"{name} of clause": own.max(),
+            f"{name} of whole": scores[0],
+            f"{name} of whole, if any": np.clip(scores[0], 0, 0.25),
+            f"{name} of sentence": scores[sentences].max(),
+            f"{name} of clause": scores.max(),
             f"{name} lead of sentence": lead[sentences].max(),
             f"{name} lead of clause": lead.max(),
         }
-    # A denial names its topic as a statement does, so each feature counts again if there is substance.
+    # A denial names its topic just as a statement does. So each feature is repeated, multiplied by how much
+    # the passage really says.
     substance = 1 / (1 + np.exp(5 * (empty[best] + empty[sentences].min() - 0.9)))
     features |= {f"{name}, with substance": value * substance for name, value in features.items()}
     features["substance"] = substance
     del features["asked"]
-    # A sentence reads better than a clause of it, so it is quoted unless it is mostly about something else.
+    # A whole sentence reads better than a clause, so it is quoted unless it is mostly about something else.
     sentence = 1 + int(support[sentences].argmax())
-    is_enough = best == 0 or combined[sentence, place] >= max(combined[sentence].max(), empty[sentence])
+    is_enough = best == 0 or combined[sentence, column] >= max(combined[sentence].max(), empty[sentence])
     return features, passage.spans[sentence if is_enough else best]

@@ -1,21 +1,21 @@
-"""Cuts an answer into the spans that are scored, so that one clause can inform a category by itself."""
+"""Splits an answer into passages, sentences and clauses, so that each can be scored by itself."""
 
 import re
 from dataclasses import dataclass
 
 from lore_pipelines.text.sentences import split_sentences, squash
 
-_SENTENCES_IN_A_PASSAGE = 4
+_SENTENCES_PER_PASSAGE = 4
 _SHORTEST_CLAUSE = 14
 _LONGEST_SPAN = 400
 _CLAUSE_BREAK = re.compile(r"(?<=[,;:])\s+|(?<=[，、：；])|\s+(?=[-–—]\s|(?:and|but|so|because|und|et|y)\s)")
-_WIDE = re.compile(r"[\u3040-\u9fff\uac00-\ud7af]")
-_FIELD = re.compile(r"\n(?=[^\n:：]{1,30}[:：])")
+_CJK = re.compile(r"[\u3040-\u9fff\uac00-\ud7af]")
+_FORM_FIELD = re.compile(r"\n(?=[^\n:：]{1,30}[:：])")
 
 
 @dataclass(frozen=True)
 class Passage:
-    """A few sentences. Every span is found in the answer, but for its white space."""
+    """A few consecutive sentences. Each of its spans occurs in the answer, apart from white space."""
 
     whole: str
     sentences: tuple[str, ...]
@@ -27,27 +27,36 @@ class Passage:
 
 
 def split_passages(answer: str) -> list[Passage]:
-    """A line of a form, such as `Plating: tin`, starts one. An answer without letter or digit has none."""
-    return [passage for block in _FIELD.split(answer) for passage in _split_block(block)]
+    """Splits an answer into passages. A line of a form, such as `Plating: tin`, starts a new one.
+
+    An answer without any letter or digit has no passages.
+    """
+    return [passage for block in _FORM_FIELD.split(answer) for passage in _split_block(block)]
 
 
 def _split_block(block: str) -> list[Passage]:
     sentences = [
-        part for sentence in split_sentences(block) for part in _cut(sentence) if any(map(str.isalnum, part))
+        part
+        for sentence in split_sentences(block)
+        for part in _split_long_sentence(sentence)
+        if any(map(str.isalnum, part))
     ]
     text, end, passages = squash(block), 0, []
-    for first in range(0, len(sentences), _SENTENCES_IN_A_PASSAGE):
-        own = tuple(sentences[first : first + _SENTENCES_IN_A_PASSAGE])
-        start = end = text.index(own[0], end)
-        for sentence in own:
+    for first in range(0, len(sentences), _SENTENCES_PER_PASSAGE):
+        group = tuple(sentences[first : first + _SENTENCES_PER_PASSAGE])
+        start = end = text.index(group[0], end)
+        for sentence in group:
             end = text.index(sentence, end) + len(sentence)
-        clauses = tuple(clause for sentence in own for clause in _split_clauses(sentence))
-        passages.append(Passage(text[start:end], own, clauses))
+        clauses = tuple(clause for sentence in group for clause in _split_clauses(sentence))
+        passages.append(Passage(text[start:end], group, clauses))
     return passages
 
 
-def _cut(sentence: str) -> list[str]:
-    """A transcript may have no full stops, and the encoder reads only the start of a text."""
+def _split_long_sentence(sentence: str) -> list[str]:
+    """Splits a very long sentence.
+
+    A transcript may have no full stops, and the encoder truncates its input.
+    """
     return [
         part.strip() for part in re.findall(rf".{{1,{_LONGEST_SPAN}}}(?:\s|$)|.{{{_LONGEST_SPAN}}}", sentence)
     ]
@@ -55,15 +64,15 @@ def _cut(sentence: str) -> list[str]:
 
 def _split_clauses(sentence: str) -> list[str]:
     cuts = [0]
-    for found in _CLAUSE_BREAK.finditer(sentence):
+    for match in _CLAUSE_BREAK.finditer(sentence):
         if (
-            min(_measure(sentence[cuts[-1] : found.end()]), _measure(sentence[found.end() :]))
+            min(_measure_length(sentence[cuts[-1] : match.end()]), _measure_length(sentence[match.end() :]))
             >= _SHORTEST_CLAUSE
         ):
-            cuts.append(found.end())
+            cuts.append(match.end())
     return [sentence[start:end].strip() for start, end in zip(cuts, [*cuts[1:], None], strict=True)]
 
 
-def _measure(text: str) -> int:
-    """A Chinese character says about as much as three letters."""
-    return len(text) + 2 * len(_WIDE.findall(text))
+def _measure_length(text: str) -> int:
+    """Returns the text's length, counting a Chinese, Japanese or Korean character as three letters."""
+    return len(text) + 2 * len(_CJK.findall(text))

@@ -1,4 +1,4 @@
-"""What the coverage task is asked, and what it answers."""
+"""The coverage task's input and answer."""
 
 from dataclasses import dataclass
 

@@ -1,4 +1,4 @@
-"""The coverage task: which categories does an answer inform?"""
+"""The coverage task's definition: its prompt, the check of its answers, and the choice of local solver."""
 
 from pathlib import Path
 
@@ -23,7 +23,7 @@ def _render(exchange: Exchange) -> str:
 
 
 def hash_exchange(exchange: Exchange) -> str:
-    """The local solver also reads each category's question and keywords."""
+    """Hashes all that an answer depends on: the prompt, and the hints that only the local solver reads."""
     hints = [[each.question, *each.keywords] for each in exchange.categories]
     return hash_bytes((_render(exchange) + to_json(hints)).encode())
 
@@ -32,17 +32,18 @@ def make_item(id: str, exchange: Exchange, interview: str | None = None) -> Item
     return Item(id, hash_exchange(exchange), exchange, interview)
 
 
-def _verify(exchange: Exchange, reading: AnswerReading) -> AnswerReading:
+def _verify(exchange: Exchange, result: AnswerReading) -> AnswerReading:
+    """Keeps one finding for each listed category, if its quotation is in the interview answer."""
     names = {to_column_name(category.name): category.name for category in exchange.categories}
     kept: dict[str, Finding] = {}
-    for finding in reading.findings:
+    for finding in result.findings:
         name = names.get(to_column_name(finding.category))
         if name and is_quoted_from(finding.quote, exchange.answer):
             kept.setdefault(
                 name, finding.model_copy(update={"category": name, "quote": squash(finding.quote)})
             )
-    if reading.findings and not kept:
-        # Stored, it would pass for the verdict that the answer says nothing.
+    if result.findings and not kept:
+        # If this were stored without findings, it would look like a verdict that the answer says nothing.
         raise InvalidAnswerError("No finding has both a listed category and words that are in the answer")
     return AnswerReading(findings=tuple(kept[name] for name in names.values() if name in kept))
 
@@ -66,5 +67,5 @@ COVERAGE_TASK = Task(
     render=_render,
     verify=_verify,
     solver=_choose_solver,
-    label=lambda reading: "informative" if reading.findings else "empty",
+    label=lambda result: "informative" if result.findings else "empty",
 )

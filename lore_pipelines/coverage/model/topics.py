@@ -1,8 +1,8 @@
-"""Scores a span for each shipped category, and for saying nothing.
+"""The topic model, which scores a span for each shipped category and for saying nothing.
 
-It is a kernel ridge regression, whose scores are near 1 for yes and 0 for no. One part weighs the span's
-words. With the encoder, another weighs its nearness to each training example; without, a table of word
-pieces brings in words that no example has.
+It is a kernel ridge regression, whose scores are near 1 for yes and near 0 for no. One part of a score comes
+from the span's words. With the encoder, the other part comes from the span's similarity to each training
+example. Without it, the other part comes from a table of word pieces, which covers words that no example has.
 """
 
 import unicodedata
@@ -20,21 +20,23 @@ NOTHING = "nothing"
 WORD_START = "▁"
 
 _LONGEST_PIECE = 16
-_NARROWNESS = 2
+_KERNEL_GAMMA = 2
 
 
 @lru_cache(maxsize=4096)
 def extract_features(text: str) -> dict[str, float]:
-    """Of unit length. Runs of two characters stand in for words in scripts that have no spaces."""
-    wide = [text[n : n + 2] for n in range(len(text) - 1) if "\u3040" <= text[n] <= "\ud7af"]
-    pairs = {f"^{pair}": 0.5 * len(set(wide)) ** -0.5 for pair in wide}
+    """Returns a unit vector of word and character features, with character pairs for CJK scripts."""
+    cjk_pairs = [
+        text[index : index + 2] for index in range(len(text) - 1) if "\u3040" <= text[index] <= "\ud7af"
+    ]
+    pairs = {f"^{pair}": 0.5 * len(set(cjk_pairs)) ** -0.5 for pair in cjk_pairs}
     features = extract_word_features(text) | extract_character_features(text) | pairs
     length = sum(value**2 for value in features.values()) ** 0.5
     return {name: value / length for name, value in features.items()}
 
 
 def split_pieces(text: str, is_piece: Callable[[str], bool]) -> Iterator[str]:
-    """The longest known pieces, from the left."""
+    """Splits each word from the left into the longest known pieces. Unknown characters are skipped."""
     for word in unicodedata.normalize("NFKC", text).lower().split():
         rest = WORD_START + word
         while rest:
@@ -46,8 +48,9 @@ def split_pieces(text: str, is_piece: Callable[[str], bool]) -> Iterator[str]:
 
 
 def compare_vectors(some: Array, others: Array) -> Array:
-    nearness: Array = np.exp(_NARROWNESS * (some @ others.T - 1))
-    return nearness
+    """Returns the Gaussian kernel of two sets of unit vectors."""
+    similarity: Array = np.exp(_KERNEL_GAMMA * (some @ others.T - 1))
+    return similarity
 
 
 @dataclass(frozen=True)

@@ -5,7 +5,7 @@ import re
 from lore_pipelines.decisions.model import WEIGHTS
 from lore_pipelines.decisions.model.examples import NO_WHY, SAYS_WHY, read_examples
 from lore_pipelines.decisions.model.task import WHY_TASK
-from lore_pipelines.llm.evaluation.definition import Exam, Guess
+from lore_pipelines.llm.evaluation.definition import Exam, Prediction
 
 _KEYWORDS = re.compile(r"(?i)\b(?:because|since|so that|in order to|instead of|due to|reason|why)\b")
 
@@ -19,7 +19,7 @@ EVALUATION = Exam(
     task=WHY_TASK,
     labels=(SAYS_WHY, NO_WHY),
     read_examples=read_examples,
-    to_prediction=lambda _, answer: Guess(_to_labels(answer.states_why), answer.confidence),
+    to_prediction=lambda _, answer: Prediction(_to_labels(answer.states_why), answer.confidence),
     baseline=lambda message: _to_labels(bool(_KEYWORDS.search(f"{message.title}\n{message.body}"))),
     weights=WEIGHTS,
 )

@@ -1,4 +1,4 @@
-"""TODO."""
+"""The features of a commit message or pull request, and of its sentences."""
 
 import math
 import re
@@ -12,10 +12,10 @@ from lore_pipelines.llm.linear import LinearModel, extract_word_features
 _CUES = ("reason", "choice", "contrast", "shift", "cost", "routine", "upkeep", "slight", "stakes")
 
 
-_OUTRIGHT = re.compile(r"(?i)\b(?:because|so that|so we|we (?:chose|decided))\b|因为|由于|所以")
+_EXPLICIT_REASON = re.compile(r"(?i)\b(?:because|so that|so we|we (?:chose|decided))\b|因为|由于|所以")
 
 
-_ANNOUNCED = re.compile(
+_ANNOUNCED_CHOICE = re.compile(
     r"(?i)\b(?:we|i) (?:have )?(?:chose|decided|opted|picked|went with|settled on)\b|决定|我们选择"
 )
 
@@ -26,12 +26,12 @@ def _find_cues(text: str, prefix: str) -> dict[str, float]:
 
 
 def extract_sentence_features(sentence: str) -> dict[str, float]:
-    """For the model of a sentence's role: choice, reason or other."""
+    """Returns the features for predicting a sentence's role: choice, reason or other."""
     return extract_word_features(sentence) | _find_cues(sentence, "cue")
 
 
 def extract_message_features(message: MessageToRead) -> dict[str, float]:
-    """For the model of whether a message says why."""
+    """Returns the features for predicting whether a message says why the change was made."""
     title, body = message.title, message.body[:1500]
     opening = re.match(r"(?:([\w/()!, -]{2,20}): )?\W*(\w*)", title.lower())
     features = {**extract_word_features(title, "title"), **extract_word_features(body, "body")}
@@ -45,17 +45,17 @@ def extract_message_features(message: MessageToRead) -> dict[str, float]:
     }
     if argues and takes_sides and not _is_chore(title):
         features["argues for a choice"] = 0.7
-    # A message of a few lines that spends one of them on "because" has nothing else to say.
+    # A short message that spends one of its few lines on "because" is mainly about that reason.
     is_slight = _is_chore(title) or bool(features.keys() & {"title cue:slight", "body cue:slight"})
-    if len(body) < 300 and _OUTRIGHT.search(f"{title}\n{body}") and not is_slight:
+    if len(body) < 300 and _EXPLICIT_REASON.search(f"{title}\n{body}") and not is_slight:
         features["argues briefly"] = 1.0
     if is_slight:
         features["seems slight"] = 0.5
-    elif _ANNOUNCED.search(body) and argues:
+    elif _ANNOUNCED_CHOICE.search(body) and argues:
         features["announces a choice"] = 1.0
     if opening:
         features |= {f"area:{(opening[1] or '').partition('(')[0]}": 0.5, f"verb:{opening[2]}": 0.5}
-    # A Chinese character says about as much as three letters.
+    # Length is in UTF-8 bytes, because a Chinese character says about as much as three letters.
     reasons = len(compile_group("cues")["reason"].findall(body))
     return features | {"length": math.log1p(len(body.encode()) / 40) / 3, "reasons": math.log1p(reasons) / 2}
 

@@ -1,4 +1,4 @@
-"""What the task is given, what it answers, and how an answer is checked against its message."""
+"""The decision task's input and answer, and the answer of the simpler task that `lore eval` scores."""
 
 from dataclasses import dataclass
 

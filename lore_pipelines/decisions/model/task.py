@@ -1,4 +1,4 @@
-"""The `extracted_decisions` stage, and its task."""
+"""The decision task's definition: its prompt, the check of its answers, and its local solver."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -85,7 +85,7 @@ WHY_TASK = Task(
 
 
 def list_messages(home: Home, name: str) -> list[Item[MessageToRead]]:
-    """The newest first, since a run with a limit should explain today's code."""
+    """Returns a repository's messages, newest first, so that a run with a limit explains the current code."""
     projects = [snapshot.summary.tracker or name for snapshot in home.lake.read(SNAPSHOTS, name)]
     rows = home.lake.read_columns(PASSAGES, ["date", "source", "title", "text"], [name])
     return [
@@ -103,6 +103,7 @@ def list_messages(home: Home, name: str) -> list[Item[MessageToRead]]:
 def build_extracted(
     home: Home, name: str, answered: Sequence[tuple[Item[MessageToRead], Answer[MessageReading]]]
 ) -> Output:
+    """Builds the rows of `extracted_decisions` from the messages in which a model found a decision."""
     mined = {
         item.id.removeprefix(f"{name}/"): (answer.value.decision, answer.model_id)
         for item, answer in answered
@@ -115,6 +116,7 @@ def build_extracted(
 
 
 def _complete(passage: Finding, mined: MinedDecision, model_id: str) -> Finding:
+    """Returns the passage as a finding, with the model's decision and the factors of its score."""
     is_pull = passage.kind is SourceKind.PR
     factors = [
         Factor(reasons.EXPLAINED_PULL(), 90) if is_pull else Factor(reasons.EXPLAINED_COMMIT(), 60),

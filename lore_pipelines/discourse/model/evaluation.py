@@ -1,4 +1,4 @@
-"""How `lore eval discourse` reads labelled threads and scores the answers."""
+"""How `lore eval discourse` scores a backend's answers."""
 
 import re
 from collections.abc import Sequence
@@ -8,9 +8,9 @@ from lore_pipelines.discourse.model.examples import LABELS, read_examples
 from lore_pipelines.discourse.model.schema import Thread, ThreadReading
 from lore_pipelines.discourse.model.task import DISCOURSE_TASK
 from lore_pipelines.discourse.records import AnalysisType
-from lore_pipelines.llm.evaluation.definition import Exam, Example, Guess
+from lore_pipelines.llm.evaluation.definition import Exam, Example, Prediction
 
-_SHOWN_FROM = 0.6
+_MIN_SHOWN_CONFIDENCE = 0.6
 _KEYWORDS = {
     AnalysisType.DECISION: r"let's go with|agreed|approved|decided",
     AnalysisType.CONSENSUS: r"\+1|lgtm",
@@ -26,17 +26,18 @@ def _match_keywords(thread: Thread) -> frozenset[str]:
 
 
 def _measure(answered: Sequence[tuple[Example[Thread], ThreadReading | None]]) -> dict[str, float | None]:
+    """Scores the decisions that are confident enough to be shown, and how often the right note is cited."""
     decisions = sum(AnalysisType.DECISION in example.labels for example, _ in answered)
-    read = [(example, reading) for example, reading in answered if reading]
+    valid = [(example, answer) for example, answer in answered if answer]
     shown = [
         AnalysisType.DECISION in example.labels
-        for example, reading in read
-        if reading.analysis_type is AnalysisType.DECISION and reading.confidence >= _SHOWN_FROM
+        for example, answer in valid
+        if answer.analysis_type is AnalysisType.DECISION and answer.confidence >= _MIN_SHOWN_CONFIDENCE
     ]
     cited = [
-        example.detail in reading.evidence_note_ids
-        for example, reading in read
-        if example.detail and reading.analysis_type in example.labels - {AnalysisType.INFORMATIONAL}
+        example.detail in answer.evidence_note_ids
+        for example, answer in valid
+        if example.detail and answer.analysis_type in example.labels - {AnalysisType.INFORMATIONAL}
     ]
     return {
         "shown_decision_precision": round(sum(shown) / len(shown), 4) if shown else None,
@@ -50,7 +51,7 @@ EVALUATION = Exam(
     task=DISCOURSE_TASK,
     labels=LABELS,
     read_examples=read_examples,
-    to_prediction=lambda _, reading: Guess(frozenset([reading.analysis_type.value]), reading.confidence),
+    to_prediction=lambda _, answer: Prediction(frozenset([answer.analysis_type.value]), answer.confidence),
     baseline=_match_keywords,
     weights=WEIGHTS,
     measure=_measure,

@@ -1,4 +1,4 @@
-"""Gathers the labelled threads that the solver is trained and measured on."""
+"""Labelled threads: the files of `lore eval discourse`, and the training examples."""
 
 import tempfile
 from collections.abc import Iterator
@@ -71,15 +71,15 @@ def read_written_examples(folder: Path = EXAMPLES) -> list[TrainingExample]:
 
 
 def _read_export(path: Path) -> dict[str, Thread]:
-    """Its threads by their IDs, without the project's name: `#4`, `!7` or `!7/123`."""
+    """Returns a tracker export's threads by ID, without the project's name: `#4`, `!7` or `!7/123`."""
     with tempfile.TemporaryDirectory() as folder:
         home = Home.open(folder)
         save_source(home, stages.define_source(Source("tracker", str(path), name=path.name)))
         for stage in (stages.TRACKER_ITEMS, stages.DISCUSSIONS):
             list(build_stage(home, stage))
         home.ledger.engine.dispose()
-        found = home.lake.read_all(records.DISCUSSIONS)
-        return {each.id.removeprefix(path.name): Thread.of(each, window=5) for each in found}
+        discussions = home.lake.read_all(records.DISCUSSIONS)
+        return {each.id.removeprefix(path.name): Thread.of(each, window=5) for each in discussions}
 
 
 def _attach_labels(path: Path, threads: dict[str, Thread]) -> Iterator[TrainingExample]:
@@ -98,8 +98,8 @@ def _read_thread(row: LabelledRow) -> Thread:
     if not (isinstance(given, list) and given and all(isinstance(note, dict) for note in given)):
         raise row.make_error('notes must be a JSON list of {"author": …, "body": …}')
     notes = [
-        Note(str(place), str(note.get("author") or "") or None, None, str(note.get("body") or ""))
-        for place, note in enumerate(given)
+        Note(str(index), str(note.get("author") or "") or None, None, str(note.get("body") or ""))
+        for index, note in enumerate(given)
     ]
     if not (speech := tuple(note for note in notes if note.is_speech)):
         raise row.make_error("no note has a body")

@@ -1,4 +1,4 @@
-"""The features by which a thread's type, and then its deciding note, are told."""
+"""The features for predicting a thread's type, and for finding the note that is its evidence."""
 
 import math
 import re
@@ -19,64 +19,69 @@ _TITLE_ASKS = re.compile(
     r"(?i)^\W*(?:how|what|why|where|which|is|are|can|does|do)\b|如何|怎么|吗|请问|为什么"
 )
 _TITLE_OFFERS_CHOICE = re.compile(r"(?i)\b(?:should|or|vs|proposal|rfc|consider)\b|还是|是否|要不要|方案")
-# Their scale, beside 1 for structure. A larger feature is held back less in training.
-_WORDS, _VECTOR, _CUES, _IN_SETTING = 2.2, 2.5, 0.7, 0.6
+# The scale of each group of features, where structural features have 1. Regularisation holds a larger feature
+# back less.
+_WORD_SCALE, _VECTOR_SCALE, _CUE_SCALE, _SETTING_SCALE = 2.2, 2.5, 0.7, 0.6
 _ENCODED_BYTES = 110
 
 
 def extract_thread_features(
     threads: Sequence[Thread], turns: Sequence[Sequence[Turn]], encoder: Encoder | None
 ) -> list[Features]:
-    """The encoder reads how the last note begins. Three times as much of a thread told no more."""
-    described = list(map(_describe_thread, threads, turns))
+    """Returns each thread's features for the type model.
+
+    The encoder reads only the start of the last note. Giving it three times as much text measured no better.
+    """
+    plain = list(map(_extract_plain_features, threads, turns))
     if encoder is None:
-        return list(described)
+        return list(plain)
     endings = [
         each[-1].plain.encode(errors="replace")[:_ENCODED_BYTES].decode(errors="ignore") for each in turns
     ]
-    vectors = (extract_vector_features(vector, "ending", _VECTOR) for vector in encoder.encode(endings))
-    return [features | vector for features, vector in zip(described, vectors, strict=True)]
+    vectors = (extract_vector_features(vector, "ending", _VECTOR_SCALE) for vector in encoder.encode(endings))
+    return [features | vector for features, vector in zip(plain, vectors, strict=True)]
 
 
-def _describe_thread(thread: Thread, turns: Sequence[Turn]) -> dict[str, float]:
+def _extract_plain_features(thread: Thread, turns: Sequence[Turn]) -> dict[str, float]:
     setting = "review" if thread.kind is DiscussionKind.REVIEW else thread.entity_type.value
     title = "" if setting == "review" else thread.title
     replies = [turn for turn in turns if not turn.is_opening]
     features = {
-        **_describe_cues(turns, replies),
-        **_describe_support(replies),
-        **_describe_question(title, turns, replies),
-        **_describe_dispute(title, turns, replies),
+        **_extract_cue_features(turns, replies),
+        **_extract_support_features(replies),
+        **_extract_question_features(title, turns, replies),
+        **_extract_dispute_features(title, turns, replies),
         "thread": 1.0,
         "no reply": not replies,
         "replies": math.log1p(min(len(replies), 10)) / 2,
         "length": math.log1p(min(sum(len(turn.sentences) for turn in replies), 40)) / 2,
     }
     features = {name: float(value) for name, value in features.items() if value}
-    # "Fixed" takes a suggestion in a review, and only reports on an issue.
-    features |= {f"{setting} {name}": _IN_SETTING * value for name, value in features.items()}
+    # Each feature is repeated for its setting: "Fixed" accepts a suggestion in a review, but on an issue it
+    # only reports.
+    features |= {f"{setting} {name}": _SETTING_SCALE * value for name, value in features.items()}
     for prefix, text in [
         ("topic", f"{title} {turns[0].plain[:200]}"),
         ("replies", " ".join(turn.plain for turn in replies)),
         ("ending", " ".join(turn.plain for turn in replies[-1:])),
     ]:
-        features |= extract_word_features(text, prefix, _WORDS)
+        features |= extract_word_features(text, prefix, _WORD_SCALE)
     return features
 
 
-def _describe_cues(turns: Sequence[Turn], replies: Sequence[Turn]) -> dict[str, float]:
-    telling = {"question", "ask", "propose", "alternative", "fault", "opinion", "object"}
-    names = [f"opening {cue}" for cue in sorted(turns[0].cues & telling) if turns[0].is_opening]
+def _extract_cue_features(turns: Sequence[Turn], replies: Sequence[Turn]) -> dict[str, float]:
+    opening_cues = {"question", "ask", "propose", "alternative", "fault", "opinion", "object"}
+    names = [f"opening {cue}" for cue in sorted(turns[0].cues & opening_cues) if turns[0].is_opening]
     shares: dict[str, float] = {}
     for from_end, turn in enumerate(reversed(replies)):
-        places = ["reply", "opener" if turn.by_opener else "other", *["last", "late"][from_end:]]
+        positions = ["reply", "opener" if turn.by_opener else "other", *["last", "late"][from_end:]]
         for cue in sorted(turn.cues):
-            names += [f"{place} {cue}" for place in places]
-            shares[f"share {cue}"] = shares.get(f"share {cue}", 0) + _CUES / len(replies)
-    return dict.fromkeys(names, _CUES) | shares
+            names += [f"{position} {cue}" for position in positions]
+            shares[f"share {cue}"] = shares.get(f"share {cue}", 0) + _CUE_SCALE / len(replies)
+    return dict.fromkeys(names, _CUE_SCALE) | shares
 
 
-def _describe_support(replies: Sequence[Turn]) -> dict[str, float]:
+def _extract_support_features(replies: Sequence[Turn]) -> dict[str, float]:
     others = [turn for turn in replies if not turn.by_opener]
     approvers, supporters = _count_authors(others, {"approve"}), _count_authors(others, {"approve", "agree"})
     is_settled = any(turn.cues & SETTLING for turn in replies)
@@ -93,7 +98,9 @@ def _describe_support(replies: Sequence[Turn]) -> dict[str, float]:
     }
 
 
-def _describe_question(title: str, turns: Sequence[Turn], replies: Sequence[Turn]) -> dict[str, float]:
+def _extract_question_features(
+    title: str, turns: Sequence[Turn], replies: Sequence[Turn]
+) -> dict[str, float]:
     opening = turns[0].cues if turns[0].is_opening else frozenset()
     has_mark = title.rstrip().endswith(("?", "？"))
     asks = has_mark or "question" in opening
@@ -103,12 +110,13 @@ def _describe_question(title: str, turns: Sequence[Turn], replies: Sequence[Turn
         "title has a question word": bool(_TITLE_ASKS.search(title)),
         "asked and replied": asks and is_answered,
         "asked, not proposed": is_answered and (asks or "ask" in opening) and "propose" not in opening,
-        "asker satisfied": asks and any(t.by_opener and t.cues & {"satisfied", "thank"} for t in replies),
+        "asker satisfied": asks
+        and any(turn.by_opener and turn.cues & {"satisfied", "thank"} for turn in replies),
         "opener last": 0.5 * turns[-1].by_opener,
     }
 
 
-def _describe_dispute(title: str, turns: Sequence[Turn], replies: Sequence[Turn]) -> dict[str, float]:
+def _extract_dispute_features(title: str, turns: Sequence[Turn], replies: Sequence[Turn]) -> dict[str, float]:
     closed_at = _find_last(replies, _CLOSING)
     authors = [turn.note.author for turn in turns]
     retorts = sum(a == c != b for a, b, c in zip(authors, authors[1:], authors[2:], strict=False))
@@ -122,7 +130,8 @@ def _describe_dispute(title: str, turns: Sequence[Turn], replies: Sequence[Turn]
         > _find_last(replies, SETTLING | {"close", "approve"}),
         "two dispute": _count_authors(replies, _DISPUTING) > 1,
         "arguers": min(_count_authors(replies, _ARGUING), 3) / 2,
-        "arguments left open": min(sum(bool(t.cues & _ARGUING) for t in replies[closed_at + 1 :]), 3) / 1.5,
+        "arguments left open": min(sum(bool(turn.cues & _ARGUING) for turn in replies[closed_at + 1 :]), 3)
+        / 1.5,
         "nothing closes": closed_at < 0,
         "back and forth": min(retorts, 3) / 3,
     }
@@ -133,24 +142,27 @@ def _count_authors(turns: Sequence[Turn], cues: Set[str]) -> int:
 
 
 def _find_last(turns: Sequence[Turn], cues: frozenset[str]) -> int:
-    return max((place for place, turn in enumerate(turns) if turn.cues & cues), default=-1)
+    return max((index for index, turn in enumerate(turns) if turn.cues & cues), default=-1)
 
 
-def extract_turn_features(turns: Sequence[Turn], place: int, analysis_type: AnalysisType) -> dict[str, float]:
-    """Each feature also stands with the type: an answer comes early, and a decision late."""
-    turn, later = turns[place], turns[place + 1 :]
+def extract_turn_features(turns: Sequence[Turn], index: int, analysis_type: AnalysisType) -> dict[str, float]:
+    """Returns one turn's features for the evidence model.
+
+    Each feature is repeated for the thread's type, because an answer tends to come early and a decision late.
+    """
+    turn, later = turns[index], turns[index + 1 :]
     shape = {
         "opening": turn.is_opening,
         "by opener": turn.by_opener,
         "last": not later,
         "last but one": len(later) == 1,
-        "first answer": not turn.by_opener and all(each.by_opener for each in turns[:place]),
+        "first answer": not turn.by_opener and all(each.by_opener for each in turns[:index]),
         "last to settle": bool(turn.cues & SETTLING) and not any(each.cues & SETTLING for each in later),
         "thanked": bool(later) and bool(later[0].cues & {"satisfied", "thank"}),
         "wordless": not turn.sentences,
     }
     features = {name: 1.0 for name, holds in shape.items() if holds} | dict.fromkeys(sorted(turn.cues), 1.0)
-    features |= {"place": (place + 1) / len(turns), "share": 2 / len(turns)}
+    features |= {"place": (index + 1) / len(turns), "share": 2 / len(turns)}
     features["length"] = math.log1p(len(turn.sentences)) / 2
     typed = {f"{analysis_type} {name}": value for name, value in features.items()}
     return features | typed | extract_word_features(turn.plain, "note")

@@ -1,4 +1,4 @@
-"""Chooses the words of a note that say what a thread came to."""
+"""Chooses the words of a note to quote as the summary of a thread's outcome."""
 
 import re
 from collections.abc import Mapping, Sequence
@@ -9,7 +9,7 @@ from lore_pipelines.discourse.records import AnalysisType
 from lore_pipelines.text.sentences import is_quoted_from, shorten, squash
 from lore_pipelines.tracker.records import DiscussionKind
 
-_TELLING: Mapping[AnalysisType, Mapping[str, float]] = {
+_CUE_WEIGHTS: Mapping[AnalysisType, Mapping[str, float]] = {
     AnalysisType.DECISION: {
         "choose": 3,
         "reject": 2.5,
@@ -28,7 +28,8 @@ _TELLING: Mapping[AnalysisType, Mapping[str, float]] = {
     AnalysisType.OPEN_DEBATE: {"object": 2, "undecided": 2, "alternative": 1, "contrast": 0.5},
     AnalysisType.INFORMATIONAL: {"pointer": 2, "close": 1, "approve": 1},
 }
-_PROPOSING = {"propose": 2, "alternative": 0.5, "question": 0.5, "object": 0.5}
+"""For each type of thread, how much each cue makes a sentence worth quoting."""
+_PROPOSAL_CUE_WEIGHTS = {"propose": 2, "alternative": 0.5, "question": 0.5, "object": 0.5}
 _FILLER = re.compile(
     r"\b(?:sha|url|ref|thanks?|thank you|ok(?:ay)?|yes|yeah|yep|sure|right|oh|ah|good|nice|great|catch"
     r"|point|idea|have|ve"
@@ -37,65 +38,65 @@ _FILLER = re.compile(
     r"|好的|谢谢|感谢|有道理|已经?|修改|改好了|同意|就这么[定办]|按你说的|建议"
 )
 _WORD = re.compile(r"[a-z0-9]+|[^\W\d_a-z]{1,2}")
-_FULL_WORDS = 12
-_LIMIT = 320
+_ENOUGH_WORDS = 12
+_MAX_LENGTH = 320
 
 
 @dataclass(frozen=True)
 class Quotation:
     text: str
     turns: tuple[Turn, ...]
-    """The evidence. The text is from the first."""
+    """The turns that are cited as evidence. The text is quoted from the first of them."""
 
     @property
     def sentences(self) -> list[Sentence]:
-        return [each for each in self.turns[0].sentences if each.text[: _LIMIT // 2] in self.text]
+        return [each for each in self.turns[0].sentences if each.text[: _MAX_LENGTH // 2] in self.text]
 
 
 def quote_outcome(
-    turns: Sequence[Turn], place: int, analysis_type: AnalysisType, kind: DiscussionKind
+    turns: Sequence[Turn], index: int, analysis_type: AnalysisType, kind: DiscussionKind
 ) -> Quotation:
-    """`place` is that of the deciding turn. If it says only "Done", the proposal that it takes is quoted."""
-    turn = turns[place]
-    if analysis_type is AnalysisType.DECISION and (proposal := _find_proposal(turns, place, kind)):
-        return Quotation(_quote_turn(proposal, _PROPOSING), (proposal, turn))
+    """Quotes the turn at `index`. If that turn says only "Done", the proposal that it accepts is quoted."""
+    turn = turns[index]
+    if analysis_type is AnalysisType.DECISION and (proposal := _find_proposal(turns, index, kind)):
+        return Quotation(_quote_turn(proposal, _PROPOSAL_CUE_WEIGHTS), (proposal, turn))
     if analysis_type is AnalysisType.CONSENSUS and (approval := _quote_approval(turns, turn)):
         return approval
-    return Quotation(_quote_turn(turn, _TELLING[analysis_type]), (turn,))
+    return Quotation(_quote_turn(turn, _CUE_WEIGHTS[analysis_type]), (turn,))
 
 
 def _quote_approval(turns: Sequence[Turn], likeliest: Turn) -> Quotation | None:
-    """The approving sentence alone, since logs and afterthoughts follow it. Each backer is cited once."""
-    backing = sorted(
+    """Quotes only the approving sentence, because logs often follow it, and cites each approver once."""
+    approvals = sorted(
         (each for each in turns if each.cues & {"approve", "agree"} and not each.by_opener),
         key=lambda each: ("approve" in each.cues, each is likeliest, rate_turn(each, AnalysisType.CONSENSUS)),
     )
-    if not backing or not (turn := backing[-1]).sentences:
+    if not approvals or not (turn := approvals[-1]).sentences:
         return None
-    sentence = max(turn.sentences, key=lambda each: _rate(each, _TELLING[AnalysisType.CONSENSUS]))
-    others = {each.note.author: each for each in backing if each.note.author != turn.note.author}
-    return Quotation(shorten(sentence.text, _LIMIT), (turn, *[*others.values()][-3:]))
+    sentence = max(turn.sentences, key=lambda each: _rate(each, _CUE_WEIGHTS[AnalysisType.CONSENSUS]))
+    others = {each.note.author: each for each in approvals if each.note.author != turn.note.author}
+    return Quotation(shorten(sentence.text, _MAX_LENGTH), (turn, *[*others.values()][-3:]))
 
 
-def _find_proposal(turns: Sequence[Turn], place: int, kind: DiscussionKind) -> Turn | None:
-    """What a bare "Done" or "Agreed" takes up. A proposal that was turned down is never the outcome."""
-    turn = turns[place]
+def _find_proposal(turns: Sequence[Turn], index: int, kind: DiscussionKind) -> Turn | None:
+    """Returns the proposal that a bare "Done" or "Agreed" accepts. A rejected one is never returned."""
+    turn = turns[index]
     is_review = kind is DiscussionKind.REVIEW
-    is_taken = turn.cues & {"done", "promise", "agree", "choose"} and not turn.cues & {
+    is_accepted = turn.cues & {"done", "promise", "agree", "choose"} and not turn.cues & {
         "reject",
         "object",
         "close",
     }
-    if not is_taken or count_words(turn.sentences) >= (6 if is_review else 3):
+    if not is_accepted or count_words(turn.sentences) >= (6 if is_review else 3):
         return None
-    earlier = [each for each in turns[:place] if each.note.author != turn.note.author]
+    earlier = [each for each in turns[:index] if each.note.author != turn.note.author]
     proposals = [each for each in (earlier if is_review else earlier[-1:]) if "propose" in each.cues]
-    return next(iter(proposals[::-1] or (turns[:place] if is_review else ())), None)
+    return next(iter(proposals[::-1] or (turns[:index] if is_review else ())), None)
 
 
 def rate_turn(turn: Turn, analysis_type: AnalysisType) -> float:
-    """How plainly its best sentence states an outcome of the type; 0 if none does."""
-    return max([0, *(_rate(sentence, _TELLING[analysis_type]) for sentence in turn.sentences)])
+    """Returns how plainly the turn's best sentence states an outcome of this type, or 0 if none does."""
+    return max([0, *(_rate(sentence, _CUE_WEIGHTS[analysis_type]) for sentence in turn.sentences)])
 
 
 def _rate(sentence: Sentence, weights: Mapping[str, float]) -> float:
@@ -105,19 +106,20 @@ def _rate(sentence: Sentence, weights: Mapping[str, float]) -> float:
 def _quote_turn(turn: Turn, weights: Mapping[str, float]) -> str:
     sentences, body = turn.sentences, turn.note.body
     if not sentences:
-        return shorten(body, _LIMIT)
+        return shorten(body, _MAX_LENGTH)
 
-    def score(place: int) -> float:
-        substance = min(count_words([sentences[place]]), 6) / 3
-        return _rate(sentences[place], weights) + substance - 0.15 * min(place, 8)
+    def score(index: int) -> float:
+        substance = min(count_words([sentences[index]]), 6) / 3
+        return _rate(sentences[index], weights) + substance - 0.15 * min(index, 8)
 
     return quote_sentence(turn, max(range(len(sentences)), key=score))
 
 
 def quote_sentence(turn: Turn, start: int) -> str:
+    """Quotes the sentence at `start`, with its neighbours if it says too little by itself."""
     sentences, body, end = turn.sentences, turn.note.body, start + 1
-    # A short sentence leans on its neighbours: its reason follows it, and its subject comes before.
-    while count_words(sentences[start:end]) < _FULL_WORDS:
+    # A short sentence needs its neighbours: its reason follows it, and its subject comes before it.
+    while count_words(sentences[start:end]) < _ENOUGH_WORDS:
         wider = [(start, end + 1), (start - 1, end)]
         fitting = [(a, b) for a, b in wider if a >= 0 and b <= len(sentences) and _join(sentences[a:b], body)]
         if not fitting:
@@ -126,21 +128,21 @@ def quote_sentence(turn: Turn, start: int) -> str:
     text = _join(sentences[start:end], body) or sentences[start].text
     rest = squash(body).partition(text)[2]
     if text.endswith((":", "：")) or (text[-1].isalnum() and rest.startswith(" ```")):
-        # What it announces is code or a quotation, which no sentence holds.
+        # The sentence introduces code or a quotation, which is not part of any sentence.
         text += rest
-    return shorten(text, _LIMIT)
+    return shorten(text, _MAX_LENGTH)
 
 
 def _join(sentences: Sequence[Sentence], body: str) -> str:
-    """Empty if they are too long, or if code or a quotation stands between them in the note."""
+    """Joins sentences as the note has them. Returns "" if they are too long, or not adjacent in the note."""
     text = sentences[0].text
     for sentence in sentences[1:]:
         options = (f"{text}{gap}{sentence.text}" for gap in (" ", ""))
         if not (text := next((each for each in options if is_quoted_from(each, body)), "")):
             break
-    return text if len(text) <= _LIMIT else ""
+    return text if len(text) <= _MAX_LENGTH else ""
 
 
 def count_words(sentences: Sequence[Sentence]) -> int:
-    """Those that say something; two Chinese characters count as one."""
+    """Counts the words that are not filler. Two Chinese characters count as one word."""
     return sum(len(_WORD.findall(_FILLER.sub(" ", sentence.plain))) for sentence in sentences)

@@ -17,7 +17,7 @@ class Thread:
     kind: DiscussionKind
     opener: str | None
     notes: tuple[Note, ...]
-    """Only what people said, so the first is the opener's unless that was empty."""
+    """The notes in which a person said something. The first is the opener's, unless that one was empty."""
     window: int = 5
     """How many of the last notes a hosted model reads, besides the first."""
 
@@ -31,6 +31,7 @@ class Thread:
 
     @property
     def shown(self) -> tuple[Note, ...]:
+        """The notes that a hosted model is shown: the first, and the last `window`."""
         return self.notes[:1] + self.notes[1:][-self.window :]
 
 

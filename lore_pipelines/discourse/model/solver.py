@@ -1,4 +1,7 @@
-"""Tells a thread's type, finds the note that shows it, and quotes that note."""
+"""The `local` backend's solver for the discourse task.
+
+It predicts a thread's type, finds the note that shows that type, and quotes the note.
+"""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -17,9 +20,10 @@ from lore_pipelines.llm.linear import LinearModel, Probabilities
 from lore_pipelines.llm.weights import load_weights
 from lore_pipelines.tracker.records import DiscussionKind, EntityType
 
-_LEAST_CHANCE = 0.4
-"""Below it the thread is called informational."""
-_UNSURE = 0.5
+_MIN_PROBABILITY = 0.4
+"""If no type is at least this likely, the thread is called informational."""
+_UNSUPPORTED_CONFIDENCE = 0.5
+"""The most confidence that a merge request's decision can have if no quotation supports it."""
 _CANDIDATES = 2
 
 
@@ -36,27 +40,31 @@ class DiscourseSolver:
 
     def solve(self, threads: Sequence[Thread]) -> list[ThreadReading]:
         turns = [split_turns(thread) for thread in threads]
-        chances = map(self.types.predict, extract_thread_features(threads, turns, self.encoder))
-        return list(map(self._conclude, threads, turns, chances))
+        probabilities = map(self.types.predict, extract_thread_features(threads, turns, self.encoder))
+        return list(map(self._build_answer, threads, turns, probabilities))
 
-    def _conclude(self, thread: Thread, turns: Sequence[Turn], chances: Probabilities) -> ThreadReading:
-        chosen = AnalysisType(max(chances, key=chances.__getitem__))
-        if chances[chosen] < _LEAST_CHANCE:
+    def _build_answer(
+        self, thread: Thread, turns: Sequence[Turn], probabilities: Probabilities
+    ) -> ThreadReading:
+        chosen = AnalysisType(max(probabilities, key=probabilities.__getitem__))
+        if probabilities[chosen] < _MIN_PROBABILITY:
             chosen = AnalysisType.INFORMATIONAL
 
-        def rate(place: int) -> float:
-            """A likely note gains by having a sentence worth quoting."""
-            chance = self.evidence.predict(extract_turn_features(turns, place, chosen))["yes"]
-            return chance * (1 + rate_turn(turns[place], chosen))
+        def rate(index: int) -> float:
+            """Returns the turn's probability of being the evidence, raised if it is worth quoting."""
+            probability = self.evidence.predict(extract_turn_features(turns, index, chosen))["yes"]
+            return probability * (1 + rate_turn(turns[index], chosen))
 
         ranked = sorted(range(len(turns)), key=rate, reverse=True)
-        quotations = (quote_outcome(turns, place, chosen, thread.kind) for place in ranked[:_CANDIDATES])
-        quotation, confidence = next(quotations), chances[chosen]
-        is_request = thread.entity_type is EntityType.MR and thread.kind is DiscussionKind.CONVERSATION
-        if chosen is AnalysisType.DECISION and is_request:
+        quotations = (quote_outcome(turns, index, chosen, thread.kind) for index in ranked[:_CANDIDATES])
+        quotation, confidence = next(quotations), probabilities[chosen]
+        is_mr_conversation = (
+            thread.entity_type is EntityType.MR and thread.kind is DiscussionKind.CONVERSATION
+        )
+        if chosen is AnalysisType.DECISION and is_mr_conversation:
             verdict = quote_verdict(turns)
-            if not (verdict or _is_borne_out(quotation)):
-                confidence = min(confidence, _UNSURE)
+            if not (verdict or _supports_decision(quotation)):
+                confidence = min(confidence, _UNSUPPORTED_CONFIDENCE)
             firm = (each for each in (quotation, *quotations) if not is_aside(each))
             quotation = verdict or next(firm, None) or quote_approved_change(turns) or quotation
         return ThreadReading(
@@ -68,8 +76,11 @@ class DiscourseSolver:
         )
 
 
-def _is_borne_out(quotation: Quotation) -> bool:
-    """A merge request's conversation is full of small fixes and asides, which together read as a decision."""
+def _supports_decision(quotation: Quotation) -> bool:
+    """Returns whether the quoted turn really decides something.
+
+    A merge request's conversation is full of small fixes and asides, which together can look like a decision.
+    """
     deciding = quotation.turns[-1].cues
     return bool(deciding & {"choose", "reject", "meeting", "close"}) or (
         "done" in deciding and (bool(deciding & {"agree", "reason", "propose"}) or len(quotation.turns) > 1)

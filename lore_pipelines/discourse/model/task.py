@@ -1,4 +1,4 @@
-"""The discourse task: what did a thread come to?"""
+"""The discourse task's definition: its prompt, the check of its answers, and the choice of local solver."""
 
 from pathlib import Path
 
@@ -38,20 +38,19 @@ def _render(thread: Thread) -> str:
     )
 
 
-def _verify(thread: Thread, reading: ThreadReading) -> ThreadReading:
+def _verify(thread: Thread, answer: ThreadReading) -> ThreadReading:
+    """Turns the cited indices into note IDs. Any type but informational needs a note and a summary."""
     shown = dict(enumerate(thread.shown))
-    indices = tuple(index for index in dict.fromkeys(reading.evidence_note_indices) if index in shown)
+    indices = tuple(index for index in dict.fromkeys(answer.evidence_note_indices) if index in shown)
     known = {note.id for note in thread.notes}
-    ids = [shown[index].id for index in indices] or [id for id in reading.evidence_note_ids if id in known]
-    if reading.analysis_type is not AnalysisType.INFORMATIONAL:
+    ids = [shown[index].id for index in indices] or [id for id in answer.evidence_note_ids if id in known]
+    if answer.analysis_type is not AnalysisType.INFORMATIONAL:
         if not ids:
-            raise InvalidAnswerError(
-                f"The answer is {reading.analysis_type}, but cites no note of the thread"
-            )
-        if not reading.summary.strip():
-            raise InvalidAnswerError(f"The answer is {reading.analysis_type}, but has no summary")
-    summary = shorten(reading.summary, _SUMMARY_LIMIT)
-    return reading.model_copy(
+            raise InvalidAnswerError(f"The answer is {answer.analysis_type}, but cites no note of the thread")
+        if not answer.summary.strip():
+            raise InvalidAnswerError(f"The answer is {answer.analysis_type}, but has no summary")
+    summary = shorten(answer.summary, _SUMMARY_LIMIT)
+    return answer.model_copy(
         update={"summary": summary, "evidence_note_indices": indices, "evidence_note_ids": tuple(ids)}
     )
 
@@ -76,5 +75,5 @@ DISCOURSE_TASK = Task(
     verify=_verify,
     solver=_choose_solver,
     max_output_tokens=512,
-    label=lambda reading: reading.analysis_type,
+    label=lambda answer: answer.analysis_type,
 )

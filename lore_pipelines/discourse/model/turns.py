@@ -1,4 +1,4 @@
-"""Reads a thread as turns: who spoke, in which sentences, and what each sentence does."""
+"""Splits a thread into turns, one per note, and finds the cues of `cues.toml` in each sentence."""
 
 import re
 import tomllib
@@ -24,6 +24,7 @@ _PLACEHOLDERS = [
     (re.compile("’"), "'"),
 ]
 SETTLING = frozenset({"choose", "reject", "done", "promise"})
+"""The cues by which a sentence settles a question."""
 _CONDITION = re.compile(r"\b(?:if|whether|unless) [^,;]*|(?:如果|假如|要是)[^，；]*")
 _HALF_NOTE = 1500
 _FIRST_NOTES, _LAST_NOTES = 2, 12
@@ -32,9 +33,9 @@ _FIRST_NOTES, _LAST_NOTES = 2, 12
 @dataclass(frozen=True)
 class Sentence:
     text: str
-    """Verbatim, apart from white space."""
+    """The sentence as it was written, apart from white space."""
     plain: str
-    """In lower case, with a placeholder for each link, hash and piece of code."""
+    """The sentence in lower case, with a placeholder for each link, hash and piece of code."""
     cues: frozenset[str]
 
 
@@ -52,26 +53,29 @@ class Turn:
 
 
 def split_turns(thread: Thread) -> list[Turn]:
-    """Only the two ends of a long thread or note are read: given enough text, every cue turns up."""
+    """Returns the thread's turns. Long threads and notes keep only their two ends.
+
+    Given enough text, every cue would turn up somewhere.
+    """
     notes = thread.notes[:_FIRST_NOTES] + thread.notes[_FIRST_NOTES:][-_LAST_NOTES:]
     turns = []
-    for place, note in enumerate(notes):
-        sentences = tuple(map(_read_sentence, _split(to_prose(note.body))))
+    for index, note in enumerate(notes):
+        sentences = tuple(map(_parse_sentence, _split_note(to_prose(note.body))))
         cues = {cue for sentence in sentences for cue in sentence.cues}
         cues |= {"approve"} if note.verdict == "approved" else set()
         cues |= {"propose"} if "```suggestion" in note.body else set()
         by_opener = note.author == thread.opener
-        turns.append(Turn(note, sentences, frozenset(cues), place == 0 and by_opener, by_opener))
+        turns.append(Turn(note, sentences, frozenset(cues), index == 0 and by_opener, by_opener))
     return turns
 
 
-def _split(prose: str) -> list[str]:
+def _split_note(prose: str) -> list[str]:
     if len(prose) <= 2 * _HALF_NOTE:
         return split_sentences(prose)
     return split_sentences(prose[:_HALF_NOTE]) + split_sentences(prose[-_HALF_NOTE:])[1:]
 
 
-def _read_sentence(text: str) -> Sentence:
+def _parse_sentence(text: str) -> Sentence:
     plain = text.lower()
     for pattern, placeholder in _PLACEHOLDERS:
         plain = pattern.sub(placeholder, plain)
@@ -81,7 +85,7 @@ def _read_sentence(text: str) -> Sentence:
         name for name, (en, zh) in _CUES.items() if en.search(plain) or (not is_bare and zh.search(plain))
     }
     if plain.rstrip(")\"'").endswith(("?", "？")):
-        # Asking whether to close or to choose does neither.
+        # A question about closing or choosing does not itself close or choose.
         cues = cues - {"approve", "agree", "done", "choose", "reject", "close", "answer"} | {"question"}
     elif "undecided" in cues:
         cues -= {"choose"}

@@ -1,4 +1,4 @@
-"""Chooses the quotation for a merge request's conversation, where most sentences that decide are asides."""
+"""Chooses the quotation for a merge request's conversation, in which most decisions are only asides."""
 
 import re
 import tomllib
@@ -12,23 +12,23 @@ _PATTERNS = tomllib.loads(Path(__file__).with_name("verdicts.toml").read_text(en
 _VERDICT, _HEDGE, _CHORE, _PURPOSE = (
     re.compile(_PATTERNS[name]) for name in ("verdict", "hedge", "chore", "purpose")
 )
-_ENDING = 5
-_TELLING_WORDS = 4
+_LAST_TURNS = 5
+_MIN_WORDS = 4
 
 
 def quote_verdict(turns: Sequence[Turn]) -> Quotation | None:
-    """What the last notes say becomes of the merge request, unless approvals came after it."""
-    for turn in reversed(turns[1:][-_ENDING:]):
-        for place, sentence in enumerate(turn.sentences):
+    """Quotes what the last notes say will become of the merge request, unless an approval came later."""
+    for turn in reversed(turns[1:][-_LAST_TURNS:]):
+        for index, sentence in enumerate(turn.sentences):
             if _VERDICT.search(sentence.plain) and _is_firm(sentence):
-                return Quotation(quote_sentence(turn, place), (turn,))
+                return Quotation(quote_sentence(turn, index), (turn,))
         if "approve" in turn.cues:
             break
     return None
 
 
 def is_aside(quotation: Quotation) -> bool:
-    """Whether no quoted sentence settles anything, but for hedges and chores."""
+    """Returns whether the quoted sentences settle nothing, once hedges and chores are ignored."""
     if len(quotation.turns) > 1:
         return any(_CHORE.search(sentence.plain) for sentence in quotation.sentences)
     settling = [each for each in quotation.sentences if each.cues & (SETTLING | {"close"})]
@@ -38,16 +38,16 @@ def is_aside(quotation: Quotation) -> bool:
 
 
 def quote_approved_change(turns: Sequence[Turn]) -> Quotation | None:
-    """What the description proposes, with the approval that the conversation ends in."""
+    """Quotes the change that the description proposes, if the conversation ends in an approval."""
     opening = turns[0]
-    approvals = [turn for turn in turns[-_ENDING:] if "approve" in turn.cues and not turn.by_opener]
-    telling = [
-        place for place, sentence in enumerate(opening.sentences) if count_words([sentence]) >= _TELLING_WORDS
+    approvals = [turn for turn in turns[-_LAST_TURNS:] if "approve" in turn.cues and not turn.by_opener]
+    substantial = [
+        index for index, sentence in enumerate(opening.sentences) if count_words([sentence]) >= _MIN_WORDS
     ]
-    if not (opening.is_opening and approvals and telling):
+    if not (opening.is_opening and approvals and substantial):
         return None
-    own = [place for place in telling if _PURPOSE.search(opening.sentences[place].plain)]
-    return Quotation(quote_sentence(opening, (own or telling)[0]), (opening, approvals[-1]))
+    stating_purpose = [index for index in substantial if _PURPOSE.search(opening.sentences[index].plain)]
+    return Quotation(quote_sentence(opening, (stating_purpose or substantial)[0]), (opening, approvals[-1]))
 
 
 def _is_firm(sentence: Sentence) -> bool:

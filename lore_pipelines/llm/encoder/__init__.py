@@ -1,1 +1,1 @@
-"""The multilingual sentence encoder that `local` solvers may use: where it is, and how it is run."""
+"""The multilingual sentence encoder that `local` solvers may use: downloading, finding and running it."""

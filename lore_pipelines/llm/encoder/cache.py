@@ -1,4 +1,4 @@
-"""The vectors that have been computed, by the hash of their text. The file can be deleted at any time."""
+"""A SQLite cache of the encoder's vectors, keyed by the text's hash. Its file can be deleted at any time."""
 
 import sqlite3
 from collections.abc import Iterable, Iterator, Mapping

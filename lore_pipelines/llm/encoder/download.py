@@ -1,4 +1,4 @@
-"""Downloads the encoder into the shared Hugging Face cache, and says whether a home has it."""
+"""Downloads the encoder into the shared Hugging Face cache, and reports whether a home can use it."""
 
 import logging
 from dataclasses import dataclass
@@ -15,7 +15,7 @@ from lore_pipelines.home import Home
 from lore_pipelines.llm.encoder import model_files
 from lore_pipelines.llm.encoder.embeddings import find_encoder
 
-_ELSEWHERE = (
+_ADVICE = (
     f"Try again, set HF_ENDPOINT to a mirror, or put {', '.join(model_files.FILES)} in a folder "
     "and name it as enrichment.encoder in config.json."
 )
@@ -24,7 +24,7 @@ _ELSEWHERE = (
 @dataclass(frozen=True)
 class EncoderStatus:
     state: str
-    """`ready`, `not_fetched`, `off` if config.json says so, or `unusable` if it names a wrong folder."""
+    """`ready`, `not_fetched`, `off` (turned off in config.json) or `unusable` (it names a wrong folder)."""
     path: Path | None
     name: str = model_files.REPOSITORY
     revision: str = model_files.REVISION
@@ -41,7 +41,10 @@ def read_encoder_status(home: Home) -> EncoderStatus:
 
 
 def fetch_encoder(*, force: bool = False) -> bool:
-    """False if it was there already, which needs no network. The hub's client draws the progress bar."""
+    """Downloads the encoder, and returns True. Returns False, without using the network, if it is there.
+
+    The Hugging Face client draws the progress bar.
+    """
     folder = model_files.locate_download()
     if model_files.is_intact(folder) and not force:
         return False
@@ -49,7 +52,7 @@ def fetch_encoder(*, force: bool = False) -> bool:
     for name in model_files.FILES:
         _download(name, force=force or is_damaged)
     if not model_files.is_intact(folder):
-        raise NetworkError(f"What was downloaded is not {model_files.REPOSITORY}", _ELSEWHERE)
+        raise NetworkError(f"What was downloaded is not {model_files.REPOSITORY}", _ADVICE)
     return True
 
 
@@ -57,7 +60,7 @@ def _download(name: str, *, force: bool) -> None:
     import httpx2
     from huggingface_hub import constants, errors, hf_hub_download
 
-    # Its notes on retries and tokens would stand in the way of the one error that says what to do.
+    # The client's warnings about retries and tokens would hide the one error that says what to do.
     logging.getLogger("huggingface_hub").setLevel(logging.ERROR)
     try:
         hf_hub_download(model_files.REPOSITORY, name, revision=model_files.REVISION, force_download=force)
@@ -66,13 +69,13 @@ def _download(name: str, *, force: bool) -> None:
         status = cause.response.status_code if isinstance(cause, errors.HfHubHTTPError) else None
         where = f"{name} of {model_files.REPOSITORY} from {constants.ENDPOINT}"
         if status:
-            kind = (
+            error_type = (
                 RateLimitedError if status == 429 else RemoteNotFoundError if status < 500 else NetworkError
             )
-            raise kind(f"Cannot download {where}: HTTP {status}", _ELSEWHERE) from error
+            raise error_type(f"Cannot download {where}: HTTP {status}", _ADVICE) from error
         if isinstance(error, OSError) and error.errno:
             raise StorageError(
                 f"{constants.HF_HUB_CACHE} cannot be written: {error.strerror}",
                 f"Free {model_files.MEGABYTES} MB there, or set HF_HOME to another folder.",
             ) from error
-        raise NetworkError(f"Cannot download {where}: {cause}", _ELSEWHERE) from error
+        raise NetworkError(f"Cannot download {where}: {cause}", _ADVICE) from error

@@ -1,4 +1,4 @@
-"""The encoder as solvers see it. Finding it is cheap: nothing is loaded until a new text needs it."""
+"""The encoder's interface for solvers. The model is loaded only when a text is not in the cache."""
 
 from __future__ import annotations
 
@@ -23,8 +23,8 @@ if TYPE_CHECKING:
 
 DIMENSIONS = 384
 
-_MOST_CHARACTERS = 2000
-_TEXTS_IN_A_WRITE = 256
+_MAX_CHARACTERS = 2000
+_TEXTS_PER_WRITE = 256
 
 
 @dataclass(frozen=True)
@@ -33,26 +33,28 @@ class Encoder:
     cache_folder: Path
 
     def encode(self, texts: Sequence[str]) -> NDArray[np.float32]:
-        """A row of unit length for each text, from its first 128 tokens. The time grows with the tokens."""
+        """Returns a unit vector for each text, from its first 128 tokens. Longer texts take more time."""
         import numpy as np
 
         cache = VectorCache(self.cache_folder / f"{model_files.FINGERPRINT}.sqlite")
-        cut = [text[:_MOST_CHARACTERS].encode(errors="replace") for text in texts]
-        keys = [hashlib.sha256(text).digest()[:16] for text in cut]
+        truncated = [text[:_MAX_CHARACTERS].encode(errors="replace") for text in texts]
+        keys = [hashlib.sha256(text).digest()[:16] for text in truncated]
         known = cache.read(set(keys))
-        new = list({key: text for key, text in zip(keys, cut, strict=True) if key not in known}.items())
-        for start in range(0, len(new), _TEXTS_IN_A_WRITE):
-            part = dict(new[start : start + _TEXTS_IN_A_WRITE])
-            vectors = _load_network(self.folder).run([text.decode() for text in part.values()])
-            found = {key: vector.astype("<f2").tobytes() for key, vector in zip(part, vectors, strict=True)}
-            cache.write(found)
-            known |= found
+        new = list({key: text for key, text in zip(keys, truncated, strict=True) if key not in known}.items())
+        for start in range(0, len(new), _TEXTS_PER_WRITE):
+            batch = dict(new[start : start + _TEXTS_PER_WRITE])
+            vectors = _load_network(self.folder).run([text.decode() for text in batch.values()])
+            encoded = {
+                key: vector.astype("<f2").tobytes() for key, vector in zip(batch, vectors, strict=True)
+            }
+            cache.write(encoded)
+            known |= encoded
         rows = np.frombuffer(b"".join(known[key] for key in keys), "<f2")
         return rows.reshape(len(keys), DIMENSIONS).astype(np.float32)
 
 
 def find_encoder(home: Home) -> Encoder | None:
-    """The one that `enrichment.encoder` names. None if it is turned off, or has not been fetched."""
+    """Returns the encoder that `enrichment.encoder` selects, or None if it is off or not fetched."""
     setting, vectors = home.config.enrichment.encoder, home.root / "vectors"
     if isinstance(setting, bool):
         return find_fetched_encoder(vectors) if setting else None
@@ -62,7 +64,10 @@ def find_encoder(home: Home) -> Encoder | None:
 
 
 def find_fetched_encoder(cache_folder: Path | None = None) -> Encoder | None:
-    """Training and benchmarks have no home, and keep their vectors in the user's cache folder."""
+    """Returns the downloaded encoder, or None if it has not been fetched.
+
+    Training and benchmarks have no home, so they give no folder, and their vectors go to the user's cache.
+    """
     folder = model_files.locate_download()
     return Encoder(folder, _choose_cache(cache_folder)) if model_files.is_intact(folder) else None
 
@@ -70,8 +75,8 @@ def find_fetched_encoder(cache_folder: Path | None = None) -> Encoder | None:
 def _choose_cache(folder: Path | None) -> Path:
     from platformdirs import user_cache_path
 
-    given = os.environ.get("LORE_VECTORS")
-    return Path(given or folder or user_cache_path("lore", appauthor=False) / "vectors")
+    configured = os.environ.get("LORE_VECTORS")
+    return Path(configured or folder or user_cache_path("lore", appauthor=False) / "vectors")
 
 
 @lru_cache(maxsize=1)

@@ -12,11 +12,13 @@ from tokenizers import Tokenizer, Truncation
 
 from lore_pipelines.llm.encoder.onnx_graph import INPUT, Array, Shape, build_graph
 
-_MOST_TOKENS = 128
-_MOST_THREADS = 8
+_MAX_TOKENS = 128
+_MAX_THREADS = 8
 
 
 class Network:
+    """The loaded model: its tokenizer, its token embeddings, and an ONNX session for its layers."""
+
     def __init__(self, folder: Path) -> None:
         self._tensors = safe_open(folder / "model.safetensors", "np")
         read: Callable[[str], Array] = self._tensors.get_tensor
@@ -30,12 +32,15 @@ class Network:
         self._session = onnxruntime.InferenceSession(graph, options, providers=["CPUExecutionProvider"])
 
     def run(self, texts: Sequence[str]) -> list[Array]:
-        """Each text runs alone, on a core of its own. In a batch its rounding would depend on the others."""
-        with ThreadPoolExecutor(min(os.cpu_count() or 1, _MOST_THREADS)) as threads:
+        """Encodes each text by itself, several at a time on separate threads.
+
+        Texts are not batched, because the rounding of a text's vector would then depend on the other texts.
+        """
+        with ThreadPoolExecutor(min(os.cpu_count() or 1, _MAX_THREADS)) as threads:
             return list(threads.map(self._run_one, texts))
 
     def _run_one(self, text: str) -> Array:
-        ids = self._tokenizer.encode(text, padding=None, truncation=Truncation(_MOST_TOKENS)).ids
+        ids = self._tokenizer.encode(text, padding=None, truncation=Truncation(_MAX_TOKENS)).ids
         table = self._tensors.get_slice("embeddings.word_embeddings.weight")
         tokens = np.concatenate([table[id : id + 1] for id in ids]) + self._positions[: len(ids)]
         (states,) = self._session.run(None, {INPUT: tokens[np.newaxis]})

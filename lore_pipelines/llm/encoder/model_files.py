@@ -1,4 +1,4 @@
-"""The one encoder that the shipped weights fit, and where its files are on this machine."""
+"""Identifies the one encoder that the shipped weights were trained with, and locates its files."""
 
 import os
 from pathlib import Path
@@ -16,7 +16,7 @@ _SAMPLE_BYTES = 2**16
 
 
 def locate_download() -> Path:
-    """Its folder in the Hugging Face cache, whether or not it has been fetched."""
+    """Returns the encoder's folder in the Hugging Face cache, whether or not it has been fetched."""
     from huggingface_hub import constants
 
     return Path(constants.HF_HUB_CACHE, f"models--{REPOSITORY.replace('/', '--')}", "snapshots", REVISION)
@@ -27,7 +27,10 @@ def list_missing(folder: Path) -> list[str]:
 
 
 def take_fingerprint(folder: Path) -> str:
-    """Of the weights' size and end. That tells another model or a cut file, without reading them all."""
+    """Hashes the size and the last bytes of the weights file.
+
+    That is enough to detect another model or a truncated download, without reading the whole file.
+    """
     with (folder / "model.safetensors").open("rb") as file:
         size = file.seek(0, os.SEEK_END)
         file.seek(max(0, size - _SAMPLE_BYTES))
@@ -39,7 +42,7 @@ def is_intact(folder: Path) -> bool:
 
 
 def check_folder(folder: Path) -> None:
-    """Raises unless a folder that the user named holds this encoder."""
+    """Raises `ConfigError` unless the folder that the user configured holds this encoder."""
     advice = f"Put {', '.join(FILES)} of {REPOSITORY} there, or remove the setting from config.json."
     if missing := list_missing(folder):
         problem = f"has no {missing[0]}" if folder.is_dir() else "is not a folder"

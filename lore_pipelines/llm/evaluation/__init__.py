@@ -1,1 +1,1 @@
-"""Scoring any backend on labelled examples, beside a keyword baseline."""
+"""The code behind `lore eval`, which scores any backend on labelled examples beside a keyword baseline."""

@@ -14,18 +14,18 @@ from lore_pipelines.llm.task import In, Out, Task
 class Example(Generic[In]):
     input: In
     labels: frozenset[str]
-    """Exactly one, unless the exam is `multi_label`."""
+    """The true labels. There is exactly one, unless the evaluation is `multi_label`."""
     group: str = ""
-    """Its project, writer or language. Each group is also scored by itself."""
+    """The example's project, writer or language. Each group is also scored separately."""
     detail: Any = None
-    """What else the exam's own `measure` needs, such as the true deadline."""
+    """Anything else that the task needs to know about the example, such as the true deadline."""
 
 
 @dataclass(frozen=True)
-class Guess:
+class Prediction:
     labels: frozenset[str]
     confidence: float | None = None
-    """That the labels are the right ones."""
+    """The backend's estimate of the probability that the labels are right."""
 
 
 @dataclass(frozen=True)
@@ -36,7 +36,7 @@ class Exam(Generic[In, Out]):
     labels: tuple[str, ...]
     read_examples: Callable[[Path], Sequence[Example[In]]]
     """Reads a labelled file, usually with `read_rows`."""
-    to_prediction: Callable[[In, Out], Guess]
+    to_prediction: Callable[[In, Out], Prediction]
     """Reduces a verified answer to the labels that are scored."""
     baseline: Callable[[In], frozenset[str]]
     """Predicts labels by a keyword rule, which the backend is compared with."""

@@ -17,9 +17,9 @@ _ADVICE = "docs/local-models.md shows the fields that each task needs."
 @dataclass(frozen=True)
 class LabelledRow:
     where: str
-    """Such as `labels.csv row 14`."""
+    """The row's place, for error messages, such as `labels.csv row 14`."""
     fields: Mapping[str, Any]
-    """By `to_column_name`. A table's are all text."""
+    """The values, under keys normalised by `to_column_name`. In CSV or a workbook they are all text."""
 
     def make_error(self, problem: str) -> InputError:
         return InputError(f"{self.where}: {problem}", _ADVICE)
@@ -33,7 +33,7 @@ class LabelledRow:
     def get_labels(
         self, name: str, known: Collection[str], aliases: Mapping[str, str] = {}
     ) -> frozenset[str]:
-        """From a list, or from text with `|`, `,` or `;` between labels."""
+        """Returns a field's labels, which may be a JSON list or text separated by `|`, `,` or `;`."""
         value = self.fields.get(name)
         given = map(str, value) if isinstance(value, list) else re.split("[|,;]", self.get_text(name))
         labels = frozenset(aliases.get(label, label) for label in map(to_column_name, given) if label)
@@ -49,6 +49,7 @@ class LabelledRow:
 
 
 def read_rows(path: Path, required: Sequence[str]) -> list[LabelledRow]:
+    """Returns the file's rows. Raises `InputError` if there are none, or if one lacks a required field."""
     try:
         content = path.read_bytes()
     except OSError as error:
@@ -72,8 +73,8 @@ def _read_table(path: Path, content: bytes, required: Sequence[str]) -> Iterator
 
 def _read_json(path: Path, content: bytes) -> Iterator[LabelledRow]:
     for where, value in split_values(decode_text(content), str(path), _ADVICE):
-        for place, each in enumerate(value if isinstance(value, list) else [value], 1):
-            name = f"{path} item {place}" if isinstance(value, list) else where
+        for position, each in enumerate(value if isinstance(value, list) else [value], 1):
+            name = f"{path} item {position}" if isinstance(value, list) else where
             if not isinstance(each, dict):
                 raise InputError(f"{name} is not a JSON object", _ADVICE)
             yield LabelledRow(name, {to_column_name(key): field for key, field in each.items()})

@@ -1,24 +1,24 @@
-"""Compares guesses with labels. A guess is None where the backend failed, which counts as wrong."""
+"""Compares predictions with true labels. A prediction is None if the backend failed, and counts as wrong."""
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from statistics import fmean
 
-from lore_pipelines.llm.evaluation.definition import Guess
+from lore_pipelines.llm.evaluation.definition import Prediction
 
 NO_ANSWER = "(none)"
 
 _BANDS = ((0, 0.5), (0.5, 0.6), (0.6, 0.7), (0.7, 0.8), (0.8, 0.9), (0.9, 1))
 
-Judged = Sequence[tuple[frozenset[str], Guess | None]]
-"""Each example's true labels, and the guess at them."""
+LabelPairs = Sequence[tuple[frozenset[str], Prediction | None]]
+"""Each example's true labels, paired with the prediction for it."""
 
 
 @dataclass(frozen=True)
 class ClassScore:
     support: int
-    """The examples that have the label."""
+    """The number of examples that have the label."""
     precision: float
     recall: float
     f1: float
@@ -28,13 +28,15 @@ class ClassScore:
 class Scores:
     accuracy: float
     macro_f1: float
-    """Over the labels that some example has."""
+    """The mean F1 of the labels that at least one example has."""
     micro_f1: float
     classes: Mapping[str, ClassScore]
 
 
 @dataclass(frozen=True)
 class Band:
+    """The answers whose confidence is between `low` and `high`, with their mean confidence and accuracy."""
+
     low: float
     high: float
     answers: int
@@ -46,52 +48,63 @@ class Band:
 class Calibration:
     bands: tuple[Band, ...]
     error: float | None
-    """The mean gap between confidence and accuracy. None if no answer has a confidence."""
+    """The mean gap between confidence and accuracy, or None if no answer has a confidence."""
 
 
-def score_guesses(judged: Judged, labels: Sequence[str]) -> Scores:
-    true = Counter(label for truth, _ in judged for label in truth)
-    said = Counter(label for _, guess in judged if guess for label in guess.labels)
-    right = Counter(label for truth, guess in judged if guess for label in truth & guess.labels)
+def score_predictions(pairs: LabelPairs, labels: Sequence[str]) -> Scores:
+    true = Counter(label for truth, _ in pairs for label in truth)
+    predicted = Counter(label for _, prediction in pairs if prediction for label in prediction.labels)
+    correct = Counter(
+        label for truth, prediction in pairs if prediction for label in truth & prediction.labels
+    )
     classes = {
-        label: _score_class(right[label], said[label], true[label])
+        label: _score_class(correct[label], predicted[label], true[label])
         for label in labels
-        if true[label] or said[label]
+        if true[label] or predicted[label]
     }
     return Scores(
-        accuracy=_mean([guess is not None and guess.labels == truth for truth, guess in judged]),
+        accuracy=_mean(
+            [prediction is not None and prediction.labels == truth for truth, prediction in pairs]
+        ),
         macro_f1=_mean([each.f1 for each in classes.values() if each.support]),
-        micro_f1=_score_class(right.total(), said.total(), true.total()).f1,
+        micro_f1=_score_class(correct.total(), predicted.total(), true.total()).f1,
         classes=classes,
     )
 
 
-def count_confusions(judged: Judged, labels: Sequence[str]) -> dict[str, dict[str, int]]:
-    """For examples with one label each: by true label, how often each was given."""
-    pairs = Counter(
-        (min(truth), min(guess.labels if guess else (), default=NO_ANSWER)) for truth, guess in judged
+def count_confusions(pairs: LabelPairs, labels: Sequence[str]) -> dict[str, dict[str, int]]:
+    """Returns the confusion matrix of examples with one label each, by true and then predicted label."""
+    counts = Counter(
+        (min(truth), min(prediction.labels if prediction else (), default=NO_ANSWER))
+        for truth, prediction in pairs
     )
-    seen = {label for pair in pairs for label in pair}
+    seen = {label for pair in counts for label in pair}
     columns = [label for label in (*labels, NO_ANSWER) if label in seen]
-    return {true: {said: pairs[true, said] for said in columns} for true in labels if true in seen}
+    return {
+        true: {predicted: counts[true, predicted] for predicted in columns} for true in labels if true in seen
+    }
 
 
-def measure_calibration(judged: Judged) -> Calibration:
-    stated = [
-        (guess.confidence, guess.labels == truth)
-        for truth, guess in judged
-        if guess and guess.confidence is not None
+def measure_calibration(pairs: LabelPairs) -> Calibration:
+    confidences = [
+        (prediction.confidence, prediction.labels == truth)
+        for truth, prediction in pairs
+        if prediction and prediction.confidence is not None
     ]
     bands = []
     for low, high in _BANDS:
-        if within := [(sure, right) for sure, right in stated if low <= sure < high or sure == high == 1]:
+        if within := [
+            (confidence, correct)
+            for confidence, correct in confidences
+            if low <= confidence < high or confidence == high == 1
+        ]:
             bands.append(Band(low, high, len(within), *map(_mean, zip(*within, strict=True))))
     gaps = sum(band.answers * abs(band.confidence - band.accuracy) for band in bands)
-    return Calibration(tuple(bands), round(gaps / len(stated), 4) if stated else None)
+    return Calibration(tuple(bands), round(gaps / len(confidences), 4) if confidences else None)
 
 
-def _score_class(right: int, said: int, true: int) -> ClassScore:
-    shares = (right / (said or 1), right / (true or 1), 2 * right / (said + true or 1))
+def _score_class(correct: int, predicted: int, true: int) -> ClassScore:
+    shares = (correct / (predicted or 1), correct / (true or 1), 2 * correct / (predicted + true or 1))
     return ClassScore(true, *(round(share, 4) for share in shares))
 
 

@@ -19,54 +19,54 @@ class Cost:
     input_tokens: int = 0
     output_tokens: int = 0
     usd: float | None = 0
-    """Of all the answers that were scored. None if the price is unknown."""
+    """The cost of all the scored answers, including stored ones, or None if the price is unknown."""
     usd_spent_now: float | None = 0
 
 
 @dataclass(frozen=True)
 class Answers(Generic[Out]):
     outcomes: Sequence[Out | str | None]
-    """For each example its verified answer, the reason why it failed, or None if the budget ran out."""
+    """For each example: its verified answer, the reason why it failed, or None if the budget ran out."""
     cost: Cost = Cost()
 
 
-def ask_locally(backend: Backend[In, Out], questions: Sequence[In]) -> Answers[Out]:
-    """Nothing is stored: the solver may have learnt more by next time."""
-    groups = [questions[start : start + GROUP_SIZE] for start in range(0, len(questions), GROUP_SIZE)]
+def ask_locally(backend: Backend[In, Out], inputs: Sequence[In]) -> Answers[Out]:
+    """Asks the local backend. Its answers are not stored, because it may have learnt more by next time."""
+    groups = [inputs[start : start + GROUP_SIZE] for start in range(0, len(inputs), GROUP_SIZE)]
     with backend.connect() as connection:
         replies = (reply for group in groups for reply in ask_together(connection, group))
-        pairs = track(zip(questions, replies, strict=True), backend.task.name, len(questions))
-        return Answers([_verify(backend.task, question, reply) for question, reply in pairs])
+        pairs = track(zip(inputs, replies, strict=True), backend.task.name, len(inputs))
+        return Answers([_verify(backend.task, input, reply) for input, reply in pairs])
 
 
-def _verify(task: Task[In, Out], question: In, reply: Reply[Out] | Fault) -> Out | str:
+def _verify(task: Task[In, Out], input: In, reply: Reply[Out] | Fault) -> Out | str:
     try:
-        return reply.reason if isinstance(reply, Fault) else task.verify(question, reply.value)
+        return reply.reason if isinstance(reply, Fault) else task.verify(input, reply.value)
     except (InvalidAnswerError, ValueError, LookupError) as error:
         return str(error)
 
 
 def ask_hosted(
-    home: Home, backend: Backend[In, Out], questions: Sequence[In], max_cost: float | None
+    home: Home, backend: Backend[In, Out], inputs: Sequence[In], max_cost: float | None
 ) -> Answers[Out]:
-    """The ledger keeps the answers and their cost, as for any run, so scoring them again is free."""
+    """Asks a hosted backend. The ledger stores the answers and their cost, so scoring them again is free."""
     task, terms = backend.task, backend.terms
     store = AnswerStore(home.ledger, task, terms.model_id)
-    keys = [hash_values(task.instructions, task.render(question)) for question in questions]
+    keys = [hash_values(task.instructions, task.render(input)) for input in inputs]
     known = store.read_answer_times(keys)
-    new = {key: question for key, question in zip(keys, questions, strict=True) if key not in known}
+    new = {key: input for key, input in zip(keys, inputs, strict=True) if key not in known}
     run = ask_directly(backend, store, new, len(known), max_cost)
-    stored = {key: found for key, found in store.read_by_hash(set(keys)).items() if found.is_current}
+    stored = {key: entry for key, entry in store.read_by_hash(set(keys)).items() if entry.is_current}
     outcomes: dict[str, Out | str] = {
         key: failure.reason
         for key, failure in store.read_failures().items()
         if failure.failed_at >= run.started_at
     }
-    outcomes |= {key: found.answer.value for key, found in stored.items()}
+    outcomes |= {key: entry.answer.value for key, entry in stored.items()}
     cost = Cost(
-        sum(found.input_tokens for found in stored.values()),
-        sum(found.output_tokens for found in stored.values()),
-        round(sum(found.cost_usd or 0 for found in stored.values()), 8) if terms.price else None,
+        sum(entry.input_tokens for entry in stored.values()),
+        sum(entry.output_tokens for entry in stored.values()),
+        round(sum(entry.cost_usd or 0 for entry in stored.values()), 8) if terms.price else None,
         run.cost_usd and round(run.cost_usd, 8),
     )
     return Answers([outcomes.get(key) for key in keys], cost)

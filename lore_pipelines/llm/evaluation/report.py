@@ -1,4 +1,4 @@
-"""Puts an exam's examples to a backend, and reports how it did."""
+"""Runs an evaluation: asks a backend about each example, and reports how well it did."""
 
 import random
 import time
@@ -13,13 +13,13 @@ from lore_pipelines.home import Home
 from lore_pipelines.llm.backend import Backend
 from lore_pipelines.llm.backends.local import LocalBackend
 from lore_pipelines.llm.backends.selection import choose_backend
-from lore_pipelines.llm.evaluation.definition import Exam, Example, Guess
+from lore_pipelines.llm.evaluation.definition import Exam, Example, Prediction
 from lore_pipelines.llm.evaluation.metrics import (
     Calibration,
     Scores,
     count_confusions,
     measure_calibration,
-    score_guesses,
+    score_predictions,
 )
 from lore_pipelines.llm.evaluation.predictions import Cost, ask_hosted, ask_locally
 from lore_pipelines.llm.evaluation.training_overlap import count_training_inputs
@@ -36,7 +36,7 @@ class GroupScore:
 
 @dataclass(frozen=True)
 class Marks:
-    """What follows from the answers alone."""
+    """The scores that can be computed from the answers alone, whichever backend gave them."""
 
     examples: int
     scores: Scores
@@ -44,7 +44,7 @@ class Marks:
     measures: Mapping[str, float | None]
     groups: Mapping[str, GroupScore]
     confusion: Mapping[str, Mapping[str, int]] | None
-    """None for a task that gives an example several labels."""
+    """The confusion matrix, or None if an example can have several labels."""
     calibration: Calibration
 
 
@@ -55,11 +55,11 @@ class Evaluation:
     model_id: str
     marks: Marks
     left_out: int
-    """Beyond `--max-items` or `--max-cost`."""
+    """The number of examples that were not asked about because of `--max-items` or `--max-cost`."""
     trained_on: int
-    """The examples that the model had learnt from."""
+    """The number of examples that the shipped weights were trained on."""
     failures: Mapping[str, int]
-    """How many examples got no valid answer, by reason."""
+    """The number of examples that got no valid answer, by reason."""
     cost: Cost
     seconds: float
     warnings: tuple[str, ...]
@@ -73,18 +73,16 @@ def evaluate(
     max_items: int | None = None,
     max_cost: float | None = None,
 ) -> Evaluation:
-    """Without `data`, on the user's own corrections."""
-    found = evaluation.read_examples(data) if data else _read_corrections(home, evaluation)
-    backend = _choose_backend(home, evaluation, found, provider)
+    """Scores a backend on the labelled file `data`, or on the user's own corrections if `data` is None."""
+    available = evaluation.read_examples(data) if data else _read_corrections(home, evaluation)
+    backend = _choose_backend(home, evaluation, available, provider)
     terms, started = backend.terms, time.monotonic()
     limits = EnrichOptions(max_items=max_items, max_cost=max_cost)
     limits.check(terms)
-    # Files are often sorted by label or project, so a limit takes a sample: the same one each time.
-    examples = random.Random(0).sample(found, len(found))[: limits.choose_cap(terms)]
-    questions = [example.input for example in examples]
-    answers = (
-        ask_hosted(home, backend, questions, max_cost) if terms.is_hosted else ask_locally(backend, questions)
-    )
+    # Files are often sorted by label or project, so a limit takes a random sample, the same each time.
+    examples = random.Random(0).sample(available, len(available))[: limits.choose_cap(terms)]
+    inputs = [example.input for example in examples]
+    answers = ask_hosted(home, backend, inputs, max_cost) if terms.is_hosted else ask_locally(backend, inputs)
     answered = [
         (example, None if isinstance(outcome, str) else outcome)
         for example, outcome in zip(examples, answers.outcomes, strict=True)
@@ -97,10 +95,10 @@ def evaluate(
         provider=terms.provider,
         model_id=terms.model_id,
         marks=score_answers(evaluation, answered),
-        left_out=len(found) - len(answered),
+        left_out=len(available) - len(answered),
         trained_on=0
         if terms.is_hosted
-        else count_training_inputs(evaluation.weights, evaluation.task, questions),
+        else count_training_inputs(evaluation.weights, evaluation.task, inputs),
         failures=dict(Counter(each for each in answers.outcomes if isinstance(each, str)).most_common()),
         cost=answers.cost,
         seconds=round(time.monotonic() - started, 2),
@@ -109,27 +107,31 @@ def evaluate(
 
 
 def score_answers(evaluation: Exam[In, Out], answered: Sequence[tuple[Example[In], Out | None]]) -> Marks:
-    judged = [
+    """Scores the answers and the keyword baseline, overall and for each group of examples."""
+    by_backend = [
         (example.labels, None if answer is None else evaluation.to_prediction(example.input, answer))
         for example, answer in answered
     ]
-    by_keywords = [(example.labels, Guess(evaluation.baseline(example.input))) for example, _ in answered]
+    by_keywords = [
+        (example.labels, Prediction(evaluation.baseline(example.input))) for example, _ in answered
+    ]
 
     def score_group(name: str) -> GroupScore:
-        places = [place for place, (example, _) in enumerate(answered) if example.group == name]
-        own, baseline = (
-            score_guesses([each[n] for n in places], evaluation.labels) for each in (judged, by_keywords)
+        indices = [index for index, (example, _) in enumerate(answered) if example.group == name]
+        backend, baseline = (
+            score_predictions([each[index] for index in indices], evaluation.labels)
+            for each in (by_backend, by_keywords)
         )
-        return GroupScore(len(places), own.macro_f1, baseline.macro_f1)
+        return GroupScore(len(indices), backend.macro_f1, baseline.macro_f1)
 
     return Marks(
         examples=len(answered),
-        scores=score_guesses(judged, evaluation.labels),
-        baseline=score_guesses(by_keywords, evaluation.labels),
+        scores=score_predictions(by_backend, evaluation.labels),
+        baseline=score_predictions(by_keywords, evaluation.labels),
         measures=evaluation.measure(answered) if evaluation.measure else {},
         groups={name: score_group(name) for name in sorted({each.group for each, _ in answered} - {""})},
-        confusion=None if evaluation.multi_label else count_confusions(judged, evaluation.labels),
-        calibration=measure_calibration(judged),
+        confusion=None if evaluation.multi_label else count_confusions(by_backend, evaluation.labels),
+        calibration=measure_calibration(by_backend),
     )
 
 

@@ -1,4 +1,4 @@
-"""A second, personal model: what the user's decisions say that the shipped one did not know."""
+"""A second model, trained on the user's corrections and approvals, that adjusts the shipped one."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -14,45 +14,52 @@ from lore_pipelines.matters.model.features import WORD, extract_features
 from lore_pipelines.matters.model.inputs import Lesson, MailToRead
 from lore_pipelines.matters.model.schema import LABELS
 
-_CORRECTION, _APPROVAL = 3000.0, 200.0
-"""How closely each kind of lesson is followed."""
-_LEAST_ODDS = 1e-3
-"""The shipped model is never so sure that the user cannot talk it round."""
-_SENDER = 0.2
+_CORRECTION_WEIGHT, _APPROVAL_WEIGHT = 3000.0, 200.0
+"""The sample weights of a correction and of an approval."""
+_MIN_PROBABILITY = 1e-3
+"""Added to every shipped probability, so that the user's examples can always overturn the shipped answer."""
+_SENDER_WEIGHT = 0.2
 
 
 @dataclass(frozen=True)
 class UserModel:
-    """Adds to the shipped scores. Rare words carry it, so it reaches only mail that resembles a lesson."""
+    """Adds to the shipped scores.
+
+    It relies on rare words, so it affects only mail like the user's examples.
+    """
 
     classifier: Classifier
     columns: Mapping[str, int]
     weights: Array
 
     def apply(self, mail: MailToRead, scores: Array) -> Array:
-        described = _describe(mail, self.classifier)
-        known = {self.columns[name]: value for name, value in described.items() if name in self.columns}
+        features = _extract_user_features(mail, self.classifier)
+        known = {self.columns[name]: value for name, value in features.items() if name in self.columns}
         shift: Array = np.array(list(known.values()), np.float32) @ self.weights[list(known)]
         return _soften(scores) + shift
 
     @classmethod
-    def train(cls, lessons: Sequence[Lesson], classifier: Classifier, encoder: Encoder | None) -> Self:
-        """Logistic regression that starts from the shipped scores, and is drawn back to them."""
+    def train(cls, examples: Sequence[Lesson], classifier: Classifier, encoder: Encoder | None) -> Self:
+        """Fits a logistic regression that starts from the shipped scores and is regularised towards them."""
         from scipy.optimize import minimize
         from sklearn.feature_extraction import DictVectorizer
 
-        mails = [lesson.mail for lesson in lessons]
+        mails = [example.mail for example in examples]
         vectorizer = DictVectorizer()
-        matrix = vectorizer.fit_transform([_describe(mail, classifier) for mail in mails])
+        matrix = vectorizer.fit_transform([_extract_user_features(mail, classifier) for mail in mails])
         start = _soften(classifier.score(mails, encoder))
-        allowed = np.array([[label in lesson.labels for label in LABELS] for lesson in lessons])
-        sample_weight = np.array([_CORRECTION if lesson.is_correction else _APPROVAL for lesson in lessons])
+        allowed = np.array([[label in example.labels for label in LABELS] for example in examples])
+        sample_weight = np.array(
+            [_CORRECTION_WEIGHT if example.is_correction else _APPROVAL_WEIGHT for example in examples]
+        )
 
         def measure_loss(flat: Array) -> tuple[float, Array]:
-            odds = to_probabilities(start + matrix @ flat.reshape(-1, len(LABELS)))
-            right = (odds * allowed).sum(axis=1, keepdims=True) + 1e-12
-            slope = matrix.T @ (sample_weight[:, None] * (odds - odds * allowed / right))
-            return flat @ flat / 2 - sample_weight @ np.log(right[:, 0]), flat + slope.ravel()
+            probabilities = to_probabilities(start + matrix @ flat.reshape(-1, len(LABELS)))
+            correct = (probabilities * allowed).sum(axis=1, keepdims=True) + 1e-12
+            gradient = matrix.T @ (
+                sample_weight[:, None] * (probabilities - probabilities * allowed / correct)
+            )
+            return flat @ flat / 2 - sample_weight @ np.log(correct[:, 0]), flat + gradient.ravel()
 
         zeros = np.zeros(matrix.shape[1] * len(LABELS))
         fit = minimize(measure_loss, zeros, jac=True, method="L-BFGS-B", options={"maxiter": 40})
@@ -60,13 +67,13 @@ class UserModel:
 
 
 def _soften(scores: Array) -> Array:
-    softened: Array = np.log(to_probabilities(scores) + _LEAST_ODDS)
+    softened: Array = np.log(to_probabilities(scores) + _MIN_PROBABILITY)
     return softened
 
 
-def _describe(mail: MailToRead, classifier: Classifier) -> dict[str, float]:
+def _extract_user_features(mail: MailToRead, classifier: Classifier) -> dict[str, float]:
     words = {
         name: classifier.get_rarity(name) ** 2 for name in extract_features(mail) if name.startswith(WORD)
     }
     length = float(np.linalg.norm(list(words.values())))
-    return {name: value / length for name, value in words.items()} | {f"sender:{mail.sender}": _SENDER}
+    return {name: value / length for name, value in words.items()} | {f"sender:{mail.sender}": _SENDER_WEIGHT}

@@ -1,4 +1,4 @@
-"""The phrases of `cues.toml` and the vocabulary of `terms.toml`, ready to match."""
+"""Matches the phrases of `cues.toml` and the trade vocabulary of `terms.toml`."""
 
 import re
 import tomllib
@@ -13,12 +13,12 @@ _LONGEST_TERM = 5
 
 
 def fold(text: str) -> str:
-    """The form in which text is matched: lower case, with simplified characters."""
+    """Returns the text in the form in which it is matched: lower case, with simplified Chinese characters."""
     return unicodedata.normalize("NFKC", text).lower().translate(_load_simplifications())
 
 
 def stem(text: str) -> str:
-    """Folds text and takes the endings off its English words."""
+    """Folds the text and removes the endings of its English words."""
     return _ENDING.sub("", fold(text))
 
 
@@ -31,12 +31,12 @@ def remove_cue(name: str, text: str) -> str:
 
 
 def is_request(folded: str) -> bool:
-    """Whether someone asks for something, as against saying what a part or a test needs."""
+    """Returns whether the text asks for something, as opposed to stating what a part or a test needs."""
     return has_cue("request", remove_cue("no_request", folded))
 
 
 def count_concepts(text: str) -> Counter[str]:
-    """How many different terms of each concept the text has. Of terms that overlap, the longest counts."""
+    """Counts the different terms of each concept in the text. Where terms overlap, the longest counts."""
     terms, tokens = _load_terms(), _split_stems(text)
     found, position = set(), 0
     while position < len(tokens):

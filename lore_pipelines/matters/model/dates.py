@@ -1,4 +1,4 @@
-"""Finds the days that a sentence names, in Chinese or English, counted from the day it was written."""
+"""Finds the dates in a Chinese or English sentence. Relative dates count from the day it was written."""
 
 import re
 from calendar import monthrange
@@ -25,7 +25,7 @@ _NUMBERS = {
 }
 _DIGITS = "一二三四五六七八九"
 _MONDAY, _WEDNESDAY, _FRIDAY = 0, 2, 4
-# It follows the moon, so there is no short rule for it.
+# The Spring Festival follows the lunar calendar, so there is no short rule for its date.
 _SPRING_FESTIVALS = (
     *((2023, 1, 22), (2024, 2, 10), (2025, 1, 29), (2026, 2, 17), (2027, 2, 6), (2028, 1, 26), (2029, 2, 13)),
     *((2030, 2, 3), (2031, 1, 23), (2032, 2, 11), (2033, 1, 31), (2034, 2, 19), (2035, 2, 8)),
@@ -60,35 +60,38 @@ class Mention:
     end: int
     day: date
     form: str
-    """How it was written, such as `weekday` or `full_date`."""
+    """How the date was written, such as `weekday` or `full_date`. It is the name of its resolver."""
 
     @property
     def is_period(self) -> bool:
-        """Whether it is a length of time ("within 3 days"), as lead times and terms also are."""
+        """Whether this is a length of time ("within 3 days"), which may also be a lead time or a term."""
         return self.form == "period"
 
 
 def find_dates(sentence: str, today: date) -> list[Mention]:
-    """The days named in a sentence that is in NFKC and lower case, in order. The longest reading wins."""
+    """Returns the dates in a lower-case NFKC sentence, in order. Of overlapping matches, the longest wins."""
     found: list[Mention] = []
-    for mention in sorted(_find_readings(sentence, today), key=lambda each: each.start - each.end):
+    for mention in sorted(_find_matches(sentence, today), key=lambda each: each.start - each.end):
         if all(mention.end <= other.start or other.end <= mention.start for other in found):
             found.append(mention)
     return sorted(found, key=lambda each: each.start)
 
 
-def _find_readings(sentence: str, today: date) -> Iterator[Mention]:
+def _find_matches(sentence: str, today: date) -> Iterator[Mention]:
     for pattern, resolve in _FORMS:
         for match in pattern.finditer(sentence):
-            # What only looks like a date, such as 31/45, names no day.
+            # Text that only looks like a date, such as 31/45, is skipped.
             with suppress(ValueError, OverflowError):
                 yield Mention(
                     *match.span(), resolve(match, today), resolve.__name__.removeprefix("_resolve_")
                 )
 
 
-def _written(*forms: str) -> Callable[[_Resolver], _Resolver]:
-    """Registers a resolver for patterns in which each upper-case word stands for one of `_PIECES`."""
+def _resolves(*forms: str) -> Callable[[_Resolver], _Resolver]:
+    """Registers a resolver for the patterns.
+
+    Each upper-case word in a pattern stands for one of `_PIECES`.
+    """
 
     def register(resolve: _Resolver) -> _Resolver:
         for form in forms:
@@ -110,7 +113,7 @@ def _to_number(word: str) -> int:
 
 
 def _place_in_year(month: int, day: int, today: date) -> date:
-    """Without a year, a day in the last six months is past and any other is still to come."""
+    """Chooses the year of a date that has none: it is past if within the last six months, else to come."""
     earliest = today - timedelta(days=183)
     return date(earliest.year + ((month, day) < (earliest.month, earliest.day)), month, day)
 
@@ -121,12 +124,12 @@ def _add_months(today: date, months: int, day: int) -> date:
 
 
 def _count_shift(word: str | None) -> int:
-    """How many weeks or months away "next", "last", 下下 or 上 is."""
+    """Returns how many weeks or months away "next", "last", 下下 or 上 is."""
     word = word or ""
     return word.count("next") + word.count("下") - word.count("last") - word.count("上")
 
 
-@_written(
+@_resolves(
     r"(?<![a-z\d-])(?P<year>20\d\d)(?P<mark>[-/.])(?P<month>\d\d?)(?P=mark)(?P<day>\d\d?)(?![\d-])",
     r"(?:(?P<year>20\d\d) ?年 ?)?(?P<month>NUMBER) ?月 ?(?P<day>NUMBER)(?: ?[日号]|(?= ?(?:之?前|[,。(]|$)))",
     r"MONTH ?(?:the )?DAY(?:YEAR)?",
@@ -137,7 +140,7 @@ def _resolve_full_date(match: re.Match[str], today: date) -> date:
     return date(int(match["year"]), month, day) if match["year"] else _place_in_year(month, day, today)
 
 
-@_written(
+@_resolves(
     r"ALONE(?P<first>\d\d?)(?P<mark>[-/.])(?P<second>\d\d?)(?P=mark)(?P<year>20\d\d|[2-4]\d)NO_UNIT",
     r"ALONE(?P<first>\d\d?)/(?P<second>\d\d?)(?P<year>)NO_UNIT",
     # 3.15 is more often a price or a size, so it needs a word that makes it a day.
@@ -145,7 +148,7 @@ def _resolve_full_date(match: re.Match[str], today: date) -> date:
     r"ALONE(?P<first>[0-3]\d)\.(?P<second>0[1-9]|1[0-2])(?P<year>)\.NO_UNIT",
 )
 def _resolve_figures(match: re.Match[str], today: date) -> date:
-    """Countries differ on whether the day comes first, so 4/5 is whichever reading comes sooner."""
+    """Resolves 4/5 to whichever date comes sooner, because countries differ on whether the day is first."""
     first, second = int(match["first"]), int(match["second"])
     year = match["year"] and 2000 + int(match["year"]) % 100
     days = []
@@ -155,7 +158,7 @@ def _resolve_figures(match: re.Match[str], today: date) -> date:
     return min(days, key=lambda day: abs((day - today).days) * (4 if day < today else 1))
 
 
-@_written(
+@_resolves(
     r"(?P<shift>下个?月|上个?月|本月|这个?月)? ?(?<![\d第a-z周期拜-])(?P<day>NUMBER) ?"
     r"(?:号(?![线机楼门库仓模位孔尺发票文图件箱])|日(?![内用产]|[之以]内))",
     r"(?:the |(?<=day )|(?<=by ))(?P<day>\d\d?)(?:st|nd|rd|th)(?:(?: of)? (?P<shift>this|next) month"
@@ -170,7 +173,7 @@ def _resolve_day_of_month(match: re.Match[str], today: date) -> date:
     return _add_months(today, _count_shift(match["shift"]) if match["shift"] else day < today.day, day)
 
 
-@_written(
+@_resolves(
     r"(?:(?P<shift>next|this|last|coming) (?P<week>week,? (?:on |by )?)?)?WEEKDAY",
     r"WEEKDAY,? (?:of )?(?P<shift>next|this|last) (?P<week>week)",
     r"(?P<shift>下+|上|本|这)?个?(?<![每两一二三四\d])(?P<week>周|星期|礼拜)(?P<weekday>[一二三四五六日天])(?![次些]|下(?![班午]))",
@@ -183,21 +186,21 @@ def _resolve_weekday(match: re.Match[str], today: date) -> date:
     return today + timedelta(days=ahead + 7 * shift if is_pinned else ahead % 7)
 
 
-@_written(
+@_resolves(
     r"(?:END)?(?P<shift>this|next) week(?:'s end)?",
     r"END(?P<shift>)week|\beow\b|(?<=before )the week(?:end| is out)|(?<=within )the week|周末(?=之?前)",
     r"(?:mid-?|middle of |early |(?:beginning|start) of )(?:the )?(?P<shift>next |this )?week",
     r"(?P<shift>下+|本|这)个?(?:周|星期|礼拜)(?:[内末中]|初(?![步稿版]))?",
 )
 def _resolve_week(match: re.Match[str], today: date) -> date:
-    """A working week ends on Friday."""
+    """Resolves a week to its Friday, or to its Monday or Wednesday for its start or its middle."""
     last = _WEDNESDAY if re.search("^mid|中$", match[0]) else _FRIDAY
     if re.search("^(?:early|beginning|start)|初$", match[0]):
         last = _MONDAY
     return max(today, today + timedelta(days=last - today.weekday() + 7 * _count_shift(match["shift"])))
 
 
-@_written(
+@_resolves(
     r"(?:END)?(?<![a-z])(?:cw|kw|wk|(?:calendar )?week) ?(?P<week>\d\d?)(?![\d%])", r"第 ?(?P<week>\d\d) ?周"
 )
 def _resolve_calendar_week(match: re.Match[str], today: date) -> date:
@@ -205,7 +208,7 @@ def _resolve_calendar_week(match: re.Match[str], today: date) -> date:
     return date.fromisocalendar(year + round((this_week - week) / 53), week, _FRIDAY + 1)
 
 
-@_written(
+@_resolves(
     r"END(?P<shift>this |next )?month|month[- ]end|\beom\b|the month is out|(?<=within )(?:this|the) month",
     r"(?P<shift>下|上|本|这)?个?月[底末]",
     r"(?P<shift>本|这个?|下个?)月之?内",
@@ -214,7 +217,7 @@ def _resolve_end_of_month(match: re.Match[str], today: date) -> date:
     return _add_months(today, _count_shift(match["shift"]), 31)
 
 
-@_written(
+@_resolves(
     r"last (?:working|business) day of (?:MONTH|(?:the )?(?P<shift>this |next )?month)",
     r"(?P<month>NUMBER)月(?P<shift>)的?最后一个工作日",
 )
@@ -224,12 +227,12 @@ def _resolve_last_working_day(match: re.Match[str], today: date) -> date:
     return last - timedelta(days=max(0, last.weekday() - _FRIDAY))
 
 
-@_written(r"(?:mid-?|middle of )(?:the )?(?P<shift>next |this )?month", r"(?P<shift>下|本|这)?个?月中旬?")
+@_resolves(r"(?:mid-?|middle of )(?:the )?(?P<shift>next |this )?month", r"(?P<shift>下|本|这)?个?月中旬?")
 def _resolve_middle_of_month(match: re.Match[str], today: date) -> date:
     return _add_months(today, _count_shift(match["shift"]), 15)
 
 
-@_written(
+@_resolves(
     r"(?P<part>END|mid[- ]|middle of )MONTH(?:YEAR)?",
     r"(?:(?P<year>20\d\d)年)?(?P<month>NUMBER) ?月份?(?P<part>[底末]|中旬?|[上下]旬)",
 )
@@ -241,7 +244,7 @@ def _resolve_part_of_month(match: re.Match[str], today: date) -> date:
     return middle if match["part"].startswith(("mid", "中")) else _add_months(middle, 0, 31)
 
 
-@_written(
+@_resolves(
     r"END(?:q(?P<quarter>[1-4])(?:YEAR)?(?![\da-z])|(?P<shift>this |next )?quarter)",
     r"(?:(?<=by )|(?<=within ))q(?P<quarter>[1-4])(?:YEAR)?(?![\da-z])",
     r"(?:(?P<year>20\d\d)年|(?P<shift>明年))?[第q]?(?P<quarter>[1-4一二三四])(?:季度[底末内]|(?<=q\d)[底末])",
@@ -256,19 +259,19 @@ def _resolve_end_of_quarter(match: re.Match[str], today: date) -> date:
     return _add_months(date(int(year), month, 1), 0, 31)
 
 
-@_written(r"END(?P<shift>this |next )?year|year[- ]end|(?<!\d)(?P<next>明)?年[底末]")
+@_resolves(r"END(?P<shift>this |next )?year|year[- ]end|(?<!\d)(?P<next>明)?年[底末]")
 def _resolve_end_of_year(match: re.Match[str], today: date) -> date:
     return date(today.year + bool(match["next"] or _count_shift(match["shift"])), 12, 31)
 
 
-@_written(
+@_resolves(
     r"(?:(?<=before )|(?<=by ))(?:the )?(?:(?P<christmas>christmas|xmas)|(?P<new_year>new year)"
     r"|(?P<spring>(?:chinese|lunar) new year|cny|spring festival))",
     r"(?:(?P<christmas>圣诞)|(?P<new_year>元旦)|(?P<labour>五一|劳动)|(?P<national>国庆|十一)"
     r"|(?P<spring>春节|过年))节?(?:放假|假期)?(?=[之以]?前)",
 )
 def _resolve_eve(match: re.Match[str], today: date) -> date:
-    """The day before the holiday next comes."""
+    """Resolves "before" a holiday to the day before that holiday next comes."""
     if match.lastgroup in _HOLIDAYS:
         days = [(today.year + ahead, *_HOLIDAYS[match.lastgroup]) for ahead in (0, 1)]
     else:
@@ -276,7 +279,7 @@ def _resolve_eve(match: re.Match[str], today: date) -> date:
     return min(date(*day) for day in days if date(*day) > today) - timedelta(days=1)
 
 
-@_written(
+@_resolves(
     r"today|tonight|this (?:afternoon|evening)|within the hour|\b(?:eod|cob|eob)\b"
     r"|END(?:business )?day|close of (?:business|play)"
     r"|今[天日晚]|下班前|(?P<one>tomorrow|\btmrw?\b|(?<![说证注标表查写])明[天日早晚儿])"
@@ -286,7 +289,7 @@ def _resolve_near_day(match: re.Match[str], today: date) -> date:
     return today + timedelta(days=_to_number(match.lastgroup) if match.lastgroup else 0)
 
 
-@_written(
+@_resolves(
     r"(?<![a-z])(?:within|in|inside|under) (?:the next )?(?:[a-z]+ \()?(?P<count>COUNT)\)? ?SPAN",
     r"(?P<count>COUNT) SPAN (?:from (?:today|now)|today)",
     r"(?:(?<=you have )|(?<=give you )|(?<=giving you )|(?<=: ))(?P<count>COUNT) ?(?:more )?SPAN",

@@ -1,4 +1,4 @@
-"""Tells which of a sentence's dates is a deadline, and which is a coming event."""
+"""Decides which of a sentence's dates is a deadline, and which is a coming event."""
 
 import re
 from collections.abc import Iterator
@@ -11,10 +11,10 @@ from lore_pipelines.matters.model.dates import Mention, find_dates
 
 DUE, NOT_DUE = "due", "not_due"
 
-_REACH = 160
+_CONTEXT_LENGTH = 160
 _CLAUSE_BREAK = re.compile(r"[,;。]| but | so | and | because | as | since ")
 _WORD = re.compile(r"[\u3400-\u9fff]|[a-z]+|\d+|[:?(]")
-# "EOD" is today by itself, and only an hour in "EOD Friday".
+# "EOD" alone means today, but in "EOD Friday" it is only a time of day.
 _HOUR = re.compile(r"eod|cob|eob|end.*day|close of \w+|下班前")
 _NEIGHBOUR_GAP = re.compile(r"[ ,(]*(?:on |the )?|上午|下午|中午|也?就是")
 _RANGE_GAP = re.compile(r" ?(?:to|until|[-–~]|,?(?:[延推提改调顺][长迟后前整延]?)?[至到为]) ?")
@@ -23,12 +23,12 @@ _RANGE_OPENING = re.compile(r"(?:from |[由从]?(?:原[定来]的?)?)$")
 
 @dataclass(frozen=True)
 class Candidate:
-    """A day that a sentence names, that has not passed and that dates no document."""
+    """A date that may be a deadline: it has not passed, and it is not the date of a document."""
 
     day: date
     features: dict[str, float]
     is_limit: bool
-    """Whether it is worded as one: "by", 前, "within"."""
+    """Whether the date is worded as a limit, with "by", 前 or "within"."""
     is_event: bool
 
 
@@ -36,12 +36,15 @@ class Candidate:
 class Timing:
     due: date | None = None
     certainty: float = 0
-    """How likely it is that someone has to meet `due`."""
+    """The probability that someone has to meet `due`."""
     event: date | None = None
 
 
 def read_timing(sentence: str, today: date | None, model: LinearModel, *, asks: bool = False) -> Timing:
-    """`asks` says that the words are part of a request, though they may not sound like one."""
+    """Returns the sentence's deadline and its earliest coming event.
+
+    Set `asks` if the words are part of a request, even though they may not sound like one by themselves.
+    """
     timings, events = [], []
     for candidate in find_candidates(sentence, today, asks=asks) if today else ():
         if (certainty := model.predict(candidate.features)[DUE]) >= 0.5:
@@ -52,18 +55,22 @@ def read_timing(sentence: str, today: date | None, model: LinearModel, *, asks: 
 
 
 def choose_deadline(timings: list[Timing]) -> Timing:
-    """The earliest, leaving out those that are much less certain than another."""
-    least = max((timing.certainty for timing in timings), default=0) - 0.2
-    sure = (timing for timing in timings if timing.due and timing.certainty >= least)
-    return min(sure, key=lambda timing: timing.due or date.max, default=Timing())
+    """Returns the earliest deadline, ignoring any that is much less certain than another."""
+    threshold = max((timing.certainty for timing in timings), default=0) - 0.2
+    likely = (timing for timing in timings if timing.due and timing.certainty >= threshold)
+    return min(likely, key=lambda timing: timing.due or date.max, default=Timing())
 
 
 def find_candidates(sentence: str, today: date, *, asks: bool = False) -> Iterator[Candidate]:
+    """Yields each date that may be a deadline, with the features of the words around it."""
     text = fold(sentence)
     mentions = _join_neighbours(find_dates(text, today), text)
     starts, ends = [0, *(each.end for each in mentions)], [*(each.start for each in mentions), len(text)]
     for mention, start, end in zip(mentions, starts, ends[1:], strict=False):
-        before, after = text[start : mention.start][-_REACH:], text[mention.end : end][:_REACH]
+        before, after = (
+            text[start : mention.start][-_CONTEXT_LENGTH:],
+            text[mention.end : end][:_CONTEXT_LENGTH],
+        )
         if mention.day < today or has_cue("revision_before", before) or has_cue("revision_after", after):
             continue
         written = text[mention.start : mention.end]
@@ -85,13 +92,14 @@ def find_candidates(sentence: str, today: date, *, asks: bool = False) -> Iterat
         }
         yield Candidate(
             mention.day,
-            {f"cue:{name}": 1.0 for name, holds in cues.items() if holds} | _describe_wording(lead, tail),
+            {f"cue:{name}": 1.0 for name, holds in cues.items() if holds}
+            | _extract_context_features(lead, tail),
             is_limit=cues["limit"] or mention.is_period,
             is_event=cues["event"] and not cues["today"] and (cues["future"] or not cues["past"]),
         )
 
 
-def _describe_wording(lead: str, tail: str) -> dict[str, float]:
+def _extract_context_features(lead: str, tail: str) -> dict[str, float]:
     before, after = ["^", *_WORD.findall(stem(lead))], [*_WORD.findall(stem(tail)), "$"]
     return {
         **{f"before:{' '.join(before[-count:])}": 0.6 for count in (1, 2)},
@@ -101,7 +109,7 @@ def _describe_wording(lead: str, tail: str) -> dict[str, float]:
 
 
 def _join_neighbours(mentions: list[Mention], text: str) -> list[Mention]:
-    """Makes one mention of "Friday, 13 March" (the more exact day) and "from Monday to Friday" (the last)."""
+    """Merges adjacent dates: "Friday, 13 March" into the more exact, and "Monday to Friday" into the last."""
     joined: list[Mention] = []
     for mention in mentions:
         if joined and _NEIGHBOUR_GAP.fullmatch(text, joined[-1].end, mention.start):

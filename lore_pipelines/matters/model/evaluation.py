@@ -7,7 +7,7 @@ from datetime import date
 from lore_pipelines.home import Home
 from lore_pipelines.llm.cross_validation import predict_held_out, train_per_fold
 from lore_pipelines.llm.encoder.embeddings import find_encoder
-from lore_pipelines.llm.evaluation.definition import Exam, Example, Guess
+from lore_pipelines.llm.evaluation.definition import Exam, Example, Prediction
 from lore_pipelines.llm.solver import Solve, Solver
 from lore_pipelines.matters.model import WEIGHTS
 from lore_pipelines.matters.model.cues import count_concepts
@@ -75,7 +75,7 @@ EVALUATION = Exam(
     task=MAIL_TASK,
     labels=LABELS,
     read_examples=read_examples,
-    to_prediction=lambda _, answer: Guess(frozenset([answer.label]), answer.confidence),
+    to_prediction=lambda _, answer: Prediction(frozenset([answer.label]), answer.confidence),
     baseline=_match_keywords,
     weights=WEIGHTS,
     measure=_measure,

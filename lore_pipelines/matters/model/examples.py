@@ -1,4 +1,4 @@
-"""Labelled mail, as `data/training/mail` and the files for `lore eval mail` have it."""
+"""Labelled mail: the files of `lore eval mail`, and the model-written training examples."""
 
 from dataclasses import dataclass
 from datetime import date
@@ -17,10 +17,10 @@ from lore_pipelines.text.spreadsheets import to_column_name
 class LabelledMail:
     mail: MailToRead
     labels: tuple[str, ...]
-    """Its Matter Types with the main one first, or only `irrelevant`."""
+    """The message's Matter Types, with the main one first, or only `irrelevant`."""
     style: str
     deadline: date | None
-    """The earliest."""
+    """The earliest deadline in the message."""
 
 
 def to_example(labelled: LabelledMail) -> Example[MailToRead]:
@@ -37,9 +37,9 @@ def read_training_examples(folder: Path = EXAMPLES) -> list[LabelledMail]:
 
 def _read_file(path: Path) -> list[LabelledMail]:
     rows = read_rows(path, ["text"])
-    # A spreadsheet saves 4/3/2026 or 3/4/2026, and only the file's other dates can tell which.
-    readings = (read_dates(row.get_text(name)) for row in rows for name in ("sent_on", "deadline"))
-    orders = {"dmy", "mdy", "ymd"}.intersection(*(days for days in readings if days and PLAIN not in days))
+    # A spreadsheet may save 4/3/2026 or 3/4/2026. Only the file's other dates show which order it uses.
+    parsed = (read_dates(row.get_text(name)) for row in rows for name in ("sent_on", "deadline"))
+    orders = {"dmy", "mdy", "ymd"}.intersection(*(days for days in parsed if days and PLAIN not in days))
     return [_to_labelled(row, orders) for row in rows]
 
 

@@ -1,4 +1,4 @@
-"""What the local classifier sees of a message: its words and, with the encoder, their meaning."""
+"""The features of a message for the local classifier: its words and, with the encoder, its vector."""
 
 import re
 from collections import defaultdict
@@ -19,7 +19,7 @@ REPLY_PREFIX = re.compile(r"^(?:\s*(?:re|fwd?|aw|wg|sv|回[复覆]|答复|转发
 WORD = "word"
 """The prefix of the features that are words or pairs of words."""
 
-_OPENING = 1_500
+_OPENING_LENGTH = 1_500
 _ENCODED_CHARACTERS = 600
 _SHORT_TEXT = 250
 _BARE_BYTES = 30
@@ -29,32 +29,37 @@ _ANY_CODE = re.compile(r"[A-Z]{2,4}(?:-\d+)+")
 _LIST_TAG = re.compile(
     r"\[[a-z][\w.-]*-(?:users?|dev|devel|list|help|discuss|announce)\]|\[patch|\[\w+-sig\b"
 )
-_ROBOT = re.compile(r"no-?reply|newsletter|mailer-daemon|postmaster|marketing|news@|notifications?@")
+_AUTOMATED_SENDER = re.compile(
+    r"no-?reply|newsletter|mailer-daemon|postmaster|marketing|news@|notifications?@"
+)
 
 
 def extract_features(mail: MailToRead) -> dict[str, float]:
-    """A reply's subject counts for less than a new one's, because threads drift away from it."""
-    text, is_reply = trim_letter(mail.text[:_OPENING]), REPLY_PREFIX.match(mail.subject)
+    """Returns the features of a message's words, trade concepts and headers.
+
+    A reply's subject has less weight than a new message's, because threads drift away from their subjects.
+    """
+    text, is_reply = trim_letter(mail.text[:_OPENING_LENGTH]), REPLY_PREFIX.match(mail.subject)
     features = defaultdict[str, float](float)
     concepts = _weigh_concepts(text)
-    # History speaks only for a text that says little itself.
-    context = 1 / (1 + 2 * sum(weight for name, weight in concepts.items() if name in _TOPIC_CONCEPTS))
+    # The quoted history gets more weight the less the new text says about any topic.
+    history_weight = 1 / (1 + 2 * sum(weight for name, weight in concepts.items() if name in _TOPIC_CONCEPTS))
     is_bare = len(text.encode(errors="replace")) <= _BARE_BYTES
-    subject = context if is_reply else 0.8
-    for found, share in (
+    subject_weight = history_weight if is_reply else 0.8
+    for group, share in (
         (extract_word_features(stem(text), WORD), 1),
-        (extract_word_features(stem(REPLY_PREFIX.sub("", mail.subject)), WORD), subject * 0.45),
-        (extract_word_features(stem(mail.quoted[:_SHORT_TEXT] if is_bare else ""), WORD), context),
+        (extract_word_features(stem(REPLY_PREFIX.sub("", mail.subject)), WORD), subject_weight * 0.45),
+        (extract_word_features(stem(mail.quoted[:_SHORT_TEXT] if is_bare else ""), WORD), history_weight),
         (concepts, 1),
-        (_weigh_concepts(mail.subject), subject),
+        (_weigh_concepts(mail.subject), subject_weight),
         (_weigh_concepts(" ".join(mail.attachments)), 0.3),
-        (_weigh_concepts(mail.quoted), context**2 / 2),
+        (_weigh_concepts(mail.quoted), history_weight**2 / 2),
     ):
-        for name, value in found.items():
+        for name, value in group.items():
             features[name] += value * share
     return {
         **features,
-        "automated": float(mail.automated or bool(_ROBOT.search(mail.sender.lower()))),
+        "automated": float(mail.automated or bool(_AUTOMATED_SENDER.search(mail.sender.lower()))),
         "code": 0.5 * has_code(mail),
         "list": 3.0 * bool(_LIST_TAG.search(fold(mail.subject))),
         "reply": 0.3 * bool(is_reply),
@@ -63,19 +68,19 @@ def extract_features(mail: MailToRead) -> dict[str, float]:
 
 
 def has_code(mail: MailToRead) -> bool:
-    """Whether its subject has something like the code of a project or a part."""
+    """Returns whether the subject has something that looks like the code of a project or a part."""
     subject = fold(mail.subject)
     return bool(_CODE.search(subject)) and not _LIST_TAG.search(subject)
 
 
 def _weigh_concepts(text: str) -> dict[str, float]:
-    # A long text has a few of any trade's words by chance.
+    # Concepts count for less in a long text, which has a few words of any trade by chance.
     scale = 0.5 * min(1.0, _SHORT_TEXT / (len(text) + 1)) ** 0.35
     return {f"concept:{name}": scale * log1p(count) for name, count in count_concepts(text).items()}
 
 
 def encode_mails(mails: Sequence[MailToRead], encoder: Encoder) -> NDArray[np.float32]:
-    """A row for each message: the mean of its opening sentences, with some of its subject."""
+    """Returns a vector for each message: the mean of its opening sentences, plus a share of its subject."""
     openings = [_list_opening(mail.text) for mail in mails]
     subjects = [_ANY_CODE.sub("", REPLY_PREFIX.sub("", mail.subject)).strip()[:_SHORT_TEXT] for mail in mails]
     texts = list({text: None for each in (subjects, *openings) for text in each if text})
@@ -92,7 +97,7 @@ def encode_mails(mails: Sequence[MailToRead], encoder: Encoder) -> NDArray[np.fl
 
 def _list_opening(text: str) -> list[str]:
     sentences, room = [], _ENCODED_CHARACTERS
-    for statement in split_statements(text[:_OPENING]):
+    for statement in split_statements(text[:_OPENING_LENGTH]):
         if room > 0:
             sentences.append(statement.text[:_SHORT_TEXT])
             room -= len(statement.text.encode(errors="replace")[:_SHORT_TEXT])

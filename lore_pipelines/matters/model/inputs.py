@@ -1,4 +1,4 @@
-"""What a model is shown of one message. A change to any of it makes the message be read again."""
+"""The mail task's input. If any of its fields changes, the message is answered again."""
 
 from dataclasses import dataclass
 from datetime import date
@@ -12,13 +12,13 @@ class MailToRead:
     subject: str
     sender: str
     sent_on: date | None
-    """The day on the sender's own calendar. Without it, "by Friday" names no date."""
+    """The day on the sender's own calendar. Without it, "by Friday" cannot be resolved to a date."""
     text: str
     """What the sender wrote, without quoted history or signature. Cut to `TEXT_LIMIT` characters."""
     quoted: str = ""
-    """The history below it: context, never evidence. Cut to `QUOTED_LIMIT` characters."""
+    """The quoted history, which is context but never evidence. Cut to `QUOTED_LIMIT` characters."""
     attachments: tuple[str, ...] = ()
-    """File names."""
+    """The attachments' file names."""
     automated: bool = False
     """Whether headers mark it as bulk mail, an auto-reply or a bounce."""
 
@@ -29,9 +29,9 @@ class MailToRead:
 
 @dataclass(frozen=True)
 class Lesson:
-    """What a person's decision shows about one message."""
+    """A message that the user has labelled, by a correction or by an approval."""
 
     mail: MailToRead
     labels: frozenset[str]
-    """Those that are right. There are several if it is only known to be relevant."""
+    """The labels that may be right. There are several if the message is only known to be relevant."""
     is_correction: bool

@@ -1,4 +1,4 @@
-"""What a model answers about one message. Every quotation is from the message's new text or its subject."""
+"""The mail task's input and answer. Every quotation is from the message's new text or its subject."""
 
 from datetime import date
 from enum import StrEnum

@@ -1,4 +1,7 @@
-"""The `local` backend's reading: trained models for the topics and deadlines, and quotations for the rest."""
+"""The `local` backend's solver for the mail task.
+
+Trained models find the topics and deadlines. The rest of the answer is quoted from the message.
+"""
 
 import re
 from collections.abc import Sequence
@@ -30,10 +33,10 @@ from lore_pipelines.matters.model.schema import (
 from lore_pipelines.matters.model.statements import Statement, split_statements, trim_letter
 from lore_pipelines.text.sentences import shorten, split_sentences
 
-_MOST_ACTIONS = 8
+_MAX_ACTIONS = 8
 _QUOTATION_LIMIT = 300
 _TITLE_LIMIT = 80
-_CLEAR_TOPIC = 0.45
+_MIN_TOPIC_PROBABILITY = 0.45
 _BULLET = re.compile(r"^(?:\d[.)] |\d、|[-*•] )(?=.)")
 _CLAUSE_END = re.compile(r"[，；]|[,;]? and |[,;] ")
 
@@ -47,11 +50,11 @@ class Models:
 @dataclass(frozen=True)
 class _Sentence:
     quotation: str
-    odds: dict[str, float]
+    probabilities: dict[str, float]
     timing: Timing
     asks: bool
-    turns: bool
-    """Whether it is worded as the start of another point."""
+    changes_topic: bool
+    """Whether the sentence is worded as the start of another point."""
     opens_paragraph: bool
 
 
@@ -77,28 +80,30 @@ class MailSolver:
 
     def solve(self, mails: Sequence[MailToRead]) -> list[MailReading]:
         return [
-            _read_mail(mail, self.user_model.apply(mail, scores) if self.user_model else scores, self.models)
+            _build_answer(
+                mail, self.user_model.apply(mail, scores) if self.user_model else scores, self.models
+            )
             for mail, scores in zip(mails, self.models.topics.score(mails, self.encoder), strict=True)
         ]
 
 
-def _read_mail(mail: MailToRead, scores: Array, models: Models) -> MailReading:
-    odds = _name_odds(scores)
-    main = _find_likeliest(odds)
-    # A missed complaint costs more than a needless question, so doubtful mail with a code gets a type.
-    if odds[IRRELEVANT] >= (0.7 if has_code(mail) and not mail.automated else 0.5):
-        return _dismiss(mail, odds[IRRELEVANT])
+def _build_answer(mail: MailToRead, scores: Array, models: Models) -> MailReading:
+    probabilities = _label_probabilities(scores)
+    main = _find_likeliest(probabilities)
+    # A missed complaint costs more than a needless question, so doubtful mail with a code is kept.
+    if probabilities[IRRELEVANT] >= (0.7 if has_code(mail) and not mail.automated else 0.5):
+        return _make_irrelevant_answer(mail, probabilities[IRRELEVANT])
     statements = split_statements(mail.text) or [Statement(text) for text in split_sentences(mail.subject)]
-    is_receipt = has_cue("receipt", fold(trim_letter(mail.text)).strip())
-    if not statements or (is_receipt and not mail.quoted and odds[main] < 0.7):
-        return _dismiss(mail, max(odds[IRRELEVANT], 0.7))
+    is_acknowledgement = has_cue("receipt", fold(trim_letter(mail.text)).strip())
+    if not statements or (is_acknowledgement and not mail.quoted and probabilities[main] < 0.7):
+        return _make_irrelevant_answer(mail, max(probabilities[IRRELEVANT], 0.7))
 
-    groups = _group_by_topic([_read_sentence(each, mail.sent_on, models) for each in statements], main)
+    groups = _group_by_topic([_analyse_sentence(each, mail.sent_on, models) for each in statements], main)
     subject = REPLY_PREFIX.sub("", mail.subject)
-    title = "" if _is_left_over(subject, main) else subject
+    title = "" if _is_stale_subject(subject, main) else subject
     topics = [_make_topic(kind, group, title if kind is main else "") for kind, group in groups.items()]
     if not any(topic.deadline for topic in topics) and subject == mail.subject:
-        # Only a new subject's date is the sender's own; a reply's is quoted history.
+        # Only a new message's subject can give a deadline. A reply's subject is quoted history.
         due = read_timing(subject, mail.sent_on, models.deadlines).due
         topics[0] = topics[0].model_copy(update={"deadline": due})
     placed = [(index, sentence) for index, group in enumerate(groups.values()) for sentence in group]
@@ -111,24 +116,24 @@ def _read_mail(mail: MailToRead, scores: Array, models: Models) -> MailReading:
     return MailReading(
         relevant=True,
         # Two topics share the probability that one would have had.
-        confidence=_round(sum(odds[kind] for kind in groups)),
+        confidence=_round_confidence(sum(probabilities[kind] for kind in groups)),
         topics=tuple(topics),
-        actions=tuple(actions[:_MOST_ACTIONS]),
+        actions=tuple(actions[:_MAX_ACTIONS]),
         milestones=tuple(
-            Milestone(evidence=s.quotation, on=s.timing.event, topic=index)
-            for index, s in placed
-            if s.timing.event
+            Milestone(evidence=sentence.quotation, on=sentence.timing.event, topic=index)
+            for index, sentence in placed
+            if sentence.timing.event
         ),
         asks_recipient=bool(actions),
-        # "Thanks" under a quotation would replace its Matter's summary with nothing.
-        summary="" if is_receipt else topics[0].evidence,
+        # A bare "Thanks" gets no summary, because it would replace its Matter's summary with nothing useful.
+        summary="" if is_acknowledgement else topics[0].evidence,
     )
 
 
-def _dismiss(mail: MailToRead, confidence: float) -> MailReading:
+def _make_irrelevant_answer(mail: MailToRead, confidence: float) -> MailReading:
     return MailReading(
         relevant=False,
-        confidence=_round(confidence),
+        confidence=_round_confidence(confidence),
         topics=(),
         actions=(),
         milestones=(),
@@ -137,17 +142,20 @@ def _dismiss(mail: MailToRead, confidence: float) -> MailReading:
     )
 
 
-def _round(confidence: float) -> float:
-    """So that reading a message again does not, for a thousandth, make a new Classification Decision."""
+def _round_confidence(confidence: float) -> float:
+    """Rounds a confidence, so that a tiny change in it does not create a new Classification Decision."""
     return min(0.99, round(confidence, 2))
 
 
-def _name_odds(scores: Array) -> dict[str, float]:
+def _label_probabilities(scores: Array) -> dict[str, float]:
     return dict(zip(LABELS, to_probabilities(scores).tolist(), strict=True))
 
 
-def _is_left_over(subject: str, main: TopicType) -> bool:
-    """People reuse subjects, and one that names only other business would be a wrong title."""
+def _is_stale_subject(subject: str, main: TopicType) -> bool:
+    """Returns whether the subject names only other business, as a reused subject does.
+
+    It is then no title.
+    """
     named = count_concepts(subject).keys() & set(TopicType)
     return bool(named) and main not in named
 
@@ -155,7 +163,7 @@ def _is_left_over(subject: str, main: TopicType) -> bool:
 def _split_requests(
     sentence: _Sentence, today: date | None, model: LinearModel
 ) -> list[tuple[str, date | None]]:
-    """Makes two requests of "send containment by Friday and the 8D by 20 March"."""
+    """Splits a sentence such as "send containment by Friday and the 8D by 20 March" into its requests."""
     text, starts = sentence.quotation, [0]
     dues: list[date] = []
     if sentence.timing.due:
@@ -167,39 +175,44 @@ def _split_requests(
     if len(set(dues)) < 2:
         return [(text, sentence.timing.due)]
     pieces = (text[start:end] for start, end in pairwise([*starts, len(text)]))
-    return [(re.sub(rf"(?:{_CLAUSE_END.pattern})$", "", p), due) for p, due in zip(pieces, dues, strict=True)]
+    return [
+        (re.sub(rf"(?:{_CLAUSE_END.pattern})$", "", piece), due)
+        for piece, due in zip(pieces, dues, strict=True)
+    ]
 
 
-def _find_likeliest(odds: dict[str, float]) -> TopicType:
-    return max(TopicType, key=odds.__getitem__)
+def _find_likeliest(probabilities: dict[str, float]) -> TopicType:
+    return max(TopicType, key=probabilities.__getitem__)
 
 
-def _read_sentence(statement: Statement, today: date | None, models: Models) -> _Sentence:
+def _analyse_sentence(statement: Statement, today: date | None, models: Models) -> _Sentence:
     text, folded = statement.text, fold(statement.text)
     timing = read_timing(text, today, models.deadlines)
     is_question = folded.endswith(("?", "吗。", "吗")) and not has_cue("pleasantry", folded)
     return _Sentence(
         quotation=shorten(_BULLET.sub("", text), _QUOTATION_LIMIT),
-        odds=_name_odds(models.topics.score_words(extract_features(MailToRead("", "", today, text)))),
+        probabilities=_label_probabilities(
+            models.topics.score_words(extract_features(MailToRead("", "", today, text)))
+        ),
         timing=timing,
         asks=is_request(folded) or is_question or bool(timing.due and not has_cue("promise", folded)),
-        turns=has_cue("change_of_topic", folded),
+        changes_topic=has_cue("change_of_topic", folded),
         opens_paragraph=statement.opens_paragraph,
     )
 
 
 def _group_by_topic(sentences: list[_Sentence], main: TopicType) -> dict[TopicType, list[_Sentence]]:
-    """Splits the message where it turns to another point, and merges stretches of one type."""
-    stretches: list[list[_Sentence]] = []
-    for place, sentence in enumerate(sentences):
+    """Splits the message wherever it turns to another point, and merges the runs that have one type."""
+    runs: list[list[_Sentence]] = []
+    for index, sentence in enumerate(sentences):
         # Without a word such as "also", only paragraphs that each have a deadline are different points.
-        is_parted = sentence.opens_paragraph and stretches and _has_due(stretches[-1])
-        if sentence.turns or not stretches or (is_parted and _has_due(sentences[place:])):
-            stretches.append([])
-        stretches[-1].append(sentence)
+        is_new_point = sentence.opens_paragraph and runs and _has_due(runs[-1])
+        if sentence.changes_topic or not runs or (is_new_point and _has_due(sentences[index:])):
+            runs.append([])
+        runs[-1].append(sentence)
     groups: dict[TopicType, list[_Sentence]] = {main: []}
-    for stretch in stretches:
-        groups.setdefault(_find_clear_type(stretch) or main, []).extend(stretch)
+    for run in runs:
+        groups.setdefault(_find_clear_type(run) or main, []).extend(run)
     return groups if groups[main] else {main: sentences}
 
 
@@ -207,18 +220,22 @@ def _has_due(sentences: list[_Sentence]) -> bool:
     return any(sentence.timing.due for sentence in sentences)
 
 
-def _find_clear_type(stretch: list[_Sentence]) -> TopicType | None:
-    # The message is relevant, so the only question is which type.
-    odds = {
-        str(kind): max(s.odds[kind] / (1 - s.odds[IRRELEVANT] + 1e-6) for s in stretch) for kind in TopicType
+def _find_clear_type(run: list[_Sentence]) -> TopicType | None:
+    """Returns the sentences' type if it is likely enough and one of them has a term of that type."""
+    # The message is known to be relevant, so the probabilities are renormalised without `irrelevant`.
+    probabilities = {
+        str(kind): max(
+            sentence.probabilities[kind] / (1 - sentence.probabilities[IRRELEVANT] + 1e-6) for sentence in run
+        )
+        for kind in TopicType
     }
-    kind = _find_likeliest(odds)
-    is_named = any(kind in count_concepts(sentence.quotation) for sentence in stretch)
-    return kind if odds[kind] >= _CLEAR_TOPIC and is_named else None
+    kind = _find_likeliest(probabilities)
+    is_named = any(kind in count_concepts(sentence.quotation) for sentence in run)
+    return kind if probabilities[kind] >= _MIN_TOPIC_PROBABILITY and is_named else None
 
 
 def _make_topic(kind: TopicType, sentences: list[_Sentence], title: str) -> Topic:
-    evidence = max(sentences, key=lambda sentence: sentence.odds[kind]).quotation
+    evidence = max(sentences, key=lambda sentence: sentence.probabilities[kind]).quotation
     return Topic(
         matter_type=kind,
         title=shorten(title.strip() or _to_title(evidence), _TITLE_LIMIT),

@@ -1,4 +1,4 @@
-"""What a message says, sentence by sentence, without its greetings and its signature."""
+"""Splits a message into sentences, leaving out its greetings and its signature."""
 
 import re
 from dataclasses import dataclass
@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from lore_pipelines.matters.model.cues import fold, has_cue
 from lore_pipelines.text.sentences import split_sentences
 
-_MOST_SENTENCES = 60
+_MAX_SENTENCES = 60
 _SALUTATION = re.compile(
     r"\A\s*(?:(?i:dear|hi|hello|hey)(?: [A-Z][\w.]*| all| team){0,3}[,:!\n]|[A-Z][a-z]+,(?=\s*\n)"
     r"|[\u3400-\u9fff]{1,2}(?:工|总|经理)[，：,:])"
@@ -26,14 +26,14 @@ class Statement:
 
 
 def trim_letter(text: str) -> str:
-    """A signature's "Supplier Quality Engineer" says who wrote, and not what about."""
+    """Removes the salutation and the signature, whose job title says who wrote but not what about."""
     return _SIGN_OFF.sub("", _SALUTATION.sub("", text).rstrip())
 
 
 def split_statements(text: str) -> list[Statement]:
     return [
-        Statement(sentence, place == 0)
+        Statement(sentence, index == 0)
         for paragraph in re.split(r"\n\s*\n", trim_letter(text))
-        for place, sentence in enumerate(split_sentences(paragraph))
+        for index, sentence in enumerate(split_sentences(paragraph))
         if not has_cue("greeting", fold(sentence))
-    ][:_MOST_SENTENCES]
+    ][:_MAX_SENTENCES]

@@ -1,4 +1,4 @@
-"""The `mail` task, as the runner and the backends know it."""
+"""The mail task's definition: its prompt, the check of its answers, and the choice of local solver."""
 
 import json
 from dataclasses import asdict
@@ -15,15 +15,15 @@ from lore_pipelines.text.sentences import is_quoted_from
 
 
 def _render(mail: MailToRead) -> str:
-    # Models count "next Wednesday" badly unless they are told the weekday.
+    # Models resolve "next Wednesday" badly unless they are given the weekday.
     sent_on = mail.sent_on and f"{mail.sent_on.isoformat()} ({mail.sent_on:%A})"
     return json.dumps(asdict(mail) | {"sent_on": sent_on}, ensure_ascii=False)
 
 
-def _verify(mail: MailToRead, reading: MailReading) -> MailReading:
+def _verify(mail: MailToRead, answer: MailReading) -> MailReading:
     """Drops each claim whose quotation the sender did not write, and each date that had already passed."""
-    if not reading.relevant:
-        return reading.model_copy(update={"topics": (), "actions": (), "milestones": ()})
+    if not answer.relevant:
+        return answer.model_copy(update={"topics": (), "actions": (), "milestones": ()})
 
     def is_written(quotation: str) -> bool:
         return is_quoted_from(quotation, mail.text) or is_quoted_from(quotation, mail.subject)
@@ -31,22 +31,24 @@ def _verify(mail: MailToRead, reading: MailReading) -> MailReading:
     def keep_if_coming(day: date | None) -> date | None:
         return None if day and mail.sent_on and day < mail.sent_on else day
 
-    kept = {old: topic for old, topic in enumerate(reading.topics) if is_written(topic.evidence)}
+    kept = {old: topic for old, topic in enumerate(answer.topics) if is_written(topic.evidence)}
     if not kept:
         raise InvalidAnswerError("the message is called relevant, but no topic quotes it")
     positions = {old: new for new, old in enumerate(kept)}
-    topics = [t.model_copy(update={"deadline": keep_if_coming(t.deadline)}) for t in kept.values()]
+    topics = [
+        topic.model_copy(update={"deadline": keep_if_coming(topic.deadline)}) for topic in kept.values()
+    ]
     actions = [
         action.model_copy(update={"due": keep_if_coming(action.due), "topic": positions.get(action.topic, 0)})
-        for action in reading.actions
+        for action in answer.actions
         if is_written(action.request)
     ]
     milestones = [
         milestone.model_copy(update={"topic": positions.get(milestone.topic, 0)})
-        for milestone in reading.milestones
+        for milestone in answer.milestones
         if is_written(milestone.evidence) and keep_if_coming(milestone.on)
     ]
-    return reading.model_copy(
+    return answer.model_copy(
         update={"topics": tuple(topics), "actions": tuple(actions), "milestones": tuple(milestones)}
     )
 
@@ -72,5 +74,5 @@ MAIL_TASK = Task(
     verify=_verify,
     solver=_choose_solver,
     max_output_tokens=2048,
-    label=lambda reading: reading.label,
+    label=lambda answer: answer.label,
 )

@@ -1,4 +1,4 @@
-"""Trains the local solver: `python -m lore_pipelines.train mail`."""
+"""Trains the mail models: the classifier of Matter Types, and the model of which dates are deadlines."""
 
 import random
 from collections.abc import Iterator, Sequence
@@ -29,7 +29,7 @@ from lore_pipelines.matters.model.task import MAIL_TASK
 
 _FOLDS = 5
 
-_WORD_LENGTH, _BAYES_SHARE, _MEANING_SHARE = 6.0, 1.5, 1.1
+_WORD_SCALE, _BAYES_SHARE, _ENCODER_SHARE = 6.0, 1.5, 1.1
 _BARE_REPLIES = (
     "Any news on this?",
     "Noted, thanks.",
@@ -50,17 +50,17 @@ def train(data: TrainingData, output: Path) -> None:
 
 
 def assign_folds(examples: Sequence[LabelledMail]) -> list[int]:
-    """A writing style is never divided between folds."""
+    """Returns each example's fold. All examples of a writing style are in the same fold."""
     styles = sorted({example.style for example in examples})
     return [styles.index(example.style) % _FOLDS for example in examples]
 
 
 def compute_digest(examples: Sequence[LabelledMail]) -> str:
-    """Changes with the examples, and with the features of a sample of them."""
-    sample = [
+    """Returns a hash that changes with the examples, and with the features of every tenth example."""
+    features = [
         sorted((k, round(v, 3)) for k, v in extract_features(each.mail).items()) for each in examples[::10]
     ]
-    return hash_values(examples, sample)
+    return hash_values(examples, features)
 
 
 @dataclass(frozen=True)
@@ -104,22 +104,22 @@ def train_classifiers(
 
 def _fit_scale(scores: Array, labels: NDArray[np.str_]) -> float:
     return fit_score_scale(
-        [dict(zip(LABELS, odds, strict=True)) for odds in to_probabilities(scores)], list(labels)
+        [dict(zip(LABELS, row, strict=True)) for row in to_probabilities(scores)], list(labels)
     )
 
 
-def _fit(samples: Sequence[_TrainingRow]) -> Classifier:
-    """The sum of three models that err differently: two over the features, and one over the vectors."""
-    labels = np.array([LABELS.index(sample.label) for sample in samples])
-    originals = np.flatnonzero([sample.is_original for sample in samples])
-    sample_weight = np.array([1 if sample.is_original else 0.35 for sample in samples])
+def _fit(rows: Sequence[_TrainingRow]) -> Classifier:
+    """Fits three models that make different mistakes, and sums them: two on features, and one on vectors."""
+    labels = np.array([LABELS.index(row.label) for row in rows])
+    originals = np.flatnonzero([row.is_original for row in rows])
+    sample_weight = np.array([1 if row.is_original else 0.35 for row in rows])
     vectorizer = DictVectorizer()
-    matrix = vectorizer.fit_transform([sample.features for sample in samples])
+    matrix = vectorizer.fit_transform([row.features for row in rows])
     names = vectorizer.get_feature_names_out()
     counts = (matrix[originals] != 0).sum(axis=0).A1
     rarity = 1 - np.log1p(counts) / np.log1p(len(originals))
     is_word = np.array([name.startswith(WORD) for name in names])
-    scale = np.where(is_word, rarity * _WORD_LENGTH, 1)
+    scale = np.where(is_word, rarity * _WORD_SCALE, 1)
     matrix = matrix.multiply(scale).tocsr()
 
     def regress(inputs: Array) -> Array:
@@ -130,26 +130,29 @@ def _fit(samples: Sequence[_TrainingRow]) -> Classifier:
     bayes = ComplementNB(alpha=1).fit(matrix[originals][:, is_word], labels[originals]).feature_log_prob_.T
     weights[:-1][is_word] += _BAYES_SHARE * (bayes - bayes.mean(axis=1, keepdims=True))
     weights[:-1] *= scale[:, None]
-    meaning = np.vstack(
-        [np.ones(len(LABELS)), _MEANING_SHARE * regress(np.array([s.vector for s in samples]))]
+    encoder_weights = np.vstack(
+        [np.ones(len(LABELS)), _ENCODER_SHARE * regress(np.array([row.vector for row in rows]))]
     )
-    # Few of the pairs that one example alone has ever come again.
+    # A word pair that occurs in only one example is dropped, because it seldom occurs again.
     kept = np.flatnonzero([count > 1 or " " not in name for name, count in zip(names, counts, strict=True)])
-    return Classifier(tuple(names[kept].tolist()), rarity[kept], weights[[*kept, -1]], meaning)
+    return Classifier(tuple(names[kept].tolist()), rarity[kept], weights[[*kept, -1]], encoder_weights)
 
 
 def _build_training_set(examples: Sequence[LabelledMail], encoder: Encoder) -> list[_TrainingRow]:
-    varied = list(_vary(examples))
-    vectors = encode_mails([mail for mail, *_ in varied], encoder)
+    augmented = list(_augment(examples))
+    vectors = encode_mails([mail for mail, *_ in augmented], encoder)
     return [
         _TrainingRow(extract_features(mail), vector, label, fold, is_original)
-        for (mail, label, fold, is_original), vector in zip(varied, vectors, strict=True)
+        for (mail, label, fold, is_original), vector in zip(augmented, vectors, strict=True)
     ]
 
 
-def _vary(examples: Sequence[LabelledMail]) -> Iterator[tuple[MailToRead, str, int, bool]]:
-    """Each example as written, and as it would look further down a thread."""
-    chance, folds = random.Random(0), assign_folds(examples)
+def _augment(examples: Sequence[LabelledMail]) -> Iterator[tuple[MailToRead, str, int, bool]]:
+    """Yields each example as written, and variants of it as it might look further down a thread.
+
+    Each comes with its label, its fold, and whether it is the original.
+    """
+    rng, folds = random.Random(0), assign_folds(examples)
     business: dict[int, list[MailToRead]] = {}
     for example, fold in zip(examples, folds, strict=True):
         if IRRELEVANT not in example.labels and example.mail.subject:
@@ -165,14 +168,14 @@ def _vary(examples: Sequence[LabelledMail]) -> Iterator[tuple[MailToRead, str, i
         if label == IRRELEVANT:
             yield replace(mail, automated=not mail.automated), label, fold, False
         elif fold in business:
-            other = chance.choice(business[fold])
-            subject = chance.choice(("", "PRJ-26-1000 ")) + REPLY_PREFIX.sub("", other.subject)
+            other = rng.choice(business[fold])
+            subject = rng.choice(("", "PRJ-26-1000 ")) + REPLY_PREFIX.sub("", other.subject)
             yield replace(mail, subject=_to_reply(subject), quoted=other.text), label, fold, False
-        if chance.random() < 0.1:
+        if rng.random() < 0.1:
             # Whatever its words, a post to a public list is not the user's business.
             yield replace(mail, subject=f"[tools-users] {mail.subject}"), IRRELEVANT, fold, False
-        if chance.random() < 0.2 and mail.subject and not mail.automated:
-            reply = MailToRead(_to_reply(mail.subject), "", None, chance.choice(_BARE_REPLIES), mail.text)
+        if rng.random() < 0.2 and mail.subject and not mail.automated:
+            reply = MailToRead(_to_reply(mail.subject), "", None, rng.choice(_BARE_REPLIES), mail.text)
             yield reply, label, fold, False
 
 
@@ -188,7 +191,7 @@ def train_deadlines(examples: Sequence[LabelledMail]) -> LinearModel:
             continue
         for statement in split_statements(mail.text):
             for candidate in find_candidates(statement.text, mail.sent_on):
-                # Only the earliest deadline is labelled, so a later limit may be a second one.
+                # Only the earliest deadline is labelled, so a later limit is skipped: it may be a second one.
                 if not (deadline and candidate.day > deadline and candidate.is_limit):
                     features.append(candidate.features)
                     labels.append(DUE if candidate.day == deadline else NOT_DUE)

@@ -1,4 +1,4 @@
-"""Trains a model on a project's labelled items, and joins its odds with the shipped model's."""
+"""Trains a model on one project's labelled issues, and combines its predictions with the shipped model's."""
 
 from collections import Counter
 from collections.abc import Sequence
@@ -21,108 +21,117 @@ from lore_pipelines.triage.enums import ItemType
 from lore_pipelines.triage.model.schema import Submission, TypeOdds
 from lore_pipelines.triage.tokenizer import CJK
 
-_FEWEST_OF_A_TYPE = 3
-_MOST_OF_A_TYPE = 1000
-_MOST_TERMS = 30_000
-_AT_ONCE = 500
+_MIN_EXAMPLES_PER_TYPE = 3
+_MAX_EXAMPLES_PER_TYPE = 1000
+_MAX_TERMS = 30_000
+_BATCH_SIZE = 500
 _WORD = rf"[{CJK}]|[^\W_{CJK}]+(?:'\w+)?|[?？!\[\]:]"
 _WORDS = {"token_pattern": _WORD, "ngram_range": (1, 2)}
 _LETTERS = {"analyzer": "char_wb", "ngram_range": (2, 4)}
 _SIBLINGS = {ItemType.QUESTION: ItemType.SUPPORT, ItemType.SUPPORT: ItemType.QUESTION}
-_LABELS_FOR_EQUAL_SAY = 100
+_CAP_HALVING_LABELS = 100
 
 
 @dataclass(frozen=True)
 class Case:
     submission: Submission
-    odds: TypeOdds
-    """The shipped model's."""
+    probabilities: TypeOdds
+    """The shipped model's probability of each type."""
 
 
 def adapt(known: Sequence[tuple[Case, ItemType]], unknown: Sequence[Case]) -> list[TypeOdds] | None:
-    """The odds of each unknown case; None unless two types have enough examples. The newest come first.
+    """Returns the type probabilities of each unknown case, or None unless two types have enough examples.
 
-    A type that the project has not labelled keeps the share that the shipped model gave it.
+    `known` must list the newest first, because only the first examples of each type are used. A type that the
+    project has not labelled keeps the probability that the shipped model gave it.
     """
     examples = _choose_examples(known)
     types = sorted({item_type for _, item_type in examples})
     if len(types) < 2 or not unknown:
         return None
-    cases, truth = [case for case, _ in examples], np.array([types.index(each) for _, each in examples])
+    cases, labels = [case for case, _ in examples], np.array([types.index(each) for _, each in examples])
     vectoriser = _Vectoriser([case.submission for case in cases])
     if not vectoriser.views:
         return None
-    matrix = hstack(vectoriser.learnt).tocsr()
+    matrix = hstack(vectoriser.training_matrices).tocsr()
     # With this many features the default solver takes three times as long, and hundreds of megabytes.
     model = LogisticRegression(C=10, class_weight="balanced", solver="newton-cg")
-    folds = StratifiedKFold(_FEWEST_OF_A_TYPE, shuffle=True, random_state=0)
-    held_out = cross_val_predict(model, matrix, truth, cv=folds, method="predict_log_proba")
-    own_say, shipped_say = _choose_say(held_out, np.log(_tabulate(cases, types)), truth)
-    model.fit(matrix, truth)
+    folds = StratifiedKFold(_MIN_EXAMPLES_PER_TYPE, shuffle=True, random_state=0)
+    held_out = cross_val_predict(model, matrix, labels, cv=folds, method="predict_log_proba")
+    project_weight, shipped_weight = _choose_weights(held_out, np.log(_tabulate(cases, types)), labels)
+    model.fit(matrix, labels)
 
-    found: list[TypeOdds] = []
-    for start in range(0, len(unknown), _AT_ONCE):
-        part = unknown[start : start + _AT_ONCE]
-        own, shipped = (
-            model.predict_log_proba(vectoriser.transform([each.submission for each in part])),
-            _tabulate(part, types),
+    adapted: list[TypeOdds] = []
+    for start in range(0, len(unknown), _BATCH_SIZE):
+        batch = unknown[start : start + _BATCH_SIZE]
+        project, shipped = (
+            model.predict_log_proba(vectoriser.transform([each.submission for each in batch])),
+            _tabulate(batch, types),
         )
-        joined = softmax(own_say * own + shipped_say * np.log(shipped), axis=1) * shipped.sum(
+        combined = softmax(project_weight * project + shipped_weight * np.log(shipped), axis=1) * shipped.sum(
             axis=1, keepdims=True
         )
-        found += [
-            _fold(case.odds, types) | dict(zip(types, row, strict=True))
-            for case, row in zip(part, joined.tolist(), strict=True)
+        adapted += [
+            _merge_siblings(case.probabilities, types) | dict(zip(types, row, strict=True))
+            for case, row in zip(batch, combined.tolist(), strict=True)
         ]
-    return found
+    return adapted
 
 
 def _choose_examples(known: Sequence[tuple[Case, ItemType]]) -> list[tuple[Case, ItemType]]:
     totals, taken, chosen = Counter(item_type for _, item_type in known), Counter[ItemType](), []
     for case, item_type in known:
         taken[item_type] += 1
-        if totals[item_type] >= _FEWEST_OF_A_TYPE and taken[item_type] <= _MOST_OF_A_TYPE:
+        if totals[item_type] >= _MIN_EXAMPLES_PER_TYPE and taken[item_type] <= _MAX_EXAMPLES_PER_TYPE:
             chosen.append((case, item_type))
     return chosen
 
 
-def _fold(odds: TypeOdds, types: Sequence[ItemType]) -> dict[ItemType, float]:
-    """A project that labels only one of `question` and `support` means both by it."""
-    folded = dict(odds)
+def _merge_siblings(probabilities: TypeOdds, types: Sequence[ItemType]) -> dict[ItemType, float]:
+    """Merges `question` and `support` if the project labels only one of them, since it then means both."""
+    merged = dict(probabilities)
     for kept, other in _SIBLINGS.items():
-        if kept in types and other not in types and other in folded:
-            folded[kept] += folded.pop(other)
-    return folded
+        if kept in types and other not in types and other in merged:
+            merged[kept] += merged.pop(other)
+    return merged
 
 
 def _tabulate(cases: Sequence[Case], types: Sequence[ItemType]) -> NDArray[np.float64]:
-    folded = (_fold(case.odds, types) for case in cases)
-    return np.array([[max(odds.get(each, 0), 1e-4) for each in types] for odds in folded])
+    """Returns the shipped model's probabilities, with a row for each case and a column for each type."""
+    merged = (_merge_siblings(case.probabilities, types) for case in cases)
+    return np.array([[max(probabilities.get(each, 0), 1e-4) for each in types] for probabilities in merged])
 
 
-def _choose_say(
-    own: NDArray[np.float64], shipped: NDArray[np.float64], truth: NDArray[np.intp]
+def _choose_weights(
+    project: NDArray[np.float64], shipped: NDArray[np.float64], labels: NDArray[np.intp]
 ) -> tuple[float, float]:
-    """The two models' weights that best foretell held-out labels.
+    """Returns the weights of the project's model and the shipped one that best predict held-out labels.
 
-    The shipped model's is capped, lower as labels grow, because it may have been trained on these very items.
+    The shipped model's weight is capped, because that model may have been trained on these very issues. The
+    cap falls as the number of labels grows.
     """
-    most = 0.5 + 0.5 * _LABELS_FOR_EQUAL_SAY / (_LABELS_FOR_EQUAL_SAY + len(truth))
+    cap = 0.5 + 0.5 * _CAP_HALVING_LABELS / (_CAP_HALVING_LABELS + len(labels))
 
-    def measure(says: tuple[float, float]) -> float:
+    def measure(weights: tuple[float, float]) -> float:
         return float(
-            log_softmax(says[0] * own + says[1] * shipped, axis=1)[np.arange(len(truth)), truth].mean()
+            log_softmax(weights[0] * project + weights[1] * shipped, axis=1)[
+                np.arange(len(labels)), labels
+            ].mean()
         )
 
-    return max(product((1.0, 1.3, 2.0), (most, most / 2, most / 5)), key=measure)
+    return max(product((1.0, 1.3, 2.0), (cap, cap / 2, cap / 5)), key=measure)
 
 
 class _Vectoriser:
-    """Unlike the shipped model it reads the templates too: which one an author chose is the best of clues."""
+    """TF-IDF features of an issue's title and body.
+
+    Unlike the shipped model's features, they include template text, because the template that an author chose
+    is the best clue to the type.
+    """
 
     def __init__(self, submissions: Sequence[Submission]) -> None:
         self.views: list[tuple[int, float, Any]] = []
-        self.learnt: list[Any] = []
+        self.training_matrices: list[Any] = []
         texts = list(zip(*map(self._split, submissions), strict=True))
         for part, weight, terms in [
             (0, 0.4, _WORDS),
@@ -131,10 +140,10 @@ class _Vectoriser:
             (2, 0.7, _WORDS),
             (3, 0.5, _WORDS),
         ]:
-            view = TfidfVectorizer(binary=True, min_df=2, max_features=_MOST_TERMS, **terms)
-            # It fails if no term is in two of them, as when no item has a body.
+            view = TfidfVectorizer(binary=True, min_df=2, max_features=_MAX_TERMS, **terms)
+            # Fitting fails if no term occurs in two texts, as when no issue has a body.
             with suppress(ValueError):
-                self.learnt.append(view.fit_transform(texts[part]) * weight)
+                self.training_matrices.append(view.fit_transform(texts[part]) * weight)
                 self.views.append((part, weight, view))
 
     def transform(self, submissions: Sequence[Submission]) -> Any:

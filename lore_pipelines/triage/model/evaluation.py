@@ -8,7 +8,7 @@ from functools import partial
 
 from lore_pipelines.home import Home
 from lore_pipelines.llm.cross_validation import predict_held_out, train_per_fold
-from lore_pipelines.llm.evaluation.definition import Exam, Example, Guess
+from lore_pipelines.llm.evaluation.definition import Exam, Example, Prediction
 from lore_pipelines.llm.solver import Solve, Solver, answer_each
 from lore_pipelines.triage.cues import Cues, load_cues
 from lore_pipelines.triage.enums import ItemType
@@ -83,7 +83,7 @@ EVALUATION = Exam(
     task=INTENT_TASK,
     labels=tuple(each.value for each in ItemType if each is not ItemType.SUPPORT),
     read_examples=read_examples,
-    to_prediction=lambda _, answer: Guess(to_labels(answer.item_type), answer.confidence),
+    to_prediction=lambda _, answer: Prediction(to_labels(answer.item_type), answer.confidence),
     baseline=_match_keywords,
     weights=WEIGHTS,
     read_corrections=read_user_examples,

@@ -1,4 +1,4 @@
-"""TODO."""
+"""Labelled issues: the files of `lore eval issues` and of training, and the issues in the user's home."""
 
 from collections import defaultdict
 from pathlib import Path
@@ -17,7 +17,7 @@ _ALIASES = {"enhancement": "feature", "feature_request": "feature"}
 
 
 def read_examples(path: Path) -> list[Example[Submission]]:
-    """An example's `detail` is its type, in which `support` is not yet counted as `question`."""
+    """Reads labelled issues. An example's `detail` is its type before `support` is merged into `question`."""
     groups = defaultdict(list)
     for row in read_rows(path, ["title", "label"]):
         group = row.get_text("project") or row.get_text("repo") or row.get_text("language")
@@ -41,7 +41,7 @@ def read_examples(path: Path) -> list[Example[Submission]]:
 
 
 def read_user_examples(home: Home) -> list[Example[Submission]]:
-    """The issues of the user's own trackers that a label or a correction gives a type."""
+    """Returns the issues in the user's trackers that have a type from a label or a correction."""
     examples = []
     for name in home.lake.list_partitions(TRACKER_ITEMS):
         settled = read_settled_types(home, name)
@@ -54,5 +54,5 @@ def read_user_examples(home: Home) -> list[Example[Submission]]:
 
 
 def to_labels(item_type: ItemType) -> frozenset[str]:
-    """Few projects tell `support` from `question`."""
+    """Returns the label that is scored. `support` counts as `question`, as few projects tell them apart."""
     return frozenset([(ItemType.QUESTION if item_type is ItemType.SUPPORT else item_type).value])

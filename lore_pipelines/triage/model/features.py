@@ -1,4 +1,7 @@
-"""What the shipped model of an item's type goes by. A template means nothing outside its own project."""
+"""The features of the shipped model of an item's type.
+
+They leave out template text, because a template means nothing outside its own project.
+"""
 
 import re
 from collections.abc import Sequence
@@ -14,8 +17,8 @@ from lore_pipelines.triage.model.passages import Passages
 from lore_pipelines.triage.model.schema import Submission
 from lore_pipelines.triage.tokenizer import measure_length
 
-_PROSE_READ = 1200
-_TITLE_ENCODED = 100
+_MAX_PROSE_LENGTH = 1200
+_MAX_ENCODED_LENGTH = 100
 _CUES = frozenset(
     {
         "bug",
@@ -31,23 +34,26 @@ _CUES = frozenset(
         "goal",
     }
 )
-_ADDRESS = re.compile(r"https?://\S+")
+_URL = re.compile(r"https?://\S+")
 _FOREIGN_LETTER = re.compile(r"[^\W\x00-\x7f]")
 _ENGLISH = re.compile(r"\b(?:the|is|to|of|and|it|for|with|when|this|that|not|be|i)\b", re.IGNORECASE)
 
 
-def join_prose(passages: Passages) -> str:
-    return _ADDRESS.sub(" ", " ".join(each.text for each in passages.body))[:_PROSE_READ]
+def _join_prose(passages: Passages) -> str:
+    return _URL.sub(" ", " ".join(each.text for each in passages.body))[:_MAX_PROSE_LENGTH]
 
 
 def is_english(passages: Passages) -> bool:
-    title, prose = passages.title.text, join_prose(passages)
+    title, prose = passages.title.text, _join_prose(passages)
     return not _FOREIGN_LETTER.search(title) and (len(prose.split()) < 12 or bool(_ENGLISH.search(prose)))
 
 
 def extract_features(submission: Submission, passages: Passages) -> dict[str, float]:
-    """The cues are the same in every language, so what is learnt from them in one carries over."""
-    title, prose = submission.title.strip(), join_prose(passages)
+    """Returns a submission's word, character and cue features.
+
+    Cues have the same names in every language, so what is learnt from them in one language carries over.
+    """
+    title, prose = submission.title.strip(), _join_prose(passages)
     facts = {
         *(f"title {name}" for name in passages.title.cues & _CUES),
         *(f"first {name}" for each in passages.body[:2] for name in each.cues & _CUES),
@@ -67,6 +73,6 @@ def extract_features(submission: Submission, passages: Passages) -> dict[str, fl
 
 
 def encode_titles(submissions: Sequence[Submission], encoder: Encoder) -> list[dict[str, float]]:
-    """Encoding the bodies too costs more, and measured no better."""
-    vectors = encoder.encode([each.title[:_TITLE_ENCODED] for each in submissions])
+    """Returns each title's vector as features. Encoding the bodies too is slower, and measured no better."""
+    vectors = encoder.encode([each.title[:_MAX_ENCODED_LENGTH] for each in submissions])
     return [extract_vector_features(vector, "title") for vector in vectors]

@@ -1,4 +1,7 @@
-"""The local reading of a merge request: from its words, commits and paths, as no diff is at hand."""
+"""The rules by which the local solver summarises a merge request.
+
+They use its description, commit messages and file paths, because Lore does not have the diff.
+"""
 
 import re
 from collections.abc import Sequence
@@ -6,7 +9,7 @@ from dataclasses import dataclass
 
 from lore_pipelines.triage.cues import Cues
 from lore_pipelines.triage.enums import Scope, Tests
-from lore_pipelines.triage.model.passages import Passages, Sentence, find_first, read_sentences
+from lore_pipelines.triage.model.passages import Passages, Sentence, find_first, parse_sentences
 from lore_pipelines.triage.model.schema import Submission
 from lore_pipelines.triage.tokenizer import measure_length
 
@@ -15,57 +18,58 @@ _TEST_PATH = re.compile(
 )
 _DOCUMENT_PATH = re.compile(r"(?:^|/)docs?/|\.(?:md|rst|txt|lock)$")
 _PREFIX = re.compile(r"(\w*fix|feat|refactor|tests?|docs?|chore|perf|style)(?:\([^)]*\))?!?:", re.IGNORECASE)
-_REPAIR = re.compile(r"\b(?:(?:bug|hot)?fix|repair|prevent|avoid)|修复|修正|解决", re.IGNORECASE)
+_FIX_WORD = re.compile(r"\b(?:(?:bug|hot)?fix|repair|prevent|avoid)|修复|修正|解决", re.IGNORECASE)
 _HARM = frozenset({"bug", "high", "critical", "security"})
 _AREAS_OF_A_BROAD_CHANGE = 4
 _FILES_OF_A_BROAD_CHANGE = 25
-_MOST_EDGE_CASES = 3
+_MAX_EDGE_CASES = 3
 
 
 @dataclass(frozen=True)
-class Lesson:
+class ChangeSummary:
     problem: Sentence | None
     root_cause: Sentence | None
     approach: Sentence | None
     edge_cases: Sequence[Sentence]
     tests: tuple[Tests, str | None]
-    """With the words or the path that show it, as has the scope."""
+    """Whether it has tests, with the words or the path that show it."""
     scope: tuple[Scope, str | None]
+    """How broad it is, with the words or the path that show it."""
 
 
-def read_lesson(submission: Submission, passages: Passages, cues: Cues) -> Lesson:
-    committed = [each for message in submission.commits for each in read_sentences(message, cues)]
+def summarise_change(submission: Submission, passages: Passages, cues: Cues) -> ChangeSummary:
+    committed = [each for message in submission.commits for each in parse_sentences(message, cues)]
     distinct = {each.text: each for each in (*passages.body, *committed)}.values()
-    told = [each for each in distinct if measure_length(each.text) >= 5]
-    approach = find_first(told, "approach")
-    others = [each for each in told if each is not approach]
+    sentences = [each for each in distinct if measure_length(each.text) >= 5]
+    approach = find_first(sentences, "approach")
+    others = [each for each in sentences if each is not approach]
     problem = find_first(others, *_HARM, "obstacle")
-    # A reason is a root cause only where something went wrong.
-    return Lesson(
+    # A stated reason counts as a root cause only if the change may be a fix.
+    return ChangeSummary(
         problem=problem or find_first(others, "goal"),
-        root_cause=find_first(told, "cause") if is_repair(passages) is not False else None,
+        root_cause=find_first(sentences, "cause") if is_fix(passages) is not False else None,
         approach=approach or passages.title,
-        edge_cases=[each for each in told if "edge_case" in each.cues][:_MOST_EDGE_CASES],
+        edge_cases=[each for each in sentences if "edge_case" in each.cues][:_MAX_EDGE_CASES],
         tests=_assess_tests(submission.files, (*passages.opening, *committed)),
         scope=_assess_scope(submission.files, passages),
     )
 
 
-def is_repair(passages: Passages) -> bool | None:
-    """Whether its title says that it mends something; None if it only might."""
+def is_fix(passages: Passages) -> bool | None:
+    """Returns whether the merge request is a fix, or None if only its description suggests so."""
     if prefix := _PREFIX.match(passages.title.text):
         return prefix[1].lower().endswith("fix")
-    if _REPAIR.search(passages.title.text) or passages.title.cues & _HARM:
+    if _FIX_WORD.search(passages.title.text) or passages.title.cues & _HARM:
         return True
     return None if any(each.cues & _HARM for each in passages.body[:3]) else False
 
 
-def _assess_tests(files: Sequence[str], said: Sequence[Sentence]) -> tuple[Tests, str | None]:
+def _assess_tests(files: Sequence[str], sentences: Sequence[Sentence]) -> tuple[Tests, str | None]:
     if path := next(filter(_TEST_PATH.search, files), None):
         return Tests.INCLUDED, path
-    if "tests" not in said[0].cues and (denied := find_first(said, "untested")):
+    if "tests" not in sentences[0].cues and (denied := find_first(sentences, "untested")):
         return Tests.NONE, denied.quote
-    if claimed := find_first(said, "tests"):
+    if claimed := find_first(sentences, "tests"):
         return Tests.INCLUDED, claimed.quote
     return (Tests.NONE, files[0]) if files else (Tests.UNKNOWN, None)
 

@@ -1,4 +1,4 @@
-"""A submission as sentences, each with the cues that it holds."""
+"""Splits a submission into sentences, and finds the cues in each."""
 
 import re
 from collections.abc import Iterable
@@ -10,7 +10,7 @@ from lore_pipelines.triage.boilerplate import is_heading, split_sections
 from lore_pipelines.triage.cues import Cues
 from lore_pipelines.triage.model.schema import Submission
 
-_MOST_CHARACTERS = 6000
+_MAX_CHARACTERS = 6000
 _QUOTE_LIMIT = 300
 _INDENTED_OR_TRACE = re.compile(r"^(?: {4,}|\t|\s*at [\w$.]+\().*", re.MULTILINE)
 _LINE_BREAK = re.compile(r"(?<=[:：*])[ \t]*\r?\n|\n(?=\*\*|[A-Z][\w ]{0,20}:)")
@@ -42,7 +42,7 @@ class Passages:
     body: tuple[Sentence, ...]
     replies: tuple[Turn, ...]
     answered: frozenset[str]
-    """The cues in those of a form's headings that have an answer, such as "Steps to reproduce"."""
+    """The cues in the template headings that the author filled in, such as "Steps to reproduce"."""
 
     @property
     def opening(self) -> tuple[Sentence, ...]:
@@ -50,7 +50,7 @@ class Passages:
 
     @property
     def replied(self) -> tuple[Sentence, ...]:
-        """What the author has added since, the latest first."""
+        """The sentences of the author's own replies, starting with the latest reply."""
         return tuple(each for turn in reversed(self.replies) if turn.by_author for each in turn.sentences)
 
 
@@ -58,20 +58,20 @@ def split_passages(submission: Submission, cues: Cues) -> Passages:
     sections = split_sections(submission.body, submission.boilerplate)
     return Passages(
         Sentence(submission.title, cues.find(submission.title)),
-        read_sentences(submission.text, cues),
-        tuple(Turn(reply.by_author, read_sentences(reply.body, cues)) for reply in submission.replies),
+        parse_sentences(submission.text, cues),
+        tuple(Turn(reply.by_author, parse_sentences(reply.body, cues)) for reply in submission.replies),
         frozenset(
             name for heading, is_filled in sections.items() if is_filled for name in cues.find(heading)
         ),
     )
 
 
-def read_sentences(text: str, cues: Cues) -> tuple[Sentence, ...]:
-    """Code, logs and quotations are not the author's words."""
-    prose = _LINE_BREAK.sub("\n\n", _INDENTED_OR_TRACE.sub("", to_prose(text)[:_MOST_CHARACTERS]))
+def parse_sentences(text: str, cues: Cues) -> tuple[Sentence, ...]:
+    """Returns the text's sentences with their cues. Code, logs and quotations are left out."""
+    prose = _LINE_BREAK.sub("\n\n", _INDENTED_OR_TRACE.sub("", to_prose(text)[:_MAX_CHARACTERS]))
     return tuple(Sentence(each, cues.find(each)) for each in split_sentences(prose) if not is_heading(each))
 
 
 def find_first(sentences: Iterable[Sentence], *names: str) -> Sentence | None:
-    """The first that has any of the named cues."""
+    """Returns the first sentence that has any of the named cues."""
     return next((each for each in sentences if not each.cues.isdisjoint(names)), None)

@@ -27,27 +27,27 @@ class Form:
     name: str
     item_type: ItemType | None
     unfilled: tuple[str, ...]
-    """The headings that the template wants an answer under, and that have none."""
+    """The template's required headings that the author left empty."""
 
 
 @dataclass(frozen=True)
 class Submission:
-    """An issue or a merge request without its labels, which are weighed afterwards."""
+    """An issue or a merge request, without its labels. Labels are applied after the model has answered."""
 
     entity_type: EntityType
     title: str
     body: str
     replies: tuple[Reply, ...] = ()
-    """The latest, oldest first."""
+    """The latest replies, oldest first."""
     commits: tuple[str, ...] = ()
     files: tuple[str, ...] = ()
     form: Form | None = None
     boilerplate: frozenset[str] = frozenset()
-    """The project's."""
+    """The lines that the project's templates put into many bodies."""
 
     @cached_property
     def text(self) -> str:
-        """What the author wrote in the body."""
+        """The body without its boilerplate, which leaves what the author wrote."""
         return strip_boilerplate(self.body, self.boilerplate)
 
 
@@ -73,5 +73,5 @@ class IntentReading(BaseModel):
     tests: Tests = Tests.UNKNOWN
     scope: Scope = Scope.UNKNOWN
     evidence: tuple[Quotation, ...] = ()
-    # Only `local` gives the probability of every type, which a project's own labels then sharpen.
+    # Only `local` gives each type's probability. It is adapted later to the project's own labels.
     odds: SkipJsonSchema[dict[ItemType, float]] = {}

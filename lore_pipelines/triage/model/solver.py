@@ -1,4 +1,4 @@
-"""The `local` backend's reading of an item: a trained model for its type, and cues for the rest."""
+"""The `local` backend's solver for the intent task: a trained model for the type, and cues for the rest."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -15,16 +15,16 @@ from lore_pipelines.triage.enums import ItemType
 from lore_pipelines.triage.model import WEIGHTS
 from lore_pipelines.triage.model.assessment import assess
 from lore_pipelines.triage.model.features import encode_titles, extract_features, is_english
-from lore_pipelines.triage.model.merge_requests import is_repair
+from lore_pipelines.triage.model.merge_requests import is_fix
 from lore_pipelines.triage.model.passages import Passages, split_passages
 from lore_pipelines.triage.model.schema import IntentReading, Submission, TypeOdds
 
-# How many times likelier a type is that a template, a user's cue or a title points to.
-_BY_TEMPLATE = 6
-_BY_OWN_CUE = 50
-_BY_DEFINITION = 4
+# The factors by which a type becomes likelier when a template, a cue or a title points to it.
+_TEMPLATE_FACTOR = 6
+_USER_CUE_FACTOR = 50
+_BIAS_FACTOR = 4
 _ASKING = (ItemType.QUESTION, ItemType.SUPPORT)
-_BY_REPAIR = {True: 4, None: 0.5, False: 0.05}
+_FIX_FACTORS = {True: 4, None: 0.5, False: 0.05}
 
 
 @dataclass(frozen=True)
@@ -48,57 +48,72 @@ class IntentSolver:
     def solve(self, submissions: Sequence[Submission]) -> list[IntentReading]:
         passages = [split_passages(each, self.cues) for each in submissions]
         predicted = self._predict(submissions, passages)
-        return list(map(self._read, submissions, passages, predicted))
+        return list(map(self._build_answer, submissions, passages, predicted))
 
-    def _read(self, submission: Submission, passages: Passages, predicted: Probabilities) -> IntentReading:
-        odds = self._weigh(submission, passages, predicted)
-        reading = assess(submission, passages, self.cues, _heed_definitions(odds, passages))
-        return reading.model_copy(update={"odds": {name: round(share, 4) for name, share in odds.items()}})
+    def _build_answer(
+        self, submission: Submission, passages: Passages, predicted: Probabilities
+    ) -> IntentReading:
+        probabilities = self._adjust(submission, passages, predicted)
+        answer = assess(submission, passages, self.cues, _correct_bias(probabilities, passages))
+        return answer.model_copy(
+            update={"odds": {name: round(share, 4) for name, share in probabilities.items()}}
+        )
 
     def _predict(
         self, submissions: Sequence[Submission], passages: Sequence[Passages]
     ) -> list[Probabilities]:
-        """On real issues in English the encoder measured no better, so only other languages pay for it."""
+        """Returns the type model's probabilities for each submission.
+
+        Only titles that are not in English are encoded, because on real English issues that measured no
+        better.
+        """
         titles = {}
-        if self.encoder and (foreign := [n for n, each in enumerate(passages) if not is_english(each)]):
+        if self.encoder and (
+            foreign := [index for index, each in enumerate(passages) if not is_english(each)]
+        ):
             titles = dict(
-                zip(foreign, encode_titles([submissions[n] for n in foreign], self.encoder), strict=True)
+                zip(
+                    foreign,
+                    encode_titles([submissions[index] for index in foreign], self.encoder),
+                    strict=True,
+                )
             )
         return [
-            self.types_with_encoder.predict(features | titles[n])
-            if n in titles
+            self.types_with_encoder.predict(features | titles[index])
+            if index in titles
             else self.types.predict(features)
-            for n, features in enumerate(map(extract_features, submissions, passages))
+            for index, features in enumerate(map(extract_features, submissions, passages))
         ]
 
-    def _weigh(self, submission: Submission, passages: Passages, odds: Probabilities) -> TypeOdds:
-        weights = {ItemType(name): share for name, share in odds.items()}
+    def _adjust(self, submission: Submission, passages: Passages, probabilities: Probabilities) -> TypeOdds:
+        """Adjusts the probabilities for the template, the user's cues, and what a merge request can be."""
+        weights = {ItemType(name): share for name, share in probabilities.items()}
         if submission.form and submission.form.item_type:
-            weights[submission.form.item_type] *= _BY_TEMPLATE
+            weights[submission.form.item_type] *= _TEMPLATE_FACTOR
         if self.user_cues:
             for name in self.user_cues.find(f"{submission.title}. {submission.text}").intersection(ItemType):
-                weights[ItemType(name)] *= _BY_OWN_CUE
+                weights[ItemType(name)] *= _USER_CUE_FACTOR
         if submission.entity_type is EntityType.MR:
-            # The model has learnt from issues, and takes any talk of code for a bug.
+            # The model was trained on issues, and takes any talk of code for a bug.
             del weights[ItemType.QUESTION], weights[ItemType.SUPPORT]
-            weights[ItemType.BUG] *= _BY_REPAIR[is_repair(passages)]
+            weights[ItemType.BUG] *= _FIX_FACTORS[is_fix(passages)]
         return _normalise(weights)
 
 
-def _heed_definitions(odds: TypeOdds, passages: Passages) -> TypeOdds:
-    """Corrects for the examples that the model learnt from, until a project's own labels do.
+def _correct_bias(probabilities: TypeOdds, passages: Passages) -> TypeOdds:
+    """Corrects for biases in the training data, until a project has labels of its own.
 
-    They call many failures questions once those prove to be the reporter's mistake, and have few
-    disasters and few issues about the project itself.
+    That data labels many failures as questions, once they proved to be the reporter's mistake. It also has
+    few critical bugs, and few issues about the project itself.
     """
-    said, weights = frozenset().union(*(each.cues for each in passages.opening)), dict(odds)
-    asks = said & {"question", "support", "confused"} or any(each.is_question for each in passages.opening)
-    if not asks and said & {"bug", "high", "critical", "security"}:
-        weights |= {name: odds[name] / _BY_DEFINITION for name in _ASKING if name in odds}
-    if said & {"critical", "security"} and "feature" not in passages.title.cues:
-        weights[ItemType.BUG] *= _BY_DEFINITION
+    cues, weights = frozenset().union(*(each.cues for each in passages.opening)), dict(probabilities)
+    asks = cues & {"question", "support", "confused"} or any(each.is_question for each in passages.opening)
+    if not asks and cues & {"bug", "high", "critical", "security"}:
+        weights |= {name: probabilities[name] / _BIAS_FACTOR for name in _ASKING if name in probabilities}
+    if cues & {"critical", "security"} and "feature" not in passages.title.cues:
+        weights[ItemType.BUG] *= _BIAS_FACTOR
     if "meta" in passages.title.cues:
-        weights[ItemType.META] *= _BY_DEFINITION
+        weights[ItemType.META] *= _BIAS_FACTOR
     return _normalise(weights)
 
 

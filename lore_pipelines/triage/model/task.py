@@ -1,4 +1,4 @@
-"""The intent task."""
+"""The intent task's definition: its prompt, the check of its answers, and the choice of local solver."""
 
 from pathlib import Path
 
@@ -15,8 +15,8 @@ from lore_pipelines.triage.model.schema import IntentReading, Submission
 
 _BODY_LIMIT = 6000
 _REPLY_LIMIT = 1200
-_MOST_COMMITS = 15
-_MOST_FILES = 60
+_MAX_COMMITS = 15
+_MAX_FILES = 60
 _STATEMENT_LIMIT = 400
 _FIELDS = {
     Claim.NEED: "need",
@@ -37,58 +37,60 @@ def _render(submission: Submission) -> str:
         {"by": "author" if each.by_author else "other", "body": cut_middle(each.body, _REPLY_LIMIT)}
         for each in submission.replies
     ]
-    is_request = submission.entity_type is EntityType.MR
+    is_merge_request = submission.entity_type is EntityType.MR
     changes = {
-        "commits": [cut_middle(each, _REPLY_LIMIT) for each in submission.commits[:_MOST_COMMITS]]
+        "commits": [cut_middle(each, _REPLY_LIMIT) for each in submission.commits[:_MAX_COMMITS]]
         or "unknown",
-        "files": submission.files[:_MOST_FILES] or "unknown",
+        "files": submission.files[:_MAX_FILES] or "unknown",
     }
     return to_json(
         {
-            "kind": "merge request" if is_request else "issue",
+            "kind": "merge request" if is_merge_request else "issue",
             "title": submission.title,
             "body": cut_middle(submission.text, _BODY_LIMIT),
             "latest_replies": replies,
             **({"template": submission.form} if submission.form else {}),
-            **(changes if is_request else {}),
+            **(changes if is_merge_request else {}),
         }
     )
 
 
-def _verify(submission: Submission, reading: IntentReading) -> IntentReading:
-    """A claim without a quotation falls back to what needs none."""
+def _verify(submission: Submission, answer: IntentReading) -> IntentReading:
+    """Drops the quotations that are not in the item, and resets each claim that is left without one."""
     parts = (submission.title, submission.text, *(each.body for each in submission.replies))
     source = squash("\n".join((*parts, *submission.commits, *submission.files)))
-    evidence = tuple(each for each in reading.evidence if is_quoted_from(each.quote, source))
-    shown = {each.claim for each in evidence}
+    evidence = tuple(each for each in answer.evidence if is_quoted_from(each.quote, source))
+    supported = {each.claim for each in evidence}
     changes: dict[str, object] = {
-        name: shorten(getattr(reading, name), _STATEMENT_LIMIT) for name in _STATEMENTS
+        name: shorten(getattr(answer, name), _STATEMENT_LIMIT) for name in _STATEMENTS
     }
     changes |= {
         name: IntentReading.model_fields[name].default
         for claim, name in _FIELDS.items()
-        if claim not in shown
+        if claim not in supported
     }
-    if Claim.SEVERITY not in shown:
-        changes["severity"] = Severity.MEDIUM if reading.item_type is ItemType.BUG else Severity.LOW
-    # What is missing cannot be quoted.
-    is_lacking = reading.actionability is Actionability.NEEDS_INFO and reading.missing
-    if Claim.ACTIONABILITY not in shown and not is_lacking:
+    if Claim.SEVERITY not in supported:
+        changes["severity"] = Severity.MEDIUM if answer.item_type is ItemType.BUG else Severity.LOW
+    # "Needs info" is kept without a quotation, because missing information cannot be quoted.
+    is_lacking = answer.actionability is Actionability.NEEDS_INFO and answer.missing
+    if Claim.ACTIONABILITY not in supported and not is_lacking:
         changes["actionability"] = Actionability.ACTIONABLE
-    return reading.model_copy(update={**changes, "evidence": evidence})
+    return answer.model_copy(update={**changes, "evidence": evidence})
 
 
 def _choose_solver(home: Home) -> Solver[Submission, IntentReading]:
-    encoder, own = find_encoder(home), home.config.triage.cues
+    encoder, user_cues = find_encoder(home), home.config.triage.cues
 
     def load() -> Solve[Submission, IntentReading]:
         from lore_pipelines.triage.model.solver import IntentSolver
 
         return IntentSolver.load(encoder, settings=home.config.triage).solve
 
-    # Other cues make another model, which reads every item again.
+    # The user's cues are part of the solver's name, so changing them has every item answered again.
     return Solver.using(
-        encoder, "intent-1" + (f"-cues-{hash_values(sorted(own.items()))[:6]}" if own else ""), load
+        encoder,
+        "intent-1" + (f"-cues-{hash_values(sorted(user_cues.items()))[:6]}" if user_cues else ""),
+        load,
     )
 
 
@@ -101,5 +103,5 @@ INTENT_TASK = Task(
     verify=_verify,
     solver=_choose_solver,
     max_output_tokens=1536,
-    label=lambda reading: reading.item_type,
+    label=lambda answer: answer.item_type,
 )

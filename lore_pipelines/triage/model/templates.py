@@ -1,4 +1,4 @@
-"""The issue templates of a tracker's repository: their boilerplate, and what they ask for."""
+"""Reads the issue templates in a tracker's repository, to learn their boilerplate and what they ask for."""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -18,7 +18,7 @@ from lore_pipelines.triage.model.schema import Form
 
 _FOLDERS = (".github", ".gitlab", ".gitea", "docs", ".")
 _NAME = re.compile(r"(?:issue|pull_request|merge_request)_templates?(?:\.md)?", re.IGNORECASE)
-_LARGEST = 100_000
+_MAX_BYTES = 100_000
 _FRONT_MATTER = re.compile(r"\s*---[ \t]*\r?\n(.*?)\n---(.*)", re.DOTALL)
 _OPTIONAL = re.compile(
     r"optional|addition|anything else|other|screenshot|alternative|if applicable|可选|选填|其他|补充|截图",
@@ -32,42 +32,42 @@ class Template:
     item_type: ItemType | None
     title_prefix: str
     headings: tuple[str, ...]
-    """Folded, like the two below."""
+    """The headings, normalised by `fold_line`, as `required` and `lines` also are."""
     required: tuple[str, ...]
     lines: tuple[str, ...]
 
 
 def read_template_files(home: Home, tracker: str) -> list[tuple[str, bytes]]:
-    """The name and content of each template in the git sources that belong to a tracker."""
+    """Returns the name and content of each template in the git sources that belong to a tracker."""
     roots = [Path(each.location) for each in home.lake.read_all(SNAPSHOTS) if each.summary.tracker == tracker]
     found = []
     for path in (path for root in roots for path in _list_paths(root)):
         with suppress(OSError):
-            if not path.is_symlink() and path.stat().st_size <= _LARGEST:
+            if not path.is_symlink() and path.stat().st_size <= _MAX_BYTES:
                 found.append((path.name, path.read_bytes()))
     return found
 
 
 def _list_paths(root: Path) -> Iterator[Path]:
-    for place in (each for folder in _FOLDERS for each in sorted((root / folder).glob("*"))):
-        if _NAME.fullmatch(place.name):
-            inside = sorted(place.glob("*")) if place.is_dir() else [place]
+    for entry in (each for folder in _FOLDERS for each in sorted((root / folder).glob("*"))):
+        if _NAME.fullmatch(entry.name):
+            inside = sorted(entry.glob("*")) if entry.is_dir() else [entry]
             yield from (path for path in inside if path.suffix.lower() in (".md", ".yml", ".yaml"))
 
 
 def parse_template(name: str, content: bytes, labels: LabelReader, cues: Cues) -> Template:
-    """A file that its tracker would not accept either gives a template that matches nothing."""
+    """Parses a Markdown or YAML template. An invalid file gives a template that matches nothing."""
     text = decode_text(content)
     if name.lower().endswith(".md"):
         front = _FRONT_MATTER.match(text)
         settings, lines = (
-            _load(front[1] if front else ""),
+            _load_yaml(front[1] if front else ""),
             drop_hidden(front[2] if front else text).splitlines(),
         )
         headings = list(filter(is_heading, lines))
         required = [each for each in headings if not _OPTIONAL.search(each)]
     else:
-        settings = _load(text)
+        settings = _load_yaml(text)
         fields = [_as_mapping(each) for each in _as_list(settings.get("body"))]
         headings = [_get_attribute(each, "label") for each in fields]
         required = [
@@ -86,7 +86,10 @@ def parse_template(name: str, content: bytes, labels: LabelReader, cues: Cues) -
 
 
 def match_form(title: str, body: str, templates: Sequence[Template]) -> Form | None:
-    """From the one template that has most of its headings in the body, or whose prefix the title has."""
+    """Returns what the best-matching template says about an issue, or None if no single template matches.
+
+    A template matches if most of its headings are in the body, or if the title starts with its prefix.
+    """
     if not templates:
         return None
     sections = split_sections(body, {line for each in templates for line in each.lines})
@@ -113,7 +116,7 @@ def _find_type(name: str, settings: dict[str, Any], labels: LabelReader, cues: C
     return named[0] if len(named) == 1 else None
 
 
-def _load(text: str) -> dict[str, Any]:
+def _load_yaml(text: str) -> dict[str, Any]:
     import yaml
 
     try:
