@@ -75,9 +75,8 @@ class FeatureExtractor:
         for passage in split_passages(exchange.answer):
             vectors = self._encode(passage.spans) if self._encode else None
             scores = self._model.score(passage.spans, vectors)
-            views = {
-                "topic": np.stack([scores[:, each.topic] * each.topic_share for each in profiles], axis=1)
-            }
+            topic_scores = [scores[:, each.topic] * each.topic_share for each in profiles]
+            views = {"topic": np.stack(topic_scores, axis=1)}
             if any(each.kind == _DESCRIBED for each in profiles):
                 views |= self._compare(passage.spans, vectors, profiles)
             if any("keyword" in _VIEWS[each.kind] for each in profiles):
@@ -116,11 +115,8 @@ class FeatureExtractor:
                 _extract_long_words(" ".join([_describe_category(each), *each.keywords])) for each in shipped
             )
             similarity = np.array([_measure_overlap(words[0], other) for other in others])
-        topic_share = np.interp(
-            similarity.max(),
-            _SIMILARITY_RANGE_OF_VECTORS if self._encode else _SIMILARITY_RANGE_OF_WORDS,
-            (0, 1),
-        )
+        similarity_range = _SIMILARITY_RANGE_OF_VECTORS if self._encode else _SIMILARITY_RANGE_OF_WORDS
+        topic_share = np.interp(similarity.max(), similarity_range, (0, 1))
         return _Profile(_DESCRIBED, int(similarity.argmax()), float(topic_share), words, vectors)
 
     def _recentre(self, vectors: Array) -> Array:

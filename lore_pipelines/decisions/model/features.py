@@ -3,9 +3,7 @@
 import math
 import re
 
-from lore_pipelines.decisions.model.schema import (
-    MessageToRead,
-)
+from lore_pipelines.decisions.model.schema import MessageToRead
 from lore_pipelines.decisions.parsers.keywords import compile_group
 from lore_pipelines.llm.linear import LinearModel, extract_word_features
 

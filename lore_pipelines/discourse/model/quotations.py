@@ -82,11 +82,8 @@ def _find_proposal(turns: Sequence[Turn], index: int, kind: DiscussionKind) -> T
     """Returns the proposal that a bare "Done" or "Agreed" accepts. A rejected one is never returned."""
     turn = turns[index]
     is_review = kind is DiscussionKind.REVIEW
-    is_accepted = turn.cues & {"done", "promise", "agree", "choose"} and not turn.cues & {
-        "reject",
-        "object",
-        "close",
-    }
+    is_rejected = turn.cues & {"reject", "object", "close"}
+    is_accepted = turn.cues & {"done", "promise", "agree", "choose"} and not is_rejected
     if not is_accepted or count_words(turn.sentences) >= (6 if is_review else 3):
         return None
     earlier = [each for each in turns[:index] if each.note.author != turn.note.author]

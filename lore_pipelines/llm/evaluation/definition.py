@@ -30,6 +30,8 @@ class Prediction:
 
 @dataclass(frozen=True)
 class Exam(Generic[In, Out]):
+    """How one task is scored: where its examples come from, and what its answers are compared with."""
+
     name: str
     """The TASK argument of `lore eval`."""
     task: Task[In, Out]

@@ -90,15 +90,14 @@ def evaluate(
     ]
     if not answered:
         raise UsageError("--max-cost does not cover one call at its dearest", "Raise it.")
+    trained_on = 0 if terms.is_hosted else count_training_inputs(evaluation.weights, evaluation.task, inputs)
     return Evaluation(
         task=evaluation.name,
         provider=terms.provider,
         model_id=terms.model_id,
         marks=score_answers(evaluation, answered),
         left_out=len(available) - len(answered),
-        trained_on=0
-        if terms.is_hosted
-        else count_training_inputs(evaluation.weights, evaluation.task, inputs),
+        trained_on=trained_on,
         failures=dict(Counter(each for each in answers.outcomes if isinstance(each, str)).most_common()),
         cost=answers.cost,
         seconds=round(time.monotonic() - started, 2),
@@ -118,11 +117,11 @@ def score_answers(evaluation: Exam[In, Out], answered: Sequence[tuple[Example[In
 
     def score_group(name: str) -> GroupScore:
         indices = [index for index, (example, _) in enumerate(answered) if example.group == name]
-        backend, baseline = (
+        scores, baseline = (
             score_predictions([each[index] for index in indices], evaluation.labels)
             for each in (by_backend, by_keywords)
         )
-        return GroupScore(len(indices), backend.macro_f1, baseline.macro_f1)
+        return GroupScore(len(indices), scores.macro_f1, baseline.macro_f1)
 
     return Marks(
         examples=len(answered),
@@ -147,9 +146,8 @@ def _read_corrections(home: Home, evaluation: Exam[In, Out]) -> Sequence[Example
 def _choose_backend(
     home: Home, evaluation: Exam[In, Out], examples: Sequence[Example[In]], provider: Provider | None
 ) -> Backend[In, Out]:
-    backend = choose_backend(home, evaluation.task, provider) or LocalBackend(
-        evaluation.task, evaluation.task.solver(home)
-    )
+    task = evaluation.task
+    backend = choose_backend(home, task, provider) or LocalBackend(task, task.solver(home))
     if isinstance(backend, LocalBackend) and evaluation.make_held_out_solver:
         return replace(backend, solver=evaluation.make_held_out_solver(home, examples))
     return backend

@@ -23,10 +23,7 @@ _SENDER_WEIGHT = 0.2
 
 @dataclass(frozen=True)
 class UserModel:
-    """Adds to the shipped scores.
-
-    It relies on rare words, so it affects only mail like the user's examples.
-    """
+    """Adds to the shipped scores. It relies on rare words, so it affects only mail like its examples."""
 
     classifier: Classifier
     columns: Mapping[str, int]
@@ -56,9 +53,8 @@ class UserModel:
         def measure_loss(flat: Array) -> tuple[float, Array]:
             probabilities = to_probabilities(start + matrix @ flat.reshape(-1, len(LABELS)))
             correct = (probabilities * allowed).sum(axis=1, keepdims=True) + 1e-12
-            gradient = matrix.T @ (
-                sample_weight[:, None] * (probabilities - probabilities * allowed / correct)
-            )
+            errors = probabilities - probabilities * allowed / correct
+            gradient = matrix.T @ (sample_weight[:, None] * errors)
             return flat @ flat / 2 - sample_weight @ np.log(correct[:, 0]), flat + gradient.ravel()
 
         zeros = np.zeros(matrix.shape[1] * len(LABELS))

@@ -29,7 +29,7 @@ _WORD = rf"[{CJK}]|[^\W_{CJK}]+(?:'\w+)?|[?？!\[\]:]"
 _WORDS = {"token_pattern": _WORD, "ngram_range": (1, 2)}
 _LETTERS = {"analyzer": "char_wb", "ngram_range": (2, 4)}
 _SIBLINGS = {ItemType.QUESTION: ItemType.SUPPORT, ItemType.SUPPORT: ItemType.QUESTION}
-_CAP_HALVING_LABELS = 100
+_LABELS_AT_MIDDLE_CAP = 100
 
 
 @dataclass(frozen=True)
@@ -64,13 +64,10 @@ def adapt(known: Sequence[tuple[Case, ItemType]], unknown: Sequence[Case]) -> li
     adapted: list[TypeOdds] = []
     for start in range(0, len(unknown), _BATCH_SIZE):
         batch = unknown[start : start + _BATCH_SIZE]
-        project, shipped = (
-            model.predict_log_proba(vectoriser.transform([each.submission for each in batch])),
-            _tabulate(batch, types),
-        )
-        combined = softmax(project_weight * project + shipped_weight * np.log(shipped), axis=1) * shipped.sum(
-            axis=1, keepdims=True
-        )
+        project = model.predict_log_proba(vectoriser.transform([each.submission for each in batch]))
+        shipped = _tabulate(batch, types)
+        shares = softmax(project_weight * project + shipped_weight * np.log(shipped), axis=1)
+        combined = shares * shipped.sum(axis=1, keepdims=True)
         adapted += [
             _merge_siblings(case.probabilities, types) | dict(zip(types, row, strict=True))
             for case, row in zip(batch, combined.tolist(), strict=True)
@@ -110,14 +107,11 @@ def _choose_weights(
     The shipped model's weight is capped, because that model may have been trained on these very issues. The
     cap falls as the number of labels grows.
     """
-    cap = 0.5 + 0.5 * _CAP_HALVING_LABELS / (_CAP_HALVING_LABELS + len(labels))
+    cap = 0.5 + 0.5 * _LABELS_AT_MIDDLE_CAP / (_LABELS_AT_MIDDLE_CAP + len(labels))
 
     def measure(weights: tuple[float, float]) -> float:
-        return float(
-            log_softmax(weights[0] * project + weights[1] * shipped, axis=1)[
-                np.arange(len(labels)), labels
-            ].mean()
-        )
+        log_probabilities = log_softmax(weights[0] * project + weights[1] * shipped, axis=1)
+        return float(log_probabilities[np.arange(len(labels)), labels].mean())
 
     return max(product((1.0, 1.3, 2.0), (cap, cap / 2, cap / 5)), key=measure)
 
