@@ -32,7 +32,8 @@ _JSON_ENTRY = "json"
 
 
 def save_weights(folder: Path, name: str, model: DataclassInstance, *, with_encoder: bool = False) -> None:
-    arrays, others = {}, {}
+    arrays: dict[str, NDArray[Any]] = {}
+    others = {}
     for field in fields(model):
         if isinstance(value := getattr(model, field.name), np.ndarray):
             arrays |= _encode(field.name, value, dict(field.metadata))

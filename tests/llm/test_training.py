@@ -17,6 +17,7 @@ from lore_pipelines.llm.training import EXAMPLES, TrainingData
 from lore_pipelines.matters.model.solver import MailSolver
 from lore_pipelines.train import MODEL_PACKAGES
 from lore_pipelines.triage.model.solver import IntentSolver
+from tests.decisions.repositories import Repo
 
 
 def copy_lines(source, target, step):
@@ -59,7 +60,8 @@ def prepare_discourse(folder):
 def prepare_decision(folder):
     shutil.copy(EXAMPLES / "decision_messages.csv", folder)
     write_csv(folder / "decision_ratings.csv", "row,decision", [[0, "yes"]])
-    write_csv(folder / "decision_commits.csv", "repository,commit,decision", [])
+    commit = Repo(folder / "pump").commit("Use Viton\n\nNitrile swells in oil.")
+    write_csv(folder / "decision_commits.csv", "repository,commit,decision", [["acme/pump", commit, "yes"]])
     sentences = [["It is cheap.", 1, 0, 0, 0], ["We use glue.", 0, 0, 1, 0], ["Hello.", 0, 0, 0, 0]]
     write_csv(folder / "rationale-sentences.csv", "sentence,isPro,isCon,isDecision,isAlternative", sentences)
     messages = [[row["title"], row["decision"]] for row in read_csv("decision_messages.csv")[::4]]

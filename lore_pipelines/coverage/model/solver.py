@@ -38,7 +38,8 @@ class CoverageSolver:
         return cls(topics, classifier, encoder)
 
     def solve(self, exchanges: Sequence[Exchange]) -> list[AnswerReading]:
-        extractor = FeatureExtractor(self.topics, self.encoder and encode_ahead(self.encoder, exchanges))
+        encode = encode_ahead(self.encoder, exchanges) if self.encoder else None
+        extractor = FeatureExtractor(self.topics, encode)
         return [classify_candidates(self.classifier, extractor.extract(each)) for each in exchanges]
 
 

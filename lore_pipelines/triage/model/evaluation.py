@@ -37,7 +37,7 @@ def adapt_held_out(
     answered: Sequence[Answered], tests: Sequence[Answered], cues: Cues
 ) -> list[IntentReading]:
     """Returns each test's answer after adaptation to the labels in the other folds of its project."""
-    solvers = {}
+    solvers: dict[tuple[str, int], Solve[Answered, IntentReading]] = {}
     for project in {example.group for example, _ in tests}:
         rows = [row for row in answered if row[0].group == project]
         folds = [choose_fold(example.input) for example, _ in rows]
