@@ -46,7 +46,7 @@ from lore_pipelines.vault.links import find_linked_names
 from lore_pipelines.vault.notes import split_front_matter
 from tests.fuzzing.mutations import collect_words, mutate
 from tests.mail.compose import compose, to_mbox
-from tests.mail.parsers.letters import write_rtf, write_tnef
+from tests.mail.parsers.builders import write_rtf, write_tnef
 from tests.mail.parsers.test_outlook import CHINESE_RTF, MSG, WINMAIL
 from tests.mail.parsers.test_quotes import PLAIN
 from tests.tracker import payloads

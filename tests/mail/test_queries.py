@@ -2,7 +2,7 @@ from pathlib import Path
 
 from lore_pipelines.projects.seeds.importer import import_seeds
 from tests.mail.compose import compose, deliver
-from tests.mail.parsers.letters import HEAD, PNG, write_part
+from tests.mail.parsers.builders import HEAD, PNG, write_part
 
 
 def test_a_thread_shows_the_link_that_a_new_project_code_weakened(tmp_path, home, add, build, lore):

@@ -6,7 +6,7 @@ import openpyxl
 import pytest
 
 from lore_pipelines.mail.parsers import extract_document_text, limits, parse_message
-from tests.mail.parsers.letters import PNG, write_letter
+from tests.mail.parsers.builders import PNG, write_letter
 
 PDF = b"""%PDF-1.4
 1 0 obj<</Type/Catalog/Pages 2 0 R>>endobj

@@ -1,7 +1,7 @@
 import pytest
 
 from lore_pipelines.mail.parsers import parse_message, read_postmark
-from tests.mail.parsers.letters import HEAD, PNG, write_letter, write_multipart, write_part
+from tests.mail.parsers.builders import HEAD, PNG, write_letter, write_multipart, write_part
 
 TEXT = "请确认报价。\nFrom now on, 20 a box.\n"
 FILE = ("图纸.png", PNG)

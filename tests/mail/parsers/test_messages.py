@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 
 from lore_pipelines.mail.message import Address, UnreadableMessageError
 from lore_pipelines.mail.parsers import extract_document_text, limits, parse_message, read_postmark
-from tests.mail.parsers.letters import HEAD, PNG, write_letter, write_multipart, write_part
+from tests.mail.parsers.builders import HEAD, PNG, write_letter, write_multipart, write_part
 
 
 def encode_word(data, charset=b"gb2312"):

@@ -7,7 +7,7 @@ from lore_pipelines.mail.message import Address, UnreadableMessageError
 from lore_pipelines.mail.parsers import extract_document_text, parse_message, read_postmark
 from lore_pipelines.mail.parsers.outlook.rtf import decompress_rtf
 from lore_pipelines.mail.sources.files import read_file
-from tests.mail.parsers.letters import (
+from tests.mail.parsers.builders import (
     HEAD,
     PNG,
     describe_item,

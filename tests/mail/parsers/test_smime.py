@@ -4,7 +4,7 @@ import subprocess
 import pytest
 
 from lore_pipelines.mail.parsers import parse_message
-from tests.mail.parsers.letters import HEAD, write_letter
+from tests.mail.parsers.builders import HEAD, write_letter
 
 pytestmark = pytest.mark.skipif(not shutil.which("openssl"), reason="needs openssl")
 
