@@ -62,7 +62,7 @@ def sync_mu(mail: Path, folder: Path) -> float:
     return run("mu", "index", f"--muhome={folder}", XAPIAN_CJK_NGRAM="1")[0]
 
 
-def pair_up(threads: list[tuple[str, str]]) -> Pairs:
+def list_pairs(threads: list[tuple[str, str]]) -> Pairs:
     members = defaultdict(set)
     for message_id, thread in threads:
         members[thread].add(message_id)
@@ -75,14 +75,14 @@ def compare_threads(home: Home, notmuch: Path, shown: int) -> None:
     ).to_pylist()
     summary = json.loads(run_notmuch(notmuch, "search", "--format=json", "--exclude=false", "*")[1])
     quoted_id = re.compile(r'id:(?:"((?:[^"]|"")*)"|(\S+))')
-    theirs = pair_up(
+    theirs = list_pairs(
         [
             (bare or quoted.replace('""', '"'), thread["thread"])
             for thread in summary
             for quoted, bare in quoted_id.findall(thread["query"][0])
         ]
     )
-    ours = pair_up([(row["message_id"], row["thread_id"]) for row in mail if row["message_id"]])
+    ours = list_pairs([(row["message_id"], row["thread_id"]) for row in mail if row["message_id"]])
     both = len(ours & theirs)
     print(f"notmuch's pairs that Lore has    {both / len(theirs):7.2%}   of {len(theirs):,}")
     print(f"Lore's pairs that notmuch has    {both / len(ours):7.2%}   of {len(ours):,}")
@@ -115,7 +115,7 @@ def measure_later_runs(mail: Path, home: Path, notmuch: Path) -> None:
     queries = ["timeout", "the", '"sample rate"', "uhd build error", "问题"] * 3
     report("lore search", [run(*lore, "search", query)[0] for query in queries])
     report("notmuch search", [run_notmuch(notmuch, "search", "--limit=20", query)[0] for query in queries])
-    # A common word as a Project's code gives the filter a great many messages to pass.
+    # With a common word as the Project's code, very many messages pass the filter.
     run(*lore, "project", "add", "X310", "--title", "X310", "--responsibility", "observed")
     run(*lore, "sync")
     report(

@@ -1,4 +1,4 @@
-"""Compares Lore's reading of mail formats with the expected results of the projects that collected them.
+"""Compares Lore's mail parser with the results that other projects expect for their test files.
 
     python benchmarks/mail_formats.py DATA
 
@@ -18,7 +18,7 @@ from lore_pipelines.mail.message import UnreadableMessageError
 from lore_pipelines.mail.parsers import extract_document_text, parse_message
 
 
-def squeeze(text):
+def remove_spaces(text):
     return "".join((text or "").split())
 
 
@@ -35,7 +35,7 @@ def compare_mime(path):
         one["name"]: one["value"] for one in expected["parts"][0]["headers"] if isinstance(one["name"], str)
     }
     if isinstance(subject := headers.get("subject"), dict):
-        yield "subject", squeeze(subject["Text"]), squeeze(message.subject)
+        yield "subject", remove_spaces(subject["Text"]), remove_spaces(message.subject)
     if isinstance(identifier := headers.get("message_id"), dict):
         yield "message id", identifier.get("Text"), message.message_id
     for name, people in (("from", [message.sender]), ("to", message.to), ("cc", message.cc)):
@@ -47,14 +47,14 @@ def compare_mime(path):
 
 
 def compare_mime_parts(expected, message):
-    """The two differ on what is body and what is attachment, so a part may be found as either."""
+    """Looks for each part in both the body and the attachments, as the parsers divide those differently."""
     texts = [message.text, message.html, *map(extract_document_text, message.parts)]
     texts += [part.content.decode("utf-8", "replace") for part in message.parts]
-    everything = squeeze("".join(filter(None, texts)))
+    everything = remove_spaces("".join(filter(None, texts)))
     for index in sorted({*expected["text_body"], *expected["html_body"], *expected["attachments"]}):
         [(kind, content)] = expected["parts"][index]["body"].items()
         if kind in ("Text", "Html"):
-            yield f"part {index}", content, content if squeeze(content) in everything else message.text
+            yield f"part {index}", content, content if remove_spaces(content) in everything else message.text
         elif kind in ("Binary", "InlineBinary") and content:
             kept = any(part.content.split() == bytes(content).split() for part in message.parts)
             yield f"part {index}", bytes(content), bytes(content) if kept else None
@@ -72,9 +72,9 @@ def compare_msg(path):
     if not path.with_suffix(".json").exists():
         return
     expected = json.loads(path.with_suffix(".json").read_text(encoding="utf-8-sig"))
-    yield "subject", squeeze(expected.get("subject")), squeeze(message.subject)
-    if squeeze(expected.get("body")):
-        yield "body", squeeze(expected["body"]), squeeze(message.text)
+    yield "subject", remove_spaces(expected.get("subject")), remove_spaces(message.subject)
+    if remove_spaces(expected.get("body")):
+        yield "body", remove_spaces(expected["body"]), remove_spaces(message.text)
     addresses = {(one.get("smtpAddress") or one.get("email", "")).lower() for one in expected["recipients"]}
     yield "recipients", addresses - {""}, {one.address for one in message.to + message.cc + message.bcc}
     if "@" in expected.get("senderEmail", ""):
@@ -87,7 +87,7 @@ def compare_msg(path):
 
 
 def is_close(one: datetime, other: datetime | None):
-    """Lore prefers the Date header, which a server may have stamped a moment after submission."""
+    """Allows a minute's difference: Lore uses the Date header, which may be set just after submission."""
     return other is not None and abs((one - other).total_seconds()) <= 60
 
 
@@ -97,14 +97,14 @@ def wrap(content_type, content):
 
 
 def compare_tnef(path):
-    """These come with no expected results: each must unpack, and give a body or an attachment."""
+    """Checks that the file unpacks to a body or an attachment. These files have no expected results."""
     message = wrap(b"application/ms-tnef", path.read_bytes())
     yield "warnings", (), message.warnings
     yield "has content", True, bool(message.text or message.parts[1:])
 
 
 def compare_reply(path):
-    """The collection's own convention: a reply says "Hello" unless a file gives its text."""
+    """Checks the split of a reply. In this collection the new text is "Hello" unless a file gives it."""
     if path.suffix == ".html":
         message = wrap(b"text/html", path.read_bytes())
         yield "is split", True, bool(message.new_text and message.quoted_text)
@@ -125,16 +125,16 @@ def main(data):
         ("tnef", ["*.tnef"], compare_tnef),
         ("replies", ["*.eml", "*.html"], compare_reply),
     ):
-        root, tally = data / "mail-formats" / folder, Counter()
+        root, counts = data / "mail-formats" / folder, Counter()
         for path in sorted(path for pattern in patterns for path in root.rglob(pattern)):
             try:
                 differences = [row for row in compare(path) if row[1] != row[2]]
             except UnreadableMessageError as error:
                 differences = [("refused", None, str(error))]
-            tally[not differences] += 1
+            counts[not differences] += 1
             for name, expected, found in differences:
                 print(f"  {path.relative_to(root)} {name}: expected {expected!r:.110}, got {found!r:.110}")
-        print(f"{folder}: {tally[True]} of {tally.total()} agree")
+        print(f"{folder}: {counts[True]} of {counts.total()} agree")
 
 
 if __name__ == "__main__":

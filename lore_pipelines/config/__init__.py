@@ -1,1 +1,4 @@
-"""`config.json`: its shape, and reading and writing it. Secrets are never in it."""
+"""The schema of `config.json`, with a module for each large section, and reading and writing the file.
+
+Secrets are never stored in the file. They come from the environment.
+"""

@@ -30,17 +30,17 @@ _Broker = Annotated[str, _require_url("redis://queue.example.com/0", "rediss", s
 
 
 class ClusterConfig(Section):
-    """What is left out stays in the home."""
+    """The addresses of shared servers. Any store that is left out stays in the home folder."""
 
     ledger: _Database | None = None
     storage: _Bucket | None = None
-    """For `files/` and `lake/`."""
+    """The S3 bucket that holds `files/` and `lake/`."""
     s3_endpoint: _Endpoint | None = None
-    """Of a store other than Amazon's."""
+    """The address of an S3-compatible store, if it is not Amazon's."""
     s3_region: str = "us-east-1"
     dagster: _Database | None = None
     broker: _Broker | None = None
-    """With it, workers execute the steps of the runs that Dagster starts."""
+    """The Redis queue through which workers execute the steps of Dagster's runs."""
 
     @model_validator(mode="after")
     def _check_parts(self) -> Self:

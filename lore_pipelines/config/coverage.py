@@ -1,4 +1,4 @@
-"""The `coverage` section: what an interview is checked against."""
+"""The `coverage` section: the categories that an interview is checked against."""
 
 from typing import Annotated, Literal
 
@@ -12,20 +12,20 @@ Text = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1)]
 
 
 class CategoryConfig(Section):
-    """One that has a shipped category's name takes from it whatever it leaves out."""
+    """A category. If a built-in category has the same name, it supplies the fields that are left out."""
 
     description: Text | None = None
     question: Text | None = None
-    """What to ask while it is not covered."""
+    """The question to ask while the category is not covered."""
     examples: tuple[Text, ...] = ()
-    """Answers that would cover it."""
+    """Answers that would cover the category."""
     keywords: tuple[Text, ...] = ()
-    """All that the degraded mode goes by, and a hint to the local model."""
+    """Words that signal the category: a hint to the local model, and all that degraded mode uses."""
     required: bool = True
 
 
 def _expand(value: object) -> object:
-    """A description may stand for its category, and a list for the mapping by name."""
+    """Expands two short forms: a list in place of the mapping, and a description in place of a category."""
     if isinstance(value, list):
         listed = [each if isinstance(each, dict) else {"name": each} for each in value]
         if not all(isinstance(each.get("name"), str) for each in listed):

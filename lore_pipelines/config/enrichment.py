@@ -26,7 +26,7 @@ def _check_base_url(text: str) -> str:
 
 
 def revise(section: S, changes: Mapping[str, object]) -> S:
-    """The section with each change that is not None, checked as config.json is."""
+    """Returns a copy of the section with the changes that are not None, validated as `config.json` is."""
     given = {name: value for name, value in changes.items() if value is not None}
     try:
         return section.model_validate({**section.model_dump(exclude_unset=True), **given})
@@ -40,7 +40,7 @@ Concurrency = Annotated[int, Field(ge=1, le=256)]
 
 
 class Price(Section):
-    """US dollars for a million tokens."""
+    """A model's prices, in US dollars per million tokens."""
 
     input: float = Field(ge=0, allow_inf_nan=False)
     output: float = Field(ge=0, allow_inf_nan=False)
@@ -56,7 +56,7 @@ class BedrockConfig(Section):
     region: Name | None = None
     profile: Name | None = None
     anthropic_version: Name | None = None
-    """By default the one that suits the model's name."""
+    """The API version. By default it is chosen from the model's name."""
     disable_thinking: bool = True
 
 
@@ -64,13 +64,13 @@ class OpenAIConfig(Section):
     base_url: Annotated[str, AfterValidator(_check_base_url)] | None = None
     model_id: Name | None = None
     api_key_env: str = Field("OPENAI_API_KEY", pattern=r"^[A-Z_][A-Z0-9_]*$")
-    """The name of the variable that holds the key, if the server wants one."""
+    """The name of the environment variable that holds the key, if the server needs one."""
     response_format: ResponseFormat | None = None
-    """By default the first of these that the server accepts."""
+    """How JSON is requested. By default, the first format that the server accepts is used."""
 
 
 class TaskConfig(Section):
-    """What one task does differently. A null `provider` turns the task off; an absent one changes nothing."""
+    """Overrides for one task. A null `provider` turns the task off, and an absent one is inherited."""
 
     provider: Provider | None = None
     model_id: Name | None = None
@@ -84,15 +84,15 @@ class EnrichmentConfig(Section):
     bedrock: BedrockConfig = BedrockConfig()
     openai: OpenAIConfig = OpenAIConfig()
     encoder: StrictBool | Name = True
-    """Whether `local` uses the fetched sentence encoder, or the folder to read it from."""
+    """Whether the local backend uses the downloaded sentence encoder, or a folder to load it from."""
     tasks: dict[TaskName, TaskConfig] = Field(default_factory=dict)
     prices: dict[str, Price] = Field(default_factory=dict)
-    """By model ID."""
+    """Prices by model ID."""
     concurrency: Concurrency = 4
     timeout_seconds: float = Field(120, gt=0, le=3600)
-    """For one call."""
+    """The time limit for one call to a model."""
     retry_seconds: float = Field(60, ge=0, le=86_400)
-    """How long throttling may last before a run gives up. Every wait is in proportion to it."""
+    """How long throttling may last before a run gives up. Waits between retries scale with this value."""
     max_notes_per_thread: int = Field(5, ge=1)
     min_confidence: float = Field(0.6, ge=0, le=1)
 
@@ -104,9 +104,9 @@ class EnrichmentConfig(Section):
         return override.provider if "provider" in override.model_fields_set else self.provider
 
     def override(self, task: str, changes: Mapping[str, object]) -> Self:
-        """With one run's changes to a task's settings."""
+        """Returns a copy in which a task's settings have one run's changes, such as command-line options."""
         own = self.get_task(task)
         if changes.get("provider") not in (None, self.get_provider(task)):
-            # The task's model is one of its usual provider's.
+            # The task's model ID belongs to its configured provider, so it does not carry over.
             own = own.model_copy(update={"model_id": None})
         return self.model_copy(update={"tasks": {**self.tasks, task: revise(own, changes)}})

@@ -1,4 +1,7 @@
-"""`config.json` as plain JSON. Questions read it from here, as pydantic would double their time."""
+"""Reads and writes `config.json` as plain JSON, without validating it.
+
+Quick commands such as `lore search` use this module, as importing pydantic would double their time.
+"""
 
 import json
 import os
@@ -34,15 +37,15 @@ def read_config_json(path: Path) -> dict[str, Any]:
 
 
 def write_whole(path: Path, content: bytes) -> None:
-    """The file is private, and appears whole or not at all."""
+    """Writes a file atomically, so that no reader sees part of it. Only its owner can read the file."""
     path.parent.mkdir(parents=True, exist_ok=True)
-    draft = path.with_name(f".{path.name}.{os.getpid()}")
+    temporary = path.with_name(f".{path.name}.{os.getpid()}")
     try:
-        draft.touch(0o600)
-        draft.write_bytes(content)
-        draft.replace(path)
+        temporary.touch(0o600)
+        temporary.write_bytes(content)
+        temporary.replace(path)
     finally:
-        draft.unlink(missing_ok=True)
+        temporary.unlink(missing_ok=True)
 
 
 def write_config_json(path: Path, settings: dict[str, Any]) -> None:

@@ -1,4 +1,4 @@
-"""The whole of `config.json`, validated."""
+"""The top level of `config.json` and its `mail` section, and the functions that load and update it."""
 
 from collections.abc import Sequence
 from datetime import date
@@ -26,7 +26,7 @@ def _normalise_address(text: str) -> str:
     return address
 
 
-def _read_day(value: object) -> object:
+def _parse_day(value: object) -> object:
     if value is None or isinstance(value, date):
         return value
     days = set(read_dates(str(value)).values())
@@ -37,9 +37,9 @@ def _read_day(value: object) -> object:
 
 class MailConfig(Section):
     addresses: tuple[Annotated[str, AfterValidator(_normalise_address)], ...] = ()
-    """The user's own."""
-    active_since: Annotated[date | None, BeforeValidator(_read_day)] = None
-    """Older mail is searchable, but makes no work."""
+    """The user's own mail addresses."""
+    active_since: Annotated[date | None, BeforeValidator(_parse_day)] = None
+    """Mail from before this day can be searched, but adds nothing to the review queue."""
 
 
 class Config(Section):
@@ -55,7 +55,7 @@ def load_config(path: Path) -> Config:
     try:
         return Config.model_validate(read_config_json(path))
     except ValidationError as error:
-        # Not chained: pydantic's own text repeats the value, which may be a key pasted here by mistake.
+        # The cause is not chained: pydantic's message repeats the value, which may be a pasted API key.
         raise ConfigError(
             f"{path}: {'; '.join(map(_describe, error.errors()))}",
             "docs/configuration.md lists every setting. Keys and passwords go in the environment.",
@@ -63,16 +63,16 @@ def load_config(path: Path) -> Config:
 
 
 def add_addresses(path: Path, addresses: Sequence[str]) -> list[str]:
-    """Adds to the user's own addresses, leaves the other settings as they are, and returns all addresses."""
+    """Adds to the user's own addresses and returns all of them. Other settings are left as they are."""
     known = list(load_config(path).mail.addresses)
     try:
-        wanted = list(dict.fromkeys([*known, *map(_normalise_address, addresses)]))
+        combined = list(dict.fromkeys([*known, *map(_normalise_address, addresses)]))
     except ValueError as error:
         raise UsageError(str(error), "Give each address with its own --address.") from error
-    if wanted != known:
+    if combined != known:
         settings = read_config_json(path)
-        write_config_json(path, {**settings, "mail": {**settings.get("mail", {}), "addresses": wanted}})
-    return wanted
+        write_config_json(path, {**settings, "mail": {**settings.get("mail", {}), "addresses": combined}})
+    return combined
 
 
 def _describe(problem: ErrorDetails) -> str:

@@ -1,4 +1,4 @@
-"""The `triage` section: a project's own words and labels."""
+"""The `triage` section: a project's own cue phrases and labels."""
 
 import math
 import re
@@ -35,6 +35,6 @@ class TriageConfig(Section):
     cues: dict[CueName, tuple[Annotated[str, AfterValidator(_check_phrase)], ...]] = Field(
         default_factory=dict
     )
-    """Phrases to add to each list."""
+    """Phrases to add to each built-in list of cues."""
     labels: dict[str, LabelMeaning | None] = Field(default_factory=dict)
-    """What each label means; null for nothing."""
+    """The meaning of each tracker label. Null means that the label is ignored."""

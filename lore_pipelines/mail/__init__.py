@@ -1,1 +1,1 @@
-"""Mail: from sources to archived Communications and their threads."""
+"""Mail: collecting it from sources, archiving it as Communications, and grouping those into threads."""

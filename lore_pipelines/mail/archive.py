@@ -1,4 +1,4 @@
-"""Reads one month's originals into Communications, and stores their parts as files."""
+"""Builds the `mail_archive` stage: parses a month's originals into Communications and stores their parts."""
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
@@ -29,7 +29,7 @@ _EARLIEST = datetime.min.replace(tzinfo=UTC)
 
 @dataclass
 class _Copy:
-    """What the sightings of one original say together."""
+    """One original, with the facts gathered from every place where it was found."""
 
     where: str = ""
     dates: list[datetime] = field(default_factory=list)
@@ -37,7 +37,8 @@ class _Copy:
 
 
 def fingerprint_months(home: Home) -> dict[str, str]:
-    # Seeing known bytes at one more place, as when a Maildir flag renames a file, changes nothing.
+    # Finding known bytes in one more place, as when a Maildir flag renames a file, must not change the
+    # fingerprint. So only the first row with each set of facts counts.
     facts = mail_sightings.c["month", "sha256", "fallback_date", "conversation_id"]
     first = (
         sa.select(mail_sightings.c.month, sa.func.min(mail_sightings.c.id).label("id"))
@@ -67,9 +68,9 @@ def archive_month(home: Home, month: str) -> Output:
             continue
         files.append(FileReference(message.id, FileRole.RAW, 0, *_name_original(raw), len(raw), sha256))
         if message.id in found:
-            found[message.id] = _merge(found[message.id], _describe(message, copy))
+            found[message.id] = _merge(found[message.id], _to_communication(message, copy))
         else:
-            found[message.id] = _describe(message, copy)
+            found[message.id] = _to_communication(message, copy)
             warnings = list(message.warnings)
             files += _store_parts(home, message, warnings)
             failures += [Failure(copy.where, f"archived, but {warning}") for warning in warnings]
@@ -80,7 +81,7 @@ def archive_month(home: Home, month: str) -> Output:
 
 
 def _name_original(raw: bytes) -> tuple[str, str]:
-    """A file name and a content type."""
+    """Returns a file name and a content type for an original."""
     if raw.startswith(content_types.OLE_SIGNATURE):
         return "message.msg", content_types.MSG
     if raw.startswith(content_types.TNEF_SIGNATURE):
@@ -89,7 +90,7 @@ def _name_original(raw: bytes) -> tuple[str, str]:
 
 
 def _read_copies(home: Home, month: str) -> dict[str, _Copy]:
-    """In the order of their hashes, so that the order of import does not decide which copy is read."""
+    """Returns the month's originals sorted by hash, so that import order cannot decide which is used."""
     copies: dict[str, _Copy] = defaultdict(_Copy)
     query = sa.select(mail_sightings).filter_by(month=month).order_by("sha256", "source", "location")
     with home.ledger.read() as connection:
@@ -101,7 +102,7 @@ def _read_copies(home: Home, month: str) -> dict[str, _Copy]:
     return copies
 
 
-def _describe(message: Message, copy: _Copy) -> Communication:
+def _to_communication(message: Message, copy: _Copy) -> Communication:
     sent_at = message.date or min(copy.dates, default=None)
     return Communication(
         id=message.id,
@@ -126,7 +127,7 @@ def _describe(message: Message, copy: _Copy) -> Communication:
 
 
 def _merge(first: Communication, second: Communication) -> Communication:
-    """Two copies have the same content, but one may have kept headers that the other lost."""
+    """Merges two copies of a message. Their content is equal, but one may have headers the other lost."""
     earlier = min(first, second, key=lambda copy: (copy.sent_at is None, copy.sent_at or _EARLIEST))
     return replace(
         first,
@@ -157,7 +158,7 @@ def _store_parts(home: Home, message: Message, warnings: list[str]) -> Iterator[
 
 
 def _add_contacts(home: Home, communications: Sequence[Communication]) -> None:
-    """A placeholder for each address. It takes only a name that the sender gave."""
+    """Adds a placeholder Contact for each address. Its name comes only from mail that the address sent."""
     names = {to.address: "" for message in communications for to in (*message.to, *message.cc)}
     names |= {message.sender: message.sender_name for message in communications}
     rows = [
@@ -166,10 +167,11 @@ def _add_contacts(home: Home, communications: Sequence[Communication]) -> None:
         if "@" in address
     ]
     named = [{"whose": row["address"], "given": row["name"]} for row in rows if row["name"]]
-    # Of several names the greatest stays, so that the order of months does not matter.
-    is_outranked = contacts.c.is_placeholder & (contacts.c.name < sa.bindparam("given"))
+    # If an address has several names, the last in sort order is kept, so that the order in which months are
+    # built does not matter.
+    sorts_earlier = contacts.c.is_placeholder & (contacts.c.name < sa.bindparam("given"))
     with home.ledger.write() as connection:
         insert_new(connection, contacts, rows)
         if named:
-            rename = sa.update(contacts).where(contacts.c.address == sa.bindparam("whose"), is_outranked)
+            rename = sa.update(contacts).where(contacts.c.address == sa.bindparam("whose"), sorts_earlier)
             connection.execute(rename.values(name=sa.bindparam("given")), named)

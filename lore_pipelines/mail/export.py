@@ -15,19 +15,25 @@ _UNSAFE = re.compile(
 
 
 def export_mail(home: Home, communication: str, folder: Path) -> list[Path]:
+    """Writes a message's original and attachments into a folder, and returns their paths."""
     files = read_mail(home, communication).files
     original = next(file for file in files if file.role is FileRole.RAW)
     parts = [file for file in files if file.role in (FileRole.ATTACHMENT, FileRole.INLINE)]
     folder.mkdir(parents=True, exist_ok=True)
-    return [write_new(folder, _name(file), home.files.get(file.sha256)) for file in [original, *parts]]
+    return [
+        write_new(folder, _choose_filename(file), home.files.get(file.sha256)) for file in [original, *parts]
+    ]
 
 
-def _name(file: FileReference) -> str:
+def _choose_filename(file: FileReference) -> str:
     return file.filename or f"attachment{mimetypes.guess_extension(file.content_type) or ''}"
 
 
 def write_new(folder: Path, filename: str, content: bytes) -> Path:
-    """The sender chose the name, so it may neither leave the folder nor replace a file in it."""
+    """Writes a file under a safe, unused name and returns its path.
+
+    The sender chose the name, so it must neither lead out of the folder nor replace a file in it.
+    """
     name = PurePosixPath(_UNSAFE.sub("_", filename) or "attachment")
     candidates = (
         folder / f"{name.stem[:60]}{f' ({copy})' if copy > 1 else ''}{name.suffix[:12]}" for copy in count(1)

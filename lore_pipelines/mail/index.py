@@ -1,4 +1,4 @@
-"""What search finds of a month's mail."""
+"""Lists the entries that a month's mail adds to the search index."""
 
 from collections import defaultdict
 from collections.abc import Iterator

@@ -1,17 +1,17 @@
-"""One message as its bytes state it, before anything is stored or interpreted."""
+"""The in-memory types for a message, from its raw bytes in a source to its parsed form."""
 
 from dataclasses import dataclass
 from datetime import datetime
 
 
 class UnreadableMessageError(Exception):
-    """These bytes cannot be read as a message, or are past a limit. The text says why."""
+    """The bytes cannot be parsed as a message, or exceed a limit. The error's text says why."""
 
 
 @dataclass(frozen=True)
 class Address:
     address: str
-    """In lower case."""
+    """The address, in lower case."""
     name: str = ""
 
 
@@ -21,25 +21,26 @@ class Part:
 
     filename: str
     content_type: str
-    """By content where the content tells, else as declared."""
+    """The type detected from the content if possible, and otherwise the declared type."""
     content: bytes
     inline: bool = False
     content_id: str | None = None
     container: int | None = None
-    """The position in `Message.parts` of the nested message or winmail.dat that this came out of."""
+    """The index in `Message.parts` of the nested message or winmail.dat that contained this part."""
     charset: str | None = None
-    """As declared, for text."""
+    """The declared charset, for a text part."""
 
 
 @dataclass(frozen=True)
-class Postmark:
-    """What the headers alone say of a message's place in time."""
+class HeaderSummary:
+    """What is needed to assign a message to a month, taken from its headers without parsing the body."""
 
     date: datetime | None
     """The Date header, if it is usable."""
     received: datetime | None
-    kin: str
-    """A hash that is equal for all copies of one message, and may be equal for others."""
+    """The time in the newest Received header."""
+    header_hash: str
+    """A hash that is equal for all copies of one message. Different messages may share it too."""
 
 
 @dataclass(frozen=True)
@@ -47,7 +48,7 @@ class Message:
     id: str
     """The Communication's ID, which does not depend on transport headers, line ends or the source."""
     message_id: str | None
-    """Without angle brackets, as are `in_reply_to` and `references`."""
+    """The Message-ID without angle brackets. `in_reply_to` and `references` have none either."""
     date: datetime | None
     """The Date header in the sender's own offset, if it is usable."""
     sender: Address
@@ -55,11 +56,11 @@ class Message:
     cc: tuple[Address, ...]
     subject: str
     text: str
-    """Everything readable, quoted history included."""
+    """All readable text, including quoted history."""
     new_text: str
     """What the sender wrote, without quoted history or signature."""
     quoted_text: str
-    """The rest of `text`."""
+    """The part of `text` that is not in `new_text`."""
     html: str | None
     parts: tuple[Part, ...]
     in_reply_to: tuple[str, ...]
@@ -70,33 +71,33 @@ class Message:
     """Whether headers mark it as bulk mail, an auto-reply or a bounce."""
     list_id: str | None
     bichon_thread_id: str | None
-    """From the header that Bichon's mbox export adds."""
+    """Bichon's thread ID, from the header that its mbox export adds."""
     warnings: tuple[str, ...] = ()
-    """Parts that were damaged or past a limit, each with its reason."""
+    """A description of each part that was damaged or exceeded a limit."""
     bcc: tuple[Address, ...] = ()
 
 
 @dataclass(frozen=True)
 class Original:
-    """One message's bytes, and where in its source they were seen."""
+    """One message's unchanged bytes, and where in the source they were found."""
 
     folder: str
     location: str
-    """Unique within the source and stable between reads: a path, `path#3`, or `folder/validity/uid`."""
+    """A path, `path#3` or `folder/validity/uid`. It is unique in the source and stable between syncs."""
     content: bytes
     envelope_date: datetime | None = None
-    """From the mbox `From ` line or the server; never the time of reading."""
+    """The date from the mbox `From ` line or the server. It is never the time of import."""
     conversation_id: str | None = None
-    """Bichon's thread."""
+    """Bichon's thread ID."""
 
 
 @dataclass(frozen=True)
-class Unread:
-    """Something in a source that could not be fetched or split into messages."""
+class ReadFailure:
+    """A file, folder or message in a source that could not be fetched or split into messages."""
 
     location: str
     reason: str
     retry: bool = False
     """Whether reading again may succeed although the source is unchanged, as after installing readpst."""
     content: bytes = b""
-    """Of a file that is named as a message, and so is worth keeping although it cannot be read."""
+    """The bytes of a file whose name marks it as a message, which are kept although they are unreadable."""

@@ -1,4 +1,4 @@
-"""Reading single Communications and threads from the lake."""
+"""Reads individual Communications and threads for the command line, the web pages and MCP."""
 
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Mapping
@@ -58,12 +58,13 @@ class _HintDrift:
     drift: Drift | None
 
 
-# Only Project matching, which comes after threads, can see a new code. The thread_links view reads it too.
+# A new project code is detected by Project matching, which runs after threading, so that kind of drift is
+# read from its table. The thread_links view does the same.
 _HINT_DRIFTS = Table("project_hints", _HintDrift)
 
 
 def find_communication_id(given: str, ids: Iterable[str]) -> str:
-    """The one ID that starts with what was given."""
+    """Returns the only ID that starts with `given`, and raises an error if there are none or several."""
     found = sorted(id for id in ids if given and id.startswith(given.lower()))
     if not found:
         raise NotFoundError(
@@ -76,7 +77,7 @@ def find_communication_id(given: str, ids: Iterable[str]) -> str:
 
 
 def locate_communications(home: Home) -> Mapping[str, str]:
-    """The month of every Communication, by ID."""
+    """Maps the ID of every Communication to its month."""
     months = home.lake.list_partitions(COMMUNICATIONS)
     return {
         id: month for month in months for (id,) in home.lake.read_columns(COMMUNICATIONS, ["id"], [month])
@@ -84,10 +85,11 @@ def locate_communications(home: Home) -> Mapping[str, str]:
 
 
 def read_mail(home: Home, given: str) -> ArchivedMail:
+    """Returns the message whose ID starts with `given`, with its files and the places where it was found."""
     months = locate_communications(home)
     id = find_communication_id(given, months)
-    communication = next(_pick(home, COMMUNICATIONS, [months[id]], "id", [id]))
-    files = tuple(_pick(home, FILE_REFERENCES, [months[id]], "communication_id", [id]))
+    communication = next(_read_matching(home, COMMUNICATIONS, [months[id]], "id", [id]))
+    files = tuple(_read_matching(home, FILE_REFERENCES, [months[id]], "communication_id", [id]))
     is_copy = mail_sightings.c.sha256.in_([file.sha256 for file in files if file.role is FileRole.RAW])
     where = mail_sightings.c["source", "folder", "location"]
     with home.ledger.read() as connection:
@@ -98,33 +100,39 @@ def read_mail(home: Home, given: str) -> ArchivedMail:
 
 
 def read_thread(home: Home, given: str) -> list[ThreadedMail]:
-    """All of the thread that a message is in, in date order."""
+    """Returns the whole thread of the message whose ID starts with `given`, in date order."""
     ids = (id for (id,) in home.lake.read_columns(THREAD_MEMBERS, ["communication_id"]))
     return read_threads(home, [find_communication_id(given, ids)])
 
 
 def read_threads(home: Home, ids: Collection[str]) -> list[ThreadedMail]:
-    """All of every thread that any of the messages is in, in date order."""
-    threads = {member.thread_id for member in _pick(home, THREAD_MEMBERS, [WHOLE], "communication_id", ids)}
+    """Returns all messages of the threads that contain any of these IDs, in date order."""
+    threads = {
+        member.thread_id for member in _read_matching(home, THREAD_MEMBERS, [WHOLE], "communication_id", ids)
+    }
     links = {
-        each.communication_id: each for each in _pick(home, THREAD_MEMBERS, [WHOLE], "thread_id", threads)
+        each.communication_id: each
+        for each in _read_matching(home, THREAD_MEMBERS, [WHOLE], "thread_id", threads)
     }
     for id, drift in home.lake.read_columns(_HINT_DRIFTS, ["communication_id", "drift"]):
         if drift and id in links:
             links[id] = replace(links[id], strength=LinkStrength.WEAK, drift=links[id].drift or drift)
     months = {to_month(link.sent_at) for link in links.values()}
-    found = {row.id: row for row in _pick(home, COMMUNICATIONS, months, "id", links)}
+    found = {row.id: row for row in _read_matching(home, COMMUNICATIONS, months, "id", links)}
     files = defaultdict(list)
-    for file in _pick(home, FILE_REFERENCES, months, "communication_id", links):
+    for file in _read_matching(home, FILE_REFERENCES, months, "communication_id", links):
         files[file.communication_id].append(file)
     return [ThreadedMail(found[id], link, tuple(files[id])) for id, link in links.items() if id in found]
 
 
-def _pick(
+def _read_matching(
     home: Home, table: Table[R], partitions: Iterable[str], column: str, values: Iterable[str]
 ) -> Iterator[R]:
-    """Only the wanted rows become records, which is most of the cost of reading."""
-    wanted = pa.array(list(values), pa.string())
+    """Yields the rows whose column has one of the values.
+
+    Rows are filtered in Arrow first, because converting them to records is most of the cost.
+    """
+    value_set = pa.array(list(values), pa.string())
     for partition in partitions:
         rows = home.lake.read_arrow(table, partition)
-        yield from table.to_records(rows.filter(compute.is_in(rows[column], wanted)))
+        yield from table.to_records(rows.filter(compute.is_in(rows[column], value_set)))

@@ -1,4 +1,4 @@
-"""The lake's tables about mail."""
+"""The records and lake tables for mail and threads."""
 
 from dataclasses import dataclass
 from datetime import date, datetime
@@ -16,9 +16,9 @@ class Communication:
     sender: Annotated[str, "The address, in lower case."]
     subject: str
     new_text: Annotated[str, "What the sender wrote, without quoted history or signature."]
-    sent_on: Annotated[date | None, "The day where the sender was, from which deadlines count."]
+    sent_on: Annotated[date | None, "The date in the sender's time zone, from which deadlines count."]
     quoted_text: Annotated[str, "Quoted history and signature."]
-    text: Annotated[str, "Everything readable, in its own order."]
+    text: Annotated[str, "All readable text, in its original order."]
     sender_name: str
     to: tuple[Address, ...]
     cc: tuple[Address, ...]
@@ -26,7 +26,7 @@ class Communication:
     in_reply_to: tuple[str, ...]
     references: tuple[str, ...]
     thread_index: Annotated[str | None, "Outlook's Thread-Index, in hexadecimal."]
-    conversation_ids: Annotated[tuple[str, ...], "Bichon's threads."]
+    conversation_ids: Annotated[tuple[str, ...], "Bichon's thread IDs."]
     automated: Annotated[bool, "Bulk mail, an auto-reply or a bounce."]
     list_id: str | None
 
@@ -43,17 +43,19 @@ class FileRole(StrEnum):
 class FileReference:
     communication_id: str
     role: FileRole
-    position: Annotated[int, "Among the message's parts; extracted text has that of its original."]
+    position: Annotated[int, "The index among the message's parts. Extracted text has its part's index."]
     filename: str
     content_type: str
     size: int
-    sha256: Annotated[str, "Names the Stored File."]
+    sha256: Annotated[str, "The hash that identifies the Stored File."]
     derived_from: Annotated[str | None, "For a derived file, the hash of its original."] = None
     content_id: str | None = None
 
 
 @dataclass(frozen=True)
 class FolderCount:
+    """The number of distinct originals that one folder of a source has in one month."""
+
     source: str
     folder: str
     month: str
@@ -62,13 +64,13 @@ class FolderCount:
 
 @dataclass(frozen=True)
 class ThreadClues:
-    """What one message says about the thread that it belongs to."""
+    """The facts about one message from which its thread is worked out."""
 
     communication_id: str
     sent_at: datetime | None
     message_id: str | None
     topic: Annotated[str, "The subject without reply prefixes and list tags."]
-    is_reply: Annotated[bool, "Whether the subject says so."]
+    is_reply: Annotated[bool, "Whether the subject has a reply prefix."]
     is_forward: bool
     ancestors: Annotated[tuple[str, ...], "Message-IDs from In-Reply-To and References, nearest first."]
     thread_index: str | None
@@ -92,6 +94,8 @@ class LinkStrength(StrEnum):
 
 
 class Drift(StrEnum):
+    """A sign that a thread has changed topic, which makes a link weak."""
+
     NEW_PROJECT_CODE = "new_project_code"
     LONG_GAP = "long_gap"
     SPLIT = "split"
@@ -103,7 +107,7 @@ class ThreadMember:
 
     communication_id: str
     thread_id: Annotated[str, "The ID of the thread's first message. It changes if an earlier one arrives."]
-    parent_id: Annotated[str | None, "The message that it answers, or the nearest that is archived."]
+    parent_id: Annotated[str | None, "The message that it answers, or its nearest archived ancestor."]
     method: LinkMethod | None
     strength: LinkStrength | None
     drift: Annotated[Drift | None, "Why the link was downgraded."]

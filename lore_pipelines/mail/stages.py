@@ -1,4 +1,4 @@
-"""The mail stages: inventory, archive, each month's thread clues, and threads."""
+"""The mail stages: collect originals, archive them by month, extract thread clues, and build threads."""
 
 from collections import Counter
 from dataclasses import replace
@@ -19,6 +19,7 @@ from lore_pipelines.stages.stage import WHOLE, Grain, Output, Stage
 
 
 def define_source(given: Source) -> Source:
+    """Validates a mail source that the user is adding, and returns it with its location and name."""
     if given.scope or given.project:
         raise UsageError("--scope and --project do not apply to mail", "Leave them out.")
     if given.kind == "mail":

@@ -1,10 +1,11 @@
-"""Where each original mail was seen, who wrote it, and what people decided about threads."""
+"""The ledger tables for mail: where originals were found, imported files, Contacts, and thread edits."""
 
 import sqlalchemy as sa
 
 from lore_pipelines.storage.ledger.schema import Moment, metadata
 
-# A row is never deleted, so a message stays archived when its source no longer has it.
+# One row for each place where an original was found. A row is never deleted, so a message stays archived when
+# its source loses it.
 mail_sightings = sa.Table(
     "mail_sightings",
     metadata,
@@ -15,12 +16,13 @@ mail_sightings = sa.Table(
     sa.Column("sha256", sa.Text, nullable=False),
     sa.Column("month", sa.Text, nullable=False),
     sa.Column("fallback_date", Moment),
+    # "kin" holds `HeaderSummary.header_hash`.
     sa.Column(
         "kin", sa.Text, index=True, comment="Only without a Date header: equal for copies of a message."
     ),
     sa.Column("conversation_id", sa.Text),
     sa.UniqueConstraint("sha256", "source", "location"),
-    # Covers the fingerprints of the months, which every sync reads.
+    # A covering index for the months' fingerprints, which every sync computes.
     sa.Index("ix_mail_sightings_month", "month", "sha256", "fallback_date", "conversation_id"),
 )
 

@@ -1,1 +1,1 @@
-"""Reading text as people write and save it, in English and Chinese. Knows nothing of Lore's subjects."""
+"""General text handling for English and Chinese. Code that knows about one of Lore's subjects is not here."""

@@ -1,4 +1,4 @@
-"""Reads a date that stands alone, as people and spreadsheets write one."""
+"""Parses a date that stands alone in a cell or setting, as people and spreadsheets write dates."""
 
 import re
 import unicodedata
@@ -7,10 +7,10 @@ from datetime import date, timedelta
 
 _MONTHS = "january february march april may june july august september october november december".split()  # noqa: SIM905
 MONTH_NAME = "|".join([*_MONTHS, "sept", *(month[:3] for month in _MONTHS)])
-"""A regular expression for an English month, in lower case."""
+"""A regular expression for the name of an English month, in lower case."""
 
 PLAIN = "plain"
-"""Stands for the order of a date that is written so that it can be read in one way only."""
+"""Takes the place of an order such as `dmy` when the form of a date allows only one interpretation."""
 
 _EXCEL_EPOCH = date(1899, 12, 30)
 _NOISE = re.compile(
@@ -21,12 +21,15 @@ _THREE_PARTS = re.compile(rf"(\d+|{MONTH_NAME})([-/.,\s年]+)(\d+|{MONTH_NAME})[
 
 
 def find_month(text: str) -> int:
-    """The number of a month that is given as a number or matches `MONTH_NAME`."""
+    """Returns the number of a month that is given in digits or matches `MONTH_NAME`."""
     return int(text) if text.isdigit() else [month[:3] for month in _MONTHS].index(text[:3].lower()) + 1
 
 
 def read_dates(text: str) -> dict[str, date]:
-    """Each day that the text can mean, by the order of its parts (`mdy`, `dmy`, `ymd`) or under `PLAIN`."""
+    """Returns each date that the text can mean, keyed by the order of its parts (`mdy`, `dmy`, `ymd`).
+
+    A form that allows only one order, such as 2026-03-04 or an Excel serial number, has the key `PLAIN`.
+    """
     text = _NOISE.sub("", unicodedata.normalize("NFKC", text).lower()).strip(" ,")
     if re.fullmatch(r"[3-7]\d{4}", text):
         return {PLAIN: _EXCEL_EPOCH + timedelta(days=int(text))}

@@ -1,4 +1,4 @@
-"""Reads one JSON value, JSON Lines, or one array after another as `gh api --paginate` writes them."""
+"""Parses one JSON value, JSON Lines, or one array after another as `gh api --paginate` writes them."""
 
 import json
 import re
@@ -6,23 +6,24 @@ from collections.abc import Callable, Iterator
 
 from lore_pipelines.errors import InputError
 
-# What was copied from a chat or an editor may have a code fence or comments around it.
+# JSON copied from a chat or an editor may have a code fence or comments around it.
 _GAP = re.compile(r"(?:[\s\ufeff\x1a]|(?:```|//|#).*)*+")
 _START = re.compile(rf'{_GAP.pattern}(?:\[\s*(?:\{{|\]\s*\Z)|\{{\s*["}}])')
 _DECODER = json.JSONDecoder(strict=False)
 
 
 def starts_like_json(text: str) -> bool:
-    """With an object, or a list of them."""
+    """Returns whether the text starts with a JSON object or a list of objects."""
     return bool(_START.match(text))
 
 
 def split_values(
     text: str, name: str, advice: str, skip_line: Callable[[str, str], bool] | None = None
 ) -> Iterator[tuple[str, object]]:
-    """Each after its place, such as `a.jsonl line 3`.
+    """Yields each top-level value with its location, such as `a.jsonl line 3`.
 
-    A line that is not JSON is an error, unless `skip_line`, given its place and the reason, says to go on.
+    Invalid JSON raises `InputError`, unless `skip_line`, called with the location and the reason, returns
+    True.
     """
     start, end, line = 0, 0, 1
     while (gap := _GAP.match(text, end)) and gap.end() < len(text):

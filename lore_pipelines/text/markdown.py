@@ -1,4 +1,4 @@
-"""Markdown in which other people's text stays text."""
+"""Writes Markdown for reports, escaping other people's text so that it cannot act as markup."""
 
 import re
 from collections.abc import Iterable, Sequence
@@ -10,7 +10,7 @@ CONTROL = re.compile("[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
 
 
 def escape(text: object) -> str:
-    """One line. Code in backquotes is left as it is."""
+    """Returns the text as one line with its Markdown syntax escaped. Code in backquotes is left as it is."""
     line = CONTROL.sub("", squash(str(text)))
     return _SPECIAL.sub(lambda found: found[0] if len(found[0]) > 1 else f"\\{found[0]}", line)
 

@@ -1,4 +1,4 @@
-"""Finds the name that a user meant by a part of it."""
+"""Resolves a partial name that a user typed to a full name."""
 
 from collections.abc import Callable, Iterable, Sequence
 
@@ -8,7 +8,10 @@ _MOST_LISTED = 12
 
 
 def match_name(given: str, names: Iterable[str], noun: str) -> str:
-    """The one name that `given` is: exactly, in another case, as the end of a path, or as any part."""
+    """Returns the only name that matches `given`, and raises an error if there are none or several.
+
+    The first rule with a match decides: exact, ignoring case, the end of a path, then any substring.
+    """
     choices = sorted(set(names))
     part = given.strip().strip("/").casefold()
     rules: list[Callable[[str], bool]] = [

@@ -1,4 +1,4 @@
-"""Splits prose into sentences that can be quoted."""
+"""Splits prose into sentences, shortens it, and checks quotations against their source."""
 
 import re
 
@@ -17,7 +17,7 @@ def squash(text: str) -> str:
 
 
 def split_sentences(text: str) -> list[str]:
-    """Each result, being squashed, is found verbatim in `squash(text)`."""
+    """Splits text into sentences, each of which occurs verbatim in `squash(text)`."""
     return [
         sentence
         for block in _BLOCK_BREAK.split(text)
@@ -27,13 +27,13 @@ def split_sentences(text: str) -> list[str]:
 
 
 def is_quoted_from(quotation: str, source: str) -> bool:
-    """Whether `source` has these words, however its lines are wrapped. A cut quotation may end in `…`."""
+    """Returns whether `source` contains the quotation, ignoring line wrapping and a final `…`."""
     words = squash(quotation).removesuffix("…").rstrip()
     return bool(words) and words in squash(source)
 
 
 def shorten(text: str, limit: int) -> str:
-    """One line of at most `limit` characters, cut between words where there are any."""
+    """Returns the text as one line of at most `limit` characters, cut between words if possible."""
     line = squash(text)
     if len(line) <= limit:
         return line
@@ -42,6 +42,6 @@ def shorten(text: str, limit: int) -> str:
 
 
 def cut_middle(text: str, limit: int) -> str:
-    """A pasted log has its point at either end."""
+    """Shortens text by dropping its middle, as the ends of a pasted log usually matter most."""
     half = limit // 2
     return text if len(text) <= limit else f"{text[:half]}\n[…]\n{text[-half:]}"

@@ -1,4 +1,4 @@
-"""Reads a table however a person saved it: CSV or TSV in any usual encoding, or a workbook."""
+"""Reads a table however a person saved it: as CSV or TSV in any common encoding, or as a workbook."""
 
 import csv
 import io
@@ -13,7 +13,7 @@ from lore_pipelines.errors import InputError
 from lore_pipelines.text.decoder import decode_text
 
 IsHeader = Callable[[Collection[str]], bool]
-"""Takes a row's cells, each put through `to_column_name`."""
+"""Decides whether a row is the header, given its cells as normalised by `to_column_name`."""
 
 _DELIMITERS = ",;\t|"
 _HEADER_WITHIN_ROWS = 50
@@ -22,23 +22,23 @@ _SEP_LINE = re.compile(r'"?sep=(.)"?[,;\t]*(?:\r\n|\n|\r)', re.IGNORECASE)
 
 
 class NoHeaderError(InputError):
-    """The file can be read, but is not the table that was looked for."""
+    """The file can be read, but it has no row that is the expected header."""
 
 
 @dataclass(frozen=True)
 class Row:
     number: int
-    """As Excel shows it: empty rows count, and a cell of several lines does not."""
+    """The row number that Excel shows: empty rows count, and line breaks inside a cell do not."""
     cells: tuple[str, ...]
-    """At least as many as the header has."""
+    """The cells, padded to at least the length of the header."""
     places: Mapping[str, Sequence[int]]
 
     def get(self, column: str) -> str:
-        """The first filled cell under that name, trimmed, or the empty string."""
+        """Returns the first non-empty cell of the named column, trimmed, or the empty string."""
         return next(iter(self.get_all(column)), "")
 
     def get_all(self, column: str) -> list[str]:
-        """The filled cells of a repeated column, such as Jira's `Comment`."""
+        """Returns the non-empty cells of a repeated column, such as Jira's `Comment`."""
         return [cell for place in self.places.get(column, ()) if (cell := self.cells[place].strip())]
 
 
@@ -47,15 +47,15 @@ class Sheet:
     preamble: tuple[tuple[str, ...], ...]
     """The rows above the header."""
     header: tuple[str, ...]
-    """As written."""
+    """The header cells as they are written in the file."""
     rows: Iterator[Row]
-    """Without the empty ones. They can be gone through once."""
+    """The non-empty rows below the header. They can be iterated only once."""
     worksheet: str | None
-    """Its name, if the file is a workbook."""
+    """The name of the worksheet, if the file is a workbook."""
 
 
 def to_column_name(cell: str) -> str:
-    """`Issue key`, ` issue-KEY ` and `issue_key` all name the column `issue_key`."""
+    """Normalises a header cell: `Issue key`, ` issue-KEY ` and `issue_key` all become `issue_key`."""
     return re.sub(r"[\s_-]+", "_", unicodedata.normalize("NFKC", cell).strip().casefold())
 
 
@@ -70,7 +70,10 @@ def read_table(path: Path, is_header: IsHeader, expected: str) -> Sheet:
 
 
 def parse_table(content: bytes, name: str, is_header: IsHeader, expected: str) -> Sheet:
-    """Errors call the file `name`, and `expected` completes "has no header row with…"."""
+    """Finds the header row and returns the table below it.
+
+    Error messages refer to the file as `name`, and `expected` completes "has no header row with…".
+    """
     read = _read_workbook if content.startswith(_WORKBOOK_MAGIC) else _read_text
     for worksheet, records in read(name, content):
         above: list[tuple[str, ...]] = []
@@ -92,7 +95,7 @@ def _number_rows(records: Iterable[tuple[str, ...]], names: Sequence[str], first
 
 
 def _read_text(name: str, content: bytes) -> Iterator[tuple[None, Iterator[tuple[str, ...]]]]:
-    """One reading for each possible delimiter: the right one is that which reveals the header."""
+    """Yields the rows once for each possible delimiter. The caller keeps the split that has the header."""
     text = decode_text(content).lstrip("\ufeff").rstrip("\x1a")
     declared = _SEP_LINE.match(text)
     csv.field_size_limit(2**31 - 1)
@@ -109,7 +112,7 @@ def _split_records(name: str, text: str, delimiter: str) -> Iterator[tuple[str, 
         ran_out = True
 
     for number, cells in enumerate(csv.reader(read_lines(), delimiter=delimiter, skipinitialspace=True), 1):
-        # The reader asks for a line past the last only from inside a quoted cell.
+        # `csv.reader` asks for a line after the last one only when it is inside a quoted cell.
         if ran_out and number > 1:
             raise InputError(
                 f"{name} row {number}: a cell opens with a quotation mark that never closes",
@@ -134,5 +137,5 @@ def _read_workbook(name: str, content: bytes) -> Iterator[tuple[str, Iterator[tu
 
 
 def _format_value(value: object) -> str:
-    """Dates come out in ISO form, and whole numbers without the `.0` that Excel does not show either."""
+    """Formats a cell's value: dates in ISO form, and whole numbers without `.0`, as Excel shows them."""
     return str(int(value)) if isinstance(value, float) and value.is_integer() else str(value)

@@ -1,1 +1,1 @@
-"""Obsidian work logs: their notes, the links in them, and the Project Candidates that the links name."""
+"""Work logs in Obsidian vaults: their notes, their wikilinks, and the Project Candidates that those name."""

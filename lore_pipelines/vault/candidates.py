@@ -1,4 +1,4 @@
-"""Turns links into Project Candidates."""
+"""Groups the links in work logs into Project Candidates."""
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
@@ -9,14 +9,17 @@ from lore_pipelines.vault.records import ProjectCandidate, WorklogLink
 
 
 def gather_candidates(links: Iterable[WorklogLink]) -> list[ProjectCandidate]:
-    """One for each code however it is spelled, most frequent first. An undated note counts as the oldest."""
+    """Returns one candidate for each code, however it is spelled, with the most frequent first.
+
+    When the most recent alias is chosen, an undated note counts as the oldest.
+    """
     by_key = defaultdict(list)
-    for link in sorted(links, key=_place_in_time, reverse=True):
+    for link in sorted(links, key=_get_time_order, reverse=True):
         by_key[to_key(link.code)].append(link)
     return sorted(map(_to_candidate, by_key.values()), key=lambda found: (-found.occurrences, found.code))
 
 
-def _place_in_time(link: WorklogLink) -> tuple[date, str, str, int]:
+def _get_time_order(link: WorklogLink) -> tuple[date, str, str, int]:
     return link.noted_on or date.min, link.source, link.note, link.position
 
 

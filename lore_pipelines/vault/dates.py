@@ -1,4 +1,4 @@
-"""A note's own date. File times are no use: syncing and copying a vault change them."""
+"""Finds a note's date. File times are not used, because syncing or copying a vault changes them."""
 
 import re
 from contextlib import suppress
@@ -35,9 +35,11 @@ _CREATED_PROPERTY = re.compile(
 
 
 def find_note_date(path: PurePosixPath, properties: str) -> date | None:
-    """The `date` property, a day in the name or path, a `created` property, or a week or month in the path.
+    """Returns the first date that the note's properties or path give, or None.
 
-    `created` comes late because plug-ins fill it from the file's time, such as the day of a migration.
+    The order is: a `date` property, a day in the name or path, a `created` property, then a week or month in
+    the path. `created` comes late because plug-ins fill it from the file's time, which may be the day of a
+    migration.
     """
     place = str(path.with_suffix(""))
     texts = [*_DATE_PROPERTY.findall(properties), path.stem, place, *_CREATED_PROPERTY.findall(properties)]

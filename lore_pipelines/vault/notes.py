@@ -20,11 +20,11 @@ _MOST_FOLDERS_NAMED = 20
 class Note:
     source: str
     path: str
-    """Within the vault, with forward slashes."""
+    """The path within the vault, with forward slashes."""
     day: date | None
     text: str
     problem: str | None = None
-    """Why it could not be read."""
+    """Why the note could not be read, if it could not."""
 
 
 def split_front_matter(text: str) -> tuple[str, str]:
@@ -33,7 +33,7 @@ def split_front_matter(text: str) -> tuple[str, str]:
 
 
 def find_scope(vault: Path, scope: str | None) -> Path:
-    """The folder that `scope` names, in any case and with either kind of slash."""
+    """Returns the vault's folder that `scope` names, ignoring case and accepting either kind of slash."""
     if not _list_entries(vault):
         raise InputError(f"The vault {vault} is empty", "Check that its drive is connected and synced.")
     given = Path((scope or "").replace("\\", "/")).expanduser()
@@ -55,7 +55,10 @@ def find_scope(vault: Path, scope: str | None) -> Path:
 
 
 def read_notes(source: Source) -> Iterator[Note]:
-    """A folder that cannot be listed is an error, since its notes would otherwise count as deleted."""
+    """Yields every note in the source's scope.
+
+    A folder that cannot be listed raises an error, as its notes would otherwise count as deleted.
+    """
     vault = Path(source.location)
     for file in _walk(find_scope(vault, source.scope), set()):
         path = PurePosixPath(file.relative_to(vault).as_posix())
@@ -89,5 +92,5 @@ def _list_entries(folder: Path) -> list[os.DirEntry[str]]:
 
 
 def _is_visible(entry: os.DirEntry[str]) -> bool:
-    """Obsidian ignores what starts with a dot, such as its settings and its trash."""
+    """Returns False for names that start with a dot, which Obsidian uses for its settings and trash."""
     return not entry.name.startswith(".")

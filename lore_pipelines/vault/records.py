@@ -1,4 +1,4 @@
-"""The lake's tables about work logs."""
+"""The records and lake tables for work logs."""
 
 from dataclasses import dataclass
 from datetime import date
@@ -10,19 +10,19 @@ from lore_pipelines.storage.lake_table import Table
 @dataclass(frozen=True)
 class WorklogLink:
     code: Annotated[str, "The first word of the linked note's name."]
-    alias: Annotated[str, "The rest of that name."]
+    alias: Annotated[str, "The rest of the linked note's name."]
     noted_on: Annotated[date | None, "The date of the note that holds the link."]
     source: str
-    note: Annotated[str, "Its path within the vault."]
-    position: Annotated[int, "Among the note's links."]
+    note: Annotated[str, "The path of that note within the vault."]
+    position: Annotated[int, "The link's position among the note's links."]
 
 
 @dataclass(frozen=True)
 class ProjectCandidate:
-    code: Annotated[str, "Its most frequent spelling."]
+    code: Annotated[str, "The most frequent spelling of the code."]
     title: Annotated[str, "The most recent alias, else the code."]
-    aliases: Annotated[tuple[str, ...], "Most recent first."]
-    variants: Annotated[tuple[str, ...], "Spellings with other leading zeros."]
+    aliases: Annotated[tuple[str, ...], "All aliases, most recent first."]
+    variants: Annotated[tuple[str, ...], "Spellings of the code with other leading zeros."]
     occurrences: int
     last_noted_on: date | None
 

@@ -1,4 +1,4 @@
-"""The stages that read work logs."""
+"""The stages for work logs: the links in each month's notes, and the Project Candidates."""
 
 from collections import defaultdict
 from dataclasses import replace
@@ -17,6 +17,7 @@ from lore_pipelines.vault.records import PROJECT_CANDIDATES, WORKLOG_LINKS, Work
 
 
 def define_source(given: Source) -> Source:
+    """Validates a vault that the user is adding, and returns it with its full path, name and scope."""
     if given.project or given.secret_env:
         raise UsageError("A vault takes neither --project nor --secret-env", "Leave the option out.")
     vault = resolve_path(given.location)
@@ -31,7 +32,10 @@ def define_source(given: Source) -> Source:
 
 @lru_cache(maxsize=1)
 def _read_months(*sources: Source) -> dict[str, list[Note]]:
-    """Only a note's content tells its month, so the months of one run share one reading of the vaults."""
+    """Reads the vaults and groups their notes by month.
+
+    A note's month may depend on its content, so every note is read, and the result is cached for the run.
+    """
     months = defaultdict(list)
     for source in sources:
         for note in read_notes(source):

@@ -17,11 +17,11 @@ from tests.fuzzing.targets import TARGETS
 
 _TOO_SLOW_SECONDS = 1
 _LONGEST_RUN = 20_000
-"""Of one piece. Such a run shows what takes quadratic time."""
+"""The most times that one piece is repeated. Long repeats reveal code that takes quadratic time."""
 
 
 class TooSlow(BaseException):
-    """Not an `Exception`, which a parser might take for a damaged input."""
+    """Interrupts a slow parser. It is not an `Exception`, which a parser might catch as damaged input."""
 
 
 def interrupt(*_):
@@ -29,7 +29,7 @@ def interrupt(*_):
 
 
 def find_fault(target, data):
-    """Where and how it failed, if it did."""
+    """Returns where and how the target failed on this input, or None if it passed."""
     signal.setitimer(signal.ITIMER_PROF, _TOO_SLOW_SECONDS)
     try:
         target.check(data)

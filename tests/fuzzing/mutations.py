@@ -1,4 +1,4 @@
-"""Turns good inputs into odd ones, repeatably."""
+"""Mutates valid inputs into malformed ones. The same seed gives the same mutations."""
 
 import ast
 import json
@@ -71,7 +71,7 @@ ODD_JSON = [
 
 
 def collect_words(*modules):
-    """The short strings in the parsers' own source, which is what they look for."""
+    """Returns the short strings in the parsers' source, as those are the tokens that they react to."""
     words = set()
     for module in modules:
         origin = Path(find_spec(f"lore_pipelines.{module}").origin)
@@ -83,44 +83,44 @@ def collect_words(*modules):
     return sorted(words) + [text.encode() for text in ODD_TEXT] + ODD_BYTES
 
 
-def mutate(chance, seeds, words, longest_run=40):
-    data = chance.choice(seeds)
-    if data.startswith((b"[{", b'{"')) and chance.random() < 0.8:
-        return json.dumps(_mutate_json(chance, json.loads(data), words)).encode()
-    for _ in range(chance.choice([1, 1, 2, 4, 8])):
-        # What is nearer the start, such as a header, decides more.
-        start = int(len(data) * chance.random() ** chance.choice([1, 2]))
-        end = start + chance.choice([0, 0, 1, 2, 4, 16, 200])
-        word = chance.choice(words)
-        match chance.randrange(8):
+def mutate(random, seeds, words, longest_run=40):
+    data = random.choice(seeds)
+    if data.startswith((b"[{", b'{"')) and random.random() < 0.8:
+        return json.dumps(_mutate_json(random, json.loads(data), words)).encode()
+    for _ in range(random.choice([1, 1, 2, 4, 8])):
+        # Mutations favour the start of the input, where headers decide how the rest is parsed.
+        start = int(len(data) * random.random() ** random.choice([1, 2]))
+        end = start + random.choice([0, 0, 1, 2, 4, 16, 200])
+        word = random.choice(words)
+        match random.randrange(8):
             case 0:
-                new, end = chance.randbytes(1), start + 1
+                new, end = random.randbytes(1), start + 1
             case 1:
                 new, end = word, start + len(word)
             case 2:
-                other = chance.choice(seeds)
-                new = other[chance.randrange(len(other)) :][:100]
+                other = random.choice(seeds)
+                new = other[random.randrange(len(other)) :][:100]
             case 3:
-                piece = data[start:end][:4] or word + chance.choice([b"", b" ", b"\n"])
-                new = piece * (longest_run if chance.random() < 0.03 else chance.randint(2, 40))
+                piece = data[start:end][:4] or word + random.choice([b"", b" ", b"\n"])
+                new = piece * (longest_run if random.random() < 0.03 else random.randint(2, 40))
             case 4 if number := re.compile(rb"\d+").search(data, start):
-                new, (start, end) = chance.choice(ODD_NUMBERS), number.span()
+                new, (start, end) = random.choice(ODD_NUMBERS), number.span()
             case 5:
-                new, end = b"", chance.choice([end, end, end, len(data)])
+                new, end = b"", random.choice([end, end, end, len(data)])
             case _:
                 new = word
         data = data[:start] + new + data[end:]
     return data
 
 
-def _mutate_json(chance, value, words):
-    if not (value and isinstance(value, dict | list)) or chance.random() < 0.03:
-        if isinstance(value, str) and chance.random() < 0.5:
-            return mutate(chance, [b" " + value.encode()], words).decode(errors="replace").removeprefix(" ")
-        return chance.choice(ODD_JSON)
-    key = chance.choice(list(value) if isinstance(value, dict) else range(len(value)))
-    changed = _mutate_json(chance, value[key], words)
-    if isinstance(value, dict) and chance.random() < 0.2:
-        key = chance.choice(words).decode(errors="replace")
+def _mutate_json(random, value, words):
+    if not (value and isinstance(value, dict | list)) or random.random() < 0.03:
+        if isinstance(value, str) and random.random() < 0.5:
+            return mutate(random, [b" " + value.encode()], words).decode(errors="replace").removeprefix(" ")
+        return random.choice(ODD_JSON)
+    key = random.choice(list(value) if isinstance(value, dict) else range(len(value)))
+    changed = _mutate_json(random, value[key], words)
+    if isinstance(value, dict) and random.random() < 0.2:
+        key = random.choice(words).decode(errors="replace")
     value[key] = changed
     return value

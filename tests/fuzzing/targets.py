@@ -1,4 +1,4 @@
-"""Each parser that Lore wrote itself: inputs to start from, and what must hold whatever it is given."""
+"""The fuzzing targets: for each of Lore's own parsers, seed inputs and a check that must always hold."""
 
 import io
 import json
@@ -23,7 +23,7 @@ from lore_pipelines.decisions.parsers.paths import Paths
 from lore_pipelines.decisions.records import FINDINGS
 from lore_pipelines.errors import InputError
 from lore_pipelines.mail.message import Original, UnreadableMessageError
-from lore_pipelines.mail.parsers import parse_message, read_postmark
+from lore_pipelines.mail.parsers import parse_header_summary, parse_message
 from lore_pipelines.mail.parsers.quotes import split_quotes
 from lore_pipelines.mail.sources.mbox import split_mbox, starts_like_mbox
 from lore_pipelines.matters.model.deadlines import read_timing
@@ -54,11 +54,11 @@ from tests.tracker.test_formats import JIRA
 
 
 def check_message(raw):
-    postmark = read_postmark(raw)
-    to_month(postmark.date or postmark.received)
+    summary = parse_header_summary(raw)
+    to_month(summary.date or summary.received)
     with suppress(UnreadableMessageError):
         message = parse_message(raw)
-        assert message.date == postmark.date
+        assert message.date == summary.date
         people = [each.name + each.address for each in (message.sender, *message.to, *message.cc)]
         names = [part.filename + part.content_type for part in message.parts]
         texts = [message.subject, message.text, message.html or "", message.message_id or "", *people, *names]
@@ -66,7 +66,7 @@ def check_message(raw):
 
 
 def check_mbox(raw):
-    """No line is lost, but separators and blank lines."""
+    """Checks that no line is lost, apart from separators and blank lines."""
     if starts_like_mbox(raw[:4096]):
         found = list(split_mbox(io.BytesIO(raw[4096:]), raw[:4096], "", ""))
         assert all(isinstance(each, Original) for each in found)
@@ -97,7 +97,7 @@ def check_adr(text):
 
 
 def check_export(raw):
-    """What is accepted can be stored, and read back."""
+    """Checks that any export that is accepted can be stored and read back."""
     with suppress(InputError):
         tracker = assemble_tracker("acme/pump", [read_payload(raw, "export")])
         tables = [
@@ -141,7 +141,7 @@ def open_index():
 
 
 def check_query(text):
-    """Nothing that is typed is syntax, to SQLite or in a regular expression."""
+    """Checks that nothing a user types is taken as SQLite or regular-expression syntax."""
     for phrase in split_query(text[:2000]):
         open_index().execute("SELECT * FROM terms(?)", [to_match(phrase)]).fetchall()
         re.compile(to_pattern(phrase))
@@ -239,9 +239,9 @@ class Target:
     modules: tuple[str, ...]
 
     def make_inputs(self, seed, more_seeds=(), longest_run=40):
-        chance, words = Random(seed), collect_words(*self.modules)
+        random, words = Random(seed), collect_words(*self.modules)
         while True:
-            yield mutate(chance, [*self.seeds, *more_seeds], words, longest_run)
+            yield mutate(random, [*self.seeds, *more_seeds], words, longest_run)
 
 
 MBOX = to_mbox(compose("a", text="From here\n>From there"), compose("b", Content_Length="7"), compose("c"))

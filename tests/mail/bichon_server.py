@@ -20,7 +20,7 @@ class Bichon:
     envelopes: list = field(default_factory=list)
     contents: dict = field(default_factory=dict)
     failures: dict = field(default_factory=dict)
-    """The status with which the download of an envelope's id fails."""
+    """The HTTP status with which a download fails, by envelope ID."""
     downloads: list = field(default_factory=list)
 
     @property
@@ -28,7 +28,7 @@ class Bichon:
         return self.version.startswith("0.")
 
     def add(self, content, *, account=1, folder="INBOX", date=1_700_000_000_000, thread=None):
-        """Returns the envelope's id."""
+        """Adds a message and returns the ID of its envelope."""
         number = len(self.contents) + 1
         thread = thread or 1000 + number
         envelope = {

@@ -4,7 +4,7 @@ from email.message import EmailMessage
 
 
 def compose(name, day="02 Mar 2026", *, subject=None, text="Hello.", files=(), **headers):
-    """A message whose Message-ID is `name@example.com`. `In_Reply_To="a"` names another in the same way."""
+    """Returns a message with Message-ID `name@example.com`. `In_Reply_To="a"` refers to message `a`."""
     message = EmailMessage()
     fields = {"From": "Ann <ann@customer.example>", "To": "me@maker.example", "Subject": subject or name}
     fields |= {"Message-ID": f"<{name}@example.com>", "Date": day and f"{day} 09:00:00 +0000"}

@@ -1,4 +1,4 @@
-"""A real Dovecot on loopback. Import the `dovecot` and `dovecot_server` fixtures, and use the first."""
+"""Runs a real Dovecot on loopback. Import the `dovecot` and `dovecot_server` fixtures, and use `dovecot`."""
 
 import getpass
 import grp
@@ -139,7 +139,7 @@ def dovecot_server():
     program = shutil.which("dovecot") or shutil.which("dovecot", path="/usr/sbin")
     if not program:
         (pytest.fail if os.environ.get("CI") else pytest.skip)("Dovecot is missing: install dovecot-imapd")
-    # Not pytest's folder: other users cannot enter that, and socket paths must be short.
+    # pytest's folder will not do: other users cannot enter it, and socket paths must be short.
     with (
         tempfile.TemporaryDirectory(prefix="dovecot-", ignore_cleanup_errors=True) as root,
         ThreadingHTTPServer(("127.0.0.1", 0), _Introspection) as introspection,

@@ -1,4 +1,4 @@
-"""An IMAP server on loopback with what Dovecot lacks: 163.com's demand for ID. It offers no STARTTLS."""
+"""A mock IMAP server on loopback that, like 163.com, requires the ID command. It offers no STARTTLS."""
 
 import threading
 from contextlib import contextmanager
@@ -7,7 +7,7 @@ from socketserver import StreamRequestHandler, ThreadingTCPServer
 
 @contextmanager
 def serve_netease(message):
-    """Gives the URL of an account with this one message, and the list of the commands received."""
+    """Yields the URL of an account that holds this one message, and a list of the commands received."""
     heard = []
     size = len(message)
     answers = {

@@ -1,6 +1,6 @@
-"""From one message's bytes to a `Message`. Pure functions: nothing here reads a source or stores anything."""
+"""Parses one message's bytes into a `Message`. Nothing here reads a source or stores anything."""
 
 from lore_pipelines.mail.parsers.documents import extract_document_text
-from lore_pipelines.mail.parsers.messages import parse_message, read_postmark
+from lore_pipelines.mail.parsers.messages import parse_header_summary, parse_message
 
-__all__ = ["extract_document_text", "parse_message", "read_postmark"]
+__all__ = ["extract_document_text", "parse_header_summary", "parse_message"]

@@ -1,4 +1,4 @@
-"""What a part is, by its bytes first: senders label almost anything application/octet-stream."""
+"""Detects a part's type, by its bytes first, as senders label almost anything application/octet-stream."""
 
 import re
 
@@ -45,7 +45,7 @@ _IN_OLE = (
     ("Workbook", XLS),
 )
 _BY_SUFFIX = {".csv": "text/csv", ".htm": "text/html", ".html": "text/html", ".ics": "text/calendar"}
-_SAYS_NOTHING = re.compile(r"octet-?stream|unknown|download|binary|/$|tnef")
+_GENERIC_TYPE = re.compile(r"octet-?stream|unknown|download|binary|/$|tnef")
 _CONTROL = re.compile(rb"[\x00-\x08\x0e-\x19]")
 
 
@@ -62,7 +62,7 @@ def detect_type(content: bytes, declared: str, filename: str) -> str:
     if suffix == ".eml" and starts_like_mail(content):
         return EML
     # Windows labels CSV files as Excel's.
-    if not (_SAYS_NOTHING.search(declared) or (declared == XLS and suffix == ".csv")):
+    if not (_GENERIC_TYPE.search(declared) or (declared == XLS and suffix == ".csv")):
         return declared
     is_text = content.startswith((b"\xff\xfe", b"\xfe\xff")) or not _CONTROL.search(content, 0, 8192)
     return _BY_SUFFIX.get(suffix, "text/plain") if content and is_text else UNKNOWN

@@ -1,4 +1,4 @@
-"""Sorts a MIME tree into what is read (the body) and what is attached."""
+"""Walks a MIME tree and separates the body text from the attachments."""
 
 import re
 from dataclasses import dataclass, field, replace
@@ -10,20 +10,20 @@ from lore_pipelines.mail.parsers.content_types import MSG, RTF, SMIME_TYPES, TNE
 from lore_pipelines.mail.parsers.encodings import split_uuencoded
 from lore_pipelines.mail.parsers.headers import Headers, decode_words
 from lore_pipelines.mail.parsers.html import convert_html
-from lore_pipelines.mail.parsers.mime import MESSAGE_TYPES, Entity, read_tree
+from lore_pipelines.mail.parsers.mime import MESSAGE_TYPES, Entity, parse_tree
 from lore_pipelines.mail.parsers.outlook import convert_msg, convert_rtf, convert_tnef
 from lore_pipelines.mail.parsers.smime import unwrap_signed
 from lore_pipelines.text.decoder import decode_text
 
 _BODY_TYPES = ("text/plain", "text/html", "text/enriched", "text/richtext", "text/rtf")
 _WRAPPERS = (TNEF, *SMIME_TYPES)
-"""Attachments that hold the message's own text."""
+"""The types of attachment that contain the message's own body."""
 _ENTITY = re.compile(r"&(?:nbsp|gt|lt|amp|quot|#39);")
 _ENRICHED_COMMAND = re.compile(r"<param>[^<]*+</param>|</?[a-zA-Z-]{1,60}>")
 _UNSAFE_IN_NAME = re.compile(r"[\x00-\x1f\x7f\u202a-\u202e\u2066-\u2069]")
 _READPST_BODY = "rtf-body.rtf"
-_STUB = 300
-"""Plain text shorter than this may only say that the real message is in HTML."""
+_STUB_LENGTH = 300
+"""A plain-text part shorter than this may be only a note that the real message is in HTML."""
 
 
 @dataclass(frozen=True)
@@ -31,53 +31,53 @@ class Body:
     text: str = ""
     html: str | None = None
     is_unwrapped: bool = False
-    is_last_resort: bool = False
+    is_fallback: bool = False
 
 
 @dataclass
-class Contents:
-    """Gathers parts and warnings while a tree is read."""
+class ContentWalker:
+    """Collects the attachments and warnings of one message while its tree is walked."""
 
     charset: str | None
-    """The likeliest charset of raw bytes in headers."""
+    """The message's charset label, used for header text that has none of its own."""
     parts: list[Part] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
     _unpacked: int = 0
 
-    def read(self, entity: Entity, container: int | None = None, *, want_text: bool = True) -> Body:
+    def read(self, entity: Entity, container: int | None = None, *, needs_text: bool = True) -> Body:
         if entity.damage:
             self.warnings.append(entity.damage)
         if entity.content_type == "multipart/alternative":
-            return self._read_alternatives(entity, container, want_text)
+            return self._read_alternatives(entity, container, needs_text)
         if entity.content_type.startswith("multipart/"):
-            bodies = [self.read(child, container, want_text=want_text) for child in entity.children]
+            bodies = [self.read(child, container, needs_text=needs_text) for child in entity.children]
             return _join(bodies)
-        filename = entity.read_filename(self.charset)
+        filename = entity.decode_filename(self.charset)
         content_type = detect_type(entity.content, entity.content_type, filename)
         is_body = entity.content_type in _BODY_TYPES and not filename and not entity.is_attachment
         if is_body and content_type == entity.content_type == "text/plain":
-            return self._read_plain(entity, container, want_text)
+            return self._read_plain(entity, container, needs_text)
         if is_body and content_type in (entity.content_type, RTF):
-            return _read_body(entity, content_type, want_text)
+            return _read_body(entity, content_type, needs_text)
         if filename == _READPST_BODY and content_type == RTF:
-            return replace(_read_body(entity, RTF, want_text), is_last_resort=True)
+            return replace(_read_body(entity, RTF, needs_text), is_fallback=True)
         return self._attach(entity, filename, content_type, container)
 
-    def _read_plain(self, entity: Entity, container: int | None, want_text: bool) -> Body:
+    def _read_plain(self, entity: Entity, container: int | None, needs_text: bool) -> Body:
         text, files = split_uuencoded(entity.content)
         if not files or len(self.parts) + len(files) > limits.PARTS:
-            return _read_body(entity, "text/plain", want_text)
-        bodies = [_read_body(replace(entity, content=text), "text/plain", want_text)]
+            return _read_body(entity, "text/plain", needs_text)
+        bodies = [_read_body(replace(entity, content=text), "text/plain", needs_text)]
         for name, content in files:
             filename = decode_words(name, self.charset)
             file = Entity(Headers(b""), UNKNOWN, {}, content)
             bodies.append(self._attach(file, filename, detect_type(content, UNKNOWN, filename), container))
         return _join(bodies)
 
-    def _read_alternatives(self, entity: Entity, container: int | None, want_text: bool) -> Body:
+    def _read_alternatives(self, entity: Entity, container: int | None, needs_text: bool) -> Body:
         chosen = Body()
         for child in sorted(entity.children, key=lambda child: child.content_type != "text/plain"):
-            body = self.read(child, container, want_text=want_text and len(chosen.text) < _STUB)
+            body = self.read(child, container, needs_text=needs_text and len(chosen.text) < _STUB_LENGTH)
             chosen = _choose(chosen, body)
         return chosen
 
@@ -99,7 +99,7 @@ class Contents:
         try:
             if not (inner := self._open(entity, content_type, container)):
                 return Body()
-            body = self.read(inner, len(self.parts) - 1, want_text=content_type in _WRAPPERS)
+            body = self.read(inner, len(self.parts) - 1, needs_text=content_type in _WRAPPERS)
         except UnreadableMessageError as error:
             self.warnings.append(f"{filename or content_type} is kept but not unpacked: {error}")
             return Body()
@@ -117,19 +117,19 @@ class Contents:
         if entity.children:
             return entity.children[0]
         if content_type in SMIME_TYPES:
-            return read_tree(signed) if (signed := unwrap_signed(entity.content)) else None
+            return parse_tree(signed) if (signed := unwrap_signed(entity.content)) else None
         convert = {MSG: convert_msg, TNEF: convert_tnef}.get(content_type, bytes)
-        return read_tree(convert(entity.content))
+        return parse_tree(convert(entity.content))
 
 
-def _read_body(entity: Entity, content_type: str, want_text: bool) -> Body:
+def _read_body(entity: Entity, content_type: str, needs_text: bool) -> Body:
     if content_type == "text/html":
         html = decode_text(entity.content, entity.charset).replace("\0", "")
-        return Body(convert_html(html[: limits.TEXT_CHARACTERS * 4]) if want_text else "", html)
+        return Body(convert_html(html[: limits.TEXT_CHARACTERS * 4]) if needs_text else "", html)
     if content_type == RTF:
         text, is_html = convert_rtf(entity.content)
         return Body(convert_html(text), text) if is_html else Body(text.strip())
-    if not want_text:
+    if not needs_text:
         return Body()
     text = decode_text(entity.content, entity.charset).replace("\0", "")
     if "\r" in text:
@@ -142,7 +142,7 @@ def _read_body(entity: Entity, content_type: str, want_text: bool) -> Body:
 
 
 def _unflow(text: str) -> str:
-    """With DelSp, lines are wrapped in the middle of words, as Chinese needs. This joins them again."""
+    """Rejoins lines wrapped with format=flowed and DelSp, which breaks inside words, as Chinese needs."""
     pieces: list[str] = []
     open_depth = None
     for line in text.split("\n"):
@@ -158,24 +158,28 @@ def _unflow(text: str) -> str:
 
 
 def _choose(first: Body, second: Body) -> Body:
-    is_stub = len(first.text) < _STUB and len(second.text) > 2 * len(first.text)
+    """Combines two alternatives, using the first one's text unless it is only a stub."""
+    is_stub = len(first.text) < _STUB_LENGTH and len(second.text) > 2 * len(first.text)
     text, html = second.text if is_stub else first.text, first.html or second.html
-    # QQ Mail leaves entities in its plain text. Had the sender typed one, the HTML would have escaped it.
+    # QQ Mail leaves HTML entities in its plain text. If the sender had typed the entity, the HTML part would
+    # have it escaped.
     if html and "&" in text and (entity := _ENTITY.search(text)) and f"&amp;{entity[0][1:]}" not in html:
         text = _ENTITY.sub(lambda found: unescape(found[0]).replace("\xa0", " "), text)
     return Body(text, html)
 
 
 def _join(bodies: list[Body]) -> Body:
-    bodies = [body for body in bodies if not body.is_last_resort and (body.text or body.html)] or bodies
+    bodies = [body for body in bodies if not body.is_fallback and (body.text or body.html)] or bodies
     texts: list[str] = []
     for body in bodies:
         # A winmail.dat usually repeats the plain text that comes before it.
-        if body.text and not (body.is_unwrapped and texts and _squeeze(body.text) in _squeeze(texts[0])):
+        if body.text and not (
+            body.is_unwrapped and texts and _remove_spaces(body.text) in _remove_spaces(texts[0])
+        ):
             texts.append(body.text)
     pages = [body.html for body in bodies if body.html]
     return Body("\n\n".join(texts), "\n".join(pages) or None)
 
 
-def _squeeze(text: str) -> str:
+def _remove_spaces(text: str) -> str:
     return "".join(text.split())

@@ -1,4 +1,4 @@
-"""Dates as mail headers and mbox separators write them. Nothing here depends on today."""
+"""Parses the dates in mail headers and mbox separators. No result depends on the current date."""
 
 import re
 from datetime import UTC, datetime, timedelta, timezone
@@ -30,36 +30,44 @@ _OTHER_FORMS = tuple(
 _CLOCK_ERROR = timedelta(days=3)
 
 
-def read_dates(headers: Headers) -> tuple[datetime | None, datetime | None]:
-    """The Date header if it is usable, and the time of the newest Received."""
-    stamps = (parse_date(value.rpartition(b";")[2][-200:]) for value in headers.get_all(b"received"))
-    received = next(filter(None, stamps), None)
+def parse_header_dates(headers: Headers) -> tuple[datetime | None, datetime | None]:
+    """Returns the time in the Date header and the time in the newest Received header.
+
+    The Date is None if it cannot be parsed, or is more than three days after the message was received.
+    """
+    times = (parse_date(value.rpartition(b";")[2][-200:]) for value in headers.get_all(b"received"))
+    received = next(filter(None, times), None)
     date = parse_date(headers.get(b"date"))
     if date and received and date - received > _CLOCK_ERROR:
-        # One server's clock may be the wrong one.
-        received = max([received, *filter(None, stamps)])
+        # The last server's clock may be the wrong one, so the other Received headers are tried too.
+        received = max([received, *filter(None, times)])
         if date - received > _CLOCK_ERROR:
             date = None
     return date, received
 
 
 def parse_date(value: bytes) -> datetime | None:
-    """None unless it lies in 1980 to 2099. A time without a zone is taken as UTC."""
+    """Parses a date in any known form, or returns None if it is not in the years 1980 to 2099.
+
+    A time without a zone is taken as UTC.
+    """
     if date := parse_standard_date(value):
         return date
     text = decode_words(value[:200]).lower()
-    dates = (_build(found, afternoon="下午" in text) for form in _OTHER_FORMS if (found := form.search(text)))
+    dates = (
+        _to_datetime(found, afternoon="下午" in text) for form in _OTHER_FORMS if (found := form.search(text))
+    )
     return next(filter(None, dates), None)
 
 
 @lru_cache(maxsize=4)
 def parse_standard_date(value: bytes) -> datetime | None:
-    """RFC 5322's form alone. Mail IDs depend on it, so new forms belong in `parse_date`."""
+    """Parses only RFC 5322's form. Communication IDs depend on this, so add new forms to `parse_date`."""
     found = _STANDARD.search(b" ".join(value[:200].lower().split()).decode("latin-1"))
-    return _build(found) if found else None
+    return _to_datetime(found) if found else None
 
 
-def _build(found: re.Match[str], *, afternoon: bool = False) -> datetime | None:
+def _to_datetime(found: re.Match[str], *, afternoon: bool = False) -> datetime | None:
     year, hour, month = int(found["year"]), int(found["hour"] or 0), found["month"]
     if len(found["year"]) < 4:
         year += 2000 if year < 50 else 1900

@@ -1,4 +1,4 @@
-"""The text of attachments, for search."""
+"""Extracts the text of attachments, for the search index."""
 
 import io
 import re
@@ -25,10 +25,13 @@ _CELL = re.compile(rb"""<(?:\w{1,9}:)?c\s[^<>]{0,200}?\br=["']([A-Z]{1,3})(\d{1,
 
 
 def extract_document_text(part: Part, warn: Callable[[str], None] = lambda reason: None) -> str | None:
-    """None if the part has no text to give. Never raises: `warn` is told of damage and of limits."""
+    """Returns the text of an attachment, or None if it has none.
+
+    This never raises. If the file is damaged or exceeds a limit, `warn` is called with the reason.
+    """
     try:
-        text = _take(_read_pieces(part))
-    # Each library has errors of its own, and Rust's panics are not even Exceptions.
+        text = _join_up_to_limit(_read_pieces(part))
+    # Each library raises its own errors, and a panic in a Rust library is not even an Exception.
     except BaseException as error:
         if isinstance(error, KeyboardInterrupt | SystemExit):
             raise
@@ -39,7 +42,8 @@ def extract_document_text(part: Part, warn: Callable[[str], None] = lambda reaso
     return text[: limits.TEXT_CHARACTERS].replace("\r\n", "\n").replace("\0", "").strip() or None
 
 
-def _take(pieces: Iterable[str]) -> str:
+def _join_up_to_limit(pieces: Iterable[str]) -> str:
+    """Joins pieces of text, and stops reading them once the limit on characters is passed."""
     taken, length = [], 0
     for piece in pieces:
         taken.append(piece)
@@ -87,7 +91,7 @@ def _read_pdf(content: bytes) -> Iterator[str]:
 
 
 def _open_zip(content: bytes) -> zipfile.ZipFile:
-    """Reading a member stops at its stated size, so the stated sizes bound the work."""
+    """Opens a zip file if its declared sizes are within the limit. No member is read past its size."""
     archive = zipfile.ZipFile(io.BytesIO(content))
     size = sum(member.file_size for member in archive.infolist() if "/media/" not in member.filename)
     if size > limits.UNPACKED_BYTES:
@@ -119,12 +123,12 @@ def _read_workbook(content: bytes) -> Iterator[str]:
         for name in workbook.sheet_names:
             yield name
             for row in workbook.get_sheet_by_name(name).to_python():
-                if line := "\t".join(map(_show_cell, row)).strip():
+                if line := "\t".join(map(_format_cell, row)).strip():
                     yield line
 
 
 def _check_sheet_sizes(content: bytes) -> None:
-    """The reader sets memory aside for the whole rectangle between a sheet's farthest cells."""
+    """Refuses a sheet with far-apart cells, as calamine allocates the whole rectangle between them."""
     with _open_zip(content) as archive:
         for name in archive.namelist():
             if "/media/" in name:
@@ -137,7 +141,7 @@ def _check_sheet_sizes(content: bytes) -> None:
                     raise UnreadableMessageError(f"a sheet spans more than {limits.SHEET_CELLS:,} cells")
 
 
-def _show_cell(value: object) -> str:
+def _format_cell(value: object) -> str:
     if isinstance(value, float):
         return f"{value:.15g}"
     if isinstance(value, datetime) and value.time() == time():

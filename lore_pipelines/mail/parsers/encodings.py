@@ -1,4 +1,4 @@
-"""Transfer encodings, forgiving of damage. Mail IDs depend on what these return."""
+"""Decodes base64, quoted-printable and uuencode, tolerating damage. Communication IDs depend on this."""
 
 import binascii
 import re
@@ -29,13 +29,13 @@ def decode_transfer(body: bytes, encoding: bytes, *, is_text: bool) -> bytes:
 
 
 def decode_base64(body: bytes) -> tuple[bytes, bytes]:
-    """The content, and any plain footer that a mailing list put after it."""
+    """Returns the decoded content, and any plain-text footer that a mailing list appended to it."""
     with suppress(binascii.Error):
         return pybase64.b64decode(body.translate(None, b"\r\n"), validate=True), b""
     footer = b""
     if found := _FOOTER.search(body):
         body, footer = body[: found.end()], body[found.end() :]
-    # Some programs pad every line, and a cut message has no padding at all.
+    # Some programs pad every line, and a truncated message has no padding at all.
     runs = re.findall(rb"[^=]+", body.translate(None, _NOT_BASE64))
     return b"".join(
         binascii.a2b_base64((run[:-1] if len(run) % 4 == 1 else run) + b"==") for run in runs
@@ -43,7 +43,7 @@ def decode_base64(body: bytes) -> tuple[bytes, bytes]:
 
 
 def split_uuencoded(text: bytes) -> tuple[bytes, list[tuple[bytes, bytes]]]:
-    """The text without the files that were uuencoded into it, and the name and content of each."""
+    """Returns the text without its uuencoded files, and the name and content of each file."""
     if b"begin " not in text:
         return text, []
     rest = _UU_FILE.split(text)

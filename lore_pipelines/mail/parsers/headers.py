@@ -1,4 +1,4 @@
-"""Header fields: finding them, and decoding their words, parameters and message IDs."""
+"""Finds header fields, and decodes their encoded words, parameters and message IDs."""
 
 import binascii
 import re
@@ -25,7 +25,7 @@ _BRACKETED = re.compile(rb"<([^<>]++)>")
 
 
 class Headers:
-    """A header block, searched on demand: most of a message's fields are never wanted."""
+    """A header block that is searched on demand, because most of a message's fields are never used."""
 
     __slots__ = ("_block", "_lowered")
 
@@ -34,7 +34,7 @@ class Headers:
         self._lowered = self._block.lower()
 
     def get(self, name: bytes) -> bytes:
-        """The first field of this lower-case name, unfolded and undecoded, or nothing."""
+        """Returns the first field with this lower-case name, unfolded but not decoded, or empty bytes."""
         needle = b"\n" + name
         if (at := self._lowered.find(needle)) < 0:
             return b""
@@ -50,7 +50,7 @@ class Headers:
 
 
 def decode_words(value: bytes, charset: str | None = None, decode: Decoder = decode_text) -> str:
-    """Reads RFC 2047 words, and raw bytes between them in `charset`, as one line."""
+    """Decodes a header to one line: RFC 2047 words by their labels, and other bytes by `charset`."""
     if not value or not _NEEDS_DECODING.search(value):
         return " ".join(value.decode().split())
     runs: list[tuple[str | None, list[bytes]]] = []
@@ -61,7 +61,7 @@ def decode_words(value: bytes, charset: str | None = None, decode: Decoder = dec
             runs.append((charset, [between]))
         label = word[1].decode("latin-1").partition("*")[0].lower()
         data = decode_base64(word[3])[0] if word[2] in b"bB" else binascii.a2b_qp(word[3], header=True)
-        # Clients cut a character in two between words, so neighbours are decoded together.
+        # Clients split a character's bytes across encoded words, so adjacent words are decoded together.
         if runs and runs[-1][0] == label and not between.strip() and "utf-7" not in label:
             runs[-1][1].append(data)
         else:
@@ -81,8 +81,8 @@ def escape_encoded_words(value: bytes) -> bytes:
     return _ENCODED_WORD.sub(escape, value)
 
 
-def read_parameters(value: bytes) -> dict[bytes, tuple[bytes, str | None]]:
-    """Each parameter's bytes, with RFC 2231 continuations joined, and the charset that it names if any."""
+def parse_parameters(value: bytes) -> dict[bytes, tuple[bytes, str | None]]:
+    """Maps each parameter to its bytes and its charset, if any. RFC 2231 continuations are joined."""
     plain: dict[bytes, tuple[bytes, str | None]] = {}
     sections: dict[bytes, dict[int, bytes]] = {}
     charsets: dict[bytes, str] = {}
@@ -102,18 +102,18 @@ def read_parameters(value: bytes) -> dict[bytes, tuple[bytes, str | None]]:
     return plain
 
 
-def read_ids(value: bytes) -> tuple[str, ...]:
-    """Message IDs in order, without brackets, repeats or the spaces that folding left in them."""
+def parse_ids(value: bytes) -> tuple[str, ...]:
+    """Returns the message IDs in order, without brackets, repeats or spaces left by folding."""
     found = _BRACKETED.findall(value) or [word.strip(b"<>,") for word in value.split() if b"@" in word]
     ids = (b"".join(one.split()).decode("utf-8", "replace") for one in found)
     return tuple(dict.fromkeys(filter(None, ids)))
 
 
-def read_reply_ids(value: bytes) -> tuple[str, ...]:
-    """Some programs, Python's among them, fold a long ID into encoded words."""
-    return read_ids(decode_words(value).encode() if b"?=" in value else value)
+def parse_reply_ids(value: bytes) -> tuple[str, ...]:
+    """Returns the IDs in a reply header, where some programs, Python included, use encoded words."""
+    return parse_ids(decode_words(value).encode() if b"?=" in value else value)
 
 
-def read_message_id(headers: Headers) -> str | None:
+def parse_message_id(headers: Headers) -> str | None:
     value = headers.get(b"message-id")
-    return next(iter(read_ids(value)), None) or value.strip(b"<> \t").decode("utf-8", "replace") or None
+    return next(iter(parse_ids(value)), None) or value.strip(b"<> \t").decode("utf-8", "replace") or None

@@ -1,18 +1,19 @@
-"""HTML as the plain text that a mail client would have sent beside it, with `>` before quoted lines."""
+"""Converts HTML to plain text as a mail client would, with `>` before quoted lines."""
 
 import re
 from html import unescape
 
 from lore_pipelines.mail.parsers import limits
 
-# The parser's text has no layout, so it is marked with noncharacters, which no real text holds.
+# The parser's text output has no layout, so layout is first marked in the document with Unicode
+# noncharacters, which real text never contains.
 _LINE, _BREAK, _SPACE, _OPEN, _CLOSE, _CELL = "\ufdd0\ufdd1\ufdd2\ufdd3\ufdd4\ufdd5"
 _MARKS = re.compile(r"[\ufdd0-\ufdd5]")
 _LAYOUT = re.compile(r"([\ufdd0\ufdd1\ufdd3\ufdd4])")
 _BLOCKS = (
     "div,p,tr,li,dt,dd,table,ul,ol,h1,h2,h3,h4,h5,h6,pre,hr,section,article,header,footer,address,center"
 )
-# Clients also indent with a blockquote, but then without a border.
+# Clients also use blockquote for plain indentation, but then without a border.
 _QUOTES = (
     "blockquote[type=cite],blockquote[style*=border-left i],.yahoo_quoted,"
     "blockquote:not([style*='border:none' i],[style*='border: none' i])"
@@ -57,6 +58,7 @@ def convert_html(html: str) -> str:
 
 
 def _lay_out(marked: str) -> str:
+    """Turns the layout marks into line breaks, tabs and `>` prefixes."""
     lines: list[str] = []
     depth, words = 0, ""
     for piece in _LAYOUT.split(marked + _LINE):
@@ -75,7 +77,7 @@ def _lay_out(marked: str) -> str:
 
 
 def _is_too_deep(html: str) -> bool:
-    """An HTML parser's work grows with the square of the depth."""
+    """Returns whether tags are nested too deeply to parse, as parsing time is quadratic in the depth."""
     if html.count("<") <= 2 * limits.HTML_DEPTH:
         return False
     depth = 0

@@ -1,7 +1,7 @@
-"""A Communication's ID.
+"""Computes a Communication's ID.
 
-People's decisions are stored against it for ever, so nothing here may change, and nothing here guesses: text
-is read as labelled or left as bytes. Tests pin the results.
+People's decisions are stored against these IDs permanently, so the results must never change, and tests pin
+them. Charsets are never guessed here: text is decoded as labelled or left as bytes.
 """
 
 import re
@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from hashlib import sha256
 
 from lore_pipelines.mail.parsers.dates import parse_standard_date
-from lore_pipelines.mail.parsers.headers import Headers, decode_words, read_message_id
+from lore_pipelines.mail.parsers.headers import Headers, decode_words, parse_message_id
 from lore_pipelines.mail.parsers.identity_charsets import decode_as_labelled
 from lore_pipelines.mail.parsers.mime import MESSAGE_TYPES, Entity
 
@@ -18,23 +18,24 @@ _BRACKETED_ADDRESS = re.compile(rb"<([^<>@]++@[^<>]++)>")
 _BARE_ADDRESS = re.compile(rb"""(?<![^\s,;:<("'])[^\s,;:<>()"'@]++@[^\s,;<>()"']++""")
 
 
-def compute_kin(headers: Headers) -> str:
-    """From the Message-ID, sender and date alone."""
+def hash_headers(headers: Headers) -> str:
+    """Hashes the Message-ID, sender and date, which all copies of a message share."""
     written = headers.get(b"date")
     date = parse_standard_date(written)
     return _hash(
-        _encode(read_message_id(headers) or ""),
+        _encode(parse_message_id(headers) or ""),
         _normalise_addresses(headers.get(b"from")),
         b"%d" % date.timestamp() if date else b"".join(written.split()),
     )
 
 
 def compute_id(message: Entity) -> str:
+    """Hashes the identifying headers, the subject, and the name and content of every part."""
     headers = message.headers
-    # Without a Message-ID, only their recipients tell the letters of a mail merge apart.
-    recipients = b"" if read_message_id(headers) else headers.get(b"to") + b"," + headers.get(b"cc")
+    # Without a Message-ID, the messages of a mail merge differ only in their recipients.
+    recipients = b"" if parse_message_id(headers) else headers.get(b"to") + b"," + headers.get(b"cc")
     return _hash(
-        compute_kin(headers).encode(),
+        hash_headers(headers).encode(),
         _normalise_words(decode_words(headers.get(b"subject"), None, decode_as_labelled)),
         b",".join(sorted(set(_BARE_ADDRESS.findall(recipients.lower())))),
         *_list_contents(message),
@@ -42,9 +43,9 @@ def compute_id(message: Entity) -> str:
 
 
 def _list_contents(entity: Entity) -> Iterator[bytes]:
-    """Each part's name and content. How multiparts group them is packaging, which gateways redo."""
+    """Yields each part's name and content. Multipart structure is ignored, as gateways rearrange it."""
     if not entity.children:
-        name = _normalise_words(entity.read_filename(None, decode_as_labelled))
+        name = _normalise_words(entity.decode_filename(None, decode_as_labelled))
         content = _normalise_content(entity)
         if name or content:
             yield from (name, content)
@@ -61,7 +62,8 @@ def _normalise_content(entity: Entity) -> bytes:
         content = _encode(decode_as_labelled(content, entity.charset))
     if b"\0" in content:
         return content
-    # An mbox may have escaped a "From " that began an encoded line, which is anywhere once decoded.
+    # An mbox may have escaped a "From " at the start of an encoded line. After decoding, it can be anywhere
+    # in a line.
     if b">From " in content:
         content = b"From ".join(piece.rstrip(b">") for piece in content.split(b"From "))
     if b"\r" in content:
@@ -76,7 +78,7 @@ def _normalise_addresses(value: bytes) -> bytes:
 
 
 def _normalise_words(text: str) -> bytes:
-    """Folding a header again moves its spaces."""
+    """Removes all white space, because refolding a header moves its spaces."""
     return _encode("".join(text.split()))
 
 

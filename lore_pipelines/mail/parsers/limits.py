@@ -1,4 +1,4 @@
-"""How large and how deep one item may be. All are far above real mail; docs/mail-sources.md states them."""
+"""Limits on the size and nesting of a message, all far above real mail. docs/mail-sources.md lists them."""
 
 MEGABYTE = 1024 * 1024
 

@@ -1,37 +1,39 @@
-"""Puts a `Message` or a `Postmark` together."""
+"""Assembles a `Message`, or just a `HeaderSummary`, from the other parsers' results."""
 
 import json
 import re
 
-from lore_pipelines.mail.message import Address, Message, Postmark, UnreadableMessageError
+from lore_pipelines.mail.message import Address, HeaderSummary, Message, UnreadableMessageError
 from lore_pipelines.mail.parsers import limits
-from lore_pipelines.mail.parsers.addresses import read_addresses, read_sender
+from lore_pipelines.mail.parsers.addresses import parse_addresses, parse_sender
 from lore_pipelines.mail.parsers.content_types import OLE_SIGNATURE, TNEF_SIGNATURE
-from lore_pipelines.mail.parsers.contents import Contents
-from lore_pipelines.mail.parsers.dates import read_dates
+from lore_pipelines.mail.parsers.contents import ContentWalker
+from lore_pipelines.mail.parsers.dates import parse_header_dates
 from lore_pipelines.mail.parsers.encodings import decode_base64
 from lore_pipelines.mail.parsers.headers import (
     Headers,
     decode_words,
-    read_ids,
-    read_message_id,
-    read_reply_ids,
+    parse_ids,
+    parse_message_id,
+    parse_reply_ids,
 )
-from lore_pipelines.mail.parsers.identity import compute_id, compute_kin
-from lore_pipelines.mail.parsers.mime import Entity, read_head, read_tree
+from lore_pipelines.mail.parsers.identity import compute_id, hash_headers
+from lore_pipelines.mail.parsers.mime import Entity, parse_head, parse_tree
 from lore_pipelines.mail.parsers.outlook import convert_msg, convert_tnef
 from lore_pipelines.mail.parsers.quotes import split_quotes
 
-_ROBOT = re.compile(r"(?:mailer-daemon|postmaster|(?:no|do[-_.]?not)[-_.]?reply)(?:[-+_.][^@]*)?(?:@|$)")
+_AUTOMATED_SENDER = re.compile(
+    r"(?:mailer-daemon|postmaster|(?:no|do[-_.]?not)[-_.]?reply)(?:[-+_.][^@]*)?(?:@|$)"
+)
 
 
 def parse_message(raw: bytes) -> Message:
-    """Reads MIME, an Outlook .msg or a winmail.dat. Raises only `UnreadableMessageError`."""
+    """Parses MIME, an Outlook .msg or a winmail.dat. The only error raised is `UnreadableMessageError`."""
     if len(raw) > limits.MESSAGE_BYTES:
         raise UnreadableMessageError(limits.TOO_LARGE)
-    root = read_tree(_convert_to_mime(raw))
+    root = parse_tree(_convert_to_mime(raw))
     headers, charset = root.headers, _find_charset(root)
-    contents = Contents(charset)
+    contents = ContentWalker(charset)
     body = contents.read(root)
     text = body.text[: limits.TEXT_CHARACTERS]
     if len(text) < len(body.text):
@@ -39,39 +41,39 @@ def parse_message(raw: bytes) -> Message:
             f"only the first {limits.TEXT_CHARACTERS:,} characters of the text were read"
         )
     new_text, quoted_text = split_quotes(text)
-    sender = read_sender(headers.get(b"from") or headers.get(b"sender"), charset)
+    sender = parse_sender(headers.get(b"from") or headers.get(b"sender"), charset)
     list_id = headers.get(b"list-id")
     return Message(
         id=compute_id(root),
-        message_id=read_message_id(headers),
-        date=read_dates(headers)[0],
+        message_id=parse_message_id(headers),
+        date=parse_header_dates(headers)[0],
         sender=sender,
-        to=read_addresses(b",".join(headers.get_all(b"to")), charset),
-        cc=read_addresses(b",".join(headers.get_all(b"cc")), charset),
-        bcc=read_addresses(b",".join(headers.get_all(b"bcc")), charset),
+        to=parse_addresses(b",".join(headers.get_all(b"to")), charset),
+        cc=parse_addresses(b",".join(headers.get_all(b"cc")), charset),
+        bcc=parse_addresses(b",".join(headers.get_all(b"bcc")), charset),
         subject=decode_words(headers.get(b"subject"), charset),
         text=text,
         new_text=new_text,
         quoted_text=quoted_text,
         html=body.html,
         parts=tuple(contents.parts),
-        in_reply_to=read_reply_ids(headers.get(b"in-reply-to")),
-        references=read_reply_ids(b" ".join(headers.get_all(b"references"))),
+        in_reply_to=parse_reply_ids(headers.get(b"in-reply-to")),
+        references=parse_reply_ids(b" ".join(headers.get_all(b"references"))),
         thread_index=decode_base64(headers.get(b"thread-index"))[0] or None,
         automated=_is_automated(root, sender),
-        list_id=next(iter(read_ids(list_id)), decode_words(list_id)).lower() or None,
-        bichon_thread_id=_read_bichon_thread(headers.get(b"x-bichon-metadata")),
+        list_id=next(iter(parse_ids(list_id)), decode_words(list_id)).lower() or None,
+        bichon_thread_id=_parse_bichon_thread(headers.get(b"x-bichon-metadata")),
         warnings=tuple(dict.fromkeys(contents.warnings)),
     )
 
 
-def read_postmark(raw: bytes) -> Postmark:
-    """Never raises: bytes that are not a message have no dates."""
+def parse_header_summary(raw: bytes) -> HeaderSummary:
+    """Parses only the headers. This never raises: bytes that are not a message give no dates."""
     try:
-        headers = read_head(_convert_to_mime(raw, headers_only=True))
+        headers = parse_head(_convert_to_mime(raw, headers_only=True))
     except UnreadableMessageError:
         headers = Headers(b"")
-    return Postmark(*read_dates(headers), kin=compute_kin(headers))
+    return HeaderSummary(*parse_header_dates(headers), header_hash=hash_headers(headers))
 
 
 def _convert_to_mime(raw: bytes, *, headers_only: bool = False) -> bytes:
@@ -89,7 +91,7 @@ def _find_charset(entity: Entity) -> str | None:
 
 
 def _is_automated(root: Entity, sender: Address) -> bool:
-    """People write to discussion lists too, so those lists' headers alone do not count."""
+    """Detects auto-replies, bounces and bulk mail. A list that people can post to is not bulk mail."""
     get = root.headers.get
     precedence = get(b"precedence").lower()
     return bool(
@@ -98,12 +100,12 @@ def _is_automated(root: Entity, sender: Address) -> bool:
         or get(b"x-autorespond")
         or precedence in (b"junk", b"auto_reply")
         or root.content_type == "multipart/report"
-        or _ROBOT.match(sender.address)
+        or _AUTOMATED_SENDER.match(sender.address)
         or ((precedence == b"bulk" or get(b"list-unsubscribe")) and b"mailto:" not in get(b"list-post"))
     )
 
 
-def _read_bichon_thread(value: bytes) -> str | None:
+def _parse_bichon_thread(value: bytes) -> str | None:
     if not value:
         return None
     try:

@@ -1,7 +1,7 @@
-"""Splits MIME into a tree of decoded bytes.
+"""Splits a MIME message into a tree of parts, each with its transfer encoding removed.
 
-Lore does this itself because mail IDs are made from the tree: it must not change with a library's version,
-and headers must stay bytes until their charset is known.
+Lore does this itself for two reasons. Communication IDs are computed from the tree, so it must not change
+with a library's version. And headers must stay as bytes until their charset is known.
 """
 
 import re
@@ -11,7 +11,7 @@ from dataclasses import dataclass
 from lore_pipelines.mail.message import UnreadableMessageError
 from lore_pipelines.mail.parsers import limits
 from lore_pipelines.mail.parsers.encodings import decode_transfer
-from lore_pipelines.mail.parsers.headers import Decoder, Headers, decode_words, read_parameters
+from lore_pipelines.mail.parsers.headers import Decoder, Headers, decode_words, parse_parameters
 from lore_pipelines.mail.parsers.identity_charsets import convert_utf16_file
 from lore_pipelines.text.decoder import decode_text
 
@@ -53,31 +53,34 @@ class Entity:
     def get_parameter(self, name: bytes) -> str:
         return self.parameters.get(name, (b"", None))[0].decode("latin-1").lower()
 
-    def read_filename(self, charset: str | None = None, decode: Decoder = decode_text) -> str:
-        disposition = read_parameters(self.headers.get(b"content-disposition"))
+    def decode_filename(self, charset: str | None = None, decode: Decoder = decode_text) -> str:
+        disposition = parse_parameters(self.headers.get(b"content-disposition"))
         name, label = disposition.get(b"filename") or self.parameters.get(b"name") or (b"", None)
         return " ".join(decode(name, label).split()) if label else decode_words(name, charset, decode)
 
 
 def starts_like_mail(head: bytes) -> bool:
     try:
-        read_head(head)
+        parse_head(head)
     except UnreadableMessageError:
         return False
     return True
 
 
-def read_head(raw: bytes) -> Headers:
+def parse_head(raw: bytes) -> Headers:
     raw, start = _find_start(raw)
     return Headers(raw[start : _split_head(raw, start, len(raw))[0]])
 
 
-def read_tree(raw: bytes) -> Entity:
+def parse_tree(raw: bytes) -> Entity:
     return _TreeReader().read_message(raw, 0)
 
 
 def _find_start(raw: bytes) -> tuple[bytes, int]:
-    """Undoes what saving a message as a text file does to it, and refuses what is not mail."""
+    """Returns the message and the offset of its first header, or raises an error if it is not mail.
+
+    This also undoes what an editor may do on saving: UTF-16, a byte order mark, and CR line ends.
+    """
     raw = convert_utf16_file(raw)
     if raw.find(b"\n", 0, 4096) < 0 and raw.count(b"\r", 0, 4096) > 1:
         raw = raw.replace(b"\r", b"\n")
@@ -92,7 +95,7 @@ def _find_start(raw: bytes) -> tuple[bytes, int]:
 
 
 def _split_head(raw: bytes, start: int, end: int) -> tuple[int, int]:
-    """Where the headers end and where the body starts."""
+    """Returns the offsets at which the headers end and the body starts."""
     stop = start
     if _FIELD.match(raw, start, end):
         found = _END_OF_FIELDS.search(raw, start, end)
@@ -100,7 +103,8 @@ def _split_head(raw: bytes, start: int, end: int) -> tuple[int, int]:
     if raw.startswith((b"\n", b"\r\n"), stop, end):
         body = raw.index(b"\n", stop) + 1
     else:
-        # A line that is not a field is badly folded if more fields follow; otherwise the body has begun.
+        # A line that is not a field is a badly folded header if more fields follow. Otherwise it starts the
+        # body.
         blank = _BLANK_LINE.search(raw, stop, end)
         body = stop
         if blank and stop > start and _MAIL_FIELD.search(raw, stop, blank.start()):
@@ -131,7 +135,7 @@ class _TreeReader:
         headers = Headers(raw[start:stop])
         declared = headers.get(b"content-type")
         content_type = found[1].decode().lower() if (found := _TYPE.match(declared)) else default_type
-        parameters = read_parameters(declared)
+        parameters = parse_parameters(declared)
         damage = None
         if content_type.startswith("multipart/"):
             spans, closed = _split_parts(raw, body, end, parameters.get(b"boundary", (b"", None))[0])
@@ -153,18 +157,20 @@ class _TreeReader:
 
 
 def _split_parts(raw: bytes, start: int, end: int, boundary: bytes) -> tuple[list[tuple[int, int]], bool]:
-    """The span of each part, and whether the closing boundary was there."""
-    marks = list(_find_marks(raw, start, end, boundary)) if boundary else []
-    if not marks and (other := _SOME_BOUNDARY.search(raw, max(0, start - 1), end)):
-        marks = list(_find_marks(raw, start, end, other[1]))
-    closed = bool(marks) and marks[-1][2]
-    ends = [before for before, _, _ in marks[1:]] + ([] if closed else [end])
-    spans = [(after, stop) for (_, after, _), stop in zip(marks, ends, strict=False)]
+    """Returns the span of each part, and whether the closing boundary was found."""
+    lines = list(_find_boundary_lines(raw, start, end, boundary)) if boundary else []
+    if not lines and (other := _SOME_BOUNDARY.search(raw, max(0, start - 1), end)):
+        lines = list(_find_boundary_lines(raw, start, end, other[1]))
+    closed = bool(lines) and lines[-1][2]
+    ends = [before for before, _, _ in lines[1:]] + ([] if closed else [end])
+    spans = [(after, stop) for (_, after, _), stop in zip(lines, ends, strict=False)]
     return [(left, right) for left, right in spans if left < right], closed
 
 
-def _find_marks(raw: bytes, start: int, end: int, boundary: bytes) -> Iterator[tuple[int, int, bool]]:
-    """Where each boundary line starts and ends, and whether it is the closing one."""
+def _find_boundary_lines(
+    raw: bytes, start: int, end: int, boundary: bytes
+) -> Iterator[tuple[int, int, bool]]:
+    """Yields the start and end of each boundary line, and whether it is the closing boundary."""
     needle, at, count = b"\n--" + boundary, max(0, start - 1), 0
     while (found := raw.find(needle, at, end)) >= 0:
         at = found + len(needle)

@@ -1,4 +1,4 @@
-"""Tells what a sender wrote from quoted history, signatures and footers."""
+"""Separates what a sender wrote from quoted history, signatures and footers."""
 
 import re
 from importlib.resources import files
@@ -20,7 +20,7 @@ _OPENS_ATTRIBUTION = _compile("attribution_openings")
 _FOOTER_OR_DEVICE = _compile("devices", "(?P<device>{})|" + "|".join(_PHRASES["footers"]))
 _CLOSING = _compile("closings", r"{}[\s,，.。!！~]*+")
 _CONTACT = _compile("contact_details")
-# Most lines of most mail are quoted, so a run of them is handled as one.
+# Most lines in mail are quoted, so a run of quoted lines is handled as one line for speed.
 _LINE_OR_QUOTATION = re.compile(r"(>.*+(?:\n>.*+)*+|.*+)\n?")
 _AFTERTHOUGHT = _compile("afterthoughts")
 _RULE = re.compile(r"[-_=—*]{5,}+")
@@ -31,7 +31,7 @@ _LONGEST_SIGNATURE_LINE = 160
 
 
 def split_quotes(text: str) -> tuple[str, str]:
-    """The new text, and all the rest. Every line goes to one of the two."""
+    """Returns the sender's new text and the remaining text. Every line goes into one of the two."""
     lines = _LINE_OR_QUOTATION.findall(text)
     bare = [line.strip() for line in lines]
     is_new = [line[:1] != ">" for line in bare]
@@ -44,7 +44,7 @@ def split_quotes(text: str) -> tuple[str, str]:
 
 
 def _mark_history(lines: list[str], is_new: list[bool]) -> int:
-    """Unmarks the lines that introduce `>` quotations, and returns where unmarked history begins."""
+    """Marks lines that introduce `>` quotations as not new, and returns where history without `>` starts."""
     first_own = 0
     for at, line in enumerate(lines):
         if not (line and is_new[at] and _may_be_marker(line)):
@@ -61,7 +61,7 @@ def _mark_history(lines: list[str], is_new: list[bool]) -> int:
         elif not following.startswith(">"):
             if not (divides or _DATED.search(" ".join(lines[start : at + 1]))):
                 continue
-            # With nothing written above it, the answer is somewhere in the unmarked text below.
+            # If the sender wrote nothing above the attribution, the reply must be in the text below it.
             first_own = next((i for i in range(first_own, start) if lines[i] and is_new[i]), start)
             if divides or first_own < start:
                 return _include_rule(lines, start)
@@ -71,21 +71,21 @@ def _mark_history(lines: list[str], is_new: list[bool]) -> int:
 
 
 def _may_be_marker(line: str) -> bool:
-    """Spares most lines of prose the regular expressions."""
+    """Cheaply rules out most lines of prose, so that the regular expressions need not run on them."""
     return len(line) <= _LONGEST_MARKER and (
         ":" in line or not (line.isascii() and line[0].isalpha()) or line.endswith(("wrote", "essage"))
     )
 
 
 def _mark_bars(lines: list[str], is_new: list[bool], start: int) -> None:
-    """Some editors quote with `|`, which without an attribution above it is a table."""
+    """Marks lines that start with `|` as quoted. Call it only after an attribution: tables use `|` too."""
     for at in range(start, len(lines)):
         if lines[at].startswith("|"):
             lines[at], is_new[at] = ">", False
 
 
 def _find_header_block(lines: list[str], at: int) -> int | None:
-    """If this is the From line of headers that a client copied into the body, the line where they start."""
+    """Returns where a block of headers copied into the body starts, if line `at` is its From line."""
     if not _FROM_FIELD.match(lines[at]):
         return None
     start = at
@@ -93,14 +93,14 @@ def _find_header_block(lines: list[str], at: int) -> int | None:
         start -= 1
     nearby = [line[:_LONGEST_MARKER] for line in lines[start : at + 12] if line][: at - start + 7]
     fields = [line for line in nearby if _FIELD.match(line)]
-    # A shipment has a From, a To and a Date too, and a pasted patch is the sender's own.
+    # A shipping notice has From, To and Date lines too, and a pasted patch is the sender's own text.
     is_mail = "@" in lines[at] or any(map(_MAIL_FIELD.match, fields))
     is_patch = any(line.startswith("Subject: [PATCH") for line in nearby[:3])
     return start if len(fields) >= 2 and is_mail and not is_patch else None
 
 
 def _find_attribution(lines: list[str], at: int) -> int | None:
-    """If "On Monday, Ann wrote:" ends on this line, the line where it starts."""
+    """Returns the line where an attribution ("On Monday, Ann wrote:") starts, if one ends on line `at`."""
     line = lines[at]
     if not line.endswith((":", "：", "wrote", "写道", "---", "编写")):
         return None
@@ -113,11 +113,12 @@ def _find_attribution(lines: list[str], at: int) -> int | None:
 
 
 def _is_attribution(text: str) -> bool:
-    """Most end in the same way, and need no search."""
+    """Tests for the commonest ending first, which saves most of the regular-expression searches."""
     return text.endswith(" wrote:") or bool(_ATTRIBUTION.search(text))
 
 
 def _include_rule(lines: list[str], at: int) -> int:
+    """Returns the index of a horizontal rule just above line `at`, or `at` if there is none."""
     above = next((line for line in range(at - 1, max(-1, at - 4), -1) if lines[line]), at)
     return above if _RULE.fullmatch(lines[above]) else at
 
@@ -126,13 +127,16 @@ def _mark_signature(lines: list[str], is_new: list[bool]) -> None:
     own = [at for at, line in enumerate(lines) if line and is_new[at]]
     kept = _drop_footers(lines, own)
     kept = kept[: _find_sign_off([lines[at] for at in kept])]
-    wanted = set(kept[: _find_contact_card(lines, kept)])
+    body_lines = set(kept[: _find_contact_card(lines, kept)])
     for at in own:
-        is_new[at] = at in wanted
+        is_new[at] = at in body_lines
 
 
 def _drop_footers(lines: list[str], own: list[int]) -> list[int]:
-    """A footer or `-- ` signature runs to the end or the next quotation, unless that is too long for one."""
+    """Returns the line numbers in `own` that are not in a footer or a `-- ` signature.
+
+    A footer runs to the next quotation or the end of the text. A block too long to be a footer is kept.
+    """
     kept: list[int] = []
     skip_to = 0
     for position, at in enumerate(own):
@@ -153,7 +157,7 @@ def _drop_footers(lines: list[str], own: list[int]) -> list[int]:
 
 
 def _find_sign_off(lines: list[str]) -> int:
-    """Where "Best regards" or a rule starts a block of names and contact details that ends the text."""
+    """Returns where "Best regards" or a rule starts a final block of names and contact details."""
     found = len(lines)
     has_contact = False
     for at in range(len(lines) - 1, max(0, len(lines) - _LONGEST_SIGNATURE - 1), -1):
@@ -174,7 +178,7 @@ def _find_sign_off(lines: list[str]) -> int:
 
 
 def _find_contact_card(lines: list[str], own: list[int]) -> int:
-    """Where a last paragraph of contact details starts, unless the line above presents it."""
+    """Returns where a final paragraph of contact details starts, unless the line above introduces it."""
     start = len(own) - 1
     while start > 0 and own[start - 1] == own[start] - 1 and len(own) - start <= _LONGEST_SIGNATURE:
         start -= 1

@@ -1,4 +1,4 @@
-"""S/MIME's opaque signing (RFC 5652), which wraps a readable message. The signature is not checked."""
+"""Unwraps a message from an opaque S/MIME signature (RFC 5652). The signature is not checked."""
 
 from lore_pipelines.mail.message import UnreadableMessageError
 
@@ -8,7 +8,7 @@ _EXPLICIT, _OCTETS, _PIECES = 0xA0, 0x04, 0x24
 
 
 def unwrap_signed(raw: bytes) -> bytes:
-    """The MIME inside, or nothing if this is encrypted or holds only certificates."""
+    """Returns the signed MIME content, or empty bytes if the data is encrypted or has only certificates."""
     before, found, _ = raw[:1024].partition(_DATA)
     tag, at, end = _read_frame(raw, len(before) + len(found))
     if _SIGNED_DATA not in raw[:20] or not found or tag != _EXPLICIT:
@@ -29,7 +29,7 @@ def unwrap_signed(raw: bytes) -> bytes:
 
 
 def _read_frame(raw: bytes, at: int) -> tuple[int, int, int]:
-    """A BER value's tag, start and end. One of unstated length may run to the end of the data."""
+    """Returns a BER value's tag, start and end. A value of indefinite length runs to the end of the data."""
     tag, length = raw[at : at + 2].ljust(2, b"\0")
     start = at + 2
     if length == 0x80:

@@ -1,1 +1,1 @@
-"""Where mail comes from: files and folders, IMAP and Bichon. A source is only ever read."""
+"""Readers for each kind of mail source: files and folders, IMAP and Bichon. None changes its source."""

@@ -1,4 +1,4 @@
-"""A Bichon mail archive, through either dialect of its API."""
+"""Fetches mail from a Bichon archive, through version 0.2 or 1.x of its HTTP API."""
 
 import re
 from collections.abc import Iterator
@@ -19,7 +19,7 @@ from lore_pipelines.errors import (
     RateLimitedError,
     RemoteNotFoundError,
 )
-from lore_pipelines.mail.message import Original, Unread
+from lore_pipelines.mail.message import Original, ReadFailure
 from lore_pipelines.mail.parsers import limits
 from lore_pipelines.mail.parsers.dates import YEARS
 from lore_pipelines.mail.sources.interface import (
@@ -27,7 +27,7 @@ from lore_pipelines.mail.sources.interface import (
     BATCH_MESSAGES,
     TIMEOUT_SECONDS,
     Batch,
-    Location,
+    ServerLocation,
 )
 
 Shape = TypeVar("Shape")
@@ -36,9 +36,9 @@ _PAGE_SIZE = 500
 _PAUSES_SECONDS = (0.5, 2, 8, 30)
 _FIRST_WITH_INGEST_FILTER = (1, 3)
 _OVERLAP_MILLISECONDS = 3_600_000
-"""A message can become searchable some time after its time of ingestion."""
+"""How far each listing overlaps the last, as a message can become searchable well after its ingestion."""
 _LIST_ALL_EVERY = timedelta(hours=20)
-"""For what came later still. It is less than a day, so that each night's sweep finds it due."""
+"""How often all mail is listed, to catch what the overlap missed. Under a day, so it is due every night."""
 
 
 class _Status(BaseModel):
@@ -70,7 +70,11 @@ class _Page(BaseModel):
 
 
 class _Progress(BaseModel):
-    """Older versions filter by a message's own date, which misses old mail added late. So keys are kept."""
+    """What has been fetched from one account.
+
+    The key of every message is kept, because older versions of Bichon can filter only by a message's own
+    date, which would miss old mail that was added late.
+    """
 
     seen: set[str] = set()
     ingested_to: int = 0
@@ -86,7 +90,7 @@ class _DownloadRefusedError(AuthenticationError):
 
 
 class BichonMailbox:
-    def __init__(self, location: Location, token: str, variable: str) -> None:
+    def __init__(self, location: ServerLocation, token: str, variable: str) -> None:
         self._location = location
         self._token = token
         self._variable = variable
@@ -94,8 +98,8 @@ class BichonMailbox:
     def probe(self) -> str | None:
         with self._connect() as api:
             pages = [(account.id, api.search(account, page=1, size=1)) for account in api.list_accounts()]
-        marks = [(account, page.total_items, [one.key for one in page.items]) for account, page in pages]
-        return sha256(repr(marks).encode()).hexdigest()
+        states = [(account, page.total_items, [one.key for one in page.items]) for account, page in pages]
+        return sha256(repr(states).encode()).hexdigest()
 
     def fetch(self, cursor: str | None) -> Iterator[Batch]:
         try:
@@ -143,18 +147,18 @@ class _Api:
         return sorted(self._call(list[_Account], "api/v1/minimal-account-list"), key=lambda one: one.id)
 
     def search(self, account: _Account, *, page: int, size: int, ingested_since: int = 0) -> _Page:
-        """Newest first."""
-        wanted: dict[str, object] = {"account_id": account.id}
+        """Returns one page of an account's envelopes, newest first."""
+        filters: dict[str, object] = {"account_id": account.id}
         order: dict[str, object] = {}
         if self._version >= (1, 0):
-            wanted, order = {"account_ids": [account.id]}, {"sort_by": "DATE", "desc": True}
+            filters, order = {"account_ids": [account.id]}, {"sort_by": "DATE", "desc": True}
         if self.filters_by_ingestion:
-            wanted["ingest_since"], order["sort_by"] = ingested_since, "INGEST_AT"
+            filters["ingest_since"], order["sort_by"] = ingested_since, "INGEST_AT"
         return self._call(
-            _Page, "api/v1/search-messages", {"filter": wanted, "page": page, "page_size": size, **order}
+            _Page, "api/v1/search-messages", {"filter": filters, "page": page, "page_size": size, **order}
         )
 
-    def download(self, account: _Account, envelope: _Envelope) -> Original | Unread:
+    def download(self, account: _Account, envelope: _Envelope) -> Original | ReadFailure:
         name = f"{account.id}/{quote(str(envelope.id), safe='')}"
         location = f"{account.id}/{envelope.mailbox_id}/{envelope.id}"
         status, content = self._send(f"api/v1/download-message/{name}")
@@ -164,26 +168,26 @@ class _Api:
                 f"Give the token in {self._variable} permission to download raw messages.",
             )
         if len(content) > limits.MESSAGE_BYTES:
-            return Unread(location, limits.TOO_LARGE)
+            return ReadFailure(location, limits.TOO_LARGE)
         if status != 200 or not content:
-            return Unread(location, f"Bichon answered {status}: {_shorten(content)}", retry=True)
+            return ReadFailure(location, f"Bichon answered {status}: {_shorten(content)}", retry=True)
         folder = f"{account.email}/{envelope.mailbox_name or envelope.mailbox_id}"
         thread = str(envelope.thread_id) if envelope.thread_id else None
         return Original(folder, location, content, _convert_date(envelope.date), thread)
 
     def _call(self, shape: type[Shape], path: str, body: object = None) -> Shape:
         status, content = self._send(path, body)
-        said = f"{self._name} answered {status} for {path}: {_shorten(content)}"
+        message = f"{self._name} answered {status} for {path}: {_shorten(content)}"
         if status == 403:
-            raise AuthenticationError(said, f"Give the token in {self._variable} permission to read mail.")
+            raise AuthenticationError(message, f"Give the token in {self._variable} permission to read mail.")
         if status >= 500:
-            raise NetworkError(said, "Sync again later; it will resume.")
+            raise NetworkError(message, "Sync again later; it will resume.")
         try:
             if status == 200:
                 return TypeAdapter(shape).validate_json(content)
         except ValidationError:
-            said = f"{self._name} did not answer {path} as Bichon does"
-        raise RemoteNotFoundError(said, "Check the scheme, the port (usually 15630) and any sub-path.")
+            message = f"{self._name} did not answer {path} as Bichon does"
+        raise RemoteNotFoundError(message, "Check the scheme, the port (usually 15630) and any sub-path.")
 
     def _send(self, path: str, body: object = None) -> tuple[int, bytes]:
         """Returns the status and content of the response, pausing and trying again while rate-limited."""
@@ -214,12 +218,14 @@ class _Api:
         return response.status_code, bytes(content)
 
 
-def _read_account(api: _Api, account: _Account, progress: _Progress) -> Iterator[list[Original | Unread]]:
+def _read_account(
+    api: _Api, account: _Account, progress: _Progress
+) -> Iterator[list[Original | ReadFailure]]:
     now = datetime.now(UTC)
     lists_all = now - progress.listed_all_at > _LIST_ALL_EVERY
     since = 0 if lists_all else max(0, progress.ingested_to - _OVERLAP_MILLISECONDS)
     envelopes, is_complete = _list_envelopes(api, account, since)
-    items: list[Original | Unread] = []
+    items: list[Original | ReadFailure] = []
     size = 0
     for envelope in reversed(envelopes):
         if envelope.key in progress.seen:
@@ -235,7 +241,7 @@ def _read_account(api: _Api, account: _Account, progress: _Progress) -> Iterator
             raise
         items.append(item)
         size += len(item.content) if isinstance(item, Original) else 0
-        if isinstance(item, Unread) and item.retry:
+        if isinstance(item, ReadFailure) and item.retry:
             is_complete = False
         else:
             progress.seen.add(envelope.key)
@@ -247,7 +253,10 @@ def _read_account(api: _Api, account: _Account, progress: _Progress) -> Iterator
 
 
 def _list_envelopes(api: _Api, account: _Account, since: int) -> tuple[list[_Envelope], bool]:
-    """Also whether all came: paging is by offset, so a change meanwhile repeats or hides some."""
+    """Returns the envelopes ingested since a time, and whether the list is complete.
+
+    Paging is by offset, so a change on the server during the listing can repeat or hide envelopes.
+    """
     found: dict[str, _Envelope] = {}
     number, totals = 1, set()
     while True:

@@ -1,4 +1,4 @@
-"""Recognises a mail file by its content and takes its messages out."""
+"""Recognises the format of a mail file by its content, and yields the messages in it."""
 
 import gzip
 import io
@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path, PurePosixPath
 
-from lore_pipelines.mail.message import Original, Unread, UnreadableMessageError
+from lore_pipelines.mail.message import Original, ReadFailure, UnreadableMessageError
 from lore_pipelines.mail.parsers import limits
 from lore_pipelines.mail.parsers.content_types import MSG, OLE_SIGNATURE, TNEF_SIGNATURE, UNKNOWN, detect_type
 from lore_pipelines.mail.parsers.mime import starts_like_mail
@@ -20,7 +20,7 @@ _EMLX_LENGTH = re.compile(rb"(\d{1,12}) *\r?\n")
 _FOLDER_SUFFIX = re.compile(r"(?:\.(?:mbox|mbx|sbd|gz|txt))+$", re.IGNORECASE)
 
 
-def read_file(path: Path, location: str) -> Iterator[Original | Unread]:
+def read_file(path: Path, location: str) -> Iterator[Original | ReadFailure]:
     try:
         with path.open("rb") as file:
             head = file.read(_HEAD_BYTES)
@@ -33,14 +33,15 @@ def read_file(path: Path, location: str) -> Iterator[Original | Unread]:
             else:
                 yield from _read_stream(file, head, location)
     except (EOFError, zlib.error, gzip.BadGzipFile) as error:
-        yield Unread(location, f"its gzip packing is damaged or cut short ({error})")
+        yield ReadFailure(location, f"its gzip packing is damaged or cut short ({error})")
     except OSError as error:
-        yield Unread(location, f"it cannot be read: {error.strerror or error}", retry=True)
+        yield ReadFailure(location, f"it cannot be read: {error.strerror or error}", retry=True)
     except UnreadableMessageError as error:
-        yield Unread(location, str(error), content=_salvage(path))
+        yield ReadFailure(location, str(error), content=_read_if_named_as_mail(path))
 
 
-def _salvage(path: Path) -> bytes:
+def _read_if_named_as_mail(path: Path) -> bytes:
+    """Returns the bytes of an unreadable file if its name or folder marks it as a message."""
     is_named_as_mail = path.suffix.lower() in (".eml", ".emlx", ".msg") or path.parent.name in ("cur", "new")
     with suppress(OSError):
         if is_named_as_mail and path.stat().st_size <= limits.MESSAGE_BYTES:
@@ -48,7 +49,7 @@ def _salvage(path: Path) -> bytes:
     return b""
 
 
-def _read_stream(stream: io.BufferedIOBase, head: bytes, location: str) -> Iterator[Original | Unread]:
+def _read_stream(stream: io.BufferedIOBase, head: bytes, location: str) -> Iterator[Original | ReadFailure]:
     # Thunderbird keeps an empty file for each empty folder.
     if not head and not PurePosixPath(location).suffix:
         return
@@ -58,7 +59,7 @@ def _read_stream(stream: io.BufferedIOBase, head: bytes, location: str) -> Itera
     emlx = _EMLX_LENGTH.match(head)
     is_outlook = head.startswith((OLE_SIGNATURE, TNEF_SIGNATURE))
     if not (is_outlook or starts_like_mail(head[emlx.end() :] if emlx else head)):
-        raise UnreadableMessageError(_explain(head))
+        raise UnreadableMessageError(_explain_not_mail(head))
     pieces, size = [head], len(head)
     while piece := stream.read(limits.MEGABYTE):
         pieces.append(piece)
@@ -72,7 +73,7 @@ def _read_stream(stream: io.BufferedIOBase, head: bytes, location: str) -> Itera
     yield Original(_name_folder(location.split("/")[:-1]), location, content)
 
 
-def _explain(head: bytes) -> str:
+def _explain_not_mail(head: bytes) -> str:
     if not head.strip():
         return "it is empty"
     if head.startswith((b"PK\x03\x04", b"Rar!", b"7z\xbc\xaf")) or head[257:262] == b"ustar":
@@ -81,7 +82,7 @@ def _explain(head: bytes) -> str:
 
 
 def _name_folder(names: list[str]) -> str:
-    """The folder as a mail client shows it, without the names that its way of storing mail adds."""
+    """Returns the folder name that a mail client would show, without parts such as `cur` or `.mbox`."""
     if names and names[-1] in ("cur", "new"):
         names = names[:-1]
     bundles = [at for at, name in enumerate(names) if name.endswith(".mbox")]
@@ -91,7 +92,7 @@ def _name_folder(names: list[str]) -> str:
 
 
 class _BoundedGzip(gzip.GzipFile):
-    """An mbox may be of any size, so the bound is on how much it grows."""
+    """A gzip reader that limits the compression ratio instead of the size, as an mbox may be any size."""
 
     def __init__(self, packed: io.BufferedReader) -> None:
         super().__init__(fileobj=packed)

@@ -1,4 +1,4 @@
-"""Mail on disk. Listing is light, because a sync with nothing new does nothing else."""
+"""Lists the mail files in a folder. This must be fast, as it is all that a sync with nothing new does."""
 
 import os
 import stat
@@ -8,9 +8,9 @@ from pathlib import Path
 from typing import NamedTuple
 
 from lore_pipelines.errors import InputError
-from lore_pipelines.mail.message import Original, Unread
+from lore_pipelines.mail.message import Original, ReadFailure
 
-# What mail clients, servers and operating systems keep beside the mail.
+# Index and settings files that mail clients, servers and operating systems keep beside the mail.
 _SKIPPED_NAMES = frozenset(
     {
         ".ds_store", ".git", ".mbsyncstate", ".mh_sequences", ".notmuch", ".subscriptions", ".uidvalidity",
@@ -31,17 +31,17 @@ _SKIPPED_ENDS = (".msf", ".cmeta", ".ibex.index", ".ibex.index.data", ".ev-summa
 
 
 class MailFile(NamedTuple):
-    """Plain strings in a tuple, as a sync with nothing new makes one for each of a great many files."""
+    """A file that may hold mail. It is a tuple of strings because every sync makes one for each file."""
 
     location: str
-    """Relative to the source, with forward slashes."""
+    """The path relative to the source, with forward slashes."""
     stamp: str
-    """Size and time of last change: while it is the same, the file need not be read again."""
+    """The size and modification time. While these are unchanged, the file is not read again."""
     path: str
 
 
 def list_mail_files(root: Path) -> list[MailFile]:
-    """Every file that may hold mail, in order of location. No file is opened."""
+    """Returns every file that may hold mail, sorted by location, without opening any."""
     try:
         status = root.stat()
         if not stat.S_ISDIR(status.st_mode):
@@ -54,8 +54,8 @@ def list_mail_files(root: Path) -> list[MailFile]:
         ) from error
 
 
-def read_mail_file(file: MailFile) -> Iterator[Original | Unread]:
-    """The messages in a file, whatever its name, one at a time. Trouble is an `Unread`, never raised."""
+def read_mail_file(file: MailFile) -> Iterator[Original | ReadFailure]:
+    """Yields the messages in a file one at a time. A problem is yielded as a `ReadFailure`, never raised."""
     from lore_pipelines.mail.sources.files import read_file
 
     return read_file(Path(file.path), file.location)
@@ -63,7 +63,7 @@ def read_mail_file(file: MailFile) -> Iterator[Original | Unread]:
 
 def _walk(root: Path) -> Iterator[MailFile]:
     seen: set[str] = set()
-    # Links wait until the end, so that a folder is known by its own name where it has one.
+    # Symbolic links are followed last, so that a folder is listed under its real name if it has one here.
     waiting, links = [(str(root), "")], list[tuple[str, str]]()
     while waiting or links:
         folder, prefix = (waiting or links).pop()
@@ -80,7 +80,8 @@ def _walk(root: Path) -> Iterator[MailFile]:
             try:
                 status = entry.stat()
             except OSError:
-                # A broken link is reported when it is read; a message that a client has just moved is gone.
+                # A broken link is listed, and reported when it is read. A file that a mail client has just
+                # moved is skipped.
                 if entry.is_symlink():
                     yield MailFile(location, "", entry.path)
                 elif os.access(folder, os.X_OK) and not os.path.lexists(entry.path):
@@ -99,7 +100,7 @@ def _is_skipped(name: str) -> bool:
     return (
         lowered.startswith(_SKIPPED_STARTS)
         or lowered.endswith(_SKIPPED_ENDS)
-        # Only in this case: a user's own folder may be called Subscriptions.
+        # `subscriptions` is skipped only in lower case, as a user's folder may be called Subscriptions.
         or (lowered in _SKIPPED_NAMES and (lowered != "subscriptions" or name == lowered))
     )
 
@@ -109,7 +110,10 @@ def _make_stamp(status: os.stat_result) -> str:
 
 
 def _make_printable(name: str) -> str:
-    """A name in another charset, as unzipping a Chinese archive leaves them, cannot be stored as it is."""
+    """Escapes the bytes of a file name that are not UTF-8, so that the name can be stored.
+
+    Unzipping an archive made on Chinese Windows often leaves such names.
+    """
     return (
         name
         if name.isascii()

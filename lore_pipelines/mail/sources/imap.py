@@ -1,4 +1,4 @@
-"""An IMAP account, read with EXAMINE and BODY.PEEK so that nothing in it changes."""
+"""Fetches mail from an IMAP account, with EXAMINE and BODY.PEEK so that nothing in the account changes."""
 
 import re
 import ssl
@@ -18,35 +18,35 @@ from lore_pipelines.errors import (
     RateLimitedError,
     RemoteNotFoundError,
 )
-from lore_pipelines.mail.sources.imap_folders import FolderReader, Progress, says_busy
-from lore_pipelines.mail.sources.interface import TIMEOUT_SECONDS, Batch, Location
+from lore_pipelines.mail.sources.imap_folders import FolderProgress, FolderReader, is_throttled
+from lore_pipelines.mail.sources.interface import TIMEOUT_SECONDS, Batch, ServerLocation
 
 _NOT_A_FOLDER = {b"\\noselect", b"\\nonexistent"}
 
 
 class _Cursor(BaseModel):
-    folders: dict[str, Progress] = {}
+    folders: dict[str, FolderProgress] = {}
 
 
 class ImapMailbox:
-    def __init__(self, location: Location, secret: str, variable: str) -> None:
-        """A secret from a variable whose name ends in TOKEN is an OAuth token."""
+    def __init__(self, location: ServerLocation, secret: str, variable: str) -> None:
+        """The secret is an OAuth token if the name of its variable ends in TOKEN, or else a password."""
         self._location = location
         self._secret = secret
         self._variable = variable
 
     def probe(self) -> str | None:
         with self._connect() as client:
-            marks = []
+            states = []
             for folder in self._list_folders(client):
                 try:
                     status = client.folder_status(folder, ["UIDVALIDITY", "UIDNEXT"])
-                    marks.append((folder, status[b"UIDVALIDITY"], status[b"UIDNEXT"]))
+                    states.append((folder, status[b"UIDVALIDITY"], status[b"UIDNEXT"]))
                 except IMAPClientAbortError:
                     raise
                 except (IMAPClientError, KeyError):
                     return None
-        return sha256(ascii(marks).encode()).hexdigest()
+        return sha256(ascii(states).encode()).hexdigest()
 
     def fetch(self, cursor: str | None) -> Iterator[Batch]:
         try:
@@ -61,7 +61,7 @@ class ImapMailbox:
 
             reader = FolderReader(reconnect)
             for folder in self._list_folders(reader.client):
-                for items in reader.read(folder, state.folders.setdefault(folder, Progress())):
+                for items in reader.read(folder, state.folders.setdefault(folder, FolderProgress())):
                     yield Batch(items, state.model_dump_json())
 
     @contextmanager
@@ -87,7 +87,7 @@ class ImapMailbox:
             self._sign_in(client)
             yield client
         except (OSError, IMAPClientError, UnicodeError) as error:
-            raise self._explain(error) from error
+            raise self._to_lore_error(error) from error
         finally:
             if client:
                 with suppress(OSError, IMAPClientError):
@@ -105,47 +105,52 @@ class ImapMailbox:
             else:
                 client.plain_login(user, self._secret)
         except IMAPClientError as error:
-            said = self._quote(error)
-            is_broken = isinstance(error.__context__, IMAPClientAbortError) or "[UNAVAILABLE]" in said
-            if is_broken or says_busy(said):
+            answer = self._extract_answer(error)
+            is_broken = isinstance(error.__context__, IMAPClientAbortError) or "[UNAVAILABLE]" in answer
+            if is_broken or is_throttled(answer):
                 raise
             raise AuthenticationError(
-                f"{self._location.host} refused to sign {user} in: {said}",
+                f"{self._location.host} refused to sign {user} in: {answer}",
                 f"Check {self._variable}. Gmail, QQ and 163 want an app password or authorisation code, and "
                 "Microsoft 365 an OAuth token in LORE_IMAP_TOKEN.",
             ) from None
-        # 163.com and 126.com open no folder until the client has named itself.
+        # 163.com and 126.com refuse to open a folder until the client has sent its ID.
         if client.has_capability("ID"):
             with suppress(IMAPClientError):
                 client.id_({"name": "Lore", "version": "1"})
 
     def _list_folders(self, client: Any) -> list[str]:
-        """The location's folder and those below it, or all."""
-        wanted = self._location.path
+        """Returns the folder named in the URL and its subfolders, or all folders if the URL names none."""
+        requested = self._location.path
         names, chosen = [], []
         for flags, delimiter, name in client.list_folders():
             if _NOT_A_FOLDER.isdisjoint(flag.lower() for flag in flags):
                 names.append(name)
                 path = name.replace((delimiter or b"/").decode(), "/")
-                if not wanted or wanted == name or f"{path}/".casefold().startswith(f"{wanted}/".casefold()):
+                if (
+                    not requested
+                    or requested == name
+                    or f"{path}/".casefold().startswith(f"{requested}/".casefold())
+                ):
                     chosen.append(name)
         if not chosen:
             raise RemoteNotFoundError(
-                f'{self._location.host} has no folder "{wanted}"',
+                f'{self._location.host} has no folder "{requested}"',
                 f"Its folders are: {', '.join(sorted(names)[:40]) or 'none'}.",
             )
         return sorted(chosen)
 
-    def _quote(self, error: Exception) -> str:
+    def _extract_answer(self, error: Exception) -> str:
+        """Returns the server's answer from an error as one short line, with the secret masked."""
         # imaplib puts the server's answer into its errors as a bytes literal.
-        said = re.sub(r"""\bb(['"])(.*)\1$""", r"\2", str(error).replace(self._secret, "***"))
-        return " ".join(said.split())[:300]
+        answer = re.sub(r"""\bb(['"])(.*)\1$""", r"\2", str(error).replace(self._secret, "***"))
+        return " ".join(answer.split())[:300]
 
-    def _explain(self, error: Exception) -> LoreError:
-        host, said = self._location.host, self._quote(error)
-        if says_busy(said):
+    def _to_lore_error(self, error: Exception) -> LoreError:
+        host, answer = self._location.host, self._extract_answer(error)
+        if is_throttled(answer):
             return RateLimitedError(
-                f"{host} is limiting requests: {said}", "Sync again later; it will resume."
+                f"{host} is limiting requests: {answer}", "Sync again later; it will resume."
             )
         if isinstance(error, ssl.SSLCertVerificationError):
             return NetworkError(
@@ -153,6 +158,6 @@ class ImapMailbox:
                 "If your organisation has its own authority, set SSL_CERT_FILE to its certificate.",
             )
         return NetworkError(
-            f"Cannot read mail from {host}: {said}",
+            f"Cannot read mail from {host}: {answer}",
             "Check the host and port (imaps:// is usually 993, imap:// 143) and sync again; it will resume.",
         )

@@ -1,4 +1,4 @@
-"""Downloads what is new in an IMAP folder, getting past messages that the server cannot hand over."""
+"""Downloads the new messages in an IMAP folder, skipping and reporting any that the server cannot send."""
 
 from collections.abc import Callable, Iterator
 from datetime import UTC
@@ -8,7 +8,7 @@ from typing import Any
 from imapclient.exceptions import IMAPClientAbortError, IMAPClientError
 from pydantic import BaseModel
 
-from lore_pipelines.mail.message import Original, Unread
+from lore_pipelines.mail.message import Original, ReadFailure
 from lore_pipelines.mail.parsers import limits
 from lore_pipelines.mail.parsers.dates import YEARS
 from lore_pipelines.mail.sources.interface import BATCH_BYTES, BATCH_MESSAGES
@@ -16,13 +16,13 @@ from lore_pipelines.mail.sources.interface import BATCH_BYTES, BATCH_MESSAGES
 _BUSY = ("[throttled]", "[limit]", "[overquota]", "too many", "maximum number of connections")
 
 
-class Progress(BaseModel):
+class FolderProgress(BaseModel):
     validity: int = 0
     last_uid: int = 0
     failed: set[int] = set()
 
 
-def says_busy(answer: str) -> bool:
+def is_throttled(answer: str) -> bool:
     return any(sign in answer.lower() for sign in _BUSY)
 
 
@@ -31,14 +31,14 @@ class FolderReader:
         self._reconnect = reconnect
         self.client = reconnect()
 
-    def read(self, folder: str, progress: Progress) -> Iterator[list[Original | Unread]]:
-        """Each list is counted in `progress` by the time it is yielded."""
+    def read(self, folder: str, progress: FolderProgress) -> Iterator[list[Original | ReadFailure]]:
+        """Yields the folder's new messages in batches, and updates `progress` before yielding each batch."""
         try:
             selected = self.client.select_folder(folder, readonly=True)
         except IMAPClientError as error:
-            if isinstance(error, IMAPClientAbortError) or says_busy(str(error)):
+            if isinstance(error, IMAPClientAbortError) or is_throttled(str(error)):
                 raise
-            yield [Unread(folder, f"the server would not open this folder: {error}", retry=True)]
+            yield [ReadFailure(folder, f"the server would not open this folder: {error}", retry=True)]
             return
         if (validity := selected.get(b"UIDVALIDITY", 0)) != progress.validity:
             progress.validity, progress.last_uid, progress.failed = validity, 0, set()
@@ -47,46 +47,51 @@ class FolderReader:
         # "n:*" always matches the last message, even when its UID is below n.
         listed = self.client.search(["UID", f"{min(progress.failed, default=progress.last_uid + 1)}:*"])
         progress.failed &= set(listed)
-        wanted = iter(sorted(uid for uid in listed if uid > progress.last_uid or uid in progress.failed))
-        while uids := list(islice(wanted, BATCH_MESSAGES)):
+        pending = iter(sorted(uid for uid in listed if uid > progress.last_uid or uid in progress.failed))
+        while uids := list(islice(pending, BATCH_MESSAGES)):
             described = self._request(folder, progress, uids, "RFC822.SIZE")
-            for sizes in _group({uid: described.get(uid, {}).get(b"RFC822.SIZE", 0) for uid in uids}):
+            for sizes in _split_by_size({uid: described.get(uid, {}).get(b"RFC822.SIZE", 0) for uid in uids}):
                 yield self._download(folder, progress, sizes)
 
-    def _download(self, folder: str, progress: Progress, sizes: dict[int, int]) -> list[Original | Unread]:
+    def _download(
+        self, folder: str, progress: FolderProgress, sizes: dict[int, int]
+    ) -> list[Original | ReadFailure]:
         fitting = [uid for uid, size in sizes.items() if size <= limits.MESSAGE_BYTES]
         answers = self._request(folder, progress, fitting, "INTERNALDATE", "BODY.PEEK[]")
-        items: list[Original | Unread] = []
+        items: list[Original | ReadFailure] = []
         for uid, size in sizes.items():
             location, answer = f"{folder}/{progress.validity}/{uid}", answers.get(uid, {})
             progress.last_uid = max(progress.last_uid, uid)
             progress.failed.discard(uid)
             if size > limits.MESSAGE_BYTES:
-                items.append(Unread(location, limits.TOO_LARGE))
+                items.append(ReadFailure(location, limits.TOO_LARGE))
             elif content := answer.get(b"BODY[]"):
                 arrived = answer.get(b"INTERNALDATE")
                 date = arrived.astimezone(UTC) if arrived and arrived.year in YEARS else None
                 items.append(Original(folder, location, content, date))
             else:
                 progress.failed.add(uid)
-                items.append(Unread(location, "the server did not hand this message over", retry=True))
+                items.append(ReadFailure(location, "the server did not hand this message over", retry=True))
         return items
 
     def _request(
-        self, folder: str, progress: Progress, uids: list[int], *fields: str
+        self, folder: str, progress: FolderProgress, uids: list[int], *fields: str
     ) -> dict[int, dict[bytes, Any]]:
-        """One damaged message fails a whole request, so a failed request is halved."""
+        """Fetches fields of the given messages, leaving out any message that the server cannot send.
+
+        One damaged message fails a whole request, so a failed request is split in half to isolate it.
+        """
         try:
             return dict(self.client.fetch(uids, fields))
         except IMAPClientAbortError as error:
-            # Dovecot hangs up at a message that it cannot read.
+            # Dovecot closes the connection when it cannot read a message.
             if "FETCH failed" not in str(error):
                 raise
             self.client = self._reconnect()
             if self.client.select_folder(folder, readonly=True).get(b"UIDVALIDITY", 0) != progress.validity:
                 raise
         except IMAPClientError as error:
-            if says_busy(str(error)):
+            if is_throttled(str(error)):
                 raise
         half = len(uids) // 2
         halves = (uids[:half], uids[half:]) if half else ()
@@ -95,7 +100,7 @@ class FolderReader:
         }
 
 
-def _group(sizes: dict[int, int]) -> Iterator[dict[int, int]]:
+def _split_by_size(sizes: dict[int, int]) -> Iterator[dict[int, int]]:
     group: dict[int, int] = {}
     for uid, size in sizes.items():
         if group and sum(group.values()) + size > BATCH_BYTES:

@@ -1,38 +1,37 @@
-"""TODO."""
+"""The `Mailbox` interface that each kind of mail server implements, and the types and limits they share."""
 
 import ipaddress
 from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Protocol
 
-from lore_pipelines.mail.message import Original, Unread
+from lore_pipelines.mail.message import Original, ReadFailure
 
 BATCH_MESSAGES = 200
-
-
 BATCH_BYTES = 32 * 1024 * 1024
-
-
 TIMEOUT_SECONDS = 60
 
 
 @dataclass(frozen=True)
 class Batch:
-    items: list[Original | Unread]
+    items: list[Original | ReadFailure]
     cursor: str
-    """To be saved only after the items are stored."""
+    """Where to resume. The caller must save it only after the items are stored."""
 
 
 class Mailbox(Protocol):
     def probe(self) -> str | None:
-        """A cheap token that changes when there is something new, or None if the server cannot tell."""
+        """Cheaply returns a token that changes when there is new mail, or None if the server cannot tell."""
 
     def fetch(self, cursor: str | None) -> Iterator[Batch]:
-        """What the cursor has not seen. An `Unread` marked `retry` is tried again, whatever `probe` says."""
+        """Yields the mail that is new since the cursor.
+
+        A `ReadFailure` marked `retry` is fetched again on the next sync, even if `probe` reports no change.
+        """
 
 
 @dataclass(frozen=True)
-class Location:
+class ServerLocation:
     scheme: str
     host: str
     port: int | None

@@ -1,10 +1,10 @@
-"""The one shape of a mail server, and how a source's location becomes one."""
+"""Validates the URL of a mail server, and chooses the `Mailbox` implementation for it."""
 
 import os
 from urllib.parse import unquote, urlsplit
 
 from lore_pipelines.errors import MissingCredentialError, UsageError
-from lore_pipelines.mail.sources.interface import Location, Mailbox
+from lore_pipelines.mail.sources.interface import Mailbox, ServerLocation
 
 _FORMS = {
     "imap": (("imaps", "imap"), "imaps://USER@HOST[:PORT][/FOLDER]", "LORE_IMAP_PASSWORD"),
@@ -12,8 +12,11 @@ _FORMS = {
 }
 
 
-def check_location(kind: str, location: str) -> Location:
-    """Does not touch the network. No error repeats the location, which may hold a password."""
+def check_location(kind: str, location: str) -> ServerLocation:
+    """Parses and validates a server's URL without using the network.
+
+    Error messages never repeat the URL, because it may contain a password.
+    """
     if kind not in _FORMS:
         raise UsageError(f'"{kind}" is not a kind of mail server', "Use imap or bichon.")
     schemes, form, variable = _FORMS[kind]
@@ -38,11 +41,11 @@ def check_location(kind: str, location: str) -> Location:
     ):
         if is_wrong:
             raise UsageError(f"The {kind} location {fault}", advice)
-    return Location(url.scheme, url.hostname or "", port, user, path)
+    return ServerLocation(url.scheme, url.hostname or "", port, user, path)
 
 
 def open_mailbox(kind: str, location: str, secret_env: str | None = None) -> Mailbox:
-    """Reads the secret, but does not connect yet."""
+    """Returns a client for the server, with its secret from the environment. It does not connect yet."""
     where = check_location(kind, location)
     if kind == "bichon":
         from lore_pipelines.mail.sources.bichon import BichonMailbox
@@ -57,7 +60,7 @@ def open_mailbox(kind: str, location: str, secret_env: str | None = None) -> Mai
     return ImapMailbox(where, _read_secret(variable, where), variable)
 
 
-def _read_secret(variable: str, where: Location) -> str:
+def _read_secret(variable: str, where: ServerLocation) -> str:
     secret = os.environ.get(variable, "").strip("\r\n")
     if not secret or not secret.isprintable():
         other = " (or LORE_IMAP_TOKEN to an OAuth token)" if variable == "LORE_IMAP_PASSWORD" else ""

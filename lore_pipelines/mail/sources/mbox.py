@@ -1,16 +1,17 @@
-"""Splits an mbox of any size and dialect, holding one message at a time."""
+"""Splits an mbox file of any size and dialect into messages, holding only one in memory at a time."""
 
 import io
 import re
 from collections.abc import Iterator
 
-from lore_pipelines.mail.message import Original, Unread
+from lore_pipelines.mail.message import Original, ReadFailure
 from lore_pipelines.mail.parsers import limits
 from lore_pipelines.mail.parsers.dates import parse_date
 from lore_pipelines.mail.parsers.mime import starts_like_mail
 
 _FIRST_LINE = re.compile(rb"(?:\xef\xbb\xbf)?\s*+(?=From (?![ \t]*:))")
-# Not every dialect escapes "From " in a body, so a separator must have a date (or one word), then a field.
+# Not every dialect escapes "From " in a body. So a separator must have a date or be a single word, and a
+# header field must follow it.
 _SEPARATOR = re.compile(
     rb"From (?:(?=[^\n]{0,360}?\d{4})[^\n]{0,300}?\d:\d\d[^\n]{0,60}+|[^\s]{0,300}+[ \r]{0,3}+)\n"
     rb"(?:>From [^\n]{0,300}+\n)?[!-9;-~]{1,200}+ ?:"
@@ -28,14 +29,14 @@ def starts_like_mbox(head: bytes) -> bool:
 
 def split_mbox(
     stream: io.BufferedIOBase, head: bytes, folder: str, location: str
-) -> Iterator[Original | Unread]:
-    """`head` is what has already been read from the stream."""
+) -> Iterator[Original | ReadFailure]:
+    """Yields the messages of an mbox. `head` holds the bytes that were already read from the stream."""
     first = _FIRST_LINE.match(head)
     splitter = _Splitter(stream, head[first.end() if first else 0 :])
     for number, (entry, is_counted) in enumerate(splitter, 1):
         where = f"{location}#{number}"
         if entry is None:
-            yield Unread(where, limits.TOO_LARGE)
+            yield ReadFailure(where, limits.TOO_LARGE)
             continue
         separator, _, content = entry.partition(b"\n")
         if content.endswith((b"\n\n", b"\n\r\n")):
@@ -54,7 +55,10 @@ class _Splitter:
         self._is_of_patches = bool(_PATCH.match(head))
 
     def __iter__(self) -> Iterator[tuple[bytes | None, bool]]:
-        """Each entry with its separator (None if too large), and whether Content-Length gave its end."""
+        """Yields each entry with its separator line, and whether Content-Length marked its end.
+
+        An entry that is too large is yielded as None.
+        """
         while self._fill(1):
             counted = self._find_counted_end()
             end, is_whole = (counted, True) if counted else self._find_next_separator()
@@ -62,6 +66,7 @@ class _Splitter:
             del self._buffer[:end]
 
     def _fill(self, size: int) -> bool:
+        """Reads until the buffer has `size` bytes, and returns False if the file ends first."""
         while len(self._buffer) < size:
             if not (piece := self._stream.read(256 * 1024)):
                 return False
@@ -81,7 +86,7 @@ class _Splitter:
         )
 
     def _find_counted_end(self) -> int | None:
-        """The end by Content-Length, if a separator or the end of the file is really there."""
+        """Returns the end that Content-Length gives, if a separator or the end of the file is there."""
         self._fill(_LOOKAHEAD)
         blank = _BLANK_LINE.search(self._buffer)
         length = blank and _LENGTH.search(self._buffer, 0, blank.end())
@@ -93,6 +98,7 @@ class _Splitter:
         return end if end == len(self._buffer) or self._is_separator(end) else None
 
     def _find_next_separator(self) -> tuple[int, bool]:
+        """Returns where the entry ends, and False if it was too large and its start was discarded."""
         at, is_whole = 0, True
         while True:
             if (found := self._buffer.find(b"\nFrom ", at)) >= 0:

@@ -1,4 +1,4 @@
-"""Outlook data files (.pst and .ost), through libpst's `readpst` program."""
+"""Reads Outlook data files (.pst and .ost) with libpst's `readpst` program."""
 
 import re
 import shutil
@@ -7,7 +7,7 @@ import tempfile
 from collections.abc import Iterator
 from pathlib import Path
 
-from lore_pipelines.mail.message import Original, Unread
+from lore_pipelines.mail.message import Original, ReadFailure
 from lore_pipelines.mail.parsers import limits
 from lore_pipelines.text.decoder import decode_text
 
@@ -19,9 +19,9 @@ _HOW_TO_INSTALL = (
 )
 
 
-def read_pst(path: Path, location: str) -> Iterator[Original | Unread]:
+def read_pst(path: Path, location: str) -> Iterator[Original | ReadFailure]:
     if not (program := shutil.which("readpst")):
-        yield Unread(location, _HOW_TO_INSTALL, retry=True)
+        yield ReadFailure(location, _HOW_TO_INSTALL, retry=True)
         return
     with tempfile.TemporaryDirectory(prefix="lore-pst-") as scratch:
         # One file per message, mail only, in UTF-8, in one process.
@@ -35,18 +35,18 @@ def read_pst(path: Path, location: str) -> Iterator[Original | Unread]:
             folder = decode_text(bytes(file.parent.relative_to(scratch))).replace("\\", "/")
             where = f"{location}#{folder}/{file.stem}"
             if file.stat().st_size > limits.MESSAGE_BYTES:
-                yield Unread(where, limits.TOO_LARGE)
+                yield ReadFailure(where, limits.TOO_LARGE)
             else:
                 yield Original(folder, where, _fix_boundaries(file.read_bytes()))
         if run.returncode:
-            said = " ".join(decode_text(run.stderr + run.stdout).split())[-300:]
-            yield Unread(
-                location, f"readpst could not read all of it: {said or f'exit status {run.returncode}'}"
+            output = " ".join(decode_text(run.stderr + run.stdout).split())[-300:]
+            yield ReadFailure(
+                location, f"readpst could not read all of it: {output or f'exit status {run.returncode}'}"
             )
 
 
 def _fix_boundaries(content: bytes) -> bytes:
-    """readpst picks MIME boundaries at random, which would make every reading a new original."""
+    """Renumbers readpst's random MIME boundaries, which would make each import look like new mail."""
     numbers: dict[bytes, int] = {}
     return re.sub(
         rb"(?<=LibPST-iamunique-)\d+",

@@ -1,1 +1,1 @@
-"""Threads: each message's clues, the threads that they add up to, and a person's splits and joins."""
+"""Threading: the clues in each message, the threads built from them, and a person's splits and joins."""

@@ -1,4 +1,4 @@
-"""Reads from one message what it says about its thread."""
+"""Extracts from each message the headers and subject markers that threading uses."""
 
 import re
 import unicodedata
@@ -14,7 +14,7 @@ _PREFIX = re.compile(
     rf"\s*(?:(?:(?P<reply>{_REPLY})|(?P<forward>{_FORWARD}))\s?(?:\[\d+\]|\(\d+\)|\*\d+)?\s?:"
     r"|(?P<tag>\[[^\[\]]{0,60}\]|【[^【】]{0,60}】))"
 )
-# Tencent's gateway marks outside mail at the end of the subject, and Pine a forward.
+# Tencent's gateway appends `(Internet mail)` to outside mail, and Pine appends `(fwd)` to a forward.
 _SUFFIX = re.compile(r"\((?:internet mail|fwd)\)")
 # Programs write <null> or <unknown> where they have no ID, which would tie unrelated mail together.
 _REAL_ID = re.compile(r"[@\d]")
@@ -24,8 +24,8 @@ _COLUMNS = (
 )  # fmt: skip
 
 
-def read_subject(subject: str) -> tuple[str, bool, bool]:
-    """The topic, whether the subject marks a reply, and whether its first mark is that of a forward."""
+def parse_subject(subject: str) -> tuple[str, bool, bool]:
+    """Returns the topic, whether the subject has a reply prefix, and whether it starts as a forward."""
     text = _SUFFIX.sub("", unicodedata.normalize("NFKC", subject).casefold())
     marks, kept, position = [], [], 0
     while prefix := _PREFIX.match(text, position):
@@ -42,7 +42,7 @@ def collect_clues(home: Home, month: str) -> Output:
     clues = []
     for row in home.lake.read_columns(COMMUNICATIONS, _COLUMNS, [month]):
         id, sent_at, message_id, subject, answered, references, index, bichon, sender, to, cc, list_id = row
-        topic, is_reply, is_forward = read_subject(subject)
+        topic, is_reply, is_forward = parse_subject(subject)
         recipients = {recipient.address for recipient in (*to, *cc)}
         # Some clients put an address before the ID: "Message from Ann <address> of Monday <ID>".
         parents = [each for each in answered if each.lower() not in {sender, *recipients}]

@@ -1,4 +1,4 @@
-"""A person's splits and joins. They name Communications, so they outlast any recomputing of threads."""
+"""A person's splits and joins. They refer to Communication IDs, so they survive when threads are rebuilt."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict, replace
@@ -36,7 +36,8 @@ def split_thread(home: Home, communication: str) -> ThreadEdit:
             f"{member.communication_id} already starts its thread",
             "Split at the first message that does not belong.",
         )
-    # A join is stored on the message that began the thread then, and an earlier one may have arrived since.
+    # Splitting at a joined link undoes the join. The join is stored on the message that began the thread at
+    # the time, which may since have become a reply to an earlier message.
     undone = [
         replace(edit, joined_to=None)
         for edit in read_edits(home)
@@ -46,7 +47,7 @@ def split_thread(home: Home, communication: str) -> ThreadEdit:
 
 
 def join_threads(home: Home, communication: str, other: str) -> ThreadEdit:
-    """Puts the whole thread of one message under the other message."""
+    """Puts the whole thread of the first message under the second message."""
     members = _map_members(home)
     member, target = (members[find_communication_id(given, members)] for given in (communication, other))
     if member.thread_id == target.thread_id:

@@ -1,14 +1,14 @@
-"""Messages linked into trees. A link that would close a circle is never made."""
+"""A union-find structure that links messages into trees and refuses any link that would make a cycle."""
 
 from lore_pipelines.mail.records import LinkMethod
 
 
 class Forest:
-    """Messages are numbers, given in date order."""
+    """Trees of messages, in which each message is represented by its index in date order."""
 
     def __init__(self, size: int) -> None:
         self.links: dict[int, tuple[int, LinkMethod]] = {}
-        """Each message's parent, and how it was found."""
+        """Each message's parent, and the method that found it."""
         self._shortcuts = list(range(size))
 
     def find_root(self, message: int) -> int:
@@ -19,7 +19,7 @@ class Forest:
         return message
 
     def attach(self, message: int, parent: int, method: LinkMethod) -> bool:
-        """Hangs the tree of `message` under `parent`, unless they are in one tree already."""
+        """Puts the tree that contains `message` under `parent`. Returns False if they are in one tree."""
         root = self.find_root(message)
         if root == self.find_root(parent):
             return False

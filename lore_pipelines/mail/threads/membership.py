@@ -1,4 +1,4 @@
-"""Threads from all messages' links and a person's edits, and the links that Thread Drift weakens."""
+"""Builds threads from the links between messages and a person's edits, and marks Thread Drift."""
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
@@ -21,15 +21,15 @@ class ThreadEdit:
 
 
 def compute_threads(clues: Iterable[ThreadClues], edits: Sequence[ThreadEdit]) -> list[ThreadMember]:
-    """One row for each message, in date order, whatever order they are given in."""
+    """Returns one row for each message, in date order. The order of `clues` does not matter."""
     messages = sorted(clues, key=lambda message: (message.sent_at or _LATEST, message.communication_id))
     numbers = {message.communication_id: number for number, message in enumerate(messages)}
     edits = [edit for edit in edits if edit.communication_id in numbers]
     splits = {numbers[edit.communication_id] for edit in edits if edit.is_split}
 
-    natural = link_messages(messages)
+    automatic = link_messages(messages)
     forest = Forest(len(messages))
-    for number, (parent, method) in natural.links.items():
+    for number, (parent, method) in automatic.links.items():
         if number not in splits:
             forest.attach(number, parent, method)
     for edit in edits:
@@ -41,20 +41,20 @@ def compute_threads(clues: Iterable[ThreadClues], edits: Sequence[ThreadEdit]) -
     for number, message in enumerate(messages):
         thread_id = messages[forest.find_root(number)].communication_id
         if link := forest.links.get(number):
-            member = _describe(
-                message, thread_id, messages[link[0]], link[1], natural.find_root(number) in was_split
+            member = _to_member(
+                message, thread_id, messages[link[0]], link[1], automatic.find_root(number) in was_split
             )
         else:
             member = ThreadMember(
                 message.communication_id, thread_id, None, None, None, None, message.sent_at
             )
         members.append(member)
-        if number in splits and number in natural.links:
-            was_split.add(natural.find_root(number))
+        if number in splits and number in automatic.links:
+            was_split.add(automatic.find_root(number))
     return members
 
 
-def _describe(
+def _to_member(
     message: ThreadClues, thread_id: str, parent: ThreadClues, method: LinkMethod, follows_split: bool
 ) -> ThreadMember:
     drift = None

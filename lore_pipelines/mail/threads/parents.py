@@ -9,13 +9,13 @@ from lore_pipelines.mail.threads.forest import Forest
 
 SUBJECT_WINDOW = timedelta(days=30)
 
-# Thread-Index, in hexadecimal digits: 22 bytes name the conversation, and each reply adds 5.
+# Lengths in hexadecimal digits: in a Thread-Index, 22 bytes identify the thread and each reply adds 5.
 _INDEX_ROOT, _INDEX_STEP = 44, 10
 _SUBJECT_CANDIDATES = 200
 
 
 def link_messages(messages: Sequence[ThreadClues]) -> Forest:
-    """`messages` are in date order."""
+    """Links messages, which must be in date order, by each method from the most reliable to the least."""
     forest = Forest(len(messages))
     _link_to_ancestors(messages, forest)
     _link_by_shared_ids(messages, forest)
@@ -25,13 +25,13 @@ def link_messages(messages: Sequence[ThreadClues]) -> Forest:
 
 
 def _link_to_ancestors(messages: Sequence[ThreadClues], forest: Forest) -> None:
-    # Some mailers give unrelated messages one Message-ID, so the topic chooses among its bearers.
-    bearers: dict[str | None, dict[str, int]] = defaultdict(dict)
+    # Some mailers give unrelated messages the same Message-ID, so the topic decides between them.
+    by_id: dict[str | None, dict[str, int]] = defaultdict(dict)
     for number, message in enumerate(messages):
-        bearers[message.message_id].setdefault(message.topic, number)
+        by_id[message.message_id].setdefault(message.topic, number)
     further = []
     for number, message in enumerate(messages):
-        known = [bearers[ancestor] for ancestor in message.ancestors if ancestor in bearers]
+        known = [by_id[ancestor] for ancestor in message.ancestors if ancestor in by_id]
         parents = [by_topic.get(message.topic, next(iter(by_topic.values()))) for by_topic in known]
         for parent in parents:
             is_bichon = not set(message.conversation_ids).isdisjoint(messages[parent].conversation_ids)
@@ -39,14 +39,14 @@ def _link_to_ancestors(messages: Sequence[ThreadClues], forest: Forest) -> None:
                 break
         further += [(number, parent) for parent in parents[1:]]
         if message.message_id:
-            further.append((number, bearers[message.message_id][message.topic]))
-    # A parent may have lost the headers by which its reply still names the earlier messages.
+            further.append((number, by_id[message.message_id][message.topic]))
+    # A reply may name earlier messages that its parent's own headers have lost.
     for number, relative in further:
         _unite(forest, number, relative, LinkMethod.HEADERS)
 
 
 def _link_by_shared_ids(messages: Sequence[ThreadClues], forest: Forest) -> None:
-    """Joins messages of one Bichon thread, and replies to one message that is not archived."""
+    """Joins messages that share a Bichon thread, and replies to the same unarchived message."""
     archived = {message.message_id for message in messages}
     first: dict[tuple[LinkMethod, str], int] = {}
     for number, message in enumerate(messages):
@@ -62,7 +62,7 @@ def _unite(forest: Forest, one: int, other: int, method: LinkMethod) -> None:
 
 
 def _link_by_thread_index(messages: Sequence[ThreadClues], forest: Forest) -> None:
-    bearers = {message.thread_index: number for number, message in reversed(list(enumerate(messages)))}
+    by_index = {message.thread_index: number for number, message in reversed(list(enumerate(messages)))}
     first: dict[str, int] = {}
     for number, message in enumerate(messages):
         if not (index := message.thread_index):
@@ -71,7 +71,7 @@ def _link_by_thread_index(messages: Sequence[ThreadClues], forest: Forest) -> No
         if message.ancestors or number in forest.links or len(index) <= _INDEX_ROOT:
             continue
         prefixes = (index[:end] for end in range(len(index) - _INDEX_STEP, _INDEX_ROOT - 1, -_INDEX_STEP))
-        parent = next((bearers[prefix] for prefix in prefixes if prefix in bearers), sibling)
+        parent = next((by_index[prefix] for prefix in prefixes if prefix in by_index), sibling)
         forest.attach(number, parent, LinkMethod.THREAD_INDEX)
 
 

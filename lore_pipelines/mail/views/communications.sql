@@ -1,4 +1,4 @@
--- One row per message, however many copies of it were seen.
+-- One row per message, however many copies of it were found.
 SELECT
     id, message_id, mail.sent_at, sender, sender_name, subject, text, new_text,
     list_transform("to", lambda recipient: recipient.address) AS to_addresses,

@@ -1,4 +1,4 @@
--- One row per message that is linked to an earlier one of its thread. A weak link passes on no Project.
+-- One row per message that is linked to an earlier one of its thread. No Project is inherited over a weak link.
 SELECT
     communication_id, parent_id, thread_id, method,
     CASE WHEN hint.drift IS NULL THEN strength ELSE 'weak' END AS strength,

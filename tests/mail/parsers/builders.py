@@ -1,4 +1,4 @@
-"""Builds invented messages, and Outlook's containers as their specifications describe them."""
+"""Builds invented messages, and Outlook's container formats as their specifications describe them."""
 
 import base64
 import struct
@@ -9,14 +9,14 @@ HEAD = b"From: Ann <ann@example.com>\nDate: Fri, 1 Mar 2024 09:00:00 +0800\nMess
 _END, _NONE = 0xFFFFFFFE, 0xFFFFFFFF
 
 
-def write_letter(text="Hello", *attachments, encoding="8bit", charset="utf-8", subject="报价 Q-17"):
-    letter = EmailMessage()
-    letter["From"], letter["To"], letter["Subject"] = "Ann <ann@example.com>", "bo@example.com", subject
-    letter["Date"], letter["Message-ID"] = "Fri, 1 Mar 2024 09:00:00 +0800", "<1@example.com>"
-    letter.set_content(text, cte=encoding, charset=charset)
+def write_message(text="Hello", *attachments, encoding="8bit", charset="utf-8", subject="报价 Q-17"):
+    message = EmailMessage()
+    message["From"], message["To"], message["Subject"] = "Ann <ann@example.com>", "bo@example.com", subject
+    message["Date"], message["Message-ID"] = "Fri, 1 Mar 2024 09:00:00 +0800", "<1@example.com>"
+    message.set_content(text, cte=encoding, charset=charset)
     for name, content in attachments:
-        letter.add_attachment(content, "application", "octet-stream", filename=name)
-    return letter.as_bytes()
+        message.add_attachment(content, "application", "octet-stream", filename=name)
+    return message.as_bytes()
 
 
 def write_multipart(subtype, *parts):
@@ -37,7 +37,7 @@ def write_rtf(rtf, size=None):
 
 
 def describe_item(properties, header_size=32, **children):
-    """A .msg storage. Text is Unicode, a bytearray is an ANSI string, and a large number is a time."""
+    """Returns a .msg storage. A str is Unicode, a bytearray an ANSI string, and a large number a time."""
     storage, table = dict(children), bytes(header_size)
     for tag, value in properties.items():
         if isinstance(value, int):
@@ -49,7 +49,7 @@ def describe_item(properties, header_size=32, **children):
 
 
 def write_compound_file(root):
-    """Every stream must be under 4,096 bytes."""
+    """Writes an OLE compound file. Every stream must be under 4,096 bytes."""
     entries, mini, mini_table = [], bytearray(), []
 
     def add(name, value):

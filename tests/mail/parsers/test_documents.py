@@ -6,7 +6,7 @@ import openpyxl
 import pytest
 
 from lore_pipelines.mail.parsers import extract_document_text, limits, parse_message
-from tests.mail.parsers.builders import PNG, write_letter
+from tests.mail.parsers.builders import PNG, write_message
 
 PDF = b"""%PDF-1.4
 1 0 obj<</Type/Catalog/Pages 2 0 R>>endobj
@@ -34,7 +34,7 @@ def write_xlsx(**cells):
 
 
 def read(content):
-    [part] = parse_message(write_letter("Hi", ("file.dat", content))).parts
+    [part] = parse_message(write_message("Hi", ("file.dat", content))).parts
     warnings = []
     return extract_document_text(part, warnings.append), warnings
 

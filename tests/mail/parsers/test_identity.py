@@ -1,15 +1,15 @@
 import pytest
 
-from lore_pipelines.mail.parsers import parse_message, read_postmark
-from tests.mail.parsers.builders import HEAD, PNG, write_letter, write_multipart, write_part
+from lore_pipelines.mail.parsers import parse_header_summary, parse_message
+from tests.mail.parsers.builders import HEAD, PNG, write_message, write_multipart, write_part
 
 TEXT = "请确认报价。\nFrom now on, 20 a box.\n"
 FILE = ("图纸.png", PNG)
-LETTER = write_letter(TEXT, FILE)
+LETTER = write_message(TEXT, FILE)
 
 
 def test_ids_never_change():
-    """People's decisions are stored against these. If this fails, fix the code and not the test."""
+    """People's decisions are stored against these IDs. If this fails, fix the code and not the test."""
     odd = b"From: ann at example.com\nTo: bo@example.com\nDate: soon\n\n\xb1\xa8"
     assert parse_message(LETTER).id == "0b76c1e6a4890cd2c9ea180f20298a58"
     assert parse_message(odd).id == "5cb8b23e815a9fe4e528941e53e7276b"
@@ -26,25 +26,25 @@ def test_ids_never_change():
         b"Received: by mx; Mon, 1 Jan 2001 00:00:00 +0000\nX-Bichon-Metadata: e30=\nStatus: RO\n" + LETTER,
         LETTER.replace(b"01 Mar 2024 09:00:00 +0800", b"1 Mar 2024 01:00:00 GMT"),
         LETTER.replace(b"Ann <ann@", b'"Ann" <Ann@'),
-        write_letter(TEXT, FILE, encoding="base64"),
-        write_letter(TEXT, FILE, encoding="quoted-printable", charset="gbk"),
+        write_message(TEXT, FILE, encoding="base64"),
+        write_message(TEXT, FILE, encoding="quoted-printable", charset="gbk"),
     ],
     ids=range(10),
 )
 def test_a_copy_has_the_same_id_however_it_travelled(copy):
     assert copy != LETTER
     assert parse_message(copy).id == parse_message(LETTER).id
-    assert read_postmark(copy).kin == read_postmark(LETTER).kin
+    assert parse_header_summary(copy).header_hash == parse_header_summary(LETTER).header_hash
 
 
 def test_different_content_under_one_message_id_is_never_a_duplicate():
     letters = [
         LETTER,
-        write_letter(TEXT.replace("20", "2 0"), FILE),
-        write_letter(TEXT),
-        write_letter(TEXT, ("图纸.png", PNG + b"\n")),
-        write_letter(TEXT, ("图纸2.png", PNG)),
-        write_letter(TEXT, FILE, subject="Another"),
+        write_message(TEXT.replace("20", "2 0"), FILE),
+        write_message(TEXT),
+        write_message(TEXT, ("图纸.png", PNG + b"\n")),
+        write_message(TEXT, ("图纸2.png", PNG)),
+        write_message(TEXT, FILE, subject="Another"),
         LETTER.replace(b"ann@", b"eve@"),
         LETTER.replace(b"09:00:00", b"09:00:01"),
         HEAD + b"\n\xff",
@@ -53,7 +53,7 @@ def test_different_content_under_one_message_id_is_never_a_duplicate():
     assert len({parse_message(letter).id for letter in letters}) == len(letters)
 
 
-def test_the_letters_of_a_mail_merge_differ_by_recipient():
+def test_the_messages_of_a_mail_merge_differ_by_recipient():
     one, other = (parse_message(b"From: a@example.com\nTo: %s@example.com\n\nHi" % to) for to in (b"b", b"c"))
     assert one.id != other.id
 
@@ -61,7 +61,7 @@ def test_the_letters_of_a_mail_merge_differ_by_recipient():
 def test_re_encoding_a_forwarded_message_keeps_the_id():
     one, other = (
         parse_message(
-            HEAD + write_multipart(b"mixed", write_part(b"message/rfc822", write_letter(TEXT, encoding=way)))
+            HEAD + write_multipart(b"mixed", write_part(b"message/rfc822", write_message(TEXT, encoding=way)))
         )
         for way in ("8bit", "base64")
     )

@@ -6,8 +6,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from lore_pipelines.mail.message import Address, UnreadableMessageError
-from lore_pipelines.mail.parsers import extract_document_text, limits, parse_message, read_postmark
-from tests.mail.parsers.builders import HEAD, PNG, write_letter, write_multipart, write_part
+from lore_pipelines.mail.parsers import extract_document_text, limits, parse_header_summary, parse_message
+from tests.mail.parsers.builders import HEAD, PNG, write_message, write_multipart, write_part
 
 
 def encode_word(data, charset=b"gb2312"):
@@ -105,9 +105,9 @@ def test_recipients_and_reply_headers_are_listed():
 )
 def test_a_date_is_usable_or_left_for_received_to_replace(written, expected):
     raw = f"Received: by mx;\n 2 Mar 2024 00:00:00 +0000\nDate: {written}\n\nHi".encode()
-    postmark = read_postmark(raw)
-    assert (postmark.date and postmark.date.isoformat(), postmark.received.day) == (expected, 2)
-    assert parse_message(raw).date == postmark.date
+    summary = parse_header_summary(raw)
+    assert (summary.date and summary.date.isoformat(), summary.received.day) == (expected, 2)
+    assert parse_message(raw).date == summary.date
 
 
 @pytest.mark.parametrize(
@@ -149,7 +149,7 @@ def test_parts_are_kept_and_typed_by_content():
 
 @pytest.mark.parametrize("label", [b"message/rfc822", b"application/octet-stream; name=old.eml"])
 def test_a_nested_message_is_a_part_with_its_own_attachments(label):
-    inner = write_letter("The old price", ("a.png", PNG))
+    inner = write_message("The old price", ("a.png", PNG))
     message = parse_message(HEAD + write_multipart(b"mixed", b"\nSee below", write_part(label, inner)))
     nested, image = message.parts
     assert (message.text, nested.content, image.content, image.container) == ("See below", inner, PNG, 0)
@@ -190,7 +190,7 @@ def test_the_text_of_odd_or_damaged_mail_is_not_lost(rest, text):
 def test_what_is_not_mail_or_is_past_a_limit_is_refused_with_the_reason(raw, reason):
     with pytest.raises(UnreadableMessageError, match=reason):
         parse_message(raw)
-    assert read_postmark(raw).kin
+    assert parse_header_summary(raw).header_hash
 
 
 PIECES = [
@@ -236,7 +236,7 @@ def test_any_message_gives_text_that_can_be_stored(rest):
     names = [one.name + one.address for one in (message.sender, *message.to)]
     text = "".join([message.subject, message.text, *names, *(part.filename for part in message.parts)])
     assert "\0" not in text.encode().decode()
-    assert read_postmark(HEAD.rstrip() + rest).date == message.date
+    assert parse_header_summary(HEAD.rstrip() + rest).date == message.date
 
 
 def test_a_file_uuencoded_into_the_text_becomes_an_attachment():

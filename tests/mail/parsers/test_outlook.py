@@ -4,7 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from lore_pipelines.mail.message import Address, UnreadableMessageError
-from lore_pipelines.mail.parsers import extract_document_text, parse_message, read_postmark
+from lore_pipelines.mail.parsers import extract_document_text, parse_header_summary, parse_message
 from lore_pipelines.mail.parsers.outlook.rtf import decompress_rtf
 from lore_pipelines.mail.sources.files import read_file
 from tests.mail.parsers.builders import (
@@ -12,7 +12,7 @@ from tests.mail.parsers.builders import (
     PNG,
     describe_item,
     write_compound_file,
-    write_letter,
+    write_message,
     write_multipart,
     write_part,
     write_rtf,
@@ -39,8 +39,8 @@ def test_a_msg_is_the_same_message_as_its_eml():
         (Address("bo@example.com", "王波"),),
     )
     assert (message.subject, message.text, message.parts[0].filename) == ("报价 Q-17", "Hello", "图纸.png")
-    assert message.id == parse_message(write_letter("Hello", ("图纸.png", PNG))).id
-    assert read_postmark(MSG).date == message.date
+    assert message.id == parse_message(write_message("Hello", ("图纸.png", PNG))).id
+    assert parse_header_summary(MSG).date == message.date
 
 
 @pytest.mark.parametrize(("codec", "hint"), [("gbk", {0x3FFD: 936}), ("cp932", {0x3FF1: 0x411})])
@@ -110,9 +110,9 @@ def test_damage_gives_a_message_or_a_refusal(changes):
     try:
         message = parse_message(damage(MSG))
     except UnreadableMessageError:
-        assert read_postmark(damage(MSG)).kin
+        assert parse_header_summary(damage(MSG)).header_hash
     else:
-        assert read_postmark(damage(MSG)).date == message.date
+        assert parse_header_summary(damage(MSG)).date == message.date
 
 
 @pytest.mark.parametrize(("plain", "text"), [(b"", "报价\n单"), (b"Plain", "Plain")])

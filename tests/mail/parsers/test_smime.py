@@ -4,7 +4,7 @@ import subprocess
 import pytest
 
 from lore_pipelines.mail.parsers import parse_message
-from tests.mail.parsers.builders import HEAD, write_letter
+from tests.mail.parsers.builders import HEAD, write_message
 
 pytestmark = pytest.mark.skipif(not shutil.which("openssl"), reason="needs openssl")
 
@@ -18,7 +18,7 @@ def protect(tmp_path):
         return subprocess.run(arguments, input=given, cwd=tmp_path, check=True, capture_output=True).stdout
 
     openssl("req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -subj /CN=a -keyout key -out cert")
-    letter = write_letter(TEXT, ("a.txt", b"20 each"))
+    letter = write_message(TEXT, ("a.txt", b"20 each"))
     return lambda options: HEAD + openssl(f"cms {options}", letter)
 
 

@@ -1,7 +1,7 @@
-"""What the tests of both kinds of server do."""
+"""Functions shared by the IMAP and Bichon tests."""
 
 
-def write_letter(number):
+def write_message(number):
     return b"From: ann@example.com\r\nSubject: letter %d\r\n\r\nText\r\n" % number
 
 

@@ -106,7 +106,7 @@ def test_a_folder_that_cannot_be_read_never_looks_empty(tmp_path, monkeypatch):
     with pytest.raises(InputError, match="gone"):
         list_mail_files(tmp_path / "gone")
 
-    # Permissions do not bind root, whom CI may run as.
+    # CI may run as root, which ignores file permissions.
     def refuse(path):
         raise PermissionError(13, "Permission denied", path)
 

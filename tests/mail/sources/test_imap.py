@@ -6,20 +6,20 @@ import pytest
 from lore_pipelines.errors import AuthenticationError, NetworkError, RemoteNotFoundError
 from lore_pipelines.mail.parsers import limits
 from lore_pipelines.mail.sources import imap_folders
-from lore_pipelines.mail.sources.interface import Location
+from lore_pipelines.mail.sources.interface import ServerLocation
 from lore_pipelines.mail.sources.mailbox import open_mailbox
 from tests.mail.netease_server import serve_netease
-from tests.mail.sources.servers import fetch, list_contents, write_letter
+from tests.mail.sources.servers import fetch, list_contents, write_message
 
 
 def test_every_folder_is_read_and_nothing_is_marked_as_seen(dovecot):
     arrived = datetime(2024, 3, 1, 8, tzinfo=UTC)
-    dovecot.deliver(write_letter(1), arrived=arrived)
-    dovecot.deliver(write_letter(2), folder="客户.华东")
+    dovecot.deliver(write_message(1), arrived=arrived)
+    dovecot.deliver(write_message(2), folder="客户.华东")
     items, _ = fetch(open_mailbox("imap", dovecot.url))
     assert [(one.folder, one.content) for one in items] == [
-        ("INBOX", write_letter(1)),
-        ("客户.华东", write_letter(2)),
+        ("INBOX", write_message(1)),
+        ("客户.华东", write_message(2)),
     ]
     assert items[0].envelope_date == arrived
     with dovecot.connect() as client:
@@ -29,37 +29,37 @@ def test_every_folder_is_read_and_nothing_is_marked_as_seen(dovecot):
 
 def test_only_new_mail_is_fetched_and_the_probe_tells_when(dovecot):
     mailbox = open_mailbox("imap", dovecot.url)
-    dovecot.deliver(write_letter(1))
+    dovecot.deliver(write_message(1))
     before, (_, cursor) = mailbox.probe(), fetch(mailbox)
     assert (mailbox.probe(), fetch(mailbox, cursor)[0]) == (before, [])
-    dovecot.deliver(write_letter(2))
+    dovecot.deliver(write_message(2))
     assert mailbox.probe() != before
-    assert list_contents(fetch(mailbox, cursor)[0]) == [write_letter(2)]
+    assert list_contents(fetch(mailbox, cursor)[0]) == [write_message(2)]
 
 
 def test_an_interrupted_fetch_resumes_after_the_last_stored_batch(dovecot, monkeypatch):
-    monkeypatch.setattr(imap_folders, "BATCH_BYTES", 2 * len(write_letter(0)))
-    dovecot.deliver(*map(write_letter, range(5)))
+    monkeypatch.setattr(imap_folders, "BATCH_BYTES", 2 * len(write_message(0)))
+    dovecot.deliver(*map(write_message, range(5)))
     mailbox = open_mailbox("imap", dovecot.url)
     first = next(mailbox.fetch(None))
-    assert list_contents(fetch(mailbox, first.cursor)[0]) == [write_letter(n) for n in (2, 3, 4)]
+    assert list_contents(fetch(mailbox, first.cursor)[0]) == [write_message(n) for n in (2, 3, 4)]
 
 
 def test_a_folder_made_anew_is_read_from_its_start(dovecot):
     mailbox = open_mailbox("imap", dovecot.url)
-    dovecot.deliver(write_letter(1), folder="Orders")
+    dovecot.deliver(write_message(1), folder="Orders")
     old, cursor = fetch(mailbox)
     with dovecot.connect() as client:
         client.delete_folder("Orders")
-    dovecot.deliver(write_letter(2), folder="Orders")
+    dovecot.deliver(write_message(2), folder="Orders")
     new, _ = fetch(mailbox, cursor)
-    assert list_contents(new) == [write_letter(2)]
+    assert list_contents(new) == [write_message(2)]
     assert new[0].location != old[0].location
 
 
 def test_a_location_may_name_one_folder_with_those_below_it(dovecot):
     for number, folder in enumerate(["INBOX", "客户", "客户.华东", "客户旧"]):
-        dovecot.deliver(write_letter(number), folder=folder)
+        dovecot.deliver(write_message(number), folder=folder)
     assert [one.folder for one in fetch(open_mailbox("imap", dovecot.url + "/客户"))[0]] == [
         "客户",
         "客户.华东",
@@ -70,31 +70,31 @@ def test_a_location_may_name_one_folder_with_those_below_it(dovecot):
 
 
 def test_a_message_the_server_cannot_read_holds_up_no_other_and_is_tried_again(dovecot):
-    dovecot.deliver(*map(write_letter, range(3)))
+    dovecot.deliver(*map(write_message, range(3)))
     maildir = dovecot.server.root / "mail" / dovecot.user.partition("@")[0] / "Maildir"
     [file] = [one for one in maildir.glob("[cn][ue][rw]/*") if b"letter 1" in one.read_bytes()]
     file.chmod(0)
     mailbox = open_mailbox("imap", dovecot.url)
     (first, failed, last), cursor = fetch(mailbox)
-    assert (first.content, failed.retry, last.content) == (write_letter(0), True, write_letter(2))
+    assert (first.content, failed.retry, last.content) == (write_message(0), True, write_message(2))
     file.chmod(0o600)
-    assert list_contents(fetch(mailbox, cursor)[0]) == [write_letter(1)]
+    assert list_contents(fetch(mailbox, cursor)[0]) == [write_message(1)]
 
 
 def test_a_message_past_the_size_limit_is_reported_once(dovecot, monkeypatch):
     monkeypatch.setattr(limits, "MESSAGE_BYTES", 100)
-    dovecot.deliver(write_letter(1) + b"x" * 100, write_letter(2))
+    dovecot.deliver(write_message(1) + b"x" * 100, write_message(2))
     mailbox = open_mailbox("imap", dovecot.url)
     (large, small), cursor = fetch(mailbox)
-    assert ("larger" in large.reason, small.content) == (True, write_letter(2))
+    assert ("larger" in large.reason, small.content) == (True, write_message(2))
     assert fetch(mailbox, cursor)[0] == []
 
 
 def test_an_oauth_token_signs_in(dovecot, monkeypatch):
-    dovecot.deliver(write_letter(1))
+    dovecot.deliver(write_message(1))
     monkeypatch.delenv("LORE_IMAP_PASSWORD")
     monkeypatch.setenv("LORE_IMAP_TOKEN", dovecot.token)
-    assert list_contents(fetch(open_mailbox("imap", dovecot.url))[0]) == [write_letter(1)]
+    assert list_contents(fetch(open_mailbox("imap", dovecot.url))[0]) == [write_message(1)]
 
 
 @pytest.mark.parametrize("variable", ["WORK_PASSWORD", "WORK_TOKEN"])
@@ -109,27 +109,27 @@ def test_a_wrong_secret_is_named_but_not_shown(dovecot, monkeypatch, variable):
 
 @pytest.mark.parametrize("starttls", [False, True])
 def test_tls_needs_a_trusted_certificate(dovecot, monkeypatch, starttls):
-    monkeypatch.setattr(Location, "is_loopback", False)
-    dovecot.deliver(write_letter(1))
+    monkeypatch.setattr(ServerLocation, "is_loopback", False)
+    dovecot.deliver(write_message(1))
     mailbox = open_mailbox("imap", dovecot.url if starttls else dovecot.tls_url)
     with pytest.raises(NetworkError, match="not trusted"):
         mailbox.probe()
     monkeypatch.setenv("SSL_CERT_FILE", str(dovecot.server.certificate))
-    assert list_contents(fetch(mailbox)[0]) == [write_letter(1)]
+    assert list_contents(fetch(mailbox)[0]) == [write_message(1)]
 
 
 def test_no_secret_is_sent_to_a_remote_server_without_starttls(monkeypatch):
     monkeypatch.setenv("LORE_IMAP_PASSWORD", "secret")
-    monkeypatch.setattr(Location, "is_loopback", False)
-    with serve_netease(write_letter(1)) as (url, heard), pytest.raises(NetworkError, match="no STARTTLS"):
+    monkeypatch.setattr(ServerLocation, "is_loopback", False)
+    with serve_netease(write_message(1)) as (url, heard), pytest.raises(NetworkError, match="no STARTTLS"):
         open_mailbox("imap", url).probe()
     assert set(heard) == {b"CAPABILITY", b"LOGOUT"}
 
 
 def test_a_server_that_wants_the_client_to_name_itself_is_read(monkeypatch):
     monkeypatch.setenv("LORE_IMAP_PASSWORD", "secret")
-    with serve_netease(write_letter(1)) as (url, _):
-        assert list_contents(fetch(open_mailbox("imap", url))[0]) == [write_letter(1)]
+    with serve_netease(write_message(1)) as (url, _):
+        assert list_contents(fetch(open_mailbox("imap", url))[0]) == [write_message(1)]
 
 
 def test_a_server_that_is_down_is_a_network_error(monkeypatch):

@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from lore_pipelines.mail.records import ThreadClues
-from lore_pipelines.mail.threads.clues import read_subject
+from lore_pipelines.mail.threads.clues import parse_subject
 from lore_pipelines.mail.threads.membership import ThreadEdit, compute_threads
 
 ROOT_INDEX = "01" * 22
@@ -13,7 +13,7 @@ ROOT_INDEX = "01" * 22
 
 def mail(id, day, subject="RFQ", *, after="", by="ann", to="me", index=None, bichon="", message_id=None):
     sent_at = datetime(2026, 1, 1, tzinfo=UTC) + timedelta(days=day)
-    marks = read_subject(subject)
+    marks = parse_subject(subject)
     ancestors, conversations = tuple(after.split()), tuple(bichon.split())
     return ThreadClues(
         id, sent_at, message_id or id, *marks, ancestors, index, conversations, by, (to,), None
@@ -43,11 +43,11 @@ def group(members):
     ],
 )
 def test_reply_prefixes_and_list_tags_are_not_part_of_the_topic(subject):
-    assert read_subject(subject)[:2] == ("bus bar", True)
+    assert parse_subject(subject)[:2] == ("bus bar", True)
 
 
 def test_a_project_code_in_brackets_is_part_of_the_topic():
-    assert read_subject("Re: [PRJ-26-01] Samples")[0] != read_subject("Re: [PRJ-26-02] Samples")[0]
+    assert parse_subject("Re: [PRJ-26-01] Samples")[0] != parse_subject("Re: [PRJ-26-02] Samples")[0]
 
 
 def test_replies_to_a_missing_message_share_a_thread_and_join_it_when_it_arrives():
@@ -115,7 +115,7 @@ def test_a_split_takes_the_replies_along_and_weakens_later_links():
     assert [members[id].drift for id in "bde"] == [None, "split", "split"]
 
 
-def test_a_join_outlasts_the_late_arrival_of_an_earlier_parent():
+def test_a_join_survives_the_late_arrival_of_an_earlier_parent():
     messages = [mail("a", 1, "One"), mail("b", 2, "Two"), mail("c", 3, "Two", after="b")]
     assert group(thread(*messages, edits=[ThreadEdit("c", False, "a")])) == ["abc"]
 

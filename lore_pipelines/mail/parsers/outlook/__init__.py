@@ -1,4 +1,4 @@
-"""Outlook's own formats. A .msg or winmail.dat is rewritten as MIME, then read like any other message."""
+"""Outlook's own formats. A .msg or winmail.dat is converted to MIME, then parsed like any other message."""
 
 from lore_pipelines.mail.parsers.outlook.msg import convert_msg
 from lore_pipelines.mail.parsers.outlook.rtf import convert_rtf

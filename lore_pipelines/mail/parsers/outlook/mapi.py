@@ -1,4 +1,7 @@
-"""An Outlook item as MAPI properties, and as MIME. The IDs of .msg files depend on that MIME."""
+"""Holds an Outlook item as MAPI properties, and converts it to MIME.
+
+The Communication IDs of .msg files are computed from that MIME, so its content must not change.
+"""
 
 import base64
 import re
@@ -10,10 +13,10 @@ from hashlib import sha256
 from urllib.parse import quote
 
 from lore_pipelines.mail.parsers.headers import Headers
-from lore_pipelines.mail.parsers.outlook.rtf import decompress_rtf, find_code_page
+from lore_pipelines.mail.parsers.outlook.rtf import decompress_rtf, to_charset_label
 
 Value = int | str | bytes
-"""A string in the item's code page stays bytes, like a binary value."""
+"""A property's value. A string in the item's code page is kept as bytes, like a binary value."""
 
 
 class Tag(IntEnum):
@@ -86,7 +89,7 @@ def write_mime(item: Item, inherited_code_page: int = 1252) -> bytes:
 
 
 def _choose_code_page(item: Item, inherited: int) -> int:
-    """The page of the item's 8-bit strings. The internet code page, which it was sent in, may differ."""
+    """Returns the code page of the item's 8-bit strings, which may not be the one it was sent in."""
     stated, internet, locale = (
         value if isinstance(value := item.properties.get(tag), int) else 0
         for tag in (Tag.CODE_PAGE, Tag.INTERNET_CODE_PAGE, Tag.LOCALE)
@@ -107,7 +110,7 @@ class _Writer:
         parts += map(self._write_attachment, self._item.attachments)
         content = _write_multipart(b"mixed", parts) if parts else b"\r\n"
         if self._item.is_cut_short:
-            # MIME says so by the lack of a closing boundary.
+            # In MIME, a missing closing boundary marks a truncated message.
             content = content.rpartition(b"\r\n--")[0]
         return (
             b"MIME-Version: 1.0\r\n"
@@ -116,13 +119,13 @@ class _Writer:
         )
 
     def _get(self, item: Item, *tags: Tag) -> tuple[bytes, bytes]:
-        """The first of these strings that is there, and its charset."""
+        """Returns the first of these string properties that the item has, and its charset."""
         for tag in tags:
             value = item.properties.get(tag)
             if isinstance(value, str) and (text := value.rstrip("\0")):
                 return text.encode("utf-8", "replace"), b"utf-8"
             if isinstance(value, bytes) and (data := value.rstrip(b"\0")):
-                return data, find_code_page(self._code_page).encode()
+                return data, to_charset_label(self._code_page).encode()
         return b"", b""
 
     def _get_line(self, item: Item, *tags: Tag) -> bytes:
@@ -130,12 +133,12 @@ class _Writer:
 
     def _get_words(self, item: Item, *tags: Tag) -> bytes:
         data, charset = self._get(item, *tags)
-        # An encoded word may be cut anywhere: the reader joins neighbours before it decodes them.
+        # The bytes can be split anywhere, as `decode_words` joins adjacent words before decoding.
         pieces = (base64.b64encode(data[at : at + 600]) for at in range(0, len(data), 600))
         return b"\r\n ".join(b"=?%s?b?%s?=" % (charset, piece) for piece in pieces)
 
     def _write_address(self, item: Item, name: Tag, *addresses: Tag) -> bytes:
-        """Inside Exchange an address may be a directory name, which is used only if there is no other."""
+        """Writes a name and address. An Exchange directory name is used only if no SMTP address exists."""
         found = [
             address for tag in addresses if (address := self._get_line(item, tag).translate(None, b"<>"))
         ]
@@ -176,7 +179,7 @@ class _Writer:
             if isinstance(properties[Tag.HTML], bytes) and isinstance(
                 page := properties.get(Tag.INTERNET_CODE_PAGE), int
             ):
-                charset = find_code_page(page).encode()
+                charset = to_charset_label(page).encode()
             yield _write_leaf(b"Content-Type: text/html; charset=%s\r\n" % charset, html)
         elif isinstance(rtf := properties.get(Tag.RTF), bytes) and (rtf := decompress_rtf(rtf)):
             yield _write_leaf(b"Content-Type: text/rtf\r\n", rtf)

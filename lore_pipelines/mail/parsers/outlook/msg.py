@@ -1,4 +1,4 @@
-"""Outlook .msg files (MS-OXMSG): MAPI properties as the streams of a compound file."""
+"""Reads Outlook .msg files (MS-OXMSG), which store MAPI properties as streams in an OLE compound file."""
 
 import io
 import struct
@@ -15,7 +15,7 @@ _PROPERTIES = "__properties_version1.0"
 _VALUE = "__substg1.0_"
 _EMBEDDED = "__substg1.0_3701000d"
 _INTEGER, _TIME, _UNICODE = 0x0003, 0x0040, "001f"
-_WANTED = frozenset(f"{_VALUE}{tag:04x}{kind}" for tag in Tag for kind in ("001e", _UNICODE, "0102"))
+_USED_STREAMS = frozenset(f"{_VALUE}{tag:04x}{kind}" for tag in Tag for kind in ("001e", _UNICODE, "0102"))
 
 
 def convert_msg(raw: bytes, *, headers_only: bool = False) -> bytes:
@@ -52,7 +52,7 @@ class _Reader:
                 for kind, tag, value in struct.iter_unpack("<HH4xQ", table[: len(table) // 16 * 16]):
                     if kind in (_INTEGER, _TIME):
                         item.properties[tag] = value if kind == _TIME else value & 0xFFFFFFFF
-            elif name in _WANTED:
+            elif name in _USED_STREAMS:
                 tag = int(name[-8:-4], 16)
                 if not (self._headers_only and tag in (Tag.BODY, Tag.RTF, Tag.HTML)):
                     data = self._read_stream(entry, inner)
@@ -78,7 +78,7 @@ class _Reader:
                 item.properties[Tag.ATTACHMENT_DATA] = self._read_stream(largest, [*path, largest.name])
 
     def _read_stream(self, entry: Any, path: list[str]) -> bytes:
-        # Streams can be made to share sectors, so that a small file reads as a huge one.
+        # In a crafted file streams can share sectors, so that a small file yields a huge amount of data.
         self._bytes_left -= entry.size
         if self._bytes_left < 0:
             raise UnreadableMessageError(

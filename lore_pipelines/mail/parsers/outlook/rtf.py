@@ -1,4 +1,4 @@
-"""Outlook's rich text: compressed (MS-OXRTFCP), and often a wrapper around the original HTML (MS-OXRTFEX)."""
+"""Decompresses Outlook's rich text (MS-OXRTFCP), and extracts its text or wrapped HTML (MS-OXRTFEX)."""
 
 import re
 import struct
@@ -38,13 +38,13 @@ _CHARACTERS = {
 }  # fmt: skip
 
 
-def find_code_page(number: int) -> str:
-    """The charset label of a Windows code page."""
+def to_charset_label(number: int) -> str:
+    """Returns the charset label for a Windows code page number."""
     return f"iso-8859-{number - 28590}" if 28590 < number < 28606 else _NAMED_PAGES.get(number, f"cp{number}")
 
 
 def decompress_rtf(data: bytes) -> bytes:
-    """Nothing if it is damaged. The checksum is ignored, since real mail gets it wrong."""
+    """Returns the RTF, or empty bytes if it is damaged. The checksum is ignored: real mail gets it wrong."""
     from compressed_rtf.compressed_rtf import INIT_DICT
 
     if len(data) < 16:
@@ -56,7 +56,8 @@ def decompress_rtf(data: bytes) -> bytes:
         )
     if method != b"LZFu":
         return data[16 : 16 + size] if method == b"MELA" else b""
-    # The library's own loop goes byte by byte and heeds no size, so only its starting dictionary is used.
+    # The library's decompressor works byte by byte and has no size limit, so only its initial dictionary is
+    # used.
     out = bytearray(4096) + INIT_DICT
     start, at = len(out), 16
     while at < len(data) and len(out) - start < size:
@@ -76,7 +77,7 @@ def decompress_rtf(data: bytes) -> bytes:
 
 
 def convert_rtf(rtf: bytes) -> tuple[str, bool]:
-    """The text, or the HTML that the rich text wraps; and whether it is HTML."""
+    """Returns the text, or the HTML that the rich text wraps, and whether the result is HTML."""
     is_html = b"\\fromhtml" in rtf[:1024]
     return _Reader(rtf[: limits.RTF_BYTES], is_html).read(), is_html
 
@@ -121,7 +122,7 @@ class _Reader:
                 elif starred or word in _NOT_TEXT:
                     self._group = replace(self._group, skipped=True)
                 else:
-                    self._obey(word or symbol, int(number) if number else None)
+                    self._apply_control_word(word or symbol, int(number) if number else None)
             starred = symbol == b"*"
         self._flush()
         # \u spells characters beyond 16 bits as two surrogates.
@@ -136,7 +137,7 @@ class _Reader:
     def _is_shown(self) -> bool:
         return not (self._group.skipped or (self._is_html and self._group.only_for_rtf))
 
-    def _obey(self, word: bytes, number: int | None) -> None:
+    def _apply_control_word(self, word: bytes, number: int | None) -> None:
         group = self._group
         if word == b"htmlrtf":
             self._group = replace(group, only_for_rtf=number != 0)
@@ -157,5 +158,5 @@ class _Reader:
 
     def _flush(self) -> None:
         if self._pending:
-            self._text.append(decode_text(bytes(self._pending), find_code_page(self._group.code_page)))
+            self._text.append(decode_text(bytes(self._pending), to_charset_label(self._group.code_page)))
             self._pending.clear()

@@ -1,4 +1,4 @@
-"""winmail.dat (MS-OXTNEF): MAPI properties as a list of attributes."""
+"""Reads winmail.dat files (MS-OXTNEF), which store MAPI properties as a list of attributes."""
 
 from contextlib import suppress
 
@@ -52,7 +52,7 @@ def _read_message(raw: bytes, depth: int) -> Item:
         raise UnreadableMessageError(f"messages are nested more than {limits.MESSAGE_DEPTH} deep")
     message, stream = Item(), _Stream(raw[6:])
     try:
-        # Less than an attribute's frame is the line end that some gateways add.
+        # An attribute takes at least 11 bytes. A shorter remainder is a line end that a gateway added.
         while stream.left >= 11:
             level, name = stream.read_number(1), stream.read_number() & 0xFFFF
             data = stream.read(stream.read_number())
@@ -61,7 +61,7 @@ def _read_message(raw: bytes, depth: int) -> Item:
                 message.attachments.append(Item())
             if len(message.attachments) > limits.PARTS:
                 raise UnreadableMessageError(f"it has more than {limits.PARTS:,} parts")
-            # Properties that cannot be read leave the attributes around them intact.
+            # An attribute with unreadable properties is skipped, as the attributes around it are intact.
             with suppress(_CutShortError):
                 _apply(message.attachments[-1] if level == 2 else message, name, data, depth)
     except _CutShortError:
