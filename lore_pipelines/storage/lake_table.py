@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import date, datetime
 from enum import Enum
-from functools import cache, partial
+from functools import cache, lru_cache, partial
 from typing import Annotated, Any, Generic, TypeVar
 
 import msgspec
@@ -81,11 +81,17 @@ def _encode_with_codes(row: object) -> Any:
 
 
 def _decode(values: object, hint: Any, codes: str | None = None) -> Any:
-    return msgspec.convert(values, hint, dec_hook=partial(_decode_text, json.loads(codes) if codes else {}))
+    return msgspec.convert(values, hint, dec_hook=partial(_decode_text, codes))
 
 
-def _decode_text(codes: dict[str, Any], _: type, text: str) -> Reason:
-    return decode_reason(text, codes.get(text))
+def _decode_text(codes: str | None, _: type, text: str) -> Reason:
+    return (codes and _read_codes(codes).get(text)) or Reason(text)
+
+
+@lru_cache(maxsize=4096)
+def _read_codes(codes: str) -> dict[str, Reason]:
+    """Many rows have the same reasons, and wording them takes longer than reading the rest of the row."""
+    return {text: decode_reason(text, coded) for text, coded in json.loads(codes).items()}
 
 
 def _scrub(value: Any) -> Any:

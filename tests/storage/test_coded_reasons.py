@@ -20,6 +20,9 @@ from lore_pipelines.matters.queries.review import list_review
 from lore_pipelines.operations.restore import restore
 from lore_pipelines.storage.ledger.database import MIGRATIONS
 from lore_pipelines.text.reasons import WORDINGS, decode_reason
+from lore_pipelines.triage.queries import list_ranked
+from lore_pipelines.triage.reasons import REVIEW
+from lore_pipelines.triage.records import TRIAGE_ITEMS
 from lore_pipelines.web.i18n import load_language
 from tests.conftest import Lore
 from tests.matters.scenario import BAR, Desk
@@ -129,3 +132,12 @@ def test_the_migration_gives_the_codes_that_routing_gives_and_none_to_a_persons_
         MIGRATION.upgrade()
     assert sorted(read_rows(home, *COLUMNS), key=repr) == sorted(before, key=repr)
     assert [each for each in read_reasons(home) if not each.wording] == ["You archived it."]
+
+
+def test_partitions_with_and_without_codes_are_read_together(old_home):
+    (source,) = old_home.lake.list_partitions(TRIAGE_ITEMS)
+    rows = old_home.lake.read(TRIAGE_ITEMS, source)
+    old_home.lake.write(TRIAGE_ITEMS, "rebuilt", [replace(row, next_step=REVIEW()) for row in rows])
+    steps = [ZH.translate(item.next_step) for item in list_ranked(old_home)]
+    assert 0 < steps.count("评审。") == len(steps) / 2
+    assert len(query_arrow(old_home, "FROM triage_items")) == 2 * len(rows)
