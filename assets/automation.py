@@ -16,9 +16,9 @@ from assets.runs import (
     read_last_activity,
     request_runs,
 )
-from lore_pipelines.automation.backoff import Memory
+from lore_pipelines.automation.backoff import SensorState
 from lore_pipelines.automation.budget import get_midnight
-from lore_pipelines.automation.due_work import FOLLOWERS, MODEL_STAGES, READERS, Look
+from lore_pipelines.automation.due_work import DERIVED_STAGES, MODEL_STAGES, SOURCE_STAGES, SensorTick
 from lore_pipelines.catalog.stages import STAGES
 from lore_pipelines.hashes import hash_values
 from lore_pipelines.home import Home
@@ -38,8 +38,8 @@ _QUIET_SECONDS = 60
 _CHECK_EVERY_SECONDS = 900
 
 
-def _read_cursor(context: _Context) -> Memory:
-    return Memory.model_validate_json(context.cursor or "{}")
+def _read_cursor(context: _Context) -> SensorState:
+    return SensorState.model_validate_json(context.cursor or "{}")
 
 
 def _select(stages: _Stages) -> dg.AssetSelection:
@@ -47,11 +47,13 @@ def _select(stages: _Stages) -> dg.AssetSelection:
 
 
 def _request_due_runs(
-    context: _Context, home: Home, memory: Memory, stages: _Stages, **config: object
+    context: _Context, home: Home, memory: SensorState, stages: _Stages, **config: object
 ) -> dg.SensorResult:
     instance = context.instance
-    look = Look(home, memory, time.time(), find_running_stages(instance), partial(count_failures, instance))
-    look.cover(stages)
+    look = SensorTick(
+        home, memory, time.time(), find_running_stages(instance), partial(count_failures, instance)
+    )
+    look.examine(stages)
     requests = [run for name, due in look.due.items() for run in request_runs(home, name, due, config)]
     return dg.SensorResult(
         requests,
@@ -68,7 +70,7 @@ def _request_partitions(
         partitions.build_add_request(due[stage.name])
         for family, partitions in SOURCES.items()
         for stage in stages
-        if stage.grain is family and stage in READERS and stage.name in due
+        if stage.grain is family and stage in SOURCE_STAGES and stage.name in due
     ]
 
 
@@ -107,10 +109,10 @@ def _request_after_changes(
     return result
 
 
-@dg.sensor(asset_selection=_select(FOLLOWERS), minimum_interval_seconds=5, default_status=_RUNNING)
+@dg.sensor(asset_selection=_select(DERIVED_STAGES), minimum_interval_seconds=5, default_status=_RUNNING)
 def follow_changes(context: _Context, storage: StorageResource) -> dg.SensorResult | dg.SkipReason:
     """Requests the partitions that a run or a person's change made stale, up to the search index."""
-    return _request_after_changes(context, storage.open(), FOLLOWERS)
+    return _request_after_changes(context, storage.open(), DERIVED_STAGES)
 
 
 @dg.sensor(asset_selection=_select(MODEL_STAGES), minimum_interval_seconds=30)
@@ -131,7 +133,7 @@ def check_when_quiet(context: _Context, storage: StorageResource) -> dg.RunReque
     state = hash_values([lake.read_versions(stage.name) for stage in STAGES], get_midnight())
     if state == memory.seen:
         return dg.SkipReason("No data has changed since today's checks.")
-    context.update_cursor(Memory(seen=state, rest_until=now + _CHECK_EVERY_SECONDS).model_dump_json())
+    context.update_cursor(SensorState(seen=state, rest_until=now + _CHECK_EVERY_SECONDS).model_dump_json())
     return dg.RunRequest()
 
 
@@ -154,7 +156,7 @@ def killed_runs(context: _Context, storage: StorageResource) -> dg.SkipReason:
 
 
 SENSORS = [
-    *map(_define_watcher, READERS),
+    *map(_define_watcher, SOURCE_STAGES),
     follow_changes,
     enrich_within_budget,
     check_when_quiet,

@@ -5,13 +5,13 @@ from collections.abc import Callable, Iterable
 import dagster as dg
 
 from assets.metadata import describe_breaches
-from lore_pipelines.catalog.checks import PROMISES, Promise
+from lore_pipelines.catalog.checks import DATA_CHECKS, DataCheck
 from lore_pipelines.home import Home
 from resources.storage import StorageResource
 
 
 def _define_check(
-    promise: Promise, asset: str, find_breaches: Callable[[Home], Iterable[str]]
+    promise: DataCheck, asset: str, find_breaches: Callable[[Home], Iterable[str]]
 ) -> dg.AssetChecksDefinition:
     @dg.asset_check(asset=dg.AssetKey(asset), name=promise.name, description=promise.description)
     def check(storage: StorageResource) -> dg.AssetCheckResult:
@@ -25,7 +25,7 @@ def _define_check(
     return check
 
 
-CHECKS = [_define_check(promise, *finder) for promise in PROMISES for finder in promise.finders.items()]
+CHECKS = [_define_check(promise, *finder) for promise in DATA_CHECKS for finder in promise.finders.items()]
 
 check_promises = dg.define_asset_job(
     "check_promises", dg.AssetSelection.all_asset_checks(), description="Runs every asset check."

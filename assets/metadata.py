@@ -7,7 +7,7 @@ import dagster as dg
 import pyarrow as pa
 
 from lore_pipelines.home import Home
-from lore_pipelines.stages.stage import Built
+from lore_pipelines.stages.stage import BuildResult
 from lore_pipelines.storage.lake_table import Table
 from lore_pipelines.text.sentences import shorten
 
@@ -29,7 +29,7 @@ def describe_tables(tables: Sequence[Table[Any]]) -> dict[str, dg.TableSchema]:
     }
 
 
-def describe_partition(home: Home, tables: Sequence[Table[Any]], built: Built) -> dict[str, Any]:
+def describe_partition(home: Home, tables: Sequence[Table[Any]], built: BuildResult) -> dict[str, Any]:
     if built.receipt is None:
         return {"dagster/row_count": 0}
     failures = built.receipt.failures

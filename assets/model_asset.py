@@ -9,13 +9,13 @@ import dagster as dg
 from pydantic import Field
 
 from assets.stage_asset import BuildConfig, Results, declare_asset, report, select_partitions
-from lore_pipelines.automation.budget import find_allowance
+from lore_pipelines.automation.budget import read_remaining_budget
 from lore_pipelines.errors import UsageError
 from lore_pipelines.llm.options import EnrichOptions
 from lore_pipelines.llm.runner import enrich_stage
 from lore_pipelines.llm.runs import Run, read_run
 from lore_pipelines.llm.stage import ModelStage
-from lore_pipelines.stages.stage import Built
+from lore_pipelines.stages.stage import BuildResult
 from resources.models import ModelResource
 from resources.storage import StorageResource
 
@@ -61,7 +61,7 @@ def define_model_asset(stage: ModelStage[Any, Any], group: str, description: str
     ) -> Results:
         home = storage.open()
 
-        def answer() -> Iterator[Built]:
+        def answer() -> Iterator[BuildResult]:
             backend = model.open(home, stage.task)
             if backend is None:
                 raise dg.Failure(
@@ -72,7 +72,7 @@ def define_model_asset(stage: ModelStage[Any, Any], group: str, description: str
             is_selected = select_partitions(context, config, stage)
             options = config.to_options()
             # The allowance is read when the run starts, as other runs may have spent it in the meantime.
-            left = find_allowance(home, backend.terms) if config.within_daily_budget else None
+            left = read_remaining_budget(home, backend.info) if config.within_daily_budget else None
             if left is not None and (options.max_cost is None or left < options.max_cost):
                 options = replace(options, max_cost=left)
             try:

@@ -6,7 +6,7 @@ from itertools import groupby
 import dagster as dg
 
 from assets.partitions import tag_partitions
-from lore_pipelines.automation.backoff import MOST_RETRIES
+from lore_pipelines.automation.backoff import MAX_RETRIES
 from lore_pipelines.catalog.stages import STAGES
 from lore_pipelines.home import Home
 from lore_pipelines.sources import Family
@@ -60,7 +60,7 @@ def count_failures(instance: dg.DagsterInstance, stage: str, partition: str) -> 
     failed = dg.RunsFilter(
         statuses=[_Status.FAILURE], tags={STAGE_TAG: stage, "dagster/partition": partition}
     )
-    return sum((run.end_time or 0) > built_at for run in instance.get_run_records(failed, MOST_RETRIES))
+    return sum((run.end_time or 0) > built_at for run in instance.get_run_records(failed, MAX_RETRIES))
 
 
 def fail_killed_runs(home: Home, instance: dg.DagsterInstance) -> int:

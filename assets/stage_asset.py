@@ -14,7 +14,7 @@ from lore_pipelines.home import Home
 from lore_pipelines.llm.stage import ModelStage
 from lore_pipelines.sources import Family
 from lore_pipelines.stages.build import build_stage
-from lore_pipelines.stages.stage import Built, Grain, Stage
+from lore_pipelines.stages.stage import BuildResult, Grain, Stage
 from resources.executor import SERVING_QUEUE
 from resources.storage import StorageResource, get_caller
 
@@ -86,7 +86,7 @@ def _get_partition_keys(context: dg.AssetExecutionContext, stage: _AnyStage) -> 
 
 
 def report(
-    context: dg.AssetExecutionContext, home: Home, stage: _AnyStage, results: Iterable[Built]
+    context: dg.AssetExecutionContext, home: Home, stage: _AnyStage, results: Iterable[BuildResult]
 ) -> Results:
     """Consumes `results`, and records a materialization with its own metadata for each partition."""
     caller = get_caller()
@@ -115,7 +115,7 @@ def report(
         yield dg.MaterializeResult(data_version=dg.DataVersion(version) if version and is_single else None)
 
 
-def describe_materialization(home: Home, stage: _AnyStage, built: Built) -> dg.AssetMaterialization:
+def describe_materialization(home: Home, stage: _AnyStage, built: BuildResult) -> dg.AssetMaterialization:
     version = built.receipt.version if built.receipt else "empty"
     return dg.AssetMaterialization(
         stage.name,

@@ -7,7 +7,7 @@ import argparse
 from dataclasses import replace
 from pathlib import Path
 
-from lore_pipelines.cli.evaluate import show_marks
+from lore_pipelines.cli.evaluate import show_metrics
 from lore_pipelines.decisions.model.evaluation import EVALUATION
 from lore_pipelines.decisions.model.examples import read_examples
 from lore_pipelines.decisions.model.solver import DecisionSolver
@@ -27,4 +27,4 @@ if __name__ == "__main__":
     projects = [example.group for example in examples]
     solvers = train_per_fold(examples, projects, train_solver)
     answers = predict_held_out(solvers, [example.input for example in examples], projects)
-    show_marks(score_answers(EVALUATION, list(zip(examples, answers, strict=True))))
+    show_metrics(score_answers(EVALUATION, list(zip(examples, answers, strict=True))))

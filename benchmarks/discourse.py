@@ -15,7 +15,7 @@ import tempfile
 import time
 from pathlib import Path
 
-from lore_pipelines.cli.evaluate import show_marks
+from lore_pipelines.cli.evaluate import show_metrics
 from lore_pipelines.discourse.model.evaluation import EVALUATION
 from lore_pipelines.discourse.model.examples import TrainingExample, read_training_examples
 from lore_pipelines.discourse.model.schema import Thread
@@ -44,11 +44,11 @@ def cross_validate(examples: list[TrainingExample], encoder: Encoder | None) -> 
     answered = list(zip(examples, answers, strict=True))
     print(f"\n{'With' if encoder else 'Without'} the encoder")
     for sample in ("first", "random", "final", "written"):
-        marks = score_answers(EVALUATION, [pair for pair in answered if pair[0].sample == sample])
-        scores = f"macro F1 {marks.scores.macro_f1}, keywords {marks.baseline.macro_f1}"
-        print(f"{sample}, {marks.examples} threads: {scores}, {marks.measures}")
+        metrics = score_answers(EVALUATION, [pair for pair in answered if pair[0].sample == sample])
+        scores = f"macro F1 {metrics.scores.macro_f1}, keywords {metrics.baseline.macro_f1}"
+        print(f"{sample}, {metrics.examples} threads: {scores}, {metrics.measures}")
     print("\nAll real threads that were drawn at random")
-    show_marks(score_answers(EVALUATION, [pair for pair in answered if pair[0].is_random_sample]))
+    show_metrics(score_answers(EVALUATION, [pair for pair in answered if pair[0].is_random_sample]))
 
 
 def time_command(home: Path, *arguments: object) -> float:

@@ -11,7 +11,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from lore_pipelines.cli.evaluate import show_marks
+from lore_pipelines.cli.evaluate import show_metrics
 from lore_pipelines.llm.cross_validation import predict_held_out, train_per_fold
 from lore_pipelines.llm.encoder.embeddings import Encoder, find_fetched_encoder
 from lore_pipelines.llm.evaluation.report import score_answers
@@ -19,8 +19,7 @@ from lore_pipelines.llm.solver import Solve
 from lore_pipelines.mail.parsers import parse_message
 from lore_pipelines.matters.model.evaluation import EVALUATION
 from lore_pipelines.matters.model.examples import LabelledMail, read_training_examples, to_example
-from lore_pipelines.matters.model.inputs import Lesson, MailToRead
-from lore_pipelines.matters.model.schema import MailReading
+from lore_pipelines.matters.model.schema import MailReading, MailToRead, UserExample
 from lore_pipelines.matters.model.solver import MailSolver, Models
 from lore_pipelines.matters.model.training import assign_folds, train_classifiers, train_deadlines
 
@@ -49,7 +48,7 @@ def report_learning(models: Mapping[str, Models], results: Results, encoder: Enc
     solvers, later = {}, []
     for style in models:
         examples = [example for example, _ in results if example.style == style]
-        decided = [Lesson(each.mail, frozenset(each.labels), each in misread) for each in examples[::2]]
+        decided = [UserExample(each.mail, frozenset(each.labels), each in misread) for each in examples[::2]]
         solvers[style] = MailSolver(models[style], encoder).adapt(decided).solve
         later += examples[1::2]
     before = sum(example in misread for example in later)
@@ -102,7 +101,9 @@ def main() -> None:
             {style: MailSolver(each, used).solve for style, each in models.items()}, examples
         )
         print(f"\n{name} the encoder")
-        show_marks(score_answers(EVALUATION, [(to_example(example), answer) for example, answer in results]))
+        show_metrics(
+            score_answers(EVALUATION, [(to_example(example), answer) for example, answer in results])
+        )
     report_learning(models, results, encoder)
     if arguments.unrelated:
         report_unrelated(arguments.unrelated, encoder)

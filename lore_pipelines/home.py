@@ -9,7 +9,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Self
 
-from lore_pipelines.config.file import read_config_json, write_default_config, write_whole
+from lore_pipelines.config.file import read_config_json, write_atomically, write_default_config
 from lore_pipelines.errors import DamageError, StorageError
 
 # Each store is imported on first use, so that commands that need only the index start quickly.
@@ -67,7 +67,7 @@ class Home:
             write_default_config(self.config_path)
         settings = self.dagster_path / "dagster.yaml"
         if not settings.exists():
-            write_whole(settings, Path(__file__).with_name("dagster.yaml").read_bytes())
+            write_atomically(settings, Path(__file__).with_name("dagster.yaml").read_bytes())
 
     def is_exposed(self) -> bool:
         """Returns whether other users can access the home. Windows access lists are not checked."""

@@ -82,7 +82,7 @@ class QuickEventLog(SqliteEventLogStorage):
         return engine
 
 
-def point_instance(folder: Path, database: str | None) -> None:
+def configure_instance(folder: Path, database: str | None) -> None:
     """Copies `cluster.dagster` to the end of dagster.yaml, so that Dagster's tools use that database."""
     path = folder / "dagster.yaml"
     before = path.read_text(encoding="utf-8")

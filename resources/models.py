@@ -3,7 +3,7 @@
 import dagster as dg
 from pydantic import Field
 
-from lore_pipelines.config.enrichment import EnrichmentConfig, revise
+from lore_pipelines.config.enrichment import EnrichmentConfig, apply_changes
 from lore_pipelines.home import Home
 from lore_pipelines.llm.backend import Backend
 from lore_pipelines.llm.backends.selection import choose_backend
@@ -47,7 +47,7 @@ class BedrockResource(ModelResource):
     profile: str | None = None
 
     def _adjust(self, config: EnrichmentConfig) -> EnrichmentConfig:
-        bedrock = revise(config.bedrock, {"region": self.region, "profile": self.profile})
+        bedrock = apply_changes(config.bedrock, {"region": self.region, "profile": self.profile})
         return config.model_copy(update={"bedrock": bedrock})
 
 
@@ -58,4 +58,4 @@ class OpenAIResource(ModelResource):
     base_url: str | None = None
 
     def _adjust(self, config: EnrichmentConfig) -> EnrichmentConfig:
-        return config.model_copy(update={"openai": revise(config.openai, {"base_url": self.base_url})})
+        return config.model_copy(update={"openai": apply_changes(config.openai, {"base_url": self.base_url})})

@@ -11,7 +11,7 @@ import dagster as dg
 from pydantic import Field
 
 from lore_pipelines.home import Home
-from lore_pipelines.stages.stage import Built
+from lore_pipelines.stages.stage import BuildResult
 
 
 @dataclass
@@ -19,7 +19,7 @@ class Caller:
     """Collects a run's results for a command in the same process. Dagster would return them only as text."""
 
     home: Home
-    built: list[Built] = field(default_factory=list)
+    built: list[BuildResult] = field(default_factory=list)
     error: BaseException | None = None
 
 
@@ -27,7 +27,7 @@ _caller: ContextVar[Caller | None] = ContextVar("caller", default=None)
 
 
 @contextmanager
-def answer_to(caller: Caller) -> Iterator[None]:
+def report_to(caller: Caller) -> Iterator[None]:
     token = _caller.set(caller)
     try:
         yield

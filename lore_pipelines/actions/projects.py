@@ -21,11 +21,11 @@ remove_variant = add_refresh(edits.remove_variant, refresh_queue_and_search)
 
 def import_seeds(home: Home, path: Path, *, with_dagster: bool = False) -> SeedImport:
     """Imports a seed file. `with_dagster` rebuilds the stages in Dagster runs, which the UI then shows."""
-    from lore_pipelines.pipeline.sync import run_followers
+    from lore_pipelines.pipeline.sync import run_downstream
 
     result = importer.import_seeds(home, path)
     if with_dagster:
-        run_followers(home, "ledger")
+        run_downstream(home, "ledger")
     else:
         refresh_queue_and_search(home)
     return result

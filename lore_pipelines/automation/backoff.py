@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from pydantic import BaseModel
 
 RETRY_SECONDS = 60
-MOST_RETRIES = 5
+MAX_RETRIES = 5
 MAX_WAIT_SECONDS = 600
 
 
@@ -15,7 +15,7 @@ def compute_backoff(base: float, failures: int) -> float:
 
     Past that limit, only a changed input or the nightly sweep starts another run.
     """
-    return base * 3.0**failures if failures < MOST_RETRIES else math.inf
+    return base * 3.0**failures if failures < MAX_RETRIES else math.inf
 
 
 class Attempt(BaseModel):
@@ -27,7 +27,7 @@ class Attempt(BaseModel):
     retries: int = 0
 
 
-class Memory(BaseModel):
+class SensorState(BaseModel):
     """The state that a sensor keeps between ticks. Dagster stores it as the sensor's cursor, in JSON."""
 
     attempts: dict[str, dict[str, Attempt]] = {}

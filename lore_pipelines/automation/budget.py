@@ -4,7 +4,7 @@ from datetime import datetime
 
 from lore_pipelines.errors import ConfigError
 from lore_pipelines.home import Home
-from lore_pipelines.llm.backend import Terms
+from lore_pipelines.llm.backend import BackendInfo
 from lore_pipelines.llm.runs import read_spend
 
 
@@ -13,15 +13,15 @@ def get_midnight() -> datetime:
     return datetime.now().replace(hour=0, minute=0, second=0, microsecond=0).astimezone()
 
 
-def find_allowance(home: Home, terms: Terms) -> float | None:
+def read_remaining_budget(home: Home, info: BackendInfo) -> float | None:
     """Returns the US dollars left in today's budget, or None if the backend costs nothing."""
-    if not terms.is_hosted:
+    if not info.is_hosted:
         return None
-    if terms.price is None:
+    if info.price is None:
         raise ConfigError(
-            f"The daily budget cannot be kept, because the price of {terms.model_id} is unknown",
+            f"The daily budget cannot be kept, because the price of {info.model_id} is unknown",
             "Add it to enrichment.prices in config.json.",
         )
-    if not (terms.price.input or terms.price.output):
+    if not (info.price.input or info.price.output):
         return None
     return max(0, home.config.automation.daily_budget_usd - read_spend(home, get_midnight()).cost_usd)

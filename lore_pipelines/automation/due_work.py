@@ -4,8 +4,8 @@ from collections.abc import Callable, Collection, Iterable
 from dataclasses import dataclass, field
 from typing import Any
 
-from lore_pipelines.automation.backoff import Memory, compute_backoff
-from lore_pipelines.automation.budget import find_allowance, get_midnight
+from lore_pipelines.automation.backoff import SensorState, compute_backoff
+from lore_pipelines.automation.budget import get_midnight, read_remaining_budget
 from lore_pipelines.catalog.stages import STAGES, AnyStage, find_downstream
 from lore_pipelines.errors import LoreError
 from lore_pipelines.hashes import hash_values
@@ -20,21 +20,21 @@ from lore_pipelines.stages.stage import Stage
 _FIRST_BY_GRAIN = {stage.grain: stage for stage in reversed(STAGES)}
 MODEL_STAGES = tuple(stage for stage in STAGES if isinstance(stage, ModelStage))
 PLAIN_STAGES = tuple(stage for stage in STAGES if isinstance(stage, Stage))
-READERS = tuple(
+SOURCE_STAGES = tuple(
     stage
     for stage in PLAIN_STAGES
     if not stage.reads or (isinstance(stage.grain, Family) and _FIRST_BY_GRAIN[stage.grain] is stage)
 )
 """The stages that read a source directly, rather than the output of another stage."""
-FOLLOWERS = tuple(stage for stage in PLAIN_STAGES if stage not in READERS)
+DERIVED_STAGES = tuple(stage for stage in PLAIN_STAGES if stage not in SOURCE_STAGES)
 
 
 @dataclass
-class Look:
+class SensorTick:
     """One tick of a sensor. It updates the sensor's state as if every due partition had been started."""
 
     home: Home
-    memory: Memory
+    memory: SensorState
     now: float
     running: Collection[str]
     """The stages that have a run in progress or queued."""
@@ -44,7 +44,7 @@ class Look:
     notes: list[str] = field(default_factory=list)
     """Why stale work was not requested. Dagster shows these as the reason for a skipped tick."""
 
-    def cover(self, stages: Iterable[AnyStage]) -> None:
+    def examine(self, stages: Iterable[AnyStage]) -> None:
         """Adds each stage's due partitions to `due`. An error in one stage becomes a note."""
         for stage in stages:
             is_blocked = self._is_upstream_busy(stage)
@@ -63,7 +63,7 @@ class Look:
         return stage.name in find_downstream(*busy)
 
     def _find_due(self, stage: Stage) -> list[str]:
-        family = stage.grain if stage in READERS and isinstance(stage.grain, Family) else None
+        family = stage.grain if stage in SOURCE_STAGES and isinstance(stage.grain, Family) else None
         remote = {each.name for each in list_sources(self.home, family) if each.is_remote} if family else ()
         polled = {name for name in remote if self._may_poll(stage.name, name)}
         self.memory.polled_at |= dict.fromkeys(polled, self.now)
@@ -86,8 +86,8 @@ class Look:
     def _find_due_for_model(self, stage: ModelStage[Any, Any]) -> list[str]:
         if (backend := choose_backend(self.home, stage.task)) is None:
             return []
-        plan = plan_model_stage(self.home, stage, backend.terms.model_id)
-        if plan.stale and find_allowance(self.home, backend.terms) == 0:
+        plan = plan_model_stage(self.home, stage, backend.info.model_id)
+        if plan.stale and read_remaining_budget(self.home, backend.info) == 0:
             self.notes.append(f"{stage.name} waits for tomorrow: automation.dailyBudgetUsd is spent.")
             return []
         # These values go into the fingerprint so that a run does not count as a retry when the last run made

@@ -7,20 +7,20 @@ that keeps failing.
 from collections.abc import Iterator
 from datetime import datetime
 
-from lore_pipelines.automation.due_work import READERS
+from lore_pipelines.automation.due_work import SOURCE_STAGES
 from lore_pipelines.catalog.repair import repair_stage
 from lore_pipelines.catalog.stages import STAGES, AnyStage
 from lore_pipelines.errors import LoreError
 from lore_pipelines.home import Home
-from lore_pipelines.mail.inventory import forget_touched_files
+from lore_pipelines.mail.inventory import reset_changed_file_stamps
 from lore_pipelines.sources import Family
 from lore_pipelines.stages.build import build_stage
-from lore_pipelines.stages.stage import Built, Stage
+from lore_pipelines.stages.stage import BuildResult, Stage
 
 
-def sweep_home(home: Home, since: datetime) -> Iterator[tuple[AnyStage, Built]]:
+def sweep_home(home: Home, since: datetime) -> Iterator[tuple[AnyStage, BuildResult]]:
     """Yields each partition that it builds. The first error is raised after every stage has been tried."""
-    forget_touched_files(home, since)
+    reset_changed_file_stamps(home, since)
     errors = []
     for stage in STAGES:
         try:
@@ -31,9 +31,9 @@ def sweep_home(home: Home, since: datetime) -> Iterator[tuple[AnyStage, Built]]:
         raise errors[0]
 
 
-def _sweep_stage(home: Home, stage: AnyStage) -> Iterator[Built]:
+def _sweep_stage(home: Home, stage: AnyStage) -> Iterator[BuildResult]:
     yield from repair_stage(home, stage)
     if isinstance(stage, Stage):
         # A stage partitioned by source is forced, because its fingerprint covers only file sizes, times and
         # server cursors. Every other fingerprint covers the content.
-        yield from build_stage(home, stage, force=stage in READERS and isinstance(stage.grain, Family))
+        yield from build_stage(home, stage, force=stage in SOURCE_STAGES and isinstance(stage.grain, Family))

@@ -29,7 +29,7 @@ MAX_FAILURE_RATE = 0.05
 
 
 @dataclass(frozen=True)
-class Promise:
+class DataCheck:
     """A rule that the stored data must satisfy, with the functions that look for violations."""
 
     name: str
@@ -140,18 +140,18 @@ def _check_model_failures(stage: str, home: Home) -> Iterator[str]:
     return _check_rate(counts["failures"], counts[ITEMS])
 
 
-PROMISES = (
-    Promise(
+DATA_CHECKS = (
+    DataCheck(
         "inputs_accounted_for",
         "Every original or thread that was read is in its month, or is listed as a failure.",
         {MAIL_ARCHIVE.name: _find_lost_mail, DISCUSSIONS.name: _find_lost_threads},
     ),
-    Promise(
+    DataCheck(
         "file_references_present",
         "Every File Reference has its Stored File.",
         {MAIL_ARCHIVE.name: _find_missing_files},
     ),
-    Promise(
+    DataCheck(
         "evidence_exists",
         "Every cited note is in its thread, and every quotation in its source.",
         {
@@ -160,12 +160,12 @@ PROMISES = (
             "category_coverage": _find_misquoted_answers,
         },
     ),
-    Promise(
+    DataCheck(
         "no_cycle_of_supersession",
         "No decision supersedes itself, directly or through others.",
         {"decision_graph": _find_cycles},
     ),
-    Promise(
+    DataCheck(
         "failure_rate",
         f"At most {MAX_FAILURE_RATE:.0%} of the items failed.",
         {

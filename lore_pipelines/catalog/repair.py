@@ -8,10 +8,10 @@ from tenacity import Retrying, retry_if_exception
 from lore_pipelines.catalog.stages import AnyStage
 from lore_pipelines.errors import DamageError, LoreError, StorageError
 from lore_pipelines.home import Home
-from lore_pipelines.llm.answer_stage import define_projection
+from lore_pipelines.llm.answer_stage import define_answer_stage
 from lore_pipelines.llm.answers import AnswerStore, read_last_model
 from lore_pipelines.stages.build import build_stage, delete_partition, lock_stage
-from lore_pipelines.stages.stage import Built, Stage
+from lore_pipelines.stages.stage import BuildResult, Stage
 
 
 def retry_after_damage(run: Callable[[], object]) -> None:
@@ -39,7 +39,7 @@ def find_damaged(home: Home, stage: AnyStage, *, thorough: bool = False) -> dict
     return without_receipt | home.lake.find_damage(stage.name, receipts, thorough=thorough)
 
 
-def repair_stage(home: Home, stage: AnyStage) -> list[Built]:
+def repair_stage(home: Home, stage: AnyStage) -> list[BuildResult]:
     """Rebuilds a stage's damaged partitions. A model stage uses its stored answers and calls no model."""
     damaged = set(find_damaged(home, stage))
     if isinstance(stage, Stage):
@@ -50,13 +50,13 @@ def repair_stage(home: Home, stage: AnyStage) -> list[Built]:
     if has_no_receipts:
         store = AnswerStore(home.ledger, stage.task, model_id)
         damaged.update(
-            name for name in stage.fingerprint(home) if store.knows_any(stage.list_items(home, name))
+            name for name in stage.fingerprint(home) if store.has_tried_any(stage.list_items(home, name))
         )
-    projection = define_projection(stage, model_id, lambda name: stage.list_items(home, name))
+    projection = define_answer_stage(stage, model_id, lambda name: stage.list_items(home, name))
     return list(_rebuild(home, projection, damaged))
 
 
-def _rebuild(home: Home, stage: Stage, partitions: set[str]) -> Iterator[Built]:
+def _rebuild(home: Home, stage: Stage, partitions: set[str]) -> Iterator[BuildResult]:
     if not partitions:
         return
     try:

@@ -20,7 +20,7 @@ from lore_pipelines.catalog.stages import STAGES, AnyStage
 from lore_pipelines.errors import DamageError, UsageError
 from lore_pipelines.home import Home
 from lore_pipelines.storage.lake_table import SCALARS, Table
-from lore_pipelines.storage.ledger.schema import Moment, load_metadata
+from lore_pipelines.storage.ledger.schema import UtcDateTime, load_metadata
 
 _NAME = re.compile(r"(?:(?:lake|ledger|pipeline)\.)?\w+")
 _SUGGESTION = "`lore sql 'SHOW TABLES'` lists the views, and `lore sql 'DESCRIBE name'` one's columns."
@@ -122,5 +122,5 @@ def _read_ledger_table(ledger: sa.Connection, table: sa.Table) -> pa.Table:
 
 def _choose_type(column: sa.types.TypeEngine[Any]) -> type:
     """Returns the Python type of a ledger column. JSON and enum columns are read as text."""
-    kinds = {Moment: datetime, sa.Date: date, sa.Boolean: bool, sa.Integer: int, sa.Float: float}
+    kinds = {UtcDateTime: datetime, sa.Date: date, sa.Boolean: bool, sa.Integer: int, sa.Float: float}
     return next((kind for declared, kind in kinds.items() if isinstance(column, declared)), str)

@@ -28,7 +28,7 @@ def list_needed_hashes(home: Home) -> set[str]:
 def find_lost_files(home: Home) -> list[str]:
     """Returns the hashes of the needed files that are missing or whose content does not match the hash."""
     hashes = track(sorted(list_needed_hashes(home)), "checking files")
-    return [sha256 for sha256 in hashes if not home.files.is_whole(sha256)]
+    return [sha256 for sha256 in hashes if not home.files.is_intact(sha256)]
 
 
 def schedule_refetch_of_lost_files(home: Home) -> None:
@@ -37,8 +37,8 @@ def schedule_refetch_of_lost_files(home: Home) -> None:
     Without a cursor, the next sync reads that source's server from the beginning.
     """
     for sha256 in track(home.files.list_hashes(), "checking files"):
-        if not home.files.is_whole(sha256):
-            home.files.set_aside(sha256)
+        if not home.files.is_intact(sha256):
+            home.files.quarantine(sha256)
     stored = set(home.files.list_hashes())
     with home.ledger.read() as connection:
         names = {

@@ -10,7 +10,7 @@ from lore_pipelines.cli.output import respond, say, show_progress
 from lore_pipelines.errors import CheckFailedError, UsageError
 from lore_pipelines.operations.backup import Backup, back_up
 from lore_pipelines.operations.restore import Restored, restore, restore_files
-from lore_pipelines.storage.files import HOW_TO_MEND
+from lore_pipelines.storage.files import HOW_TO_REPAIR
 
 
 @click.command("backup")
@@ -55,4 +55,4 @@ def restore_command(backup: Path, replace: bool, only_files: bool) -> None:
 
 def _complain_of(lost: Sequence[str], finding: str) -> None:
     if lost:
-        raise CheckFailedError(f"{finding}: {len(lost):,} stored files, such as {lost[0]}", HOW_TO_MEND)
+        raise CheckFailedError(f"{finding}: {len(lost):,} stored files, such as {lost[0]}", HOW_TO_REPAIR)

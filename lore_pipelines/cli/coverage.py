@@ -14,7 +14,7 @@ from lore_pipelines.cli.output import respond, say, say_table, say_wrapped, show
 from lore_pipelines.config.enrichment import Provider
 from lore_pipelines.coverage.categories import Category, choose_categories, match_categories
 from lore_pipelines.coverage.file_check import FileCheck, check_file, require_coverage
-from lore_pipelines.coverage.live_interview import open_record, record_answer
+from lore_pipelines.coverage.live_interview import prepare_interview_file, record_answer
 from lore_pipelines.coverage.status import Coverage, list_next_questions
 from lore_pipelines.errors import UsageError
 from lore_pipelines.text.sentences import shorten
@@ -99,7 +99,7 @@ def _choose_required(given: Sequence[str], categories: Sequence[Category]) -> li
 
 def _interview(path: Path, categories: Sequence[Category], check: Callable[[], FileCheck]) -> FileCheck:
     """Talks on stderr, which leaves stdout to the result."""
-    open_record(path)
+    prepare_interview_file(path)
     result, tries = check(), Counter[str]()
     start = f"Resuming {path}" if result.coverage.answers else f"Answers go to {path}"
     say(f"{start}. An empty line skips a question, and Ctrl-D stops.", dim=True, err=True)

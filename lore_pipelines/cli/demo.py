@@ -16,8 +16,8 @@ from platformdirs import user_cache_path
 from lore_pipelines.cli.invocation import Invocation, get_invocation, open_home
 from lore_pipelines.cli.output import respond, say, show_progress
 from lore_pipelines.home import Home
-from lore_pipelines.operations.sample import install_sample, is_free_for_sample
-from lore_pipelines.pipeline.enrich import Request, run_all
+from lore_pipelines.operations.sample import can_install_sample, install_sample
+from lore_pipelines.pipeline.enrich import EnrichRequest, run_all
 
 _NEXT = [
     ("lore serve", "the web app: review the mail, and walk the decision graph"),
@@ -38,7 +38,7 @@ def demo_command() -> None:
     if not get_invocation().json:
         say("Reading the mail, work log, tracker, repository and interview of an invented busbar maker…")
     with show_progress():
-        run_all(home, Request(provider="local"))
+        run_all(home, EnrichRequest(provider="local"))
     asked = sample.questions
     questions = {
         "review": ("What does the mail ask of me?", ["review", "list", "--limit", "6"]),
@@ -62,7 +62,7 @@ def demo_command() -> None:
 
 
 def _choose_home() -> Home:
-    if get_invocation().home_folder or (os.environ.get("LORE_HOME") and is_free_for_sample(open_home())):
+    if get_invocation().home_folder or (os.environ.get("LORE_HOME") and can_install_sample(open_home())):
         return open_home()
     return Home.open(user_cache_path("lore", appauthor=False) / "demo")
 

@@ -7,7 +7,7 @@ import click
 from lore_pipelines.cli.invocation import get_invocation, open_home
 from lore_pipelines.cli.output import respond, say, show_progress
 from lore_pipelines.errors import CheckFailedError
-from lore_pipelines.operations.doctor import Check, check_home
+from lore_pipelines.operations.doctor import CheckResult, check_home
 
 
 @click.command("doctor")
@@ -30,6 +30,6 @@ def doctor_command() -> None:
     )
 
 
-def _show(checks: Sequence[Check]) -> None:
+def _show(checks: Sequence[CheckResult]) -> None:
     for check in checks:
         say(f"ok  {check.name}{f': {check.message}' if check.message else ''}", color="green")

@@ -17,7 +17,7 @@ from lore_pipelines.cli.sync import show_sync
 from lore_pipelines.config.enrichment import Provider
 from lore_pipelines.errors import UsageError
 from lore_pipelines.llm.options import HOSTED_MAX_ITEMS, EnrichOptions
-from lore_pipelines.pipeline.enrich import ALL, MODEL_STAGES, Request, RunReport, enrich, run_all
+from lore_pipelines.pipeline.enrich import ALL, MODEL_STAGES, EnrichRequest, RunReport, enrich, run_all
 
 _NUMBER = click.IntRange(min=0)
 _OPTIONS = [
@@ -58,14 +58,14 @@ def _make_request(
     since: date | None,
     until: date | None,
     **others: Any,
-) -> Request:
+) -> EnrichRequest:
     if issue is not None and mr is not None:
         raise UsageError("--issue and --mr exclude each other", "Give one of them.")
     entity = ("issue", issue) if issue is not None else ("mr", mr) if mr is not None else None
     options = EnrichOptions(entity=entity, **others)
     if not math.isfinite(options.max_cost or 0):
         raise UsageError(f"--max-cost {options.max_cost} is not an amount", "Give US dollars, such as 2.50.")
-    return Request(options, provider, dry_run, since, until)
+    return EnrichRequest(options, provider, dry_run, since, until)
 
 
 @click.command("enrich")

@@ -7,12 +7,12 @@ from typing import get_args
 
 import click
 
-from lore_pipelines.catalog.evaluations import EXAMS
+from lore_pipelines.catalog.evaluations import EVALUATIONS
 from lore_pipelines.cli.invocation import open_home
 from lore_pipelines.cli.output import respond, say, say_table, show_progress
 from lore_pipelines.config.enrichment import Provider
 from lore_pipelines.errors import UsageError
-from lore_pipelines.llm.evaluation.report import Evaluation, Marks, evaluate
+from lore_pipelines.llm.evaluation.report import EvaluationReport, Metrics, evaluate
 from lore_pipelines.llm.options import HOSTED_MAX_ITEMS
 
 _CORRECTIONS = "corrections"
@@ -20,7 +20,7 @@ _LISTED_FAILURES = 5
 
 
 @click.command("eval")
-@click.argument("task", type=click.Choice(list(EXAMS)))
+@click.argument("task", type=click.Choice(list(EVALUATIONS)))
 @click.argument("data", default=_CORRECTIONS)
 @click.option("--provider", type=click.Choice(get_args(Provider)), help="By default the task's own.")
 @click.option(
@@ -42,13 +42,13 @@ def eval_command(
         raise UsageError(f"--max-cost {max_cost} is not an amount", "Give US dollars, such as 2.50.")
     path = None if data == _CORRECTIONS else Path(data).expanduser()
     with show_progress():
-        evaluation = evaluate(open_home(), EXAMS[task], path, provider, max_items, max_cost)
-    fields = {name: value for name, value in vars(evaluation).items() if name != "marks"}
-    respond(fields | vars(evaluation.marks), lambda _: _show(evaluation))
+        evaluation = evaluate(open_home(), EVALUATIONS[task], path, provider, max_items, max_cost)
+    fields = {name: value for name, value in vars(evaluation).items() if name != "metrics"}
+    respond(fields | vars(evaluation.metrics), lambda _: _show(evaluation))
 
 
-def _show(evaluation: Evaluation) -> None:
-    examples, cost = evaluation.marks.examples, evaluation.cost
+def _show(evaluation: EvaluationReport) -> None:
+    examples, cost = evaluation.metrics.examples, evaluation.cost
     for warning in evaluation.warnings:
         say(f"Warning: {warning}", color="yellow", err=True)
     say(f"{evaluation.model_id} on {examples:,} examples of {evaluation.task}", bold=True)
@@ -59,7 +59,7 @@ def _show(evaluation: Evaluation) -> None:
             f"The model was trained on {evaluation.trained_on:,} of them, so it will do worse on new ones.",
             color="yellow",
         )
-    show_marks(evaluation.marks)
+    show_metrics(evaluation.metrics)
     if evaluation.failures:
         say(f"\nFailed, and counted as wrong: {sum(evaluation.failures.values()):,}", color="yellow")
         for reason, count in list(evaluation.failures.items())[:_LISTED_FAILURES]:
@@ -75,13 +75,13 @@ def _show(evaluation: Evaluation) -> None:
     say(f"\nCost: {price}{tokens}   Time: {evaluation.seconds:.1f} s")
 
 
-def show_marks(marks: Marks) -> None:
-    own, baseline = marks.scores, marks.baseline
+def show_metrics(metrics: Metrics) -> None:
+    own, baseline = metrics.scores, metrics.baseline
     totals = [
         ("macro F1", own.macro_f1, baseline.macro_f1),
         ("micro F1", own.micro_f1, baseline.micro_f1),
         ("accuracy", own.accuracy, baseline.accuracy),
-        *((name.replace("_", " "), value, None) for name, value in marks.measures.items()),
+        *((name.replace("_", " "), value, None) for name, value in metrics.measures.items()),
     ]
     _show_table(["", "model", "keywords"], totals)
     by_keywords = {label: each.f1 for label, each in baseline.classes.items()}
@@ -89,18 +89,18 @@ def show_marks(marks: Marks) -> None:
         ["label", "examples", "precision", "recall", "F1", "keywords F1"],
         [(label, *vars(each).values(), by_keywords.get(label)) for label, each in own.classes.items()],
     )
-    if len(marks.groups) > 1:
-        groups = [(name, *vars(each).values()) for name, each in marks.groups.items()]
+    if len(metrics.groups) > 1:
+        groups = [(name, *vars(each).values()) for name, each in metrics.groups.items()]
         _show_table(["group", "examples", "macro F1", "keywords"], groups)
-    if marks.confusion:
-        given = next(iter(marks.confusion.values()))
+    if metrics.confusion:
+        given = next(iter(metrics.confusion.values()))
         _show_table(
-            ["true \\ given", *given], [(true, *row.values()) for true, row in marks.confusion.items()]
+            ["true \\ given", *given], [(true, *row.values()) for true, row in metrics.confusion.items()]
         )
-    if bands := marks.calibration.bands:
+    if bands := metrics.calibration.bands:
         rows = [(f"{b.low:.1f}–{b.high:.1f}", b.answers, b.confidence, b.accuracy) for b in bands]
         _show_table(["confidence", "answers", "mean", "right"], rows)
-        say(f"Calibration error: {marks.calibration.error:.3f}")
+        say(f"Calibration error: {metrics.calibration.error:.3f}")
 
 
 def _show_table(header: list[str], rows: Sequence[Sequence[object]]) -> None:

@@ -8,8 +8,9 @@ import click
 from lore_pipelines.cli.briefing_output import show_briefing
 from lore_pipelines.cli.invocation import open_home
 from lore_pipelines.cli.output import respond
-from lore_pipelines.discourse.queries.briefing import brief, find_entity
+from lore_pipelines.discourse.queries.briefing import build_briefing
 from lore_pipelines.tracker.cards import format_time
+from lore_pipelines.tracker.queries import find_entity
 
 _TYPES = {"issues": "issue", "issue": "issue", "mrs": "mr", "mr": "mr", "prs": "mr", "pr": "mr"}
 _SECTIONS = {
@@ -70,7 +71,7 @@ def explain_command(
         raise click.BadParameter(f'"{iid}" is not a number such as 42', param_hint="IID")
     home = open_home()
     entity = find_entity(home, _TYPES[kind], int(named[3]), project or named[1] or named[2])
-    briefing = brief(home, entity, since=since)
+    briefing = build_briefing(home, entity, since=since)
     in_text, in_json = (_MOST_IN_TEXT, _MOST_IN_JSON) if max_decisions is None else (max_decisions,) * 2
     whole = vars(briefing) | {
         "key_decisions": briefing.key_decisions[:in_json],

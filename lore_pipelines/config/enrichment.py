@@ -25,7 +25,7 @@ def _check_base_url(text: str) -> str:
     return url.geturl().rstrip("/")
 
 
-def revise(section: S, changes: Mapping[str, object]) -> S:
+def apply_changes(section: S, changes: Mapping[str, object]) -> S:
     """Returns a copy of the section with the changes that are not None, validated as `config.json` is."""
     given = {name: value for name, value in changes.items() if value is not None}
     try:
@@ -109,4 +109,4 @@ class EnrichmentConfig(Section):
         if changes.get("provider") not in (None, self.get_provider(task)):
             # The task's model ID belongs to its configured provider, so it does not carry over.
             own = own.model_copy(update={"model_id": None})
-        return self.model_copy(update={"tasks": {**self.tasks, task: revise(own, changes)}})
+        return self.model_copy(update={"tasks": {**self.tasks, task: apply_changes(own, changes)}})

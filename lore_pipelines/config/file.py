@@ -36,7 +36,7 @@ def read_config_json(path: Path) -> dict[str, Any]:
     return settings
 
 
-def write_whole(path: Path, content: bytes) -> None:
+def write_atomically(path: Path, content: bytes) -> None:
     """Writes a file atomically, so that no reader sees part of it. Only its owner can read the file."""
     path.parent.mkdir(parents=True, exist_ok=True)
     temporary = path.with_name(f".{path.name}.{os.getpid()}")
@@ -49,7 +49,7 @@ def write_whole(path: Path, content: bytes) -> None:
 
 
 def write_config_json(path: Path, settings: dict[str, Any]) -> None:
-    write_whole(path, (json.dumps(settings, indent=2, ensure_ascii=False) + "\n").encode())
+    write_atomically(path, (json.dumps(settings, indent=2, ensure_ascii=False) + "\n").encode())
 
 
 def write_default_config(path: Path) -> None:

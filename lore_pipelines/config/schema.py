@@ -16,7 +16,7 @@ from lore_pipelines.config.enrichment import EnrichmentConfig
 from lore_pipelines.config.file import read_config_json, write_config_json
 from lore_pipelines.config.triage import TriageConfig
 from lore_pipelines.errors import ConfigError, UsageError
-from lore_pipelines.text.dates import read_dates
+from lore_pipelines.text.dates import parse_possible_dates
 
 
 def _normalise_address(text: str) -> str:
@@ -29,7 +29,7 @@ def _normalise_address(text: str) -> str:
 def _parse_day(value: object) -> object:
     if value is None or isinstance(value, date):
         return value
-    days = set(read_dates(str(value)).values())
+    days = set(parse_possible_dates(str(value)).values())
     if len(days) != 1:
         raise ValueError(f'"{value}" is {"ambiguous" if days else "not a date"}: write it as "2026-03-31"')
     return days.pop()

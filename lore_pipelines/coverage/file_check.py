@@ -42,18 +42,18 @@ def check_file(
             "Degraded to keywords, because enrichment is off. `--provider local` reads the answers here."
         )
         return FileCheck(assess_coverage(path.stem, answers, categories, {}), None, 0, (warning,))
-    terms = backend.terms
+    info = backend.info
     answered = answer_items(home, backend, list_items(answers, categories))
-    classifications = {key: (terms.model_id, to_evidence(result)) for key, result in answered.values.items()}
+    classifications = {key: (info.model_id, to_evidence(result)) for key, result in answered.values.items()}
     coverage = assess_coverage(path.stem, answers, categories, classifications)
-    warnings = list(terms.warnings)
+    warnings = list(info.warnings)
     if answered.problem:
         degraded = sum(answer.degraded for answer in coverage.answers)
         warnings.append(
             f"Degraded to keywords for {degraded} of {coverage.answered_count} answers, which are"
             f" asked about again next time: {answered.problem}"
         )
-    return FileCheck(coverage, terms.model_id, answered.asked, tuple(warnings))
+    return FileCheck(coverage, info.model_id, answered.asked, tuple(warnings))
 
 
 def require_coverage(coverage: Coverage, names: Sequence[str]) -> None:

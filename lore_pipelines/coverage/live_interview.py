@@ -10,7 +10,7 @@ from lore_pipelines.errors import InputError, UsageError
 from lore_pipelines.serialization import to_json
 
 
-def open_record(path: Path) -> None:
+def prepare_interview_file(path: Path) -> None:
     """Creates the file, or checks that answers can be appended to it, before the user types any."""
     if path.exists():
         read_transcript(path, path.stem)

@@ -22,7 +22,7 @@ from lore_pipelines.hashes import hash_bytes, hash_values
 from lore_pipelines.home import Home
 from lore_pipelines.llm.stage import Answer, ModelStage
 from lore_pipelines.llm.task import Item
-from lore_pipelines.search.section import Entry, Section
+from lore_pipelines.search.section import Entry, IndexSection
 from lore_pipelines.sources import Family, Source, get_source, list_sources, resolve_path
 from lore_pipelines.stages.stage import Output, Stage
 
@@ -131,7 +131,7 @@ COVERAGE = ModelStage(
 )
 STAGES = (ANSWERS, COVERAGE)
 SECTIONS = (
-    Section(
+    IndexSection(
         "interviews", (ANSWERS.name,), lambda home: home.lake.read_versions(ANSWERS.name), _read_index_entries
     ),
 )

@@ -4,13 +4,14 @@ from dataclasses import replace
 
 from lore_pipelines.decisions import records
 from lore_pipelines.decisions.collector import READER_VERSION, collect_sources, fingerprint_repositories
+from lore_pipelines.decisions.extraction import build_extracted, list_messages
 from lore_pipelines.decisions.git.repository import Repository
 from lore_pipelines.decisions.index import fingerprint_section, read_section
 from lore_pipelines.decisions.linker.assembly import build_graph, fingerprint_graphs
-from lore_pipelines.decisions.model.task import DECISION_TASK, build_extracted, list_messages
+from lore_pipelines.decisions.model.task import DECISION_TASK
 from lore_pipelines.errors import UsageError
 from lore_pipelines.llm.stage import ModelStage
-from lore_pipelines.search.section import Section
+from lore_pipelines.search.section import IndexSection
 from lore_pipelines.sources import Family, Source, resolve_path
 from lore_pipelines.stages.stage import Stage
 
@@ -84,7 +85,7 @@ DECISION_GRAPH = Stage(
 
 STAGES = (DECISION_SOURCES, EXTRACTED_DECISIONS, DECISION_GRAPH)
 SECTIONS = (
-    Section(
+    IndexSection(
         "decisions", ("decision_sources", "decision_graph"), fingerprint_section, read_section, version=2
     ),
 )

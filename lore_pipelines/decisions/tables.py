@@ -2,7 +2,7 @@
 
 import sqlalchemy as sa
 
-from lore_pipelines.storage.ledger.schema import Moment, metadata
+from lore_pipelines.storage.ledger.schema import UtcDateTime, metadata
 
 decision_corrections = sa.Table(
     "decision_corrections",
@@ -13,5 +13,5 @@ decision_corrections = sa.Table(
     sa.Column("edit", sa.JSON, nullable=False),
     # The decision as the person saw it, which stands in for it if its source or its reading goes.
     sa.Column("seen", sa.JSON, nullable=False),
-    sa.Column("corrected_at", Moment, nullable=False),
+    sa.Column("corrected_at", UtcDateTime, nullable=False),
 )

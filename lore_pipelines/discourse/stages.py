@@ -9,10 +9,10 @@ from lore_pipelines.discourse.records import ANALYSES, Analysis
 from lore_pipelines.home import Home
 from lore_pipelines.llm.stage import Answer, ModelStage
 from lore_pipelines.llm.task import Item
-from lore_pipelines.search.section import Section
+from lore_pipelines.search.section import IndexSection
 from lore_pipelines.stages.stage import Grain, Output
 from lore_pipelines.tracker.discussions import hash_notes
-from lore_pipelines.tracker.records import DISCUSSIONS, name_item
+from lore_pipelines.tracker.records import DISCUSSIONS, make_item_id
 
 
 def _fingerprint(home: Home) -> dict[str, str]:
@@ -43,7 +43,7 @@ def _to_analysis(item: Item[Thread], answer: Answer[ThreadReading]) -> Analysis:
     evidence = [notes[id] for id in result.evidence_note_ids if id in notes]
     return Analysis(
         discussion_id=item.id,
-        item_id=name_item(item.project or "", thread.entity_type, thread.iid),
+        item_id=make_item_id(item.project or "", thread.entity_type, thread.iid),
         analysis_type=result.analysis_type,
         confidence=result.confidence,
         summary=result.summary,
@@ -69,4 +69,4 @@ DISCUSSION_ANALYSIS = ModelStage(
     build=_build,
 )
 STAGES = (DISCUSSION_ANALYSIS,)
-SECTIONS = (Section("threads", READS, fingerprint_threads, read_threads),)
+SECTIONS = (IndexSection("threads", READS, fingerprint_threads, read_threads),)

@@ -14,7 +14,7 @@ from lore_pipelines.llm.backend import Backend
 from lore_pipelines.llm.dispatch import Dispatcher
 from lore_pipelines.llm.limits import Budget
 from lore_pipelines.llm.options import EnrichOptions
-from lore_pipelines.llm.pending import Pending
+from lore_pipelines.llm.pending import PendingInput
 from lore_pipelines.llm.recorder import Recorder
 from lore_pipelines.llm.runner import ask_in_groups, get_stop_code, make_run
 from lore_pipelines.llm.runs import Run, make_run_id
@@ -23,7 +23,7 @@ from lore_pipelines.progress import track
 
 
 @dataclass(frozen=True)
-class Answered(Generic[Out]):
+class AdHocAnswers(Generic[Out]):
     values: Mapping[str, Out]
     """This backend's answers, by input hash."""
     asked: int
@@ -31,9 +31,9 @@ class Answered(Generic[Out]):
     """Why some items have no answer, or None if every item has one."""
 
 
-def answer_items(home: Home, backend: Backend[In, Out], items: Sequence[Item[In]]) -> Answered[Out]:
+def answer_items(home: Home, backend: Backend[In, Out], items: Sequence[Item[In]]) -> AdHocAnswers[Out]:
     """Answers the items. If a hosted service fails, returns the answers so far with a `problem`."""
-    info = backend.terms
+    info = backend.info
     store = AnswerStore(home.ledger, backend.task, info.model_id)
     inputs = {item.input_hash: item.input for item in items}
     stored, stop = store.read_answer_times(inputs), None
@@ -50,7 +50,7 @@ def answer_items(home: Home, backend: Backend[In, Out], items: Sequence[Item[In]
     if missing := [key for key in inputs if key not in values]:
         failure = store.read_failures().get(missing[0])
         problem = stop or (failure.reason if failure else f"One run asks about at most {len(chosen)} items")
-    return Answered(values, len(chosen), problem)
+    return AdHocAnswers(values, len(chosen), problem)
 
 
 def ask_directly(
@@ -61,13 +61,13 @@ def ask_directly(
     max_cost: float | None = None,
 ) -> Run:
     """Asks the questions, keyed by input hash. Answers and costs are stored even if the run fails."""
-    info, name, total = backend.terms, backend.task.name, len(questions)
+    info, name, total = backend.info, backend.task.name, len(questions)
     run = make_run(backend, make_run_id(), stale=total, unchanged=unchanged, set_aside=0)
     if not questions:
         return run
     recorder, failed = Recorder(store, info, run), store.read_failures()
     pending = (
-        (Pending(key, [], 1, failed[key].attempts if key in failed else 0), question)
+        (PendingInput(key, [], 1, failed[key].attempts if key in failed else 0), question)
         for key, question in questions.items()
     )
     try:

@@ -19,10 +19,10 @@ ITEMS, PENDING, SET_ASIDE = "items", "items_pending", "items_set_aside"
 
 def plan_model_stage(home: Home, stage: ModelStage[Any, Any], model_id: str) -> Plan:
     """Finds the stale partitions. In a fresh one, every item is answered by this model or set aside."""
-    return plan_stage(home, define_projection(stage, model_id, lambda name: stage.list_items(home, name)))
+    return plan_stage(home, define_answer_stage(stage, model_id, lambda name: stage.list_items(home, name)))
 
 
-def define_projection(
+def define_answer_stage(
     stage: ModelStage[In, Out], model_id: str, list_items: Callable[[str], Sequence[Item[In]]]
 ) -> Stage:
     def fingerprint(home: Home) -> dict[str, str]:

@@ -114,7 +114,7 @@ class AnswerStore(Generic[In, Out]):
                 upsert(connection, answered_items, changed)
         return best
 
-    def knows_any(self, items: Sequence[Item[In]]) -> bool:
+    def has_tried_any(self, items: Sequence[Item[In]]) -> bool:
         """Returns whether any model has answered one of the items, or this model failed on one."""
         hashes = {item.input_hash for item in items}
         query = sa.select(model_answers.c.input_hash).where(model_answers.c.task == self.task.name)

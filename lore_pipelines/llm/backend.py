@@ -45,7 +45,7 @@ class Fault:
 
 
 @dataclass(frozen=True)
-class Terms:
+class BackendInfo:
     """A backend's identity, price and limits, which the runner needs before it makes a call."""
 
     provider: str
@@ -76,7 +76,7 @@ class Backend(Protocol[In, Out]):
     def task(self) -> Task[In, Out]: ...
 
     @property
-    def terms(self) -> Terms: ...
+    def info(self) -> BackendInfo: ...
 
     def estimate(self, question: In) -> Estimate: ...
 

@@ -15,7 +15,7 @@ from lore_pipelines.llm.backends.hosted import HostedBackend, HostedConnection
 from lore_pipelines.llm.backends.prompt import Completion, Prompt, estimate_tokens
 from lore_pipelines.llm.costs import compute_cost
 from lore_pipelines.llm.limits import Budget, choose_wait
-from lore_pipelines.llm.pending import Pending, Survey
+from lore_pipelines.llm.pending import PendingInput, PendingWork
 from lore_pipelines.llm.recorder import Recorder
 from lore_pipelines.llm.stop_errors import explain_stop
 from lore_pipelines.llm.task import In, Out
@@ -49,13 +49,13 @@ class Batches(Generic[In, Out]):
         self,
         backend: HostedBackend[In, Out],
         client: BatchClient,
-        work: Survey[In, Out],
+        work: PendingWork[In, Out],
         recorder: Recorder[In, Out],
     ) -> None:
         self._backend, self._client, self._work, self._recorder = backend, client, work, recorder
-        self._info, self._store = backend.terms, work.store
+        self._info, self._store = backend.info, work.store
 
-    def submit(self, questions: Iterable[tuple[Pending, In]], budget: Budget | None) -> None:
+    def submit(self, questions: Iterable[tuple[PendingInput, In]], budget: Budget | None) -> None:
         for group in self._group(questions, budget):
             requests = [(pending.input_hash, pending.partitions) for pending, _ in group]
             batch = OpenBatch(uuid.uuid4().hex, None, requests, datetime.now(UTC))
@@ -79,9 +79,9 @@ class Batches(Generic[In, Out]):
             polling(self._try_collecting, batch)
 
     def _group(
-        self, questions: Iterable[tuple[Pending, In]], budget: Budget | None
-    ) -> Iterator[list[tuple[Pending, Prompt]]]:
-        group, tokens = list[tuple[Pending, Prompt]](), 0
+        self, questions: Iterable[tuple[PendingInput, In]], budget: Budget | None
+    ) -> Iterator[list[tuple[PendingInput, Prompt]]]:
+        group, tokens = list[tuple[PendingInput, Prompt]](), 0
         for pending, question in questions:
             prompt = self._backend.build_prompt(question)
             at_most = estimate_tokens(prompt).at_most
@@ -115,7 +115,7 @@ class Batches(Generic[In, Out]):
     def _record(self, batch: OpenBatch, results: Mapping[str, Completion | Fault | None]) -> None:
         # A request may be outside this run's scope, or about an item that has changed since.
         requested = [
-            self._work.pending.get(input_hash) or Pending(input_hash, partitions, items=0)
+            self._work.pending.get(input_hash) or PendingInput(input_hash, partitions, items=0)
             for input_hash, partitions in batch.requests
         ]
         self._work.mark_stale(requested)
@@ -167,7 +167,7 @@ def _get_fault(state: RetryCallState) -> Fault:
 
 
 def open_batches(
-    connection: Connection[In, Out], work: Survey[In, Out], recorder: Recorder[In, Out]
+    connection: Connection[In, Out], work: PendingWork[In, Out], recorder: Recorder[In, Out]
 ) -> Batches[In, Out] | None:
     """Returns the connection's batch API, or None if its provider has none."""
     if isinstance(connection, HostedConnection) and isinstance(connection.client, BatchClient):

@@ -15,7 +15,7 @@ from typing import Generic
 from lore_pipelines.llm.backend import Backend, Connection, Fault, FaultKind, Reply
 from lore_pipelines.llm.costs import compute_cost
 from lore_pipelines.llm.limits import Budget, Throttle, choose_wait
-from lore_pipelines.llm.pending import Pending
+from lore_pipelines.llm.pending import PendingInput
 from lore_pipelines.llm.recorder import Recorder
 from lore_pipelines.llm.stop_errors import explain_stop
 from lore_pipelines.llm.task import In, Out
@@ -29,7 +29,7 @@ _GRACE_SECONDS = 3
 
 @dataclass(eq=False)
 class _Call(Generic[In]):
-    pending: Pending
+    pending: PendingInput
     question: In
     errors: int = 0
     throttles: int = 0
@@ -48,7 +48,7 @@ class Dispatcher(Generic[In, Out]):
         total: int,
     ) -> None:
         self._backend, self._connection, self._recorder, self._budget = backend, connection, recorder, budget
-        self._info = backend.terms
+        self._info = backend.info
         self._throttle = Throttle(self._info.concurrency, self._info.retry_seconds)
         self._outcomes = queue.SimpleQueue[tuple[_Call[In], Reply[Out] | Fault | Exception]]()
         self._waiting: list[_Call[In]] = []
@@ -61,8 +61,8 @@ class Dispatcher(Generic[In, Out]):
         self._server_failures: list[tuple[_Call[In], Fault]] = []
 
     def ask(
-        self, questions: Iterator[tuple[Pending, In]], when_idle: Callable[[], None]
-    ) -> Generator[Pending, None, None]:
+        self, questions: Iterator[tuple[PendingInput, In]], when_idle: Callable[[], None]
+    ) -> Generator[PendingInput, None, None]:
         """Yields each input once its outcome is committed. Calls `when_idle` while no answer arrives."""
         try:
             while self._start_calls(questions):
@@ -81,7 +81,7 @@ class Dispatcher(Generic[In, Out]):
             raise self._stop
         self._record_server_failures()
 
-    def _start_calls(self, questions: Iterator[tuple[Pending, In]]) -> bool:
+    def _start_calls(self, questions: Iterator[tuple[PendingInput, In]]) -> bool:
         """Starts as many calls as the limits allow. Returns False when the run is over."""
         while not self._stop and self._in_flight < self._get_concurrency():
             now = time.monotonic()
@@ -105,7 +105,7 @@ class Dispatcher(Generic[In, Out]):
         # Under a budget the first call runs alone, to learn what the service charges for a call.
         return 1 if self._budget and not self._has_answered else self._throttle.concurrency
 
-    def _choose_call(self, questions: Iterator[tuple[Pending, In]], now: float) -> _Call[In] | None:
+    def _choose_call(self, questions: Iterator[tuple[PendingInput, In]], now: float) -> _Call[In] | None:
         if due := next((call for call in self._waiting if call.not_before <= now), None):
             self._waiting.remove(due)
             return due

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from lore_pipelines.errors import ConfigError, UsageError
-from lore_pipelines.llm.backend import Terms
+from lore_pipelines.llm.backend import BackendInfo
 from lore_pipelines.llm.task import Item
 
 HOSTED_MAX_ITEMS = 500
@@ -30,7 +30,7 @@ class EnrichOptions:
     def selects(self, item: Item[Any]) -> bool:
         return self.project in (None, item.project) and self.entity in (None, item.entity)
 
-    def check(self, info: Terms) -> None:
+    def check(self, info: BackendInfo) -> None:
         """Raises if the backend does not support these options."""
         if self.batch and info.provider != "anthropic":
             raise UsageError(
@@ -44,5 +44,5 @@ class EnrichOptions:
                 "config.json, with its US dollars for a million tokens.",
             )
 
-    def choose_cap(self, info: Terms) -> int | None:
+    def choose_cap(self, info: BackendInfo) -> int | None:
         return HOSTED_MAX_ITEMS if self.max_items is None and info.is_hosted else self.max_items

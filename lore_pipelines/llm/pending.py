@@ -19,7 +19,7 @@ _NEVER = datetime.min.replace(tzinfo=UTC)
 
 
 @dataclass
-class Pending:
+class PendingInput:
     """An input that needs an answer. Several items may have the same input."""
 
     input_hash: str
@@ -30,7 +30,7 @@ class Pending:
     answered_at: datetime = _NEVER
 
 
-class Survey(Generic[In, Out]):
+class PendingWork(Generic[In, Out]):
     """Finds a run's pending inputs without writing. Skips fresh partitions if the options allow."""
 
     def __init__(
@@ -42,11 +42,11 @@ class Survey(Generic[In, Out]):
         is_selected: Callable[[str], bool] = lambda _: True,
     ) -> None:
         self.home, self.stage, self.options = home, stage, options
-        self.store = AnswerStore(home.ledger, stage.task, backend.terms.model_id)
-        self.plan = plan_model_stage(home, stage, backend.terms.model_id)
-        self._is_local = backend.terms.provider == "local"
+        self.store = AnswerStore(home.ledger, stage.task, backend.info.model_id)
+        self.plan = plan_model_stage(home, stage, backend.info.model_id)
+        self._is_local = backend.info.provider == "local"
         self.unchanged = self.set_aside = 0
-        self.pending: dict[str, Pending] = {}
+        self.pending: dict[str, PendingInput] = {}
         self._cached_items: dict[str, Sequence[Item[In]]] = {}
         self._failures = self.store.read_failures()
         newest_first = sorted(filter(is_selected, self.plan.fingerprints), reverse=True)
@@ -65,12 +65,12 @@ class Survey(Generic[In, Out]):
             self._cached_items[partition] = self.stage.list_items(self.home, partition)
         return self._cached_items[partition]
 
-    def list_unsent(self) -> list[Pending]:
+    def list_unsent(self) -> list[PendingInput]:
         """Returns the pending inputs that are not in an open batch."""
         sent = {input_hash for batch in self.store.read_batches() for input_hash, _ in batch.requests}
         return [pending for pending in self.pending.values() if pending.input_hash not in sent]
 
-    def choose(self, cap: int | None) -> list[Pending]:
+    def choose(self, cap: int | None) -> list[PendingInput]:
         """Picks up to `cap` inputs, newest first.
 
         Inputs that failed or were answered before go last, so that capped runs do not repeat the same ones.
@@ -81,7 +81,7 @@ class Survey(Generic[In, Out]):
         in_order = (pending for pending in unsent if pending.input_hash in chosen)
         return sorted(in_order, key=lambda pending: pending.attempts)
 
-    def load(self, chosen: Iterable[Pending]) -> Iterator[tuple[Pending, In]]:
+    def load(self, chosen: Iterable[PendingInput]) -> Iterator[tuple[PendingInput, In]]:
         partition, inputs = None, dict[str, In]()
         for pending in chosen:
             if pending.partitions[0] != partition:
@@ -92,14 +92,14 @@ class Survey(Generic[In, Out]):
             if pending.input_hash in inputs:
                 yield pending, inputs[pending.input_hash]
 
-    def mark_stale(self, chosen: Iterable[Pending]) -> None:
+    def mark_stale(self, chosen: Iterable[PendingInput]) -> None:
         """Marks the inputs' partitions stale, so that they are rebuilt even if this run is killed."""
         for partition in {name for pending in chosen for name in pending.partitions} & self.plan.fresh.keys():
             receipt = replace(self.plan.fresh[partition], fingerprint=None)
             self.home.lake.write_receipt(self.stage.name, partition, receipt)
 
     def _predates_training(self, item: Item[In], answered_at: datetime) -> bool:
-        return self._is_local and item.taught_at is not None and answered_at < item.taught_at
+        return self._is_local and item.retrained_at is not None and answered_at < item.retrained_at
 
     def _scan_partition(self, partition: str) -> None:
         options = self.options
@@ -118,7 +118,7 @@ class Survey(Generic[In, Out]):
             elif failure and failure.is_set_aside and not (options.force or options.retry_failed):
                 self.set_aside += 1
             else:
-                new = Pending(key, [], 0, failure.attempts if failure else 0, answered.get(key, _NEVER))
+                new = PendingInput(key, [], 0, failure.attempts if failure else 0, answered.get(key, _NEVER))
                 pending = self.pending.setdefault(key, new)
                 pending.items += 1
                 if partition not in pending.partitions:

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from lore_pipelines.llm.backend import Backend
 from lore_pipelines.llm.costs import compute_cost
-from lore_pipelines.llm.pending import Survey
+from lore_pipelines.llm.pending import PendingWork
 from lore_pipelines.llm.task import In, Out
 
 
@@ -25,8 +25,8 @@ class Preview:
     """The cost if every prompt and every answer had the most tokens possible."""
 
 
-def preview_run(work: Survey[In, Out], backend: Backend[In, Out]) -> Preview:
-    info, batch = backend.terms, work.options.batch
+def preview_run(work: PendingWork[In, Out], backend: Backend[In, Out]) -> Preview:
+    info, batch = backend.info, work.options.batch
     chosen = work.choose(work.options.choose_cap(info))
     estimates = [backend.estimate(question) for _, question in work.load(chosen)]
     likely = sum(compute_cost(each.likely, info.price, batch=batch) or 0 for each in estimates)

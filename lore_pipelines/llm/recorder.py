@@ -7,9 +7,9 @@ from typing import Generic
 import sqlalchemy as sa
 
 from lore_pipelines.llm.answers import AnswerStore, FailedInput, NewAnswer
-from lore_pipelines.llm.backend import Fault, Reply, Terms
+from lore_pipelines.llm.backend import BackendInfo, Fault, Reply
 from lore_pipelines.llm.costs import compute_cost
-from lore_pipelines.llm.pending import Pending
+from lore_pipelines.llm.pending import PendingInput
 from lore_pipelines.llm.runs import Run, save_run
 from lore_pipelines.llm.task import In, InvalidAnswerError, Out
 from lore_pipelines.text.sentences import shorten
@@ -18,12 +18,12 @@ _REASON_LENGTH = 300
 
 
 class Recorder(Generic[In, Out]):
-    def __init__(self, store: AnswerStore[In, Out], info: Terms, run: Run) -> None:
+    def __init__(self, store: AnswerStore[In, Out], info: BackendInfo, run: Run) -> None:
         self.store, self._info, self.run = store, info, run
         self._answers: list[NewAnswer] = []
         self._failures: list[FailedInput] = []
         self._recovered: list[str] = []
-        self._recorded: list[Pending] = []
+        self._recorded: list[PendingInput] = []
 
     def charge(self, outcome: Reply[Out] | Fault, *, batch: bool = False) -> float | None:
         """Adds a call's tokens and cost to the run, even if the call failed, and returns the cost."""
@@ -35,7 +35,9 @@ class Recorder(Generic[In, Out]):
             self.run.cost_usd = (self.run.cost_usd or 0) + cost
         return cost
 
-    def record(self, pending: Pending, question: In, outcome: Reply[Out] | Fault, cost: float | None) -> None:
+    def record(
+        self, pending: PendingInput, question: In, outcome: Reply[Out] | Fault, cost: float | None
+    ) -> None:
         """Verifies an input's final outcome in this run, and buffers it until `commit`."""
         self._recorded.append(pending)
         if isinstance(outcome, Fault):
@@ -57,7 +59,7 @@ class Recorder(Generic[In, Out]):
             label = str(task.label(value))
             self.run.results[label] = self.run.results.get(label, 0) + items
 
-    def commit(self, also: Callable[[sa.Connection], object] | None = None) -> list[Pending]:
+    def commit(self, also: Callable[[sa.Connection], object] | None = None) -> list[PendingInput]:
         """Stores the buffered outcomes and returns their inputs. `also` runs in the same transaction."""
         with self.store.ledger.write() as connection:
             self.store.save(connection, self._answers, self._failures)
@@ -69,7 +71,7 @@ class Recorder(Generic[In, Out]):
         self._answers, self._failures, self._recovered, self._recorded = [], [], [], []
         return recorded
 
-    def _fail(self, pending: Pending, reason: str) -> None:
+    def _fail(self, pending: PendingInput, reason: str) -> None:
         reason = shorten(reason.encode(errors="replace").decode(), _REASON_LENGTH)
         self._failures.append(
             FailedInput(pending.input_hash, pending.attempts + 1, reason, datetime.now(UTC))

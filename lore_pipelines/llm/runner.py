@@ -16,14 +16,14 @@ from lore_pipelines.llm.dispatch import Dispatcher
 from lore_pipelines.llm.limits import Budget
 from lore_pipelines.llm.options import EnrichOptions
 from lore_pipelines.llm.partition_builder import PartitionBuilder
-from lore_pipelines.llm.pending import Pending, Survey
+from lore_pipelines.llm.pending import PendingInput, PendingWork
 from lore_pipelines.llm.recorder import Recorder
 from lore_pipelines.llm.runs import Run, make_run_id
 from lore_pipelines.llm.stage import ModelStage
 from lore_pipelines.llm.task import In, Out
 from lore_pipelines.progress import track
 from lore_pipelines.stages.build import lock_stage
-from lore_pipelines.stages.stage import Built
+from lore_pipelines.stages.stage import BuildResult
 
 
 def enrich_stage(
@@ -33,18 +33,18 @@ def enrich_stage(
     options: EnrichOptions,
     is_selected: Callable[[str], bool] = lambda _: True,
     run_id: str | None = None,
-) -> Iterator[Built]:
+) -> Iterator[BuildResult]:
     """Answers the pending items and yields each selected partition, as `build_stage` does.
 
     An error that stops the calls, even Ctrl-C, is raised only after the finished answers are in the lake.
     """
-    options.check(backend.terms)
+    options.check(backend.info)
     # A second run waits here, and then finds the first one's answers instead of paying for them again.
     with lock_stage(home, f"{stage.name}.answers"):
         inputs = stage.fingerprint(home)
         stage = replace(stage, fingerprint=lambda _: inputs)
-        work = Survey(home, stage, backend, options, is_selected)
-        recorder = Recorder(work.store, backend.terms, begin_run(work, backend, run_id or make_run_id()))
+        work = PendingWork(home, stage, backend, options, is_selected)
+        recorder = Recorder(work.store, backend.info, begin_run(work, backend, run_id or make_run_id()))
         builder = PartitionBuilder(work, is_selected)
         stop: BaseException | None = None
         try:
@@ -58,12 +58,12 @@ def enrich_stage(
             raise stop
 
 
-def begin_run(work: Survey[Any, Any], backend: Backend[Any, Any], run_id: str) -> Run:
+def begin_run(work: PendingWork[Any, Any], backend: Backend[Any, Any], run_id: str) -> Run:
     return make_run(backend, run_id, stale=work.stale, unchanged=work.unchanged, set_aside=work.set_aside)
 
 
 def make_run(backend: Backend[Any, Any], run_id: str, *, stale: int, unchanged: int, set_aside: int) -> Run:
-    info = backend.terms
+    info = backend.info
     return Run(
         id=run_id,
         task=backend.task.name,
@@ -83,13 +83,13 @@ def get_stop_code(error: BaseException) -> str:
 
 
 def _answer_pending(
-    work: Survey[In, Out],
+    work: PendingWork[In, Out],
     backend: Backend[In, Out],
     recorder: Recorder[In, Out],
     builder: PartitionBuilder[In, Out],
 ) -> None:
     options, run = work.options, recorder.run
-    cap = options.choose_cap(backend.terms)
+    cap = options.choose_cap(backend.info)
     if cap == 0 or not (work.pending or work.store.read_batches()):
         run.stopped = "max_items" if work.pending else None
         return
@@ -105,7 +105,7 @@ def _answer_pending(
         if batches and options.batch:
             batches.submit(work.load(chosen), budget)
             batches.collect(wait=True)
-        elif backend.terms.is_hosted:
+        elif backend.info.is_hosted:
             dispatcher = Dispatcher(backend, connection, recorder, budget, len(chosen))
             builder.expect(chosen)
             with closing(dispatcher.ask(work.load(chosen), builder.build_ready)) as answers:
@@ -118,7 +118,7 @@ def _answer_pending(
 
 
 def ask_in_groups(
-    questions: Iterator[tuple[Pending, In]], connection: Connection[In, Out], recorder: Recorder[In, Out]
+    questions: Iterator[tuple[PendingInput, In]], connection: Connection[In, Out], recorder: Recorder[In, Out]
 ) -> None:
     """Asks a local backend, and commits once per group because a commit takes longer than an answer."""
     while group := list(islice(questions, GROUP_SIZE)):

@@ -8,7 +8,7 @@ from lore_pipelines.errors import (
     RateLimitedError,
     RemoteNotFoundError,
 )
-from lore_pipelines.llm.backend import Fault, FaultKind, Terms
+from lore_pipelines.llm.backend import BackendInfo, Fault, FaultKind
 
 _CREDENTIALS = {
     "anthropic": "ANTHROPIC_API_KEY",
@@ -18,7 +18,7 @@ _CREDENTIALS = {
 _KEPT = "Finished answers are kept."
 
 
-def explain_stop(fault: Fault, info: Terms) -> LoreError:
+def explain_stop(fault: Fault, info: BackendInfo) -> LoreError:
     who, why = f"{info.provider} ({info.model_id})", fault.reason
     warnings = "".join(f"{warning} " for warning in info.warnings)
     match fault.kind:

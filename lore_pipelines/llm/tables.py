@@ -2,7 +2,7 @@
 
 import sqlalchemy as sa
 
-from lore_pipelines.storage.ledger.schema import Moment, metadata
+from lore_pipelines.storage.ledger.schema import UtcDateTime, metadata
 
 model_answers = sa.Table(
     "model_answers",
@@ -15,7 +15,7 @@ model_answers = sa.Table(
     sa.Column("input_tokens", sa.Integer, nullable=False),
     sa.Column("output_tokens", sa.Integer, nullable=False),
     sa.Column("cost_usd", sa.Float, comment="Null if the price was unknown."),
-    sa.Column("answered_at", Moment, nullable=False),
+    sa.Column("answered_at", UtcDateTime, nullable=False),
 )
 
 # Lets an edited item find its earlier answer, which is shown as stale until there is a new one.
@@ -36,7 +36,7 @@ model_failures = sa.Table(
     sa.Column("model_id", sa.Text, primary_key=True),
     sa.Column("attempts", sa.Integer, nullable=False, comment="The runs in which it failed."),
     sa.Column("reason", sa.Text, nullable=False),
-    sa.Column("failed_at", Moment, nullable=False),
+    sa.Column("failed_at", UtcDateTime, nullable=False),
 )
 
 model_runs = sa.Table(
@@ -46,8 +46,8 @@ model_runs = sa.Table(
     sa.Column("task", sa.Text, nullable=False),
     sa.Column("provider", sa.Text, nullable=False),
     sa.Column("model_id", sa.Text, nullable=False),
-    sa.Column("started_at", Moment, nullable=False),
-    sa.Column("finished_at", Moment, comment="Null while it runs, and if it was killed."),
+    sa.Column("started_at", UtcDateTime, nullable=False),
+    sa.Column("finished_at", UtcDateTime, comment="Null while it runs, and if it was killed."),
     sa.Column("stale", sa.Integer, nullable=False),
     sa.Column("skipped_unchanged", sa.Integer, nullable=False),
     sa.Column("set_aside", sa.Integer, nullable=False),
@@ -71,5 +71,5 @@ model_batches = sa.Table(
     sa.Column("model_id", sa.Text, nullable=False),
     sa.Column("remote_id", sa.Text, comment="Null until the provider has acknowledged it."),
     sa.Column("requests", sa.JSON, nullable=False, comment="In order, each input's hash and partitions."),
-    sa.Column("submitted_at", Moment, nullable=False),
+    sa.Column("submitted_at", UtcDateTime, nullable=False),
 )

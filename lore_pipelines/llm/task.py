@@ -49,5 +49,5 @@ class Item(Generic[In]):
     """The project that the `-p` option is compared with."""
     entity: tuple[str, int] | None = None
     """The value that `--issue` and `--mr` are compared with: `("issue", 42)` or `("mr", 7)`."""
-    taught_at: datetime | None = None
+    retrained_at: datetime | None = None
     """When the local solver was last trained for this item. An older local answer is replaced."""

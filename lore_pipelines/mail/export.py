@@ -21,7 +21,8 @@ def export_mail(home: Home, communication: str, folder: Path) -> list[Path]:
     parts = [file for file in files if file.role in (FileRole.ATTACHMENT, FileRole.INLINE)]
     folder.mkdir(parents=True, exist_ok=True)
     return [
-        write_new(folder, _choose_filename(file), home.files.get(file.sha256)) for file in [original, *parts]
+        write_unique_file(folder, _choose_filename(file), home.files.get(file.sha256))
+        for file in [original, *parts]
     ]
 
 
@@ -29,7 +30,7 @@ def _choose_filename(file: FileReference) -> str:
     return file.filename or f"attachment{mimetypes.guess_extension(file.content_type) or ''}"
 
 
-def write_new(folder: Path, filename: str, content: bytes) -> Path:
+def write_unique_file(folder: Path, filename: str, content: bytes) -> Path:
     """Writes a file under a safe, unused name and returns its path.
 
     The sender chose the name, so it must neither lead out of the folder nor replace a file in it.

@@ -74,13 +74,13 @@ def take_inventory(home: Home, name: str) -> Output:
     return Output({FOLDER_COUNTS: folders}, counts, failures)
 
 
-def forget_read_files(home: Home) -> None:
+def reset_file_stamps(home: Home) -> None:
     """Makes the next sync read every mail file again, which also restores any lost original."""
     with home.ledger.write() as connection:
         connection.execute(sa.delete(mail_files))
 
 
-def forget_touched_files(home: Home, since: datetime) -> None:
+def reset_changed_file_stamps(home: Home, since: datetime) -> None:
     """Makes the next sync read again each mail file that has changed since the given time.
 
     This uses the file's ctime, because copying tools can preserve its size and mtime but not that.

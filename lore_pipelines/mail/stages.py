@@ -13,7 +13,7 @@ from lore_pipelines.mail.inventory import fingerprint_sources, take_inventory
 from lore_pipelines.mail.sources.mailbox import check_location
 from lore_pipelines.mail.threads.clues import collect_clues
 from lore_pipelines.mail.threads.edits import compute_membership, read_edits
-from lore_pipelines.search.section import Section
+from lore_pipelines.search.section import IndexSection
 from lore_pipelines.sources import Family, Source, resolve_path
 from lore_pipelines.stages.stage import WHOLE, Grain, Output, Stage
 
@@ -82,4 +82,4 @@ THREAD_MEMBERSHIP = Stage(
 )
 
 STAGES = (MAIL_INVENTORY, MAIL_ARCHIVE, MAIL_THREADS, THREAD_MEMBERSHIP)
-SECTIONS = (Section("mail", ("mail_archive",), _read_archive_versions, list_mail_entries),)
+SECTIONS = (IndexSection("mail", ("mail_archive",), _read_archive_versions, list_mail_entries),)

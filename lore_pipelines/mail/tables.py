@@ -2,7 +2,7 @@
 
 import sqlalchemy as sa
 
-from lore_pipelines.storage.ledger.schema import Moment, metadata
+from lore_pipelines.storage.ledger.schema import UtcDateTime, metadata
 
 # One row for each place where an original was found. A row is never deleted, so a message stays archived when
 # its source loses it.
@@ -15,7 +15,7 @@ mail_sightings = sa.Table(
     sa.Column("location", sa.Text, nullable=False),
     sa.Column("sha256", sa.Text, nullable=False),
     sa.Column("month", sa.Text, nullable=False),
-    sa.Column("fallback_date", Moment),
+    sa.Column("fallback_date", UtcDateTime),
     # "kin" holds `HeaderSummary.header_hash`.
     sa.Column(
         "kin", sa.Text, index=True, comment="Only without a Date header: equal for copies of a message."

@@ -11,8 +11,7 @@ from lore_pipelines.llm.stage import Answer
 from lore_pipelines.llm.task import Item
 from lore_pipelines.mail.records import COMMUNICATIONS, FILE_REFERENCES, FileReference, FileRole
 from lore_pipelines.matters.addressees import find_called
-from lore_pipelines.matters.model.inputs import MailToRead
-from lore_pipelines.matters.model.schema import MailReading
+from lore_pipelines.matters.model.schema import MailReading, MailToRead
 from lore_pipelines.matters.pictures import is_picture, is_terse
 from lore_pipelines.matters.reclassification import find_taught_months, read_decided_mail
 from lore_pipelines.matters.records import READINGS, Attachment, DatedQuote, Reading, TopicReading
@@ -45,13 +44,13 @@ def read_mails(home: Home, month: str) -> Iterator[tuple[str, MailToRead]]:
 def list_mail_items(home: Home, month: str) -> list[Item[MailToRead]]:
     """Mail with a Project Hint comes first, and then the newest."""
     hints = _read_hints(home, *home.lake.read_versions("project_hints").values())
-    taught_at = find_taught_months(home).get(month)
-    decided = read_decided_mail(home) if taught_at else ()
+    retrained_at = find_taught_months(home).get(month)
+    decided = read_decided_mail(home) if retrained_at else ()
     items = []
     for id, mail in read_mails(home, month):
         # The ID stands for the content, so that a better parser or quote stripper costs nothing.
         key = hash_bytes(f"{id} {mail.sent_on}".encode())
-        items.append(Item(id, key, mail, hints.get(id), taught_at=None if id in decided else taught_at))
+        items.append(Item(id, key, mail, hints.get(id), retrained_at=None if id in decided else retrained_at))
     return sorted(
         items, key=lambda item: (item.project is not None, item.input.sent_on or date.min), reverse=True
     )

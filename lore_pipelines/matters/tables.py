@@ -3,7 +3,7 @@
 import sqlalchemy as sa
 
 from lore_pipelines.projects.tables import companies, projects
-from lore_pipelines.storage.ledger.schema import Moment, metadata
+from lore_pipelines.storage.ledger.schema import UtcDateTime, metadata
 
 # `coded_X` has the code and parameters of the reason in column X, or null for a person's or an agent's words.
 _CODED_REASON = sa.JSON(none_as_null=True)
@@ -32,8 +32,8 @@ matters = sa.Table(
     sa.Column("owner", sa.Text, nullable=False),
     sa.Column("deadline", sa.Date),
     sa.Column("summary", sa.Text, nullable=False),
-    sa.Column("created_at", Moment, nullable=False),
-    sa.Column("updated_at", Moment, nullable=False),
+    sa.Column("created_at", UtcDateTime, nullable=False),
+    sa.Column("updated_at", UtcDateTime, nullable=False),
 )
 
 matter_links = sa.Table(
@@ -42,7 +42,7 @@ matter_links = sa.Table(
     sa.Column("communication_id", sa.Text, primary_key=True),
     sa.Column("matter_code", sa.ForeignKey(matters.c.code), primary_key=True, index=True),
     sa.Column("rationale", sa.Text, nullable=False),
-    sa.Column("linked_at", Moment, nullable=False),
+    sa.Column("linked_at", UtcDateTime, nullable=False),
     sa.Column("coded_rationale", _CODED_REASON),
     sa.CheckConstraint("rationale <> ''", name="rationale"),
 )
@@ -63,7 +63,7 @@ matter_events = sa.Table(
     metadata,
     sa.Column("id", sa.Integer, primary_key=True),
     sa.Column("matter_code", sa.ForeignKey(matters.c.code), nullable=False, index=True),
-    sa.Column("occurred_at", Moment, nullable=False),
+    sa.Column("occurred_at", UtcDateTime, nullable=False),
     sa.Column("kind", sa.Text, nullable=False),
     sa.Column("description", sa.Text, nullable=False),
     sa.Column("review_item", sa.Text, comment="The approval that caused it; null for a direct write."),
@@ -80,7 +80,7 @@ tasks = sa.Table(
     sa.Column("status", sa.Text, nullable=False),
     sa.Column("due", sa.Date),
     sa.Column("communication_id", sa.Text, comment="The mail that asked for it."),
-    sa.Column("created_at", Moment, nullable=False),
+    sa.Column("created_at", UtcDateTime, nullable=False),
 )
 
 documents = sa.Table(
@@ -88,7 +88,7 @@ documents = sa.Table(
     metadata,
     sa.Column("id", sa.Integer, primary_key=True),
     sa.Column("title", sa.Text, nullable=False),
-    sa.Column("created_at", Moment, nullable=False),
+    sa.Column("created_at", UtcDateTime, nullable=False),
 )
 
 document_files = sa.Table(
@@ -98,7 +98,7 @@ document_files = sa.Table(
     sa.Column("sha256", sa.Text, primary_key=True, index=True),
     sa.Column("filename", sa.Text, nullable=False),
     sa.Column("communication_id", sa.Text, comment="The mail that it came with."),
-    sa.Column("added_at", Moment, nullable=False),
+    sa.Column("added_at", UtcDateTime, nullable=False),
 )
 
 document_links = sa.Table(
@@ -123,10 +123,10 @@ intake_items = sa.Table(
     sa.Column("project_code", sa.ForeignKey(projects.c.code, ondelete="SET NULL")),
     sa.Column("project_candidates", sa.JSON, nullable=False),
     sa.Column("matter_candidates", sa.JSON, nullable=False),
-    sa.Column("last_mail_at", Moment),
+    sa.Column("last_mail_at", UtcDateTime),
     sa.Column("digest", sa.Text, nullable=False, comment="Of what routing wrote, to leave equal rows alone."),
-    sa.Column("created_at", Moment, nullable=False),
-    sa.Column("closed_at", Moment),
+    sa.Column("created_at", UtcDateTime, nullable=False),
+    sa.Column("closed_at", UtcDateTime),
     sa.Column("coded_reason", _CODED_REASON),
 )
 
@@ -154,10 +154,10 @@ review_items = sa.Table(
     sa.Column("deadline", sa.Date),
     sa.Column("intake_item_id", sa.ForeignKey(intake_items.c.id), index=True),
     sa.Column("proposed_by", sa.Text, comment="The agent that made it; null if routing did."),
-    sa.Column("last_mail_at", Moment),
+    sa.Column("last_mail_at", UtcDateTime),
     sa.Column("digest", sa.Text, nullable=False, comment="Of what routing wrote, to leave equal rows alone."),
-    sa.Column("created_at", Moment, nullable=False),
-    sa.Column("closed_at", Moment),
+    sa.Column("created_at", UtcDateTime, nullable=False),
+    sa.Column("closed_at", UtcDateTime),
 )
 
 
@@ -178,7 +178,7 @@ change_sets = sa.Table(
     sa.Column("review_item_id", sa.ForeignKey(review_items.c.id), nullable=False, index=True),
     sa.Column("matter_code", sa.ForeignKey(matters.c.code), comment="Null if it creates its Matter."),
     sa.Column("status", sa.Text, nullable=False),
-    sa.Column("created_at", Moment, nullable=False),
+    sa.Column("created_at", UtcDateTime, nullable=False),
 )
 
 
@@ -231,7 +231,7 @@ classification_decisions = sa.Table(
     sa.Column("correction_status", sa.Text, nullable=False),
     sa.Column("change_set_id", sa.ForeignKey(change_sets.c.id)),
     sa.Column("digest", sa.Text, nullable=False),
-    sa.Column("decided_at", Moment, nullable=False),
+    sa.Column("decided_at", UtcDateTime, nullable=False),
     sa.Column("coded_rationale", _CODED_REASON),
     sa.Index(
         "uq_classification_decisions_current",
@@ -265,7 +265,7 @@ classification_feedback = sa.Table(
     sa.Column("field", sa.Text, nullable=False),
     sa.Column("value", sa.Text),
     sa.Column("note", sa.Text, nullable=False),
-    sa.Column("given_at", Moment, nullable=False),
+    sa.Column("given_at", UtcDateTime, nullable=False),
 )
 
 
@@ -278,6 +278,6 @@ rule_suggestions = sa.Table(
     sa.Column("action", sa.Text, nullable=False),
     sa.Column("reason", sa.Text, nullable=False),
     sa.Column("status", sa.Text, nullable=False),
-    sa.Column("suggested_at", Moment, nullable=False),
+    sa.Column("suggested_at", UtcDateTime, nullable=False),
     sa.UniqueConstraint("sender", "action"),
 )

@@ -9,8 +9,7 @@ import sqlalchemy as sa
 from lore_pipelines.home import Home
 from lore_pipelines.mail.records import COMMUNICATIONS
 from lore_pipelines.matters.classification import read_mails
-from lore_pipelines.matters.model.inputs import Lesson, MailToRead
-from lore_pipelines.matters.model.schema import IRRELEVANT, TopicType
+from lore_pipelines.matters.model.schema import IRRELEVANT, MailToRead, TopicType, UserExample
 from lore_pipelines.matters.tables import interpretation_edits, matter_links, matters
 
 _MOST_LESSONS = 1_000
@@ -23,7 +22,7 @@ class _Link:
     matter_type: str
 
 
-def read_lessons(home: Home) -> list[Lesson]:
+def read_lessons(home: Home) -> list[UserExample]:
     """Where there are too many, corrections are kept before approvals, and of each the newest.
 
     A rejection teaches nothing: the mail may be read rightly and only be someone else's work.
@@ -43,7 +42,7 @@ def read_lessons(home: Home) -> list[Lesson]:
     chosen = sorted(order, key=corrected.__contains__)[-_MOST_LESSONS:]
     mails = _load(home, {id: order[id] for id in chosen})
     return [
-        Lesson(mails[id], _narrow(corrected.get(id, _ANY_TYPE), starts.get(id)), id in corrected)
+        UserExample(mails[id], _narrow(corrected.get(id, _ANY_TYPE), starts.get(id)), id in corrected)
         for id in chosen
     ]
 

@@ -5,10 +5,11 @@ from typing import Annotated
 
 from pydantic import Field
 
-from lore_pipelines.discourse.queries.briefing import KeyDecision, brief, find_entity
+from lore_pipelines.discourse.queries.briefing import KeyDecision, build_briefing
 from lore_pipelines.errors import NotFoundError
 from lore_pipelines.home import Home
 from lore_pipelines.mcp.fields import Answer, Limit, Offset, cut, pick, take
+from lore_pipelines.tracker.queries import find_entity
 from lore_pipelines.tracker.records import EntityType
 from lore_pipelines.triage import queries
 from lore_pipelines.triage.records import TriageItem
@@ -41,7 +42,7 @@ class TrackerTools:
                 entity = find_entity(self.home, EntityType.MR, number, project)
             except NotFoundError:
                 raise no_issue from None
-        briefing = brief(self.home, entity)
+        briefing = build_briefing(self.home, entity)
         settled = sorted(briefing.key_decisions, key=lambda each: (each is not briefing.outcome, each.minor))
         still_open = [
             {"summary": cut(each.summary), **pick(each, "reason", "started_by", "path", "url")}

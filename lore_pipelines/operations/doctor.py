@@ -5,7 +5,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
 
-from lore_pipelines.catalog.checks import PROMISES, Promise
+from lore_pipelines.catalog.checks import DATA_CHECKS, DataCheck
 from lore_pipelines.catalog.repair import find_damaged
 from lore_pipelines.catalog.sources import check_source
 from lore_pipelines.catalog.stages import STAGES
@@ -15,18 +15,18 @@ from lore_pipelines.home import Home
 from lore_pipelines.llm.backends.selection import check_backend
 from lore_pipelines.llm.stage import ModelStage
 from lore_pipelines.sources import list_sources
-from lore_pipelines.storage.files import HOW_TO_MEND
+from lore_pipelines.storage.files import HOW_TO_REPAIR
 
 
 @dataclass(frozen=True)
-class Check:
+class CheckResult:
     name: str
     ok: bool
     message: str = ""
     suggestion: str = ""
 
 
-def check_home(home: Home) -> list[Check]:
+def check_home(home: Home) -> list[CheckResult]:
     """Runs the checks. A check is skipped if one that it depends on failed, so a fault is reported once."""
     config = _run("configuration", lambda: home.config)
     stores = _run("stores", home.check_stores)
@@ -41,41 +41,41 @@ def check_home(home: Home) -> list[Check]:
     return checks
 
 
-def _check_data(home: Home) -> Iterator[Check]:
+def _check_data(home: Home) -> Iterator[CheckResult]:
     yield (ledger := _run("ledger", home.ledger.verify))
     yield (lake := _run("lake", partial(_check_lake, home)))
     yield _run("index", home.index.verify)
     if ledger.ok and lake.ok:
         yield (files := _run("files", partial(_check_files, home)))
         if files.ok:
-            yield from (_run_data_check(home, check) for check in PROMISES)
+            yield from (_run_data_check(home, check) for check in DATA_CHECKS)
 
 
-def _run_data_check(home: Home, check: Promise) -> Check:
+def _run_data_check(home: Home, check: DataCheck) -> CheckResult:
     name = check.name.replace("_", " ")
     violations = [f"{stage}: {each}" for stage, find in check.finders.items() for each in find(home)]
     if check.is_warning or not violations:
-        return Check(name, True, " ".join(violations))
+        return CheckResult(name, True, " ".join(violations))
     message = f"Breaches: {len(violations):,}, such as {violations[0]}"
-    return Check(name, False, message, "`lore rebuild` derives it again.")
+    return CheckResult(name, False, message, "`lore rebuild` derives it again.")
 
 
-def _run(name: str, check: Callable[[], object]) -> Check:
+def _run(name: str, check: Callable[[], object]) -> CheckResult:
     try:
         check()
     except LoreError as error:
-        return Check(name, False, error.message, error.suggestion)
-    return Check(name, True)
+        return CheckResult(name, False, error.message, error.suggestion)
+    return CheckResult(name, True)
 
 
-def _check_backends(home: Home) -> Iterator[Check]:
+def _check_backends(home: Home) -> Iterator[CheckResult]:
     for stage in STAGES:
         if isinstance(stage, ModelStage):
             name, state = f"model for {stage.target}", check_backend(home, stage.task)
             if state.problem:
-                yield Check(name, False, state.problem.message, state.problem.suggestion)
+                yield CheckResult(name, False, state.problem.message, state.problem.suggestion)
             else:
-                yield Check(name, True, " ".join([state.model_id or "off", *state.warnings]))
+                yield CheckResult(name, True, " ".join([state.model_id or "off", *state.warnings]))
 
 
 def _check_privacy(home: Home) -> None:
@@ -97,5 +97,5 @@ def _check_files(home: Home) -> None:
     if lost := find_lost_files(home):
         raise StorageError(
             f"Stored files are missing or damaged ({len(lost):,}), such as {home.files.locate(lost[0])}",
-            HOW_TO_MEND,
+            HOW_TO_REPAIR,
         )

@@ -19,7 +19,7 @@ from pydantic import ValidationError
 
 from lore_pipelines.catalog.stages import SEARCH_INDEX
 from lore_pipelines.catalog.stored_files import find_lost_files, list_needed_hashes
-from lore_pipelines.config.file import write_whole
+from lore_pipelines.config.file import write_atomically
 from lore_pipelines.errors import ConfigError, ConflictError, InputError, StorageError
 from lore_pipelines.home import Home
 from lore_pipelines.operations.backup import FORMAT, LEDGER, MANIFEST, Manifest, list_settings, refuse_cluster
@@ -27,7 +27,7 @@ from lore_pipelines.progress import track
 from lore_pipelines.sources import list_sources
 from lore_pipelines.stages.build import build_stage
 from lore_pipelines.storage.folder import Folder
-from lore_pipelines.storage.formats import refuse_format
+from lore_pipelines.storage.formats import make_format_error
 from lore_pipelines.storage.ledger.tables.events import events
 
 _SUGGESTION = "Nothing was changed. Give another file that `lore backup` wrote."
@@ -82,7 +82,7 @@ def restore_files(home: Home, path: Path) -> Restored:
         restored = set()
         for sha256 in lost & found.keys():
             content = archive.read(found[sha256])
-            home.files.set_aside(sha256)
+            home.files.quarantine(sha256)
             restored.update(home.files.put_originals([content]))
     return Restored(manifest.taken_at, len(lost & restored), tuple(sorted(lost - restored)))
 
@@ -97,7 +97,7 @@ def _read_archive(path: Path) -> Iterator[tuple[ZipFile, Manifest]]:
                 raise InputError(f"{path} is not a whole backup: it has no {min(missing)}", _SUGGESTION)
             manifest = Manifest.model_validate_json(archive.read(MANIFEST))
             if manifest.format > FORMAT:
-                raise refuse_format(str(path), manifest.format, FORMAT)
+                raise make_format_error(str(path), manifest.format, FORMAT)
             yield archive, manifest
     except (BadZipFile, zlib.error, EOFError, NotImplementedError, UnicodeError, ValidationError) as error:
         raise InputError(f"{path} is damaged, or not a backup: {error}", _SUGGESTION) from error
@@ -175,7 +175,7 @@ def _swap_stores(home: Home, staged: Home) -> Path:
         if path.exists():
             shutil.copyfile(path, old.root / name)
         if (staged.root / name).exists():
-            write_whole(path, (staged.root / name).read_bytes())
+            write_atomically(path, (staged.root / name).read_bytes())
     for name in reversed(_STORES):
         with suppress(FileNotFoundError):
             (staged.root / name).rename(home.root / name)

@@ -33,7 +33,7 @@ class Sample(BaseModel):
     questions: Questions
 
 
-def is_free_for_sample(home: Home) -> bool:
+def can_install_sample(home: Home) -> bool:
     """Returns whether the home is free of the user's own data, with which the sample must not be mixed."""
     locations = [Path(source.location) for source in list_sources(home)]
     if not locations:
@@ -43,7 +43,7 @@ def is_free_for_sample(home: Home) -> bool:
 
 def install_sample(home: Home) -> Sample:
     """Copies the sample sources into the home and adds them. A second call keeps any edits to the copies."""
-    if not is_free_for_sample(home):
+    if not can_install_sample(home):
         raise UsageError(
             f"{home.root} has data of your own",
             "Give the demo a new folder with --home, or leave --home out.",

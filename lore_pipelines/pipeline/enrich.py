@@ -24,7 +24,7 @@ MODEL_STAGES = tuple(stage for stage in STAGES if isinstance(stage, ModelStage))
 
 
 @dataclass(frozen=True)
-class Request:
+class EnrichRequest:
     """The options that the user gave to `lore enrich` or `lore run`."""
 
     options: EnrichOptions = field(default_factory=EnrichOptions)
@@ -56,7 +56,7 @@ class RunReport:
     enrich: EnrichReport
 
 
-def enrich(home: Home, target: str = ALL, request: Request = Request()) -> EnrichReport:
+def enrich(home: Home, target: str = ALL, request: EnrichRequest = EnrichRequest()) -> EnrichReport:
     """Runs the model stages of a target, and then the stages downstream of them.
 
     An error that stops the calls is raised last, so the answers already received still reach those stages.
@@ -74,7 +74,7 @@ def enrich(home: Home, target: str = ALL, request: Request = Request()) -> Enric
     return EnrichReport(targets, followers)
 
 
-def run_all(home: Home, request: Request = Request()) -> RunReport:
+def run_all(home: Home, request: EnrichRequest = EnrichRequest()) -> RunReport:
     """Runs `sync` and then `enrich all`, which goes ahead even if one of the sources could not be read."""
     downstream = find_downstream(*(stage.name for stage in MODEL_STAGES))
     # A stage that reads model answers and feeds no model stage, such as the index, is built only at the end.
@@ -93,7 +93,9 @@ def run_all(home: Home, request: Request = Request()) -> RunReport:
     return RunReport(report_sync(home, (*before, *after)), EnrichReport(targets, ()))
 
 
-def _sync(home: Home, request: Request, names: set[str], errors: list[LoreError]) -> tuple[StageReport, ...]:
+def _sync(
+    home: Home, request: EnrichRequest, names: set[str], errors: list[LoreError]
+) -> tuple[StageReport, ...]:
     """Repairs the lake and builds the named stages that need no model. An error is added to `errors`."""
     try:
         return () if request.dry_run else run_stages(home, request.selects, among=names)
@@ -103,7 +105,7 @@ def _sync(home: Home, request: Request, names: set[str], errors: list[LoreError]
 
 
 def _enrich_each(
-    home: Home, stages: Sequence[ModelStage[Any, Any]], request: Request, errors: list[LoreError]
+    home: Home, stages: Sequence[ModelStage[Any, Any]], request: EnrichRequest, errors: list[LoreError]
 ) -> tuple[TargetReport, ...]:
     try:
         backends = [choose_backend(home, stage.task, request.provider) for stage in stages]
@@ -116,7 +118,7 @@ def _enrich_each(
         return request.selects(stage, partition) and scope.covers(stage.name, partition)
 
     options = replace(request.options, project=scope.project)
-    hosted = [backend for backend in backends if backend and backend.terms.is_hosted]
+    hosted = [backend for backend in backends if backend and backend.info.is_hosted]
     reports, has_stopped = [], False
     for stage, backend in zip(stages, backends, strict=True):
         # The error that stopped one hosted task would stop the next, and the remaining budget is unknown.

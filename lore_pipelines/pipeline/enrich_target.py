@@ -9,7 +9,7 @@ from lore_pipelines.home import Home
 from lore_pipelines.llm.answer_stage import plan_model_stage
 from lore_pipelines.llm.backend import Backend
 from lore_pipelines.llm.options import EnrichOptions
-from lore_pipelines.llm.pending import Survey
+from lore_pipelines.llm.pending import PendingWork
 from lore_pipelines.llm.preview import Preview, Tokens, preview_run
 from lore_pipelines.llm.runner import begin_run
 from lore_pipelines.llm.runs import Run, make_run_id, read_run, save_run
@@ -57,12 +57,12 @@ def enrich_target(
 ) -> TargetReport:
     if backend is None:
         return TargetReport(stage.target)
-    options.check(backend.terms)
-    plan = plan_model_stage(home, stage, backend.terms.model_id)
+    options.check(backend.info)
+    plan = plan_model_stage(home, stage, backend.info.model_id)
     partitions = set(filter(selects, [*plan.fresh, *plan.stale]))
     # When no partition is stale, finding the pending items is cheap, because it reads only receipts.
     survey = (
-        Survey(home, stage, backend, options, selects)
+        PendingWork(home, stage, backend, options, selects)
         if dry_run or partitions.isdisjoint(plan.stale)
         else None
     )
@@ -94,7 +94,7 @@ def enrich_target(
             failure for name in receipts if name in partitions for failure in receipts[name].failures
         ),
         estimate=preview_run(survey, backend) if survey and dry_run else None,
-        warnings=backend.terms.warnings,
+        warnings=backend.info.warnings,
     )
 
 
@@ -111,7 +111,7 @@ def _launch(
     run_id = make_run_id()
     config = {**vars(options), **dict([options.entity] if options.entity else []), "record_as": run_id}
     given = {name: value for name, value in config.items() if name != "entity" and value is not None}
-    launch(home, stage.name, partitions, given, {"model": {"provider": backend.terms.provider}})
+    launch(home, stage.name, partitions, given, {"model": {"provider": backend.info.provider}})
     run = read_run(home, run_id)
     if run is None:
         raise RuntimeError(f"{stage.name} finished without recording its run")

@@ -15,10 +15,10 @@ from lore_pipelines.catalog.stages import STAGES
 from lore_pipelines.definitions import defs
 from lore_pipelines.home import Home
 from lore_pipelines.sources import Family
-from lore_pipelines.stages.stage import Built
+from lore_pipelines.stages.stage import BuildResult
 from resources.executor import HOLDS_LOCK
-from resources.instance import open_instance, point_instance
-from resources.storage import Caller, answer_to
+from resources.instance import configure_instance, open_instance
+from resources.storage import Caller, report_to
 
 _BY_COMMAND = {"lore/launched_by": "command"}
 
@@ -29,14 +29,14 @@ def launch(
     partitions: Sequence[str],
     config: Mapping[str, object],
     resources: Mapping[str, Mapping[str, object]] | None = None,
-) -> list[Built]:
+) -> list[BuildResult]:
     """Materializes an asset's partitions, and re-raises the asset's own error if it fails.
 
     `config` and `resources` are the values that Dagster's Launchpad would take.
     """
     instance = prepare_instance(home)
     caller, run_id = Caller(home), str(uuid.uuid4())
-    with _as_keyboard_interrupt(), home.locks.claim(run_id), answer_to(caller):
+    with _as_keyboard_interrupt(), home.locks.claim(run_id), report_to(caller):
         result = _make_job(asset).execute_in_process(
             run_config={
                 "ops": {asset: {"config": {**config, "partitions": list(partitions)}}},
@@ -86,7 +86,7 @@ def prepare_instance(home: Home) -> dg.DagsterInstance:
 
 @cache
 def _open_instance(folder: Path, database: str | None) -> dg.DagsterInstance:
-    point_instance(folder, database)
+    configure_instance(folder, database)
     instance = open_instance(folder)
     # Left to itself, Dagster applies the pool's default limit only after the first runs have started.
     if MODEL_POOL not in instance.event_log_storage.get_concurrency_keys():

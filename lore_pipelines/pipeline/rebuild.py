@@ -4,8 +4,8 @@ from lore_pipelines.catalog.stages import STAGES
 from lore_pipelines.catalog.stored_files import schedule_refetch_of_lost_files
 from lore_pipelines.home import Home
 from lore_pipelines.llm.options import EnrichOptions
-from lore_pipelines.mail.inventory import forget_read_files
-from lore_pipelines.pipeline.enrich import Request, RunReport, run_all
+from lore_pipelines.mail.inventory import reset_file_stamps
+from lore_pipelines.pipeline.enrich import EnrichRequest, RunReport, run_all
 from lore_pipelines.stages.build import lock_stage
 
 
@@ -21,5 +21,5 @@ def rebuild(home: Home) -> RunReport:
     with lock_stage(home, "search_index"):
         home.index.delete()
     schedule_refetch_of_lost_files(home)
-    forget_read_files(home)
-    return run_all(home, Request(EnrichOptions(max_items=0)))
+    reset_file_stamps(home)
+    return run_all(home, EnrichRequest(EnrichOptions(max_items=0)))

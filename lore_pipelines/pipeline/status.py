@@ -72,7 +72,7 @@ def _count_stale(home: Home, stage: AnyStage) -> int | None:
         if isinstance(stage, Stage):
             return len(plan_stage(home, stage).stale)
         backend = choose_backend(home, stage.task)
-        return len(plan_model_stage(home, stage, backend.terms.model_id).stale) if backend else None
+        return len(plan_model_stage(home, stage, backend.info.model_id).stale) if backend else None
     except LoreError:
         # A source or backend that fails only makes the count unknown here. `lore doctor` reports the error.
         return None

@@ -14,7 +14,7 @@ from lore_pipelines.errors import LoreError, StorageError, UsageError
 from lore_pipelines.home import Home
 from lore_pipelines.months import to_month
 from lore_pipelines.stages.build import plan_stage
-from lore_pipelines.stages.stage import Built, Grain, Stage
+from lore_pipelines.stages.stage import BuildResult, Grain, Stage
 from lore_pipelines.stages.workers import start_workers
 
 _LARGE_IMPORT = 200
@@ -68,7 +68,7 @@ def report_sync(home: Home, stages: Sequence[StageReport]) -> SyncReport:
     return SyncReport(tuple(stages), tuple(list_failures(home)), tuple(suggestions))
 
 
-def run_followers(home: Home, *names: str) -> tuple[StageReport, ...]:
+def run_downstream(home: Home, *names: str) -> tuple[StageReport, ...]:
     """Builds the stale stages downstream of the named assets, except those that need a model."""
     return run_stages(home, lambda *_: True, among=find_downstream(*names))
 
@@ -83,8 +83,8 @@ def run_stages(
     """
     home.check_stores()
     home.config  # noqa: B018 - a broken configuration should stop the run before it starts
-    home.files.folder.sweep_drafts()
-    home.lake.folder.sweep_drafts()
+    home.files.folder.delete_old_drafts()
+    home.lake.folder.delete_old_drafts()
     reports: list[StageReport] = []
     retry_after_damage(lambda: _run_due(home, selects, among, reports))
     return tuple(reports)
@@ -131,7 +131,7 @@ def _run_stage(home: Home, stage: Stage, partitions: Sequence[str]) -> StageRepo
     return report_stage(stage.name, built, time.monotonic() - started)
 
 
-def report_stage(stage: str, built: Sequence[Built], seconds: float) -> StageReport:
+def report_stage(stage: str, built: Sequence[BuildResult], seconds: float) -> StageReport:
     counts: Counter[str] = Counter()
     for result in built:
         if result.recomputed and result.receipt:

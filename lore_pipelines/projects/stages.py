@@ -15,7 +15,7 @@ from lore_pipelines.projects.matcher.scanner import Scanner
 from lore_pipelines.projects.queries.hinted_mail import PROJECT_CARD
 from lore_pipelines.projects.queries.projects import list_projects
 from lore_pipelines.projects.records import PROJECT_HINTS, PROJECT_MENTIONS, PROJECTS, Place
-from lore_pipelines.search.section import Card, Section
+from lore_pipelines.search.section import Card, IndexSection
 from lore_pipelines.stages.stage import WHOLE, Grain, Output, Stage
 from lore_pipelines.text.codes import to_key
 
@@ -142,4 +142,4 @@ MENTIONS = Stage(
     parallel=True,
 )
 STAGES = (MIRROR, MENTIONS)
-SECTIONS = (Section("projects", (MIRROR.name, _HINTS), _fingerprint_cards, _read_cards),)
+SECTIONS = (IndexSection("projects", (MIRROR.name, _HINTS), _fingerprint_cards, _read_cards),)

@@ -2,7 +2,7 @@
 
 import sqlalchemy as sa
 
-from lore_pipelines.storage.ledger.schema import Moment, metadata
+from lore_pipelines.storage.ledger.schema import UtcDateTime, metadata
 
 companies = sa.Table(
     "companies",
@@ -43,14 +43,14 @@ project_corrections = sa.Table(
     metadata,
     sa.Column("communication_id", sa.Text, primary_key=True),
     sa.Column("project_code", sa.ForeignKey(projects.c.code), comment="Null if it belongs to no Project."),
-    sa.Column("corrected_at", Moment, nullable=False),
+    sa.Column("corrected_at", UtcDateTime, nullable=False),
 )
 
 seed_offers = sa.Table(
     "seed_offers",
     metadata,
     sa.Column("path", sa.Text, primary_key=True),
-    sa.Column("offered_at", Moment, nullable=False),
+    sa.Column("offered_at", UtcDateTime, nullable=False),
     sa.Column(
         "candidates", sa.JSON, nullable=False, comment="What was put in the file, to tell edits from it."
     ),

@@ -8,12 +8,12 @@ from lore_pipelines.hashes import hash_bytes, hash_values
 from lore_pipelines.home import Home
 from lore_pipelines.progress import track
 from lore_pipelines.search.chunks import cut_chunks
-from lore_pipelines.search.section import Card, Entry, Section
+from lore_pipelines.search.section import Card, Entry, IndexSection
 from lore_pipelines.search.terms import to_terms
 from lore_pipelines.serialization import to_json
 
 
-def _fingerprint_slices(home: Home, sections: Sequence[Section]) -> dict[tuple[str, str], str]:
+def _fingerprint_slices(home: Home, sections: Sequence[IndexSection]) -> dict[tuple[str, str], str]:
     return {
         (section.name, partition): hash_values(section.version, inputs)
         for section in sections
@@ -21,11 +21,11 @@ def _fingerprint_slices(home: Home, sections: Sequence[Section]) -> dict[tuple[s
     }
 
 
-def fingerprint_index(home: Home, sections: Sequence[Section]) -> str:
+def fingerprint_index(home: Home, sections: Sequence[IndexSection]) -> str:
     return hash_values(sorted(_fingerprint_slices(home, sections).items()))
 
 
-def update_index(home: Home, sections: Sequence[Section]) -> int:
+def update_index(home: Home, sections: Sequence[IndexSection]) -> int:
     """Updates the changed slices in one transaction, and returns how many there were."""
     by_name = {section.name: section for section in sections}
     current = _fingerprint_slices(home, sections)

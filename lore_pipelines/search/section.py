@@ -37,7 +37,7 @@ class Card:
 
 
 @dataclass(frozen=True)
-class Section:
+class IndexSection:
     """One subject's part of the index."""
 
     name: str

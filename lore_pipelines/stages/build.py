@@ -11,7 +11,7 @@ from lore_pipelines.errors import LoreError
 from lore_pipelines.hashes import hash_values
 from lore_pipelines.home import Home
 from lore_pipelines.progress import track
-from lore_pipelines.stages.stage import Built, Output, Stage
+from lore_pipelines.stages.stage import BuildResult, Output, Stage
 from lore_pipelines.stages.workers import map_in_workers
 from lore_pipelines.storage.lake_table import Table
 from lore_pipelines.storage.receipt import Receipt
@@ -61,7 +61,7 @@ def is_distributed(home: Home, stage: Stage) -> bool:
 
 def build_stage(
     home: Home, stage: Stage, is_selected: Callable[[str], bool] = lambda _: True, *, force: bool = False
-) -> Iterator[Built]:
+) -> Iterator[BuildResult]:
     """Brings the selected partitions up to date, and yields each one, including those already fresh.
 
     A partition that fails does not stop the others. The first error is raised after they are built.
@@ -69,20 +69,20 @@ def build_stage(
     with home.locks.hold(stage.name, shared=is_distributed(home, stage)):
         plan = plan_stage(home, stage, is_selected)
         if not force:
-            yield from (Built(name, receipt, False) for name, receipt in plan.fresh.items())
+            yield from (BuildResult(name, receipt, False) for name, receipt in plan.fresh.items())
         due = sorted([*plan.stale, *plan.fresh]) if force else plan.stale
         if due:
             home.lake.check(*stage.reads)
         for partition in due:
             if partition not in plan.fingerprints:
                 delete_partition(home, stage.name, stage.tables, partition)
-                yield Built(partition, None, True)
+                yield BuildResult(partition, None, True)
         yield from _build_all(
             home, stage, {name: plan.fingerprints[name] for name in due if name in plan.fingerprints}
         )
 
 
-def _build_all(home: Home, stage: Stage, fingerprints: Mapping[str, str | None]) -> Iterator[Built]:
+def _build_all(home: Home, stage: Stage, fingerprints: Mapping[str, str | None]) -> Iterator[BuildResult]:
     jobs: Collection[tuple[str, str | None]] = fingerprints.items()
     build = partial(_build_one, stage)
     results = map_in_workers(build, home, jobs) if stage.parallel else (build(home, job) for job in jobs)
@@ -96,7 +96,7 @@ def _build_all(home: Home, stage: Stage, fingerprints: Mapping[str, str | None])
         raise errors[0]
 
 
-def _build_one(stage: Stage, home: Home, job: tuple[str, str | None]) -> Built | LoreError:
+def _build_one(stage: Stage, home: Home, job: tuple[str, str | None]) -> BuildResult | LoreError:
     partition, fingerprint = job
     try:
         with lock_stage(home, f"{stage.name}/{partition}") if is_distributed(home, stage) else nullcontext():
@@ -104,7 +104,7 @@ def _build_one(stage: Stage, home: Home, job: tuple[str, str | None]) -> Built |
             receipt = _store(home, stage, partition, fingerprint, output)
     except LoreError as error:
         return error
-    return output.error or Built(partition, receipt, True)
+    return output.error or BuildResult(partition, receipt, True)
 
 
 def _store(home: Home, stage: Stage, partition: str, fingerprint: str | None, output: Output) -> Receipt:

@@ -61,7 +61,7 @@ class Stage:
 
 
 @dataclass(frozen=True)
-class Built:
+class BuildResult:
     """The result of bringing one partition up to date."""
 
     partition: str

@@ -9,7 +9,7 @@ from lore_pipelines.hashes import hash_bytes
 from lore_pipelines.storage.folder import Folder
 
 FORMAT = 1
-HOW_TO_MEND = (
+HOW_TO_REPAIR = (
     "`lore rebuild` reads the sources again. If they no longer have it, `lore restore BACKUP --only-files`"
     " takes it from a backup."
 )
@@ -42,20 +42,20 @@ class Files:
             content = self.folder.read(_to_path(sha256))
         except OSError as error:
             raise StorageError(
-                f"The stored file {self.locate(sha256)} is missing or unreadable", HOW_TO_MEND
+                f"The stored file {self.locate(sha256)} is missing or unreadable", HOW_TO_REPAIR
             ) from error
         if hash_bytes(content) != sha256:
-            raise StorageError(f"The stored file {self.locate(sha256)} is damaged", HOW_TO_MEND)
+            raise StorageError(f"The stored file {self.locate(sha256)} is damaged", HOW_TO_REPAIR)
         return content
 
-    def is_whole(self, sha256: str) -> bool:
+    def is_intact(self, sha256: str) -> bool:
         try:
             self.get(sha256)
         except StorageError:
             return False
         return True
 
-    def set_aside(self, sha256: str) -> None:
+    def quarantine(self, sha256: str) -> None:
         """Moves a damaged file out of the way of a good copy. It is kept, as parts may be readable."""
         with suppress(FileNotFoundError):
             self.folder.write(f"_damaged/{sha256}", self.folder.read(_to_path(sha256)))

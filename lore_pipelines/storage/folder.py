@@ -15,7 +15,7 @@ from pyarrow import fs
 
 from lore_pipelines.errors import StorageError
 from lore_pipelines.storage.file_retry import wait_for_readers
-from lore_pipelines.storage.formats import refuse_format
+from lore_pipelines.storage.formats import make_format_error
 
 _DRAFTS = "_drafts"
 _MAX_DRAFT_AGE_SECONDS = 3600
@@ -61,7 +61,7 @@ class Folder:
         marker = b"" if self.get_size("FORMAT") is None else self.read("FORMAT").strip()
         found = int(marker) if marker.isdigit() else None
         if found is not None and found > version:
-            raise refuse_format(self.root, found, version)
+            raise make_format_error(self.root, found, version)
         if found is not None and found < version:
             migrate()
         if found != version:
@@ -129,7 +129,7 @@ class Folder:
             self.filesystem.create_dir(posixpath.dirname(path))
             write()
 
-    def sweep_drafts(self) -> None:
+    def delete_old_drafts(self) -> None:
         """Deletes the half-written files that killed runs left behind."""
         for name, file in self.list_files(_DRAFTS).items():
             if file.mtime.timestamp() < time.time() - _MAX_DRAFT_AGE_SECONDS:

@@ -10,7 +10,7 @@ from typing import Any
 
 from lore_pipelines.errors import DamageError, StorageError
 from lore_pipelines.storage.file_retry import wait_for_readers
-from lore_pipelines.storage.formats import refuse_format
+from lore_pipelines.storage.formats import make_format_error
 
 FORMAT = 1
 _DAMAGED = b"damaged"
@@ -88,7 +88,7 @@ class Index:
     def _check_format(self, connection: sqlite3.Connection) -> None:
         (found,) = connection.execute("PRAGMA user_version").fetchone()
         if found > FORMAT:
-            raise refuse_format(str(self.path), found, FORMAT)
+            raise make_format_error(str(self.path), found, FORMAT)
         if found == 0 and not self._seal.exists():
             schema = Path(__file__).with_suffix(".sql").read_text(encoding="utf-8")
             connection.executescript(

@@ -25,7 +25,7 @@ def find_month(text: str) -> int:
     return int(text) if text.isdigit() else [month[:3] for month in _MONTHS].index(text[:3].lower()) + 1
 
 
-def read_dates(text: str) -> dict[str, date]:
+def parse_possible_dates(text: str) -> dict[str, date]:
     """Returns each date that the text can mean, keyed by the order of its parts (`mdy`, `dmy`, `ymd`).
 
     A form that allows only one order, such as 2026-03-04 or an Excel serial number, has the key `PLAIN`.

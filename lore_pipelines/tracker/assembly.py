@@ -18,7 +18,7 @@ from lore_pipelines.tracker.records import (
     Note,
     State,
     TrackerItem,
-    name_item,
+    make_item_id,
 )
 
 _EARLIEST = datetime.min.replace(tzinfo=UTC)
@@ -52,7 +52,7 @@ def assemble_tracker(name: str, payloads: Sequence[Contents]) -> AssembledTracke
     joined = []
     for key, versions in sorted(copies.items()):
         draft = _merge(versions)
-        item = replace(draft.item, id=name_item(*key), project=key[0])
+        item = replace(draft.item, id=make_item_id(*key), project=key[0])
         joined.append(replace(draft, item=item, posts=(*draft.posts, *detached.pop(draft.item_key, ()))))
 
     failures = [failure for contents in payloads for failure in contents.failures]

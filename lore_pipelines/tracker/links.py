@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 
 from lore_pipelines.tracker.drafts import Draft, Reference
-from lore_pipelines.tracker.records import EntityType, Link, Relation, State, TrackerItem, name_item
+from lore_pipelines.tracker.records import EntityType, Link, Relation, State, TrackerItem, make_item_id
 from lore_pipelines.tracker.urls import ITEM_URL, is_merge_request
 
 _NOT_PROSE = re.compile(
@@ -83,10 +83,10 @@ def _resolve(
     """
     project = projects.get(reference.project.casefold()) if reference.project else draft.item.project
     if project is None:
-        return name_item(reference.project, reference.entity_type, reference.iid)
+        return make_item_id(reference.project, reference.entity_type, reference.iid)
     entity_types = list(EntityType) if draft.shares_numbers else [reference.entity_type]
     return next(
-        (id for kind in entity_types if (id := name_item(project, kind, reference.iid)) in items), None
+        (id for kind in entity_types if (id := make_item_id(project, kind, reference.iid)) in items), None
     )
 
 

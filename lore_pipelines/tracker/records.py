@@ -22,7 +22,7 @@ class State(StrEnum):
     MERGED = "merged"
 
 
-def name_item(project: str, entity_type: EntityType, iid: int) -> str:
+def make_item_id(project: str, entity_type: EntityType, iid: int) -> str:
     """Returns the ID of an item, such as `group/repo#42` or `group/repo!7`."""
     return f"{project}{'!' if entity_type is EntityType.MR else '#'}{iid}"
 

@@ -4,7 +4,7 @@ from contextlib import closing
 from dataclasses import replace
 
 from lore_pipelines.errors import UsageError
-from lore_pipelines.search.section import Section
+from lore_pipelines.search.section import IndexSection
 from lore_pipelines.sources import Family, Source, resolve_path
 from lore_pipelines.stages.stage import Grain, Stage
 from lore_pipelines.tracker import records
@@ -41,7 +41,7 @@ DISCUSSION_STALENESS = Stage(
 )
 STAGES = (TRACKER_ITEMS, DISCUSSIONS, DISCUSSION_STALENESS)
 SECTIONS = (
-    Section(
+    IndexSection(
         name="tracker",
         reads=(TRACKER_ITEMS.name,),
         fingerprint=lambda home: home.lake.read_versions(TRACKER_ITEMS.name),

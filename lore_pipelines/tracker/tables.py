@@ -2,7 +2,7 @@
 
 import sqlalchemy as sa
 
-from lore_pipelines.storage.ledger.schema import Moment, metadata
+from lore_pipelines.storage.ledger.schema import UtcDateTime, metadata
 
 # A row is never deleted, so every version of an item that Lore has read can still be found.
 tracker_payloads = sa.Table(
@@ -13,5 +13,5 @@ tracker_payloads = sa.Table(
     sa.Column("sha256", sa.Text, primary_key=True),
     sa.Column("stamp", sa.Text, nullable=False, comment="Tells whether the location has changed since."),
     sa.Column("is_current", sa.Boolean, nullable=False),
-    sa.Column("seen_at", Moment, nullable=False),
+    sa.Column("seen_at", UtcDateTime, nullable=False),
 )

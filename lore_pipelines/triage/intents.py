@@ -14,7 +14,7 @@ from lore_pipelines.triage.enums import Basis, ItemType
 from lore_pipelines.triage.labels import LabelReader
 from lore_pipelines.triage.model.assessment import assess
 from lore_pipelines.triage.model.passages import split_passages
-from lore_pipelines.triage.model.schema import IntentReading, Submission, TypeOdds
+from lore_pipelines.triage.model.schema import IntentReading, Submission, TypeProbabilities
 from lore_pipelines.triage.records import INTENTS, UNKNOWN, Change, Evidence, Intent
 
 Answered = tuple[Item[Submission], Answer[IntentReading]]
@@ -51,7 +51,9 @@ def read_settled_types(home: Home, name: str) -> dict[str, tuple[ItemType, Basis
     return settled
 
 
-def retype(submission: Submission, reading: IntentReading, odds: TypeOdds, cues: Cues) -> IntentReading:
+def retype(
+    submission: Submission, reading: IntentReading, odds: TypeProbabilities, cues: Cues
+) -> IntentReading:
     best = max(odds, key=odds.__getitem__)
     if best is reading.item_type:
         return reading.model_copy(update={"confidence": round(min(odds[best], 1), 3)})
@@ -60,7 +62,7 @@ def retype(submission: Submission, reading: IntentReading, odds: TypeOdds, cues:
 
 def _learn(
     answered: Sequence[Answered], settled: Mapping[str, tuple[ItemType, Basis]]
-) -> Iterator[tuple[str, TypeOdds]]:
+) -> Iterator[tuple[str, TypeProbabilities]]:
     if len({settled[item.id][0] for item, _ in answered if item.id in settled}) < 2:
         return
     # scikit-learn takes a second to import.

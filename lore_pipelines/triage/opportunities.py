@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 
-from lore_pipelines.tracker.records import EntityType, name_item
+from lore_pipelines.tracker.records import EntityType, make_item_id
 from lore_pipelines.triage.duplicates.terms import list_terms
 from lore_pipelines.triage.enums import ItemType, OpportunityKind, Tone
 from lore_pipelines.triage.records import Candidate, Opportunity, TriageItem
@@ -64,7 +64,7 @@ def find_opportunities(
     for each in candidates:
         if each.entity_type is EntityType.ISSUE and each.similarity >= SAME_TOPIC:
             first, second = (
-                name_item(each.project, each.entity_type, iid) for iid in (each.iid, each.other_iid)
+                make_item_id(each.project, each.entity_type, iid) for iid in (each.iid, each.other_iid)
             )
             if first in recent and second in recent:
                 near[first].append(rows[second])

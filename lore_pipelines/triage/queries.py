@@ -13,7 +13,7 @@ from lore_pipelines.errors import AmbiguousError, NotFoundError, UsageError
 from lore_pipelines.home import Home
 from lore_pipelines.storage.lake_table import Table
 from lore_pipelines.text.names import match_name
-from lore_pipelines.tracker.records import EntityType, State, name_item
+from lore_pipelines.tracker.records import EntityType, State, make_item_id
 from lore_pipelines.triage import records
 from lore_pipelines.triage.enums import Basis, Fit, ItemType, Tie
 from lore_pipelines.triage.records import Opportunity, Pattern, ProjectTriage, Relationship, TriageItem
@@ -138,7 +138,9 @@ def read_items(home: Home, item_ids: Collection[str]) -> list[ItemTriage]:
     near = _keep(_read(home, records.CANDIDATES), "iid", {item.iid for item in items})
     nearest = defaultdict(list)
     for each in records.CANDIDATES.to_records(_keep(near, "project", {item.project for item in items})):
-        first, second = (name_item(each.project, each.entity_type, iid) for iid in (each.iid, each.other_iid))
+        first, second = (
+            make_item_id(each.project, each.entity_type, iid) for iid in (each.iid, each.other_iid)
+        )
         nearest[first].append((second, each))
     others = {id for each in nearest.values() for id, _ in each}
     others.update(id for each in (*outward, *inward) for id in (each.item_id, each.other_id))

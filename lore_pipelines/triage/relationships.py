@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from itertools import combinations
 
-from lore_pipelines.tracker.records import EntityType, Link, Relation, State, TrackerItem, name_item
+from lore_pipelines.tracker.records import EntityType, Link, Relation, State, TrackerItem, make_item_id
 from lore_pipelines.triage.cues import Cues
 from lore_pipelines.triage.duplicates.terms import list_terms
 from lore_pipelines.triage.enums import Basis, Fit, Scope, Tests, Tie
@@ -109,6 +109,6 @@ def _list_pairs(
     for near in candidates:
         if near.entity_type is entity_type:
             first, second = (
-                rows[name_item(near.project, entity_type, iid)] for iid in (near.iid, near.other_iid)
+                rows[make_item_id(near.project, entity_type, iid)] for iid in (near.iid, near.other_iid)
             )
             yield first, second, near

@@ -13,8 +13,8 @@ from lore_pipelines.triage import records
 from lore_pipelines.triage.corrections import read_corrections, read_verdicts
 from lore_pipelines.triage.model.schema import IntentReading, Submission
 from lore_pipelines.triage.model.task import INTENT_TASK
-from lore_pipelines.triage.model.templates import read_template_files
 from lore_pipelines.triage.submissions import group_alike, list_submissions
+from lore_pipelines.triage.templates import read_template_files
 
 
 def _build_candidates(home: Home, name: str) -> Output:

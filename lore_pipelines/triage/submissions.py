@@ -20,8 +20,8 @@ from lore_pipelines.triage.boilerplate import learn_boilerplate
 from lore_pipelines.triage.cues import load_cues
 from lore_pipelines.triage.labels import LabelReader
 from lore_pipelines.triage.model.schema import Reply, Submission
-from lore_pipelines.triage.model.templates import Template, match_form, parse_template, read_template_files
 from lore_pipelines.triage.table_scan import scan
+from lore_pipelines.triage.templates import Template, match_form, parse_template, read_template_files
 
 _REPLIES = 4
 _EARLIEST = datetime.min.replace(tzinfo=UTC)

@@ -2,7 +2,7 @@
 
 import sqlalchemy as sa
 
-from lore_pipelines.storage.ledger.schema import Moment, metadata
+from lore_pipelines.storage.ledger.schema import UtcDateTime, metadata
 
 triage_corrections = sa.Table(
     "triage_corrections",
@@ -10,7 +10,7 @@ triage_corrections = sa.Table(
     sa.Column("item_id", sa.Text, primary_key=True),
     sa.Column("field", sa.Text, primary_key=True),
     sa.Column("value", sa.Text, nullable=False),
-    sa.Column("corrected_at", Moment, nullable=False),
+    sa.Column("corrected_at", UtcDateTime, nullable=False),
 )
 
 # A pair has one row, whichever way round. Of duplicates, `other_id` is the one to keep.
@@ -20,13 +20,13 @@ duplicate_verdicts = sa.Table(
     sa.Column("item_id", sa.Text, primary_key=True),
     sa.Column("other_id", sa.Text, primary_key=True),
     sa.Column("is_duplicate", sa.Boolean, nullable=False),
-    sa.Column("corrected_at", Moment, nullable=False),
+    sa.Column("corrected_at", UtcDateTime, nullable=False),
 )
 
 triage_snapshots = sa.Table(
     "triage_snapshots",
     metadata,
     sa.Column("project", sa.Text, primary_key=True),
-    sa.Column("taken_at", Moment, nullable=False),
+    sa.Column("taken_at", UtcDateTime, nullable=False),
     sa.Column("items", sa.JSON, nullable=False),
 )

@@ -5,7 +5,7 @@ from contextlib import suppress
 from datetime import date
 from pathlib import PurePosixPath
 
-from lore_pipelines.text.dates import MONTH_NAME, find_month, read_dates
+from lore_pipelines.text.dates import MONTH_NAME, find_month, parse_possible_dates
 
 _YEAR = r"(?<!\d)(?P<year>(?:19|20)\d\d)"
 _DAY = r"(?P<day>\d\d?)(?:st|nd|rd|th)?"
@@ -52,7 +52,7 @@ def _find_day(text: str) -> date | None:
             with suppress(ValueError):
                 return date(int(found["year"]), find_month(found["month"]), int(found["day"]))
     written = _YEAR_LAST.search(text)
-    days = set(read_dates(written[0]).values()) if written else set()
+    days = set(parse_possible_dates(written[0]).values()) if written else set()
     return days.pop() if len(days) == 1 else None
 
 

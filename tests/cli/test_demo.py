@@ -10,7 +10,7 @@ import pytest
 
 from lore_pipelines.catalog.stages import STAGES
 from lore_pipelines.home import Home
-from lore_pipelines.llm.answer_stage import define_projection
+from lore_pipelines.llm.answer_stage import define_answer_stage
 from lore_pipelines.llm.stage import ModelStage
 from lore_pipelines.stages.build import build_stage
 from lore_pipelines.storage.lake import Lake
@@ -121,7 +121,9 @@ def test_lineage_names_every_table_that_a_stage_reads(home, monkeypatch):
         read.clear()
         runnable = stage
         if isinstance(stage, ModelStage):
-            runnable = define_projection(stage, "any", lambda name, stage=stage: stage.list_items(home, name))
+            runnable = define_answer_stage(
+                stage, "any", lambda name, stage=stage: stage.list_items(home, name)
+            )
         assert list(build_stage(home, runnable, force=True)), stage.name
         undeclared[stage.name] = read - {stage.name, *stage.reads}
     assert not any(undeclared.values()), undeclared

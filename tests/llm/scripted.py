@@ -3,7 +3,7 @@
 from contextlib import nullcontext
 
 from lore_pipelines.config.enrichment import Price
-from lore_pipelines.llm.backend import Estimate, Fault, FaultKind, Reply, Terms
+from lore_pipelines.llm.backend import BackendInfo, Estimate, Fault, FaultKind, Reply
 from lore_pipelines.llm.backends.local import LocalBackend
 from lore_pipelines.llm.costs import Usage
 from lore_pipelines.llm.options import EnrichOptions
@@ -19,7 +19,7 @@ class Scripted:
 
     def __init__(self, task, answer, model_id="scripted"):
         self.task, self.answer = task, answer
-        self.terms = Terms("scripted", model_id, Price(input=1, output=2))
+        self.info = BackendInfo("scripted", model_id, Price(input=1, output=2))
         self.asked = []
 
     @property

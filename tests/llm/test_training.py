@@ -8,7 +8,7 @@ from importlib import import_module
 
 import pytest
 
-from lore_pipelines.catalog.evaluations import EXAMS
+from lore_pipelines.catalog.evaluations import EVALUATIONS
 from lore_pipelines.coverage.model.solver import CoverageSolver
 from lore_pipelines.decisions.model.solver import DecisionSolver
 from lore_pipelines.discourse.model.solver import DiscourseSolver
@@ -94,7 +94,7 @@ def test_a_trainer_writes_every_shipped_file_and_its_solver_beats_the_commonest_
     task, tiny_encoder, tmp_path
 ):
     name, prepare, load_solver = TASKS[task]
-    evaluation, data, output = EXAMS[name], tmp_path / "data", tmp_path / "weights"
+    evaluation, data, output = EVALUATIONS[name], tmp_path / "data", tmp_path / "weights"
     data.mkdir()
     output.mkdir()
     examples = evaluation.read_examples(prepare(data))

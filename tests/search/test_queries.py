@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from lore_pipelines.hashes import hash_values
 from lore_pipelines.search.indexer import update_index
 from lore_pipelines.search.queries import Filters, search_index
-from lore_pipelines.search.section import Card, Entry, Section
+from lore_pipelines.search.section import Card, Entry, IndexSection
 
 many_in_one_home = settings(suppress_health_check=[HealthCheck.function_scoped_fixture], max_examples=40)
 
@@ -17,7 +17,7 @@ def entry(id, text, title="", **more):
 
 
 def fill(home, *contents):
-    section = Section(
+    section = IndexSection(
         "test", (), lambda _: {"all": hash_values(contents)} if contents else {}, lambda *_: contents
     )
     return update_index(home, [section])

@@ -2,7 +2,7 @@ from datetime import date
 
 import pytest
 
-from lore_pipelines.text.dates import read_dates
+from lore_pipelines.text.dates import parse_possible_dates
 
 
 @pytest.mark.parametrize(
@@ -14,14 +14,14 @@ from lore_pipelines.text.dates import read_dates
     ],
 )
 def test_a_plain_date_has_one_reading(text):
-    assert list(read_dates(text).values()) == [date(2026, 6, 1)]
+    assert list(parse_possible_dates(text).values()) == [date(2026, 6, 1)]
 
 
 def test_day_and_month_may_stand_either_way():
-    assert read_dates("6/1/2026") == {"mdy": date(2026, 6, 1), "dmy": date(2026, 1, 6)}
-    assert read_dates("8/31/2026 12:00 AM") == {"mdy": date(2026, 8, 31)}
+    assert parse_possible_dates("6/1/2026") == {"mdy": date(2026, 6, 1), "dmy": date(2026, 1, 6)}
+    assert parse_possible_dates("8/31/2026 12:00 AM") == {"mdy": date(2026, 8, 31)}
 
 
 @pytest.mark.parametrize("text", ["soon", "6月1日", "2026-02-30", "2026", "may may 2026", "1-2-99999999999"])
 def test_what_is_no_whole_date_has_no_reading(text):
-    assert read_dates(text) == {}
+    assert parse_possible_dates(text) == {}

@@ -8,7 +8,7 @@ from lore_pipelines.coverage.model.examples import LABELS, read_examples
 from lore_pipelines.coverage.model.keywords import match_keywords
 from lore_pipelines.coverage.model.schema import AnswerReading, Exchange
 from lore_pipelines.coverage.model.task import COVERAGE_TASK
-from lore_pipelines.llm.evaluation.definition import Exam, Example, Prediction
+from lore_pipelines.llm.evaluation.definition import Evaluation, Example, Prediction
 
 
 def _to_prediction(_: Exchange, result: AnswerReading) -> Prediction:
@@ -24,7 +24,7 @@ def _measure(
     return {"empty_answers_counted": fmean(counted) if counted else None}
 
 
-EVALUATION = Exam(
+EVALUATION = Evaluation(
     name="coverage",
     task=COVERAGE_TASK,
     labels=LABELS,

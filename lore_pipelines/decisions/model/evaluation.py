@@ -5,7 +5,7 @@ import re
 from lore_pipelines.decisions.model import WEIGHTS
 from lore_pipelines.decisions.model.examples import NO_WHY, SAYS_WHY, read_examples
 from lore_pipelines.decisions.model.task import WHY_TASK
-from lore_pipelines.llm.evaluation.definition import Exam, Prediction
+from lore_pipelines.llm.evaluation.definition import Evaluation, Prediction
 
 _KEYWORDS = re.compile(r"(?i)\b(?:because|since|so that|in order to|instead of|due to|reason|why)\b")
 
@@ -14,7 +14,7 @@ def _to_labels(states_why: bool) -> frozenset[str]:
     return frozenset([SAYS_WHY if states_why else NO_WHY])
 
 
-EVALUATION = Exam(
+EVALUATION = Evaluation(
     name="commits",
     task=WHY_TASK,
     labels=(SAYS_WHY, NO_WHY),

@@ -1,14 +1,7 @@
 """The decision task's definition: its prompt, the check of its answers, and its local solver."""
 
-from collections.abc import Sequence
-from dataclasses import replace
 from pathlib import Path
 
-import pyarrow as pa
-
-from lore_pipelines.decisions import reasons
-from lore_pipelines.decisions.findings import Factor, Finding
-from lore_pipelines.decisions.graph import Alternative, SourceKind, TradeOff
 from lore_pipelines.decisions.model.schema import (
     AcceptedCost,
     MessageReading,
@@ -18,14 +11,9 @@ from lore_pipelines.decisions.model.schema import (
     WhyReading,
 )
 from lore_pipelines.decisions.model.solver import DecisionSolver
-from lore_pipelines.decisions.records import EXTRACTED, PASSAGES, SNAPSHOTS
-from lore_pipelines.hashes import hash_bytes
-from lore_pipelines.home import Home
 from lore_pipelines.llm.solver import Solver
-from lore_pipelines.llm.stage import Answer
-from lore_pipelines.llm.task import InvalidAnswerError, Item, Task
+from lore_pipelines.llm.task import InvalidAnswerError, Task
 from lore_pipelines.serialization import to_json
-from lore_pipelines.stages.stage import Output
 from lore_pipelines.text.sentences import is_quoted_from
 
 
@@ -82,62 +70,3 @@ WHY_TASK = Task(
     max_output_tokens=128,
 )
 """Asks only whether a message says why. `lore eval commits` uses it, because public labels exist for that."""
-
-
-def list_messages(home: Home, name: str) -> list[Item[MessageToRead]]:
-    """Returns a repository's messages, newest first, so that a run with a limit explains the current code."""
-    projects = [snapshot.summary.tracker or name for snapshot in home.lake.read(SNAPSHOTS, name)]
-    rows = home.lake.read_columns(PASSAGES, ["date", "source", "title", "text"], [name])
-    return [
-        Item(
-            id=f"{name}/{source}",
-            input_hash=hash_bytes(f"{title}\n{text}".encode()),
-            input=MessageToRead(title, text),
-            project=projects[0],
-            entity=("mr", int(source[3:])) if source.startswith("pr:") else None,
-        )
-        for _, source, title, text in sorted(rows, reverse=True)
-    ]
-
-
-def build_extracted(
-    home: Home, name: str, answered: Sequence[tuple[Item[MessageToRead], Answer[MessageReading]]]
-) -> Output:
-    """Builds the rows of `extracted_decisions` from the messages in which a model found a decision."""
-    mined = {
-        item.id.removeprefix(f"{name}/"): (answer.value.decision, answer.model_id)
-        for item, answer in answered
-        if answer.value.decision
-    }
-    passages = home.lake.read_arrow(PASSAGES, name)
-    is_mined = pa.array([source in mined for source in passages["source"].to_pylist()], pa.bool_())
-    chosen = PASSAGES.to_records(passages.filter(is_mined))
-    return Output({EXTRACTED: [_complete(passage, *mined[passage.source]) for passage in chosen]})
-
-
-def _complete(passage: Finding, mined: MinedDecision, model_id: str) -> Finding:
-    """Returns the passage as a finding, with the model's decision and the factors of its score."""
-    is_pull = passage.kind is SourceKind.PR
-    factors = [
-        Factor(reasons.EXPLAINED_PULL(), 90) if is_pull else Factor(reasons.EXPLAINED_COMMIT(), 60),
-        Factor(
-            reasons.PROBABILITY(probability=mined.confidence),
-            round(max(mined.confidence - 0.5, 0) * (6 if is_pull else 24)),
-        ),
-        Factor(
-            reasons.NAMES_COST(),
-            (2 if is_pull else 5) * bool(mined.alternatives or mined.trade_offs),
-        ),
-        *(() if is_pull else passage.factors),
-    ]
-    return replace(
-        passage,
-        type=mined.type,
-        choice=mined.choice,
-        context=" ".join(mined.reasons),
-        alternatives=tuple(Alternative(each.option, each.rejected_because) for each in mined.alternatives),
-        trade_offs=tuple(TradeOff(each.gain, each.cost) for each in mined.trade_offs),
-        factors=tuple(factor for factor in factors if factor.points),
-        model_id=model_id,
-        text="",
-    )

@@ -8,7 +8,7 @@ from lore_pipelines.discourse.model.examples import LABELS, read_examples
 from lore_pipelines.discourse.model.schema import Thread, ThreadReading
 from lore_pipelines.discourse.model.task import DISCOURSE_TASK
 from lore_pipelines.discourse.records import AnalysisType
-from lore_pipelines.llm.evaluation.definition import Exam, Example, Prediction
+from lore_pipelines.llm.evaluation.definition import Evaluation, Example, Prediction
 
 _MIN_SHOWN_CONFIDENCE = 0.6
 _KEYWORDS = {
@@ -46,7 +46,7 @@ def _measure(answered: Sequence[tuple[Example[Thread], ThreadReading | None]]) -
     }
 
 
-EVALUATION = Exam(
+EVALUATION = Evaluation(
     name="discourse",
     task=DISCOURSE_TASK,
     labels=LABELS,

@@ -9,7 +9,7 @@ from functools import cached_property
 from typing import Generic, Protocol
 
 from lore_pipelines.errors import MissingCredentialError
-from lore_pipelines.llm.backend import Estimate, Fault, FaultKind, Reply, Terms
+from lore_pipelines.llm.backend import BackendInfo, Estimate, Fault, FaultKind, Reply
 from lore_pipelines.llm.backends.prompt import Completion, JsonSchema, Prompt, estimate_tokens, parse_answer
 from lore_pipelines.llm.task import In, InvalidAnswerError, Out, Task
 
@@ -40,7 +40,7 @@ def read_key(variable: str) -> str:
 @dataclass(frozen=True)
 class HostedBackend(Generic[In, Out]):
     task: Task[In, Out]
-    terms: Terms
+    info: BackendInfo
     service: Service
     max_output_tokens: int
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import Generic
 
 from lore_pipelines.errors import LoreError
-from lore_pipelines.llm.backend import Connection, Estimate, Fault, FaultKind, Reply, Terms
+from lore_pipelines.llm.backend import BackendInfo, Connection, Estimate, Fault, FaultKind, Reply
 from lore_pipelines.llm.costs import FREE
 from lore_pipelines.llm.solver import Solve, Solver
 from lore_pipelines.llm.task import In, Out, Task
@@ -40,9 +40,9 @@ class LocalBackend(Generic[In, Out]):
     solver: Solver[In, Out]
 
     @property
-    def terms(self) -> Terms:
+    def info(self) -> BackendInfo:
         warnings = (NO_ENCODER,) if self.solver.lacks_encoder else ()
-        return Terms("local", f"local:{self.solver.name}", FREE, warnings=warnings)
+        return BackendInfo("local", f"local:{self.solver.name}", FREE, warnings=warnings)
 
     def estimate(self, question: In) -> Estimate:
         return Estimate()

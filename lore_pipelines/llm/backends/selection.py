@@ -6,7 +6,7 @@ from typing import Any
 from lore_pipelines.config.enrichment import AnthropicConfig, BedrockConfig, EnrichmentConfig, Provider
 from lore_pipelines.errors import ConfigError, LoreError
 from lore_pipelines.home import Home
-from lore_pipelines.llm.backend import Backend, Terms
+from lore_pipelines.llm.backend import Backend, BackendInfo
 from lore_pipelines.llm.backends.anthropic import AnthropicService
 from lore_pipelines.llm.backends.bedrock import BedrockService
 from lore_pipelines.llm.backends.hosted import HostedBackend, Service
@@ -40,7 +40,7 @@ def choose_backend(
         return LocalBackend(task, task.solver(home))
     concurrency = task_config.concurrency or config.concurrency
     service, model_id = _choose_service(config, provider, task_config.model_id, concurrency)
-    info = Terms(
+    info = BackendInfo(
         provider,
         model_id,
         find_price(config, model_id),
@@ -57,7 +57,7 @@ def check_backend(home: Home, task: Task[Any, Any]) -> Readiness:
     provider, info = home.config.enrichment.get_provider(task.name), None
     try:
         backend = choose_backend(home, task)
-        info = backend.terms if backend else None
+        info = backend.info if backend else None
         if isinstance(backend, HostedBackend):
             backend.service.check()
         problem = None

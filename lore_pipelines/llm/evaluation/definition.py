@@ -29,7 +29,7 @@ class Prediction:
 
 
 @dataclass(frozen=True)
-class Exam(Generic[In, Out]):
+class Evaluation(Generic[In, Out]):
     """How one task is scored: where its examples come from, and what its answers are compared with."""
 
     name: str

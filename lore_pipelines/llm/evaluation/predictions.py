@@ -50,8 +50,8 @@ def ask_hosted(
     home: Home, backend: Backend[In, Out], inputs: Sequence[In], max_cost: float | None
 ) -> Answers[Out]:
     """Asks a hosted backend. The ledger stores the answers and their cost, so scoring them again is free."""
-    task, terms = backend.task, backend.terms
-    store = AnswerStore(home.ledger, task, terms.model_id)
+    task, info = backend.task, backend.info
+    store = AnswerStore(home.ledger, task, info.model_id)
     keys = [hash_values(task.instructions, task.render(input)) for input in inputs]
     known = store.read_answer_times(keys)
     new = {key: input for key, input in zip(keys, inputs, strict=True) if key not in known}
@@ -66,7 +66,7 @@ def ask_hosted(
     cost = Cost(
         sum(entry.input_tokens for entry in stored.values()),
         sum(entry.output_tokens for entry in stored.values()),
-        round(sum(entry.cost_usd or 0 for entry in stored.values()), 8) if terms.price else None,
+        round(sum(entry.cost_usd or 0 for entry in stored.values()), 8) if info.price else None,
         run.cost_usd and round(run.cost_usd, 8),
     )
     return Answers([outcomes.get(key) for key in keys], cost)

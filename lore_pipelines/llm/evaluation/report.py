@@ -13,7 +13,7 @@ from lore_pipelines.home import Home
 from lore_pipelines.llm.backend import Backend
 from lore_pipelines.llm.backends.local import LocalBackend
 from lore_pipelines.llm.backends.selection import choose_backend
-from lore_pipelines.llm.evaluation.definition import Exam, Example, Prediction
+from lore_pipelines.llm.evaluation.definition import Evaluation, Example, Prediction
 from lore_pipelines.llm.evaluation.metrics import (
     Calibration,
     Scores,
@@ -35,7 +35,7 @@ class GroupScore:
 
 
 @dataclass(frozen=True)
-class Marks:
+class Metrics:
     """The scores that can be computed from the answers alone, whichever backend gave them."""
 
     examples: int
@@ -49,11 +49,11 @@ class Marks:
 
 
 @dataclass(frozen=True)
-class Evaluation:
+class EvaluationReport:
     task: str
     provider: str
     model_id: str
-    marks: Marks
+    metrics: Metrics
     left_out: int
     """The number of examples that were not asked about because of `--max-items` or `--max-cost`."""
     trained_on: int
@@ -67,22 +67,22 @@ class Evaluation:
 
 def evaluate(
     home: Home,
-    evaluation: Exam[In, Out],
+    evaluation: Evaluation[In, Out],
     data: Path | None,
     provider: Provider | None = None,
     max_items: int | None = None,
     max_cost: float | None = None,
-) -> Evaluation:
+) -> EvaluationReport:
     """Scores a backend on the labelled file `data`, or on the user's own corrections if `data` is None."""
     available = evaluation.read_examples(data) if data else _read_corrections(home, evaluation)
     backend = _choose_backend(home, evaluation, available, provider)
-    terms, started = backend.terms, time.monotonic()
+    info, started = backend.info, time.monotonic()
     limits = EnrichOptions(max_items=max_items, max_cost=max_cost)
-    limits.check(terms)
+    limits.check(info)
     # Files are often sorted by label or project, so a limit takes a random sample, the same each time.
-    examples = random.Random(0).sample(available, len(available))[: limits.choose_cap(terms)]
+    examples = random.Random(0).sample(available, len(available))[: limits.choose_cap(info)]
     inputs = [example.input for example in examples]
-    answers = ask_hosted(home, backend, inputs, max_cost) if terms.is_hosted else ask_locally(backend, inputs)
+    answers = ask_hosted(home, backend, inputs, max_cost) if info.is_hosted else ask_locally(backend, inputs)
     answered = [
         (example, None if isinstance(outcome, str) else outcome)
         for example, outcome in zip(examples, answers.outcomes, strict=True)
@@ -90,22 +90,24 @@ def evaluate(
     ]
     if not answered:
         raise UsageError("--max-cost does not cover one call at its dearest", "Raise it.")
-    trained_on = 0 if terms.is_hosted else count_training_inputs(evaluation.weights, evaluation.task, inputs)
-    return Evaluation(
+    trained_on = 0 if info.is_hosted else count_training_inputs(evaluation.weights, evaluation.task, inputs)
+    return EvaluationReport(
         task=evaluation.name,
-        provider=terms.provider,
-        model_id=terms.model_id,
-        marks=score_answers(evaluation, answered),
+        provider=info.provider,
+        model_id=info.model_id,
+        metrics=score_answers(evaluation, answered),
         left_out=len(available) - len(answered),
         trained_on=trained_on,
         failures=dict(Counter(each for each in answers.outcomes if isinstance(each, str)).most_common()),
         cost=answers.cost,
         seconds=round(time.monotonic() - started, 2),
-        warnings=terms.warnings,
+        warnings=info.warnings,
     )
 
 
-def score_answers(evaluation: Exam[In, Out], answered: Sequence[tuple[Example[In], Out | None]]) -> Marks:
+def score_answers(
+    evaluation: Evaluation[In, Out], answered: Sequence[tuple[Example[In], Out | None]]
+) -> Metrics:
     """Scores the answers and the keyword baseline, overall and for each group of examples."""
     by_backend = [
         (example.labels, None if answer is None else evaluation.to_prediction(example.input, answer))
@@ -123,7 +125,7 @@ def score_answers(evaluation: Exam[In, Out], answered: Sequence[tuple[Example[In
         )
         return GroupScore(len(indices), scores.macro_f1, baseline.macro_f1)
 
-    return Marks(
+    return Metrics(
         examples=len(answered),
         scores=score_predictions(by_backend, evaluation.labels),
         baseline=score_predictions(by_keywords, evaluation.labels),
@@ -134,7 +136,7 @@ def score_answers(evaluation: Exam[In, Out], answered: Sequence[tuple[Example[In
     )
 
 
-def _read_corrections(home: Home, evaluation: Exam[In, Out]) -> Sequence[Example[In]]:
+def _read_corrections(home: Home, evaluation: Evaluation[In, Out]) -> Sequence[Example[In]]:
     advice = f"Give a labelled file: `lore eval {evaluation.name} FILE`."
     if evaluation.read_corrections is None:
         raise UsageError(f"Lore keeps no corrections of {evaluation.name}", advice)
@@ -144,7 +146,7 @@ def _read_corrections(home: Home, evaluation: Exam[In, Out]) -> Sequence[Example
 
 
 def _choose_backend(
-    home: Home, evaluation: Exam[In, Out], examples: Sequence[Example[In]], provider: Provider | None
+    home: Home, evaluation: Evaluation[In, Out], examples: Sequence[Example[In]], provider: Provider | None
 ) -> Backend[In, Out]:
     task = evaluation.task
     backend = choose_backend(home, task, provider) or LocalBackend(task, task.solver(home))

@@ -11,8 +11,7 @@ from lore_pipelines.llm.linear import to_probabilities
 from lore_pipelines.llm.weights import Array
 from lore_pipelines.matters.model.classifier import Classifier
 from lore_pipelines.matters.model.features import WORD, extract_features
-from lore_pipelines.matters.model.inputs import Lesson, MailToRead
-from lore_pipelines.matters.model.schema import LABELS
+from lore_pipelines.matters.model.schema import LABELS, MailToRead, UserExample
 
 _CORRECTION_WEIGHT, _APPROVAL_WEIGHT = 3000.0, 200.0
 """The sample weights of a correction and of an approval."""
@@ -36,7 +35,7 @@ class UserModel:
         return _soften(scores) + shift
 
     @classmethod
-    def train(cls, examples: Sequence[Lesson], classifier: Classifier, encoder: Encoder | None) -> Self:
+    def train(cls, examples: Sequence[UserExample], classifier: Classifier, encoder: Encoder | None) -> Self:
         """Fits a logistic regression that starts from the shipped scores and is regularised towards them."""
         from scipy.optimize import minimize
         from sklearn.feature_extraction import DictVectorizer

@@ -11,8 +11,7 @@ from lore_pipelines.llm.encoder.embeddings import Encoder
 from lore_pipelines.llm.linear import to_probabilities
 from lore_pipelines.llm.weights import AS_FLOAT16, Array
 from lore_pipelines.matters.model.features import encode_mails, extract_features
-from lore_pipelines.matters.model.inputs import MailToRead
-from lore_pipelines.matters.model.schema import IRRELEVANT, LABELS
+from lore_pipelines.matters.model.schema import IRRELEVANT, LABELS, MailToRead
 
 _CERTAIN, _CERTAINLY_IRRELEVANT = 0.97, 0.85
 

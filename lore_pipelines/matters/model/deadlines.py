@@ -40,7 +40,7 @@ class Timing:
     event: date | None = None
 
 
-def read_timing(sentence: str, today: date | None, model: LinearModel, *, asks: bool = False) -> Timing:
+def find_timing(sentence: str, today: date | None, model: LinearModel, *, asks: bool = False) -> Timing:
     """Returns the sentence's deadline and its earliest coming event.
 
     Set `asks` if the words are part of a request, even though they may not sound like one by themselves.

@@ -7,13 +7,12 @@ from datetime import date
 from lore_pipelines.home import Home
 from lore_pipelines.llm.cross_validation import predict_held_out, train_per_fold
 from lore_pipelines.llm.encoder.embeddings import find_encoder
-from lore_pipelines.llm.evaluation.definition import Exam, Example, Prediction
+from lore_pipelines.llm.evaluation.definition import Evaluation, Example, Prediction
 from lore_pipelines.llm.solver import Solve, Solver
 from lore_pipelines.matters.model import WEIGHTS
 from lore_pipelines.matters.model.cues import count_concepts
 from lore_pipelines.matters.model.examples import read_examples
-from lore_pipelines.matters.model.inputs import MailToRead
-from lore_pipelines.matters.model.schema import IRRELEVANT, LABELS, MailReading, TopicType
+from lore_pipelines.matters.model.schema import IRRELEVANT, LABELS, MailReading, MailToRead, TopicType
 from lore_pipelines.matters.model.task import MAIL_TASK
 from lore_pipelines.matters.user_examples import read_lessons
 
@@ -70,7 +69,7 @@ def _find_earliest(answer: MailReading | None) -> date | None:
     return min((each.deadline for each in answer.topics if each.deadline), default=None) if answer else None
 
 
-EVALUATION = Exam(
+EVALUATION = Evaluation(
     name="mail",
     task=MAIL_TASK,
     labels=LABELS,

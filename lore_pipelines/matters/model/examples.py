@@ -7,9 +7,8 @@ from pathlib import Path
 from lore_pipelines.llm.evaluation.definition import Example
 from lore_pipelines.llm.evaluation.labelled_rows import LabelledRow, read_rows
 from lore_pipelines.llm.training import EXAMPLES
-from lore_pipelines.matters.model.inputs import MailToRead
-from lore_pipelines.matters.model.schema import LABELS
-from lore_pipelines.text.dates import PLAIN, read_dates
+from lore_pipelines.matters.model.schema import LABELS, MailToRead
+from lore_pipelines.text.dates import PLAIN, parse_possible_dates
 from lore_pipelines.text.spreadsheets import to_column_name
 
 
@@ -38,7 +37,7 @@ def read_training_examples(folder: Path = EXAMPLES) -> list[LabelledMail]:
 def _read_file(path: Path) -> list[LabelledMail]:
     rows = read_rows(path, ["text"])
     # A spreadsheet may save 4/3/2026 or 3/4/2026. Only the file's other dates show which order it uses.
-    parsed = (read_dates(row.get_text(name)) for row in rows for name in ("sent_on", "deadline"))
+    parsed = (parse_possible_dates(row.get_text(name)) for row in rows for name in ("sent_on", "deadline"))
     orders = {"dmy", "mdy", "ymd"}.intersection(*(days for days in parsed if days and PLAIN not in days))
     return [_to_labelled(row, orders) for row in rows]
 
@@ -71,7 +70,7 @@ def _get_labels(row: LabelledRow) -> tuple[str, ...]:
 def _get_day(row: LabelledRow, name: str, orders: set[str]) -> date | None:
     if not (written := row.get_text(name).strip()):
         return None
-    days = {day for order, day in read_dates(written).items() if order in (PLAIN, *orders)}
+    days = {day for order, day in parse_possible_dates(written).items() if order in (PLAIN, *orders)}
     if len(days) != 1:
         raise row.make_error(f'{name} "{written[:40]}" is not a clear date, such as 2026-03-04')
     return days.pop()

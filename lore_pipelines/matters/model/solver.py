@@ -18,17 +18,18 @@ from lore_pipelines.matters.model import WEIGHTS
 from lore_pipelines.matters.model.adaptation import UserModel
 from lore_pipelines.matters.model.classifier import Classifier
 from lore_pipelines.matters.model.cues import count_concepts, fold, has_cue, is_request, remove_cue
-from lore_pipelines.matters.model.deadlines import Timing, choose_deadline, read_timing
+from lore_pipelines.matters.model.deadlines import Timing, choose_deadline, find_timing
 from lore_pipelines.matters.model.features import REPLY_PREFIX, extract_features, has_code
-from lore_pipelines.matters.model.inputs import Lesson, MailToRead
 from lore_pipelines.matters.model.schema import (
     IRRELEVANT,
     LABELS,
     Action,
     MailReading,
+    MailToRead,
     Milestone,
     Topic,
     TopicType,
+    UserExample,
 )
 from lore_pipelines.matters.model.statements import Statement, split_statements, trim_letter
 from lore_pipelines.text.sentences import shorten, split_sentences
@@ -73,7 +74,7 @@ class MailSolver:
     def load(cls, encoder: Encoder | None = None, folder: Path = WEIGHTS) -> Self:
         return cls(load_models(folder, with_encoder=encoder is not None), encoder)
 
-    def adapt(self, examples: Sequence[Lesson]) -> Self:
+    def adapt(self, examples: Sequence[UserExample]) -> Self:
         """Returns a solver that has also learnt from the user's corrections and approvals."""
         user_model = UserModel.train(examples, self.models.topics, self.encoder) if examples else None
         return replace(self, user_model=user_model)
@@ -104,7 +105,7 @@ def _build_answer(mail: MailToRead, scores: Array, models: Models) -> MailReadin
     topics = [_make_topic(kind, group, title if kind is main else "") for kind, group in groups.items()]
     if not any(topic.deadline for topic in topics) and subject == mail.subject:
         # Only a new message's subject can give a deadline. A reply's subject is quoted history.
-        due = read_timing(subject, mail.sent_on, models.deadlines).due
+        due = find_timing(subject, mail.sent_on, models.deadlines).due
         topics[0] = topics[0].model_copy(update={"deadline": due})
     placed = [(index, sentence) for index, group in enumerate(groups.values()) for sentence in group]
     actions = [
@@ -169,7 +170,7 @@ def _split_requests(
     if sentence.timing.due:
         breaks = [0, *(found.end() for found in _CLAUSE_END.finditer(text)), len(text)]
         for start, end in pairwise(breaks):
-            if due := read_timing(text[start:end], today, model, asks=True).due:
+            if due := find_timing(text[start:end], today, model, asks=True).due:
                 starts += [start] if dues else []
                 dues.append(due)
     if len(set(dues)) < 2:
@@ -187,7 +188,7 @@ def _find_likeliest(probabilities: dict[str, float]) -> TopicType:
 
 def _analyse_sentence(statement: Statement, today: date | None, models: Models) -> _Sentence:
     text, folded = statement.text, fold(statement.text)
-    timing = read_timing(text, today, models.deadlines)
+    timing = find_timing(text, today, models.deadlines)
     is_question = folded.endswith(("?", "吗。", "吗")) and not has_cue("pleasantry", folded)
     return _Sentence(
         quotation=shorten(_BULLET.sub("", text), _QUOTATION_LIMIT),

@@ -22,8 +22,7 @@ from lore_pipelines.matters.model.classifier import Classifier, find_uncertain
 from lore_pipelines.matters.model.deadlines import DUE, NOT_DUE, find_candidates
 from lore_pipelines.matters.model.examples import LabelledMail, read_training_examples
 from lore_pipelines.matters.model.features import REPLY_PREFIX, WORD, encode_mails, extract_features
-from lore_pipelines.matters.model.inputs import MailToRead
-from lore_pipelines.matters.model.schema import IRRELEVANT, LABELS
+from lore_pipelines.matters.model.schema import IRRELEVANT, LABELS, MailToRead
 from lore_pipelines.matters.model.statements import split_statements
 from lore_pipelines.matters.model.task import MAIL_TASK
 

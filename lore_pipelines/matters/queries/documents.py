@@ -10,7 +10,7 @@ import sqlalchemy as sa
 
 from lore_pipelines.errors import AmbiguousError, NotFoundError
 from lore_pipelines.home import Home
-from lore_pipelines.mail.export import write_new
+from lore_pipelines.mail.export import write_unique_file
 from lore_pipelines.mail.queries import read_mail
 from lore_pipelines.mail.records import FileRole
 from lore_pipelines.matters.queries.companies import read_company
@@ -104,7 +104,7 @@ def list_documents(
 def export_document(home: Home, id: int, folder: Path) -> list[Path]:
     files = get_document(home, id).files
     folder.mkdir(parents=True, exist_ok=True)
-    return [write_new(folder, file.filename, home.files.get(file.sha256)) for file in files]
+    return [write_unique_file(folder, file.filename, home.files.get(file.sha256)) for file in files]
 
 
 def find_attachment(home: Home, communication: str, filename: str) -> DocumentFile:

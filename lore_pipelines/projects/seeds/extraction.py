@@ -16,7 +16,7 @@ from lore_pipelines.projects.tables import seed_offers
 from lore_pipelines.stages.build import lock_stage
 from lore_pipelines.storage.ledger.database import upsert
 from lore_pipelines.text.codes import drop_repeats, to_key
-from lore_pipelines.text.dates import read_dates
+from lore_pipelines.text.dates import parse_possible_dates
 from lore_pipelines.vault.records import PROJECT_CANDIDATES, ProjectCandidate
 
 
@@ -84,7 +84,7 @@ def _restore_date_code(row: SeedRow, candidates: Mapping[str, ProjectCandidate])
     written = row.get("code")
     if to_key(written) in candidates or not looks_converted(written):
         return
-    for day in read_dates(written).values():
+    for day in parse_possible_dates(written).values():
         if found := candidates.get(to_key(day.isoformat())):
             row.values |= {column: found.code for column in ("code", "title") if row.get(column) == written}
             return

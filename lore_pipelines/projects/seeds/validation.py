@@ -11,7 +11,7 @@ from lore_pipelines.projects.project import Project, Responsibility
 from lore_pipelines.projects.seeds.cells import looks_converted, split_names
 from lore_pipelines.projects.seeds.file import SeedFile, SeedRow
 from lore_pipelines.text.codes import fold
-from lore_pipelines.text.dates import PLAIN, read_dates
+from lore_pipelines.text.dates import PLAIN, parse_possible_dates
 
 E = TypeVar("E", bound=StrEnum)
 
@@ -57,7 +57,7 @@ def read_verdicts(seed: SeedFile) -> tuple[list[Verdict], list[Fault]]:
 
 def _find_date_orders(seed: SeedFile) -> set[str]:
     """One program wrote all the dates, so 8/31/2026 in any row tells how 6/1/2026 is meant."""
-    readings = (read_dates(row.get(column)) for row in seed.rows for column in _DATE_COLUMNS)
+    readings = (parse_possible_dates(row.get(column)) for row in seed.rows for column in _DATE_COLUMNS)
     return {"mdy", "dmy", "ymd"}.intersection(*(days for days in readings if days and PLAIN not in days))
 
 
@@ -106,7 +106,7 @@ class _RowReader:
     def _read_day(self, column: str) -> date | None:
         if not (written := self._row.get(column)):
             return None
-        readings = read_dates(written)
+        readings = parse_possible_dates(written)
         days = sorted(
             {day for order, day in readings.items() if order in self._date_orders} or {*readings.values()}
         )

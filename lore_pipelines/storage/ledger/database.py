@@ -10,7 +10,7 @@ import sqlalchemy as sa
 from sqlalchemy.dialects import sqlite
 
 from lore_pipelines.errors import StorageError
-from lore_pipelines.storage.formats import refuse_format
+from lore_pipelines.storage.formats import make_format_error
 from lore_pipelines.storage.ledger.postgres import open_engine
 
 MIGRATIONS = Path(__file__).with_name("migrations")
@@ -90,7 +90,7 @@ class Ledger:
         if found == known[-1]:
             return
         if found is not None and found not in known:
-            raise refuse_format(str(self.engine.url.database), found, known[-1])
+            raise make_format_error(str(self.engine.url.database), found, known[-1])
 
         from alembic import command
         from alembic.config import Config

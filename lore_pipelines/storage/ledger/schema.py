@@ -17,7 +17,7 @@ metadata = sa.MetaData(
 )
 
 
-class Moment(sa.TypeDecorator[datetime]):
+class UtcDateTime(sa.TypeDecorator[datetime]):
     """A timezone-aware datetime, stored in UTC. Plain SQLite would drop the offset without converting."""
 
     impl = sa.DateTime

@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterable
 from contextlib import suppress
 from datetime import UTC, date, datetime, time, timedelta
 
-from lore_pipelines.text.dates import PLAIN, read_dates
+from lore_pipelines.text.dates import PLAIN, parse_possible_dates
 from lore_pipelines.tracker.payloads.fields import to_utc
 
 _CLOCK = re.compile(
@@ -46,9 +46,9 @@ def _read_days(cell: str) -> dict[str, date]:
     # Jira in Chinese writes 30/九月/25 or 30/9月/25, and Excel writes a number of days with a fraction.
     if month := _CHINESE_MONTH.search(cell):
         number = _CHINESE_NUMBERS.index(month[1]) + 1 if month[1] in _CHINESE_NUMBERS else month[1]
-        days = read_dates(cell.replace(month[0], f"/{number}/"))
+        days = parse_possible_dates(cell.replace(month[0], f"/{number}/"))
         return {PLAIN: day} if (day := days.get("dmy")) else {}
-    return read_dates(re.sub(r"^(\d{5})[.,]\d+$", r"\1", cell))
+    return parse_possible_dates(re.sub(r"^(\d{5})[.,]\d+$", r"\1", cell))
 
 
 def _read_clock(cell: str) -> timedelta:

@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 
-from lore_pipelines.tracker.records import EntityType, Link, Relation, State, TrackerItem, name_item
+from lore_pipelines.tracker.records import EntityType, Link, Relation, State, TrackerItem, make_item_id
 from lore_pipelines.triage.corrections import Verdict
 from lore_pipelines.triage.enums import Basis, Tie
 from lore_pipelines.triage.records import Candidate, Relationship
@@ -56,7 +56,9 @@ def _list_claims(
             link.item_id, Tie.DUPLICATE_OF, link.target_id, Basis.TRACKER, "the tracker says so"
         )
     for each in sorted((each for each in candidates if each.is_alike), key=lambda each: -each.similarity):
-        first, second = (name_item(each.project, each.entity_type, iid) for iid in (each.iid, each.other_iid))
+        first, second = (
+            make_item_id(each.project, each.entity_type, iid) for iid in (each.iid, each.other_iid)
+        )
         detail = f"same error: {each.signature}" if each.signature else f"{each.similarity:.0%} alike"
         yield Relationship(first, Tie.DUPLICATE_OF, second, Basis.MODEL, detail)
 

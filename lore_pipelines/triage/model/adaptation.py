@@ -18,7 +18,7 @@ from sklearn.model_selection import StratifiedKFold, cross_val_predict
 from lore_pipelines.tracker.prose import to_prose
 from lore_pipelines.triage.boilerplate import drop_hidden
 from lore_pipelines.triage.enums import ItemType
-from lore_pipelines.triage.model.schema import Submission, TypeOdds
+from lore_pipelines.triage.model.schema import Submission, TypeProbabilities
 from lore_pipelines.triage.tokenizer import CJK
 
 _MIN_EXAMPLES_PER_TYPE = 3
@@ -35,11 +35,11 @@ _LABELS_AT_MIDDLE_CAP = 100
 @dataclass(frozen=True)
 class Case:
     submission: Submission
-    probabilities: TypeOdds
+    probabilities: TypeProbabilities
     """The shipped model's probability of each type."""
 
 
-def adapt(known: Sequence[tuple[Case, ItemType]], unknown: Sequence[Case]) -> list[TypeOdds] | None:
+def adapt(known: Sequence[tuple[Case, ItemType]], unknown: Sequence[Case]) -> list[TypeProbabilities] | None:
     """Returns the type probabilities of each unknown case, or None unless two types have enough examples.
 
     `known` must list the newest first, because only the first examples of each type are used. A type that the
@@ -61,7 +61,7 @@ def adapt(known: Sequence[tuple[Case, ItemType]], unknown: Sequence[Case]) -> li
     project_weight, shipped_weight = _choose_weights(held_out, np.log(_tabulate(cases, types)), labels)
     model.fit(matrix, labels)
 
-    adapted: list[TypeOdds] = []
+    adapted: list[TypeProbabilities] = []
     for start in range(0, len(unknown), _BATCH_SIZE):
         batch = unknown[start : start + _BATCH_SIZE]
         project = model.predict_log_proba(vectoriser.transform([each.submission for each in batch]))
@@ -84,7 +84,7 @@ def _choose_examples(known: Sequence[tuple[Case, ItemType]]) -> list[tuple[Case,
     return chosen
 
 
-def _merge_siblings(probabilities: TypeOdds, types: Sequence[ItemType]) -> dict[ItemType, float]:
+def _merge_siblings(probabilities: TypeProbabilities, types: Sequence[ItemType]) -> dict[ItemType, float]:
     """Merges `question` and `support` if the project labels only one of them, since it then means both."""
     merged = dict(probabilities)
     for kept, other in _SIBLINGS.items():

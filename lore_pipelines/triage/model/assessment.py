@@ -8,10 +8,12 @@ from lore_pipelines.triage.enums import Actionability, Claim
 from lore_pipelines.triage.model import issues
 from lore_pipelines.triage.model.merge_requests import summarise_change
 from lore_pipelines.triage.model.passages import Passages, Sentence, find_first
-from lore_pipelines.triage.model.schema import IntentReading, Quotation, Submission, TypeOdds
+from lore_pipelines.triage.model.schema import IntentReading, Quotation, Submission, TypeProbabilities
 
 
-def assess(submission: Submission, passages: Passages, cues: Cues, probabilities: TypeOdds) -> IntentReading:
+def assess(
+    submission: Submission, passages: Passages, cues: Cues, probabilities: TypeProbabilities
+) -> IntentReading:
     """Takes the likeliest type, and fills in the rest of the answer from the submission's cues."""
     item_type = max(probabilities, key=probabilities.__getitem__)
     need = issues.find_need(passages, item_type)

@@ -8,7 +8,7 @@ from functools import partial
 
 from lore_pipelines.home import Home
 from lore_pipelines.llm.cross_validation import predict_held_out, train_per_fold
-from lore_pipelines.llm.evaluation.definition import Exam, Example, Prediction
+from lore_pipelines.llm.evaluation.definition import Evaluation, Example, Prediction
 from lore_pipelines.llm.solver import Solve, Solver, answer_each
 from lore_pipelines.triage.cues import Cues, load_cues
 from lore_pipelines.triage.enums import ItemType
@@ -78,7 +78,7 @@ def _match_keywords(submission: Submission) -> frozenset[str]:
     return to_labels(max(_KEYWORDS, key=lambda name: len(re.findall(_KEYWORDS[name], text))))
 
 
-EVALUATION = Exam(
+EVALUATION = Evaluation(
     name="issues",
     task=INTENT_TASK,
     labels=tuple(each.value for each in ItemType if each is not ItemType.SUPPORT),

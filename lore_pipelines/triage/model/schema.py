@@ -11,7 +11,7 @@ from lore_pipelines.tracker.records import EntityType
 from lore_pipelines.triage.boilerplate import strip_boilerplate
 from lore_pipelines.triage.enums import Actionability, Claim, ItemType, Missing, Scope, Severity, Tests, Tone
 
-TypeOdds = Mapping[ItemType, float]
+TypeProbabilities = Mapping[ItemType, float]
 
 
 @dataclass(frozen=True, slots=True)

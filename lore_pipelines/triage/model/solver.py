@@ -17,7 +17,7 @@ from lore_pipelines.triage.model.assessment import assess
 from lore_pipelines.triage.model.features import encode_titles, extract_features, is_english
 from lore_pipelines.triage.model.merge_requests import is_fix
 from lore_pipelines.triage.model.passages import Passages, split_passages
-from lore_pipelines.triage.model.schema import IntentReading, Submission, TypeOdds
+from lore_pipelines.triage.model.schema import IntentReading, Submission, TypeProbabilities
 
 # The factors by which a type becomes likelier when a template, a cue or a title points to it.
 _TEMPLATE_FACTOR = 6
@@ -85,7 +85,9 @@ class IntentSolver:
             for index, features in enumerate(map(extract_features, submissions, passages))
         ]
 
-    def _adjust(self, submission: Submission, passages: Passages, probabilities: Probabilities) -> TypeOdds:
+    def _adjust(
+        self, submission: Submission, passages: Passages, probabilities: Probabilities
+    ) -> TypeProbabilities:
         """Adjusts the probabilities for the template, the user's cues, and what a merge request can be."""
         weights = {ItemType(name): share for name, share in probabilities.items()}
         if submission.form and submission.form.item_type:
@@ -100,7 +102,7 @@ class IntentSolver:
         return _normalise(weights)
 
 
-def _correct_bias(probabilities: TypeOdds, passages: Passages) -> TypeOdds:
+def _correct_bias(probabilities: TypeProbabilities, passages: Passages) -> TypeProbabilities:
     """Corrects for biases in the training data, until a project has labels of its own.
 
     That data labels many failures as questions, once they proved to be the reporter's mistake. It also has
@@ -117,5 +119,5 @@ def _correct_bias(probabilities: TypeOdds, passages: Passages) -> TypeOdds:
     return _normalise(weights)
 
 
-def _normalise(weights: TypeOdds) -> TypeOdds:
+def _normalise(weights: TypeProbabilities) -> TypeProbabilities:
     return {name: weight / sum(weights.values()) for name, weight in weights.items()}

@@ -4,7 +4,7 @@ from typing import Annotated
 
 from fastapi import APIRouter, Depends
 
-from lore_pipelines.discourse.queries.briefing import Briefing, brief
+from lore_pipelines.discourse.queries.briefing import Briefing, build_briefing
 from lore_pipelines.discourse.queries.trend import Period, count_discourse
 from lore_pipelines.errors import NotFoundError
 from lore_pipelines.matters.queries.pagination import Page, cut_page
@@ -69,4 +69,4 @@ def explain_item(home: OpenHome, id: str) -> Briefing:
             phrase('There is no issue or merge request "{id}"', id=id),
             phrase("If it is new, run `lore sync`."),
         )
-    return brief(home, Entity(**card))
+    return build_briefing(home, Entity(**card))

@@ -10,7 +10,7 @@ WEDNESDAY = date(2026, 3, 4)
 
 
 def read_timing(sentence, today):
-    return deadlines.read_timing(sentence, today, load_models().deadlines)
+    return deadlines.find_timing(sentence, today, load_models().deadlines)
 
 
 @pytest.mark.parametrize(

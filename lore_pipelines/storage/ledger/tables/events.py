@@ -7,13 +7,13 @@ from json import loads
 import sqlalchemy as sa
 
 from lore_pipelines.serialization import to_json
-from lore_pipelines.storage.ledger.schema import Moment, metadata
+from lore_pipelines.storage.ledger.schema import UtcDateTime, metadata
 
 events = sa.Table(
     "events",
     metadata,
     sa.Column("id", sa.Integer, primary_key=True),
-    sa.Column("occurred_at", Moment, nullable=False),
+    sa.Column("occurred_at", UtcDateTime, nullable=False),
     sa.Column("actor", sa.Text, nullable=False),
     sa.Column("action", sa.Text, nullable=False),
     sa.Column("entity_type", sa.Text, nullable=False),
