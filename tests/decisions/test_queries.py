@@ -247,18 +247,27 @@ def test_a_failed_check_in_json_is_an_error_that_names_the_decisions(shop, lore)
     assert lore("check", "--path", "app/plain.py")["decisions"] == []
 
 
-def test_why_loads_no_slow_library(shop, home):
+@pytest.mark.parametrize(
+    "question",
+    [
+        "why app/session.py:5",
+        "why Redis",
+        "check --exit-zero",
+        "check HEAD~2 --exit-zero",
+        "conflicts",
+        "drift",
+    ],
+)
+def test_a_question_loads_no_slow_library(shop, repo, home, question):
+    repo.write({"app/new.py": "pass\n"})
     script = (
         "import sys; from lore_pipelines.cli.main import run; status = run(sys.argv[1:]);"
         "slow = {'pydantic', 'sqlalchemy', 'pyarrow', 'dagster', 'numpy', 'duckdb',"
-        " 'rich'} & set(sys.modules);"
+        " 'rich', 'bs4', 'chardet', 'docutils'} & set(sys.modules);"
         "sys.exit(status or ', '.join(slow) or 0)"
     )
-    result = subprocess.run(
-        [sys.executable, "-c", script, "--home", home.root, "why", "app/session.py:5"],
-        capture_output=True,
-        check=False,
-    )
+    command = [sys.executable, "-c", script, "--home", home.root, *question.split()]
+    result = subprocess.run(command, capture_output=True, check=False)
     assert (result.returncode, result.stderr) == (0, b"")
 
 

@@ -1,19 +1,19 @@
 """Commits, and the files that they changed."""
 
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from itertools import chain
 from typing import Annotated
 
-from lore_pipelines.decisions.git.repository import Repository
+from lore_pipelines.decisions.git.repository import Repository, decode_output
 from lore_pipelines.errors import InputError
 from lore_pipelines.progress import track
 from lore_pipelines.text.decoder import decode_text
 
 _COMMITS_AT_ONCE = 1000
-_FORMAT = "--format=%x00%H%x00%P%x00%an%x00%at%x00%B"
+_FORMAT = "--format=%x00%H%x00%P%x00%at%x00%an%x00%B"
 _STATUS = re.compile(rb"\n?([A-Z])\d*")
 
 
@@ -50,37 +50,47 @@ def read_history(repository: Repository, head: str, known: Iterable[Commit]) -> 
 
 
 def read_commits(repository: Repository, shas: Sequence[str], *, changes: bool = True) -> Iterator[Commit]:
+    """Yields the commits, guessing the charset of a message that is neither labelled nor UTF-8."""
     options = ["--no-patch"]
     if changes:
-        # To see that a file was edited as it moved takes its old content, which a partial clone lacks.
+        # Detecting a rename with edits needs the file's old content, which a partial clone lacks.
         options = ["-r", "--name-status", "-l1000", "-M100%" if repository.is_partial() else "-M"]
     for first in range(0, len(shas), _COMMITS_AT_ONCE):
-        yield from _read_batch(repository, shas[first : first + _COMMITS_AT_ONCE], options)
+        yield from _read_batch(repository, shas[first : first + _COMMITS_AT_ONCE], options, decode_text)
 
 
-def _read_batch(repository: Repository, shas: Sequence[str], options: Sequence[str]) -> Iterator[Commit]:
+def look_up_commits(repository: Repository, shas: Sequence[str]) -> Iterator[Commit]:
+    """Returns a few commits without their changes. It guesses no charset, since that library loads slowly."""
+    return _read_batch(repository, shas, ["--no-patch"], decode_output) if shas else iter(())
+
+
+def _read_batch(
+    repository: Repository, shas: Sequence[str], options: Sequence[str], decode: Callable[[bytes], str]
+) -> Iterator[Commit]:
     command = ["diff-tree", "--stdin", "--always", "--root", "-z", _FORMAT, *options]
     try:
-        return _parse(repository.run(*command, given="\n".join(shas).encode() + b"\n").split(b"\0"))
+        return _parse(repository.run(*command, given="\n".join(shas).encode() + b"\n").split(b"\0"), decode)
     except InputError:
         if options[-1] != "-M":
             raise
-    # Some file's content is missing, as in a copy stripped of large files. Only its commit goes without it.
+    # A file's content is missing, as in a copy stripped of large files. Halving the batch finds the commit
+    # that needs the file, and only that commit is limited to exact renames.
     if len(shas) == 1:
-        return _read_batch(repository, shas, [*options[:-1], "-M100%"])
-    half = len(shas) // 2
-    return chain(_read_batch(repository, shas[:half], options), _read_batch(repository, shas[half:], options))
+        return _read_batch(repository, shas, [*options[:-1], "-M100%"], decode)
+    halves = shas[: len(shas) // 2], shas[len(shas) // 2 :]
+    return chain.from_iterable(_read_batch(repository, half, options, decode) for half in halves)
 
 
-def _parse(fields: Sequence[bytes]) -> Iterator[Commit]:
+def _parse(fields: Sequence[bytes], decode: Callable[[bytes], str]) -> Iterator[Commit]:
     place = 1
     while place + 4 < len(fields):
-        sha, parents, author, seconds, message = map(decode_text, fields[place : place + 5])
+        sha, parents, seconds = map(decode_output, fields[place : place + 3])
+        author, message = map(decode, fields[place + 3 : place + 5])
         place += 5
         changes = []
         while status := _STATUS.fullmatch(fields[place]):
             count = 2 if status[1] == b"R" else 1
-            *old, path = map(decode_text, fields[place + 1 : place + 1 + count])
+            *old, path = map(decode_output, fields[place + 1 : place + 1 + count])
             changes.append(FileChange(status[1].decode(), path, *old))
             place += 1 + count
         place += 1

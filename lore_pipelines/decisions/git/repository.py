@@ -9,7 +9,6 @@ from pathlib import Path
 from typing import Self
 
 from lore_pipelines.errors import ConfigError, InputError
-from lore_pipelines.text.decoder import decode_text
 
 # A repository's own configuration can name programs. These settings outrank it.
 _SETTINGS = {
@@ -40,6 +39,11 @@ class TreeEntry:
     blob: str
     size: int | None
     """None if a partial clone lacks the content."""
+
+
+def decode_output(output: bytes) -> str:
+    """Decodes git's output as UTF-8. Other bytes become escapes, so that two odd paths stay different."""
+    return output.decode(errors="backslashreplace")
 
 
 def _call(
@@ -97,7 +101,7 @@ class Repository:
     def run(self, *arguments: str, given: bytes = b"", reads_work_tree: bool = False) -> bytes:
         result = _call(self.root, arguments, given, self._without_filters if reads_work_tree else _SETTINGS)
         if result.returncode:
-            reason = decode_text(result.stderr).strip().rpartition("\n")[2].removeprefix("fatal: ")
+            reason = decode_output(result.stderr).strip().rpartition("\n")[2].removeprefix("fatal: ")
             raise InputError(
                 f"git {arguments[0]} cannot read {self.root}: {reason}",
                 "Lore never fetches, so a partial clone may lack what it needs. `git fsck` finds damage.",
@@ -148,7 +152,9 @@ class Repository:
     def list_files(self, commit: str) -> list[TreeEntry]:
         """Regular files: no links and no submodules."""
         rows = (row.partition(b"\t") for row in self.run("ls-tree", "-r", "-z", commit).split(b"\0"))
-        files = [(decode_text(path), facts.split()[2]) for facts, _, path in rows if facts.startswith(b"100")]
+        files = [
+            (decode_output(path), facts.split()[2]) for facts, _, path in rows if facts.startswith(b"100")
+        ]
         # Asking for the size of what a partial clone lacks would be an attempt to fetch it.
         objects = self.run("rev-list", "--objects", "--missing=print", "--no-walk", commit, "--").split(b"\n")
         present = {blob for _, blob in files} - {row[1:] for row in objects if row.startswith(b"?")}

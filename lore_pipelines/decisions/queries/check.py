@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from lore_pipelines.decisions.git.repository import Repository
+from lore_pipelines.decisions.git.repository import Repository, decode_output
 from lore_pipelines.decisions.graph import Decision
 from lore_pipelines.decisions.queries.cards import Cards
 from lore_pipelines.errors import InputError, NotFoundError
@@ -85,7 +85,7 @@ def _find_fork(repository: Repository, base: str, tip: str) -> str:
 
 
 def _split(output: bytes) -> tuple[str, ...]:
-    return tuple(map(decode_text, output.split(b"\0")[:-1]))
+    return tuple(map(decode_output, output.split(b"\0")[:-1]))
 
 
 def _compare(repository: Repository, description: str, base: str | None, tip: str) -> Change:

@@ -9,7 +9,6 @@ from pathlib import Path
 from lore_pipelines.decisions.git.repository import Repository
 from lore_pipelines.decisions.queries.cards import DECISION_ID, Cards
 from lore_pipelines.errors import AmbiguousError, NotFoundError, UsageError
-from lore_pipelines.text.decoder import decode_text
 from lore_pipelines.text.reasons import phrase
 
 _PLACE = re.compile(r"(.+?)(?:(?::|#L)(\d+)(?:-L?(\d+)|:\d+)?|::?([A-Za-z_][\w.]*)(?:\(\))?)")
@@ -99,7 +98,7 @@ def read_lines(repository: Repository, path: str) -> list[str]:
     """Of the work tree's file, else of the committed one."""
     file = repository.root / path
     if not repository.is_bare and file.is_file():
-        text = decode_text(file.read_bytes())
+        text = file.read_bytes().decode("utf-8-sig", errors="replace")
     else:
         text = repository.ask("cat-file", "blob", f"HEAD:{path}")
     return text.removesuffix("\n").split("\n") if text else []

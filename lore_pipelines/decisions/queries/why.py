@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 from functools import partial
 
 from lore_pipelines.decisions.git.blame import Line, blame_lines, locate_cache
-from lore_pipelines.decisions.git.history import read_commits
+from lore_pipelines.decisions.git.history import look_up_commits
 from lore_pipelines.decisions.graph import Decision, SourceKind
 from lore_pipelines.decisions.queries.cards import Cards
 from lore_pipelines.decisions.queries.targets import Target, read_lines, resolve_target
@@ -132,9 +132,7 @@ def _follow_first(cards: Cards, decisions: Sequence[Decision]) -> tuple[Trail, .
         return ()
     best = decisions[0]
     shas = [sha for sha in best.commits if f"commit:{sha}" in best.sources][:1] or best.commits[-1:]
-    commits = read_commits(
-        cards.repository, [sha for sha in shas if cards.repository.resolve(sha)], changes=False
-    )
+    commits = look_up_commits(cards.repository, [sha for sha in shas if cards.repository.resolve(sha)])
     trails = (follow_commit(cards, commit, decisions) for commit in commits)
     return tuple(trail for trail in trails if trail.issues or trail.thread or trail.mail)
 
@@ -171,7 +169,7 @@ def _explain_lines(cards: Cards, target: Target, path: str, first: int, last: in
         notes.append(
             phrase("`lore why {path}` has {count} more about the rest of the file.", path=path, count=others)
         )
-    commits = read_commits(repository, shas[:_MOST_TRAILS], changes=False)
+    commits = look_up_commits(repository, shas[:_MOST_TRAILS])
     trails = tuple(follow_commit(cards, commit, decisions, written[commit.sha]) for commit in commits)
     return Why(
         cards.name, target, tuple(decisions), trails=trails, code=text[first - 1].strip(), notes=tuple(notes)
@@ -184,7 +182,7 @@ def _blame(cards: Cards, path: str, first: int, last: int) -> list[Line]:
     commit = "HEAD" if repository.is_bare or not (repository.root / path).is_file() else None
     blame = partial(blame_lines, repository, locate_cache(cards.home, cards.name), path, [(first, last)])
     lines = blame(commit)
-    commits = read_commits(repository, list(_group_by_commit(lines))[:_MOST_PASSED_OVER], changes=False)
+    commits = look_up_commits(repository, list(_group_by_commit(lines))[:_MOST_PASSED_OVER])
     cosmetic = [each.sha for each in commits if _COSMETIC.search(each.subject)]
     return blame(commit, cosmetic) if cosmetic else lines
 
