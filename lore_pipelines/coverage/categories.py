@@ -10,10 +10,10 @@ from typing import get_args
 from pydantic import TypeAdapter, ValidationError
 
 from lore_pipelines.config.coverage import Categories, CategoryConfig, Checklist
-from lore_pipelines.coverage.files import read_bytes, strip_fence
 from lore_pipelines.errors import InputError, UsageError
 from lore_pipelines.home import Home
 from lore_pipelines.text.decoder import decode_text
+from lore_pipelines.text.files import read_bytes, strip_fence
 from lore_pipelines.text.reasons import phrase
 from lore_pipelines.text.spreadsheets import parse_table, to_column_name
 

@@ -4,10 +4,10 @@ import json
 import os
 from pathlib import Path
 
-from lore_pipelines.coverage.files import read_bytes
 from lore_pipelines.coverage.transcripts import decode, read_transcript
 from lore_pipelines.errors import InputError, UsageError
 from lore_pipelines.serialization import to_json
+from lore_pipelines.text.files import read_bytes
 
 
 def prepare_interview_file(path: Path) -> None:

@@ -5,7 +5,6 @@ from dataclasses import replace
 from pathlib import Path
 
 from lore_pipelines.coverage.categories import choose_categories
-from lore_pipelines.coverage.files import read_bytes
 from lore_pipelines.coverage.model.schema import AnswerReading, Exchange
 from lore_pipelines.coverage.model.task import COVERAGE_TASK, hash_exchange
 from lore_pipelines.coverage.records import (
@@ -25,6 +24,7 @@ from lore_pipelines.llm.task import Item
 from lore_pipelines.search.section import Entry, IndexSection
 from lore_pipelines.sources import Family, Source, get_source, list_sources, resolve_path
 from lore_pipelines.stages.stage import Output, Stage
+from lore_pipelines.text.files import read_bytes
 
 
 def define_source(given: Source) -> Source:

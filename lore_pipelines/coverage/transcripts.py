@@ -5,11 +5,11 @@ from collections.abc import Collection
 from contextlib import suppress
 from pathlib import Path
 
-from lore_pipelines.coverage.files import read_bytes, strip_fence
 from lore_pipelines.coverage.records import InterviewAnswer
 from lore_pipelines.coverage.text_transcripts import Pair, parse_prose
 from lore_pipelines.errors import InputError
 from lore_pipelines.text.decoder import decode_text
+from lore_pipelines.text.files import read_bytes, strip_fence
 from lore_pipelines.text.json_values import split_values, starts_like_json
 from lore_pipelines.text.spreadsheets import NoHeaderError, parse_table, to_column_name
 

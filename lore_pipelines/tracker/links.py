@@ -6,8 +6,12 @@ from dataclasses import replace
 
 from lore_pipelines.tracker.drafts import Draft, Reference
 from lore_pipelines.tracker.records import EntityType, Link, Relation, State, TrackerItem, make_item_id
-from lore_pipelines.tracker.urls import ITEM_URL, is_merge_request
 
+ITEM_URL = re.compile(
+    r"https?://[^/\s]+/(?:(?:api/v3/)?repos/(?=[\w.-]+/[\w.-]+/(?:issues|pulls)/))?"
+    r"(?P<project>[\w.-]+(?:/[\w.-]+){1,20}?)(?:/-)?"
+    r"/(?P<type>issues|work_items|pulls?|merge_requests)/(?P<iid>\d{1,15})\b"
+)
 _NOT_PROSE = re.compile(
     r"```.*?(?:```|\Z)|``[^`\n]+``|`[^`\n]*`|<!--.*?(?:-->|\Z)|^ {0,3}>[^\n]*", re.DOTALL | re.MULTILINE
 )
@@ -41,6 +45,15 @@ _CUES = [
     ]
 ]
 _STRONGEST_FIRST = list(Relation)
+
+
+def find_project(*urls: str) -> str:
+    """Returns the project path of the first URL that points to an item, or the empty string."""
+    return next((found["project"] for url in urls if (found := ITEM_URL.match(url))), "")
+
+
+def is_merge_request(found: re.Match[str]) -> bool:
+    return found["type"].startswith(("pull", "merge"))
 
 
 def find_links(drafts: Sequence[Draft], renamed: Mapping[str, str]) -> list[Link]:

@@ -39,11 +39,10 @@ from lore_pipelines.tracker import records
 from lore_pipelines.tracker.assembly import assemble_tracker
 from lore_pipelines.tracker.discussions import hash_notes
 from lore_pipelines.tracker.payloads.formats import read_payload
-from lore_pipelines.tracker.payloads.times import find_orders, parse_time
+from lore_pipelines.tracker.payloads.spreadsheet import find_orders, parse_time
 from lore_pipelines.tracker.prose import to_prose
-from lore_pipelines.vault.dates import find_note_date
 from lore_pipelines.vault.links import find_linked_names
-from lore_pipelines.vault.notes import split_front_matter
+from lore_pipelines.vault.notes import find_note_date, split_front_matter
 from tests.fuzzing.mutations import collect_words, mutate
 from tests.mail.compose import compose, to_mbox
 from tests.mail.parsers.builders import write_rtf, write_tnef

@@ -3,7 +3,7 @@ from pathlib import PurePosixPath
 
 import pytest
 
-from lore_pipelines.vault.dates import find_note_date
+from lore_pipelines.vault.notes import find_note_date
 
 
 @pytest.mark.parametrize(

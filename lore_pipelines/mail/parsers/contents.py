@@ -1,4 +1,4 @@
-"""Walks a MIME tree and separates the body text from the attachments."""
+"""Walks a MIME tree, opens nested and signed messages, and separates the body text from the attachments."""
 
 import re
 from dataclasses import dataclass, field, replace
@@ -12,7 +12,6 @@ from lore_pipelines.mail.parsers.headers import Headers, decode_words
 from lore_pipelines.mail.parsers.html import convert_html
 from lore_pipelines.mail.parsers.mime import MESSAGE_TYPES, Entity, parse_tree
 from lore_pipelines.mail.parsers.outlook import convert_msg, convert_rtf, convert_tnef
-from lore_pipelines.mail.parsers.smime import unwrap_signed
 from lore_pipelines.text.decoder import decode_text
 
 _BODY_TYPES = ("text/plain", "text/html", "text/enriched", "text/richtext", "text/rtf")
@@ -24,6 +23,9 @@ _UNSAFE_IN_NAME = re.compile(r"[\x00-\x1f\x7f\u202a-\u202e\u2066-\u2069]")
 _READPST_BODY = "rtf-body.rtf"
 _STUB_LENGTH = 300
 """A plain-text part shorter than this may be only a note that the real message is in HTML."""
+_SIGNED_DATA = bytes.fromhex("06092a864886f70d010702")
+_DATA = bytes.fromhex("06092a864886f70d010701")
+_EXPLICIT, _OCTETS, _PIECES = 0xA0, 0x04, 0x24
 
 
 @dataclass(frozen=True)
@@ -183,3 +185,36 @@ def _join(bodies: list[Body]) -> Body:
 
 def _remove_spaces(text: str) -> str:
     return "".join(text.split())
+
+
+def unwrap_signed(raw: bytes) -> bytes:
+    """Returns the signed MIME content, or empty bytes if the data is encrypted or has only certificates."""
+    before, found, _ = raw[:1024].partition(_DATA)
+    tag, at, end = _read_frame(raw, len(before) + len(found))
+    if _SIGNED_DATA not in raw[:20] or not found or tag != _EXPLICIT:
+        return b""
+    pieces = []
+    while at < end:
+        tag, start, stop = _read_frame(raw, at)
+        if tag == _PIECES:
+            at = start
+        elif tag == _OCTETS:
+            pieces.append(raw[start:stop])
+            at = stop
+        else:
+            break
+    if at > len(raw):
+        raise UnreadableMessageError("it is cut short")
+    return b"".join(pieces)
+
+
+def _read_frame(raw: bytes, at: int) -> tuple[int, int, int]:
+    """Returns a BER value's tag, start and end. A value of indefinite length runs to the end of the data."""
+    tag, length = raw[at : at + 2].ljust(2, b"\0")
+    start = at + 2
+    if length == 0x80:
+        return tag, start, len(raw)
+    if length > 0x80:
+        start += length - 0x80
+        length = int.from_bytes(raw[at + 2 : start])
+    return tag, start, start + length

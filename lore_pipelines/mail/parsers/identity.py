@@ -9,8 +9,8 @@ from collections.abc import Iterator
 from hashlib import sha256
 
 from lore_pipelines.mail.parsers.dates import parse_standard_date
+from lore_pipelines.mail.parsers.encodings import decode_as_labelled
 from lore_pipelines.mail.parsers.headers import Headers, decode_words, parse_message_id
-from lore_pipelines.mail.parsers.identity_charsets import decode_as_labelled
 from lore_pipelines.mail.parsers.mime import MESSAGE_TYPES, Entity
 
 _LENGTH = 32

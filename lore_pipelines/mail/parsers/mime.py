@@ -10,9 +10,8 @@ from dataclasses import dataclass
 
 from lore_pipelines.mail.message import UnreadableMessageError
 from lore_pipelines.mail.parsers import limits
-from lore_pipelines.mail.parsers.encodings import decode_transfer
+from lore_pipelines.mail.parsers.encodings import convert_utf16_file, decode_transfer
 from lore_pipelines.mail.parsers.headers import Decoder, Headers, decode_words, parse_parameters
-from lore_pipelines.mail.parsers.identity_charsets import convert_utf16_file
 from lore_pipelines.text.decoder import decode_text
 
 MESSAGE_TYPES = ("message/rfc822", "message/global", "message/news")

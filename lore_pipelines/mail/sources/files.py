@@ -3,6 +3,9 @@
 import gzip
 import io
 import re
+import shutil
+import subprocess
+import tempfile
 import zlib
 from collections.abc import Iterator
 from contextlib import suppress
@@ -13,11 +16,17 @@ from lore_pipelines.mail.parsers import limits
 from lore_pipelines.mail.parsers.content_types import MSG, OLE_SIGNATURE, TNEF_SIGNATURE, UNKNOWN, detect_type
 from lore_pipelines.mail.parsers.mime import starts_like_mail
 from lore_pipelines.mail.sources.mbox import split_mbox, starts_like_mbox
-from lore_pipelines.mail.sources.pst import PST_SIGNATURE, read_pst
+from lore_pipelines.text.decoder import decode_text
 
 _HEAD_BYTES = 64 * 1024
 _EMLX_LENGTH = re.compile(rb"(\d{1,12}) *\r?\n")
 _FOLDER_SUFFIX = re.compile(r"(?:\.(?:mbox|mbx|sbd|gz|txt))+$", re.IGNORECASE)
+PST_SIGNATURE = b"!BDN"
+
+_HOW_TO_INSTALL = (
+    "it is an Outlook data file, which needs the readpst program: `apt install pst-utils` on Debian, Ubuntu "
+    "or WSL, `brew install libpst` on macOS; or drag the messages from Outlook into a folder"
+)
 
 
 def read_file(path: Path, location: str) -> Iterator[Original | ReadFailure]:
@@ -103,3 +112,39 @@ class _BoundedGzip(gzip.GzipFile):
         if self.tell() > max(limits.UNPACKED_BYTES, limits.GZIP_RATIO * self._packed.tell()):
             raise UnreadableMessageError(f"it unpacks to more than {limits.GZIP_RATIO} times its size")
         return data
+
+
+def read_pst(path: Path, location: str) -> Iterator[Original | ReadFailure]:
+    if not (program := shutil.which("readpst")):
+        yield ReadFailure(location, _HOW_TO_INSTALL, retry=True)
+        return
+    with tempfile.TemporaryDirectory(prefix="lore-pst-") as scratch:
+        # One file per message, mail only, in UTF-8, in one process.
+        options = ["-e", "-t", "e", "-8", "-j", "0", "-q", "-o", scratch]
+        run = subprocess.run(
+            [program, *options, path.resolve()], stdin=subprocess.DEVNULL, capture_output=True
+        )
+        for file in sorted(
+            Path(scratch).rglob("*.eml"), key=lambda one: (one.parent, len(one.name), one.name)
+        ):
+            folder = decode_text(bytes(file.parent.relative_to(scratch))).replace("\\", "/")
+            where = f"{location}#{folder}/{file.stem}"
+            if file.stat().st_size > limits.MESSAGE_BYTES:
+                yield ReadFailure(where, limits.TOO_LARGE)
+            else:
+                yield Original(folder, where, _fix_boundaries(file.read_bytes()))
+        if run.returncode:
+            output = " ".join(decode_text(run.stderr + run.stdout).split())[-300:]
+            yield ReadFailure(
+                location, f"readpst could not read all of it: {output or f'exit status {run.returncode}'}"
+            )
+
+
+def _fix_boundaries(content: bytes) -> bytes:
+    """Renumbers readpst's random MIME boundaries, which would make each import look like new mail."""
+    numbers: dict[bytes, int] = {}
+    return re.sub(
+        rb"(?<=LibPST-iamunique-)\d+",
+        lambda found: b"%d" % numbers.setdefault(found[0], len(numbers)),
+        content,
+    )

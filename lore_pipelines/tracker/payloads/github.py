@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from pydantic import AliasChoices, AliasPath, BaseModel, Field
 
 from lore_pipelines.tracker.drafts import DetachedPost, Draft, Post, Reference
+from lore_pipelines.tracker.links import ITEM_URL, find_project, is_merge_request
 from lore_pipelines.tracker.payloads.fields import (
     UNKNOWN_PERSON,
     Json,
@@ -26,7 +27,6 @@ from lore_pipelines.tracker.records import (
     State,
     TrackerItem,
 )
-from lore_pipelines.tracker.urls import ITEM_URL, find_project, is_merge_request
 
 _PULL_KEYS = {
     *("pull", "pull_request", "head", "base", "diff_url", "merged_at", "commit_data", "comment_regular_data"),

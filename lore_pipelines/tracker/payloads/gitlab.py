@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from pydantic import AliasChoices, AliasPath, BaseModel, Field
 
 from lore_pipelines.tracker.drafts import DetachedPost, Draft, Post, Reference
+from lore_pipelines.tracker.links import find_project
 from lore_pipelines.tracker.payloads.fields import (
     UNKNOWN_PERSON,
     Json,
@@ -27,7 +28,6 @@ from lore_pipelines.tracker.records import (
     State,
     TrackerItem,
 )
-from lore_pipelines.tracker.urls import find_project
 
 _STATES = {"closed": State.CLOSED, "merged": State.MERGED}
 _EVENTS_BY_SYSTEM_NOTE = {

@@ -1,4 +1,4 @@
-"""Reads an interview or a list of categories from a file that the user named."""
+"""Reads a file that the user named, with an error message that names the file."""
 
 import re
 from pathlib import Path
