@@ -15,7 +15,7 @@ from lore_pipelines.home import Home
 from lore_pipelines.text.decoder import decode_text
 from lore_pipelines.text.files import read_bytes, strip_fence
 from lore_pipelines.text.reasons import phrase
-from lore_pipelines.text.spreadsheets import parse_table, to_column_name
+from lore_pipelines.text.spreadsheets import Row, parse_table, to_column_name
 
 CHECKLISTS: tuple[str, ...] = get_args(Checklist)
 
@@ -80,9 +80,8 @@ def match_categories(names: Iterable[str], categories: Sequence[Category]) -> li
     try:
         return [known[to_column_name(name)] for name in names]
     except KeyError as error:
-        raise UsageError(
-            f'"{error.args[0]}" is not a category', f"Choose from: {', '.join(known.values())}."
-        ) from None
+        advice = f"Choose from: {', '.join(known.values())}."
+        raise UsageError(f'"{error.args[0]}" is not a category', advice) from None
 
 
 def _read_file(path: Path) -> dict[str, CategoryConfig]:
@@ -112,12 +111,10 @@ def _parse_document(path: Path, content: bytes) -> object:
 
 def _parse_table(path: Path, content: bytes) -> list[dict[str, object]]:
     sheet = parse_table(content, str(path), lambda names: "name" in names, "name")
-    return [
-        {"name": row.get("name")}
-        | {key: row.get(key) for key in ("description", "question", "required") if row.get(key)}
-        | {
-            key: [each for each in row.get(key).split("|") if each.strip()]
-            for key in ("examples", "keywords")
-        }
-        for row in sheet.rows
-    ]
+    return list(map(_parse_row, sheet.rows))
+
+
+def _parse_row(row: Row) -> dict[str, object]:
+    texts = {key: row.get(key) for key in ("description", "question", "required") if row.get(key)}
+    lists = {key: list(filter(str.strip, row.get(key).split("|"))) for key in ("examples", "keywords")}
+    return {"name": row.get("name"), **texts, **lists}

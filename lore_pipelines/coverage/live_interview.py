@@ -4,7 +4,7 @@ import json
 import os
 from pathlib import Path
 
-from lore_pipelines.coverage.transcripts import decode, read_transcript
+from lore_pipelines.coverage.transcripts import decode_transcript, read_transcript
 from lore_pipelines.errors import InputError, UsageError
 from lore_pipelines.serialization import to_json
 from lore_pipelines.text.files import read_bytes
@@ -33,9 +33,8 @@ def _is_json_lines(path: Path) -> bool:
     content = read_bytes(path) if path.exists() else b""
     try:
         content.decode()
-        return b"\0" not in content and all(
-            isinstance(json.loads(line), dict) for line in decode(content).split("\n") if line.strip()
-        )
+        lines = [line for line in decode_transcript(content).split("\n") if line.strip()]
+        return b"\0" not in content and all(isinstance(json.loads(line), dict) for line in lines)
     except ValueError:
         return False
 
@@ -47,6 +46,5 @@ def _append(path: Path, content: bytes) -> None:
             file.flush()
             os.fsync(file.fileno())
     except OSError as error:
-        raise InputError(
-            f"{path} cannot be written: {error.strerror}", "Name a file in a folder of your own."
-        ) from error
+        message = f"{path} cannot be written: {error.strerror}"
+        raise InputError(message, "Name a file in a folder of your own.") from error

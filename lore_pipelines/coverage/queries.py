@@ -18,9 +18,7 @@ def read_coverage(home: Home, name: str) -> Coverage:
             f'There is no interview named "{name}"',
             "Add one with `lore source add interview FILE`, then `lore run`.",
         )
-    classifications = {
-        row.input_hash: (row.model_id, row.evidence) for row in home.lake.read(ANSWER_CATEGORIES, name)
-    }
-    return assess_coverage(
-        name, home.lake.read(INTERVIEW_ANSWERS, name), choose_categories(home), classifications
-    )
+    rows = home.lake.read(ANSWER_CATEGORIES, name)
+    classifications = {row.input_hash: (row.model_id, row.evidence) for row in rows}
+    answers = home.lake.read(INTERVIEW_ANSWERS, name)
+    return assess_coverage(name, answers, choose_categories(home), classifications)

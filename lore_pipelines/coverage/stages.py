@@ -4,16 +4,11 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 
+from lore_pipelines.coverage import records
 from lore_pipelines.coverage.categories import choose_categories
 from lore_pipelines.coverage.model.schema import AnswerReading, Exchange
 from lore_pipelines.coverage.model.task import COVERAGE_TASK, hash_exchange
-from lore_pipelines.coverage.records import (
-    ANSWER_CATEGORIES,
-    CATEGORY_COVERAGE,
-    INTERVIEW_ANSWERS,
-    AnswerCategories,
-    CategoryCoverage,
-)
+from lore_pipelines.coverage.records import AnswerCategories, CategoryCoverage
 from lore_pipelines.coverage.status import Coverage, assess_coverage, list_items, to_evidence
 from lore_pipelines.coverage.transcripts import parse_transcript, read_transcript
 from lore_pipelines.errors import InputError, UsageError
@@ -50,16 +45,16 @@ def _build_answers(home: Home, name: str) -> Output:
     path = Path(get_source(home, name, Family.INTERVIEW).location)
     content = read_bytes(path, f"Put it back, or run `lore source remove {name}`.")
     home.files.put_originals([content])
-    return Output({INTERVIEW_ANSWERS: parse_transcript(content, path, name)})
+    return Output({records.INTERVIEW_ANSWERS: parse_transcript(content, path, name)})
 
 
 def _fingerprint_coverage(home: Home) -> dict[str, str]:
-    versions = home.lake.read_versions("interview_answers")
+    versions = home.lake.read_versions(ANSWERS.name)
     return {name: hash_values(version, choose_categories(home)) for name, version in versions.items()}
 
 
 def _list_items(home: Home, name: str) -> list[Item[Exchange]]:
-    return list_items(home.lake.read(INTERVIEW_ANSWERS, name), choose_categories(home))
+    return list_items(home.lake.read(records.INTERVIEW_ANSWERS, name), choose_categories(home))
 
 
 def _build_coverage(
@@ -67,7 +62,8 @@ def _build_coverage(
 ) -> Output:
     categories = choose_categories(home)
     classifications = {each.input_hash: (each.model_id, to_evidence(each.value)) for _, each in answered}
-    coverage = assess_coverage(name, home.lake.read(INTERVIEW_ANSWERS, name), categories, classifications)
+    answers = home.lake.read(records.INTERVIEW_ANSWERS, name)
+    coverage = assess_coverage(name, answers, categories, classifications)
     by_answer = [
         AnswerCategories(
             name,
@@ -83,7 +79,7 @@ def _build_coverage(
     ]
     by_category = [_to_category_row(coverage, each.name, required=each.required) for each in categories]
     counts = {"covered": sum(each.covered for each in by_category)}
-    return Output({CATEGORY_COVERAGE: by_category, ANSWER_CATEGORIES: by_answer}, counts)
+    return Output({records.CATEGORY_COVERAGE: by_category, records.ANSWER_CATEGORIES: by_answer}, counts)
 
 
 def _to_category_row(coverage: Coverage, category: str, *, required: bool) -> CategoryCoverage:
@@ -102,7 +98,7 @@ def _to_category_row(coverage: Coverage, category: str, *, required: bool) -> Ca
 
 
 def _read_index_entries(home: Home, name: str) -> Iterator[Entry]:
-    for each in home.lake.read(INTERVIEW_ANSWERS, name):
+    for each in home.lake.read(records.INTERVIEW_ANSWERS, name):
         if each.answer:
             yield Entry("interview", each.id, each.question or name, each.answer, project=name)
 
@@ -111,7 +107,7 @@ ANSWERS = Stage(
     name="interview_answers",
     grain=Family.INTERVIEW,
     reads=(),
-    tables=(INTERVIEW_ANSWERS,),
+    tables=(records.INTERVIEW_ANSWERS,),
     fingerprint=lambda home: {
         each.name: _fingerprint_file(each) for each in list_sources(home, Family.INTERVIEW)
     },
@@ -123,7 +119,7 @@ COVERAGE = ModelStage(
     target="interviews",
     grain=Family.INTERVIEW,
     reads=(ANSWERS.name,),
-    tables=(CATEGORY_COVERAGE, ANSWER_CATEGORIES),
+    tables=(records.CATEGORY_COVERAGE, records.ANSWER_CATEGORIES),
     task=COVERAGE_TASK,
     fingerprint=_fingerprint_coverage,
     list_items=_list_items,

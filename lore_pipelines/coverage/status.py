@@ -84,16 +84,16 @@ def assess_coverage(
     assessed = [_assess_answer(answer, tuple(categories), classifications) for answer in answers]
     informed = {category for answer in assessed for category in answer.categories}
     required = {category.name for category in categories if category.required}
-    answered = sum(is_answered(each.answer) for each in answers)
-    unanswered = _list_unanswered(answers)
-    questions = max(answered + len(unanswered), len(required), 1)
+    answered = [each.question for each in answers if is_answered(each.answer)]
+    unanswered = {each.question for each in answers} - set(answered)
+    questions = max(len(answered) + len(unanswered), len(required), 1)
     uncovered = [category.name for category in categories if category.name not in informed]
     return Coverage(
         name=name,
         state="completed" if answered and required <= informed else "discovering",
-        answered_count=answered,
+        answered_count=len(answered),
         question_count=questions,
-        progress_percentage=round(100 * answered / questions, 1),
+        progress_percentage=round(100 * len(answered) / questions, 1),
         category_coverage={category.name: category.name in informed for category in categories},
         coverage_percentage=round(100 * (1 - len(uncovered) / len(categories)), 1),
         uncovered_categories=uncovered,
@@ -119,12 +119,6 @@ def list_next_questions(
     return [*still_open, *(NextQuestion(category.name, category.question) for category in gaps)]
 
 
-def _list_unanswered(answers: Sequence[InterviewAnswer]) -> set[str]:
-    return {each.question for each in answers} - {
-        each.question for each in answers if is_answered(each.answer)
-    }
-
-
 def _assess_answer(
     answer: InterviewAnswer, categories: tuple[Category, ...], classifications: Classifications
 ) -> AnswerCoverage:
@@ -136,12 +130,7 @@ def _assess_answer(
     if model_id == KEYWORDS:
         evidence = [Evidence(category, word, None) for category, word in match_keywords(exchange).items()]
     names = tuple(each.category for each in evidence)
+    degraded = model_id == KEYWORDS
     return AnswerCoverage(
-        answer.position,
-        answer.question,
-        answer.answer,
-        names,
-        tuple(evidence),
-        model_id,
-        model_id == KEYWORDS,
+        answer.position, answer.question, answer.answer, names, tuple(evidence), model_id, degraded
     )

@@ -11,7 +11,7 @@ from lore_pipelines.errors import InputError
 from lore_pipelines.text.decoder import decode_text
 from lore_pipelines.text.files import read_bytes, strip_fence
 from lore_pipelines.text.json_values import split_values, starts_like_json
-from lore_pipelines.text.spreadsheets import NoHeaderError, parse_table, to_column_name
+from lore_pipelines.text.spreadsheets import WORKBOOK_SIGNATURES, NoHeaderError, parse_table, to_column_name
 
 _QUESTION_NAMES = (
     "question",
@@ -44,7 +44,6 @@ _TABLE_SUFFIXES = (".csv", ".tsv", ".xlsx", ".xls", ".ods")
 _JSON_SUFFIXES = (".json", ".jsonl", ".ndjson")
 _MARKDOWN_SUFFIXES = (".md", ".markdown")
 _BINARY_SIGNATURES = (b"%PDF", b"\x89PNG", b"\xff\xd8\xff", b"\x1f\x8b")
-_WORKBOOK_SIGNATURES = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 _ADVICE = (
     'Give JSON, JSON Lines or CSV with "question" and "answer", or Markdown; docs/coverage.md has examples.'
 )
@@ -62,7 +61,7 @@ def parse_transcript(content: bytes, path: Path, name: str) -> list[InterviewAns
     ]
 
 
-def decode(content: bytes) -> str:
+def decode_transcript(content: bytes) -> str:
     return re.sub(r"\r\n?", "\n", decode_text(content)).replace("\ufeff", "").rstrip("\x1a")
 
 
@@ -72,9 +71,9 @@ def _clean_text(text: str) -> str:
 
 def _parse(content: bytes, path: Path) -> list[Pair]:
     suffix = path.suffix.lower()
-    if content.startswith(_WORKBOOK_SIGNATURES):
+    if content.startswith(WORKBOOK_SIGNATURES):
         return _parse_table(content, path)
-    text = decode(content)
+    text = decode_transcript(content)
     if content.startswith(_BINARY_SIGNATURES) or "\0" in text:
         raise InputError(f"{path} is not text", _ADVICE)
     if not text.strip():
@@ -97,16 +96,13 @@ def _find_name(names: Collection[str], candidates: tuple[str, ...]) -> str | Non
 
 def _parse_table(content: bytes, path: Path, *, needs_questions: bool = False) -> list[Pair]:
     def is_header(names: Collection[str]) -> bool:
-        return bool(
-            _find_name(names, _ANSWER_NAMES) and (_find_name(names, _QUESTION_NAMES) or not needs_questions)
-        )
+        has_questions = bool(_find_name(names, _QUESTION_NAMES))
+        return bool(_find_name(names, _ANSWER_NAMES)) and (has_questions or not needs_questions)
 
     sheet = parse_table(content, str(path), is_header, "question and answer")
     names = list(map(to_column_name, sheet.header))
-    question, answer = (
-        _find_name(names, _QUESTION_NAMES) or "question",
-        _find_name(names, _ANSWER_NAMES) or "answer",
-    )
+    question = _find_name(names, _QUESTION_NAMES) or "question"
+    answer = _find_name(names, _ANSWER_NAMES) or "answer"
     pairs = []
     for row in sheet.rows:
         if any(cell.strip() for cell in row.cells[len(names) :]):
@@ -134,11 +130,8 @@ def _read_value(value: object, where: str) -> list[Pair]:
 def _holds_records(value: list[object] | dict[str, object]) -> bool:
     if isinstance(value, dict):
         return any(isinstance(each, list) and _holds_records(each) for each in value.values())
-    return any(
-        isinstance(each, dict)
-        and _find_name(list(map(to_column_name, each)), _QUESTION_NAMES + _ANSWER_NAMES)
-        for each in value
-    )
+    keys = {to_column_name(key) for each in value if isinstance(each, dict) for key in each}
+    return not keys.isdisjoint(_QUESTION_NAMES + _ANSWER_NAMES)
 
 
 def _read_record(value: object, where: str) -> Pair:

@@ -44,10 +44,9 @@ class ThreadCard:
 
     @classmethod
     def parse(cls, body: dict[str, Any]) -> Self:
-        found = body["finding"]
-        finding = found and ThreadAnalysis(
-            **{**found, "evidence": [Quote(**each) for each in found["evidence"]]}
-        )
-        return cls(
-            **{**body, "first": Quote(**body["first"]), "last": Quote(**body["last"]), "finding": finding}
-        )
+        """Rebuilds a card from its JSON, by hand because importing msgspec would slow down `lore explain`."""
+        if finding := body["finding"]:
+            evidence = [Quote(**each) for each in finding["evidence"]]
+            finding = ThreadAnalysis(**finding | {"evidence": evidence})
+        nested = {"first": Quote(**body["first"]), "last": Quote(**body["last"]), "finding": finding}
+        return cls(**body | nested)

@@ -32,9 +32,8 @@ def _list_items(home: Home, month: str) -> list[Item[Thread]]:
 
 
 def _build(home: Home, month: str, answered: Sequence[tuple[Item[Thread], Answer[ThreadReading]]]) -> Output:
-    return Output(
-        {ANALYSES: sorted((_to_analysis(*each) for each in answered), key=lambda row: row.discussion_id)}
-    )
+    analyses = [_to_analysis(item, answer) for item, answer in answered]
+    return Output({ANALYSES: sorted(analyses, key=lambda row: row.discussion_id)})
 
 
 def _to_analysis(item: Item[Thread], answer: Answer[ThreadReading]) -> Analysis:

@@ -10,15 +10,10 @@ import sqlalchemy as sa
 from lore_pipelines.errors import StorageError
 from lore_pipelines.hashes import hash_values
 from lore_pipelines.home import Home
+from lore_pipelines.mail import records
 from lore_pipelines.mail.message import Message, UnreadableMessageError
 from lore_pipelines.mail.parsers import content_types, extract_document_text, parse_message
-from lore_pipelines.mail.records import (
-    COMMUNICATIONS,
-    FILE_REFERENCES,
-    Communication,
-    FileReference,
-    FileRole,
-)
+from lore_pipelines.mail.records import Communication, FileReference, FileRole
 from lore_pipelines.mail.tables import contacts, mail_sightings
 from lore_pipelines.stages.stage import Output
 from lore_pipelines.storage.ledger.database import insert_new
@@ -40,11 +35,8 @@ def fingerprint_months(home: Home) -> dict[str, str]:
     # Finding known bytes in one more place, as when a Maildir flag renames a file, must not change the
     # fingerprint. So only the first row with each set of facts counts.
     facts = mail_sightings.c["month", "sha256", "fallback_date", "conversation_id"]
-    first = (
-        sa.select(mail_sightings.c.month, sa.func.min(mail_sightings.c.id).label("id"))
-        .group_by(*facts)
-        .subquery()
-    )
+    first_id = sa.func.min(mail_sightings.c.id).label("id")
+    first = sa.select(mail_sightings.c.month, first_id).group_by(*facts).subquery()
     query = sa.select(first.c.month, sa.func.count(), sa.func.sum(first.c.id)).group_by(first.c.month)
     with home.ledger.read() as connection:
         return {month: hash_values(count, total) for month, count, total in connection.execute(query)}
@@ -61,9 +53,8 @@ def archive_month(home: Home, month: str) -> Output:
             raw = home.files.get(sha256)
             message = parse_message(raw)
         except (UnreadableMessageError, StorageError) as error:
-            failures.append(
-                Failure(copy.where, f"{error} (original {sha256})", isinstance(error, StorageError))
-            )
+            is_transient = isinstance(error, StorageError)
+            failures.append(Failure(copy.where, f"{error} (original {sha256})", is_transient))
             unreadable += 1
             continue
         files.append(FileReference(message.id, FileRole.RAW, 0, *_name_original(raw), len(raw), sha256))
@@ -77,7 +68,7 @@ def archive_month(home: Home, month: str) -> Output:
     communications = sorted(found.values(), key=lambda row: (row.sent_at or _EARLIEST, row.id))
     _add_contacts(home, communications)
     counts = {"duplicates": len(copies) - unreadable - len(found), "unreadable": unreadable}
-    return Output({COMMUNICATIONS: communications, FILE_REFERENCES: files}, counts, failures)
+    return Output({records.COMMUNICATIONS: communications, records.FILE_REFERENCES: files}, counts, failures)
 
 
 def _name_original(raw: bytes) -> tuple[str, str]:
@@ -151,9 +142,8 @@ def _store_parts(home: Home, message: Message, warnings: list[str]) -> Iterator[
         original = store(role, position, part.filename, part.content_type, part.content)
         yield replace(original, content_id=part.content_id)
         if text := extract_document_text(part, warnings.append):
-            derived = store(
-                FileRole.EXTRACTED_TEXT, position, f"{part.filename}.txt", "text/plain", text.encode()
-            )
+            filename = f"{part.filename}.txt"
+            derived = store(FileRole.EXTRACTED_TEXT, position, filename, "text/plain", text.encode())
             yield replace(derived, derived_from=original.sha256)
 
 
@@ -166,12 +156,12 @@ def _add_contacts(home: Home, communications: Sequence[Communication]) -> None:
         for address, name in names.items()
         if "@" in address
     ]
-    named = [{"whose": row["address"], "given": row["name"]} for row in rows if row["name"]]
+    named = [{"sender": row["address"], "new_name": row["name"]} for row in rows if row["name"]]
     # If an address has several names, the last in sort order is kept, so that the order in which months are
     # built does not matter.
-    sorts_earlier = contacts.c.is_placeholder & (contacts.c.name < sa.bindparam("given"))
+    sorts_earlier = contacts.c.is_placeholder & (contacts.c.name < sa.bindparam("new_name"))
     with home.ledger.write() as connection:
         insert_new(connection, contacts, rows)
         if named:
-            rename = sa.update(contacts).where(contacts.c.address == sa.bindparam("whose"), sorts_earlier)
-            connection.execute(rename.values(name=sa.bindparam("given")), named)
+            rename = sa.update(contacts).where(contacts.c.address == sa.bindparam("sender"), sorts_earlier)
+            connection.execute(rename.values(name=sa.bindparam("new_name")), named)

@@ -7,7 +7,7 @@ from pathlib import Path, PurePosixPath
 
 from lore_pipelines.home import Home
 from lore_pipelines.mail.queries import read_mail
-from lore_pipelines.mail.records import FileReference, FileRole
+from lore_pipelines.mail.records import FileRole
 
 _UNSAFE = re.compile(
     r'[\x00-\x1f<>:"/\\|?*]|^\.|[. ]$|^(?=(?:con|prn|aux|nul|com\d|lpt\d)(?:\.|$))', re.IGNORECASE
@@ -20,14 +20,11 @@ def export_mail(home: Home, communication: str, folder: Path) -> list[Path]:
     original = next(file for file in files if file.role is FileRole.RAW)
     parts = [file for file in files if file.role in (FileRole.ATTACHMENT, FileRole.INLINE)]
     folder.mkdir(parents=True, exist_ok=True)
-    return [
-        write_unique_file(folder, _choose_filename(file), home.files.get(file.sha256))
-        for file in [original, *parts]
-    ]
-
-
-def _choose_filename(file: FileReference) -> str:
-    return file.filename or f"attachment{mimetypes.guess_extension(file.content_type) or ''}"
+    paths = []
+    for file in [original, *parts]:
+        filename = file.filename or f"attachment{mimetypes.guess_extension(file.content_type) or ''}"
+        paths.append(write_unique_file(folder, filename, home.files.get(file.sha256)))
+    return paths
 
 
 def write_unique_file(folder: Path, filename: str, content: bytes) -> Path:
@@ -36,9 +33,8 @@ def write_unique_file(folder: Path, filename: str, content: bytes) -> Path:
     The sender chose the name, so it must neither lead out of the folder nor replace a file in it.
     """
     name = PurePosixPath(_UNSAFE.sub("_", filename) or "attachment")
-    candidates = (
-        folder / f"{name.stem[:60]}{f' ({copy})' if copy > 1 else ''}{name.suffix[:12]}" for copy in count(1)
-    )
+    endings = (f" ({copy})" if copy > 1 else "" for copy in count(1))
+    candidates = (folder / f"{name.stem[:60]}{ending}{name.suffix[:12]}" for ending in endings)
     path = next(candidate for candidate in candidates if not candidate.exists())
     with path.open("xb") as file:
         file.write(content)

@@ -17,9 +17,8 @@ def list_mail_entries(home: Home, month: str) -> Iterator[Entry]:
     for file in files:
         if file.role in (FileRole.ATTACHMENT, FileRole.INLINE):
             parts[file.communication_id].append((file.filename, extracted.get(file.sha256)))
-    for id, subject, text, quoted, sender, name, sent_at in home.lake.read_columns(
-        COMMUNICATIONS, _COLUMNS, [month]
-    ):
+    rows = home.lake.read_columns(COMMUNICATIONS, _COLUMNS, [month])
+    for id, subject, text, quoted, sender, name, sent_at in rows:
         attachments = tuple(
             (filename, home.files.get(sha256).decode() if sha256 else "")
             for filename, sha256 in parts[id]

@@ -101,3 +101,6 @@ class ReadFailure:
     """Whether reading again may succeed although the source is unchanged, as after installing readpst."""
     content: bytes = b""
     """The bytes of a file whose name marks it as a message, which are kept although they are unreadable."""
+
+
+SourceItem = Original | ReadFailure

@@ -11,17 +11,8 @@ from pyarrow import compute
 
 from lore_pipelines.errors import AmbiguousError, NotFoundError
 from lore_pipelines.home import Home
-from lore_pipelines.mail.records import (
-    COMMUNICATIONS,
-    FILE_REFERENCES,
-    THREAD_MEMBERS,
-    Communication,
-    Drift,
-    FileReference,
-    FileRole,
-    LinkStrength,
-    ThreadMember,
-)
+from lore_pipelines.mail import records
+from lore_pipelines.mail.records import Communication, Drift, FileReference, FileRole, ThreadMember
 from lore_pipelines.mail.tables import mail_sightings
 from lore_pipelines.months import to_month
 from lore_pipelines.stages.stage import WHOLE
@@ -67,10 +58,8 @@ def find_communication_id(given: str, ids: Iterable[str]) -> str:
     """Returns the only ID that starts with `given`, and raises an error if there are none or several."""
     found = sorted(id for id in ids if given and id.startswith(given.lower()))
     if not found:
-        raise NotFoundError(
-            phrase('There is no Communication "{id}"', id=given),
-            "`lore search` and `lore mail list` show IDs.",
-        )
+        message = phrase('There is no Communication "{id}"', id=given)
+        raise NotFoundError(message, "`lore search` and `lore mail list` show IDs.")
     if len(found) > 1:
         raise AmbiguousError(f'"{given}" starts {len(found)} IDs', f"Give more of it, such as {found[0]}.")
     return found[0]
@@ -78,9 +67,10 @@ def find_communication_id(given: str, ids: Iterable[str]) -> str:
 
 def locate_communications(home: Home) -> Mapping[str, str]:
     """Maps the ID of every Communication to its month."""
-    months = home.lake.list_partitions(COMMUNICATIONS)
     return {
-        id: month for month in months for (id,) in home.lake.read_columns(COMMUNICATIONS, ["id"], [month])
+        id: month
+        for month in home.lake.list_partitions(records.COMMUNICATIONS)
+        for (id,) in home.lake.read_columns(records.COMMUNICATIONS, ["id"], [month])
     }
 
 
@@ -88,39 +78,35 @@ def read_mail(home: Home, given: str) -> ArchivedMail:
     """Returns the message whose ID starts with `given`, with its files and the places where it was found."""
     months = locate_communications(home)
     id = find_communication_id(given, months)
-    communication = next(_read_matching(home, COMMUNICATIONS, [months[id]], "id", [id]))
-    files = tuple(_read_matching(home, FILE_REFERENCES, [months[id]], "communication_id", [id]))
+    communication = next(_read_matching(home, records.COMMUNICATIONS, [months[id]], "id", [id]))
+    files = tuple(_read_matching(home, records.FILE_REFERENCES, [months[id]], "communication_id", [id]))
     is_copy = mail_sightings.c.sha256.in_([file.sha256 for file in files if file.role is FileRole.RAW])
     where = mail_sightings.c["source", "folder", "location"]
     with home.ledger.read() as connection:
-        locations = tuple(
-            Location(*row) for row in connection.execute(sa.select(*where).where(is_copy).order_by(*where))
-        )
+        rows = connection.execute(sa.select(*where).where(is_copy).order_by(*where))
+        locations = tuple(Location(*row) for row in rows)
     return ArchivedMail(communication, files, locations)
 
 
 def read_thread(home: Home, given: str) -> list[ThreadedMail]:
     """Returns the whole thread of the message whose ID starts with `given`, in date order."""
-    ids = (id for (id,) in home.lake.read_columns(THREAD_MEMBERS, ["communication_id"]))
+    ids = (id for (id,) in home.lake.read_columns(records.THREAD_MEMBERS, ["communication_id"]))
     return read_threads(home, [find_communication_id(given, ids)])
 
 
 def read_threads(home: Home, ids: Collection[str]) -> list[ThreadedMail]:
     """Returns all messages of the threads that contain any of these IDs, in date order."""
-    threads = {
-        member.thread_id for member in _read_matching(home, THREAD_MEMBERS, [WHOLE], "communication_id", ids)
-    }
-    links = {
-        each.communication_id: each
-        for each in _read_matching(home, THREAD_MEMBERS, [WHOLE], "thread_id", threads)
-    }
+    given = _read_matching(home, records.THREAD_MEMBERS, [WHOLE], "communication_id", ids)
+    threads = {member.thread_id for member in given}
+    members = _read_matching(home, records.THREAD_MEMBERS, [WHOLE], "thread_id", threads)
+    links = {member.communication_id: member for member in members}
     for id, drift in home.lake.read_columns(_HINT_DRIFTS, ["communication_id", "drift"]):
         if drift and id in links:
-            links[id] = replace(links[id], strength=LinkStrength.WEAK, drift=links[id].drift or drift)
+            links[id] = replace(links[id], strength=records.LinkStrength.WEAK, drift=links[id].drift or drift)
     months = {to_month(link.sent_at) for link in links.values()}
-    found = {row.id: row for row in _read_matching(home, COMMUNICATIONS, months, "id", links)}
+    found = {row.id: row for row in _read_matching(home, records.COMMUNICATIONS, months, "id", links)}
     files = defaultdict(list)
-    for file in _read_matching(home, FILE_REFERENCES, months, "communication_id", links):
+    for file in _read_matching(home, records.FILE_REFERENCES, months, "communication_id", links):
         files[file.communication_id].append(file)
     return [ThreadedMail(found[id], link, tuple(files[id])) for id, link in links.items() if id in found]
 

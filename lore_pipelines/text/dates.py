@@ -44,9 +44,8 @@ def parse_possible_dates(text: str) -> dict[str, date]:
         with suppress(ValueError, OverflowError):
             if len(parts["y"]) in (2, 4):
                 year = int(parts["y"]) + (2000 if len(parts["y"]) == 2 else 0)
-                days[order if len(orders) > 1 else PLAIN] = date(
-                    year, find_month(parts["m"]), int(parts["d"])
-                )
+                key = order if len(orders) > 1 else PLAIN
+                days[key] = date(year, find_month(parts["m"]), int(parts["d"]))
     return days
 
 

@@ -19,9 +19,8 @@ def make_table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
     lines = [" | ".join("" if cell is None else escape(cell) for cell in row) for row in rows]
     if not lines:
         return "None."
-    return "\n".join(
-        f"| {line} |" for line in (" | ".join(header), " | ".join(["---"] * len(header)), *lines)
-    )
+    lines = [" | ".join(header), " | ".join(["---"] * len(header)), *lines]
+    return "\n".join(f"| {line} |" for line in lines)
 
 
 def make_list(items: Iterable[str]) -> str:

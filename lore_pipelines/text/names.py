@@ -25,13 +25,10 @@ def match_name(given: str, names: Iterable[str], noun: str) -> str:
         if len(found) == 1:
             return found[0]
         if found:
-            raise AmbiguousError(
-                f'"{given}" matches more than one {noun}: {_list(found)}', "Give the whole name of one."
-            )
-    raise NotFoundError(
-        f'No {noun} matches "{given}"',
-        f"Choose from: {_list(choices)}." if choices else f"There is no {noun} yet.",
-    )
+            message = f'"{given}" matches more than one {noun}: {_list(found)}'
+            raise AmbiguousError(message, "Give the whole name of one.")
+    advice = f"Choose from: {_list(choices)}." if choices else f"There is no {noun} yet."
+    raise NotFoundError(f'No {noun} matches "{given}"', advice)
 
 
 def _list(names: Sequence[str]) -> str:

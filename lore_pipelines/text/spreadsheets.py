@@ -11,13 +11,14 @@ from pathlib import Path
 
 from lore_pipelines.errors import InputError
 from lore_pipelines.text.decoder import decode_text
+from lore_pipelines.text.files import read_bytes
 
 IsHeader = Callable[[Collection[str]], bool]
 """Decides whether a row is the header, given its cells as normalised by `to_column_name`."""
 
+WORKBOOK_SIGNATURES = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 _DELIMITERS = ",;\t|"
 _HEADER_WITHIN_ROWS = 50
-_WORKBOOK_MAGIC = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 _SEP_LINE = re.compile(r'"?sep=(.)"?[,;\t]*(?:\r\n|\n|\r)', re.IGNORECASE)
 
 
@@ -32,6 +33,7 @@ class Row:
     cells: tuple[str, ...]
     """The cells, padded to at least the length of the header."""
     places: Mapping[str, Sequence[int]]
+    """The indices in `cells` of each column name. A name may head several columns."""
 
     def get(self, column: str) -> str:
         """Returns the first non-empty cell of the named column, trimmed, or the empty string."""
@@ -60,12 +62,7 @@ def to_column_name(cell: str) -> str:
 
 
 def read_table(path: Path, is_header: IsHeader, expected: str) -> Sheet:
-    try:
-        content = path.read_bytes()
-    except OSError as error:
-        raise InputError(
-            f"{path} cannot be read: {error.strerror}", "Check the path, and close the file if it is open."
-        ) from error
+    content = read_bytes(path, "Check the path, and close the file if it is open.")
     return parse_table(content, str(path), is_header, expected)
 
 
@@ -74,7 +71,7 @@ def parse_table(content: bytes, name: str, is_header: IsHeader, expected: str) -
 
     Error messages refer to the file as `name`, and `expected` completes "has no header row with…".
     """
-    read = _read_workbook if content.startswith(_WORKBOOK_MAGIC) else _read_text
+    read = _read_workbook if content.startswith(WORKBOOK_SIGNATURES) else _read_text
     for worksheet, records in read(name, content):
         above: list[tuple[str, ...]] = []
         for cells in islice(records, _HEADER_WITHIN_ROWS):

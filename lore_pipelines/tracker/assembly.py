@@ -2,39 +2,25 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from datetime import UTC, datetime
+from itertools import groupby
+from operator import attrgetter
 
-from lore_pipelines.hashes import hash_bytes
+from lore_pipelines.hashes import hash_bytes, hash_values
 from lore_pipelines.months import to_month
+from lore_pipelines.stages.stage import Output
 from lore_pipelines.storage.receipt import Failure
+from lore_pipelines.tracker import records
 from lore_pipelines.tracker.drafts import Contents, Draft, Post
 from lore_pipelines.tracker.links import find_links
-from lore_pipelines.tracker.records import (
-    Discussion,
-    DiscussionKind,
-    Event,
-    Link,
-    Note,
-    State,
-    TrackerItem,
-    make_item_id,
-)
+from lore_pipelines.tracker.records import Discussion, DiscussionKind, Event, Note, State, TrackerItem
 
 _EARLIEST = datetime.min.replace(tzinfo=UTC)
 
 
-@dataclass(frozen=True)
-class AssembledTracker:
-    items: Sequence[TrackerItem]
-    discussions: Sequence[Discussion]
-    events: Sequence[Event]
-    links: Sequence[Link]
-    failures: Sequence[Failure]
-
-
-def assemble_tracker(name: str, payloads: Sequence[Contents]) -> AssembledTracker:
-    """Joins the payloads of one source.
+def assemble_tracker(name: str, payloads: Sequence[Contents]) -> Output:
+    """Joins the payloads of one source into the rows of its lake tables.
 
     The project with the most items is called `name`, unless a project has that path. Others keep their paths.
     """
@@ -42,8 +28,8 @@ def assemble_tracker(name: str, payloads: Sequence[Contents]) -> AssembledTracke
     paths = Counter(draft.item.project for draft in drafts if draft.item.project)
     main = name if name in paths else max(sorted(paths), key=paths.__getitem__, default="")
     detached = defaultdict(list)
-    for each in (each for contents in payloads for each in contents.detached_posts):
-        detached[each.item_key].append(each.post)
+    for post in (post for contents in payloads for post in contents.detached_posts):
+        detached[post.item_key].append(post)
 
     copies = defaultdict(list)
     for draft in drafts:
@@ -52,20 +38,25 @@ def assemble_tracker(name: str, payloads: Sequence[Contents]) -> AssembledTracke
     joined = []
     for key, versions in sorted(copies.items()):
         draft = _merge(versions)
-        item = replace(draft.item, id=make_item_id(*key), project=key[0])
+        item = replace(draft.item, id=records.make_item_id(*key), project=key[0])
         joined.append(replace(draft, item=item, posts=(*draft.posts, *detached.pop(draft.item_key, ()))))
 
     failures = [failure for contents in payloads for failure in contents.failures]
-    failures += [
-        Failure(item_key, "The export has comments on it, but not the item") for item_key in detached
-    ]
+    failures += [Failure(key, "The export has comments on it, but not the item") for key in detached]
     events = {draft.item.id: _list_events(draft) for draft in joined}
-    return AssembledTracker(
-        [_fill_closed_by(draft.item, events[draft.item.id]) for draft in joined],
-        sorted((each for draft in joined for each in _list_discussions(draft)), key=lambda each: each.month),
-        [event for each in events.values() for event in each],
-        find_links(joined, {main.casefold(): name}),
-        failures,
+    threads = sorted((each for draft in joined for each in _list_discussions(draft)), key=attrgetter("month"))
+    months = groupby(threads, attrgetter("month"))
+    month_hashes = [records.MonthHash(month, hash_values(list(run))) for month, run in months]
+    return Output(
+        rows={
+            records.TRACKER_ITEMS: [_fill_closed_by(draft.item, events[draft.item.id]) for draft in joined],
+            records.TRACKER_THREADS: threads,
+            records.TRACKER_EVENTS: [event for each in events.values() for event in each],
+            records.TRACKER_LINKS: find_links(joined, {main.casefold(): name}),
+            records.TRACKER_MONTHS: month_hashes,
+        },
+        counts={"notes": sum(len(thread.notes) for thread in threads)},
+        failures=failures,
     )
 
 
@@ -80,11 +71,10 @@ def _merge(versions: Sequence[Draft]) -> Draft:
         fillable = ["head_commit", "commits", "files", "author_association"]
         fillable += ["merge_commit", "closed_by", "resolution"] if other.item.state is item.state else []
         kinds = {(post.kind, bool(post.note.verdict)) for post in newest.posts}
+        filled = {name: getattr(item, name) or getattr(other.item, name) for name in fillable}
         newest = replace(
             newest,
-            item=replace(
-                item, **{name: getattr(item, name) or getattr(other.item, name) for name in fillable}
-            ),
+            item=replace(item, **filled),
             posts=(*newest.posts, *(p for p in other.posts if (p.kind, bool(p.note.verdict)) not in kinds)),
             events=(*newest.events, *other.events),
             references=(*newest.references, *other.references),
@@ -115,11 +105,11 @@ def _list_discussions(draft: Draft) -> Iterator[Discussion]:
     for post in sorted(_assign_ids(item, draft.posts), key=lambda post: post.note.created_at or _EARLIEST):
         threads.setdefault(post.thread, []).append(post)
     # Items and comments are numbered separately, so a comment may have the same ID as its item.
-    is_free = all(post.note.id != draft.opening_id for post in threads[None])
+    opening_id = draft.opening_id
+    if not opening_id or any(post.note.id == opening_id for post in threads[None]):
+        opening_id = _make_note_id(item, item.author, item.created_at, 0)
     opening = Note(
-        draft.opening_id
-        if draft.opening_id and is_free
-        else _make_note_id(item, item.author, item.created_at, 0),
+        opening_id,
         item.author,
         item.created_at,
         item.body,
@@ -127,7 +117,7 @@ def _list_discussions(draft: Draft) -> Iterator[Discussion]:
         item.author_association,
         by_bot=item.by_bot,
     )
-    threads[None].insert(0, Post(opening, kind=DiscussionKind.CONVERSATION))
+    threads[None].insert(0, Post(opening))
     for thread, posts in threads.items():
         first = posts[0]
         # A thread without an ID, or with only a diff position (`@12`), takes the ID of its first note.
@@ -164,7 +154,6 @@ def _assign_ids(item: TrackerItem, posts: Iterable[Post]) -> Iterator[Post]:
 
 def _make_note_id(item: TrackerItem, author: str | None, written: datetime | None, ordinal: int) -> str:
     """Makes a stable ID for a note. `ordinal` separates a review's comments, which share author and time."""
-    parts = (
-        f"{item.entity_type} {item.iid}\n{author or ''}\n{written.isoformat() if written else ''}\n{ordinal}"
-    )
+    time = written.isoformat() if written else ""
+    parts = f"{item.entity_type} {item.iid}\n{author or ''}\n{time}\n{ordinal}"
     return f"n{hash_bytes(parts.encode())[:15]}"

@@ -3,22 +3,15 @@
 from collections import defaultdict
 from collections.abc import Iterable
 from functools import lru_cache
-from itertools import groupby
 
 import pyarrow as pa
+from pyarrow import compute
 
 from lore_pipelines.hashes import hash_bytes, hash_values
 from lore_pipelines.home import Home
 from lore_pipelines.stages.stage import Output
-from lore_pipelines.tracker.records import (
-    DISCUSSIONS,
-    THREAD_HASHES,
-    TRACKER_MONTHS,
-    TRACKER_THREADS,
-    Discussion,
-    Note,
-    ThreadHash,
-)
+from lore_pipelines.tracker import records
+from lore_pipelines.tracker.records import Discussion, Note, ThreadHash
 
 
 def hash_notes(notes: Iterable[Note]) -> str:
@@ -33,7 +26,7 @@ def hash_notes(notes: Iterable[Note]) -> str:
 
 def fingerprint_months(home: Home) -> dict[str, str]:
     hashes = defaultdict(list)
-    for row in home.lake.read_all(TRACKER_MONTHS):
+    for row in home.lake.read_all(records.TRACKER_MONTHS):
         hashes[row.month].append(row.hash)
     return {month: hash_values(each) for month, each in hashes.items()}
 
@@ -41,32 +34,24 @@ def fingerprint_months(home: Home) -> dict[str, str]:
 def build_discussions(home: Home, month: str) -> Output:
     """Gathers a month's discussions from all sources. If two sources hold one, the first source wins."""
     found: dict[str, Discussion] = {}
-    for threads in _split_by_month(home, tuple(home.lake.read_versions("tracker_items").items()))[month]:
-        for discussion in TRACKER_THREADS.to_records(threads):
+    for threads in _read_sources(home, tuple(home.lake.read_versions("tracker_items").items())):
+        in_month = threads.filter(compute.equal(threads["month"], pa.scalar(month)))
+        for discussion in records.TRACKER_THREADS.to_records(in_month):
             found.setdefault(discussion.id, discussion)
     notes = sum(len(discussion.notes) for discussion in found.values())
-    return Output({DISCUSSIONS: list(found.values())}, {"notes": notes})
+    return Output({records.DISCUSSIONS: list(found.values())}, {"notes": notes})
 
 
 @lru_cache(maxsize=1)
-def _split_by_month(home: Home, versions: tuple[tuple[str, str], ...]) -> dict[str, list[pa.Table]]:
-    """Slices each source's threads by month.
-
-    The result is cached by the sources' versions, so that a run reads each source once and not once a month.
-    """
-    slices = defaultdict(list)
-    for source, _ in versions:
-        threads, start = home.lake.read_arrow(TRACKER_THREADS, source), 0
-        for month, run in groupby(threads["month"].to_pylist()):
-            length = len(list(run))
-            slices[month].append(threads.slice(start, length))
-            start += length
-    return slices
+def _read_sources(home: Home, versions: tuple[tuple[str, str], ...]) -> list[pa.Table]:
+    """Reads each source's threads. They are cached by version, so a run reads them once, not once a month."""
+    return [home.lake.read_arrow(records.TRACKER_THREADS, source) for source, _ in versions]
 
 
 def build_hashes(home: Home, month: str) -> Output:
     hashes = [
         ThreadHash(id, hash_notes(notes), sum(note.is_speech for note in notes))
-        for id, notes in home.lake.read_columns(DISCUSSIONS, ("id", "notes"), [month])
+        for id, notes in home.lake.read_columns(records.DISCUSSIONS, ("id", "notes"), [month])
     ]
-    return Output({THREAD_HASHES: hashes}, {"without_speech": sum(not row.speech_count for row in hashes)})
+    counts = {"without_speech": sum(not row.speech_count for row in hashes)}
+    return Output({records.THREAD_HASHES: hashes}, counts)

@@ -2,15 +2,18 @@
 
 from dataclasses import dataclass, field
 
+from lore_pipelines.errors import InputError
 from lore_pipelines.storage.receipt import Failure
-from lore_pipelines.tracker.records import (
-    DiscussionKind,
-    EntityType,
-    Event,
-    Note,
-    Relation,
-    TrackerItem,
-)
+from lore_pipelines.tracker.records import DiscussionKind, EntityType, Event, Note, Relation, TrackerItem
+
+
+class NotAnExportError(InputError):
+    def __init__(self, name: str) -> None:
+        super().__init__(
+            f"{name} holds no issue or merge request that Lore recognises",
+            "Give JSON from GitHub, GitLab or `gh` (with number and title), a backup folder, an IETF"
+            " archive.json, or CSV from Jira or Bugzilla (with Summary and Issue key, Issue id or Bug ID).",
+        )
 
 
 @dataclass(frozen=True)
@@ -23,6 +26,8 @@ class Post:
     kind: DiscussionKind = DiscussionKind.CONVERSATION
     path: str | None = None
     resolved: bool | None = None
+    item_key: str = ""
+    """The `Draft.item_key` of its item, if the comment is listed separately."""
 
 
 @dataclass(frozen=True)
@@ -56,18 +61,11 @@ class Draft:
     """Whether `#7` may be a merge request, as on GitHub."""
 
 
-@dataclass(frozen=True)
-class DetachedPost:
-    """A comment that is listed separately from its item."""
-
-    item_key: str
-    post: Post
-
-
 @dataclass
 class Contents:
     """Everything that was read from one payload."""
 
     drafts: list[Draft] = field(default_factory=list)
-    detached_posts: list[DetachedPost] = field(default_factory=list)
+    detached_posts: list[Post] = field(default_factory=list)
+    """The comments that are listed separately from their items."""
     failures: list[Failure] = field(default_factory=list)

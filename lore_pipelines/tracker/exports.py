@@ -12,8 +12,9 @@ from lore_pipelines.home import Home
 from lore_pipelines.progress import track
 from lore_pipelines.sources import Source
 from lore_pipelines.storage.receipt import Failure
+from lore_pipelines.text.files import read_bytes
 from lore_pipelines.tracker.archive import Payload, archive_payloads, list_archived
-from lore_pipelines.tracker.drafts import Contents
+from lore_pipelines.tracker.drafts import Contents, NotAnExportError
 
 _SUFFIXES = (".json", ".jsonl", ".ndjson", ".csv", ".tsv", ".xlsx")
 # python-github-backup stores a clone, the wiki and attachments beside the items. These are not read.
@@ -60,8 +61,6 @@ def _make_stamp(status: os.stat_result) -> str:
 
 def infer_source_name(root: Path) -> str:
     """Returns the project path that most items give, or else the name of the file or folder."""
-    from lore_pipelines.tracker.payloads.formats import NotAnExportError
-
     projects: Counter[str] = Counter()
     is_export = False
     for location in list_export(root):
@@ -79,18 +78,12 @@ def infer_source_name(root: Path) -> str:
 def _read_file(root: Path, location: str) -> tuple[bytes, Contents]:
     from lore_pipelines.tracker.payloads.formats import read_payload
 
-    path = root / location if root.is_dir() else root
-    try:
-        content = path.read_bytes()
-    except OSError as error:
-        raise InputError(f"{path} cannot be read: {error.strerror}", "Check its permissions.") from error
+    content = read_bytes(root / location if root.is_dir() else root, "Check its permissions.")
     return content, read_payload(content, location)
 
 
 def import_export(home: Home, source: Source) -> ImportResult:
     """Archives the files that changed. A file that has become unreadable keeps its last good version."""
-    from lore_pipelines.tracker.payloads.formats import NotAnExportError
-
     root = Path(source.location)
     stamps, archived = list_export(root), list_archived(home, source)
     changed = [

@@ -8,19 +8,10 @@ from datetime import timedelta
 from lore_pipelines.home import Home
 from lore_pipelines.search.section import Card, Entry
 from lore_pipelines.text.sentences import shorten
-from lore_pipelines.tracker import cards
+from lore_pipelines.tracker import cards, records
 from lore_pipelines.tracker.cards import Entity, Happening, NotedChange, Related, format_time
 from lore_pipelines.tracker.prose import to_prose
-from lore_pipelines.tracker.records import (
-    TRACKER_EVENTS,
-    TRACKER_ITEMS,
-    TRACKER_LINKS,
-    TRACKER_THREADS,
-    Discussion,
-    Event,
-    Relation,
-    TrackerItem,
-)
+from lore_pipelines.tracker.records import Discussion, Event, Relation, TrackerItem
 
 _INVERSES = {
     Relation.CLOSES: "closed_by",
@@ -32,11 +23,11 @@ _INVERSES = {
 
 
 def read_index_entries(home: Home, source: str) -> Iterator[Entry | Card]:
-    items = {item.id: item for item in home.lake.read(TRACKER_ITEMS, source)}
+    items = {item.id: item for item in home.lake.read(records.TRACKER_ITEMS, source)}
     threads, events, related = defaultdict(list), defaultdict(list), _list_related(home, source, items)
-    for thread in home.lake.read(TRACKER_THREADS, source):
+    for thread in home.lake.read(records.TRACKER_THREADS, source):
         threads[thread.item_id].append(thread)
-    for event in home.lake.read(TRACKER_EVENTS, source):
+    for event in home.lake.read(records.TRACKER_EVENTS, source):
         events[event.item_id].append(event)
     for project in sorted({item.project for item in items.values()}):
         yield Card(cards.PROJECT, project, project)
@@ -52,9 +43,8 @@ def read_index_entries(home: Home, source: str) -> Iterator[Entry | Card]:
             for each in (Event(id, "opened", item.author, item.created_at), *events[id])
         ]
         changes = list(_find_noted_changes(events[id], threads[id]))
-        yield Card(
-            cards.HISTORY, id, {"timeline": timeline, "related": related[id], "noted_changes": changes}
-        )
+        history = {"timeline": timeline, "related": related[id], "noted_changes": changes}
+        yield Card(cards.HISTORY, id, history)
 
 
 def _find_noted_changes(events: Sequence[Event], threads: Sequence[Discussion]) -> Iterator[NotedChange]:
@@ -68,8 +58,10 @@ def _find_noted_changes(events: Sequence[Event], threads: Sequence[Discussion]) 
             for note in thread.notes[0 if thread.root_note_id else 1 :]
             if note.is_speech and note.author == event.actor and note.created_at
         ]
-        if near and (nearest := min(near, key=lambda each: each[0]))[0] <= timedelta(minutes=60):
-            _, discussion_id, note = nearest
+        if not near:
+            continue
+        distance, discussion_id, note = min(near, key=lambda each: each[0])
+        if distance <= timedelta(hours=1):
             yield NotedChange(
                 timestamp=format_time(event.created_at),
                 event_type=event.kind,
@@ -86,7 +78,8 @@ def _list_related(home: Home, source: str, items: Mapping[str, TrackerItem]) -> 
     """Returns the related items of each item. Each is listed once, under its strongest relation."""
     related: dict[str, dict[str, Related]] = defaultdict(dict)
     strength = list(Relation)
-    for link in sorted(home.lake.read(TRACKER_LINKS, source), key=lambda link: strength.index(link.relation)):
+    links = home.lake.read(records.TRACKER_LINKS, source)
+    for link in sorted(links, key=lambda link: strength.index(link.relation)):
         for own, relation, other in [
             (link.item_id, link.relation.value, link.target_id),
             (link.target_id, _INVERSES[link.relation], link.item_id),

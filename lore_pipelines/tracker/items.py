@@ -1,7 +1,5 @@
 """Builds the `tracker_items` stage: archives a source's current payloads, then parses the archive."""
 
-from collections import defaultdict
-from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -13,29 +11,19 @@ from lore_pipelines.sources import Family, Source, get_source, list_sources
 from lore_pipelines.stages.stage import Output
 from lore_pipelines.storage.lake_table import Table
 from lore_pipelines.storage.receipt import Failure
-from lore_pipelines.tracker.archive import ArchivedPayload, list_archived
+from lore_pipelines.tracker import records
+from lore_pipelines.tracker.archive import list_archived
 from lore_pipelines.tracker.drafts import Contents
 from lore_pipelines.tracker.exports import ImportResult, import_export, list_export
-from lore_pipelines.tracker.records import (
-    TRACKER_EVENTS,
-    TRACKER_ITEMS,
-    TRACKER_LINKS,
-    TRACKER_MONTHS,
-    TRACKER_ORIGINS,
-    TRACKER_THREADS,
-    Discussion,
-    MonthHash,
-    Origin,
-)
 
 VERSION = 2
 TABLES: tuple[Table[Any], ...] = (
-    TRACKER_ITEMS,
-    TRACKER_THREADS,
-    TRACKER_EVENTS,
-    TRACKER_LINKS,
-    TRACKER_MONTHS,
-    TRACKER_ORIGINS,
+    records.TRACKER_ITEMS,
+    records.TRACKER_THREADS,
+    records.TRACKER_EVENTS,
+    records.TRACKER_LINKS,
+    records.TRACKER_MONTHS,
+    records.TRACKER_ORIGINS,
 )
 
 
@@ -56,6 +44,7 @@ def _fingerprint(source: Source) -> str | None:
 
 def build_items(home: Home, name: str) -> Output:
     """Builds a source's tables. If the source fails, they come from the archive, with the error attached."""
+    from lore_pipelines.tracker.assembly import assemble_tracker
     from lore_pipelines.tracker.remote.download import fetch_changes
 
     source = get_source(home, name, Family.TRACKER)
@@ -72,55 +61,31 @@ def build_items(home: Home, name: str) -> Output:
     archived = list_archived(home, source)
     if error and not archived:
         raise error
-    origin = Origin(hash_values(VERSION, {location: each.sha256 for location, each in archived.items()}))
+    hashes = {location: payload.sha256 for location, payload in archived.items()}
+    origin = records.Origin(hash_values(VERSION, hashes))
     # A server is built on every sync, often with nothing new. An export is built only when it must be parsed.
-    reused = _reuse_rows(home, name, origin) if source.kind != "tracker" else None
-    output = reused or _make_rows(home, name, archived, imported, origin)
-    return replace(output, failures=[*imported.failures, *output.failures], error=error)
+    output = _reuse_rows(home, name, origin) if source.kind != "tracker" else None
+    if output is None:
+        parsed = imported.contents
+        payloads = [parsed.get(where) or _read_archived(home, where, hashes[where]) for where in hashes]
+        output = assemble_tracker(name, payloads)
+    rows = {**output.rows, records.TRACKER_ORIGINS: [origin]}
+    return replace(output, rows=rows, failures=[*imported.failures, *output.failures], error=error)
 
 
-def _reuse_rows(home: Home, name: str, origin: Origin) -> Output | None:
+def _reuse_rows(home: Home, name: str, origin: records.Origin) -> Output | None:
     """Returns the rows already in the lake, if they are intact and were made from the same payloads."""
     receipt = home.lake.read_receipts("tracker_items").get(name)
-    if not receipt or receipt.sizes != {
-        each.name: home.lake.list_partitions(each).get(name) for each in TABLES
-    }:
+    sizes = {table.name: home.lake.list_partitions(table).get(name) for table in TABLES}
+    if not receipt or receipt.sizes != sizes:
         return None
     try:
-        if home.lake.read(TRACKER_ORIGINS, name) != [origin]:
+        if home.lake.read(records.TRACKER_ORIGINS, name) != [origin]:
             return None
         rows = {table: home.lake.read(table, name) for table in TABLES}
     except StorageError:
         return None
-    return Output(
-        rows=rows,
-        counts=receipt.counts,
-        failures=[failure for failure in receipt.failures if not failure.transient],
-    )
-
-
-def _make_rows(
-    home: Home, name: str, archived: Mapping[str, ArchivedPayload], imported: ImportResult, origin: Origin
-) -> Output:
-    from lore_pipelines.tracker.assembly import assemble_tracker
-
-    payloads = [
-        imported.contents.get(location) or _read_archived(home, location, payload.sha256)
-        for location, payload in archived.items()
-    ]
-    tracker = assemble_tracker(name, payloads)
-    return Output(
-        rows={
-            TRACKER_ITEMS: tracker.items,
-            TRACKER_THREADS: tracker.discussions,
-            TRACKER_EVENTS: tracker.events,
-            TRACKER_LINKS: tracker.links,
-            TRACKER_MONTHS: _hash_months(tracker.discussions),
-            TRACKER_ORIGINS: [origin],
-        },
-        counts={"notes": sum(len(discussion.notes) for discussion in tracker.discussions)},
-        failures=tracker.failures,
-    )
+    return Output(rows, receipt.counts, [failure for failure in receipt.failures if not failure.transient])
 
 
 def _read_archived(home: Home, location: str, sha256: str) -> Contents:
@@ -130,10 +95,3 @@ def _read_archived(home: Home, location: str, sha256: str) -> Contents:
         return read_payload(home.files.get(sha256), location)
     except InputError as error:
         return Contents(failures=[Failure(location, error.message)])
-
-
-def _hash_months(discussions: Sequence[Discussion]) -> list[MonthHash]:
-    by_month = defaultdict(list)
-    for discussion in discussions:
-        by_month[discussion.month].append(discussion)
-    return [MonthHash(month, hash_values(each)) for month, each in sorted(by_month.items())]

@@ -98,9 +98,8 @@ def _resolve(
     if project is None:
         return make_item_id(reference.project, reference.entity_type, reference.iid)
     entity_types = list(EntityType) if draft.shares_numbers else [reference.entity_type]
-    return next(
-        (id for kind in entity_types if (id := make_item_id(project, kind, reference.iid)) in items), None
-    )
+    ids = (make_item_id(project, kind, reference.iid) for kind in entity_types)
+    return next((id for id in ids if id in items), None)
 
 
 def _is_plausible(item: TrackerItem, reference: Reference, other: TrackerItem | None) -> bool:
@@ -149,15 +148,11 @@ def _scan_text(text: str, draft: Draft, projects: Mapping[str, str]) -> Iterator
             if each[2] in marks
         ]
     if not draft.item_key:
-        found += [
-            (key, key[1], False, key[2]) for key in _JIRA_KEY.finditer(prose) if key[1].casefold() in projects
-        ]
+        keys = _JIRA_KEY.finditer(prose)
+        found += [(key, key[1], False, key[2]) for key in keys if key[1].casefold() in projects]
     for match, project, is_request, number in found:
         before = prose[max(0, match.start() - 60) : match.start()].lower()
-        relation, inward = next(
-            ((relation, inward) for cue, relation, inward in _CUES if cue.search(before)),
-            (Relation.MENTIONS, False),
-        )
-        yield Reference(
-            relation, project, EntityType.MR if is_request else EntityType.ISSUE, int(number), inward
-        )
+        cued = ((relation, inward) for cue, relation, inward in _CUES if cue.search(before))
+        relation, inward = next(cued, (Relation.MENTIONS, False))
+        entity_type = EntityType.MR if is_request else EntityType.ISSUE
+        yield Reference(relation, project, entity_type, int(number), inward)

@@ -6,13 +6,9 @@ from lore_pipelines.text.names import match_name
 from lore_pipelines.tracker.cards import ENTITY, PROJECT, Entity
 
 
-def list_projects(home: Home) -> list[str]:
-    return home.index.list_cards(PROJECT)
-
-
 def find_entity(home: Home, entity_type: str, iid: int, project: str | None) -> Entity:
     """Finds an item by its number. `project` is needed only if several projects have that number."""
-    projects = list_projects(home)
+    projects = home.index.list_cards(PROJECT)
     if not projects:
         raise NotFoundError(
             "No tracker has been read yet",

@@ -61,16 +61,12 @@ def check_remote(source: Source) -> None:
 def define_source(given: Source) -> Source:
     """Checks the options of a new source, and completes its location and name."""
     is_export = given.kind == "tracker"
-    options = {
-        "--scope": given.scope,
-        "--project": given.project,
-        "--secret-env": is_export and given.secret_env,
-    }
-    if unused := [option for option, value in options.items() if value]:
-        raise UsageError(
-            f"{unused[0]} does not apply to a {given.kind} source",
-            "Leave it out. --name gives the project path.",
-        )
+    secret_env = given.secret_env if is_export else None
+    unused = {"--scope": given.scope, "--project": given.project, "--secret-env": secret_env}
+    for option, value in unused.items():
+        if value:
+            message = f"{option} does not apply to a {given.kind} source"
+            raise UsageError(message, "Leave it out. --name gives the project path.")
     if not is_export:
         address = parse_address(given.kind, given.location)
         return replace(given, location=address.api, name=given.name or address.project)

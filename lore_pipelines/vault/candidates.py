@@ -27,11 +27,5 @@ def _to_candidate(newest_first: Sequence[WorklogLink]) -> ProjectCandidate:
     counts = Counter(link.code for link in newest_first)
     code, *variants = drop_repeats(sorted(counts, key=lambda code: (-counts[code], len(code), code)))
     aliases = drop_repeats(link.alias for link in newest_first)
-    return ProjectCandidate(
-        code,
-        aliases[0] if aliases else code,
-        aliases,
-        tuple(variants),
-        len(newest_first),
-        newest_first[0].noted_on,
-    )
+    title = aliases[0] if aliases else code
+    return ProjectCandidate(code, title, aliases, tuple(variants), counts.total(), newest_first[0].noted_on)

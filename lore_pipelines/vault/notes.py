@@ -35,11 +35,8 @@ _WEEK = re.compile(rf"{_YEAR}[-_ /年]*[Ww第](?P<week>\d\d?)(?!\d)")
 _MONTH = re.compile(rf"{_YEAR}[-_./年](?P<month>0?[1-9]|1[0-2])(?![\d-])")
 _PROPERTY = r"""(?im)^["']?(?:{})["']?[ \t]*:(.*)$"""
 _DATE_PROPERTY = re.compile(_PROPERTY.format("date|day|日期"))
-_CREATED_PROPERTY = re.compile(
-    _PROPERTY.format(
-        "created(?:[-_ ]?(?:at|on|date))?|date[-_ ]?created|creation[-_ ]?date|创建(?:时间|日期)"
-    )
-)
+_CREATED_NAMES = "created(?:[-_ ]?(?:at|on|date))?|date[-_ ]?created|creation[-_ ]?date|创建(?:时间|日期)"
+_CREATED_PROPERTY = re.compile(_PROPERTY.format(_CREATED_NAMES))
 
 
 @dataclass(frozen=True)
@@ -127,7 +124,7 @@ def find_note_date(path: PurePosixPath, properties: str) -> date | None:
 
     The order is: a `date` property, a day in the name or path, a `created` property, then a week or month in
     the path. `created` comes late because plug-ins fill it from the file's time, which may be the day of a
-    migration.
+    migration. The file's own times are never used, because syncing or copying a vault changes them.
     """
     place = str(path.with_suffix(""))
     texts = [*_DATE_PROPERTY.findall(properties), path.stem, place, *_CREATED_PROPERTY.findall(properties)]

@@ -60,7 +60,8 @@ def test_a_backup_taken_while_mail_arrives_has_every_original_that_its_ledger_na
 
     def collect():
         while not is_done.is_set():
-            collector.add([Original("", f"{collector.tally.new}", compose(f"m{collector.tally.new}"), None)])
+            number = collector.result.new
+            collector.add([Original("", str(number), compose(f"m{number}"), None)])
             collector.commit()
 
     (writer := threading.Thread(target=collect)).start()

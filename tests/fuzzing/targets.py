@@ -98,18 +98,9 @@ def check_adr(text):
 def check_export(raw):
     """Checks that any export that is accepted can be stored and read back."""
     with suppress(InputError):
-        tracker = assemble_tracker("acme/pump", [read_payload(raw, "export")])
-        tables = [
-            records.TRACKER_ITEMS,
-            records.TRACKER_THREADS,
-            records.TRACKER_EVENTS,
-            records.TRACKER_LINKS,
-        ]
-        rows = [tracker.items, tracker.discussions, tracker.events, tracker.links]
-        _, discussions, _, _ = (
-            table.to_records(table.to_arrow(each)) for table, each in zip(tables, rows, strict=True)
-        )
-        for discussion in discussions:
+        rows = assemble_tracker("acme/pump", [read_payload(raw, "export")]).rows
+        stored = {table: table.to_records(table.to_arrow(each)) for table, each in rows.items()}
+        for discussion in stored[records.TRACKER_THREADS]:
             assert hash_notes(discussion.notes)
             assert all(len(to_prose(note.body)) <= 2 * len(note.body) for note in discussion.notes)
 
@@ -268,7 +259,7 @@ TARGETS = {
     "dates": Target(
         as_text(check_dates),
         DATES,
-        ("matters.model.dates", "matters.model.deadlines", "text.dates", "tracker.payloads.times"),
+        ("matters.model.dates", "matters.model.deadlines", "text.dates", "tracker.payloads.spreadsheet"),
     ),
     "queries": Target(
         as_text(check_query), encode('"报价 单" PRJ-26 NEAR(a b) -x* ^y：z'), ("search.terms",)

@@ -126,7 +126,7 @@ def test_an_unchanged_server_is_not_parsed_again_unless_its_rows_are_damaged(
     tracker.sync()
     before = tracker.bodies, tracker.failures
     with monkeypatch.context() as patch:
-        patch.delattr(assembly, "assemble_tracker")
+        patch.setattr(assembly, "assemble_tracker", None)
         tracker.sync()
     assert (tracker.bodies, tracker.failures) == before
     assert "closed_at" in tracker.failures[0]

@@ -105,17 +105,15 @@ def build_briefing(home: Home, entity: Entity, *, since: str = "") -> Briefing:
     own = [each for each in decisions if each.discussion_id == entity.id and each.source == "enrichment"]
     needs_analysis = any(not thread.finding or thread.finding.stale for thread in threads)
     open_threads = [each for thread in threads if (each := _to_open_thread(entity, thread, min_confidence))]
+    open_threads.sort(key=lambda each: each.last_note_at or "", reverse=True)
+    aim = "take in the newer notes" if findings else "populate the key decisions"
     return Briefing(
         entity=entity,
         outcome=own[0] if own else None,
         key_decisions=decisions,
-        hint=_make_hint(bool(findings)) if is_enriching and needs_analysis else None,
+        hint=f"Run 'lore enrich discussions' to {aim}." if is_enriching and needs_analysis else None,
         activity=_summarize_activity(threads, timeline),
-        open_threads=sorted(
-            (each for each in open_threads if (each.last_note_at or "") >= since),
-            key=lambda each: each.last_note_at or "",
-            reverse=True,
-        ),
+        open_threads=[each for each in open_threads if (each.last_note_at or "") >= since],
         related=[Related(**each) for each in history["related"]],
         timeline=[each for each in timeline if (each.timestamp or "") >= since],
     )
@@ -138,11 +136,6 @@ def _read_settings(home: Home) -> tuple[bool, float]:
         f"{home.config_path}: enrichment must be an object, and its minConfidence a number from 0 to 1",
         "docs/configuration.md lists every setting.",
     )
-
-
-def _make_hint(has_findings: bool) -> str:
-    aim = "take in the newer notes" if has_findings else "populate the key decisions"
-    return f"Run 'lore enrich discussions' to {aim}."
 
 
 def _to_decision(entity: Entity, thread: ThreadCard, finding: ThreadAnalysis) -> KeyDecision:
@@ -173,9 +166,8 @@ def _is_minor(thread: ThreadCard, finding: ThreadAnalysis) -> bool:
     if thread.note_count <= _SHORT_THREAD_NOTES:
         is_brief = all(len(quote.excerpt) <= _ONE_LINE_LENGTH for quote in replies)
     else:
-        is_brief = (
-            any(len(quote.excerpt) <= _ONE_WORD_LENGTH for quote in replies) and finding.type == "decision"
-        )
+        has_one_word_reply = any(len(quote.excerpt) <= _ONE_WORD_LENGTH for quote in replies)
+        is_brief = has_one_word_reply and finding.type == "decision"
     return is_brief or bool(_NIT.match(thread.first.excerpt))
 
 

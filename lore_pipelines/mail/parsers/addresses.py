@@ -32,9 +32,8 @@ def parse_sender(value: bytes, charset: str | None) -> Address:
     # Newer pipermail scrambles the address irreversibly but consistently, so it still identifies the sender.
     scrambled, bracket, name = text.partition(" (")
     if bracket and "@" in scrambled:
-        return Address(
-            "".join(scrambled.lower().replace(" @end|ng |rom ", "@").split()), name.removesuffix(")")
-        )
+        address = "".join(scrambled.lower().replace(" @end|ng |rom ", "@").split())
+        return Address(address, name.removesuffix(")"))
     return Address("", text.strip('"<> '))
 
 

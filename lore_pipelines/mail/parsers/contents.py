@@ -11,7 +11,9 @@ from lore_pipelines.mail.parsers.encodings import split_uuencoded
 from lore_pipelines.mail.parsers.headers import Headers, decode_words
 from lore_pipelines.mail.parsers.html import convert_html
 from lore_pipelines.mail.parsers.mime import MESSAGE_TYPES, Entity, parse_tree
-from lore_pipelines.mail.parsers.outlook import convert_msg, convert_rtf, convert_tnef
+from lore_pipelines.mail.parsers.outlook.msg import convert_msg
+from lore_pipelines.mail.parsers.outlook.rtf import convert_rtf
+from lore_pipelines.mail.parsers.outlook.tnef import convert_tnef
 from lore_pipelines.text.decoder import decode_text
 
 _BODY_TYPES = ("text/plain", "text/html", "text/enriched", "text/richtext", "text/rtf")
@@ -33,7 +35,9 @@ class Body:
     text: str = ""
     html: str | None = None
     is_unwrapped: bool = False
+    """Whether the body was inside a winmail.dat or an S/MIME signature."""
     is_fallback: bool = False
+    """Whether the body is readpst's RTF copy, which is used only if the message has no other body."""
 
 
 @dataclass
@@ -47,6 +51,7 @@ class ContentWalker:
     _unpacked: int = 0
 
     def read(self, entity: Entity, container: int | None = None, *, needs_text: bool = True) -> Body:
+        """Returns a part's body and collects its attachments. Without `needs_text`, its text is optional."""
         if entity.damage:
             self.warnings.append(entity.damage)
         if entity.content_type == "multipart/alternative":
@@ -93,9 +98,8 @@ class ContentWalker:
         content_id = decode_words(entity.headers.get(b"content-id")).strip("<> ") or None
         shown = content_id or entity.headers.get(b"content-disposition").lower().startswith(b"inline")
         inline = bool(shown) and not entity.is_attachment
-        self.parts.append(
-            Part(filename, content_type, entity.content, inline, content_id, container, entity.charset)
-        )
+        part = Part(filename, content_type, entity.content, inline, content_id, container, entity.charset)
+        self.parts.append(part)
         if content_type not in (*MESSAGE_TYPES, MSG, *_WRAPPERS):
             return Body()
         try:
@@ -119,7 +123,7 @@ class ContentWalker:
         if entity.children:
             return entity.children[0]
         if content_type in SMIME_TYPES:
-            return parse_tree(signed) if (signed := unwrap_signed(entity.content)) else None
+            return parse_tree(signed) if (signed := _unwrap_signed(entity.content)) else None
         convert = {MSG: convert_msg, TNEF: convert_tnef}.get(content_type, bytes)
         return parse_tree(convert(entity.content))
 
@@ -175,9 +179,8 @@ def _join(bodies: list[Body]) -> Body:
     texts: list[str] = []
     for body in bodies:
         # A winmail.dat usually repeats the plain text that comes before it.
-        if body.text and not (
-            body.is_unwrapped and texts and _remove_spaces(body.text) in _remove_spaces(texts[0])
-        ):
+        is_repeat = body.is_unwrapped and texts and _remove_spaces(body.text) in _remove_spaces(texts[0])
+        if body.text and not is_repeat:
             texts.append(body.text)
     pages = [body.html for body in bodies if body.html]
     return Body("\n\n".join(texts), "\n".join(pages) or None)
@@ -187,8 +190,11 @@ def _remove_spaces(text: str) -> str:
     return "".join(text.split())
 
 
-def unwrap_signed(raw: bytes) -> bytes:
-    """Returns the signed MIME content, or empty bytes if the data is encrypted or has only certificates."""
+def _unwrap_signed(raw: bytes) -> bytes:
+    """Returns the content inside an opaque S/MIME signature (RFC 5652), without checking the signature.
+
+    The result is empty if the data is encrypted or has only certificates.
+    """
     before, found, _ = raw[:1024].partition(_DATA)
     tag, at, end = _read_frame(raw, len(before) + len(found))
     if _SIGNED_DATA not in raw[:20] or not found or tag != _EXPLICIT:

@@ -54,9 +54,8 @@ def parse_date(value: bytes) -> datetime | None:
     if date := parse_standard_date(value):
         return date
     text = decode_words(value[:200]).lower()
-    dates = (
-        _to_datetime(found, afternoon="下午" in text) for form in _OTHER_FORMS if (found := form.search(text))
-    )
+    matches = filter(None, (form.search(text) for form in _OTHER_FORMS))
+    dates = (_to_datetime(found, afternoon="下午" in text) for found in matches)
     return next(filter(None, dates), None)
 
 
@@ -76,9 +75,8 @@ def _to_datetime(found: re.Match[str], *, afternoon: bool = False) -> datetime |
     if found["half"] or afternoon:
         hour = hour % 12 + (0 if found["half"] == "a" else 12)
     if found["sign"]:
-        minutes = (int(found["hours"]) * 60 + int(found["minutes"] or 0)) * (
-            -1 if found["sign"] == "-" else 1
-        )
+        sign = -1 if found["sign"] == "-" else 1
+        minutes = sign * (int(found["hours"]) * 60 + int(found["minutes"] or 0))
     else:
         minutes = _ZONE_HOURS.get(found["zone"], 0) * 60
     try:

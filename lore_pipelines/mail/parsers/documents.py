@@ -13,7 +13,7 @@ from lore_pipelines.mail.parsers.content_types import DOCX, MSG, PDF, RTF, XLS, 
 from lore_pipelines.mail.parsers.html import convert_html
 from lore_pipelines.mail.parsers.messages import parse_message
 from lore_pipelines.mail.parsers.mime import MESSAGE_TYPES
-from lore_pipelines.mail.parsers.outlook import convert_rtf
+from lore_pipelines.mail.parsers.outlook.rtf import convert_rtf
 from lore_pipelines.text.decoder import decode_text
 
 _WORD_PARTS = re.compile(r"word/(?:document|header|footer|footnotes|endnotes|comments)\d*\.xml")
@@ -106,9 +106,8 @@ def _read_member(archive: zipfile.ZipFile, name: str) -> bytes:
 
 def _read_docx(content: bytes) -> Iterator[str]:
     with _open_zip(content) as archive:
-        for name in sorted(
-            filter(_WORD_PARTS.fullmatch, archive.namelist()), key=lambda n: "document" not in n
-        ):
+        names = filter(_WORD_PARTS.fullmatch, archive.namelist())
+        for name in sorted(names, key=lambda name: "document" not in name):
             tokens = _WORD_TOKEN.finditer(decode_text(_read_member(archive, name)))
             text = "".join("\n" if token[2] else "\t" if token[1] is None else token[1] for token in tokens)
             yield unescape(text).replace("\t\n", "\n")

@@ -62,9 +62,8 @@ def decode_base64(body: bytes) -> tuple[bytes, bytes]:
         body, footer = body[: found.end()], body[found.end() :]
     # Some programs pad every line, and a truncated message has no padding at all.
     runs = re.findall(rb"[^=]+", body.translate(None, _NOT_BASE64))
-    return b"".join(
-        binascii.a2b_base64((run[:-1] if len(run) % 4 == 1 else run) + b"==") for run in runs
-    ), footer
+    pieces = (binascii.a2b_base64((run[:-1] if len(run) % 4 == 1 else run) + b"==") for run in runs)
+    return b"".join(pieces), footer
 
 
 def split_uuencoded(text: bytes) -> tuple[bytes, list[tuple[bytes, bytes]]]:

@@ -19,7 +19,8 @@ from lore_pipelines.mail.parsers.headers import (
 )
 from lore_pipelines.mail.parsers.identity import compute_id, hash_headers
 from lore_pipelines.mail.parsers.mime import Entity, parse_head, parse_tree
-from lore_pipelines.mail.parsers.outlook import convert_msg, convert_tnef
+from lore_pipelines.mail.parsers.outlook.msg import convert_msg
+from lore_pipelines.mail.parsers.outlook.tnef import convert_tnef
 from lore_pipelines.mail.parsers.quotes import split_quotes
 
 _AUTOMATED_SENDER = re.compile(
@@ -37,9 +38,8 @@ def parse_message(raw: bytes) -> Message:
     body = contents.read(root)
     text = body.text[: limits.TEXT_CHARACTERS]
     if len(text) < len(body.text):
-        contents.warnings.append(
-            f"only the first {limits.TEXT_CHARACTERS:,} characters of the text were read"
-        )
+        warning = f"only the first {limits.TEXT_CHARACTERS:,} characters of the text were read"
+        contents.warnings.append(warning)
     new_text, quoted_text = split_quotes(text)
     sender = parse_sender(headers.get(b"from") or headers.get(b"sender"), charset)
     list_id = headers.get(b"list-id")

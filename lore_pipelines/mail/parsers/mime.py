@@ -40,6 +40,7 @@ class Entity:
     content: bytes = b""
     children: tuple["Entity", ...] = ()
     damage: str | None = None
+    """A warning for the user, if the part is malformed."""
 
     @property
     def charset(self) -> str | None:
@@ -109,9 +110,8 @@ def _split_head(raw: bytes, start: int, end: int) -> tuple[int, int]:
         if blank and stop > start and _MAIL_FIELD.search(raw, stop, blank.start()):
             stop, body = blank.span()
     if stop - start > limits.HEADER_BYTES:
-        raise UnreadableMessageError(
-            f"its headers are larger than {limits.HEADER_BYTES // limits.MEGABYTE} MB"
-        )
+        megabytes = limits.HEADER_BYTES // limits.MEGABYTE
+        raise UnreadableMessageError(f"its headers are larger than {megabytes} MB")
     return stop, body
 
 

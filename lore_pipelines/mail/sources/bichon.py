@@ -10,25 +10,14 @@ from urllib.parse import quote
 
 import httpx2
 from pydantic import BaseModel, TypeAdapter, ValidationError
-from tenacity import Retrying, retry_if_exception_type, stop_after_attempt, wait_chain, wait_fixed
+from tenacity import retry, retry_if_exception_type, stop_after_attempt, wait_chain, wait_fixed
 
-from lore_pipelines.errors import (
-    AuthenticationError,
-    LoreError,
-    NetworkError,
-    RateLimitedError,
-    RemoteNotFoundError,
-)
-from lore_pipelines.mail.message import Original, ReadFailure
+from lore_pipelines import errors
+from lore_pipelines.mail.message import Original, ReadFailure, SourceItem
 from lore_pipelines.mail.parsers import limits
 from lore_pipelines.mail.parsers.dates import YEARS
-from lore_pipelines.mail.sources.interface import (
-    BATCH_BYTES,
-    BATCH_MESSAGES,
-    TIMEOUT_SECONDS,
-    Batch,
-    ServerLocation,
-)
+from lore_pipelines.mail.sources import interface
+from lore_pipelines.mail.sources.interface import Batch, ServerLocation
 
 Shape = TypeVar("Shape")
 
@@ -85,8 +74,8 @@ class _Cursor(BaseModel):
     accounts: dict[int, _Progress] = {}
 
 
-class _DownloadRefusedError(AuthenticationError):
-    pass
+class _DownloadRefusedError(errors.AuthenticationError):
+    """The token may not download one account's mail. The other accounts are still fetched."""
 
 
 class BichonMailbox:
@@ -109,10 +98,9 @@ class BichonMailbox:
         refusal = None
         with self._connect() as api:
             for account in api.list_accounts():
+                progress = state.accounts.setdefault(account.id, _Progress())
                 try:
-                    for items in _read_account(
-                        api, account, state.accounts.setdefault(account.id, _Progress())
-                    ):
+                    for items in _read_account(api, account, progress):
                         yield Batch(items, state.model_dump_json())
                 except _DownloadRefusedError as error:
                     refusal = error
@@ -126,7 +114,7 @@ class BichonMailbox:
         with httpx2.Client(
             base_url=httpx2.URL(scheme=where.scheme, host=where.host, port=where.port, path=path),
             headers={b"Authorization": b"Bearer " + self._token.strip().encode()},
-            timeout=TIMEOUT_SECONDS,
+            timeout=interface.TIMEOUT_SECONDS,
             trust_env=not where.is_loopback,
         ) as client:
             yield _Api(client, self._variable)
@@ -154,11 +142,10 @@ class _Api:
             filters, order = {"account_ids": [account.id]}, {"sort_by": "DATE", "desc": True}
         if self.filters_by_ingestion:
             filters["ingest_since"], order["sort_by"] = ingested_since, "INGEST_AT"
-        return self._call(
-            _Page, "api/v1/search-messages", {"filter": filters, "page": page, "page_size": size, **order}
-        )
+        body = {"filter": filters, "page": page, "page_size": size, **order}
+        return self._call(_Page, "api/v1/search-messages", body)
 
-    def download(self, account: _Account, envelope: _Envelope) -> Original | ReadFailure:
+    def download(self, account: _Account, envelope: _Envelope) -> SourceItem:
         name = f"{account.id}/{quote(str(envelope.id), safe='')}"
         location = f"{account.id}/{envelope.mailbox_id}/{envelope.id}"
         status, content = self._send(f"api/v1/download-message/{name}")
@@ -179,27 +166,26 @@ class _Api:
         status, content = self._send(path, body)
         message = f"{self._name} answered {status} for {path}: {_shorten(content)}"
         if status == 403:
-            raise AuthenticationError(message, f"Give the token in {self._variable} permission to read mail.")
+            advice = f"Give the token in {self._variable} permission to read mail."
+            raise errors.AuthenticationError(message, advice)
         if status >= 500:
-            raise NetworkError(message, "Sync again later; it will resume.")
+            raise errors.NetworkError(message, interface.RETRY_LATER)
         try:
             if status == 200:
                 return TypeAdapter(shape).validate_json(content)
         except ValidationError:
             message = f"{self._name} did not answer {path} as Bichon does"
-        raise RemoteNotFoundError(message, "Check the scheme, the port (usually 15630) and any sub-path.")
+        advice = "Check the scheme, the port (usually 15630) and any sub-path."
+        raise errors.RemoteNotFoundError(message, advice)
 
+    @retry(
+        retry=retry_if_exception_type(errors.RateLimitedError),
+        wait=wait_chain(*map(wait_fixed, _PAUSES_SECONDS)),
+        stop=stop_after_attempt(len(_PAUSES_SECONDS) + 1),
+        reraise=True,
+    )
     def _send(self, path: str, body: object = None) -> tuple[int, bytes]:
         """Returns the status and content of the response, pausing and trying again while rate-limited."""
-        retrying = Retrying(
-            retry=retry_if_exception_type(RateLimitedError),
-            wait=wait_chain(*map(wait_fixed, _PAUSES_SECONDS)),
-            stop=stop_after_attempt(len(_PAUSES_SECONDS) + 1),
-            reraise=True,
-        )
-        return retrying(self._send_once, path, body)
-
-    def _send_once(self, path: str, body: object) -> tuple[int, bytes]:
         content = bytearray()
         try:
             with self._client.stream("POST" if body else "GET", path, json=body) as response:
@@ -208,34 +194,32 @@ class _Api:
                     if len(content) > limits.MESSAGE_BYTES:
                         break
         except httpx2.HTTPError as error:
-            raise NetworkError(
+            raise errors.NetworkError(
                 f"Cannot reach {self._name}: {error}", "Check that it runs, and sync again; it will resume."
             ) from error
         if response.status_code == 401:
-            raise AuthenticationError(f"{self._name} refused the token", f"Check {self._variable}.")
+            raise errors.AuthenticationError(f"{self._name} refused the token", f"Check {self._variable}.")
         if response.status_code == 429:
-            raise RateLimitedError(f"{self._name} is limiting requests", "Sync again later; it will resume.")
+            raise errors.RateLimitedError(f"{self._name} is limiting requests", interface.RETRY_LATER)
         return response.status_code, bytes(content)
 
 
-def _read_account(
-    api: _Api, account: _Account, progress: _Progress
-) -> Iterator[list[Original | ReadFailure]]:
+def _read_account(api: _Api, account: _Account, progress: _Progress) -> Iterator[list[SourceItem]]:
     now = datetime.now(UTC)
     lists_all = now - progress.listed_all_at > _LIST_ALL_EVERY
     since = 0 if lists_all else max(0, progress.ingested_to - _OVERLAP_MILLISECONDS)
     envelopes, is_complete = _list_envelopes(api, account, since)
-    items: list[Original | ReadFailure] = []
+    items: list[SourceItem] = []
     size = 0
     for envelope in reversed(envelopes):
         if envelope.key in progress.seen:
             continue
-        if len(items) >= BATCH_MESSAGES or size >= BATCH_BYTES:
+        if len(items) >= interface.BATCH_MESSAGES or size >= interface.BATCH_BYTES:
             yield items
             items, size = [], 0
         try:
             item = api.download(account, envelope)
-        except LoreError:
+        except errors.LoreError:
             if items:
                 yield items
             raise

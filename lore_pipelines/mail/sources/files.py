@@ -11,7 +11,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path, PurePosixPath
 
-from lore_pipelines.mail.message import Original, ReadFailure, UnreadableMessageError
+from lore_pipelines.mail.message import Original, ReadFailure, SourceItem, UnreadableMessageError
 from lore_pipelines.mail.parsers import limits
 from lore_pipelines.mail.parsers.content_types import MSG, OLE_SIGNATURE, TNEF_SIGNATURE, UNKNOWN, detect_type
 from lore_pipelines.mail.parsers.mime import starts_like_mail
@@ -21,20 +21,20 @@ from lore_pipelines.text.decoder import decode_text
 _HEAD_BYTES = 64 * 1024
 _EMLX_LENGTH = re.compile(rb"(\d{1,12}) *\r?\n")
 _FOLDER_SUFFIX = re.compile(r"(?:\.(?:mbox|mbx|sbd|gz|txt))+$", re.IGNORECASE)
-PST_SIGNATURE = b"!BDN"
-
+_PST_SIGNATURE = b"!BDN"
+_READPST_BOUNDARY = re.compile(rb"(?<=LibPST-iamunique-)\d+")
 _HOW_TO_INSTALL = (
     "it is an Outlook data file, which needs the readpst program: `apt install pst-utils` on Debian, Ubuntu "
     "or WSL, `brew install libpst` on macOS; or drag the messages from Outlook into a folder"
 )
 
 
-def read_file(path: Path, location: str) -> Iterator[Original | ReadFailure]:
+def read_file(path: Path, location: str) -> Iterator[SourceItem]:
     try:
         with path.open("rb") as file:
             head = file.read(_HEAD_BYTES)
-            if head.startswith(PST_SIGNATURE):
-                yield from read_pst(path, location)
+            if head.startswith(_PST_SIGNATURE):
+                yield from _read_pst(path, location)
             elif head.startswith(b"\x1f\x8b"):
                 file.seek(0)
                 with _BoundedGzip(file) as unpacked:
@@ -58,7 +58,7 @@ def _read_if_named_as_mail(path: Path) -> bytes:
     return b""
 
 
-def _read_stream(stream: io.BufferedIOBase, head: bytes, location: str) -> Iterator[Original | ReadFailure]:
+def _read_stream(stream: io.BufferedIOBase, head: bytes, location: str) -> Iterator[SourceItem]:
     # Thunderbird keeps an empty file for each empty folder.
     if not head and not PurePosixPath(location).suffix:
         return
@@ -114,37 +114,30 @@ class _BoundedGzip(gzip.GzipFile):
         return data
 
 
-def read_pst(path: Path, location: str) -> Iterator[Original | ReadFailure]:
+def _read_pst(path: Path, location: str) -> Iterator[SourceItem]:
+    """Reads an Outlook data file (.pst or .ost) with libpst's `readpst` program."""
     if not (program := shutil.which("readpst")):
         yield ReadFailure(location, _HOW_TO_INSTALL, retry=True)
         return
     with tempfile.TemporaryDirectory(prefix="lore-pst-") as scratch:
         # One file per message, mail only, in UTF-8, in one process.
-        options = ["-e", "-t", "e", "-8", "-j", "0", "-q", "-o", scratch]
-        run = subprocess.run(
-            [program, *options, path.resolve()], stdin=subprocess.DEVNULL, capture_output=True
-        )
-        for file in sorted(
-            Path(scratch).rglob("*.eml"), key=lambda one: (one.parent, len(one.name), one.name)
-        ):
+        command = [program, "-e", "-t", "e", "-8", "-j", "0", "-q", "-o", scratch, str(path.resolve())]
+        run = subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True)
+        written = Path(scratch).rglob("*.eml")
+        for file in sorted(written, key=lambda one: (one.parent, len(one.name), one.name)):
             folder = decode_text(bytes(file.parent.relative_to(scratch))).replace("\\", "/")
             where = f"{location}#{folder}/{file.stem}"
             if file.stat().st_size > limits.MESSAGE_BYTES:
                 yield ReadFailure(where, limits.TOO_LARGE)
             else:
-                yield Original(folder, where, _fix_boundaries(file.read_bytes()))
+                yield Original(folder, where, _renumber_boundaries(file.read_bytes()))
         if run.returncode:
             output = " ".join(decode_text(run.stderr + run.stdout).split())[-300:]
-            yield ReadFailure(
-                location, f"readpst could not read all of it: {output or f'exit status {run.returncode}'}"
-            )
+            reason = output or f"exit status {run.returncode}"
+            yield ReadFailure(location, f"readpst could not read all of it: {reason}")
 
 
-def _fix_boundaries(content: bytes) -> bytes:
+def _renumber_boundaries(content: bytes) -> bytes:
     """Renumbers readpst's random MIME boundaries, which would make each import look like new mail."""
     numbers: dict[bytes, int] = {}
-    return re.sub(
-        rb"(?<=LibPST-iamunique-)\d+",
-        lambda found: b"%d" % numbers.setdefault(found[0], len(numbers)),
-        content,
-    )
+    return _READPST_BOUNDARY.sub(lambda found: b"%d" % numbers.setdefault(found[0], len(numbers)), content)

@@ -8,7 +8,8 @@ from pathlib import Path
 from typing import NamedTuple
 
 from lore_pipelines.errors import InputError
-from lore_pipelines.mail.message import Original, ReadFailure
+from lore_pipelines.mail.message import SourceItem
+from lore_pipelines.mail.sources.files import read_file
 
 # Index and settings files that mail clients, servers and operating systems keep beside the mail.
 _SKIPPED_NAMES = frozenset(
@@ -54,10 +55,8 @@ def list_mail_files(root: Path) -> list[MailFile]:
         ) from error
 
 
-def read_mail_file(file: MailFile) -> Iterator[Original | ReadFailure]:
+def read_mail_file(file: MailFile) -> Iterator[SourceItem]:
     """Yields the messages in a file one at a time. A problem is yielded as a `ReadFailure`, never raised."""
-    from lore_pipelines.mail.sources.files import read_file
-
     return read_file(Path(file.path), file.location)
 
 
@@ -84,9 +83,7 @@ def _walk(root: Path) -> Iterator[MailFile]:
                 # moved is skipped.
                 if entry.is_symlink():
                     yield MailFile(location, "", entry.path)
-                elif os.access(folder, os.X_OK) and not os.path.lexists(entry.path):
-                    continue
-                else:
+                elif os.path.lexists(entry.path) or not os.access(folder, os.X_OK):
                     raise
                 continue
             if stat.S_ISDIR(status.st_mode):
@@ -114,8 +111,6 @@ def _make_printable(name: str) -> str:
 
     Unzipping an archive made on Chinese Windows often leaves such names.
     """
-    return (
-        name
-        if name.isascii()
-        else name.encode("utf-8", "surrogateescape").decode("utf-8", "backslashreplace")
-    )
+    if name.isascii():
+        return name
+    return name.encode("utf-8", "surrogateescape").decode("utf-8", "backslashreplace")

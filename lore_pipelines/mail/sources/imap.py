@@ -13,30 +13,25 @@ from imapclient import IMAPClient
 from imapclient.exceptions import IMAPClientAbortError, IMAPClientError
 from pydantic import BaseModel, ValidationError
 
-from lore_pipelines.errors import (
-    AuthenticationError,
-    LoreError,
-    NetworkError,
-    RateLimitedError,
-    RemoteNotFoundError,
-)
-from lore_pipelines.mail.message import Original, ReadFailure
+from lore_pipelines import errors
+from lore_pipelines.mail.message import Original, ReadFailure, SourceItem
 from lore_pipelines.mail.parsers import limits
 from lore_pipelines.mail.parsers.dates import YEARS
-from lore_pipelines.mail.sources.interface import (
-    BATCH_BYTES,
-    BATCH_MESSAGES,
-    TIMEOUT_SECONDS,
-    Batch,
-    ServerLocation,
-)
+from lore_pipelines.mail.sources import interface
+from lore_pipelines.mail.sources.interface import Batch, ServerLocation
 
 _NOT_A_FOLDER = {b"\\noselect", b"\\nonexistent"}
-_BUSY = ("[throttled]", "[limit]", "[overquota]", "too many", "maximum number of connections")
+_THROTTLING_SIGNS = ("[throttled]", "[limit]", "[overquota]", "too many", "maximum number of connections")
+
+
+class _FolderProgress(BaseModel):
+    validity: int = 0
+    last_uid: int = 0
+    failed: set[int] = set()
 
 
 class _Cursor(BaseModel):
-    folders: dict[str, FolderProgress] = {}
+    folders: dict[str, _FolderProgress] = {}
 
 
 class ImapMailbox:
@@ -70,9 +65,9 @@ class ImapMailbox:
                 connection.close()
                 return connection.enter_context(self._connect())
 
-            reader = FolderReader(reconnect)
+            reader = _FolderReader(reconnect)
             for folder in self._list_folders(reader.client):
-                for items in reader.read(folder, state.folders.setdefault(folder, FolderProgress())):
+                for items in reader.read(folder, state.folders.setdefault(folder, _FolderProgress())):
                     yield Batch(items, state.model_dump_json())
 
     @contextmanager
@@ -80,17 +75,12 @@ class ImapMailbox:
         where, client = self._location, None
         try:
             context = ssl.create_default_context()
-            client = IMAPClient(
-                where.host,
-                where.port,
-                ssl=where.scheme == "imaps",
-                ssl_context=context,
-                timeout=TIMEOUT_SECONDS,
-            )
+            is_tls, timeout = where.scheme == "imaps", interface.TIMEOUT_SECONDS
+            client = IMAPClient(where.host, where.port, ssl=is_tls, ssl_context=context, timeout=timeout)
             client.normalise_times = False
             if where.scheme == "imap" and not where.is_loopback:
                 if not client.has_capability("STARTTLS"):
-                    raise NetworkError(
+                    raise errors.NetworkError(
                         f"{where.host} offers no STARTTLS, and a secret is never sent in clear text",
                         "Use an imaps:// location.",
                     )
@@ -118,9 +108,9 @@ class ImapMailbox:
         except IMAPClientError as error:
             answer = self._extract_answer(error)
             is_broken = isinstance(error.__context__, IMAPClientAbortError) or "[UNAVAILABLE]" in answer
-            if is_broken or is_throttled(answer):
+            if is_broken or _is_throttled(answer):
                 raise
-            raise AuthenticationError(
+            raise errors.AuthenticationError(
                 f"{self._location.host} refused to sign {user} in: {answer}",
                 f"Check {self._variable}. Gmail, QQ and 163 want an app password or authorisation code, and "
                 "Microsoft 365 an OAuth token in LORE_IMAP_TOKEN.",
@@ -138,14 +128,11 @@ class ImapMailbox:
             if _NOT_A_FOLDER.isdisjoint(flag.lower() for flag in flags):
                 names.append(name)
                 path = name.replace((delimiter or b"/").decode(), "/")
-                if (
-                    not requested
-                    or requested == name
-                    or f"{path}/".casefold().startswith(f"{requested}/".casefold())
-                ):
+                is_inside = f"{path}/".casefold().startswith(f"{requested}/".casefold())
+                if not requested or requested == name or is_inside:
                     chosen.append(name)
         if not chosen:
-            raise RemoteNotFoundError(
+            raise errors.RemoteNotFoundError(
                 f'{self._location.host} has no folder "{requested}"',
                 f"Its folders are: {', '.join(sorted(names)[:40]) or 'none'}.",
             )
@@ -157,44 +144,38 @@ class ImapMailbox:
         answer = re.sub(r"""\bb(['"])(.*)\1$""", r"\2", str(error).replace(self._secret, "***"))
         return " ".join(answer.split())[:300]
 
-    def _to_lore_error(self, error: Exception) -> LoreError:
+    def _to_lore_error(self, error: Exception) -> errors.LoreError:
         host, answer = self._location.host, self._extract_answer(error)
-        if is_throttled(answer):
-            return RateLimitedError(
-                f"{host} is limiting requests: {answer}", "Sync again later; it will resume."
-            )
+        if _is_throttled(answer):
+            return errors.RateLimitedError(f"{host} is limiting requests: {answer}", interface.RETRY_LATER)
         if isinstance(error, ssl.SSLCertVerificationError):
-            return NetworkError(
+            return errors.NetworkError(
                 f"The certificate of {host} is not trusted: {error.verify_message}",
                 "If your organisation has its own authority, set SSL_CERT_FILE to its certificate.",
             )
-        return NetworkError(
+        return errors.NetworkError(
             f"Cannot read mail from {host}: {answer}",
             "Check the host and port (imaps:// is usually 993, imap:// 143) and sync again; it will resume.",
         )
 
 
-class FolderProgress(BaseModel):
-    validity: int = 0
-    last_uid: int = 0
-    failed: set[int] = set()
+def _is_throttled(answer: str) -> bool:
+    return any(sign in answer.lower() for sign in _THROTTLING_SIGNS)
 
 
-def is_throttled(answer: str) -> bool:
-    return any(sign in answer.lower() for sign in _BUSY)
+class _FolderReader:
+    """Downloads the new messages in a folder, skipping and reporting any that the server cannot send."""
 
-
-class FolderReader:
     def __init__(self, reconnect: Callable[[], Any]) -> None:
         self._reconnect = reconnect
         self.client = reconnect()
 
-    def read(self, folder: str, progress: FolderProgress) -> Iterator[list[Original | ReadFailure]]:
+    def read(self, folder: str, progress: _FolderProgress) -> Iterator[list[SourceItem]]:
         """Yields the folder's new messages in batches, and updates `progress` before yielding each batch."""
         try:
             selected = self.client.select_folder(folder, readonly=True)
         except IMAPClientError as error:
-            if isinstance(error, IMAPClientAbortError) or is_throttled(str(error)):
+            if isinstance(error, IMAPClientAbortError) or _is_throttled(str(error)):
                 raise
             yield [ReadFailure(folder, f"the server would not open this folder: {error}", retry=True)]
             return
@@ -206,17 +187,15 @@ class FolderReader:
         listed = self.client.search(["UID", f"{min(progress.failed, default=progress.last_uid + 1)}:*"])
         progress.failed &= set(listed)
         pending = iter(sorted(uid for uid in listed if uid > progress.last_uid or uid in progress.failed))
-        while uids := list(islice(pending, BATCH_MESSAGES)):
+        while uids := list(islice(pending, interface.BATCH_MESSAGES)):
             described = self._request(folder, progress, uids, "RFC822.SIZE")
             for sizes in _split_by_size({uid: described.get(uid, {}).get(b"RFC822.SIZE", 0) for uid in uids}):
                 yield self._download(folder, progress, sizes)
 
-    def _download(
-        self, folder: str, progress: FolderProgress, sizes: dict[int, int]
-    ) -> list[Original | ReadFailure]:
+    def _download(self, folder: str, progress: _FolderProgress, sizes: dict[int, int]) -> list[SourceItem]:
         fitting = [uid for uid, size in sizes.items() if size <= limits.MESSAGE_BYTES]
         answers = self._request(folder, progress, fitting, "INTERNALDATE", "BODY.PEEK[]")
-        items: list[Original | ReadFailure] = []
+        items: list[SourceItem] = []
         for uid, size in sizes.items():
             location, answer = f"{folder}/{progress.validity}/{uid}", answers.get(uid, {})
             progress.last_uid = max(progress.last_uid, uid)
@@ -233,7 +212,7 @@ class FolderReader:
         return items
 
     def _request(
-        self, folder: str, progress: FolderProgress, uids: list[int], *fields: str
+        self, folder: str, progress: _FolderProgress, uids: list[int], *fields: str
     ) -> dict[int, dict[bytes, Any]]:
         """Fetches fields of the given messages, leaving out any message that the server cannot send.
 
@@ -249,19 +228,19 @@ class FolderReader:
             if self.client.select_folder(folder, readonly=True).get(b"UIDVALIDITY", 0) != progress.validity:
                 raise
         except IMAPClientError as error:
-            if is_throttled(str(error)):
+            if _is_throttled(str(error)):
                 raise
-        half = len(uids) // 2
-        halves = (uids[:half], uids[half:]) if half else ()
-        return {
-            uid: one for some in halves for uid, one in self._request(folder, progress, some, *fields).items()
-        }
+        if len(uids) < 2:
+            return {}
+        first, second = uids[: len(uids) // 2], uids[len(uids) // 2 :]
+        answers = self._request(folder, progress, first, *fields)
+        return answers | self._request(folder, progress, second, *fields)
 
 
 def _split_by_size(sizes: dict[int, int]) -> Iterator[dict[int, int]]:
     group: dict[int, int] = {}
     for uid, size in sizes.items():
-        if group and sum(group.values()) + size > BATCH_BYTES:
+        if group and sum(group.values()) + size > interface.BATCH_BYTES:
             yield group
             group = {}
         group[uid] = size

@@ -5,16 +5,17 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Protocol
 
-from lore_pipelines.mail.message import Original, ReadFailure
+from lore_pipelines.mail.message import SourceItem
 
 BATCH_MESSAGES = 200
 BATCH_BYTES = 32 * 1024 * 1024
 TIMEOUT_SECONDS = 60
+RETRY_LATER = "Sync again later; it will resume."
 
 
 @dataclass(frozen=True)
 class Batch:
-    items: list[Original | ReadFailure]
+    items: list[SourceItem]
     cursor: str
     """Where to resume. The caller must save it only after the items are stored."""
 

@@ -28,12 +28,10 @@ def check_location(kind: str, location: str) -> ServerLocation:
     except ValueError:
         raise UsageError(f"The {kind} location has an unusable host or port", advice) from None
     user, path = unquote(url.username or ""), unquote(url.path).strip("/")
+    has_secret = url.password is not None or (kind == "bichon" and user)
     for is_wrong, fault in (
         (url.scheme not in schemes, f"does not begin with {schemes[0]}:// or {schemes[1]}://"),
-        (
-            url.password is not None or (kind == "bichon" and user),
-            "holds a password or token, which is never stored",
-        ),
+        (has_secret, "holds a password or token, which is never stored"),
         (not url.hostname or " " in url.hostname, "names no host"),
         (kind == "imap" and not user, "names no user"),
         (url.query or url.fragment, "has a ? or # part (in a name, write them as %3F and %23)"),
@@ -54,9 +52,8 @@ def open_mailbox(kind: str, location: str, secret_env: str | None = None) -> Mai
         return BichonMailbox(where, _read_secret(variable, where), variable)
     from lore_pipelines.mail.sources.imap import ImapMailbox
 
-    variable = secret_env or (
-        "LORE_IMAP_TOKEN" if os.environ.get("LORE_IMAP_TOKEN") else "LORE_IMAP_PASSWORD"
-    )
+    usual = "LORE_IMAP_TOKEN" if os.environ.get("LORE_IMAP_TOKEN") else "LORE_IMAP_PASSWORD"
+    variable = secret_env or usual
     return ImapMailbox(where, _read_secret(variable, where), variable)
 
 
@@ -66,7 +63,6 @@ def _read_secret(variable: str, where: ServerLocation) -> str:
         other = " (or LORE_IMAP_TOKEN to an OAuth token)" if variable == "LORE_IMAP_PASSWORD" else ""
         fault = "holds a control character" if secret else "is not set"
         raise MissingCredentialError(
-            f"{variable} {fault}, and {where.host} needs it",
-            f"Set {variable} in the environment{other}.",
+            f"{variable} {fault}, and {where.host} needs it", f"Set {variable} in the environment{other}."
         )
     return secret

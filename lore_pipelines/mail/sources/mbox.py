@@ -4,7 +4,7 @@ import io
 import re
 from collections.abc import Iterator
 
-from lore_pipelines.mail.message import Original, ReadFailure
+from lore_pipelines.mail.message import Original, ReadFailure, SourceItem
 from lore_pipelines.mail.parsers import limits
 from lore_pipelines.mail.parsers.dates import parse_date
 from lore_pipelines.mail.parsers.mime import starts_like_mail
@@ -27,9 +27,7 @@ def starts_like_mbox(head: bytes) -> bool:
     return bool(_FIRST_LINE.match(head)) and starts_like_mail(head)
 
 
-def split_mbox(
-    stream: io.BufferedIOBase, head: bytes, folder: str, location: str
-) -> Iterator[Original | ReadFailure]:
+def split_mbox(stream: io.BufferedIOBase, head: bytes, folder: str, location: str) -> Iterator[SourceItem]:
     """Yields the messages of an mbox. `head` holds the bytes that were already read from the stream."""
     first = _FIRST_LINE.match(head)
     splitter = _Splitter(stream, head[first.end() if first else 0 :])

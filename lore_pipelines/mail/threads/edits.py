@@ -17,10 +17,8 @@ from lore_pipelines.storage.ledger.tables.events import record_event
 
 def read_edits(home: Home) -> list[ThreadEdit]:
     with home.ledger.read() as connection:
-        return [
-            ThreadEdit(*row)
-            for row in connection.execute(sa.select(thread_edits).order_by("communication_id"))
-        ]
+        rows = connection.execute(sa.select(thread_edits).order_by("communication_id"))
+        return [ThreadEdit(*row) for row in rows]
 
 
 def compute_membership(home: Home) -> list[ThreadMember]:

@@ -11,10 +11,9 @@ from datetime import UTC, datetime, timedelta
 from lore_pipelines.mail.records import Drift, LinkMethod, LinkStrength, ThreadClues, ThreadMember
 
 LONG_GAP = timedelta(days=90)
-
-_LATEST = datetime.max.replace(tzinfo=UTC)
 SUBJECT_WINDOW = timedelta(days=30)
 
+_LATEST = datetime.max.replace(tzinfo=UTC)
 # Lengths in hexadecimal digits: in a Thread-Index, 22 bytes identify the thread and each reply adds 5.
 _INDEX_ROOT, _INDEX_STEP = 44, 10
 _SUBJECT_CANDIDATES = 200
@@ -34,50 +33,42 @@ def compute_threads(clues: Iterable[ThreadClues], edits: Sequence[ThreadEdit]) -
     edits = [edit for edit in edits if edit.communication_id in numbers]
     splits = {numbers[edit.communication_id] for edit in edits if edit.is_split}
 
-    automatic = link_messages(messages)
-    forest = Forest(len(messages))
-    for number, (parent, method) in automatic.links.items():
+    automatic = _link_messages(messages)
+    forest = _Forest(len(messages))
+    for number, link in automatic.links.items():
         if number not in splits:
-            forest.attach(number, parent, method)
+            forest.attach(number, *link)
     for edit in edits:
         if edit.joined_to in numbers:
             forest.attach(numbers[edit.communication_id], numbers[edit.joined_to], LinkMethod.MANUAL)
 
     members = []
+    # The roots of the automatic threads that a person split before the current message was sent.
     was_split: set[int] = set()
     for number, message in enumerate(messages):
-        thread_id = messages[forest.find_root(number)].communication_id
-        if link := forest.links.get(number):
-            member = _to_member(
-                message, thread_id, messages[link[0]], link[1], automatic.find_root(number) in was_split
-            )
-        else:
-            member = ThreadMember(
-                message.communication_id, thread_id, None, None, None, None, message.sent_at
-            )
-        members.append(member)
+        id, thread_id = message.communication_id, messages[forest.find_root(number)].communication_id
+        parent_id = method = strength = drift = None
+        if number in forest.links:
+            parent, method = forest.links[number]
+            parent_id = messages[parent].communication_id
+            if method is not LinkMethod.MANUAL:
+                drift = _find_drift(message, messages[parent], automatic.find_root(number) in was_split)
+            strength = LinkStrength.WEAK if drift or method is LinkMethod.SUBJECT else LinkStrength.STRONG
+        members.append(ThreadMember(id, thread_id, parent_id, method, strength, drift, message.sent_at))
         if number in splits and number in automatic.links:
             was_split.add(automatic.find_root(number))
     return members
 
 
-def _to_member(
-    message: ThreadClues, thread_id: str, parent: ThreadClues, method: LinkMethod, follows_split: bool
-) -> ThreadMember:
-    drift = None
-    if method is not LinkMethod.MANUAL:
-        if follows_split:
-            drift = Drift.SPLIT
-        elif message.sent_at and parent.sent_at and message.sent_at - parent.sent_at > LONG_GAP:
-            drift = Drift.LONG_GAP
-    strength = LinkStrength.WEAK if drift or method is LinkMethod.SUBJECT else LinkStrength.STRONG
-    return ThreadMember(
-        message.communication_id, thread_id, parent.communication_id, method, strength, drift, message.sent_at
-    )
+def _find_drift(message: ThreadClues, parent: ThreadClues, follows_split: bool) -> Drift | None:
+    if follows_split:
+        return Drift.SPLIT
+    is_late = message.sent_at and parent.sent_at and message.sent_at - parent.sent_at > LONG_GAP
+    return Drift.LONG_GAP if is_late else None
 
 
-class Forest:
-    """Trees of messages, in which each message is represented by its index in date order."""
+class _Forest:
+    """Trees of messages, as a union-find structure. A message is represented by its index in date order."""
 
     def __init__(self, size: int) -> None:
         self.links: dict[int, tuple[int, LinkMethod]] = {}
@@ -101,9 +92,9 @@ class Forest:
         return True
 
 
-def link_messages(messages: Sequence[ThreadClues]) -> Forest:
+def _link_messages(messages: Sequence[ThreadClues]) -> _Forest:
     """Links messages, which must be in date order, by each method from the most reliable to the least."""
-    forest = Forest(len(messages))
+    forest = _Forest(len(messages))
     _link_to_ancestors(messages, forest)
     _link_by_shared_ids(messages, forest)
     _link_by_thread_index(messages, forest)
@@ -111,12 +102,12 @@ def link_messages(messages: Sequence[ThreadClues]) -> Forest:
     return forest
 
 
-def _link_to_ancestors(messages: Sequence[ThreadClues], forest: Forest) -> None:
+def _link_to_ancestors(messages: Sequence[ThreadClues], forest: _Forest) -> None:
     # Some mailers give unrelated messages the same Message-ID, so the topic decides between them.
     by_id: dict[str | None, dict[str, int]] = defaultdict(dict)
     for number, message in enumerate(messages):
         by_id[message.message_id].setdefault(message.topic, number)
-    further = []
+    relatives = []
     for number, message in enumerate(messages):
         known = [by_id[ancestor] for ancestor in message.ancestors if ancestor in by_id]
         parents = [by_topic.get(message.topic, next(iter(by_topic.values()))) for by_topic in known]
@@ -124,15 +115,15 @@ def _link_to_ancestors(messages: Sequence[ThreadClues], forest: Forest) -> None:
             is_bichon = not set(message.conversation_ids).isdisjoint(messages[parent].conversation_ids)
             if forest.attach(number, parent, LinkMethod.BICHON if is_bichon else LinkMethod.HEADERS):
                 break
-        further += [(number, parent) for parent in parents[1:]]
+        relatives += [(number, parent) for parent in parents[1:]]
         if message.message_id:
-            further.append((number, by_id[message.message_id][message.topic]))
+            relatives.append((number, by_id[message.message_id][message.topic]))
     # A reply may name earlier messages that its parent's own headers have lost.
-    for number, relative in further:
+    for number, relative in relatives:
         _unite(forest, number, relative, LinkMethod.HEADERS)
 
 
-def _link_by_shared_ids(messages: Sequence[ThreadClues], forest: Forest) -> None:
+def _link_by_shared_ids(messages: Sequence[ThreadClues], forest: _Forest) -> None:
     """Joins messages that share a Bichon thread, and replies to the same unarchived message."""
     archived = {message.message_id for message in messages}
     first: dict[tuple[LinkMethod, str], int] = {}
@@ -143,12 +134,13 @@ def _link_by_shared_ids(messages: Sequence[ThreadClues], forest: Forest) -> None
             _unite(forest, number, first.setdefault(key, number), key[0])
 
 
-def _unite(forest: Forest, one: int, other: int, method: LinkMethod) -> None:
+def _unite(forest: _Forest, one: int, other: int, method: LinkMethod) -> None:
+    """Joins the trees of two messages, by putting the tree that began later under the other message."""
     earlier, later = sorted([one, other], key=forest.find_root)
     forest.attach(later, earlier, method)
 
 
-def _link_by_thread_index(messages: Sequence[ThreadClues], forest: Forest) -> None:
+def _link_by_thread_index(messages: Sequence[ThreadClues], forest: _Forest) -> None:
     by_index = {message.thread_index: number for number, message in reversed(list(enumerate(messages)))}
     first: dict[str, int] = {}
     for number, message in enumerate(messages):
@@ -162,16 +154,15 @@ def _link_by_thread_index(messages: Sequence[ThreadClues], forest: Forest) -> No
         forest.attach(number, parent, LinkMethod.THREAD_INDEX)
 
 
-def _link_by_subject(messages: Sequence[ThreadClues], forest: Forest) -> None:
+def _link_by_subject(messages: Sequence[ThreadClues], forest: _Forest) -> None:
     earlier: dict[str, list[int]] = defaultdict(list)
     for number, message in enumerate(messages):
         if not (message.topic and message.sent_at):
             continue
         if (message.is_reply or message.is_forward) and not message.ancestors and number not in forest.links:
             for candidate in reversed(earlier[message.topic][-_SUBJECT_CANDIDATES:]):
-                if _could_answer(message, messages[candidate]) and forest.attach(
-                    number, candidate, LinkMethod.SUBJECT
-                ):
+                is_plausible = _could_answer(message, messages[candidate])
+                if is_plausible and forest.attach(number, candidate, LinkMethod.SUBJECT):
                     break
         earlier[message.topic].append(number)
 

@@ -6,7 +6,15 @@ from functools import cache
 from pathlib import Path
 from typing import Annotated, Any, TypeVar
 
-from pydantic import AfterValidator, AliasChoices, BaseModel, BeforeValidator, Field, model_validator
+from pydantic import (
+    AfterValidator,
+    AliasChoices,
+    AliasPath,
+    BaseModel,
+    BeforeValidator,
+    Field,
+    model_validator,
+)
 
 T = TypeVar("T")
 Json = dict[str, Any]
@@ -25,9 +33,9 @@ def _read_bot_names() -> frozenset[str]:
     return frozenset(Path(__file__).with_name("bots.txt").read_text(encoding="utf-8").splitlines())
 
 
-def make_field(*names: str, default: Any = None) -> Any:
-    """Declares a field that is read from the first of these keys that the object has."""
-    return Field(default, validation_alias=AliasChoices(*names))
+def make_field(*paths: str, default: Any = None) -> Any:
+    """Declares a field that is read from the first of these keys that exists. `a.b` is a nested key."""
+    return Field(default, validation_alias=AliasChoices(*(AliasPath(*path.split(".")) for path in paths)))
 
 
 def to_utc(moment: datetime | None) -> datetime | None:
@@ -63,7 +71,7 @@ def _to_list(value: object) -> object:
 
 Text = Annotated[str, BeforeValidator(_to_text)]
 Name = Annotated[str, BeforeValidator(_to_name)]
-"""A label, a milestone, a commit or a file, payload as a string or as an object."""
+"""A label, a milestone, a commit or a file, given as a string or as an object."""
 Time = Annotated[datetime | None, BeforeValidator(lambda value: value or None), AfterValidator(to_utc)]
 Number = Annotated[int, Field(ge=0, lt=2**63)]
 Many = Annotated[list[T], BeforeValidator(_to_list)]
@@ -88,6 +96,3 @@ class Person(BaseModel):
     @property
     def is_bot(self) -> bool:
         return bool(self.flagged_bot) or self.type == "Bot" or is_bot_name(self.name)
-
-
-UNKNOWN_PERSON = Person()

@@ -11,7 +11,7 @@ from lore_pipelines.storage.receipt import Failure
 from lore_pipelines.text.decoder import decode_text
 from lore_pipelines.text.json_values import split_values
 from lore_pipelines.text.spreadsheets import NoHeaderError
-from lore_pipelines.tracker.drafts import Contents
+from lore_pipelines.tracker.drafts import Contents, NotAnExportError
 from lore_pipelines.tracker.payloads.fields import Json
 from lore_pipelines.tracker.payloads.github import read_github_comment, read_github_item, unwrap_item
 from lore_pipelines.tracker.payloads.gitlab import read_gitlab_item, read_gitlab_notes
@@ -23,15 +23,6 @@ _JSON_AFTER_COMMENT = re.compile(rb"(?:\xef\xbb\xbf)?((?:```|//|#)[^\n]{0,200})\
 _JSON_LINE = re.compile(r'^\{\s?".*\}\s*$', re.MULTILINE)
 _MERGE_REQUEST_KEYS = ("pulls", "pull_requests", "merge_requests")
 _WRAPPER_KEYS = ("issues", *_MERGE_REQUEST_KEYS, "items")
-
-
-class NotAnExportError(InputError):
-    def __init__(self, name: str) -> None:
-        super().__init__(
-            f"{name} holds no issue or merge request that Lore recognises",
-            "Give JSON from GitHub, GitLab or `gh` (with number and title), a backup folder, an IETF"
-            " archive.json, or CSV from Jira or Bugzilla (with Summary and Issue key, Issue id or Bug ID).",
-        )
 
 
 def read_payload(content: bytes, name: str) -> Contents:
@@ -69,15 +60,14 @@ def _read_json(text: str, name: str) -> Contents:
     values = split_values(text, name, "If the file was cut short, export it again.", skip_line)
     objects = (each for _, value in values for each in _list_objects(value, PurePosixPath(name).parent.name))
     for position, (raw, container) in enumerate(objects, 1):
+        where = f"{name} object {position}"
         try:
             if not (isinstance(raw, dict) and _read_object(unwrap_item(raw), container, contents)):
-                unknown.append(
-                    Failure(f"{name} object {position}", "It is not an issue, a merge request or a comment")
-                )
+                unknown.append(Failure(where, "It is not an issue, a merge request or a comment"))
         except ValidationError as error:
             problem = error.errors()[0]
             reason = f"{'.'.join(map(str, problem['loc']))}: {problem['msg']}"
-            contents.failures.append(Failure(f"{name} object {position}", reason))
+            contents.failures.append(Failure(where, reason))
     if unknown and not (contents.drafts or contents.detached_posts or contents.failures):
         raise NotAnExportError(name)
     contents.failures += unknown

@@ -1,32 +1,15 @@
 """Parses GitHub's items from the REST API, `gh --json`, backup tools and the IETF's archive."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
-from pydantic import AliasChoices, AliasPath, BaseModel, Field
+from pydantic import BaseModel
 
-from lore_pipelines.tracker.drafts import DetachedPost, Draft, Post, Reference
+from lore_pipelines.tracker import records
+from lore_pipelines.tracker.drafts import Draft, Post, Reference
 from lore_pipelines.tracker.links import ITEM_URL, find_project, is_merge_request
-from lore_pipelines.tracker.payloads.fields import (
-    UNKNOWN_PERSON,
-    Json,
-    Many,
-    Name,
-    Number,
-    Person,
-    Text,
-    Time,
-    make_field,
-)
-from lore_pipelines.tracker.records import (
-    Commit,
-    DiscussionKind,
-    EntityType,
-    Event,
-    Note,
-    Relation,
-    State,
-    TrackerItem,
-)
+from lore_pipelines.tracker.payloads.fields import Json, Many, Name, Number, Person, Text, Time, make_field
+from lore_pipelines.tracker.records import DiscussionKind, EntityType, Event, Relation, State, TrackerItem
 
 _PULL_KEYS = {
     *("pull", "pull_request", "head", "base", "diff_url", "merged_at", "commit_data", "comment_regular_data"),
@@ -40,20 +23,16 @@ _EVENTS = {
 }
 
 
-def _make_aliases(*paths: str) -> AliasChoices:
-    return AliasChoices(*(AliasPath(*path.split(".")) for path in paths))
-
-
 class _Authored(BaseModel):
     id: Text = ""
-    author: Person = make_field("user", "author", "actor", default=UNKNOWN_PERSON)
+    author: Person = make_field("user", "author", "actor", default=Person())
     association: Text = make_field("author_association", "authorAssociation", default="")
     body: Text = ""
     url: Text = make_field("html_url", "url", default="")
     created_at: Time = make_field("submitted_at", "submittedAt", "created_at", "createdAt")
 
-    def to_note(self, verdict: str | None = None) -> Note:
-        return Note(
+    def to_note(self, verdict: str | None = None) -> records.Note:
+        return records.Note(
             self.id,
             self.author.login,
             self.created_at,
@@ -100,24 +79,21 @@ class _Review(_Authored):
 
 class _Commit(BaseModel):
     sha: Text = make_field("sha", "oid", default="")
-    message: Text = Field("", validation_alias=_make_aliases("commit.message", "message", "messageHeadline"))
+    message: Text = make_field("commit.message", "message", "messageHeadline", default="")
     rest: Text = make_field("messageBody", default="")
 
 
 class _Event(BaseModel):
     event: str
-    actor: Person = UNKNOWN_PERSON
+    actor: Person = Person()
     created_at: Time = None
-    detail: Text = Field(
-        "",
-        validation_alias=_make_aliases(
-            "label.name", "milestone.title", "assignee.login", "rename.to", "commit_id"
-        ),
+    detail: Text = make_field(
+        "label.name", "milestone.title", "assignee.login", "rename.to", "commit_id", default=""
     )
 
 
 class _Linked(BaseModel):
-    url: Text = Field("", validation_alias=_make_aliases("source.issue.html_url", "url"))
+    url: Text = make_field("source.issue.html_url", "url", default="")
 
 
 class _Item(_Authored):
@@ -128,13 +104,11 @@ class _Item(_Authored):
     repository_url: Text = ""
     updated_at: Time = make_field("updated_at", "updatedAt")
     closed_at: Time = make_field("closed_at", "closedAt")
-    closed_by: Person = UNKNOWN_PERSON
-    merged_at: Time = Field(
-        None, validation_alias=_make_aliases("merged_at", "mergedAt", "pull_request.merged_at")
-    )
-    merged_by: Person = make_field("merged_by", "mergedBy", default=UNKNOWN_PERSON)
+    closed_by: Person = Person()
+    merged_at: Time = make_field("merged_at", "mergedAt", "pull_request.merged_at")
+    merged_by: Person = make_field("merged_by", "mergedBy", default=Person())
     merge_commit: Name = make_field("merge_commit_sha", "mergeCommit", default="")
-    head_commit: Text = Field("", validation_alias=_make_aliases("head.sha", "headRefOid"))
+    head_commit: Text = make_field("head.sha", "headRefOid", default="")
     draft: bool | None = make_field("draft", "isDraft")
     labels: Many[Name] = []
     assignees: Many[Person] = []
@@ -162,12 +136,11 @@ def unwrap_item(raw: Json) -> Json:
     return {key: value for part in (*inner, raw) for key, value in part.items()}
 
 
-def read_github_comment(raw: Json) -> DetachedPost:
+def read_github_comment(raw: Json) -> Post:
     comment = _Comment.model_validate(raw)
     found = ITEM_URL.match(comment.item_url) or ITEM_URL.match(comment.url)
-    return DetachedPost(
-        f"{found['project']}#{found['iid']}" if found else comment.item_url, comment.to_post()
-    )
+    item_key = f"{found['project']}#{found['iid']}" if found else comment.item_url
+    return replace(comment.to_post(), item_key=item_key)
 
 
 def read_github_item(raw: Json, *, is_pull: bool) -> Draft:
@@ -186,23 +159,15 @@ def read_github_item(raw: Json, *, is_pull: bool) -> Draft:
     events += [
         Event("", each.verdict, each.author.login, each.created_at) for each in reviews if each.verdict
     ]
-    return Draft(
-        item,
-        payload.id,
-        (*(each.to_post() for each in commented), *(post for each in reviews for post in each.list_posts())),
-        tuple(events),
-        tuple(_list_references(payload)),
-        f"{item.project}#{item.iid}",
-        shares_numbers=True,
-    )
+    posts = [each.to_post() for each in commented] + [post for each in reviews for post in each.list_posts()]
+    references, key = tuple(_list_references(payload)), f"{item.project}#{item.iid}"
+    return Draft(item, payload.id, tuple(posts), tuple(events), references, key, shares_numbers=True)
 
 
 def _to_item(payload: _Item, entity_type: EntityType) -> TrackerItem:
     is_merged = bool(payload.merged_at) or payload.state.lower() == "merged"
     state = State.MERGED if is_merged else State.CLOSED if payload.state.lower() == "closed" else State.OPEN
-    commits = payload.commits or [
-        _Commit.model_validate(entry) for entry in payload.select_events("committed")
-    ]
+    commits = payload.commits or map(_Commit.model_validate, payload.select_events("committed"))
     return TrackerItem(
         id="",
         project=find_project(payload.url, f"{payload.repository_url}/issues/0"),
@@ -227,20 +192,17 @@ def _to_item(payload: _Item, entity_type: EntityType) -> TrackerItem:
         # Until a pull request is merged, GitHub gives the hash of a trial merge.
         merge_commit=payload.merge_commit or None if is_merged else None,
         head_commit=payload.head_commit or None,
-        commits=tuple(Commit(each.sha, f"{each.message}\n\n{each.rest}".strip()) for each in commits),
+        commits=tuple(records.Commit(each.sha, f"{each.message}\n\n{each.rest}".strip()) for each in commits),
         files=tuple(payload.files),
     )
 
 
 def _list_references(payload: _Item) -> Iterator[Reference]:
+    mentions = [_Linked.model_validate(each) for each in payload.select_events("cross-referenced")]
     for relation, inward, others in [
         (Relation.CLOSES, False, payload.closes),
         (Relation.CLOSES, True, payload.closed_through),
-        (
-            Relation.MENTIONS,
-            True,
-            [_Linked.model_validate(each) for each in payload.select_events("cross-referenced")],
-        ),
+        (Relation.MENTIONS, True, mentions),
     ]:
         for found in filter(None, (ITEM_URL.match(other.url) for other in others)):
             entity_type = EntityType.MR if is_merge_request(found) else EntityType.ISSUE

@@ -2,32 +2,15 @@
 
 import re
 from collections.abc import Iterator
+from dataclasses import replace
 
-from pydantic import AliasChoices, AliasPath, BaseModel, Field
+from pydantic import BaseModel
 
-from lore_pipelines.tracker.drafts import DetachedPost, Draft, Post, Reference
+from lore_pipelines.tracker import records
+from lore_pipelines.tracker.drafts import Draft, Post, Reference
 from lore_pipelines.tracker.links import find_project
-from lore_pipelines.tracker.payloads.fields import (
-    UNKNOWN_PERSON,
-    Json,
-    Many,
-    Name,
-    Number,
-    Person,
-    Text,
-    Time,
-    make_field,
-)
-from lore_pipelines.tracker.records import (
-    Commit,
-    DiscussionKind,
-    EntityType,
-    Event,
-    Note,
-    Relation,
-    State,
-    TrackerItem,
-)
+from lore_pipelines.tracker.payloads.fields import Json, Many, Name, Number, Person, Text, Time, make_field
+from lore_pipelines.tracker.records import DiscussionKind, EntityType, Event, Relation, State, TrackerItem
 
 _STATES = {"closed": State.CLOSED, "merged": State.MERGED}
 _EVENTS_BY_SYSTEM_NOTE = {
@@ -42,7 +25,7 @@ _EVENTS_BY_SYSTEM_NOTE = {
 class _Note(BaseModel):
     id: Text = ""
     type: Text = ""
-    author: Person = UNKNOWN_PERSON
+    author: Person = Person()
     body: Text = make_field("body", "note", default="")
     created_at: Time = None
     system: bool | None = None
@@ -51,7 +34,7 @@ class _Note(BaseModel):
     discussion_id: Text = ""
     noteable_type: Text = ""
     noteable_id: Text = ""
-    path: Text = Field("", validation_alias=AliasPath("position", "new_path"))
+    path: Text = make_field("position.new_path", default="")
 
     @property
     def item_key(self) -> str:
@@ -76,7 +59,7 @@ class _Discussion(BaseModel):
         kind = DiscussionKind.REVIEW if is_inline else DiscussionKind.CONVERSATION
         resolved = [bool(note.resolved) for note in self.notes if note.resolvable]
         for payload in self.notes:
-            note = Note(
+            note = records.Note(
                 payload.id,
                 payload.author.login,
                 payload.created_at,
@@ -92,7 +75,7 @@ class _Discussion(BaseModel):
 
 
 class _Event(BaseModel):
-    user: Person = UNKNOWN_PERSON
+    user: Person = Person()
     created_at: Time = None
     state: Text = ""
     action: Text = ""
@@ -112,7 +95,7 @@ class _Commit(BaseModel):
 class _Numbered(BaseModel):
     iid: Number
     web_url: Text = ""
-    full_reference: Text = Field("", validation_alias=AliasPath("references", "full"))
+    full_reference: Text = make_field("references.full", default="")
 
     @property
     def project(self) -> str:
@@ -128,17 +111,17 @@ class _Item(_Numbered):
     title: Text
     description: Text = ""
     state: Text = ""
-    author: Person = UNKNOWN_PERSON
+    author: Person = Person()
     created_at: Time = None
     updated_at: Time = None
     closed_at: Time = None
-    closed_by: Person = UNKNOWN_PERSON
+    closed_by: Person = Person()
     merged_at: Time = None
-    merged_by: Person = UNKNOWN_PERSON
-    merge_user: Person = UNKNOWN_PERSON
+    merged_by: Person = Person()
+    merge_user: Person = Person()
     merge_commit_sha: Text = ""
     squash_commit_sha: Text = ""
-    sha: Text = Field("", validation_alias=AliasChoices("sha", AliasPath("diff_refs", "head_sha")))
+    sha: Text = make_field("sha", "diff_refs.head_sha", default="")
     draft: bool | None = make_field("draft", "work_in_progress")
     labels: Many[Name] = []
     assignees: Many[Person] = []
@@ -153,18 +136,17 @@ class _Item(_Numbered):
     closes_issues: Many[Json] = []
 
 
-def read_gitlab_notes(raw: Json) -> list[DetachedPost]:
+def read_gitlab_notes(raw: Json) -> list[Post]:
     """Reads a discussion or a note that is listed separately from its item."""
     thread = _Discussion.model_validate(raw) if "notes" in raw else _Discussion.from_note(_Note(**raw))
-    return [DetachedPost(thread.notes[0].item_key, post) for post in thread.list_posts()]
+    return [replace(post, item_key=thread.notes[0].item_key) for post in thread.list_posts()]
 
 
 def read_gitlab_item(raw: Json, *, is_request: bool) -> Draft:
     payload = _Item.model_validate(raw)
-    is_request |= (
-        "source_branch" in raw or "/merge_requests/" in payload.web_url or "!" in payload.full_reference
-    )
-    item = _to_item(payload, EntityType.MR if is_request or payload.state == "merged" else EntityType.ISSUE)
+    is_request |= "source_branch" in raw or payload.state == "merged"
+    is_request |= "/merge_requests/" in payload.web_url or "!" in payload.full_reference
+    item = _to_item(payload, EntityType.MR if is_request else EntityType.ISSUE)
     threads = [*payload.discussions, *map(_Discussion.from_note, payload.notes)]
     posts = tuple(post for thread in threads for post in thread.list_posts(payload.web_url))
     events = [each.to_event() for each in (*payload.resource_state_events, *payload.resource_label_events)]
@@ -204,7 +186,7 @@ def _to_item(payload: _Item, entity_type: EntityType) -> TrackerItem:
         draft=bool(payload.draft),
         merge_commit=merge_commit or None if state is State.MERGED else None,
         head_commit=payload.sha or None,
-        commits=tuple(Commit(commit.id, commit.message) for commit in payload.commits),
+        commits=tuple(records.Commit(commit.id, commit.message) for commit in payload.commits),
         files=tuple(payload.files),
     )
 

@@ -39,12 +39,8 @@ _ZONE_HOURS = {"PST": -8, "PDT": -7, "EST": -5, "EDT": -4, "CET": 1, "CEST": 2}
 def read_spreadsheet(content: bytes, name: str) -> Contents:
     rows = list(parse_table(content, name, _is_header, "Summary and Issue key, Issue id or Bug ID").rows)
     date_fields = ("created", "updated", "resolved", "comment")
-    orders = find_orders(
-        cell[:40].partition(";")[0]
-        for row in rows
-        for field in date_fields
-        for cell in _list_cells(row, field)
-    )
+    date_cells = (cell for row in rows for field in date_fields for cell in _list_cells(row, field))
+    orders = find_orders(cell[:40].partition(";")[0] for cell in date_cells)
     contents = Contents()
     for row in rows:
         reader = _RowReader(row, orders, [])
@@ -60,15 +56,15 @@ def _is_header(names: Collection[str]) -> bool:
 
 
 def _list_cells(row: Row, field: str) -> list[str]:
-    return [
-        cell for heading in _COLUMNS[field] for cell in row.get_all(heading) if cell.lower() not in _UNSET
-    ]
+    cells = (cell for heading in _COLUMNS[field] for cell in row.get_all(heading))
+    return [cell for cell in cells if cell.lower() not in _UNSET]
 
 
 @dataclass(frozen=True)
 class _RowReader:
     row: Row
     orders: Collection[str]
+    """The orders of day, month and year that fit the whole table, such as `dmy`."""
     problems: list[str]
 
     def read(self) -> Draft | None:
@@ -111,19 +107,16 @@ class _RowReader:
     def _list_labels(self) -> Iterator[str]:
         yield from _list_cells(self.row, "label")
         yield from self._get("keywords").replace(",", " ").split()
-        yield from (
-            f"{field}: {self._get(field)}"
-            for field in ("product", "priority", "severity")
-            if self._get(field)
-        )
+        for field in ("product", "priority", "severity"):
+            if value := self._get(field):
+                yield f"{field}: {value}"
 
     def _list_posts(self) -> Iterator[Post]:
         for cell in _list_cells(self.row, "comment"):
             if found := _COMMENT.fullmatch(cell):
                 written, author, body = found.groups()
-                yield Post(
-                    Note("", author or None, self._parse_time(written), body, by_bot=is_bot_name(author))
-                )
+                note = Note("", author or None, self._parse_time(written), body, by_bot=is_bot_name(author))
+                yield Post(note)
             elif not cell.isdigit():
                 yield Post(Note("", None, None, cell))
 

@@ -12,14 +12,7 @@ from typing import Any
 import httpx2
 from tenacity import RetryCallState, Retrying, retry_if_exception_type
 
-from lore_pipelines.errors import (
-    AuthenticationError,
-    LoreError,
-    MissingCredentialError,
-    NetworkError,
-    RateLimitedError,
-    RemoteNotFoundError,
-)
+from lore_pipelines import errors
 from lore_pipelines.sources import Source
 from lore_pipelines.text.sentences import shorten
 from lore_pipelines.tracker.payloads.fields import Json
@@ -27,14 +20,14 @@ from lore_pipelines.tracker.payloads.fields import Json
 _MAX_ATTEMPTS = 4
 _MAX_WAIT_SECONDS = 65
 _FIRST_PAUSE_SECONDS = 0.5
-_TRANSIENT = retry_if_exception_type((RateLimitedError, NetworkError))
+_TRANSIENT = retry_if_exception_type((errors.RateLimitedError, errors.NetworkError))
 
 
-class ForbiddenError(AuthenticationError):
+class ForbiddenError(errors.AuthenticationError):
     """The token is valid, but lacks permission for this request."""
 
 
-class ServerError(NetworkError):
+class ServerError(errors.NetworkError):
     """The server can be reached, but fails on this request."""
 
 
@@ -59,18 +52,19 @@ class Client:
         self._variable = source.secret_env or f"{source.kind.upper()}_TOKEN"
         token = os.environ.get(self._variable, "").strip()
         if source.secret_env and not token:
-            raise MissingCredentialError(
+            raise errors.MissingCredentialError(
                 f"{self._variable} is not set", f'Set it to a token that may read "{source.name}".'
             )
         if not (token.isascii() and token.isprintable()):
-            raise AuthenticationError(f"{self._variable} has characters that no token has", "Copy it again.")
+            message = f"{self._variable} has characters that no token has"
+            raise errors.AuthenticationError(message, "Copy it again.")
         # In a renamed project every URL redirects, so a redirect does not mean that an item has moved.
         self._is_renamed = False
         self._has_token = bool(token)
         headers = {"Accept": "application/json", "User-Agent": "lore"}
-        self._http = httpx2.Client(
-            headers=headers | ({"Authorization": f"Bearer {token}"} if token else {}), timeout=60
-        )
+        if token:
+            headers["Authorization"] = f"Bearer {token}"
+        self._http = httpx2.Client(headers=headers, timeout=60)
 
     def close(self) -> None:
         self._http.close()
@@ -83,7 +77,7 @@ class Client:
         """Returns an item, or None if it was deleted or moved to another project."""
         try:
             response = self._get(f"{self.api}/{path}")
-        except RemoteNotFoundError:
+        except errors.RemoteNotFoundError:
             return None
         if response.url != f"{self.api}/{path}" and not self._is_renamed:
             return None
@@ -105,7 +99,7 @@ class Client:
 
     def list_all(self, path: str, *, optional: bool = False) -> list[Json]:
         """Returns every page of a list. An `optional` list is empty if the server or plan lacks it."""
-        with suppress(*(RemoteNotFoundError, ForbiddenError) if optional else ()):
+        with suppress(*(errors.RemoteNotFoundError, ForbiddenError) if optional else ()):
             return list(self.follow(f"{self.api}/{path}?per_page=100"))
         return []
 
@@ -126,7 +120,7 @@ class Client:
         retrying = Retrying(sleep=sleep, retry=_TRANSIENT, wait=lambda _: pause, stop=_give_up, reraise=True)
         for attempt in retrying:
             if not self._is_same_server(target):
-                raise NetworkError(
+                raise errors.NetworkError(
                     f"{self._root.host} points to another server, {target.scheme}://{target.netloc.decode()}",
                     "If the project has moved there, add the source again with that address.",
                 )
@@ -134,10 +128,10 @@ class Client:
             with attempt:
                 response = self._send(target, etag)
                 if not (response.is_success or response.status_code == httpx2.codes.NOT_MODIFIED):
-                    error = self._explain(response)
+                    error = self._to_lore_error(response)
                     if response.has_redirect_location:
                         target, pause = target.join(response.headers["location"]), 0
-                    elif isinstance(error, RateLimitedError):
+                    elif isinstance(error, errors.RateLimitedError):
                         pause = self._read_retry_after(response)
                     raise error
         return response
@@ -146,7 +140,7 @@ class Client:
         try:
             response = self._http.get(url, headers={"If-None-Match": etag} if etag else {})
         except httpx2.RequestError as error:
-            raise NetworkError(
+            raise errors.NetworkError(
                 f"{self._root.host} cannot be reached: {error or type(error).__name__}",
                 "Check the address and the connection, then run again. Finished work is kept.",
             ) from None
@@ -154,27 +148,25 @@ class Client:
             self.server_time = parsedate_to_datetime(response.headers.get("date", "")).astimezone(UTC)
         return response
 
-    def _explain(self, response: httpx2.Response) -> LoreError:
+    def _to_lore_error(self, response: httpx2.Response) -> errors.LoreError:
         status, summary = response.status_code, f"{self._root.host} answered {response.status_code}"
         message = f"{summary} for {response.url.raw_path.decode().partition('?')[0]}"
         has_limit = "retry-after" in response.headers or response.headers.get("x-ratelimit-remaining") == "0"
         if status == 429 or (status == 403 and (has_limit or "rate limit" in response.text.lower())):
             again = self.server_time + timedelta(seconds=self._read_retry_after(response) + 60)
             more = "" if self._has_token else f" A token in {self._variable} raises the limit."
-            return RateLimitedError(
+            return errors.RateLimitedError(
                 f"{summary}: the rate limit is used up",
                 f"Finished work is kept. Run again after {again:%H:%M} UTC to fetch the rest.{more}",
             )
         if status == 401 and not self._has_token:
-            return MissingCredentialError(f"{message}: it needs a token", f"Set {self._variable}.")
+            return errors.MissingCredentialError(f"{message}: it needs a token", f"Set {self._variable}.")
         if status in (401, 403):
-            return (AuthenticationError if status == 401 else ForbiddenError)(
-                message, f"Check that {self._variable} holds a current token that may read the project."
-            )
+            advice = f"Check that {self._variable} holds a current token that may read the project."
+            return (errors.AuthenticationError if status == 401 else ForbiddenError)(message, advice)
         if status in (404, 410):
-            return RemoteNotFoundError(
-                message, f"Check the address. A private project needs a token in {self._variable}."
-            )
+            advice = f"Check the address. A private project needs a token in {self._variable}."
+            return errors.RemoteNotFoundError(message, advice)
         return ServerError(f"{message} ({shorten(response.reason_phrase, 80)})", "Run again later.")
 
     def _read_retry_after(self, response: httpx2.Response) -> float:
@@ -192,7 +184,7 @@ class Client:
         with suppress(ValueError):
             if isinstance(value := response.json(), expected):
                 return value
-        raise NetworkError(
+        raise errors.NetworkError(
             f"{response.url.copy_with(query=None)} did not answer as a tracker's API does",
             "Check the address, and that no sign-in page stands in front of it.",
         )

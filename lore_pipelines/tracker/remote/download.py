@@ -65,6 +65,8 @@ def fetch_changes(home: Home, source: Source) -> list[Failure]:
 
 
 class _Download:
+    """One sync of a server. `archived`, `listed` and `fetched` each map an item's path to its marks."""
+
     def __init__(self, home: Home, source: Source, client: Client, cursor: _Cursor) -> None:
         self.home, self.source, self.client, self.cursor = home, source, client, cursor
         self.host = GitHub(client) if source.kind == "github" else GitLab(client)
@@ -78,7 +80,7 @@ class _Download:
         self.listed: dict[str, set[str]] = defaultdict(set)
         self.fetched: dict[str, set[str]] = {}
         self.pages: dict[str, _KnownPage] = {}
-        self.times: list[datetime] = []
+        self.update_times: list[datetime] = []
         self.started: datetime | None = None
         self.batch: dict[str, Payload] = {}
         self.gone: list[str] = []
@@ -95,7 +97,7 @@ class _Download:
                     tried.add((path, True))
         started = self.started or self.client.server_time
         # An object that changed while the lists were read may be older than the newest one in them.
-        newest = min(max(self.times), started) if self.times else self.cursor.newest
+        newest = min(max(self.update_times), started) if self.update_times else self.cursor.newest
         if since:
             return self.cursor.model_copy(update={"newest": newest})
         return _Cursor(newest=newest, swept_at=datetime.now(UTC), pages=self.pages)
@@ -108,6 +110,7 @@ class _Download:
         return f"{newest - _OVERLAP:%Y-%m-%dT%H:%M:%SZ}"
 
     def _find_changes(self, since: str | None) -> Iterator[tuple[str, Json | None]]:
+        """Yields the path of each changed item, with the item itself if a list included it."""
         refusals = []
         feeds = list(self.host.list_feeds(since))
         for feed in feeds:
@@ -120,11 +123,8 @@ class _Download:
                     raise
         if since is None and not refusals:
             # A missing item is requested directly, as a deletion during the sweep can shift it off its page.
-            missed = [
-                path
-                for path, marks in self.archived.items()
-                if marks - self.listed[path] and path not in self.fetched
-            ]
+            unlisted = [path for path, marks in self.archived.items() if marks - self.listed[path]]
+            missed = [path for path in unlisted if path not in self.fetched]
             self.gone += [path for path in missed if not _ITEM_PATH.fullmatch(path)]
             yield from ((path, None) for path in missed if _ITEM_PATH.fullmatch(path))
 
@@ -137,9 +137,8 @@ class _Download:
             self.started = self.started or self.client.server_time
             objects = {}
             if page.objects is not None or known is None:
-                known = _KnownPage(
-                    etag=page.etag, next=page.next, marks=self._list_marks(feed, page.objects or [])
-                )
+                marks = self._list_marks(feed, page.objects or [])
+                known = _KnownPage(etag=page.etag, next=page.next, marks=marks)
                 objects = {feed.locate(each): each for each in page.objects or () if feed.lists_items}
             self.pages[url] = known
             for path, mark in known.marks:
@@ -150,7 +149,7 @@ class _Download:
 
     def _list_marks(self, feed: Feed, objects: list[Json]) -> list[tuple[str, str]]:
         try:
-            self.times += filter(None, map(read_update_time, objects))
+            self.update_times += filter(None, map(read_update_time, objects))
             return [(feed.locate(each), hash_object(each)) for each in objects]
         except (KeyError, TypeError, ValueError) as error:
             raise NetworkError(

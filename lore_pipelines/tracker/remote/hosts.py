@@ -81,9 +81,8 @@ class GitHub:
     def fetch_item(self, path: str, issue: Json, *, trust_counts: bool) -> Fetched:
         """Fetches an item's parts. With `trust_counts`, a list whose count is 0 is not requested."""
         client, number = self.client, issue["number"]
-        comments = (
-            [] if trust_counts and issue.get("comments") == 0 else self._list("issues", number, "comments")
-        )
+        has_no_comments = trust_counts and issue.get("comments") == 0
+        comments = [] if has_no_comments else self._list("issues", number, "comments")
         payload: Json = {"issue": issue, "events": []}
         with suppress(RemoteNotFoundError, ForbiddenError):
             payload["events"] = self._list("issues", number, "events")
@@ -92,10 +91,8 @@ class GitHub:
             pull = payload["pull"] = client.get_item(path) or self._find_pull(number)
             if not (trust_counts and pull.get("review_comments") == 0):
                 comments += self._list("pulls", number, "comments")
-            payload |= {
-                part: client.list_all(f"{path}/{part}", optional=True)
-                for part in ("reviews", "commits", "files")
-            }
+            for part in ("reviews", "commits", "files"):
+                payload[part] = client.list_all(f"{path}/{part}", optional=True)
         return Fetched({**payload, "comments": comments}, [hash_object(each) for each in (issue, *comments)])
 
     def _list(self, kind: str, number: int, part: str) -> list[Json]:

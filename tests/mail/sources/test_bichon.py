@@ -11,7 +11,7 @@ from tests.mail.sources.servers import fetch, list_contents, write_message
 @pytest.fixture
 def mailbox(bichon, monkeypatch):
     monkeypatch.setattr(client, "_PAGE_SIZE", 2)
-    monkeypatch.setattr(client, "_PAUSES_SECONDS", (0,))
+    monkeypatch.setattr(client._Api._send.retry, "sleep", lambda seconds: None)
     return open_mailbox("bichon", bichon.url)
 
 

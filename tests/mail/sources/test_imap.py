@@ -5,7 +5,7 @@ import pytest
 
 from lore_pipelines.errors import AuthenticationError, NetworkError, RemoteNotFoundError
 from lore_pipelines.mail.parsers import limits
-from lore_pipelines.mail.sources import imap as client
+from lore_pipelines.mail.sources import interface
 from lore_pipelines.mail.sources.interface import ServerLocation
 from lore_pipelines.mail.sources.mailbox import open_mailbox
 from tests.mail.netease_server import serve_netease
@@ -38,7 +38,7 @@ def test_only_new_mail_is_fetched_and_the_probe_tells_when(dovecot):
 
 
 def test_an_interrupted_fetch_resumes_after_the_last_stored_batch(dovecot, monkeypatch):
-    monkeypatch.setattr(client, "BATCH_BYTES", 2 * len(write_message(0)))
+    monkeypatch.setattr(interface, "BATCH_BYTES", 2 * len(write_message(0)))
     dovecot.deliver(*map(write_message, range(5)))
     mailbox = open_mailbox("imap", dovecot.url)
     first = next(mailbox.fetch(None))

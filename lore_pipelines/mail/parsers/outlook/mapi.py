@@ -112,11 +112,8 @@ class _Writer:
         if self._item.is_cut_short:
             # In MIME, a missing closing boundary marks a truncated message.
             content = content.rpartition(b"\r\n--")[0]
-        return (
-            b"MIME-Version: 1.0\r\n"
-            + b"".join(b"%s: %s\r\n" % pair for pair in self._list_headers())
-            + content
-        )
+        head = b"".join(b"%s: %s\r\n" % pair for pair in self._list_headers())
+        return b"MIME-Version: 1.0\r\n" + head + content
 
     def _get(self, item: Item, *tags: Tag) -> tuple[bytes, bytes]:
         """Returns the first of these string properties that the item has, and its charset."""
@@ -139,9 +136,8 @@ class _Writer:
 
     def _write_address(self, item: Item, name: Tag, *addresses: Tag) -> bytes:
         """Writes a name and address. An Exchange directory name is used only if no SMTP address exists."""
-        found = [
-            address for tag in addresses if (address := self._get_line(item, tag).translate(None, b"<>"))
-        ]
+        lines = (self._get_line(item, tag).translate(None, b"<>") for tag in addresses)
+        found = list(filter(None, lines))
         address = next((one for one in found if b"@" in one), found[0] if found else b"")
         return (self._get_words(item, name) + (b" <%s>" % address if address else b"")).strip()
 
@@ -176,9 +172,8 @@ class _Writer:
             yield _write_leaf(b"Content-Type: text/plain; charset=%s\r\n" % charset, text)
         html, charset = self._get(self._item, Tag.HTML)
         if html:
-            if isinstance(properties[Tag.HTML], bytes) and isinstance(
-                page := properties.get(Tag.INTERNET_CODE_PAGE), int
-            ):
+            page = properties.get(Tag.INTERNET_CODE_PAGE)
+            if isinstance(properties[Tag.HTML], bytes) and isinstance(page, int):
                 charset = to_charset_label(page).encode()
             yield _write_leaf(b"Content-Type: text/html; charset=%s\r\n" % charset, html)
         elif isinstance(rtf := properties.get(Tag.RTF), bytes) and (rtf := decompress_rtf(rtf)):
@@ -212,18 +207,14 @@ def _write_date(item: Item) -> bytes:
     for tag in (Tag.SUBMIT_TIME, Tag.DELIVERY_TIME, Tag.CREATION_TIME):
         # Outlook writes the year 4501 for "none".
         if isinstance(ticks := item.properties.get(tag), int) and 0 < ticks < 2 * 10**17:
-            return format_datetime(
-                datetime(1601, 1, 1, tzinfo=UTC) + timedelta(seconds=ticks // 10**7)
-            ).encode()
+            moment = datetime(1601, 1, 1, tzinfo=UTC) + timedelta(seconds=ticks // 10**7)
+            return format_datetime(moment).encode()
     return b""
 
 
 def _write_leaf(head: bytes, content: bytes) -> bytes:
-    return (
-        head
-        + b"Content-Transfer-Encoding: base64\r\n\r\n"
-        + base64.encodebytes(content).replace(b"\n", b"\r\n")
-    )
+    encoded = base64.encodebytes(content).replace(b"\n", b"\r\n")
+    return head + b"Content-Transfer-Encoding: base64\r\n\r\n" + encoded
 
 
 def _write_multipart(subtype: bytes, parts: list[bytes]) -> bytes:

@@ -56,9 +56,8 @@ class _Reader:
                 tag = int(name[-8:-4], 16)
                 if not (self._headers_only and tag in (Tag.BODY, Tag.RTF, Tag.HTML)):
                     data = self._read_stream(entry, inner)
-                    item.properties[tag] = (
-                        data.decode("utf-16-le", "replace") if name.endswith(_UNICODE) else data
-                    )
+                    is_unicode = name.endswith(_UNICODE)
+                    item.properties[tag] = data.decode("utf-16-le", "replace") if is_unicode else data
             elif not self._headers_only:
                 self._read_child(item, entry, inner)
         return item

@@ -51,9 +51,8 @@ def decompress_rtf(data: bytes) -> bytes:
         return b""
     size, method = struct.unpack_from("<I4s", data, 4)
     if size > limits.RTF_BYTES:
-        raise UnreadableMessageError(
-            f"its rich text unpacks to more than {limits.RTF_BYTES // limits.MEGABYTE} MB"
-        )
+        megabytes = limits.RTF_BYTES // limits.MEGABYTE
+        raise UnreadableMessageError(f"its rich text unpacks to more than {megabytes} MB")
     if method != b"LZFu":
         return data[16 : 16 + size] if method == b"MELA" else b""
     # The library's decompressor works byte by byte and has no size limit, so only its initial dictionary is
@@ -84,6 +83,8 @@ def convert_rtf(rtf: bytes) -> tuple[str, bool]:
 
 @dataclass(frozen=True)
 class _Group:
+    """The state that holds between a `{` and its `}`."""
+
     code_page: int
     skipped: bool = False
     only_for_rtf: bool = False
@@ -126,12 +127,8 @@ class _Reader:
             starred = symbol == b"*"
         self._flush()
         # \u spells characters beyond 16 bits as two surrogates.
-        return (
-            "".join(self._text)
-            .encode("utf-16", "surrogatepass")
-            .decode("utf-16", "replace")
-            .replace("\0", "")
-        )
+        utf16 = "".join(self._text).encode("utf-16", "surrogatepass")
+        return utf16.decode("utf-16", "replace").replace("\0", "")
 
     @property
     def _is_shown(self) -> bool:
