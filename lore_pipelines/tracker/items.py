@@ -16,7 +16,7 @@ from lore_pipelines.tracker.archive import list_archived
 from lore_pipelines.tracker.drafts import Contents
 from lore_pipelines.tracker.exports import ImportResult, import_export, list_export
 
-VERSION = 2
+VERSION = 3
 TABLES: tuple[Table[Any], ...] = (
     records.TRACKER_ITEMS,
     records.TRACKER_THREADS,
