@@ -8,8 +8,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from lore_pipelines.cli.evaluate import show_metrics
-from lore_pipelines.decisions.model.evaluation import EVALUATION
-from lore_pipelines.decisions.model.examples import read_examples
+from lore_pipelines.decisions.model.evaluation import EVALUATION, read_examples
 from lore_pipelines.decisions.model.solver import DecisionSolver
 from lore_pipelines.decisions.model.training import train_why
 from lore_pipelines.llm.cross_validation import predict_held_out, train_per_fold

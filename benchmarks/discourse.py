@@ -17,10 +17,16 @@ from pathlib import Path
 
 from lore_pipelines.cli.evaluate import show_metrics
 from lore_pipelines.discourse.model.evaluation import EVALUATION
-from lore_pipelines.discourse.model.examples import TrainingExample, read_training_examples
 from lore_pipelines.discourse.model.schema import Thread
 from lore_pipelines.discourse.model.solver import DiscourseSolver
-from lore_pipelines.discourse.model.training import build_training_set, calibrate, train_evidence, train_types
+from lore_pipelines.discourse.model.training import (
+    TrainingExample,
+    build_training_set,
+    calibrate,
+    read_training_examples,
+    train_evidence,
+    train_types,
+)
 from lore_pipelines.home import Home
 from lore_pipelines.llm.cross_validation import predict_held_out, train_per_fold
 from lore_pipelines.llm.encoder.embeddings import Encoder, find_fetched_encoder

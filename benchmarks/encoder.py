@@ -7,7 +7,7 @@ import time
 from dataclasses import replace
 from pathlib import Path
 
-from lore_pipelines.discourse.model.examples import read_written_examples
+from lore_pipelines.discourse.model.training import read_written_examples
 from lore_pipelines.llm.encoder.embeddings import find_fetched_encoder
 
 if __name__ == "__main__":

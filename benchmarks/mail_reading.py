@@ -15,13 +15,17 @@ from lore_pipelines.cli.evaluate import show_metrics
 from lore_pipelines.llm.cross_validation import predict_held_out, train_per_fold
 from lore_pipelines.llm.encoder.embeddings import Encoder, find_fetched_encoder
 from lore_pipelines.llm.evaluation.report import score_answers
-from lore_pipelines.llm.solver import Solve
+from lore_pipelines.llm.task import Solve
 from lore_pipelines.mail.parsers import parse_message
-from lore_pipelines.matters.model.evaluation import EVALUATION
-from lore_pipelines.matters.model.examples import LabelledMail, read_training_examples, to_example
+from lore_pipelines.matters.model.evaluation import EVALUATION, LabelledMail, to_example
 from lore_pipelines.matters.model.schema import MailReading, MailToRead, UserExample
 from lore_pipelines.matters.model.solver import MailSolver, Models
-from lore_pipelines.matters.model.training import assign_folds, train_classifiers, train_deadlines
+from lore_pipelines.matters.model.training import (
+    assign_folds,
+    read_training_examples,
+    train_classifiers,
+    train_deadlines,
+)
 
 Results = list[tuple[LabelledMail, MailReading]]
 

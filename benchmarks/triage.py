@@ -33,8 +33,7 @@ from lore_pipelines.llm.training import EXAMPLES
 from lore_pipelines.tracker.payloads.spreadsheet import read_spreadsheet
 from lore_pipelines.triage.cues import load_cues
 from lore_pipelines.triage.duplicates.candidates import THRESHOLD, list_candidates
-from lore_pipelines.triage.model.evaluation import EVALUATION, adapt_held_out, choose_fold
-from lore_pipelines.triage.model.examples import read_examples
+from lore_pipelines.triage.model.evaluation import EVALUATION, adapt_held_out, choose_fold, read_examples
 from lore_pipelines.triage.model.solver import IntentSolver
 from lore_pipelines.triage.model.training import build_training_set, train_types
 

@@ -1,4 +1,4 @@
-"""The interface between the runner and a backend, which is anything that can answer a task."""
+"""The interface between the runner and a backend, which answers a task, and what a backend's calls cost."""
 
 from contextlib import AbstractContextManager
 from dataclasses import dataclass
@@ -6,10 +6,31 @@ from enum import Enum, auto
 from typing import Generic, Protocol, TypeVar
 
 from lore_pipelines.config.enrichment import Price
-from lore_pipelines.llm.costs import NO_USAGE, Usage
 from lore_pipelines.llm.task import In, Out, Task
 
 In_contra = TypeVar("In_contra", contravariant=True)
+
+_CACHE_READ, _CACHE_WRITE, _BATCH = 0.1, 1.25, 0.5
+
+
+@dataclass(frozen=True)
+class Usage:
+    input: int = 0
+    """All of the prompt's tokens, including those read from or written to the cache."""
+    output: int = 0
+    cache_read: int = 0
+    cache_write: int = 0
+
+
+NO_USAGE = Usage()
+
+
+def compute_cost(usage: Usage, price: Price | None, *, batch: bool = False) -> float | None:
+    """Returns the cost in US dollars, or None if the price is unknown."""
+    if price is None:
+        return None
+    prompt = usage.input + (_CACHE_READ - 1) * usage.cache_read + (_CACHE_WRITE - 1) * usage.cache_write
+    return (prompt * price.input + usage.output * price.output) * (_BATCH if batch else 1) / 1e6
 
 
 @dataclass(frozen=True)

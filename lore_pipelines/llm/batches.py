@@ -10,14 +10,18 @@ from typing import Generic, Protocol, TypeVar, cast, runtime_checkable
 from tenacity import RetryCallState, Retrying, retry_if_result, stop_after_attempt
 
 from lore_pipelines.llm.answers import OpenBatch
-from lore_pipelines.llm.backend import Connection, Fault, FaultKind
-from lore_pipelines.llm.backends.hosted import HostedBackend, HostedConnection
-from lore_pipelines.llm.backends.prompt import Completion, Prompt, estimate_tokens
-from lore_pipelines.llm.costs import compute_cost
+from lore_pipelines.llm.backend import Connection, Fault, FaultKind, compute_cost
+from lore_pipelines.llm.backends.faults import explain_stop
+from lore_pipelines.llm.backends.hosted import (
+    Completion,
+    HostedBackend,
+    HostedConnection,
+    Prompt,
+    estimate_tokens,
+)
 from lore_pipelines.llm.limits import Budget, choose_wait
 from lore_pipelines.llm.pending import PendingInput, PendingWork
-from lore_pipelines.llm.recorder import Recorder
-from lore_pipelines.llm.stop_errors import explain_stop
+from lore_pipelines.llm.runs import Recorder
 from lore_pipelines.llm.task import In, Out
 from lore_pipelines.progress import track
 

@@ -7,7 +7,7 @@ examples are held out together.
 from collections.abc import Callable, Hashable, Mapping, Sequence
 from typing import TypeVar
 
-from lore_pipelines.llm.solver import In, Out, Solve
+from lore_pipelines.llm.task import In, Out, Solve
 
 Example = TypeVar("Example")
 Fold = TypeVar("Fold", bound=Hashable)

@@ -12,12 +12,11 @@ from contextlib import suppress
 from dataclasses import dataclass
 from typing import Generic
 
-from lore_pipelines.llm.backend import Backend, Connection, Fault, FaultKind, Reply
-from lore_pipelines.llm.costs import compute_cost
+from lore_pipelines.llm.backend import Backend, Connection, Fault, FaultKind, Reply, compute_cost
+from lore_pipelines.llm.backends.faults import explain_stop
 from lore_pipelines.llm.limits import Budget, Throttle, choose_wait
 from lore_pipelines.llm.pending import PendingInput
-from lore_pipelines.llm.recorder import Recorder
-from lore_pipelines.llm.stop_errors import explain_stop
+from lore_pipelines.llm.runs import Recorder
 from lore_pipelines.llm.task import In, Out
 
 _MAX_ATTEMPTS = 4

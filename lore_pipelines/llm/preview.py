@@ -2,8 +2,7 @@
 
 from dataclasses import dataclass
 
-from lore_pipelines.llm.backend import Backend
-from lore_pipelines.llm.costs import compute_cost
+from lore_pipelines.llm.backend import Backend, compute_cost
 from lore_pipelines.llm.pending import PendingWork
 from lore_pipelines.llm.task import In, Out
 

@@ -1,28 +1,27 @@
 """Runs a model stage: asks about unanswered items, commits answers as they come, and builds the rows."""
 
-from collections.abc import Callable, Iterator
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import closing
 from dataclasses import replace
 from datetime import UTC, datetime
 from itertools import islice
-from typing import Any
+from typing import Any, Generic
 
-from lore_pipelines.errors import LoreError
 from lore_pipelines.home import Home
+from lore_pipelines.llm.answer_stage import define_answer_stage
 from lore_pipelines.llm.backend import Backend, Connection
 from lore_pipelines.llm.backends.local import GROUP_SIZE, ask_together
 from lore_pipelines.llm.batches import open_batches
 from lore_pipelines.llm.dispatch import Dispatcher
 from lore_pipelines.llm.limits import Budget
 from lore_pipelines.llm.options import EnrichOptions
-from lore_pipelines.llm.partition_builder import PartitionBuilder
 from lore_pipelines.llm.pending import PendingInput, PendingWork
-from lore_pipelines.llm.recorder import Recorder
-from lore_pipelines.llm.runs import Run, make_run_id
+from lore_pipelines.llm.runs import Recorder, Run, get_stop_code, make_run, make_run_id
 from lore_pipelines.llm.stage import ModelStage
 from lore_pipelines.llm.task import In, Out
 from lore_pipelines.progress import track
-from lore_pipelines.stages.build import lock_stage
+from lore_pipelines.stages.build import build_stage, lock_stage
 from lore_pipelines.stages.stage import BuildResult
 
 
@@ -62,24 +61,40 @@ def begin_run(work: PendingWork[Any, Any], backend: Backend[Any, Any], run_id: s
     return make_run(backend, run_id, stale=work.stale, unchanged=work.unchanged, set_aside=work.set_aside)
 
 
-def make_run(backend: Backend[Any, Any], run_id: str, *, stale: int, unchanged: int, set_aside: int) -> Run:
-    info = backend.info
-    return Run(
-        id=run_id,
-        task=backend.task.name,
-        provider=info.provider,
-        model_id=info.model_id,
-        stale=stale,
-        skipped_unchanged=unchanged,
-        set_aside=set_aside,
-        cost_usd=0 if info.price else None,
-    )
+class PartitionBuilder(Generic[In, Out]):
+    def __init__(self, work: PendingWork[In, Out], is_selected: Callable[[str], bool]) -> None:
+        self._work, self._is_selected = work, is_selected
+        self._stage = define_answer_stage(work.stage, work.store.model_id, work.list_items)
+        self._awaited: Counter[str] = Counter()
+        self._built: dict[str, BuildResult] = {}
 
+    def expect(self, chosen: Iterable[PendingInput]) -> None:
+        self._awaited.update(partition for pending in chosen for partition in pending.partitions)
 
-def get_stop_code(error: BaseException) -> str:
-    if isinstance(error, LoreError):
-        return error.code
-    return LoreError.code if isinstance(error, Exception) else "interrupted"
+    def mark_done(self, committed: PendingInput) -> None:
+        self._awaited.subtract(committed.partitions)
+
+    def build_ready(self) -> None:
+        """Builds the partitions whose answers have all arrived, while other calls are in flight."""
+        ready = {name for name, count in self._awaited.items() if not count and name not in self._built}
+        if ready:
+            for built in build_stage(self._work.home, self._stage, ready.__contains__):
+                self._built[built.partition] = built
+
+    def finish(self) -> Iterator[BuildResult]:
+        """Builds the remaining partitions, and yields every selected one that a run has reached."""
+        yield from self._built.values()
+        work = self._work
+        waiting = {name for pending in work.pending.values() for name in pending.partitions}
+        unbuilt = waiting.difference(work.home.lake.read_receipts(work.stage.name))
+        left_out = {*self._built, *filter(self._is_untouched, unbuilt)}
+        yield from build_stage(
+            work.home, self._stage, lambda name: self._is_selected(name) and name not in left_out
+        )
+
+    def _is_untouched(self, partition: str) -> bool:
+        """Returns whether no run has reached the partition. Building it would make it look done."""
+        return not self._work.store.has_tried_any(self._work.list_items(partition))
 
 
 def _answer_pending(

@@ -1,21 +1,51 @@
 """A task is one question that Lore puts to a model about each item of some kind."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from datetime import datetime
-from typing import Generic, TypeVar
+from typing import Generic, Self, TypeVar
 
 from pydantic import BaseModel
 
 from lore_pipelines.home import Home
-from lore_pipelines.llm.solver import Solver
+from lore_pipelines.llm.encoder.embeddings import Encoder
 
 In = TypeVar("In")
 Out = TypeVar("Out", bound=BaseModel)
 
+Solve = Callable[[Sequence[In]], Sequence[Out]]
+"""A function that answers a batch of inputs, in order. An answer must not depend on the other inputs."""
+
 
 class InvalidAnswerError(Exception):
     """An answer is malformed, truncated, refused or without evidence. Only that item fails."""
+
+
+@dataclass(frozen=True)
+class Solver(Generic[In, Out]):
+    """A task's local model, which has a name but is not loaded yet.
+
+    Every `lore status` and every idle run makes one, so anything slow belongs in `load`.
+    """
+
+    name: str
+    """Part of `model_id`, so a new name causes every item to be answered again.
+
+    The name changes with the shipped weights, but never with what is learnt from the user.
+    """
+    load: Callable[[], Solve[In, Out]]
+    """Loads the weights and learns from the user. A run calls it once, if there is anything to answer."""
+    lacks_encoder: bool = False
+
+    @classmethod
+    def using(cls, encoder: Encoder | None, name: str, load: Callable[[], Solve[In, Out]]) -> Self:
+        """Makes a solver that does better with the encoder. Its name says whether it has the encoder."""
+        return cls(f"{name}-{'minilm' if encoder else 'no-encoder'}", load, lacks_encoder=encoder is None)
+
+
+def answer_each(solve: Callable[[In], Out]) -> Solve[In, Out]:
+    """Turns a function that answers one input into a function that answers a batch."""
+    return lambda inputs: [solve(each) for each in inputs]
 
 
 @dataclass(frozen=True)

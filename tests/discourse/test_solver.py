@@ -6,11 +6,15 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from lore_pipelines.discourse.model.examples import read_written_examples
 from lore_pipelines.discourse.model.schema import Thread
 from lore_pipelines.discourse.model.solver import DiscourseSolver
 from lore_pipelines.discourse.model.task import DISCOURSE_TASK
-from lore_pipelines.discourse.model.training import build_training_set, train_evidence, train_types
+from lore_pipelines.discourse.model.training import (
+    build_training_set,
+    read_written_examples,
+    train_evidence,
+    train_types,
+)
 from lore_pipelines.text.sentences import is_quoted_from
 from lore_pipelines.tracker.records import DiscussionKind, EntityType, Note
 

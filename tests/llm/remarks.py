@@ -7,9 +7,8 @@ from enum import StrEnum
 from pydantic import BaseModel, Field
 
 from lore_pipelines.hashes import hash_values
-from lore_pipelines.llm.solver import Solver, answer_each
 from lore_pipelines.llm.stage import ModelStage
-from lore_pipelines.llm.task import InvalidAnswerError, Item, Task
+from lore_pipelines.llm.task import InvalidAnswerError, Item, Solver, Task, answer_each
 from lore_pipelines.stages.stage import Grain, Output
 from lore_pipelines.storage.lake_table import Table
 

@@ -3,9 +3,8 @@
 from contextlib import nullcontext
 
 from lore_pipelines.config.enrichment import Price
-from lore_pipelines.llm.backend import BackendInfo, Estimate, Fault, FaultKind, Reply
+from lore_pipelines.llm.backend import BackendInfo, Estimate, Fault, FaultKind, Reply, Usage
 from lore_pipelines.llm.backends.local import LocalBackend
-from lore_pipelines.llm.costs import Usage
 from lore_pipelines.llm.options import EnrichOptions
 from lore_pipelines.llm.runner import enrich_stage
 from lore_pipelines.llm.runs import make_run_id, read_run

@@ -1,6 +1,6 @@
 from lore_pipelines.llm.cross_validation import predict_held_out, train_per_fold
 from lore_pipelines.llm.linear import LinearModel
-from lore_pipelines.llm.solver import answer_each
+from lore_pipelines.llm.task import answer_each
 
 
 def train_solver(rows):

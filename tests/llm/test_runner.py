@@ -8,8 +8,7 @@ from lore_pipelines.home import Home
 from lore_pipelines.llm import pending
 from lore_pipelines.llm.backends.local import LocalBackend
 from lore_pipelines.llm.runs import read_spend
-from lore_pipelines.llm.solver import Solver, answer_each
-from lore_pipelines.llm.task import InvalidAnswerError
+from lore_pipelines.llm.task import InvalidAnswerError, Solver, answer_each
 from tests.llm.remarks import STAGE, TASK, Verdict, read_moods, solve, write_remarks
 from tests.llm.scripted import Scripted, enrich
 

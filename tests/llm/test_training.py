@@ -12,8 +12,7 @@ from lore_pipelines.catalog.evaluations import EVALUATIONS
 from lore_pipelines.coverage.model.solver import CoverageSolver
 from lore_pipelines.decisions.model.solver import DecisionSolver
 from lore_pipelines.discourse.model.solver import DiscourseSolver
-from lore_pipelines.llm.evaluation.training_overlap import count_training_inputs
-from lore_pipelines.llm.training import EXAMPLES, TrainingData
+from lore_pipelines.llm.training import EXAMPLES, TrainingData, count_training_inputs
 from lore_pipelines.matters.model.solver import MailSolver
 from lore_pipelines.train import MODEL_PACKAGES
 from lore_pipelines.triage.model.solver import IntentSolver

@@ -1,14 +1,30 @@
-"""How `lore eval coverage` scores a backend's answers."""
+"""How `lore eval coverage` reads labelled interview answers, and scores a backend on them."""
 
 from collections.abc import Mapping, Sequence
+from pathlib import Path
 from statistics import fmean
 
+from lore_pipelines.coverage.categories import load_checklist
 from lore_pipelines.coverage.model import WEIGHTS
-from lore_pipelines.coverage.model.examples import LABELS, read_examples
 from lore_pipelines.coverage.model.keywords import match_keywords
 from lore_pipelines.coverage.model.schema import AnswerReading, Exchange
 from lore_pipelines.coverage.model.task import COVERAGE_TASK
 from lore_pipelines.llm.evaluation.definition import Evaluation, Example, Prediction
+from lore_pipelines.llm.evaluation.labelled_rows import read_rows
+
+_DISCOVERY = load_checklist("discovery")
+LABELS = tuple(category.name for category in _DISCOVERY)
+
+
+def read_examples(path: Path) -> list[Example[Exchange]]:
+    return [
+        Example(
+            Exchange(row.get_text("question"), row.get_text("answer"), _DISCOVERY),
+            row.get_labels("categories", LABELS, {"none": ""}),
+            row.get_text("language") or row.get_text("lang"),
+        )
+        for row in read_rows(path, ["answer", "categories"])
+    ]
 
 
 def _to_prediction(_: Exchange, result: AnswerReading) -> Prediction:

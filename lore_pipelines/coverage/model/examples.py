@@ -10,12 +10,7 @@ from pathlib import Path
 from lore_pipelines.config.coverage import CategoryConfig
 from lore_pipelines.coverage.categories import CHECKLISTS, define_categories, load_checklist
 from lore_pipelines.coverage.model.schema import Exchange
-from lore_pipelines.llm.evaluation.definition import Example
-from lore_pipelines.llm.evaluation.labelled_rows import read_rows
 from lore_pipelines.llm.training import TrainingData
-
-_DISCOVERY = load_checklist("discovery")
-LABELS = tuple(category.name for category in _DISCOVERY)
 
 _JOINED_SHARE = 0.4
 _EXAMPLES_PER_CATEGORY = 2
@@ -40,17 +35,6 @@ class TrainingExample:
     def labels(self) -> frozenset[str]:
         names = {category.name for category in self.exchange.categories}
         return frozenset(label for _, label in self.parts if label and label in names)
-
-
-def read_examples(path: Path) -> list[Example[Exchange]]:
-    return [
-        Example(
-            Exchange(row.get_text("question"), row.get_text("answer"), _DISCOVERY),
-            row.get_labels("categories", LABELS, {"none": ""}),
-            row.get_text("language") or row.get_text("lang"),
-        )
-        for row in read_rows(path, ["answer", "categories"])
-    ]
 
 
 def read_training_examples(data: TrainingData) -> list[TrainingExample]:

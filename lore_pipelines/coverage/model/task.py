@@ -6,8 +6,7 @@ from lore_pipelines.coverage.model.schema import AnswerReading, Exchange, Findin
 from lore_pipelines.hashes import hash_bytes
 from lore_pipelines.home import Home
 from lore_pipelines.llm.encoder.embeddings import find_encoder
-from lore_pipelines.llm.solver import Solve, Solver
-from lore_pipelines.llm.task import InvalidAnswerError, Item, Task
+from lore_pipelines.llm.task import InvalidAnswerError, Item, Solve, Solver, Task
 from lore_pipelines.serialization import to_json
 from lore_pipelines.text.sentences import is_quoted_from, squash
 from lore_pipelines.text.spreadsheets import to_column_name

@@ -26,9 +26,8 @@ from lore_pipelines.coverage.model.topics import (
 )
 from lore_pipelines.llm.cross_validation import train_per_fold
 from lore_pipelines.llm.encoder.embeddings import DIMENSIONS
-from lore_pipelines.llm.evaluation.training_overlap import save_training_inputs
 from lore_pipelines.llm.linear import LinearModel, hash_name
-from lore_pipelines.llm.training import TrainingData
+from lore_pipelines.llm.training import TrainingData, save_training_inputs
 from lore_pipelines.llm.weights import Array, save_weights
 
 _WORD_WEIGHT_WITH_ENCODER = 0.5

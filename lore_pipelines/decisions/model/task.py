@@ -11,8 +11,7 @@ from lore_pipelines.decisions.model.schema import (
     WhyReading,
 )
 from lore_pipelines.decisions.model.solver import DecisionSolver
-from lore_pipelines.llm.solver import Solver
-from lore_pipelines.llm.task import InvalidAnswerError, Task
+from lore_pipelines.llm.task import InvalidAnswerError, Solver, Task
 from lore_pipelines.serialization import to_json
 from lore_pipelines.text.sentences import is_quoted_from
 

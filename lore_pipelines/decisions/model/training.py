@@ -1,16 +1,18 @@
-"""Trains the decision models: a sentence's role, whether a message says why, and whether it is a decision."""
+"""Trains the decision models: a sentence's role, whether a message says why, and whether it is a decision.
 
+docs/local-models.md names and credits the public data.
+"""
+
+import csv
 from collections.abc import Sequence
+from itertools import groupby
 from pathlib import Path
 
 import click
 
-from lore_pipelines.decisions.model.examples import (
-    SAYS_WHY,
-    read_decision_labels,
-    read_examples,
-    read_sentence_roles,
-)
+from lore_pipelines.decisions.git.history import read_commits
+from lore_pipelines.decisions.git.repository import Repository
+from lore_pipelines.decisions.model.evaluation import SAYS_WHY, _to_input, read_examples
 from lore_pipelines.decisions.model.features import (
     extract_decision_features,
     extract_message_features,
@@ -19,11 +21,11 @@ from lore_pipelines.decisions.model.features import (
 from lore_pipelines.decisions.model.schema import MessageToRead
 from lore_pipelines.decisions.model.solver import choose_threshold
 from lore_pipelines.decisions.model.task import WHY_TASK
+from lore_pipelines.decisions.parsers.changes import read_commit_message
 from lore_pipelines.llm.cross_validation import train_per_fold
 from lore_pipelines.llm.evaluation.definition import Example
-from lore_pipelines.llm.evaluation.training_overlap import save_training_inputs
 from lore_pipelines.llm.linear import Features, LinearModel
-from lore_pipelines.llm.training import TrainingData
+from lore_pipelines.llm.training import TrainingData, save_training_inputs
 from lore_pipelines.llm.weights import save_weights
 
 _FOLDS = 5
@@ -65,3 +67,42 @@ def _report_held_out(rows: Sequence[tuple[Features, str]]) -> str:
     ]
     correct, decisions = selected.count("yes"), sum(label == "yes" for _, label in rows)
     return f"precision {correct}/{len(selected)}, recall {correct}/{decisions}"
+
+
+def read_sentence_roles(data: TrainingData) -> list[tuple[str, str]]:
+    """Returns ConDec's sentences, each with its role: `reason`, `choice` or `other`."""
+    return [
+        (row["sentence"], _to_role(row)) for row in _read_csv(data.locate_public("rationale-sentences.csv"))
+    ]
+
+
+def read_decision_labels(
+    data: TrainingData, commits: Sequence[Example[MessageToRead]]
+) -> list[tuple[MessageToRead, str]]:
+    """Returns messages, each with `yes` if it records a decision and `no` otherwise.
+
+    Only the model-written messages are in this project. The other labels refer to `commits`, which are the
+    rows of commit-reasons.csv, or to commits of public repositories.
+    """
+    written, rated, cited = (
+        _read_csv(data.examples_folder / f"decision_{name}.csv")
+        for name in ("messages", "ratings", "commits")
+    )
+    messages = [_to_input(row["title"], row["body"]) for row in written]
+    messages += [commits[int(row["row"])].input for row in rated]
+    for name, rows in groupby(cited, key=lambda row: row["repository"].partition("/")[2]):
+        clone = Repository.open(data.locate_public(name))
+        found = read_commits(clone, [row["commit"] for row in rows], changes=False)
+        messages += [MessageToRead(each.title, each.body) for each in map(read_commit_message, found)]
+    return list(zip(messages, (row["decision"] for row in (*written, *rated, *cited)), strict=True))
+
+
+def _read_csv(path: Path) -> list[dict[str, str]]:
+    with path.open(encoding="utf-8", newline="") as file:
+        return list(csv.DictReader(file))
+
+
+def _to_role(row: dict[str, str]) -> str:
+    if "1" in (row["isPro"], row["isCon"]):
+        return "reason"
+    return "choice" if "1" in (row["isDecision"], row["isAlternative"]) else "other"

@@ -1,14 +1,16 @@
-"""How `lore eval discourse` scores a backend's answers."""
+"""How `lore eval discourse` reads labelled threads, and scores a backend on them."""
 
 import re
 from collections.abc import Sequence
+from pathlib import Path
 
 from lore_pipelines.discourse.model import WEIGHTS
-from lore_pipelines.discourse.model.examples import LABELS, read_examples
 from lore_pipelines.discourse.model.schema import Thread, ThreadReading
 from lore_pipelines.discourse.model.task import DISCOURSE_TASK
 from lore_pipelines.discourse.records import AnalysisType
 from lore_pipelines.llm.evaluation.definition import Evaluation, Example, Prediction
+from lore_pipelines.llm.evaluation.labelled_rows import LabelledRow, read_rows
+from lore_pipelines.tracker.records import DiscussionKind, EntityType, Note
 
 _MIN_SHOWN_CONFIDENCE = 0.6
 _KEYWORDS = {
@@ -18,6 +20,40 @@ _KEYWORDS = {
     AnalysisType.QUESTION_ANSWERED: r"\?.*\0",
     AnalysisType.INFORMATIONAL: "",
 }
+
+LABELS = tuple(each.value for each in AnalysisType)
+
+
+def read_examples(path: Path) -> list[Example[Thread]]:
+    """Reads labelled threads. A note's ID is its position, and `detail` is the evidence note's, if given."""
+    return [
+        Example(
+            _read_thread(row),
+            frozenset([row.get_label("label", LABELS)]),
+            row.get_text("project"),
+            row.get_text("evidence"),
+        )
+        for row in read_rows(path, ["notes", "label"])
+    ]
+
+
+def _read_thread(row: LabelledRow) -> Thread:
+    given = row.fields["notes"]
+    if not (isinstance(given, list) and given and all(isinstance(note, dict) for note in given)):
+        raise row.make_error('notes must be a JSON list of {"author": …, "body": …}')
+    notes = [
+        Note(str(index), str(note.get("author") or "") or None, None, str(note.get("body") or ""))
+        for index, note in enumerate(given)
+    ]
+    if not (speech := tuple(note for note in notes if note.is_speech)):
+        raise row.make_error("no note has a body")
+    entity_type, kind = EntityType.ISSUE, DiscussionKind.CONVERSATION
+    if row.get_text("entity_type"):
+        entity_type = EntityType(row.get_label("entity_type", list(EntityType), {"pr": "mr"}))
+    if row.get_text("kind"):
+        kind = DiscussionKind(row.get_label("kind", list(DiscussionKind)))
+    iid = int(number) if (number := row.get_text("iid")).isdecimal() else 0
+    return Thread(entity_type, iid, row.get_text("title"), kind, notes[0].author, speech)
 
 
 def _match_keywords(thread: Thread) -> frozenset[str]:

@@ -1,10 +1,15 @@
-"""Chooses the words of a note to quote as the summary of a thread's outcome."""
+"""Chooses the words of a note to quote as the summary of a thread's outcome.
+
+A merge request's conversation has further rules, at the end, because most of its decisions are only asides.
+"""
 
 import re
+import tomllib
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from pathlib import Path
 
-from lore_pipelines.discourse.model.turns import Sentence, Turn
+from lore_pipelines.discourse.model.turns import SETTLING, Sentence, Turn
 from lore_pipelines.discourse.records import AnalysisType
 from lore_pipelines.text.sentences import is_quoted_from, shorten, squash
 from lore_pipelines.tracker.records import DiscussionKind
@@ -40,6 +45,13 @@ _FILLER = re.compile(
 _WORD = re.compile(r"[a-z0-9]+|[^\W\d_a-z]{1,2}")
 _ENOUGH_WORDS = 12
 _MAX_LENGTH = 320
+
+_PATTERNS = tomllib.loads(Path(__file__).with_name("verdicts.toml").read_text(encoding="utf-8"))
+_VERDICT, _HEDGE, _CHORE, _PURPOSE = (
+    re.compile(_PATTERNS[name]) for name in ("verdict", "hedge", "chore", "purpose")
+)
+_LAST_TURNS = 5
+_MIN_WORDS = 4
 
 
 @dataclass(frozen=True)
@@ -143,3 +155,41 @@ def _join(sentences: Sequence[Sentence], body: str) -> str:
 def count_words(sentences: Sequence[Sentence]) -> int:
     """Counts the words that are not filler. Two Chinese characters count as one word."""
     return sum(len(_WORD.findall(_FILLER.sub(" ", sentence.plain))) for sentence in sentences)
+
+
+def quote_verdict(turns: Sequence[Turn]) -> Quotation | None:
+    """Quotes what the last notes say will become of the merge request, unless an approval came later."""
+    for turn in reversed(turns[1:][-_LAST_TURNS:]):
+        for index, sentence in enumerate(turn.sentences):
+            if _VERDICT.search(sentence.plain) and _is_firm(sentence):
+                return Quotation(quote_sentence(turn, index), (turn,))
+        if "approve" in turn.cues:
+            break
+    return None
+
+
+def is_aside(quotation: Quotation) -> bool:
+    """Returns whether the quoted sentences settle nothing, once hedges and chores are ignored."""
+    if len(quotation.turns) > 1:
+        return any(_CHORE.search(sentence.plain) for sentence in quotation.sentences)
+    settling = [each for each in quotation.sentences if each.cues & (SETTLING | {"close"})]
+    return not any(
+        _is_firm(each) and count_words([each]) and not _CHORE.search(each.plain) for each in settling
+    )
+
+
+def quote_approved_change(turns: Sequence[Turn]) -> Quotation | None:
+    """Quotes the change that the description proposes, if the conversation ends in an approval."""
+    opening = turns[0]
+    approvals = [turn for turn in turns[-_LAST_TURNS:] if "approve" in turn.cues and not turn.by_opener]
+    substantial = [
+        index for index, sentence in enumerate(opening.sentences) if count_words([sentence]) >= _MIN_WORDS
+    ]
+    if not (opening.is_opening and approvals and substantial):
+        return None
+    stating_purpose = [index for index in substantial if _PURPOSE.search(opening.sentences[index].plain)]
+    return Quotation(quote_sentence(opening, (stating_purpose or substantial)[0]), (opening, approvals[-1]))
+
+
+def _is_firm(sentence: Sentence) -> bool:
+    return "question" not in sentence.cues and not _HEDGE.search(sentence.plain)

@@ -10,10 +10,16 @@ from typing import Self
 
 from lore_pipelines.discourse.model import WEIGHTS
 from lore_pipelines.discourse.model.features import extract_thread_features, extract_turn_features
-from lore_pipelines.discourse.model.quotations import Quotation, quote_outcome, rate_turn
+from lore_pipelines.discourse.model.quotations import (
+    Quotation,
+    is_aside,
+    quote_approved_change,
+    quote_outcome,
+    quote_verdict,
+    rate_turn,
+)
 from lore_pipelines.discourse.model.schema import Thread, ThreadReading
 from lore_pipelines.discourse.model.turns import Turn, split_turns
-from lore_pipelines.discourse.model.verdicts import is_aside, quote_approved_change, quote_verdict
 from lore_pipelines.discourse.records import AnalysisType
 from lore_pipelines.llm.encoder.embeddings import Encoder
 from lore_pipelines.llm.linear import LinearModel, Probabilities

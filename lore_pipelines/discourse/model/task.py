@@ -6,8 +6,7 @@ from lore_pipelines.discourse.model.schema import Thread, ThreadReading
 from lore_pipelines.discourse.records import AnalysisType
 from lore_pipelines.home import Home
 from lore_pipelines.llm.encoder.embeddings import find_encoder
-from lore_pipelines.llm.solver import Solve, Solver
-from lore_pipelines.llm.task import InvalidAnswerError, Task
+from lore_pipelines.llm.task import InvalidAnswerError, Solve, Solver, Task
 from lore_pipelines.serialization import to_json
 from lore_pipelines.text.sentences import cut_middle, shorten
 

@@ -1,24 +1,47 @@
 """Trains the discourse models: one for a thread's type, and one for the note that is its evidence."""
 
+import tempfile
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from lore_pipelines.discourse.model.examples import TrainingExample, read_training_examples
+from lore_pipelines.discourse.model.evaluation import read_examples
 from lore_pipelines.discourse.model.features import extract_thread_features, extract_turn_features
+from lore_pipelines.discourse.model.schema import Thread
 from lore_pipelines.discourse.model.task import DISCOURSE_TASK
 from lore_pipelines.discourse.model.turns import Turn, split_turns
 from lore_pipelines.discourse.records import AnalysisType
+from lore_pipelines.home import Home
 from lore_pipelines.llm.cross_validation import train_per_fold
 from lore_pipelines.llm.encoder.embeddings import Encoder
-from lore_pipelines.llm.evaluation.training_overlap import save_training_inputs
+from lore_pipelines.llm.evaluation.definition import Example
+from lore_pipelines.llm.evaluation.labelled_rows import read_rows
 from lore_pipelines.llm.linear import Features, LinearModel, fit_score_scale
-from lore_pipelines.llm.training import TrainingData
+from lore_pipelines.llm.training import EXAMPLES, TrainingData, save_training_inputs
 from lore_pipelines.llm.weights import save_weights
+from lore_pipelines.sources import Source, save_source
+from lore_pipelines.stages.build import build_stage
+from lore_pipelines.tracker import records, stages
 
 _CLASS_BALANCE = 0.75
 """At 0 every example has the same weight, and rare types are seldom found. At 1 every type has."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class TrainingExample(Example[Thread]):
+    fold: str
+    """The thread's project or, if it is model-written, its writing style in every language."""
+    sample: str
+    """How it was chosen: `first` for discourse.jsonl, `written`, or a name from data/training/README.md."""
+
+    @property
+    def label(self) -> str:
+        return min(self.labels)
+
+    @property
+    def is_random_sample(self) -> bool:
+        return self.sample not in ("written", "disputed")
 
 
 @dataclass(frozen=True)
@@ -42,6 +65,51 @@ def train(data: TrainingData, output: Path) -> None:
         )
     save_weights(output, "evidence", train_evidence(rows).prune())
     save_training_inputs(output, DISCOURSE_TASK, (each.input for each in examples))
+
+
+def read_training_examples(data: TrainingData) -> list[TrainingExample]:
+    """Returns the labelled public threads, followed by the model-written ones."""
+    examples = []
+    for each in read_examples(data.locate_public("discourse.jsonl")):
+        project = each.group.rpartition("/")[2]
+        examples.append(
+            TrainingExample(each.input, each.labels, project, each.detail, fold=project, sample="first")
+        )
+    # Each CSV file holds the labels for the tracker export that it is named after.
+    for path in sorted(data.examples_folder.glob("discourse/*.csv")):
+        examples += _attach_labels(path, _read_export(data.locate_public(path.stem)))
+    return [*examples, *read_written_examples(data.examples_folder)]
+
+
+def read_written_examples(folder: Path = EXAMPLES) -> list[TrainingExample]:
+    return [
+        TrainingExample(**vars(example), fold=path.stem.rpartition("-")[2], sample="written")
+        for path in sorted(folder.glob("discourse/*.jsonl"))
+        for example in read_examples(path)
+    ]
+
+
+def _read_export(path: Path) -> dict[str, Thread]:
+    """Returns a tracker export's threads by ID, without the project's name: `#4`, `!7` or `!7/123`."""
+    with tempfile.TemporaryDirectory() as folder:
+        home = Home.open(folder)
+        save_source(home, stages.define_source(Source("tracker", str(path), name=path.name)))
+        for stage in (stages.TRACKER_ITEMS, stages.DISCUSSIONS):
+            list(build_stage(home, stage))
+        home.ledger.engine.dispose()
+        discussions = home.lake.read_all(records.DISCUSSIONS)
+        return {each.id.removeprefix(path.name): Thread.of(each, window=5) for each in discussions}
+
+
+def _attach_labels(path: Path, threads: dict[str, Thread]) -> Iterator[TrainingExample]:
+    for row in read_rows(path, ["thread", "label", "evidence", "sample"]):
+        if (thread := threads.get(row.get_text("thread"))) is None:
+            raise row.make_error("the export has no such thread")
+        labels = frozenset([row.get_label("label", list(AnalysisType))])
+        evidence = thread.notes[int(row.get_text("evidence"))]
+        yield TrainingExample(
+            thread, labels, path.stem, evidence.id, fold=path.stem, sample=row.get_text("sample")
+        )
 
 
 def build_training_set(examples: Sequence[TrainingExample], encoder: Encoder | None) -> list[TrainingRow]:

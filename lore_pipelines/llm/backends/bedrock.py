@@ -11,9 +11,9 @@ from typing import TYPE_CHECKING
 from lore_pipelines.config.enrichment import BedrockConfig
 from lore_pipelines.errors import AuthenticationError, ConfigError, MissingCredentialError
 from lore_pipelines.llm.backend import Fault, FaultKind
+from lore_pipelines.llm.backends.anthropic import build_message, read_message
 from lore_pipelines.llm.backends.faults import explain_status, redact
-from lore_pipelines.llm.backends.messages import build_message, read_message
-from lore_pipelines.llm.backends.prompt import Completion, Prompt
+from lore_pipelines.llm.backends.hosted import Completion, Prompt
 
 if TYPE_CHECKING:
     import boto3

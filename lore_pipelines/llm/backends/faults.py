@@ -1,4 +1,4 @@
-"""Turns a service's HTTP and network errors into faults, with secrets removed."""
+"""Turns a service's errors into faults without secrets, and a fault that stops a run into a user's error."""
 
 import json
 import re
@@ -7,7 +7,15 @@ from contextlib import suppress
 from datetime import UTC, datetime
 from email.utils import parsedate_to_datetime
 
-from lore_pipelines.llm.backend import Fault, FaultKind
+from lore_pipelines.errors import (
+    AuthenticationError,
+    ConfigError,
+    LoreError,
+    NetworkError,
+    RateLimitedError,
+    RemoteNotFoundError,
+)
+from lore_pipelines.llm.backend import BackendInfo, Fault, FaultKind
 from lore_pipelines.text.sentences import shorten
 
 TRUNCATED = "the answer was cut off; raise maxOutputTokens under enrichment.tasks"
@@ -32,6 +40,13 @@ _EXHAUSTED = re.compile(
     r"spend(ing)?.(limit|cap)|usage.limit|insufficient.quota|credit.balance", re.IGNORECASE
 )
 _TOO_LONG = re.compile(r"too long|too large|context.(length|size|window)", re.IGNORECASE)
+
+_CREDENTIALS = {
+    "anthropic": "ANTHROPIC_API_KEY",
+    "bedrock": "the AWS credentials and their access to this model",
+    "openai": "the key in OPENAI_API_KEY, or in the variable that enrichment.openai.apiKeyEnv names",
+}
+_KEPT = "Finished answers are kept."
 
 
 def explain_status(status: int, body: str, headers: Mapping[str, str], secrets: Iterable[str]) -> Fault:
@@ -63,6 +78,37 @@ def redact(text: str, secrets: Iterable[str]) -> str:
         # A short secret, such as a local server's placeholder, may also occur inside ordinary words.
         text = re.sub(re.escape(secret) if len(secret) > 7 else rf"\b{re.escape(secret)}\b", "[key]", text)
     return text
+
+
+def explain_stop(fault: Fault, info: BackendInfo) -> LoreError:
+    who, why = f"{info.provider} ({info.model_id})", fault.reason
+    warnings = "".join(f"{warning} " for warning in info.warnings)
+    match fault.kind:
+        case FaultKind.DENIED:
+            check = f"Check {_CREDENTIALS.get(info.provider, 'the credentials')}, and the account's billing."
+            return AuthenticationError(f"{who} refused access: {why}", f"{warnings}{check} {_KEPT}")
+        case FaultKind.NOT_FOUND:
+            return RemoteNotFoundError(
+                f"{who} was not found: {why}", warnings or "Check the model's ID and the service's address."
+            )
+        case FaultKind.EXHAUSTED:
+            return RateLimitedError(
+                f"{who} has reached the account's limit: {why}", f"Raise it, or wait until it resets. {_KEPT}"
+            )
+        case FaultKind.THROTTLED:
+            when = f"in {fault.retry_after:,.0f} s" if (fault.retry_after or 0) > 1 else "later"
+            return RateLimitedError(
+                f"{who} keeps throttling: {why}",
+                f"Run again {when}, or lower enrichment.concurrency. {_KEPT}",
+            )
+        case FaultKind.REJECTED | FaultKind.INVALID:
+            return ConfigError(
+                f"{who} rejects every request: {why}", warnings or "Check the settings in docs/models.md."
+            )
+        case _:
+            return NetworkError(
+                f"{who} gives no answer: {why}", f"Check the network and the service, then run again. {_KEPT}"
+            )
 
 
 def _read_message(body: str) -> str:

@@ -5,14 +5,22 @@ from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass
 from typing import Generic
 
+from lore_pipelines.config.enrichment import Price
 from lore_pipelines.errors import LoreError
-from lore_pipelines.llm.backend import BackendInfo, Connection, Estimate, Fault, FaultKind, Reply
-from lore_pipelines.llm.costs import FREE
-from lore_pipelines.llm.solver import Solve, Solver
-from lore_pipelines.llm.task import In, Out, Task
+from lore_pipelines.llm.backend import (
+    BackendInfo,
+    Connection,
+    Estimate,
+    Fault,
+    FaultKind,
+    Reply,
+)
+from lore_pipelines.llm.task import In, Out, Solve, Solver, Task
 
 GROUP_SIZE = 256
 NO_ENCODER = "The sentence encoder is not in use, so weaker models answer. `lore models` says how to get it."
+
+FREE = Price(input=0, output=0)
 
 
 @dataclass(frozen=True)

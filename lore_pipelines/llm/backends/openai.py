@@ -10,7 +10,7 @@ from pydantic import BaseModel, Field, ValidationError
 
 from lore_pipelines.config.enrichment import OpenAIConfig, ResponseFormat
 from lore_pipelines.errors import MissingCredentialError
-from lore_pipelines.llm.backend import Fault, FaultKind
+from lore_pipelines.llm.backend import Fault, FaultKind, Usage
 from lore_pipelines.llm.backends.faults import (
     NOT_UNDERSTOOD,
     REFUSED,
@@ -18,9 +18,7 @@ from lore_pipelines.llm.backends.faults import (
     explain_status,
     explain_transport,
 )
-from lore_pipelines.llm.backends.hosted import read_key
-from lore_pipelines.llm.backends.prompt import Completion, JsonSchema, Prompt, estimate_tokens
-from lore_pipelines.llm.costs import Usage
+from lore_pipelines.llm.backends.hosted import Completion, JsonSchema, Prompt, estimate_tokens, read_key
 
 _MAX_ITEMS = 12
 _FORMATS: tuple[ResponseFormat, ...] = get_args(ResponseFormat)

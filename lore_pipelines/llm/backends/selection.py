@@ -1,9 +1,11 @@
 """Chooses a task's backend from the configuration, and checks that the backend is ready."""
 
+import json
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
-from lore_pipelines.config.enrichment import AnthropicConfig, BedrockConfig, EnrichmentConfig, Provider
+from lore_pipelines.config.enrichment import AnthropicConfig, BedrockConfig, EnrichmentConfig, Price, Provider
 from lore_pipelines.errors import ConfigError, LoreError
 from lore_pipelines.home import Home
 from lore_pipelines.llm.backend import Backend, BackendInfo
@@ -12,7 +14,6 @@ from lore_pipelines.llm.backends.bedrock import BedrockService
 from lore_pipelines.llm.backends.hosted import HostedBackend, Service
 from lore_pipelines.llm.backends.local import LocalBackend
 from lore_pipelines.llm.backends.openai import OpenAIService
-from lore_pipelines.llm.costs import find_price
 from lore_pipelines.llm.task import In, Out, Task
 
 _RETIRED = "claude-3-haiku-20240307"
@@ -66,6 +67,12 @@ def check_backend(home: Home, task: Task[Any, Any]) -> Readiness:
     if info is None:
         return Readiness(task.name, provider, problem=problem)
     return Readiness(task.name, provider, info.model_id, problem, info.warnings)
+
+
+def find_price(config: EnrichmentConfig, model_id: str) -> Price | None:
+    """Returns the price that the user configured, else the list price, else None."""
+    listed = json.loads(Path(__file__).with_name("prices.json").read_text(encoding="utf-8"))
+    return config.prices.get(model_id) or (Price(**listed[model_id]) if model_id in listed else None)
 
 
 def _choose_service(

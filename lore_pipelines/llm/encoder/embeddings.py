@@ -4,16 +4,17 @@ from __future__ import annotations
 
 import hashlib
 import os
-from collections.abc import Sequence
+import sqlite3
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import closing, contextmanager
 from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from lore_pipelines.errors import InputError
+from lore_pipelines.errors import InputError, StorageError
 from lore_pipelines.home import Home
 from lore_pipelines.llm.encoder import model_files
-from lore_pipelines.llm.encoder.cache import VectorCache
 
 if TYPE_CHECKING:
     import numpy as np
@@ -25,6 +26,8 @@ DIMENSIONS = 384
 
 _MAX_CHARACTERS = 2000
 _TEXTS_PER_WRITE = 256
+
+_WAIT_SECONDS = 60
 
 
 @dataclass(frozen=True)
@@ -91,3 +94,29 @@ def _load_network(folder: Path) -> Network:
             f"The encoder in {folder} cannot be read: {error}",
             "`lore models fetch --force` downloads it again.",
         ) from error
+
+
+class VectorCache:
+    def __init__(self, path: Path) -> None:
+        self.path = path
+
+    def read(self, keys: Iterable[bytes]) -> dict[bytes, bytes]:
+        with self._connect() as connection:
+            query = "SELECT key, vector FROM vectors WHERE key = ?"
+            return dict(row for key in keys for row in connection.execute(query, [key]))
+
+    def write(self, vectors: Mapping[bytes, bytes]) -> None:
+        with self._connect() as connection, connection:
+            connection.executemany("INSERT OR IGNORE INTO vectors VALUES (?, ?)", vectors.items())
+
+    @contextmanager
+    def _connect(self) -> Iterator[sqlite3.Connection]:
+        self.path.parent.mkdir(parents=True, exist_ok=True)
+        try:
+            with closing(sqlite3.connect(self.path, timeout=_WAIT_SECONDS)) as connection:
+                connection.execute("CREATE TABLE IF NOT EXISTS vectors (key BLOB PRIMARY KEY, vector BLOB)")
+                yield connection
+        except sqlite3.Error as error:
+            raise StorageError(
+                f"{self.path} cannot be used: {error}", "Check free space, or delete it: it is only a cache."
+            ) from error

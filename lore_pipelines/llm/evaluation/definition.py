@@ -6,8 +6,7 @@ from pathlib import Path
 from typing import Any, Generic
 
 from lore_pipelines.home import Home
-from lore_pipelines.llm.solver import Solver
-from lore_pipelines.llm.task import In, Out, Task
+from lore_pipelines.llm.task import In, Out, Solver, Task
 
 
 @dataclass(frozen=True)

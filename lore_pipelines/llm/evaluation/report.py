@@ -10,6 +10,7 @@ from pathlib import Path
 from lore_pipelines.config.enrichment import Provider
 from lore_pipelines.errors import NotFoundError, UsageError
 from lore_pipelines.home import Home
+from lore_pipelines.llm.ad_hoc import Cost, ask_hosted, ask_locally
 from lore_pipelines.llm.backend import Backend
 from lore_pipelines.llm.backends.local import LocalBackend
 from lore_pipelines.llm.backends.selection import choose_backend
@@ -21,10 +22,9 @@ from lore_pipelines.llm.evaluation.metrics import (
     measure_calibration,
     score_predictions,
 )
-from lore_pipelines.llm.evaluation.predictions import Cost, ask_hosted, ask_locally
-from lore_pipelines.llm.evaluation.training_overlap import count_training_inputs
 from lore_pipelines.llm.options import EnrichOptions
 from lore_pipelines.llm.task import In, Out
+from lore_pipelines.llm.training import count_training_inputs
 
 
 @dataclass(frozen=True)

@@ -10,9 +10,15 @@ from numpy.typing import NDArray
 
 from lore_pipelines.llm.encoder.embeddings import DIMENSIONS, Encoder
 from lore_pipelines.llm.linear import extract_word_features
-from lore_pipelines.matters.model.cues import count_concepts, fold, is_request, stem
+from lore_pipelines.matters.model.cues import (
+    count_concepts,
+    fold,
+    is_request,
+    split_statements,
+    stem,
+    trim_letter,
+)
 from lore_pipelines.matters.model.schema import MailToRead, TopicType
-from lore_pipelines.matters.model.statements import split_statements, trim_letter
 
 REPLY_PREFIX = re.compile(r"^(?:\s*(?:re|fwd?|aw|wg|sv|回[复覆]|答复|转发|轉寄)\s*[:：])+\s*", re.IGNORECASE)
 WORD = "word"

@@ -15,9 +15,17 @@ from lore_pipelines.llm.encoder.embeddings import Encoder
 from lore_pipelines.llm.linear import LinearModel, to_probabilities
 from lore_pipelines.llm.weights import Array, load_weights
 from lore_pipelines.matters.model import WEIGHTS
-from lore_pipelines.matters.model.adaptation import UserModel
-from lore_pipelines.matters.model.classifier import Classifier
-from lore_pipelines.matters.model.cues import count_concepts, fold, has_cue, is_request, remove_cue
+from lore_pipelines.matters.model.classifier import Classifier, UserModel
+from lore_pipelines.matters.model.cues import (
+    Statement,
+    count_concepts,
+    fold,
+    has_cue,
+    is_request,
+    remove_cue,
+    split_statements,
+    trim_letter,
+)
 from lore_pipelines.matters.model.deadlines import Timing, choose_deadline, find_timing
 from lore_pipelines.matters.model.features import REPLY_PREFIX, extract_features, has_code
 from lore_pipelines.matters.model.schema import (
@@ -31,7 +39,6 @@ from lore_pipelines.matters.model.schema import (
     TopicType,
     UserExample,
 )
-from lore_pipelines.matters.model.statements import Statement, split_statements, trim_letter
 from lore_pipelines.text.sentences import shorten, split_sentences
 
 _MAX_ACTIONS = 8

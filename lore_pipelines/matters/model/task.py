@@ -7,8 +7,7 @@ from pathlib import Path
 
 from lore_pipelines.home import Home
 from lore_pipelines.llm.encoder.embeddings import find_encoder
-from lore_pipelines.llm.solver import Solve, Solver
-from lore_pipelines.llm.task import InvalidAnswerError, Task
+from lore_pipelines.llm.task import InvalidAnswerError, Solve, Solver, Task
 from lore_pipelines.matters.model.schema import MailReading, MailToRead
 from lore_pipelines.text.sentences import is_quoted_from
 

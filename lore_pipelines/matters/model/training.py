@@ -14,16 +14,15 @@ from sklearn.naive_bayes import ComplementNB
 from lore_pipelines.hashes import hash_values
 from lore_pipelines.llm.cross_validation import train_per_fold
 from lore_pipelines.llm.encoder.embeddings import Encoder
-from lore_pipelines.llm.evaluation.training_overlap import save_training_inputs
 from lore_pipelines.llm.linear import LinearModel, fit_score_scale, to_probabilities
-from lore_pipelines.llm.training import TrainingData
+from lore_pipelines.llm.training import EXAMPLES, TrainingData, save_training_inputs
 from lore_pipelines.llm.weights import Array, save_weights
 from lore_pipelines.matters.model.classifier import Classifier, find_uncertain
+from lore_pipelines.matters.model.cues import split_statements
 from lore_pipelines.matters.model.deadlines import DUE, NOT_DUE, find_candidates
-from lore_pipelines.matters.model.examples import LabelledMail, read_training_examples
+from lore_pipelines.matters.model.evaluation import LabelledMail, _read_file
 from lore_pipelines.matters.model.features import REPLY_PREFIX, WORD, encode_mails, extract_features
 from lore_pipelines.matters.model.schema import IRRELEVANT, LABELS, MailToRead
-from lore_pipelines.matters.model.statements import split_statements
 from lore_pipelines.matters.model.task import MAIL_TASK
 
 _FOLDS = 5
@@ -46,6 +45,10 @@ def train(data: TrainingData, output: Path) -> None:
     save_weights(output, "topics", replace(classifier, encoder_weights=classifier.encoder_weights[:0]))
     save_weights(output, "deadlines", train_deadlines(examples).prune())
     save_training_inputs(output, MAIL_TASK, (example.mail for example in examples))
+
+
+def read_training_examples(folder: Path = EXAMPLES) -> list[LabelledMail]:
+    return [example for path in sorted(folder.glob("mail/*.jsonl")) for example in _read_file(path)]
 
 
 def assign_folds(examples: Sequence[LabelledMail]) -> list[int]:

@@ -13,9 +13,8 @@ from lore_pipelines.tracker.records import EntityType
 from lore_pipelines.triage.cues import Cues, load_cues
 from lore_pipelines.triage.enums import ItemType
 from lore_pipelines.triage.model import WEIGHTS
-from lore_pipelines.triage.model.assessment import assess
+from lore_pipelines.triage.model.assessment import assess, is_fix
 from lore_pipelines.triage.model.features import encode_titles, extract_features, is_english
-from lore_pipelines.triage.model.merge_requests import is_fix
 from lore_pipelines.triage.model.passages import Passages, split_passages
 from lore_pipelines.triage.model.schema import IntentReading, Submission, TypeProbabilities
 

@@ -5,8 +5,7 @@ from pathlib import Path
 from lore_pipelines.hashes import hash_values
 from lore_pipelines.home import Home
 from lore_pipelines.llm.encoder.embeddings import find_encoder
-from lore_pipelines.llm.solver import Solve, Solver
-from lore_pipelines.llm.task import Task
+from lore_pipelines.llm.task import Solve, Solver, Task
 from lore_pipelines.serialization import to_json
 from lore_pipelines.text.sentences import cut_middle, is_quoted_from, shorten, squash
 from lore_pipelines.tracker.records import EntityType

@@ -6,12 +6,11 @@ from pathlib import Path
 
 from lore_pipelines.llm.encoder.embeddings import Encoder
 from lore_pipelines.llm.evaluation.definition import Example
-from lore_pipelines.llm.evaluation.training_overlap import save_training_inputs
 from lore_pipelines.llm.linear import Features, LinearModel
-from lore_pipelines.llm.training import TrainingData
+from lore_pipelines.llm.training import TrainingData, save_training_inputs
 from lore_pipelines.llm.weights import save_weights
 from lore_pipelines.triage.cues import load_cues
-from lore_pipelines.triage.model.examples import read_examples
+from lore_pipelines.triage.model.evaluation import read_examples
 from lore_pipelines.triage.model.features import encode_titles, extract_features
 from lore_pipelines.triage.model.passages import split_passages
 from lore_pipelines.triage.model.schema import Submission

@@ -1,7 +1,7 @@
 import pytest
 from anthropic import transform_schema
 
-from lore_pipelines.llm.backends.prompt import parse_answer
+from lore_pipelines.llm.backends.hosted import parse_answer
 from lore_pipelines.llm.task import InvalidAnswerError
 from lore_pipelines.matters.model.schema import MailReading
 from lore_pipelines.pipeline.enrich import MODEL_STAGES

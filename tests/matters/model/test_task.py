@@ -8,11 +8,10 @@ from hypothesis import strategies as st
 
 from lore_pipelines.llm.encoder.embeddings import DIMENSIONS
 from lore_pipelines.llm.task import InvalidAnswerError
-from lore_pipelines.matters.model.examples import read_training_examples
 from lore_pipelines.matters.model.schema import Action, MailReading, MailToRead, Milestone, Topic
 from lore_pipelines.matters.model.solver import MailSolver, load_models
 from lore_pipelines.matters.model.task import MAIL_TASK
-from lore_pipelines.matters.model.training import compute_digest
+from lore_pipelines.matters.model.training import compute_digest, read_training_examples
 
 WEDNESDAY = date(2026, 3, 4)
 
