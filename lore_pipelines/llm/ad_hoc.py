@@ -3,8 +3,7 @@
 from collections import deque
 from collections.abc import Mapping, Sequence
 from contextlib import closing
-from dataclasses import dataclass
-from datetime import UTC, datetime
+from dataclasses import dataclass, replace
 from typing import Generic
 
 from lore_pipelines.errors import LoreError, MissingCredentialError, StorageError
@@ -18,13 +17,13 @@ from lore_pipelines.llm.limits import Budget
 from lore_pipelines.llm.options import EnrichOptions
 from lore_pipelines.llm.pending import PendingInput
 from lore_pipelines.llm.runner import ask_in_groups
-from lore_pipelines.llm.runs import Recorder, Run, get_stop_code, make_run, make_run_id
+from lore_pipelines.llm.runs import Recorder, Run, make_run, make_run_id
 from lore_pipelines.llm.task import In, InvalidAnswerError, Item, Out, Task
 from lore_pipelines.progress import track
 
 
 @dataclass(frozen=True)
-class AdHocAnswers(Generic[Out]):
+class ItemAnswers(Generic[Out]):
     values: Mapping[str, Out]
     """This backend's answers, by input hash."""
     asked: int
@@ -32,7 +31,7 @@ class AdHocAnswers(Generic[Out]):
     """Why some items have no answer, or None if every item has one."""
 
 
-def answer_items(home: Home, backend: Backend[In, Out], items: Sequence[Item[In]]) -> AdHocAnswers[Out]:
+def answer_items(home: Home, backend: Backend[In, Out], items: Sequence[Item[In]]) -> ItemAnswers[Out]:
     """Answers the items. If a hosted service fails, returns the answers so far with a `problem`."""
     info = backend.info
     store = AnswerStore(home.ledger, backend.task, info.model_id)
@@ -41,7 +40,7 @@ def answer_items(home: Home, backend: Backend[In, Out], items: Sequence[Item[In]
     new = [(key, question) for key, question in inputs.items() if key not in stored]
     chosen = dict(new[: EnrichOptions().choose_cap(info)])
     try:
-        ask_directly(backend, store, chosen, len(stored))
+        _ask_and_store(backend, store, chosen, len(stored))
     except LoreError as error:
         if not info.is_hosted or isinstance(error, MissingCredentialError | StorageError):
             raise
@@ -51,10 +50,10 @@ def answer_items(home: Home, backend: Backend[In, Out], items: Sequence[Item[In]
     if missing := [key for key in inputs if key not in values]:
         failure = store.read_failures().get(missing[0])
         problem = stop or (failure.reason if failure else f"One run asks about at most {len(chosen)} items")
-    return AdHocAnswers(values, len(chosen), problem)
+    return ItemAnswers(values, len(chosen), problem)
 
 
-def ask_directly(
+def _ask_and_store(
     backend: Backend[In, Out],
     store: AnswerStore[In, Out],
     questions: Mapping[str, In],
@@ -63,14 +62,12 @@ def ask_directly(
 ) -> Run:
     """Asks the questions, keyed by input hash. Answers and costs are stored even if the run fails."""
     info, name, total = backend.info, backend.task.name, len(questions)
-    run = make_run(backend, make_run_id(), stale=total, unchanged=unchanged, set_aside=0)
+    run = replace(make_run(backend, make_run_id()), stale=total, skipped_unchanged=unchanged)
     if not questions:
         return run
-    recorder, failed = Recorder(store, info, run), store.read_failures()
-    pending = (
-        (PendingInput(key, [], 1, failed[key].attempts if key in failed else 0), question)
-        for key, question in questions.items()
-    )
+    recorder = Recorder(store, info, run)
+    attempts = {key: failure.attempts for key, failure in store.read_failures().items()}
+    pending = ((PendingInput(key, [], 1, attempts.get(key, 0)), each) for key, each in questions.items())
     try:
         with backend.connect() as connection:
             if info.is_hosted:
@@ -81,11 +78,9 @@ def ask_directly(
             else:
                 ask_in_groups(track(pending, name, total), connection, recorder)
     except BaseException as error:
-        run.stopped = get_stop_code(error)
+        recorder.finish(error)
         raise
-    finally:
-        run.finished_at = datetime.now(UTC)
-        recorder.commit()
+    recorder.finish(None)
     return run
 
 
@@ -99,19 +94,19 @@ class Cost:
 
 
 @dataclass(frozen=True)
-class Answers(Generic[Out]):
+class ExampleAnswers(Generic[Out]):
     outcomes: Sequence[Out | str | None]
     """For each example: its verified answer, the reason why it failed, or None if the budget ran out."""
     cost: Cost = Cost()
 
 
-def ask_locally(backend: Backend[In, Out], inputs: Sequence[In]) -> Answers[Out]:
+def ask_locally(backend: Backend[In, Out], inputs: Sequence[In]) -> ExampleAnswers[Out]:
     """Asks the local backend. Its answers are not stored, because it may have learnt more by next time."""
     groups = [inputs[start : start + GROUP_SIZE] for start in range(0, len(inputs), GROUP_SIZE)]
     with backend.connect() as connection:
         replies = (reply for group in groups for reply in ask_together(connection, group))
         pairs = track(zip(inputs, replies, strict=True), backend.task.name, len(inputs))
-        return Answers([_verify(backend.task, input, reply) for input, reply in pairs])
+        return ExampleAnswers([_verify(backend.task, input, reply) for input, reply in pairs])
 
 
 def _verify(task: Task[In, Out], input: In, reply: Reply[Out] | Fault) -> Out | str:
@@ -123,14 +118,14 @@ def _verify(task: Task[In, Out], input: In, reply: Reply[Out] | Fault) -> Out | 
 
 def ask_hosted(
     home: Home, backend: Backend[In, Out], inputs: Sequence[In], max_cost: float | None
-) -> Answers[Out]:
+) -> ExampleAnswers[Out]:
     """Asks a hosted backend. The ledger stores the answers and their cost, so scoring them again is free."""
     task, info = backend.task, backend.info
     store = AnswerStore(home.ledger, task, info.model_id)
     keys = [hash_values(task.instructions, task.render(input)) for input in inputs]
     known = store.read_answer_times(keys)
     new = {key: input for key, input in zip(keys, inputs, strict=True) if key not in known}
-    run = ask_directly(backend, store, new, len(known), max_cost)
+    run = _ask_and_store(backend, store, new, len(known), max_cost)
     stored = {key: entry for key, entry in store.read_by_hash(set(keys)).items() if entry.is_current}
     outcomes: dict[str, Out | str] = {
         key: failure.reason
@@ -144,4 +139,4 @@ def ask_hosted(
         round(sum(entry.cost_usd or 0 for entry in stored.values()), 8) if info.price else None,
         run.cost_usd and round(run.cost_usd, 8),
     )
-    return Answers([outcomes.get(key) for key in keys], cost)
+    return ExampleAnswers([outcomes.get(key) for key in keys], cost)

@@ -30,19 +30,16 @@ def define_answer_stage(
         return {name: hash_values(inputs, stage.task.version, model_id) for name, inputs in found.items()}
 
     def build(home: Home, partition: str) -> Output:
-        store = AnswerStore(home.ledger, stage.task, model_id)
-        return _build_from_answers(home, stage, store, partition, list_items(partition))
+        return _build_from_answers(home, stage, model_id, partition, list_items(partition))
 
     return Stage(stage.name, stage.grain, stage.reads, stage.tables, fingerprint, build, stage.version)
 
 
 def _build_from_answers(
-    home: Home,
-    stage: ModelStage[In, Out],
-    store: AnswerStore[In, Out],
-    partition: str,
-    items: Sequence[Item[In]],
+    home: Home, stage: ModelStage[In, Out], model_id: str, partition: str, items: Sequence[Item[In]]
 ) -> Output:
+    """Builds a partition's rows, and adds the counts, cost and failures of its answers to the output."""
+    store = AnswerStore(home.ledger, stage.task, model_id)
     best, failed = store.read_best(items), store.read_failures()
     output = stage.build(home, partition, [(item, best[item.id].answer) for item in items if item.id in best])
     current = {item_id: stored for item_id, stored in best.items() if stored.is_current}

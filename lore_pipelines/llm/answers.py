@@ -73,22 +73,16 @@ class AnswerStore(Generic[In, Out]):
         self.ledger, self.task, self.model_id = ledger, task, model_id
         self._key = {"task": task.name, "task_version": task.version, "model_id": model_id}
 
-    def _filter_own(self, table: sa.Table) -> sa.ColumnElement[bool]:
-        """Returns the condition for rows of this task, task version and model."""
-        return sa.and_(*(table.c[name] == value for name, value in self._key.items()))
-
     def read_answer_times(self, hashes: Collection[str]) -> dict[str, datetime]:
         """Returns when each input was answered, for the inputs that have a current answer."""
-        query = sa.select(model_answers.c.input_hash, model_answers.c.answered_at)
-        rows = self._select_by_keys(
-            query.where(self._filter_own(model_answers)), model_answers.c.input_hash, hashes
-        )
+        query = sa.select(*model_answers.c["input_hash", "answered_at"]).filter_by(**self._key)
+        rows = self._select_by_keys(query, model_answers.c.input_hash, hashes)
         return {row.input_hash: row.answered_at for row in rows}
 
     def read_failures(self) -> dict[str, FailedInput]:
         columns = model_failures.c["input_hash", "attempts", "reason", "failed_at"]
         with self.ledger.read() as connection:
-            rows = connection.execute(sa.select(*columns).where(self._filter_own(model_failures)))
+            rows = connection.execute(sa.select(*columns).filter_by(**self._key))
             return {row.input_hash: FailedInput(*row) for row in rows}
 
     def read_best(self, items: Sequence[Item[In]]) -> dict[str, StoredAnswer[Out]]:
@@ -129,15 +123,12 @@ class AnswerStore(Generic[In, Out]):
 
     def delete_failures(self, connection: sa.Connection, hashes: Collection[str]) -> None:
         for input_hash in hashes:
-            has_hash = model_failures.c.input_hash == input_hash
-            connection.execute(sa.delete(model_failures).where(self._filter_own(model_failures), has_hash))
+            connection.execute(sa.delete(model_failures).filter_by(**self._key, input_hash=input_hash))
 
     def read_batches(self) -> list[OpenBatch]:
         query = sa.select(*model_batches.c["id", "remote_id", "requests", "submitted_at"])
         with self.ledger.read() as connection:
-            return [
-                OpenBatch(*row) for row in connection.execute(query.where(self._filter_own(model_batches)))
-            ]
+            return [OpenBatch(*row) for row in connection.execute(query.filter_by(**self._key))]
 
     def save_batch(self, batch: OpenBatch) -> None:
         with self.ledger.write() as connection:
@@ -152,6 +143,8 @@ class AnswerStore(Generic[In, Out]):
         return {row.item_id: row.input_hash for row in rows}
 
     def read_by_hash(self, hashes: Collection[str]) -> dict[str, StoredAnswer[Out]]:
+        """Returns each input's current answer, or else its latest one that still fits the answer type."""
+
         def is_current(row: sa.Row[Any]) -> bool:
             return (row.task_version, row.model_id) == (self.task.version, self.model_id)
 
@@ -176,6 +169,5 @@ class AnswerStore(Generic[In, Out]):
         listed = list(keys)
         with self.ledger.read() as connection:
             for start in range(0, len(listed), _KEYS_IN_A_QUERY):
-                yield from connection.execute(
-                    query.where(column.in_(listed[start : start + _KEYS_IN_A_QUERY]))
-                ).all()
+                some_keys = listed[start : start + _KEYS_IN_A_QUERY]
+                yield from connection.execute(query.where(column.in_(some_keys))).all()

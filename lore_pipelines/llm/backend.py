@@ -11,6 +11,7 @@ from lore_pipelines.llm.task import In, Out, Task
 In_contra = TypeVar("In_contra", contravariant=True)
 
 _CACHE_READ, _CACHE_WRITE, _BATCH = 0.1, 1.25, 0.5
+"""The factors on the price of a token that is read from the cache, written to it, or sent in a batch."""
 
 
 @dataclass(frozen=True)

@@ -149,11 +149,9 @@ class Batches(Generic[In, Out]):
         retry_seconds = self._info.retry_seconds
 
         def is_retried(result: T | Fault) -> bool:
-            return (
-                isinstance(result, Fault)
-                and result.kind in retried
-                and (result.retry_after or 0) <= retry_seconds
-            )
+            if not isinstance(result, Fault):
+                return False
+            return result.kind in retried and (result.retry_after or 0) <= retry_seconds
 
         return Retrying(
             retry=retry_if_result(is_retried),

@@ -169,10 +169,8 @@ class Dispatcher(Generic[In, Out]):
             self._waiting.append(call)
             return self._throttle.slow_down(call.started_at, now, fault.retry_after)
         if fault.kind in _TRANSIENT and call.errors + 1 < _MAX_ATTEMPTS:
-            wait = max(
-                choose_wait(retry_seconds, call.errors) / 2, min(fault.retry_after or 0, retry_seconds)
-            )
-            call.not_before = now + wait
+            requested_wait = min(fault.retry_after or 0, retry_seconds)
+            call.not_before = now + max(choose_wait(retry_seconds, call.errors) / 2, requested_wait)
             call.errors += 1
             self._waiting.append(call)
             return True

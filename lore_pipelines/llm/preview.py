@@ -28,14 +28,13 @@ def preview_run(work: PendingWork[In, Out], backend: Backend[In, Out]) -> Previe
     info, batch = backend.info, work.options.batch
     chosen = work.choose(work.options.choose_cap(info))
     estimates = [backend.estimate(question) for _, question in work.load(chosen)]
-    likely = sum(compute_cost(each.likely, info.price, batch=batch) or 0 for each in estimates)
+    usages = [each.likely for each in estimates]
+    likely = sum(compute_cost(usage, info.price, batch=batch) or 0 for usage in usages)
     at_most = sum(compute_cost(each.at_most, info.price, batch=batch) or 0 for each in estimates)
     return Preview(
         items=sum(pending.items for pending in chosen),
         calls=len(chosen),
-        tokens=Tokens(
-            sum(each.likely.input for each in estimates), sum(each.likely.output for each in estimates)
-        ),
+        tokens=Tokens(sum(each.input for each in usages), sum(each.output for each in usages)),
         cost_usd=round(likely, 6) if info.price else None,
         cost_usd_at_most=round(at_most, 6) if info.price else None,
     )

@@ -4,7 +4,6 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import closing
 from dataclasses import replace
-from datetime import UTC, datetime
 from itertools import islice
 from typing import Any, Generic
 
@@ -17,7 +16,7 @@ from lore_pipelines.llm.dispatch import Dispatcher
 from lore_pipelines.llm.limits import Budget
 from lore_pipelines.llm.options import EnrichOptions
 from lore_pipelines.llm.pending import PendingInput, PendingWork
-from lore_pipelines.llm.runs import Recorder, Run, get_stop_code, make_run, make_run_id
+from lore_pipelines.llm.runs import Recorder, Run, make_run, make_run_id
 from lore_pipelines.llm.stage import ModelStage
 from lore_pipelines.llm.task import In, Out
 from lore_pipelines.progress import track
@@ -49,19 +48,21 @@ def enrich_stage(
         try:
             _answer_pending(work, backend, recorder, builder)
         except BaseException as error:
-            stop, recorder.run.stopped = error, get_stop_code(error)
-        recorder.run.finished_at = datetime.now(UTC)
-        recorder.commit()
+            stop = error
+        recorder.finish(stop)
         yield from builder.finish()
         if stop:
             raise stop
 
 
 def begin_run(work: PendingWork[Any, Any], backend: Backend[Any, Any], run_id: str) -> Run:
-    return make_run(backend, run_id, stale=work.stale, unchanged=work.unchanged, set_aside=work.set_aside)
+    run = make_run(backend, run_id)
+    return replace(run, stale=work.stale, skipped_unchanged=work.unchanged, set_aside=work.set_aside)
 
 
 class PartitionBuilder(Generic[In, Out]):
+    """Builds each partition of a model stage as soon as all of its answers have arrived."""
+
     def __init__(self, work: PendingWork[In, Out], is_selected: Callable[[str], bool]) -> None:
         self._work, self._is_selected = work, is_selected
         self._stage = define_answer_stage(work.stage, work.store.model_id, work.list_items)

@@ -33,10 +33,10 @@ class Run:
     task: str
     provider: str
     model_id: str
-    stale: int
-    skipped_unchanged: int
-    set_aside: int
-    cost_usd: float | None
+    stale: int = 0
+    skipped_unchanged: int = 0
+    set_aside: int = 0
+    cost_usd: float | None = None
     """None if the price is unknown."""
     enriched: int = 0
     errors: int = 0
@@ -59,27 +59,14 @@ class Spend:
     unpriced_calls: int
 
 
-def make_run(backend: Backend[Any, Any], run_id: str, *, stale: int, unchanged: int, set_aside: int) -> Run:
+def make_run(backend: Backend[Any, Any], run_id: str) -> Run:
     info = backend.info
-    return Run(
-        id=run_id,
-        task=backend.task.name,
-        provider=info.provider,
-        model_id=info.model_id,
-        stale=stale,
-        skipped_unchanged=unchanged,
-        set_aside=set_aside,
-        cost_usd=0 if info.price else None,
-    )
-
-
-def get_stop_code(error: BaseException) -> str:
-    if isinstance(error, LoreError):
-        return error.code
-    return LoreError.code if isinstance(error, Exception) else "interrupted"
+    return Run(run_id, backend.task.name, info.provider, info.model_id, cost_usd=0 if info.price else None)
 
 
 class Recorder(Generic[In, Out]):
+    """Verifies the outcome of each call, and commits it to the ledger together with its cost."""
+
     def __init__(self, store: AnswerStore[In, Out], info: BackendInfo, run: Run) -> None:
         self.store, self._info, self.run = store, info, run
         self._answers: list[NewAnswer] = []
@@ -133,11 +120,19 @@ class Recorder(Generic[In, Out]):
         self._answers, self._failures, self._recovered, self._recorded = [], [], [], []
         return recorded
 
+    def finish(self, stop: BaseException | None) -> None:
+        """Commits the end of the run, with the code of the error that stopped it, if one did."""
+        if isinstance(stop, LoreError):
+            self.run.stopped = stop.code
+        elif stop:
+            self.run.stopped = LoreError.code if isinstance(stop, Exception) else "interrupted"
+        self.run.finished_at = datetime.now(UTC)
+        self.commit()
+
     def _fail(self, pending: PendingInput, reason: str) -> None:
         reason = shorten(reason.encode(errors="replace").decode(), _REASON_LENGTH)
-        self._failures.append(
-            FailedInput(pending.input_hash, pending.attempts + 1, reason, datetime.now(UTC))
-        )
+        attempts = pending.attempts + 1
+        self._failures.append(FailedInput(pending.input_hash, attempts, reason, datetime.now(UTC)))
         self.run.errors += pending.items
 
 
@@ -157,9 +152,7 @@ def read_spend(home: Home, since: datetime | None = None) -> Spend:
     unpriced = sa.case((runs.cost_usd.is_(None), runs.calls), else_=0)
     columns = (runs.calls, runs.input_tokens, runs.output_tokens, runs.cost_usd, unpriced)
     query = sa.select(*(sa.func.coalesce(sa.func.sum(column), 0) for column in columns))
-    query = query.where(runs.started_at >= since) if since else query
+    query = query.where(runs.provider != "local", runs.started_at >= since if since else sa.true())
     with home.ledger.read() as connection:
-        calls, tokens_in, tokens_out, cost, unknown = connection.execute(
-            query.where(runs.provider != "local")
-        ).one()
+        calls, tokens_in, tokens_out, cost, unknown = connection.execute(query).one()
     return Spend(int(calls), int(tokens_in), int(tokens_out), round(cost, 6), int(unknown))

@@ -1,14 +1,14 @@
-"""A task is one question that Lore puts to a model about each item of some kind."""
+"""A task is one question that Lore puts to a model about each item, and a solver answers it locally."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from datetime import datetime
-from typing import Generic, Self, TypeVar
+from typing import Generic, TypeVar
 
 from pydantic import BaseModel
 
 from lore_pipelines.home import Home
-from lore_pipelines.llm.encoder.embeddings import Encoder
+from lore_pipelines.llm.encoder.embeddings import Encoder, find_encoder
 
 In = TypeVar("In")
 Out = TypeVar("Out", bound=BaseModel)
@@ -37,10 +37,14 @@ class Solver(Generic[In, Out]):
     """Loads the weights and learns from the user. A run calls it once, if there is anything to answer."""
     lacks_encoder: bool = False
 
-    @classmethod
-    def using(cls, encoder: Encoder | None, name: str, load: Callable[[], Solve[In, Out]]) -> Self:
-        """Makes a solver that does better with the encoder. Its name says whether it has the encoder."""
-        return cls(f"{name}-{'minilm' if encoder else 'no-encoder'}", load, lacks_encoder=encoder is None)
+
+def make_solver(
+    home: Home, name: str, load: Callable[[Home, Encoder | None], Solve[In, Out]]
+) -> Solver[In, Out]:
+    """Makes a solver that does better with the encoder. Its name says whether the home has the encoder."""
+    encoder = find_encoder(home)
+    suffix = "minilm" if encoder else "no-encoder"
+    return Solver(f"{name}-{suffix}", lambda: load(home, encoder), lacks_encoder=encoder is None)
 
 
 def answer_each(solve: Callable[[In], Out]) -> Solve[In, Out]:

@@ -15,7 +15,7 @@ from lore_pipelines.llm.task import In, Task
 
 EXAMPLES = Path(__file__).parents[2] / "data" / "training"
 
-_FILE_NAME = "seen.txt"
+_INPUTS_FILE = "seen.txt"
 
 
 @dataclass(frozen=True)
@@ -39,15 +39,15 @@ class TrainingData:
 
 def save_training_inputs(folder: Path, task: Task[In, Any], inputs: Iterable[In]) -> None:
     """Writes a short hash of each input into the folder of the weights."""
-    lines = sorted({f"{_hash(task, each)}\n" for each in inputs})
-    (folder / _FILE_NAME).write_text("".join(lines), encoding="ascii")
+    lines = sorted({f"{_hash_input(task, each)}\n" for each in inputs})
+    (folder / _INPUTS_FILE).write_text("".join(lines), encoding="ascii")
 
 
 def count_training_inputs(folder: Path, task: Task[In, Any], inputs: Iterable[In]) -> int:
     """Returns how many of the inputs the weights in the folder were trained on."""
-    hashes = set((folder / _FILE_NAME).read_text(encoding="ascii").split())
-    return sum(_hash(task, each) in hashes for each in inputs)
+    hashes = set((folder / _INPUTS_FILE).read_text(encoding="ascii").split())
+    return sum(_hash_input(task, each) in hashes for each in inputs)
 
 
-def _hash(task: Task[In, Any], input: In) -> str:
+def _hash_input(task: Task[In, Any], input: In) -> str:
     return hash_bytes(task.render(input).encode(errors="replace"))[:10]

@@ -1,4 +1,4 @@
-"""Labelled interview answers: the files of `lore eval coverage`, and the model-written training examples."""
+"""Reads the model-written interview answers that the coverage models are trained on, and varies them."""
 
 import json
 import random
@@ -44,9 +44,8 @@ def read_training_examples(data: TrainingData) -> list[TrainingExample]:
     examples = [each for fold, path in enumerate(styles) for each in _read_file(path, "discovery", fold)]
     for fold, path in enumerate(sorted(folder.glob("checklists/*.jsonl"))):
         for index, example in enumerate(_read_file(path, path.stem, fold)):
-            examples.append(
-                replace(example, fold=index % len(styles)) if path.stem in CHECKLISTS else example
-            )
+            is_shipped = path.stem in CHECKLISTS
+            examples.append(replace(example, fold=index % len(styles)) if is_shipped else example)
     return examples
 
 
@@ -106,12 +105,11 @@ def _reword_categories(
         for name in descriptions
     }
     used = {text for texts in illustrations.values() for text in texts}
-    categories = define_categories(
-        {
-            name: CategoryConfig(description=text, examples=tuple(illustrations[name]))
-            for name, text in descriptions.items()
-        }
-    )
+    configs = {
+        name: CategoryConfig(description=text, examples=tuple(illustrations[name]))
+        for name, text in descriptions.items()
+    }
+    categories = define_categories(configs)
     setting = "described with examples" if count else "described"
     for example in examples:
         if used.isdisjoint(text for text, _ in example.parts):

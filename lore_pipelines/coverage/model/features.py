@@ -102,19 +102,14 @@ class FeatureExtractor:
         vectors = self._recentre(self._encode(texts)) if self._encode else None
         descriptions = [each.description for each in shipped]
         if category.description in descriptions and not category.examples:
-            kind = next(
-                name
-                for name in CHECKLISTS
-                if shipped[descriptions.index(category.description)] in load_checklist(name)
-            )
-            return _Profile(kind, descriptions.index(category.description), 1, words, vectors)
+            topic = descriptions.index(category.description)
+            kind = next(name for name in CHECKLISTS if shipped[topic] in load_checklist(name))
+            return _Profile(kind, topic, 1, words, vectors)
         if self._encode:
             similarity = self._encode(list(map(_describe_category, shipped))) @ self._encode(texts[:1])[0]
         else:
-            others = (
-                _extract_long_words(" ".join([_describe_category(each), *each.keywords])) for each in shipped
-            )
-            similarity = np.array([_measure_overlap(words[0], other) for other in others])
+            others = (" ".join([_describe_category(each), *each.keywords]) for each in shipped)
+            similarity = np.array([_measure_overlap(words[0], _extract_long_words(each)) for each in others])
         similarity_range = _SIMILARITY_RANGE_OF_VECTORS if self._encode else _SIMILARITY_RANGE_OF_WORDS
         topic_share = np.interp(similarity.max(), similarity_range, (0, 1))
         return _Profile(_DESCRIBED, int(similarity.argmax()), float(topic_share), words, vectors)
@@ -136,12 +131,10 @@ class FeatureExtractor:
         ]
         views = {"words": np.array(shared, np.float32) ** 0.75}
         if vectors is not None:
-            similarities = [
-                self._recentre(vectors) @ each.vectors.T for each in profiles if each.vectors is not None
-            ]
-            views["meaning"] = np.stack(
-                [(each.max(axis=1) + each.mean(axis=1)) / 2 for each in similarities], axis=1
-            )
+            centred = self._recentre(vectors)
+            similarities = [centred @ each.vectors.T for each in profiles if each.vectors is not None]
+            blended = [(each.max(axis=1) + each.mean(axis=1)) / 2 for each in similarities]
+            views["meaning"] = np.stack(blended, axis=1)
         return views
 
     def _match_question(self, question: str, profiles: Sequence[_Profile]) -> Array:
@@ -156,12 +149,8 @@ class FeatureExtractor:
 
 def _describe_category(category: Category) -> str:
     """Returns the category's description, with its name in front unless the description has it."""
-    name = category.name.replace("_", " ")
-    return (
-        category.description
-        if name.lower() in category.description.lower()
-        else f"{name}: {category.description}"
-    )
+    name, description = category.name.replace("_", " "), category.description
+    return description if name.lower() in description.lower() else f"{name}: {description}"
 
 
 @lru_cache(maxsize=4096)

@@ -7,7 +7,8 @@ from lore_pipelines.text.sentences import split_sentences, squash
 
 _SENTENCES_PER_PASSAGE = 4
 _SHORTEST_CLAUSE = 14
-_LONGEST_SPAN = 400
+_SPAN = re.compile(r".{1,400}(?:\s|$)|.{400}")
+"""Cuts up a very long sentence: a transcript may have no full stops, and the encoder truncates its input."""
 _CLAUSE_BREAK = re.compile(r"(?<=[,;:])\s+|(?<=[，、：；])|\s+(?=[-–—]\s|(?:and|but|so|because|und|et|y)\s)")
 _CJK = re.compile(r"[\u3040-\u9fff\uac00-\ud7af]")
 _FORM_FIELD = re.compile(r"\n(?=[^\n:：]{1,30}[:：])")
@@ -38,7 +39,7 @@ def _split_block(block: str) -> list[Passage]:
     sentences = [
         part
         for sentence in split_sentences(block)
-        for part in _split_long_sentence(sentence)
+        for part in map(str.strip, _SPAN.findall(sentence))
         if any(map(str.isalnum, part))
     ]
     text, end, passages = squash(block), 0, []
@@ -52,23 +53,11 @@ def _split_block(block: str) -> list[Passage]:
     return passages
 
 
-def _split_long_sentence(sentence: str) -> list[str]:
-    """Splits a very long sentence.
-
-    A transcript may have no full stops, and the encoder truncates its input.
-    """
-    return [
-        part.strip() for part in re.findall(rf".{{1,{_LONGEST_SPAN}}}(?:\s|$)|.{{{_LONGEST_SPAN}}}", sentence)
-    ]
-
-
 def _split_clauses(sentence: str) -> list[str]:
     cuts = [0]
     for match in _CLAUSE_BREAK.finditer(sentence):
-        if (
-            min(_measure_length(sentence[cuts[-1] : match.end()]), _measure_length(sentence[match.end() :]))
-            >= _SHORTEST_CLAUSE
-        ):
+        before, after = sentence[cuts[-1] : match.end()], sentence[match.end() :]
+        if min(_measure_length(before), _measure_length(after)) >= _SHORTEST_CLAUSE:
             cuts.append(match.end())
     return [sentence[start:end].strip() for start, end in zip(cuts, [*cuts[1:], None], strict=True)]
 

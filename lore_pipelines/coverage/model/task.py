@@ -5,8 +5,8 @@ from pathlib import Path
 from lore_pipelines.coverage.model.schema import AnswerReading, Exchange, Finding
 from lore_pipelines.hashes import hash_bytes
 from lore_pipelines.home import Home
-from lore_pipelines.llm.encoder.embeddings import find_encoder
-from lore_pipelines.llm.task import InvalidAnswerError, Item, Solve, Solver, Task
+from lore_pipelines.llm.encoder.embeddings import Encoder
+from lore_pipelines.llm.task import InvalidAnswerError, Item, Solve, Task, make_solver
 from lore_pipelines.serialization import to_json
 from lore_pipelines.text.sentences import is_quoted_from, squash
 from lore_pipelines.text.spreadsheets import to_column_name
@@ -38,24 +38,18 @@ def _verify(exchange: Exchange, result: AnswerReading) -> AnswerReading:
     for finding in result.findings:
         name = names.get(to_column_name(finding.category))
         if name and is_quoted_from(finding.quote, exchange.answer):
-            kept.setdefault(
-                name, finding.model_copy(update={"category": name, "quote": squash(finding.quote)})
-            )
+            verified = Finding(category=name, quote=squash(finding.quote), confidence=finding.confidence)
+            kept.setdefault(name, verified)
     if result.findings and not kept:
         # If this were stored without findings, it would look like a verdict that the answer says nothing.
         raise InvalidAnswerError("No finding has both a listed category and words that are in the answer")
     return AnswerReading(findings=tuple(kept[name] for name in names.values() if name in kept))
 
 
-def _choose_solver(home: Home) -> Solver[Exchange, AnswerReading]:
-    encoder = find_encoder(home)
+def _load_solver(_: Home, encoder: Encoder | None) -> Solve[Exchange, AnswerReading]:
+    from lore_pipelines.coverage.model.solver import CoverageSolver
 
-    def load() -> Solve[Exchange, AnswerReading]:
-        from lore_pipelines.coverage.model.solver import CoverageSolver
-
-        return CoverageSolver.load(encoder).solve
-
-    return Solver.using(encoder, "coverage-3", load)
+    return CoverageSolver.load(encoder).solve
 
 
 COVERAGE_TASK = Task(
@@ -65,6 +59,6 @@ COVERAGE_TASK = Task(
     instructions=Path(__file__).with_name("prompt.md").read_text(encoding="utf-8"),
     render=_render,
     verify=_verify,
-    solver=_choose_solver,
+    solver=lambda home: make_solver(home, "coverage-3", _load_solver),
     label=lambda result: "informative" if result.findings else "empty",
 )

@@ -12,18 +12,11 @@ from scipy.sparse import csr_matrix
 from sklearn.feature_extraction import DictVectorizer
 
 from lore_pipelines.coverage.categories import CHECKLISTS, list_shipped, load_checklist
+from lore_pipelines.coverage.model import topics
 from lore_pipelines.coverage.model.examples import TrainingExample, augment, read_training_examples
 from lore_pipelines.coverage.model.features import Candidate, FeatureExtractor
 from lore_pipelines.coverage.model.solver import INFORMS, encode_ahead
 from lore_pipelines.coverage.model.task import COVERAGE_TASK
-from lore_pipelines.coverage.model.topics import (
-    NOTHING,
-    WORD_START,
-    TopicModel,
-    compare_vectors,
-    extract_features,
-    split_pieces,
-)
 from lore_pipelines.llm.cross_validation import train_per_fold
 from lore_pipelines.llm.encoder.embeddings import DIMENSIONS
 from lore_pipelines.llm.linear import LinearModel, hash_name
@@ -34,18 +27,16 @@ _WORD_WEIGHT_WITH_ENCODER = 0.5
 _RIDGE_WITH_ENCODER, _RIDGE_WITHOUT_ENCODER = 0.3, 0.8
 _MAX_PIECES = 110_000
 # Only word pieces in Latin, Cyrillic, Japanese, Chinese or Korean script are kept.
-_PIECE = re.compile(f"{WORD_START}?[!-\u024f\u0400-\u04ff\u3000-\u9fff\uac00-\ud7af]+")
+_PIECE = re.compile(f"{topics.WORD_START}?[!-\u024f\u0400-\u04ff\u3000-\u9fff\uac00-\ud7af]+")
 
 
 def train(data: TrainingData, output: Path) -> None:
     for with_encoder in (True, False):
         training_set = TrainingSet(data, with_encoder=with_encoder)
-        topics = training_set.train_topics(training_set.examples)
-        classifier = train_classifier(
-            training_set.extract_held_out(training_set.examples, training_set.augmented)
-        )
-        save_weights(output, "topics", topics, with_encoder=with_encoder)
-        save_weights(output, "classifier", classifier.prune(), with_encoder=with_encoder)
+        topic_model = training_set.train_topics(training_set.examples)
+        held_out = training_set.extract_held_out(training_set.examples, training_set.augmented)
+        save_weights(output, "topics", topic_model, with_encoder=with_encoder)
+        save_weights(output, "classifier", train_classifier(held_out).prune(), with_encoder=with_encoder)
     exchanges = [each.exchange for each in training_set.examples if each.exchange.categories]
     save_training_inputs(output, COVERAGE_TASK, exchanges)
 
@@ -61,40 +52,41 @@ class TrainingSet:
         self._rows = [(example, text, label) for example in self.examples for text, label in example.parts]
         texts = [text for _, text, _ in self._rows]
         vectorizer = DictVectorizer(dtype=np.float32)
-        self._words = vectorizer.fit_transform(map(extract_features, texts))
+        self._words = vectorizer.fit_transform(map(topics.extract_features, texts))
         self._word_names = vectorizer.feature_names_
         word_kernel = (self._words @ self._words.T).toarray()
         if self._encode:
             self._piece_names, self._piece_vectors = list[str](), np.zeros((0, DIMENSIONS), np.float32)
             self._vectors = self._encode(texts)
-            vector_kernel = compare_vectors(self._vectors, self._vectors)
+            vector_kernel = topics.compare_vectors(self._vectors, self._vectors)
             self._kernel = _WORD_WEIGHT_WITH_ENCODER * word_kernel + vector_kernel
         else:
             self._piece_names, self._piece_vectors = _read_pieces(data.encoder.folder)
             self._vectors = _count_pieces(texts, self._piece_names) @ self._piece_vectors
             self._kernel = word_kernel + self._vectors @ self._vectors.T
 
-    def train_topics(self, examples: Sequence[TrainingExample]) -> TopicModel:
+    def train_topics(self, examples: Sequence[TrainingExample]) -> topics.TopicModel:
         """Fits a topic model to some or all of `self.examples`."""
-        topics, chosen = (*list_shipped(), NOTHING), set(examples)
-        targets = np.array([[(label or NOTHING) == topic for topic in topics] for _, _, label in self._rows])
+        columns, chosen = (*list_shipped(), topics.NOTHING), set(examples)
+        labels = [label or topics.NOTHING for _, _, label in self._rows]
+        targets = np.array([[label == column for column in columns] for label in labels])
         duals = np.zeros(targets.shape, np.float32)
         ridge = _RIDGE_WITH_ENCODER if self._encode else _RIDGE_WITHOUT_ENCODER
         # A category is trained only against its own checklist, because those of two checklists overlap.
         for checklist in (*CHECKLISTS, None):
-            names = [each.name for each in load_checklist(checklist)] if checklist else [NOTHING]
+            names = [each.name for each in load_checklist(checklist)] if checklist else [topics.NOTHING]
             rows = [
                 index
                 for index, (example, _, _) in enumerate(self._rows)
                 if example in chosen and checklist in (None, example.checklist)
             ]
-            block = np.ix_(rows, [topics.index(name) for name in names])
+            block = np.ix_(rows, [columns.index(name) for name in names])
             kernel = self._kernel[np.ix_(rows, rows)] + 1 + ridge * np.eye(len(rows))
             duals[block] = np.linalg.solve(kernel, targets[block])
         words = self._words.T @ duals * (_WORD_WEIGHT_WITH_ENCODER if self._encode else 1)
         anchors = len(duals) if self._encode else 0
-        return TopicModel(
-            topics,
+        return topics.TopicModel(
+            columns,
             duals.sum(axis=0),
             *_sort_by_hash(self._word_names, words),
             *_sort_by_hash(self._piece_names, self._piece_vectors @ (self._vectors.T @ duals)),
@@ -123,15 +115,10 @@ def train_classifier(held_out: Sequence[tuple[TrainingExample, Sequence[Candidat
         if len(candidates) == len(example.exchange.categories)
         for candidate in candidates
     ]
-    return LinearModel.train(
-        [candidate.features for _, candidate in rows],
-        [INFORMS if candidate.category in example.labels else "silent" for example, candidate in rows],
-        c=3,
-        # Reworded RFQ checklists have the most examples, but descriptions matter most for other checklists.
-        sample_weight=[
-            0.3 if each.checklist == "rfq" and each.setting != "trained" else 1 for each, _ in rows
-        ],
-    )
+    labels = [INFORMS if candidate.category in example.labels else "silent" for example, candidate in rows]
+    # Reworded RFQ checklists have the most examples, but descriptions matter most for other checklists.
+    weights = [0.3 if each.checklist == "rfq" and each.setting != "trained" else 1 for each, _ in rows]
+    return LinearModel.train([each.features for _, each in rows], labels, c=3, sample_weight=weights)
 
 
 def _sort_by_hash(names: Sequence[str], weights: Array) -> tuple[NDArray[np.uint32], Array]:
@@ -155,7 +142,7 @@ def _read_pieces(folder: Path) -> tuple[list[str], Array]:
 def _count_pieces(texts: Sequence[str], names: Sequence[str]) -> csr_matrix:
     """Returns a matrix with a row for each text and a column for each piece, scaled by the text's length."""
     ids = {name: id for id, name in enumerate(names)}
-    split = [[ids[piece] for piece in split_pieces(text, ids.__contains__)] for text in texts]
+    split = [[ids[piece] for piece in topics.split_pieces(text, ids.__contains__)] for text in texts]
     values, rows, columns = zip(
         *((len(pieces) ** -0.5, row, id) for row, pieces in enumerate(split) for id in pieces), strict=True
     )

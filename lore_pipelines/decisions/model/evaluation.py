@@ -23,15 +23,14 @@ def read_examples(path: Path) -> list[Example[MessageToRead]]:
     for row in read_rows(path, ["message", "states_why"]):
         if not row.get_text("message").strip():
             raise row.make_error("message is empty")
-        message = _to_input(*row.get_text("message").partition("\n")[::2])
+        message = to_message(*row.get_text("message").partition("\n")[::2])
         label = row.get_label("states_why", [SAYS_WHY, NO_WHY], _ALIASES)
-        examples.append(
-            Example(message, frozenset([label]), row.get_text("project") or row.get_text("repo_id"))
-        )
+        project = row.get_text("project") or row.get_text("repo_id")
+        examples.append(Example(message, frozenset([label]), project))
     return examples
 
 
-def _to_input(title: str, body: str) -> MessageToRead:
+def to_message(title: str, body: str) -> MessageToRead:
     message = read_message(title, body)
     return MessageToRead(message.title, message.body)
 

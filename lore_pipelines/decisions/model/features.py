@@ -8,11 +8,8 @@ from lore_pipelines.decisions.parsers.keywords import compile_group
 from lore_pipelines.llm.linear import LinearModel, extract_word_features
 
 _CUES = ("reason", "choice", "contrast", "shift", "cost", "routine", "upkeep", "slight", "stakes")
-
-
+_SIDE_TAKING = frozenset({"title cue:shift", "title cue:contrast", "title cue:choice", "body cue:choice"})
 _EXPLICIT_REASON = re.compile(r"(?i)\b(?:because|so that|so we|we (?:chose|decided))\b|因为|由于|所以")
-
-
 _ANNOUNCED_CHOICE = re.compile(
     r"(?i)\b(?:we|i) (?:have )?(?:chose|decided|opted|picked|went with|settled on)\b|决定|我们选择"
 )
@@ -35,12 +32,7 @@ def extract_message_features(message: MessageToRead) -> dict[str, float]:
     features = {**extract_word_features(title, "title"), **extract_word_features(body, "body")}
     features |= _find_cues(title, "title cue") | _find_cues(body, "body cue")
     argues = any(f"{place} cue:reason" in features for place in ("title", "body"))
-    takes_sides = features.keys() & {
-        "title cue:shift",
-        "title cue:contrast",
-        "title cue:choice",
-        "body cue:choice",
-    }
+    takes_sides = not _SIDE_TAKING.isdisjoint(features)
     if argues and takes_sides and not _is_chore(title):
         features["argues for a choice"] = 0.7
     # A short message that spends one of its few lines on "because" is mainly about that reason.

@@ -6,20 +6,13 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Self
 
-from lore_pipelines.decisions.model import WEIGHTS
+from lore_pipelines.decisions.model import WEIGHTS, schema
 from lore_pipelines.decisions.model.features import (
     extract_decision_features,
     extract_message_features,
     extract_sentence_features,
 )
-from lore_pipelines.decisions.model.schema import (
-    AcceptedCost,
-    MessageReading,
-    MessageToRead,
-    MinedDecision,
-    RejectedOption,
-    WhyReading,
-)
+from lore_pipelines.decisions.model.schema import MessageReading, MessageToRead, MinedDecision, WhyReading
 from lore_pipelines.decisions.parsers.keywords import compile_group
 from lore_pipelines.decisions.parsers.rationale import find_alternatives, find_trade_offs, guess_type
 from lore_pipelines.llm.linear import Features, LinearModel
@@ -71,13 +64,12 @@ class DecisionSolver:
         choices = (
             each for each in sentences if cues["choice"].search(each) and cues["contrast"].search(each)
         )
+        alternatives = find_alternatives([message.title, *sentences])
         return MinedDecision(
             choice=shorten(next(choices, message.title), _MAX_QUOTATION_LENGTH),
             reasons=[shorten(reason, _MAX_QUOTATION_LENGTH) for reason in reasons],
-            alternatives=[
-                RejectedOption(**vars(each)) for each in find_alternatives([message.title, *sentences])
-            ],
-            trade_offs=[AcceptedCost(**vars(each)) for each in find_trade_offs(sentences)],
+            alternatives=[schema.RejectedOption(**vars(each)) for each in alternatives],
+            trade_offs=[schema.AcceptedCost(**vars(each)) for each in find_trade_offs(sentences)],
             type=guess_type(message.title),
             confidence=round(confidence, 3),
         )

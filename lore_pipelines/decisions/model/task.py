@@ -2,14 +2,8 @@
 
 from pathlib import Path
 
-from lore_pipelines.decisions.model.schema import (
-    AcceptedCost,
-    MessageReading,
-    MessageToRead,
-    MinedDecision,
-    RejectedOption,
-    WhyReading,
-)
+from lore_pipelines.decisions.model import schema
+from lore_pipelines.decisions.model.schema import MessageReading, MessageToRead, WhyReading
 from lore_pipelines.decisions.model.solver import DecisionSolver
 from lore_pipelines.llm.task import InvalidAnswerError, Solver, Task
 from lore_pipelines.serialization import to_json
@@ -28,23 +22,19 @@ def _verify(message: MessageToRead, answer: MessageReading) -> MessageReading:
     reasons = [reason for reason in decision.reasons if keep(reason)][:3]
     if not reasons:
         raise InvalidAnswerError("no reason that it gives is found in the message")
-    verified = MinedDecision(
-        choice=keep(decision.choice) or message.title,
-        reasons=reasons,
-        alternatives=[
-            RejectedOption(option=each.option, rejected_because=keep(each.rejected_because))
-            for each in decision.alternatives
-            if keep(each.option)
-        ],
-        trade_offs=[
-            AcceptedCost(gain=keep(each.gain), cost=each.cost)
-            for each in decision.trade_offs
-            if keep(each.cost)
-        ],
-        type=decision.type,
-        confidence=decision.confidence,
-    )
-    return MessageReading(decision=verified)
+    alternatives = [
+        schema.RejectedOption(option=each.option, rejected_because=keep(each.rejected_because))
+        for each in decision.alternatives
+        if keep(each.option)
+    ]
+    costs = [
+        schema.AcceptedCost(gain=keep(each.gain), cost=each.cost)
+        for each in decision.trade_offs
+        if keep(each.cost)
+    ]
+    choice = keep(decision.choice) or message.title
+    verified = {"choice": choice, "reasons": reasons, "alternatives": alternatives, "trade_offs": costs}
+    return MessageReading(decision=decision.model_copy(update=verified))
 
 
 DECISION_TASK = Task(

@@ -12,7 +12,7 @@ import click
 
 from lore_pipelines.decisions.git.history import read_commits
 from lore_pipelines.decisions.git.repository import Repository
-from lore_pipelines.decisions.model.evaluation import SAYS_WHY, _to_input, read_examples
+from lore_pipelines.decisions.model.evaluation import SAYS_WHY, read_examples, to_message
 from lore_pipelines.decisions.model.features import (
     extract_decision_features,
     extract_message_features,
@@ -32,7 +32,7 @@ _FOLDS = 5
 
 
 def train(data: TrainingData, output: Path) -> None:
-    sentences = [(extract_sentence_features(text), role) for text, role in read_sentence_roles(data)]
+    sentences = [(extract_sentence_features(text), role) for text, role in _read_sentence_roles(data)]
     save_weights(output, "role", _fit(sentences).prune())
 
     commits = read_examples(data.locate_public("commit-reasons.csv"))
@@ -40,9 +40,8 @@ def train(data: TrainingData, output: Path) -> None:
     save_weights(output, "why", why.prune())
     save_training_inputs(output, WHY_TASK, (commit.input for commit in commits))
 
-    rows = [
-        (extract_decision_features(each, why), label) for each, label in read_decision_labels(data, commits)
-    ]
+    labelled = _read_decision_labels(data, commits)
+    rows = [(extract_decision_features(message, why), label) for message, label in labelled]
     click.echo(f"{len(rows)} messages; in {_FOLDS} folds: {_report_held_out(rows)}")
     save_weights(output, "decision", _fit(rows).prune())
 
@@ -69,14 +68,13 @@ def _report_held_out(rows: Sequence[tuple[Features, str]]) -> str:
     return f"precision {correct}/{len(selected)}, recall {correct}/{decisions}"
 
 
-def read_sentence_roles(data: TrainingData) -> list[tuple[str, str]]:
+def _read_sentence_roles(data: TrainingData) -> list[tuple[str, str]]:
     """Returns ConDec's sentences, each with its role: `reason`, `choice` or `other`."""
-    return [
-        (row["sentence"], _to_role(row)) for row in _read_csv(data.locate_public("rationale-sentences.csv"))
-    ]
+    rows = _read_csv(data.locate_public("rationale-sentences.csv"))
+    return [(row["sentence"], _to_role(row)) for row in rows]
 
 
-def read_decision_labels(
+def _read_decision_labels(
     data: TrainingData, commits: Sequence[Example[MessageToRead]]
 ) -> list[tuple[MessageToRead, str]]:
     """Returns messages, each with `yes` if it records a decision and `no` otherwise.
@@ -88,7 +86,7 @@ def read_decision_labels(
         _read_csv(data.examples_folder / f"decision_{name}.csv")
         for name in ("messages", "ratings", "commits")
     )
-    messages = [_to_input(row["title"], row["body"]) for row in written]
+    messages = [to_message(row["title"], row["body"]) for row in written]
     messages += [commits[int(row["row"])].input for row in rated]
     for name, rows in groupby(cited, key=lambda row: row["repository"].partition("/")[2]):
         clone = Repository.open(data.locate_public(name))

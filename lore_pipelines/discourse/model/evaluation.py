@@ -26,15 +26,11 @@ LABELS = tuple(each.value for each in AnalysisType)
 
 def read_examples(path: Path) -> list[Example[Thread]]:
     """Reads labelled threads. A note's ID is its position, and `detail` is the evidence note's, if given."""
-    return [
-        Example(
-            _read_thread(row),
-            frozenset([row.get_label("label", LABELS)]),
-            row.get_text("project"),
-            row.get_text("evidence"),
-        )
-        for row in read_rows(path, ["notes", "label"])
-    ]
+    examples = []
+    for row in read_rows(path, ["notes", "label"]):
+        thread, labels = _read_thread(row), frozenset([row.get_label("label", LABELS)])
+        examples.append(Example(thread, labels, row.get_text("project"), row.get_text("evidence")))
+    return examples
 
 
 def _read_thread(row: LabelledRow) -> Thread:

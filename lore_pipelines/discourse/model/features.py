@@ -105,19 +105,21 @@ def _extract_question_features(
     has_mark = title.rstrip().endswith(("?", "？"))
     asks = has_mark or "question" in opening
     is_answered = any(not turn.by_opener for turn in replies)
+    is_opener_satisfied = any(turn.by_opener and turn.cues & {"satisfied", "thank"} for turn in replies)
     return {
         "title asks": has_mark,
         "title has a question word": bool(_TITLE_ASKS.search(title)),
         "asked and replied": asks and is_answered,
         "asked, not proposed": is_answered and (asks or "ask" in opening) and "propose" not in opening,
-        "asker satisfied": asks
-        and any(turn.by_opener and turn.cues & {"satisfied", "thank"} for turn in replies),
+        "asker satisfied": asks and is_opener_satisfied,
         "opener last": 0.5 * turns[-1].by_opener,
     }
 
 
 def _extract_dispute_features(title: str, turns: Sequence[Turn], replies: Sequence[Turn]) -> dict[str, float]:
     closed_at = _find_last(replies, _CLOSING)
+    settled_at = _find_last(replies, SETTLING | {"close", "approve"})
+    open_arguments = sum(bool(turn.cues & _ARGUING) for turn in replies[closed_at + 1 :])
     authors = [turn.note.author for turn in turns]
     retorts = sum(a == c != b for a, b, c in zip(authors, authors[1:], authors[2:], strict=False))
     return {
@@ -126,12 +128,10 @@ def _extract_dispute_features(title: str, turns: Sequence[Turn], replies: Sequen
             first.note.author != second.note.author and "propose" in first.cues and second.cues & SETTLING
             for first, second in pairwise(turns)
         ),
-        "dispute last": _find_last(replies, _DISPUTING)
-        > _find_last(replies, SETTLING | {"close", "approve"}),
+        "dispute last": _find_last(replies, _DISPUTING) > settled_at,
         "two dispute": _count_authors(replies, _DISPUTING) > 1,
         "arguers": min(_count_authors(replies, _ARGUING), 3) / 2,
-        "arguments left open": min(sum(bool(turn.cues & _ARGUING) for turn in replies[closed_at + 1 :]), 3)
-        / 1.5,
+        "arguments left open": min(open_arguments, 3) / 1.5,
         "nothing closes": closed_at < 0,
         "back and forth": min(retorts, 3) / 3,
     }

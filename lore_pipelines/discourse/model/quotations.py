@@ -96,7 +96,7 @@ def _find_proposal(turns: Sequence[Turn], index: int, kind: DiscussionKind) -> T
     is_review = kind is DiscussionKind.REVIEW
     is_rejected = turn.cues & {"reject", "object", "close"}
     is_accepted = turn.cues & {"done", "promise", "agree", "choose"} and not is_rejected
-    if not is_accepted or count_words(turn.sentences) >= (6 if is_review else 3):
+    if not is_accepted or _count_words(turn.sentences) >= (6 if is_review else 3):
         return None
     earlier = [each for each in turns[:index] if each.note.author != turn.note.author]
     proposals = [each for each in (earlier if is_review else earlier[-1:]) if "propose" in each.cues]
@@ -118,17 +118,17 @@ def _quote_turn(turn: Turn, weights: Mapping[str, float]) -> str:
         return shorten(body, _MAX_LENGTH)
 
     def score(index: int) -> float:
-        substance = min(count_words([sentences[index]]), 6) / 3
+        substance = min(_count_words([sentences[index]]), 6) / 3
         return _rate(sentences[index], weights) + substance - 0.15 * min(index, 8)
 
-    return quote_sentence(turn, max(range(len(sentences)), key=score))
+    return _quote_sentence(turn, max(range(len(sentences)), key=score))
 
 
-def quote_sentence(turn: Turn, start: int) -> str:
+def _quote_sentence(turn: Turn, start: int) -> str:
     """Quotes the sentence at `start`, with its neighbours if it says too little by itself."""
     sentences, body, end = turn.sentences, turn.note.body, start + 1
     # A short sentence needs its neighbours: its reason follows it, and its subject comes before it.
-    while count_words(sentences[start:end]) < _ENOUGH_WORDS:
+    while _count_words(sentences[start:end]) < _ENOUGH_WORDS:
         wider = [(start, end + 1), (start - 1, end)]
         fitting = [(a, b) for a, b in wider if a >= 0 and b <= len(sentences) and _join(sentences[a:b], body)]
         if not fitting:
@@ -152,7 +152,7 @@ def _join(sentences: Sequence[Sentence], body: str) -> str:
     return text if len(text) <= _MAX_LENGTH else ""
 
 
-def count_words(sentences: Sequence[Sentence]) -> int:
+def _count_words(sentences: Sequence[Sentence]) -> int:
     """Counts the words that are not filler. Two Chinese characters count as one word."""
     return sum(len(_WORD.findall(_FILLER.sub(" ", sentence.plain))) for sentence in sentences)
 
@@ -162,7 +162,7 @@ def quote_verdict(turns: Sequence[Turn]) -> Quotation | None:
     for turn in reversed(turns[1:][-_LAST_TURNS:]):
         for index, sentence in enumerate(turn.sentences):
             if _VERDICT.search(sentence.plain) and _is_firm(sentence):
-                return Quotation(quote_sentence(turn, index), (turn,))
+                return Quotation(_quote_sentence(turn, index), (turn,))
         if "approve" in turn.cues:
             break
     return None
@@ -174,7 +174,7 @@ def is_aside(quotation: Quotation) -> bool:
         return any(_CHORE.search(sentence.plain) for sentence in quotation.sentences)
     settling = [each for each in quotation.sentences if each.cues & (SETTLING | {"close"})]
     return not any(
-        _is_firm(each) and count_words([each]) and not _CHORE.search(each.plain) for each in settling
+        _is_firm(each) and _count_words([each]) and not _CHORE.search(each.plain) for each in settling
     )
 
 
@@ -183,12 +183,12 @@ def quote_approved_change(turns: Sequence[Turn]) -> Quotation | None:
     opening = turns[0]
     approvals = [turn for turn in turns[-_LAST_TURNS:] if "approve" in turn.cues and not turn.by_opener]
     substantial = [
-        index for index, sentence in enumerate(opening.sentences) if count_words([sentence]) >= _MIN_WORDS
+        index for index, sentence in enumerate(opening.sentences) if _count_words([sentence]) >= _MIN_WORDS
     ]
     if not (opening.is_opening and approvals and substantial):
         return None
     stating_purpose = [index for index in substantial if _PURPOSE.search(opening.sentences[index].plain)]
-    return Quotation(quote_sentence(opening, (stating_purpose or substantial)[0]), (opening, approvals[-1]))
+    return Quotation(_quote_sentence(opening, (stating_purpose or substantial)[0]), (opening, approvals[-1]))
 
 
 def _is_firm(sentence: Sentence) -> bool:

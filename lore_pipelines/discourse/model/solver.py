@@ -64,10 +64,8 @@ class DiscourseSolver:
         ranked = sorted(range(len(turns)), key=rate, reverse=True)
         quotations = (quote_outcome(turns, index, chosen, thread.kind) for index in ranked[:_CANDIDATES])
         quotation, confidence = next(quotations), probabilities[chosen]
-        is_mr_conversation = (
-            thread.entity_type is EntityType.MR and thread.kind is DiscussionKind.CONVERSATION
-        )
-        if chosen is AnalysisType.DECISION and is_mr_conversation:
+        is_mr = thread.entity_type is EntityType.MR
+        if chosen is AnalysisType.DECISION and is_mr and thread.kind is DiscussionKind.CONVERSATION:
             verdict = quote_verdict(turns)
             if not (verdict or _supports_decision(quotation)):
                 confidence = min(confidence, _UNSUPPORTED_CONFIDENCE)

@@ -5,8 +5,8 @@ from pathlib import Path
 from lore_pipelines.discourse.model.schema import Thread, ThreadReading
 from lore_pipelines.discourse.records import AnalysisType
 from lore_pipelines.home import Home
-from lore_pipelines.llm.encoder.embeddings import find_encoder
-from lore_pipelines.llm.task import InvalidAnswerError, Solve, Solver, Task
+from lore_pipelines.llm.encoder.embeddings import Encoder
+from lore_pipelines.llm.task import InvalidAnswerError, Solve, Task, make_solver
 from lore_pipelines.serialization import to_json
 from lore_pipelines.text.sentences import cut_middle, shorten
 
@@ -54,15 +54,10 @@ def _verify(thread: Thread, answer: ThreadReading) -> ThreadReading:
     )
 
 
-def _choose_solver(home: Home) -> Solver[Thread, ThreadReading]:
-    encoder = find_encoder(home)
+def _load_solver(_: Home, encoder: Encoder | None) -> Solve[Thread, ThreadReading]:
+    from lore_pipelines.discourse.model.solver import DiscourseSolver
 
-    def load() -> Solve[Thread, ThreadReading]:
-        from lore_pipelines.discourse.model.solver import DiscourseSolver
-
-        return DiscourseSolver.load(encoder).solve
-
-    return Solver.using(encoder, "discourse-5", load)
+    return DiscourseSolver.load(encoder).solve
 
 
 DISCOURSE_TASK = Task(
@@ -72,7 +67,7 @@ DISCOURSE_TASK = Task(
     instructions=Path(__file__).with_name("prompt.md").read_text(encoding="utf-8"),
     render=_render,
     verify=_verify,
-    solver=_choose_solver,
+    solver=lambda home: make_solver(home, "discourse-5", _load_solver),
     max_output_tokens=512,
     label=lambda answer: answer.analysis_type,
 )

@@ -60,9 +60,8 @@ def train(data: TrainingData, output: Path) -> None:
     for encoder in (data.encoder, None):
         rows = build_training_set(examples, encoder)
         scale = calibrate(train_per_fold(rows, folds, train_types), rows)
-        save_weights(
-            output, "types", train_types(rows).scale_scores(scale).prune(), with_encoder=bool(encoder)
-        )
+        types = train_types(rows).scale_scores(scale)
+        save_weights(output, "types", types.prune(), with_encoder=bool(encoder))
     save_weights(output, "evidence", train_evidence(rows).prune())
     save_training_inputs(output, DISCOURSE_TASK, (each.input for each in examples))
 

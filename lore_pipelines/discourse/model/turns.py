@@ -53,10 +53,7 @@ class Turn:
 
 
 def split_turns(thread: Thread) -> list[Turn]:
-    """Returns the thread's turns. Long threads and notes keep only their two ends.
-
-    Given enough text, every cue would turn up somewhere.
-    """
+    """Returns the turns. Long threads and notes keep only their ends, or every cue would occur somewhere."""
     notes = thread.notes[:_FIRST_NOTES] + thread.notes[_FIRST_NOTES:][-_LAST_NOTES:]
     turns = []
     for index, note in enumerate(notes):
@@ -80,9 +77,10 @@ def _parse_sentence(text: str) -> Sentence:
     for pattern, placeholder in _PLACEHOLDERS:
         plain = pattern.sub(placeholder, plain)
     plain = plain.strip()
-    is_bare = plain.isascii() and "+1" not in plain and ":" not in plain
+    # To save time, the `zh` patterns are skipped for ASCII text, unless it may have "+1" or an emoji's code.
+    is_english = plain.isascii() and "+1" not in plain and ":" not in plain
     cues = {
-        name for name, (en, zh) in _CUES.items() if en.search(plain) or (not is_bare and zh.search(plain))
+        name for name, (en, zh) in _CUES.items() if en.search(plain) or (not is_english and zh.search(plain))
     }
     if plain.rstrip(")\"'").endswith(("?", "？")):
         # A question about closing or choosing does not itself close or choose.

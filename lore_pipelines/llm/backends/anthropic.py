@@ -18,14 +18,7 @@ from pydantic import BaseModel, ValidationError
 from lore_pipelines.config.enrichment import AnthropicConfig
 from lore_pipelines.errors import ConfigError, MissingCredentialError
 from lore_pipelines.llm.backend import Fault, FaultKind, Usage
-from lore_pipelines.llm.backends.faults import (
-    NOT_UNDERSTOOD,
-    REFUSED,
-    TRUNCATED,
-    explain_status,
-    explain_transport,
-    redact,
-)
+from lore_pipelines.llm.backends import faults
 from lore_pipelines.llm.backends.hosted import Completion, Prompt, read_key
 
 if TYPE_CHECKING:
@@ -36,7 +29,7 @@ T = TypeVar("T")
 KEY_VARIABLE = "ANTHROPIC_API_KEY"
 
 _FINISHED = ("end_turn", "stop_sequence", "tool_use")
-_REASONS = {"max_tokens": TRUNCATED, "refusal": REFUSED}
+_REASONS = {"max_tokens": faults.TRUNCATED, "refusal": faults.REFUSED}
 
 
 @dataclass(frozen=True)
@@ -109,7 +102,7 @@ class AnthropicClient:
             return read_message(result.message.model_dump_json(warnings=False))
         if result.type == "errored":
             error = result.error.error
-            return Fault(FaultKind.INVALID, redact(f"{error.type}: {error.message}", self._secrets))
+            return Fault(FaultKind.INVALID, faults.redact(f"{error.type}: {error.message}", self._secrets))
         return None
 
     def _build_request(self, prompt: Prompt) -> dict[str, Any]:
@@ -130,14 +123,13 @@ class AnthropicClient:
         try:
             return request()
         except anthropic.APIStatusError as error:
-            return explain_status(
-                error.status_code, error.response.text, error.response.headers, self._secrets
-            )
+            response = error.response
+            return faults.explain_status(error.status_code, response.text, response.headers, self._secrets)
         except (anthropic.APIConnectionError, httpx2.HTTPError) as error:
             cause = error.__cause__ if isinstance(error, anthropic.APIConnectionError) else None
-            return explain_transport(cause or error, self._secrets)
+            return faults.explain_transport(cause or error, self._secrets)
         except (anthropic.AnthropicError, json.JSONDecodeError):
-            return NOT_UNDERSTOOD
+            return faults.NOT_UNDERSTOOD
 
 
 class _Block(BaseModel):
@@ -174,7 +166,7 @@ def read_message(body: str | bytes) -> Completion | Fault:
     try:
         message = _Message.model_validate_json(body)
     except ValidationError:
-        return NOT_UNDERSTOOD
+        return faults.NOT_UNDERSTOOD
     counted = message.usage
     read, written = counted.cache_read_input_tokens or 0, counted.cache_creation_input_tokens or 0
     usage = Usage(counted.input_tokens + read + written, counted.output_tokens, read, written)

@@ -75,9 +75,9 @@ class BedrockService:
     def open(self) -> BedrockClient:
         from botocore.exceptions import BotoCoreError, ClientError, PartialCredentialsError
 
-        session = self._start_session()
+        session, bearer = self._start_session(), os.environ.get(_BEARER)
         try:
-            found = None if os.environ.get(_BEARER) else session.get_credentials()
+            found = None if bearer else session.get_credentials()
             frozen = found and found.get_frozen_credentials()
         except PartialCredentialsError as error:
             raise MissingCredentialError(str(error), _WHERE_CREDENTIALS_GO) from error
@@ -85,9 +85,7 @@ class BedrockService:
             raise AuthenticationError(
                 f"AWS gave no credentials: {error}", "Sign in again, for example with `aws sso login`."
             ) from error
-        secrets = (
-            [frozen.access_key, frozen.secret_key, frozen.token] if frozen else [os.environ.get(_BEARER)]
-        )
+        secrets = [frozen.access_key, frozen.secret_key, frozen.token] if frozen else [bearer]
         if not any(secrets):
             raise MissingCredentialError("No AWS credentials were found", _WHERE_CREDENTIALS_GO)
         return BedrockClient(self, session, [secret for secret in secrets if secret])

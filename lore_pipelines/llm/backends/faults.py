@@ -7,14 +7,7 @@ from contextlib import suppress
 from datetime import UTC, datetime
 from email.utils import parsedate_to_datetime
 
-from lore_pipelines.errors import (
-    AuthenticationError,
-    ConfigError,
-    LoreError,
-    NetworkError,
-    RateLimitedError,
-    RemoteNotFoundError,
-)
+from lore_pipelines import errors
 from lore_pipelines.llm.backend import BackendInfo, Fault, FaultKind
 from lore_pipelines.text.sentences import shorten
 
@@ -80,33 +73,33 @@ def redact(text: str, secrets: Iterable[str]) -> str:
     return text
 
 
-def explain_stop(fault: Fault, info: BackendInfo) -> LoreError:
+def explain_stop(fault: Fault, info: BackendInfo) -> errors.LoreError:
     who, why = f"{info.provider} ({info.model_id})", fault.reason
     warnings = "".join(f"{warning} " for warning in info.warnings)
     match fault.kind:
         case FaultKind.DENIED:
             check = f"Check {_CREDENTIALS.get(info.provider, 'the credentials')}, and the account's billing."
-            return AuthenticationError(f"{who} refused access: {why}", f"{warnings}{check} {_KEPT}")
+            return errors.AuthenticationError(f"{who} refused access: {why}", f"{warnings}{check} {_KEPT}")
         case FaultKind.NOT_FOUND:
-            return RemoteNotFoundError(
+            return errors.RemoteNotFoundError(
                 f"{who} was not found: {why}", warnings or "Check the model's ID and the service's address."
             )
         case FaultKind.EXHAUSTED:
-            return RateLimitedError(
+            return errors.RateLimitedError(
                 f"{who} has reached the account's limit: {why}", f"Raise it, or wait until it resets. {_KEPT}"
             )
         case FaultKind.THROTTLED:
             when = f"in {fault.retry_after:,.0f} s" if (fault.retry_after or 0) > 1 else "later"
-            return RateLimitedError(
+            return errors.RateLimitedError(
                 f"{who} keeps throttling: {why}",
                 f"Run again {when}, or lower enrichment.concurrency. {_KEPT}",
             )
         case FaultKind.REJECTED | FaultKind.INVALID:
-            return ConfigError(
+            return errors.ConfigError(
                 f"{who} rejects every request: {why}", warnings or "Check the settings in docs/models.md."
             )
         case _:
-            return NetworkError(
+            return errors.NetworkError(
                 f"{who} gives no answer: {why}", f"Check the network and the service, then run again. {_KEPT}"
             )
 

@@ -7,20 +7,11 @@ from typing import Generic
 
 from lore_pipelines.config.enrichment import Price
 from lore_pipelines.errors import LoreError
-from lore_pipelines.llm.backend import (
-    BackendInfo,
-    Connection,
-    Estimate,
-    Fault,
-    FaultKind,
-    Reply,
-)
+from lore_pipelines.llm.backend import BackendInfo, Connection, Estimate, Fault, FaultKind, Reply
 from lore_pipelines.llm.task import In, Out, Solve, Solver, Task
 
 GROUP_SIZE = 256
 NO_ENCODER = "The sentence encoder is not in use, so weaker models answer. `lore models` says how to get it."
-
-FREE = Price(input=0, output=0)
 
 
 @dataclass(frozen=True)
@@ -50,7 +41,7 @@ class LocalBackend(Generic[In, Out]):
     @property
     def info(self) -> BackendInfo:
         warnings = (NO_ENCODER,) if self.solver.lacks_encoder else ()
-        return BackendInfo("local", f"local:{self.solver.name}", FREE, warnings=warnings)
+        return BackendInfo("local", f"local:{self.solver.name}", Price(input=0, output=0), warnings=warnings)
 
     def estimate(self, question: In) -> Estimate:
         return Estimate()

@@ -11,13 +11,7 @@ from pydantic import BaseModel, Field, ValidationError
 from lore_pipelines.config.enrichment import OpenAIConfig, ResponseFormat
 from lore_pipelines.errors import MissingCredentialError
 from lore_pipelines.llm.backend import Fault, FaultKind, Usage
-from lore_pipelines.llm.backends.faults import (
-    NOT_UNDERSTOOD,
-    REFUSED,
-    TRUNCATED,
-    explain_status,
-    explain_transport,
-)
+from lore_pipelines.llm.backends import faults
 from lore_pipelines.llm.backends.hosted import Completion, JsonSchema, Prompt, estimate_tokens, read_key
 
 _MAX_ITEMS = 12
@@ -102,11 +96,8 @@ class OpenAIClient:
             return None
         if "max_completion_tokens" in fault.reason and dialect.limit_name == "max_tokens":
             return _Dialect(dialect.format, "max_completion_tokens")
-        if (
-            _ABOUT_FORMAT.search(fault.reason)
-            and not self._config.response_format
-            and dialect.format != "text"
-        ):
+        may_change_format = not self._config.response_format and dialect.format != "text"
+        if may_change_format and _ABOUT_FORMAT.search(fault.reason):
             return _Dialect(_FORMATS[_FORMATS.index(dialect.format) + 1], dialect.limit_name)
         return None
 
@@ -117,9 +108,9 @@ class OpenAIClient:
         try:
             response = self._http.post(url, json=self._build_request(prompt, dialect))
         except httpx2.HTTPError as error:
-            return explain_transport(error, self._secrets)
+            return faults.explain_transport(error, self._secrets)
         if not response.is_success:
-            return explain_status(response.status_code, response.text, response.headers, self._secrets)
+            return faults.explain_status(response.status_code, response.text, response.headers, self._secrets)
         return _read_response(response.content, prompt)
 
     def _build_request(self, prompt: Prompt, dialect: _Dialect) -> dict[str, Any]:
@@ -161,13 +152,13 @@ def _read_response(body: bytes, prompt: Prompt) -> Completion | Fault:
     try:
         response = _Response.model_validate_json(body)
     except ValidationError:
-        return NOT_UNDERSTOOD
+        return faults.NOT_UNDERSTOOD
     choice, counted = response.choices[0], response.usage
     usage = (
         Usage(counted.prompt_tokens, counted.completion_tokens) if counted else estimate_tokens(prompt).likely
     )
     if choice.message.refusal or choice.finish_reason == "content_filter":
-        return Fault(FaultKind.INVALID, REFUSED, usage)
+        return Fault(FaultKind.INVALID, faults.REFUSED, usage)
     if choice.finish_reason == "length":
-        return Fault(FaultKind.INVALID, TRUNCATED, usage)
+        return Fault(FaultKind.INVALID, faults.TRUNCATED, usage)
     return Completion(choice.message.content or "", usage)

@@ -1,7 +1,7 @@
 """Chooses a task's backend from the configuration, and checks that the backend is ready."""
 
 import json
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -41,35 +41,27 @@ def choose_backend(
         return LocalBackend(task, task.solver(home))
     concurrency = task_config.concurrency or config.concurrency
     service, model_id = _choose_service(config, provider, task_config.model_id, concurrency)
+    price, warnings = _find_price(config, model_id), _list_warnings(provider, model_id)
     info = BackendInfo(
-        provider,
-        model_id,
-        find_price(config, model_id),
-        concurrency,
-        config.retry_seconds,
-        is_hosted=True,
-        warnings=_list_warnings(provider, model_id),
+        provider, model_id, price, concurrency, config.retry_seconds, is_hosted=True, warnings=warnings
     )
     return HostedBackend(task, info, service, task_config.max_output_tokens or task.max_output_tokens)
 
 
 def check_backend(home: Home, task: Task[Any, Any]) -> Readiness:
     """Checks offline that the task's backend has its settings and credentials. A key may still be wrong."""
-    provider, info = home.config.enrichment.get_provider(task.name), None
+    readiness = Readiness(task.name, home.config.enrichment.get_provider(task.name))
     try:
-        backend = choose_backend(home, task)
-        info = backend.info if backend else None
+        if backend := choose_backend(home, task):
+            readiness = replace(readiness, model_id=backend.info.model_id, warnings=backend.info.warnings)
         if isinstance(backend, HostedBackend):
             backend.service.check()
-        problem = None
     except LoreError as error:
-        problem = error
-    if info is None:
-        return Readiness(task.name, provider, problem=problem)
-    return Readiness(task.name, provider, info.model_id, problem, info.warnings)
+        return replace(readiness, problem=error)
+    return readiness
 
 
-def find_price(config: EnrichmentConfig, model_id: str) -> Price | None:
+def _find_price(config: EnrichmentConfig, model_id: str) -> Price | None:
     """Returns the price that the user configured, else the list price, else None."""
     listed = json.loads(Path(__file__).with_name("prices.json").read_text(encoding="utf-8"))
     return config.prices.get(model_id) or (Price(**listed[model_id]) if model_id in listed else None)

@@ -68,10 +68,10 @@ def _download(name: str, *, force: bool) -> None:
         cause = error if hasattr(error, "response") else error.__cause__ or error
         status = cause.response.status_code if isinstance(cause, errors.HfHubHTTPError) else None
         where = f"{name} of {model_files.REPOSITORY} from {constants.ENDPOINT}"
+        if status == 429:
+            raise RateLimitedError(f"Cannot download {where}: HTTP {status}", _ADVICE) from error
         if status:
-            error_type = (
-                RateLimitedError if status == 429 else RemoteNotFoundError if status < 500 else NetworkError
-            )
+            error_type = RemoteNotFoundError if status < 500 else NetworkError
             raise error_type(f"Cannot download {where}: HTTP {status}", _ADVICE) from error
         if isinstance(error, OSError) and error.errno:
             raise StorageError(

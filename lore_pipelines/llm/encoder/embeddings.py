@@ -5,7 +5,7 @@ from __future__ import annotations
 import hashlib
 import os
 import sqlite3
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import closing, contextmanager
 from dataclasses import dataclass
 from functools import lru_cache
@@ -39,19 +39,20 @@ class Encoder:
         """Returns a unit vector for each text, from its first 128 tokens. Longer texts take more time."""
         import numpy as np
 
-        cache = VectorCache(self.cache_folder / f"{model_files.FINGERPRINT}.sqlite")
         truncated = [text[:_MAX_CHARACTERS].encode(errors="replace") for text in texts]
         keys = [hashlib.sha256(text).digest()[:16] for text in truncated]
-        known = cache.read(set(keys))
-        new = list({key: text for key, text in zip(keys, truncated, strict=True) if key not in known}.items())
-        for start in range(0, len(new), _TEXTS_PER_WRITE):
-            batch = dict(new[start : start + _TEXTS_PER_WRITE])
-            vectors = _load_network(self.folder).run([text.decode() for text in batch.values()])
-            encoded = {
-                key: vector.astype("<f2").tobytes() for key, vector in zip(batch, vectors, strict=True)
-            }
-            cache.write(encoded)
-            known |= encoded
+        texts_by_key = dict(zip(keys, truncated, strict=True))
+        with _open_cache(self.cache_folder / f"{model_files.FINGERPRINT}.sqlite") as cache:
+            query = "SELECT key, vector FROM vectors WHERE key = ?"
+            known = dict(row for key in texts_by_key for row in cache.execute(query, [key]))
+            new = [key for key in texts_by_key if key not in known]
+            for start in range(0, len(new), _TEXTS_PER_WRITE):
+                batch = new[start : start + _TEXTS_PER_WRITE]
+                vectors = _load_network(self.folder).run([texts_by_key[key].decode() for key in batch])
+                encoded = list(zip(batch, (each.astype("<f2").tobytes() for each in vectors), strict=True))
+                cache.executemany("INSERT OR IGNORE INTO vectors VALUES (?, ?)", encoded)
+                cache.commit()
+                known.update(encoded)
         rows = np.frombuffer(b"".join(known[key] for key in keys), "<f2")
         return rows.reshape(len(keys), DIMENSIONS).astype(np.float32)
 
@@ -96,27 +97,15 @@ def _load_network(folder: Path) -> Network:
         ) from error
 
 
-class VectorCache:
-    def __init__(self, path: Path) -> None:
-        self.path = path
-
-    def read(self, keys: Iterable[bytes]) -> dict[bytes, bytes]:
-        with self._connect() as connection:
-            query = "SELECT key, vector FROM vectors WHERE key = ?"
-            return dict(row for key in keys for row in connection.execute(query, [key]))
-
-    def write(self, vectors: Mapping[bytes, bytes]) -> None:
-        with self._connect() as connection, connection:
-            connection.executemany("INSERT OR IGNORE INTO vectors VALUES (?, ?)", vectors.items())
-
-    @contextmanager
-    def _connect(self) -> Iterator[sqlite3.Connection]:
-        self.path.parent.mkdir(parents=True, exist_ok=True)
-        try:
-            with closing(sqlite3.connect(self.path, timeout=_WAIT_SECONDS)) as connection:
-                connection.execute("CREATE TABLE IF NOT EXISTS vectors (key BLOB PRIMARY KEY, vector BLOB)")
-                yield connection
-        except sqlite3.Error as error:
-            raise StorageError(
-                f"{self.path} cannot be used: {error}", "Check free space, or delete it: it is only a cache."
-            ) from error
+@contextmanager
+def _open_cache(path: Path) -> Iterator[sqlite3.Connection]:
+    """Opens the cache of vectors, which is keyed by the text's hash. Its file can be deleted at any time."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    try:
+        with closing(sqlite3.connect(path, timeout=_WAIT_SECONDS)) as connection:
+            connection.execute("CREATE TABLE IF NOT EXISTS vectors (key BLOB PRIMARY KEY, vector BLOB)")
+            yield connection
+    except sqlite3.Error as error:
+        raise StorageError(
+            f"{path} cannot be used: {error}", "Check free space, or delete it: it is only a cache."
+        ) from error

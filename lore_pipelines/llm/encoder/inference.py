@@ -18,16 +18,14 @@ from pydantic import BaseModel
 from safetensors import safe_open
 from tokenizers import Tokenizer, Truncation
 
+from lore_pipelines.llm.weights import Array
+
 _MAX_TOKENS = 128
 _MAX_THREADS = 8
-
-INPUT = "tokens"
-
+_INPUT = "tokens"
 _RUNTIME = "com.microsoft"
 # With all eight bits, sums overflow on processors without VNNI, and vectors would differ between machines.
 _LARGEST_WEIGHT = 63
-
-Array = NDArray[np.float32]
 
 
 class Network:
@@ -41,7 +39,7 @@ class Network:
         self._tokenizer = Tokenizer.from_file(str(folder / "tokenizer.json")).compile()
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = 1
-        graph = build_graph(Shape.model_validate_json((folder / "config.json").read_bytes()), read)
+        graph = _build_graph(_Shape.model_validate_json((folder / "config.json").read_bytes()), read)
         onnxruntime.disable_telemetry_events()
         self._session = onnxruntime.InferenceSession(graph, options, providers=["CPUExecutionProvider"])
 
@@ -57,12 +55,12 @@ class Network:
         ids = self._tokenizer.encode(text, padding=None, truncation=Truncation(_MAX_TOKENS)).ids
         table = self._tensors.get_slice("embeddings.word_embeddings.weight")
         tokens = np.concatenate([table[id : id + 1] for id in ids]) + self._positions[: len(ids)]
-        (states,) = self._session.run(None, {INPUT: tokens[np.newaxis]})
+        (states,) = self._session.run(None, {_INPUT: tokens[np.newaxis]})
         mean: Array = states[0].mean(axis=0)
         return mean / np.linalg.norm(mean)
 
 
-class Shape(BaseModel):
+class _Shape(BaseModel):
     """The fields of the model's config.json that the graph needs."""
 
     hidden_size: int
@@ -71,18 +69,18 @@ class Shape(BaseModel):
     layer_norm_eps: float
 
 
-def build_graph(shape: Shape, read: Callable[[str], Array]) -> bytes:
+def _build_graph(shape: _Shape, read: Callable[[str], Array]) -> bytes:
     """Returns the serialised graph from a text's token vectors to its final states.
 
     `read` returns the model's tensor of a given name.
     """
     graph = _Graph(shape, read)
-    states = graph.normalise(INPUT, "embeddings.LayerNorm")
+    states = graph.normalise(_INPUT, "embeddings.LayerNorm")
     for layer in range(shape.num_hidden_layers):
         states = graph.add_layer(states, f"encoder.layer.{layer}")
     graph_input, graph_output = (
         helper.make_tensor_value_info(name, TensorProto.FLOAT, [1, "length", shape.hidden_size])
-        for name in (INPUT, states)
+        for name in (_INPUT, states)
     )
     model = helper.make_model(
         helper.make_graph(graph.nodes, "encoder", [graph_input], [graph_output], graph.constants),
@@ -93,7 +91,7 @@ def build_graph(shape: Shape, read: Callable[[str], Array]) -> bytes:
 
 
 class _Graph:
-    def __init__(self, shape: Shape, read: Callable[[str], Array]) -> None:
+    def __init__(self, shape: _Shape, read: Callable[[str], Array]) -> None:
         self._shape, self._read = shape, read
         self.nodes: list[NodeProto] = []
         self.constants: list[TensorProto] = []
@@ -119,14 +117,9 @@ class _Graph:
         weights = self._read(f"{name}.weight").T
         scales = np.maximum(np.abs(weights).max(axis=0), 1e-9) / np.float32(_LARGEST_WEIGHT)
         rounded = np.rint(weights / scales).astype(np.int8)
-        inputs = [
-            states,
-            self._add_constant(rounded),
-            self._add_constant(scales),
-            "",
-            self._add_constant(self._read(f"{name}.bias")),
-        ]
-        return self._add_node("DynamicQuantizeMatMul", inputs, _RUNTIME)
+        constants = list(map(self._add_constant, (rounded, scales)))
+        no_zero_point, bias = "", self._add_constant(self._read(f"{name}.bias"))
+        return self._add_node("DynamicQuantizeMatMul", [states, *constants, no_zero_point, bias], _RUNTIME)
 
     def _add_constant(self, values: NDArray[np.generic]) -> str:
         self.constants.append(numpy_helper.from_array(values, f"constant{len(self.constants)}"))

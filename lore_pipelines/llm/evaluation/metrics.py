@@ -52,20 +52,17 @@ class Calibration:
 
 
 def score_predictions(pairs: LabelPairs, labels: Sequence[str]) -> Scores:
+    answered = [(truth, prediction.labels) for truth, prediction in pairs if prediction]
     true = Counter(label for truth, _ in pairs for label in truth)
-    predicted = Counter(label for _, prediction in pairs if prediction for label in prediction.labels)
-    correct = Counter(
-        label for truth, prediction in pairs if prediction for label in truth & prediction.labels
-    )
+    predicted = Counter(label for _, given in answered for label in given)
+    correct = Counter(label for truth, given in answered for label in truth & given)
     classes = {
         label: _score_class(correct[label], predicted[label], true[label])
         for label in labels
         if true[label] or predicted[label]
     }
     return Scores(
-        accuracy=_mean(
-            [prediction is not None and prediction.labels == truth for truth, prediction in pairs]
-        ),
+        accuracy=_mean([bool(prediction and prediction.labels == truth) for truth, prediction in pairs]),
         macro_f1=_mean([each.f1 for each in classes.values() if each.support]),
         micro_f1=_score_class(correct.total(), predicted.total(), true.total()).f1,
         classes=classes,
@@ -86,21 +83,18 @@ def count_confusions(pairs: LabelPairs, labels: Sequence[str]) -> dict[str, dict
 
 
 def measure_calibration(pairs: LabelPairs) -> Calibration:
-    confidences = [
+    rated = [
         (prediction.confidence, prediction.labels == truth)
         for truth, prediction in pairs
         if prediction and prediction.confidence is not None
     ]
     bands = []
     for low, high in _BANDS:
-        if within := [
-            (confidence, correct)
-            for confidence, correct in confidences
-            if low <= confidence < high or confidence == high == 1
-        ]:
+        within = [(value, correct) for value, correct in rated if low <= value < high or value == high == 1]
+        if within:
             bands.append(Band(low, high, len(within), *map(_mean, zip(*within, strict=True))))
     gaps = sum(band.answers * abs(band.confidence - band.accuracy) for band in bands)
-    return Calibration(tuple(bands), round(gaps / len(confidences), 4) if confidences else None)
+    return Calibration(tuple(bands), round(gaps / len(rated), 4) if rated else None)
 
 
 def _score_class(correct: int, predicted: int, true: int) -> ClassScore:

@@ -14,14 +14,9 @@ from lore_pipelines.llm.ad_hoc import Cost, ask_hosted, ask_locally
 from lore_pipelines.llm.backend import Backend
 from lore_pipelines.llm.backends.local import LocalBackend
 from lore_pipelines.llm.backends.selection import choose_backend
+from lore_pipelines.llm.evaluation import metrics
 from lore_pipelines.llm.evaluation.definition import Evaluation, Example, Prediction
-from lore_pipelines.llm.evaluation.metrics import (
-    Calibration,
-    Scores,
-    count_confusions,
-    measure_calibration,
-    score_predictions,
-)
+from lore_pipelines.llm.evaluation.metrics import Calibration, Scores
 from lore_pipelines.llm.options import EnrichOptions
 from lore_pipelines.llm.task import In, Out
 from lore_pipelines.llm.training import count_training_inputs
@@ -113,26 +108,24 @@ def score_answers(
         (example.labels, None if answer is None else evaluation.to_prediction(example.input, answer))
         for example, answer in answered
     ]
-    by_keywords = [
-        (example.labels, Prediction(evaluation.baseline(example.input))) for example, _ in answered
-    ]
+    by_keywords = [(each.labels, Prediction(evaluation.baseline(each.input))) for each, _ in answered]
 
     def score_group(name: str) -> GroupScore:
         indices = [index for index, (example, _) in enumerate(answered) if example.group == name]
         scores, baseline = (
-            score_predictions([each[index] for index in indices], evaluation.labels)
+            metrics.score_predictions([each[index] for index in indices], evaluation.labels)
             for each in (by_backend, by_keywords)
         )
         return GroupScore(len(indices), scores.macro_f1, baseline.macro_f1)
 
     return Metrics(
         examples=len(answered),
-        scores=score_predictions(by_backend, evaluation.labels),
-        baseline=score_predictions(by_keywords, evaluation.labels),
+        scores=metrics.score_predictions(by_backend, evaluation.labels),
+        baseline=metrics.score_predictions(by_keywords, evaluation.labels),
         measures=evaluation.measure(answered) if evaluation.measure else {},
         groups={name: score_group(name) for name in sorted({each.group for each, _ in answered} - {""})},
-        confusion=None if evaluation.multi_label else count_confusions(by_backend, evaluation.labels),
-        calibration=measure_calibration(by_backend),
+        confusion=None if evaluation.multi_label else metrics.count_confusions(by_backend, evaluation.labels),
+        calibration=metrics.measure_calibration(by_backend),
     )
 
 

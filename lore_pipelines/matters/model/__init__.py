@@ -1,4 +1,4 @@
-"""The `mail` task and its local model: what does one message say? They know of no Project or Matter."""
+"""The `mail` task and its local model: what does one message say? Neither sees Projects or Matters."""
 
 from pathlib import Path
 

@@ -18,7 +18,6 @@ from lore_pipelines.matters.model.features import WORD, encode_mails, extract_fe
 from lore_pipelines.matters.model.schema import IRRELEVANT, LABELS, MailToRead, UserExample
 
 _CERTAIN, _CERTAINLY_IRRELEVANT = 0.97, 0.85
-
 _CORRECTION_WEIGHT, _APPROVAL_WEIGHT = 3000.0, 200.0
 """The sample weights of a correction and of an approval."""
 _MIN_PROBABILITY = 1e-3

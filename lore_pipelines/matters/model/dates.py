@@ -79,19 +79,15 @@ def find_dates(sentence: str, today: date) -> list[Mention]:
 
 def _find_matches(sentence: str, today: date) -> Iterator[Mention]:
     for pattern, resolve in _FORMS:
+        form = resolve.__name__.removeprefix("_resolve_")
         for match in pattern.finditer(sentence):
             # Text that only looks like a date, such as 31/45, is skipped.
             with suppress(ValueError, OverflowError):
-                yield Mention(
-                    *match.span(), resolve(match, today), resolve.__name__.removeprefix("_resolve_")
-                )
+                yield Mention(*match.span(), resolve(match, today), form)
 
 
 def _resolves(*forms: str) -> Callable[[_Resolver], _Resolver]:
-    """Registers a resolver for the patterns.
-
-    Each upper-case word in a pattern stands for one of `_PIECES`.
-    """
+    """Registers a resolver for the patterns, in which each upper-case word stands for one of `_PIECES`."""
 
     def register(resolve: _Resolver) -> _Resolver:
         for form in forms:

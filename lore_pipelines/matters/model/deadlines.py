@@ -67,10 +67,8 @@ def find_candidates(sentence: str, today: date, *, asks: bool = False) -> Iterat
     mentions = _join_neighbours(find_dates(text, today), text)
     starts, ends = [0, *(each.end for each in mentions)], [*(each.start for each in mentions), len(text)]
     for mention, start, end in zip(mentions, starts, ends[1:], strict=False):
-        before, after = (
-            text[start : mention.start][-_CONTEXT_LENGTH:],
-            text[mention.end : end][:_CONTEXT_LENGTH],
-        )
+        before = text[start : mention.start][-_CONTEXT_LENGTH:]
+        after = text[mention.end : end][:_CONTEXT_LENGTH]
         if mention.day < today or has_cue("revision_before", before) or has_cue("revision_after", after):
             continue
         written = text[mention.start : mention.end]

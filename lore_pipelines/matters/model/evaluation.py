@@ -37,10 +37,10 @@ def to_example(labelled: LabelledMail) -> Example[MailToRead]:
 
 
 def read_examples(path: Path) -> list[Example[MailToRead]]:
-    return list(map(to_example, _read_file(path)))
+    return list(map(to_example, read_labelled_mail(path)))
 
 
-def _read_file(path: Path) -> list[LabelledMail]:
+def read_labelled_mail(path: Path) -> list[LabelledMail]:
     rows = read_rows(path, ["text"])
     # A spreadsheet may save 4/3/2026 or 3/4/2026. Only the file's other dates show which order it uses.
     parsed = (parse_possible_dates(row.get_text(name)) for row in rows for name in ("sent_on", "deadline"))

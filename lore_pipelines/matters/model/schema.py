@@ -83,13 +83,17 @@ class MailReading(_Part):
 
 
 QUOTED_LIMIT = 1_500
-
-
 TEXT_LIMIT = 12_000
 
 
 @dataclass(frozen=True)
 class MailToRead:
+    """One message as a model sees it.
+
+    A stored answer is keyed by the Communication's ID and `sent_on` alone. So a message is not asked about
+    again when another field changes, as it may with a better parser.
+    """
+
     subject: str
     sender: str
     sent_on: date | None

@@ -14,7 +14,7 @@ from typing import Self
 from lore_pipelines.llm.encoder.embeddings import Encoder
 from lore_pipelines.llm.linear import LinearModel, to_probabilities
 from lore_pipelines.llm.weights import Array, load_weights
-from lore_pipelines.matters.model import WEIGHTS
+from lore_pipelines.matters.model import WEIGHTS, schema
 from lore_pipelines.matters.model.classifier import Classifier, UserModel
 from lore_pipelines.matters.model.cues import (
     Statement,
@@ -28,17 +28,7 @@ from lore_pipelines.matters.model.cues import (
 )
 from lore_pipelines.matters.model.deadlines import Timing, choose_deadline, find_timing
 from lore_pipelines.matters.model.features import REPLY_PREFIX, extract_features, has_code
-from lore_pipelines.matters.model.schema import (
-    IRRELEVANT,
-    LABELS,
-    Action,
-    MailReading,
-    MailToRead,
-    Milestone,
-    Topic,
-    TopicType,
-    UserExample,
-)
+from lore_pipelines.matters.model.schema import IRRELEVANT, LABELS, MailReading, MailToRead, TopicType
 from lore_pipelines.text.sentences import shorten, split_sentences
 
 _MAX_ACTIONS = 8
@@ -81,18 +71,16 @@ class MailSolver:
     def load(cls, encoder: Encoder | None = None, folder: Path = WEIGHTS) -> Self:
         return cls(load_models(folder, with_encoder=encoder is not None), encoder)
 
-    def adapt(self, examples: Sequence[UserExample]) -> Self:
+    def adapt(self, examples: Sequence[schema.UserExample]) -> Self:
         """Returns a solver that has also learnt from the user's corrections and approvals."""
         user_model = UserModel.train(examples, self.models.topics, self.encoder) if examples else None
         return replace(self, user_model=user_model)
 
     def solve(self, mails: Sequence[MailToRead]) -> list[MailReading]:
-        return [
-            _build_answer(
-                mail, self.user_model.apply(mail, scores) if self.user_model else scores, self.models
-            )
-            for mail, scores in zip(mails, self.models.topics.score(mails, self.encoder), strict=True)
-        ]
+        scores = list(self.models.topics.score(mails, self.encoder))
+        if self.user_model:
+            scores = list(map(self.user_model.apply, mails, scores))
+        return [_build_answer(mail, row, self.models) for mail, row in zip(mails, scores, strict=True)]
 
 
 def _build_answer(mail: MailToRead, scores: Array, models: Models) -> MailReading:
@@ -116,7 +104,7 @@ def _build_answer(mail: MailToRead, scores: Array, models: Models) -> MailReadin
         topics[0] = topics[0].model_copy(update={"deadline": due})
     placed = [(index, sentence) for index, group in enumerate(groups.values()) for sentence in group]
     actions = [
-        Action(request=request, due=due, topic=index)
+        schema.Action(request=request, due=due, topic=index)
         for index, sentence in placed
         if sentence.asks
         for request, due in _split_requests(sentence, mail.sent_on, models.deadlines)
@@ -128,7 +116,7 @@ def _build_answer(mail: MailToRead, scores: Array, models: Models) -> MailReadin
         topics=tuple(topics),
         actions=tuple(actions[:_MAX_ACTIONS]),
         milestones=tuple(
-            Milestone(evidence=sentence.quotation, on=sentence.timing.event, topic=index)
+            schema.Milestone(evidence=sentence.quotation, on=sentence.timing.event, topic=index)
             for index, sentence in placed
             if sentence.timing.event
         ),
@@ -160,10 +148,7 @@ def _label_probabilities(scores: Array) -> dict[str, float]:
 
 
 def _is_stale_subject(subject: str, main: TopicType) -> bool:
-    """Returns whether the subject names only other business, as a reused subject does.
-
-    It is then no title.
-    """
+    """Returns whether the subject names only other business, as a reused one does, and so is no title."""
     named = count_concepts(subject).keys() & set(TopicType)
     return bool(named) and main not in named
 
@@ -183,10 +168,8 @@ def _split_requests(
     if len(set(dues)) < 2:
         return [(text, sentence.timing.due)]
     pieces = (text[start:end] for start, end in pairwise([*starts, len(text)]))
-    return [
-        (re.sub(rf"(?:{_CLAUSE_END.pattern})$", "", piece), due)
-        for piece, due in zip(pieces, dues, strict=True)
-    ]
+    requests = (re.sub(rf"(?:{_CLAUSE_END.pattern})$", "", piece) for piece in pieces)
+    return list(zip(requests, dues, strict=True))
 
 
 def _find_likeliest(probabilities: dict[str, float]) -> TopicType:
@@ -196,12 +179,11 @@ def _find_likeliest(probabilities: dict[str, float]) -> TopicType:
 def _analyse_sentence(statement: Statement, today: date | None, models: Models) -> _Sentence:
     text, folded = statement.text, fold(statement.text)
     timing = find_timing(text, today, models.deadlines)
+    scores = models.topics.score_words(extract_features(MailToRead("", "", today, text)))
     is_question = folded.endswith(("?", "吗。", "吗")) and not has_cue("pleasantry", folded)
     return _Sentence(
         quotation=shorten(_BULLET.sub("", text), _QUOTATION_LIMIT),
-        probabilities=_label_probabilities(
-            models.topics.score_words(extract_features(MailToRead("", "", today, text)))
-        ),
+        probabilities=_label_probabilities(scores),
         timing=timing,
         asks=is_request(folded) or is_question or bool(timing.due and not has_cue("promise", folded)),
         changes_topic=has_cue("change_of_topic", folded),
@@ -242,9 +224,9 @@ def _find_clear_type(run: list[_Sentence]) -> TopicType | None:
     return kind if probabilities[kind] >= _MIN_TOPIC_PROBABILITY and is_named else None
 
 
-def _make_topic(kind: TopicType, sentences: list[_Sentence], title: str) -> Topic:
+def _make_topic(kind: TopicType, sentences: list[_Sentence], title: str) -> schema.Topic:
     evidence = max(sentences, key=lambda sentence: sentence.probabilities[kind]).quotation
-    return Topic(
+    return schema.Topic(
         matter_type=kind,
         title=shorten(title.strip() or _to_title(evidence), _TITLE_LIMIT),
         evidence=evidence,

@@ -6,8 +6,8 @@ from datetime import date
 from pathlib import Path
 
 from lore_pipelines.home import Home
-from lore_pipelines.llm.encoder.embeddings import find_encoder
-from lore_pipelines.llm.task import InvalidAnswerError, Solve, Solver, Task
+from lore_pipelines.llm.encoder.embeddings import Encoder
+from lore_pipelines.llm.task import InvalidAnswerError, Solve, Task, make_solver
 from lore_pipelines.matters.model.schema import MailReading, MailToRead
 from lore_pipelines.text.sentences import is_quoted_from
 
@@ -33,34 +33,27 @@ def _verify(mail: MailToRead, answer: MailReading) -> MailReading:
     if not kept:
         raise InvalidAnswerError("the message is called relevant, but no topic quotes it")
     positions = {old: new for new, old in enumerate(kept)}
-    topics = [
-        topic.model_copy(update={"deadline": keep_if_coming(topic.deadline)}) for topic in kept.values()
-    ]
-    actions = [
+    topics = tuple(
+        each.model_copy(update={"deadline": keep_if_coming(each.deadline)}) for each in kept.values()
+    )
+    actions = tuple(
         action.model_copy(update={"due": keep_if_coming(action.due), "topic": positions.get(action.topic, 0)})
         for action in answer.actions
         if is_written(action.request)
-    ]
-    milestones = [
+    )
+    milestones = tuple(
         milestone.model_copy(update={"topic": positions.get(milestone.topic, 0)})
         for milestone in answer.milestones
         if is_written(milestone.evidence) and keep_if_coming(milestone.on)
-    ]
-    return answer.model_copy(
-        update={"topics": tuple(topics), "actions": tuple(actions), "milestones": tuple(milestones)}
     )
+    return answer.model_copy(update={"topics": topics, "actions": actions, "milestones": milestones})
 
 
-def _choose_solver(home: Home) -> Solver[MailToRead, MailReading]:
-    encoder = find_encoder(home)
+def _load_solver(home: Home, encoder: Encoder | None) -> Solve[MailToRead, MailReading]:
+    from lore_pipelines.matters.model.solver import MailSolver
+    from lore_pipelines.matters.user_examples import read_lessons
 
-    def load() -> Solve[MailToRead, MailReading]:
-        from lore_pipelines.matters.model.solver import MailSolver
-        from lore_pipelines.matters.user_examples import read_lessons
-
-        return MailSolver.load(encoder).adapt(read_lessons(home)).solve
-
-    return Solver.using(encoder, "mail-5", load)
+    return MailSolver.load(encoder).adapt(read_lessons(home)).solve
 
 
 MAIL_TASK = Task(
@@ -70,7 +63,7 @@ MAIL_TASK = Task(
     instructions=Path(__file__).with_name("prompt.md").read_text(encoding="utf-8"),
     render=_render,
     verify=_verify,
-    solver=_choose_solver,
+    solver=lambda home: make_solver(home, "mail-5", _load_solver),
     max_output_tokens=2048,
     label=lambda answer: answer.label,
 )

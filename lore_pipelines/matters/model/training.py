@@ -20,7 +20,7 @@ from lore_pipelines.llm.weights import Array, save_weights
 from lore_pipelines.matters.model.classifier import Classifier, find_uncertain
 from lore_pipelines.matters.model.cues import split_statements
 from lore_pipelines.matters.model.deadlines import DUE, NOT_DUE, find_candidates
-from lore_pipelines.matters.model.evaluation import LabelledMail, _read_file
+from lore_pipelines.matters.model.evaluation import LabelledMail, read_labelled_mail
 from lore_pipelines.matters.model.features import REPLY_PREFIX, WORD, encode_mails, extract_features
 from lore_pipelines.matters.model.schema import IRRELEVANT, LABELS, MailToRead
 from lore_pipelines.matters.model.task import MAIL_TASK
@@ -48,7 +48,7 @@ def train(data: TrainingData, output: Path) -> None:
 
 
 def read_training_examples(folder: Path = EXAMPLES) -> list[LabelledMail]:
-    return [example for path in sorted(folder.glob("mail/*.jsonl")) for example in _read_file(path)]
+    return [each for path in sorted(folder.glob("mail/*.jsonl")) for each in read_labelled_mail(path)]
 
 
 def assign_folds(examples: Sequence[LabelledMail]) -> list[int]:
@@ -86,12 +86,8 @@ def train_classifiers(
     tests = [row for row in rows if row.is_original]
     labels = np.array([row.label for row in tests])
     word_scores = np.array([models[row.fold].score_words(row.features) for row in tests])
-    combined = np.array(
-        [
-            models[row.fold].add_encoder_scores(scores, row.vector)
-            for row, scores in zip(tests, word_scores, strict=True)
-        ]
-    )
+    pairs = zip(tests, word_scores, strict=True)
+    combined = np.array([models[row.fold].add_encoder_scores(scores, row.vector) for row, scores in pairs])
     word_scale = _fit_scale(word_scores, labels)
     uncertain = find_uncertain(word_scores * word_scale)
     combined_scale = _fit_scale(combined[uncertain], labels[uncertain])
@@ -105,9 +101,8 @@ def train_classifiers(
 
 
 def _fit_scale(scores: Array, labels: NDArray[np.str_]) -> float:
-    return fit_score_scale(
-        [dict(zip(LABELS, row, strict=True)) for row in to_probabilities(scores)], list(labels)
-    )
+    held_out = [dict(zip(LABELS, row, strict=True)) for row in to_probabilities(scores)]
+    return fit_score_scale(held_out, list(labels))
 
 
 def _fit(rows: Sequence[_TrainingRow]) -> Classifier:
@@ -132,9 +127,8 @@ def _fit(rows: Sequence[_TrainingRow]) -> Classifier:
     bayes = ComplementNB(alpha=1).fit(matrix[originals][:, is_word], labels[originals]).feature_log_prob_.T
     weights[:-1][is_word] += _BAYES_SHARE * (bayes - bayes.mean(axis=1, keepdims=True))
     weights[:-1] *= scale[:, None]
-    encoder_weights = np.vstack(
-        [np.ones(len(LABELS)), _ENCODER_SHARE * regress(np.array([row.vector for row in rows]))]
-    )
+    vector_weights = _ENCODER_SHARE * regress(np.array([row.vector for row in rows]))
+    encoder_weights = np.vstack([np.ones(len(LABELS)), vector_weights])
     # A word pair that occurs in only one example is dropped, because it seldom occurs again.
     kept = np.flatnonzero([count > 1 or " " not in name for name, count in zip(names, counts, strict=True)])
     return Classifier(tuple(names[kept].tolist()), rarity[kept], weights[[*kept, -1]], encoder_weights)

@@ -28,6 +28,14 @@ _BATCH_SIZE = 500
 _WORD = rf"[{CJK}]|[^\W_{CJK}]+(?:'\w+)?|[?？!\[\]:]"
 _WORDS = {"token_pattern": _WORD, "ngram_range": (1, 2)}
 _LETTERS = {"analyzer": "char_wb", "ngram_range": (2, 4)}
+_VIEWS = (
+    ("title", 0.4, _WORDS),
+    ("title", 0.6, _LETTERS),
+    ("body", 1, _WORDS),
+    ("prose", 0.7, _WORDS),
+    ("opening", 0.5, _WORDS),
+)
+"""Each group of TF-IDF features: the part of an issue that it reads, its weight, and its kind of term."""
 _SIBLINGS = {ItemType.QUESTION: ItemType.SUPPORT, ItemType.SUPPORT: ItemType.QUESTION}
 _LABELS_AT_MIDDLE_CAP = 100
 
@@ -124,16 +132,10 @@ class _Vectoriser:
     """
 
     def __init__(self, submissions: Sequence[Submission]) -> None:
-        self.views: list[tuple[int, float, Any]] = []
+        self.views: list[tuple[str, float, Any]] = []
         self.training_matrices: list[Any] = []
-        texts = list(zip(*map(self._split, submissions), strict=True))
-        for part, weight, terms in [
-            (0, 0.4, _WORDS),
-            (0, 0.6, _LETTERS),
-            (1, 1, _WORDS),
-            (2, 0.7, _WORDS),
-            (3, 0.5, _WORDS),
-        ]:
+        texts = _split_parts(submissions)
+        for part, weight, terms in _VIEWS:
             view = TfidfVectorizer(binary=True, min_df=2, max_features=_MAX_TERMS, **terms)
             # Fitting fails if no term occurs in two texts, as when no issue has a body.
             with suppress(ValueError):
@@ -141,10 +143,14 @@ class _Vectoriser:
                 self.views.append((part, weight, view))
 
     def transform(self, submissions: Sequence[Submission]) -> Any:
-        texts = list(zip(*map(self._split, submissions), strict=True))
+        texts = _split_parts(submissions)
         return hstack([view.transform(texts[part]) * weight for part, weight, view in self.views]).tocsr()
 
-    @staticmethod
-    def _split(submission: Submission) -> tuple[str, ...]:
-        body = submission.body
-        return submission.title, body[:4000], to_prose(submission.text)[:1200], drop_hidden(body)[:250]
+
+def _split_parts(submissions: Sequence[Submission]) -> dict[str, list[str]]:
+    return {
+        "title": [each.title for each in submissions],
+        "body": [each.body[:4000] for each in submissions],
+        "prose": [to_prose(each.text)[:1200] for each in submissions],
+        "opening": [drop_hidden(each.body)[:250] for each in submissions],
+    }

@@ -1,8 +1,10 @@
-"""Builds the local solver's answer for a submission, once the probabilities of its types are known."""
+"""Builds the local solver's answer for a submission, once the probabilities of its types are known.
+
+A merge request is summarised from its description, commit messages and file paths, as Lore has no diff.
+"""
 
 import re
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
 
 from lore_pipelines.tracker.records import EntityType
 from lore_pipelines.triage.cues import Cues
@@ -32,20 +34,19 @@ def assess(
     need = issues.find_need(passages, item_type)
     severity, severity_evidence = issues.assess_severity(passages, item_type)
     tone, tone_evidence = issues.assess_tone(passages)
+    sources = {
+        Claim.TYPE: find_first(passages.opening, item_type) or passages.title,
+        Claim.NEED: need,
+        Claim.SEVERITY: severity_evidence,
+        Claim.TONE: tone_evidence,
+    }
     answer = IntentReading(
         item_type=item_type,
         confidence=round(min(probabilities[item_type], 1), 3),
         need=need.quote,
         severity=severity,
         tone=tone,
-        evidence=_cite(
-            {
-                Claim.TYPE: find_first(passages.opening, item_type) or passages.title,
-                Claim.NEED: need,
-                Claim.SEVERITY: severity_evidence,
-                Claim.TONE: tone_evidence,
-            }
-        ),
+        evidence=_cite(sources),
     )
     if submission.entity_type is EntityType.MR:
         return _add_change(answer, submission, passages, cues)
@@ -65,59 +66,35 @@ def assess(
 def _add_change(
     answer: IntentReading, submission: Submission, passages: Passages, cues: Cues
 ) -> IntentReading:
-    change, blocker = summarise_change(submission, passages, cues), issues.find_blocker(passages)
-    cited = _cite(
-        {
-            Claim.ACTIONABILITY: blocker,
-            Claim.PROBLEM: change.problem,
-            Claim.ROOT_CAUSE: change.root_cause,
-            Claim.APPROACH: change.approach,
-            Claim.TESTS: change.tests[1],
-            Claim.SCOPE: change.scope[1],
-        }
-    )
-    cases = [Quotation(claim=Claim.EDGE_CASES, quote=each.quote) for each in change.edge_cases]
-    return answer.model_copy(
-        update={
-            "actionability": Actionability.BLOCKED if blocker else Actionability.ACTIONABLE,
-            "problem": _quote(change.problem),
-            "root_cause": _quote(change.root_cause),
-            "approach": _quote(change.approach),
-            "edge_cases": tuple(each.quote for each in cases),
-            "tests": change.tests[0],
-            "scope": change.scope[0],
-            "evidence": (*answer.evidence, *cited, *cases),
-        }
-    )
-
-
-@dataclass(frozen=True)
-class ChangeSummary:
-    problem: Sentence | None
-    root_cause: Sentence | None
-    approach: Sentence | None
-    edge_cases: Sequence[Sentence]
-    tests: tuple[Tests, str | None]
-    """Whether it has tests, with the words or the path that show it."""
-    scope: tuple[Scope, str | None]
-    """How broad it is, with the words or the path that show it."""
-
-
-def summarise_change(submission: Submission, passages: Passages, cues: Cues) -> ChangeSummary:
+    """Adds what a merge request solves, how it does so, and how well it is tested and scoped."""
     committed = [each for message in submission.commits for each in parse_sentences(message, cues)]
     distinct = {each.text: each for each in (*passages.body, *committed)}.values()
     sentences = [each for each in distinct if measure_length(each.text) >= 5]
     approach = find_first(sentences, "approach")
     others = [each for each in sentences if each is not approach]
-    problem = find_first(others, *_HARM, "obstacle")
-    # A stated reason counts as a root cause only if the change may be a fix.
-    return ChangeSummary(
-        problem=problem or find_first(others, "goal"),
-        root_cause=find_first(sentences, "cause") if is_fix(passages) is not False else None,
-        approach=approach or passages.title,
-        edge_cases=[each for each in sentences if "edge_case" in each.cues][:_MAX_EDGE_CASES],
-        tests=_assess_tests(submission.files, (*passages.opening, *committed)),
-        scope=_assess_scope(submission.files, passages),
+    edge_cases = [each.quote for each in sentences if "edge_case" in each.cues][:_MAX_EDGE_CASES]
+    tests, tests_evidence = _assess_tests(submission.files, (*passages.opening, *committed))
+    scope, scope_evidence = _assess_scope(submission.files, passages)
+    sources = {
+        Claim.ACTIONABILITY: issues.find_blocker(passages),
+        Claim.PROBLEM: find_first(others, *_HARM, "obstacle") or find_first(others, "goal"),
+        # A stated reason counts as a root cause only if the change may be a fix.
+        Claim.ROOT_CAUSE: find_first(sentences, "cause") if is_fix(passages) is not False else None,
+        Claim.APPROACH: approach or passages.title,
+    }
+    cited = _cite({**sources, Claim.TESTS: tests_evidence, Claim.SCOPE: scope_evidence})
+    cases = [Quotation(claim=Claim.EDGE_CASES, quote=quote) for quote in edge_cases]
+    return answer.model_copy(
+        update={
+            "actionability": Actionability.BLOCKED if sources[Claim.ACTIONABILITY] else answer.actionability,
+            "problem": _quote(sources[Claim.PROBLEM]),
+            "root_cause": _quote(sources[Claim.ROOT_CAUSE]),
+            "approach": _quote(sources[Claim.APPROACH]),
+            "edge_cases": tuple(edge_cases),
+            "tests": tests,
+            "scope": scope,
+            "evidence": (*answer.evidence, *cited, *cases),
+        }
     )
 
 
@@ -131,6 +108,7 @@ def is_fix(passages: Passages) -> bool | None:
 
 
 def _assess_tests(files: Sequence[str], sentences: Sequence[Sentence]) -> tuple[Tests, str | None]:
+    """Returns whether the change has tests, with the words or the path that show it."""
     if path := next(filter(_TEST_PATH.search, files), None):
         return Tests.INCLUDED, path
     if "tests" not in sentences[0].cues and (denied := find_first(sentences, "untested")):
@@ -141,6 +119,7 @@ def _assess_tests(files: Sequence[str], sentences: Sequence[Sentence]) -> tuple[
 
 
 def _assess_scope(files: Sequence[str], passages: Passages) -> tuple[Scope, str | None]:
+    """Returns how broad the change is, with the words or the path that show it."""
     reviewed = (each for turn in passages.replies if not turn.by_author for each in turn.sentences)
     if creep := find_first((*passages.body, *reviewed), "creep"):
         return Scope.MIXED, creep.quote
@@ -157,6 +136,5 @@ def _quote(source: Sentence | str | None) -> str:
 
 
 def _cite(sources: Mapping[Claim, Sentence | str | None]) -> tuple[Quotation, ...]:
-    return tuple(
-        Quotation(claim=claim, quote=_quote(each)) for claim, each in sources.items() if _quote(each)
-    )
+    quotes = {claim: _quote(source) for claim, source in sources.items()}
+    return tuple(Quotation(claim=claim, quote=quote) for claim, quote in quotes.items() if quote)

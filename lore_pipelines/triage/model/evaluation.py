@@ -47,32 +47,26 @@ def read_examples(path: Path) -> list[Example[Submission]]:
     examples = []
     for group, labelled in groups.items():
         boilerplate = learn_boilerplate([item for item, _ in labelled])
-        examples += [
-            Example(
-                Submission(item.entity_type, item.title, item.body, boilerplate=boilerplate),
-                to_labels(label),
-                group,
-                label,
-            )
-            for item, label in labelled
-        ]
+        for item, label in labelled:
+            submission = Submission(item.entity_type, item.title, item.body, boilerplate=boilerplate)
+            examples.append(Example(submission, _to_labels(label), group, label))
     return examples
 
 
-def read_user_examples(home: Home) -> list[Example[Submission]]:
+def _read_corrections(home: Home) -> list[Example[Submission]]:
     """Returns the issues in the user's trackers that have a type from a label or a correction."""
     examples = []
     for name in home.lake.list_partitions(TRACKER_ITEMS):
         settled = read_settled_types(home, name)
         examples += [
-            Example(item.input, to_labels(settled[item.id][0]), item.project or name, settled[item.id][0])
+            Example(item.input, _to_labels(settled[item.id][0]), item.project or name, settled[item.id][0])
             for item in list_submissions(home, name)
             if item.id in settled and item.input.entity_type is EntityType.ISSUE
         ]
     return examples
 
 
-def to_labels(item_type: ItemType) -> frozenset[str]:
+def _to_labels(item_type: ItemType) -> frozenset[str]:
     """Returns the label that is scored. `support` counts as `question`, as few projects tell them apart."""
     return frozenset([(ItemType.QUESTION if item_type is ItemType.SUPPORT else item_type).value])
 
@@ -124,7 +118,7 @@ def _make_held_out_solver(
 
 def _match_keywords(submission: Submission) -> frozenset[str]:
     text = f"{submission.title}\n{submission.body}".lower()
-    return to_labels(max(_KEYWORDS, key=lambda name: len(re.findall(_KEYWORDS[name], text))))
+    return _to_labels(max(_KEYWORDS, key=lambda name: len(re.findall(_KEYWORDS[name], text))))
 
 
 EVALUATION = Evaluation(
@@ -132,9 +126,9 @@ EVALUATION = Evaluation(
     task=INTENT_TASK,
     labels=tuple(each.value for each in ItemType if each is not ItemType.SUPPORT),
     read_examples=read_examples,
-    to_prediction=lambda _, answer: Prediction(to_labels(answer.item_type), answer.confidence),
+    to_prediction=lambda _, answer: Prediction(_to_labels(answer.item_type), answer.confidence),
     baseline=_match_keywords,
     weights=WEIGHTS,
-    read_corrections=read_user_examples,
+    read_corrections=_read_corrections,
     make_held_out_solver=_make_held_out_solver,
 )

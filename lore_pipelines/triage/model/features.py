@@ -6,34 +6,17 @@ They leave out template text, because a template means nothing outside its own p
 import re
 from collections.abc import Sequence
 
+from lore_pipelines.llm import linear
 from lore_pipelines.llm.encoder.embeddings import Encoder
-from lore_pipelines.llm.linear import (
-    extract_character_features,
-    extract_vector_features,
-    extract_word_features,
-)
 from lore_pipelines.triage.duplicates.signatures import find_signatures
+from lore_pipelines.triage.enums import ItemType
 from lore_pipelines.triage.model.passages import Passages
 from lore_pipelines.triage.model.schema import Submission
 from lore_pipelines.triage.tokenizer import measure_length
 
 _MAX_PROSE_LENGTH = 1200
 _MAX_ENCODED_LENGTH = 100
-_CUES = frozenset(
-    {
-        "bug",
-        "feature",
-        "question",
-        "support",
-        "meta",
-        "high",
-        "critical",
-        "confused",
-        "steps",
-        "expected",
-        "goal",
-    }
-)
+_CUES = frozenset({*ItemType, "high", "critical", "confused", "steps", "expected", "goal"})
 _URL = re.compile(r"https?://\S+")
 _FOREIGN_LETTER = re.compile(r"[^\W\x00-\x7f]")
 _ENGLISH = re.compile(r"\b(?:the|is|to|of|and|it|for|with|when|this|that|not|be|i)\b", re.IGNORECASE)
@@ -65,14 +48,14 @@ def extract_features(submission: Submission, passages: Passages) -> dict[str, fl
     }
     return {
         **dict.fromkeys(sorted(facts), 0.35),
-        **extract_word_features(title, "title", 0.6),
-        **extract_word_features(" ".join(title.split()[:1]), "lead", 0.25),
-        **extract_character_features(title, "title", 0.5),
-        **extract_word_features(prose, "body", 0.9),
+        **linear.extract_word_features(title, "title", 0.6),
+        **linear.extract_word_features(" ".join(title.split()[:1]), "lead", 0.25),
+        **linear.extract_character_features(title, "title", 0.5),
+        **linear.extract_word_features(prose, "body", 0.9),
     }
 
 
 def encode_titles(submissions: Sequence[Submission], encoder: Encoder) -> list[dict[str, float]]:
     """Returns each title's vector as features. Encoding the bodies too is slower, and measured no better."""
     vectors = encoder.encode([each.title[:_MAX_ENCODED_LENGTH] for each in submissions])
-    return [extract_vector_features(vector, "title") for vector in vectors]
+    return [linear.extract_vector_features(vector, "title") for vector in vectors]

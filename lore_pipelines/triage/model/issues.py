@@ -59,7 +59,7 @@ def assess_severity(passages: Passages, item_type: ItemType) -> tuple[Severity, 
         return Severity.LOW, title
     if worst := find_first(sentences, "security", "critical"):
         return Severity.CRITICAL, worst
-    stated = (each for each in (*sentences, *passages.replied) if not each.is_question)
+    stated = (each for each in (*sentences, *passages.author_replies) if not each.is_question)
     workaround = find_first(stated, "workaround")
     if serious := find_first(sentences, "high"):
         return (Severity.MEDIUM, workaround) if workaround else (Severity.HIGH, serious)
@@ -71,13 +71,10 @@ def assess_severity(passages: Passages, item_type: ItemType) -> tuple[Severity, 
 def assess_tone(passages: Passages) -> tuple[Tone, Sentence | None]:
     """Returns the tone and its evidence. Frustration comes first, because it most affects how to reply."""
     # A long post shows feelings at its start and end. In between, the same words are about the subject.
-    edges = (
-        passages.title,
-        *passages.body[:_EDGE_SENTENCES],
-        *passages.body[_EDGE_SENTENCES:][-_EDGE_SENTENCES:],
-    )
+    start, rest = passages.body[:_EDGE_SENTENCES], passages.body[_EDGE_SENTENCES:]
+    edges = (passages.title, *start, *rest[-_EDGE_SENTENCES:])
     for tone in (Tone.FRUSTRATED, Tone.CONFUSED, Tone.ENTHUSIASTIC):
-        sentences = (*passages.replied[:_EDGE_SENTENCES], *edges) if tone is Tone.FRUSTRATED else edges
+        sentences = (*passages.author_replies[:_EDGE_SENTENCES], *edges) if tone is Tone.FRUSTRATED else edges
         if found := find_first(sentences, tone):
             return tone, found
     return Tone.NEUTRAL, None
@@ -92,23 +89,21 @@ def find_blocker(passages: Passages) -> Sentence | None:
     for sentences in reversed([passages.opening, *(turn.sentences for turn in passages.replies)]):
         if find_first(sentences, "unblocked"):
             return None
-        if found := find_first(
-            (each for each in sentences if not _NAMES_AN_ITEM.search(each.text)), "blocked"
-        ):
+        unlinked = (each for each in sentences if not _NAMES_AN_ITEM.search(each.text))
+        if found := find_first(unlinked, "blocked"):
             return found
     return None
 
 
 def assess_readiness(submission: Submission, passages: Passages, item_type: ItemType) -> Readiness:
-    text = "\n".join([submission.text, *(reply.body for reply in submission.replies if reply.by_author)])[
-        :20_000
-    ]
-    cues = passages.answered.union(*(each.cues for each in (*passages.opening, *passages.replied)))
+    own_replies = [reply.body for reply in submission.replies if reply.by_author]
+    text = "\n".join([submission.text, *own_replies])[:20_000]
+    cues = passages.heading_cues.union(*(each.cues for each in (*passages.opening, *passages.author_replies)))
     if item_type is ItemType.BUG:
         missing, is_enough = _list_gaps_of_bug(submission.title, text, cues)
     else:
         missing, is_enough = _list_gaps_of_request(submission.title, text, cues, item_type)
-    if submission.form and len(submission.form.unfilled) > 1 and not passages.replied:
+    if submission.form and len(submission.form.unfilled) > 1 and not passages.author_replies:
         is_enough = False
     if blocker := find_blocker(passages):
         return Readiness(Actionability.BLOCKED, missing, blocker)

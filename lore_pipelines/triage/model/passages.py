@@ -41,7 +41,7 @@ class Passages:
     title: Sentence
     body: tuple[Sentence, ...]
     replies: tuple[Turn, ...]
-    answered: frozenset[str]
+    heading_cues: frozenset[str]
     """The cues in the template headings that the author filled in, such as "Steps to reproduce"."""
 
     @property
@@ -49,20 +49,19 @@ class Passages:
         return (self.title, *self.body)
 
     @property
-    def replied(self) -> tuple[Sentence, ...]:
+    def author_replies(self) -> tuple[Sentence, ...]:
         """The sentences of the author's own replies, starting with the latest reply."""
         return tuple(each for turn in reversed(self.replies) if turn.by_author for each in turn.sentences)
 
 
 def split_passages(submission: Submission, cues: Cues) -> Passages:
     sections = split_sections(submission.body, submission.boilerplate)
+    filled_headings = [heading for heading, is_filled in sections.items() if is_filled]
     return Passages(
         Sentence(submission.title, cues.find(submission.title)),
         parse_sentences(submission.text, cues),
         tuple(Turn(reply.by_author, parse_sentences(reply.body, cues)) for reply in submission.replies),
-        frozenset(
-            name for heading, is_filled in sections.items() if is_filled for name in cues.find(heading)
-        ),
+        frozenset(name for heading in filled_headings for name in cues.find(heading)),
     )
 
 

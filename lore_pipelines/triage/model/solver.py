@@ -54,35 +54,24 @@ class IntentSolver:
     ) -> IntentReading:
         probabilities = self._adjust(submission, passages, predicted)
         answer = assess(submission, passages, self.cues, _correct_bias(probabilities, passages))
-        return answer.model_copy(
-            update={"odds": {name: round(share, 4) for name, share in probabilities.items()}}
-        )
+        rounded = {name: round(share, 4) for name, share in probabilities.items()}
+        return answer.model_copy(update={"odds": rounded})
 
     def _predict(
         self, submissions: Sequence[Submission], passages: Sequence[Passages]
     ) -> list[Probabilities]:
         """Returns the type model's probabilities for each submission.
 
-        Only titles that are not in English are encoded, because on real English issues that measured no
-        better.
+        Only titles that are not in English are encoded, because encoding English ones measured no better.
         """
-        titles = {}
-        if self.encoder and (
-            foreign := [index for index, each in enumerate(passages) if not is_english(each)]
-        ):
-            titles = dict(
-                zip(
-                    foreign,
-                    encode_titles([submissions[index] for index in foreign], self.encoder),
-                    strict=True,
-                )
-            )
-        return [
-            self.types_with_encoder.predict(features | titles[index])
-            if index in titles
-            else self.types.predict(features)
-            for index, features in enumerate(map(extract_features, submissions, passages))
-        ]
+        features = list(map(extract_features, submissions, passages))
+        predicted: list[Probabilities] = list(map(self.types.predict, features))
+        foreign = [index for index, each in enumerate(passages) if not is_english(each)]
+        if self.encoder and foreign:
+            titles = encode_titles([submissions[index] for index in foreign], self.encoder)
+            for index, title in zip(foreign, titles, strict=True):
+                predicted[index] = self.types_with_encoder.predict(features[index] | title)
+        return predicted
 
     def _adjust(
         self, submission: Submission, passages: Passages, probabilities: Probabilities

@@ -4,8 +4,8 @@ from pathlib import Path
 
 from lore_pipelines.hashes import hash_values
 from lore_pipelines.home import Home
-from lore_pipelines.llm.encoder.embeddings import find_encoder
-from lore_pipelines.llm.task import Solve, Solver, Task
+from lore_pipelines.llm.encoder.embeddings import Encoder
+from lore_pipelines.llm.task import Solve, Task, make_solver
 from lore_pipelines.serialization import to_json
 from lore_pipelines.text.sentences import cut_middle, is_quoted_from, shorten, squash
 from lore_pipelines.tracker.records import EntityType
@@ -17,17 +17,8 @@ _REPLY_LIMIT = 1200
 _MAX_COMMITS = 15
 _MAX_FILES = 60
 _STATEMENT_LIMIT = 400
-_FIELDS = {
-    Claim.NEED: "need",
-    Claim.ATTEMPTED_SOLUTION: "attempted_solution",
-    Claim.TONE: "tone",
-    Claim.PROBLEM: "problem",
-    Claim.ROOT_CAUSE: "root_cause",
-    Claim.APPROACH: "approach",
-    Claim.EDGE_CASES: "edge_cases",
-    Claim.TESTS: "tests",
-    Claim.SCOPE: "scope",
-}
+_RESET_WITHOUT_EVIDENCE = frozenset(Claim) - {Claim.TYPE, Claim.SEVERITY, Claim.ACTIONABILITY}
+"""The claims whose field, of the same name, goes back to its default if no quotation supports it."""
 _STATEMENTS = ("need", "attempted_solution", "next_step", "problem", "root_cause", "approach")
 
 
@@ -37,11 +28,8 @@ def _render(submission: Submission) -> str:
         for each in submission.replies
     ]
     is_merge_request = submission.entity_type is EntityType.MR
-    changes = {
-        "commits": [cut_middle(each, _REPLY_LIMIT) for each in submission.commits[:_MAX_COMMITS]]
-        or "unknown",
-        "files": submission.files[:_MAX_FILES] or "unknown",
-    }
+    commits = [cut_middle(each, _REPLY_LIMIT) for each in submission.commits[:_MAX_COMMITS]]
+    changes = {"commits": commits or "unknown", "files": submission.files[:_MAX_FILES] or "unknown"}
     return to_json(
         {
             "kind": "merge request" if is_merge_request else "issue",
@@ -60,37 +48,29 @@ def _verify(submission: Submission, answer: IntentReading) -> IntentReading:
     source = squash("\n".join((*parts, *submission.commits, *submission.files)))
     evidence = tuple(each for each in answer.evidence if is_quoted_from(each.quote, source))
     supported = {each.claim for each in evidence}
-    changes: dict[str, object] = {
-        name: shorten(getattr(answer, name), _STATEMENT_LIMIT) for name in _STATEMENTS
-    }
-    changes |= {
-        name: IntentReading.model_fields[name].default
-        for claim, name in _FIELDS.items()
-        if claim not in supported
-    }
+    changes: dict[str, object] = {"evidence": evidence}
+    changes |= {name: shorten(getattr(answer, name), _STATEMENT_LIMIT) for name in _STATEMENTS}
+    for claim in _RESET_WITHOUT_EVIDENCE - supported:
+        changes[claim.value] = IntentReading.model_fields[claim].default
     if Claim.SEVERITY not in supported:
         changes["severity"] = Severity.MEDIUM if answer.item_type is ItemType.BUG else Severity.LOW
     # "Needs info" is kept without a quotation, because missing information cannot be quoted.
     is_lacking = answer.actionability is Actionability.NEEDS_INFO and answer.missing
     if Claim.ACTIONABILITY not in supported and not is_lacking:
         changes["actionability"] = Actionability.ACTIONABLE
-    return answer.model_copy(update={**changes, "evidence": evidence})
+    return answer.model_copy(update=changes)
 
 
-def _choose_solver(home: Home) -> Solver[Submission, IntentReading]:
-    encoder, user_cues = find_encoder(home), home.config.triage.cues
+def _load_solver(home: Home, encoder: Encoder | None) -> Solve[Submission, IntentReading]:
+    from lore_pipelines.triage.model.solver import IntentSolver
 
-    def load() -> Solve[Submission, IntentReading]:
-        from lore_pipelines.triage.model.solver import IntentSolver
+    return IntentSolver.load(encoder, settings=home.config.triage).solve
 
-        return IntentSolver.load(encoder, settings=home.config.triage).solve
 
-    # The user's cues are part of the solver's name, so changing them has every item answered again.
-    return Solver.using(
-        encoder,
-        "intent-1" + (f"-cues-{hash_values(sorted(user_cues.items()))[:6]}" if user_cues else ""),
-        load,
-    )
+def _name_solver(home: Home) -> str:
+    """The user's cues are part of the solver's name, so changing them has every item answered again."""
+    user_cues = home.config.triage.cues
+    return f"intent-1-cues-{hash_values(sorted(user_cues.items()))[:6]}" if user_cues else "intent-1"
 
 
 INTENT_TASK = Task(
@@ -100,7 +80,7 @@ INTENT_TASK = Task(
     instructions=Path(__file__).with_name("prompt.md").read_text(encoding="utf-8"),
     render=_render,
     verify=_verify,
-    solver=_choose_solver,
+    solver=lambda home: make_solver(home, _name_solver(home), _load_solver),
     max_output_tokens=1536,
     label=lambda answer: answer.item_type,
 )

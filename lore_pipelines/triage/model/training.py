@@ -37,9 +37,8 @@ def build_training_set(examples: Sequence[Example[Submission]], encoder: Encoder
     submissions = [each.input for each in examples]
     features = [extract_features(each, split_passages(each, load_cues({}))) for each in submissions]
     if encoder:
-        features = [
-            each | title for each, title in zip(features, encode_titles(submissions, encoder), strict=True)
-        ]
+        titles = encode_titles(submissions, encoder)
+        features = [each | title for each, title in zip(features, titles, strict=True)]
     return list(zip(examples, features, strict=True))
 
 
