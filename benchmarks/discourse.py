@@ -16,17 +16,10 @@ import time
 from pathlib import Path
 
 from lore_pipelines.cli.evaluate import show_metrics
+from lore_pipelines.discourse.model import training
 from lore_pipelines.discourse.model.evaluation import EVALUATION
 from lore_pipelines.discourse.model.schema import Thread
 from lore_pipelines.discourse.model.solver import DiscourseSolver
-from lore_pipelines.discourse.model.training import (
-    TrainingExample,
-    build_training_set,
-    calibrate,
-    read_training_examples,
-    train_evidence,
-    train_types,
-)
 from lore_pipelines.home import Home
 from lore_pipelines.llm.cross_validation import predict_held_out, train_per_fold
 from lore_pipelines.llm.encoder.embeddings import Encoder, find_fetched_encoder
@@ -39,12 +32,15 @@ from lore_pipelines.tracker.records import DISCUSSIONS, TRACKER_ITEMS
 LORE = Path(sys.executable).with_name("lore")
 
 
-def cross_validate(examples: list[TrainingExample], encoder: Encoder | None) -> None:
-    rows, folds = build_training_set(examples, encoder), [each.fold for each in examples]
-    types, evidence = train_per_fold(rows, folds, train_types), train_per_fold(rows, folds, train_evidence)
+def cross_validate(examples: list[training.TrainingExample], encoder: Encoder | None) -> None:
+    rows, folds = training.build_training_set(examples, encoder), [each.fold for each in examples]
+    types, evidence = (
+        train_per_fold(rows, folds, training.train_types),
+        train_per_fold(rows, folds, training.train_evidence),
+    )
     solvers = {}
     for fold, model in types.items():
-        scale = calibrate(types, [row for row in rows if row.example.fold != fold])
+        scale = training.calibrate(types, [row for row in rows if row.example.fold != fold])
         solvers[fold] = DiscourseSolver(model.scale_scores(scale), evidence[fold], encoder).solve
     answers = predict_held_out(solvers, [each.input for each in examples], folds)
     answered = list(zip(examples, answers, strict=True))
@@ -102,7 +98,7 @@ if __name__ == "__main__":
     options = parser.parse_args()
     fetched = find_fetched_encoder() or sys.exit("Run `lore models fetch` first.")
     if options.data:
-        examples = read_training_examples(TrainingData(fetched, tuple(options.data)))
+        examples = training.read_training_examples(TrainingData(fetched, tuple(options.data)))
         cross_validate(examples, fetched)
         cross_validate(examples, None)
     if options.export:

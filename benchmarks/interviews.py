@@ -29,11 +29,8 @@ def name_rows(example):
 
 
 def measure_f1(pairs):
-    return (
-        2
-        * sum(len(true & found) for true, found in pairs)
-        / sum(len(true) + len(found) for true, found in pairs)
-    )
+    correct = sum(len(true & found) for true, found in pairs)
+    return 2 * correct / sum(len(true) + len(found) for true, found in pairs)
 
 
 def show(results):
@@ -50,9 +47,8 @@ def show(results):
     bands = defaultdict(list)
     for example, result in results:
         for finding in result.findings:
-            bands[example.setting == "trained", min(int(finding.confidence * 10 + 0.5), 10) / 10].append(
-                finding.category in example.labels
-            )
+            band = min(int(finding.confidence * 10 + 0.5), 10) / 10
+            bands[example.setting == "trained", band].append(finding.category in example.labels)
     for trained in (True, False):
         shares = [
             f"{confidence}: {fmean(hits):.2f}"
@@ -95,11 +91,8 @@ def main(languages):
         if languages:
             print("\nThe answer's language is left out as well")
             others = sorted({each.language for each in training_set.examples} - {"en"})
-            show(
-                classify(
-                    classifiers, [pair for each in others for pair in hold_out_language(training_set, each)]
-                )
-            )
+            held_out = [pair for each in others for pair in hold_out_language(training_set, each)]
+            show(classify(classifiers, held_out))
 
 
 if __name__ == "__main__":

@@ -17,24 +17,19 @@ from lore_pipelines.llm.encoder.embeddings import Encoder, find_fetched_encoder
 from lore_pipelines.llm.evaluation.report import score_answers
 from lore_pipelines.llm.task import Solve
 from lore_pipelines.mail.parsers import parse_message
+from lore_pipelines.matters.model import training
 from lore_pipelines.matters.model.evaluation import EVALUATION, LabelledMail, to_example
 from lore_pipelines.matters.model.schema import MailReading, MailToRead, UserExample
 from lore_pipelines.matters.model.solver import MailSolver, Models
-from lore_pipelines.matters.model.training import (
-    assign_folds,
-    read_training_examples,
-    train_classifiers,
-    train_deadlines,
-)
 
 Results = list[tuple[LabelledMail, MailReading]]
 
 
 def train_models(examples: Sequence[LabelledMail], encoder: Encoder) -> dict[str, Models]:
     """Returns, for each writing style, the models that were trained without the style's fold."""
-    folds = assign_folds(examples)
-    _, classifiers = train_classifiers(examples, encoder)
-    deadlines = train_per_fold(examples, folds, train_deadlines)
+    folds = training.assign_folds(examples)
+    _, classifiers = training.train_classifiers(examples, encoder)
+    deadlines = train_per_fold(examples, folds, training.train_deadlines)
     return {
         each.style: Models(classifiers[fold], deadlines[fold])
         for each, fold in zip(examples, folds, strict=True)
@@ -98,16 +93,13 @@ def main() -> None:
     arguments = parser.parse_args()
     if not (encoder := find_fetched_encoder()):
         raise SystemExit("Run `lore models fetch` first.")
-    examples = read_training_examples()
+    examples = training.read_training_examples()
     models = train_models(examples, encoder)
     for name, used in (("Without", None), ("With", encoder)):
-        results = solve_by_style(
-            {style: MailSolver(each, used).solve for style, each in models.items()}, examples
-        )
+        solvers = {style: MailSolver(each, used).solve for style, each in models.items()}
+        results = solve_by_style(solvers, examples)
         print(f"\n{name} the encoder")
-        show_metrics(
-            score_answers(EVALUATION, [(to_example(example), answer) for example, answer in results])
-        )
+        show_metrics(score_answers(EVALUATION, [(to_example(each), answer) for each, answer in results]))
     report_learning(models, results, encoder)
     if arguments.unrelated:
         report_unrelated(arguments.unrelated, encoder)

@@ -110,10 +110,8 @@ def train_tf_idf(examples):
 
 def score(name, examples, predicted, confidences=None):
     """Prints the macro F1 of each project and their mean, which is how NLBSE'24 scores."""
-    truth, groups = (
-        np.array([min(each.labels) for each in examples]),
-        np.array([each.group for each in examples]),
-    )
+    truth = np.array([min(each.labels) for each in examples])
+    groups = np.array([each.group for each in examples])
     predicted = np.array(predicted)
     scores = [
         f1_score(truth[in_group], predicted[in_group], labels=sorted(set(truth)), average="macro")
@@ -128,9 +126,8 @@ def score(name, examples, predicted, confidences=None):
 
 def score_answers(name, examples, answers):
     predictions = list(map(EVALUATION.to_prediction, (each.input for each in examples), answers))
-    score(
-        name, examples, [min(each.labels) for each in predictions], [each.confidence for each in predictions]
-    )
+    labels = [min(each.labels) for each in predictions]
+    score(name, examples, labels, [each.confidence for each in predictions])
 
 
 @benchmark.command()
@@ -138,11 +135,8 @@ def score_answers(name, examples, answers):
 def types(labels):
     """Score issue types on five folds per project, training the shipped model again without each fold."""
     public, written = read_examples(labels / "issue-types.csv"), read_examples(EXAMPLES / "issue_types.csv")
-    rows, inputs, cues = (
-        build_training_set([*public, *written], None),
-        [each.input for each in public],
-        load_cues({}),
-    )
+    rows = build_training_set([*public, *written], None)
+    inputs, cues = [each.input for each in public], load_cues({})
     folds, projects = list(map(choose_fold, inputs)), [each.group for each in public]
     never_held_out = [None] * len(written)
     score("keywords", public, [min(EVALUATION.baseline(each)) for each in inputs])
@@ -163,13 +157,11 @@ def types(labels):
     solvers = train_per_fold(rows, folds + never_held_out, train_adapting_solver)
     score_answers("Lore, with the project's labels", public, predict_held_out(solvers, public, folds))
 
-    answers = predict_held_out(
-        train_per_fold(rows, projects + never_held_out, train_solver), inputs, projects
-    )
+    solvers = train_per_fold(rows, projects + never_held_out, train_solver)
+    answers = predict_held_out(solvers, inputs, projects)
     answered = list(zip(public, answers, strict=True))
-    score_answers(
-        "Lore, project left out of the shipped model", public, adapt_held_out(answered, answered, cues)
-    )
+    adapted = adapt_held_out(answered, answered, cues)
+    score_answers("Lore, project left out of the shipped model", public, adapted)
     score_answers("Lore, project left out and no labels", public, answers)
 
     score_written("no encoder", rows[: len(public)], rows[len(public) :])
@@ -215,10 +207,8 @@ def scale(labels, issues):
     with tempfile.TemporaryDirectory() as folder:
         export = Path(folder) / "issues.jsonl"
         export.write_text("\n".join(map(json.dumps, invent_issues(labels, issues))), encoding="utf-8")
-        lore, environment = (
-            Path(sys.executable).with_name("lore"),
-            os.environ | {"LORE_HOME": f"{folder}/home"},
-        )
+        lore = Path(sys.executable).with_name("lore")
+        environment = os.environ | {"LORE_HOME": f"{folder}/home"}
         for command in (["source", "add", "tracker", export], ["sync"], ["enrich", "issues"], ["triage"]):
             started, before = time.monotonic(), resource.getrusage(resource.RUSAGE_CHILDREN)
             subprocess.run([lore, *command], env=environment, check=True, stdout=subprocess.DEVNULL)
