@@ -9,8 +9,7 @@ from lore_pipelines.coverage.model import WEIGHTS
 from lore_pipelines.coverage.model.keywords import match_keywords
 from lore_pipelines.coverage.model.schema import AnswerReading, Exchange
 from lore_pipelines.coverage.model.task import COVERAGE_TASK
-from lore_pipelines.llm.evaluation.definition import Evaluation, Example, Prediction
-from lore_pipelines.llm.evaluation.labelled_rows import read_rows
+from lore_pipelines.llm.evaluation.definition import Evaluation, Example, Prediction, read_rows
 
 _DISCOVERY = load_checklist("discovery")
 LABELS = tuple(category.name for category in _DISCOVERY)

@@ -7,8 +7,7 @@ from lore_pipelines.decisions.model import WEIGHTS
 from lore_pipelines.decisions.model.schema import MessageToRead
 from lore_pipelines.decisions.model.task import WHY_TASK
 from lore_pipelines.decisions.parsers.messages import read_message
-from lore_pipelines.llm.evaluation.definition import Evaluation, Example, Prediction
-from lore_pipelines.llm.evaluation.labelled_rows import read_rows
+from lore_pipelines.llm.evaluation.definition import Evaluation, Example, Prediction, read_rows
 
 _KEYWORDS = re.compile(r"(?i)\b(?:because|since|so that|in order to|instead of|due to|reason|why)\b")
 

@@ -8,8 +8,7 @@ from lore_pipelines.discourse.model import WEIGHTS
 from lore_pipelines.discourse.model.schema import Thread, ThreadReading
 from lore_pipelines.discourse.model.task import DISCOURSE_TASK
 from lore_pipelines.discourse.records import AnalysisType
-from lore_pipelines.llm.evaluation.definition import Evaluation, Example, Prediction
-from lore_pipelines.llm.evaluation.labelled_rows import LabelledRow, read_rows
+from lore_pipelines.llm.evaluation.definition import Evaluation, Example, LabelledRow, Prediction, read_rows
 from lore_pipelines.tracker.records import DiscussionKind, EntityType, Note
 
 _MIN_SHOWN_CONFIDENCE = 0.6

@@ -15,8 +15,7 @@ from lore_pipelines.discourse.records import AnalysisType
 from lore_pipelines.home import Home
 from lore_pipelines.llm.cross_validation import train_per_fold
 from lore_pipelines.llm.encoder.embeddings import Encoder
-from lore_pipelines.llm.evaluation.definition import Example
-from lore_pipelines.llm.evaluation.labelled_rows import read_rows
+from lore_pipelines.llm.evaluation.definition import Example, read_rows
 from lore_pipelines.llm.linear import Features, LinearModel, fit_score_scale
 from lore_pipelines.llm.training import EXAMPLES, TrainingData, save_training_inputs
 from lore_pipelines.llm.weights import save_weights

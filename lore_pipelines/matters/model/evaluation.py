@@ -8,8 +8,7 @@ from pathlib import Path
 from lore_pipelines.home import Home
 from lore_pipelines.llm.cross_validation import predict_held_out, train_per_fold
 from lore_pipelines.llm.encoder.embeddings import find_encoder
-from lore_pipelines.llm.evaluation.definition import Evaluation, Example, Prediction
-from lore_pipelines.llm.evaluation.labelled_rows import LabelledRow, read_rows
+from lore_pipelines.llm.evaluation.definition import Evaluation, Example, LabelledRow, Prediction, read_rows
 from lore_pipelines.llm.task import Solve, Solver
 from lore_pipelines.matters.model import WEIGHTS
 from lore_pipelines.matters.model.cues import count_concepts

@@ -10,8 +10,7 @@ from pathlib import Path
 
 from lore_pipelines.home import Home
 from lore_pipelines.llm.cross_validation import predict_held_out, train_per_fold
-from lore_pipelines.llm.evaluation.definition import Evaluation, Example, Prediction
-from lore_pipelines.llm.evaluation.labelled_rows import read_rows
+from lore_pipelines.llm.evaluation.definition import Evaluation, Example, Prediction, read_rows
 from lore_pipelines.llm.task import Solve, Solver, answer_each
 from lore_pipelines.tracker.records import TRACKER_ITEMS, EntityType, State, TrackerItem
 from lore_pipelines.triage.boilerplate import learn_boilerplate
