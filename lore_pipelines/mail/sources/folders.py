@@ -63,7 +63,10 @@ class MailFile(NamedTuple):
 
 
 def list_mail_files(root: Path) -> list[MailFile]:
-    """Returns every file that may hold mail, sorted by location, without opening any."""
+    """Returns every file that may hold mail, sorted by location, without opening any.
+
+    This must be fast, as it is all that a sync with nothing new does.
+    """
     try:
         status = root.stat()
         if not stat.S_ISDIR(status.st_mode):
@@ -74,11 +77,6 @@ def list_mail_files(root: Path) -> list[MailFile]:
             f"Cannot read mail from {_make_printable(str(error.filename or root))}: {error.strerror}",
             "Check that it exists, that its drive is connected and that you may read it.",
         ) from error
-
-
-def read_mail_file(file: MailFile) -> Iterator[SourceItem]:
-    """Yields the messages in a file one at a time. A problem is yielded as a `ReadFailure`, never raised."""
-    return read_file(Path(file.path), file.location)
 
 
 def _walk(root: Path) -> Iterator[MailFile]:
@@ -137,7 +135,9 @@ def _make_printable(name: str) -> str:
     return name.encode("utf-8", "surrogateescape").decode("utf-8", "backslashreplace")
 
 
-def read_file(path: Path, location: str) -> Iterator[SourceItem]:
+def read_mail_file(found: MailFile) -> Iterator[SourceItem]:
+    """Yields the messages in a file one at a time. A problem is yielded as a `ReadFailure`, never raised."""
+    path, location = Path(found.path), found.location
     try:
         with path.open("rb") as file:
             head = file.read(_HEAD_BYTES)

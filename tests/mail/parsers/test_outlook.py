@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 from lore_pipelines.mail.message import Address, UnreadableMessageError
 from lore_pipelines.mail.parsers import extract_document_text, parse_header_summary, parse_message
 from lore_pipelines.mail.parsers.outlook.rtf import decompress_rtf
-from lore_pipelines.mail.sources.folders import read_file
+from lore_pipelines.mail.sources.folders import list_mail_files, read_mail_file
 from tests.mail.parsers.builders import (
     HEAD,
     PNG,
@@ -81,7 +81,7 @@ def test_winmail_is_unpacked_and_its_text_appears_once(plain):
 
 def test_a_winmail_saved_by_itself_is_a_message(tmp_path):
     (tmp_path / "winmail.dat").write_bytes(WINMAIL)
-    (original,) = read_file(tmp_path / "winmail.dat", "winmail.dat")
+    (original,) = read_mail_file(*list_mail_files(tmp_path / "winmail.dat"))
     message = parse_message(original.content)
     assert (message.text.split(), message.parts[0].content) == (["报价", "单"], PNG)
 
