@@ -1,5 +1,5 @@
-"""The decision graph of a git repository: why its code is as it is.
+"""The decision graph of a git repository, which says why its code is as it is.
 
-`git` and `reading` find what the repository states, `mining` asks a model about messages, `linking` joins
-the findings into a graph, `report` writes it out, and `questions` answers from the index.
+`git` reads the repository, `parsers` find the decisions that it states, `model` finds those in commit
+messages, `linker` joins all findings into a graph, `report` writes it out, and `queries` answer from it.
 """

@@ -1,4 +1,4 @@
-"""A person confirms, edits, dismisses or adds a decision. No later run undoes it."""
+"""Stores a person's confirmations, edits, dismissals and additions, which every later run applies."""
 
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime
@@ -17,6 +17,8 @@ from lore_pipelines.storage.ledger.tables.events import record_event
 
 
 class Review(StrEnum):
+    """What a person last did to a decision."""
+
     CONFIRMED = "confirmed"
     EDITED = "edited"
     ADDED = "added"
@@ -25,7 +27,7 @@ class Review(StrEnum):
 
 @dataclass(frozen=True)
 class Edit:
-    """What is None stays as the sources have it."""
+    """The fields that a person changed. A field that is None keeps the value from the sources."""
 
     title: str | None = None
     choice: str | None = None
@@ -37,7 +39,7 @@ class Edit:
     depends_on: tuple[str, ...] | None = None
 
     def select(self, *names: str) -> dict[str, Any]:
-        """The fields that are given: all of them, or those among the named."""
+        """Returns the fields that are set, or only the named ones among them."""
         return {k: v for k, v in vars(self).items() if v is not None and (not names or k in names)}
 
 
@@ -46,15 +48,16 @@ class Correction:
     review: Review
     edit: Edit
     seen: Decision
+    """The decision as the person saw it."""
 
 
 def read_corrections(home: Home, repository: str) -> list[Correction]:
-    """The oldest first."""
+    """Returns a repository's corrections, oldest first."""
     with home.ledger.read() as connection:
-        return _read(connection, table.c.repository == repository)
+        return _read_where(connection, table.c.repository == repository)
 
 
-def _read(connection: sa.Connection, condition: sa.ColumnElement[bool]) -> list[Correction]:
+def _read_where(connection: sa.Connection, condition: sa.ColumnElement[bool]) -> list[Correction]:
     rows = connection.execute(
         sa.select(table).where(condition).order_by(table.c.corrected_at, table.c.decision_id)
     )
@@ -64,27 +67,29 @@ def _read(connection: sa.Connection, condition: sa.ColumnElement[bool]) -> list[
     ]
 
 
-def _select(repository: str, decision: Decision) -> sa.ColumnElement[bool]:
+def _match_decision(repository: str, decision: Decision) -> sa.ColumnElement[bool]:
     return (table.c.repository == repository) & table.c.decision_id.in_([decision.id, *decision.aliases])
 
 
 def correct_decision(
     home: Home, repository: str, decision: Decision, review: Review, edit: Edit | None = None
 ) -> None:
-    """Earlier edits stay, unless this one gives the same fields."""
-    given = edit.select() if edit else {}
-    if not given.get("title", decision.title).strip():
+    """Records a review. Earlier edits are kept, except for the fields that this edit sets again."""
+    changed = edit.select() if edit else {}
+    if not changed.get("title", decision.title).strip():
         raise UsageError("A decision needs a title", "Say in a few words what was decided.")
-    if decision.id in (*given.get("supersedes", ()), *given.get("depends_on", ())):
+    if decision.id in (*changed.get("supersedes", ()), *changed.get("depends_on", ())):
         raise UsageError(f"{decision.id} cannot supersede or depend on itself", "Name another decision.")
     with home.ledger.write() as connection:
-        earlier = _read(connection, _select(repository, decision))
+        earlier = _read_where(connection, _match_decision(repository, decision))
         if review is Review.ADDED and earlier:
             raise ConflictError(
                 f"{decision.id} already has this title", "Change it with `lore decisions edit`."
             )
-        merged = Edit(**{k: v for correction in earlier for k, v in correction.edit.select().items()} | given)
-        connection.execute(sa.delete(table).where(_select(repository, decision)))
+        merged = Edit(
+            **{k: v for correction in earlier for k, v in correction.edit.select().items()} | changed
+        )
+        connection.execute(sa.delete(table).where(_match_decision(repository, decision)))
         row = {
             "repository": repository,
             "decision_id": decision.id,
@@ -95,7 +100,7 @@ def correct_decision(
         }
         upsert(connection, table, [row])
         record_event(
-            connection, f"decision_{review}", "decision", decision.id, {"repository": repository, **given}
+            connection, f"decision_{review}", "decision", decision.id, {"repository": repository, **changed}
         )
 
 
@@ -125,9 +130,9 @@ def add_decision(home: Home, repository: str, title: str, edit: Edit, author: st
 
 
 def reset_decision(home: Home, repository: str, decision: Decision) -> None:
-    """Forgets what people said, so that the decision is again what its sources make it."""
+    """Deletes a decision's corrections, so that it is again what its sources say."""
     with home.ledger.write() as connection:
-        if not connection.execute(sa.delete(table).where(_select(repository, decision))).rowcount:
+        if not connection.execute(sa.delete(table).where(_match_decision(repository, decision))).rowcount:
             raise ConflictError(f"Nobody has corrected {decision.id}", "There is nothing to undo.")
         record_event(
             connection, "decision_reset", "decision", decision.id, {"repository": repository, "was": decision}

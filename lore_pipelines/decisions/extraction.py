@@ -8,11 +8,7 @@ import pyarrow as pa
 from lore_pipelines.decisions import reasons
 from lore_pipelines.decisions.findings import Factor, Finding
 from lore_pipelines.decisions.graph import Alternative, SourceKind, TradeOff
-from lore_pipelines.decisions.model.schema import (
-    MessageReading,
-    MessageToRead,
-    MinedDecision,
-)
+from lore_pipelines.decisions.model.schema import MessageReading, MessageToRead, MinedDecision
 from lore_pipelines.decisions.records import EXTRACTED, PASSAGES, SNAPSHOTS
 from lore_pipelines.hashes import hash_bytes
 from lore_pipelines.home import Home
@@ -41,39 +37,34 @@ def build_extracted(
     home: Home, name: str, answered: Sequence[tuple[Item[MessageToRead], Answer[MessageReading]]]
 ) -> Output:
     """Builds the rows of `extracted_decisions` from the messages in which a model found a decision."""
-    mined = {
+    extracted = {
         item.id.removeprefix(f"{name}/"): (answer.value.decision, answer.model_id)
         for item, answer in answered
         if answer.value.decision
     }
     passages = home.lake.read_arrow(PASSAGES, name)
-    is_mined = pa.array([source in mined for source in passages["source"].to_pylist()], pa.bool_())
-    chosen = PASSAGES.to_records(passages.filter(is_mined))
-    return Output({EXTRACTED: [_complete(passage, *mined[passage.source]) for passage in chosen]})
+    has_decision = pa.array([source in extracted for source in passages["source"].to_pylist()], pa.bool_())
+    chosen = PASSAGES.to_records(passages.filter(has_decision))
+    return Output({EXTRACTED: [_make_finding(passage, *extracted[passage.source]) for passage in chosen]})
 
 
-def _complete(passage: Finding, mined: MinedDecision, model_id: str) -> Finding:
+def _make_finding(passage: Finding, extracted: MinedDecision, model_id: str) -> Finding:
     """Returns the passage as a finding, with the model's decision and the factors of its score."""
     is_pull = passage.kind is SourceKind.PR
-    factors = [
-        Factor(reasons.EXPLAINED_PULL(), 90) if is_pull else Factor(reasons.EXPLAINED_COMMIT(), 60),
-        Factor(
-            reasons.PROBABILITY(probability=mined.confidence),
-            round(max(mined.confidence - 0.5, 0) * (6 if is_pull else 24)),
-        ),
-        Factor(
-            reasons.NAMES_COST(),
-            (2 if is_pull else 5) * bool(mined.alternatives or mined.trade_offs),
-        ),
-        *(() if is_pull else passage.factors),
-    ]
+    base = Factor(reasons.EXPLAINED_PULL(), 90) if is_pull else Factor(reasons.EXPLAINED_COMMIT(), 60)
+    probability_points = round(max(extracted.confidence - 0.5, 0) * (6 if is_pull else 24))
+    factors = [base, Factor(reasons.PROBABILITY(probability=extracted.confidence), probability_points)]
+    if extracted.alternatives or extracted.trade_offs:
+        factors.append(Factor(reasons.NAMES_COST(), 2 if is_pull else 5))
+    if not is_pull:
+        factors += passage.factors
     return replace(
         passage,
-        type=mined.type,
-        choice=mined.choice,
-        context=" ".join(mined.reasons),
-        alternatives=tuple(Alternative(each.option, each.rejected_because) for each in mined.alternatives),
-        trade_offs=tuple(TradeOff(each.gain, each.cost) for each in mined.trade_offs),
+        type=extracted.type,
+        choice=extracted.choice,
+        context=" ".join(extracted.reasons),
+        alternatives=tuple(Alternative(a.option, a.rejected_because) for a in extracted.alternatives),
+        trade_offs=tuple(TradeOff(each.gain, each.cost) for each in extracted.trade_offs),
         factors=tuple(factor for factor in factors if factor.points),
         model_id=model_id,
         text="",

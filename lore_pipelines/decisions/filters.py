@@ -1,4 +1,4 @@
-"""`--depth`, `--since` and `--path`: a part of a graph, with the IDs and statuses of the whole."""
+"""Filters a graph for `--depth`, `--since` and `--path`. IDs and statuses stay those of the whole graph."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -18,23 +18,19 @@ class Scope:
 
 
 def narrow_graph(graph: Graph, scope: Scope, commits: Sequence[tuple[str, date]]) -> Graph:
-    """`commits` are the repository's, the oldest first."""
+    """Returns the part of the graph within the scope. `commits` are hashes and dates, oldest first."""
     recent = commits[-SHALLOW_COMMITS:] if scope.shallow else commits
     shas = {sha for sha, day in recent if day >= (scope.since or date.min)}
     inside = f"{scope.path}/" if scope.path else ""
 
-    def is_wanted(decision: Decision) -> bool:
-        is_recent = (
-            not scope.shallow or decision.kind in _IN_THE_TREE or not shas.isdisjoint(decision.commits)
-        )
-        is_inside = (
-            not scope.path
-            or decision.governs(scope.path)
-            or any(d.startswith(inside) for d in decision.documents)
-        )
-        return is_recent and is_inside and (decision.date or date.min) >= (scope.since or date.min)
+    def matches(decision: Decision) -> bool:
+        if scope.shallow and decision.kind not in _IN_THE_TREE and shas.isdisjoint(decision.commits):
+            return False
+        has_document = any(path.startswith(inside) for path in decision.documents)
+        is_inside = not scope.path or decision.governs(scope.path) or has_document
+        return is_inside and (decision.date or date.min) >= (scope.since or date.min)
 
-    decisions = tuple(filter(is_wanted, graph.decisions))
+    decisions = tuple(filter(matches, graph.decisions))
     ids = {decision.id for decision in decisions}
     return Graph(
         replace(graph.summary, commits=len(shas)),

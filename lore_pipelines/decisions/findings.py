@@ -1,4 +1,4 @@
-"""What one source says about one decision. Several findings can become one node of the graph."""
+"""A finding is what one source says about one decision. Several findings can be merged into one decision."""
 
 import datetime
 from dataclasses import dataclass
@@ -18,6 +18,8 @@ from lore_pipelines.text.reasons import Reason
 
 @dataclass(frozen=True)
 class Factor:
+    """One reason for a decision's confidence, and the points that it adds."""
+
     reason: Reason
     points: int
 
@@ -38,8 +40,8 @@ class Claim:
 
 @dataclass(frozen=True)
 class Finding:
-    key: Annotated[str, "Lasts through renames and is the same in every clone. An ID is its hash."]
-    source: Annotated[str, "Where it is today, such as `doc:docs/adr/0004-x.md`."]
+    key: Annotated[str, "Survives renames and is the same in every clone. IDs are hashes of keys."]
+    source: Annotated[str, "Where the source is today, such as `doc:docs/adr/0004-x.md`."]
     title: str
     type: DecisionType
     choice: str
@@ -50,18 +52,18 @@ class Finding:
     alternatives: tuple[Alternative, ...] = ()
     trade_offs: tuple[TradeOff, ...] = ()
     stated_status: str | None = None
-    files: Annotated[
-        tuple[str, ...], "What it governs, by the latest paths, whether or not they remain."
-    ] = ()
-    commits: Annotated[tuple[str, ...], "Oldest first. For a document, the one that added it."] = ()
-    names: Annotated[tuple[str, ...], "Other keys and references that stand for it."] = ()
+    files: Annotated[tuple[str, ...], "The files that it governs, by their last paths, even if deleted."] = ()
+    commits: Annotated[tuple[str, ...], "Oldest first. A document starts with the commit that added it."] = ()
+    names: Annotated[tuple[str, ...], "Other keys and references that mean this finding."] = ()
     claims: tuple[Claim, ...] = ()
     tags: tuple[str, ...] = ()
     url: str | None = None
     adherence: Adherence | None = None
     model_id: str | None = None
     text: Annotated[str, "A document's whole prose, for searching."] = ""
-    is_inferred: Annotated[bool, "From a commit's place in history, and not from its words."] = False
+    is_inferred: Annotated[bool, "Whether it comes from a commit's place in history, not from its words."] = (
+        False
+    )
 
     @property
     def kind(self) -> SourceKind:

@@ -1,4 +1,4 @@
-"""The graph as users see it: in decision-graph.json, in the answers of commands, and in the views."""
+"""The types of the graph that users see in decision-graph.json, in the commands and in the views."""
 
 import datetime
 import hashlib
@@ -9,8 +9,13 @@ from typing import Annotated
 from lore_pipelines.text.reasons import Reason
 
 
+def list_folders(path: str) -> list[str]:
+    """Returns the folders that contain a path, outermost first and each with a final slash."""
+    return [path[: end + 1] for end, character in enumerate(path) if character == "/"]
+
+
 def make_id(key: str) -> str:
-    """Users cite these IDs and corrections refer to them, so neither this nor any key may change."""
+    """Hashes a finding's key. Users and corrections cite the IDs, so neither hash nor keys may change."""
     return "DEC-" + hashlib.sha256(key.encode(errors="replace")).hexdigest()[:10]
 
 
@@ -28,7 +33,7 @@ class Status(StrEnum):
 
 
 class SourceKind(StrEnum):
-    """From the strongest to the weakest."""
+    """The kinds of source, from the strongest to the weakest."""
 
     PERSON = "person"
     DOC = "doc"
@@ -46,12 +51,12 @@ class SourceKind(StrEnum):
 
     @property
     def tier(self) -> int:
-        """1: stated outright. 2: a commit's message. 3: seen in the code. 4: inferred from history."""
+        """How direct the source is. 1: stated outright. 2: a commit message. 3: the code. 4: history."""
         return {"commit": 2, "config": 3, "pattern": 3, "history": 4}.get(self.value, 1)
 
 
 class Relation(StrEnum):
-    """From the most to the least telling. Each points from the later decision to the earlier one."""
+    """The kinds of edge, strongest first. Each points from the later decision to the earlier one."""
 
     SUPERSEDES = "supersedes"
     REVERTS = "reverts"
@@ -74,18 +79,18 @@ class TradeOff:
 
 @dataclass(frozen=True)
 class Adherence:
-    """How far a convention or a setting is kept."""
+    """How many files or commits follow a convention or a setting."""
 
     followers: int
     exceptions: int
     examples: Annotated[tuple[str, ...], "Some of the exceptions, the newest first."] = ()
-    erosion: Annotated[Reason | None, "In what way newer code keeps it less, if it does."] = None
+    erosion: Annotated[Reason | None, "How newer code follows it less than older code, if it does."] = None
 
 
 @dataclass(frozen=True)
 class Affects:
     files: Annotated[tuple[str, ...], "Today's paths. A folder ends in a slash; a convention has globs."] = ()
-    decisions: Annotated[tuple[str, ...], "Downstream."] = ()
+    decisions: Annotated[tuple[str, ...], "The decisions that depend on, amend or cite this one."] = ()
     depends_on: tuple[str, ...] = ()
     removed_files: tuple[str, ...] = ()
 
@@ -102,26 +107,26 @@ class Decision:
     context: str
     alternatives: tuple[Alternative, ...]
     trade_offs: tuple[TradeOff, ...]
-    confidence: Annotated[int, "In percent: the sum of its factors."]
+    confidence: Annotated[int, "A percentage: the sum of the factors' points."]
     confidence_factors: tuple[Reason, ...]
     affects: Affects
     status: Status
     superseded_by: str | None
     tags: tuple[str, ...]
-    kind: Annotated[SourceKind, "Of its strongest source."]
+    kind: Annotated[SourceKind, "The kind of its strongest source."]
     sources: tuple[str, ...]
-    aliases: Annotated[tuple[str, ...], "The IDs of its other sources, by which it is still found."] = ()
-    stated_status: Annotated[str | None, "A document's own: accepted, proposed, rejected, deprecated…"] = None
+    aliases: Annotated[tuple[str, ...], "The IDs made from its other sources, which also find it."] = ()
+    stated_status: Annotated[str | None, "The status that its document states, such as `proposed`."] = None
     partly_superseded_by: tuple[str, ...] = ()
-    commits: Annotated[tuple[str, ...], "Those that carried it out."] = ()
+    commits: Annotated[tuple[str, ...], "The commits that carried it out."] = ()
     url: str | None = None
     adherence: Adherence | None = None
     review: Annotated[str | None, "What a person did last: confirmed, edited or added."] = None
-    model_id: Annotated[str | None, "Of the model that read its strongest source, if one did."] = None
+    model_id: Annotated[str | None, "The model that read its strongest source, if one did."] = None
 
     @property
     def standing(self) -> str:
-        """Its status, in the more exact word of its document if that has one."""
+        """The status to show: a more exact word such as "proposed" if there is one, else `status`."""
         if self.stated_status in ("proposed", "rejected", "deprecated") and not self.superseded_by:
             return self.stated_status
         is_partial = self.status is Status.ACTIVE and self.partly_superseded_by
@@ -137,7 +142,7 @@ class Decision:
         return [source[4:].partition("#")[0] for source in self.sources if source.startswith("doc:")]
 
     def governs(self, path: str) -> bool:
-        """Whether the path is one of its files, lies in one of its folders, or is a folder that holds one."""
+        """Tells whether the path is a governed file, lies in a governed folder, or contains either."""
         inside = f"{path.rstrip('/')}/".lstrip("/")
         return any(
             file == path or file.startswith(inside) or (file.endswith("/") and inside.startswith(file))
@@ -151,7 +156,7 @@ class Edge:
     to: str
     relation: Relation
     partial: bool
-    evidence: Annotated[str, "The words that state it."]
+    evidence: Annotated[str, "The words that state the relation."]
 
 
 class Risk(StrEnum):
@@ -178,6 +183,8 @@ class Conflict:
 
 @dataclass(frozen=True)
 class Orphan:
+    """A decision in force that governs no existing code."""
+
     decision: str
     reason: Reason
 
@@ -186,7 +193,7 @@ class Orphan:
 class Summary:
     repository: str
     head: Annotated[str | None, "Null if there is no commit yet."]
-    date: Annotated[datetime.date | None, "Of the newest commit, so that the files do not change by the day."]
+    date: Annotated[datetime.date | None, "The newest commit's date, so that reports do not change daily."]
     commits: int
     shallow: bool
     tracker: str | None
@@ -228,8 +235,8 @@ class Item:
     date: datetime.date | None
     url: str | None
     commits: tuple[str, ...] = ()
-    files: Annotated[tuple[str, ...], "Those that a pull request is about."] = ()
-    issues: Annotated[tuple[str, ...], "The refs of those that it closes, else of those that it names."] = ()
+    files: Annotated[tuple[str, ...], "The files that a pull request is about."] = ()
+    issues: Annotated[tuple[str, ...], "The issues that it closes, or else those that it mentions."] = ()
     thread: Thread | None = None
 
     @property

@@ -1,12 +1,12 @@
-"""What the index holds about a repository: all that a question needs, so that none has to open the lake."""
+"""The decisions' part of the search index. It holds all that a question needs, so none opens the lake."""
 
 from collections.abc import Iterator, Sequence
 from datetime import UTC, datetime, time
 from typing import TypeVar
 
 from lore_pipelines.decisions import records
-from lore_pipelines.decisions.graph import Decision, SourceKind
-from lore_pipelines.decisions.queries.cards import CardKind, Known, Review, list_folders, qualify
+from lore_pipelines.decisions.graph import Decision, SourceKind, list_folders
+from lore_pipelines.decisions.queries.cards import CardKind, RepositoryCard, ReviewCard, qualify
 from lore_pipelines.decisions.queries.drift import find_drift
 from lore_pipelines.decisions.records import Span
 from lore_pipelines.hashes import hash_values
@@ -22,8 +22,8 @@ _SHORTEST_SPAN = 256
 _MOST_SPANS = 16
 
 
-def cut_spans(table: Table[R], rows: Sequence[R]) -> Iterator[Span]:
-    """Rows come oldest first and lengths are powers of two, so that a new row seldom moves the others."""
+def split_into_spans(table: Table[R], rows: Sequence[R]) -> Iterator[Span]:
+    """Splits rows into spans. Their length is a power of two, so a new last row seldom changes the others."""
     length = max(_SHORTEST_SPAN, 2 ** (len(rows) // _MOST_SPANS).bit_length())
     for start in range(0, len(rows), length):
         yield Span(table.name, start, length, hash_values(encode_record(rows[start : start + length])))
@@ -43,16 +43,15 @@ def fingerprint_section(home: Home) -> dict[str, str]:
 def read_section(home: Home, partition: str) -> Iterator[Entry | Card]:
     name, *span = partition.split("|")
     if not span:
-        yield from _read_rest(home.lake, name)
+        yield from _read_repository_cards(home.lake, name)
     elif span[0] == records.ITEMS.name:
         for item in _read_span(home.lake, records.ITEMS, name, *map(int, span[1:])):
             yield _make_card(name, CardKind.ITEM, item.ref, item, item.ref, *item.commits)
     else:
         for row in _read_span(home.lake, records.DECISIONS, name, *map(int, span[1:])):
-            yield _make_card(
-                name, CardKind.DECISION, row.decision.id, row.decision, *_list_keys(row.decision)
-            )
-            yield _make_entry(name, row.decision, row.text)
+            decision = row.decision
+            yield _make_card(name, CardKind.DECISION, decision.id, decision, *_list_keys(decision))
+            yield _make_entry(name, decision, row.text)
 
 
 def _read_span(lake: Lake, table: Table[R], name: str, start: int, length: int) -> list[R]:
@@ -63,13 +62,14 @@ def _make_card(name: str, kind: CardKind, id: str, body: object, *keys: str) -> 
     return Card(kind, qualify(name, id), encode_record(body), tuple(qualify(name, key) for key in keys))
 
 
-def _read_rest(lake: Lake, name: str) -> Iterator[Card]:
-    for snapshot, summary in zip(
-        lake.read(records.SNAPSHOTS, name), lake.read(records.SUMMARIES, name), strict=False
-    ):
-        yield Card(CardKind.REPOSITORY, name, Known(snapshot.location, summary))
+def _read_repository_cards(lake: Lake, name: str) -> Iterator[Card]:
+    snapshots, summaries = lake.read(records.SNAPSHOTS, name), lake.read(records.SUMMARIES, name)
+    for snapshot, summary in zip(snapshots, summaries, strict=False):
+        yield Card(CardKind.REPOSITORY, name, RepositoryCard(snapshot.location, summary))
     drift = find_drift(row.decision for row in lake.read(records.DECISIONS, name))
-    yield Card(CardKind.REVIEW, name, encode_record(Review(tuple(lake.read(records.CONFLICTS, name)), drift)))
+    yield Card(
+        CardKind.REVIEW, name, encode_record(ReviewCard(tuple(lake.read(records.CONFLICTS, name)), drift))
+    )
     for decision in lake.read(records.DISMISSED, name):
         yield _make_card(name, CardKind.DISMISSED, decision.id, decision, decision.id, *decision.aliases)
     for file in lake.read(records.PATHS, name):
@@ -78,6 +78,7 @@ def _read_rest(lake: Lake, name: str) -> Iterator[Card]:
 
 
 def _list_keys(decision: Decision) -> Iterator[str]:
+    """Yields the keys by which the queries look up a decision's card."""
     yield from (decision.id, *decision.aliases, *decision.commits)
     if decision.superseded_by:
         yield f"before:{decision.superseded_by}"
@@ -86,16 +87,13 @@ def _list_keys(decision: Decision) -> Iterator[str]:
         return
     for path in (*decision.affects.files, *decision.affects.removed_files, *decision.documents):
         yield f"file:{path}"
-        yield from (f"below:{folder}" for folder in list_folders(path))
+        yield from (f"below:{folder}" for folder in ("", *list_folders(path)))
 
 
 def _make_entry(name: str, decision: Decision, document: str) -> Entry:
     options = (f"{each.option} {each.rejected_because or ''}" for each in decision.alternatives)
-    said = dict.fromkeys([decision.choice, decision.context, *options, " ".join(decision.tags)])
-    text = "\n".join(
-        [*(part for part in said if part != decision.title and part not in document), document, decision.id]
-    )
+    parts = dict.fromkeys([decision.choice, decision.context, *options, " ".join(decision.tags)])
+    new_parts = (part for part in parts if part != decision.title and part not in document)
+    text = "\n".join([*new_parts, document, decision.id]).strip()
     moment = datetime.combine(decision.date, time(), UTC) if decision.date else None
-    return Entry(
-        "decision", decision.id, decision.title, text.strip(), decision.author, moment, name, decision.url
-    )
+    return Entry("decision", decision.id, decision.title, text, decision.author, moment, name, decision.url)

@@ -46,7 +46,7 @@ NO_HISTORY = define("decisions.no_history", "no history")
 SMALL = define("decisions.small", "small")
 SELDOM_CHANGED = define("decisions.seldom_changed", "seldom changed")
 
-# How a decision and the code have parted
+# How the code has drifted from a decision
 CODE_GONE = define("decisions.code_gone", "its code is gone")
 ALL_CODE_GONE = define("decisions.all_code_gone", "all of its code is gone")
 NO_CODE = define("decisions.no_code", "no code is linked to it")

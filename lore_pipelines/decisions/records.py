@@ -1,4 +1,4 @@
-"""The lake's tables about repositories. Each has one partition for each git source."""
+"""The lake tables about repositories. Each table has one partition per git source."""
 
 from dataclasses import dataclass
 from typing import Annotated
@@ -12,25 +12,25 @@ from lore_pipelines.storage.lake_table import Table
 
 @dataclass(frozen=True)
 class Snapshot:
-    """A repository as it was read."""
+    """The state of a repository when it was last read."""
 
     reader_version: int
     location: str
-    setting: Annotated[str, "A hash of what a passage depends on besides its own commits."]
+    setting: Annotated[str, "A hash of the ADRs, renames and tracker version that the passages depend on."]
     summary: Summary
 
 
 @dataclass(frozen=True)
 class PathHistory:
-    path: Annotated[str, "Of a file that is there today."]
+    path: Annotated[str, "The current path of an existing file."]
     former_paths: tuple[str, ...]
     commits: int
-    code_lines: Annotated[int, "Zero if it is not code."]
+    code_lines: Annotated[int, "Zero if the file is not code."]
 
 
 @dataclass(frozen=True)
-class Listed:
-    """A decision with what its row needs besides."""
+class DecisionRow:
+    """A row of the `decisions` table."""
 
     repository: str
     decision: Decision
@@ -38,14 +38,14 @@ class Listed:
 
 
 @dataclass(frozen=True)
-class ListedEdge:
+class EdgeRow:
     repository: str
     edge: Edge
 
 
 @dataclass(frozen=True)
 class Span:
-    """Neighbouring rows of a table, which are indexed again only if one of them changes."""
+    """A run of neighbouring rows of a table, which is indexed again only if one of the rows changes."""
 
     table: str
     start: int
@@ -54,6 +54,7 @@ class Span:
 
 
 FINDINGS = Table("decision_findings", Finding)
+# A passage is a commit message or pull request in which a model may find a decision.
 PASSAGES = Table("decision_passages", Finding)
 SNAPSHOTS = Table("repositories", Snapshot)
 COMMITS = Table("repository_commits", Commit)
@@ -63,8 +64,8 @@ PULLS = Table("repository_pulls", Item)
 
 EXTRACTED = Table("extracted_decisions", Finding)
 
-DECISIONS = Table("decisions", Listed)
-EDGES = Table("decision_edges", ListedEdge)
+DECISIONS = Table("decisions", DecisionRow)
+EDGES = Table("decision_edges", EdgeRow)
 GAPS = Table("decision_gaps", Gap)
 ORPHANS = Table("decision_orphans", Orphan)
 CONFLICTS = Table("decision_conflicts", Conflict)

@@ -1,6 +1,7 @@
-"""How sources are named for people, in the files and in the terminal."""
+"""Describes a decision's sources for people, in the reports and in the terminal."""
 
 import re
+from collections.abc import Sequence
 
 from lore_pipelines.decisions.graph import Decision, SourceKind
 from lore_pipelines.text.reasons import phrase
@@ -22,7 +23,9 @@ def describe_source(source: str) -> str:
 
 
 def describe_sources(decision: Decision) -> str:
-    rest = len(decision.sources) - _SOURCES_NAMED
-    return ", ".join(map(describe_source, decision.sources[:_SOURCES_NAMED])) + (
-        f" and {rest} more" if rest > 0 else ""
-    )
+    return join_first([describe_source(source) for source in decision.sources], _SOURCES_NAMED)
+
+
+def join_first(names: Sequence[str], limit: int) -> str:
+    rest = len(names) - limit
+    return ", ".join(names[:limit]) + (f" and {rest} more" if rest > 0 else "")

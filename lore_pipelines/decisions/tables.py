@@ -1,4 +1,4 @@
-"""What people have said about the decisions of a repository."""
+"""The ledger table of people's corrections to decisions."""
 
 import sqlalchemy as sa
 
@@ -11,7 +11,7 @@ decision_corrections = sa.Table(
     sa.Column("decision_id", sa.Text, primary_key=True),
     sa.Column("review", sa.Text, nullable=False),
     sa.Column("edit", sa.JSON, nullable=False),
-    # The decision as the person saw it, which stands in for it if its source or its reading goes.
+    # The decision as the person saw it, which is used if its source or the model's answer disappears.
     sa.Column("seen", sa.JSON, nullable=False),
     sa.Column("corrected_at", UtcDateTime, nullable=False),
 )

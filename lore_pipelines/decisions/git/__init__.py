@@ -1,1 +1,1 @@
-"""Reading a repository, without running anything that it configures and without writing to it."""
+"""Reads a git repository without writing to it or running any program that it configures."""

@@ -1,4 +1,4 @@
-"""Which commit wrote a line."""
+"""Finds the commit that wrote each line, with `git blame`."""
 
 import datetime
 import re
@@ -31,12 +31,12 @@ def locate_cache(home: Home, repository: str) -> Path:
 
 
 def update_cache(repository: Repository, cache: Path, head: str) -> None:
-    """Has git note which paths each new commit changed, so that blame can pass over most commits."""
+    """Writes a commit graph with the paths that each commit changed, which lets blame skip most commits."""
     with suppress(OSError):
         cache.mkdir(parents=True, exist_ok=True)
-    # The first layer must not rest on the repository's own commit graph, which seldom has the paths.
-    is_begun = (cache / "info" / "commit-graphs" / "commit-graph-chain").exists()
-    options = ["--stdin-commits", "--changed-paths", "--split" if is_begun else "--split=replace"]
+    # The first layer must not build on the repository's own commit graph, which seldom lists the paths.
+    has_layers = (cache / "info" / "commit-graphs" / "commit-graph-chain").exists()
+    options = ["--stdin-commits", "--changed-paths", "--split" if has_layers else "--split=replace"]
     repository.ask("commit-graph", "write", *options, given=f"{head}\n".encode(), overlay=cache)
 
 
@@ -48,23 +48,14 @@ def blame_lines(
     commit: str | None,
     ignored: Sequence[str] = (),
 ) -> list[Line]:
-    """Of the work tree if no commit is given. Empty if git cannot tell, as in a partial clone."""
-    ask = partial(
-        repository.ask,
-        "blame",
-        "--line-porcelain",
-        "--no-textconv",
-        "--no-ignore-revs-file",
-        "-w",
-        *(f"--ignore-rev={sha}" for sha in ignored),
-        *(f"-L{first},{last}" for first, last in ranges),
-        *([commit] if commit else []),
-        "--",
-        path,
-        reads_work_tree=not commit,
-    )
-    # The cache only saves time, so it may be missing or damaged.
-    output = ask(overlay=cache) or ask()
+    """Blames the lines at a commit, or in the work tree. Returns no lines if git lacks the content."""
+    options = ["--line-porcelain", "--no-textconv", "--no-ignore-revs-file", "-w"]
+    options += [f"--ignore-rev={sha}" for sha in ignored]
+    options += [f"-L{first},{last}" for first, last in ranges]
+    revision = [commit] if commit else []
+    blame = partial(repository.ask, "blame", *options, *revision, "--", path, reads_work_tree=not commit)
+    # The cache only saves time, so blame runs without it if it is missing or damaged.
+    output = blame(overlay=cache) or blame()
     return [
         Line(int(number), text.rstrip(), sha if sha.strip("0") else None, author, to_moment(seconds).date())
         for sha, number, author, seconds, text in _ENTRY.findall(output)

@@ -1,4 +1,4 @@
-"""Commits, and the files that they changed."""
+"""Reads commits and the files that they changed."""
 
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -31,7 +31,7 @@ class Commit:
     author: str
     authored_at: datetime
     message: str
-    changes: Annotated[tuple[FileChange, ...], "None for a merge."]
+    changes: Annotated[tuple[FileChange, ...], "Empty for a merge."]
 
     @property
     def subject(self) -> str:
@@ -39,14 +39,14 @@ class Commit:
 
 
 def read_history(repository: Repository, head: str, known: Iterable[Commit]) -> tuple[list[Commit], int]:
-    """Every commit, parents first, and how many of them were not known and had to be read."""
+    """Returns every commit, parents first, and the number that were not in `known` and had to be read."""
     rows = repository.run("rev-list", "--date-order", "--reverse", "--parents", head, "--").decode()
-    # With its parents, because the first commit of a shallow clone has other changes once it is deepened.
-    wanted = [tuple(row.split()) for row in rows.splitlines()]
+    # The key includes the parents, because deepening a shallow clone changes the diff of its first commit.
+    history = [tuple(row.split()) for row in rows.splitlines()]
     commits = {(commit.sha, *commit.parents): commit for commit in known}
-    missing = [row[0] for row in wanted if row not in commits]
+    missing = [row[0] for row in history if row not in commits]
     read = {c.sha: c for c in track(read_commits(repository, missing), "reading commits", len(missing))}
-    return [commits.get(row) or read[row[0]] for row in wanted], len(missing)
+    return [commits.get(row) or read[row[0]] for row in history], len(missing)
 
 
 def read_commits(repository: Repository, shas: Sequence[str], *, changes: bool = True) -> Iterator[Commit]:
@@ -82,23 +82,24 @@ def _read_batch(
 
 
 def _parse(fields: Sequence[bytes], decode: Callable[[bytes], str]) -> Iterator[Commit]:
-    place = 1
-    while place + 4 < len(fields):
-        sha, parents, seconds = map(decode_output, fields[place : place + 3])
-        author, message = map(decode, fields[place + 3 : place + 5])
-        place += 5
+    position = 1
+    while position + 4 < len(fields):
+        sha, parents, seconds = map(decode_output, fields[position : position + 3])
+        author, message = map(decode, fields[position + 3 : position + 5])
+        position += 5
         changes = []
-        while status := _STATUS.fullmatch(fields[place]):
+        while status := _STATUS.fullmatch(fields[position]):
             count = 2 if status[1] == b"R" else 1
-            *old, path = map(decode_output, fields[place + 1 : place + 1 + count])
+            *old, path = map(decode_output, fields[position + 1 : position + 1 + count])
             changes.append(FileChange(status[1].decode(), path, *old))
-            place += 1 + count
-        place += 1
+            position += 1 + count
+        position += 1
         text = message.replace("\r\n", "\n").strip()
         yield Commit(sha, tuple(parents.split()), author, to_moment(seconds), text, tuple(changes))
 
 
 def to_moment(seconds: str) -> datetime:
+    """Converts git's timestamp, or gives the start of 1970 if it is not a valid one."""
     try:
         return datetime.fromtimestamp(int(seconds), UTC)
     except (ValueError, OverflowError, OSError):

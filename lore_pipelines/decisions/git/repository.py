@@ -1,4 +1,4 @@
-"""The one place that runs git."""
+"""Runs git. No other module does, so that these safe settings always apply."""
 
 import os
 import subprocess
@@ -10,7 +10,7 @@ from typing import Self
 
 from lore_pipelines.errors import ConfigError, InputError
 
-# A repository's own configuration can name programs. These settings outrank it.
+# A repository's own configuration can name programs to run. These settings override it.
 _SETTINGS = {
     "core.fsmonitor": "false",
     "core.hooksPath": os.devnull,
@@ -22,13 +22,13 @@ _SETTINGS = {
 _ENVIRONMENT = {
     "GIT_OPTIONAL_LOCKS": "0",
     "GIT_NO_LAZY_FETCH": "1",
-    # For a git too old to know the line above: no transport has this name.
+    # An older git ignores GIT_NO_LAZY_FETCH. Allowing only a transport that does not exist also stops it.
     "GIT_ALLOW_PROTOCOL": "none",
     "GIT_NO_REPLACE_OBJECTS": "1",
     "GIT_LITERAL_PATHSPECS": "1",
     "LC_ALL": "C",
 }
-# Any other variable of git's, such as the GIT_DIR that a hook is given, could point at another repository.
+# Any other git variable, such as the GIT_DIR that a hook is given, could point at another repository.
 _INHERITED = ("GIT_CONFIG_GLOBAL", "GIT_CONFIG_SYSTEM", "GIT_CONFIG_NOSYSTEM", "GIT_CEILING_DIRECTORIES")
 _BLOBS_AT_ONCE = 200
 
@@ -46,7 +46,7 @@ def decode_output(output: bytes) -> str:
     return output.decode(errors="backslashreplace")
 
 
-def _call(
+def _run_git(
     folder: Path,
     arguments: Sequence[str],
     given: bytes = b"",
@@ -55,8 +55,8 @@ def _call(
 ) -> subprocess.CompletedProcess[bytes]:
     environment = {k: v for k, v in os.environ.items() if not k.startswith("GIT_") or k in _INHERITED}
     environment |= {**variables, "GIT_CONFIG_COUNT": str(len(settings))}
-    for place, (key, value) in enumerate(settings.items()):
-        environment |= {f"GIT_CONFIG_KEY_{place}": key, f"GIT_CONFIG_VALUE_{place}": value}
+    for number, (key, value) in enumerate(settings.items()):
+        environment |= {f"GIT_CONFIG_KEY_{number}": key, f"GIT_CONFIG_VALUE_{number}": value}
     command = ["git", "--no-pager", "-C", str(folder), *arguments]
     try:
         return subprocess.run(command, input=given, capture_output=True, env=environment, check=False)
@@ -73,9 +73,9 @@ class Repository:
 
     @classmethod
     def find(cls, folder: Path) -> Self | None:
-        """The repository that holds the folder, if any does."""
-        asked = ["--is-inside-work-tree", "--is-shallow-repository", "--path-format=absolute", "--git-dir"]
-        result = _call(folder, ["rev-parse", *asked, "--show-cdup"])
+        """Returns the repository that contains the folder, or None."""
+        options = ["--is-inside-work-tree", "--is-shallow-repository", "--path-format=absolute", "--git-dir"]
+        result = _run_git(folder, ["rev-parse", *options, "--show-cdup"])
         if b"dubious ownership" in result.stderr:
             raise InputError(
                 f"git refuses to read {folder}, which belongs to another user",
@@ -99,7 +99,9 @@ class Repository:
         raise InputError(f"{folder} {problem}", "Give the folder of a clone.")
 
     def run(self, *arguments: str, given: bytes = b"", reads_work_tree: bool = False) -> bytes:
-        result = _call(self.root, arguments, given, self._without_filters if reads_work_tree else _SETTINGS)
+        result = _run_git(
+            self.root, arguments, given, self._without_filters if reads_work_tree else _SETTINGS
+        )
         if result.returncode:
             reason = decode_output(result.stderr).strip().rpartition("\n")[2].removeprefix("fatal: ")
             raise InputError(
@@ -111,16 +113,16 @@ class Repository:
     def ask(
         self, *arguments: str, given: bytes = b"", reads_work_tree: bool = False, overlay: Path | None = None
     ) -> str:
-        """For a command that fails when it finds nothing: its output, which is then empty.
+        """Runs a command that fails when it finds nothing, and returns its output or an empty string.
 
-        `overlay` is a folder that git takes for its object store, with the repository's own behind it.
+        `overlay` is a folder that git uses as its object store, with the repository's own as an alternate.
         """
         settings = self._without_filters if reads_work_tree else _SETTINGS
-        variables = _ENVIRONMENT | (self._lay_over(overlay) if overlay else {})
-        result = _call(self.root, arguments, given, settings, variables)
+        variables = _ENVIRONMENT | (self._make_overlay_variables(overlay) if overlay else {})
+        result = _run_git(self.root, arguments, given, settings, variables)
         return "" if result.returncode else result.stdout.decode(errors="replace").removesuffix("\n")
 
-    def _lay_over(self, overlay: Path) -> dict[str, str]:
+    def _make_overlay_variables(self, overlay: Path) -> dict[str, str]:
         own = os.fsdecode(self.run("rev-parse", "--path-format=absolute", "--git-path", "objects")[:-1])
         escaped = own.replace("\\", "\\\\").replace('"', '\\"')
         return {
@@ -130,18 +132,18 @@ class Repository:
 
     @cached_property
     def _without_filters(self) -> dict[str, str]:
-        """git passes files of the work tree through filter programs, and has no switch to stop them all."""
+        """Settings that disable each filter program by name, since git has no switch for all of them."""
         keys = self.ask("config", "-z", "--name-only", "--get-regexp", r"^filter\.").split("\0")
         off = {"clean": "", "smudge": "", "process": "", "required": "false"}
         drivers = {key.rpartition(".")[0] for key in keys if key}
         return _SETTINGS | {f"{driver}.{name}": value for driver in drivers for name, value in off.items()}
 
     def resolve(self, revision: str = "HEAD") -> str | None:
-        """The commit that a name stands for. An empty repository has no HEAD."""
+        """Returns the hash of a revision, or None if there is none, as for HEAD in an empty repository."""
         return self.ask("rev-parse", "-q", "--verify", "--end-of-options", f"{revision}^{{commit}}") or None
 
     def list_remotes(self) -> list[str]:
-        """Their URLs: `upstream` first, since a fork's tracker is usually its parent's, then `origin`."""
+        """Returns the remotes' URLs. `upstream` precedes `origin`, as a fork uses its parent's tracker."""
         lines = self.ask("config", "--get-regexp", r"^remote\..*\.url$").splitlines()
         lines.sort(key=lambda line: ("remote.upstream." not in line, "remote.origin." not in line))
         return [line.partition(" ")[2] for line in lines]
@@ -150,12 +152,12 @@ class Repository:
         return bool(self.ask("config", "--get-regexp", r"^(remote\..*\.promisor|extensions\.partialclone)$"))
 
     def list_files(self, commit: str) -> list[TreeEntry]:
-        """Regular files: no links and no submodules."""
+        """Returns a commit's regular files, without symbolic links and submodules."""
         rows = (row.partition(b"\t") for row in self.run("ls-tree", "-r", "-z", commit).split(b"\0"))
         files = [
             (decode_output(path), facts.split()[2]) for facts, _, path in rows if facts.startswith(b"100")
         ]
-        # Asking for the size of what a partial clone lacks would be an attempt to fetch it.
+        # git would try to fetch a blob that a partial clone lacks if it were asked for the blob's size.
         objects = self.run("rev-list", "--objects", "--missing=print", "--no-walk", commit, "--").split(b"\n")
         present = {blob for _, blob in files} - {row[1:] for row in objects if row.startswith(b"?")}
         facts = self.run("cat-file", "--batch-check", given=b"".join(blob + b"\n" for blob in present))

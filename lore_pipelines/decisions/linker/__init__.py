@@ -1,1 +1,1 @@
-"""Joins findings into decisions, and works out how those relate and what they leave unexplained."""
+"""Merges findings into decisions, and works out their relations, conflicts and gaps."""

@@ -1,20 +1,20 @@
-"""The `decision_graph` stage."""
+"""Builds the `decision_graph` stage, and reads a stored graph back."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 
 from lore_pipelines.decisions import reasons, records
-from lore_pipelines.decisions.corrections import Correction, Review, read_corrections
+from lore_pipelines.decisions.corrections import Correction, Edit, Review, read_corrections
 from lore_pipelines.decisions.findings import Claim, Factor, Finding
 from lore_pipelines.decisions.graph import Affects, Decision, Edge, Graph, Relation, SourceKind, Status
-from lore_pipelines.decisions.index import cut_spans
+from lore_pipelines.decisions.index import split_into_spans
 from lore_pipelines.decisions.linker.conflicts import find_conflicts
 from lore_pipelines.decisions.linker.discussions import read_tracker
 from lore_pipelines.decisions.linker.gaps import find_gaps, find_orphans, find_unexplained
 from lore_pipelines.decisions.linker.merge import group_findings, make_decision, map_names
-from lore_pipelines.decisions.linker.relations import make_edges, relate
+from lore_pipelines.decisions.linker.relations import apply_edges, make_edges
 from lore_pipelines.decisions.parsers.history import UPKEEP
-from lore_pipelines.decisions.records import Listed, ListedEdge, PathHistory
+from lore_pipelines.decisions.records import DecisionRow, EdgeRow, PathHistory
 from lore_pipelines.decisions.report.files import locate_files, render_files
 from lore_pipelines.hashes import hash_values
 from lore_pipelines.home import Home
@@ -28,9 +28,8 @@ def fingerprint_graphs(home: Home) -> dict[str, str | None]:
     threads = lake.read_versions("discussion_analysis"), lake.read_versions("discussion_staleness")
     fingerprints: dict[str, str | None] = {}
     for name, version in lake.read_versions("decision_sources").items():
-        tracked = [
-            (trackers.get(t), threads) for s in lake.read(records.SNAPSHOTS, name) if (t := s.summary.tracker)
-        ]
+        summaries = [snapshot.summary for snapshot in lake.read(records.SNAPSHOTS, name)]
+        tracked = [(trackers.get(summary.tracker), threads) for summary in summaries if summary.tracker]
         fingerprints[name] = hash_values(version, extracted.get(name), tracked, read_corrections(home, name))
     return fingerprints
 
@@ -39,13 +38,14 @@ def build_graph(home: Home, name: str) -> Output:
     lake = home.lake
     summary = lake.read(records.SNAPSHOTS, name)[0].summary
     items = lake.read(records.PULLS, name)
-    findings = [*lake.read(records.FINDINGS, name), *_list_current(home, name)]
+    findings = [*lake.read(records.FINDINGS, name), *_list_extracted(home, name)]
     if summary.tracker:
-        items, discussed = read_tracker(home, summary.tracker, items)
-        findings += discussed
-    places = {sha: place for place, (sha,) in enumerate(lake.read_columns(records.COMMITS, ["sha"], [name]))}
+        items, thread_findings = read_tracker(home, summary.tracker, items)
+        findings += thread_findings
+    shas = lake.read_columns(records.COMMITS, ["sha"], [name])
+    positions = {sha: position for position, (sha,) in enumerate(shas)}
     paths = lake.read(records.PATHS, name)
-    decisions, edges, dismissed = link_findings(findings, places, paths, read_corrections(home, name))
+    decisions, edges, dismissed = link_findings(findings, positions, paths, read_corrections(home, name))
 
     code = [file for file in paths if file.code_lines]
     unexplained = find_unexplained(decisions, code)
@@ -59,24 +59,27 @@ def build_graph(home: Home, name: str) -> Output:
     )
     write_files(render_files(graph), locate_files(home, name))
     texts = {finding.source: finding.text for finding in findings}
-    rows = [Listed(name, decision, texts.get(decision.source, "")) for decision in decisions]
+    rows = [DecisionRow(name, decision, texts.get(decision.source, "")) for decision in decisions]
     return Output(
         {
             records.DECISIONS: rows,
-            records.EDGES: [ListedEdge(name, edge) for edge in edges],
+            records.EDGES: [EdgeRow(name, edge) for edge in edges],
             records.GAPS: graph.gaps,
             records.ORPHANS: graph.orphans,
             records.CONFLICTS: graph.conflicts,
             records.SUMMARIES: [graph.summary],
             records.ITEMS: items,
             records.DISMISSED: dismissed,
-            records.SPANS: [*cut_spans(records.DECISIONS, rows), *cut_spans(records.ITEMS, items)],
+            records.SPANS: [
+                *split_into_spans(records.DECISIONS, rows),
+                *split_into_spans(records.ITEMS, items),
+            ],
         }
     )
 
 
-def _list_current(home: Home, name: str) -> Iterator[Finding]:
-    """Readings lag behind a sync until the next `enrich`, so their files are taken from today's passages."""
+def _list_extracted(home: Home, name: str) -> Iterator[Finding]:
+    """Yields the model's findings with their passages' files, which a sync updates before `enrich` does."""
     files = dict(home.lake.read_columns(records.PASSAGES, ["source", "files"], [name]))
     for finding in home.lake.read(records.EXTRACTED, name):
         if finding.source in files:
@@ -85,13 +88,13 @@ def _list_current(home: Home, name: str) -> Iterator[Finding]:
 
 def link_findings(
     findings: Sequence[Finding],
-    places: Mapping[str, int],
+    positions: Mapping[str, int],
     paths: Sequence[PathHistory],
     corrections: Sequence[Correction],
 ) -> tuple[list[Decision], list[Edge], list[Decision]]:
-    """The decisions from the oldest to the newest, their edges, and the decisions that people dismissed."""
+    """Returns the decisions, oldest first, their edges, and the decisions that people dismissed."""
     groups = group_findings(findings)
-    found = [make_decision(group, places) for group in groups]
+    found = [make_decision(group, positions) for group in groups]
     names = map_names(groups, found)
     decisions = {decision.id: decision for decision in found}
     claims = [claim for finding in findings for claim in finding.claims]
@@ -104,76 +107,70 @@ def link_findings(
             dismissed.append(replace(decision, review=correction.review.value))
         else:
             decisions[id] = _apply(correction, decision)
-            claims += _list_claims(id, correction)
+            claims += _list_claims(id, correction.edit)
 
     decisions = _drop_upkeep(decisions, make_edges(claims, names, decisions))
     edges = make_edges(claims, names, decisions)
-    whereabouts = _map_whereabouts(paths)
+    current_paths = _map_current_paths(paths)
     related = []
-    for decision in relate(decisions, edges):
+    for decision in apply_edges(decisions, edges):
         if decision.id in latest and (status := latest[decision.id].edit.status):
             successor = decision.superseded_by if status is Status.SUPERSEDED else None
             decision = replace(decision, status=status, superseded_by=successor, stated_status=None)
-        related.append(_place_files(decision, whereabouts))
+        related.append(_update_paths(decision, current_paths))
     return sorted(related, key=lambda d: (str(d.date), d.source, d.id)), edges, dismissed
 
 
 def _drop_upkeep(decisions: Mapping[str, Decision], edges: Sequence[Edge]) -> dict[str, Decision]:
-    """A chain of reverts stays or goes as a whole, so that no status changes."""
-    idle = {
-        id
-        for id, d in decisions.items()
-        if d.kind is SourceKind.HISTORY and UPKEEP in d.tags and not d.review
-    }
+    """Drops inferred decisions about routine work. A chain goes only as a whole, so no status changes."""
+    inferred = (d for d in decisions.values() if d.kind is SourceKind.HISTORY)
+    droppable = {d.id for d in inferred if UPKEEP in d.tags and not d.review}
     pairs = [{edge.from_, edge.to} for edge in edges if edge.relation is not Relation.CITES]
-    while needed := {id for pair in pairs if not pair <= idle for id in pair & idle}:
-        idle -= needed
-    return {id: decision for id, decision in decisions.items() if id not in idle}
+    while needed := {id for pair in pairs if not pair <= droppable for id in pair & droppable}:
+        droppable -= needed
+    return {id: decision for id, decision in decisions.items() if id not in droppable}
 
 
 def _restore(seen: Decision) -> Decision:
+    """Rebuilds a corrected decision whose sources are gone, from the copy in its correction."""
     files = (*seen.affects.files, *seen.affects.removed_files)
     return replace(seen, affects=Affects(files), status=Status.ACTIVE if seen.superseded_by else seen.status)
 
 
 def _apply(correction: Correction, decision: Decision) -> Decision:
-    edit, rest = correction.edit, 100 - decision.confidence
-    vouched = (
-        [Factor(reasons.REVIEWED(review=correction.review.capitalize()), rest).describe()] if rest else []
-    )
+    edit, missing_points = correction.edit, 100 - decision.confidence
+    reviewed = Factor(reasons.REVIEWED(review=correction.review.capitalize()), missing_points)
+    review_factors = [reviewed.describe()] if missing_points else []
     return replace(
         decision,
         **edit.select("title", "choice", "context", "type"),
         affects=decision.affects if edit.files is None else Affects(edit.files),
         confidence=100,
-        confidence_factors=(*decision.confidence_factors, *vouched),
+        confidence_factors=(*decision.confidence_factors, *review_factors),
         review=correction.review.value,
     )
 
 
-def _list_claims(id: str, correction: Correction) -> Iterator[Claim]:
-    stated = {
-        Relation.SUPERSEDES: correction.edit.supersedes,
-        Relation.DEPENDS_ON: correction.edit.depends_on,
-    }
+def _list_claims(id: str, edit: Edit) -> Iterator[Claim]:
+    stated = {Relation.SUPERSEDES: edit.supersedes, Relation.DEPENDS_ON: edit.depends_on}
     for relation, others in stated.items():
         yield from (Claim(id, relation, other, "Stated by a person") for other in others or ())
 
 
-def _map_whereabouts(paths: Sequence[PathHistory]) -> dict[str, str]:
-    """Today's path for each path of a file that is still there, and each folder that is."""
+def _map_current_paths(paths: Sequence[PathHistory]) -> dict[str, str]:
+    """Maps each former or current path of an existing file or folder to its current path."""
     former = {old: file.path for file in paths for old in file.former_paths}
     folders = {file.path[: end + 1] for file in paths for end, c in enumerate(file.path) if c == "/"}
     return former | {path: path for path in (*folders, *(file.path for file in paths))}
 
 
-def _place_files(decision: Decision, whereabouts: Mapping[str, str]) -> Decision:
+def _update_paths(decision: Decision, current_paths: Mapping[str, str]) -> Decision:
+    """Follows the renames of a decision's files, and moves the deleted files to `removed_files`."""
     files = decision.affects.files
-    kept = {whereabouts.get(path, path) for path in files if path in whereabouts or path.startswith("**")}
-    removed = (path for path in files if path not in whereabouts and path not in kept)
-    return replace(
-        decision, affects=replace(decision.affects, files=tuple(sorted(kept)), removed_files=tuple(removed))
-    )
+    kept = {current_paths.get(path, path) for path in files if path in current_paths or path.startswith("**")}
+    removed = (path for path in files if path not in current_paths and path not in kept)
+    affects = replace(decision.affects, files=tuple(sorted(kept)), removed_files=tuple(removed))
+    return replace(decision, affects=affects)
 
 
 def read_graph(home: Home, name: str) -> Graph:

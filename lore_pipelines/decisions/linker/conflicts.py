@@ -1,4 +1,4 @@
-"""Decisions that cannot both hold. Each rule rests on what the sources say, not on how alike they sound."""
+"""Finds decisions that cannot both hold, from what their sources state and never from mere similarity."""
 
 import re
 from collections import defaultdict
@@ -10,25 +10,25 @@ from lore_pipelines.decisions.graph import Conflict, Decision, Edge, Relation, S
 from lore_pipelines.decisions.parsers.messages import CONVENTIONAL, to_keywords
 from lore_pipelines.text.reasons import Term
 
-_THING = (
+_OPTION = (
     r"(?P<thing>[^,;:(]+?)(?: (?:for|as|in) (?P<purpose>[^,;:(]+?))?"
     r"(?: (?:instead|rather|because|since|so)\b.*|[,;:(].*|\.?)"
 )
 _CHOOSES = re.compile(
     r"(?:we (?:will )?)?(?:always |only )?(?:use|adopt|choose"
-    rf"|prefer|switch to|standardi[sz]e on) {_THING}",
+    rf"|prefer|switch to|standardi[sz]e on) {_OPTION}",
     re.I,
 )
 _REFUSES = re.compile(
     r"(?:we (?:will )?)?(?:(?:do not|don't|never|not|must not) (?:use|allow)"
-    rf"|avoid|ban|forbid|stop using) {_THING}",
+    rf"|avoid|ban|forbid|stop using) {_OPTION}",
     re.I,
 )
 _CHOOSES_CHINESE = re.compile(r"(?:使用|采用|选用)(?P<thing>.+?)(?:(?:作为|用于|存储)(?P<purpose>.+))?")
 _REFUSES_CHINESE = re.compile(
     r"(?:禁止|不再?|不得|避免)(?:使用|采用)(?P<thing>.+?)(?:(?:作为|用于|存储)(?P<purpose>.+))?"
 )
-_ADMITS_CONFLICT = re.compile(
+_STATES_CONFLICT = re.compile(
     r"(?i)\W*(?:this (?:\w+ )?)?(?:conflicts with|contradicts|(?:is )?in conflict with)\b"
     r"|\W*(?:本\w+?)?与[^，。不无没]+(?:冲突|矛盾)"
 )
@@ -37,11 +37,8 @@ Words = frozenset[str]
 
 
 def find_conflicts(decisions: Sequence[Decision], edges: Sequence[Edge]) -> list[Conflict]:
-    linked = {
-        frozenset((edge.from_, edge.to))
-        for edge in edges
-        if edge.relation in (Relation.SUPERSEDES, Relation.AMENDS)
-    }
+    revisions = (Relation.SUPERSEDES, Relation.AMENDS)
+    linked = {frozenset((edge.from_, edge.to)) for edge in edges if edge.relation in revisions}
     current = [d for d in decisions if d.is_in_force and d.kind.tier < 3]
     opposed = (conflict for conflict in _find_opposed(current) if frozenset(conflict.decisions) not in linked)
     found = {frozenset(c.decisions): c for c in (*opposed, *_find_inconsistent(decisions, edges))}
@@ -49,6 +46,7 @@ def find_conflicts(decisions: Sequence[Decision], edges: Sequence[Edge]) -> list
 
 
 def _find_opposed(decisions: Sequence[Decision]) -> Iterator[Conflict]:
+    """Finds an option that is both chosen and ruled out, and two options chosen for one purpose."""
     chosen: dict[Words, list[tuple[Decision, Words]]] = defaultdict(list)
     refused: dict[Words, list[tuple[Decision, Words]]] = defaultdict(list)
     by_purpose: dict[Words, list[tuple[Decision, Words]]] = defaultdict(list)
@@ -62,7 +60,7 @@ def _find_opposed(decisions: Sequence[Decision]) -> Iterator[Conflict]:
         elif found := _REFUSES.fullmatch(title) or _REFUSES_CHINESE.fullmatch(title):
             refused[_to_words(found["thing"])].append((decision, _to_words(found["purpose"])))
         for alternative in decision.alternatives if _is_policy(decision) else ():
-            # An option is turned down for this decision's purpose, not for every one.
+            # An alternative is rejected only for this decision's purpose.
             refused[_to_words(alternative.option)].append((decision, purpose or _to_words(title)))
     for thing in filter(None, chosen):
         for (one, purpose), (other, scope) in product(chosen[thing], refused[thing]):
@@ -83,7 +81,7 @@ def _is_policy(decision: Decision) -> bool:
 
 
 def _can_clash(one: Decision, other: Decision) -> bool:
-    """A record holds throughout its part of the repository; a commit only in its files."""
+    """Tells whether scopes overlap: ADRs share a folder, one decision is general, or both share a file."""
     if one.documents and other.documents:
         return one.documents[0].rpartition("/")[0] == other.documents[0].rpartition("/")[0]
     is_general = any(d.kind in (SourceKind.DOC, SourceKind.PERSON) for d in (one, other))
@@ -91,30 +89,22 @@ def _can_clash(one: Decision, other: Decision) -> bool:
 
 
 def _find_inconsistent(decisions: Sequence[Decision], edges: Sequence[Edge]) -> Iterator[Conflict]:
+    """Finds circular supersession, stated conflicts, broken dependencies and ignored settings."""
     by_id = {decision.id: decision for decision in decisions}
     superseding = {(edge.from_, edge.to) for edge in edges if edge.relation is Relation.SUPERSEDES}
     for later, earlier in superseding:
         if later < earlier and (earlier, later) in superseding:
             yield Conflict((later, earlier), reasons.CIRCULAR())
     for edge in edges:
-        ground = by_id[edge.to]
-        # Between commits or pull requests, the same words are about merging.
-        are_records = all(d.documents and d.is_in_force for d in (by_id[edge.from_], ground))
-        if edge.relation is Relation.CITES and are_records and _ADMITS_CONFLICT.match(edge.evidence):
+        source, target = by_id[edge.from_], by_id[edge.to]
+        # In a commit or a pull request, "conflicts with" is about merging.
+        are_adrs = all(d.documents and d.is_in_force for d in (source, target))
+        if edge.relation is Relation.CITES and are_adrs and _STATES_CONFLICT.match(edge.evidence):
             yield Conflict((edge.from_, edge.to), reasons.STATED_CONFLICT())
-        if (
-            edge.relation is Relation.DEPENDS_ON
-            and by_id[edge.from_].is_in_force
-            and ground.status is not Status.ACTIVE
-        ):
-            yield Conflict((edge.from_, edge.to), reasons.BROKEN_DEPENDENCY(status=Term(ground.standing)))
+        if edge.relation is Relation.DEPENDS_ON and source.is_in_force and target.status is not Status.ACTIVE:
+            yield Conflict((edge.from_, edge.to), reasons.BROKEN_DEPENDENCY(status=Term(target.standing)))
     for decision in decisions:
-        if (
-            decision.kind is SourceKind.CONFIG
-            and (kept := decision.adherence)
-            and kept.exceptions > kept.followers
-        ):
-            yield Conflict(
-                (decision.id,),
-                reasons.NOT_FOLLOWED(count=kept.exceptions, total=kept.exceptions + kept.followers),
-            )
+        adherence = decision.adherence
+        if decision.kind is SourceKind.CONFIG and adherence and adherence.exceptions > adherence.followers:
+            total = adherence.exceptions + adherence.followers
+            yield Conflict((decision.id,), reasons.NOT_FOLLOWED(count=adherence.exceptions, total=total))

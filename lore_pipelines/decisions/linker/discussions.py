@@ -1,4 +1,4 @@
-"""What a repository's tracker adds: issues, and the threads in which things were decided."""
+"""Adds what a repository's tracker knows: its issues, and the threads in which decisions were made."""
 
 import re
 from collections import defaultdict
@@ -13,99 +13,83 @@ from lore_pipelines.decisions.parsers.rationale import find_alternatives, guess_
 from lore_pipelines.discourse.records import ANALYSES, Analysis, AnalysisType
 from lore_pipelines.home import Home
 from lore_pipelines.text.sentences import split_sentences
-from lore_pipelines.tracker.records import (
-    THREAD_HASHES,
-    TRACKER_ITEMS,
-    TRACKER_LINKS,
-    TRACKER_THREADS,
-    DiscussionKind,
-    EntityType,
-    Relation,
-    State,
-    TrackerItem,
-)
+from lore_pipelines.tracker import records as tracker
+from lore_pipelines.tracker.records import DiscussionKind, EntityType, Relation, State, TrackerItem
 
-# Such a note says that a change was accepted, which the merge says too.
+# A short approval only says that a change was accepted, which the merge already shows.
 _APPROVAL = re.compile(r"(?is)(?=.*(?:ack\b|lgtm|looks good|approved|\+1|thanks|merg)).{0,90}")
-_SURE = 0.7
+_MIN_CONFIDENCE = 0.7
 _MOST_MENTIONS = 3
 _SETTLED = (AnalysisType.DECISION, AnalysisType.CONSENSUS)
 
 
-def _refer(item: TrackerItem) -> str:
+def _to_ref(item: TrackerItem) -> str:
     return f"{'pr' if item.entity_type is EntityType.MR else 'issue'}:{item.iid}"
 
 
 def read_tracker(home: Home, project: str, pulls: Sequence[Item]) -> tuple[list[Item], list[Finding]]:
-    """Pull requests and issues with their threads, and the decisions that those threads made."""
-    tracked = {item.id: item for item in home.lake.read(TRACKER_ITEMS, project)}
+    """Returns the pull requests and issues with their threads, and the decisions made in those threads."""
+    tracked = {item.id: item for item in home.lake.read(tracker.TRACKER_ITEMS, project)}
     analyses = _find_settled(home, project)
     closes: dict[str, list[str]] = defaultdict(list)
     mentions: dict[str, list[str]] = defaultdict(list)
-    for link in home.lake.read(TRACKER_LINKS, project):
+    for link in home.lake.read(tracker.TRACKER_LINKS, project):
         source, target = tracked.get(link.item_id), tracked.get(link.target_id)
         if source and target and target.entity_type is EntityType.ISSUE:
-            (closes if link.relation is Relation.CLOSES else mentions)[_refer(source)].append(_refer(target))
+            (closes if link.relation is Relation.CLOSES else mentions)[_to_ref(source)].append(
+                _to_ref(target)
+            )
 
     items = {pull.ref: pull for pull in pulls}
     closers = {issue: pull for pull in pulls for issue in closes[pull.ref]}
     findings: list[Finding] = []
     for entry in tracked.values():
-        ref, analysis = _refer(entry), analyses.get(entry.id)
+        ref, analysis = _to_ref(entry), analyses.get(entry.id)
         thread = _to_thread(analysis) if analysis else None
-        landed = items.get(ref) or closers.get(ref)
+        merged = items.get(ref) or closers.get(ref)
         if ref in items:
-            items[ref] = replace(
-                items[ref], issues=tuple(closes[ref] or mentions[ref][:_MOST_MENTIONS]), thread=thread
-            )
+            issues = closes[ref] or mentions[ref][:_MOST_MENTIONS]
+            items[ref] = replace(items[ref], issues=tuple(issues), thread=thread)
         elif entry.entity_type is EntityType.ISSUE:
-            items[ref] = Item(
-                ref,
-                entry.title,
-                entry.author,
-                entry.created_at and entry.created_at.date(),
-                entry.url,
-                thread=thread,
-            )
+            day = entry.created_at and entry.created_at.date()
+            items[ref] = Item(ref, entry.title, entry.author, day, entry.url, thread=thread)
         if analysis and analysis.discussion_id == entry.id:
-            findings += _read_decision(entry, analysis, landed)
+            findings += _make_findings(entry, analysis, merged)
     return list(items.values()), findings
 
 
 def _find_settled(home: Home, project: str) -> dict[str, Analysis]:
-    """Each item's most telling analysis, among those whose thread has not changed since."""
-    current = set(home.lake.read_columns(THREAD_HASHES, ["discussion_id", "notes_hash"]))
-    kinds = dict(home.lake.read_columns(TRACKER_THREADS, ["id", "kind"], [project]))
+    """Returns each item's best analysis of a settled thread, ignoring threads that have changed since."""
+    current = set(home.lake.read_columns(tracker.THREAD_HASHES, ["discussion_id", "notes_hash"]))
+    kinds = dict(home.lake.read_columns(tracker.TRACKER_THREADS, ["id", "kind"], [project]))
     settled = [
         analysis
         for analysis in home.lake.read_all(ANALYSES)
         if analysis.discussion_id in kinds
         and analysis.analysis_type in _SETTLED
-        # A remark on one line, such as a nit, does not say why the change was made.
+        # A review comment on one line of code seldom says why the change was made.
         and (kinds[analysis.discussion_id] != DiscussionKind.REVIEW or _is_verdict(analysis))
         and not _APPROVAL.fullmatch(analysis.summary)
         and (analysis.discussion_id, analysis.notes_hash) in current
     ]
-    settled.sort(
-        key=lambda a: (
-            _is_verdict(a),
-            a.discussion_id == a.item_id,
-            a.analysis_type is AnalysisType.DECISION,
-            a.confidence,
-            a.discussion_id,
-        )
-    )
-    return {analysis.item_id: analysis for analysis in settled}
+    return {analysis.item_id: analysis for analysis in sorted(settled, key=_rank_analysis)}
+
+
+def _rank_analysis(analysis: Analysis) -> tuple[object, ...]:
+    is_main_thread = analysis.discussion_id == analysis.item_id
+    is_decision = analysis.analysis_type is AnalysisType.DECISION
+    return _is_verdict(analysis), is_main_thread, is_decision, analysis.confidence, analysis.discussion_id
 
 
 def _is_verdict(analysis: Analysis) -> bool:
-    """`local` can only quote a thread, and most quotations mean little without the rest of it."""
-    cues, said = compile_group("cues"), analysis.summary
-    is_argued = cues["reason"].search(said) or cues["choice"].search(said)
-    stands_alone = not analysis.model_id.startswith("local:") or bool(
-        cues["verdict"].search(said) and is_argued and "?" not in said
-    )
-    return analysis.analysis_type is AnalysisType.DECISION and analysis.confidence >= _SURE and stands_alone
+    """Tells whether the summary states a decision that can be understood without the thread."""
+    if analysis.analysis_type is not AnalysisType.DECISION or analysis.confidence < _MIN_CONFIDENCE:
+        return False
+    # The local model only quotes a thread, and most quotations mean little without the rest of it.
+    cues, text = compile_group("cues"), analysis.summary
+    is_argued = cues["reason"].search(text) or cues["choice"].search(text)
+    is_clear = bool(cues["verdict"].search(text) and is_argued and "?" not in text)
+    return is_clear or not analysis.model_id.startswith("local:")
 
 
 def _to_thread(analysis: Analysis) -> Thread:
@@ -122,35 +106,31 @@ def _to_thread(analysis: Analysis) -> Thread:
     )
 
 
-def _read_decision(entry: TrackerItem, analysis: Analysis, landed: Item | None) -> Iterator[Finding]:
+def _make_findings(entry: TrackerItem, analysis: Analysis, merged: Item | None) -> Iterator[Finding]:
     is_pull = entry.entity_type is EntityType.MR
     # An open or unfetched pull request says nothing yet about this clone's code.
-    is_pending = is_pull and not landed and entry.state is not State.CLOSED
+    is_pending = is_pull and not merged and entry.state is not State.CLOSED
     if not _is_verdict(analysis) or is_pending:
         return
-    numbers = [entry.iid, *([landed.number] if landed else [])]
+    numbers = [entry.iid, *([merged.number] if merged else [])]
+    points = round(10 * (analysis.confidence - _MIN_CONFIDENCE))
+    probability = Factor(reasons.PROBABILITY(probability=analysis.confidence), points)
     yield Finding(
-        key=f"discussion:{_refer(entry)}",
+        key=f"discussion:{_to_ref(entry)}",
         source=f"discussion:{analysis.discussion_id}",
         # The title of a request is not what was decided about it.
-        title=landed.title if landed else f"{'Not merged' if is_pull else 'Settled'}: {entry.title}",
+        title=merged.title if merged else f"{'Not merged' if is_pull else 'Settled'}: {entry.title}",
         type=guess_type(entry.title),
         choice=analysis.summary,
-        factors=(
-            Factor(reasons.SETTLED(), 90),
-            Factor(
-                reasons.PROBABILITY(probability=analysis.confidence),
-                round(10 * (analysis.confidence - _SURE)),
-            ),
-        ),
+        factors=(Factor(reasons.SETTLED(), 90), probability),
         date=analysis.noted_at and analysis.noted_at.date(),
         author=analysis.actor,
         alternatives=find_alternatives(split_sentences(analysis.summary)),
-        files=landed.files if landed else (),
-        commits=landed.commits if landed else (),
+        files=merged.files if merged else (),
+        commits=merged.commits if merged else (),
         names=(
             *(f"#{n}" for n in numbers if "/-/" not in (entry.url or "")),
-            *([f"!{landed.number}", f"commit:{landed.commits[-1]}"] if landed else []),
+            *([f"!{merged.number}", f"commit:{merged.commits[-1]}"] if merged else []),
         ),
         url=analysis.url,
         model_id=analysis.model_id,

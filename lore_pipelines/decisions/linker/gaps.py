@@ -1,11 +1,11 @@
-"""Code that no decision explains, and decisions that have no code."""
+"""Finds code that no decision explains, and decisions that have no code."""
 
 import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 
 from lore_pipelines.decisions import reasons
-from lore_pipelines.decisions.graph import Decision, Gap, Orphan, Risk, SourceKind
+from lore_pipelines.decisions.graph import Decision, Gap, Orphan, Risk, SourceKind, list_folders
 from lore_pipelines.decisions.parsers.paths import lies_in
 from lore_pipelines.decisions.records import PathHistory
 from lore_pipelines.text.reasons import ITEMS, join
@@ -18,33 +18,27 @@ _LARGE, _SMALL, _OFTEN = 1000, 200, 20
 
 
 def find_unexplained(decisions: Sequence[Decision], code: Sequence[PathHistory]) -> list[PathHistory]:
-    """A convention, or the mere mention of a folder, explains no file in particular."""
+    """Returns the files that no stated decision in force names. Conventions and folders do not count."""
     explained = {path for d in decisions if d.kind.tier < 3 and d.is_in_force for path in d.affects.files}
     return [file for file in code if file.path not in explained]
 
 
 def find_gaps(unexplained: Sequence[PathHistory], code: Sequence[PathHistory]) -> list[Gap]:
-    """A folder stands for its files if none of them is explained. The riskiest come first."""
-    total, bare = (
-        Counter(folder for file in files for folder in _list_folders(file.path))
-        for files in (code, unexplained)
-    )
+    """Returns the gaps, riskiest first. A folder in which nothing is explained is one gap."""
+    explained = {file.path for file in code} - {file.path for file in unexplained}
+    partly_explained = {folder for path in explained for folder in list_folders(path)}
+    sizes = Counter(folder for file in unexplained for folder in list_folders(file.path))
     areas: dict[str, list[PathHistory]] = defaultdict(list)
     for file in unexplained:
-        whole = (folder for folder in _list_folders(file.path) if total[folder] == bare[folder] > 1)
-        # One sensitive file must not be lost in its folder.
-        areas[
-            file.path if _SENSITIVE.search(file.path.rpartition("/")[2]) else next(whole, file.path)
-        ].append(file)
-    gaps = [_assess(path, files) for path, files in areas.items()]
+        folders = (f for f in list_folders(file.path) if f not in partly_explained and sizes[f] > 1)
+        # A security-sensitive file is listed by itself, so that it is not overlooked.
+        is_sensitive = _SENSITIVE.search(file.path.rpartition("/")[2])
+        areas[file.path if is_sensitive else next(folders, file.path)].append(file)
+    gaps = [_assess_risk(path, files) for path, files in areas.items()]
     return sorted(gaps, key=lambda gap: (list(Risk).index(gap.risk), -gap.lines, gap.path))
 
 
-def _list_folders(path: str) -> list[str]:
-    return [path[: found.end()] for found in re.finditer("/", path)]
-
-
-def _assess(path: str, files: Sequence[PathHistory]) -> Gap:
+def _assess_risk(path: str, files: Sequence[PathHistory]) -> Gap:
     lines, commits = sum(file.code_lines for file in files), max(file.commits for file in files)
     if lies_in("specimens", path) or re.search(r"(?:^|[/_.])(?:tests?|spec)[_.]", path):
         return Gap(path, lines, Risk.LOW, reasons.TESTS())
@@ -56,12 +50,8 @@ def _assess(path: str, files: Sequence[PathHistory]) -> Gap:
     }
     found = [name for name, is_seen in signs.items() if is_seen]
     risk = Risk.HIGH if len(found) > 1 else Risk.MEDIUM if found else Risk.LOW
-    return Gap(
-        path,
-        lines,
-        risk,
-        join(found, ITEMS) or (reasons.SMALL() if lines < _SMALL else reasons.SELDOM_CHANGED()),
-    )
+    default = reasons.SMALL() if lines < _SMALL else reasons.SELDOM_CHANGED()
+    return Gap(path, lines, risk, join(found, ITEMS) or default)
 
 
 def find_orphans(decisions: Sequence[Decision]) -> Iterator[Orphan]:

@@ -16,34 +16,35 @@ _WEIGHT = {relation: place for place, relation in enumerate(Relation)}
 def make_edges(
     claims: Iterable[Claim], names: Mapping[str, str], decisions: Mapping[str, Decision]
 ) -> list[Edge]:
-    """One edge for each pair of decisions: the most telling that any source states."""
+    """Returns one edge per pair of decisions, with the strongest relation that any source states."""
     stated: dict[tuple[str, str], list[Claim]] = defaultdict(list)
     for claim in claims:
         later, earlier = (decisions.get(names.get(name, "")) for name in (claim.later, claim.earlier))
-        if later and earlier and later is not earlier:
-            # An old record that points to a newer one does not rest on it.
-            is_forward = (
-                claim.relation is Relation.CITES and later.date and earlier.date and later.date < earlier.date
-            )
-            if claim.relation is Relation.SUPERSEDES and _is_called_off(claim, later, earlier):
-                stated[later.id, earlier.id].append(replace(claim, relation=Relation.CITES))
-            elif not is_forward:
-                stated[later.id, earlier.id].append(claim)
+        if not later or not earlier or later is earlier:
+            continue
+        # An old ADR that points to a newer one does not build on it.
+        is_forward = later.date and earlier.date and later.date < earlier.date
+        if claim.relation is Relation.SUPERSEDES and _is_void_claim(claim, later, earlier):
+            stated[later.id, earlier.id].append(replace(claim, relation=Relation.CITES))
+        elif not (claim.relation is Relation.CITES and is_forward):
+            stated[later.id, earlier.id].append(claim)
     edges = []
     for (source, target), found in sorted(stated.items()):
         best = min(found, key=lambda claim: _WEIGHT[claim.relation])
-        is_answered = any(claim.relation is not Relation.CITES for claim in stated.get((target, source), ()))
-        if best.relation is not Relation.CITES or not is_answered:
+        has_reverse_edge = any(
+            claim.relation is not Relation.CITES for claim in stated.get((target, source), ())
+        )
+        if best.relation is not Relation.CITES or not has_reverse_edge:
             is_partial = best.relation is Relation.SUPERSEDES and _is_partial(found, decisions[target])
             edges.append(Edge(source, target, best.relation, is_partial, best.evidence))
     return edges
 
 
-def _is_called_off(claim: Claim, later: Decision, earlier: Decision) -> bool:
-    """A record that was rejected, or that awaits the acceptance on which its claim depends."""
+def _is_void_claim(claim: Claim, later: Decision, earlier: Decision) -> bool:
+    """Tells whether the superseding ADR is rejected or still conditional, unless the older one agrees."""
     is_pending = later.stated_status == "proposed" and bool(_ON_CONDITION.search(claim.evidence))
-    is_admitted = "superseded" in (earlier.stated_status or "")
-    return (later.stated_status == "rejected" or is_pending) and not is_admitted
+    is_confirmed = "superseded" in (earlier.stated_status or "")
+    return (later.stated_status == "rejected" or is_pending) and not is_confirmed
 
 
 def _is_partial(claims: Sequence[Claim], earlier: Decision) -> bool:
@@ -52,7 +53,8 @@ def _is_partial(claims: Sequence[Claim], earlier: Decision) -> bool:
     return any(claim.partial for claim in claims)
 
 
-def relate(decisions: Mapping[str, Decision], edges: Sequence[Edge]) -> list[Decision]:
+def apply_edges(decisions: Mapping[str, Decision], edges: Sequence[Edge]) -> list[Decision]:
+    """Returns the decisions with the status, successors and dependencies that the edges give them."""
     incoming: dict[str, list[Edge]] = defaultdict(list)
     upstream: dict[str, list[str]] = defaultdict(list)
     for edge in sorted(edges, key=lambda edge: (str(decisions[edge.from_].date), edge.from_)):
@@ -61,33 +63,33 @@ def relate(decisions: Mapping[str, Decision], edges: Sequence[Edge]) -> list[Dec
             upstream[edge.from_].append(edge.to)
 
     def is_reverted(id: str, seen: frozenset[str] = frozenset()) -> bool:
-        """A revert that was itself reverted no longer counts."""
+        """Tells whether a decision has a revert that was not itself reverted."""
         reverts = (edge.from_ for edge in incoming[id] if edge.relation is Relation.REVERTS)
         return any(not is_reverted(revert, seen | {id}) for revert in reverts if revert not in seen)
 
     def takes_effect(edge: Edge) -> bool:
         successor = decisions[edge.from_]
         is_void = successor.stated_status == "proposed" or is_reverted(successor.id)
-        return edge.relation is Relation.SUPERSEDES and (
-            not is_void or "superseded" in (decisions[edge.to].stated_status or "")
-        )
+        is_confirmed = "superseded" in (decisions[edge.to].stated_status or "")
+        return edge.relation is Relation.SUPERSEDES and (is_confirmed or not is_void)
 
     related = []
     for id, decision in decisions.items():
         successors = list(filter(takes_effect, incoming[id]))
         whole = [edge.from_ for edge in successors if not edge.partial]
-        # A record that is still in the repository outlives the revert of a commit that carried it out.
+        # An ADR that is still in the repository stays active when a commit that carried it out is reverted.
         reverted = decision.kind is not SourceKind.DOC and is_reverted(id)
         downstream = sorted(edge.from_ for edge in incoming[id] if edge.relation in _DOWNSTREAM)
+        affects = replace(
+            decision.affects, decisions=tuple(downstream), depends_on=tuple(sorted(upstream[id]))
+        )
         related.append(
             replace(
                 decision,
                 status=Status.REVERTED if reverted else Status.SUPERSEDED if whole else decision.status,
                 superseded_by=whole[-1] if whole else None,
                 partly_superseded_by=tuple(edge.from_ for edge in successors if edge.partial),
-                affects=replace(
-                    decision.affects, decisions=tuple(downstream), depends_on=tuple(sorted(upstream[id]))
-                ),
+                affects=affects,
             )
         )
     return related

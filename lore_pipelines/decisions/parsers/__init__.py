@@ -1,1 +1,1 @@
-"""Finds decisions in documents, comments, messages and code. Nothing here needs a model."""
+"""Finds decisions in documents, comments, messages, code and history, without a model."""

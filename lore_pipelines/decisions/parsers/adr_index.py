@@ -1,4 +1,4 @@
-"""Resolves the ways in which a text refers to a decision record."""
+"""Finds references to ADRs in a text, by link, file name, number or title."""
 
 import posixpath
 import re
@@ -8,23 +8,32 @@ from functools import cached_property
 from urllib.parse import unquote
 
 from lore_pipelines.decisions.parsers.blocks import LINK
-from lore_pipelines.decisions.parsers.claims import ADR_NUMBER, Reference
-from lore_pipelines.decisions.parsers.documents import DATE, Record, get_stem, to_slug
+from lore_pipelines.decisions.parsers.claims import ADR_NUMBER, Reference, drop_overlaps
+from lore_pipelines.decisions.parsers.documents import DATE, Adr, get_stem, to_slug
 from lore_pipelines.decisions.parsers.markup import SUFFIXES
 from lore_pipelines.decisions.parsers.messages import are_alike
 from lore_pipelines.decisions.parsers.paths import Paths, lies_in
 
 _FILE_NAME = re.compile(r"(?<![\w/.-])(?:[\w.-]+/)*(?:[A-Za-z]+-)*\d+[-_][A-Za-z][\w.-]*\w")
 _BARE_NUMBER = re.compile(r"(?<![\w./-])#?(\d{1,4})(?![\w/-]|\.\d)")
-_COUNT = r"(?<![\w#])[1-9]\d* (?!and|in|on|for|only)[a-z]"
+_BARE_TITLE = re.compile(r"(?:(?<=by )|(?<=edes )|(?<=: ))[^:]+$")
+_URL = re.compile(r"https?://[^\s)>]*\w")
+_QUOTED = re.compile(r'["“《]([^"”》]{8,})["”》]')
+# A decision log may have labels of its own, such as D-12.
+_LOG_LABEL = re.compile(r"\b[A-Z]{1,5}-?\d{1,4}\b")
+# Dates, counts and the numbers of other things.
+_OTHER_NUMBER = re.compile(
+    rf"{DATE.pattern}|(?i:pr|issue|section|§|version|phase) ?#?\d+|\d+ [A-Z][a-z]+ \d{{4}}"
+    r"|[A-Z][a-z]+ \d+, \d{4}|(?<![\w#])[1-9]\d* (?!and|in|on|for|only)[a-z]"
+)
 
 
 class Shelf:
-    """A repository's records, and the ways in which one can be referred to."""
+    """A repository's ADRs, indexed by each name and number that a text can use for them."""
 
-    def __init__(self, records: Sequence[Record], paths: Paths) -> None:
+    def __init__(self, records: Sequence[Adr], paths: Paths) -> None:
         self.records, self.paths = records, paths
-        self._named: dict[str | int, list[Record]] = defaultdict(list)
+        self._named: dict[str | int, list[Adr]] = defaultdict(list)
         for record in records:
             stems = [record.anchor] if record.anchor else map(get_stem, paths.lineage[record.path].paths)
             for name in {*map(to_slug, stems), to_slug(record.title), record.number, record.label}:
@@ -32,21 +41,20 @@ class Shelf:
                     self._named[name].append(record)
 
     @cached_property
-    def _places(self) -> tuple[str, ...]:
+    def _adr_paths(self) -> tuple[str, ...]:
         beside = (posixpath.dirname(r.path) + "/" for r in self.records if lies_in("records", r.path))
         return tuple({*beside, *(record.path for record in self.records)})
 
-    def holds(self, path: str) -> bool:
-        """Whether the path is a record, a picture beside one or a folder of them, and so is not code."""
-        return path.startswith(self._places) or (
-            path.endswith("/") and any(place.startswith(path) for place in self._places)
-        )
+    def is_adr_path(self, path: str) -> bool:
+        """Tells whether the path is an ADR, a file beside ADRs or a folder of ADRs, and so is not code."""
+        is_above = path.endswith("/") and any(each.startswith(path) for each in self._adr_paths)
+        return is_above or path.startswith(self._adr_paths)
 
-    def make_key(self, record: Record) -> str:
+    def make_key(self, record: Adr) -> str:
         return f"doc:{self.paths.lineage[record.path].origin}{record.name.removeprefix(record.path)}"
 
     def look_up(self, name: str | int, near: str = "") -> str | None:
-        """The key of the record with a name or number. Of several, the one nearest to a path, if one is."""
+        """Returns the key of the ADR with this name or number that is closest to `near`, unless two tie."""
         ranked = sorted(
             (
                 -len(posixpath.commonprefix([near.split("/"), record.path.split("/")])),
@@ -58,77 +66,43 @@ class Shelf:
         return ranked[0][2] if ranked and (len(ranked) == 1 or ranked[0][:2] != ranked[1][:2]) else None
 
     def find_references(self, near: str, block: str, *, bare: bool = False) -> list[Reference]:
-        """With `bare`, a number or a title alone is enough, as it is in a record's status."""
-        found = [(link, self._follow(link[1], link[2], near)) for link in LINK.finditer(block)]
-        found += [(url, self._follow("", url[0], near)) for url in re.finditer(r"https?://[^\s)>]*\w", block)]
-        found += [
-            (name, self._follow("", name[0], near))
-            for name in _FILE_NAME.finditer(block)
-            if self._follow("", name[0], near)
-        ]
-        found += [(n, self.look_up(int(n[1]), near)) for n in ADR_NUMBER.finditer(block)]
-        found += [
-            (q, key)
-            for q in re.finditer(r'["“《]([^"”》]{8,})["”》]', block)
-            if (key := self.look_up(to_slug(q[1]), near))
-        ]
-        # A log may have labels of its own, such as D-12.
-        found += [
-            (label, self.look_up(to_slug(label[0]), near))
-            for label in re.finditer(r"\b[A-Z]{1,5}-?\d{1,4}\b", block)
-        ]
+        """Returns the references in a block. With `bare`, a number or title alone counts, as in a status."""
+        found = [(link, self._resolve_link(link[1], link[2], near)) for link in LINK.finditer(block)]
+        found += [(url, self._resolve_link("", url[0], near)) for url in _URL.finditer(block)]
+        found += [(m, key) for m in _FILE_NAME.finditer(block) if (key := self._resolve_link("", m[0], near))]
+        found += [(m, self.look_up(int(m[1]), near)) for m in ADR_NUMBER.finditer(block)]
+        found += [(m, key) for m in _QUOTED.finditer(block) if (key := self.look_up(to_slug(m[1]), near))]
+        found += [(m, self.look_up(to_slug(m[0]), near)) for m in _LOG_LABEL.finditer(block)]
         if bare:
-            found += [
-                (day, None)
-                for day in re.finditer(
-                    rf"{DATE.pattern}|(?i:pr|issue|section|§|version|phase) ?#?\d+"
-                    rf"|\d+ [A-Z][a-z]+ \d{{4}}|[A-Z][a-z]+ \d+, \d{{4}}|{_COUNT}",
-                    block,
-                )
-            ]
-            found += [(n, self.look_up(int(n[1]), near)) for n in _BARE_NUMBER.finditer(block)]
-            found += [
-                (t, self.look_up(to_slug(t[0]), near))
-                for t in re.finditer(r"(?:(?<=by )|(?<=edes )|(?<=: ))[^:]+$", block)
-            ]
-        taken: list[Reference] = []
-        for match, key in found:
-            if all(match.end() <= other.start or other.end <= match.start() for other in taken):
-                taken.append(Reference(match.start(), match.end(), key or ""))
-        return sorted((reference for reference in taken if reference.target), key=lambda r: r.start)
+            found += [(m, None) for m in _OTHER_NUMBER.finditer(block)]
+            found += [(m, self.look_up(int(m[1]), near)) for m in _BARE_NUMBER.finditer(block)]
+            found += [(m, self.look_up(to_slug(m[0]), near)) for m in _BARE_TITLE.finditer(block)]
+        # A match that names no ADR still hides the later matches that overlap it.
+        references = drop_overlaps(Reference(*match.span(), key or "") for match, key in found)
+        return [reference for reference in references if reference.target]
 
-    def _follow(self, text: str, target: str, near: str) -> str | None:
+    def _resolve_link(self, text: str, target: str, near: str) -> str | None:
         path, _, anchor = unquote(target).partition("#")
-        stem = (
-            get_stem(path)
-            if path.lower().endswith(SUFFIXES)
-            else re.split("[/:]", path.rstrip("/"))[-1].removesuffix(".html")
-        )
+        last_part = re.split("[/:]", path.rstrip("/"))[-1].removesuffix(".html")
+        stem = get_stem(path) if path.lower().endswith(SUFFIXES) else last_part
         is_remote = "://" in path
-        place = (
-            near
-            if is_remote or not path
-            else posixpath.normpath(posixpath.join(posixpath.dirname(near), path))
-        )
-        key = self.look_up(to_slug(stem), place) or self.look_up(to_slug(anchor), place)
-        # A number in a link to somewhere else is another project's.
+        linked_path = near
+        if path and not is_remote:
+            linked_path = posixpath.normpath(posixpath.join(posixpath.dirname(near), path))
+        key = self.look_up(to_slug(stem), linked_path) or self.look_up(to_slug(anchor), linked_path)
+        # A number in a link to another site belongs to another project.
         if key or is_remote:
             return key
-        # Records get renumbered and links to them do not, so a link's words are surer than its number.
-        alike = [
-            r
-            for r in self.records
-            if posixpath.dirname(r.path) == posixpath.dirname(place)
-            and are_alike(_drop_number(stem), _drop_number(get_stem(r.path)))
-        ]
+        # Links are seldom updated when ADRs are renumbered, so a link's words are safer than its number.
+        siblings = (r for r in self.records if posixpath.dirname(r.path) == posixpath.dirname(linked_path))
+        alike = [r for r in siblings if are_alike(_drop_number(stem), _drop_number(get_stem(r.path)))]
         if len(alike) == 1 and re.search(r"\d", stem):
             return self.make_key(alike[0])
-        number = (
-            ADR_NUMBER.search(text)
-            or re.match(r"#?(\d{1,4})(?:[.:]|$)", text)
-            or re.search(r"adrs?/(\d+)/?$", path)
+        in_text = ADR_NUMBER.search(text) or re.match(r"#?(\d{1,4})(?:[.:]|$)", text)
+        number = in_text or re.search(r"adrs?/(\d+)/?$", path)
+        return (
+            self.look_up(int(number[1]), linked_path) if number else self.look_up(to_slug(text), linked_path)
         )
-        return self.look_up(int(number[1]), place) if number else self.look_up(to_slug(text), place)
 
 
 def _drop_number(stem: str) -> str:

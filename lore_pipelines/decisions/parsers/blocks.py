@@ -1,7 +1,7 @@
-"""The form in which a document is held, whichever markup language it was written in."""
+"""The sections and blocks into which a document is parsed, whichever markup language it is written in."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 
 from lore_pipelines.text.sentences import squash
@@ -44,15 +44,12 @@ def join_cells(cells: Iterable[str]) -> str:
     return f"| {' | '.join(cells)} |"
 
 
-def group_items(blocks: Iterable[Block]) -> Iterator[list[Block]]:
-    """Yields each item of an outermost list, with the blocks that follow it up to the next such item."""
-    item: list[Block] = []
+def group_items(blocks: Iterable[Block]) -> list[list[Block]]:
+    """Returns each item of an outermost list, with the blocks that follow it up to the next such item."""
+    items: list[list[Block]] = []
     for block in blocks:
         if block.bullet and block.depth == 1:
-            if item:
-                yield item
-            item = [block]
-        elif item:
-            item.append(block)
-    if item:
-        yield item
+            items.append([block])
+        elif items:
+            items[-1].append(block)
+    return items

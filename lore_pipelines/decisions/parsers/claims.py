@@ -1,7 +1,7 @@
 """Finds where a text says that one decision supersedes, amends, builds on or cites another."""
 
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
 from lore_pipelines.decisions.findings import Claim
@@ -15,12 +15,13 @@ ADR_NUMBER = re.compile(
     r"(?<![A-Za-z])(?:ADR|(?:architecture )?decision(?: record)?|决策)s?[ _#:-]{0,3}0*(\d{1,8})(?!\d)", re.I
 )
 
+# While a sentence is parsed, each reference is replaced by its number between two private-use characters.
 _MARK = re.compile("\ue000(\\d+)\ue001")
 _PASSIVE_CHINESE = re.compile("[被由](?=[^，。；]{0,40}?\ue001[^，。；]{0,40}?(?:取代|替代|替换|覆盖|推翻))")
 # What may stand between a verb and its object, and between two objects.
 _BEFORE_OBJECT = re.compile(r"[\W_]*(?:[\w'’-]+[ ,*_`\"(]+){0,9}[\W_]*")
 _ASIDE = re.compile(r"\b(?:see|per|following|keep(?:s|ing)?)\b|[,(] ?as\b(?! well)")
-# An everyday verb needs the record itself as its object, or something of the record's.
+# A verb such as "replaces" counts only if its object is an ADR or a part of one.
 _TOWARDS_RECORD = re.compile(
     r"(?i)(?:^|\b(?:in|of|from|by|both|the|previous|earlier|old|adrs?|decisions?|records?|proposal))[\W_]*$"
 )
@@ -30,8 +31,8 @@ _BETWEEN_OBJECTS = re.compile(
 _AFTER_SUBJECT = re.compile(
     r"(?:[\s,*_]|\([^)]*\)|is|was|has|been|now|also|which|partly|partially|in part|已经?|部分)*"
 )
-# "Superseded. See ADR 5" and "Superseded: ADR 5" leave the word out.
-_UNSAID_BY = re.compile(
+# "Superseded. See ADR 5" and "Superseded: ADR 5" leave out the word "by".
+_MISSING_BY = re.compile(
     r"(?i)^(\W*(?:status\W+)?(?:super[sc]e+ded|replaced))[^\w\ue000]+(?:see\b|(?:in )?(?=\ue000))"
 )
 _PART_OF = re.compile(
@@ -65,28 +66,38 @@ class Reference:
 
 
 Finder = Callable[[str], Sequence[Reference]]
-"""Gives the references in a block of text, in order and without overlaps."""
+"""A function that returns the references in a block of text, in order and without overlaps."""
 
 
-def read_claims(own: str, block: str, find: Finder) -> Iterator[Claim]:
+def drop_overlaps(references: Iterable[Reference]) -> list[Reference]:
+    """Drops each reference that overlaps an earlier one, and sorts the rest by position."""
+    kept: list[Reference] = []
+    for reference in references:
+        if all(reference.end <= other.start or other.end <= reference.start for other in kept):
+            kept.append(reference)
+    return sorted(kept, key=lambda reference: reference.start)
+
+
+def parse_claims(own: str, block: str, find: Finder) -> Iterator[Claim]:
+    """Yields the claims in a block of text. `own` is the key of the finding that the text belongs to."""
     references = find(block)
     if not references:
         return
     marked = block.replace("\ue000", " ")
     for number, reference in reversed(list(enumerate(references))):
         marked = f"{marked[: reference.start]}\ue000{number}\ue001{marked[reference.end :]}"
-    marked = _UNSAID_BY.sub(r"\1 by ", re.sub("~~.*?~~", "", LINK.sub(r"\1", marked)))
+    marked = _MISSING_BY.sub(r"\1 by ", re.sub("~~.*?~~", "", LINK.sub(r"\1", marked)))
     marked = _HEREBY.sub(r"\1 by this", marked)
     for sentence in split_sentences(marked):
         words = _MARK.sub(lambda m: block[references[int(m[1])].start : references[int(m[1])].end], sentence)
         evidence = shorten(to_plain(words), 240)
         targets = [references[int(number)].target for number in _MARK.findall(sentence)]
-        claims = list(_read_sentence(own, sentence, references, evidence))
+        claims = list(_parse_sentence(own, sentence, references, evidence))
         claims += [Claim(own, Relation.CITES, target, evidence) for target in targets]
         yield from (claim for claim in claims if claim.later != claim.earlier)
 
 
-def _read_sentence(
+def _parse_sentence(
     own: str, sentence: str, references: Sequence[Reference], evidence: str
 ) -> Iterator[Claim]:
     cues = compile_group("cues")
@@ -95,20 +106,17 @@ def _read_sentence(
         if name != "supersedes" or not _PASSIVE_CHINESE.search(sentence):
             verbs += [(found, name) for found in pattern.finditer(sentence)]
     verbs.sort(key=lambda verb: verb[0].start())
-    for place, (verb, name) in enumerate(verbs):
-        start = verbs[place - 1][0].end() if place else 0
-        end = verbs[place + 1][0].start() if place + 1 < len(verbs) else len(sentence)
+    for index, (verb, name) in enumerate(verbs):
+        start = verbs[index - 1][0].end() if index else 0
+        end = verbs[index + 1][0].start() if index + 1 < len(verbs) else len(sentence)
         before, after = sentence[start : verb.start()], sentence[verb.end() : end]
         if cues["unreal"].search(re.split(r"[;；，]|\bbut\b", before)[-1]):
             continue
         relation, is_passive = _RELATIONS[name]
         is_by_self = bool(_SELF.match(after))
-        named = _find_subject(before, is_by_self=is_by_self) if not place else None
-        if (
-            relation is Relation.SUPERSEDES
-            and named is None
-            and _is_about_things(before, verb[0], name, after)
-        ):
+        named = _find_subject(before, is_by_self=is_by_self) if not index else None
+        may_be_everyday = relation is Relation.SUPERSEDES and named is None
+        if may_be_everyday and _is_about_things(before, verb[0], name, after):
             continue
         subject = own if named is None else references[named].target
         objects = [own] if is_by_self else [references[n].target for n in _find_objects(after)]
@@ -123,7 +131,7 @@ def _read_sentence(
 
 
 def _is_about_things(before: str, verb: str, name: str, after: str) -> bool:
-    """In "Kafka replaces the queue from ADR 5" an everyday verb joins two things, and no two decisions."""
+    """Tells whether the verb relates things, not decisions, as in "Kafka replaces the queue from ADR 5"."""
     if re.match(r"(?i)super", verb):
         return False
     if name == "supersedes" and not _TOWARDS_RECORD.search(after.partition("\ue000")[0]):

@@ -1,4 +1,4 @@
-"""Findings in the files themselves: marked comments, conventions and settings."""
+"""Makes findings from the files themselves: marked comments, conventions and settings."""
 
 import posixpath
 from collections import Counter, defaultdict
@@ -10,7 +10,7 @@ from lore_pipelines.decisions.git.history import Commit
 from lore_pipelines.decisions.git.lineage import Lineage
 from lore_pipelines.decisions.graph import Adherence, DecisionType
 from lore_pipelines.decisions.parsers.adr_index import Shelf
-from lore_pipelines.decisions.parsers.files import File, Setting, load_catalogue
+from lore_pipelines.decisions.parsers.files import File, Setting, load_catalog
 from lore_pipelines.decisions.parsers.messages import CONVENTIONAL
 from lore_pipelines.decisions.parsers.rationale import find_alternatives, find_trade_offs, guess_type
 from lore_pipelines.text.sentences import shorten, split_sentences
@@ -19,65 +19,65 @@ _FEWEST_FOLLOWERS = 5
 _ESTABLISHED = 0.8
 _EXAMPLES = 10
 
-Observations = Sequence[tuple[str, bool]]
-"""What was looked at and whether it follows, the oldest first."""
+Samples = Sequence[tuple[str, bool]]
+"""Each file or commit that was checked, and whether it follows the convention, oldest first."""
 
 
-def read_comments(files: Sequence[File], shelf: Shelf) -> Iterator[Finding]:
+def list_comment_findings(files: Sequence[File], adr_index: Shelf) -> Iterator[Finding]:
     for file in files:
-        for remark in file.remarks:
-            said = remark.choice or remark.reason
-            sentences = split_sentences(f"{remark.choice} {remark.reason}")
-            cited = [found.target for found in shelf.find_references(file.path, said)]
-            title = shorten(split_sentences(said)[0], 120).rstrip(".。")
+        for comment in file.remarks:
+            text = comment.choice or comment.reason
+            sentences = split_sentences(f"{comment.choice} {comment.reason}")
+            cited = [found.target for found in adr_index.find_references(file.path, text)]
+            title = shorten(split_sentences(text)[0], 120).rstrip(".。")
             yield Finding(
-                key=f"comment:{shelf.paths.lineage[file.path].origin}:{said}",
-                source=f"comment:{file.path}:{remark.line}",
+                key=f"comment:{adr_index.paths.lineage[file.path].origin}:{text}",
+                source=f"comment:{file.path}:{comment.line}",
                 title=title[:1].upper() + title[1:] if title.split()[0].isalpha() else title,
                 type=guess_type(title),
-                choice=said,
-                context=remark.reason,
+                choice=text,
+                context=comment.reason,
                 factors=(
                     Factor(reasons.MARKED_COMMENT(), 90),
-                    *([Factor(reasons.STATES_BOTH(), 3)] if remark.choice and remark.reason else []),
+                    *([Factor(reasons.STATES_BOTH(), 3)] if comment.choice and comment.reason else []),
                 ),
                 alternatives=find_alternatives(sentences),
                 trade_offs=find_trade_offs(sentences),
                 files=(file.path,),
-                # A reason that points to a record restates it.
-                names=tuple(cited) if len(cited) == 1 and not remark.choice else (),
-                date=remark.date,
-                author=remark.author,
+                # A comment that only gives a reason and cites one ADR restates that ADR.
+                names=tuple(cited) if len(cited) == 1 and not comment.choice else (),
+                date=comment.date,
+                author=comment.author,
             )
 
 
-def read_habits(files: Sequence[File], lineage: Lineage) -> Iterator[Finding]:
-    catalogue = load_catalogue()
+def find_conventions(files: Sequence[File], lineage: Lineage) -> Iterator[Finding]:
+    catalog = load_catalog()
     groups: dict[tuple[str, str], list[tuple[str, str]]] = defaultdict(list)
     for file in _sort_by_age(files, lineage):
-        for trait in file.traits:
-            if file.language and trait.name in catalogue.habits:
-                groups[trait.name, file.language].append((file.path, trait.value))
+        for observed in file.traits:
+            if file.language and observed.name in catalog.conventions:
+                groups[observed.name, file.language].append((file.path, observed.value))
     for (name, language), seen in sorted(groups.items()):
-        habit = catalogue.habits[name]
-        # The older files set the convention, so that one which newer code abandons is still found.
+        convention = catalog.conventions[name]
+        # The older files set the convention, so that a convention that newer code abandons is still found.
         for part in (seen[: max(len(seen) // 2, _FEWEST_FOLLOWERS)], seen):
             variant, count = Counter(value for _, value in part).most_common(1)[0]
             if count >= max(_FEWEST_FOLLOWERS, _ESTABLISHED * len(part)):
                 break
         else:
             continue
-        observations = [(path, value == variant) for path, value in seen]
-        adherence = _measure(observations, "files")
-        if adherence.erosion or {variant, f"{language}:{variant}"}.isdisjoint(habit.unremarkable):
-            followers = [path for path, follows in observations if follows]
+        samples = [(path, value == variant) for path, value in seen]
+        adherence = _measure(samples, "files")
+        if adherence.erosion or {variant, f"{language}:{variant}"}.isdisjoint(convention.unremarkable):
+            followers = [path for path, follows in samples if follows]
             globs = {f"**/*{posixpath.splitext(path)[1]}" for path in followers} - {"**/*"}
-            title = habit.title.format(language=language, variant=variant)
+            title = convention.title.format(language=language, variant=variant)
             key = f"pattern:{name}:{language}:{variant}"
-            yield _make_finding(key, key, title, adherence, lineage[followers[0]].born, sorted(globs))
+            yield _make_finding(key, key, title, adherence, lineage[followers[0]].first_commit, sorted(globs))
 
 
-def read_message_habit(commits: Sequence[Commit]) -> Iterator[Finding]:
+def find_commit_convention(commits: Sequence[Commit]) -> Iterator[Finding]:
     own = [commit for commit in commits if len(commit.parents) < 2]
     seen = [(commit.sha[:10], bool(CONVENTIONAL.match(commit.subject))) for commit in own]
     first = next((place for place, (_, follows) in enumerate(seen) if follows), len(seen))
@@ -87,67 +87,51 @@ def read_message_habit(commits: Sequence[Commit]) -> Iterator[Finding]:
         yield _make_finding(key, key, title, _measure(seen[first:], "commits"), own[first], [])
 
 
-def read_settings(files: Sequence[File], lineage: Lineage) -> Iterator[Finding]:
+def find_settings(files: Sequence[File], lineage: Lineage) -> Iterator[Finding]:
     ordered = _sort_by_age(files, lineage)
-    for name, setting in load_catalogue().settings.items():
-        made = [(file, value) for file in ordered if (value := file.get_trait(name))]
+    for name, setting in load_catalog().settings.items():
+        made = [(file, value) for file in ordered if (value := file.get_value(name))]
         if not made:
             continue
         usual = Counter(value for _, value in made)
-        # A setting for files is the top folder's. One that each package makes for itself is the most common.
-        main, value = min(
-            made,
-            key=lambda pair: (
-                bool(pair[0].path.count("/")) if setting.languages or setting.habit else 0,
-                -usual[pair[1]],
-                pair[0].path.count("/"),
-            ),
-        )
-        observations = list(_observe(setting, main, value, ordered)) or [
-            (f.path, v == value) for f, v in made
-        ]
-        yield _make_finding(
-            f"config:{name}:{value}",
-            f"config:{main.path}",
-            setting.title.format(value=value),
-            _measure(observations, "files"),
-            lineage[main.path].born,
-            [main.path],
-        )
+        # For a setting that applies to code, the top folder's value counts. Otherwise the commonest does.
+        applies_to_code = bool(setting.languages or setting.convention)
+        in_top_folder = [(file, value) for file, value in made if applies_to_code and "/" not in file.path]
+        main, value = min(in_top_folder or made, key=lambda pair: (-usual[pair[1]], pair[0].path.count("/")))
+        samples = list(_check_files(setting, main, value, ordered)) or [(f.path, v == value) for f, v in made]
+        key, title = f"config:{name}:{value}", setting.title.format(value=value)
+        since = lineage[main.path].first_commit
+        yield _make_finding(key, f"config:{main.path}", title, _measure(samples, "files"), since, [main.path])
 
 
-def _observe(setting: Setting, main: File, value: str, files: Sequence[File]) -> Iterator[tuple[str, bool]]:
+def _check_files(
+    setting: Setting, main: File, value: str, files: Sequence[File]
+) -> Iterator[tuple[str, bool]]:
     folder = main.path[: main.path.rfind("/") + 1]
     for file in files:
-        if (
-            file.language
-            and file.path.startswith(folder)
-            and file.language in (setting.languages or [file.language])
-        ):
+        has_language = file.language and file.language in (setting.languages or [file.language])
+        if has_language and file.path.startswith(folder):
             if setting.width:
                 yield file.path, file.width <= int(value)
-            elif setting.habit and (variant := file.get_trait(setting.habit)):
+            elif setting.convention and (variant := file.get_value(setting.convention)):
                 yield file.path, setting.means[value] in variant
 
 
 def _sort_by_age(files: Sequence[File], lineage: Lineage) -> list[File]:
-    return sorted(files, key=lambda file: (lineage[file.path].born.authored_at, file.path))
+    return sorted(files, key=lambda file: (lineage[file.path].first_commit.authored_at, file.path))
 
 
-def _measure(observations: Observations, noun: str) -> Adherence:
-    exceptions = [name for name, follows in reversed(observations) if not follows]
-    count = min(max(len(observations) // 4, 4), 50)
-    older, newest = (
-        [follows for _, follows in part] for part in (observations[:-count], observations[-count:])
-    )
+def _measure(samples: Samples, noun: str) -> Adherence:
+    exceptions = [name for name, follows in reversed(samples) if not follows]
+    count = min(max(len(samples) // 4, 4), 50)
+    results = [follows for _, follows in samples]
+    older, newest = results[:-count], results[-count:]
     erosion = None
     if len(older) >= _FEWEST_FOLLOWERS and sum(older) / len(older) - sum(newest) / count > 0.25:
         erosion = reasons.ERODING(
             count=sum(newest), total=count, noun=noun, older_count=sum(older), older_total=len(older)
         )
-    return Adherence(
-        len(observations) - len(exceptions), len(exceptions), tuple(exceptions[:_EXAMPLES]), erosion
-    )
+    return Adherence(sum(results), len(exceptions), tuple(exceptions[:_EXAMPLES]), erosion)
 
 
 def _make_finding(
@@ -155,21 +139,18 @@ def _make_finding(
 ) -> Finding:
     followers, total = adherence.followers, adherence.followers + adherence.exceptions
     is_setting = source.startswith("config:")
+    is_constraint = is_setting and guess_type(title) is DecisionType.CONSTRAINT
+    margin = max(2 * followers / total - 1, 0)
     factors = [
         Factor(reasons.CONFIGURED(), 55) if is_setting else Factor(reasons.PATTERN(), 40),
-        Factor(
-            reasons.FOLLOWED(count=followers, total=total),
-            round((10 if is_setting else 20) * max(2 * followers / total - 1, 0)),
-        ),
+        Factor(reasons.FOLLOWED(count=followers, total=total), round((10 if is_setting else 20) * margin)),
         Factor(reasons.FOLLOWED_WIDELY(), min(followers // 10, 5 if is_setting else 10)),
     ]
     return Finding(
         key=key,
         source=source,
         title=title,
-        type=DecisionType.CONSTRAINT
-        if is_setting and guess_type(title) is DecisionType.CONSTRAINT
-        else DecisionType.CONVENTION,
+        type=DecisionType.CONSTRAINT if is_constraint else DecisionType.CONVENTION,
         choice=title,
         context=f"Followers: {followers}. Exceptions: {adherence.exceptions}.",
         factors=tuple(factor for factor in factors if factor.points),

@@ -1,4 +1,4 @@
-"""`Decision:`, `Why:` and `Rationale:` comments, in any language's way of writing a comment."""
+"""Finds comments that are marked `Decision:`, `Why:` or `Rationale:`, in any language's comment syntax."""
 
 import datetime
 import re
@@ -21,7 +21,7 @@ _LONGEST = 15
 
 
 @dataclass(frozen=True)
-class Remark:
+class MarkedComment:
     line: int
     choice: str
     reason: str
@@ -29,7 +29,7 @@ class Remark:
     date: datetime.date | None = None
 
 
-def read_remarks(path: str, text: str) -> Iterator[Remark]:
+def parse_marked_comments(path: str, text: str) -> Iterator[MarkedComment]:
     if not _LABEL.search(text):
         return
     lines, done = text.split("\n"), -1
@@ -38,33 +38,36 @@ def read_remarks(path: str, text: str) -> Iterator[Remark]:
         label = _LABEL.search(line) if number > done and len(line) < 1000 else None
         marker = label and _find_marker(line[: label.start()], lines[:number])
         if label and marker and (marker == "<!--" or not is_prose):
-            words = [line[label.start() :], *_continue(marker, line, lines[number + 1 : number + _LONGEST])]
+            following = lines[number + 1 : number + _LONGEST]
+            words = [line[label.start() :], *_list_continuation(marker, line, following)]
             done = number + len(words) - 1
             _, *pieces = _LABEL.split(_CLOSER.split(" ".join(words))[0])
-            said = {True: "", False: ""}
+            choice, reason = "", ""
             for name, piece in zip(pieces[::2], pieces[1::2], strict=True):
-                said[name.lower() in ("decision", "决策", "决定")] += piece
-            if len((said[True] + said[False]).strip()) > 8:
-                yield Remark(number + 1, shorten(said[True], 600), shorten(said[False], 600))
+                if name.lower() in ("decision", "决策", "决定"):
+                    choice += piece
+                else:
+                    reason += piece
+            if len((choice + reason).strip()) > 8:
+                yield MarkedComment(number + 1, shorten(choice, 600), shorten(reason, 600))
 
 
 def _find_marker(before: str, earlier: Sequence[str]) -> str | None:
-    """What makes the label a comment; None if it is code, such as a field named `decision`, or a string."""
+    """Returns the marker, such as `//`, that puts a label in a comment, or None if it is code or a string."""
     if found := _MARKER.search(before):
         code = before[: found.start()]
         return None if code.count('"') % 2 or code.count("'") % 2 else found[1] or found[2]
     if before.strip():
         return None
     above = "\n".join(earlier)
-    if above.count('"""') % 2 and re.search(
-        r'(?:\A|:|^#.*)\s*r?"""\Z', above[: above.rindex('"""') + 3], re.M
-    ):
+    is_in_string = above.count('"""') % 2
+    if is_in_string and re.search(r'(?:\A|:|^#.*)\s*r?"""\Z', above[: above.rindex('"""') + 3], re.M):
         return '"""'
     opened = (o for o in ("/*", "<!--", "(*", "{-") if above.rfind(f"\n{o}") > above.rfind(_BLOCKS[o]))
     return next(opened, None)
 
 
-def _continue(marker: str, first: str, following: Sequence[str]) -> Iterator[str]:
+def _list_continuation(marker: str, first: str, following: Sequence[str]) -> Iterator[str]:
     is_block = marker.startswith((*_BLOCKS, '"""', "'''", "{/*"))
     is_trailing = not is_block and not first.lstrip().startswith(marker)
     if is_trailing or _CLOSER.search(first.partition(marker)[2] or first):

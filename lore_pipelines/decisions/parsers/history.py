@@ -1,4 +1,4 @@
-"""What the course of history shows: reverts, chains of replacements, and files that change together."""
+"""Infers decisions from history: reverts, chains of replacements, and files that change together."""
 
 import re
 from collections import Counter, defaultdict
@@ -9,16 +9,16 @@ from itertools import combinations
 from lore_pipelines.decisions import reasons
 from lore_pipelines.decisions.findings import Claim, Factor, Finding
 from lore_pipelines.decisions.git.history import Commit
-from lore_pipelines.decisions.git.lineage import Life
+from lore_pipelines.decisions.git.lineage import FileHistory
 from lore_pipelines.decisions.graph import Adherence, Alternative, DecisionType, Relation
-from lore_pipelines.decisions.parsers.changes import Changes
+from lore_pipelines.decisions.parsers.changes import ChangeHistory
 from lore_pipelines.decisions.parsers.keywords import compile_group
 from lore_pipelines.decisions.parsers.messages import PULL_SUFFIX
-from lore_pipelines.decisions.parsers.paths import FOCUSED, is_named
+from lore_pipelines.decisions.parsers.paths import FOCUSED_CHANGE_FILES, matches_kind
 from lore_pipelines.text.sentences import shorten
 
 UPKEEP = "upkeep"
-"""Tags what is only worth knowing for the sake of a decision that it undoes."""
+"""The tag of a commit about routine work, which is kept only if it is linked to a real decision."""
 
 _UPKEEP = re.compile(r'(?i)(?:^|")(?:ci|tests?|docs?|chore|style)\b[^:"]{0,20}:|gitignore|readme')
 _REVERTED = re.compile(r"(?:^|\. )(?:This )?reverts commits? ([0-9a-f]{7,64})", re.I | re.M)
@@ -41,20 +41,20 @@ _ADOPTION = re.compile(rf"\b(?:use|adopt|introduce|switch to) {_NEW}{_END}", re.
 _FEWEST_JOINT_CHANGES = 5
 
 
-def _infer(changes: Changes, commit: Commit, factor: Factor, tag: str) -> Finding:
-    draft = changes.draft_commit(commit)
-    context = shorten(draft.text, 400).lstrip(",. ")
-    tags = (tag, *([UPKEEP] if _UPKEEP.search(draft.title) else []))
-    return replace(draft, is_inferred=True, context=context, factors=(factor,), tags=tags, text="")
+def _infer(changes: ChangeHistory, commit: Commit, factor: Factor, tag: str) -> Finding:
+    passage = changes.make_commit_passage(commit)
+    context = shorten(passage.text, 400).lstrip(",. ")
+    tags = (tag, *([UPKEEP] if _UPKEEP.search(passage.title) else []))
+    return replace(passage, is_inferred=True, context=context, factors=(factor,), tags=tags, text="")
 
 
-def read_reverts(changes: Changes) -> Iterator[Finding]:
-    """Both the attempt and its undoing. Which of them stands is settled in the graph."""
+def find_reverts(changes: ChangeHistory) -> Iterator[Finding]:
+    """Yields a finding for each reverted commit and for its revert. The linker decides which one stands."""
     by_subject: dict[str, Commit] = {}
     routine = compile_group("cues")["routine"]
     for commit in changes.commits:
         subject = PULL_SUFFIX.sub("", commit.subject)
-        # The plain search first, since this runs over the whole history each time.
+        # The substring test saves time, since every build runs this over the whole history.
         named = _REVERTED.findall(commit.message) if "reverts" in commit.message.lower() else ()
         targets = [changes.find_commit(sha) for sha in named]
         if not any(targets) and (quoted := _REVERTED_SUBJECT.match(subject)):
@@ -74,32 +74,26 @@ def read_reverts(changes: Changes) -> Iterator[Finding]:
                 )
             if routine.search(attempt.title):
                 continue
-            claims = (
-                Claim(revert.key, Relation.REVERTS, f"commit:{sha}", subject) for sha in attempt.commits
-            )
-            tried = (
-                ()
-                if _REVERTED_SUBJECT.match(attempt.title)
-                else (Alternative(attempt.title, revert.context or None),)
-            )
+            claims = [Claim(revert.key, Relation.REVERTS, f"commit:{c}", subject) for c in attempt.commits]
+            is_reapplied = _REVERTED_SUBJECT.match(attempt.title)
+            tried = () if is_reapplied else (Alternative(attempt.title, revert.context or None),)
             yield attempt
             yield replace(revert, claims=(*revert.claims, *claims), alternatives=tried)
 
 
-def read_replacements(changes: Changes) -> Iterator[Finding]:
-    """A commit that replaces B with C supersedes the one that brought in B, if they share a file."""
-    lineage = changes.shelf.paths.lineage
-    brought: dict[str, list[Commit]] = defaultdict(list)
+def find_replacements(changes: ChangeHistory) -> Iterator[Finding]:
+    """Yields each commit that replaces B with C, and the commit that brought B into one of its files."""
+    lineage = changes.adr_index.paths.lineage
+    introduced_by: dict[str, list[Commit]] = defaultdict(list)
     for commit in changes.commits:
         if len(commit.parents) > 1 or _REVERTED_SUBJECT.match(commit.subject):
             continue
         found = next(filter(None, (pattern.search(commit.subject) for pattern in _REPLACEMENTS)), None)
         if found:
             files = set(lineage.list_touched(commit.sha))
-            earlier = brought[found["old"].lower()]
-            if former := next(
-                (c for c in reversed(earlier) if files.intersection(lineage.list_touched(c.sha))), None
-            ):
+            earlier = introduced_by[found["old"].lower()]
+            related = (c for c in reversed(earlier) if files.intersection(lineage.list_touched(c.sha)))
+            if former := next(related, None):
                 earlier.remove(former)
                 factor = Factor(reasons.REPLACEMENT(), 45)
                 step = _infer(changes, commit, factor, "replacement")
@@ -107,32 +101,27 @@ def read_replacements(changes: Changes) -> Iterator[Finding]:
                 yield _infer(changes, former, factor, "replacement")
                 yield replace(step, claims=(claim,), alternatives=(Alternative(found["old"]),))
         if found := found or _ADOPTION.search(commit.subject):
-            brought[found["new"].lower()].append(commit)
+            introduced_by[found["new"].lower()].append(commit)
 
 
-def read_couplings(changes: Changes) -> Iterator[Finding]:
-    lineage = changes.shelf.paths.lineage
-    alone: Counter[Life] = Counter()
-    together: dict[tuple[Life, Life], list[Commit]] = defaultdict(list)
+def find_couplings(changes: ChangeHistory) -> Iterator[Finding]:
+    lineage = changes.adr_index.paths.lineage
+    change_counts: Counter[FileHistory] = Counter()
+    together: dict[tuple[FileHistory, FileHistory], list[Commit]] = defaultdict(list)
     for commit in changes.commits:
         touched = set(lineage.list_touched(commit.sha))
-        if len(touched) <= 2 * FOCUSED:
-            lives = [
-                life
-                for life in touched
-                if life.path in lineage.present and not is_named("incidental", life.name)
-            ]
-            alone.update(lives)
-            for pair in combinations(sorted(lives, key=lambda life: life.origin), 2):
+        if len(touched) <= 2 * FOCUSED_CHANGE_FILES:
+            present = (file for file in touched if file.path in lineage.present)
+            files = [file for file in present if not matches_kind("incidental", file.name)]
+            change_counts.update(files)
+            for pair in combinations(sorted(files, key=lambda file: file.origin), 2):
                 together[pair].append(commit)
     for (first, second), joint in together.items():
-        total = alone[first] + alone[second] - len(joint)
+        total = change_counts[first] + change_counts[second] - len(joint)
         if len(joint) >= max(_FEWEST_JOINT_CHANGES, 0.75 * total):
             title = f"{first.path} and {second.path} change together"
-            share = Factor(
-                reasons.CHANGED_TOGETHER(count=len(joint), total=total),
-                min(len(joint), 20) * len(joint) // total,
-            )
+            points = min(len(joint), 20) * len(joint) // total
+            share = Factor(reasons.CHANGED_TOGETHER(count=len(joint), total=total), points)
             yield Finding(
                 key=f"history:together:{first.origin}:{second.origin}",
                 source=f"history:{joint[0].sha}",

@@ -1,4 +1,4 @@
-"""Loads the word lists in vocabulary.toml."""
+"""Loads the phrase lists in keywords.toml and matches text against them."""
 
 import re
 import tomllib
@@ -13,7 +13,7 @@ def _load() -> dict[str, dict[str, list[str]]]:
 
 @cache
 def compile_group(group: str) -> dict[str, re.Pattern[str]]:
-    """A pattern for each list of a group, in the file's order. It matches whole words in any case."""
+    """Returns a pattern for each list of a group, in the file's order, matching whole words in any case."""
     return {
         name: re.compile(f"(?<![a-z])(?:{'|'.join(phrases)})(?:(?<![a-z])|(?![a-z]))", re.IGNORECASE)
         for name, phrases in _load()[group].items()
@@ -21,7 +21,7 @@ def compile_group(group: str) -> dict[str, re.Pattern[str]]:
 
 
 def classify(group: str, text: str) -> str | None:
-    """The first list of the group that has a phrase of the text."""
+    """Returns the name of the group's first list that has a phrase found in the text."""
     return next((name for name, pattern in compile_group(group).items() if pattern.search(text)), None)
 
 

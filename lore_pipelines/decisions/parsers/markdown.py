@@ -1,4 +1,4 @@
-"""Reads Markdown with markdown-it-py."""
+"""Parses Markdown with markdown-it-py, and converts inline Markdown to plain text."""
 
 import re
 from collections.abc import Iterator
@@ -24,14 +24,14 @@ def _make_parser() -> "MarkdownIt":
     from markdown_it import MarkdownIt
     from markdown_it.rules_block import html_block, paragraph
 
-    def read_comment(state: "StateBlock", line: int, end: int, silent: bool) -> bool:
+    def parse_comment(state: "StateBlock", line: int, end: int, silent: bool) -> bool:
         is_comment = state.src.startswith("<!--", state.bMarks[line] + state.tShift[line])
         return is_comment and html_block(state, line, end, silent)
 
     # Entities stay as they are written, because the ID of a log's entry is made from its heading.
     parser = MarkdownIt("js-default", {"html": True}).disable(["autolink", "entity", "text_join"])
     # Only a comment is a block of HTML, so that Markdown directly below `<details>` is still read.
-    parser.block.ruler.at("html_block", read_comment, {"alt": ["paragraph", "reference", "blockquote"]})
+    parser.block.ruler.at("html_block", parse_comment, {"alt": ["paragraph", "reference", "blockquote"]})
     # At its own limit of 100 levels the parser would skip the rest of the document.
     parser.block.ruler.before(
         "table", "too_deep", lambda state, *at: state.level > 50 and paragraph(state, *at)
@@ -39,7 +39,7 @@ def _make_parser() -> "MarkdownIt":
     return parser
 
 
-def read_markdown(text: str) -> Iterator[Section | Block]:
+def parse_markdown(text: str) -> Iterator[Section | Block]:
     """Yields the headings and blocks in order, without fenced code and comments."""
     # Chinese authors often leave out the space after `#`, and number a list as `1、`.
     text = re.sub(r"(?m)^(#{1,6})(?=[^\x00-\x7f])", r"\1 ", text)
@@ -99,9 +99,13 @@ def _write_inline(inline: "Token") -> str:
             text += "\n" if target is None else " "
         elif token.type == "text":
             text += _WIKILINK.sub(lambda link: write_link(link[2], link[1]), token.content)
-        elif token.type != "image" and not _HIDDEN_HTML.match(html):
+        elif not _is_hidden(token):
             text += token.markup or token.content
     return text.strip()
+
+
+def _is_hidden(token: "Token") -> bool:
+    return token.type == "image" or (token.type == "html_inline" and bool(_HIDDEN_HTML.match(token.content)))
 
 
 def write_link(text: str | None, target: str) -> str:
@@ -123,8 +127,6 @@ def to_plain(text: str) -> str:
         elif token.type == "text":
             # Marks are left unpaired when a field is cut from its label, and next to Chinese punctuation.
             pieces.append(token.content.replace("**", "").replace("~~", ""))
-        elif token.type != "image" and not (
-            token.type == "html_inline" and _HIDDEN_HTML.match(token.content)
-        ):
+        elif not _is_hidden(token):
             pieces.append(token.content)
     return squash("".join(pieces))

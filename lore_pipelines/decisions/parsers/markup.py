@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from contextlib import suppress
 
 from lore_pipelines.decisions.parsers.blocks import Block, Section, join_cells
-from lore_pipelines.decisions.parsers.markdown import read_markdown, write_link
+from lore_pipelines.decisions.parsers.markdown import parse_markdown, write_link
 
 SUFFIXES = (".md", ".markdown", ".mdx", ".rst", ".adoc", ".asciidoc", ".asc", ".txt")
 
@@ -13,13 +13,13 @@ _LONGEST_RST = 100_000
 _FRONT_MATTER = re.compile(r"\A\s*(---|\+\+\+)[ \t]*\n(.*?)\n(?:\1|\.\.\.)[ \t]*(?:\n|\Z)", re.S)
 
 
-def read_sections(path: str, text: str) -> list[Section]:
+def parse_sections(path: str, text: str) -> list[Section]:
     """Returns the sections without code and comments. The first has no heading, and holds front matter."""
-    # No prose has such a word: it is an embedded picture, which would be slow to parse.
+    # A word of 500 characters is an embedded picture, which would be slow to parse.
     text = re.sub(r"[!-~]{500,}", "", text.replace("\r\n", "\n").replace("\r", "\n"))
     sections = [Section(0, "")]
     if front := _FRONT_MATTER.match(text):
-        sections[0].blocks += _read_front_matter(front[2])
+        sections[0].blocks += _parse_front_matter(front[2])
         text = text[front.end() :]
     for element in _parse(path.lower(), text):
         if isinstance(element, Section):
@@ -33,14 +33,14 @@ def _parse(path: str, text: str) -> Iterable[Section | Block]:
     # docutils can take minutes on a very long document, and raises assorted errors on a malformed or deeply
     # nested one. The Markdown parser accepts any text, and finds headings underlined with `=` or `-`.
     if path.endswith(".rst") and len(text) <= _LONGEST_RST:
-        from lore_pipelines.decisions.parsers.rst import read_rst
+        from lore_pipelines.decisions.parsers.rst import parse_rst
 
         with suppress(Exception):
-            return list(read_rst(text))
-    return read_markdown(_convert_asciidoc(text) if path.endswith((".adoc", ".asciidoc", ".asc")) else text)
+            return list(parse_rst(text))
+    return parse_markdown(_convert_asciidoc(text) if path.endswith((".adoc", ".asciidoc", ".asc")) else text)
 
 
-def _read_front_matter(block: str) -> list[Block]:
+def _parse_front_matter(block: str) -> list[Block]:
     """Reads fields line by line, since invalid YAML such as `title: a: b` is common in front matter."""
     block = re.sub(r"(?m)^\s*#.*$", "", block)
     block = re.sub(r"\n\s*- +", ", ", re.sub(r": *[|>]-?\n +", ": ", block))
@@ -58,10 +58,8 @@ def _convert_asciidoc(text: str) -> str:
     text = re.sub(r"(?m)^:([\w -]+):(?= |$)", r"\1:", text)
     for name, value in re.findall(r"(?m)^(status|date|revdate): (.+)$", text):
         text = text.replace(f"{{{name}}}", value)
-    for link in (
-        r"(?:xref:|link:|(?=https?://))([^\s\[]+)\[([^\]]*)\]",
-        r"<<([^,<>\n]+)(?:, ?([^<>\n]*))?>>",
-    ):
+    macro = r"(?:xref:|link:|(?=https?://))([^\s\[]+)\[([^\]]*)\]"
+    for link in (macro, r"<<([^,<>\n]+)(?:, ?([^<>\n]*))?>>"):
         text = re.sub(link, lambda found: write_link(found[2], found[1]), text)
     text = re.sub(r"(?ms)^\|===+$(.*?)^\|===+$", lambda table: _convert_table(table[1].strip()), text)
     return re.sub(r"(?m)^([^\n:]{1,30})::(?= |$)", r"\1:", text)

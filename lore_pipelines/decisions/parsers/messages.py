@@ -1,4 +1,4 @@
-"""The prose of a commit message or a pull request, and what its form alone says."""
+"""Parses a commit message or a pull request's description into prose and trailers."""
 
 import re
 from collections import defaultdict
@@ -44,9 +44,9 @@ _STOP_WORDS = frozenset(
 class Message:
     title: str
     body: str
-    """Plain paragraphs: no code blocks, quotations, checklists or signatures."""
+    """The paragraphs of prose, without code blocks, quotations, checklists and signatures."""
     trailers: Mapping[str, list[str]]
-    """By their names in lower case."""
+    """The values of lines such as `Why: …`, by their lower-case names."""
 
     @property
     def is_breaking(self) -> bool:
@@ -88,23 +88,20 @@ def _strip_marks(text: str) -> str:
 
 
 def to_keywords(title: str) -> set[str]:
-    """Roughly stemmed words, and pairs of Chinese characters."""
+    """Returns a title's roughly stemmed words and its pairs of Chinese characters."""
     text = re.sub(r"^[\w/()!-]+: ", "", title.lower())
-    words = {
-        re.sub(r"(?<=...)(?:ing|ed|es|e|s)$", "", w)
-        for w in re.findall(r"[a-z0-9]+", text)
-        if w not in _STOP_WORDS
-    }
+    kept = set(re.findall(r"[a-z0-9]+", text)) - _STOP_WORDS
+    words = {re.sub(r"(?<=...)(?:ing|ed|es|e|s)$", "", word) for word in kept}
     return words.union(re.findall(r"(?=([\u3400-\u9fff]{2}))", text))
 
 
 def are_alike(title: str, other: str) -> bool:
-    """Only ever used to join sources that are already linked; likeness alone proves nothing."""
+    """Tells whether two titles share half their keywords. Use it only on sources that are already linked."""
     first, second = to_keywords(title), to_keywords(other)
     return 2 * len(first & second) >= max(len(first), len(second), 1)
 
 
-def list_form_factors(message: Message) -> Iterator[Factor]:
+def list_message_factors(message: Message) -> Iterator[Factor]:
     kind = CONVENTIONAL.match(message.title)
     if message.is_breaking:
         yield Factor(reasons.BREAKING(), 8)
@@ -114,8 +111,8 @@ def list_form_factors(message: Message) -> Iterator[Factor]:
         yield Factor(reasons.REFERS(), 3)
 
 
-def read_declared(passage: Finding, message: Message) -> Finding | None:
-    """A message that declares its decision, by a trailer or as a breaking change, needs no model."""
+def find_declared(passage: Finding, message: Message) -> Finding | None:
+    """Returns the decision that a trailer or a breaking-change mark declares, which needs no model."""
 
     def get(*names: str) -> list[str]:
         return [value for name in names for value in message.trailers.get(name, ())]
@@ -123,23 +120,18 @@ def read_declared(passage: Finding, message: Message) -> Finding | None:
     is_breaking = message.is_breaking
     if not (message.trailers or is_breaking):
         return None
-    rejected = [
-        re.split(r"\s*(?:\||—| - |: |,? because )\s*", v, maxsplit=1) for v in get("rejected", "alternative")
-    ]
+    separator = r"\s*(?:\||—| - |: |,? because )\s*"
+    rejected = [Alternative(*re.split(separator, v, maxsplit=1)) for v in get("rejected", "alternative")]
     is_pull = passage.source.startswith("pr:")
     base = Factor(reasons.DECLARED_IN_PULL(), 90) if is_pull else Factor(reasons.DECLARED_IN_COMMIT(), 74)
-    because = get("why", "rationale", "reason", "理由", "constraint") or get("breaking change")
+    rationale = get("why", "rationale", "reason", "理由", "constraint") or get("breaking change")
+    default_type = DecisionType.ARCHITECTURAL if is_breaking else passage.type
     return replace(
         passage,
-        type=DecisionType.CONSTRAINT
-        if get("constraint")
-        else DecisionType.ARCHITECTURAL
-        if is_breaking
-        else passage.type,
+        type=DecisionType.CONSTRAINT if get("constraint") else default_type,
         choice=shorten(" ".join(get("decision", "决策", "决定")), 600) or message.title,
-        context=shorten(" ".join(because) or _TRAILER.sub("", message.body), 600),
-        alternatives=tuple(Alternative(*parts) for parts in rejected)
-        or find_alternatives(split_sentences(message.body)),
+        context=shorten(" ".join(rationale) or _TRAILER.sub("", message.body), 600),
+        alternatives=tuple(rejected) or find_alternatives(split_sentences(message.body)),
         factors=(base, *passage.factors),
         tags=(*passage.tags, *(["breaking"] if is_breaking else [])),
         text="",

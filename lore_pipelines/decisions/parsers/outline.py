@@ -1,4 +1,4 @@
-"""Sorts the text of a decision record by what it is for, however its authors laid it out."""
+"""Sorts an ADR's text into roles, such as context, decision and status, however it is laid out."""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -16,15 +16,19 @@ _ONE_LINE_ROLES = ("status", "date", "author", "people", "tags", "title")
 
 
 @dataclass
-class Part:
+class OutlinePart:
     role: str | None
-    """A list of `headings` in the vocabulary: its own, else that of the section that holds it."""
+    """The part's purpose, such as `status`: a list under `headings` in keywords.toml. It may be inherited."""
     heading: str
-    is_inner: bool = False
-    """Whether its role comes from the section that holds it."""
+    is_inherited: bool = False
+    """Whether the role comes from an enclosing section."""
     within: str | None = None
-    """The role of the outermost section that holds it."""
+    """The role of the outermost enclosing section."""
     blocks: list[Block] = field(default_factory=list)
+
+    @property
+    def is_about_options(self) -> bool:
+        return not {self.role, self.within}.isdisjoint(("options", "weighing"))
 
     @property
     def texts(self) -> list[str]:
@@ -34,47 +38,45 @@ class Part:
 @dataclass(frozen=True)
 class Outline:
     title: str
-    parts: Sequence[Part]
+    parts: Sequence[OutlinePart]
 
-    def select(self, *roles: str | None) -> list[Part]:
+    def select(self, *roles: str | None) -> list[OutlinePart]:
         return [part for part in self.parts if part.role in roles]
 
     def has(self, role: str) -> bool:
         return any(part.role == role for part in self.parts)
 
     def read(self, *roles: str | None) -> list[str]:
-        """The blocks of plain text that have any of the roles."""
+        """Returns the plain text of each block in the parts that have any of the roles."""
         return [text for part in self.select(*roles) for block in part.texts if (text := to_plain(block))]
 
 
 def find_role(label: str) -> str | None:
-    return classify_start(
-        "headings", re.sub(r"^[\W\d_]+|^[一二三四五六七八九十]、|[\W_]+$", "", to_plain(label))
-    )
+    words = re.sub(r"^[\W\d_]+|^[一二三四五六七八九十]、|[\W_]+$", "", to_plain(label))
+    return classify_start("headings", words)
 
 
 def make_outline(sections: Sequence[Section]) -> Outline:
     headed = [section for section in sections if section.heading]
     first = headed[0] if headed else None
     is_title = first and _is_title(first, headed[1:], sections[0])
-    parts: list[Part] = []
-    holders: list[tuple[int, str]] = []
+    parts: list[OutlinePart] = []
+    enclosing: list[tuple[int, str]] = []
     for section in sections:
-        holders = [holder for holder in holders if holder[0] < section.level]
+        enclosing = [each for each in enclosing if each[0] < section.level]
         is_top = section is first and is_title
         role = None if is_top else find_role(section.heading)
-        within = holders[0][1] if holders else None
-        # An option's own "Status" or "Decision" is not the record's.
+        within = enclosing[0][1] if enclosing else None
+        # An option's own "Status" or "Decision" is not that of the ADR.
         if within in ("options", "weighing") and role not in ("gains", "costs"):
             role = None
-        inherited = holders[-1][1] if holders and holders[-1][1] not in _ONE_LINE_ROLES else None
-        part = Part(role or inherited, "" if is_top else to_plain(section.heading), not role, within)
+        inherited = enclosing[-1][1] if enclosing and enclosing[-1][1] not in _ONE_LINE_ROLES else None
+        part = OutlinePart(role or inherited, "" if is_top else to_plain(section.heading), not role, within)
         if role:
-            holders.append((section.level, role))
+            enclosing.append((section.level, role))
         value = re.split(r"[:：]", section.heading, maxsplit=1)[1:] if role else []
-        blocks = (
-            map(_unfold_table, section.blocks) if part.role in (None, *_ONE_LINE_ROLES) else section.blocks
-        )
+        may_have_fields = part.role in (None, *_ONE_LINE_ROLES)
+        blocks = map(_unfold_table, section.blocks) if may_have_fields else section.blocks
         parts += _split_fields(part, [*map(Block, value), *blocks])
     stated = [text for part in parts if part.role == "title" for text in part.texts]
     title = first.heading if first and is_title else next(iter(stated), "")
@@ -82,6 +84,7 @@ def make_outline(sections: Sequence[Section]) -> Outline:
 
 
 def _is_title(first: Section, others: Sequence[Section], top: Section) -> bool:
+    """Tells whether the first heading is the document's title, rather than a heading such as "Context"."""
     is_above_all = all(other.level > first.level for other in others)
     lines = (line for block in top.blocks for line in block.text.split("\n"))
     if any(find_role(line.partition(":")[0]) == "title" for line in lines):
@@ -89,7 +92,7 @@ def _is_title(first: Section, others: Sequence[Section], top: Section) -> bool:
     return not find_role(first.heading) or (len(first.heading) > 12 and is_above_all)
 
 
-def _split_fields(part: Part, blocks: Sequence[Block]) -> Iterator[Part]:
+def _split_fields(part: OutlinePart, blocks: Sequence[Block]) -> Iterator[OutlinePart]:
     """Splits a part at each line such as `Status: accepted` or `**Context**`, which acts as a heading."""
     yield part
     current = part
@@ -99,12 +102,14 @@ def _split_fields(part: Part, blocks: Sequence[Block]) -> Iterator[Part]:
             found = None if bullet == "1." else _FIELD.fullmatch(line)
             found = found or (None if bullet else _BOLD_LINE.fullmatch(line))
             if found and (role := _find_field_role(found[1], part)):
-                current = Part(role, found[1], within=part.within or part.role, blocks=[Block(found[2])])
+                current = OutlinePart(
+                    role, found[1], within=part.within or part.role, blocks=[Block(found[2])]
+                )
                 yield current
                 continue
             is_field = current.role in _ONE_LINE_ROLES and current is not part
             if is_field and (found or not number) and any(each.text for each in current.blocks):
-                current = Part(part.role, "", part.is_inner, part.within)
+                current = OutlinePart(part.role, "", part.is_inherited, part.within)
                 yield current
             # Fields often follow each other with no blank line between them.
             if not number or not current.blocks or (found and part.role in (None, "status")):
@@ -113,8 +118,8 @@ def _split_fields(part: Part, blocks: Sequence[Block]) -> Iterator[Part]:
                 current.blocks[-1] = replace(current.blocks[-1], text=f"{current.blocks[-1].text}\n{line}")
 
 
-def _find_field_role(label: str, part: Part) -> str | None:
-    if part.role in ("options", "weighing") or part.within in ("options", "weighing"):
+def _find_field_role(label: str, part: OutlinePart) -> str | None:
+    if part.is_about_options:
         return None
     role = find_role(label)
     is_exact = role and (compile_group("headings")[role].fullmatch(label.strip()) or part.role is None)

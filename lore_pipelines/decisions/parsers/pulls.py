@@ -24,16 +24,16 @@ _MERGES = [
 
 
 @dataclass
-class Pull:
+class PullRequest:
     number: int
     title: str
     body: str
     merge: Commit
-    """The merge, or the last commit if it was squashed or rebased."""
+    """The merge commit, or the last commit if the pull request was squashed or rebased."""
     author: str | None = None
     url: str | None = None
     commits: list[Commit] = field(default_factory=list)
-    """Oldest first, without merges."""
+    """The commits other than merges, oldest first."""
 
     @property
     def date(self) -> date:
@@ -44,14 +44,16 @@ class Pull:
         return tuple(dict.fromkeys(commit.sha for commit in [*self.commits, self.merge]))
 
 
-def read_pulls(commits: Sequence[Commit], items: Iterable[TrackerItem]) -> list[Pull]:
+def find_pulls(commits: Sequence[Commit], items: Iterable[TrackerItem]) -> list[PullRequest]:
     by_sha = {commit.sha: commit for commit in commits}
-    pulls = {pull.number: pull for pull in map(_read_merge, reversed(commits)) if pull}
-    owners: dict[str, Pull] = {}
+    pulls = {pull.number: pull for pull in map(_parse_merge, reversed(commits)) if pull}
+    owners: dict[str, PullRequest] = {}
     for item in items:
         if item.entity_type is EntityType.MR and (merge := _find_merge(item, pulls, by_sha)):
-            pulls[item.iid] = pull = Pull(item.iid, item.title, item.body, merge, item.author, item.url)
-            owners.update(dict.fromkeys(_list_unmerged(item, merge, by_sha), pull))
+            pulls[item.iid] = pull = PullRequest(
+                item.iid, item.title, item.body, merge, item.author, item.url
+            )
+            owners.update(dict.fromkeys(_list_rebased(item, merge, by_sha), pull))
     merges = {pull.merge.sha: pull for pull in pulls.values()}
     owners = {**dict(_find_owners(commits[-1], by_sha, merges)), **owners, **merges}
     for commit in commits:
@@ -63,18 +65,22 @@ def read_pulls(commits: Sequence[Commit], items: Iterable[TrackerItem]) -> list[
     return sorted(pulls.values(), key=lambda pull: pull.number)
 
 
-def _read_merge(commit: Commit) -> Pull | None:
+def _parse_merge(commit: Commit) -> PullRequest | None:
     if commit.message.startswith("Merge"):
         for pattern in _MERGES:
             if found := pattern.match(commit.message):
                 body = (found["body"] or "").partition("\nACKs for ")[0].partition("\nTree-SHA512")[0]
-                return Pull(int(found["number"]), found["title"].strip(), textwrap.dedent(body), commit)
+                return PullRequest(
+                    int(found["number"]), found["title"].strip(), textwrap.dedent(body), commit
+                )
     if squashed := PULL_SUFFIX.search(commit.subject):
-        return Pull(int(squashed[1]), commit.subject[: squashed.start()], "", commit)
+        return PullRequest(int(squashed[1]), commit.subject[: squashed.start()], "", commit)
     return None
 
 
-def _find_merge(item: TrackerItem, pulls: Mapping[int, Pull], by_sha: Mapping[str, Commit]) -> Commit | None:
+def _find_merge(
+    item: TrackerItem, pulls: Mapping[int, PullRequest], by_sha: Mapping[str, Commit]
+) -> Commit | None:
     if item.iid in pulls:
         return pulls[item.iid].merge
     if item.state is not State.MERGED:
@@ -82,8 +88,8 @@ def _find_merge(item: TrackerItem, pulls: Mapping[int, Pull], by_sha: Mapping[st
     return by_sha.get(item.merge_commit or "") or by_sha.get(item.head_commit or "")
 
 
-def _list_unmerged(item: TrackerItem, last: Commit, by_sha: Mapping[str, Commit]) -> Iterator[str]:
-    """Without a merge commit, a pull request's commits are a run that has new hashes and the old subjects."""
+def _list_rebased(item: TrackerItem, last: Commit, by_sha: Mapping[str, Commit]) -> Iterator[str]:
+    """Yields the commits of a rebased pull request, which have new hashes but the old subjects."""
     subjects = {commit.message.partition("\n")[0].strip() for commit in item.commits}
     commit: Commit | None = last
     while commit and len(commit.parents) == 1 and commit.subject in subjects:
@@ -93,11 +99,15 @@ def _list_unmerged(item: TrackerItem, last: Commit, by_sha: Mapping[str, Commit]
 
 
 def _find_owners(
-    head: Commit, by_sha: Mapping[str, Commit], merges: Mapping[str, Pull]
-) -> Iterator[tuple[str, Pull]]:
-    """First parents go first, so what is still unseen behind a second parent came in with that merge."""
+    head: Commit, by_sha: Mapping[str, Commit], merges: Mapping[str, PullRequest]
+) -> Iterator[tuple[str, PullRequest]]:
+    """Yields each merged commit with its pull request.
+
+    The walk follows first parents first, so a commit that is first seen behind a second parent came in with
+    that merge.
+    """
     seen = set()
-    waiting: list[tuple[str, Pull | None]] = [(head.sha, None)]
+    waiting: list[tuple[str, PullRequest | None]] = [(head.sha, None)]
     while waiting:
         sha, owner = waiting.pop()
         if sha in seen or sha not in by_sha:

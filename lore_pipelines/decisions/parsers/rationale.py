@@ -1,4 +1,4 @@
-"""Picks alternatives and trade-offs out of prose, where it states them and in its own words."""
+"""Extracts the alternatives and trade-offs that prose states, in the prose's own words."""
 
 import re
 from collections.abc import Iterable
@@ -69,7 +69,7 @@ def pair_trade_offs(gains: Iterable[str], costs: Iterable[str]) -> tuple[TradeOf
 
 
 def match_y_statement(prose: str) -> re.Match[str] | None:
-    """Its groups are `context`, `choice`, `options`, `gain` and `cost`."""
+    """Matches "In the context of X, we decided Y against Z to achieve A, accepting B", a one-sentence ADR."""
     return _Y_STATEMENT.search(prose)
 
 

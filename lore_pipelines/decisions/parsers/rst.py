@@ -1,4 +1,4 @@
-"""Reads reStructuredText with docutils. Import this module only when there is a document to read."""
+"""Parses reStructuredText with docutils, which is slow to import: import this module only when needed."""
 
 import re
 import sys
@@ -35,7 +35,7 @@ _NOT_PROSE = re.compile(
 )
 
 
-def read_rst(text: str) -> Iterator[Section | Block]:
+def parse_rst(text: str) -> Iterator[Section | Block]:
     """Yields the headings and blocks in order, without code and comments."""
     document = utils.new_document("", _SETTINGS)
     # The time to parse a paragraph grows with the square of its length. `Inliner` cannot be subclassed.
@@ -43,23 +43,23 @@ def read_rst(text: str) -> Iterator[Section | Block]:
     parse_inline = inliner.parse
     vars(inliner)["parse"] = lambda paragraph, *rest: parse_inline(paragraph[:_LONGEST_PARAGRAPH], *rest)
     Parser(inliner=inliner).parse(text, document)
-    return _read_children(document, level=0, depth=0)
+    return _convert_children(document, level=0, depth=0)
 
 
-def _read_children(parent: nodes.Element, level: int, depth: int) -> Iterator[Section | Block]:
+def _convert_children(parent: nodes.Element, level: int, depth: int) -> Iterator[Section | Block]:
     for node in parent.children:
         match node:
             case nodes.section():
-                yield from _read_children(node, level + 1, depth)
+                yield from _convert_children(node, level + 1, depth)
             case nodes.title() if isinstance(parent, nodes.section):
                 yield Section(level, _write_inline(node))
             case nodes.list_item():
-                first, *rest = [*_read_children(node, level, depth + 1)] or [Block()]
+                first, *rest = [*_convert_children(node, level, depth + 1)] or [Block()]
                 bullet = "-" if isinstance(parent, nodes.bullet_list) else "1."
                 yield from (replace(first, bullet=bullet) if isinstance(first, Block) else first, *rest)
             case nodes.field() | nodes.definition_list_item():
                 # The name and the start of the value are one paragraph, as `Status: accepted` is.
-                name, *rest = _read_children(node, level, depth)
+                name, *rest = _convert_children(node, level, depth)
                 if isinstance(name, Block) and rest and isinstance(rest[0], Block) and not rest[0].bullet:
                     name, rest = replace(rest[0], text=f"{name.text}\n{rest[0].text}"), rest[1:]
                 yield from (name, *rest)
@@ -73,7 +73,7 @@ def _read_children(parent: nodes.Element, level: int, depth: int) -> Iterator[Se
             case nodes.TextElement() if not isinstance(node, _HIDDEN):
                 yield from (Block(text, depth=depth) for text in _STRAY_BULLET.split(_write_inline(node)))
             case nodes.Element() if not isinstance(node, _HIDDEN):
-                yield from _read_children(node, level, depth)
+                yield from _convert_children(node, level, depth)
 
 
 def _recover_text(error: nodes.system_message, level: int) -> Iterator[Section | Block]:
@@ -83,7 +83,7 @@ def _recover_text(error: nodes.system_message, level: int) -> Iterator[Section |
     message, source = error[0].astext(), quoted.astext()
     if directive := re.match(r"\.\. +(\S+?) ?::(.*)", source):
         if message.startswith("Unknown directive") and not _NOT_PROSE.fullmatch(directive[1]):
-            yield from read_rst(f"{directive[2].strip()}\n{textwrap.dedent(source[directive.end() + 1 :])}")
+            yield from parse_rst(f"{directive[2].strip()}\n{textwrap.dedent(source[directive.end() + 1 :])}")
     elif "title" in message.lower() and (title := re.search(r".*[^\W_].*", source)):
         yield Section(max(level, 2), title[0].strip())
     else:

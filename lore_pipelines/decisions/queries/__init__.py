@@ -1,1 +1,1 @@
-"""Questions to a graph. They read only the index and git, and import nothing that is slow to load."""
+"""Answers questions about a graph. All but `explorer` read only the index and git, to start quickly."""

@@ -1,4 +1,4 @@
-"""A repository's graph as the index holds it."""
+"""Looks up a repository's decisions, pull requests and renames in the cards of the search index."""
 
 import os
 import re
@@ -9,7 +9,7 @@ from functools import cached_property
 from pathlib import Path
 
 from lore_pipelines.decisions.git.repository import Repository
-from lore_pipelines.decisions.graph import Conflict, Decision, Item, Summary
+from lore_pipelines.decisions.graph import Conflict, Decision, Item, Summary, list_folders
 from lore_pipelines.decisions.queries.drift import Drift
 from lore_pipelines.errors import AmbiguousError, NotFoundError
 from lore_pipelines.home import Home
@@ -30,29 +30,26 @@ class CardKind(StrEnum):
 
 
 @dataclass(frozen=True)
-class Known:
+class RepositoryCard:
     location: str
     summary: Summary
 
 
 @dataclass(frozen=True)
-class Review:
+class ReviewCard:
     conflicts: tuple[Conflict, ...]
     drift: tuple[Drift, ...]
 
 
 def qualify(repository: str, key: str) -> str:
-    """No source has a bar in its name."""
+    """Prefixes a key with its repository. A source's name never contains `|`."""
     return f"{repository}|{key}"
-
-
-def list_folders(path: str) -> list[str]:
-    """Those that hold a path, each with its final slash. The top one is empty."""
-    return ["", *(path[: found.end()] for found in re.finditer("/", path))]
 
 
 @dataclass(frozen=True)
 class Cards:
+    """The graph of one repository, read from the index as it is needed."""
+
     home: Home
     summary: Summary
     folder: Path
@@ -74,16 +71,16 @@ class Cards:
         return self.home.index.find_cards(kind, *(qualify(self.name, key) for key in keys))
 
     def find_decisions(self, keys: Iterable[str], kind: CardKind = CardKind.DECISION) -> list[Decision]:
-        """By ID or alias, by commit, or by one of the keys that `indexing` gives."""
+        """Returns the decisions with any of the keys: IDs, commits and the others that `index.py` lists."""
         return [decode_record(Decision, body) for body in self._find(kind, keys)]
 
     def find_governing(self, *paths: str) -> list[Decision]:
-        """Those about the paths, about a folder that holds one, or about anything below one."""
-        keys = {f"file:{key}" for path in paths for key in (path, *list_folders(path))}
+        """Returns the decisions about the paths, about their folders, or about anything below them."""
+        keys = {f"file:{key}" for path in paths for key in (path, "", *list_folders(path))}
         return self.find_decisions([*keys, *(f"below:{path}/" if path else "below:" for path in paths)])
 
     def find_items(self, *keys: str) -> list[Item]:
-        """By ref, or by commit."""
+        """Returns the pull requests and issues with any of the keys, which are refs or commit hashes."""
         return [decode_record(Item, body) for body in self._find(CardKind.ITEM, keys)]
 
     def find_new_path(self, path: str) -> str | None:
@@ -92,12 +89,11 @@ class Cards:
     def list_decisions(self, kind: CardKind = CardKind.DECISION) -> list[Decision]:
         with self.home.index.connect() as connection:
             ids = connection.execute("SELECT id FROM cards WHERE kind = ?", (kind,)).fetchall()
-        return self.find_decisions(
-            (id.partition("|")[2] for (id,) in ids if id.startswith(qualify(self.name, ""))), kind
-        )
+        prefix = qualify(self.name, "")
+        return self.find_decisions((id.removeprefix(prefix) for (id,) in ids if id.startswith(prefix)), kind)
 
     def get_decision(self, given: str, *, or_dismissed: bool = False) -> Decision:
-        """By its ID, an alias, or the start of either."""
+        """Returns the decision whose ID or alias starts with `given`."""
         id = f"DEC-{re.sub('(?i)^dec-', '', given.strip()).lower()}"
         with self.home.index.connect() as connection:
             start = qualify(self.name, id)
@@ -120,53 +116,54 @@ class Cards:
             )
         return found[0]
 
-    def read_review(self) -> Review:
-        return decode_record(Review, self.home.index.read_card(CardKind.REVIEW, self.name))
+    def read_review(self) -> ReviewCard:
+        return decode_record(ReviewCard, self.home.index.read_card(CardKind.REVIEW, self.name))
 
     def to_path(self, given: str) -> str:
-        """From the top of the repository. What is typed inside it counts from the current folder first."""
+        """Makes a typed path relative to the repository's top, trying it from the current folder first."""
         typed = Path(given.replace("\\", "/"))
-        here = Path(os.path.realpath(typed.parent), typed.name)
-        here = Path(os.path.normpath(here))
-        if here.is_relative_to(self.folder) and (
-            typed.is_absolute() or os.path.lexists(here) or not os.path.lexists(self.folder / typed)
-        ):
+        here = Path(os.path.normpath(Path(os.path.realpath(typed.parent), typed.name)))
+        means_here = typed.is_absolute() or os.path.lexists(here) or not os.path.lexists(self.folder / typed)
+        if means_here and here.is_relative_to(self.folder):
             typed = here.relative_to(self.folder)
         return "" if typed == Path() else typed.as_posix()
 
 
+def list_repository_cards(home: Home) -> list[RepositoryCard]:
+    return [decode_record(RepositoryCard, body) for body in home.index.list_cards(CardKind.REPOSITORY)]
+
+
 def open_cards(home: Home, given: str | None = None) -> Cards:
-    """Of the repository with this name or at this path; else of the current one; else of the only one."""
-    known = {
-        each.summary.repository: each
-        for each in (decode_record(Known, body) for body in home.index.list_cards(CardKind.REPOSITORY))
-    }
+    """Opens the graph of the repository with this name or path, or else of the current or only one."""
+    repositories = {card.summary.repository: card for card in list_repository_cards(home)}
     folder = Path(given or ".").expanduser()
-    repository = Repository.find(folder) if given not in known and folder.exists() else None
+    repository = Repository.find(folder) if given not in repositories and folder.exists() else None
     if repository:
-        return _open_clone(home, repository, known.values())
-    if not known:
+        return _open_clone(home, repository, repositories.values())
+    if not repositories:
         raise NotFoundError(
             phrase("No repository has a decision graph yet"), phrase("Run `lore decisions extract` in one.")
         )
-    if not given and len(known) > 1:
+    if not given and len(repositories) > 1:
         raise AmbiguousError(
-            f"This folder is in none of the repositories: {', '.join(known)}", "Name one with --repo."
+            f"This folder is in none of the repositories: {', '.join(repositories)}", "Name one with --repo."
         )
-    chosen = known[match_name(given, known, "repository")] if given else next(iter(known.values()))
+    chosen = (
+        repositories[match_name(given, repositories, "repository")]
+        if given
+        else next(iter(repositories.values()))
+    )
     return Cards(home, chosen.summary, Path(chosen.location))
 
 
-def _open_clone(home: Home, repository: Repository, known: Iterable[Known]) -> Cards:
-    for each in sorted(known, key=lambda each: Path(each.location) != repository.root):
+def _open_clone(home: Home, repository: Repository, repositories: Iterable[RepositoryCard]) -> Cards:
+    for each in sorted(repositories, key=lambda each: Path(each.location) != repository.root):
         # A worktree or another clone has the commit that the graph was made at.
-        if Path(each.location) == repository.root or (
-            each.summary.head and repository.resolve(each.summary.head)
-        ):
+        head = each.summary.head
+        if Path(each.location) == repository.root or (head and repository.resolve(head)):
             return Cards(home, each.summary, repository.root)
-    others = ", ".join(each.summary.repository for each in known)
+    others = ", ".join(each.summary.repository for each in repositories)
+    hint = f", or ask about another with --repo: {others}" if others else ""
     raise NotFoundError(
-        f"{repository.root} has no decision graph yet",
-        "Run `lore decisions extract` in"
-        f" it{f', or ask about another with --repo: {others}' if others else ''}.",
+        f"{repository.root} has no decision graph yet", f"Run `lore decisions extract` in it{hint}."
     )

@@ -1,4 +1,4 @@
-"""Which decisions does a change or a plan touch?"""
+"""Answers `lore check`: which decisions does a change or a plan touch?"""
 
 import re
 from collections.abc import Sequence
@@ -24,26 +24,20 @@ class Check:
     change: str
     paths: tuple[str, ...]
     decisions: tuple[Decision, ...]
-    """Those in force, the best-founded first."""
+    """The decisions in force, with the highest confidence first."""
     touched: dict[str, tuple[str, ...]]
-    """The paths by which the change touches each of them."""
+    """For each decision's ID, the changed paths that it governs."""
 
 
 def check_change(cards: Cards, change: Change, min_confidence: int) -> Check:
     touched, decisions = {}, []
     moved = {path: cards.find_new_path(path) or path for path in change.paths}
-    for decision in sorted(
-        cards.find_governing(*moved, *moved.values()), key=lambda d: (-d.confidence, d.id)
-    ):
+    governing = cards.find_governing(*moved, *moved.values())
+    for decision in sorted(governing, key=lambda d: (-d.confidence, d.id)):
         # A change is not held to the decisions that it makes itself.
         is_own = decision.commits and decision.commits[0] in change.commits
-        paths = [
-            p
-            for p, new in moved.items()
-            if decision.governs(p)
-            or decision.governs(new)
-            or p in (*decision.documents, *decision.affects.removed_files)
-        ]
+        named = (*decision.documents, *decision.affects.removed_files)
+        paths = [p for p, new in moved.items() if decision.governs(p) or decision.governs(new) or p in named]
         if paths and decision.is_in_force and decision.confidence >= min_confidence and not is_own:
             touched[decision.id] = tuple(paths)
             decisions.append(decision)
@@ -51,12 +45,11 @@ def check_change(cards: Cards, change: Change, min_confidence: int) -> Check:
 
 
 def read_diff(repository: Repository, revision: str | None) -> Change:
-    """Uncommitted work; a range; or, for one revision, what differs between it and here."""
+    """Returns the uncommitted changes, those of a range, or those between a revision and the work tree."""
     head = _resolve(repository, "HEAD")
     if revision and ".." in revision:
-        base, tip = (
-            _resolve(repository, end or "HEAD") for end in re.split(r"\.\.\.?", revision, maxsplit=1)
-        )
+        ends = re.split(r"\.\.\.?", revision, maxsplit=1)
+        base, tip = (_resolve(repository, end or "HEAD") for end in ends)
         return _compare(repository, revision, _find_fork(repository, base, tip), tip)
     other = _resolve(repository, revision or "HEAD")
     fork, uncommitted = _find_fork(repository, other, head), _list_uncommitted(repository)
@@ -84,13 +77,13 @@ def _find_fork(repository: Repository, base: str, tip: str) -> str:
     return repository.ask("merge-base", base, tip) or base
 
 
-def _split(output: bytes) -> tuple[str, ...]:
+def _split_paths(output: bytes) -> tuple[str, ...]:
     return tuple(map(decode_output, output.split(b"\0")[:-1]))
 
 
 def _compare(repository: Repository, description: str, base: str | None, tip: str) -> Change:
     ends = [base, tip] if base else ["--root", "--no-commit-id", tip]
-    paths = _split(repository.run("diff-tree", "-r", "-z", "--name-only", "--no-renames", *ends, "--"))
+    paths = _split_paths(repository.run("diff-tree", "-r", "-z", "--name-only", "--no-renames", *ends, "--"))
     commits = repository.ask("rev-list", tip, *([f"^{base}"] if base else []), "--").split()
     return Change(description, paths, frozenset(commits))
 
@@ -99,28 +92,27 @@ def _list_uncommitted(repository: Repository) -> tuple[str, ...]:
     if repository.is_bare:
         return ()
     options = ["--porcelain", "-z", "--no-renames", "--untracked-files=all", "--ignore-submodules=all"]
-    rows = _split(repository.run("status", *options, reads_work_tree=True))
+    rows = _split_paths(repository.run("status", *options, reads_work_tree=True))
     return tuple(sorted({row[3:] for row in rows if not row[3:].startswith(".planning/decisions/")}))
 
 
 def read_plan(cards: Cards, plans: Sequence[Path], paths: Sequence[str]) -> Change:
-    """The given paths, and those that the plans name. A plan is any text, a patch included."""
+    """Returns the given paths and those that the plans name. A plan is any text, including a patch."""
     found = {cards.to_path(path) for path in paths}
-    files = _split(cards.repository.run("ls-tree", "-r", "-z", "--name-only", "HEAD")) if plans else ()
+    files = _split_paths(cards.repository.run("ls-tree", "-r", "-z", "--name-only", "HEAD")) if plans else ()
     for plan in plans:
         try:
             text = decode_text(plan.read_bytes()).replace("\\", "/")
         except OSError as error:
             raise InputError(f"{plan} cannot be read: {error.strerror}", "Give a text file.") from error
         for word in set(re.findall(r"(?<![\w.@-])[\w.@-]*\w[./][\w./@-]*", text, re.ASCII)):
-            found.update(_match(re.sub(r"^(?:\./|[ab]/(?=.*\.))", "", word).rstrip("."), files))
-        found.update(
-            file for file in files if not re.fullmatch(r"[\w./@-]*", file, re.ASCII) and file in text
-        )
+            found.update(_match_path(re.sub(r"^(?:\./|[ab]/(?=.*\.))", "", word).rstrip("."), files))
+        unusual = (file for file in files if not re.fullmatch(r"[\w./@-]*", file, re.ASCII))
+        found.update(file for file in unusual if file in text)
     return Change("the plan" if plans else "the given paths", tuple(sorted(found)))
 
 
-def _match(word: str, files: Sequence[str]) -> list[str]:
+def _match_path(word: str, files: Sequence[str]) -> list[str]:
     if word in files:
         return [word]
     folder = word.rstrip("/") if word.endswith("/") or "." not in word else word.rpartition("/")[0]

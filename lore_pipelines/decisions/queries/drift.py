@@ -1,4 +1,4 @@
-"""Decisions that are still in force while the code has moved on."""
+"""Finds drift: decisions that are still in force although the code has moved away from them."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -20,22 +20,13 @@ class Drift:
 
 
 def find_drift(decisions: Iterable[Decision]) -> tuple[Drift, ...]:
-    """Conventions and documents first, since those are what people still go by."""
+    """Returns the drift, starting with conventions and documents, which people are likeliest to rely on."""
     found = []
-    for decision in sorted(decisions, key=lambda d: (not d.adherence, not d.documents, -d.confidence, d.id)):
-        kept, gone = decision.affects.files, decision.affects.removed_files
-        if not decision.is_in_force:
-            continue
-        if decision.adherence and decision.adherence.erosion:
-            found.append(
-                Drift(
-                    decision.id,
-                    decision.title,
-                    "eroding",
-                    decision.adherence.erosion,
-                    decision.adherence.examples,
-                )
-            )
+    in_force = (decision for decision in decisions if decision.is_in_force)
+    for decision in sorted(in_force, key=lambda d: (not d.adherence, not d.documents, -d.confidence, d.id)):
+        kept, gone, adherence = decision.affects.files, decision.affects.removed_files, decision.adherence
+        if adherence and adherence.erosion:
+            found.append(Drift(decision.id, decision.title, "eroding", adherence.erosion, adherence.examples))
         elif gone and not kept and decision.kind.tier < 3:
             found.append(Drift(decision.id, decision.title, "code_gone", reasons.ALL_CODE_GONE(), gone))
         elif gone and (decision.documents or decision.review):

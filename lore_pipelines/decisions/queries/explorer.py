@@ -1,4 +1,4 @@
-"""A graph for looking at: a part that starts from one decision and grows where it is asked to."""
+"""Queries for the web pages, including the part of a graph that grows outwards from one decision."""
 
 from collections import Counter, defaultdict
 from collections.abc import Container, Iterator, Sequence
@@ -10,18 +10,17 @@ from pyarrow import compute
 
 from lore_pipelines.decisions import records
 from lore_pipelines.decisions.graph import Conflict, Decision, Edge, Gap, Orphan, Relation, Summary
-from lore_pipelines.decisions.queries.cards import CardKind, Cards, Known
+from lore_pipelines.decisions.queries.cards import Cards, list_repository_cards
 from lore_pipelines.decisions.queries.drift import Drift
 from lore_pipelines.home import Home
 from lore_pipelines.search.queries import Filters, list_entries
-from lore_pipelines.storage.json_records import decode_record
 
-_AT_ONCE = 6
+_NEIGHBOURS_PER_STEP = 6
 
 
 @dataclass(frozen=True)
-class Tie:
-    """What joins a decision to the one from which it was reached: a stated edge, or else a file."""
+class Connection:
+    """A decision, and the edge or shared file by which it was reached."""
 
     decision: Decision
     edge: Edge | None = None
@@ -30,23 +29,25 @@ class Tie:
 
 @dataclass(frozen=True)
 class Branch:
-    tie: Tie
+    tie: Connection
     parent: str | None
     depth: int
     has_more: bool
-    """Whether opening it (again) shows other decisions."""
+    """Whether expanding this decision would show more neighbours."""
 
 
 @dataclass(frozen=True)
 class Surroundings:
     branches: tuple[Branch, ...]
-    """A tree: the decision itself, and then each after its parent."""
+    """A tree that starts at the chosen decision, in which each branch follows its parent."""
     edges: tuple[Edge, ...]
-    """All that are stated between any two of them."""
+    """Every edge between two decisions of the tree."""
 
 
 @dataclass(frozen=True)
 class Weaknesses:
+    """What needs review in a graph."""
+
     summary: Summary
     gaps: tuple[Gap, ...]
     orphans: tuple[Orphan, ...]
@@ -62,18 +63,18 @@ class _Step:
     file: str | None = None
 
 
-def _of(cards: Cards) -> Filters:
+def _make_filters(cards: Cards) -> Filters:
     return Filters(["decision"], project=cards.name)
 
 
 def list_repositories(home: Home) -> list[Summary]:
-    """Those that have a graph."""
-    return [decode_record(Known, body).summary for body in home.index.list_cards(CardKind.REPOSITORY)]
+    """Returns the summary of each repository that has a graph."""
+    return [card.summary for card in list_repository_cards(home)]
 
 
 def list_newest(cards: Cards, limit: int, offset: int = 0) -> tuple[list[Decision], int]:
-    """One page of the decisions, and how many there are."""
-    headings, total = list_entries(cards.home, _of(cards), limit, offset)
+    """Returns one page of the decisions, newest first, and their total number."""
+    headings, total = list_entries(cards.home, _make_filters(cards), limit, offset)
     places = {heading.id: place for place, heading in enumerate(headings)}
     return sorted(cards.find_decisions(places), key=lambda decision: places[decision.id]), total
 
@@ -90,60 +91,58 @@ class Explorer:
 
     @cached_property
     def edges(self) -> list[Edge]:
-        """The most telling first."""
+        """The graph's edges, with the strongest relations first."""
         found = (row.edge for row in self.cards.home.lake.read(records.EDGES, self.cards.name))
         return sorted(found, key=lambda edge: list(Relation).index(edge.relation))
 
     def find_hub(self) -> Decision | None:
-        """A good place to start: the decision with the most edges, or else the newest."""
+        """Returns the decision with the most edges, or else the newest, as a place to start."""
         ends = Counter(id for edge in self.edges for id in (edge.from_, edge.to))
         found = self.cards.find_decisions(id for id, _ in ends.most_common(1))
         return next(iter(found or list_newest(self.cards, 1)[0]), None)
 
     def explore(self, start: Decision, opened: Sequence[str] = ()) -> Surroundings:
-        """Each time that an ID is in `opened`, a few more of that decision's neighbours are added."""
+        """Returns the tree around `start`. Each occurrence of an ID in `opened` adds a few neighbours."""
         steps = {start.id: _Step(start.id)}
         depths = {start.id: 0}
         for id in (start.id, *opened):
-            for step in islice(self._list_steps(id, steps), _AT_ONCE) if id in steps else ():
+            for step in islice(self._list_steps(id, steps), _NEIGHBOURS_PER_STEP) if id in steps else ():
                 steps[step.id], depths[step.id] = step, depths[id] + 1
         found = {each.id: each for each in self.cards.find_decisions(steps)}
-        return Surroundings(
-            tuple(
-                Branch(
-                    Tie(found[id], step.edge, step.file), step.parent, depths[id], self._leads_on(id, steps)
-                )
-                for id, step in steps.items()
-            ),
-            tuple(edge for edge in self.edges if edge.from_ in steps and edge.to in steps),
-        )
+        branches = []
+        for id, step in steps.items():
+            connection = Connection(found[id], step.edge, step.file)
+            branches.append(Branch(connection, step.parent, depths[id], self._has_more(id, steps)))
+        edges = (edge for edge in self.edges if edge.from_ in steps and edge.to in steps)
+        return Surroundings(tuple(branches), tuple(edges))
 
     def _list_steps(self, id: str, shown: Container[str]) -> Iterator[_Step]:
-        """Along stated edges, and then to the decisions whose files are most like its own."""
+        """Yields the hidden neighbours: first along edges, then by the share of files in common."""
         for edge in self.edges:
             other = edge.to if edge.from_ == id else edge.from_
             if id in (edge.from_, edge.to) and other not in shown and other in self._files:
                 yield _Step(other, id, edge=edge)
         own = self._files.get(id, frozenset())
         shared = Counter(other for path in own for other in self._by_file[path])
-        for other in sorted(
-            shared, key=lambda other: (-shared[other] / len(own | self._files[other]), other)
-        ):
+        overlap = {other: count / len(own | self._files[other]) for other, count in shared.items()}
+        for other in sorted(overlap, key=lambda other: (-overlap[other], other)):
             if other not in shown:
                 yield _Step(other, id, file=min(own & self._files[other]))
 
-    def _leads_on(self, id: str, shown: Container[str]) -> bool:
+    def _has_more(self, id: str, shown: Container[str]) -> bool:
         sharing = (other for path in self._files.get(id, ()) for other in self._by_file[path])
         ends = (end for edge in self.edges if id in (edge.from_, edge.to) for end in (edge.from_, edge.to))
         return any(other not in shown for other in chain(sharing, ends))
 
     @cached_property
     def _files(self) -> dict[str, frozenset[str]]:
-        """Of every decision, by ID. Making records of them all would take longer than a page may."""
+        """Each decision's files by its ID, read with Arrow because building every record is too slow."""
         rows = self.cards.home.lake.read_arrow(records.DECISIONS, self.cards.name, ["decision"])["decision"]
         ids, files = (compute.struct_field(rows, path).to_pylist() for path in (["id"], ["affects", "files"]))
-        indexed = {heading.id for heading in list_entries(self.cards.home, _of(self.cards), len(ids))[0]}
-        # A run writes the lake before the index.
+        indexed = {
+            heading.id for heading in list_entries(self.cards.home, _make_filters(self.cards), len(ids))[0]
+        }
+        # A run writes the lake before the index, so the lake may have decisions that have no card yet.
         return {id: frozenset(paths) for id, paths in zip(ids, files, strict=True) if id in indexed}
 
     @cached_property

@@ -1,4 +1,4 @@
-"""What would changing a decision touch?"""
+"""Answers `lore impact`: what would changing a decision affect?"""
 
 from dataclasses import dataclass
 
@@ -12,13 +12,13 @@ _MOST_NEIGHBOURS = 10
 class Impact:
     decision: Decision
     decisions: tuple[Decision, ...]
-    """Those that depend on it, amend it or cite it, directly or through others; the nearest first."""
+    """The decisions that depend on, amend or cite it, directly or through others, nearest first."""
     files: tuple[str, ...]
-    """Its own and theirs."""
+    """The files of the decision and of those in `decisions`."""
     successors: tuple[Decision, ...]
-    """Those that supersede it, wholly or in part."""
+    """The decisions that supersede it, wholly or in part."""
     neighbours: tuple[Decision, ...]
-    """The best-founded of the others in force that are about one of its files."""
+    """Other decisions in force that share a file with it, with the highest confidence first."""
 
 
 def find_impact(cards: Cards, id: str) -> Impact:
@@ -28,9 +28,7 @@ def find_impact(cards: Cards, id: str) -> Impact:
         found |= {each.id: each for each in cards.find_decisions(missing)}
     successors = cards.find_decisions(filter(None, [decision.superseded_by, *decision.partly_superseded_by]))
     sharing = cards.find_decisions(f"file:{path}" for path in decision.affects.files)
-    neighbours = [
-        each for each in sharing if each.is_in_force and each.id not in found and each not in successors
-    ]
+    neighbours = [d for d in sharing if d.is_in_force and d.id not in found and d not in successors]
     return Impact(
         decision,
         tuple(found.values())[1:],

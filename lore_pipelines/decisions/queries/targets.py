@@ -1,4 +1,4 @@
-"""Works out what `lore why` was asked about."""
+"""Works out whether `lore why` was asked about a path, lines, a function, a decision or some words."""
 
 import os
 import re
@@ -11,10 +11,16 @@ from lore_pipelines.decisions.queries.cards import DECISION_ID, Cards
 from lore_pipelines.errors import AmbiguousError, NotFoundError, UsageError
 from lore_pipelines.text.reasons import phrase
 
-_PLACE = re.compile(r"(.+?)(?:(?::|#L)(\d+)(?:-L?(\d+)|:\d+)?|::?([A-Za-z_][\w.]*)(?:\(\))?)")
+_LOCATION = re.compile(r"(.+?)(?:(?::|#L)(\d+)(?:-L?(\d+)|:\d+)?|::?([A-Za-z_][\w.]*)(?:\(\))?)")
 _NAME = re.compile(r"(?:\w+(?:\.|::|#))*([A-Za-z_]\w*)(?:\(\))?")
+_LOOKS_LIKE_PATH = re.compile(
+    r"(?i)\S*/\S*\.\w+(?::\S+)?|[\w-]+\.\w+:\d\S*"
+    r"|(?!node\.|next\.|vue\.)[\w-]+\.(?:py|[jt]sx?|[ch]|go|rs|rb|java|md)"
+)
+_DOCUMENT = re.compile(r"\.(?:md|rst|txt|adoc|json|html|lock)$")
 _KEYWORDS = "def|defp|fn|fun|func|function|sub|class|struct|enum|interface|trait|type|module|define"
-# By a keyword; a function as a value; a C or Java signature; a method or a shell function; a constant.
+# A definition is a keyword and a name, a function assigned to a name, a C or Java signature, a method or
+# shell function, or a constant.
 _DEFINITION = (
     rf"\s*(?:[#\w()]+ )*?#?(?:{_KEYWORDS})\*? +(?:\([^)]*\) *|self\.)?NAME\b(?! \*?\w+[;,=)])"
     r"|\s*(?:export )?(?:const|let|var) NAME\b[^=]*= *(?:async )?(?:function|\(|\w+ =>)"
@@ -44,44 +50,30 @@ def resolve_target(cards: Cards, text: str) -> Target:
         return Target("decision", text)
     if (path := _find_path(cards, text)) is not None:
         return Target("path", text, path)
-    place = _PLACE.fullmatch(text)
-    if place and (path := _find_path(cards, place[1])):
-        return _find_lines(cards.repository, text, path, place)
-    name = _NAME.fullmatch(text)
-    looks_like_path = re.fullmatch(
-        r"\S*/\S*\.\w+(?::\S+)?|[\w-]+\.\w+:\d\S*|(?!node\.|next\.|vue\.)[\w-]+\.(?:py|[jt]sx?|[ch]|go|rs|rb|java|md)",
-        text,
-        re.I,
-    )
-    if looks_like_path:
+    location = _LOCATION.fullmatch(text)
+    if location and (path := _find_path(cards, location[1])):
+        return _find_lines(cards.repository, text, path, location)
+    if _LOOKS_LIKE_PATH.fullmatch(text):
+        missing = location[1] if location else text
         raise NotFoundError(
-            phrase(
-                "{repository} has no file {path}", repository=cards.name, path=place[1] if place else text
-            ),
+            phrase("{repository} has no file {path}", repository=cards.name, path=missing),
             phrase("Give a path from the top of the repository, or from the current folder."),
         )
-    if (
-        name
-        and cards.summary.head
-        and cards.folder.exists()
-        and (found := _find_function(cards.repository, text, name[1]))
-    ):
-        return found
+    name = _NAME.fullmatch(text)
+    if name and cards.summary.head and cards.folder.exists():
+        return _find_function(cards.repository, text, name[1]) or Target("words", text)
     return Target("words", text)
 
 
 def _find_path(cards: Cards, text: str) -> str | None:
-    """A file or folder that is there, one that was, or the only file whose path ends so."""
+    """Returns the current or former file or folder that the text names, perhaps by the end of its path."""
     path = cards.to_path(text)
     if Path(path).is_absolute() or path.startswith(".."):
         return None
     if not path or (os.path.lexists(cards.folder / path) and not cards.repository.is_bare):
         return path
-    files = (
-        cards.repository.ask("ls-tree", "-r", "-z", "--name-only", "HEAD").split("\0")
-        if cards.folder.exists()
-        else []
-    )
+    list_tree = ("ls-tree", "-r", "-z", "--name-only", "HEAD")
+    files = cards.repository.ask(*list_tree).split("\0") if cards.folder.exists() else []
     if any(file == path or file.startswith(f"{path}/") for file in files):
         return path
     if found := cards.find_new_path(path):
@@ -95,7 +87,7 @@ def _find_path(cards: Cards, text: str) -> str | None:
 
 
 def read_lines(repository: Repository, path: str) -> list[str]:
-    """Of the work tree's file, else of the committed one."""
+    """Returns the lines of the file in the work tree, or else of the file at HEAD."""
     file = repository.root / path
     if not repository.is_bare and file.is_file():
         text = file.read_bytes().decode("utf-8-sig", errors="replace")
@@ -104,17 +96,17 @@ def read_lines(repository: Repository, path: str) -> list[str]:
     return text.removesuffix("\n").split("\n") if text else []
 
 
-def _find_lines(repository: Repository, text: str, path: str, place: re.Match[str]) -> Target:
+def _find_lines(repository: Repository, text: str, path: str, location: re.Match[str]) -> Target:
     lines = read_lines(repository, path)
-    if place[4]:
-        name = place[4].rpartition(".")[2]
+    if location[4]:
+        name = location[4].rpartition(".")[2]
         start = next(_find_definitions(lines, name), None)
         if start is None:
             raise NotFoundError(
                 f"{path} does not define {name}", f"Give its lines instead, as in {path}:10-20."
             )
         return Target("function", text, path, start + 1, _find_end(lines, start))
-    first, last = int(place[2]), int(place[3] or place[2])
+    first, last = int(location[2]), int(location[3] or location[2])
     if not 1 <= first <= last:
         raise UsageError(
             f"{text} is not a range of lines", "Lines count from 1, and the smaller comes first."
@@ -131,46 +123,31 @@ def _find_definitions(lines: Sequence[str], name: str) -> Iterator[int]:
     # In GNU and BSD style, the type of a C function is on the line before its name.
     untyped = re.compile(rf"{re.escape(name)} ?\([^;{{}}]*\)\s*\{{")
     for number, line in enumerate(lines):
-        if _defines(line, name) or (
-            line.startswith(name) and untyped.match(" ".join(lines[number : number + 12]))
-        ):
+        is_untyped = line.startswith(name) and untyped.match(" ".join(lines[number : number + 12]))
+        if is_untyped or _defines(line, name):
             yield number
 
 
 def _defines(line: str, name: str) -> bool:
-    return (
-        name in line
-        and len(line) < 400
-        and bool(re.match(_DEFINITION.replace("NAME", re.escape(name)), line))
-    )
+    is_candidate = name in line and len(line) < 400
+    return is_candidate and bool(re.match(_DEFINITION.replace("NAME", re.escape(name)), line))
 
 
 def _find_function(repository: Repository, text: str, name: str) -> Target | None:
-    hits = repository.ask("grep", "-zIlwF", "--no-color", "--no-textconv", "-e", name, "HEAD", "--").split(
-        "\0"
-    )[:-1]
-    paths = [
-        hit.removeprefix("HEAD:")
-        for hit in hits
-        if not re.search(r"\.(?:md|rst|txt|adoc|json|html|lock)$", hit)
-    ]
+    """Finds the definition that best fits a name such as `Store.save`, preferring code outside tests."""
+    hits = repository.ask("grep", "-zIlwF", "--no-color", "--no-textconv", "-e", name, "HEAD", "--")
+    paths = [hit.removeprefix("HEAD:") for hit in hits.split("\0")[:-1] if not _DOCUMENT.search(hit)]
     qualifiers = re.findall(r"\w+", text)[:-1]
     found = []
     for path in sorted(paths, key=lambda path: "test" in path or "spec" in path)[:200]:
         lines = read_lines(repository, path)
         for start in _find_definitions(lines, name):
             end = _find_end(lines, start)
-            fit = sum(
-                word in path or any(_defines(line, word) for line in lines[:start]) for word in qualifiers
-            )
+            fit = sum(q in path or any(_defines(line, q) for line in lines[:start]) for q in qualifiers)
             # A prototype declares a function that is defined elsewhere.
             is_prototype = lines[end - 1].rstrip().endswith(";") and "{" not in "".join(lines[start:end])
-            found.append(
-                (
-                    (-fit, is_prototype, "test" in path or "spec" in path),
-                    Target("function", text, path, start + 1, end),
-                )
-            )
+            rank = -fit, is_prototype, "test" in path or "spec" in path
+            found.append((rank, Target("function", text, path, start + 1, end)))
     best = [target for rank, target in found if rank == min(rank for rank, _ in found)]
     if len({target.path for target in best}) > 1 and not name.isalpha():
         places = ", ".join(f"{target.path}:{name}" for target in best[:8])
@@ -179,7 +156,7 @@ def _find_function(repository: Repository, text: str, name: str) -> Target | Non
 
 
 def _find_end(lines: Sequence[str], start: int) -> int:
-    """A definition's last line, counted from 1: it goes on while it is indented, and takes its closer."""
+    """Returns a definition's last line, counted from 1: its indented lines and its closing bracket count."""
     depth, end = len(lines[start]) - len(lines[start].lstrip()), start
     for number in range(start + 1, len(lines)):
         line = lines[number].strip()

@@ -1,4 +1,4 @@
-"""From a commit to its pull request, its issues, the thread that decided, and mail that cites them."""
+"""Follows a commit to its pull request, its issues, the deciding thread and the mail that cites them."""
 
 import datetime
 import re
@@ -25,12 +25,12 @@ class CommitSummary:
 @dataclass(frozen=True)
 class Trail:
     lines: tuple[int, ...]
-    """Those asked about that this commit wrote."""
+    """The lines in question that this commit wrote."""
     commit: CommitSummary
     pull_request: Item | None
     issues: tuple[Item, ...]
     thread: Thread | None
-    """Where it was decided: on an issue if one says so, else on the pull request."""
+    """The best thread of the issues and the pull request: one that states a decision, if any does."""
     mail: tuple[Result, ...]
     decisions: tuple[str, ...]
 
@@ -45,15 +45,10 @@ def follow_commit(
     items = [*issues, *([pull] if pull else [])]
     threads = [item.thread for item in items if item.thread]
     own = [decision for decision in decisions if commit.sha in decision.commits]
+    body = commit.message.partition("\n")[2].strip()
     return Trail(
         lines=tuple(lines),
-        commit=CommitSummary(
-            commit.sha,
-            commit.subject,
-            commit.message.partition("\n")[2].strip(),
-            commit.author,
-            commit.authored_at.date(),
-        ),
+        commit=CommitSummary(commit.sha, commit.subject, body, commit.author, commit.authored_at.date()),
         pull_request=pull and replace(pull, files=()),
         issues=tuple(issues),
         thread=min(threads, key=lambda thread: (not thread.is_verdict, -thread.confidence), default=None),
@@ -65,7 +60,7 @@ def follow_commit(
 def _list_citations(
     project: str | None, sha: str, items: Sequence[Item], decisions: Sequence[Decision]
 ) -> Iterator[str]:
-    """A bare `#9` or a hash of digits alone could be anything, so neither counts."""
+    """Yields the ways to cite the change. A bare `#9` or an all-digit hash is too ambiguous to count."""
     yield from (sha[:length] for length in (7, 8, 9, 10, 12, len(sha)) if not sha[:length].isdigit())
     yield from (id for decision in decisions for id in (decision.id, *decision.aliases))
     for item in items:
@@ -76,9 +71,8 @@ def _list_citations(
 
 
 def _find_mail(cards: Cards, citations: Sequence[str]) -> tuple[Result, ...]:
-    """Not the replies that merely quote such a mail."""
+    """Returns the mail whose own text has a citation, leaving out replies that only quote one."""
     query = " ".join(f'"{citation}"' for citation in citations)
     found = search_index(cards.home, query, Filters(kinds=["mail"]), _MOST_MAIL, any_word=True)
-    return tuple(
-        sorted((mail for mail in found if mail.matched_in != "quoted"), key=lambda mail: mail.date or "")
-    )
+    citing = (mail for mail in found if mail.matched_in != "quoted")
+    return tuple(sorted(citing, key=lambda mail: mail.date or ""))

@@ -1,4 +1,4 @@
-"""Why is this code as it is?"""
+"""Answers `lore why`: which decisions explain this code?"""
 
 import posixpath
 import re
@@ -17,13 +17,13 @@ from lore_pipelines.search.queries import Filters, search_index
 from lore_pipelines.text.reasons import Reason, phrase
 
 _MOST_TRAILS = 3
-_MOST_PASSED_OVER = 50
+_MOST_COSMETIC_CANDIDATES = 50
 _COMMENT_REACH = 12
 _CANDIDATES = 200
 _COSMETIC = re.compile(
     r"(?i)\b(?:typos?|spelling|whitespace|reformat|formatting|lint|prettier|gofmt|rustfmt|clang-format)\b|^style\b|错别字|格式化"
 )
-_ASKING = re.compile(
+_QUESTION_WORDS = re.compile(
     r"(?i)\b(?:why|what|how|do|does|did|is|are|was|were|we|i|it|this|that|the|an?|of|for|to|in|on|and|no|not|use[ds]?|using|have|has|there|choose|chose)\b"
     r"|为什么|为何|我们|使用|采用|选择|[的了吗呢用?？]"
 )
@@ -34,14 +34,14 @@ class Why:
     repository: str
     target: Target
     decisions: tuple[Decision, ...]
-    """Those in force first, and among them those nearest to the target."""
+    """The decisions in force come first, ordered by how closely they concern the target."""
     total: int = 0
-    """Before the limit."""
+    """The number of decisions before the limit was applied."""
     trails: tuple[Trail, ...] = ()
     code: str | None = None
     """The first line that was asked about."""
     conventions: tuple[Decision, ...] = ()
-    """Those of all files of this kind."""
+    """The conventions for all files with the target's suffix."""
     notes: tuple[Reason, ...] = ()
 
 
@@ -50,7 +50,7 @@ def ask_why(cards: Cards, text: str, limit: int = 10) -> Why:
     if target.path is not None and target.first_line and target.last_line:
         why = _explain_lines(cards, target, target.path, target.first_line, target.last_line)
     else:
-        decisions = _find(cards, target)
+        decisions = _find_decisions(cards, target)
         why = Why(cards.name, target, tuple(decisions), trails=_follow_first(cards, decisions))
     suffix = posixpath.splitext(target.path or "")[1]
     notes = list(why.notes)
@@ -73,13 +73,13 @@ def ask_why(cards: Cards, text: str, limit: int = 10) -> Why:
     )
 
 
-def _find(cards: Cards, target: Target) -> list[Decision]:
+def _find_decisions(cards: Cards, target: Target) -> list[Decision]:
     if target.kind == "decision":
         return [cards.get_decision(target.text)]
     if target.path is None:
         return _search(cards, target.text)
     path = target.path
-    return _add_neighbours(cards, sorted(cards.find_governing(path), key=lambda d: _rank_for_path(d, path)))
+    return _add_successors(cards, sorted(cards.find_governing(path), key=lambda d: _rank_for_path(d, path)))
 
 
 def _rank_for_path(decision: Decision, path: str) -> tuple[object, ...]:
@@ -87,17 +87,12 @@ def _rank_for_path(decision: Decision, path: str) -> tuple[object, ...]:
     is_policy = bool(decision.documents or decision.review)
     # A change to one file says more about it than a change to five.
     focus = decision.confidence - 4 * min(len(decision.affects.files), 6)
-    return (
-        not is_named,
-        not is_policy,
-        decision.kind.tier > 2,
-        -focus,
-        -(decision.date.toordinal() if decision.date else 0),
-    )
+    day = decision.date.toordinal() if decision.date else 0
+    return not is_named, not is_policy, decision.kind.tier > 2, -focus, -day
 
 
-def _add_neighbours(cards: Cards, decisions: Sequence[Decision]) -> list[Decision]:
-    """Adds what took the place of a superseded decision, and puts those in force first."""
+def _add_successors(cards: Cards, decisions: Sequence[Decision]) -> list[Decision]:
+    """Adds the successors of superseded decisions, and puts the decisions in force first."""
     found = {decision.id: decision for decision in decisions}
     while missing := {d.superseded_by for d in found.values() if d.superseded_by} - found.keys():
         found |= {decision.id: decision for decision in cards.find_decisions(missing)}
@@ -105,29 +100,28 @@ def _add_neighbours(cards: Cards, decisions: Sequence[Decision]) -> list[Decisio
 
 
 def _search(cards: Cards, text: str) -> list[Decision]:
-    """Those with every word; failing that, those with most of them."""
-    words = _ASKING.sub(" ", text).split() or text.split()
+    """Returns the decisions that have all the words, or else those that have most of them."""
+    words = _QUESTION_WORDS.sub(" ", text).split() or text.split()
     filters = Filters(kinds=["decision"], project=cards.name)
     query = text if '"' in text else " ".join(words)
     results = search_index(cards.home, query, filters, _CANDIDATES)
     if not results and len(words) > 2:
-        hits = Counter(
-            r.id for word in words[:8] for r in search_index(cards.home, word, filters, _CANDIDATES)
-        )
+        by_word = (search_index(cards.home, word, filters, _CANDIDATES) for word in words[:8])
+        hits = Counter(result.id for found in by_word for result in found)
         most = [id for id, count in hits.items() if 2 * count > len(words)]
         results = search_index(cards.home, query, replace(filters, ids=most), _CANDIDATES, any_word=True)
     places = {result.id: place for place, result in enumerate(results)}
 
     def rank(decision: Decision) -> tuple[bool, float]:
-        """A document is long, which BM25 holds against it, and yet it is the better answer."""
+        """Favours documents, which are the better answers although BM25 penalises their length."""
         is_titled = any(word.lower() in decision.title.lower() for word in words)
         return not (decision.documents and is_titled), places[decision.id] / (4 if decision.documents else 1)
 
-    return _add_neighbours(cards, sorted(cards.find_decisions(places), key=rank))
+    return _add_successors(cards, sorted(cards.find_decisions(places), key=rank))
 
 
 def _follow_first(cards: Cards, decisions: Sequence[Decision]) -> tuple[Trail, ...]:
-    """The trail of the best answer, if it leads anywhere beyond the commit."""
+    """Returns the trail of the first decision, if it leads to an issue, a thread or a mail."""
     if not (decisions and cards.folder.exists()):
         return ()
     best = decisions[0]
@@ -147,48 +141,40 @@ def _explain_lines(cards: Cards, target: Target, path: str, first: int, last: in
 
     text = read_lines(repository, path)
     about_file = sorted(cards.find_governing(path), key=lambda decision: _rank_for_path(decision, path))
-    remarks = [
-        d for d in about_file if any(_is_beside(source, path, text, first, last) for source in d.sources)
-    ]
-    # The narrower decision first: a commit's own reason, and then that of its whole pull request.
-    direct.sort(
-        key=lambda d: (
-            min(shas.index(sha) for sha in d.commits if sha in written),
-            not d.documents,
-            len(d.commits),
-        )
-    )
+    comments = [d for d in about_file if any(_is_near(s, path, text, first, last) for s in d.sources)]
+    # Decisions with fewer commits come first, so a commit's own reason precedes that of its pull request.
+    best_commit = {d.id: min(shas.index(sha) for sha in d.commits if sha in written) for d in direct}
+    direct.sort(key=lambda d: (best_commit[d.id], not d.documents, len(d.commits)))
     general = [d for d in about_file if d.documents or d.kind is SourceKind.PERSON]
     replaced = cards.find_decisions(f"before:{decision.id}" for decision in direct)
-    decisions = _add_neighbours(cards, [*remarks, *direct, *general, *replaced])
+    decisions = _add_successors(cards, [*comments, *direct, *general, *replaced])
 
     notes = []
     if not lines or any(line.commit is None for line in lines):
         notes.append(phrase("git has no commit for some of these lines yet."))
-    if not (remarks or direct) and (others := len(about_file) - len(general)):
+    if not (comments or direct) and (others := len(about_file) - len(general)):
         notes.append(
             phrase("`lore why {path}` has {count} more about the rest of the file.", path=path, count=others)
         )
     commits = look_up_commits(repository, shas[:_MOST_TRAILS])
     trails = tuple(follow_commit(cards, commit, decisions, written[commit.sha]) for commit in commits)
-    return Why(
-        cards.name, target, tuple(decisions), trails=trails, code=text[first - 1].strip(), notes=tuple(notes)
-    )
+    code = text[first - 1].strip()
+    return Why(cards.name, target, tuple(decisions), trails=trails, code=code, notes=tuple(notes))
 
 
 def _blame(cards: Cards, path: str, first: int, last: int) -> list[Line]:
-    """Looks past a commit that only tidied a line, which would hide the reason for it."""
+    """Blames the lines, skipping commits that only tidied them and would hide the real reason."""
     repository = cards.repository
     commit = "HEAD" if repository.is_bare or not (repository.root / path).is_file() else None
     blame = partial(blame_lines, repository, locate_cache(cards.home, cards.name), path, [(first, last)])
     lines = blame(commit)
-    commits = look_up_commits(repository, list(_group_by_commit(lines))[:_MOST_PASSED_OVER])
+    commits = look_up_commits(repository, list(_group_by_commit(lines))[:_MOST_COSMETIC_CANDIDATES])
     cosmetic = [each.sha for each in commits if _COSMETIC.search(each.subject)]
     return blame(commit, cosmetic) if cosmetic else lines
 
 
 def _group_by_commit(lines: Sequence[Line]) -> dict[str, list[int]]:
-    """Blank lines and lone brackets say nothing, unless they are all there is."""
+    """Groups line numbers by commit. Lines without a word count only if there are no others."""
     written = defaultdict(list)
     for line in [line for line in lines if re.search(r"\w", line.text)] or lines:
         if line.commit:
@@ -196,8 +182,8 @@ def _group_by_commit(lines: Sequence[Line]) -> dict[str, list[int]]:
     return dict(written)
 
 
-def _is_beside(source: str, path: str, text: Sequence[str], first: int, last: int) -> bool:
-    """Whether it is a comment among the lines, or above them with no blank line between."""
+def _is_near(source: str, path: str, text: Sequence[str], first: int, last: int) -> bool:
+    """Tells whether the source is a comment among the lines, or above them with no blank line between."""
     if not source.startswith(f"comment:{path}:"):
         return False
     line = int(source.rpartition(":")[2])

@@ -1,1 +1,1 @@
-"""The four files in which a graph is published."""
+"""Renders a graph as the four report files."""

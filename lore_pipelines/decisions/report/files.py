@@ -1,4 +1,4 @@
-"""Puts a graph's four files into a folder."""
+"""Names, renders and reads back the four report files of a graph."""
 
 from collections.abc import Callable
 from pathlib import Path
@@ -18,7 +18,7 @@ MARK = f"{SIGNATURE}. Edits here are lost; use `lore decisions edit`. -->"
 
 
 def locate_files(home: Home, repository: str) -> Path:
-    """Where the home keeps a repository's files."""
+    """Returns the folder in the home that holds a repository's report files."""
     return home.root / "decisions" / quote(repository, safe=" ").replace("..", "%2E%2E")
 
 
@@ -27,7 +27,7 @@ def render_files(graph: Graph) -> dict[str, str]:
 
 
 def read_files(folder: Path) -> dict[str, str] | None:
-    """What was written there, unless some of it is lost."""
+    """Returns the text of each report file in the folder, or None if any is missing or unreadable."""
     try:
         return {name: (folder / name).read_bytes().decode() for name in _RENDERERS}
     except (OSError, UnicodeDecodeError):

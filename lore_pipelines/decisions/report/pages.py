@@ -1,4 +1,4 @@
-"""The three Markdown files, each as a run of blocks."""
+"""Renders the three Markdown reports, each as a sequence of blocks, and their Mermaid diagrams."""
 
 import re
 from collections import Counter
@@ -14,12 +14,14 @@ from lore_pipelines.decisions.graph import (
     SourceKind,
     Status,
 )
-from lore_pipelines.decisions.source_names import describe_sources
+from lore_pipelines.decisions.source_names import describe_sources, join_first
 from lore_pipelines.text.markdown import CONTROL, escape, make_list, make_table
 from lore_pipelines.text.sentences import shorten
 
 _GAPS_IN_SUMMARY = 15
 _FILES_NAMED = 8
+# GitHub refuses to draw a diagram with too many edges.
+_EDGES_PER_DIAGRAM = 60
 _TIERS = {
     1: "Stated outright (90–100)",
     2: "Commit messages (60–85)",
@@ -28,45 +30,46 @@ _TIERS = {
 }
 
 
-def _average(decisions: Sequence[Decision]) -> str:
+def _format_average(decisions: Sequence[Decision]) -> str:
     return f"{round(sum(d.confidence for d in decisions) / len(decisions))}%" if decisions else "none"
 
 
 def _list_chains(graph: Graph) -> list[list[Edge]]:
-    """Those of documents first."""
-    places = {d.id: (d.kind is not SourceKind.DOC, place) for place, d in enumerate(graph.decisions)}
+    """Returns the groups of edges other than citations, starting with those that lead to documents."""
+    order = {d.id: (d.kind is not SourceKind.DOC, place) for place, d in enumerate(graph.decisions)}
     edges = [edge for edge in graph.edges if edge.relation is not Relation.CITES]
-    return group_chains(sorted(edges, key=lambda edge: places[edge.to]))
+    return group_chains(sorted(edges, key=lambda edge: order[edge.to]))
 
 
 def render_decisions(graph: Graph) -> Iterator[str]:
     summary, decisions = graph.summary, graph.decisions
     yield f"# Decision Graph: {escape(summary.repository)}"
+    extracted = f"{summary.date}, at commit {summary.head[:10]}" if summary.head else "no commits yet"
     yield make_list(
         [
-            f"**Extracted:** {summary.date}, at commit {summary.head[:10]}"
-            if summary.head
-            else "**Extracted:** no commits yet",
+            f"**Extracted:** {extracted}",
             f"**Commits analyzed:** {summary.commits}{' (a shallow clone)' * summary.shallow}",
             f"**Decisions found:** {len(decisions)}",
-            f"**Average confidence:** {_average(decisions)}",
+            f"**Average confidence:** {_format_average(decisions)}",
         ]
     )
     for kind in DecisionType:
         if stated := [d for d in decisions if d.type is kind and d.kind.tier < 3]:
             yield f"## {kind.capitalize()} Decisions"
-            yield from (block for d in sorted(stated, key=lambda d: not d.documents) for block in _render(d))
+            yield from (
+                block for d in sorted(stated, key=lambda d: not d.documents) for block in _render_decision(d)
+            )
     if inferred := [d for d in decisions if d.kind.tier >= 3]:
         yield "## Inferred Decisions (Lower Confidence)"
         yield "Nobody wrote these down: they are inferred from the code and its history. Please review them."
-        yield from (block for d in sorted(inferred, key=lambda d: d.kind.tier) for block in _render(d))
+        yield from (
+            block for d in sorted(inferred, key=lambda d: d.kind.tier) for block in _render_decision(d)
+        )
     chains = _list_chains(graph)
     yield "## Decision Chains"
-    yield from (
-        draw_chains(chains, {d.id: d for d in decisions})
-        if chains
-        else ["No decision supersedes, reverts or builds on another."]
-    )
+    yield from draw_chains(chains, {d.id: d for d in decisions})
+    if not chains:
+        yield "No decision supersedes, reverts or builds on another."
     yield "## Decision Gaps"
     yield "The riskiest code that no decision explains; gaps.md has all of it."
     yield _tabulate_gaps(graph.gaps[:_GAPS_IN_SUMMARY])
@@ -90,46 +93,39 @@ def _count_by_confidence(decisions: Sequence[Decision]) -> Iterator[str]:
     yield f"Low confidence (\\<50%): {sum(d.confidence < 50 for d in decisions)}"
 
 
-def _render(decision: Decision) -> Iterator[str]:
+def _render_decision(decision: Decision) -> Iterator[str]:
     yield f"### {decision.id}: {escape(decision.title)} [{decision.confidence}%]"
-    successors = ", ".join(
-        [decision.superseded_by] if decision.superseded_by else decision.partly_superseded_by
-    )
+    successors = decision.superseded_by or ", ".join(decision.partly_superseded_by)
+    status = f"{decision.standing} by {successors}" if successors else decision.standing
     facts = {
         "Decided": f"{decision.date or 'undated'}{f' by {decision.author}' if decision.author else ''}",
         "Source" if decision.kind.tier < 3 else "Inferred from": describe_sources(decision),
-        "Status": ""
-        if decision.standing == "active"
-        else f"{decision.standing}{f' by {successors}' if successors else ''}",
+        "Status": "" if decision.standing == "active" else status,
         "Choice": "" if decision.choice == decision.title else decision.choice,
-        "Affects": _name_some(decision.affects.files),
+        "Affects": _list_paths(decision.affects.files),
         "Depends on": ", ".join(decision.affects.depends_on),
-        "Exceptions": _name_some(decision.adherence.examples if decision.adherence else ()),
+        "Exceptions": _list_paths(decision.adherence.examples if decision.adherence else ()),
     }
     yield make_list(f"**{name}:** {escape(value)}" for name, value in facts.items() if value)
     if decision.context:
         yield f"**Context:**\n> {escape(decision.context)}"
     if decision.alternatives:
         yield "**Alternatives Considered:**"
-        yield make_table(
-            ["Option", "Rejected Because"], ((a.option, a.rejected_because) for a in decision.alternatives)
-        )
+        rows = ((each.option, each.rejected_because) for each in decision.alternatives)
+        yield make_table(["Option", "Rejected Because"], rows)
     if decision.trade_offs:
         yield "**Trade-offs:**"
         gains = [f"✅ {escape(t.gain)}" for t in decision.trade_offs if t.gain]
         yield make_list([*gains, *(f"⚠️ {escape(t.cost)}" for t in decision.trade_offs if t.cost)])
 
 
-def _name_some(paths: Sequence[str]) -> str:
-    rest = len(paths) - _FILES_NAMED
-    return ", ".join(f"`{path}`" for path in paths[:_FILES_NAMED]) + (f" and {rest} more" if rest > 0 else "")
+def _list_paths(paths: Sequence[str]) -> str:
+    return join_first([f"`{path}`" for path in paths], _FILES_NAMED)
 
 
 def _tabulate_gaps(gaps: Sequence[Gap]) -> str:
-    return make_table(
-        ["Path", "Lines", "Risk"],
-        ((g.path, f"{g.lines:,}", f"{g.risk.capitalize()} - {g.reason}") for g in gaps),
-    )
+    rows = ((gap.path, f"{gap.lines:,}", f"{gap.risk.capitalize()} - {gap.reason}") for gap in gaps)
+    return make_table(["Path", "Lines", "Risk"], rows)
 
 
 def render_confidence(graph: Graph) -> Iterator[str]:
@@ -138,7 +134,7 @@ def render_confidence(graph: Graph) -> Iterator[str]:
     yield "Confidence says how directly a decision is stated. It is a sum of points, not a probability."
     yield make_list(
         [
-            f"Average confidence: {_average(decisions)}",
+            f"Average confidence: {_format_average(decisions)}",
             *_count_by_confidence(decisions),
             f"Seen in more than one source: {sum(len(d.sources) > 1 for d in decisions)}",
             f"Reviewed by a person: {sum(bool(d.review) for d in decisions)}",
@@ -149,9 +145,8 @@ def render_confidence(graph: Graph) -> Iterator[str]:
     )
     yield "## By source"
     tiers = ((name, [d for d in decisions if d.kind.tier == tier]) for tier, name in _TIERS.items())
-    yield make_table(
-        ["Tier", "Decisions", "Average"], ((name, len(found), _average(found)) for name, found in tiers)
-    )
+    totals = ((name, len(found), _format_average(found)) for name, found in tiers)
+    yield make_table(["Tier", "Decisions", "Average"], totals)
     yield "## Factors"
     rows = ((d.id, d.title, f"{d.confidence}%", "; ".join(d.confidence_factors)) for d in decisions)
     yield make_table(["Decision", "Title", "Confidence", "Factors"], rows)
@@ -161,24 +156,17 @@ def render_gaps(graph: Graph) -> Iterator[str]:
     titles = {decision.id: f"{decision.id}: {decision.title}" for decision in graph.decisions}
     yield f"# Decision Gaps: {escape(graph.summary.repository)}"
     yield "## Conflicting decisions"
-    yield make_table(
-        ["Decisions", "Conflict"],
-        ((" / ".join(titles[id] for id in c.decisions), c.reason) for c in graph.conflicts),
-    )
+    conflicts = ((" / ".join(titles[id] for id in c.decisions), c.reason) for c in graph.conflicts)
+    yield make_table(["Decisions", "Conflict"], conflicts)
     yield "## Code with no decision"
     yield _tabulate_gaps(graph.gaps)
     yield "## Decisions with no code"
-    yield make_table(
-        ["Decision", "Why"], ((titles[orphan.decision], orphan.reason) for orphan in graph.orphans)
-    )
-
-
-# GitHub refuses to draw a diagram with too many edges.
-_EDGES_IN_A_PICTURE = 60
+    orphans = ((titles[orphan.decision], orphan.reason) for orphan in graph.orphans)
+    yield make_table(["Decision", "Why"], orphans)
 
 
 def group_chains(edges: Sequence[Edge]) -> list[list[Edge]]:
-    """The edges of each connected part, in the order in which the parts first appear."""
+    """Groups edges into connected components, in the order in which the components first appear."""
     chains: dict[str, list[Edge]] = {}
     for edge in edges:
         chain, other = chains.setdefault(edge.to, []), chains.get(edge.from_, [])
@@ -193,27 +181,24 @@ def draw_chains(chains: Sequence[Sequence[Edge]], decisions: Mapping[str, Decisi
     edges: list[Edge] = []
     for chain in chains:
         edges += chain
-        if len(edges) >= _EDGES_IN_A_PICTURE or chain is chains[-1]:
-            yield _draw(edges, decisions)
+        if len(edges) >= _EDGES_PER_DIAGRAM or chain is chains[-1]:
+            yield _draw_diagram(edges, decisions)
             edges = []
 
 
-def _draw(edges: Sequence[Edge], decisions: Mapping[str, Decision]) -> str:
+def _draw_diagram(edges: Sequence[Edge], decisions: Mapping[str, Decision]) -> str:
     lines = ["flowchart RL", "classDef past stroke-dasharray: 4 4, opacity: 0.6"]
     for id in dict.fromkeys(id for edge in edges for id in (edge.to, edge.from_)):
-        title = re.sub(
-            r"[^\w ,.'/:()-]",
-            lambda found: f"#{ord(found[0])};",
-            CONTROL.sub("", shorten(decisions[id].title, 60)),
-        )
-        lines.append(
-            f'{_name(id)}["{id}<br>{title}"]{"" if decisions[id].status is Status.ACTIVE else ":::past"}'
-        )
+        title = CONTROL.sub("", shorten(decisions[id].title, 60))
+        # Other people wrote the titles, so any character that Mermaid might interpret becomes an entity.
+        title = re.sub(r"[^\w ,.'/:()-]", lambda found: f"#{ord(found[0])};", title)
+        style = "" if decisions[id].status is Status.ACTIVE else ":::past"
+        lines.append(f'{_to_node_id(id)}["{id}<br>{title}"]{style}')
     for edge in edges:
         label = f"{'partly ' * edge.partial}{edge.relation.replace('_', ' ')}"
-        lines.append(f"{_name(edge.from_)} -->|{label}| {_name(edge.to)}")
+        lines.append(f"{_to_node_id(edge.from_)} -->|{label}| {_to_node_id(edge.to)}")
     return "```mermaid\n" + "\n  ".join(lines) + "\n```"
 
 
-def _name(id: str) -> str:
+def _to_node_id(id: str) -> str:
     return id.replace("-", "_")

@@ -1,2 +1,2 @@
--- One row per decision of each repository, in the schema of decision-graph.json.
+-- One row per decision of each repository, with the same fields as in decision-graph.json.
 SELECT repository, decision.* FROM lake.decisions
