@@ -1,19 +1,27 @@
-"""The stages that make a repository's decision graph."""
+"""The stages that make a repository's decision graph, and the inputs and rows of the model's stage."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 
-from lore_pipelines.decisions import records
+import pyarrow as pa
+
+from lore_pipelines.decisions import reasons, records
 from lore_pipelines.decisions.collector import READER_VERSION, collect_sources, fingerprint_repositories
-from lore_pipelines.decisions.extraction import build_extracted, list_messages
+from lore_pipelines.decisions.findings import Factor, Finding
 from lore_pipelines.decisions.git.repository import Repository
+from lore_pipelines.decisions.graph import Alternative, SourceKind, TradeOff
 from lore_pipelines.decisions.index import fingerprint_section, read_section
 from lore_pipelines.decisions.linker.assembly import build_graph, fingerprint_graphs
+from lore_pipelines.decisions.model.schema import MessageReading, MessageToRead, MinedDecision
 from lore_pipelines.decisions.model.task import DECISION_TASK
 from lore_pipelines.errors import UsageError
-from lore_pipelines.llm.stage import ModelStage
+from lore_pipelines.hashes import hash_bytes
+from lore_pipelines.home import Home
+from lore_pipelines.llm.stage import Answer, ModelStage
+from lore_pipelines.llm.task import Item
 from lore_pipelines.search.section import IndexSection
 from lore_pipelines.sources import Family, Source, resolve_path
-from lore_pipelines.stages.stage import Stage
+from lore_pipelines.stages.stage import Output, Stage
 
 
 def define_source(given: Source) -> Source:
@@ -23,6 +31,62 @@ def define_source(given: Source) -> Source:
         raise UsageError("A git source is a folder, not a URL", "Clone the repository, and give its folder.")
     root = Repository.open(resolve_path(given.location)).root
     return replace(given, location=str(root), name=given.name or root.name.removesuffix(".git"))
+
+
+def list_messages(home: Home, name: str) -> list[Item[MessageToRead]]:
+    """Returns a repository's messages, newest first, so that a run with a limit explains the current code."""
+    projects = [snapshot.summary.tracker or name for snapshot in home.lake.read(records.SNAPSHOTS, name)]
+    rows = home.lake.read_columns(records.PASSAGES, ["date", "source", "title", "text"], [name])
+    return [
+        Item(
+            id=f"{name}/{source}",
+            input_hash=hash_bytes(f"{title}\n{text}".encode()),
+            input=MessageToRead(title, text),
+            project=projects[0],
+            entity=("mr", int(source[3:])) if source.startswith("pr:") else None,
+        )
+        for _, source, title, text in sorted(rows, reverse=True)
+    ]
+
+
+def build_extracted(
+    home: Home, name: str, answered: Sequence[tuple[Item[MessageToRead], Answer[MessageReading]]]
+) -> Output:
+    """Builds the rows of `extracted_decisions` from the messages in which a model found a decision."""
+    extracted = {
+        item.id.removeprefix(f"{name}/"): (answer.value.decision, answer.model_id)
+        for item, answer in answered
+        if answer.value.decision
+    }
+    passages = home.lake.read_arrow(records.PASSAGES, name)
+    has_decision = pa.array([source in extracted for source in passages["source"].to_pylist()], pa.bool_())
+    chosen = records.PASSAGES.to_records(passages.filter(has_decision))
+    return Output(
+        {records.EXTRACTED: [_make_finding(passage, *extracted[passage.source]) for passage in chosen]}
+    )
+
+
+def _make_finding(passage: Finding, extracted: MinedDecision, model_id: str) -> Finding:
+    """Returns the passage as a finding, with the model's decision and the factors of its score."""
+    is_pull = passage.kind is SourceKind.PR
+    base = Factor(reasons.EXPLAINED_PULL(), 90) if is_pull else Factor(reasons.EXPLAINED_COMMIT(), 60)
+    probability_points = round(max(extracted.confidence - 0.5, 0) * (6 if is_pull else 24))
+    factors = [base, Factor(reasons.PROBABILITY(probability=extracted.confidence), probability_points)]
+    if extracted.alternatives or extracted.trade_offs:
+        factors.append(Factor(reasons.NAMES_COST(), 2 if is_pull else 5))
+    if not is_pull:
+        factors += passage.factors
+    return replace(
+        passage,
+        type=extracted.type,
+        choice=extracted.choice,
+        context=" ".join(extracted.reasons),
+        alternatives=tuple(Alternative(a.option, a.rejected_because) for a in extracted.alternatives),
+        trade_offs=tuple(TradeOff(each.gain, each.cost) for each in extracted.trade_offs),
+        factors=tuple(factor for factor in factors if factor.points),
+        model_id=model_id,
+        text="",
+    )
 
 
 DECISION_SOURCES = Stage(
