@@ -1,9 +1,9 @@
-"""Times `lore decisions extract` and `lore why` on repositories, and lists what it found in their records.
+"""Times `lore decisions extract` and `lore why` on repositories, and lists which ADRs supersede which.
 
     python benchmarks/decisions.py REPO... [--tracker EXPORT --project NAME] [--sample N] [--peer COMMAND]
 
-Each repository is cloned and read in a new home. `--sample` prints mined decisions, drawn at random, to be
-rated. `--peer` is the path of `repowise`, which is then run without a model on a clone of its own. The
+Each repository is cloned and read in a new home. `--sample` prints a random sample of the decisions that a
+model found, for rating. `--peer` is the path of `repowise`, which is then timed without a model. The
 published figures are for bitcoin-core/secp256k1, alphagov/govuk-puppet, npryce/adr-tools, adr/madr,
 thomvaill/log4brains and alphagov/govuk-aws.
 """
@@ -27,7 +27,7 @@ QUESTIONS = 10
 def run(
     *command: object, cwd: Path | None = None, env: dict[str, str] | None = None
 ) -> tuple[str, float, float]:
-    """The output, the seconds that it took, and the CPU seconds."""
+    """Runs a command, and returns its output, the elapsed seconds and the CPU seconds."""
     started, before = time.monotonic(), os.times()
     output = subprocess.run(list(map(str, command)), cwd=cwd, env=env, capture_output=True, check=True).stdout
     after = os.times()
@@ -48,8 +48,8 @@ def measure(origin: Path, folder: Path, options: argparse.Namespace) -> None:
     report("first extract", [run(*extract)])
     report("nothing changed", [run(*extract)])
     message = "Keep one writer\n\nWe chose this because the format cannot take two."
-    who = ("-c", "user.name=Benchmark", "-c", "user.email=benchmark@example.com")
-    run("git", *who, "commit", "-q", "--allow-empty", "-m", message, cwd=clone)
+    identity = ("-c", "user.name=Benchmark", "-c", "user.email=benchmark@example.com")
+    run("git", *identity, "commit", "-q", "--allow-empty", "-m", message, cwd=clone)
     report("one new commit", [run(*extract)])
     run("git", "reset", "-q", "--hard", "HEAD~", cwd=clone)
     if options.tracker:
@@ -66,35 +66,31 @@ def measure(origin: Path, folder: Path, options: argparse.Namespace) -> None:
         if edge["relation"] == "supersedes" and earlier["kind"] == "doc":
             print(f"    {later['source']} {'partly ' * edge['partial']}supersedes {earlier['source']}")
 
-    chance = random.Random(options.seed)
-    files = sorted(
-        {path for d in decisions.values() for path in d["affects"]["files"] if (clone / path).is_file()}
-    )
+    generator = random.Random(options.seed)
+    governed = {path for decision in decisions.values() for path in decision["affects"]["files"]}
+    files = sorted(path for path in governed if (clone / path).is_file())
     sizes = {path: count for path in files if (count := (clone / path).read_bytes().count(b"\n"))}
-    asked = chance.sample(list(sizes), min(len(sizes), QUESTIONS))
-    lines = [f"{path}:{chance.randint(1, sizes[path])}" for path in asked]
-    for label, targets in [("why FILE", asked), ("why FILE:LINE", lines), ("why WORDS", ["default limit"])]:
+    paths = generator.sample(list(sizes), min(len(sizes), QUESTIONS))
+    lines = [f"{path}:{generator.randint(1, sizes[path])}" for path in paths]
+    for label, targets in [("why FILE", paths), ("why FILE:LINE", lines), ("why WORDS", ["default limit"])]:
         if targets:
             report(label, [run(*lore, "why", target, cwd=clone) for target in targets])
     if options.peer:
-        # It would otherwise set up hooks and editors for whoever runs this, and report its use.
-        apart = {
+        # Without these settings, repowise would change the user's hooks and editors and send telemetry.
+        environment = {
             "PATH": os.environ["PATH"],
             "HOME": str(folder),
             "DO_NOT_TRACK": "1",
             "REPOWISE_TELEMETRY_DISABLED": "1",
         }
         flags = ("--no-prose", "--no-hook", "--no-editor-setup", "--yes")
-        report("peer: index", [run(options.peer, "init", *flags, cwd=clone, env=apart)])
-        report("peer: list", [run(options.peer, "decision", "list", cwd=clone, env=apart)])
+        report("peer: index", [run(options.peer, "init", *flags, cwd=clone, env=environment)])
+        report("peer: list", [run(options.peer, "decision", "list", cwd=clone, env=environment)])
 
-    mined = [
-        decision for decision in decisions.values() if decision["kind"] in ("commit", "pr", "discussion")
-    ]
-    for decision in chance.sample(mined, min(len(mined), options.sample)):
-        print(
-            f"{decision['source'][:40]}  {decision['title']}\n    {decision['context'] or decision['choice']}"
-        )
+    extracted = [d for d in decisions.values() if d["kind"] in ("commit", "pr", "discussion")]
+    for decision in generator.sample(extracted, min(len(extracted), options.sample)):
+        print(f"{decision['source'][:40]}  {decision['title']}")
+        print(f"    {decision['context'] or decision['choice']}")
 
 
 def main() -> None:

@@ -32,7 +32,7 @@ class Graph(dict):
 
 @pytest.fixture
 def extract(home, repo, add, build):
-    """Runs the stages without Dagster, and gives decision-graph.json."""
+    """A function that runs the stages without Dagster and returns the contents of decision-graph.json."""
 
     def run(path=repo.path, backend=None, **options):
         source = add("git", path, **options)

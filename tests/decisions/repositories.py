@@ -30,7 +30,7 @@ class Repo:
         )
 
     def write(self, files):
-        """A content of None deletes the file."""
+        """Writes the files, and deletes each one whose content is None."""
         for name, content in files.items():
             path = self.path / name
             path.parent.mkdir(parents=True, exist_ok=True)

@@ -5,7 +5,7 @@ from tests.decisions.repositories import REASONED, write_adr
 
 @pytest.fixture
 def shop(repo, extract, build, monkeypatch):
-    """Corrections rebuild the graph without Dagster here; test_extract.py has one that goes through it."""
+    """A graph that corrections rebuild without Dagster. test_extract.py tests a correction with Dagster."""
     monkeypatch.setattr(
         "lore_pipelines.actions.decisions.refresh_graph", lambda *_: build("decision_graph", "search_index")
     )

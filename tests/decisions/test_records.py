@@ -2,25 +2,25 @@ import pytest
 
 from tests.decisions.repositories import write_adr
 
-SAID = "We will use queues."
+CHOICE = "We will use queues."
 STYLES = {
-    "doc/adr/0001-nygard.md": write_adr(1, "Nygard", decision=SAID),
+    "doc/adr/0001-nygard.md": write_adr(1, "Nygard", decision=CHOICE),
     "docs/decisions/0002-madr2.md": "# MADR 2\n\n* Status: accepted\n* Deciders: Bo\n* Date: 2023-05-06\n\n"
-    f"## Context and Problem Statement\n\nWhich?\n\n## Decision Outcome\n\n{SAID}",
+    f"## Context and Problem Statement\n\nWhich?\n\n## Decision Outcome\n\n{CHOICE}",
     "docs/decisions/0003-madr4.md": "---\nstatus: 'accepted'\ndate: 2023-05-06\n---\n# MADR 4\n\n"
-    f"## Context and Problem Statement\n\nWhich?\n\n## Decision Outcome\n\n{SAID}",
-    "web/docs/adr/20230506-dated.md": f"# Dated\n\n- Status: accepted\n\n## Decision\n\n{SAID}",
+    f"## Context and Problem Statement\n\nWhich?\n\n## Decision Outcome\n\n{CHOICE}",
+    "web/docs/adr/20230506-dated.md": f"# Dated\n\n- Status: accepted\n\n## Decision\n\n{CHOICE}",
     "docs/decisions/0004-sphinx.rst": "4. Sphinx\n#########\n\nStatus\n******\n\n**Accepted** *2023-05-06*"
-    f"\n\nDecision\n********\n\n{SAID}\n\n.. code-block:: python\n\n   # Status\n   rejected()\n",
+    f"\n\nDecision\n********\n\n{CHOICE}\n\n.. code-block:: python\n\n   # Status\n   rejected()\n",
     "adr/ADR005-antora.adoc": "= ADR005: Antora\n:status: accepted\n\n* Status: {status}\n\n"
-    f"== Decision\n\n{SAID}",
-    "adr/0006-table.md": f"# Table\n\n| | |\n|---|---|\n| Status | Approved |\n\n## Decision\n\n{SAID}",
-    "adr/0007-folder/README.md": f"Folder\n======\n\n**Status:** Accepted\n\n**Decision:** {SAID}",
-    "决策记录/0008-架构决策.md": f"# ADR-0008：队列\n\n- 状态：已接受\n\n## 决策\n\n{SAID}".encode("gbk"),
-    "adr/testing/0009-category.md": write_adr(9, "Category", decision=SAID).replace("\n", "\r\n"),
-    "content/ADR-11-site.md": f"---\ntitle: Site\nstatus: Living\n---\n## Approvers\n- Bo\n## Need\n{SAID}",
-    "adr/0012-rows.rst": f"Rows\n====\n\n.. list-table::\n\n   * - Status\n     - Accepted\n\n{SAID}",
-    "adr/0010-use-jinja-templates.md": "\ufeff" + write_adr(10, "Use Jinja templates", decision=SAID),
+    f"== Decision\n\n{CHOICE}",
+    "adr/0006-table.md": f"# Table\n\n| | |\n|---|---|\n| Status | Approved |\n\n## Decision\n\n{CHOICE}",
+    "adr/0007-folder/README.md": f"Folder\n======\n\n**Status:** Accepted\n\n**Decision:** {CHOICE}",
+    "决策记录/0008-架构决策.md": f"# ADR-0008：队列\n\n- 状态：已接受\n\n## 决策\n\n{CHOICE}".encode("gbk"),
+    "adr/testing/0009-category.md": write_adr(9, "Category", decision=CHOICE).replace("\n", "\r\n"),
+    "content/ADR-11-site.md": f"---\ntitle: Site\nstatus: Living\n---\n## Approvers\n- Bo\n## Need\n{CHOICE}",
+    "adr/0012-rows.rst": f"Rows\n====\n\n.. list-table::\n\n   * - Status\n     - Accepted\n\n{CHOICE}",
+    "adr/0010-use-jinja-templates.md": "\ufeff" + write_adr(10, "Use Jinja templates", decision=CHOICE),
 }
 
 
@@ -28,7 +28,7 @@ def test_records_are_read_in_every_style_and_markup(repo, extract):
     repo.commit("Add records", STYLES)
     graph = extract()
     assert {d["source"] for d in graph["decisions"]} == {f"doc:{path}" for path in STYLES}
-    assert {(d["stated_status"], d["choice"]) for d in graph["decisions"]} == {("accepted", SAID)}
+    assert {(d["stated_status"], d["choice"]) for d in graph["decisions"]} == {("accepted", CHOICE)}
     assert {"Nygard", "Sphinx", "Antora", "Folder", "Site", "队列"} < set(graph.titles)
     assert {graph.find(title)["date"] for title in ("MADR 2", "MADR 4", "Dated", "Sphinx")} == {"2023-05-06"}
     assert graph.find("MADR 2")["author"] == "Bo"

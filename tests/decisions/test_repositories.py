@@ -46,6 +46,14 @@ def test_history_in_another_encoding_is_read(repo, extract):
     assert extract().titles == ["改用消息队列而不是同步调用"]
 
 
+def test_paths_that_are_not_utf8_stay_different(repo, extract):
+    header = b"commit refs/heads/main\ncommitter R <r@example.com> 1700000000 +0000\n"
+    files = b"".join(b"M 100644 inline caf%s.py\ndata 2\nx\n\n" % byte for byte in (b"\xe8", b"\xe9"))
+    message = b"data %d\n%s\n" % (len(REASONED), REASONED.encode())
+    repo.git("fast-import", "--quiet", given=header + message + files)
+    assert extract().find("Redis")["affects"]["files"] == [r"caf\xe8.py", r"caf\xe9.py"]
+
+
 def test_a_folder_that_is_no_repository_is_refused(tmp_path, lore):
     outcome = lore.call("-J", "decisions", "extract", tmp_path)
     assert (outcome.status, outcome.error["message"]) == (3, f"{tmp_path} is not in a git repository")

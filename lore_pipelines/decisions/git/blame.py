@@ -37,7 +37,7 @@ def update_cache(repository: Repository, cache: Path, head: str) -> None:
     # The first layer must not build on the repository's own commit graph, which seldom lists the paths.
     has_layers = (cache / "info" / "commit-graphs" / "commit-graph-chain").exists()
     options = ["--stdin-commits", "--changed-paths", "--split" if has_layers else "--split=replace"]
-    repository.ask("commit-graph", "write", *options, given=f"{head}\n".encode(), overlay=cache)
+    repository.ask("commit-graph", "write", *options, stdin=f"{head}\n".encode(), overlay=cache)
 
 
 def blame_lines(

@@ -69,7 +69,7 @@ def _read_batch(
 ) -> Iterator[Commit]:
     command = ["diff-tree", "--stdin", "--always", "--root", "-z", _FORMAT, *options]
     try:
-        return _parse(repository.run(*command, given="\n".join(shas).encode() + b"\n").split(b"\0"), decode)
+        return _parse(repository.run(*command, stdin="\n".join(shas).encode() + b"\n").split(b"\0"), decode)
     except InputError:
         if options[-1] != "-M":
             raise

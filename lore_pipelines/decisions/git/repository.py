@@ -49,7 +49,7 @@ def decode_output(output: bytes) -> str:
 def _run_git(
     folder: Path,
     arguments: Sequence[str],
-    given: bytes = b"",
+    stdin: bytes = b"",
     settings: Mapping[str, str] = _SETTINGS,
     variables: Mapping[str, str] = _ENVIRONMENT,
 ) -> subprocess.CompletedProcess[bytes]:
@@ -59,7 +59,7 @@ def _run_git(
         environment |= {f"GIT_CONFIG_KEY_{number}": key, f"GIT_CONFIG_VALUE_{number}": value}
     command = ["git", "--no-pager", "-C", str(folder), *arguments]
     try:
-        return subprocess.run(command, input=given, capture_output=True, env=environment, check=False)
+        return subprocess.run(command, input=stdin, capture_output=True, env=environment, check=False)
     except FileNotFoundError as error:
         raise ConfigError("git is not installed", "Install git 2.31 or later and put it on PATH.") from error
 
@@ -98,9 +98,9 @@ class Repository:
         problem = "is not in a git repository" if folder.exists() else "does not exist"
         raise InputError(f"{folder} {problem}", "Give the folder of a clone.")
 
-    def run(self, *arguments: str, given: bytes = b"", reads_work_tree: bool = False) -> bytes:
+    def run(self, *arguments: str, stdin: bytes = b"", reads_work_tree: bool = False) -> bytes:
         result = _run_git(
-            self.root, arguments, given, self._without_filters if reads_work_tree else _SETTINGS
+            self.root, arguments, stdin, self._without_filters if reads_work_tree else _SETTINGS
         )
         if result.returncode:
             reason = decode_output(result.stderr).strip().rpartition("\n")[2].removeprefix("fatal: ")
@@ -111,7 +111,7 @@ class Repository:
         return result.stdout
 
     def ask(
-        self, *arguments: str, given: bytes = b"", reads_work_tree: bool = False, overlay: Path | None = None
+        self, *arguments: str, stdin: bytes = b"", reads_work_tree: bool = False, overlay: Path | None = None
     ) -> str:
         """Runs a command that fails when it finds nothing, and returns its output or an empty string.
 
@@ -119,7 +119,7 @@ class Repository:
         """
         settings = self._without_filters if reads_work_tree else _SETTINGS
         variables = _ENVIRONMENT | (self._make_overlay_variables(overlay) if overlay else {})
-        result = _run_git(self.root, arguments, given, settings, variables)
+        result = _run_git(self.root, arguments, stdin, settings, variables)
         return "" if result.returncode else result.stdout.decode(errors="replace").removesuffix("\n")
 
     def _make_overlay_variables(self, overlay: Path) -> dict[str, str]:
@@ -160,14 +160,14 @@ class Repository:
         # git would try to fetch a blob that a partial clone lacks if it were asked for the blob's size.
         objects = self.run("rev-list", "--objects", "--missing=print", "--no-walk", commit, "--").split(b"\n")
         present = {blob for _, blob in files} - {row[1:] for row in objects if row.startswith(b"?")}
-        facts = self.run("cat-file", "--batch-check", given=b"".join(blob + b"\n" for blob in present))
+        facts = self.run("cat-file", "--batch-check", stdin=b"".join(blob + b"\n" for blob in present))
         sizes = {blob: int(size) for blob, _, size in map(bytes.split, facts.splitlines())}
         return [TreeEntry(path, blob.decode(), sizes.get(blob)) for path, blob in files]
 
     def read_blobs(self, blobs: Sequence[str]) -> Iterator[bytes]:
         for first in range(0, len(blobs), _BLOBS_AT_ONCE):
             batch = blobs[first : first + _BLOBS_AT_ONCE]
-            output, end = self.run("cat-file", "--batch", given="\n".join(batch).encode() + b"\n"), -1
+            output, end = self.run("cat-file", "--batch", stdin="\n".join(batch).encode() + b"\n"), -1
             for _ in batch:
                 start = output.index(b"\n", end + 1) + 1
                 end = start + int(output[end + 1 : start].split()[2])

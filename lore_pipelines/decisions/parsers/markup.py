@@ -21,7 +21,7 @@ def parse_sections(path: str, text: str) -> list[Section]:
     if front := _FRONT_MATTER.match(text):
         sections[0].blocks += _parse_front_matter(front[2])
         text = text[front.end() :]
-    for element in _parse(path.lower(), text):
+    for element in _parse_by_suffix(path.lower(), text):
         if isinstance(element, Section):
             sections.append(element)
         else:
@@ -29,7 +29,7 @@ def parse_sections(path: str, text: str) -> list[Section]:
     return sections
 
 
-def _parse(path: str, text: str) -> Iterable[Section | Block]:
+def _parse_by_suffix(path: str, text: str) -> Iterable[Section | Block]:
     # docutils can take minutes on a very long document, and raises assorted errors on a malformed or deeply
     # nested one. The Markdown parser accepts any text, and finds headings underlined with `=` or `-`.
     if path.endswith(".rst") and len(text) <= _LONGEST_RST:
