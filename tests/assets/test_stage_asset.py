@@ -2,7 +2,7 @@ import dagster as dg
 import pytest
 from filelock import FileLock
 
-from assets import mail
+from assets.subjects import mail_archive, mail_threads
 from lore_pipelines.pipeline.launch import prepare_instance
 from resources.executor import HOLDS_LOCK
 from resources.storage import StorageResource
@@ -25,7 +25,7 @@ def inbox(tmp_path, add):
 
 def backfill(home, first, last):
     result = dg.materialize(
-        [mail.mail_archive, mail.mail_threads],
+        [mail_archive, mail_threads],
         resources={"storage": StorageResource(home=str(home.root))},
         tags=dict(zip(RANGE, (first, last), strict=True)),
     )
@@ -51,7 +51,7 @@ def test_a_backfill_builds_its_range_and_gives_each_month_its_own_metadata(inbox
 def test_the_newest_month_also_builds_mail_from_the_future(inbox, build, home, lore):
     deliver(inbox, one=compose("one", "05 Jan 2090"), two=compose("two", "05 Feb 2090"))
     build("mail_inventory")
-    newest = mail.mail_archive.partitions_def.get_last_partition_key()
+    newest = mail_archive.partitions_def.get_last_partition_key()
     backfill(home, newest, newest)
     assert sorted(row["subject"] for row in lore.sql("FROM communications")) == ["one", "two"]
 
