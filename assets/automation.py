@@ -16,9 +16,14 @@ from assets.runs import (
     read_last_activity,
     request_runs,
 )
-from lore_pipelines.automation.backoff import SensorState
 from lore_pipelines.automation.budget import get_midnight
-from lore_pipelines.automation.due_work import DERIVED_STAGES, MODEL_STAGES, SOURCE_STAGES, SensorTick
+from lore_pipelines.automation.due_work import (
+    DERIVED_STAGES,
+    MODEL_STAGES,
+    SOURCE_STAGES,
+    SensorState,
+    SensorTick,
+)
 from lore_pipelines.catalog.stages import STAGES
 from lore_pipelines.hashes import hash_values
 from lore_pipelines.home import Home

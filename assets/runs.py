@@ -6,7 +6,7 @@ from itertools import groupby
 import dagster as dg
 
 from assets.partitions import tag_partitions
-from lore_pipelines.automation.backoff import MAX_RETRIES
+from lore_pipelines.automation.due_work import MAX_RETRIES
 from lore_pipelines.catalog.stages import STAGES
 from lore_pipelines.home import Home
 from lore_pipelines.sources import Family

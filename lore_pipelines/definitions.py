@@ -7,8 +7,7 @@ import dagster as dg
 import assets
 from assets.automation import SENSORS
 from assets.checks import CHECKS, check_promises
-from assets.seeds import import_seed_file, watch_seed_file
-from assets.sweep import nightly_sweep, sweep
+from assets.jobs import import_seed_file, nightly_sweep, sweep, watch_seed_file
 from resources.executor import on_any_host
 from resources.models import ModelResource
 from resources.storage import StorageResource

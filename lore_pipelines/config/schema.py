@@ -1,14 +1,13 @@
-"""The top level of `config.json` and its `mail` section, and the functions that load and update it."""
+"""The top level of `config.json` and its small sections, and the functions that load and update it."""
 
 from collections.abc import Sequence
 from datetime import date
 from pathlib import Path
 from typing import Annotated
 
-from pydantic import AfterValidator, BeforeValidator, ValidationError
+from pydantic import AfterValidator, BeforeValidator, Field, ValidationError
 from pydantic_core import ErrorDetails
 
-from lore_pipelines.config.automation import AutomationConfig
 from lore_pipelines.config.base import Section
 from lore_pipelines.config.cluster import ClusterConfig
 from lore_pipelines.config.coverage import CoverageConfig
@@ -40,6 +39,13 @@ class MailConfig(Section):
     """The user's own mail addresses."""
     active_since: Annotated[date | None, BeforeValidator(_parse_day)] = None
     """Mail from before this day can be searched, but adds nothing to the review queue."""
+
+
+class AutomationConfig(Section):
+    poll_minutes: float = Field(10, ge=1, allow_inf_nan=False)
+    """The time between two polls of the same mail or tracker server."""
+    daily_budget_usd: float = Field(1, ge=0, allow_inf_nan=False)
+    """The daily budget for hosted models. Commands count towards it, but only the sensor stops at it."""
 
 
 class Config(Section):

@@ -1,16 +1,26 @@
 """Updates the search index from its sections, one slice at a time. A slice is one partition of a section."""
 
 import sqlite3
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
 from datetime import UTC
 
 from lore_pipelines.hashes import hash_bytes, hash_values
 from lore_pipelines.home import Home
 from lore_pipelines.progress import track
-from lore_pipelines.search.chunks import cut_chunks
-from lore_pipelines.search.section import Card, Entry, IndexSection
+from lore_pipelines.search.section import Card, Entry, IndexSection, Role
 from lore_pipelines.search.terms import to_terms
 from lore_pipelines.serialization import to_json
+
+_SIZE = 3000
+_OVERLAP = 120
+
+
+@dataclass(frozen=True)
+class Chunk:
+    role: Role
+    heading: str
+    text: str
 
 
 def _fingerprint_slices(home: Home, sections: Sequence[IndexSection]) -> dict[tuple[str, str], str]:
@@ -110,3 +120,27 @@ def _delete_entry(connection: sqlite3.Connection, number: int) -> None:
         (number,),
     )
     connection.execute("DELETE FROM entries WHERE number = ?", (number,))
+
+
+def cut_chunks(entry: Entry) -> Iterator[Chunk]:
+    parts = [(Role.TEXT, f"{entry.title}\t{entry.author or ''}", entry.text)]
+    parts += [(Role.ATTACHMENT, name, text) for name, text in entry.attachments]
+    if entry.quoted:
+        parts.append((Role.QUOTED, "", entry.quoted))
+    for role, heading, text in parts:
+        yield from (Chunk(role, heading, piece) for piece in _cut(text))
+
+
+def _cut(text: str) -> Iterator[str]:
+    """Splits text into pieces that overlap, so that a phrase on a boundary is whole in one piece."""
+    start = 0
+    while len(text) - start > _SIZE:
+        end = _find_break(text, start + _SIZE)
+        yield text[start:end]
+        start = _find_break(text, end - _OVERLAP)
+    yield text[start:]
+
+
+def _find_break(text: str, before: int) -> int:
+    found = max(text.rfind(space, before - _OVERLAP, before) for space in " \n")
+    return found if found > 0 else before

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from datetime import date, timedelta
 
 from lore_pipelines.home import Home
-from lore_pipelines.search.chunks import Role
+from lore_pipelines.search.section import Role
 from lore_pipelines.search.terms import join_split_words, split_query, to_match, to_pattern
 from lore_pipelines.text.sentences import shorten, squash
 

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 from datetime import datetime
+from enum import IntEnum
 
 from lore_pipelines.home import Home
 
@@ -24,6 +25,12 @@ class Entry:
     """Quoted earlier messages. A match here ranks below a match in `text`."""
     attachments: tuple[tuple[str, str], ...] = ()
     """The name and the text of each attachment."""
+
+
+class Role(IntEnum):
+    TEXT = 0
+    ATTACHMENT = 1
+    QUOTED = 2
 
 
 @dataclass(frozen=True)

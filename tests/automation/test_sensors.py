@@ -91,7 +91,7 @@ def daemon(home, monkeypatch):
     with dg.DagsterInstance.ephemeral() as instance:
         daemon = Daemon(home, instance)
         clock = SimpleNamespace(time=lambda: daemon.now, thread_time=lambda: 0)
-        for module in ("automation", "seeds"):
+        for module in ("automation", "jobs"):
             monkeypatch.setattr(f"assets.{module}.time", clock)
         yield daemon
 
