@@ -19,12 +19,11 @@ from assets.runs import (
 from lore_pipelines.automation.budget import get_midnight
 from lore_pipelines.automation.due_work import (
     DERIVED_STAGES,
-    MODEL_STAGES,
     SOURCE_STAGES,
     SensorState,
     SensorTick,
 )
-from lore_pipelines.catalog.stages import STAGES
+from lore_pipelines.catalog.stages import MODEL_STAGES, STAGES
 from lore_pipelines.hashes import hash_values
 from lore_pipelines.home import Home
 from lore_pipelines.llm.stage import ModelStage

@@ -5,11 +5,11 @@ from datetime import UTC, datetime
 
 import dagster as dg
 
-from lore_pipelines.catalog.stages import STAGES
+from lore_pipelines.catalog.stages import PLAIN_STAGES
 from lore_pipelines.home import Home
 from lore_pipelines.months import UNDATED, to_month
 from lore_pipelines.sources import Family, list_sources
-from lore_pipelines.stages.stage import Grain, Stage
+from lore_pipelines.stages.stage import Grain
 
 MONTHS = dg.MonthlyPartitionsDefinition(start_date=UNDATED, fmt="%Y-%m", end_offset=1)
 SOURCES = {family: dg.DynamicPartitionsDefinition(name=f"{family}_sources") for family in Family}
@@ -51,7 +51,7 @@ def find_source_changes(
         known = set(instance.get_dynamic_partitions(name))
         if known - expected:
             # A removed source keeps its partition until a run has deleted its data.
-            stages = (stage for stage in STAGES if stage.grain is family and isinstance(stage, Stage))
+            stages = (stage for stage in PLAIN_STAGES if stage.grain is family)
             expected |= known & {key for stage in stages for key in home.lake.read_receipts(stage.name)}
         if expected != known:
             yield name, sorted(expected - known), sorted(known - expected)

@@ -7,7 +7,7 @@ import dagster as dg
 
 from assets.partitions import tag_partitions
 from lore_pipelines.automation.due_work import MAX_RETRIES
-from lore_pipelines.catalog.stages import STAGES
+from lore_pipelines.catalog.stages import STAGES, STAGES_BY_NAME
 from lore_pipelines.home import Home
 from lore_pipelines.sources import Family
 from lore_pipelines.stages.build import is_distributed
@@ -26,7 +26,7 @@ def request_runs(
     home: Home, name: str, partitions: Sequence[str], config: Mapping[str, object]
 ) -> Iterator[dg.RunRequest]:
     """Requests one run per source, so each fails alone. Months share a run (one per year on a cluster)."""
-    stage = next(stage for stage in STAGES if stage.name == name)
+    stage = STAGES_BY_NAME[name]
     by_year = isinstance(stage, Stage) and is_distributed(home, stage)
     width = None if isinstance(stage.grain, Family) else 4 if by_year else 0
     for _, group in groupby(sorted(partitions), lambda partition: partition[:width]):

@@ -1,14 +1,13 @@
 """Defines the Dagster asset for a stage: its options, its dependencies and the metadata that it reports."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from typing import Any
 
 import dagster as dg
 from pydantic import Field
 
 from assets.metadata import describe_partition, describe_tables
 from assets.partitions import choose_partitions, to_partition_key
-from lore_pipelines.catalog.stages import STAGES
+from lore_pipelines.catalog.stages import STAGES, AnyStage
 from lore_pipelines.errors import LoreError
 from lore_pipelines.home import Home
 from lore_pipelines.llm.stage import ModelStage
@@ -21,7 +20,6 @@ from resources.storage import StorageResource, get_caller
 MODEL_POOL = "models"
 _WRITING_TO_HOME = ("decision_graph", "search_index")
 
-_AnyStage = Stage | ModelStage[Any, Any]
 Results = Iterator[dg.MaterializeResult[None]]
 
 
@@ -33,7 +31,7 @@ class BuildConfig(dg.Config):
 
 
 def declare_asset(
-    stage: _AnyStage, group: str, description: str
+    stage: AnyStage, group: str, description: str
 ) -> Callable[[Callable[..., Results]], dg.AssetsDefinition]:
     """Returns the `@dg.asset` decorator with the arguments that follow from the stage."""
     return dg.asset(
@@ -72,7 +70,7 @@ def define_asset(stage: Stage, group: str, description: str) -> dg.AssetsDefinit
 
 
 def select_partitions(
-    context: dg.AssetExecutionContext, config: BuildConfig, stage: _AnyStage
+    context: dg.AssetExecutionContext, config: BuildConfig, stage: AnyStage
 ) -> Callable[[str], bool]:
     """Returns a filter for this run's partitions: those listed in its config, else those in its range."""
     if config.partitions is not None:
@@ -81,12 +79,12 @@ def select_partitions(
     return lambda partition: not keys or to_partition_key(stage.grain, partition) in keys
 
 
-def _get_partition_keys(context: dg.AssetExecutionContext, stage: _AnyStage) -> Sequence[str]:
+def _get_partition_keys(context: dg.AssetExecutionContext, stage: AnyStage) -> Sequence[str]:
     return [] if stage.grain is Grain.WHOLE else context.partition_keys
 
 
 def report(
-    context: dg.AssetExecutionContext, home: Home, stage: _AnyStage, results: Iterable[BuildResult]
+    context: dg.AssetExecutionContext, home: Home, stage: AnyStage, results: Iterable[BuildResult]
 ) -> Results:
     """Consumes `results`, and records a materialization with its own metadata for each partition."""
     caller = get_caller()
@@ -115,7 +113,7 @@ def report(
         yield dg.MaterializeResult(data_version=dg.DataVersion(version) if version and is_single else None)
 
 
-def describe_materialization(home: Home, stage: _AnyStage, built: BuildResult) -> dg.AssetMaterialization:
+def describe_materialization(home: Home, stage: AnyStage, built: BuildResult) -> dg.AssetMaterialization:
     version = built.receipt.version if built.receipt else "empty"
     return dg.AssetMaterialization(
         stage.name,

@@ -8,7 +8,7 @@ from typing import Any
 from pydantic import BaseModel
 
 from lore_pipelines.automation.budget import get_midnight, read_remaining_budget
-from lore_pipelines.catalog.stages import STAGES, AnyStage, find_downstream
+from lore_pipelines.catalog.stages import PLAIN_STAGES, STAGES, AnyStage, find_downstream
 from lore_pipelines.errors import LoreError
 from lore_pipelines.hashes import hash_values
 from lore_pipelines.home import Home
@@ -24,8 +24,6 @@ MAX_RETRIES = 5
 MAX_WAIT_SECONDS = 600
 
 _FIRST_BY_GRAIN = {stage.grain: stage for stage in reversed(STAGES)}
-MODEL_STAGES = tuple(stage for stage in STAGES if isinstance(stage, ModelStage))
-PLAIN_STAGES = tuple(stage for stage in STAGES if isinstance(stage, Stage))
 SOURCE_STAGES = tuple(
     stage
     for stage in PLAIN_STAGES

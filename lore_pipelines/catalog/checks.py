@@ -8,14 +8,13 @@ from graphlib import CycleError, TopologicalSorter
 
 import sqlalchemy as sa
 
-from lore_pipelines.catalog.stages import STAGES
+from lore_pipelines.catalog.stages import MODEL_STAGES
 from lore_pipelines.coverage.records import ANSWER_CATEGORIES
 from lore_pipelines.decisions.graph import Relation
 from lore_pipelines.decisions.records import EDGES
 from lore_pipelines.discourse.records import ANALYSES
 from lore_pipelines.home import Home
 from lore_pipelines.llm.answer_stage import ITEMS
-from lore_pipelines.llm.stage import ModelStage
 from lore_pipelines.mail.records import COMMUNICATIONS, FILE_REFERENCES, FOLDER_COUNTS, FileRole
 from lore_pipelines.mail.stages import MAIL_ARCHIVE
 from lore_pipelines.mail.tables import mail_sightings
@@ -171,11 +170,7 @@ DATA_CHECKS = (
         {
             MAIL_ARCHIVE.name: _check_mail_failures,
             "tracker_items": _check_tracker_failures,
-            **{
-                each.name: partial(_check_model_failures, each.name)
-                for each in STAGES
-                if isinstance(each, ModelStage)
-            },
+            **{stage.name: partial(_check_model_failures, stage.name) for stage in MODEL_STAGES},
         },
         is_warning=True,
     ),

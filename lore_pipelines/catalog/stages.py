@@ -57,6 +57,10 @@ STAGES: tuple[AnyStage, ...] = (
     *coverage.STAGES,
     SEARCH_INDEX,
 )
+STAGES_BY_NAME = {stage.name: stage for stage in STAGES}
+MODEL_STAGES = tuple(stage for stage in STAGES if isinstance(stage, ModelStage))
+PLAIN_STAGES = tuple(stage for stage in STAGES if isinstance(stage, Stage))
+"""The stages that need no model."""
 
 
 def find_downstream(*names: str) -> set[str]:

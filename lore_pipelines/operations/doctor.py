@@ -8,12 +8,11 @@ from functools import partial
 from lore_pipelines.catalog.checks import DATA_CHECKS, DataCheck
 from lore_pipelines.catalog.repair import find_damaged
 from lore_pipelines.catalog.sources import check_source
-from lore_pipelines.catalog.stages import STAGES
+from lore_pipelines.catalog.stages import MODEL_STAGES, STAGES
 from lore_pipelines.catalog.stored_files import find_lost_files
 from lore_pipelines.errors import DamageError, LoreError, StorageError
 from lore_pipelines.home import Home
 from lore_pipelines.llm.backends.selection import check_backend
-from lore_pipelines.llm.stage import ModelStage
 from lore_pipelines.sources import list_sources
 from lore_pipelines.storage.files import HOW_TO_REPAIR
 
@@ -69,13 +68,12 @@ def _run(name: str, check: Callable[[], object]) -> CheckResult:
 
 
 def _check_backends(home: Home) -> Iterator[CheckResult]:
-    for stage in STAGES:
-        if isinstance(stage, ModelStage):
-            name, state = f"model for {stage.target}", check_backend(home, stage.task)
-            if state.problem:
-                yield CheckResult(name, False, state.problem.message, state.problem.suggestion)
-            else:
-                yield CheckResult(name, True, " ".join([state.model_id or "off", *state.warnings]))
+    for stage in MODEL_STAGES:
+        name, state = f"model for {stage.target}", check_backend(home, stage.task)
+        if state.problem:
+            yield CheckResult(name, False, state.problem.message, state.problem.suggestion)
+        else:
+            yield CheckResult(name, True, " ".join([state.model_id or "off", *state.warnings]))
 
 
 def _check_privacy(home: Home) -> None:

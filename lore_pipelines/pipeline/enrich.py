@@ -6,7 +6,7 @@ from datetime import date
 from functools import partial
 from typing import Any
 
-from lore_pipelines.catalog.stages import STAGES, AnyStage, find_downstream
+from lore_pipelines.catalog.stages import MODEL_STAGES, STAGES, AnyStage, find_downstream
 from lore_pipelines.config.enrichment import Provider
 from lore_pipelines.errors import AmbiguousError, LoreError, NotFoundError, StorageError, UsageError
 from lore_pipelines.home import Home
@@ -20,7 +20,6 @@ from lore_pipelines.stages.stage import Grain
 from lore_pipelines.text.names import match_name
 
 ALL = "all"
-MODEL_STAGES = tuple(stage for stage in STAGES if isinstance(stage, ModelStage))
 
 
 @dataclass(frozen=True)

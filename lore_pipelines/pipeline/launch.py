@@ -11,7 +11,7 @@ import dagster as dg
 from assets.partitions import SOURCES, tag_partitions, update_source_partitions
 from assets.runs import STAGE_TAG, fail_killed_runs
 from assets.stage_asset import MODEL_POOL
-from lore_pipelines.catalog.stages import STAGES
+from lore_pipelines.catalog.stages import STAGES_BY_NAME
 from lore_pipelines.definitions import defs
 from lore_pipelines.home import Home
 from lore_pipelines.sources import Family
@@ -65,7 +65,7 @@ def _as_keyboard_interrupt() -> Iterator[None]:
 
 
 def _tag_range(instance: dg.DagsterInstance, asset: str, partitions: Sequence[str]) -> dict[str, str]:
-    grain = next(stage.grain for stage in STAGES if stage.name == asset)
+    grain = STAGES_BY_NAME[asset].grain
     if not isinstance(grain, Family):
         return tag_partitions(grain, sorted(partitions))
     # A source may be removed before Dagster learns of it. The run that deletes its data needs a partition.

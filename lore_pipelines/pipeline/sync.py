@@ -9,7 +9,7 @@ from datetime import date
 
 from lore_pipelines.catalog.failures import StageFailure, list_failures
 from lore_pipelines.catalog.repair import repair_stage, retry_after_damage
-from lore_pipelines.catalog.stages import SEARCH_INDEX, STAGES, find_downstream
+from lore_pipelines.catalog.stages import PLAIN_STAGES, SEARCH_INDEX, STAGES, find_downstream
 from lore_pipelines.errors import LoreError, StorageError, UsageError
 from lore_pipelines.home import Home
 from lore_pipelines.months import to_month
@@ -115,9 +115,8 @@ def _run_due(
 
 def _prepare_first_import(home: Home, due: Stage, workers: ExitStack) -> None:
     """Starts the workers of a parallel stage that is about to run for the first time, while Dagster loads."""
-    for stage in STAGES:
-        is_next = isinstance(stage, Stage) and stage.parallel and due.name in stage.reads
-        if is_next and not home.lake.read_receipts(stage.name):
+    for stage in PLAIN_STAGES:
+        if stage.parallel and due.name in stage.reads and not home.lake.read_receipts(stage.name):
             # Workers preload pandas, because Arrow imports it when it first builds an array.
             workers.enter_context(start_workers(due.build.__module__, stage.build.__module__, "pandas"))
 

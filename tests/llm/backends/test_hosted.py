@@ -1,10 +1,10 @@
 import pytest
 from anthropic import transform_schema
 
+from lore_pipelines.catalog.stages import MODEL_STAGES
 from lore_pipelines.llm.backends.hosted import parse_answer
 from lore_pipelines.llm.task import InvalidAnswerError
 from lore_pipelines.matters.model.schema import MailReading
-from lore_pipelines.pipeline.enrich import MODEL_STAGES
 from tests.llm.remarks import Verdict
 from tests.llm.servers.anthropic import check_schema
 
