@@ -4,29 +4,29 @@ from collections.abc import Callable, Iterable
 
 import dagster as dg
 
-from assets.metadata import describe_breaches
+from assets.metadata import describe_violations
 from lore_pipelines.catalog.checks import DATA_CHECKS, DataCheck
 from lore_pipelines.home import Home
 from resources.storage import StorageResource
 
 
 def _define_check(
-    promise: DataCheck, asset: str, find_breaches: Callable[[Home], Iterable[str]]
+    check: DataCheck, asset: str, find_violations: Callable[[Home], Iterable[str]]
 ) -> dg.AssetChecksDefinition:
-    @dg.asset_check(asset=dg.AssetKey(asset), name=promise.name, description=promise.description)
-    def check(storage: StorageResource) -> dg.AssetCheckResult:
-        breaches = list(find_breaches(storage.open()))
+    @dg.asset_check(asset=dg.AssetKey(asset), name=check.name, description=check.description)
+    def run_check(storage: StorageResource) -> dg.AssetCheckResult:
+        violations = list(find_violations(storage.open()))
         return dg.AssetCheckResult(
-            passed=not breaches,
-            severity=dg.AssetCheckSeverity.WARN if promise.is_warning else dg.AssetCheckSeverity.ERROR,
-            metadata=describe_breaches(breaches),
+            passed=not violations,
+            severity=dg.AssetCheckSeverity.WARN if check.is_warning else dg.AssetCheckSeverity.ERROR,
+            metadata=describe_violations(violations),
         )
 
-    return check
+    return run_check
 
 
-CHECKS = [_define_check(promise, *finder) for promise in DATA_CHECKS for finder in promise.finders.items()]
+CHECKS = [_define_check(check, *finder) for check in DATA_CHECKS for finder in check.finders.items()]
 
-check_promises = dg.define_asset_job(
+run_checks = dg.define_asset_job(
     "check_promises", dg.AssetSelection.all_asset_checks(), description="Runs every asset check."
 )

@@ -52,9 +52,10 @@ def describe_partition(home: Home, tables: Sequence[Table[Any]], built: BuildRes
     return metadata
 
 
-def describe_breaches(breaches: Sequence[str]) -> dict[str, Any]:
-    rows = [[breach] for breach in breaches[:_LISTED_FAILURES]]
-    return {"breaches": len(breaches), **({"first": _tabulate(["breach"], rows, width=300)} if rows else {})}
+def describe_violations(violations: Sequence[str]) -> dict[str, Any]:
+    rows = [[violation] for violation in violations[:_LISTED_FAILURES]]
+    first = {"first": _tabulate(["breach"], rows, width=300)} if rows else {}
+    return {"breaches": len(violations), **first}
 
 
 def _tabulate(

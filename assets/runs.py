@@ -28,6 +28,7 @@ def request_runs(
     """Requests one run per source, so each fails alone. Months share a run (one per year on a cluster)."""
     stage = STAGES_BY_NAME[name]
     by_year = isinstance(stage, Stage) and is_distributed(home, stage)
+    # Partitions share a run if their names agree in this many characters. None compares the whole name.
     width = None if isinstance(stage.grain, Family) else 4 if by_year else 0
     for _, group in groupby(sorted(partitions), lambda partition: partition[:width]):
         listed = list(group)

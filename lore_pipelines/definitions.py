@@ -6,7 +6,7 @@ import dagster as dg
 
 import assets
 from assets.automation import SENSORS
-from assets.checks import CHECKS, check_promises
+from assets.checks import CHECKS, run_checks
 from assets.jobs import import_seed_file, nightly_sweep, sweep, watch_seed_file
 from resources.executor import on_any_host
 from resources.models import ModelResource
@@ -18,7 +18,7 @@ def build_definitions(overrides: Mapping[str, object] | None = None) -> dg.Defin
     return dg.Definitions(
         assets=dg.load_assets_from_package_module(assets),
         asset_checks=CHECKS,
-        jobs=[check_promises, import_seed_file, sweep],
+        jobs=[run_checks, import_seed_file, sweep],
         sensors=[*SENSORS, watch_seed_file],
         schedules=[nightly_sweep],
         resources={"storage": StorageResource(), "model": ModelResource(), **(overrides or {})},

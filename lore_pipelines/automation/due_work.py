@@ -60,6 +60,7 @@ class SensorState(BaseModel):
     waiting_since: dict[str, float] = {}
     """When each stage began to wait for the stages upstream of it."""
     rest_until: float = 0
+    """The time until which the sensor skips its ticks, to save CPU."""
     seen: str = ""
     """A hash of what the sensor saw on its last tick, from which it tells whether anything has changed."""
 
@@ -96,7 +97,7 @@ class SensorTick:
     """One tick of a sensor. It updates the sensor's state as if every due partition had been started."""
 
     home: Home
-    memory: SensorState
+    state: SensorState
     now: float
     running: Collection[str]
     """The stages that have a run in progress or queued."""
@@ -110,14 +111,15 @@ class SensorTick:
         """Adds each stage's due partitions to `due`. An error in one stage becomes a note."""
         for stage in stages:
             is_blocked = self._is_upstream_busy(stage)
-            if stage.name in self.running or self.memory.should_wait(stage.name, is_blocked, self.now):
+            if stage.name in self.running or self.state.should_wait(stage.name, is_blocked, self.now):
                 continue
             try:
                 due = self._find_due(stage) if isinstance(stage, Stage) else self._find_due_for_model(stage)
             except LoreError as error:
                 self.notes.append(f"{stage.name}: {error.message}. {error.suggestion}")
             else:
-                self.due |= {stage.name: due} if due else {}
+                if due:
+                    self.due[stage.name] = due
 
     def _is_upstream_busy(self, stage: AnyStage) -> bool:
         # No stage waits for a model stage: a model may take hours, and new mail should be searchable.
@@ -128,13 +130,13 @@ class SensorTick:
         family = stage.grain if stage in SOURCE_STAGES and isinstance(stage.grain, Family) else None
         remote = {each.name for each in list_sources(self.home, family) if each.is_remote} if family else ()
         polled = {name for name in remote if self._may_poll(stage.name, name)}
-        self.memory.polled_at |= dict.fromkeys(polled, self.now)
+        self.state.polled_at |= dict.fromkeys(polled, self.now)
         plan = plan_stage(self.home, stage, lambda name: name in polled or name not in remote)
         local = {name: plan.fingerprints.get(name) for name in plan.stale if name not in polled}
         return [*self._select_due(stage.name, local), *(name for name in plan.stale if name in polled)]
 
     def _may_poll(self, stage: str, source: str) -> bool:
-        if (last := self.memory.polled_at.get(source)) is None:
+        if (last := self.state.polled_at.get(source)) is None:
             return True
         interval = 60 * self.home.config.automation.poll_minutes
         if self.now < last + interval:
@@ -161,7 +163,7 @@ class SensorTick:
         )
 
     def _select_due(self, stage: str, stale: dict[str, str | None]) -> list[str]:
-        due = self.memory.select_due(stage, stale, self.now)
+        due = self.state.select_due(stage, stale, self.now)
         if postponed := [name for name in stale if name not in due]:
             self.notes.append(f"{stage} ({', '.join(postponed[:5])}) is still stale after its last run.")
         return due

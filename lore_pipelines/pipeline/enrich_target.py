@@ -61,13 +61,13 @@ def enrich_target(
     plan = plan_model_stage(home, stage, backend.info.model_id)
     partitions = set(filter(selects, [*plan.fresh, *plan.stale]))
     # When no partition is stale, finding the pending items is cheap, because it reads only receipts.
-    survey = (
+    work = (
         PendingWork(home, stage, backend, options, selects)
         if dry_run or partitions.isdisjoint(plan.stale)
         else None
     )
-    if survey and (dry_run or not partitions or not (survey.pending or survey.store.read_batches())):
-        run = begin_run(survey, backend, make_run_id())
+    if work and (dry_run or not partitions or not (work.pending or work.store.read_batches())):
+        run = begin_run(work, backend, make_run_id())
         if partitions and not dry_run:
             with home.ledger.write() as connection:
                 save_run(connection, replace(run, finished_at=datetime.now(UTC)))
@@ -93,7 +93,7 @@ def enrich_target(
         failures=tuple(
             failure for name in receipts if name in partitions for failure in receipts[name].failures
         ),
-        estimate=preview_run(survey, backend) if survey and dry_run else None,
+        estimate=preview_run(work, backend) if work and dry_run else None,
         warnings=backend.info.warnings,
     )
 
