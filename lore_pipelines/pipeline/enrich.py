@@ -6,17 +6,16 @@ from datetime import date
 from functools import partial
 from typing import Any
 
-from lore_pipelines.catalog.stages import MODEL_STAGES, STAGES, AnyStage, find_downstream
+from lore_pipelines.catalog.stages import MODEL_STAGES, STAGES, find_downstream
 from lore_pipelines.config.enrichment import Provider
-from lore_pipelines.errors import AmbiguousError, LoreError, NotFoundError, StorageError, UsageError
+from lore_pipelines.errors import AmbiguousError, LoreError, NotFoundError, UsageError
 from lore_pipelines.home import Home
 from lore_pipelines.llm.backends.selection import choose_backend
 from lore_pipelines.llm.options import EnrichOptions
 from lore_pipelines.llm.stage import ModelStage
-from lore_pipelines.months import to_month
+from lore_pipelines.pipeline import sync
 from lore_pipelines.pipeline.enrich_target import TargetReport, enrich_target
-from lore_pipelines.pipeline.sync import StageReport, SyncReport, report_sync, run_stages
-from lore_pipelines.stages.stage import Grain
+from lore_pipelines.pipeline.sync import StageReport, SyncReport
 from lore_pipelines.text.names import match_name
 
 ALL = "all"
@@ -34,12 +33,7 @@ class EnrichRequest:
     until: date | None = None
 
     def __post_init__(self) -> None:
-        if self.since and self.until and self.since > self.until:
-            raise UsageError(f"--since {self.since} is after --until {self.until}", "Swap them.")
-
-    def selects(self, stage: AnyStage, partition: str) -> bool:
-        first, last = to_month(self.since), to_month(self.until or date.max)
-        return stage.grain is not Grain.MONTH or first <= partition <= last
+        sync.select_months(self.since, self.until)  # Raises if the dates are in the wrong order.
 
 
 @dataclass(frozen=True)
@@ -100,32 +94,35 @@ def run_all(home: Home, request: EnrichRequest = EnrichRequest()) -> RunReport:
     after = _sync(home, request, downstream, errors)
     if errors:
         raise errors[0]
-    return RunReport(report_sync(home, (*before, *after)), EnrichReport(targets, ()))
+    return RunReport(sync.report_sync(home, (*before, *after)), EnrichReport(targets, ()))
 
 
 def _sync(
     home: Home, request: EnrichRequest, names: set[str], errors: list[LoreError]
 ) -> tuple[StageReport, ...]:
     """Repairs the lake and builds the named stages that need no model. An error is added to `errors`."""
+    is_in_period = sync.select_months(request.since, request.until)
     try:
-        return () if request.dry_run else run_stages(home, request.selects, among=names)
+        return () if request.dry_run else sync.run_stages(home, is_in_period, among=names)
     except LoreError as error:
-        _defer_error(error, errors)
+        sync.defer_error(error, errors)
         return ()
 
 
 def _enrich_each(
     home: Home, stages: Sequence[ModelStage[Any, Any]], request: EnrichRequest, errors: list[LoreError]
 ) -> tuple[TargetReport, ...]:
+    """Runs each model stage with what is left of the budget. Errors are added to `errors`."""
     try:
         backends = [choose_backend(home, stage.task, request.provider) for stage in stages]
-        scope = resolve_scope(home, stages, request.options) if any(backends) else EnrichScope()
+        scope = _resolve_scope(home, stages, request.options) if any(backends) else EnrichScope()
     except LoreError as error:
-        _defer_error(error, errors)
+        sync.defer_error(error, errors)
         return ()
+    is_in_period = sync.select_months(request.since, request.until)
 
     def selects(stage: ModelStage[Any, Any], partition: str) -> bool:
-        return request.selects(stage, partition) and scope.covers(stage.name, partition)
+        return is_in_period(stage, partition) and scope.covers(stage.name, partition)
 
     options = replace(request.options, project=scope.project)
     hosted = [backend for backend in backends if backend and backend.info.is_hosted]
@@ -140,7 +137,7 @@ def _enrich_each(
                 home, stage, backend, adjusted, partial(selects, stage), dry_run=request.dry_run
             )
         except LoreError as error:
-            _defer_error(error, errors)
+            sync.defer_error(error, errors)
             has_stopped = has_stopped or backend in hosted
             continue
         reports.append(report)
@@ -149,14 +146,8 @@ def _enrich_each(
     return tuple(reports)
 
 
-def _defer_error(error: LoreError, errors: list[LoreError]) -> None:
-    """Saves an error to be raised later. A storage error is raised at once, as no stage could continue."""
-    if isinstance(error, StorageError):
-        raise error
-    errors.append(error)
-
-
-def resolve_scope(home: Home, stages: Sequence[ModelStage[Any, Any]], options: EnrichOptions) -> EnrichScope:
+def _resolve_scope(home: Home, stages: Sequence[ModelStage[Any, Any]], options: EnrichOptions) -> EnrichScope:
+    """Matches the options `-p`, `--issue` and `--mr` against the items that exist."""
     if not options.is_scoped:
         return EnrichScope()
     found = {

@@ -9,7 +9,7 @@ from datetime import date
 
 from lore_pipelines.catalog.failures import StageFailure, list_failures
 from lore_pipelines.catalog.repair import repair_stage, retry_after_damage
-from lore_pipelines.catalog.stages import PLAIN_STAGES, SEARCH_INDEX, STAGES, find_downstream
+from lore_pipelines.catalog.stages import PLAIN_STAGES, SEARCH_INDEX, STAGES, AnyStage, find_downstream
 from lore_pipelines.errors import LoreError, StorageError, UsageError
 from lore_pipelines.home import Home
 from lore_pipelines.months import to_month
@@ -19,7 +19,7 @@ from lore_pipelines.stages.workers import start_workers
 
 _LARGE_IMPORT = 200
 
-Selection = Callable[[Stage, str], bool]
+Selection = Callable[[AnyStage, str], bool]
 """Given a stage and a partition, returns whether the run should include that partition."""
 
 
@@ -46,15 +46,16 @@ def sync(
     home: Home, *, since: date | None = None, until: date | None = None, index_only: bool = False
 ) -> SyncReport:
     """Builds what is stale. `since` and `until` limit the monthly stages to the months that they touch."""
+    stages = run_stages(home, select_months(since, until), among={SEARCH_INDEX.name} if index_only else None)
+    return report_sync(home, stages)
+
+
+def select_months(since: date | None, until: date | None) -> Selection:
+    """Selects the months that the period touches, and every partition that is not a month."""
     if since and until and since > until:
         raise UsageError(f"--since {since} is after --until {until}", "Swap them.")
     first, last = to_month(since), to_month(until or date.max)
-    stages = run_stages(
-        home,
-        lambda stage, name: stage.grain is not Grain.MONTH or first <= name <= last,
-        among={SEARCH_INDEX.name} if index_only else None,
-    )
-    return report_sync(home, stages)
+    return lambda stage, partition: stage.grain is not Grain.MONTH or first <= partition <= last
 
 
 def report_sync(home: Home, stages: Sequence[StageReport]) -> SyncReport:
@@ -93,7 +94,7 @@ def run_stages(
 def _run_due(
     home: Home, selects: Selection, among: Container[str] | None, reports: list[StageReport]
 ) -> None:
-    errors = []
+    errors: list[LoreError] = []
     with ExitStack() as workers:
         for stage in STAGES:
             started = time.monotonic()
@@ -105,12 +106,17 @@ def _run_due(
                 if due := [name for name in plan_stage(home, stage).stale if selects(stage, name)]:
                     _prepare_first_import(home, stage, workers)
                     reports.append(_run_stage(home, stage, due))
-            except StorageError:
-                raise
             except LoreError as error:
-                errors.append(error)
+                defer_error(error, errors)
     if errors:
         raise errors[0]
+
+
+def defer_error(error: LoreError, errors: list[LoreError]) -> None:
+    """Saves an error to be raised later. A storage error is raised at once, as no stage could continue."""
+    if isinstance(error, StorageError):
+        raise error
+    errors.append(error)
 
 
 def _prepare_first_import(home: Home, due: Stage, workers: ExitStack) -> None:
