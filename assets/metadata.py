@@ -33,11 +33,7 @@ def describe_partition(home: Home, tables: Sequence[Table[Any]], built: BuildRes
     if built.receipt is None:
         return {"dagster/row_count": 0}
     failures = built.receipt.failures
-    metadata: dict[str, Any] = {
-        **built.receipt.counts,
-        "failures": len(failures),
-        "recomputed": built.recomputed,
-    }
+    metadata: dict[str, Any] = dict(built.receipt.counts, failures=len(failures), recomputed=built.recomputed)
     if failures:
         rows = ((failure.item, failure.reason) for failure in failures[:_LISTED_FAILURES])
         metadata["failed items"] = _tabulate(["item", "reason"], rows, width=200)
@@ -46,7 +42,7 @@ def describe_partition(home: Home, tables: Sequence[Table[Any]], built: BuildRes
         data = home.lake.read_arrow(tables[0], built.partition, plain[:_PREVIEW_COLUMNS])
         rows_shown = (row.values() for row in data.slice(0, _PREVIEW_ROWS).to_pylist())
         metadata["dagster/row_count"] = data.num_rows
-        metadata["dagster/column_schema"] = describe_tables(tables[:1])["dagster/column_schema"]
+        metadata |= describe_tables(tables[:1])
         metadata["preview"] = _tabulate(data.column_names, rows_shown, width=60)
         metadata["path"] = dg.MetadataValue.path(home.lake.locate(tables[0], built.partition))
     return metadata

@@ -30,11 +30,10 @@ def to_partition_key(grain: Grain | Family, partition: str) -> str | None:
 
 def tag_partitions(grain: Grain | Family, partitions: Sequence[str]) -> dict[str, str]:
     """Returns a run's partition tags. Dagster accepts only a range, so they span first to last."""
-    first, last = (
-        (to_partition_key(grain, partitions[end]) for end in (0, -1)) if partitions else (None, None)
-    )
-    if not (first and last):
+    keys = [key for partition in partitions if (key := to_partition_key(grain, partition))]
+    if not keys:
         return {}
+    first, last = keys[0], keys[-1]
     if first == last:
         return {"dagster/partition": first}
     return {"dagster/asset_partition_range_start": first, "dagster/asset_partition_range_end": last}

@@ -109,7 +109,7 @@ def report(
             raise to_failure(error) from error
         raise
     if not by_event:
-        is_single = version and len(_get_partition_keys(context, stage)) <= 1
+        is_single = len(_get_partition_keys(context, stage)) <= 1
         yield dg.MaterializeResult(data_version=dg.DataVersion(version) if version and is_single else None)
 
 

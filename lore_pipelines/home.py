@@ -9,7 +9,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Self
 
-from lore_pipelines.config.file import read_config_json, write_atomically, write_default_config
+from lore_pipelines.config.file import DEFAULT_SETTINGS, read_config_json, write_atomically, write_config_json
 from lore_pipelines.errors import DamageError, StorageError
 
 # Each store is imported on first use, so that commands that need only the index start quickly.
@@ -64,7 +64,7 @@ class Home:
                 with suppress(OSError):
                     self.root.chmod(stat.S_IMODE(status.st_mode) & ~0o077)
         if not self.config_path.exists():
-            write_default_config(self.config_path)
+            write_config_json(self.config_path, DEFAULT_SETTINGS)
         settings = self.dagster_path / "dagster.yaml"
         if not settings.exists():
             write_atomically(settings, Path(__file__).with_name("dagster.yaml").read_bytes())

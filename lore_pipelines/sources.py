@@ -70,9 +70,8 @@ def resolve_path(location: str) -> Path:
 def list_sources(home: Home, family: Family | None = None) -> list[Source]:
     query = sa.select(*(sources.c[field.name] for field in fields(Source))).order_by(*sources.primary_key)
     with home.ledger.read() as connection:
-        return [
-            Source(*row) for row in connection.execute(query.filter_by(family=family) if family else query)
-        ]
+        rows = connection.execute(query.filter_by(family=family) if family else query)
+        return [Source(*row) for row in rows]
 
 
 def get_source(home: Home, name: str, family: Family | None = None) -> Source:

@@ -16,7 +16,7 @@ KINDS = ("mail", "issue", "mr", "decision", "interview")
 def search(
     home: Home, query: str, filters: Filters, *, matter: str | None = None, limit: int = 20
 ) -> list[Result]:
-    """`filters.project` is a Project's code, or the name of a tracker or repository."""
+    """Searches the index. `filters.project` is a Project's code, or the name of a tracker or repository."""
     if not query.strip():
         raise UsageError(
             "The query is empty", "Give a word to look for; `lore mail list` lists mail without one."
@@ -41,11 +41,10 @@ def resolve_filters(home: Home, filters: Filters, matter: str | None) -> Filters
         code, hinted_ids = hinted or (_find_unindexed_project(home, filters.project), [])
     except NotFoundError as not_a_project:
         try:
-            return replace(
-                filters, project=match_name(filters.project, list_projects(home), "project"), ids=ids
-            )
+            tracker = match_name(filters.project, list_projects(home), "project")
         except NotFoundError:
             raise not_a_project from None
+        return replace(filters, project=tracker, ids=ids)
     # The hinted IDs come sorted, as the index wants them. A set would lose that, at 1 ms a thousand.
     of_project = [*hinted_ids, *find_project_mail(home, code)]
     return replace(filters, project=None, ids=of_project if ids is None else ids.intersection(of_project))

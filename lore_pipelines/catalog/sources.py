@@ -7,7 +7,6 @@ from lore_pipelines.mail import stages as mail
 from lore_pipelines.mail.sources.mailbox import open_mailbox
 from lore_pipelines.sources import Family, Source, resolve_path, save_source
 from lore_pipelines.tracker import stages as tracker
-from lore_pipelines.tracker.stages import check_remote
 from lore_pipelines.vault import stages as vault
 
 _DEFINERS = {
@@ -33,4 +32,4 @@ def check_source(source: Source) -> None:
     elif source.family is Family.MAIL:
         open_mailbox(source.kind, source.location, source.secret_env).probe()
     else:
-        check_remote(source)
+        tracker.check_remote(source)

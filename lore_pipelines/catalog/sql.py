@@ -5,8 +5,6 @@ A view is a file `views/NAME.sql` in a subject's package. It selects from `lake.
 """
 
 import re
-from collections.abc import Iterator
-from contextlib import contextmanager
 from datetime import date, datetime
 from pathlib import Path
 from typing import Any
@@ -23,6 +21,7 @@ from lore_pipelines.storage.lake_table import SCALARS, Table
 from lore_pipelines.storage.ledger.schema import UtcDateTime, load_metadata
 
 _NAME = re.compile(r"(?:(?:lake|ledger|pipeline)\.)?\w+")
+_SET_UP = "CREATE SCHEMA lake; CREATE SCHEMA ledger; CREATE SCHEMA pipeline; SET TimeZone = 'UTC'"
 _SUGGESTION = "`lore sql 'SHOW TABLES'` lists the views, and `lore sql 'DESCRIBE name'` one's columns."
 
 
@@ -32,30 +31,23 @@ def read_views() -> dict[str, str]:
 
 
 def query_arrow(home: Home, query: str) -> pa.Table:
+    offline = {"autoinstall_known_extensions": False, "python_enable_replacements": False}
     try:
-        with _connect(home, query) as connection:
+        with duckdb.connect(config={**offline}) as connection, home.ledger.read() as ledger:
+            connection.execute(_SET_UP)
+            relations = _Relations(home, connection, ledger)
+            relations.define(query.lower())
+            if not relations.defined:
+                # A query such as SHOW TABLES names no view, and is about all of them.
+                relations.define(" ".join(relations.views))
+            connection.execute("SET allowed_directories = ?", [[home.lake.folder.root]])
+            connection.execute("SET enable_external_access = false; SET lock_configuration = true")
             statements = connection.extract_statements(query)
             if [statement.type for statement in statements] != [duckdb.StatementType.SELECT]:
                 raise UsageError("Only one statement is allowed, and only one that reads", _SUGGESTION)
             return connection.sql(query).to_arrow_table()
     except duckdb.Error as error:
         raise UsageError(str(error).strip(), _SUGGESTION) from error
-
-
-@contextmanager
-def _connect(home: Home, query: str) -> Iterator[duckdb.DuckDBPyConnection]:
-    offline = {"autoinstall_known_extensions": False, "python_enable_replacements": False}
-    with duckdb.connect(config={**offline}) as connection, home.ledger.read() as ledger:
-        connection.execute(
-            "CREATE SCHEMA lake; CREATE SCHEMA ledger; CREATE SCHEMA pipeline; SET TimeZone = 'UTC'"
-        )
-        relations = _Relations(home, connection, ledger)
-        relations.define(query.lower())
-        if not relations.defined:
-            relations.define(" ".join(relations.views))
-        connection.execute("SET allowed_directories = ?", [[home.lake.folder.root]])
-        connection.execute("SET enable_external_access = false; SET lock_configuration = true")
-        yield connection
 
 
 class _Relations:

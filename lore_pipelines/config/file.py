@@ -10,7 +10,7 @@ from typing import Any
 
 from lore_pipelines.errors import ConfigError
 
-_DEFAULT = {
+DEFAULT_SETTINGS = {
     "enrichment": {"provider": "local", "concurrency": 4, "maxNotesPerThread": 5, "minConfidence": 0.6},
     "mail": {"addresses": [], "activeSince": None},
 }
@@ -50,7 +50,3 @@ def write_atomically(path: Path, content: bytes) -> None:
 
 def write_config_json(path: Path, settings: dict[str, Any]) -> None:
     write_atomically(path, (json.dumps(settings, indent=2, ensure_ascii=False) + "\n").encode())
-
-
-def write_default_config(path: Path) -> None:
-    write_config_json(path, _DEFAULT)

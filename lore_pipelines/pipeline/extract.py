@@ -7,18 +7,13 @@ from itertools import count
 from pathlib import Path
 
 from lore_pipelines.catalog.failures import StageFailure, list_failures
+from lore_pipelines.decisions import stages
 from lore_pipelines.decisions.filters import Scope, narrow_graph
 from lore_pipelines.decisions.git.repository import Repository
 from lore_pipelines.decisions.graph import Summary
 from lore_pipelines.decisions.linker.assembly import read_graph
 from lore_pipelines.decisions.records import COMMITS, PATHS
 from lore_pipelines.decisions.report.files import locate_files, read_files, render_files
-from lore_pipelines.decisions.stages import (
-    DECISION_GRAPH,
-    DECISION_SOURCES,
-    EXTRACTED_DECISIONS,
-    define_source,
-)
 from lore_pipelines.errors import InputError, LoreError, NotFoundError, UsageError
 from lore_pipelines.home import Home
 from lore_pipelines.llm.backends.selection import choose_backend
@@ -51,16 +46,16 @@ def extract_decisions(home: Home, given: str, scope: Scope, out: Path | None = N
     source = _find_or_define_source(home, given)
     name, folder = source.name, out or _choose_folder(Repository.open(Path(source.location)))
     save_source(home, source)
-    stages = run_stages(home, lambda _, partition: partition == name, among={DECISION_SOURCES.name})
+    built = run_stages(home, lambda _, partition: partition == name, among={stages.DECISION_SOURCES.name})
     scope = replace(scope, path=scope.path and _resolve_path(home, source, scope.path))
     try:
-        backend = choose_backend(home, EXTRACTED_DECISIONS.task)
+        backend = choose_backend(home, stages.EXTRACTED_DECISIONS.task)
         enrichment: TargetReport | LoreError = enrich_target(
-            home, EXTRACTED_DECISIONS, backend, EnrichOptions(), name.__eq__, dry_run=False
+            home, stages.EXTRACTED_DECISIONS, backend, EnrichOptions(), name.__eq__, dry_run=False
         )
     except LoreError as error:
         enrichment = error
-    stages += refresh_graph(home, name)
+    built += refresh_graph(home, name)
 
     graph = read_graph(home, name)
     if scope == Scope():
@@ -81,7 +76,7 @@ def extract_decisions(home: Home, given: str, scope: Scope, out: Path | None = N
         conflicts=len(graph.conflicts),
         files=tuple(files),
         enrichment=enrichment,
-        stages=stages,
+        stages=built,
         failures=tuple(f for f in list_failures(home) if f.partition == name and "decision" in f.stage),
     )
 
@@ -90,8 +85,8 @@ def refresh_graph(home: Home, name: str) -> tuple[StageReport, ...]:
     """Brings one repository's decision graph and the search index up to date."""
     return run_stages(
         home,
-        lambda stage, partition: stage is not DECISION_GRAPH or partition == name,
-        among={DECISION_GRAPH.name, "search_index"},
+        lambda stage, partition: stage is not stages.DECISION_GRAPH or partition == name,
+        among={stages.DECISION_GRAPH.name, "search_index"},
     )
 
 
@@ -99,7 +94,7 @@ def _find_or_define_source(home: Home, given: str) -> Source:
     sources = {source.name: source for source in list_sources(home, Family.GIT)}
     if given in sources and not Path(given).exists():
         return sources[given]
-    new = define_source(Source("git", given))
+    new = stages.define_source(Source("git", given))
     if same := next((source for source in sources.values() if source.location == new.location), None):
         return same
     names = (new.name[:70] if number == 1 else f"{new.name[:70]}-{number}" for number in count(1))

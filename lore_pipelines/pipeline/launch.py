@@ -1,8 +1,7 @@
 """Materializes one asset in this process, as a run in the home's Dagster instance."""
 
 import uuid
-from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from collections.abc import Mapping, Sequence
 from functools import cache
 from pathlib import Path
 
@@ -36,32 +35,25 @@ def launch(
     """
     instance = prepare_instance(home)
     caller, run_id = Caller(home), str(uuid.uuid4())
-    with _as_keyboard_interrupt(), home.locks.claim(run_id), report_to(caller):
-        result = _make_job(asset).execute_in_process(
-            run_config={
-                "ops": {asset: {"config": {**config, "partitions": list(partitions)}}},
-                "resources": {name: {"config": dict(values)} for name, values in (resources or {}).items()},
-                "loggers": {"console": {"config": {"log_level": "CRITICAL"}}},
-            },
-            instance=instance,
-            run_id=run_id,
-            tags={**_BY_COMMAND, **HOLDS_LOCK, STAGE_TAG: asset, **_tag_range(instance, asset, partitions)},
-            raise_on_error=False,
-        )
-        if caller.error:
-            raise caller.error
+    run_config = {
+        "ops": {asset: {"config": {**config, "partitions": list(partitions)}}},
+        "resources": {name: {"config": dict(values)} for name, values in (resources or {}).items()},
+        "loggers": {"console": {"config": {"log_level": "CRITICAL"}}},
+    }
+    tags = {**_BY_COMMAND, **HOLDS_LOCK, STAGE_TAG: asset, **_tag_range(instance, asset, partitions)}
+    try:
+        with home.locks.claim(run_id), report_to(caller):
+            result = _make_job(asset).execute_in_process(
+                run_config, instance, run_id=run_id, tags=tags, raise_on_error=False
+            )
+            if caller.error:
+                raise caller.error
+    except dg.DagsterExecutionInterruptedError:
+        raise KeyboardInterrupt from None
     if not result.success:
         reasons = (str(event.step_failure_data.error) for event in result.get_step_failure_events())
         raise RuntimeError(f"Dagster run {result.run_id} failed: {' '.join(reasons)}")
     return caller.built
-
-
-@contextmanager
-def _as_keyboard_interrupt() -> Iterator[None]:
-    try:
-        yield
-    except dg.DagsterExecutionInterruptedError:
-        raise KeyboardInterrupt from None
 
 
 def _tag_range(instance: dg.DagsterInstance, asset: str, partitions: Sequence[str]) -> dict[str, str]:

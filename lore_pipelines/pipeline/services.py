@@ -104,8 +104,7 @@ def _listen_on(port: int) -> list[str]:
 
 def _find_free_port() -> int:
     with socket.create_server((_HOST, 0)) as probe:
-        port: int = probe.getsockname()[1]
-    return port
+        return int(probe.getsockname()[1])
 
 
 def _is_listening(port: int) -> bool:

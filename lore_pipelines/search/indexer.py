@@ -2,7 +2,6 @@
 
 import sqlite3
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
 from datetime import UTC
 
 from lore_pipelines.hashes import hash_bytes, hash_values
@@ -12,15 +11,8 @@ from lore_pipelines.search.section import Card, Entry, IndexSection, Role
 from lore_pipelines.search.terms import to_terms
 from lore_pipelines.serialization import to_json
 
-_SIZE = 3000
+_CHUNK_SIZE = 3000
 _OVERLAP = 120
-
-
-@dataclass(frozen=True)
-class Chunk:
-    role: Role
-    heading: str
-    text: str
 
 
 def _fingerprint_slices(home: Home, sections: Sequence[IndexSection]) -> dict[tuple[str, str], str]:
@@ -42,16 +34,11 @@ def update_index(home: Home, sections: Sequence[IndexSection]) -> int:
     with home.index.update() as connection:
         connection.create_function("to_terms", 1, to_terms, deterministic=True)
         connection.executescript("PRAGMA foreign_keys = ON; PRAGMA cache_size = -65536; BEGIN IMMEDIATE;")
-        stored = {
-            row[:2]: row[2]
-            for row in connection.execute("SELECT section, partition, fingerprint FROM slices")
-        }
-        stale = {
-            key: current.get(key)
-            for key in sorted({*current, *stored})
-            if current.get(key) != stored.get(key)
-        }
-        for (name, partition), fingerprint in track(stale.items(), "indexing"):
+        rows = connection.execute("SELECT section, partition, fingerprint FROM slices")
+        stored = {(name, partition): fingerprint for name, partition, fingerprint in rows}
+        stale = [key for key in sorted({*current, *stored}) if current.get(key) != stored.get(key)]
+        for name, partition in track(stale, "indexing"):
+            fingerprint = current.get((name, partition))
             (number,) = connection.execute(
                 "INSERT INTO slices (section, partition, fingerprint) VALUES (?, ?, ?)"
                 " ON CONFLICT DO UPDATE SET fingerprint = excluded.fingerprint RETURNING number",
@@ -104,11 +91,9 @@ def _insert_entry(connection: sqlite3.Connection, slice: int, entry: Entry, dige
         " VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)",
         (slice, entry.kind, entry.id, entry.title, entry.author, date, entry.project, entry.url, digest),
     ).lastrowid
-    for chunk in cut_chunks(entry):
-        row = connection.execute("INSERT INTO chunks (entry, role) VALUES (?, ?)", (number, chunk.role))
-        connection.execute(
-            "INSERT INTO chunk_texts VALUES (?, ?, ?)", (row.lastrowid, chunk.heading, chunk.text)
-        )
+    for role, heading, text in _cut_chunks(entry):
+        chunk = connection.execute("INSERT INTO chunks (entry, role) VALUES (?, ?)", (number, role)).lastrowid
+        connection.execute("INSERT INTO chunk_texts VALUES (?, ?, ?)", (chunk, heading, text))
 
 
 def _delete_entry(connection: sqlite3.Connection, number: int) -> None:
@@ -122,20 +107,20 @@ def _delete_entry(connection: sqlite3.Connection, number: int) -> None:
     connection.execute("DELETE FROM entries WHERE number = ?", (number,))
 
 
-def cut_chunks(entry: Entry) -> Iterator[Chunk]:
+def _cut_chunks(entry: Entry) -> list[tuple[Role, str, str]]:
+    """Returns the role, heading and text of each of an entry's chunks, the units that get ranked."""
     parts = [(Role.TEXT, f"{entry.title}\t{entry.author or ''}", entry.text)]
     parts += [(Role.ATTACHMENT, name, text) for name, text in entry.attachments]
     if entry.quoted:
         parts.append((Role.QUOTED, "", entry.quoted))
-    for role, heading, text in parts:
-        yield from (Chunk(role, heading, piece) for piece in _cut(text))
+    return [(role, heading, piece) for role, heading, text in parts for piece in _cut(text)]
 
 
 def _cut(text: str) -> Iterator[str]:
     """Splits text into pieces that overlap, so that a phrase on a boundary is whole in one piece."""
     start = 0
-    while len(text) - start > _SIZE:
-        end = _find_break(text, start + _SIZE)
+    while len(text) - start > _CHUNK_SIZE:
+        end = _find_break(text, start + _CHUNK_SIZE)
         yield text[start:end]
         start = _find_break(text, end - _OVERLAP)
     yield text[start:]

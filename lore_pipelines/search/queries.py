@@ -14,6 +14,7 @@ from lore_pipelines.search.terms import join_split_words, split_query, to_match,
 from lore_pipelines.text.sentences import shorten, squash
 
 _SNIPPET_LENGTH = 200
+_MAX_SQLITE_LIMIT = 2**62
 _MAX_RANKED = 10_000
 """The most hits to score, last indexed first. A hit takes 2 to 5 µs, and a very common word says little."""
 
@@ -72,9 +73,8 @@ def search_index(
             # The words may lie in different chunks, such as one in the text and one in an attachment.
             having = "entry IN (SELECT entry FROM terms(?) JOIN chunks ON number = terms.rowid)"
             conditions += [(f"+{having}", match) for match in matches]
-            conditions.append(
-                ("entry NOT IN (SELECT value FROM json_each(?))", json.dumps([h[0] for h in hits]))
-            )
+            found = json.dumps([entry for entry, _, _ in hits])
+            conditions.append(("entry NOT IN (SELECT value FROM json_each(?))", found))
             hits += _rank(connection, " OR ".join(matches), conditions, limit - len(hits))
         pattern = re.compile("|".join(map(to_pattern, phrases)), re.IGNORECASE)
         return [_make_result(connection, chunk, score, pattern) for _, chunk, score in hits]
@@ -98,9 +98,8 @@ def list_entries(home: Home, filters: Filters, limit: int, offset: int = 0) -> t
 def list_projects(home: Home) -> list[str]:
     """Returns the names of the trackers and repositories that have entries."""
     with home.index.connect() as connection:
-        return [
-            name for (name,) in connection.execute("SELECT DISTINCT project FROM entries WHERE project > ''")
-        ]
+        rows = connection.execute("SELECT DISTINCT project FROM entries WHERE project > ''")
+        return [name for (name,) in rows]
 
 
 def _make_conditions(filters: Filters) -> list[tuple[str, str]]:
@@ -124,6 +123,8 @@ def _rank(
 ) -> list[tuple[int, int, float]]:
     """Returns each matching entry's number, best chunk and score. Matches in quoted text rank last."""
     where = " AND ".join(["terms MATCH ?", *(condition for condition, _ in conditions)])
+    values = [value for _, value in conditions]
+    limits = [max(_MAX_RANKED, limit * 100), limit]
     rows = connection.execute(
         f"""
         WITH hits AS MATERIALIZED (
@@ -134,12 +135,7 @@ def _rank(
         SELECT entry, chunk, -cost, min(cost + 1e6 * (role = {Role.QUOTED:d})) AS place
         FROM hits GROUP BY entry ORDER BY place, entry DESC LIMIT ?
         """,
-        [
-            match,
-            *(value for _, value in conditions),
-            min(max(_MAX_RANKED, limit * 100), 2**62),
-            min(limit, 2**62),
-        ],
+        [match, *values, *(min(each, _MAX_SQLITE_LIMIT) for each in limits)],
     )
     return [row[:3] for row in rows]
 
@@ -156,9 +152,8 @@ def _make_result(
     snippet = _cut_snippet(squash(join_split_words(text)), pattern)
     if role == Role.ATTACHMENT:
         snippet = f"[{heading}] {snippet}".strip()
-    return Result(
-        kind, id, title, author, day, project, url, snippet, Role(role).name.lower(), round(score, 3)
-    )
+    matched_in = Role(role).name.lower()
+    return Result(kind, id, title, author, day, project, url, snippet, matched_in, round(score, 3))
 
 
 def _cut_snippet(text: str, pattern: re.Pattern[str]) -> str:
@@ -169,9 +164,8 @@ def _cut_snippet(text: str, pattern: re.Pattern[str]) -> str:
     lead = _SNIPPET_LENGTH // 4
 
     def count_words(position: int) -> int:
-        return len(
-            {word for start, word in found if position <= start < position + _SNIPPET_LENGTH - 2 * lead}
-        )
+        end = position + _SNIPPET_LENGTH - 2 * lead
+        return len({word for start, word in found if position <= start < end})
 
     best = max((start for start, _ in found), key=count_words, default=0)
     if best <= lead:

@@ -28,6 +28,8 @@ class Entry:
 
 
 class Role(IntEnum):
+    """The part of an entry that a chunk of indexed text comes from."""
+
     TEXT = 0
     ATTACHMENT = 1
     QUOTED = 2

@@ -10,7 +10,5 @@ def wait_for_readers(change: Callable[[], object]) -> None:
     # Imported here because `lore search` loads this module, and should not wait for tenacity.
     from tenacity import Retrying, retry_if_exception_type, stop_after_delay, wait_fixed
 
-    in_use = retry_if_exception_type(PermissionError)
-    Retrying(retry=in_use, stop=stop_after_delay(MAX_WAIT_SECONDS), wait=wait_fixed(0.05), reraise=True)(
-        change
-    )
+    in_use, deadline = retry_if_exception_type(PermissionError), stop_after_delay(MAX_WAIT_SECONDS)
+    Retrying(retry=in_use, stop=deadline, wait=wait_fixed(0.05), reraise=True)(change)
