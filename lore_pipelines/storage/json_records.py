@@ -10,7 +10,7 @@ T = TypeVar("T")
 
 
 def encode_record(record: object) -> Any:
-    """Unlike the JSON that commands print, the result keeps the code of each reason."""
+    """Returns a record as JSON values. Unlike the JSON that commands print, they keep each reason's code."""
     return msgspec.to_builtins(record, enc_hook=_encode_text)
 
 

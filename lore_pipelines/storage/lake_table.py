@@ -69,7 +69,7 @@ def _encode(rows: object, codes: dict[str, object]) -> Any:
     def simplify(value: Any) -> object:
         if coded := encode_reason(value):
             codes[value] = coded
-        # What is not a subclass of `str` is one of NumPy's numbers.
+        # msgspec calls this for the types that it does not know: subclasses of `str`, and NumPy's numbers.
         return str(value) if isinstance(value, str) else value.item()
 
     return msgspec.to_builtins(rows, builtin_types=(bytes, date, datetime), enc_hook=simplify)
@@ -90,7 +90,7 @@ def _decode_text(codes: str | None, _: type, text: str) -> Reason:
 
 @lru_cache(maxsize=4096)
 def _read_codes(codes: str) -> dict[str, Reason]:
-    """Many rows have the same reasons, and wording them takes longer than reading the rest of the row."""
+    """Returns a row's reasons by their text. It is cached, as wording is slow and many rows share reasons."""
     return {text: decode_reason(text, coded) for text, coded in json.loads(codes).items()}
 
 
@@ -105,8 +105,9 @@ def _scrub(value: Any) -> Any:
 
 @dataclass(frozen=True)
 class Table(Generic[R]):
-    """A field is a scalar, a string enum, a `Reason`, a dataclass, `tuple[X, ...]` or `X | None`.
+    """A lake table, with one row for each `record` and one column for each of the record's fields.
 
+    A field is a scalar, a string enum, a `Reason`, a dataclass, `tuple[X, ...]` or `X | None`.
     Datetimes are aware. `Annotated[X, "text"]` describes a column in the Dagster UI. A reason is stored as
     English text, and a table that has any gets one more column, `coded_reasons`, which older files lack.
     """
@@ -134,7 +135,7 @@ class Table(Generic[R]):
             return pa.Table.from_pylist(_scrub(plain), self.schema)
 
     def to_tuples(self, data: pa.Table, columns: Sequence[str]) -> list[tuple[Any, ...]]:
-        """Reads some columns. Their reasons are plain text; `to_records` restores the codes."""
+        """Returns the named columns of each row. Their reasons have no codes; `to_records` restores those."""
         hints = self._columns
         values = (_decode(data[name].to_pylist(), types.GenericAlias(list, hints[name])) for name in columns)
         return list(zip(*values, strict=True))

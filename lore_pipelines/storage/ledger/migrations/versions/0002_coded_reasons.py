@@ -5,7 +5,7 @@ No text and no digest changes, so routing finds every open item and decision as 
 
 import re
 import tomllib
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Sequence
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -36,10 +36,15 @@ def upgrade() -> None:
     )
     written = {(mail, " ".join(note.split())) for mail, note in notes}
     by_agents = set(connection.scalars(sa.text(_AGENTS_SETS)))
-    _add_codes(
-        "matter_links", "rationale", ["communication_id", "matter_code"], lambda row: row[:2] in written
-    )
-    _add_codes("proposed_changes", "reason", ["change_set_id", "number"], lambda row: row[0] in by_agents)
+
+    def is_note(link: sa.Row[Any]) -> bool:
+        return (link.communication_id, link.rationale) in written
+
+    def is_by_agent(change: sa.Row[Any]) -> bool:
+        return change.change_set_id in by_agents
+
+    _add_codes("matter_links", "rationale", ["communication_id", "matter_code"], skip=is_note)
+    _add_codes("proposed_changes", "reason", ["change_set_id", "number"], skip=is_by_agent)
     _add_codes("intake_items", "reason", ["id"])
     _add_codes("classification_decisions", "rationale", ["id"])
     _add_codes("matter_events", "description", ["id"], group="timeline")
@@ -50,17 +55,17 @@ def _add_codes(
     name: str,
     column: str,
     keys: list[str],
-    is_written: Callable[[Any], bool] = lambda _: False,
     group: str = "routing",
+    skip: Callable[[sa.Row[Any]], bool] = lambda _: False,
 ) -> None:
+    """Adds a column of codes to a table, and fills it where `column` holds sentences of the TOML `group`."""
     coded = f"coded_{column}"
     op.add_column(name, sa.Column(coded, _JSON))
     table = sa.table(name, *map(sa.column, [column, *keys]), sa.column(coded, _JSON))
-    rows = op.get_bind().execute(sa.select(table.c[keys[0]], table.c[column], *table.c[*keys])).all()
     updates = [
-        {coded: found, **{f"key_{key}": value for key, value in zip(keys, row[2:], strict=True)}}
-        for row in rows
-        if not is_written(row) and (found := _recognise(row[1], group))
+        {coded: found, **{f"key_{key}": getattr(row, key) for key in keys}}
+        for row in op.get_bind().execute(sa.select(table)).all()
+        if not skip(row) and (found := _recognise(getattr(row, column), group))
     ]
     if updates:
         is_row = (table.c[key] == sa.bindparam(f"key_{key}") for key in keys)
@@ -68,7 +73,7 @@ def _add_codes(
 
 
 def _add_factor_codes() -> None:
-    """A corrected decision is kept whole, and is shown from this copy once its source is gone."""
+    """Adds codes to the copies of corrected decisions, which are shown once a decision's source is gone."""
     table = sa.table(
         "decision_corrections", sa.column("repository"), sa.column("decision_id"), sa.column("seen", _JSON)
     )
@@ -83,7 +88,7 @@ def _add_factor_codes() -> None:
 
 @cache
 def _compile(group: str) -> list[tuple[str, dict[str, str], re.Pattern[str]]]:
-    """Returns each sentence's code, the kinds of its parameters, and a pattern that also takes a sequel."""
+    """Returns each sentence's code, parameter kinds and pattern. The `sequel` group takes later sentences."""
     compiled = []
     for code, sentence in _FROZEN[group].items():
         parts = _SLOT.split(sentence)
@@ -100,15 +105,17 @@ def _compile(group: str) -> list[tuple[str, dict[str, str], re.Pattern[str]]]:
 
 @cache
 def _recognise(text: str, group: str) -> dict[str, Any] | None:
+    """Returns the code and parameters of a text, or None unless every sentence in it is one of Lore's."""
     parts: list[object] = []
     while text:
-        matches = ((code, kinds, pattern.fullmatch(text)) for code, kinds, pattern in _compile(group))
-        code, kinds, found = next((each for each in matches if each[2]), ("", {}, None))
-        if not found:
+        for code, kinds, pattern in _compile(group):
+            if found := pattern.fullmatch(text):
+                parameters = {name: _parse(found[name], kind) for name, kind in kinds.items()}
+                parts.append({"code": code, "parameters": parameters})
+                text = found.groupdict().get("sequel") or ""
+                break
+        else:
             return None
-        parameters = {name: _parse(found[name], kind) for name, kind in kinds.items()}
-        parts.append({"code": code, "parameters": parameters})
-        text = found.groupdict().get("sequel") or ""
     return _join(parts, _FROZEN["sequels"].get(group, "")) if parts else None
 
 
@@ -130,10 +137,10 @@ def _parse(value: str, kind: str) -> object:
     return value
 
 
-def _join(parts: Iterable[object], separator: str) -> Any:
-    listed = list(parts)
-    if len(listed) == 1:
-        return listed[0]
-    middle = len(listed) // 2
-    halves = {"first": _join(listed[:middle], separator), "second": _join(listed[middle:], separator)}
+def _join(parts: Sequence[object], separator: str) -> Any:
+    """Nests a list in pairs, as `text.reasons.join` does."""
+    if len(parts) == 1:
+        return parts[0]
+    middle = len(parts) // 2
+    halves = {"first": _join(parts[:middle], separator), "second": _join(parts[middle:], separator)}
     return {"code": _FROZEN["lists"][separator], "parameters": halves}
