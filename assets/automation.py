@@ -114,9 +114,8 @@ def check_when_quiet(context: _Context, storage: StorageResource) -> dg.RunReque
     fingerprint = hash_values([lake.read_versions(stage.name) for stage in STAGES], get_midnight())
     if fingerprint == state.seen:
         return dg.SkipReason("No data has changed since today's checks.")
-    context.update_cursor(
-        SensorState(seen=fingerprint, rest_until=now + _CHECK_EVERY_SECONDS).model_dump_json()
-    )
+    state.seen, state.rest_until = fingerprint, now + _CHECK_EVERY_SECONDS
+    context.update_cursor(state.model_dump_json())
     return dg.RunRequest()
 
 

@@ -69,9 +69,9 @@ def fail_killed_runs(home: Home, instance: dg.DagsterInstance) -> int:
     killed = 0
     for run in instance.get_runs(dg.RunsFilter(statuses=_EXECUTING, tags=HOLDS_LOCK)):
         with home.locks.claim(run.run_id) as is_free:
-            if is_free and instance.get_runs_count(
-                dg.RunsFilter([run.run_id], statuses=_EXECUTING, tags=HOLDS_LOCK)
-            ):
+            # The run is looked up again, as it may have ended normally since it was listed.
+            still_executing = dg.RunsFilter([run.run_id], statuses=_EXECUTING, tags=HOLDS_LOCK)
+            if is_free and instance.get_runs_count(still_executing):
                 instance.report_run_failed(run, "The process of this run was killed.")
                 killed += 1
     return killed

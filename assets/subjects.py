@@ -30,7 +30,6 @@ project_candidates = define_asset(
     " extract` offers them for review.",
 )
 
-
 # Assets that archive mail and group it into threads.
 mail_inventory = define_asset(
     MAIL_INVENTORY,
@@ -56,7 +55,6 @@ thread_membership = define_asset(
     description="One row per message, with its thread and how it was linked to that thread. It is built"
     " over all months, so that a parent which arrives late still joins its replies.",
 )
-
 
 # Assets for the Projects, and for which Project each message belongs to.
 projects = define_asset(
@@ -102,7 +100,6 @@ review_queue = define_asset(
     " Task.",
 )
 
-
 # Assets that read an issue tracker and analyse the outcome of each discussion.
 tracker_items = define_asset(
     TRACKER_ITEMS,
@@ -128,7 +125,6 @@ discussion_analysis = define_model_asset(
     " consensus, an open debate or information) and the notes that are evidence for it.",
 )
 
-
 # Assets that turn a git repository into a graph of decisions. Each git source is a partition.
 decision_sources = define_asset(
     DECISION_SOURCES,
@@ -153,7 +149,6 @@ decision_graph = define_asset(
     " files to `decisions/` in the home.",
 )
 
-
 # Assets that rank a tracker's items by how much attention they need. Each tracker is a partition.
 duplicate_candidates = define_asset(
     DUPLICATE_CANDIDATES,
@@ -176,7 +171,6 @@ triage = define_asset(
     " opportunities across items.",
 )
 
-
 # Assets that show which categories of a checklist an interview covers. Each interview is a partition.
 interview_answers = define_asset(
     ANSWERS,
@@ -188,7 +182,6 @@ category_coverage = define_model_asset(
     group="answers",
     description="One row per checklist category, with the answers that cover it and quotations from them.",
 )
-
 
 search_index = define_asset(
     SEARCH_INDEX,

@@ -158,11 +158,10 @@ class SensorTick:
         # progress before it hit a limit, or when a new day or a new budget allows more calls.
         pending = sum(each.counts[PENDING] for each in self.home.lake.read_receipts(stage.name).values())
         progress = pending, get_midnight(), self.home.config.automation.daily_budget_usd
-        return self._select_due(
-            stage.name, {name: hash_values(plan.fingerprints.get(name), progress) for name in plan.stale}
-        )
+        stale = {name: hash_values(plan.fingerprints.get(name), progress) for name in plan.stale}
+        return self._select_due(stage.name, stale)
 
-    def _select_due(self, stage: str, stale: dict[str, str | None]) -> list[str]:
+    def _select_due(self, stage: str, stale: Mapping[str, str | None]) -> list[str]:
         due = self.state.select_due(stage, stale, self.now)
         if postponed := [name for name in stale if name not in due]:
             self.notes.append(f"{stage} ({', '.join(postponed[:5])}) is still stale after its last run.")

@@ -1,6 +1,5 @@
 """The `cluster` section: the servers that several machines share."""
 
-from functools import partial
 from typing import Annotated, Self
 from urllib.parse import urlsplit
 
@@ -9,17 +8,18 @@ from pydantic import AfterValidator, model_validator
 from lore_pipelines.config.base import Section
 
 
-def _check_url(example: str, schemes: tuple[str, ...], secret: str, text: str) -> str:
-    url = urlsplit(text.strip())
-    if url.scheme not in schemes or not url.hostname or url.port == 0:
-        raise ValueError(f"must be an address such as {example}")
-    if url.password is not None or "password=" in url.query:
-        raise ValueError(f"must hold no password; that goes in {secret}")
-    return url.geturl().rstrip("/")
+def _require_url(example: str, *other_schemes: str, secret: str) -> AfterValidator:
+    """Returns a validator for an address like `example`, whose password belongs in the variable `secret`."""
 
+    def check(text: str) -> str:
+        url = urlsplit(text.strip())
+        if url.scheme not in (urlsplit(example).scheme, *other_schemes) or not url.hostname or url.port == 0:
+            raise ValueError(f"must be an address such as {example}")
+        if url.password is not None or "password=" in url.query:
+            raise ValueError(f"must hold no password; that goes in {secret}")
+        return url.geturl().rstrip("/")
 
-def _require_url(example: str, *others: str, secret: str) -> AfterValidator:
-    return AfterValidator(partial(_check_url, example, (urlsplit(example).scheme, *others), secret))
+    return AfterValidator(check)
 
 
 _AWS_SECRET = "AWS_SECRET_ACCESS_KEY"

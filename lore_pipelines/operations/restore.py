@@ -106,9 +106,8 @@ def _read_archive(path: Path) -> Iterator[tuple[ZipFile, Manifest]]:
 def _has_data(home: Home) -> bool:
     try:
         with closing(home.ledger) as ledger, ledger.read() as connection:
-            return bool(
-                list_sources(home) or connection.scalar(sa.select(events.c.id)) or home.files.list_hashes()
-            )
+            any_event = connection.scalar(sa.select(events.c.id))
+            return bool(list_sources(home) or any_event or home.files.list_hashes())
     except (StorageError, ConfigError):
         return True
 

@@ -43,9 +43,6 @@ class EnrichScope:
     partitions: frozenset[tuple[str, str]] | None = None
     """The (stage, partition) pairs that hold the chosen issue or merge request. None means all of them."""
 
-    def covers(self, stage: str, partition: str) -> bool:
-        return self.partitions is None or (stage, partition) in self.partitions
-
 
 @dataclass(frozen=True)
 class EnrichReport:
@@ -122,7 +119,8 @@ def _enrich_each(
     is_in_period = sync.select_months(request.since, request.until)
 
     def selects(stage: ModelStage[Any, Any], partition: str) -> bool:
-        return is_in_period(stage, partition) and scope.covers(stage.name, partition)
+        is_in_scope = scope.partitions is None or (stage.name, partition) in scope.partitions
+        return is_in_scope and is_in_period(stage, partition)
 
     options = replace(request.options, project=scope.project)
     hosted = [backend for backend in backends if backend and backend.info.is_hosted]

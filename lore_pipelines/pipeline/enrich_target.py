@@ -1,5 +1,6 @@
 """Runs one model stage and reports on it. Dagster is used only if there is work to do."""
 
+from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime
@@ -61,11 +62,8 @@ def enrich_target(
     plan = plan_model_stage(home, stage, backend.info.model_id)
     partitions = set(filter(selects, [*plan.fresh, *plan.stale]))
     # When no partition is stale, finding the pending items is cheap, because it reads only receipts.
-    work = (
-        PendingWork(home, stage, backend, options, selects)
-        if dry_run or partitions.isdisjoint(plan.stale)
-        else None
-    )
+    is_fresh = partitions.isdisjoint(plan.stale)
+    work = PendingWork(home, stage, backend, options, selects) if dry_run or is_fresh else None
     if work and (dry_run or not partitions or not (work.pending or work.store.read_batches())):
         run = begin_run(work, backend, make_run_id())
         if partitions and not dry_run:
@@ -73,7 +71,7 @@ def enrich_target(
                 save_run(connection, replace(run, finished_at=datetime.now(UTC)))
     else:
         run = _launch(home, stage, backend, options, sorted(partitions))
-    receipts = home.lake.read_receipts(stage.name)
+    receipts = [each for name, each in home.lake.read_receipts(stage.name).items() if name in partitions]
     return TargetReport(
         target=stage.target,
         provider=run.provider,
@@ -89,10 +87,8 @@ def enrich_target(
         stopped=run.stopped,
         tokens_used=Tokens(run.input_tokens, run.output_tokens),
         cost_usd=run.cost_usd and round(run.cost_usd, 8),
-        results=dict(sorted(run.results.items(), key=lambda result: -result[1])),
-        failures=tuple(
-            failure for name in receipts if name in partitions for failure in receipts[name].failures
-        ),
+        results=dict(Counter(run.results).most_common()),
+        failures=tuple(failure for receipt in receipts for failure in receipt.failures),
         estimate=preview_run(work, backend) if work and dry_run else None,
         warnings=backend.info.warnings,
     )

@@ -1,6 +1,6 @@
 """Finds a stage's stale partitions and builds them."""
 
-from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass
 from datetime import UTC, datetime
@@ -77,13 +77,12 @@ def build_stage(
             if partition not in plan.fingerprints:
                 delete_partition(home, stage.name, stage.tables, partition)
                 yield BuildResult(partition, None, True)
-        yield from _build_all(
-            home, stage, {name: plan.fingerprints[name] for name in due if name in plan.fingerprints}
-        )
+        jobs = [(name, plan.fingerprints[name]) for name in due if name in plan.fingerprints]
+        yield from _build_all(home, stage, jobs)
 
 
-def _build_all(home: Home, stage: Stage, fingerprints: Mapping[str, str | None]) -> Iterator[BuildResult]:
-    jobs: Collection[tuple[str, str | None]] = fingerprints.items()
+def _build_all(home: Home, stage: Stage, jobs: list[tuple[str, str | None]]) -> Iterator[BuildResult]:
+    """Builds each job, which is a partition with the fingerprint of its inputs."""
     build = partial(_build_one, stage)
     results = map_in_workers(build, home, jobs) if stage.parallel else (build(home, job) for job in jobs)
     errors = []

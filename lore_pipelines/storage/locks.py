@@ -36,11 +36,11 @@ class FileLocks:
             try:
                 held.enter_context(FileLock(path, blocking=False))
             except Timeout:
-                is_taken = False
+                is_acquired = False
             else:
-                is_taken = True
-            yield is_taken
-        if is_taken:
+                is_acquired = True
+            yield is_acquired
+        if is_acquired:
             with suppress(OSError):
                 path.unlink()
 

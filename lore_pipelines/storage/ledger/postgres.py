@@ -81,7 +81,7 @@ def hold_advisory_lock(url: sa.URL, name: str, *, wait: bool, shared: bool) -> I
     except sa.exc.OperationalError as error:
         raise StorageError(f"{url} cannot be reached: {error.orig}", "Check the server.") from error
     with connection:
-        is_taken = connection.scalar(sa.select(getattr(sa.func, function)(_to_key(name)))) is not False
-        yield is_taken
+        is_acquired = connection.scalar(sa.select(getattr(sa.func, function)(_to_key(name)))) is not False
+        yield is_acquired
         # Closing the connection frees the lock only a moment later, and the caller may want it sooner.
         connection.execute(sa.select(sa.func.pg_advisory_unlock_all()))
