@@ -19,8 +19,7 @@ from lore_pipelines.triage.history import Activity, History, collect_remarks
 from lore_pipelines.triage.item_context import Situation
 from lore_pipelines.triage.labels import LabelReader
 from lore_pipelines.triage.next_step import choose_step
-from lore_pipelines.triage.opportunities import SAME_TOPIC, find_opportunities
-from lore_pipelines.triage.patterns import find_patterns
+from lore_pipelines.triage.patterns import SAME_TOPIC, find_opportunities, find_patterns
 from lore_pipelines.triage.precedence import inherit, settle_item
 from lore_pipelines.triage.priority import add_up, list_reasons
 from lore_pipelines.triage.records import Candidate, Change, Intent, ProjectTriage, Relationship, TriageItem

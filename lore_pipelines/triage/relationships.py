@@ -6,10 +6,10 @@ from itertools import combinations
 
 from lore_pipelines.tracker.records import EntityType, Link, Relation, State, TrackerItem, make_item_id
 from lore_pipelines.triage.cues import Cues
-from lore_pipelines.triage.duplicates.terms import list_terms
 from lore_pipelines.triage.enums import Basis, Fit, Scope, Tests, Tie
 from lore_pipelines.triage.history import Activity
 from lore_pipelines.triage.records import Candidate, Change, Relationship, TriageItem
+from lore_pipelines.triage.tokenizer import list_terms
 
 _RIVAL_SIMILARITY = 0.5
 _LEAST_SHARED = 0.34

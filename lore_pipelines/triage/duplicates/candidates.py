@@ -8,8 +8,8 @@ from lore_pipelines.tracker.records import TrackerItem
 from lore_pipelines.triage.boilerplate import learn_boilerplate, strip_boilerplate
 from lore_pipelines.triage.duplicates.nearest import Report, find_nearest
 from lore_pipelines.triage.duplicates.signatures import find_signatures
-from lore_pipelines.triage.duplicates.terms import list_terms
 from lore_pipelines.triage.records import Candidate
+from lore_pipelines.triage.tokenizer import list_terms
 
 THRESHOLD = 0.6
 """The least similarity of duplicates. `benchmarks/triage.py` gives the precision on either side of it."""

@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import csr_matrix
 
-from lore_pipelines.triage.duplicates.terms import list_terms
+from lore_pipelines.triage.tokenizer import list_terms
 
 NEAREST = 10
 _SHORTLIST = 40

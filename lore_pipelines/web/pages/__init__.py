@@ -1,29 +1,5 @@
-"""The pages, one module for each subject. A route calls the library and names a template."""
+"""The routes of the HTML pages, one module per section. A route calls the library and names a template."""
 
-from lore_pipelines.web.pages import (
-    decisions,
-    intake,
-    interviews,
-    issues,
-    mail,
-    matters,
-    preferences,
-    projects,
-    review,
-    search,
-    status,
-)
+from lore_pipelines.web.pages import decisions, issues, mail, matters, projects, review, search, system
 
-SUBJECTS = (
-    review,
-    intake,
-    matters,
-    projects,
-    mail,
-    search,
-    decisions,
-    issues,
-    interviews,
-    status,
-    preferences,
-)
+SUBJECTS = (review, matters, projects, mail, search, decisions, issues, system)

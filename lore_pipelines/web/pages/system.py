@@ -1,6 +1,8 @@
 """Status: freshness, failures and spend."""
 
-from fastapi import APIRouter, Response
+from typing import Annotated, Literal
+
+from fastapi import APIRouter, Form, Response
 
 from lore_pipelines.catalog.failures import list_failures
 from lore_pipelines.matters.queries.pagination import cut_page
@@ -23,3 +25,20 @@ def show_status(visit: Visit, leaf: Leaf, check: bool = False) -> Response:
         leaf=leaf,
         dagster=visit.request.app.state.dagster_url,
     )
+
+
+_YEAR = 365 * 24 * 3600
+
+
+@router.post("/preferences")
+def choose(
+    visit: Visit,
+    back: Annotated[str, Form()] = "/",
+    language: Annotated[Literal["en", "zh"] | None, Form()] = None,
+    theme: Annotated[Literal["auto", "light", "dark"] | None, Form()] = None,
+) -> Response:
+    response = visit.go(back)
+    for name, value in {"lore_language": language, "lore_theme": theme}.items():
+        if value:
+            response.set_cookie(name, value, max_age=_YEAR, httponly=True)
+    return response
