@@ -1,10 +1,10 @@
-"""Times every page of a running `lore serve` on real data, beside the stylesheet, which costs only HTTP.
+"""Times every page of a running `lore serve` on real data, and the stylesheet as a baseline for HTTP.
 
     python benchmarks/web.py MAIL_FOLDER TRACKER_EXPORT REPOSITORY
-    python benchmarks/web.py --home HOME      # one that has been run already; it is copied
+    python benchmarks/web.py --home HOME      # a home that has been run already, which is copied
 
-A mailing list proposes no work, so its longest threads are corrected to be RFQs of invented Projects, and a
-third of the proposals are approved. Each kind of page is shown for its largest record.
+A mailing list gives Lore no work to propose. To fill the queue, its longest threads are corrected to be RFQs
+of invented Projects, and a third of the proposals are approved. Each page is timed for its largest record.
 """
 
 import argparse
@@ -38,7 +38,7 @@ from lore_pipelines.tracker.records import TRACKER_THREADS
 from lore_pipelines.web.links import link
 
 LORE = [str(Path(sys.executable).with_name("lore")), "--json", "--home"]
-PROJECTS, THREADS, ROUNDS, BAR_MS = 60, 300, 9, 200
+PROJECTS, THREADS, ROUNDS, TARGET_MS = 60, 300, 9, 200
 
 
 def build(root: Path, mail: str, tracker: str, repository: str) -> None:
@@ -58,13 +58,13 @@ def fill_queue(home: Home) -> None:
     members = list(home.lake.read_all(THREAD_MEMBERS))
     longest = Counter(member.thread_id for member in members).most_common(THREADS)
     projects = {thread: f"PRJ-{place % PROJECTS}" for place, (thread, _) in enumerate(longest)}
-    wanted = {
+    project_of = {
         each.communication_id: projects[each.thread_id] for each in members if each.thread_id in projects
     }
-    lines = read_mail_lines(home, wanted)
+    lines = read_mail_lines(home, project_of)
     with home.ledger.write() as connection:
         for line in lines:
-            apply_correction(connection, line, Correction(project=wanted[line.id], matter_type="rfq"))
+            apply_correction(connection, line, Correction(project=project_of[line.id], matter_type="rfq"))
     refresh_queue_and_search(home)
     items = sorted(list_review(home).items, key=lambda item: -item.mail_count)
     approve_all(home, [item.id for item in items[1::3]])
@@ -116,7 +116,7 @@ def list_pages(home: Home) -> dict[str, str]:
 
 
 def read_cpu_ms(pid: int) -> float:
-    """Of the server and the git commands that it ran. Unlike wall time, it holds on a busy machine."""
+    """Returns the CPU time of the server and its git commands, which a busy machine does not inflate."""
     ticks = Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()[11:15]
     return 1000 * sum(map(int, ticks)) / os.sysconf("SC_CLK_TCK")
 
@@ -130,7 +130,7 @@ def measure(client: httpx2.Client, pages: dict[str, str], pid: int) -> None:
             size = len(client.get(path).raise_for_status().content)
             times.append(1000 * (time.perf_counter() - started))
         median = statistics.median(times)
-        verdict = f"  over {BAR_MS}" if median > BAR_MS else ""
+        verdict = f"  over {TARGET_MS}" if median > TARGET_MS else ""
         cpu = (read_cpu_ms(pid) - used) / ROUNDS
         print(f"{name:<32}{times[0]:7.0f}{median:8.0f}{cpu:7.0f}{size / 1000:6.0f}{verdict}")
 

@@ -1,1 +1,1 @@
-"""The HTTP face: the same functions as the commands, as pages for people and as JSON for scripts."""
+"""The web app and the HTTP API. Both call the same queries and actions as the commands do."""

@@ -1,4 +1,4 @@
-"""Builds the application."""
+"""Builds the FastAPI application from the API's routes, the pages and the guard."""
 
 from importlib.metadata import version
 
@@ -15,7 +15,7 @@ from lore_pipelines.web.renderer import STATIC, load_templates
 
 
 def create_app(home: Home, guard: Guard | None = None, dagster_url: str = "http://127.0.0.1:3000") -> FastAPI:
-    # FastAPI's own documentation pages load their scripts from the internet.
+    # FastAPI's documentation pages are switched off, because they load their scripts from the internet.
     app = FastAPI(
         title="Lore",
         version=version("lore-pipelines"),
@@ -38,7 +38,7 @@ def create_app(home: Home, guard: Guard | None = None, dagster_url: str = "http:
 
 
 def warm_up(app: FastAPI) -> None:
-    """Routes, templates and Arrow (which imports pandas) get ready on first use, and would slow that page."""
+    """Loads the routes, the templates and Arrow (which imports pandas), so that no first request is slow."""
     pa.array([""])
     for route in app.routes:
         route.matches({"type": "http", "method": "GET", "path": "/-", "headers": []})

@@ -21,7 +21,7 @@ _KEYWORDS: Any = DEFAULT_KEYWORDS | {
 
 
 def _extract_questions(file: Any, *_: object, **__: object) -> Iterator[tuple[int, str, str, list[str]]]:
-    """A Babel extractor for the questions of a shipped checklist."""
+    """Extracts the questions of a shipped checklist, as a Babel extraction method."""
     for category in json.load(file).values():
         yield 1, "gettext", category["question"], []
 
@@ -40,7 +40,7 @@ def extract_messages() -> Catalog:
 
 
 def update_catalogs() -> None:
-    """A reworded message keeps its translation, marked as fuzzy until a person has checked it."""
+    """Merges the messages into each catalog. A reworded one keeps its translation, marked as fuzzy."""
     messages = extract_messages()
     for code in LANGUAGES:
         catalog = read_catalog(code)
@@ -51,7 +51,8 @@ def update_catalogs() -> None:
                 if message.id and not any(message.string or ()):
                     catalog.delete(message.id, message.context)
         with (LOCALES / f"{code}.po").open("wb") as file:
-            write_po(file, catalog, width=0, no_location=True)
+            # Unwrapped, sorted and without locations, a catalog does not change when code moves.
+            write_po(file, catalog, width=0, no_location=True, sort_output=True)
 
 
 if __name__ == "__main__":

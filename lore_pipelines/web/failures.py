@@ -1,4 +1,4 @@
-"""Every failure as a status: with a page for a person, or with the body that a command prints in JSON."""
+"""Turns each error into an HTTP status, with a page for a person or the commands' JSON for a script."""
 
 from dataclasses import dataclass
 from http import HTTPStatus
@@ -11,7 +11,7 @@ from starlette.exceptions import HTTPException
 from lore_pipelines import errors
 from lore_pipelines.serialization import to_json
 from lore_pipelines.text.reasons import phrase
-from lore_pipelines.web.renderer import render_failure
+from lore_pipelines.web.renderer import render, to_advice
 
 _STATUSES: dict[type[errors.LoreError], HTTPStatus] = {
     errors.UsageError: HTTPStatus.BAD_REQUEST,
@@ -39,9 +39,10 @@ class Failure:
 ERROR_RESPONSES: dict[int | str, dict[str, Any]] = {"4XX": {"model": Failure}, "5XX": {"model": Failure}}
 
 
-def fail(request: Request, status: int, code: str, message: str, suggestion: str) -> Response:
+def make_failure(request: Request, status: int, code: str, message: str, suggestion: str) -> Response:
     if not wants_json(request):
-        return render_failure(request, status, message, suggestion)
+        values = {"status": status, "message": message, "advice": to_advice(suggestion)}
+        return render(request, "failure.html", status, waiting=0, notice=None, **values)
     body = to_json(Failure(False, Problem(code, message, suggestion)))
     return Response(body, status, media_type="application/json")
 
@@ -56,13 +57,13 @@ def handle_failures(app: FastAPI) -> None:
     def explain(request: Request, error: errors.LoreError) -> Response:
         known = (status for kind, status in _STATUSES.items() if isinstance(error, kind))
         status = next(known, HTTPStatus.INTERNAL_SERVER_ERROR)
-        return fail(request, status, error.code, error.message, error.suggestion)
+        return make_failure(request, status, error.code, error.message, error.suggestion)
 
     @app.exception_handler(RequestValidationError)
     def explain_input(request: Request, error: RequestValidationError) -> Response:
         faults = (f"{'.'.join(map(str, fault['loc']))}: {fault['msg']}" for fault in error.errors())
         suggestion = "/openapi.json describes each request."
-        return fail(request, HTTPStatus.BAD_REQUEST, "usage", "; ".join(faults), suggestion)
+        return make_failure(request, HTTPStatus.BAD_REQUEST, "usage", "; ".join(faults), suggestion)
 
     @app.exception_handler(HTTPException)
     def explain_route(request: Request, error: HTTPException) -> Response:
@@ -70,9 +71,10 @@ def handle_failures(app: FastAPI) -> None:
         message = f"{request.method} {request.url.path}: {error.detail}"
         if (request.method, error.detail) == ("GET", "Not Found"):
             message = phrase("GET {path}: Not Found", path=request.url.path)
-        return fail(request, error.status_code, code, message, "/openapi.json lists the routes.")
+        return make_failure(request, error.status_code, code, message, "/openapi.json lists the routes.")
 
     @app.exception_handler(Exception)
     def explain_bug(request: Request, error: Exception) -> Response:
+        name = type(error).__name__
         suggestion = phrase("This is a bug in Lore. The server's terminal shows the traceback.")
-        return fail(request, HTTPStatus.INTERNAL_SERVER_ERROR, "internal", type(error).__name__, suggestion)
+        return make_failure(request, HTTPStatus.INTERNAL_SERVER_ERROR, "internal", name, suggestion)

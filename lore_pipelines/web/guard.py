@@ -12,7 +12,7 @@ from fastapi import Request, Response
 from fastapi.responses import RedirectResponse
 
 from lore_pipelines.text.reasons import phrase
-from lore_pipelines.web.failures import fail
+from lore_pipelines.web.failures import make_failure
 from lore_pipelines.web.links import to_local
 
 LOOPBACK = ("127.0.0.1", "localhost", "::1")
@@ -30,11 +30,14 @@ _HEADERS = {
 
 @dataclass(frozen=True)
 class Guard:
-    """Without a token, it answers only to the loopback address."""
+    """Middleware that refuses foreign hosts, writes from other sites, and requests that lack the token.
+
+    Without a token, only requests addressed to the loopback address are accepted.
+    """
 
     token: str | None = None
     names: Collection[str] = ()
-    """By which it may be reached with the token, besides any IP address."""
+    """The host names that are accepted when there is a token. Any IP address is then accepted too."""
 
     async def check(self, request: Request, call_next: Callable[[Request], Awaitable[Response]]) -> Response:
         response = self._intercept(request) or await call_next(request)
@@ -46,26 +49,27 @@ class Guard:
 
     def _intercept(self, request: Request) -> Response | None:
         host = request.headers.get("host", "").lower()
-        if not self._is_own(host):
+        if not self._is_own_host(host):
             # A site can point its own name at this machine, and the browser then treats Lore as that site.
-            way = phrase("Use the address that `lore serve` printed.")
-            return fail(
-                request, HTTPStatus.FORBIDDEN, "forbidden", phrase("The Host is not this machine"), way
-            )
+            message = phrase("The Host is not this machine")
+            return _forbid(request, message, phrase("Use the address that `lore serve` printed."))
         if request.method not in ("GET", "HEAD") and _is_cross_site(request, host):
-            message = phrase("Another site may not write here")
-            return fail(request, HTTPStatus.FORBIDDEN, "forbidden", message, phrase("Use Lore itself."))
+            return _forbid(request, phrase("Another site may not write here"), phrase("Use Lore itself."))
         if self.token and not request.url.path.startswith("/static/"):
-            return _demand(request, self.token)
+            return _require_token(request, self.token)
         return None
 
-    def _is_own(self, host: str) -> bool:
+    def _is_own_host(self, host: str) -> bool:
         found = _HOST.fullmatch(host)
         name = found[1] or found[2] if found else ""
-        return name in LOOPBACK or bool(self.token and (name in self.names or _is_address(name)))
+        return name in LOOPBACK or bool(self.token and (name in self.names or _is_ip_address(name)))
 
 
-def _is_address(name: str) -> bool:
+def _forbid(request: Request, message: str, suggestion: str) -> Response:
+    return make_failure(request, HTTPStatus.FORBIDDEN, "forbidden", message, suggestion)
+
+
+def _is_ip_address(name: str) -> bool:
     try:
         return bool(ip_address(name))
     except ValueError:
@@ -73,7 +77,7 @@ def _is_address(name: str) -> bool:
 
 
 def _is_cross_site(request: Request, host: str) -> bool:
-    """A browser sends one of these headers with every write; a script sends neither."""
+    """Reads the two headers by which a browser tells where a write comes from. A script sends neither."""
     own = (f"http://{host}", f"https://{host}")
     return (
         request.headers.get("sec-fetch-site", "none") not in ("same-origin", "none")
@@ -81,27 +85,22 @@ def _is_cross_site(request: Request, host: str) -> bool:
     )
 
 
-def _demand(request: Request, token: str) -> Response | None:
-    """A script sends the token each time. A browser brings it once in the address, and gets a cookie."""
-    # A cookie goes to every port of a host, so two servers on one machine need two names.
-    cookie, ticket = f"lore_pass_{request.scope['server'][1]}", sha256(token.encode()).hexdigest()
+def _require_token(request: Request, token: str) -> Response | None:
+    """Returns None if the request has the token or its cookie. A token in the URL is swapped for a cookie."""
+    # A cookie goes to every port of a host, so its name has the port to keep two servers apart.
+    cookie, digest = f"lore_pass_{request.scope['server'][1]}", sha256(token.encode()).hexdigest()
     if request.method == "GET" and _is_same(request.query_params.get("token", "").strip(), token):
         url = request.url.remove_query_params("token")
         response = RedirectResponse(to_local(f"{url.path}?{url.query}".rstrip("?")), HTTPStatus.SEE_OTHER)
-        response.set_cookie(cookie, ticket, httponly=True, samesite="lax")
+        response.set_cookie(cookie, digest, httponly=True, samesite="lax")
         return response
     bearer = request.headers.get("authorization", "")
-    if _is_same(request.cookies.get(cookie, ""), ticket) or _is_same(bearer, f"Bearer {token}"):
+    if _is_same(request.cookies.get(cookie, ""), digest) or _is_same(bearer, f"Bearer {token}"):
         return None
-    refusal = fail(
-        request,
-        HTTPStatus.UNAUTHORIZED,
-        "unauthorized",
-        phrase("The token is wrong")
-        if bearer or "token" in request.query_params
-        else phrase("This server needs its token"),
-        phrase("It is in the address that `lore serve` printed, or in LORE_WEB_TOKEN."),
-    )
+    is_wrong = bearer or "token" in request.query_params
+    message = phrase("The token is wrong") if is_wrong else phrase("This server needs its token")
+    suggestion = phrase("It is in the address that `lore serve` printed, or in LORE_WEB_TOKEN.")
+    refusal = make_failure(request, HTTPStatus.UNAUTHORIZED, "unauthorized", message, suggestion)
     refusal.headers["WWW-Authenticate"] = "Bearer"
     return refusal
 

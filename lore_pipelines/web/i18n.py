@@ -14,6 +14,7 @@ from babel.messages.mofile import write_mo
 from babel.messages.pofile import read_po
 from babel.numbers import format_decimal
 from babel.support import Translations
+from jinja2 import Environment
 from markupsafe import Markup, escape
 
 from lore_pipelines.text.reasons import Parameter, Reason, Term
@@ -44,7 +45,7 @@ class Language:
         return words[:1].upper() + words[1:]
 
     def translate(self, text: str) -> str:
-        """Words a reason or an error in this language. Any other text is returned as it is."""
+        """Translates a reason or an error message. Any other text is returned as it is."""
         if not (isinstance(text, Reason) and text.wording):
             return text
         wording, parameters = text.wording, text.parameters
@@ -56,15 +57,26 @@ class Language:
         else:
             found = str(self.messages.pgettext(wording.code, wording.english))
         is_translated = found != wording.choose_english(parameters)
-        return found.format_map({name: self._show(each, is_translated) for name, each in parameters.items()})
+        return found.format_map(
+            {name: self._format_parameter(each, is_translated) for name, each in parameters.items()}
+        )
 
-    def _show(self, parameter: Parameter, is_translated: bool) -> object:
+    def _format_parameter(self, parameter: Parameter, is_translated: bool) -> object:
         if isinstance(parameter, Term):
             # The page's own name for a term is a label, which would not fit into the English sentence.
             return self.name_term(parameter.key) if is_translated else parameter
         if isinstance(parameter, date):
             return self.format_day(parameter)
         return self.translate(parameter) if isinstance(parameter, str) else parameter
+
+    def install(self, templates: Environment) -> None:
+        """Gives Jinja's i18n extension each message as HTML. Jinja escapes the values that it fills in."""
+        templates.install_gettext_callables(  # type: ignore[attr-defined]
+            gettext=lambda message: mark_code(self.messages.gettext(message)),
+            ngettext=lambda one, many, count: mark_code(self.messages.ngettext(one, many, count)),
+            pgettext=lambda context, message: mark_code(str(self.messages.pgettext(context, message))),
+            newstyle=True,
+        )
 
     def format_number(self, number: float) -> str:
         return format_decimal(number, locale=self.locale)
@@ -76,7 +88,7 @@ class Language:
         return self._format_moment(moment, str(self.messages.pgettext("CLDR date pattern", "d MMM y, HH:mm")))
 
     def _format_moment(self, moment: date | str | None, pattern: str) -> str:
-        """Uses the server's time zone, which on the loopback address is the user's."""
+        """Formats a moment in the server's time zone, which on the loopback address is also the user's."""
         if not moment:
             return ""
         try:
@@ -87,22 +99,6 @@ class Language:
         except (ValueError, OverflowError, OSError):
             return str(moment)
         return format_datetime(moment, pattern, locale=self.locale)
-
-
-@dataclass(frozen=True)
-class PageTranslations:
-    """Gives Jinja's i18n extension each message as HTML. Jinja escapes the values that it fills in."""
-
-    language: Language
-
-    def gettext(self, message: str) -> Markup:
-        return mark_code(self.language.messages.gettext(message))
-
-    def ngettext(self, singular: str, plural: str, count: int) -> Markup:
-        return mark_code(self.language.messages.ngettext(singular, plural, count))
-
-    def pgettext(self, context: str, message: str) -> Markup:
-        return mark_code(str(self.language.messages.pgettext(context, message)))
 
 
 def mark_code(text: str) -> Markup:

@@ -1,4 +1,4 @@
-"""The addresses of pages."""
+"""Builds the URLs of pages, and checks the URLs that come from forms and sources."""
 
 import re
 from collections.abc import Iterable
@@ -8,7 +8,7 @@ _PAGES = {"issue": "issues", "mr": "issues", "decision": "decisions"}
 
 
 def link(*parts: object, **query: object) -> str:
-    """`link("matters", code, page=2)`. Empty values are left out, and a list repeats its name."""
+    """Builds a URL, as in `link("matters", code, page=2)`. Empty values are left out; a list is repeated."""
     path = "/" + "/".join(quote(str(part), safe="") for part in parts)
     return add_query(path, query.items())
 
@@ -19,17 +19,17 @@ def add_query(path: str, query: Iterable[tuple[str, object]]) -> str:
 
 
 def link_entry(kind: str, id: str, project: str | None) -> str:
-    """The page of something that search found."""
+    """Returns the URL of the page for a search result."""
     if kind == "interview":
         return f"{link('interviews', name=project)}#answer-{id.rpartition('#')[2]}"
     return link(_PAGES.get(kind, kind), id, repo=project if kind == "decision" else None)
 
 
 def to_local(address: str) -> str:
-    """What a form names as the page to return to, unless a browser would take it for another site."""
+    """Returns the address that a form wants to return to, or `/` if it could lead to another site."""
     return address if re.fullmatch(r"/(?![/\\])[!-~]*", address) else "/"
 
 
 def to_external(address: str | None) -> str | None:
-    """A source's own URL, unless it could run a script."""
+    """Returns a source's URL if it is HTTP or HTTPS. Another scheme could run a script."""
     return address if address and re.match(r"https?://", address, re.IGNORECASE) else None

@@ -1,4 +1,4 @@
-"""What many routes take."""
+"""The parameters that many routes share: the home, paging, numeric IDs and the base of request bodies."""
 
 from copy import copy
 from typing import Annotated, Any
@@ -13,7 +13,7 @@ _LARGEST = 2**31 - 1
 
 
 def _open_home(request: Request) -> Home:
-    """A copy shares the open stores, and reads config.json afresh."""
+    """Returns a copy of the server's home, which shares the open stores but reads config.json again."""
     home: Home = copy(request.app.state.home)
     return home
 
@@ -30,10 +30,10 @@ Number = Annotated[int, Path(ge=1, le=_LARGEST)]
 
 
 class Body(BaseModel):
-    """An unknown field is refused, so that a misspelt one is not silently ignored."""
+    """A request body. An unknown field is refused, so that a misspelt one is not silently ignored."""
 
     model_config = ConfigDict(extra="forbid")
 
     def given(self) -> Any:
-        """The fields that the request had, as keyword arguments. Defaults only stand in for the others."""
+        """Returns only the fields that the request had, so that an edit leaves the others as they are."""
         return self.model_dump(exclude_unset=True)

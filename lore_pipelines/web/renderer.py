@@ -15,7 +15,7 @@ from markupsafe import Markup, escape
 from lore_pipelines.decisions.source_names import describe_source
 from lore_pipelines.hashes import hash_bytes
 from lore_pipelines.web import links
-from lore_pipelines.web.i18n import Language, PageTranslations, choose_language, load_language, mark_code
+from lore_pipelines.web.i18n import Language, choose_language, load_language, mark_code
 
 STATIC = Path(__file__).with_name("static")
 THEMES = ("auto", "light", "dark")
@@ -33,25 +33,24 @@ def read_language(request: Request) -> Language:
 
 
 def render(request: Request, template: str, status: int = HTTPStatus.OK, /, **values: object) -> HTMLResponse:
-    def vary(**changes: object) -> str:
-        """This page with other parameters."""
+    def link_with(**changes: object) -> str:
+        """Returns this page's URL with some parameters changed."""
         kept = [(name, value) for name, value in request.query_params.multi_items() if name not in changes]
         return links.add_query(path, [*kept, *changes.items()])
 
     path = request.scope["raw_path"].decode("latin-1").partition("?")[0]
     theme = request.cookies.get("lore_theme")
     page = load_templates(read_language(request).code).get_template(template)
-    shared = {"vary": vary, "theme": theme if theme in THEMES else THEMES[0], "section": path.split("/")[1]}
+    shared = {
+        "link_with": link_with,
+        "theme": theme if theme in THEMES else THEMES[0],
+        "section": path.split("/")[1],
+    }
     return HTMLResponse(page.render(**shared, **values), status, {"Content-Security-Policy": _POLICY})
 
 
-def render_failure(request: Request, status: int, message: str, suggestion: str) -> HTMLResponse:
-    advice = to_advice(suggestion)
-    values = {"status": status, "message": message, "advice": advice, "waiting": 0, "notice": None}
-    return render(request, "failure.html", status, **values)
-
-
 def to_advice(suggestion: str) -> str:
+    """Returns an error's suggestion, or nothing if it only makes sense at a terminal."""
     return "" if _FOR_A_TERMINAL.search(suggestion) else suggestion
 
 
@@ -69,7 +68,7 @@ def load_templates(language_code: str) -> jinja2.Environment:
         finalize=lambda value: "" if value is None else value,
     )
     # Each language has an environment of its own, so concurrent requests share no current language.
-    templates.install_gettext_translations(PageTranslations(language), newstyle=True)  # type: ignore[attr-defined]
+    language.install(templates)
     templates.globals |= {
         "language": language,
         "link": links.link,
@@ -94,14 +93,14 @@ def load_templates(language_code: str) -> jinja2.Environment:
 
 @cache
 def _link_static(name: str) -> str:
-    """The address changes with the file, so a browser may keep it."""
+    """Returns a static file's URL. It has a hash of the content, so a browser may cache the file for good."""
     return links.link("static", name, v=hash_bytes((STATIC / name).read_bytes())[:8])
 
 
 def _to_patterns(quotations: Iterable[str]) -> list[str]:
-    """The longest first. A quotation has lost its source's line ends, even those inside a Chinese word."""
-    letters = {re.sub(r"\s", "", quotation.strip("…")) for quotation in quotations} - {""}
-    return [r"\s*".join(map(re.escape, each)) for each in sorted(letters, key=len, reverse=True)]
+    """Returns a pattern for each quotation, longest first. Spaces are ignored, as quoting loses line ends."""
+    characters = {re.sub(r"\s", "", quotation.strip("…")) for quotation in quotations} - {""}
+    return [r"\s*".join(map(re.escape, each)) for each in sorted(characters, key=len, reverse=True)]
 
 
 def highlight(text: str, patterns: Iterable[str]) -> Markup:

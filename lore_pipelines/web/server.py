@@ -1,4 +1,4 @@
-"""Serves the application."""
+"""Runs the application with Uvicorn, and makes a token if other machines can reach it."""
 
 import os
 import re
@@ -15,14 +15,14 @@ from lore_pipelines.home import Home
 from lore_pipelines.web.app import create_app, warm_up
 from lore_pipelines.web.guard import LOOPBACK, Guard
 
-_ANY = ("0.0.0.0", "::", "")
+_ALL_INTERFACES = ("0.0.0.0", "::", "")
 
 
 @dataclass(frozen=True)
 class Address:
     url: str
     token: str | None
-    """One that was made for this run. The user's own is never shown."""
+    """The token, if Lore made one for this run. A token that the user set is never shown."""
 
 
 def serve(
@@ -35,8 +35,8 @@ def serve(
 ) -> None:
     """Runs until it is interrupted. `announce` is called once connections are accepted."""
     given = _read_token()
-    made = secrets.token_urlsafe(24) if not given and (names or host not in LOOPBACK) else None
-    guard = Guard(given or made, {name.lower() for name in (host, socket.gethostname(), *names)})
+    generated = secrets.token_urlsafe(24) if not given and (names or host not in LOOPBACK) else None
+    guard = Guard(given or generated, {name.lower() for name in (host, socket.gethostname(), *names)})
     app = create_app(home, guard, dagster_url)
     try:
         family = socket.AF_INET6 if ":" in host else socket.AF_INET
@@ -46,10 +46,10 @@ def serve(
             f"Port {port} of {host} cannot be used: {getattr(error, 'strerror', error)}",
             "Choose another with --port, or with --host an address of this machine.",
         ) from error
-    name = socket.gethostname() if host in _ANY else f"[{host}]" if ":" in host else host
+    name = socket.gethostname() if host in _ALL_INTERFACES else f"[{host}]" if ":" in host else host
     with listener, suppress(KeyboardInterrupt):
         warm_up(app)
-        announce(Address(f"http://{name}:{listener.getsockname()[1]}", made))
+        announce(Address(f"http://{name}:{listener.getsockname()[1]}", generated))
         uvicorn.Server(uvicorn.Config(app, log_level="warning", proxy_headers=False)).run([listener])
 
 

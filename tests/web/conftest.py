@@ -36,19 +36,19 @@ def sample(tmp_path_factory, empty_home):
 
 @pytest.fixture(scope="session")
 def app_for(empty_home):
-    """`app_for(home)`. Preparing the routes takes longer than most tests, so one application serves all."""
+    """`app_for(home)` points one shared application at a home, since building one is slower than a test."""
     app = create_app(Home(empty_home))
 
-    def move(home):
+    def switch_home(home):
         app.state.home = Home(home.root)
         return app
 
-    return move
+    return switch_home
 
 
 @pytest.fixture
 def connect(app_for):
-    """`connect(home, "zh")` gives a client."""
+    """`connect(home, "zh")` returns a test client that asks for that language."""
     return lambda home, language="en": TestClient(
         app_for(home), "http://127.0.0.1:8000", headers={"Accept-Language": language}
     )
@@ -66,7 +66,7 @@ def browser():
 
 @pytest.fixture
 def serve():
-    """`serve(app)` gives its URL."""
+    """`serve(app)` starts a server on the loopback address and returns its URL."""
     running = []
 
     def start(app):
@@ -84,11 +84,11 @@ def serve():
 
 
 @pytest.fixture
-def visit(browser, serve, app_for):
-    """`visit(home, "/review")` gives the page. A script's error or a breach of policy fails the test."""
+def open_page(browser, serve, app_for):
+    """`open_page(home, "/review")` opens a page. A script error or a policy violation fails the test."""
     contexts, faults = [], []
 
-    def open_page(home, path, guard=None, **options):
+    def open_in_new_context(home, path, guard=None, **options):
         app = create_app(home, guard) if guard else app_for(home)
         contexts.append(browser.new_context(base_url=serve(app), **options))
         page = contexts[-1].new_page()
@@ -97,7 +97,7 @@ def visit(browser, serve, app_for):
         page.goto(path)
         return page
 
-    yield open_page
+    yield open_in_new_context
     for context in contexts:
         context.close()
     assert not faults

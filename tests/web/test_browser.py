@@ -24,7 +24,7 @@ MARKUP = '<img src=x onerror="document.title=1">'
 
 @pytest.fixture(scope="module")
 def routed(tmp_path_factory, empty_home):
-    """In the queue's order: a complaint, an RFQ, samples, payment terms, and mail that names no Project."""
+    """A home whose queue has a complaint, an RFQ, samples, payment terms, and mail that names no Project."""
     folder = tmp_path_factory.mktemp("routed")
     desk = Desk(Home.open(shutil.copytree(empty_home, folder / "home")), folder / "inbox")
     desk.receive("lost", "Bracket", "rfq", on=1, asks=True)
@@ -44,22 +44,22 @@ def home(routed, tmp_path):
 
 
 def press(page, *keys, then):
-    """Types, and waits for the page that has this heading."""
+    """Presses keys, and waits for a page whose heading contains `then`."""
     with page.expect_navigation():
         for key in keys:
             page.keyboard.press(key)
     expect(page.locator("h1")).to_contain_text(then)
 
 
-def test_a_queue_is_worked_through_by_keyboard_alone(home, visit):
-    page = visit(home, "/")
+def test_a_queue_is_worked_through_by_keyboard_alone(home, open_page):
+    page = open_page(home, "/")
     expect(page.locator("h1")).to_have_text("cracks")
     press(page, "j", then="copper bar")
     expect(page.locator(".evidence mark").first).to_have_text("This is rfq about rfq.")
     expect(page.locator(".changes")).to_contain_text("Set the deadline to 13 Mar 2026")
     expect(page.locator(".changes")).to_contain_text("Ann asked for it on 4 Mar 2026.")
 
-    # Nothing else can be done without the Matter, and whatever is ticked brings the Matter back.
+    # Unticking the new Matter unticks every change that needs it, and ticking one of those ticks it again.
     page.keyboard.press("1")
     expect(page.locator(".actions .primary")).to_be_disabled()
     for key in "nx5":
@@ -87,8 +87,8 @@ def test_a_queue_is_worked_through_by_keyboard_alone(home, visit):
     }
 
 
-def test_a_refusal_appears_in_its_form_in_chinese_and_keeps_what_was_typed(home, visit):
-    page = visit(home, "/intake", locale="zh-CN")
+def test_a_refusal_appears_in_its_form_in_chinese_and_keeps_what_was_typed(home, open_page):
+    page = open_page(home, "/intake", locale="zh-CN")
     page.keyboard.press("c")
     page.get_by_label("或新建事项").fill("a bracket")
     page.keyboard.press("Enter")
@@ -99,8 +99,8 @@ def test_a_refusal_appears_in_its_form_in_chinese_and_keeps_what_was_typed(home,
     assert [each.title for each in list_matters(home).items] == ["a bracket"]
 
 
-def test_search_highlights_narrows_and_leads_to_the_mail(home, visit):
-    page = visit(home, "/matters")
+def test_search_highlights_filters_and_leads_to_the_mail(home, open_page):
+    page = open_page(home, "/matters")
     page.keyboard.press("/")
     page.keyboard.type("settle")
     press(page, "Enter", then="Search")
@@ -117,7 +117,7 @@ def test_search_highlights_narrows_and_leads_to_the_mail(home, visit):
 
 
 def test_mail_shows_its_own_pictures_fetches_nothing_and_runs_nothing(
-    home, visit, serve, build, tmp_path, add
+    home, open_page, serve, build, tmp_path, add
 ):
     asked, elsewhere = [], FastAPI()
     elsewhere.get("/{path}")(lambda path: asked.append(path))
@@ -136,7 +136,7 @@ def test_mail_shows_its_own_pictures_fetches_nothing_and_runs_nothing(
     message.add_attachment(b"<script>alert(1)</script>", "text", "html", filename="报价.html")
     add("mail", deliver(tmp_path / "more", photo=message.as_bytes()))
     build()
-    page = visit(home, "/search?q=photo")
+    page = open_page(home, "/search?q=photo")
     page.locator(".results a").click()
     mail = page.frame_locator("iframe")
     expect(mail.get_by_alt_text("own")).to_have_js_property("naturalWidth", 40)
@@ -149,8 +149,8 @@ def test_mail_shows_its_own_pictures_fetches_nothing_and_runs_nothing(
     assert (download.value.suggested_filename, page.title(), asked) == ("报价.html", "Photo · Lore", [])
 
 
-def test_a_form_on_another_site_cannot_approve_even_for_someone_signed_in(home, visit, serve):
-    page = visit(home, "/review", Guard("a-token-of-the-test"))
+def test_a_form_on_another_site_cannot_approve_even_for_someone_signed_in(home, open_page, serve):
+    page = open_page(home, "/review", Guard("a-token-of-the-test"))
     page.get_by_label("Token").fill("a-token-of-the-test")
     press(page, "Enter", then="cracks")
     assert page.url.endswith("/review")
@@ -162,8 +162,8 @@ def test_a_form_on_another_site_cannot_approve_even_for_someone_signed_in(home, 
     assert not list_matters(home).items
 
 
-def test_language_and_theme_are_kept_and_a_phone_needs_no_sideways_scrolling(home, visit):
-    page = visit(home, "/review/R-3", viewport={"width": 360, "height": 700})
+def test_language_and_theme_are_kept_and_a_phone_needs_no_sideways_scrolling(home, open_page):
+    page = open_page(home, "/review/R-3", viewport={"width": 360, "height": 700})
     for name in ("Use the dark theme", "中文"):
         with page.expect_navigation():
             page.get_by_role("button", name=name).click()

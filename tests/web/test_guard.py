@@ -21,13 +21,13 @@ BEARER = {"Authorization": f"Bearer {TOKEN}"}
 @pytest.fixture(scope="module")
 def app(empty_home, tmp_path_factory):
     home = Home.open(shutil.copytree(empty_home, tmp_path_factory.mktemp("guarded") / "home"))
-    return create_app(home, Guard(TOKEN, ["desk"]))
+    return create_app(home, Guard(TOKEN, ["laptop"]))
 
 
 @pytest.fixture
 def client(app):
     """Requests go straight to the application; its address is only a name."""
-    return TestClient(app, "http://desk:8000", follow_redirects=False)
+    return TestClient(app, "http://laptop:8000", follow_redirects=False)
 
 
 def test_nothing_but_styles_is_served_without_the_token(client):
@@ -50,8 +50,8 @@ def test_the_token_leaves_the_address_for_a_cookie_that_scripts_cannot_read(clie
 def test_a_foreign_host_is_refused_even_with_the_token(client):
     for host, status in {
         "other.example": 403,
-        "desk.other.example": 403,
-        "DESK": 200,
+        "laptop.other.example": 403,
+        "LAPTOP": 200,
         "[::1]:80": 200,
     }.items():
         assert client.get("/review", headers={"Host": host, **BEARER}).status_code == status, host
@@ -67,7 +67,7 @@ def test_serve_makes_a_token_for_any_other_address(home):
     lore = [Path(sys.executable).with_name("lore"), "-J", "--home", home.root]
     # On Linux this is loopback too, but not the address that needs no token.
     host = "127.0.0.2" if sys.platform == "linux" else "127.0.0.1"
-    options = ["--port", "0", "--host", host, *(["--allow-host", "desk"] if host == "127.0.0.1" else [])]
+    options = ["--port", "0", "--host", host, *(["--allow-host", "laptop"] if host == "127.0.0.1" else [])]
     with subprocess.Popen([*lore, "serve", *options], stdout=subprocess.PIPE) as server:
         try:
             address = json.loads(server.stdout.readline())["data"]

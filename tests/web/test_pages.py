@@ -27,7 +27,7 @@ def read(response):
 
 
 def crawl(client, *starts):
-    """Follows links, to two pages of each kind."""
+    """Follows links, and yields up to two pages of each kind."""
     waiting, seen, kinds = list(starts), set(starts), Counter()
     for path in waiting:
         kind = re.sub(r"=.*|(?<=\w)/[^/?]*\d[^/?]*", "*", path)
@@ -44,21 +44,21 @@ def crawl(client, *starts):
 
 
 @pytest.fixture(scope="module")
-def worked(sample, tmp_path_factory):
+def approved(sample, tmp_path_factory):
     """The sample, with its first proposals approved."""
     sample.ledger.engine.dispose()
-    home = Home.open(shutil.copytree(sample.root, tmp_path_factory.mktemp("worked") / "home"))
+    home = Home.open(shutil.copytree(sample.root, tmp_path_factory.mktemp("approved") / "home"))
     assert approve_all(home, ["R-1", "R-2", "R-3"]).decided
     return home
 
 
-def test_every_link_leads_to_a_page_whose_controls_have_names(connect, worked, monkeypatch):
+def test_every_link_leads_to_a_page_whose_controls_have_names(connect, approved, monkeypatch):
     templates, rendered = load_templates("zh"), set()
     load = templates._load_template
     monkeypatch.setattr(
         templates, "_load_template", lambda name, *rest: rendered.add(name) or load(name, *rest)
     )
-    for path, page in crawl(connect(worked, "zh"), "/review", "/search?q=plating", "/status?check=true"):
+    for path, page in crawl(connect(approved, "zh"), "/review", "/search?q=plating", "/status?check=true"):
         if page.css_first("main"):
             assert len(page.css("h1")) == 1, path
             labelled = {each.mem_id for each in page.css("label *, [aria-label], [type=hidden]")}
@@ -73,18 +73,18 @@ def test_every_link_leads_to_a_page_whose_controls_have_names(connect, worked, m
     }
 
 
-def test_every_reason_of_the_sample_can_be_told_in_chinese(sample, worked):
+def test_every_reason_of_the_sample_can_be_shown_in_chinese(sample, approved):
     items = [describe_item(sample, item.id) for item in list_review(sample).items]
     ranked = list_ranked(sample)
-    said = [
+    reasons = [
         *(change.reason for item in items if item.change_set for change in item.change_set.changes),
         *(item.intake.reason for item in items if item.intake),
         *(interpret_mail(sample, item.mail[-1].id).decisions[0].rationale for item in items),
-        *(said for item in ranked for said in (item.next_step, *(each.text for each in item.reasons))),
-        *(event.description for event in describe_matter(worked, "M-1").timeline),
+        *(text for item in ranked for text in (item.next_step, *(each.text for each in item.reasons))),
+        *(event.description for event in describe_matter(approved, "M-1").timeline),
     ]
-    assert len(set(said)) > 30
-    assert [each for each in said if load_language("zh").translate(each) == each] == []
+    assert len(set(reasons)) > 30
+    assert [each for each in reasons if load_language("zh").translate(each) == each] == []
 
 
 def test_an_empty_page_says_what_to_do_next(connect, home):

@@ -1,4 +1,4 @@
-"""The JSON API, one module for each subject. A route parses, calls the library and returns its record."""
+"""The JSON API, one module per subject. A route parses a request, calls the library and returns a record."""
 
 from lore_pipelines.web.api import (
     companies,

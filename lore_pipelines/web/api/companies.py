@@ -1,4 +1,4 @@
-"""Companies and Contacts."""
+"""The API routes for Companies and Contacts."""
 
 from fastapi import APIRouter
 

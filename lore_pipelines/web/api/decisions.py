@@ -1,4 +1,4 @@
-"""Decision graphs. `repo` is a repository's name, and never a path on the server."""
+"""The API routes for decision graphs. `repo` is a repository's name, and never a path on the server."""
 
 from typing import Annotated
 
@@ -19,7 +19,7 @@ router = APIRouter(tags=["decisions"])
 
 
 def open_repository(home: OpenHome, repo: str = "") -> Cards:
-    """By default, the first."""
+    """Opens the decision graph of the named repository, or of the first one if `repo` is empty."""
     names = [each.repository for each in explorer.list_repositories(home)]
     if not names:
         raise NotFoundError(
@@ -38,7 +38,7 @@ def list_repositories(home: OpenHome, window: Paging) -> Page[Summary]:
 
 @router.get("/decisions")
 def list_decisions(cards: Graph, window: Paging) -> Page[Decision]:
-    """The newest first."""
+    """Lists a repository's decisions, newest first."""
     return Page(*explorer.list_newest(cards, window.limit or 0, window.offset))
 
 

@@ -1,4 +1,4 @@
-"""Documents, and the stored files behind them and behind mail."""
+"""The API routes for Documents, and for downloading the stored files of Documents and mail."""
 
 from typing import Annotated
 from urllib.parse import quote
@@ -41,7 +41,7 @@ def list_documents(home: OpenHome, place: Place, window: Paging) -> Page[Documen
 
 @router.post("/documents", status_code=201)
 def add_document(home: OpenHome, body: Attached, place: Place, title: str | None = None) -> Document:
-    """From a mail's attachment."""
+    """Makes a Document from a mail's attachment."""
     return actions.add_document(home, body.find(home), place, title)
 
 
@@ -82,7 +82,7 @@ def unlink_document(home: OpenHome, id: Number, place: Place) -> Document:
 def download_file(
     home: OpenHome, sha256: Annotated[str, Path(pattern="^[0-9a-f]{64}$")], filename: str | None = None
 ) -> Response:
-    """Always a download, whatever the file is, so that a browser never runs what a stranger sent."""
+    """Sends a stored file as a download, so that a browser never runs what a stranger sent."""
     if not home.files.has(sha256):
         raise NotFoundError(f"There is no stored file {sha256}", "A mail or a Document lists its files.")
     disposition = f"attachment; filename*=UTF-8''{quote(filename or sha256, safe='')}"

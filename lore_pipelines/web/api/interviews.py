@@ -1,4 +1,4 @@
-"""What interviews have covered."""
+"""The API routes for the coverage of interviews."""
 
 from fastapi import APIRouter
 

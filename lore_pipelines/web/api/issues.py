@@ -1,4 +1,4 @@
-"""Issues and merge requests."""
+"""The API routes for issues and merge requests: triage, duplicates, discourse and briefings."""
 
 from typing import Annotated
 
@@ -10,7 +10,8 @@ from lore_pipelines.errors import NotFoundError
 from lore_pipelines.matters.queries.pagination import Page, cut_page
 from lore_pipelines.text.names import match_name
 from lore_pipelines.text.reasons import phrase
-from lore_pipelines.tracker.cards import ENTITY, PROJECT, Entity
+from lore_pipelines.tracker.cards import ENTITY, Entity
+from lore_pipelines.tracker.queries import list_projects
 from lore_pipelines.tracker.records import EntityType
 from lore_pipelines.triage import queries
 from lore_pipelines.triage.enums import ItemType
@@ -21,12 +22,11 @@ router = APIRouter(tags=["issues"])
 
 
 def choose_project(home: OpenHome, project: str = "") -> str:
-    """By default, the first."""
-    names: list[str] = home.index.list_cards(PROJECT)
+    """Returns the tracker project that `project` names, or the first one if it is empty."""
+    names = list_projects(home)
     if not names:
-        raise NotFoundError(
-            "No tracker has been read yet", "Add one with `lore source add`, then `lore run`."
-        )
+        suggestion = "Add one with `lore source add`, then `lore run`."
+        raise NotFoundError("No tracker has been read yet", suggestion)
     return match_name(project, names, "project") if project else names[0]
 
 
@@ -41,7 +41,7 @@ def list_ranked(
     entity_type: EntityType | None = None,
     item_type: ItemType | None = None,
 ) -> Page[TriageItem]:
-    """The open items, the most pressing first."""
+    """Lists the open items, most pressing first."""
     return cut_page(queries.list_ranked(home, project, entity_type=entity_type, item_type=item_type), window)
 
 
@@ -62,8 +62,8 @@ def get_discourse(home: OpenHome, project: Tracker) -> list[Period]:
 
 @router.get("/issues/{id:path}")
 def explain_item(home: OpenHome, id: str) -> Briefing:
-    """By the ID that search gives, such as `group/repo#42`."""
-    # On GitHub a pull request is written with a hash too.
+    """Returns an item's briefing. The ID is the one that search gives, such as `group/repo#42`."""
+    # GitHub writes a pull request with `#` too, whereas its ID in Lore has `!`.
     if not (card := home.index.read_card(ENTITY, id) or home.index.read_card(ENTITY, id.replace("#", "!"))):
         raise NotFoundError(
             phrase('There is no issue or merge request "{id}"', id=id),

@@ -1,4 +1,4 @@
-"""Archived mail, its threads and interpretations, and search."""
+"""The API routes for archived mail, its threads and interpretations, and for search."""
 
 from dataclasses import dataclass
 from datetime import date
@@ -20,7 +20,7 @@ router = APIRouter(tags=["mail"])
 
 
 @dataclass(frozen=True)
-class Narrowing:
+class FilterParameters:
     project: str | None = None
     matter: str | None = None
     author: str | None = None
@@ -29,6 +29,9 @@ class Narrowing:
 
     def to_filters(self, kinds: list[str]) -> Filters:
         return Filters(kinds, self.author, self.since, self.until, self.project)
+
+
+Filtering = Annotated[FilterParameters, Depends()]
 
 
 @dataclass(frozen=True)
@@ -56,20 +59,19 @@ class MailCorrection(Body):
 def search_everything(
     home: OpenHome,
     q: str,
-    wanted: Annotated[Narrowing, Depends()],
+    parameters: Filtering,
     window: Paging,
     kind: Annotated[list[str] | None, Query()] = None,
 ) -> Results:
-    """Best first. A page with fewer results than `limit` is the last."""
+    """Returns the best matches first. A page with fewer results than `limit` is the last."""
     limit = window.offset + (window.limit or 0)
-    return Results(
-        search(home, q, wanted.to_filters(kind or []), matter=wanted.matter, limit=limit)[window.offset :]
-    )
+    found = search(home, q, parameters.to_filters(kind or []), matter=parameters.matter, limit=limit)
+    return Results(found[window.offset :])
 
 
 @router.get("/mail")
-def list_mail(home: OpenHome, wanted: Annotated[Narrowing, Depends()], window: Paging) -> Page[Heading]:
-    filters = resolve_filters(home, wanted.to_filters(["mail"]), wanted.matter)
+def list_mail(home: OpenHome, parameters: Filtering, window: Paging) -> Page[Heading]:
+    filters = resolve_filters(home, parameters.to_filters(["mail"]), parameters.matter)
     return Page(*list_entries(home, filters, window.limit or 0, window.offset))
 
 

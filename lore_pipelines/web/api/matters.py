@@ -1,4 +1,4 @@
-"""Matters with their links and Milestones, Matter Types, and Tasks."""
+"""The API routes for Matters with their linked mail and Milestones, for Matter Types, and for Tasks."""
 
 from datetime import date
 

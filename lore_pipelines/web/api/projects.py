@@ -1,4 +1,4 @@
-"""Projects, their seed file, and the audit log."""
+"""The API routes for Projects, their seed file, and the audit log."""
 
 from datetime import date
 
@@ -88,13 +88,13 @@ def remove_variant(home: OpenHome, code: str, variant: str) -> Project:
 
 @router.post("/seeds/extract")
 def extract_seeds(home: OpenHome) -> extraction.Extraction:
-    """Writes the home's own seed file, from the work log as it was last synced."""
+    """Writes the seed file in the home, from the work log as it was last synced."""
     return extraction.extract_seeds(home, home.seed_path)
 
 
 @router.post("/seeds/import")
 def import_seeds(home: OpenHome) -> actions.SeedImport:
-    """Reads the home's own seed file."""
+    """Imports the seed file in the home."""
     return actions.import_seeds(home, home.seed_path)
 
 

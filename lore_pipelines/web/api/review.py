@@ -1,4 +1,4 @@
-"""The Review Queue, Intake and rules."""
+"""The API routes for the Review Queue, Intake and rules."""
 
 from datetime import date
 from typing import Annotated
@@ -42,9 +42,9 @@ class RuleChoice(Body):
 
 @router.get("/review")
 def list_review_items(
-    home: OpenHome, wanted: Annotated[review.ReviewFilter, Depends()], window: Paging
+    home: OpenHome, filters: Annotated[review.ReviewFilter, Depends()], window: Paging
 ) -> Page[review.ReviewItem]:
-    return review.list_review(home, wanted, window)
+    return review.list_review(home, filters, window)
 
 
 @router.post("/review/approve")
@@ -64,13 +64,13 @@ def get_review_item(home: OpenHome, id: str) -> review.ReviewDetail:
 
 @router.post("/review/{id}/approve")
 def approve_review_item(home: OpenHome, id: str, body: Choice | None = None) -> actions.Verdict:
-    """With `only`, the other changes are rejected. With `change_set`, a newer set is refused."""
+    """Approves the changes in `only`, or all, and rejects the rest. Fails if `change_set` is out of date."""
     return actions.approve(home, id, **(body.given() if body else {}))
 
 
 @router.post("/review/{id}/reject")
 def reject_review_item(home: OpenHome, id: str, body: Choice | None = None) -> actions.Verdict:
-    """With `only`, the item stays open for its other changes."""
+    """Rejects an item, or just the changes in `only`, in which case the item stays open for the others."""
     return actions.reject(home, id, **(body.given() if body else {}))
 
 

@@ -1,4 +1,4 @@
-"""Freshness, failures and spend."""
+"""The API routes for the pipeline's status and failures."""
 
 from fastapi import APIRouter
 

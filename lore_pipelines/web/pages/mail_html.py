@@ -1,4 +1,4 @@
-"""Makes a stranger's HTML and pictures fit to be shown."""
+"""Makes the HTML and pictures of a stranger's mail safe to show."""
 
 import base64
 import re
@@ -13,9 +13,9 @@ POLICY = (
     "default-src 'none'; img-src data:; style-src 'unsafe-inline'; base-uri 'none'; form-action 'none';"
     " frame-ancestors 'self'; sandbox allow-same-origin allow-popups allow-popups-to-escape-sandbox"
 )
-"""Holds even if the sanitiser should miss something: nothing runs, and nothing is fetched."""
+"""The frame's Content-Security-Policy: nothing runs or is fetched, even if the sanitiser misses something."""
 
-# Only formats that cannot hold a script, so not SVG.
+# These formats cannot hold a script. SVG can, so it is left out.
 _SIGNATURES = {
     "image/png": rb"\x89PNG\r\n",
     "image/jpeg": rb"\xff\xd8\xff",
@@ -42,13 +42,13 @@ _STYLES = {
 }
 
 
-def identify_picture(content: bytes) -> str | None:
-    """The media type, by the content and not by what its sender claims."""
+def detect_image_type(content: bytes) -> str | None:
+    """Returns a picture's media type, judging by its bytes and not by what its sender claims."""
     return next((kind for kind, start in _SIGNATURES.items() if re.match(start, content, re.DOTALL)), None)
 
 
 def sanitize(html: str, files: Sequence[FileReference], read: Callable[[str], bytes]) -> tuple[str, int]:
-    """The HTML with the mail's own pictures inside it, and how many others were left out."""
+    """Returns safe HTML with the mail's own pictures embedded, and the number of remote pictures blocked."""
     own = {file.content_id.strip("<>").lower(): file.sha256 for file in files if file.content_id}
     blocked = 0
 
@@ -56,17 +56,16 @@ def sanitize(html: str, files: Sequence[FileReference], read: Callable[[str], by
         nonlocal blocked
         if attribute == "href":
             return value if re.match(r"\s*(?:https?://|mailto:|tel:)", value, re.IGNORECASE) else None
-        if (element, attribute) != ("img", "src") or re.match(
-            r"data:image/(?:png|jpeg|gif|webp|bmp);", value
-        ):
+        is_embedded = re.match(r"data:image/(?:png|jpeg|gif|webp|bmp);", value)
+        if (element, attribute) != ("img", "src") or is_embedded:
             return value
         if not value.lower().startswith("cid:"):
             blocked += 1
             return None
-        # Each is put in once, or a mail that repeats one large picture could fill the memory.
+        # A picture is embedded only once, or a mail that repeats a large one could fill the memory.
         sha256 = own.pop(unquote(value[4:]).lower(), None)
         content = read(sha256) if sha256 else b""
-        kind = identify_picture(content)
+        kind = detect_image_type(content)
         return f"data:{kind};base64,{base64.b64encode(content).decode()}" if kind else None
 
     clean = nh3.clean(

@@ -1,28 +1,35 @@
-"""Matters, with their Tasks, Milestones and Documents."""
+"""The pages and forms for Matters, with their Tasks, Milestones and Documents."""
 
 from collections import defaultdict
 from collections.abc import Iterable
 from datetime import date
 from typing import Annotated
 
-from fastapi import APIRouter, Form, Response, UploadFile
+from fastapi import APIRouter, Response, UploadFile
 
 from lore_pipelines.actions import matters as actions
-from lore_pipelines.actions.matters import unlink_mail
-from lore_pipelines.matters.enums import CLOSED, MatterPriority, MatterStatus, TaskStatus
+from lore_pipelines.matters.enums import CLOSED, MatterStatus
 from lore_pipelines.matters.queries import documents, matter_detail, matters, tasks
 from lore_pipelines.matters.queries.matters import Matter
 from lore_pipelines.matters.queries.pagination import Window
 from lore_pipelines.projects.queries.projects import get_project, list_projects
+from lore_pipelines.web.api.matters import MatterEdit, MilestoneEdit, TaskEdit
 from lore_pipelines.web.links import link
-from lore_pipelines.web.pages.page_context import Day, Maybe, Notice, Visit, read_edit
+from lore_pipelines.web.pages.page_context import (
+    Notice,
+    OptionalDay,
+    OrEmpty,
+    PageContext,
+    Posted,
+    parse_edit_form,
+)
 from lore_pipelines.web.parameters import Body, Number
 
 router = APIRouter()
 
 _SAVED = Notice("saved")
 _TASKS_SHOWN = 12
-_COURTS = {
+_GROUPS = {
     MatterStatus.NEW: "on_you",
     MatterStatus.OPEN: "on_you",
     MatterStatus.BLOCKED: "blocked",
@@ -33,140 +40,126 @@ _COURTS = {
 }
 
 
-class MatterForm(Body):
-    title: str = ""
-    matter_type: str = "other"
-    status: MatterStatus = MatterStatus.NEW
-    priority: MatterPriority = MatterPriority.NORMAL
-    owner: str = "me"
-    deadline: Day = None
-    summary: str = ""
+class MatterForm(MatterEdit):
+    deadline: OptionalDay = None
 
 
 class NewMatter(MatterForm):
     project: str
 
 
-class TaskForm(Body):
-    title: str = ""
-    status: TaskStatus = TaskStatus.OPEN
-    due: Day = None
+class TaskForm(TaskEdit):
+    due: OptionalDay = None
 
 
 class NewTask(Body):
     title: str = ""
-    due: Day = None
-    matter: Maybe[str] = None
-    project: Maybe[str] = None
+    due: OptionalDay = None
+    matter: OrEmpty[str] = None
+    project: OrEmpty[str] = None
 
 
-class MilestoneForm(Body):
-    title: str = ""
-    due: date = date.min
-    is_reached: bool = False
+EditedMatter = Annotated[MatterForm, parse_edit_form(MatterForm)]
+EditedTask = Annotated[TaskForm, parse_edit_form(TaskForm)]
+
+
 
 
 def group_matters(found: Iterable[Matter]) -> dict[str, list[Matter]]:
-    """By who has to act next, the user first."""
+    """Groups Matters by who has to act next. The group that waits on the user comes first."""
     groups = defaultdict(list)
     for matter in found:
-        groups[_COURTS[matter.status]].append(matter)
-    return {court: groups[court] for court in _COURTS.values() if court in groups}
+        groups[_GROUPS[matter.status]].append(matter)
+    return {name: groups[name] for name in _GROUPS.values() if name in groups}
 
 
 @router.get("/matters")
-def list_matters(visit: Visit, project: str = "", closed: bool = False) -> Response:
-    page = matters.list_matters(visit.home, project=project, include_closed=closed)
-    return visit.show(
+def list_matters(context: PageContext, project: str = "", closed: bool = False) -> Response:
+    page = matters.list_matters(context.home, project=project, include_closed=closed)
+    return context.render(
         "matters.html",
         groups=group_matters(page.items),
-        tasks=tasks.list_tasks(visit.home, project=project, window=Window(_TASKS_SHOWN)),
+        tasks=tasks.list_tasks(context.home, project=project, window=Window(_TASKS_SHOWN)),
         project=project,
         closed=closed,
-        projects=list_projects(visit.home),
-        types=visit.name_types(),
-        enabled_types=visit.name_types(only_enabled=True),
+        projects=list_projects(context.home),
+        **context.read_type_labels(),
     )
 
 
 @router.post("/matters")
-def add_matter(visit: Visit, form: Annotated[NewMatter, Form()]) -> Response:
-    matter = actions.add_matter(visit.home, **form.given())
-    return visit.go(link("matters", matter.code), Notice("created", matter.code))
+def add_matter(context: PageContext, form: Posted[NewMatter]) -> Response:
+    matter = actions.add_matter(context.home, **form.given())
+    return context.redirect(link("matters", matter.code), Notice("created", matter.code))
 
 
 @router.get("/matters/{code}")
-def show_matter(visit: Visit, code: str) -> Response:
-    matter = matter_detail.describe_matter(visit.home, code)
-    return visit.show(
+def show_matter(context: PageContext, code: str) -> Response:
+    matter = matter_detail.describe_matter(context.home, code)
+    return context.render(
         "matter.html",
         matter=matter,
         is_closed=matter.status in CLOSED,
-        project=get_project(visit.home, matter.project_code),
-        types=visit.name_types(),
-        enabled_types=visit.name_types(only_enabled=True),
+        project=get_project(context.home, matter.project_code),
+        **context.read_type_labels(),
     )
 
 
 @router.post("/matters/{code}")
-def edit_matter(visit: Visit, code: str, form: Annotated[MatterForm, read_edit(MatterForm)]) -> Response:
-    return visit.go(link("matters", actions.edit_matter(visit.home, code, **form.given()).code), _SAVED)
+def edit_matter(context: PageContext, code: str, form: EditedMatter) -> Response:
+    matter = actions.edit_matter(context.home, code, **form.given())
+    return context.redirect(link("matters", matter.code), _SAVED)
 
 
 @router.post("/matters/{code}/mail/{id}/unlink")
-def unlink(visit: Visit, code: str, id: str) -> Response:
-    unlink_mail(visit.home, code, id)
-    return visit.go(link("matters", code), _SAVED)
+def unlink(context: PageContext, code: str, id: str) -> Response:
+    actions.unlink_mail(context.home, code, id)
+    return context.redirect(link("matters", code), _SAVED)
 
 
 @router.post("/tasks")
-def add_task(visit: Visit, form: Annotated[NewTask, Form()], back: str = "/matters") -> Response:
-    actions.add_task(visit.home, **dict(form))
-    return visit.go(back, _SAVED)
+def add_task(context: PageContext, form: Posted[NewTask], back: str = "/matters") -> Response:
+    actions.add_task(context.home, **dict(form))
+    return context.redirect(back, _SAVED)
 
 
 @router.post("/tasks/{id}")
-def edit_task(
-    visit: Visit, id: Number, form: Annotated[TaskForm, read_edit(TaskForm)], back: str = "/matters"
-) -> Response:
-    actions.edit_task(visit.home, id, **form.given())
-    return visit.go(back, _SAVED)
+def edit_task(context: PageContext, id: Number, form: EditedTask, back: str = "/matters") -> Response:
+    actions.edit_task(context.home, id, **form.given())
+    return context.redirect(back, _SAVED)
 
 
 @router.post("/matters/{code}/milestones")
-def add_milestone(
-    visit: Visit, code: str, title: Annotated[str, Form()], due: Annotated[date, Form()]
-) -> Response:
-    return visit.go(link("matters", actions.add_milestone(visit.home, code, title, due).matter_code), _SAVED)
+def add_milestone(context: PageContext, code: str, title: Posted[str], due: Posted[date]) -> Response:
+    milestone = actions.add_milestone(context.home, code, title, due)
+    return context.redirect(link("matters", milestone.matter_code), _SAVED)
 
 
 @router.post("/milestones/{id}")
-def edit_milestone(visit: Visit, id: Number, form: Annotated[MilestoneForm, Form()]) -> Response:
-    milestone = actions.edit_milestone(visit.home, id, **form.given())
-    return visit.go(link("matters", milestone.matter_code), _SAVED)
+def edit_milestone(context: PageContext, id: Number, form: Posted[MilestoneEdit]) -> Response:
+    milestone = actions.edit_milestone(context.home, id, **form.given())
+    return context.redirect(link("matters", milestone.matter_code), _SAVED)
 
 
 @router.post("/milestones/{id}/remove")
-def remove_milestone(visit: Visit, id: Number) -> Response:
-    return visit.go(link("matters", actions.remove_milestone(visit.home, id).matter_code), _SAVED)
+def remove_milestone(context: PageContext, id: Number) -> Response:
+    return context.redirect(link("matters", actions.remove_milestone(context.home, id).matter_code), _SAVED)
 
 
 @router.post("/matters/{code}/documents")
-def add_document(visit: Visit, code: str, file: UploadFile) -> Response:
-    stored = actions.store_file(visit.home, file.filename or "", file.file.read())
-    actions.add_document(visit.home, stored, documents.Shelf(matter=code), None)
-    return visit.go(link("matters", code), _SAVED)
+def add_document(context: PageContext, code: str, file: UploadFile) -> Response:
+    stored = actions.store_file(context.home, file.filename or "", file.file.read())
+    actions.add_document(context.home, stored, documents.Shelf(matter=code), None)
+    return context.redirect(link("matters", code), _SAVED)
 
 
 @router.post("/documents/{id}")
-def rename_document(
-    visit: Visit, id: Number, title: Annotated[str, Form()], back: str = "/matters"
-) -> Response:
-    actions.edit_document(visit.home, id, title=title)
-    return visit.go(back, _SAVED)
+def rename_document(context: PageContext, id: Number, title: Posted[str], back: str = "/matters") -> Response:
+    actions.edit_document(context.home, id, title=title)
+    return context.redirect(back, _SAVED)
 
 
 @router.post("/matters/{code}/documents/{id}/unlink")
-def unlink_document(visit: Visit, code: str, id: Number) -> Response:
-    actions.unlink_document(visit.home, id, documents.Shelf(matter=code))
-    return visit.go(link("matters", code), _SAVED)
+def unlink_document(context: PageContext, code: str, id: Number) -> Response:
+    actions.unlink_document(context.home, id, documents.Shelf(matter=code))
+    return context.redirect(link("matters", code), _SAVED)

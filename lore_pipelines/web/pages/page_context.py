@@ -1,4 +1,4 @@
-"""What every page's route takes: the home, and the means to answer."""
+"""What the routes of pages share: the page context, notices, paging, and the types of form fields."""
 
 import json
 from contextlib import suppress
@@ -8,7 +8,7 @@ from http import HTTPStatus
 from typing import Annotated, Any, TypeVar
 from urllib.parse import quote, unquote
 
-from fastapi import Depends, Query, Request, Response
+from fastapi import Depends, Form, Query, Request, Response
 from fastapi.exceptions import RequestValidationError
 from pydantic import BeforeValidator, ValidationError
 
@@ -22,57 +22,62 @@ from lore_pipelines.web.renderer import read_language, render
 T = TypeVar("T")
 
 PAGE_SIZE = 50
-_NOTICE = "lore_notice"
+_NOTICE_COOKIE = "lore_notice"
 
 # A form sends a field that was left empty as an empty string.
-Maybe = Annotated[T | None, BeforeValidator(lambda value: value or None)]
-Day = Maybe[date]
+OrEmpty = Annotated[T | None, BeforeValidator(lambda value: value or None)]
+OptionalDay = OrEmpty[date]
+Filter = Annotated[OrEmpty[T], Query()]
+Posted = Annotated[T, Form()]
 
 
 @dataclass(frozen=True)
 class Notice:
-    """What was just done. It is shown once, on the next page."""
+    """A confirmation of what a form has just done. A cookie carries it to the next page, which shows it."""
 
-    done: str
-    """`parts/notice.html` has the words for each."""
+    kind: str
+    """`parts/notice.html` has the text for each kind."""
     subject: str = ""
     matter: str = ""
 
 
 @dataclass(frozen=True)
-class _Visit:
+class _PageContext:
+    """The request and the home, with the two ways to answer: with a page or with a redirect."""
+
     request: Request
     home: OpenHome
 
-    def show(self, template: str, /, **values: object) -> Response:
+    def render(self, template: str, /, **values: object) -> Response:
         waiting = list_review(self.home, window=Window(0)).total
         response = render(self.request, template, waiting=waiting, notice=self._read_notice(), **values)
-        if _NOTICE in self.request.cookies:
-            response.delete_cookie(_NOTICE)
+        if _NOTICE_COOKIE in self.request.cookies:
+            response.delete_cookie(_NOTICE_COOKIE)
         return response
 
-    def go(self, address: str, notice: Notice | None = None) -> Response:
-        """Ends a write. The script that sends a form follows the address itself, so that it is read once."""
+    def redirect(self, address: str, notice: Notice | None = None) -> Response:
+        """Redirects. lore.js gets a 204 and navigates itself, or `fetch` would use up the notice."""
         status = HTTPStatus.NO_CONTENT if "lore-form" in self.request.headers else HTTPStatus.SEE_OTHER
         response = Response(status_code=status, headers={"Location": to_local(address)})
         if notice:
-            response.set_cookie(_NOTICE, quote(json.dumps(astuple(notice))), max_age=60, httponly=True)
+            response.set_cookie(_NOTICE_COOKIE, quote(json.dumps(astuple(notice))), max_age=60, httponly=True)
         return response
 
-    def name_types(self, *, only_enabled: bool = False) -> dict[str, str]:
-        """The label of each Matter Type, by key."""
-        is_chinese = read_language(self.request).code == "zh"
-        types = (each for each in list_types(self.home) if each.enabled or not only_enabled)
-        return {each.key: each.label_zh if is_chinese else each.label for each in types}
+    def read_type_labels(self) -> dict[str, dict[str, str]]:
+        """Returns the template variables `types` and `enabled_types`: Matter Types' labels, by key."""
+        is_chinese, types = read_language(self.request).code == "zh", list_types(self.home)
+        labels = {each.key: each.label_zh if is_chinese else each.label for each in types}
+        enabled = {each.key: labels[each.key] for each in types if each.enabled}
+        return {"types": labels, "enabled_types": enabled}
 
     def _read_notice(self) -> Notice | None:
         with suppress(KeyError, ValueError, TypeError):
-            return Notice(*map(str, json.loads(unquote(self.request.cookies[_NOTICE]))))
+            return Notice(*map(str, json.loads(unquote(self.request.cookies[_NOTICE_COOKIE]))))
         return None
 
 
-def read_edit(form: type[Body]) -> Any:
-    """In place of `Form()`, which drops an empty field, where emptying a field is how it is cleared."""
+def parse_edit_form(form: type[Body]) -> Any:
+    """Parses a form in which an empty field clears a value. `Form()` would drop that field."""
 
     async def read(request: Request) -> Body:
         try:
@@ -87,5 +92,5 @@ def _read_window(page: Annotated[int, Query(ge=1, le=1_000_000)] = 1) -> Window:
     return Window(PAGE_SIZE, (page - 1) * PAGE_SIZE)
 
 
-Visit = Annotated[_Visit, Depends()]
-Leaf = Annotated[Window, Depends(_read_window)]
+PageContext = Annotated[_PageContext, Depends()]
+PageWindow = Annotated[Window, Depends(_read_window)]

@@ -1,71 +1,53 @@
-"""What Review and Intake share: a queue beside one item's mail, and the form that places that mail."""
+"""The layout that Review and Intake share: the queue, the selected item's mail, and the buttons to decide."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Generic, TypeVar
 
-from lore_pipelines.actions.review import Resolution
+from fastapi import Response
+
 from lore_pipelines.mail.queries import read_threads
-from lore_pipelines.matters.queries.intake import IntakeItem
-from lore_pipelines.matters.queries.mail_lines import MailLine
+from lore_pipelines.matters.queries.intake import IntakeDetail, IntakeItem
 from lore_pipelines.matters.queries.matters import list_matters
-from lore_pipelines.matters.queries.review import ReviewItem
+from lore_pipelines.matters.queries.review import ReviewDetail, ReviewItem
 from lore_pipelines.projects.queries.projects import list_projects
-from lore_pipelines.web.pages.page_context import PAGE_SIZE, Maybe, Visit
-from lore_pipelines.web.parameters import Body
+from lore_pipelines.web.pages.page_context import PAGE_SIZE, PageContext
 
-T = TypeVar("T", ReviewItem, IntakeItem)
+Item = ReviewItem | IntakeItem
 
 
 @dataclass(frozen=True)
-class Queue(Generic[T]):
-    """The stretch of a list that has the item in hand."""
+class Queue:
+    """The page of the queue that has the selected item, and the items before and after that one."""
 
-    items: Sequence[T]
+    items: Sequence[Item]
     total: int
-    previous: T | None
-    next: T | None
-    earlier: T | None
-    """The last before the stretch."""
-    later: T | None
+    previous: Item | None
+    next: Item | None
+    earlier: Item | None
+    """The last item of the page before this one. `later` is the first item of the next page."""
+    later: Item | None
 
 
-class Answer(Body):
-    project: Maybe[str] = None
-    matter: Maybe[str] = None
-    new_matter: Maybe[str] = None
-    matter_type: Maybe[str] = None
-    irrelevant: bool = False
-    note: str = ""
+def render_queue(
+    context: PageContext,
+    template: str,
+    items: Sequence[Item],
+    item: ReviewDetail | IntakeDetail | None,
+    **values: object,
+) -> Response:
+    """Renders a template that extends `queue_layout.html`, with `item` selected."""
+    if item:
+        values["own_mail"] = ids = [line.id for line in item.mail]
+        values["thread"] = read_threads(context.home, ids)
+        values["matters"] = list_matters(context.home).items
+    values |= context.read_type_labels()
+    queue = _cut_queue(items, item.id if item else None)
+    return context.render(template, queue=queue, item=item, projects=list_projects(context.home), **values)
 
-    def to_resolution(self) -> Resolution:
-        return Resolution(**dict(self))
 
-
-def cut_queue(items: Sequence[T], id: str | None) -> Queue[T]:
-    def get(place: int) -> T | None:
-        return items[place] if 0 <= place < len(items) else None
-
-    here = next((place for place, item in enumerate(items) if item.id == id), -1)
-    start = max(here, 0) // PAGE_SIZE * PAGE_SIZE
+def _cut_queue(items: Sequence[Item], id: str | None) -> Queue:
+    at = dict(enumerate(items)).get
+    selected = next((position for position, item in enumerate(items) if item.id == id), -1)
+    start = max(selected, 0) // PAGE_SIZE * PAGE_SIZE
     end = start + PAGE_SIZE
-    return Queue(items[start:end], len(items), get(here - 1), get(here + 1), get(start - 1), get(end))
-
-
-def gather_evidence(
-    visit: Visit, mail: Sequence[MailLine], quotations: Iterable[str] = ()
-) -> dict[str, object]:
-    """The values of `desk.html` for an item with this mail."""
-    ids = [line.id for line in mail]
-    return {
-        "thread": read_threads(visit.home, ids),
-        "own_mail": ids,
-        "quotations": list(quotations),
-        "enabled_types": visit.name_types(only_enabled=True),
-        "matters": list_matters(visit.home).items,
-    }
-
-
-def list_choices(visit: Visit) -> dict[str, object]:
-    """The values of `desk.html` that do not depend on the item."""
-    return {"projects": list_projects(visit.home), "types": visit.name_types()}
+    return Queue(items[start:end], len(items), at(selected - 1), at(selected + 1), at(start - 1), at(end))

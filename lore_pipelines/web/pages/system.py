@@ -1,4 +1,4 @@
-"""Status: freshness, failures and spend."""
+"""The routes about Lore itself: the status page, and each browser's choice of language and theme."""
 
 from typing import Annotated, Literal
 
@@ -7,38 +7,38 @@ from fastapi import APIRouter, Form, Response
 from lore_pipelines.catalog.failures import list_failures
 from lore_pipelines.matters.queries.pagination import cut_page
 from lore_pipelines.pipeline.status import read_status
-from lore_pipelines.web.pages.page_context import Leaf, Visit
+from lore_pipelines.web.pages.page_context import PageContext, PageWindow, Posted
 
 router = APIRouter()
 
 
 @router.get("/status")
-def show_status(visit: Visit, leaf: Leaf, check: bool = False) -> Response:
-    """Looking through the sources takes as long as they are large, so the page asks for that afterwards."""
-    status = read_status(visit.home, is_quick=not check)
-    failures = list_failures(visit.home) if any(stage.failures for stage in status.stages) else []
-    return visit.show(
+def show_status(context: PageContext, window: PageWindow, check: bool = False) -> Response:
+    """Shows the status. Checking the sources is slow, so the page loads first and then asks with `check`."""
+    status = read_status(context.home, is_quick=not check)
+    failures = list_failures(context.home) if any(stage.failures for stage in status.stages) else []
+    return context.render(
         "status.html",
         status=status,
         check=check,
-        failures=cut_page(failures, leaf),
-        leaf=leaf,
-        dagster=visit.request.app.state.dagster_url,
+        failures=cut_page(failures, window),
+        window=window,
+        dagster=context.request.app.state.dagster_url,
     )
 
 
-_YEAR = 365 * 24 * 3600
+_SECONDS_PER_YEAR = 365 * 24 * 3600
 
 
 @router.post("/preferences")
-def choose(
-    visit: Visit,
-    back: Annotated[str, Form()] = "/",
+def save_preferences(
+    context: PageContext,
+    back: Posted[str] = "/",
     language: Annotated[Literal["en", "zh"] | None, Form()] = None,
     theme: Annotated[Literal["auto", "light", "dark"] | None, Form()] = None,
 ) -> Response:
-    response = visit.go(back)
+    response = context.redirect(back)
     for name, value in {"lore_language": language, "lore_theme": theme}.items():
         if value:
-            response.set_cookie(name, value, max_age=_YEAR, httponly=True)
+            response.set_cookie(name, value, max_age=_SECONDS_PER_YEAR, httponly=True)
     return response

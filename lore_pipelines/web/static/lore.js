@@ -1,5 +1,5 @@
-// What the pages do without asking the server. Their markup says where: `data-key`, `data-opens`,
-// `data-submits` and `data-completed-by`.
+// The pages' keyboard shortcuts, dialogs and forms. The markup opts in with the attributes `data-key`,
+// `data-opens`, `data-submits` and `data-completed-by`.
 
 const all = (selector, within = document) => [...within.querySelectorAll(selector)];
 const parse = (html) => new DOMParser().parseFromString(html, "text/html");
@@ -11,12 +11,12 @@ useKeys.checked = localStorage.getItem("keys") !== "off";
 useKeys.addEventListener("change", () => localStorage.setItem("keys", useKeys.checked ? "on" : "off"));
 for (const element of all("[data-key]")) element.setAttribute("aria-keyshortcuts", element.dataset.key);
 
-function press(event) {
+function handleKey(event) {
   const isTyping = event.target.matches?.("input:not([type=checkbox]), textarea, select");
   if (isTyping && event.key === "Escape") event.target.blur();
   // A key that is held down must not decide on one item after another.
-  const isMeant = useKeys.checked && !(event.repeat || event.ctrlKey || event.metaKey || event.altKey);
-  if (isTyping || !isMeant || document.querySelector("dialog[open]")) return;
+  const isShortcut = useKeys.checked && !(event.repeat || event.ctrlKey || event.metaKey || event.altKey);
+  if (isTyping || !isShortcut || document.querySelector("dialog[open]")) return;
   const key = event.key.toLowerCase();
   const target = all("[data-key]").find((element) => element.dataset.key === key);
   if (target) {
@@ -24,8 +24,8 @@ function press(event) {
     if (target.type === "search") target.select();
     else target.click();
   } else if (key === "n" || key === "p") {
-    step(ticks.length ? ticks : all("main a.title"), key === "n" ? 1 : -1);
-  } else if (key === "x" && ticks.includes(document.activeElement)) {
+    moveFocus(checkboxes.length ? checkboxes : all("main a.title"), key === "n" ? 1 : -1);
+  } else if (key === "x" && checkboxes.includes(document.activeElement)) {
     document.activeElement.click();
   } else {
     return;
@@ -33,11 +33,11 @@ function press(event) {
   event.preventDefault();
 }
 
-function step(elements, by) {
+function moveFocus(elements, by) {
   elements[Math.max(elements.indexOf(document.activeElement) + by, 0)]?.focus();
 }
 
-document.addEventListener("keydown", press);
+document.addEventListener("keydown", handleKey);
 
 // Dialogs and forms
 
@@ -47,10 +47,10 @@ document.addEventListener("click", (event) => {
 });
 
 document.addEventListener("change", (event) => {
-  if (event.target.matches("[data-submits], .narrowing select")) event.target.form.requestSubmit();
+  if (event.target.matches("[data-submits], .search-filters select")) event.target.form.requestSubmit();
 });
 
-// A form is sent from here so that a refusal appears in it, and nothing that was typed is lost.
+// The script sends each form, so that an error appears inside the form, and nothing that was typed is lost.
 let isSending = false;
 document.addEventListener("submit", async (event) => {
   const form = event.target;
@@ -84,7 +84,7 @@ function stopSending() {
   document.body.ariaBusy = null;
 }
 
-// Reloading keeps the place on the page.
+// If the target is the current page, reloading it keeps the scroll position.
 function go(url) {
   if (url.pathname + url.search === location.pathname + location.search) location.reload();
   else location.assign(url);
@@ -94,27 +94,27 @@ window.addEventListener("pageshow", stopSending);
 
 // Proposed Changes
 
-const ticks = all(".changes input:enabled");
+const checkboxes = all(".changes input:enabled");
 const approval = document.querySelector("button[form=approval]");
-const needs = (tick, other) => tick.dataset.needs.split(" ").includes(other.value);
+const needs = (checkbox, other) => checkbox.dataset.needs.split(" ").includes(other.value);
 
 function showChoice() {
-  const count = ticks.filter((tick) => tick.checked).length;
+  const count = checkboxes.filter((checkbox) => checkbox.checked).length;
   const isAll = count === all(".changes input:enabled, .changes .late").length;
   approval.firstChild.textContent = isAll ? approval.dataset.all : approval.dataset.some.replace("#", count);
   approval.disabled = count === 0;
 }
 
-for (const tick of ticks) {
-  tick.addEventListener("change", () => {
-    for (const other of ticks) {
-      if (tick.checked ? needs(tick, other) : needs(other, tick)) other.checked = tick.checked;
+for (const checkbox of checkboxes) {
+  checkbox.addEventListener("change", () => {
+    for (const other of checkboxes) {
+      if (checkbox.checked ? needs(checkbox, other) : needs(other, checkbox)) other.checked = checkbox.checked;
     }
     showChoice();
   });
-  tick.addEventListener("focus", () => {
-    const cited = document.getElementById(tick.closest("li").dataset.mail);
-    for (const letter of all(".letter")) letter.classList.toggle("cited", letter === cited);
+  checkbox.addEventListener("focus", () => {
+    const cited = document.getElementById(checkbox.closest("li").dataset.mail);
+    for (const message of all(".message")) message.classList.toggle("cited", message === cited);
     if (!cited) return;
     cited.open = true;
     reveal(cited, ".evidence");
@@ -122,25 +122,25 @@ for (const tick of ticks) {
 }
 if (approval) showChoice();
 
-// Only within a pane that scrolls by itself: in a narrow window the whole page would jump.
+// Scrolls only the element's own pane, because in a narrow window the whole page would otherwise jump.
 function reveal(element, paneSelector, margin = 16) {
   const pane = element?.closest(paneSelector);
   pane?.scrollBy(0, element.getBoundingClientRect().top - pane.getBoundingClientRect().top - margin);
 }
 
 reveal(document.querySelector(".queue [aria-current]"), "ol", innerHeight / 2);
-reveal(document.querySelector(".letter[open]"), ".evidence", 64);
+reveal(document.querySelector(".message[open]"), ".evidence", 64);
 
-const chosenMail = document.querySelector(".thread .letter[open]");
+const chosenMail = document.querySelector(".thread .message[open]");
 if (chosenMail?.getBoundingClientRect().top > innerHeight / 2) chosenMail.scrollIntoView();
 
-// Mail in its own formatting. Its frame runs no script, so it is measured from here.
+// HTML mail. Its frame runs no script, so this page measures the frame and sets its height.
 
 function fitFrame(frame) {
   const page = frame.contentDocument;
   if (!page?.body || page.URL === "about:blank") return;
   frame.style.height = `${Math.max(page.documentElement.offsetHeight, 40) + 16}px`;
-  page.addEventListener("keydown", press);
+  page.addEventListener("keydown", handleKey);
 }
 
 for (const frame of all("iframe")) {
@@ -149,7 +149,7 @@ for (const frame of all("iframe")) {
   fitFrame(frame);
 }
 
-// A part of a page that takes long is fetched once the rest is shown.
+// A slow part of a page is fetched once the rest is shown.
 
 for (const part of all("[data-completed-by]")) {
   fetch(part.dataset.completedBy)
