@@ -1,5 +1,5 @@
-"""What each issue and merge request needs, how they relate, and which deserve attention first.
+"""Triage: what each issue and merge request needs, how they relate, and which deserve attention first.
 
-`intent/` reads one item, `duplicates/` compares them, and the modules here join both with the tracker's
-history and with what people have corrected.
+`model/` finds one item's intent, `duplicates/` compares items, and `report/` writes Markdown. The modules
+here combine the results with the tracker's history and with people's corrections.
 """

@@ -1,4 +1,4 @@
-"""Tells the lines of a project's issue templates from what an author wrote."""
+"""Separates boilerplate, the lines that come from a project's issue templates, from what an author wrote."""
 
 import re
 from collections import Counter, defaultdict
@@ -8,10 +8,10 @@ from functools import lru_cache
 from lore_pipelines.tracker.records import TrackerItem
 from lore_pipelines.triage.duplicates.signatures import find_signatures
 
-_LEAST_ITEMS = 4
-_LEAST_AUTHORS = 3
-_LEAST_SHARE = 0.005
-_LINES_READ = 200
+_MIN_ITEMS = 4
+_MIN_AUTHORS = 3
+_MIN_SHARE = 0.005
+_MAX_LINES = 200
 _HIDDEN = re.compile(r"<!--.*?(?:-->|\Z)", re.DOTALL)
 _CODE = re.compile(r"```.*?(?:```|\Z)|\{(code|noformat)\b.*?(?:\{\1\}|\Z)", re.DOTALL)
 _CHECKBOX = re.compile(r"\s*[-*] \[[ xX]?\]")
@@ -25,7 +25,7 @@ _PROMPT = re.compile(r"\s*(?:#{1,6} |h[1-6]\. |\*\*|__|<(?:em|b|summary)>)|.*[:ï
 
 @lru_cache(maxsize=2**14)
 def fold_line(line: str) -> str:
-    """A line without the case, spacing and markup that authors and editors change."""
+    """Normalises a line by removing the case, spacing and markup that authors and editors change."""
     return " ".join(_BULLET.sub("", line, count=1).translate(_MARKUP).casefold().split())
 
 
@@ -34,25 +34,25 @@ def drop_hidden(body: str) -> str:
 
 
 def learn_boilerplate(items: Sequence[TrackerItem]) -> frozenset[str]:
-    """The folded lines that several authors have word for word.
+    """Returns the folded lines that several authors have word for word.
 
-    People who report one bug share lines too. So a line has to look like a heading or a question, or
-    to come only with those that do, and is never an error message.
+    People who report the same bug share lines too. So a line counts only if it looks like a heading or a
+    question, or is long and often appears with such lines. An error message never counts.
     """
     counts: Counter[str] = Counter()
     authors: defaultdict[str, set[str]] = defaultdict(set)
-    prompts, lines_of = set[str](), []
+    prompts, item_lines = set[str](), []
     for item in items:
-        lines = _CODE.sub("", drop_hidden(item.body)).splitlines()[:_LINES_READ]
+        lines = _CODE.sub("", drop_hidden(item.body)).splitlines()[:_MAX_LINES]
         folded = {fold_line(line): line for line in lines if line.strip()}
         prompts.update(key for key, line in folded.items() if _PROMPT.match(line))
         counts.update(folded.keys())
-        lines_of.append((item.author or item.id, tuple(folded)))
-    least = max(_LEAST_ITEMS, _LEAST_SHARE * len(items))
-    common = {line for line, count in counts.items() if line and count >= least}
+        item_lines.append((item.author or item.id, tuple(folded)))
+    min_count = max(_MIN_ITEMS, _MIN_SHARE * len(items))
+    common = {line for line, count in counts.items() if line and count >= min_count}
     prompts &= common
     in_forms: Counter[str] = Counter()
-    for author, own in lines_of:
+    for author, own in item_lines:
         shared = common.intersection(own)
         for line in shared:
             authors[line].add(author)
@@ -60,8 +60,8 @@ def learn_boilerplate(items: Sequence[TrackerItem]) -> frozenset[str]:
     return frozenset(
         line
         for line in common
-        if (line in prompts or (in_forms[line] >= least and len(line) >= 25))
-        and (len(authors[line]) >= _LEAST_AUTHORS or line in prompts)
+        if (line in prompts or (in_forms[line] >= min_count and len(line) >= 25))
+        and (len(authors[line]) >= _MIN_AUTHORS or line in prompts)
         and not find_signatures(line)
     )
 
@@ -77,21 +77,21 @@ def is_boilerplate(line: str, boilerplate: Collection[str]) -> bool:
 
 
 def strip_boilerplate(body: str, boilerplate: Collection[str]) -> str:
-    """What is removed leaves an empty line, so that no sentence forms across it."""
+    """Replaces each boilerplate line with an empty one, so that no sentence forms across the gap."""
     lines = drop_hidden(body).splitlines()
     return "\n".join("" if is_boilerplate(line, boilerplate) else line for line in lines).strip()
 
 
 def split_sections(body: str, boilerplate: Collection[str]) -> dict[str, bool]:
-    """Each heading or question of a form, folded, and whether the author wrote anything under it."""
+    """Maps each folded heading or question of a form to whether the author wrote anything under it."""
     sections: dict[str, bool] = {}
     heading = None
-    for line in drop_hidden(body).splitlines()[:_LINES_READ]:
-        is_given = is_boilerplate(line, boilerplate)
-        if is_heading(line) or (is_given and _PROMPT.match(line)):
+    for line in drop_hidden(body).splitlines()[:_MAX_LINES]:
+        is_template_line = is_boilerplate(line, boilerplate)
+        if is_heading(line) or (is_template_line and _PROMPT.match(line)):
             heading = fold_line(line)
             sections.setdefault(heading, False)
-        elif heading and ((not is_given and re.search(r"\w", line)) or _TICKED.match(line)):
+        elif heading and ((not is_template_line and re.search(r"\w", line)) or _TICKED.match(line)):
             sections[heading] = True
     return sections
 

@@ -1,4 +1,4 @@
-"""A person corrects an item's values, or rules on a duplicate. No later run undoes it."""
+"""Stores people's corrections of an item and their verdicts on duplicates. No later run undoes them."""
 
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
@@ -21,7 +21,7 @@ _FIELDS = {"item_type": ItemType, "severity": Severity, "tone": Tone, "actionabi
 
 @dataclass(frozen=True)
 class Correction:
-    """What is None stays as Lore has it."""
+    """The values that a person has set. A field that is None keeps the value that Lore found."""
 
     item_type: ItemType | None = None
     severity: Severity | None = None
@@ -41,7 +41,7 @@ class Verdict:
 
 
 def read_corrections(home: Home) -> Mapping[str, Correction]:
-    """By item ID."""
+    """Returns the corrections by item ID."""
     table, fields = triage_corrections, defaultdict[str, dict[str, object]](dict)
     with home.ledger.read() as connection:
         for row in connection.execute(sa.select(table).order_by(table.c.item_id, table.c.field)):
@@ -50,7 +50,7 @@ def read_corrections(home: Home) -> Mapping[str, Correction]:
 
 
 def read_verdicts(home: Home) -> Sequence[Verdict]:
-    """The latest first."""
+    """Returns the verdicts on duplicates, latest first."""
     table = duplicate_verdicts
     with home.ledger.read() as connection:
         rows = connection.execute(sa.select(table).order_by(table.c.corrected_at.desc(), table.c.item_id))
@@ -58,7 +58,7 @@ def read_verdicts(home: Home) -> Sequence[Verdict]:
 
 
 def correct_item(home: Home, item_id: str, correction: Correction) -> None:
-    """Earlier corrections of other fields stay."""
+    """Stores a correction. Earlier corrections of the item's other fields are kept."""
     if not correction.given:
         raise UsageError("Nothing was given to set", "Give --type, --severity, --tone or --actionability.")
     now = datetime.now(UTC)
@@ -72,7 +72,7 @@ def correct_item(home: Home, item_id: str, correction: Correction) -> None:
 
 
 def rule_on_duplicate(home: Home, item: TriageItem, other: TriageItem, *, is_duplicate: bool) -> None:
-    """Of duplicates, `other` is the one to keep."""
+    """Stores whether two issues are duplicates. If they are, `other` is the one to keep."""
     if item.id == other.id:
         raise UsageError(f"{item.id} is named twice", "Name two issues.")
     if item.project != other.project or EntityType.MR in (item.entity_type, other.entity_type):
@@ -87,7 +87,7 @@ def rule_on_duplicate(home: Home, item: TriageItem, other: TriageItem, *, is_dup
 
 
 def reset_item(home: Home, item_id: str) -> None:
-    """Forgets all that people have said about an item."""
+    """Deletes every correction of an item and every verdict that names it."""
     is_in_pair = (duplicate_verdicts.c.item_id == item_id) | (duplicate_verdicts.c.other_id == item_id)
     deletions = [
         sa.delete(triage_corrections).where(triage_corrections.c.item_id == item_id),

@@ -1,4 +1,4 @@
-"""Finds the phrases of `cues.toml`, and the user's own, in one pass over a text."""
+"""Finds cues in a text: the phrases in `cues.toml` and in the user's settings that signal a finding."""
 
 import re
 import tomllib
@@ -14,7 +14,7 @@ IGNORE = "ignore"
 
 _CHOICE = re.compile(r"\(([^()]*)\)")
 _GAP = "*"
-_LONGEST_GAP = 3
+_MAX_GAP_WORDS = 3
 _STOPS = frozenset(",;:.。?!")
 _NEGATIONS = frozenset(split_words("not no never without nor neither"))
 _ENDS_NEGATION = _STOPS.union(split_words("but and if when because why sure only just"))
@@ -26,27 +26,29 @@ _CHINESE_NEGATION = re.compile(
 
 @dataclass
 class _Node:
-    following: dict[str, "_Node"] = field(default_factory=dict)
+    children: dict[str, "_Node"] = field(default_factory=dict)
     names: set[str] = field(default_factory=set)
 
 
 class Cues:
+    """Named lists of phrases, stored as a trie of words so that one pass over a text finds them all."""
+
     def __init__(self, *lists: Mapping[Any, Sequence[str]]) -> None:
         self._root = _Node()
         for name, phrases in (entry for each in lists for entry in each.items()):
-            for phrase in (spelt for each in phrases for spelt in _spell_out(each)):
+            for phrase in (expanded for each in phrases for expanded in _expand_choices(each)):
                 self._add(phrase, name)
 
     def __bool__(self) -> bool:
-        return bool(self._root.following)
+        return bool(self._root.children)
 
     def find(self, text: str) -> frozenset[str]:
-        """The names of the lists that have a phrase of the text."""
+        """Returns the name of each list that has a phrase in the text, unless the phrase is negated."""
         words = split_words(text)
         found: set[str] = set()
         skipped_until = 0
         for start, word in enumerate(words):
-            if start < skipped_until or not (node := self._root.following.get(word)):
+            if start < skipped_until or not (node := self._root.children.get(word)):
                 continue
             matches = list(_walk(node, words, start + 1))
             if not matches:
@@ -61,28 +63,28 @@ class Cues:
     def _add(self, phrase: str, name: str) -> None:
         node = self._root
         for word in [each for part in phrase.split(_GAP) for each in (_GAP, *split_words(part))][1:]:
-            node = node.following.setdefault(word, _Node())
+            node = node.children.setdefault(word, _Node())
         node.names.add(name)
 
 
-def _spell_out(phrase: str) -> Iterator[str]:
+def _expand_choices(phrase: str) -> Iterator[str]:
     if choice := _CHOICE.search(phrase):
         for each in choice[1].split("|"):
-            yield from _spell_out(phrase[: choice.start()] + each + phrase[choice.end() :])
+            yield from _expand_choices(phrase[: choice.start()] + each + phrase[choice.end() :])
     else:
         yield phrase.strip("* ")
 
 
 def _walk(node: _Node, words: Sequence[str], position: int) -> Iterator[tuple[int, set[str]]]:
-    """Where each phrase that goes on from here ends, and its lists."""
+    """Yields the end position and the list names of each phrase that continues from `node`."""
     if node.names:
         yield position, node.names
-    if position < len(words) and (following := node.following.get(words[position])):
-        yield from _walk(following, words, position + 1)
-    if gap := node.following.get(_GAP):
-        for end in range(position, min(position + _LONGEST_GAP + 1, len(words))):
-            if following := gap.following.get(words[end]):
-                yield from _walk(following, words, end + 1)
+    if position < len(words) and (child := node.children.get(words[position])):
+        yield from _walk(child, words, position + 1)
+    if gap := node.children.get(_GAP):
+        for end in range(position, min(position + _MAX_GAP_WORDS + 1, len(words))):
+            if child := gap.children.get(words[end]):
+                yield from _walk(child, words, end + 1)
             if words[end] in _STOPS or words[end] in _NEGATIONS or words[end] in "不没未":
                 break
 
@@ -101,10 +103,10 @@ def read_shipped_cues() -> Mapping[str, Sequence[str]]:
     return tomllib.loads(Path(__file__).with_name("cues.toml").read_text(encoding="utf-8"))
 
 
-def load_cues(own: Mapping[Any, Sequence[str]]) -> Cues:
-    return _load(tuple((name, tuple(phrases)) for name, phrases in own.items()))
+def load_cues(user_cues: Mapping[Any, Sequence[str]]) -> Cues:
+    return _load(tuple((name, tuple(phrases)) for name, phrases in user_cues.items()))
 
 
 @cache
-def _load(own: tuple[tuple[str, tuple[str, ...]], ...]) -> Cues:
-    return Cues(read_shipped_cues(), dict(own))
+def _load(user_cues: tuple[tuple[str, tuple[str, ...]], ...]) -> Cues:
+    return Cues(read_shipped_cues(), dict(user_cues))

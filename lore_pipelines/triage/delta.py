@@ -11,17 +11,9 @@ from lore_pipelines.storage.ledger.database import upsert
 from lore_pipelines.triage.records import TriageItem
 from lore_pipelines.triage.tables import triage_snapshots as table
 
-_COMPARED = (
-    "title",
-    "item_type",
-    "severity",
-    "tone",
-    "actionability",
-    "duplicate_of",
-    "next_action",
-    "active_at",
-)
-# Every item ages between two looks, so only a move into the top counts as a change.
+_FINDINGS = ("item_type", "severity", "tone", "actionability")
+_COMPARED_FIELDS = ("title", *_FINDINGS, "duplicate_of", "next_action", "active_at")
+# Ranks shift as items age, so a new rank counts as a change only if the item has entered the top ten.
 _TOP = 10
 
 _Snapshot = Mapping[str, Mapping[str, str | None]]
@@ -40,7 +32,7 @@ class Difference:
 
 
 @dataclass(frozen=True)
-class Moved:
+class ChangedItem:
     id: str
     title: str
     rank: int | None
@@ -51,56 +43,52 @@ class Moved:
 class Delta:
     project: str
     since: datetime | None
-    """None the first time, when every item is new."""
-    new: tuple[Moved, ...]
-    """Or reopened."""
-    changed: tuple[Moved, ...]
-    closed: tuple[Moved, ...]
-    """Or merged, or gone from the source."""
+    """When the person last looked. It is None the first time, when every item is new."""
+    new: tuple[ChangedItem, ...]
+    """Includes reopened items."""
+    changed: tuple[ChangedItem, ...]
+    closed: tuple[ChangedItem, ...]
+    """Includes the items that were merged or are gone from the source."""
 
 
 def find_delta(home: Home, project: str, ranked: Sequence[TriageItem]) -> Delta:
-    """`ranked` is all of the project's open items."""
+    """Compares `ranked`, which must be all of a project's open items, with the last snapshot."""
     with home.ledger.read() as connection:
         last = connection.execute(sa.select(table).where(table.c.project == project)).mappings().first()
     before: _Snapshot = last["items"] if last else {}
     now = _take_snapshot(ranked)
     compared = (
-        Moved(item.id, item.title, item.rank, _compare(before[item.id], now[item.id]))
+        ChangedItem(item.id, item.title, item.rank, _compare(before[item.id], now[item.id]))
         for item in ranked
         if item.id in before
     )
     return Delta(
         project,
         last["taken_at"] if last else None,
-        tuple(Moved(item.id, item.title, item.rank) for item in ranked if item.id not in before),
+        tuple(ChangedItem(item.id, item.title, item.rank) for item in ranked if item.id not in before),
         tuple(each for each in compared if each.differences),
-        tuple(Moved(id, was["title"] or "", None) for id, was in before.items() if id not in now),
+        tuple(ChangedItem(id, was["title"] or "", None) for id, was in before.items() if id not in now),
     )
 
 
 def mark_seen(home: Home, project: str, ranked: Sequence[TriageItem]) -> None:
+    row = {"project": project, "taken_at": datetime.now(UTC), "items": _take_snapshot(ranked)}
     with home.ledger.write() as connection:
-        upsert(
-            connection,
-            table,
-            [{"project": project, "taken_at": datetime.now(UTC), "items": _take_snapshot(ranked)}],
-        )
+        upsert(connection, table, [row])
 
 
 def _take_snapshot(ranked: Sequence[TriageItem]) -> _Snapshot:
     return {
         item.id: {
             name: None if (value := getattr(item, name)) is None else str(value)
-            for name in (*_COMPARED, "rank")
+            for name in (*_COMPARED_FIELDS, "rank")
         }
         for item in ranked
     }
 
 
 def _compare(before: Mapping[str, str | None], after: Mapping[str, str | None]) -> tuple[Difference, ...]:
-    names = [name for name in _COMPARED if before.get(name) != after[name]]
-    has_risen = int(after["rank"] or 0) <= _TOP < int(before["rank"] or 0)
-    return tuple(
-        Difference(name, before.get(name), after[name]) for name in (*names, *(["rank"] if has_risen else []))
-    )
+    names = [name for name in _COMPARED_FIELDS if before.get(name) != after[name]]
+    if int(after["rank"] or 0) <= _TOP < int(before["rank"] or 0):
+        names.append("rank")
+    return tuple(Difference(name, before.get(name), after[name]) for name in names)

@@ -1,4 +1,4 @@
-"""Triage in words, for the terminal and the reports alike."""
+"""Describes triage results in English, for both the terminal and the Markdown reports."""
 
 from collections import defaultdict
 from collections.abc import Iterator
@@ -26,7 +26,7 @@ RELATION_NAMES = {
     "mentions": "Mentions",
     "mentioned_by": "Mentioned by",
 }
-_WORTH_A_LOOK = 0.3
+_SIMILAR = 0.3
 
 
 def spell(value: str) -> str:
@@ -35,9 +35,8 @@ def spell(value: str) -> str:
 
 def explain_rank(row: TriageItem) -> str:
     against = "; ".join(each.text for each in row.reasons if each.points < 0)
-    return "; ".join(each.text for each in row.reasons if each.points > 0) + (
-        f"; but {against}" if against else ""
-    )
+    in_favour = "; ".join(each.text for each in row.reasons if each.points > 0)
+    return f"{in_favour}; but {against}" if against else in_favour
 
 
 def explain_relation(related: Related) -> str:
@@ -45,12 +44,12 @@ def explain_relation(related: Related) -> str:
 
 
 def list_similar(triage: ItemTriage) -> list[Nearby]:
-    """The candidates that a person should look at, though Lore does not call them duplicates."""
-    return [each for each in triage.candidates if each.similarity >= _WORTH_A_LOOK and not each.is_duplicate]
+    """Returns the candidates that a person should look at, though Lore does not call them duplicates."""
+    return [each for each in triage.candidates if each.similarity >= _SIMILAR and not each.is_duplicate]
 
 
 def list_findings(row: TriageItem) -> Iterator[tuple[str, str, str]]:
-    """Each finding's name, its value, and its evidence where that says more than the value."""
+    """Yields each finding's name, its value, and any evidence that says more than the value does."""
     quotes = defaultdict(list)
     for each in row.evidence:
         quotes[each.claim].append(each.quote)
@@ -64,12 +63,11 @@ def list_findings(row: TriageItem) -> Iterator[tuple[str, str, str]]:
         (Claim.ACTIONABILITY, row.actionability and spell(row.actionability)),
     ]
     if row.change:
-        taught = vars(row.change) | {"edge_cases": " ".join(row.change.edge_cases)}
-        findings += [(Claim(name), value) for name, value in taught.items()]
+        fields = vars(row.change) | {"edge_cases": " ".join(row.change.edge_cases)}
+        findings += [(Claim(name), value) for name, value in fields.items()]
     for claim, value in findings:
-        shown = (
-            ["set by a person"] if ("item_type" if claim is Claim.TYPE else claim) in row.corrected else []
-        )
+        field = "item_type" if claim is Claim.TYPE else claim
+        shown = ["set by a person"] if field in row.corrected else []
         shown += [quote for quote in quotes[claim] if quote not in (value or "")]
         yield spell(claim).capitalize(), value or "unknown", " / ".join(shown)
     if row.missing:

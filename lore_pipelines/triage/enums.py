@@ -1,4 +1,7 @@
-"""The words of triage. Their values appear in views, JSON and configuration."""
+"""The enumerations of triage. Their values appear in views, JSON and settings.
+
+The docstrings of those that `model/schema.py` uses are part of the prompt.
+"""
 
 from enum import StrEnum
 
@@ -41,7 +44,7 @@ class Missing(StrEnum):
     ERROR_OUTPUT = "error_output"
     USE_CASE = "use_case"
     ANSWER = "answer"
-    """To a question that somebody has put to the author."""
+    """The author has not answered a question that somebody asked."""
 
 
 class Tests(StrEnum):
@@ -55,10 +58,12 @@ class Scope(StrEnum):
     FOCUSED = "focused"
     BROAD = "broad"
     MIXED = "mixed"
-    """It has changes that do not belong together."""
+    """The merge request has changes that do not belong together."""
 
 
 class Standing(StrEnum):
+    """An author's experience in the project at the time when they opened an item."""
+
     MAINTAINER = "maintainer"
     EXPERIENCED = "experienced"
     RETURNING = "returning"
@@ -85,7 +90,7 @@ class Claim(StrEnum):
 
 
 class Basis(StrEnum):
-    """Who says so. Each outranks those after it."""
+    """Where a value or a relationship comes from. Each member outranks those after it."""
 
     PERSON = "person"
     TRACKER = "tracker"
@@ -95,7 +100,7 @@ class Basis(StrEnum):
     MODEL = "model"
 
 
-class Tie(StrEnum):
+class RelationKind(StrEnum):
     FIXES = "fixes"
     DUPLICATE_OF = "duplicate_of"
     COMPETES_WITH = "competes_with"
@@ -105,7 +110,7 @@ class Tie(StrEnum):
 
 
 class Fit(StrEnum):
-    """The best first."""
+    """How well a merge request addresses an issue, from best to worst."""
 
     STRONG = "strong"
     MEDIUM = "medium"

@@ -1,4 +1,4 @@
-"""What a tracker's history shows: who is who, and whose turn it is on an item."""
+"""What a tracker's history shows: each author's standing, and the activity on each item."""
 
 import re
 import sys
@@ -19,7 +19,7 @@ _SILENT_DAYS = 14
 _HASH = re.compile(r"\b(?=\d*[a-f])[0-9a-f]{7,40}\b")
 
 
-class Turn(Enum):
+class WaitingFor(Enum):
     UNKNOWN = auto()
     FIRST_REPLY = auto()
     """Nobody but the author has written."""
@@ -31,32 +31,37 @@ class Turn(Enum):
 @dataclass(frozen=True)
 class Activity:
     active_at: datetime | None
-    turn: Turn
-    voices: int
+    idle_days: int | None
+    age_days: int | None
+    """Like `idle_days`, this counts until the project's latest activity, and is None without dates."""
+    waiting_for: WaitingFor
+    participants: int
     """How many people besides the author have written."""
-    approvers: tuple[str, ...] = ()
-    objectors: tuple[str, ...] = ()
-    reopened: bool = False
+    approvers: tuple[str, ...]
+    objectors: tuple[str, ...]
+    has_trusted_approval: bool
+    """Whether a maintainer or a past contributor is among the approvers."""
+    reopened: bool
 
 
 @dataclass(frozen=True, slots=True)
-class Remark:
-    """What history needs of a reply. A tracker's notes are too large to keep whole."""
+class Comment:
+    """The part of a note that the history needs. A tracker's notes are too large to keep in memory whole."""
 
     author: str | None
     author_association: str | None
     created_at: datetime | None
     body: str
-    """Empty unless its item is in review."""
+    """The text is kept only for open merge requests, where it may approve or object."""
 
 
-def collect_remarks(items: Iterable[TrackerItem], threads: Iterable[Discussion]) -> dict[str, list[Remark]]:
-    """By item, the oldest first."""
+def collect_comments(items: Iterable[TrackerItem], threads: Iterable[Discussion]) -> dict[str, list[Comment]]:
+    """Returns the comments of each item by its ID, oldest first."""
     in_review = {item.id for item in items if _is_in_review(item)}
-    remarks: dict[str, list[Remark]] = defaultdict(list)
+    comments: dict[str, list[Comment]] = defaultdict(list)
     for thread in threads:
-        remarks[thread.item_id] += [
-            Remark(
+        comments[thread.item_id] += [
+            Comment(
                 note.author and sys.intern(note.author),
                 note.author_association and sys.intern(note.author_association),
                 note.created_at,
@@ -65,21 +70,21 @@ def collect_remarks(items: Iterable[TrackerItem], threads: Iterable[Discussion])
             for note in (thread.notes if thread.root_note_id else thread.notes[1:])
             if note.is_speech
         ]
-    return {id: sorted(each, key=lambda one: one.created_at or _EARLIEST) for id, each in remarks.items()}
+    return {id: sorted(each, key=lambda one: one.created_at or _EARLIEST) for id, each in comments.items()}
 
 
 class History:
-    """Of one project."""
+    """The history of one project. `activities` has each item's activity, by ID."""
 
     def __init__(
         self,
         items: Sequence[TrackerItem],
-        remarks: Mapping[str, Sequence[Remark]],
+        comments: Mapping[str, Sequence[Comment]],
         events: Iterable[Event],
         cues: Cues,
     ) -> None:
         self._cues = cues
-        self._notes = {item.id: remarks.get(item.id, ()) for item in items}
+        self._notes = {item.id: comments.get(item.id, ()) for item in items}
         self._events: defaultdict[str, list[Event]] = defaultdict(list)
         for event in events:
             self._events[event.item_id].append(event)
@@ -87,23 +92,22 @@ class History:
         notes = [note for each in self._notes.values() for note in each]
         pulls = [item for item in items if item.entity_type is EntityType.MR]
         merged = [item for item in pulls if item.state is State.MERGED]
-        posts: list[TrackerItem | Remark] = [*items, *notes]
-        self._shows_replies = bool(notes)
+        posts: list[TrackerItem | Comment] = [*items, *notes]
+        self._has_replies = bool(notes)
         self._maintainers = {each.author for each in posts if each.author_association in _WRITE_ACCESS}
         self._maintainers |= {item.closed_by for item in merged}
         self._first_seen = _find_earliest((each.author, each.created_at) for each in posts)
         self._first_pull = _find_earliest((each.author, each.created_at) for each in pulls)
         self._first_issue = _find_earliest((each.author, each.created_at) for each in items)
         self._first_merge = _find_earliest((each.author, each.closed_at) for each in merged)
+        self._trusted = self._maintainers.union(self._first_merge)
         moments = [each.created_at for each in posts] + [item.closed_at for item in items]
         moments += [] if notes else [item.updated_at for item in items]
         self.as_of = max(filter(None, moments), default=None)
+        self.activities = {item.id: self._describe(item) for item in items}
 
-    def is_trusted(self, person: str) -> bool:
-        return person in self._maintainers or person in self._first_merge
-
-    def assess_standing(self, item: TrackerItem, activity: Activity) -> Standing:
-        author, opened = item.author, item.created_at
+    def assess_standing(self, item: TrackerItem) -> Standing:
+        author, opened, activity = item.author, item.created_at, self.activities[item.id]
         if author and author in self._maintainers:
             return Standing.MAINTAINER
         if not (author and opened):
@@ -115,46 +119,47 @@ class History:
             return Standing.RETURNING
         has_left = (
             item.entity_type is EntityType.MR
-            and activity.turn is Turn.AUTHOR
+            and activity.waiting_for is WaitingFor.AUTHOR
             and all(note.author != author for note in self._notes[item.id])
-            and (self.count_days(activity.active_at) or 0) > _SILENT_DAYS
+            and (activity.idle_days or 0) > _SILENT_DAYS
         )
         is_stranger = self._first_seen[author] == opened
-        return (
-            Standing.DRIVE_BY
-            if is_stranger and has_left and item.state is not State.MERGED
-            else Standing.FIRST_TIME
-        )
+        is_drive_by = is_stranger and has_left and item.state is not State.MERGED
+        return Standing.DRIVE_BY if is_drive_by else Standing.FIRST_TIME
 
-    def count_days(self, since: datetime | None) -> int | None:
-        """Until the project's latest activity."""
+    def _count_days(self, since: datetime | None) -> int | None:
         return max((self.as_of - since).days, 0) if self.as_of and since else None
 
-    def describe(self, item: TrackerItem) -> Activity:
+    def _describe(self, item: TrackerItem) -> Activity:
         notes = self._notes[item.id]
         others = {note.author for note in notes} - {item.author}
-        if not self._shows_replies:
-            turn = Turn.UNKNOWN
+        if not self._has_replies:
+            waiting_for = WaitingFor.UNKNOWN
         elif not others:
-            turn = Turn.FIRST_REPLY
+            waiting_for = WaitingFor.FIRST_REPLY
         else:
-            turn = Turn.PROJECT if notes[-1].author == item.author else Turn.AUTHOR
-        # A label or a bot changes `updated_at` too, so it stands in only where the replies are not known.
+            waiting_for = WaitingFor.PROJECT if notes[-1].author == item.author else WaitingFor.AUTHOR
+        # A label or a bot changes `updated_at` too, so it is used only if the source has no replies.
         moments = [item.created_at, *(note.created_at for note in notes)]
-        moments += [] if self._shows_replies else [item.updated_at]
+        moments += [] if self._has_replies else [item.updated_at]
         verdicts = self._collect_verdicts(item) if _is_in_review(item) else {}
+        active_at = max(filter(None, moments), default=None)
+        approvers = tuple(name for name, approves in verdicts.items() if approves)
         return Activity(
-            active_at=max(filter(None, moments), default=None),
-            turn=turn,
-            voices=len(others),
-            approvers=tuple(name for name, approves in verdicts.items() if approves),
+            active_at=active_at,
+            idle_days=self._count_days(active_at),
+            age_days=self._count_days(item.created_at),
+            waiting_for=waiting_for,
+            participants=len(others),
+            approvers=approvers,
+            has_trusted_approval=not self._trusted.isdisjoint(approvers),
             objectors=tuple(name for name, approves in verdicts.items() if approves is False),
             reopened=any(event.kind == "reopened" for event in self._events[item.id]),
         )
 
     def _collect_verdicts(self, item: TrackerItem) -> dict[str, bool | None]:
-        """Each reviewer's last word. An approval of a commit that has been replaced is None."""
-        said: list[tuple[datetime, str | None, bool | None]] = [
+        """Returns whether each reviewer's last review approves, or None if it approved an older commit."""
+        reviews: list[tuple[datetime, str | None, bool | None]] = [
             (event.created_at or _EARLIEST, event.actor, event.kind == "approved")
             for event in self._events[item.id]
             if event.kind in ("approved", "changes_requested")
@@ -163,13 +168,13 @@ class History:
             prose = to_prose(note.body)
             found = self._cues.find(prose)
             if "objection" in found:
-                said.append((note.created_at or _EARLIEST, note.author, False))
+                reviews.append((note.created_at or _EARLIEST, note.author, False))
             elif "approval" in found:
                 cited = _HASH.findall(prose) if item.head_commit else []
                 is_current = not cited or any((item.head_commit or "").startswith(each) for each in cited)
-                said.append((note.created_at or _EARLIEST, note.author, is_current or None))
-        said.sort(key=lambda each: each[0])
-        return {name: approves for _, name, approves in said if name and name != item.author}
+                reviews.append((note.created_at or _EARLIEST, note.author, is_current or None))
+        reviews.sort(key=lambda each: each[0])
+        return {name: approves for _, name, approves in reviews if name and name != item.author}
 
 
 def _is_in_review(item: TrackerItem) -> bool:

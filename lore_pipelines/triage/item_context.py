@@ -1,60 +1,54 @@
-"""An open item among its neighbours: all that its rank and its next step depend on."""
+"""An open item with its activity and its related items: the input to its priority and its next step."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
 from lore_pipelines.tracker.records import EntityType, State, TrackerItem
-from lore_pipelines.triage.enums import Tie
+from lore_pipelines.triage.enums import RelationKind
 from lore_pipelines.triage.history import Activity
-from lore_pipelines.triage.labels import LabelReading
-from lore_pipelines.triage.records import Relationship, TriageItem
+from lore_pipelines.triage.labels import LabelMeanings
+from lore_pipelines.triage.records import TriageItem
 
-Tied = Sequence[tuple[Relationship, TriageItem]]
+Neighbours = Sequence[tuple[RelationKind, TriageItem]]
 
 
 @dataclass(frozen=True)
-class Situation:
+class ItemContext:
     row: TriageItem
     item: TrackerItem
-    labels: LabelReading
+    labels: LabelMeanings
     activity: Activity
-    idle_days: int | None
-    age_days: int | None
-    """Both are None if the source has no dates."""
-    is_vouched_for: bool
-    """Whether a maintainer or a past contributor is among those who approve."""
-    suggestion: str | None
-    outward: Tied
-    """The relationships that start here, each with the item at the other end."""
-    inward: Tied
+    outward: Neighbours
+    """The relationships that start at this item, each as its kind and the item at the other end."""
+    inward: Neighbours
 
     @property
-    def is_request(self) -> bool:
+    def is_merge_request(self) -> bool:
         return self.row.entity_type is EntityType.MR
 
     @property
     def is_draft(self) -> bool:
-        opening = self.item.title.lower().replace("[", " ").replace("]", " ").replace(":", " ").split()
-        return self.is_request and (
-            self.item.draft or not {"wip", "poc", "draft"}.isdisjoint(opening[:1] + opening[-1:])
-        )
+        words = re.sub(r"[\[\]:]", " ", self.item.title.lower()).split()
+        is_marked = not {"wip", "poc", "draft"}.isdisjoint(words[:1] + words[-1:])
+        return self.is_merge_request and (self.item.draft or is_marked)
 
-    def list_targets(self, relation: Tie, state: State | None = None) -> list[TriageItem]:
-        """Such as the issues that this one blocks."""
+    def list_targets(self, relation: RelationKind, state: State | None = None) -> list[TriageItem]:
+        """Returns the items that this one points to, such as the issues that it blocks."""
         return _select(self.outward, relation, state)
 
-    def list_sources(self, relation: Tie, state: State | None = None) -> list[TriageItem]:
-        """Such as the issues that block this one."""
+    def list_sources(self, relation: RelationKind, state: State | None = None) -> list[TriageItem]:
+        """Returns the items that point to this one, such as the issues that block it."""
         return _select(self.inward, relation, state)
 
-    def list_rivals(self, state: State) -> list[TriageItem]:
-        return _select([*self.outward, *self.inward], Tie.COMPETES_WITH, state)
+    def list_competitors(self, state: State) -> list[TriageItem]:
+        return _select([*self.outward, *self.inward], RelationKind.COMPETES_WITH, state)
 
 
-def _select(tied: Tied, relation: Tie, state: State | None) -> list[TriageItem]:
-    return [other for each, other in tied if each.relation is relation and state in (None, other.state)]
+def _select(neighbours: Neighbours, relation: RelationKind, state: State | None) -> list[TriageItem]:
+    return [other for kind, other in neighbours if kind is relation and state in (None, other.state)]
 
 
 def cite(*items: TriageItem) -> str:
-    """Such as `#4, !7`."""
+    """Returns the items' short names, such as `#4, !7`."""
     return ", ".join(item.id.removeprefix(item.project) for item in items)

@@ -1,4 +1,4 @@
-"""What a maintainer's labels say about an item."""
+"""Interprets a tracker's labels as a type, a severity, an actionability and other signals."""
 
 import re
 import tomllib
@@ -26,7 +26,7 @@ class Labelled(Generic[E]):
 
 
 @dataclass(frozen=True)
-class LabelReading:
+class LabelMeanings:
     item_type: Labelled[ItemType] | None
     severity: Labelled[Severity] | None
     actionability: Labelled[Actionability] | None
@@ -36,37 +36,37 @@ class LabelReading:
 
 
 class LabelReader:
-    def __init__(self, own: Mapping[str, str | None]) -> None:
+    def __init__(self, user_labels: Mapping[str, str | None]) -> None:
         shipped = tomllib.loads(Path(__file__).with_name("labels.toml").read_text(encoding="utf-8"))
         self._shipped: dict[str, str] = {
             _fold(label): meaning for meaning, labels in shipped.items() for label in labels
         }
-        self._own = {label.casefold(): meaning for label, meaning in own.items()}
-        self._read: dict[Sequence[str], LabelReading] = {}
+        self._user_labels = {label.casefold(): meaning for label, meaning in user_labels.items()}
+        self._cache: dict[Sequence[str], LabelMeanings] = {}
 
-    def read(self, labels: tuple[str, ...]) -> LabelReading:
-        """Of several values, the first in its enumeration counts, so `bug` outranks `question`."""
-        if labels not in self._read:
+    def read(self, labels: tuple[str, ...]) -> LabelMeanings:
+        """Interprets an item's labels. In a conflict the earlier enum member wins: `bug` over `question`."""
+        if labels not in self._cache:
             found = {meaning: label for label in labels if (meaning := self._interpret(label))}
-            self._read[labels] = LabelReading(
+            self._cache[labels] = LabelMeanings(
                 _choose(ItemType, found),
                 _choose(Severity, found),
                 _choose(Actionability, found),
                 found.get("security"),
                 found.get("declined"),
             )
-        return self._read[labels]
+        return self._cache[labels]
 
     def _interpret(self, label: str) -> str | None:
-        if label.casefold() in self._own:
-            return self._own[label.casefold()]
+        if label.casefold() in self._user_labels:
+            return self._user_labels[label.casefold()]
         words = _SUFFIX.sub("", _fold(label))
         if words in self._shipped:
             return self._shipped[words]
         first, _, rest = words.partition(" ")
         if _PREFIX.fullmatch(first):
             return self._shipped.get(rest)
-        # Such as `P1-high`.
+        # A label such as `P1-high` is known by its first part.
         return self._shipped.get(first) if re.fullmatch(r"p\d", first) else None
 
 

@@ -1,12 +1,12 @@
-"""One item's values: a person's correction, else a maintainer's label, else the model's reading."""
+"""Decides an item's values: a person's correction outranks a label, which outranks the model's answer."""
 
 from dataclasses import replace
 
 from lore_pipelines.tracker.records import TrackerItem
 from lore_pipelines.triage.corrections import Correction
-from lore_pipelines.triage.enums import Actionability, Basis, Claim, ItemType, Severity, Standing
-from lore_pipelines.triage.history import Activity
-from lore_pipelines.triage.labels import Labelled, LabelReading
+from lore_pipelines.triage.enums import Actionability, Basis, Claim, ItemType, Severity
+from lore_pipelines.triage.history import History
+from lore_pipelines.triage.labels import Labelled, LabelMeanings
 from lore_pipelines.triage.records import UNKNOWN, Evidence, Intent, TriageItem
 
 _CLAIMS = {
@@ -17,71 +17,55 @@ _CLAIMS = {
 }
 
 
-def settle_item(
-    item: TrackerItem,
-    intent: Intent | None,
-    labels: LabelReading,
-    correction: Correction,
-    activity: Activity,
-    standing: Standing,
-    blocker_id: str | None,
+def apply_precedence(
+    row: TriageItem, labels: LabelMeanings, correction: Correction, blocker_id: str | None
 ) -> TriageItem:
-    row = _describe(item, intent, activity, standing)
+    """Overrides the model's values with an open blocker, then with the labels, then with the correction."""
     if blocker_id:
-        row = _overrule(row, "actionability", Actionability.BLOCKED, f"blocked by {blocker_id}")
+        row = _override(row, "actionability", Actionability.BLOCKED, f"blocked by {blocker_id}")
     severity = labels.severity
     stated_type = correction.item_type or (labels.item_type.value if labels.item_type else None)
     if not severity and labels.security and stated_type is ItemType.BUG:
         severity = Labelled(Severity.CRITICAL, labels.security)
     elif not severity and labels.security and row.severity is Severity.LOW:
         severity = Labelled(Severity.MEDIUM, labels.security)
-    for name, labelled in [
-        ("item_type", labels.item_type),
-        ("severity", severity),
-        ("actionability", labels.actionability),
-    ]:
+    from_labels = {"item_type": labels.item_type, "severity": severity, "actionability": labels.actionability}
+    for name, labelled in from_labels.items():
         if labelled:
-            row = _overrule(row, name, labelled.value, f"label: {labelled.label}")
+            row = _override(row, name, labelled.value, f"label: {labelled.label}")
     for name, value in correction.given.items():
-        row = _overrule(row, name, value, None)
+        row = _override(row, name, value, None)
     if correction.item_type or labels.item_type:
         row = replace(row, type_basis=Basis.PERSON if correction.item_type else Basis.TRACKER, confidence=1.0)
     return replace(row, corrected=tuple(correction.given))
 
 
-def inherit(pull: TriageItem, issue: TriageItem) -> TriageItem:
-    """What a merge request does not say itself may be in the issue that it fixes."""
+def inherit_from_issue(pull: TriageItem, issue: TriageItem) -> TriageItem:
+    """Fills in a merge request's problem, type and severity from the issue that it fixes."""
+    quote = f"fixes #{issue.iid}"
     if pull.change and pull.change.problem == UNKNOWN:
-        cited = Evidence(Claim.PROBLEM, f"fixes #{issue.iid}")
-        pull = replace(
-            pull, change=replace(pull.change, problem=issue.title), evidence=(*pull.evidence, cited)
-        )
-    return _inherit_type(pull, issue)
-
-
-def _inherit_type(pull: TriageItem, issue: TriageItem) -> TriageItem:
-    """A merge request is a bug fix if it fixes a bug, whatever its own words suggest."""
+        evidence = (*pull.evidence, Evidence(Claim.PROBLEM, quote))
+        pull = replace(pull, change=replace(pull.change, problem=issue.title), evidence=evidence)
+    # A merge request that fixes a bug is a bug fix, whatever its own words suggest to the model.
     is_work = issue.item_type in (ItemType.BUG, ItemType.FEATURE, ItemType.META)
     if pull.type_basis is not Basis.MODEL or not is_work or not issue.item_type:
         return pull
-    quote = f"fixes #{issue.iid}"
-    has_own_severity = "severity" in pull.corrected or any(
-        each.claim is Claim.SEVERITY for each in pull.evidence
-    )
-    if issue.severity and not has_own_severity:
-        pull = _overrule(pull, "severity", issue.severity, quote)
-    return replace(_overrule(pull, "item_type", issue.item_type, quote), confidence=issue.confidence)
+    is_quoted = any(each.claim is Claim.SEVERITY for each in pull.evidence)
+    if issue.severity and not is_quoted and "severity" not in pull.corrected:
+        pull = _override(pull, "severity", issue.severity, quote)
+    return replace(_override(pull, "item_type", issue.item_type, quote), confidence=issue.confidence)
 
 
-def _overrule(row: TriageItem, name: str, value: str, quote: str | None) -> TriageItem:
-    """The words that spoke for another value go."""
+def _override(row: TriageItem, name: str, value: str, quote: str | None) -> TriageItem:
+    """Sets a field, and drops the evidence that supported a different value."""
     claim, agrees = _CLAIMS[name], getattr(row, name) == value
     kept = [each for each in row.evidence if agrees or each.claim is not claim]
     evidence = (*([Evidence(claim, quote)] if quote else []), *kept)
     return replace(row, **{name: value}, evidence=evidence)  # type: ignore[arg-type]
 
 
-def _describe(item: TrackerItem, intent: Intent | None, activity: Activity, standing: Standing) -> TriageItem:
+def make_row(item: TrackerItem, intent: Intent | None, history: History) -> TriageItem:
+    """Makes an item's row from the model's answer alone. Without an answer, the findings are empty."""
     return TriageItem(
         id=item.id,
         project=item.project,
@@ -91,8 +75,8 @@ def _describe(item: TrackerItem, intent: Intent | None, activity: Activity, stan
         state=item.state,
         url=item.url,
         author=item.author,
-        standing=standing,
-        active_at=activity.active_at,
+        standing=history.assess_standing(item),
+        active_at=history.activities[item.id].active_at,
         item_type=intent.item_type if intent else None,
         type_basis=intent.type_basis if intent else None,
         confidence=intent.confidence if intent else None,

@@ -1,4 +1,4 @@
-"""Questions to the finished triage. They read the lake, and call no model."""
+"""The queries on finished triage. They call no model. `project` is any part of a path, or None for all."""
 
 import re
 from collections import defaultdict
@@ -13,37 +13,39 @@ from lore_pipelines.errors import AmbiguousError, NotFoundError, UsageError
 from lore_pipelines.home import Home
 from lore_pipelines.storage.lake_table import Table
 from lore_pipelines.text.names import match_name
-from lore_pipelines.tracker.records import EntityType, State, make_item_id
+from lore_pipelines.tracker.records import EntityType, State
 from lore_pipelines.triage import records
-from lore_pipelines.triage.enums import Basis, Fit, ItemType, Tie
+from lore_pipelines.triage.enums import Basis, Fit, ItemType, RelationKind
 from lore_pipelines.triage.records import Opportunity, Pattern, ProjectTriage, Relationship, TriageItem
 
 R = TypeVar("R")
 
 _NAME = re.compile(r"(?:(?P<project>.*)(?P<mark>[#!])|(?P<key>[A-Za-z]\w*)-)?(?P<iid>\d{1,18})")
 _INVERSES = {
-    Tie.FIXES: "fixed_by",
-    Tie.DUPLICATE_OF: "duplicated_by",
-    Tie.BLOCKS: "blocked_by",
-    Tie.MENTIONS: "mentioned_by",
+    RelationKind.FIXES: "fixed_by",
+    RelationKind.DUPLICATE_OF: "duplicated_by",
+    RelationKind.BLOCKS: "blocked_by",
+    RelationKind.MENTIONS: "mentioned_by",
 }
 _BRIEF = ["id", "entity_type", "iid", "title", "state"]
 
 
 @dataclass(frozen=True)
 class Brief:
+    """The few fields that identify an item in a list."""
+
     id: str
     entity_type: EntityType
     iid: int
     title: str | None = None
-    """Like the state, None for an item of a project that Lore does not read."""
+    """The title and the state are None for an item of a project that Lore does not read."""
     state: State | None = None
 
 
 @dataclass(frozen=True, kw_only=True)
 class Related(Brief):
     relation: str
-    """As seen from the item asked about: a `Tie`, or an inverse such as `fixed_by`."""
+    """A `RelationKind` as seen from the item that was asked for, or its inverse, such as `fixed_by`."""
     basis: Basis
     detail: str
     fit: Fit | None
@@ -72,7 +74,6 @@ class Cluster:
 
 
 def list_projects(home: Home, project: str | None = None) -> list[ProjectTriage]:
-    """Here and below, `project` is any part of a path, and None means all."""
     projects = sorted(home.lake.read_all(records.PROJECTS), key=lambda each: each.project)
     if project is None:
         return projects
@@ -89,31 +90,28 @@ def list_ranked(
     limit: int | None = None,
     offset: int = 0,
 ) -> list[TriageItem]:
-    """The open items, the most pressing first."""
+    """Returns the open items, most pressing first."""
     data = _read(home, records.TRIAGE_ITEMS, project)
     for column, value in {"state": State.OPEN, "entity_type": entity_type, "item_type": item_type}.items():
         data = _keep(data, column, [value.value]) if value else data
-    order = compute.sort_indices(
-        data, [("priority", "descending"), ("rank", "ascending"), ("project", "ascending")]
-    )
+    keys = [("priority", "descending"), ("rank", "ascending"), ("project", "ascending")]
+    order = compute.sort_indices(data, keys)
     return records.TRIAGE_ITEMS.to_records(data.take(order.slice(min(offset, len(order)), limit)))
 
 
 def find_item(home: Home, name: str, project: str | None = None) -> str:
-    """The ID of the item that a user calls `42`, `#42`, `!7`, `repo#42` or `KEY-42`."""
+    """Returns the ID of the item that a user calls `42`, `#42`, `!7`, `repo#42` or `KEY-42`."""
     if not (named := _NAME.fullmatch(name.strip())):
         raise UsageError(f'"{name}" is not an item', "Give a number such as 42, '!7' or group/repo#42.")
-    data = _read(
-        home, records.TRIAGE_ITEMS, named["project"] or project or named["key"], ["id", "project", "iid"]
-    )
+    project = named["project"] or project or named["key"]
+    data = _read(home, records.TRIAGE_ITEMS, project, ["id", "project", "iid"])
     found: list[str] = _keep(data, "iid", [int(named["iid"])])["id"].to_pylist()
     marked = [id for id in found if id.endswith(f"{named['mark'] or '#'}{int(named['iid'])}")]
     # On GitHub `#7` may be a pull request.
     matches = marked or (found if named["mark"] != "!" else [])
     if not matches:
-        raise NotFoundError(
-            f"There is no triaged item {name}", "Check its number. `lore run` reads new items."
-        )
+        suggestion = "Check its number. `lore run` reads new items."
+        raise NotFoundError(f"There is no triaged item {name}", suggestion)
     if len(matches) > 1:
         raise AmbiguousError(f"Several projects have {name}: {', '.join(matches)}", "Choose one with -p.")
     return matches[0]
@@ -121,60 +119,44 @@ def find_item(home: Home, name: str, project: str | None = None) -> str:
 
 def read_item(home: Home, item_id: str) -> ItemTriage:
     if not (found := read_items(home, [item_id])):
-        raise NotFoundError(
-            f"There is no triaged item {item_id}", "Check its ID. `lore run` reads new items."
-        )
+        suggestion = "Check its ID. `lore run` reads new items."
+        raise NotFoundError(f"There is no triaged item {item_id}", suggestion)
     return found[0]
 
 
 def read_items(home: Home, item_ids: Collection[str]) -> list[ItemTriage]:
-    """Those of them that exist."""
-    everything = _read(home, records.TRIAGE_ITEMS)
+    """Returns each item with its relationships, candidates and patterns. Unknown IDs are skipped."""
+    everything, relationships = _read(home, records.TRIAGE_ITEMS), _read(home, records.RELATIONSHIPS)
     items = records.TRIAGE_ITEMS.to_records(_keep(everything, "id", item_ids))
-    ties = _read(home, records.RELATIONSHIPS)
-    outward, inward = (
-        records.RELATIONSHIPS.to_records(_keep(ties, end, item_ids)) for end in ("item_id", "other_id")
-    )
+    outward = records.RELATIONSHIPS.to_records(_keep(relationships, "item_id", item_ids))
+    inward = records.RELATIONSHIPS.to_records(_keep(relationships, "other_id", item_ids))
     near = _keep(_read(home, records.CANDIDATES), "iid", {item.iid for item in items})
-    nearest = defaultdict(list)
-    for each in records.CANDIDATES.to_records(_keep(near, "project", {item.project for item in items})):
-        first, second = (
-            make_item_id(each.project, each.entity_type, iid) for iid in (each.iid, each.other_iid)
-        )
-        nearest[first].append((second, each))
-    others = {id for each in nearest.values() for id, _ in each}
+    candidates = records.CANDIDATES.to_records(_keep(near, "project", {item.project for item in items}))
+    others = {id for each in candidates for id in each.item_ids}
     others.update(id for each in (*outward, *inward) for id in (each.item_id, each.other_id))
     named = _keep(everything.select([*_BRIEF, "duplicate_of"]), "id", others)
-    briefs, canonical = _describe(named), dict(records.TRIAGE_ITEMS.to_tuples(named, ["id", "duplicate_of"]))
-    related, patterns = _relate(outward, inward, briefs), defaultdict(list)
+    briefs, canonical = _to_briefs(named), dict(records.TRIAGE_ITEMS.to_tuples(named, ["id", "duplicate_of"]))
+    related, nearby, patterns = _group_related(outward, inward, briefs), defaultdict(list), defaultdict(list)
+    for each in candidates:
+        id, other = each.item_ids
+        if other in briefs and each.similarity > 0:
+            is_duplicate = (canonical.get(id) or id) == (canonical[other] or other)
+            scores = {"score": each.score, "similarity": each.similarity}
+            nearby[id].append(Nearby(**vars(briefs[other]), **scores, is_duplicate=is_duplicate))
     for pattern in list_patterns(home):
         for id in pattern.item_ids:
             patterns[id].append(pattern)
     return [
-        ItemTriage(
-            item,
-            tuple(related[item.id]),
-            tuple(
-                Nearby(
-                    **vars(briefs[id]),
-                    score=each.score,
-                    similarity=each.similarity,
-                    is_duplicate=(canonical[id] or id) == (item.duplicate_of or item.id),
-                )
-                for id, each in nearest[item.id]
-                if id in briefs and each.similarity > 0
-            ),
-            tuple(patterns[item.id]),
-        )
+        ItemTriage(item, tuple(related[item.id]), tuple(nearby[item.id]), tuple(patterns[item.id]))
         for item in items
     ]
 
 
 def list_clusters(home: Home, project: str | None = None) -> list[Cluster]:
-    """Each canonical issue with its duplicates. Those with the most open duplicates come first."""
+    """Returns each canonical issue with its duplicates. Clusters with the most open duplicates come first."""
     data = _read(home, records.TRIAGE_ITEMS, project, [*_BRIEF, "project", "duplicate_of"])
     copies = data.filter(compute.is_valid(data["duplicate_of"]))
-    briefs = _describe(copies) | _describe(_keep(data, "id", set(copies["duplicate_of"].to_pylist())))
+    briefs = _to_briefs(copies) | _to_briefs(_keep(data, "id", set(copies["duplicate_of"].to_pylist())))
     groups = defaultdict(list)
     for path, canonical, id in records.TRIAGE_ITEMS.to_tuples(copies, ["project", "duplicate_of", "id"]):
         groups[path, canonical].append(briefs[id])
@@ -197,7 +179,7 @@ def list_opportunities(home: Home, project: str | None = None) -> list[Opportuni
 
 
 def parse_id(item_id: str) -> Brief:
-    """All that an ID tells."""
+    """Returns the entity type and the number that an item's ID contains."""
     iid = item_id.replace("!", "#").rpartition("#")[2]
     return Brief(item_id, EntityType.MR if item_id.endswith(f"!{iid}") else EntityType.ISSUE, int(iid))
 
@@ -206,11 +188,8 @@ def _read(
     home: Home, table: Table[R], project: str | None = None, columns: Sequence[str] | None = None
 ) -> pa.Table:
     parts = [home.lake.read_arrow(table, name, columns) for name in home.lake.list_partitions(table)]
-    data = (
-        pa.concat_tables(parts, promote_options="default")
-        if parts
-        else pa.Table.from_batches([], table.schema)
-    )
+    empty = pa.Table.from_batches([], table.schema)
+    data = pa.concat_tables(parts or [empty], promote_options="default")
     return data if project is None else _keep(data, "project", [list_projects(home, project)[0].project])
 
 
@@ -218,20 +197,18 @@ def _keep(data: pa.Table, column: str, values: Iterable[object]) -> pa.Table:
     return data.filter(compute.is_in(data[column], pa.array(list(values), data.schema.field(column).type)))
 
 
-def _describe(data: pa.Table) -> dict[str, Brief]:
+def _to_briefs(data: pa.Table) -> dict[str, Brief]:
     return {values[0]: Brief(*values) for values in records.TRIAGE_ITEMS.to_tuples(data, _BRIEF)}
 
 
-def _relate(
+def _group_related(
     outward: Sequence[Relationship], inward: Sequence[Relationship], briefs: Mapping[str, Brief]
 ) -> Mapping[str, list[Related]]:
     ends = [(each, each.item_id, each.other_id, each.relation.value) for each in outward]
-    ends += [
-        (each, each.other_id, each.item_id, _INVERSES.get(each.relation, each.relation.value))
-        for each in inward
-    ]
+    for each in inward:
+        ends.append((each, each.other_id, each.item_id, _INVERSES.get(each.relation, each.relation.value)))
     related = defaultdict(list)
-    for each, own, other, relation in sorted(ends, key=lambda end: list(Tie).index(end[0].relation)):
+    for each, own, other, relation in sorted(ends, key=lambda end: list(RelationKind).index(end[0].relation)):
         brief = briefs.get(other) or parse_id(other)
         related[own].append(
             Related(**vars(brief), relation=relation, basis=each.basis, detail=each.detail, fit=each.fit)

@@ -1,4 +1,4 @@
-"""The lake's tables about triage. All go by source."""
+"""The records and lake tables of triage. Every table has one partition per source."""
 
 from dataclasses import dataclass
 from datetime import datetime
@@ -7,58 +7,44 @@ from typing import Annotated
 from lore_pipelines.storage.lake_table import Table
 from lore_pipelines.text.reasons import NO_REASON
 from lore_pipelines.text.reasons import Reason as ReasonText
-from lore_pipelines.tracker.records import EntityType, State
-from lore_pipelines.triage.enums import (
-    Actionability,
-    Basis,
-    Claim,
-    Fit,
-    ItemType,
-    OpportunityKind,
-    PatternKind,
-    Scope,
-    Severity,
-    Standing,
-    Tests,
-    Tie,
-    Tone,
-)
+from lore_pipelines.tracker.records import EntityType, State, make_item_id
+from lore_pipelines.triage import enums
 
 UNKNOWN = "unknown"
 
 
 @dataclass(frozen=True, slots=True)
 class Evidence:
-    claim: Claim
+    claim: enums.Claim
     quote: Annotated[str, "Words of the item, a path that it changes, or one of its labels or links."]
 
 
 @dataclass(frozen=True)
 class Change:
-    """What a merge request teaches. What its source does not show is `unknown`."""
+    """What a merge request changes, and why. A field is `unknown` if the source does not show it."""
 
     problem: str = UNKNOWN
     root_cause: str = UNKNOWN
     approach: str = UNKNOWN
     edge_cases: tuple[str, ...] = ()
-    tests: Tests = Tests.UNKNOWN
-    scope: Scope = Scope.UNKNOWN
+    tests: enums.Tests = enums.Tests.UNKNOWN
+    scope: enums.Scope = enums.Scope.UNKNOWN
 
 
 @dataclass(frozen=True)
 class Intent:
-    """One item as a model read it."""
+    """A model's findings about one item."""
 
     item_id: str
-    item_type: ItemType
-    type_basis: Basis
-    confidence: Annotated[float, "That the type is right."]
-    need: Annotated[str, "What the author is trying to achieve. From `local`, a quotation."]
+    item_type: enums.ItemType
+    type_basis: enums.Basis
+    confidence: Annotated[float, "The probability that the type is right."]
+    need: Annotated[str, "What the author is trying to achieve. `local` gives a quotation."]
     attempted_solution: Annotated[str | None, "What is asked for, if that is only a means to the need."]
-    severity: Severity
-    tone: Tone
-    actionability: Actionability
-    missing: Annotated[tuple[str, ...], "What would have to be asked for."]
+    severity: enums.Severity
+    tone: enums.Tone
+    actionability: enums.Actionability
+    missing: Annotated[tuple[str, ...], "The information that the author still has to give."]
     next_step: Annotated[str | None, "A hosted model's suggestion."]
     change: Annotated[Change | None, "Null for an issue."]
     evidence: tuple[Evidence, ...]
@@ -75,10 +61,14 @@ class Candidate:
     iid: int
     other_iid: int
     rank: Annotated[int, "1 for the nearest."]
-    score: Annotated[float, "The similarity, less a share of how near the other is to everything."]
+    score: Annotated[float, "The similarity, reduced if the other item is similar to many items."]
     similarity: Annotated[float, "The cosine of the two items' weighted terms."]
     is_alike: Annotated[bool, "Whether the texts alone would make them duplicates."]
-    signature: Annotated[str | None, "An error that both show."]
+    signature: Annotated[str | None, "An error signature that both items have."]
+
+    @property
+    def item_ids(self) -> list[str]:
+        return [make_item_id(self.project, self.entity_type, iid) for iid in (self.iid, self.other_iid)]
 
 
 @dataclass(frozen=True)
@@ -91,7 +81,7 @@ class Reason:
 
 @dataclass(frozen=True)
 class TriageItem:
-    """What no model has read, no label says and no person has set is null."""
+    """An item's findings and rank. A finding is null until a model, a label or a person gives it."""
 
     id: str
     project: str
@@ -101,14 +91,14 @@ class TriageItem:
     state: State
     url: str | None
     author: str | None
-    standing: Annotated[Standing, "The author's, from the tracker's history before this item."]
+    standing: Annotated[enums.Standing, "The author's experience in the project before this item."]
     active_at: Annotated[datetime | None, "When a person last wrote on it."]
-    item_type: ItemType | None
-    type_basis: Basis | None
-    confidence: Annotated[float | None, "That the type is right."]
-    severity: Severity | None
-    tone: Tone | None
-    actionability: Actionability | None
+    item_type: enums.ItemType | None
+    type_basis: enums.Basis | None
+    confidence: Annotated[float | None, "The probability that the type is right."]
+    severity: enums.Severity | None
+    tone: enums.Tone | None
+    actionability: enums.Actionability | None
     corrected: Annotated[tuple[str, ...], "The fields that a person has set."]
     need: str | None
     attempted_solution: str | None
@@ -119,28 +109,30 @@ class TriageItem:
     duplicate_of: Annotated[str | None, "The canonical issue's ID."] = None
     priority: Annotated[int, "The sum of its reasons' points, from 1 to 100; 0 once it is closed."] = 0
     rank: Annotated[int | None, "Among its project's open items, 1 for the first."] = None
-    reasons: Annotated[tuple[Reason, ...], "The weightiest first."] = ()
+    reasons: Annotated[tuple[Reason, ...], "The reasons for the priority, most points first."] = ()
     next_action: Annotated[str, "The kind of next step, such as `merge` or `ask`."] = "none"
     next_step: ReasonText = NO_REASON
 
 
 @dataclass(frozen=True)
 class Relationship:
-    """Competing and sharing a cause go both ways, and are stored once."""
+    """A relation from one item to another. A symmetric one, such as `competes_with`, is stored once."""
 
     item_id: str
-    relation: Tie
+    relation: enums.RelationKind
     other_id: str
-    basis: Basis
-    detail: Annotated[str, "Why they are taken to relate."] = ""
-    fit: Annotated[Fit | None, "How well a merge request answers the issue that it fixes."] = None
+    basis: enums.Basis
+    detail: Annotated[str, "The evidence for the relationship."] = ""
+    fit: Annotated[enums.Fit | None, "How well a merge request addresses the issue that it fixes."] = None
 
 
 @dataclass(frozen=True)
 class Pattern:
     project: str
-    kind: PatternKind
-    item_ids: Annotated[tuple[str, ...], "The canonical issue, or the best merge request, first."]
+    kind: enums.PatternKind
+    item_ids: Annotated[
+        tuple[str, ...], "The items, with the canonical issue or the best merge request first."
+    ]
     evidence: str
     action: str
 
@@ -150,18 +142,16 @@ class Opportunity:
     """An improvement that several items point to and none asks for."""
 
     project: str
-    kind: OpportunityKind
+    kind: enums.OpportunityKind
     topic: Annotated[str, "The words that the items share."]
-    item_ids: Annotated[tuple[str, ...], "The newest first."]
+    item_ids: Annotated[tuple[str, ...], "The issues, newest first."]
     note: str
 
 
 @dataclass(frozen=True)
 class ProjectTriage:
     project: str
-    as_of: Annotated[
-        datetime | None, "Its latest activity. Ages count from then, so a rerun changes nothing."
-    ]
+    as_of: Annotated[datetime | None, "The project's latest activity, from which ages are counted."]
     open_issues: int
     open_mrs: int
     unread: Annotated[int, "Open items that no model has read."]

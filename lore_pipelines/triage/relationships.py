@@ -1,30 +1,33 @@
-"""How a project's items relate: what the tracker records, and what follows from it and from their texts."""
+"""Finds how a project's items relate, from the tracker's links and from the items' texts."""
 
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from itertools import combinations
 
-from lore_pipelines.tracker.records import EntityType, Link, Relation, State, TrackerItem, make_item_id
+from lore_pipelines.tracker.records import EntityType, Link, Relation, State, TrackerItem
 from lore_pipelines.triage.cues import Cues
-from lore_pipelines.triage.enums import Basis, Fit, Scope, Tests, Tie
+from lore_pipelines.triage.enums import Basis, Fit, RelationKind, Scope, Tests
 from lore_pipelines.triage.history import Activity
 from lore_pipelines.triage.records import Candidate, Change, Relationship, TriageItem
 from lore_pipelines.triage.tokenizer import list_terms
 
-_RIVAL_SIMILARITY = 0.5
-_LEAST_SHARED = 0.34
+_MIN_COMPETING_SIMILARITY = 0.5
+_MIN_TITLE_OVERLAP = 0.34
 # A merge request that closes more than this is a batch, and its issues have no one cause.
-_MOST_OF_ONE_CAUSE = 4
+_MAX_ISSUES_PER_CAUSE = 4
+
+_Pair = tuple[Sequence[str], Basis, str]
+"""The IDs of two related items, with the basis and the evidence of their relationship."""
 
 
 def assess_fit(
     pull: TrackerItem, change: Change, activity: Activity, issue: TrackerItem, cues: Cues
 ) -> tuple[Fit, str]:
-    """How well a merge request answers an issue, and why."""
-    wanted = set(list_terms(issue.title))
+    """Returns how well a merge request addresses an issue, and the grounds for that."""
+    title_terms = set(list_terms(issue.title))
     text = " ".join([pull.title, pull.body, *pull.files, *(commit.message for commit in pull.commits)])
-    is_on_topic = len(wanted.intersection(list_terms(text))) >= _LEAST_SHARED * len(wanted)
-    signs = [
+    is_on_topic = len(title_terms.intersection(list_terms(text))) >= _MIN_TITLE_OVERLAP * len(title_terms)
+    signals = [
         (pull.state is State.MERGED, 3, "merged"),
         (pull.state is State.CLOSED, -5, "closed unmerged"),
         (is_on_topic, 1, "speaks of the same things"),
@@ -37,9 +40,9 @@ def assess_fit(
         (change.scope is Scope.MIXED, -1, "has unrelated changes"),
         ("partial" in cues.find(f"{pull.title}. {pull.body[:2000]}"), -2, "calls itself partial"),
     ]
-    points = sum(worth for holds, worth, _ in signs if holds)
+    points = sum(weight for holds, weight, _ in signals if holds)
     fit = Fit.STRONG if points >= 2 else Fit.MEDIUM if points >= 0 else Fit.WEAK
-    return fit, ", ".join(text for holds, _, text in signs if holds)
+    return fit, ", ".join(text for holds, _, text in signals if holds)
 
 
 def infer_relationships(
@@ -48,67 +51,48 @@ def infer_relationships(
     links: Sequence[Link],
     candidates: Sequence[Candidate],
 ) -> Iterator[Relationship]:
-    """All but fixes and duplicates, the most telling first."""
+    """Yields every relationship other than fixes and duplicates, the most informative kind first."""
     for link in links:
         if link.relation is Relation.BLOCKS:
-            yield Relationship(link.item_id, Tie.BLOCKS, link.target_id, Basis.TRACKER)
-    yield from _find_rivals(rows, fixes, candidates)
-    yield from _find_shared_causes(rows, fixes, candidates)
+            yield Relationship(link.item_id, RelationKind.BLOCKS, link.target_id, Basis.TRACKER)
+    for (first, second), basis, detail in _find_competitors(rows, fixes, candidates):
+        yield Relationship(first, RelationKind.COMPETES_WITH, second, basis, detail)
+    for (first, second), basis, detail in _find_shared_causes(rows, fixes, candidates):
+        if (rows[first].duplicate_of or first) != (rows[second].duplicate_of or second):
+            yield Relationship(first, RelationKind.SHARES_ROOT_CAUSE, second, basis, detail)
     for link in links:
-        yield Relationship(link.item_id, Tie.MENTIONS, link.target_id, Basis.TRACKER)
+        yield Relationship(link.item_id, RelationKind.MENTIONS, link.target_id, Basis.TRACKER)
 
 
-def _find_rivals(
+def _find_competitors(
     rows: Mapping[str, TriageItem], fixes: Sequence[Relationship], candidates: Sequence[Candidate]
-) -> Iterator[Relationship]:
+) -> Iterator[_Pair]:
     by_issue: defaultdict[str, dict[str, TriageItem]] = defaultdict(dict)
-    for fix in (each for each in fixes if each.item_id in rows and each.other_id in rows):
-        issue = rows[fix.other_id]
-        by_issue[issue.duplicate_of or issue.id][fix.item_id] = rows[fix.item_id]
+    for fix in fixes:
+        by_issue[rows[fix.other_id].duplicate_of or fix.other_id][fix.item_id] = rows[fix.item_id]
     for issue_id, pulls in by_issue.items():
         for first, second in combinations(pulls.values(), 2):
             states = {first.state, second.state}
-            # Two that were merged are parts of one fix, and one author's second try replaces the first.
+            # Two merged requests are parts of one fix, and an author's second attempt replaces the first.
             if states == {State.OPEN} or (states != {State.MERGED} and first.author != second.author):
-                detail = f"both fix #{rows[issue_id].iid}"
-                yield Relationship(first.id, Tie.COMPETES_WITH, second.id, Basis.TRACKER, detail)
-    for first, second, near in _list_pairs(rows, candidates, EntityType.MR):
+                yield (first.id, second.id), Basis.TRACKER, f"both fix #{rows[issue_id].iid}"
+    for near in (each for each in candidates if each.entity_type is EntityType.MR):
+        first, second = (rows[id] for id in near.item_ids)
         are_open = first.state is second.state is State.OPEN
-        if are_open and first.author != second.author and near.similarity >= _RIVAL_SIMILARITY:
-            yield Relationship(
-                first.id, Tie.COMPETES_WITH, second.id, Basis.MODEL, f"{near.similarity:.0%} alike"
-            )
+        if are_open and first.author != second.author and near.similarity >= _MIN_COMPETING_SIMILARITY:
+            yield near.item_ids, Basis.MODEL, f"{near.similarity:.0%} alike"
 
 
 def _find_shared_causes(
     rows: Mapping[str, TriageItem], fixes: Sequence[Relationship], candidates: Sequence[Candidate]
-) -> Iterator[Relationship]:
+) -> Iterator[_Pair]:
     by_pull = defaultdict(list)
     for fix in fixes:
-        if fix.item_id in rows and fix.other_id in rows and rows[fix.item_id].state is not State.CLOSED:
-            by_pull[fix.item_id].append(rows[fix.other_id])
-    pairs = [
-        (first, second, Basis.TRACKER, f"!{rows[pull_id].iid} fixes both")
-        for pull_id, issues in by_pull.items()
-        if len(issues) <= _MOST_OF_ONE_CAUSE
-        for first, second in combinations(issues, 2)
-    ]
-    pairs += [
-        (first, second, Basis.MODEL, f"same error: {near.signature}")
-        for first, second, near in _list_pairs(rows, candidates, EntityType.ISSUE)
-        if near.signature
-    ]
-    for first, second, basis, detail in pairs:
-        if (first.duplicate_of or first.id) != (second.duplicate_of or second.id):
-            yield Relationship(first.id, Tie.SHARES_ROOT_CAUSE, second.id, basis, detail)
-
-
-def _list_pairs(
-    rows: Mapping[str, TriageItem], candidates: Sequence[Candidate], entity_type: EntityType
-) -> Iterator[tuple[TriageItem, TriageItem, Candidate]]:
+        if rows[fix.item_id].state is not State.CLOSED:
+            by_pull[fix.item_id].append(fix.other_id)
+    for pull_id, issues in by_pull.items():
+        for pair in combinations(issues, 2) if len(issues) <= _MAX_ISSUES_PER_CAUSE else ():
+            yield pair, Basis.TRACKER, f"!{rows[pull_id].iid} fixes both"
     for near in candidates:
-        if near.entity_type is entity_type:
-            first, second = (
-                rows[make_item_id(near.project, entity_type, iid)] for iid in (near.iid, near.other_iid)
-            )
-            yield first, second, near
+        if near.entity_type is EntityType.ISSUE and near.signature:
+            yield near.item_ids, Basis.MODEL, f"same error: {near.signature}"

@@ -1,4 +1,4 @@
-"""The stages of triage."""
+"""The stages of triage: duplicate candidates, each item's intent, and the triage that combines them."""
 
 from collections.abc import Sequence
 
@@ -13,14 +13,14 @@ from lore_pipelines.triage import records
 from lore_pipelines.triage.corrections import read_corrections, read_verdicts
 from lore_pipelines.triage.model.schema import IntentReading, Submission
 from lore_pipelines.triage.model.task import INTENT_TASK
-from lore_pipelines.triage.submissions import group_alike, list_submissions
+from lore_pipelines.triage.submissions import group_items, list_submissions
 from lore_pipelines.triage.templates import read_template_files
 
 
 def _build_candidates(home: Home, name: str) -> Output:
     from lore_pipelines.triage.duplicates.candidates import list_candidates
 
-    groups = group_alike(home.lake.read(TRACKER_ITEMS, name)).values()
+    groups = group_items(home.lake.read(TRACKER_ITEMS, name)).values()
     return Output({records.CANDIDATES: [each for group in groups for each in list_candidates(group)]})
 
 
@@ -44,9 +44,9 @@ def _build_intents(
 def _fingerprint_triage(home: Home) -> dict[str, str]:
     versions = home.lake.read_versions
     candidates, intents = versions(DUPLICATE_CANDIDATES.name), versions(ITEM_INTENT.name)
-    said = read_corrections(home), read_verdicts(home), home.config.triage
+    user_input = read_corrections(home), read_verdicts(home), home.config.triage
     return {
-        name: hash_values(version, candidates.get(name), intents.get(name), said)
+        name: hash_values(version, candidates.get(name), intents.get(name), user_input)
         for name, version in versions("tracker_items").items()
     }
 

@@ -1,21 +1,15 @@
-"""A source's items as the intent task's inputs."""
+"""Turns a source's items into the inputs of the intent task."""
 
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from datetime import UTC, datetime
 
 from lore_pipelines.hashes import hash_bytes
 from lore_pipelines.home import Home
 from lore_pipelines.llm.task import Item
 from lore_pipelines.serialization import to_json
-from lore_pipelines.tracker.records import (
-    TRACKER_ITEMS,
-    TRACKER_THREADS,
-    Discussion,
-    EntityType,
-    State,
-    TrackerItem,
-)
+from lore_pipelines.tracker import records
+from lore_pipelines.tracker.records import Discussion, EntityType, State, TrackerItem
 from lore_pipelines.triage.boilerplate import learn_boilerplate
 from lore_pipelines.triage.cues import load_cues
 from lore_pipelines.triage.labels import LabelReader
@@ -23,12 +17,12 @@ from lore_pipelines.triage.model.schema import Reply, Submission
 from lore_pipelines.triage.table_scan import scan
 from lore_pipelines.triage.templates import Template, match_form, parse_template, read_template_files
 
-_REPLIES = 4
+_MAX_REPLIES = 4
 _EARLIEST = datetime.min.replace(tzinfo=UTC)
 
 
-def group_alike(items: Sequence[TrackerItem]) -> Mapping[tuple[str, EntityType], Sequence[TrackerItem]]:
-    """By project and kind, since one export can hold several projects."""
+def group_items(items: Sequence[TrackerItem]) -> dict[tuple[str, EntityType], list[TrackerItem]]:
+    """Groups items by project and entity type, since one export can hold several projects."""
     groups = defaultdict(list)
     for item in items:
         groups[item.project, item.entity_type].append(item)
@@ -36,40 +30,39 @@ def group_alike(items: Sequence[TrackerItem]) -> Mapping[tuple[str, EntityType],
 
 
 def list_submissions(home: Home, name: str) -> list[Item[Submission]]:
-    """Open items first, and the newer before the older."""
-    items, settings = list(scan(home.lake, TRACKER_ITEMS, name)), home.config.triage
+    """Returns the inputs with the open items first, and newer ones before older ones."""
+    items, settings = list(scan(home.lake, records.TRACKER_ITEMS, name)), home.config.triage
     authors = {item.id: item.author for item in items}
     replies = {
         thread.id: _list_replies(thread, authors[thread.id])
-        for thread in scan(home.lake, TRACKER_THREADS, name)
+        for thread in scan(home.lake, records.TRACKER_THREADS, name)
         if thread.id in authors
     }
     templates = [
         parse_template(*file, LabelReader(settings.labels), load_cues(settings.cues))
         for file in read_template_files(home, name)
     ]
-    given = {line for each in templates for line in each.lines}
-    boilerplate = {key: learn_boilerplate(group) | given for key, group in group_alike(items).items()}
+    known_lines = {line for each in templates for line in each.lines}
+    boilerplate = {key: learn_boilerplate(group) | known_lines for key, group in group_items(items).items()}
     items.sort(key=lambda item: (item.state is State.OPEN, item.created_at or _EARLIEST), reverse=True)
     return [
-        _submit(item, replies.get(item.id, ()), templates, boilerplate[item.project, item.entity_type])
+        _make_input(item, replies.get(item.id, ()), templates, boilerplate[item.project, item.entity_type])
         for item in items
     ]
 
 
 def _list_replies(thread: Discussion, author: str | None) -> tuple[Reply, ...]:
-    latest = [note for note in thread.notes[1:] if note.is_speech][-_REPLIES:]
+    latest = [note for note in thread.notes[1:] if note.is_speech][-_MAX_REPLIES:]
     return tuple(Reply(bool(author) and note.author == author, note.body) for note in latest)
 
 
-def _submit(
+def _make_input(
     item: TrackerItem, replies: tuple[Reply, ...], templates: Sequence[Template], boilerplate: frozenset[str]
 ) -> Item[Submission]:
     commits = tuple(commit.message for commit in item.commits)
     form = match_form(item.title, item.body, templates) if item.entity_type is EntityType.ISSUE else None
-    own = (item.entity_type, item.title, item.body, replies, commits, item.files, form)
-    # The boilerplate is not hashed: it grows with the project, and that is no reason to pay again.
-    input_hash = hash_bytes(to_json(own).encode())
-    return Item(
-        item.id, input_hash, Submission(*own, boilerplate), item.project, (item.entity_type, item.iid)
-    )
+    hashed = (item.entity_type, item.title, item.body, replies, commits, item.files, form)
+    # The boilerplate is not hashed: it grows with the project, which is no reason to pay for new answers.
+    input_hash = hash_bytes(to_json(hashed).encode())
+    submission = Submission(*hashed, boilerplate)
+    return Item(item.id, input_hash, submission, item.project, (item.entity_type, item.iid))

@@ -1,4 +1,4 @@
-"""Goes through a large table without holding all its rows as Python objects."""
+"""Iterates over a large lake table without holding all of its rows as Python objects."""
 
 from collections.abc import Iterator
 from typing import TypeVar
@@ -15,7 +15,7 @@ _ROWS_AT_ONCE = 500
 
 def scan(lake: Lake, table: Table[R], partition: str) -> Iterator[R]:
     data = lake.read_arrow(table, partition)
-    # Arrow keeps what it has freed, and reading takes twice the table's size.
+    # Reading takes twice the table's size, and Arrow does not return freed memory unless it is asked to.
     pa.default_memory_pool().release_unused()
     for start in range(0, len(data), _ROWS_AT_ONCE):
         yield from table.to_records(data.slice(start, _ROWS_AT_ONCE))

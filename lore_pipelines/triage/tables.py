@@ -1,4 +1,4 @@
-"""What people have said about a tracker's items, and what they last saw of its triage."""
+"""The ledger tables of triage: corrections, verdicts on duplicates, and what a person last saw."""
 
 import sqlalchemy as sa
 
@@ -13,7 +13,7 @@ triage_corrections = sa.Table(
     sa.Column("corrected_at", UtcDateTime, nullable=False),
 )
 
-# A pair has one row, whichever way round. Of duplicates, `other_id` is the one to keep.
+# A pair has one row, in either order. If they are duplicates, `other_id` is the one to keep.
 duplicate_verdicts = sa.Table(
     "duplicate_verdicts",
     metadata,

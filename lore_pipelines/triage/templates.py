@@ -60,21 +60,16 @@ def parse_template(name: str, content: bytes, labels: LabelReader, cues: Cues) -
     text = decode_text(content)
     if name.lower().endswith(".md"):
         front = _FRONT_MATTER.match(text)
-        settings, lines = (
-            _load_yaml(front[1] if front else ""),
-            drop_hidden(front[2] if front else text).splitlines(),
-        )
+        settings = _load_yaml(front[1] if front else "")
+        lines = drop_hidden(front[2] if front else text).splitlines()
         headings = list(filter(is_heading, lines))
         required = [each for each in headings if not _OPTIONAL.search(each)]
     else:
         settings = _load_yaml(text)
         fields = [_as_mapping(each) for each in _as_list(settings.get("body"))]
         headings = [_get_attribute(each, "label") for each in fields]
-        required = [
-            _get_attribute(each, "label")
-            for each in fields
-            if _as_mapping(each.get("validations")).get("required")
-        ]
+        mandatory = [each for each in fields if _as_mapping(each.get("validations")).get("required")]
+        required = [_get_attribute(each, "label") for each in mandatory]
         lines = [*headings, *(line for each in fields for line in _get_attribute(each, "value").splitlines())]
     title = str(settings.get("name") or Path(name).stem)
     return Template(
@@ -96,16 +91,14 @@ def match_form(title: str, body: str, templates: Sequence[Template]) -> Form | N
 
     def measure(template: Template) -> float:
         has_prefix = bool(template.title_prefix) and title.casefold().startswith(template.title_prefix)
-        return has_prefix + sum(each in sections for each in template.headings) / max(
-            len(template.headings), 1
-        )
+        found = sum(each in sections for each in template.headings)
+        return has_prefix + found / max(len(template.headings), 1)
 
     best, *others = sorted(templates, key=measure, reverse=True)
     if measure(best) <= 0.5 or (others and measure(others[0]) == measure(best)):
         return None
-    return Form(
-        best.name, best.item_type, tuple(each for each in best.required if sections.get(each) is False)
-    )
+    unfilled = tuple(each for each in best.required if sections.get(each) is False)
+    return Form(best.name, best.item_type, unfilled)
 
 
 def _find_type(name: str, settings: dict[str, Any], labels: LabelReader, cues: Cues) -> ItemType | None:

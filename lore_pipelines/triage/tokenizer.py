@@ -1,4 +1,4 @@
-"""Words in a form that inflection, case and contraction do not change."""
+"""Splits text into normalised words for matching cues, and into the terms by which reports are compared."""
 
 import re
 import unicodedata
@@ -31,20 +31,20 @@ _CONTRACTED = {
 
 @lru_cache(maxsize=2**16)
 def stem(word: str) -> str:
-    """Takes a word in lower case."""
+    """Removes the English inflection from a lower-case word."""
     found = _DOUBLED.sub("", _ENDING.sub("", re.sub(r"(?<=\w\w)ie[sd]$", "y", word)))
-    # Notes are no negation.
+    # The stem of "note" or "notes" would be "not", which is a negation.
     return "note" if found == "not" != word else found
 
 
 def split_words(text: str) -> list[str]:
-    """Stems, punctuation, and Chinese characters one by one."""
+    """Returns a text's stems, its punctuation, and each Chinese character, with contractions expanded."""
     found = _TOKEN.findall(unicodedata.normalize("NFKC", text).lower().replace("’", "'"))
     return [stem(part) for word in found for part in _CONTRACTED.get(word, (word,))]
 
 
 def measure_length(text: str) -> int:
-    """In words. Two Chinese characters count as one."""
+    """Counts a text's words. Two Chinese characters count as one word."""
     return len(re.findall(rf"[{CJK}]{{1,2}}|[^\W{CJK}]+", text))
 
 
@@ -56,7 +56,7 @@ _STOP_WORDS = frozenset(Path(__file__).with_name("stop_words.txt").read_text(enc
 
 
 def list_terms(text: str) -> list[str]:
-    """Stems, versions, the parts of identifiers as well as the whole, and pairs of Chinese characters."""
+    """Returns a text's stems, versions, identifiers (whole and in parts) and pairs of Chinese characters."""
     words = _TERM.findall(_HOST.sub(" ", unicodedata.normalize("NFKC", text)))
     return [term for word in words for term in _expand(word)]
 

@@ -1,4 +1,4 @@
-"""Invented items, each by another outsider and without labels unless a test says otherwise."""
+"""Invented items. Each is by a different outsider and has no labels, unless a test says otherwise."""
 
 from tests.tracker import payloads
 

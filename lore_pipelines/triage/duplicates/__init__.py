@@ -1,1 +1,1 @@
-"""Finds the items that say the same, from their words and errors. It needs no model."""
+"""Finds duplicates by comparing the words and error messages of items. It needs no model."""

@@ -1,4 +1,4 @@
-"""A project's duplicate candidates, and which of them are near enough to be called duplicates."""
+"""Lists each item's duplicate candidates, and decides which are similar enough to be duplicates."""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -12,20 +12,20 @@ from lore_pipelines.triage.records import Candidate
 from lore_pipelines.triage.tokenizer import list_terms
 
 THRESHOLD = 0.6
-"""The least similarity of duplicates. `benchmarks/triage.py` gives the precision on either side of it."""
+"""The minimum similarity of duplicates. `benchmarks/triage.py` measures the precision above and below it."""
 _THRESHOLD_WITH_SIGNATURE = 0.4
 _NEAR_COPY = 0.9
-_BODY_READ = 8000
-_LEAST_TOLD = 0.85
-_SAME_WAVE = timedelta(days=30)
-_ONE_SITTING = timedelta(hours=1)
+_MAX_BODY_CHARS = 8000
+_MIN_TITLE_OVERLAP = 0.85
+_MAX_GAP = timedelta(days=30)
+_SAME_SESSION = timedelta(hours=1)
 _NUMBER = re.compile(r"\d+(?:\.\d+)*")
 
 
 def list_candidates(items: Sequence[TrackerItem]) -> Iterator[Candidate]:
-    """The items are of one project and one kind."""
+    """Yields each item's nearest neighbours. The items must be of one project and one entity type."""
     boilerplate = learn_boilerplate(items)
-    bodies = (strip_boilerplate(item.body[:_BODY_READ], boilerplate) for item in items)
+    bodies = (strip_boilerplate(item.body[:_MAX_BODY_CHARS], boilerplate) for item in items)
     reports = [
         Report(item.title, body, find_signatures(f"{item.title}\n{body}"))
         for item, body in zip(items, bodies, strict=True)
@@ -54,18 +54,18 @@ def _is_alike(item: TrackerItem, other: TrackerItem, similarity: float, signatur
         return True
     if _is_long_after(item, other) or _is_long_after(other, item):
         return False
-    return bool(signature) or _is_told_in(item, other) or _is_told_in(other, item)
+    return bool(signature) or _is_title_in(item, other) or _is_title_in(other, item)
 
 
 def _is_series(item: TrackerItem, other: TrackerItem) -> bool:
-    """Such as "Upgrade to 2.1" and "Upgrade to 2.2", or one person's tasks for several parts."""
+    """Detects a series, such as "Upgrade to 2.1" and "Upgrade to 2.2", or one person's similar tasks."""
     if _differ(set(_NUMBER.findall(item.title)), set(_NUMBER.findall(other.title))):
         return True
     if item.author and other.author:
         by_one_person = item.author == other.author
     else:
         first, second = item.created_at, other.created_at
-        by_one_person = bool(first and second and abs(first - second) < _ONE_SITTING)
+        by_one_person = bool(first and second and abs(first - second) < _SAME_SESSION)
     return by_one_person and _differ(set(list_terms(item.title)), set(list_terms(other.title)))
 
 
@@ -74,13 +74,12 @@ def _differ(first: set[str], second: set[str]) -> bool:
 
 
 def _is_long_after(item: TrackerItem, other: TrackerItem) -> bool:
-    """Long after an issue was closed, the same words are about a new occasion."""
-    return bool(item.created_at and other.closed_at and item.created_at - other.closed_at > _SAME_WAVE)
+    """Whether `item` was opened so long after `other` was closed that it must report a new occurrence."""
+    return bool(item.created_at and other.closed_at and item.created_at - other.closed_at > _MAX_GAP)
 
 
-def _is_told_in(item: TrackerItem, other: TrackerItem) -> bool:
-    """Neighbouring tasks share most words, but each title has some that the other report lacks."""
+def _is_title_in(item: TrackerItem, other: TrackerItem) -> bool:
+    """Whether nearly all of a title's terms are in the other item. Merely related tasks fail this test."""
     terms = set(list_terms(item.title))
-    return len(
-        terms.intersection(list_terms(f"{other.title} {other.body[:_BODY_READ]}"))
-    ) >= _LEAST_TOLD * len(terms)
+    shared = terms.intersection(list_terms(f"{other.title} {other.body[:_MAX_BODY_CHARS]}"))
+    return len(shared) >= _MIN_TITLE_OVERLAP * len(terms)

@@ -1,4 +1,4 @@
-"""Each report's nearest others, by TF-IDF. Memory grows with the number of reports, not of pairs."""
+"""Finds each report's nearest neighbours by TF-IDF, in memory that grows only with the number of reports."""
 
 from array import array
 from collections import Counter
@@ -14,14 +14,14 @@ from lore_pipelines.triage.tokenizer import list_terms
 
 NEAREST = 10
 _SHORTLIST = 40
-_CELLS_AT_ONCE = 1_000_000
+_CELLS_PER_BLOCK = 1_000_000
 _BODY_LIMIT = 3000
 _SIGNATURE_WEIGHT = 3
 _HUB_SHARE = 0.25
 _RARE_TERMS_OF_A_SHORT_BODY = 4
-# A term in more reports than this tells little, and would make the work grow with their square.
-_MOST_REPORTS_WITH_A_TERM = 2000
-# Among a handful of reports, the words that two of them share would otherwise look common.
+# A term in more reports than this says little, and its cost grows with the square of their number.
+_MAX_REPORTS_WITH_A_TERM = 2000
+# This is added to the number of reports, or in a tiny project any shared word would look common.
 _UNSEEN_REPORTS = 50
 
 
@@ -40,10 +40,11 @@ class Neighbour:
 
 
 def find_nearest(reports: Sequence[Report]) -> Iterator[list[Neighbour]]:
-    """For each report in turn, the nearest first.
+    """Yields each report's neighbours, nearest first.
 
-    A long or general report is close to many, so a share of its mean similarity to its own nearest is taken
-    off its score. This is the correction for hubs known as cross-domain similarity local scaling.
+    A long or general report is close to many others. So its score is reduced by a share of its mean
+    similarity to its own neighbours. This correction for hubs is known as cross-domain similarity local
+    scaling.
     """
     if len(reports) < 2:
         yield from ([] for _ in reports)
@@ -59,19 +60,19 @@ def find_nearest(reports: Sequence[Report]) -> Iterator[list[Neighbour]]:
 
 
 def _vectorise(reports: Sequence[Report]) -> Any:
-    """Title and body weigh the same however long the body is, but one of a few words weighs less."""
+    """Returns TF-IDF vectors in which title and body weigh the same, unless the body is very short."""
     columns: dict[str, int] = {}
     in_titles = _count((dict.fromkeys(list_terms(each.title), 1) for each in reports), columns)
     in_bodies = _count(map(_count_body, reports), columns)
     titles, bodies = (csr_matrix(each, shape=(len(reports), len(columns))) for each in (in_titles, in_bodies))
     bodies.data = 1 + np.log(bodies.data)
-    spread = (titles + bodies).getnnz(axis=0)
-    rarity = np.log((len(reports) + _UNSEEN_REPORTS) / np.maximum(spread, 1)).astype(np.float32)
+    frequency = (titles + bodies).getnnz(axis=0)
+    idf = np.log((len(reports) + _UNSEEN_REPORTS) / np.maximum(frequency, 1)).astype(np.float32)
     for matrix in (titles, bodies):
-        matrix.data *= rarity[matrix.indices]
+        matrix.data *= idf[matrix.indices]
     padding = _RARE_TERMS_OF_A_SHORT_BODY * np.log(len(reports) + _UNSEEN_REPORTS) ** 2
     vectors = _normalise(_normalise(titles) + _normalise(bodies, padding))
-    return vectors[:, np.flatnonzero((spread > 1) & (spread <= _MOST_REPORTS_WITH_A_TERM))]
+    return vectors[:, np.flatnonzero((frequency > 1) & (frequency <= _MAX_REPORTS_WITH_A_TERM))]
 
 
 def _count_body(report: Report) -> Counter[str]:
@@ -79,7 +80,7 @@ def _count_body(report: Report) -> Counter[str]:
 
 
 def _count(rows: Iterable[dict[str, int]], columns: dict[str, int]) -> tuple[NDArray[Any], ...]:
-    """The three arrays of a sparse matrix. New terms are added to `columns`."""
+    """Returns the three arrays of a CSR matrix of term counts. New terms are added to `columns`."""
     counts, indices, ends = array("f"), array("i"), array("i", [0])
     for row in rows:
         counts.extend(row.values())
@@ -96,7 +97,7 @@ def _normalise(matrix: Any, padding: float = 0) -> Any:
 
 def _shortlist(vectors: Any) -> tuple[NDArray[np.intp], NDArray[np.float32]]:
     count = vectors.shape[0]
-    kept, step, transposed = min(_SHORTLIST, count - 1), max(_CELLS_AT_ONCE // count, 1), vectors.T.tocsr()
+    kept, step, transposed = min(_SHORTLIST, count - 1), max(_CELLS_PER_BLOCK // count, 1), vectors.T.tocsr()
     positions, similarities = [], []
     for start in range(0, count, step):
         block = (vectors[start : start + step] @ transposed).toarray()

@@ -1,10 +1,10 @@
-"""The errors that a report shows, without what differs from one occurrence to the next."""
+"""Extracts error signatures: a report's error messages without the paths and numbers that vary."""
 
 import re
 
-_MOST = 3
-_LONGEST_LINE = 400
-_LEAST_WORDS = 3
+_MAX_SIGNATURES = 3
+_MAX_LINE_CHARS = 400
+_MIN_WORDS = 3
 _ERROR = re.compile(
     r"(?:\b[A-Z]\w{1,60}(?:Exception|Error)\b(?=:)"
     r"|\b(?i:error|fatal|panic)(?: ?\[?[A-Z]{1,3}\d+\]?)?(?=:)|\b(?:ERROR|FATAL)\b|错误(?=[:：])"
@@ -16,16 +16,16 @@ _BARE = re.compile(r"\b[A-Z]\w{1,60}(?:Exception|Error)\s*$")
 
 
 def find_signatures(text: str) -> list[str]:
-    """The first few. An exception without a message is known by the place where it was thrown."""
+    """Returns the first few signatures. An exception without a message is identified by its top frame."""
     found: dict[str, None] = {}
-    lines = [line[:_LONGEST_LINE] for line in text.splitlines()]
+    lines = [line[:_MAX_LINE_CHARS] for line in text.splitlines()]
     for line, following in zip(lines, [*lines[1:], ""], strict=False):
         if (frame := _FRAME.match(following)) and (bare := _BARE.search(line)):
             found[f"{bare[0].strip()} at {frame[1]}"] = None
         elif error := _ERROR.search(line):
             message = " ".join(_VARYING.sub("…", error[0]).split()).strip("`\"'. ")[:160]
-            if len(re.findall(r"[a-zA-Z]{2,}|[\u3400-\u9fff]{2}", message)) >= _LEAST_WORDS:
+            if len(re.findall(r"[a-zA-Z]{2,}|[\u3400-\u9fff]{2}", message)) >= _MIN_WORDS:
                 found[message] = None
-        if len(found) == _MOST:
+        if len(found) == _MAX_SIGNATURES:
             break
     return list(found)

@@ -1,21 +1,15 @@
-"""The text of the report's pages. Each is a series of blocks."""
+"""Renders the report's pages. Each `render_` method yields the Markdown blocks of one page."""
 
+import re
 from collections import Counter, defaultdict
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
 from lore_pipelines.text.markdown import escape, make_list, make_table
 from lore_pipelines.tracker.records import EntityType
-from lore_pipelines.triage.delta import Delta
-from lore_pipelines.triage.descriptions import (
-    PATTERN_NAMES,
-    RELATION_NAMES,
-    explain_rank,
-    explain_relation,
-    list_findings,
-    list_similar,
-    spell,
-)
+from lore_pipelines.triage import descriptions
+from lore_pipelines.triage.delta import ChangedItem, Delta
+from lore_pipelines.triage.descriptions import explain_rank, spell
 from lore_pipelines.triage.enums import Claim, Severity
 from lore_pipelines.triage.queries import ItemTriage, Related, parse_id
 from lore_pipelines.triage.records import Opportunity, Pattern, ProjectTriage, TriageItem
@@ -28,11 +22,16 @@ def name_page(item_id: str) -> str:
     return f"{'pr' if brief.entity_type is EntityType.MR else 'issue'}-{brief.iid}.md"
 
 
+def _make_section(title: str, items: Iterable[str]) -> str:
+    return f"## {title}\n\n{make_list(items) or 'None.'}"
+
+
 @dataclass(frozen=True)
 class Pages:
     project: str
-    paged: Collection[str]
-    """The items that have a page."""
+    ids_with_page: Collection[str]
+    folder: str
+    """The relative path from the rendered page to the items' pages."""
 
     def render_summary(
         self,
@@ -47,60 +46,50 @@ class Pages:
         if overview.unread:
             yield f"No model has read {overview.unread} of them yet: run `lore enrich issues`."
         yield "## Start here"
-        yield (
-            "\n".join(
-                f"{row.rank}. {self._tag(row.id, 'items/')} {escape(row.title)}\n"
-                f"    - Priority {row.priority}: {escape(explain_rank(row))}\n"
-                f"    - Next: {escape(row.next_step)} ([brief](briefs/{name_page(row.id)}))"
-                for row in ranked[:TOP]
-            )
-            or "Nothing is open."
+        top = "\n".join(
+            f"{row.rank}. {self._link(row.id)} {escape(row.title)}\n"
+            f"    - Priority {row.priority}: {escape(explain_rank(row))}\n"
+            f"    - Next: {escape(row.next_step)} ([brief](briefs/{name_page(row.id)}))"
+            for row in ranked[:TOP]
         )
-        yield "## Patterns"
-        yield make_list(self._describe_pattern(each, "items/") for each in patterns) or "None."
-        yield "## Opportunities"
-        yield make_list(self._describe_opportunity(each, "items/") for each in opportunities) or "None."
+        yield top or "Nothing is open."
+        yield _make_section("Patterns", map(self._describe_pattern, patterns))
+        yield _make_section("Opportunities", map(self._describe_opportunity, opportunities))
         yield "## By type and severity"
         counts = Counter((row.item_type or "not read", row.severity) for row in ranked)
         kinds = sorted({kind for kind, _ in counts})
-        yield make_table(
-            ["Type", *Severity], ([kind, *(counts[kind, each] for each in Severity)] for kind in kinds)
+        table = ([kind, *(counts[kind, each] for each in Severity)] for kind in kinds)
+        yield make_table(["Type", *Severity], table)
+        rest = (
+            f"{self._link(row.id)} {escape(row.title)} ({row.priority}). {escape(row.next_step)}"
+            for row in ranked[TOP:]
         )
-        yield "## The rest"
-        yield (
-            make_list(
-                f"{self._tag(row.id, 'items/')} {escape(row.title)} ({row.priority}). {escape(row.next_step)}"
-                for row in ranked[TOP:]
-            )
-            or "None."
-        )
+        yield _make_section("The rest", rest)
 
     def render_item(self, triage: ItemTriage) -> Iterator[str]:
         row = triage.item
-        yield from self._introduce(row)
+        yield from self._render_heading(row)
         yield "## Reading"
-        yield make_table(["", "Finding", "Evidence"], list_findings(row))
+        yield make_table(["", "Finding", "Evidence"], descriptions.list_findings(row))
         if row.reasons:
             yield f"## Rank {row.rank}, priority {row.priority}"
             yield make_table(["Points", "Because"], ((f"{each.points:+}", each.text) for each in row.reasons))
             yield "## Next step"
             yield escape(row.next_step)
-        yield "## Relationships"
-        yield self._list_relationships(triage.relationships, "") or "None."
+        yield _make_section("Relationships", self._list_relationships(triage.relationships))
         if triage.patterns:
-            yield "## Patterns"
-            yield make_list(self._describe_pattern(each, "") for each in triage.patterns)
-        if similar := list_similar(triage):
+            yield _make_section("Patterns", map(self._describe_pattern, triage.patterns))
+        if similar := descriptions.list_similar(triage):
             yield "## Similar"
             yield make_list(
-                f"{self._tag(each.id, '')} {escape(each.title)} ({each.state}, {each.similarity:.0%} alike)"
+                f"{self._link(each.id)} {escape(each.title)} ({each.state}, {each.similarity:.0%} alike)"
                 for each in similar
             )
 
     def render_brief(self, triage: ItemTriage, fixes: Sequence[TriageItem]) -> Iterator[str]:
-        """For whoever takes the item on. `fixes` are the merge requests that address it."""
+        """Renders the page for whoever takes the item on. `fixes` are the merge requests that address it."""
         row = triage.item
-        yield from self._introduce(row)
+        yield from self._render_heading(row)
         yield "## The need"
         yield escape(row.need or row.title)
         yield "## Why now"
@@ -109,48 +98,33 @@ class Pages:
         yield "## Next step"
         yield escape(row.next_step)
         if row.missing:
-            yield "## Not yet known"
-            yield make_list(escape(spell(each)) for each in row.missing)
+            yield _make_section("Not yet known", (escape(spell(each)) for each in row.missing))
         for pull in (row, *fixes):
             if change := pull.change:
-                yield f"## What {self._tag(pull.id, '../items/')} teaches"
-                lessons = vars(change) | {
-                    "edge_cases": " ".join(change.edge_cases) or "none stated",
-                    "author": pull.standing,
-                }
-                yield make_list(
-                    f"{spell(name).capitalize()}: {escape(text)}" for name, text in lessons.items()
-                )
-        yield "## Relationships"
-        yield self._list_relationships(triage.relationships, "../items/") or "None."
+                edge_cases = " ".join(change.edge_cases) or "none stated"
+                facts = vars(change) | {"edge_cases": edge_cases, "author": pull.standing}
+                lines = (f"{spell(name).capitalize()}: {escape(text)}" for name, text in facts.items())
+                yield _make_section(f"What {self._link(pull.id)} teaches", lines)
+        yield _make_section("Relationships", self._list_relationships(triage.relationships))
 
     def render_opportunity(self, opportunity: Opportunity, rows: Sequence[TriageItem]) -> Iterator[str]:
         yield f"# {spell(opportunity.kind).capitalize()}: {escape(opportunity.topic)}"
         yield opportunity.note
-        yield "## What people wrote"
-        yield make_list(
-            f"{self._tag(row.id, '../items/')} ({row.state}) {escape(row.need or row.title)}" for row in rows
-        )
+        lines = (f"{self._link(row.id)} ({row.state}) {escape(row.need or row.title)}" for row in rows)
+        yield _make_section("What people wrote", lines)
 
     def render_delta(self, delta: Delta) -> Iterator[str]:
         yield f"# Changes in {escape(self.project)}"
         yield f"Since {delta.since:%Y-%m-%d %H:%M} UTC." if delta.since else "This is its first triage."
-        for title, moved in [("New", delta.new), ("Changed", delta.changed), ("Closed", delta.closed)]:
-            yield f"## {title}"
-            yield (
-                make_list(
-                    f"{self._tag(each.id, 'items/')} "
-                    + escape("; ".join([each.title, *map(str, each.differences)]))
-                    for each in moved
-                )
-                or "None."
-            )
+        for title, changes in [("New", delta.new), ("Changed", delta.changed), ("Closed", delta.closed)]:
+            yield _make_section(title, map(self._describe_change, changes))
 
-    def _introduce(self, row: TriageItem) -> Iterator[str]:
+    def _describe_change(self, change: ChangedItem) -> str:
+        return f"{self._link(change.id)} {escape('; '.join([change.title, *map(str, change.differences)]))}"
+
+    def _render_heading(self, row: TriageItem) -> Iterator[str]:
         yield f"# {self._name(row.id)} {escape(row.title)}"
-        is_address = (
-            row.url and row.url.startswith("http") and not any(mark in row.url for mark in "<> \t\r\n")
-        )
+        is_address = row.url and re.fullmatch(r"http[^<> \t\r\n]*", row.url)
         by = f" By {escape(row.author)} ({spell(row.standing)})." if row.author else ""
         yield f"{row.state.capitalize()}.{by}" + (f" <{row.url}>" if is_address else "")
 
@@ -160,24 +134,25 @@ class Pages:
             return escape(item_id)
         return f"[{'PR' if brief.entity_type is EntityType.MR else 'ISSUE'}:{brief.iid}]"
 
-    def _tag(self, item_id: str, folder: str) -> str:
-        return self._name(item_id) + (f"({folder}{name_page(item_id)})" if item_id in self.paged else "")
-
-    def _list_relationships(self, relationships: Sequence[Related], folder: str) -> str:
-        grouped = defaultdict(list)
-        for each in relationships:
-            why = explain_relation(each)
-            grouped[each.relation].append(self._tag(each.id, folder) + (f" ({escape(why)})" if why else ""))
-        return make_list(
-            f"{RELATION_NAMES[relation]} {', '.join(tags)}" for relation, tags in grouped.items()
+    def _link(self, item_id: str) -> str:
+        return self._name(item_id) + (
+            f"({self.folder}{name_page(item_id)})" if item_id in self.ids_with_page else ""
         )
 
-    def _describe_pattern(self, pattern: Pattern, folder: str) -> str:
-        tags = ", ".join(self._tag(id, folder) for id in pattern.item_ids)
-        name = PATTERN_NAMES[pattern.kind]
-        return f"**{name}**: {tags} ({escape(pattern.evidence)}). {escape(pattern.action)}"
+    def _list_relationships(self, relationships: Sequence[Related]) -> Iterator[str]:
+        grouped = defaultdict(list)
+        for each in relationships:
+            why = descriptions.explain_relation(each)
+            grouped[each.relation].append(self._link(each.id) + (f" ({escape(why)})" if why else ""))
+        for relation, links in grouped.items():
+            yield f"{descriptions.RELATION_NAMES[relation]} {', '.join(links)}"
 
-    def _describe_opportunity(self, opportunity: Opportunity, folder: str) -> str:
-        tags = ", ".join(self._tag(id, folder) for id in opportunity.item_ids)
+    def _describe_pattern(self, pattern: Pattern) -> str:
+        links = ", ".join(self._link(id) for id in pattern.item_ids)
+        name = descriptions.PATTERN_NAMES[pattern.kind]
+        return f"**{name}**: {links} ({escape(pattern.evidence)}). {escape(pattern.action)}"
+
+    def _describe_opportunity(self, opportunity: Opportunity) -> str:
+        links = ", ".join(self._link(id) for id in opportunity.item_ids)
         name = spell(opportunity.kind).capitalize()
-        return f"**{name}** ({escape(opportunity.topic)}): {tags}. {opportunity.note}"
+        return f"**{name}** ({escape(opportunity.topic)}): {links}. {opportunity.note}"

@@ -63,8 +63,6 @@ EditedMatter = Annotated[MatterForm, parse_edit_form(MatterForm)]
 EditedTask = Annotated[TaskForm, parse_edit_form(TaskForm)]
 
 
-
-
 def group_matters(found: Iterable[Matter]) -> dict[str, list[Matter]]:
     """Groups Matters by who has to act next. The group that waits on the user comes first."""
     groups = defaultdict(list)
