@@ -12,7 +12,8 @@ _MIN_ITEMS = 4
 _MIN_AUTHORS = 3
 _MIN_SHARE = 0.005
 _MAX_LINES = 200
-_HIDDEN = re.compile(r"<!--.*?(?:-->|\Z)", re.DOTALL)
+_INLINE_CODE = r"(?<!`)(?P<ticks>`{1,3})(?!`)[^\n]+?(?<!`)(?P=ticks)(?!`)"
+_HIDDEN = re.compile(rf"{_INLINE_CODE}|<!--.*?(?:-->|\Z)", re.DOTALL)
 _CODE = re.compile(r"```.*?(?:```|\Z)|\{(code|noformat)\b.*?(?:\{\1\}|\Z)", re.DOTALL)
 _CHECKBOX = re.compile(r"\s*[-*] \[[ xX]?\]")
 _TICKED = re.compile(r"\s*[-*] \[[xX]\]")
@@ -30,7 +31,8 @@ def fold_line(line: str) -> str:
 
 
 def drop_hidden(body: str) -> str:
-    return _HIDDEN.sub("\n", body)
+    """Removes HTML comments. Inline code is matched too, and kept, so that a `<!--` in it starts none."""
+    return _HIDDEN.sub(lambda found: found[0] if found["ticks"] else "\n", body)
 
 
 def learn_boilerplate(items: Sequence[TrackerItem]) -> frozenset[str]:
