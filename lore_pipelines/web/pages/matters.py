@@ -3,9 +3,11 @@
 from collections import defaultdict
 from collections.abc import Iterable
 from datetime import date
-from typing import Annotated
+from typing import Annotated, Any
 
-from fastapi import APIRouter, Response, UploadFile
+from fastapi import APIRouter, Depends, Request, Response, UploadFile
+from fastapi.exceptions import RequestValidationError
+from pydantic import ValidationError
 
 from lore_pipelines.actions import matters as actions
 from lore_pipelines.matters.enums import CLOSED, MatterStatus
@@ -21,7 +23,6 @@ from lore_pipelines.web.pages.page_context import (
     OrEmpty,
     PageContext,
     Posted,
-    parse_edit_form,
 )
 from lore_pipelines.web.parameters import Body, Number
 
@@ -59,8 +60,20 @@ class NewTask(Body):
     project: OrEmpty[str] = None
 
 
-EditedMatter = Annotated[MatterForm, parse_edit_form(MatterForm)]
-EditedTask = Annotated[TaskForm, parse_edit_form(TaskForm)]
+def _parse_edit_form(form: type[Body]) -> Any:
+    """Parses a form in which an empty field clears a value. `Form()` would drop that field."""
+
+    async def read(request: Request) -> Body:
+        try:
+            return form.model_validate(dict(await request.form()))
+        except ValidationError as error:
+            raise RequestValidationError(error.errors()) from error
+
+    return Depends(read)
+
+
+EditedMatter = Annotated[MatterForm, _parse_edit_form(MatterForm)]
+EditedTask = Annotated[TaskForm, _parse_edit_form(TaskForm)]
 
 
 def group_matters(found: Iterable[Matter]) -> dict[str, list[Matter]]:

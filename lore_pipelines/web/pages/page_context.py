@@ -5,18 +5,17 @@ from contextlib import suppress
 from dataclasses import astuple, dataclass
 from datetime import date
 from http import HTTPStatus
-from typing import Annotated, Any, TypeVar
+from typing import Annotated, TypeVar
 from urllib.parse import quote, unquote
 
 from fastapi import Depends, Form, Query, Request, Response
-from fastapi.exceptions import RequestValidationError
-from pydantic import BeforeValidator, ValidationError
+from pydantic import BeforeValidator
 
 from lore_pipelines.matters.queries.matter_types import list_types
 from lore_pipelines.matters.queries.pagination import Window
 from lore_pipelines.matters.queries.review import list_review
 from lore_pipelines.web.links import to_local
-from lore_pipelines.web.parameters import Body, OpenHome
+from lore_pipelines.web.parameters import OpenHome
 from lore_pipelines.web.renderer import read_language, render
 
 T = TypeVar("T")
@@ -74,18 +73,6 @@ class _PageContext:
         with suppress(KeyError, ValueError, TypeError):
             return Notice(*map(str, json.loads(unquote(self.request.cookies[_NOTICE_COOKIE]))))
         return None
-
-
-def parse_edit_form(form: type[Body]) -> Any:
-    """Parses a form in which an empty field clears a value. `Form()` would drop that field."""
-
-    async def read(request: Request) -> Body:
-        try:
-            return form.model_validate(dict(await request.form()))
-        except ValidationError as error:
-            raise RequestValidationError(error.errors()) from error
-
-    return Depends(read)
 
 
 def _read_window(page: Annotated[int, Query(ge=1, le=1_000_000)] = 1) -> Window:
