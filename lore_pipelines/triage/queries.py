@@ -130,8 +130,8 @@ def read_items(home: Home, item_ids: Collection[str]) -> list[ItemTriage]:
     items = records.TRIAGE_ITEMS.to_records(_keep(everything, "id", item_ids))
     outward = records.RELATIONSHIPS.to_records(_keep(relationships, "item_id", item_ids))
     inward = records.RELATIONSHIPS.to_records(_keep(relationships, "other_id", item_ids))
-    near = _keep(_read(home, records.CANDIDATES), "iid", {item.iid for item in items})
-    candidates = records.CANDIDATES.to_records(_keep(near, "project", {item.project for item in items}))
+    data = _keep(_read(home, records.CANDIDATES), "iid", {item.iid for item in items})
+    candidates = records.CANDIDATES.to_records(_keep(data, "project", {item.project for item in items}))
     others = {id for each in candidates for id in each.item_ids}
     others.update(id for each in (*outward, *inward) for id in (each.item_id, each.other_id))
     named = _keep(everything.select([*_BRIEF, "duplicate_of"]), "id", others)
@@ -141,8 +141,9 @@ def read_items(home: Home, item_ids: Collection[str]) -> list[ItemTriage]:
         id, other = each.item_ids
         if other in briefs and each.similarity > 0:
             is_duplicate = (canonical.get(id) or id) == (canonical[other] or other)
-            scores = {"score": each.score, "similarity": each.similarity}
-            nearby[id].append(Nearby(**vars(briefs[other]), **scores, is_duplicate=is_duplicate))
+            brief = vars(briefs[other])
+            near = Nearby(**brief, score=each.score, similarity=each.similarity, is_duplicate=is_duplicate)
+            nearby[id].append(near)
     for pattern in list_patterns(home):
         for id in pattern.item_ids:
             patterns[id].append(pattern)
