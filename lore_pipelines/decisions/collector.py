@@ -94,10 +94,8 @@ def collect_sources(home: Home, name: str) -> Output:
 
     tracker_version = home.lake.read_versions("tracker_items").get(tracker or "")
     inputs_hash = hash_values(documents, lineage.list_moves(), tracker_version)
-    are_passages_current = (
-        has_only_grown and home.lake.read(records.SNAPSHOTS, name)[0].setting == inputs_hash
-    )
-    done = {commit.sha for commit in stored} if are_passages_current else set()
+    are_current = has_only_grown and home.lake.read(records.SNAPSHOTS, name)[0].setting == inputs_hash
+    done = {commit.sha for commit in stored} if are_current else set()
     passages, declared = _collect_messages(home, name, changes, done)
     summary = replace(summary, date=max(c.authored_at for c in commits).date(), commits=len(commits))
     return Output(
@@ -153,12 +151,8 @@ def _collect_messages(
     passages, declared = changes.read(done)
     if done:
         redone = {f"pr:{pull.number}" for pull in changes.pulls if pull.merge.sha not in done}
-        passages += [
-            passage for passage in home.lake.read(records.PASSAGES, name) if passage.source not in redone
-        ]
-        findings = (
-            finding for finding in home.lake.read(records.FINDINGS, name) if finding.source not in redone
-        )
+        passages += [each for each in home.lake.read(records.PASSAGES, name) if each.source not in redone]
+        findings = (each for each in home.lake.read(records.FINDINGS, name) if each.source not in redone)
         declared += [finding for finding in findings if finding.kind in (SourceKind.COMMIT, SourceKind.PR)]
     order = attrgetter("date", "source")
     return sorted(passages, key=order), sorted(declared, key=order)

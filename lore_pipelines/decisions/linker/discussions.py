@@ -107,6 +107,7 @@ def _to_thread(analysis: Analysis) -> Thread:
 
 
 def _make_findings(entry: TrackerItem, analysis: Analysis, merged: Item | None) -> Iterator[Finding]:
+    """Yields the decision of an item's main thread, if any. `merged` is the item's merged pull request."""
     is_pull = entry.entity_type is EntityType.MR
     # An open or unfetched pull request says nothing yet about this clone's code.
     is_pending = is_pull and not merged and entry.state is not State.CLOSED

@@ -25,6 +25,8 @@ _CARRIES_OUT = re.compile(r"(?i)(?:\bimplement\w*|\bappl(?:y|ies)|\bper|^adr:|^r
 
 
 class ChangeHistory:
+    """A repository's commits and pull requests, with the ADRs that their messages may cite."""
+
     def __init__(self, commits: Sequence[Commit], pulls: Sequence[PullRequest], adr_index: Shelf) -> None:
         self.commits, self.pulls, self.adr_index = commits, pulls, adr_index
         self.pull_of = {sha: pull for pull in pulls for sha in pull.shas}

@@ -122,6 +122,7 @@ def _sort_by_age(files: Sequence[File], lineage: Lineage) -> list[File]:
 
 
 def _measure(samples: Samples, noun: str) -> Adherence:
+    """Counts the followers and exceptions, and notes erosion if the newest samples follow clearly less."""
     exceptions = [name for name, follows in reversed(samples) if not follows]
     count = min(max(len(samples) // 4, 4), 50)
     results = [follows for _, follows in samples]

@@ -105,6 +105,7 @@ def find_replacements(changes: ChangeHistory) -> Iterator[Finding]:
 
 
 def find_couplings(changes: ChangeHistory) -> Iterator[Finding]:
+    """Yields a finding for each two files that are nearly always changed in the same commit."""
     lineage = changes.adr_index.paths.lineage
     change_counts: Counter[FileHistory] = Counter()
     together: dict[tuple[FileHistory, FileHistory], list[Commit]] = defaultdict(list)

@@ -26,6 +26,8 @@ def lies_in(kind: str, path: str) -> bool:
 
 
 class Paths:
+    """Resolves the paths in a text or a commit to the files' latest paths."""
+
     def __init__(self, lineage: Lineage) -> None:
         self.lineage = lineage
         self._by_name: dict[str, set[FileHistory]] = defaultdict(set)

@@ -29,10 +29,10 @@ class Check:
     """For each decision's ID, the changed paths that it governs."""
 
 
-def check_change(cards: Cards, change: Change, min_confidence: int) -> Check:
+def check_change(graph: Cards, change: Change, min_confidence: int) -> Check:
     touched, decisions = {}, []
-    moved = {path: cards.find_new_path(path) or path for path in change.paths}
-    governing = cards.find_governing(*moved, *moved.values())
+    moved = {path: graph.find_new_path(path) or path for path in change.paths}
+    governing = graph.find_governing(*moved, *moved.values())
     for decision in sorted(governing, key=lambda d: (-d.confidence, d.id)):
         # A change is not held to the decisions that it makes itself.
         is_own = decision.commits and decision.commits[0] in change.commits
@@ -96,10 +96,10 @@ def _list_uncommitted(repository: Repository) -> tuple[str, ...]:
     return tuple(sorted({row[3:] for row in rows if not row[3:].startswith(".planning/decisions/")}))
 
 
-def read_plan(cards: Cards, plans: Sequence[Path], paths: Sequence[str]) -> Change:
+def read_plan(graph: Cards, plans: Sequence[Path], paths: Sequence[str]) -> Change:
     """Returns the given paths and those that the plans name. A plan is any text, including a patch."""
-    found = {cards.to_path(path) for path in paths}
-    files = _split_paths(cards.repository.run("ls-tree", "-r", "-z", "--name-only", "HEAD")) if plans else ()
+    found = {graph.to_path(path) for path in paths}
+    files = _split_paths(graph.repository.run("ls-tree", "-r", "-z", "--name-only", "HEAD")) if plans else ()
     for plan in plans:
         try:
             text = decode_text(plan.read_bytes()).replace("\\", "/")

@@ -63,8 +63,8 @@ class _Step:
     file: str | None = None
 
 
-def _make_filters(cards: Cards) -> Filters:
-    return Filters(["decision"], project=cards.name)
+def _make_filters(graph: Cards) -> Filters:
+    return Filters(["decision"], project=graph.name)
 
 
 def list_repositories(home: Home) -> list[Summary]:
@@ -72,34 +72,34 @@ def list_repositories(home: Home) -> list[Summary]:
     return [card.summary for card in list_repository_cards(home)]
 
 
-def list_newest(cards: Cards, limit: int, offset: int = 0) -> tuple[list[Decision], int]:
+def list_newest(graph: Cards, limit: int, offset: int = 0) -> tuple[list[Decision], int]:
     """Returns one page of the decisions, newest first, and their total number."""
-    headings, total = list_entries(cards.home, _make_filters(cards), limit, offset)
+    headings, total = list_entries(graph.home, _make_filters(graph), limit, offset)
     places = {heading.id: place for place, heading in enumerate(headings)}
-    return sorted(cards.find_decisions(places), key=lambda decision: places[decision.id]), total
+    return sorted(graph.find_decisions(places), key=lambda decision: places[decision.id]), total
 
 
-def read_weaknesses(cards: Cards) -> Weaknesses:
-    review, lake = cards.read_review(), cards.home.lake
-    gaps, orphans = lake.read(records.GAPS, cards.name), lake.read(records.ORPHANS, cards.name)
-    return Weaknesses(cards.summary, tuple(gaps), tuple(orphans), review.conflicts, review.drift)
+def read_weaknesses(graph: Cards) -> Weaknesses:
+    review, lake = graph.read_review(), graph.home.lake
+    gaps, orphans = lake.read(records.GAPS, graph.name), lake.read(records.ORPHANS, graph.name)
+    return Weaknesses(graph.summary, tuple(gaps), tuple(orphans), review.conflicts, review.drift)
 
 
 @dataclass(frozen=True)
 class Explorer:
-    cards: Cards
+    graph: Cards
 
     @cached_property
     def edges(self) -> list[Edge]:
         """The graph's edges, with the strongest relations first."""
-        found = (row.edge for row in self.cards.home.lake.read(records.EDGES, self.cards.name))
+        found = (row.edge for row in self.graph.home.lake.read(records.EDGES, self.graph.name))
         return sorted(found, key=lambda edge: list(Relation).index(edge.relation))
 
     def find_hub(self) -> Decision | None:
         """Returns the decision with the most edges, or else the newest, as a place to start."""
         ends = Counter(id for edge in self.edges for id in (edge.from_, edge.to))
-        found = self.cards.find_decisions(id for id, _ in ends.most_common(1))
-        return next(iter(found or list_newest(self.cards, 1)[0]), None)
+        found = self.graph.find_decisions(id for id, _ in ends.most_common(1))
+        return next(iter(found or list_newest(self.graph, 1)[0]), None)
 
     def explore(self, start: Decision, opened: Sequence[str] = ()) -> Surroundings:
         """Returns the tree around `start`. Each occurrence of an ID in `opened` adds a few neighbours."""
@@ -108,7 +108,7 @@ class Explorer:
         for id in (start.id, *opened):
             for step in islice(self._list_steps(id, steps), _NEIGHBOURS_PER_STEP) if id in steps else ():
                 steps[step.id], depths[step.id] = step, depths[id] + 1
-        found = {each.id: each for each in self.cards.find_decisions(steps)}
+        found = {each.id: each for each in self.graph.find_decisions(steps)}
         branches = []
         for id, step in steps.items():
             connection = Connection(found[id], step.edge, step.file)
@@ -137,10 +137,10 @@ class Explorer:
     @cached_property
     def _files(self) -> dict[str, frozenset[str]]:
         """Each decision's files by its ID, read with Arrow because building every record is too slow."""
-        rows = self.cards.home.lake.read_arrow(records.DECISIONS, self.cards.name, ["decision"])["decision"]
+        rows = self.graph.home.lake.read_arrow(records.DECISIONS, self.graph.name, ["decision"])["decision"]
         ids, files = (compute.struct_field(rows, path).to_pylist() for path in (["id"], ["affects", "files"]))
         indexed = {
-            heading.id for heading in list_entries(self.cards.home, _make_filters(self.cards), len(ids))[0]
+            heading.id for heading in list_entries(self.graph.home, _make_filters(self.graph), len(ids))[0]
         }
         # A run writes the lake before the index, so the lake may have decisions that have no card yet.
         return {id: frozenset(paths) for id, paths in zip(ids, files, strict=True) if id in indexed}

@@ -21,13 +21,13 @@ class Impact:
     """Other decisions in force that share a file with it, with the highest confidence first."""
 
 
-def find_impact(cards: Cards, id: str) -> Impact:
-    decision = cards.get_decision(id)
+def find_impact(graph: Cards, id: str) -> Impact:
+    decision = graph.get_decision(id)
     found = {decision.id: decision}
     while missing := {id for each in found.values() for id in each.affects.decisions} - found.keys():
-        found |= {each.id: each for each in cards.find_decisions(missing)}
-    successors = cards.find_decisions(filter(None, [decision.superseded_by, *decision.partly_superseded_by]))
-    sharing = cards.find_decisions(f"file:{path}" for path in decision.affects.files)
+        found |= {each.id: each for each in graph.find_decisions(missing)}
+    successors = graph.find_decisions(filter(None, [decision.superseded_by, *decision.partly_superseded_by]))
+    sharing = graph.find_decisions(f"file:{path}" for path in decision.affects.files)
     neighbours = [d for d in sharing if d.is_in_force and d.id not in found and d not in successors]
     return Impact(
         decision,

@@ -41,44 +41,44 @@ class Target:
     last_line: int | None = None
 
 
-def resolve_target(cards: Cards, text: str) -> Target:
+def resolve_target(graph: Cards, text: str) -> Target:
     if not text.strip():
         raise UsageError(
             "There is nothing to ask about", "Give a file, FILE:LINE, a function's name or a few words."
         )
     if DECISION_ID.fullmatch(text):
         return Target("decision", text)
-    if (path := _find_path(cards, text)) is not None:
+    if (path := _find_path(graph, text)) is not None:
         return Target("path", text, path)
     location = _LOCATION.fullmatch(text)
-    if location and (path := _find_path(cards, location[1])):
-        return _find_lines(cards.repository, text, path, location)
+    if location and (path := _find_path(graph, location[1])):
+        return _find_lines(graph.repository, text, path, location)
     if _LOOKS_LIKE_PATH.fullmatch(text):
         missing = location[1] if location else text
         raise NotFoundError(
-            phrase("{repository} has no file {path}", repository=cards.name, path=missing),
+            phrase("{repository} has no file {path}", repository=graph.name, path=missing),
             phrase("Give a path from the top of the repository, or from the current folder."),
         )
     name = _NAME.fullmatch(text)
-    if name and cards.summary.head and cards.folder.exists():
-        return _find_function(cards.repository, text, name[1]) or Target("words", text)
+    if name and graph.summary.head and graph.folder.exists():
+        return _find_function(graph.repository, text, name[1]) or Target("words", text)
     return Target("words", text)
 
 
-def _find_path(cards: Cards, text: str) -> str | None:
+def _find_path(graph: Cards, text: str) -> str | None:
     """Returns the current or former file or folder that the text names, perhaps by the end of its path."""
-    path = cards.to_path(text)
+    path = graph.to_path(text)
     if Path(path).is_absolute() or path.startswith(".."):
         return None
-    if not path or (os.path.lexists(cards.folder / path) and not cards.repository.is_bare):
+    if not path or (os.path.lexists(graph.folder / path) and not graph.repository.is_bare):
         return path
     list_tree = ("ls-tree", "-r", "-z", "--name-only", "HEAD")
-    files = cards.repository.ask(*list_tree).split("\0") if cards.folder.exists() else []
+    files = graph.repository.ask(*list_tree).split("\0") if graph.folder.exists() else []
     if any(file == path or file.startswith(f"{path}/") for file in files):
         return path
-    if found := cards.find_new_path(path):
+    if found := graph.find_new_path(path):
         return found
-    if cards.find_decisions([f"file:{path}", f"below:{path}/"]):
+    if graph.find_decisions([f"file:{path}", f"below:{path}/"]):
         return path
     ending = [file for file in files if file.endswith(f"/{text}")]
     if len(ending) > 1:

@@ -36,12 +36,12 @@ class Trail:
 
 
 def follow_commit(
-    cards: Cards, commit: Commit, decisions: Sequence[Decision], lines: Sequence[int] = ()
+    graph: Cards, commit: Commit, decisions: Sequence[Decision], lines: Sequence[int] = ()
 ) -> Trail:
-    pull = next(iter(cards.find_items(commit.sha)), None)
+    pull = next(iter(graph.find_items(commit.sha)), None)
     named = [f"issue:{number}" for number in re.findall(r"(?<![\w/])#(\d+)", commit.message)]
     refs = list(dict.fromkeys([*(pull.issues if pull else ()), *named]))
-    issues = sorted(cards.find_items(*refs), key=lambda issue: refs.index(issue.ref))
+    issues = sorted(graph.find_items(*refs), key=lambda issue: refs.index(issue.ref))
     items = [*issues, *([pull] if pull else [])]
     threads = [item.thread for item in items if item.thread]
     own = [decision for decision in decisions if commit.sha in decision.commits]
@@ -52,7 +52,7 @@ def follow_commit(
         pull_request=pull and replace(pull, files=()),
         issues=tuple(issues),
         thread=min(threads, key=lambda thread: (not thread.is_verdict, -thread.confidence), default=None),
-        mail=_find_mail(cards, list(_list_citations(cards.summary.tracker, commit.sha, items, own))),
+        mail=_find_mail(graph, list(_list_citations(graph.summary.tracker, commit.sha, items, own))),
         decisions=tuple(decision.id for decision in own),
     )
 
@@ -70,9 +70,9 @@ def _list_citations(
             yield f"{project}#{item.number}"
 
 
-def _find_mail(cards: Cards, citations: Sequence[str]) -> tuple[Result, ...]:
+def _find_mail(graph: Cards, citations: Sequence[str]) -> tuple[Result, ...]:
     """Returns the mail whose own text has a citation, leaving out replies that only quote one."""
     query = " ".join(f'"{citation}"' for citation in citations)
-    found = search_index(cards.home, query, Filters(kinds=["mail"]), _MOST_MAIL, any_word=True)
+    found = search_index(graph.home, query, Filters(kinds=["mail"]), _MOST_MAIL, any_word=True)
     citing = (mail for mail in found if mail.matched_in != "quoted")
     return tuple(sorted(citing, key=lambda mail: mail.date or ""))

@@ -45,20 +45,20 @@ class Why:
     notes: tuple[Reason, ...] = ()
 
 
-def ask_why(cards: Cards, text: str, limit: int = 10) -> Why:
-    target = resolve_target(cards, text)
+def ask_why(graph: Cards, text: str, limit: int = 10) -> Why:
+    target = resolve_target(graph, text)
     if target.path is not None and target.first_line and target.last_line:
-        why = _explain_lines(cards, target, target.path, target.first_line, target.last_line)
+        why = _explain_lines(graph, target, target.path, target.first_line, target.last_line)
     else:
-        decisions = _find_decisions(cards, target)
-        why = Why(cards.name, target, tuple(decisions), trails=_follow_first(cards, decisions))
+        decisions = _find_decisions(graph, target)
+        why = Why(graph.name, target, tuple(decisions), trails=_follow_first(graph, decisions))
     suffix = posixpath.splitext(target.path or "")[1]
     notes = list(why.notes)
-    if cards.is_behind:
+    if graph.is_behind:
         notes.append(
             phrase("The graph was made at another commit. `lore decisions extract` brings it up to date.")
         )
-    if cards.summary.shallow:
+    if graph.summary.shallow:
         notes.append(
             phrase(
                 "This is a shallow clone, so older reasons are missing. `git fetch --unshallow` gets them."
@@ -68,18 +68,18 @@ def ask_why(cards: Cards, text: str, limit: int = 10) -> Why:
         why,
         decisions=why.decisions[:limit],
         total=len(why.decisions),
-        conventions=tuple(cards.find_decisions([f"suffix:{suffix}"])),
+        conventions=tuple(graph.find_decisions([f"suffix:{suffix}"])),
         notes=tuple(notes),
     )
 
 
-def _find_decisions(cards: Cards, target: Target) -> list[Decision]:
+def _find_decisions(graph: Cards, target: Target) -> list[Decision]:
     if target.kind == "decision":
-        return [cards.get_decision(target.text)]
+        return [graph.get_decision(target.text)]
     if target.path is None:
-        return _search(cards, target.text)
+        return _search(graph, target.text)
     path = target.path
-    return _add_successors(cards, sorted(cards.find_governing(path), key=lambda d: _rank_for_path(d, path)))
+    return _add_successors(graph, sorted(graph.find_governing(path), key=lambda d: _rank_for_path(d, path)))
 
 
 def _rank_for_path(decision: Decision, path: str) -> tuple[object, ...]:
@@ -91,25 +91,25 @@ def _rank_for_path(decision: Decision, path: str) -> tuple[object, ...]:
     return not is_named, not is_policy, decision.kind.tier > 2, -focus, -day
 
 
-def _add_successors(cards: Cards, decisions: Sequence[Decision]) -> list[Decision]:
+def _add_successors(graph: Cards, decisions: Sequence[Decision]) -> list[Decision]:
     """Adds the successors of superseded decisions, and puts the decisions in force first."""
     found = {decision.id: decision for decision in decisions}
     while missing := {d.superseded_by for d in found.values() if d.superseded_by} - found.keys():
-        found |= {decision.id: decision for decision in cards.find_decisions(missing)}
+        found |= {decision.id: decision for decision in graph.find_decisions(missing)}
     return sorted(found.values(), key=lambda decision: not decision.is_in_force)
 
 
-def _search(cards: Cards, text: str) -> list[Decision]:
+def _search(graph: Cards, text: str) -> list[Decision]:
     """Returns the decisions that have all the words, or else those that have most of them."""
     words = _QUESTION_WORDS.sub(" ", text).split() or text.split()
-    filters = Filters(kinds=["decision"], project=cards.name)
+    filters = Filters(kinds=["decision"], project=graph.name)
     query = text if '"' in text else " ".join(words)
-    results = search_index(cards.home, query, filters, _CANDIDATES)
+    results = search_index(graph.home, query, filters, _CANDIDATES)
     if not results and len(words) > 2:
-        by_word = (search_index(cards.home, word, filters, _CANDIDATES) for word in words[:8])
+        by_word = (search_index(graph.home, word, filters, _CANDIDATES) for word in words[:8])
         hits = Counter(result.id for found in by_word for result in found)
         most = [id for id, count in hits.items() if 2 * count > len(words)]
-        results = search_index(cards.home, query, replace(filters, ids=most), _CANDIDATES, any_word=True)
+        results = search_index(graph.home, query, replace(filters, ids=most), _CANDIDATES, any_word=True)
     places = {result.id: place for place, result in enumerate(results)}
 
     def rank(decision: Decision) -> tuple[bool, float]:
@@ -117,37 +117,37 @@ def _search(cards: Cards, text: str) -> list[Decision]:
         is_titled = any(word.lower() in decision.title.lower() for word in words)
         return not (decision.documents and is_titled), places[decision.id] / (4 if decision.documents else 1)
 
-    return _add_successors(cards, sorted(cards.find_decisions(places), key=rank))
+    return _add_successors(graph, sorted(graph.find_decisions(places), key=rank))
 
 
-def _follow_first(cards: Cards, decisions: Sequence[Decision]) -> tuple[Trail, ...]:
+def _follow_first(graph: Cards, decisions: Sequence[Decision]) -> tuple[Trail, ...]:
     """Returns the trail of the first decision, if it leads to an issue, a thread or a mail."""
-    if not (decisions and cards.folder.exists()):
+    if not (decisions and graph.folder.exists()):
         return ()
     best = decisions[0]
     shas = [sha for sha in best.commits if f"commit:{sha}" in best.sources][:1] or best.commits[-1:]
-    commits = look_up_commits(cards.repository, [sha for sha in shas if cards.repository.resolve(sha)])
-    trails = (follow_commit(cards, commit, decisions) for commit in commits)
+    commits = look_up_commits(graph.repository, [sha for sha in shas if graph.repository.resolve(sha)])
+    trails = (follow_commit(graph, commit, decisions) for commit in commits)
     return tuple(trail for trail in trails if trail.issues or trail.thread or trail.mail)
 
 
-def _explain_lines(cards: Cards, target: Target, path: str, first: int, last: int) -> Why:
-    repository = cards.repository
-    lines = _blame(cards, path, first, last)
+def _explain_lines(graph: Cards, target: Target, path: str, first: int, last: int) -> Why:
+    repository = graph.repository
+    lines = _blame(graph, path, first, last)
     written = _group_by_commit(lines)
-    direct = cards.find_decisions(written)
+    direct = graph.find_decisions(written)
     explained = {sha for decision in direct for sha in decision.commits}
     shas = sorted(written, key=lambda sha: (sha not in explained, -len(written[sha])))
 
     text = read_lines(repository, path)
-    about_file = sorted(cards.find_governing(path), key=lambda decision: _rank_for_path(decision, path))
+    about_file = sorted(graph.find_governing(path), key=lambda decision: _rank_for_path(decision, path))
     comments = [d for d in about_file if any(_is_near(s, path, text, first, last) for s in d.sources)]
     # Decisions with fewer commits come first, so a commit's own reason precedes that of its pull request.
     best_commit = {d.id: min(shas.index(sha) for sha in d.commits if sha in written) for d in direct}
     direct.sort(key=lambda d: (best_commit[d.id], not d.documents, len(d.commits)))
     general = [d for d in about_file if d.documents or d.kind is SourceKind.PERSON]
-    replaced = cards.find_decisions(f"before:{decision.id}" for decision in direct)
-    decisions = _add_successors(cards, [*comments, *direct, *general, *replaced])
+    replaced = graph.find_decisions(f"before:{decision.id}" for decision in direct)
+    decisions = _add_successors(graph, [*comments, *direct, *general, *replaced])
 
     notes = []
     if not lines or any(line.commit is None for line in lines):
@@ -157,16 +157,16 @@ def _explain_lines(cards: Cards, target: Target, path: str, first: int, last: in
             phrase("`lore why {path}` has {count} more about the rest of the file.", path=path, count=others)
         )
     commits = look_up_commits(repository, shas[:_MOST_TRAILS])
-    trails = tuple(follow_commit(cards, commit, decisions, written[commit.sha]) for commit in commits)
+    trails = tuple(follow_commit(graph, commit, decisions, written[commit.sha]) for commit in commits)
     code = text[first - 1].strip()
-    return Why(cards.name, target, tuple(decisions), trails=trails, code=code, notes=tuple(notes))
+    return Why(graph.name, target, tuple(decisions), trails=trails, code=code, notes=tuple(notes))
 
 
-def _blame(cards: Cards, path: str, first: int, last: int) -> list[Line]:
+def _blame(graph: Cards, path: str, first: int, last: int) -> list[Line]:
     """Blames the lines, skipping commits that only tidied them and would hide the real reason."""
-    repository = cards.repository
+    repository = graph.repository
     commit = "HEAD" if repository.is_bare or not (repository.root / path).is_file() else None
-    blame = partial(blame_lines, repository, locate_cache(cards.home, cards.name), path, [(first, last)])
+    blame = partial(blame_lines, repository, locate_cache(graph.home, graph.name), path, [(first, last)])
     lines = blame(commit)
     commits = look_up_commits(repository, list(_group_by_commit(lines))[:_MOST_COSMETIC_CANDIDATES])
     cosmetic = [each.sha for each in commits if _COSMETIC.search(each.subject)]
