@@ -11,8 +11,8 @@ from lore_pipelines.actions.refresh import (
 from lore_pipelines.home import Home
 from lore_pipelines.matters.queries.matters import Matter
 from lore_pipelines.matters.review import corrections
-from lore_pipelines.matters.work import companies, documents, matter_types, milestones, tasks
-from lore_pipelines.matters.work.journal import Journal, MatterChanges
+from lore_pipelines.matters.work import companies, documents, matter_types, tasks
+from lore_pipelines.matters.work.writer import Journal, MatterChanges
 
 
 def add_matter(home: Home, project: str, **fields: Unpack[MatterChanges]) -> Matter:
@@ -36,9 +36,9 @@ save_type = add_refresh(matter_types.save_type, refresh_queue)
 # Pages and commands read these records straight from the ledger, so nothing has to be rebuilt.
 add_task = tasks.add_task
 edit_task = tasks.edit_task
-add_milestone = milestones.add_milestone
-edit_milestone = milestones.edit_milestone
-remove_milestone = milestones.remove_milestone
+add_milestone = tasks.add_milestone
+edit_milestone = tasks.edit_milestone
+remove_milestone = tasks.remove_milestone
 store_file = documents.store_file
 import_file = documents.import_file
 add_document = documents.add_document

@@ -13,7 +13,8 @@ from lore_pipelines.errors import LoreError, StorageError
 from lore_pipelines.home import Home
 from lore_pipelines.matters.enums import ReviewType
 from lore_pipelines.matters.queries.review import ReviewItem, list_open_items
-from lore_pipelines.matters.review import approval, deferral, resolution, rules, suggestions
+from lore_pipelines.matters.review import approval, corrections, resolution, suggestions
+from lore_pipelines.matters.review import lifecycle as closure
 
 Verdict = approval.Verdict
 Resolution = resolution.Resolution
@@ -79,11 +80,11 @@ def resolve_intake_item(home: Home, id: str, answer: Resolution) -> Resolved:
 
 
 archive_intake_items = add_refresh(resolution.archive_intake_items, refresh_queue)
-decide_rule = add_refresh(rules.decide_rule, refresh_queue)
+decide_rule = add_refresh(corrections.decide_rule, refresh_queue)
 
 # These write the queue's own rows, so nothing has to be rebuilt.
-defer_item = deferral.defer_item
-defer_intake_item = deferral.defer_intake_item
+defer_item = closure.defer_item
+defer_intake_item = closure.defer_intake_item
 suggest = suggestions.suggest
 
 

@@ -1,25 +1,49 @@
 """A month's messages as items for the mail task, and its answers as readings."""
 
+import re
+import struct
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Mapping, Sequence
-from datetime import date
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from datetime import date, datetime
 from functools import lru_cache
+
+import sqlalchemy as sa
 
 from lore_pipelines.hashes import hash_bytes
 from lore_pipelines.home import Home
 from lore_pipelines.llm.stage import Answer
 from lore_pipelines.llm.task import Item
+from lore_pipelines.mail.message import Address
 from lore_pipelines.mail.records import COMMUNICATIONS, FILE_REFERENCES, FileReference, FileRole
-from lore_pipelines.matters.addressees import find_called
+from lore_pipelines.matters import tables
 from lore_pipelines.matters.model.schema import MailReading, MailToRead
-from lore_pipelines.matters.pictures import is_picture, is_terse
-from lore_pipelines.matters.reclassification import find_taught_months, read_decided_mail
 from lore_pipelines.matters.records import READINGS, Attachment, DatedQuote, Reading, TopicReading
+from lore_pipelines.matters.tables import matter_links
 from lore_pipelines.projects.records import PROJECT_HINTS
 from lore_pipelines.stages.stage import Output
+from lore_pipelines.storage.files import Files
 
 _NOT_DOCUMENTS = (".vcf", ".p7s", ".asc", ".sig", ".ics", "winmail.dat")
 _LEAST_IMAGE_BYTES = 30_000
+
+_CHINESE_NAME = re.compile(r"[\u3400-\u9fff]{2,4}")
+_LATIN_NAME = re.compile(r"[^\W\d_\u3400-\u9fff]{2,}")
+_CALL = re.compile(
+    r"(?:^|(?<=[.!?。！？；]))\s?(?:(?:hi|hello|dear) )?(\w{2,20}?)(?:[你您]好)?[,，:：]"
+    r"|(?<![a-z\d])@(\w{2,20})",
+    re.IGNORECASE | re.MULTILINE,
+)
+
+_DECORATION = re.compile(r"logo|signature|banner|icon|qrcode|签名|二维码", re.IGNORECASE)
+_ADDRESS = re.compile(r"\[(?:cid|image):[^\]]*\]|https?://\S+")
+_WORD = re.compile(r"[\u3400-\u9fff]{1,2}|[^\W\u3400-\u9fff]+")
+_MOST_WORDS = 15
+_LEAST_SIDE, _LEAST_AREA, _WIDEST = 150, 80_000, 3.5
+_LEAST_BYTES = 30_000
+_JPEG_FRAMES = set(range(0xC0, 0xD0)) - {0xC4, 0xC8, 0xCC}
+
+_MONTHS = 3
+_INSTRUCTIVE = ("relevant", "matter_type")
 
 
 def fingerprint_months(home: Home) -> dict[str, str]:
@@ -128,3 +152,65 @@ def _is_document(part: FileReference) -> bool:
     if part.content_type.startswith("image/"):
         return part.role is FileRole.ATTACHMENT and part.size >= _LEAST_IMAGE_BYTES
     return True
+
+
+def find_called(copied: Iterable[Address], text: str) -> list[Address]:
+    """Those whom the text calls by name, as in "Hi Lin,", "林工，" and "@Lin"."""
+    called = {(greeted or tagged).casefold() for greeted, tagged in _CALL.findall(text)}
+    return [each for each in copied if called & _list_names(each)]
+
+
+def _list_names(person: Address) -> set[str]:
+    names = set(_LATIN_NAME.findall(f"{person.name} {person.address.partition('@')[0]}".casefold()))
+    for name in _CHINESE_NAME.findall(person.name):
+        surname = name[0]
+        names |= {name, f"小{surname}", f"老{surname}", *(surname + title for title in ("工", "总", "经理"))}
+    return names
+
+
+def is_terse(text: str) -> bool:
+    """Whether it says no more than a greeting and "see the photo". Two Chinese characters are a word."""
+    return len(text) < 2_000 and len(_WORD.findall(_ADDRESS.sub("", text))) <= _MOST_WORDS
+
+
+def is_picture(image: FileReference, files: Files) -> bool:
+    if _DECORATION.search(image.filename):
+        return False
+    if not (sides := _measure(files.get(image.sha256))):
+        return image.size >= _LEAST_BYTES
+    width, height = sides
+    return min(sides) >= _LEAST_SIDE and width * height >= _LEAST_AREA and width <= _WIDEST * height
+
+
+def _measure(content: bytes) -> tuple[int, ...] | None:
+    """The width and height of a PNG, GIF or JPEG."""
+    try:
+        if content.startswith(b"\x89PNG") and content[12:16] == b"IHDR":
+            return struct.unpack_from(">II", content, 16)
+        if content.startswith(b"GIF8"):
+            return struct.unpack_from("<HH", content, 6)
+        position = 2
+        while content.startswith(b"\xff\xd8") and content[position] == 0xFF:
+            marker, length = struct.unpack_from(">BH", content, position + 1)
+            if marker in _JPEG_FRAMES:
+                return struct.unpack_from(">HH", content, position + 5)[::-1]
+            position += 2 + length
+    except (struct.error, IndexError):
+        pass
+    return None
+
+
+def find_taught_months(home: Home) -> dict[str, datetime]:
+    """The archive's newest months, each with the time of the last correction. Empty if there is none."""
+    feedback = tables.classification_feedback.c
+    with home.ledger.read() as connection:
+        last = connection.scalar(
+            sa.select(sa.func.max(feedback.given_at)).where(feedback.field.in_(_INSTRUCTIVE))
+        )
+    return dict.fromkeys(list(home.lake.list_partitions(COMMUNICATIONS))[-_MONTHS:], last) if last else {}
+
+
+def read_decided_mail(home: Home) -> Collection[str]:
+    decided = (tables.settlements, tables.interpretation_edits, matter_links)
+    with home.ledger.read() as connection:
+        return set(connection.scalars(sa.union(*(sa.select(table.c.communication_id) for table in decided))))

@@ -9,12 +9,12 @@ import sqlalchemy as sa
 from lore_pipelines.hashes import hash_values
 from lore_pipelines.home import Home
 from lore_pipelines.mail.records import COMMUNICATIONS, FILE_REFERENCES, THREAD_MEMBERS, FileRole
-from lore_pipelines.projects.corrections import read_corrections
 from lore_pipelines.projects.matcher.hints import Decided, find_hints
 from lore_pipelines.projects.matcher.scanner import Scanner
 from lore_pipelines.projects.queries.hinted_mail import PROJECT_CARD
 from lore_pipelines.projects.queries.projects import list_projects
 from lore_pipelines.projects.records import PROJECT_HINTS, PROJECT_MENTIONS, PROJECTS, Place
+from lore_pipelines.projects.store import read_corrections
 from lore_pipelines.search.section import Card, IndexSection
 from lore_pipelines.stages.stage import WHOLE, Grain, Output, Stage
 from lore_pipelines.text.codes import to_key

@@ -2,12 +2,20 @@
 
 from collections.abc import Iterable, Iterator
 from dataclasses import asdict
+from datetime import UTC, datetime
 
 import sqlalchemy as sa
 
 from lore_pipelines.errors import ConflictError
 from lore_pipelines.projects.project import Project
-from lore_pipelines.projects.tables import companies, project_aliases, project_variants, projects
+from lore_pipelines.projects.queries.projects import read_project
+from lore_pipelines.projects.tables import (
+    companies,
+    project_aliases,
+    project_corrections,
+    project_variants,
+    projects,
+)
 from lore_pipelines.storage.ledger.database import upsert
 from lore_pipelines.storage.ledger.schema import load_metadata
 from lore_pipelines.storage.ledger.tables.events import record_event
@@ -92,3 +100,18 @@ def _list_references(*on_delete: str | None) -> list[sa.Column[str]]:
         for column in table.c
         if any(key.references(projects) and key.ondelete in on_delete for key in column.foreign_keys)
     ]
+
+
+def read_corrections(connection: sa.Connection) -> dict[str, str | None]:
+    """The Project's code, or None for "no Project", by Communication."""
+    query = sa.select(project_corrections.c.communication_id, project_corrections.c.project_code)
+    return {row.communication_id: row.project_code for row in connection.execute(query)}
+
+
+def record_correction(connection: sa.Connection, communication_id: str, code: str | None) -> str | None:
+    """None says that it belongs to no Project. Returns the code as the Project writes it."""
+    code = None if code is None else read_project(connection, code).code
+    row = {"communication_id": communication_id, "project_code": code, "corrected_at": datetime.now(UTC)}
+    upsert(connection, project_corrections, [row])
+    record_event(connection, "project_corrected", "communication", communication_id, {"project_code": code})
+    return code

@@ -10,7 +10,7 @@ from lore_pipelines.home import Home
 from lore_pipelines.matters.review import approval
 from lore_pipelines.matters.routing import run
 from lore_pipelines.matters.stages import REVIEW_QUEUE
-from lore_pipelines.matters.work.journal import Journal
+from lore_pipelines.matters.work.writer import Journal
 from lore_pipelines.projects.edits import merge_projects, remove_project
 from lore_pipelines.stages.build import build_stage, plan_stage
 from tests.matters.scenario import BAR, CLAMP

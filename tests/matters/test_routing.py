@@ -7,7 +7,7 @@ from lore_pipelines.mail.threads.edits import split_thread
 from lore_pipelines.matters.clock import get_today
 from lore_pipelines.matters.queries.review import describe_item
 from lore_pipelines.matters.records import TopicReading
-from lore_pipelines.matters.routing.titles import choose_title
+from lore_pipelines.matters.routing.targets import choose_title
 from lore_pipelines.projects.edits import edit_project
 from lore_pipelines.projects.project import Responsibility
 from tests.matters.scenario import BAR, CLAMP, WATCHED, day, draw_png

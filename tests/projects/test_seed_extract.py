@@ -7,8 +7,8 @@ from hypothesis import strategies as st
 
 from lore_pipelines.errors import InputError
 from lore_pipelines.projects.queries.projects import list_projects
-from lore_pipelines.projects.seeds.cells import guard_text, unguard
 from lore_pipelines.projects.seeds.extraction import extract_seeds
+from lore_pipelines.projects.seeds.file import guard_text, unguard
 from lore_pipelines.projects.seeds.importer import import_seeds
 
 HEADER = (

@@ -3,9 +3,9 @@ from email.message import EmailMessage
 import pytest
 
 from lore_pipelines.projects import edits
-from lore_pipelines.projects.corrections import record_correction
 from lore_pipelines.projects.project import Project, Responsibility
 from lore_pipelines.projects.queries.hinted_mail import find_hinted_ids
+from lore_pipelines.projects.store import record_correction
 
 OWNED = Responsibility.OWNED
 

@@ -13,8 +13,7 @@ from lore_pipelines.matters.enums import ChangeSetStatus, ReviewPriority, Review
 from lore_pipelines.matters.queries.intake import IntakeItem, read_intake_item, show_status
 from lore_pipelines.matters.queries.mail_lines import MailLine, read_mail_lines
 from lore_pipelines.matters.queries.pagination import ALL, Page, Window, read_page
-from lore_pipelines.matters.review.change_sets import ChangeSet, read_current_set
-from lore_pipelines.matters.review.execution import find_obstacles
+from lore_pipelines.matters.review.change_sets import ChangeSet, find_obstacles, read_current_set
 from lore_pipelines.matters.tables import intake_items, review_items, review_mail
 from lore_pipelines.projects.queries.projects import read_project
 

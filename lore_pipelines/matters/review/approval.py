@@ -1,6 +1,6 @@
 """Approving and rejecting Review Items."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
 import sqlalchemy as sa
@@ -8,14 +8,25 @@ import sqlalchemy as sa
 from lore_pipelines.errors import ConflictError, UsageError
 from lore_pipelines.home import Home
 from lore_pipelines.matters.codes import REVIEW_ITEM
-from lore_pipelines.matters.enums import ChangeSetStatus, ChangeStatus, ReviewStatus, ReviewType
+from lore_pipelines.matters.enums import (
+    ChangeSetStatus,
+    ChangeStatus,
+    ReviewStatus,
+    ReviewType,
+)
+from lore_pipelines.matters.queries.matters import Matter, read_matter
 from lore_pipelines.matters.queries.review import ReviewItem, read_item
-from lore_pipelines.matters.review.change_sets import ChangeSet, ProposedChange, read_current_set
-from lore_pipelines.matters.review.closure import claim_item, close_item, settle_item_mail
-from lore_pipelines.matters.review.execution import execute, find_obstacles
+from lore_pipelines.matters.review import operations as op
+from lore_pipelines.matters.review.change_sets import (
+    ChangeSet,
+    ProposedChange,
+    find_obstacles,
+    read_current_set,
+)
+from lore_pipelines.matters.review.lifecycle import claim_item, close_item, settle_item_mail
 from lore_pipelines.matters.review.resolution import accept_suggestion, archive
 from lore_pipelines.matters.tables import change_sets, proposed_changes, review_items
-from lore_pipelines.matters.work.journal import Journal
+from lore_pipelines.matters.work.writer import Journal
 from lore_pipelines.storage.ledger.tables.events import record_event
 from lore_pipelines.text.reasons import CLAUSES, join, phrase
 
@@ -175,3 +186,35 @@ def _report(connection: sa.Connection, item: ReviewItem) -> Verdict:
     return Verdict(
         item.id, item.status, item.project_code, item.matter_code, _read_set(connection, item, None).changes
     )
+
+
+def execute(journal: Journal, matter_code: str | None, changes: Sequence[ProposedChange]) -> Matter:
+    """Without a Matter, the first change is the one that creates it."""
+    if isinstance(first := changes[0].arguments, op.CreateMatter):
+        matter_code = journal.create_matter(
+            first.project_code, title=first.title, matter_type=first.matter_type, priority=first.priority
+        ).code
+    matter = read_matter(journal.connection, matter_code or "")
+    for change in changes:
+        _apply(journal, matter, change)
+    return matter
+
+
+def _apply(journal: Journal, matter: Matter, change: ProposedChange) -> None:
+    source = change.communication_id
+    match change.arguments:
+        case op.LinkCommunication(subject):
+            journal.link_mail(matter.code, source, subject, change.reason)
+        case op.LinkDocument(filename, sha256):
+            document = journal.file_document(filename, filename, sha256, source)
+            journal.link_document(document, filename, "matter_code", matter.code)
+        case op.SetDeadline(deadline):
+            journal.edit_matter(matter.code, deadline=deadline)
+        case op.AddMilestone(title, due):
+            journal.add_milestone(matter.code, title, due)
+        case op.CreateTask(title, day):
+            journal.add_task(matter.project_code, matter.code, title, day, source)
+        case op.UpdateSummary(summary):
+            journal.edit_matter(matter.code, summary=summary)
+        case op.SetStatus(status):
+            journal.edit_matter(matter.code, status=status)

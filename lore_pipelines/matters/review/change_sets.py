@@ -7,11 +7,13 @@ from typing import get_args
 
 import sqlalchemy as sa
 
-from lore_pipelines.matters.enums import ChangeSetStatus, ChangeStatus
+from lore_pipelines.matters.enums import CLOSED, ChangeSetStatus, ChangeStatus, to_term
+from lore_pipelines.matters.queries.matters import Matter, read_matter
+from lore_pipelines.matters.review import operations as op
 from lore_pipelines.matters.review.operations import Change, CreateMatter, Operation, describe
-from lore_pipelines.matters.tables import change_sets, proposed_changes
+from lore_pipelines.matters.tables import change_sets, matter_events, proposed_changes
 from lore_pipelines.storage.json_records import decode_record, encode_record
-from lore_pipelines.text.reasons import Reason, decode_reason, encode_reason
+from lore_pipelines.text.reasons import Reason, decode_reason, encode_reason, phrase
 
 
 @dataclass(frozen=True)
@@ -130,3 +132,49 @@ def retire_sets(connection: sa.Connection, item_ids: Sequence[int]) -> None:
         .where(change_sets.c.review_item_id.in_(item_ids), change_sets.c.status == ChangeSetStatus.PENDING)
         .values(status=ChangeSetStatus.SUPERSEDED)
     )
+
+
+def find_obstacles(connection: sa.Connection, change_set: ChangeSet) -> dict[int, Reason]:
+    """Why each pending change that no longer fits its Matter does not, by number."""
+    if not change_set.matter_code:
+        return {}
+    matter, events = read_matter(connection, change_set.matter_code), matter_events.c
+    moved = sa.exists().where(
+        events.matter_code == matter.code,
+        events.kind == "status_changed",
+        events.occurred_at >= change_set.created_at,
+    )
+    is_closed_since = matter.status in CLOSED and bool(connection.scalar(sa.select(moved)))
+    return {
+        change.number: obstacle
+        for change in change_set.changes
+        if change.status is ChangeStatus.PENDING
+        and (obstacle := _find_obstacle(change.arguments, matter, is_closed_since))
+    }
+
+
+def _find_obstacle(operation: op.Operation, matter: Matter, is_closed_since: bool) -> Reason | None:
+    match operation:
+        case op.LinkCommunication() | op.LinkDocument():
+            return None
+        case _ if is_closed_since:
+            return phrase(
+                "{matter} has since been marked {status}", matter=matter.code, status=to_term(matter.status)
+            )
+        case op.SetDeadline(deadline, was) if matter.deadline not in (deadline, was):
+            return _explain_new_deadline(matter)
+        case op.UpdateSummary(summary, was) if matter.summary not in (summary, was):
+            return phrase("the summary of {matter} has since been rewritten", matter=matter.code)
+        case op.SetStatus(status, was) if matter.status not in (status, was):
+            return phrase(
+                "the status of {matter} has since been set to {status}",
+                matter=matter.code,
+                status=to_term(matter.status),
+            )
+    return None
+
+
+def _explain_new_deadline(matter: Matter) -> Reason:
+    if day := matter.deadline:
+        return phrase("the deadline of {matter} has since been set to {day}", matter=matter.code, day=day)
+    return phrase("the deadline of {matter} has since been set to none", matter=matter.code)

@@ -8,17 +8,20 @@ import sqlalchemy as sa
 from lore_pipelines.errors import ConflictError, NotFoundError, UsageError
 from lore_pipelines.home import Home
 from lore_pipelines.matters import reasons, tables
+from lore_pipelines.matters.enums import RuleStatus
 from lore_pipelines.matters.queries.mail_lines import MailLine, find_mail_line
 from lore_pipelines.matters.queries.matter_types import check_type
 from lore_pipelines.matters.queries.matters import read_matter
-from lore_pipelines.matters.review.closure import settle_mail, unsettle_mail
-from lore_pipelines.matters.review.rules import suggest_rule
-from lore_pipelines.matters.tables import matter_links, matters
-from lore_pipelines.matters.work.journal import Journal
-from lore_pipelines.projects.corrections import record_correction
-from lore_pipelines.storage.ledger.database import upsert
+from lore_pipelines.matters.queries.rules import Rule, to_rule
+from lore_pipelines.matters.review.lifecycle import settle_mail, unsettle_mail
+from lore_pipelines.matters.tables import classification_feedback, matter_links, matters, rule_suggestions
+from lore_pipelines.matters.work.writer import Journal
+from lore_pipelines.projects.store import record_correction
+from lore_pipelines.storage.ledger.database import insert_new, upsert
 from lore_pipelines.storage.ledger.tables.events import record_event
 from lore_pipelines.text.reasons import phrase
+
+_ENOUGH = 3
 
 
 @dataclass(frozen=True)
@@ -161,3 +164,30 @@ def _give_feedback(connection: sa.Connection, mail: MailLine, told: dict[str, ob
     record_event(connection, "classification_corrected", "communication", mail.id, told)
     if told.get("relevant") is False:
         suggest_rule(connection, mail.sender)
+
+
+def suggest_rule(connection: sa.Connection, sender: str) -> None:
+    """Once, when enough of a sender's mail has been marked irrelevant."""
+    feedback = classification_feedback.c
+    marked = sa.select(sa.func.count(feedback.communication_id.distinct())).where(
+        feedback.sender == sender, feedback.field == "relevant", feedback.value == str(False)
+    )
+    if sender and (count := connection.scalar(marked) or 0) >= _ENOUGH:
+        row = {
+            "sender": sender,
+            "action": "ignore",
+            "reason": f"You marked {count} of its mails as irrelevant.",
+            "status": RuleStatus.SUGGESTED,
+            "suggested_at": datetime.now(UTC),
+        }
+        insert_new(connection, rule_suggestions, [row])
+
+
+def decide_rule(home: Home, id: int, status: RuleStatus) -> Rule:
+    """A confirmed rule leaves alone the mail that a person has decided on."""
+    change = sa.update(rule_suggestions).where(rule_suggestions.c.id == id).values(status=status)
+    with home.ledger.write() as connection:
+        if not (row := connection.execute(change.returning(rule_suggestions)).first()):
+            raise NotFoundError(f"There is no rule {id}", "`lore mail rule list` shows them.")
+        record_event(connection, f"rule_{status}", "rule", id)
+    return to_rule(row)

@@ -13,9 +13,9 @@ from lore_pipelines.matters.queries.mail_lines import read_mail_lines
 from lore_pipelines.matters.queries.matter_types import read_enabled
 from lore_pipelines.matters.queries.matters import read_matter
 from lore_pipelines.matters.queries.review import ReviewItem, read_item
-from lore_pipelines.matters.review import closure
+from lore_pipelines.matters.review import lifecycle
 from lore_pipelines.matters.review.corrections import Correction, apply_correction
-from lore_pipelines.matters.work.journal import Journal
+from lore_pipelines.matters.work.writer import Journal
 from lore_pipelines.text.reasons import phrase
 
 
@@ -54,18 +54,18 @@ class Placement:
 def resolve_item(home: Home, id: str, resolution: Resolution) -> Placement:
     """For a proposal, this is how a person says that its mail belongs elsewhere."""
     with home.ledger.write() as connection:
-        item = closure.claim_item(connection, id)
+        item = lifecycle.claim_item(connection, id)
         matter_code, mail = _resolve(home, connection, item, resolution)
     return Placement(item.id, matter_code, mail)
 
 
 def resolve_intake_item(home: Home, id: str, resolution: Resolution) -> Placement:
     with home.ledger.write() as connection:
-        intake = closure.claim_intake_item(connection, id)
+        intake = lifecycle.claim_intake_item(connection, id)
         item = read_item(connection, intake.review_item) if intake.review_item else None
         mail = read_intake_mail(connection, id)
         matter_code = _place(home, connection, mail, resolution, item)
-        closure.close_intake_item(connection, intake.id, IntakeStatus.RESOLVED)
+        lifecycle.close_intake_item(connection, intake.id, IntakeStatus.RESOLVED)
     return Placement(intake.id, matter_code, mail)
 
 
@@ -78,9 +78,9 @@ def archive_intake_items(home: Home, ids: Sequence[str]) -> list[IntakeItem]:
 
 
 def archive(connection: sa.Connection, id: str) -> None:
-    intake = closure.claim_intake_item(connection, id)
-    closure.settle_mail(connection, read_intake_mail(connection, id))
-    closure.close_intake_item(connection, intake.id, IntakeStatus.ARCHIVED)
+    intake = lifecycle.claim_intake_item(connection, id)
+    lifecycle.settle_mail(connection, read_intake_mail(connection, id))
+    lifecycle.close_intake_item(connection, intake.id, IntakeStatus.ARCHIVED)
 
 
 def accept_suggestion(
@@ -111,12 +111,12 @@ def accept_suggestion(
 def _resolve(
     home: Home, connection: sa.Connection, item: ReviewItem, resolution: Resolution
 ) -> tuple[str | None, list[str]]:
-    mail = list(closure.read_item_mail(connection, item.id))
+    mail = list(lifecycle.read_item_mail(connection, item.id))
     matter_code = _place(home, connection, mail, resolution, item)
     if item.intake_item:
-        closure.close_intake_item(connection, item.intake_item, IntakeStatus.RESOLVED)
+        lifecycle.close_intake_item(connection, item.intake_item, IntakeStatus.RESOLVED)
     else:
-        closure.close_item(connection, item.id, ReviewStatus.RESOLVED)
+        lifecycle.close_item(connection, item.id, ReviewStatus.RESOLVED)
     return matter_code, mail
 
 

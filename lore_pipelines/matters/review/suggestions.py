@@ -25,7 +25,7 @@ from lore_pipelines.matters.queries.review import ReviewDetail, describe_item
 from lore_pipelines.matters.review import operations as op
 from lore_pipelines.matters.review.change_sets import DraftSet, store_sets
 from lore_pipelines.matters.tables import matter_links, review_items
-from lore_pipelines.matters.work.journal import check_text
+from lore_pipelines.matters.work.writer import check_text
 from lore_pipelines.projects.queries.projects import read_project
 from lore_pipelines.storage.ledger.tables.events import record_event
 from lore_pipelines.text.reasons import Reason

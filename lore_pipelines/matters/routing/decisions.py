@@ -11,7 +11,7 @@ from lore_pipelines.matters.routing.facts import Decided, Facts, Mail
 from lore_pipelines.matters.routing.filters import NOT_BUSINESS, UNSURE, Dismissal
 from lore_pipelines.matters.routing.proposals import Proposal
 from lore_pipelines.matters.routing.questions import Question
-from lore_pipelines.matters.routing.strands import Entry
+from lore_pipelines.matters.routing.targets import Entry
 from lore_pipelines.projects.records import Signal
 from lore_pipelines.text.reasons import ALL_OF, SENTENCES, Reason, join
 

@@ -14,7 +14,7 @@ from lore_pipelines.matters.review import operations as op
 from lore_pipelines.matters.review.operations import Change
 from lore_pipelines.matters.routing.facts import UNDATED, Decided, Mail
 from lore_pipelines.matters.routing.filters import UNSURE
-from lore_pipelines.matters.routing.strands import Entry, Strand
+from lore_pipelines.matters.routing.targets import Entry, Strand
 from lore_pipelines.text.reasons import SENTENCES, Reason, join
 from lore_pipelines.text.sentences import shorten
 

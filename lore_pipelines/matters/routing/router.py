@@ -9,9 +9,17 @@ from lore_pipelines.matters.enums import CLOSED
 from lore_pipelines.matters.records import TopicReading
 from lore_pipelines.matters.routing.facts import Facts, Mail
 from lore_pipelines.matters.routing.filters import SURE, UNSURE, Dismissal, screen, screen_loose
-from lore_pipelines.matters.routing.matter_matches import FRESH, RECENT, Match, find_matches
-from lore_pipelines.matters.routing.strands import OPENERS, Entry, Strand, Wording
-from lore_pipelines.matters.routing.titles import choose_title
+from lore_pipelines.matters.routing.targets import (
+    FRESH,
+    OPENERS,
+    RECENT,
+    Entry,
+    Match,
+    Strand,
+    Wording,
+    choose_title,
+    find_matches,
+)
 from lore_pipelines.text.reasons import SENTENCES, Reason, join
 
 _BY_THREAD = "thread_link"

@@ -14,8 +14,7 @@ from lore_pipelines.mail.tables import mail_sightings
 from lore_pipelines.matters.records import READINGS
 from lore_pipelines.matters.routing.decisions import decide
 from lore_pipelines.matters.routing.facts import Facts, find_active, read_decided, read_ledger_version
-from lore_pipelines.matters.routing.lake_inputs import load_mail
-from lore_pipelines.matters.routing.mail_facts import gather_mail
+from lore_pipelines.matters.routing.inputs import gather_mail, load_mail
 from lore_pipelines.matters.routing.proposals import propose
 from lore_pipelines.matters.routing.questions import ask
 from lore_pipelines.matters.routing.queue_writer import OvertakenError, QueueWriter

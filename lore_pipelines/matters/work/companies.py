@@ -16,7 +16,7 @@ from lore_pipelines.matters.queries.companies import (
     read_companies,
     read_company,
 )
-from lore_pipelines.matters.work.journal import check_text
+from lore_pipelines.matters.work.writer import check_text
 from lore_pipelines.projects.store import name_company
 from lore_pipelines.projects.tables import companies
 from lore_pipelines.storage.ledger.database import upsert

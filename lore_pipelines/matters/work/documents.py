@@ -14,7 +14,7 @@ from lore_pipelines.matters.queries.documents import (
     read_document,
 )
 from lore_pipelines.matters.tables import document_links, documents
-from lore_pipelines.matters.work.journal import Journal, check_text
+from lore_pipelines.matters.work.writer import Journal, check_text
 from lore_pipelines.storage.ledger.tables.events import record_event
 
 

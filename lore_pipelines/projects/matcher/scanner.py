@@ -1,22 +1,26 @@
 """Finds the mentions of Projects in a message."""
 
+import math
 import re
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import islice
 
-from lore_pipelines.projects.matcher.patterns import compile_shapes, is_whole_code
-from lore_pipelines.projects.matcher.similarity import Similarity
-from lore_pipelines.projects.matcher.terms import Terms, Token, split_tokens
+from lore_pipelines.projects.matcher.terms import Terms, Token, compile_shapes, is_whole_code, split_tokens
 from lore_pipelines.projects.project import Project
 from lore_pipelines.projects.queries.projects import index_by_key
 from lore_pipelines.projects.records import Form, Mention, Place
+from lore_pipelines.search.terms import to_terms
 from lore_pipelines.text.codes import drop_repeats, fold, fold_letters, to_key
 
 _Found = tuple[str, Form, str]
 """A code, how it is mentioned, and in what words."""
 
 _MOST_UNKNOWN_CODES = 10
+
+_ENOUGH = 0.5
+_MOST = 3
+_TERM = re.compile(r"[^\W\d_]{2,}")
 
 
 class Scanner:
@@ -91,3 +95,31 @@ def _describe_code(project: Project, written: str) -> _Found:
         return project.code, Form.CODE, project.code
     form = Form.PADDED_CODE if to_key(written) == to_key(project.code) else Form.VARIANT
     return project.code, form, fold(written).upper()
+
+
+def _split(text: str) -> set[str]:
+    return set(_TERM.findall(to_terms(text).lower()))
+
+
+class Similarity:
+    def __init__(self, names: Iterable[tuple[str, str]]) -> None:
+        """Takes pairs of a Project's code and one of its names. A word that many names share counts less."""
+        terms = {(code, name): sorted(_split(name)) for code, name in names}
+        users = defaultdict(set)
+        for (code, _), words in terms.items():
+            for word in words:
+                users[word].add(code)
+        self._shares: dict[str, list[tuple[tuple[str, str], float]]] = defaultdict(list)
+        for named, words in terms.items():
+            weights = {word: 1 / math.sqrt(len(users[word])) for word in words}
+            for word, weight in weights.items():
+                self._shares[word].append((named, weight / sum(weights.values())))
+
+    def rank(self, text: str) -> list[tuple[str, str, float]]:
+        """The code, name and covered share of the best few. One word in common is too little."""
+        found = defaultdict(list)
+        for word in sorted(_split(text)):
+            for named, share in self._shares.get(word, ()):
+                found[named].append(share)
+        scored = [(*named, round(sum(shares), 2)) for named, shares in found.items() if len(shares) > 1]
+        return sorted((each for each in scored if each[2] >= _ENOUGH), key=lambda each: -each[2])[:_MOST]

@@ -10,8 +10,15 @@ import sqlalchemy as sa
 from lore_pipelines.home import Home
 from lore_pipelines.projects.project import Project
 from lore_pipelines.projects.queries.projects import index_by_key, list_projects
-from lore_pipelines.projects.seeds.cells import join_names, looks_converted, split_names
-from lore_pipelines.projects.seeds.file import SeedFile, SeedRow, read_seed_file, write_seed_file
+from lore_pipelines.projects.seeds.file import (
+    SeedFile,
+    SeedRow,
+    join_names,
+    looks_converted,
+    read_seed_file,
+    split_names,
+    write_seed_file,
+)
 from lore_pipelines.projects.tables import seed_offers
 from lore_pipelines.stages.build import lock_stage
 from lore_pipelines.storage.ledger.database import upsert

@@ -3,13 +3,14 @@
 import csv
 import io
 import os
-from collections.abc import Mapping
+import re
+from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
 from lore_pipelines.errors import InputError, StorageError, UsageError
-from lore_pipelines.projects.seeds.cells import guard_formula, guard_text, unguard
+from lore_pipelines.text.dates import MONTH_NAME
 from lore_pipelines.text.spreadsheets import read_table, to_column_name
 
 COLUMNS = (
@@ -18,6 +19,21 @@ COLUMNS = (
 )
 _REQUIRED = COLUMNS[:4]
 _TEXT_COLUMNS = {"code", "title", "merge_into", "aliases", "strong_aliases", "variants", "company"}
+
+_FORMULA = re.compile(r"'*\s*[-=+@－＝＋＠]")
+_NUMBER = re.compile(r"[-+]?\d+(?:[.,]\d+)?")
+# Whole numbers of up to eleven digits survive. So does an ISO date's meaning, from which it is restored.
+_REWRITTEN = re.compile(
+    rf"""'*(?!\d{{4}}-\d\d-\d\d$)(?:
+        0\d+ | \d{{12,}} | \d*[.,:][\d.,:]+ | [\d.]+e[-+]?\d+ | [\d.]+% | \(\d+\) | [$¥€£]\d+ | true | false
+        | \d{{1,4}}[-/]\d{{1,4}}(?:[-/]\d{{1,4}})? | (?:\d{{1,4}}[年月日]){{2,3}}
+        | (?:\d\d?[- ]?)?(?:{MONTH_NAME})[- ]?\d{{1,4}} | \d\d?[- ]?(?:{MONTH_NAME})
+    )""",
+    re.VERBOSE | re.IGNORECASE,
+)
+_CONVERTED = re.compile(
+    rf"\d(?:[.,]\d+)?e\+\d+|\d{{1,4}}/\d\d?/\d{{2,4}}|\d\d?-(?:{MONTH_NAME})|\d\d?月\d\d?日", re.IGNORECASE
+)
 
 
 @dataclass
@@ -150,3 +166,31 @@ def _replace(path: Path, content: bytes) -> None:
             f"{path} cannot be written: {error.strerror}",
             "If it is open in Excel, save and close it. Otherwise check free space and permissions.",
         ) from error
+
+
+def guard_text(text: str) -> str:
+    """Puts an apostrophe before what Excel would take for a formula, a number or a date."""
+    return f"'{text}" if _FORMULA.match(text) or _REWRITTEN.fullmatch(text) else text
+
+
+def guard_formula(cell: str) -> str:
+    """For a cell of the user's own, which is left as it is unless it would run."""
+    return f"'{cell}" if _FORMULA.match(cell) and cell[0] != "'" and not _NUMBER.fullmatch(cell) else cell
+
+
+def unguard(cell: str) -> str:
+    """Undoes `guard_text`, whether or not the spreadsheet kept the apostrophe."""
+    return cell[1:] if cell == guard_text(cell[1:]) != cell[1:] else cell
+
+
+def looks_converted(cell: str) -> bool:
+    """Whether this is how Excel saves a code after taking it for a date or a long number."""
+    return bool(_CONVERTED.fullmatch(cell))
+
+
+def split_names(cell: str) -> tuple[str, ...]:
+    return tuple(filter(None, map(str.strip, re.split(r"[|\r\n]", cell))))
+
+
+def join_names(names: Iterable[str]) -> str:
+    return "|".join(names)

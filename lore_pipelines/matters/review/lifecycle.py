@@ -1,11 +1,13 @@
 """Closes items for good, and settles their mail so that no rerun brings them back."""
 
 from collections.abc import Iterable
-from datetime import UTC, datetime
+from datetime import UTC, date, datetime, timedelta
 
 import sqlalchemy as sa
 
 from lore_pipelines.errors import ConflictError
+from lore_pipelines.home import Home
+from lore_pipelines.matters.clock import get_today
 from lore_pipelines.matters.codes import INTAKE_ITEM, REVIEW_ITEM
 from lore_pipelines.matters.enums import IntakeStatus, ReviewStatus
 from lore_pipelines.matters.queries.intake import IntakeItem, read_intake_item
@@ -15,6 +17,8 @@ from lore_pipelines.matters.tables import intake_items, review_items, review_mai
 from lore_pipelines.storage.ledger.database import upsert
 from lore_pipelines.storage.ledger.tables.events import record_event
 from lore_pipelines.text.reasons import Term, phrase
+
+_BY_DEFAULT = timedelta(days=7)
 
 
 def claim_item(connection: sa.Connection, id: str) -> ReviewItem:
@@ -100,3 +104,29 @@ def settle_mail(connection: sa.Connection, ids: Iterable[str]) -> None:
 
 def unsettle_mail(connection: sa.Connection, id: str) -> None:
     connection.execute(sa.delete(settlements).where(settlements.c.communication_id == id))
+
+
+def defer_item(home: Home, id: str, until: date | None = None) -> ReviewItem:
+    """A day that is not in the future brings it back."""
+    with home.ledger.write() as connection:
+        item = claim_item(connection, id)
+        _defer(connection, item.id, item.intake_item, until)
+        return read_item(connection, id)
+
+
+def defer_intake_item(home: Home, id: str, until: date | None = None) -> IntakeItem:
+    with home.ledger.write() as connection:
+        item = claim_intake_item(connection, id)
+        _defer(connection, item.review_item, item.id, until)
+        return read_intake_item(connection, id)
+
+
+def _defer(connection: sa.Connection, review: str | None, intake: str | None, until: date | None) -> None:
+    values = {"deferred_until": until or get_today() + _BY_DEFAULT}
+    for noun, table, numbering, id in [
+        ("review_item", review_items, REVIEW_ITEM, review),
+        ("intake_item", intake_items, INTAKE_ITEM, intake),
+    ]:
+        if id:
+            connection.execute(sa.update(table).where(table.c.id == numbering.to_number(id)), values)
+            record_event(connection, f"{noun}_deferred", noun, id, values)

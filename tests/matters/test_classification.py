@@ -1,7 +1,7 @@
 import pytest
 
 from lore_pipelines.mail.message import Address
-from lore_pipelines.matters.addressees import find_called
+from lore_pipelines.matters.classification import find_called
 
 LIN = Address("xiao.lin@maker.example", "林晓")
 

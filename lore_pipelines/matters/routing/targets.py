@@ -2,16 +2,19 @@
 
 import re
 import unicodedata
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime, timedelta
 from pathlib import Path
 
+from lore_pipelines.matters import reasons
+from lore_pipelines.matters.enums import to_term
 from lore_pipelines.matters.queries.matters import Matter
 from lore_pipelines.matters.records import TopicReading
 from lore_pipelines.matters.routing.facts import Mail
 from lore_pipelines.text.codes import to_key
 from lore_pipelines.text.reasons import Reason
+from lore_pipelines.text.sentences import shorten
 
 QUOTING = {"rfq", "quotation_feedback", "technical_clarification", "commercial_terms"}
 OPENERS = {"rfq", "quality_issue"}
@@ -30,6 +33,18 @@ _WORD = re.compile(r"[a-z][a-z0-9]+|(?=([\u3400-\u9fff]{2}))")
 _REFERENCE = re.compile(
     r"(?<![a-z0-9])(?!20[0-9]{2}(?:-[0-9]{1,2}){0,2}(?![\w-]))[a-z0-9-]*[0-9]{3}[a-z0-9-]*"
 )
+
+RECENT = timedelta(days=45)
+_STILL_OPEN = timedelta(days=180)
+_PRELUDE = timedelta(days=7)
+FRESH = timedelta(days=14)
+_ALIKE, _SAME, _MARGIN = 0.2, 0.6, 0.15
+
+_LIMIT = 80
+_SEPARATORS = "-–—:：/|,，、_ \u3000"
+# Only a code that opens the title or stands in brackets can go without breaking a sentence.
+_CODE = r"[^\s:：|,，、()（）\[\]【】\u3400-\u9fff]+"
+_DETACHED_CODE = re.compile(rf"\s*[(（\[【]({_CODE})[)）\]】]|(?:^|(?<=[\]】]))\s*({_CODE})")
 
 
 def _fold(text: str) -> str:
@@ -112,3 +127,63 @@ class Strand:
 
     def is_kin(self, matter_type: str) -> bool:
         return matter_type == self.matter_type or {matter_type, self.matter_type} <= QUOTING
+
+
+@dataclass(frozen=True)
+class Match:
+    strand: Strand
+    likeness: float
+
+    @property
+    def rationale(self) -> Reason:
+        explain = reasons.SAME_TOPIC if self.likeness >= _ALIKE else reasons.CONTINUES
+        strand = self.strand
+        return explain(project=strand.project_code, matter=strand.name, type=to_term(strand.matter_type))
+
+
+def find_matches(mail: Mail, matter_type: str, wording: Wording, strands: Iterable[Strand]) -> list[Match]:
+    """One match, none, or the confirmed Matters between which only a person can choose."""
+    matches = [Match(strand, wording.compare(strand.wording)) for strand in strands]
+    matches = [match for match in matches if _may_continue(match, mail, matter_type)]
+
+    def score(match: Match) -> float:
+        return max(match.likeness, 0) + 2 * _MARGIN * (match.strand.matter_type == matter_type)
+
+    matches.sort(key=lambda match: (-score(match), match.strand.measure_gap(mail.sent_at)))
+    close = [match for match in matches if score(matches[0]) - score(match) < _MARGIN]
+    return [match for match in close if match.strand.matter] or close[:1]
+
+
+def _may_continue(match: Match, mail: Mail, matter_type: str) -> bool:
+    strand, gap = match.strand, match.strand.measure_gap(mail.sent_at)
+    if strand.span and mail.sent_at < strand.span[0] - _PRELUDE:
+        return False
+    if strand.matter_type == matter_type and matter_type in OPENERS:
+        # Customers start these, so a colleague is writing about the one that is open.
+        if mail.is_internal:
+            return gap <= RECENT
+        is_reminder = not strand.span or (matter_type == "rfq" and gap <= FRESH)
+        return gap <= RECENT and match.likeness >= (0 if is_reminder else _ALIKE)
+    if gap > (_STILL_OPEN if strand.matter else RECENT):
+        return False
+    if strand.matter_type == matter_type:
+        return match.likeness >= (0 if gap <= RECENT else _ALIKE)
+    if matter_type == "quotation_feedback" and strand.matter_type == "rfq":
+        return match.likeness >= 0
+    if gap > RECENT or not strand.covers(matter_type):
+        return False
+    return match.likeness >= (_ALIKE if strand.is_kin(matter_type) else _SAME)
+
+
+def choose_title(topic: TopicReading, subject: str, project: str, *, is_subject_reused: bool) -> str:
+    """The topic's title without the Project's code, or a quotation if that would say nothing about it."""
+    title = topic.title.strip() or subject.strip() or "(no subject)"
+    quotation = shorten(topic.evidence, _LIMIT)
+    if is_subject_reused and title in subject:
+        title = quotation or title
+
+    def drop_code(found: re.Match[str]) -> str:
+        code = (found[1] or found[2]).rstrip(_SEPARATORS)
+        return "" if to_key(code) == to_key(project) else found[0]
+
+    return _DETACHED_CODE.sub(drop_code, title).strip(_SEPARATORS) or quotation or title
