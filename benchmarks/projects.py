@@ -41,7 +41,7 @@ def invent_projects(count: int, words: list[str]) -> list[Project]:
             aliases=(invent_name(), "".join(chr(chance.randrange(0x4E00, 0x5200)) for _ in range(4))),
             strong_aliases=(invent_name(),) if number % 10 == 0 else (),
             variants=(f"{chance.choice('BELNX')}{210 + number}",),
-        ).tidy()
+        ).normalize()
         for number in range(count)
     ]
 

@@ -38,7 +38,7 @@ WORDS = ["busbar", "clamp", "plating", "drawing", "sample", "price", "tooling", 
 
 
 def store(home: Home, name: str, table: Table[Any], rows: dict[str, list[Any]]) -> None:
-    """Stands in for an earlier stage."""
+    """Writes the rows to the lake as if the stage `name` had built them."""
 
     def build(_: Home, partition: str) -> Output:
         return Output({table: rows[partition]})

@@ -1,4 +1,4 @@
-"""Actions on mail: correcting what Lore made of a message, and splitting or joining threads."""
+"""Actions on mail: correcting how a message is classified, and splitting or joining threads."""
 
 from lore_pipelines.actions.refresh import add_refresh, refresh_queue_and_search
 from lore_pipelines.mail.threads import edits

@@ -12,19 +12,19 @@ from lore_pipelines.home import Home
 from lore_pipelines.matters.queries.matters import Matter
 from lore_pipelines.matters.review import corrections
 from lore_pipelines.matters.work import companies, documents, matter_types, tasks
-from lore_pipelines.matters.work.writer import Journal, MatterChanges
+from lore_pipelines.matters.work.writer import MatterChanges, MatterWriter
 
 
 def add_matter(home: Home, project: str, **fields: Unpack[MatterChanges]) -> Matter:
     with home.ledger.write() as connection:
-        matter = Journal(connection).create_matter(project, **fields)
+        matter = MatterWriter(connection).create_matter(project, **fields)
     refresh_project(home, matter.project_code)
     return matter
 
 
 def edit_matter(home: Home, code: str, **changes: Unpack[MatterChanges]) -> Matter:
     with home.ledger.write() as connection:
-        matter = Journal(connection).edit_matter(code, **changes)
+        matter = MatterWriter(connection).edit_matter(code, **changes)
     refresh_project(home, matter.project_code)
     return matter
 

@@ -45,7 +45,7 @@ def refresh_queue(home: Home) -> None:
 
 
 def refresh_queue_and_search(home: Home) -> None:
-    """Also updates the index, for a write that may change a Project Hint, which search filters by."""
+    """Refreshes the queue and the index, whose filter by Project depends on the Project Hints."""
     from lore_pipelines.catalog.stages import SEARCH_INDEX
 
     refresh_queue(home)
@@ -57,11 +57,11 @@ def refresh_project(home: Home, code: str | None) -> None:
 
     This suits a decision that moves no mail between Projects. The next sync updates the Project Hints.
     """
-    from lore_pipelines.matters.routing.run import route_project
+    from lore_pipelines.matters.routing.run import route_mail
     from lore_pipelines.matters.stages import REVIEW_QUEUE
 
     with lock_stage(home, REVIEW_QUEUE.name):
         last = home.lake.read_receipts(REVIEW_QUEUE.name).get(WHOLE)
-        if code and last and last.fingerprint and route_project(home, code).complete:
+        if code and last and last.fingerprint and route_mail(home, project=code).complete:
             return
     refresh_queue(home)

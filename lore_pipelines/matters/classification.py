@@ -1,4 +1,4 @@
-"""A month's messages as items for the mail task, and its answers as readings."""
+"""The `mail_classification` stage's work: lists the mail for the model, and turns answers into readings."""
 
 import re
 import struct
@@ -18,17 +18,16 @@ from lore_pipelines.mail.records import COMMUNICATIONS, FILE_REFERENCES, FileRef
 from lore_pipelines.matters import tables
 from lore_pipelines.matters.model.schema import MailReading, MailToRead
 from lore_pipelines.matters.records import READINGS, Attachment, DatedQuote, Reading, TopicReading
-from lore_pipelines.matters.tables import matter_links
 from lore_pipelines.projects.records import PROJECT_HINTS
 from lore_pipelines.stages.stage import Output
 from lore_pipelines.storage.files import Files
 
 _NOT_DOCUMENTS = (".vcf", ".p7s", ".asc", ".sig", ".ics", "winmail.dat")
-_LEAST_IMAGE_BYTES = 30_000
+_MIN_IMAGE_BYTES = 30_000
 
 _CHINESE_NAME = re.compile(r"[\u3400-\u9fff]{2,4}")
 _LATIN_NAME = re.compile(r"[^\W\d_\u3400-\u9fff]{2,}")
-_CALL = re.compile(
+_GREETING = re.compile(
     r"(?:^|(?<=[.!?。！？；]))\s?(?:(?:hi|hello|dear) )?(\w{2,20}?)(?:[你您]好)?[,，:：]"
     r"|(?<![a-z\d])@(\w{2,20})",
     re.IGNORECASE | re.MULTILINE,
@@ -37,42 +36,41 @@ _CALL = re.compile(
 _DECORATION = re.compile(r"logo|signature|banner|icon|qrcode|签名|二维码", re.IGNORECASE)
 _ADDRESS = re.compile(r"\[(?:cid|image):[^\]]*\]|https?://\S+")
 _WORD = re.compile(r"[\u3400-\u9fff]{1,2}|[^\W\u3400-\u9fff]+")
-_MOST_WORDS = 15
-_LEAST_SIDE, _LEAST_AREA, _WIDEST = 150, 80_000, 3.5
-_LEAST_BYTES = 30_000
+_MAX_WORDS = 15
+_MIN_SIDE, _MIN_AREA, _MAX_ASPECT = 150, 80_000, 3.5
 _JPEG_FRAMES = set(range(0xC0, 0xD0)) - {0xC4, 0xC8, 0xCC}
 
-_MONTHS = 3
-_INSTRUCTIVE = ("relevant", "matter_type")
+_REREAD_MONTHS = 3
+_TRAINING_FIELDS = ("relevant", "matter_type")
 
 
 def fingerprint_months(home: Home) -> dict[str, str]:
-    """Hints only select and order the items, so a new one leaves every month fresh. So does an approval."""
-    taught = find_taught_months(home)
+    """Fingerprints each month. Hints only select and order the mail, so hints and approvals are left out."""
+    corrected_at = find_months_to_reread(home)
     versions = home.lake.read_versions("mail_archive").items()
     return {
-        month: f"{version} {taught[month]}" if month in taught else version for month, version in versions
+        month: f"{version} {corrected_at[month]}" if month in corrected_at else version
+        for month, version in versions
     }
 
 
 def read_mails(home: Home, month: str) -> Iterator[tuple[str, MailToRead]]:
     parts = _read_parts(home, month)
     columns = ["id", "subject", "sender", "sent_on", "new_text", "quoted_text", "automated"]
-    for id, subject, sender, day, text, quoted, automated in home.lake.read_columns(
-        COMMUNICATIONS, columns, [month]
-    ):
+    rows = home.lake.read_columns(COMMUNICATIONS, columns, [month])
+    for id, subject, sender, day, text, quoted, automated in rows:
         names = tuple(part.filename for part in parts[id] if part.role is FileRole.ATTACHMENT)
         yield id, MailToRead(subject, sender, day, text, quoted, names, automated)
 
 
 def list_mail_items(home: Home, month: str) -> list[Item[MailToRead]]:
-    """Mail with a Project Hint comes first, and then the newest."""
+    """Lists a month's mail for the model: first the mail with a Project Hint, and newest first."""
     hints = _read_hints(home, *home.lake.read_versions("project_hints").values())
-    retrained_at = find_taught_months(home).get(month)
+    retrained_at = find_months_to_reread(home).get(month)
     decided = read_decided_mail(home) if retrained_at else ()
     items = []
     for id, mail in read_mails(home, month):
-        # The ID stands for the content, so that a better parser or quote stripper costs nothing.
+        # The key uses the ID and not the text, so that a change to the parser causes no new model calls.
         key = hash_bytes(f"{id} {mail.sent_on}".encode())
         items.append(Item(id, key, mail, hints.get(id), retrained_at=None if id in decided else retrained_at))
     return sorted(
@@ -99,9 +97,8 @@ def build_readings(
     parts = _read_parts(home, month)
     found = {item.id: (item.input, answer) for item, answer in answered}
     readings = []
-    for id, sent_at, to, cc, list_id in home.lake.read_columns(
-        COMMUNICATIONS, ["id", "sent_at", "to", "cc", "list_id"], [month]
-    ):
+    columns = ["id", "sent_at", "to", "cc", "list_id"]
+    for id, sent_at, to, cc, list_id in home.lake.read_columns(COMMUNICATIONS, columns, [month]):
         if id not in found:
             continue
         mail, answer = found[id]
@@ -119,7 +116,7 @@ def build_readings(
                 sent_at=sent_at,
                 sent_on=mail.sent_on,
                 sender=mail.sender,
-                to=tuple(each.address for each in (*to, *find_called(cc, mail.text))),
+                to=tuple(each.address for each in (*to, *find_greeted(cc, mail.text))),
                 automated=mail.automated,
                 from_list=list_id is not None,
                 attachments=tuple(Attachment(p.filename, p.sha256) for p in parts[id] if _is_document(p)),
@@ -150,13 +147,13 @@ def _is_document(part: FileReference) -> bool:
     if not part.filename or part.filename.lower().endswith(_NOT_DOCUMENTS):
         return False
     if part.content_type.startswith("image/"):
-        return part.role is FileRole.ATTACHMENT and part.size >= _LEAST_IMAGE_BYTES
+        return part.role is FileRole.ATTACHMENT and part.size >= _MIN_IMAGE_BYTES
     return True
 
 
-def find_called(copied: Iterable[Address], text: str) -> list[Address]:
-    """Those whom the text calls by name, as in "Hi Lin,", "林工，" and "@Lin"."""
-    called = {(greeted or tagged).casefold() for greeted, tagged in _CALL.findall(text)}
+def find_greeted(copied: Iterable[Address], text: str) -> list[Address]:
+    """Returns the people in Cc whom the text calls by name, as in "Hi Lin,", "林工，" and "@Lin"."""
+    called = {(greeted or tagged).casefold() for greeted, tagged in _GREETING.findall(text)}
     return [each for each in copied if called & _list_names(each)]
 
 
@@ -169,21 +166,25 @@ def _list_names(person: Address) -> set[str]:
 
 
 def is_terse(text: str) -> bool:
-    """Whether it says no more than a greeting and "see the photo". Two Chinese characters are a word."""
-    return len(text) < 2_000 and len(_WORD.findall(_ADDRESS.sub("", text))) <= _MOST_WORDS
+    """Tells whether the text is as short as a greeting and "see the photo".
+
+    Two Chinese characters are a word.
+    """
+    return len(text) < 2_000 and len(_WORD.findall(_ADDRESS.sub("", text))) <= _MAX_WORDS
 
 
 def is_picture(image: FileReference, files: Files) -> bool:
+    """Tells whether an image may carry the message, and is not a logo or a banner."""
     if _DECORATION.search(image.filename):
         return False
     if not (sides := _measure(files.get(image.sha256))):
-        return image.size >= _LEAST_BYTES
+        return image.size >= _MIN_IMAGE_BYTES
     width, height = sides
-    return min(sides) >= _LEAST_SIDE and width * height >= _LEAST_AREA and width <= _WIDEST * height
+    return min(sides) >= _MIN_SIDE and width * height >= _MIN_AREA and width <= _MAX_ASPECT * height
 
 
 def _measure(content: bytes) -> tuple[int, ...] | None:
-    """The width and height of a PNG, GIF or JPEG."""
+    """Returns the width and height of a PNG, GIF or JPEG, or None for anything else."""
     try:
         if content.startswith(b"\x89PNG") and content[12:16] == b"IHDR":
             return struct.unpack_from(">II", content, 16)
@@ -200,17 +201,17 @@ def _measure(content: bytes) -> tuple[int, ...] | None:
     return None
 
 
-def find_taught_months(home: Home) -> dict[str, datetime]:
-    """The archive's newest months, each with the time of the last correction. Empty if there is none."""
+def find_months_to_reread(home: Home) -> dict[str, datetime]:
+    """Returns the months that the local model rereads after a correction, with that correction's time."""
     feedback = tables.classification_feedback.c
+    query = sa.select(sa.func.max(feedback.given_at)).where(feedback.field.in_(_TRAINING_FIELDS))
     with home.ledger.read() as connection:
-        last = connection.scalar(
-            sa.select(sa.func.max(feedback.given_at)).where(feedback.field.in_(_INSTRUCTIVE))
-        )
-    return dict.fromkeys(list(home.lake.list_partitions(COMMUNICATIONS))[-_MONTHS:], last) if last else {}
+        last = connection.scalar(query)
+    months = list(home.lake.list_partitions(COMMUNICATIONS))[-_REREAD_MONTHS:] if last else []
+    return dict.fromkeys(months, last)
 
 
 def read_decided_mail(home: Home) -> Collection[str]:
-    decided = (tables.settlements, tables.interpretation_edits, matter_links)
+    decided = (tables.settlements, tables.interpretation_edits, tables.matter_links)
     with home.ledger.read() as connection:
         return set(connection.scalars(sa.union(*(sa.select(table.c.communication_id) for table in decided))))

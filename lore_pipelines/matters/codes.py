@@ -1,4 +1,4 @@
-"""The names that people type: `M-7` for a Matter, `R-12` for a Review Item, `I-3` for an Intake Item."""
+"""The IDs that people type: `M-7` for a Matter, `R-12` for a Review Item, `I-3` for an Intake Item."""
 
 import re
 import unicodedata
@@ -19,13 +19,13 @@ class Numbering:
         return f"{self.letter}-{number}"
 
     def to_number(self, given: str) -> int:
-        """Takes `R-12`, `r12` or `12`, also in full-width characters."""
+        """Parses `R-12`, `r12` or `12`, also in full-width characters."""
         text = unicodedata.normalize("NFKC", given).strip().upper()
         if found := re.fullmatch(rf"(?:{self.letter}-?)?([0-9]{{1,9}})", text):
             return int(found[1])
-        raise self.refuse(given)
+        raise self.make_not_found(given)
 
-    def refuse(self, given: str) -> NotFoundError:
+    def make_not_found(self, given: str) -> NotFoundError:
         return NotFoundError(self.describe_missing(given), f"`lore {self.command} list` shows them.")
 
 

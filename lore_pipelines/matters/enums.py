@@ -1,4 +1,4 @@
-"""The fixed vocabularies. Matter Types are not among them: they live in the ledger."""
+"""The statuses, priorities and other enums. Matter Types are rows in the ledger, as users can add them."""
 
 from enum import StrEnum
 
@@ -14,7 +14,7 @@ _SPELLINGS = {
 
 
 def to_words(key: str) -> str:
-    """A status or the key of a Matter Type, as a sentence has it."""
+    """Returns a status or a Matter Type's key as it is written in a sentence."""
     return _SPELLINGS.get(key) or key.replace("_", " ")
 
 
@@ -62,7 +62,7 @@ class ReviewType(StrEnum):
     VISUAL_REVIEW = "visual_review"
     AMBIGUOUS_PROJECT = "ambiguous_project"
     NEEDS_MATTER = "needs_matter"
-    # Reserved: nothing makes these yet.
+    # The API lists these three types, but Lore creates no such items.
     SUGGESTED_DEADLINE = "suggested_deadline"
     RULE_SUGGESTION = "rule_suggestion"
     HANDOFF_DECISION = "handoff_decision"

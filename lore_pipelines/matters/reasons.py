@@ -21,7 +21,7 @@ USER_LINKED = define("matters.user_linked", "You linked it to {matters}.")
 USER_PLACED = define("matters.user_placed", "You placed it here.")
 
 
-class Written(NamedTuple):
+class MailWordings(NamedTuple):
     """The wordings for one thing that a mail does, by who wrote the mail and whether it has a date."""
 
     by_sender: Wording
@@ -31,19 +31,19 @@ class Written(NamedTuple):
 
 
 # Why a change is proposed
-DUE = Written(
+DUE = MailWordings(
     define("matters.due", "{sender} wrote on {day} that it is due then."),
     define("matters.due_undated", "{sender} wrote that it is due then."),
     define("matters.due_by_user", "You wrote on {day} that it is due then."),
     define("matters.due_by_user_undated", "You wrote that it is due then."),
 )
-ANNOUNCED = Written(
+ANNOUNCED = MailWordings(
     define("matters.announced", "{sender} wrote on {day} to announce it."),
     define("matters.announced_undated", "{sender} wrote to announce it."),
     define("matters.announced_by_user", "You wrote on {day} to announce it."),
     define("matters.announced_by_user_undated", "You wrote to announce it."),
 )
-ATTACHED = Written(
+ATTACHED = MailWordings(
     define("matters.attached", "{sender} wrote on {day} and attached it."),
     define("matters.attached_undated", "{sender} wrote and attached it."),
     define("matters.attached_by_user", "You wrote on {day} and attached it."),

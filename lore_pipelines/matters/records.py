@@ -1,4 +1,4 @@
-"""The lake's table of readings: all that routing needs of a message, so that it never loads a body."""
+"""The lake table of readings. A reading has all that routing needs of a mail, so it never loads a body."""
 
 from dataclasses import dataclass
 from datetime import date, datetime

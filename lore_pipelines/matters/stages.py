@@ -1,4 +1,4 @@
-"""The stages that read each message once, and route the readings against today's Matters."""
+"""The stages that find each mail's Project, read the mail with a model, and route it to Matters."""
 
 from lore_pipelines.hashes import hash_values
 from lore_pipelines.home import Home
@@ -40,9 +40,9 @@ def _fingerprint_queue(home: Home) -> dict[str, str]:
 
 
 def _build_queue(home: Home, _: str) -> Output:
-    from lore_pipelines.matters.routing.run import route_all
+    from lore_pipelines.matters.routing.run import route_mail
 
-    return route_all(home, HINTS)
+    return route_mail(home, hints=HINTS)
 
 
 REVIEW_QUEUE = Stage(

@@ -5,7 +5,7 @@ import sqlalchemy as sa
 from lore_pipelines.projects.tables import companies, projects
 from lore_pipelines.storage.ledger.schema import UtcDateTime, metadata
 
-# `coded_X` has the code and parameters of the reason in column X, or null for a person's or an agent's words.
+# A column `coded_X` holds the code and parameters of the reason in column X. It is null for free text.
 _CODED_REASON = sa.JSON(none_as_null=True)
 
 matter_types = sa.Table(
@@ -111,7 +111,6 @@ document_links = sa.Table(
     sa.Column("matter_code", sa.ForeignKey(matters.c.code), index=True),
 )
 
-
 intake_items = sa.Table(
     "intake_items",
     metadata,
@@ -130,14 +129,12 @@ intake_items = sa.Table(
     sa.Column("coded_reason", _CODED_REASON),
 )
 
-
 intake_mail = sa.Table(
     "intake_mail",
     metadata,
     sa.Column("intake_item_id", sa.ForeignKey(intake_items.c.id), primary_key=True),
     sa.Column("communication_id", sa.Text, primary_key=True, index=True),
 )
-
 
 review_items = sa.Table(
     "review_items",
@@ -160,7 +157,6 @@ review_items = sa.Table(
     sa.Column("closed_at", UtcDateTime),
 )
 
-
 review_mail = sa.Table(
     "review_mail",
     metadata,
@@ -168,7 +164,6 @@ review_mail = sa.Table(
     sa.Column("communication_id", sa.Text, primary_key=True, index=True),
     sa.Column("topics", sa.JSON, nullable=False, comment="The types of the mail's topics that it covers."),
 )
-
 
 # An item's newest set is its current one.
 change_sets = sa.Table(
@@ -181,8 +176,7 @@ change_sets = sa.Table(
     sa.Column("created_at", UtcDateTime, nullable=False),
 )
 
-
-# Of a change, only the status is ever updated.
+# A stored change is never edited. Only its status is updated.
 proposed_changes = sa.Table(
     "proposed_changes",
     metadata,
@@ -198,7 +192,6 @@ proposed_changes = sa.Table(
     sa.Column("coded_reason", _CODED_REASON),
 )
 
-
 settlements = sa.Table(
     "settlements",
     metadata,
@@ -210,7 +203,6 @@ settlements = sa.Table(
         comment="Those decided so far, while another item holds the mail's others. Null means all.",
     ),
 )
-
 
 classification_decisions = sa.Table(
     "classification_decisions",
@@ -242,7 +234,6 @@ classification_decisions = sa.Table(
     ),
 )
 
-
 interpretation_edits = sa.Table(
     "interpretation_edits",
     metadata,
@@ -253,7 +244,6 @@ interpretation_edits = sa.Table(
     sa.Column("deadline", sa.Date),
     sa.Column("summary", sa.Text),
 )
-
 
 classification_feedback = sa.Table(
     "classification_feedback",
@@ -267,7 +257,6 @@ classification_feedback = sa.Table(
     sa.Column("note", sa.Text, nullable=False),
     sa.Column("given_at", UtcDateTime, nullable=False),
 )
-
 
 # A suggestion becomes a rule when a person confirms it.
 rule_suggestions = sa.Table(

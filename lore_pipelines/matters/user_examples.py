@@ -1,63 +1,52 @@
-"""What the user has corrected and approved, as examples for the local model."""
+"""Turns the user's corrections and approvals into training examples for the local model."""
 
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Mapping
-from dataclasses import dataclass
 
 import sqlalchemy as sa
 
 from lore_pipelines.home import Home
 from lore_pipelines.mail.records import COMMUNICATIONS
 from lore_pipelines.matters.classification import read_mails
-from lore_pipelines.matters.model.schema import IRRELEVANT, MailToRead, TopicType, UserExample
+from lore_pipelines.matters.model.schema import IRRELEVANT, TopicType, UserExample
 from lore_pipelines.matters.tables import interpretation_edits, matter_links, matters
 
-_MOST_LESSONS = 1_000
+_MAX_EXAMPLES = 1_000
 _ANY_TYPE = frozenset(kind.value for kind in TopicType)
 
 
-@dataclass(frozen=True)
-class _Link:
-    matter: str
-    matter_type: str
-
-
 def read_lessons(home: Home) -> list[UserExample]:
-    """Where there are too many, corrections are kept before approvals, and of each the newest.
+    """Returns the examples. If there are too many, it keeps corrections before approvals, and the newest.
 
-    A rejection teaches nothing: the mail may be read rightly and only be someone else's work.
+    A rejection gives no example: the mail may have been read correctly and only be someone else's work.
     """
-    edits, links = interpretation_edits.c, defaultdict(list)
+    edits = interpretation_edits.c
     edited = sa.select(*edits["communication_id", "relevant", "matter_type"])
     linked = sa.select(matter_links.c.communication_id, *matters.c["code", "matter_type"]).join(matters)
+    links: defaultdict[str, dict[str, str]] = defaultdict(dict)
     with home.ledger.read() as connection:
         corrected = {
             id: _to_labels(kind) if relevant else frozenset([IRRELEVANT])
             for id, relevant, kind in connection.execute(edited.where(edits.relevant.is_not(None)))
         }
-        for id, *link in connection.execute(linked):
-            links[id].append(_Link(*link))
-    order = _find_mail(home, corrected.keys() | links.keys()) if corrected or links else {}
-    starts = dict(_find_starts(order, links))
-    chosen = sorted(order, key=corrected.__contains__)[-_MOST_LESSONS:]
-    mails = _load(home, {id: order[id] for id in chosen})
-    return [
-        UserExample(mails[id], _narrow(corrected.get(id, _ANY_TYPE), starts.get(id)), id in corrected)
-        for id in chosen
-    ]
+        for id, matter, matter_type in connection.execute(linked):
+            links[id][matter] = matter_type
+    months = _find_months(home, corrected.keys() | links.keys()) if corrected or links else {}
+    labels = dict(_label_first_mails(months, links))
+    labels |= {id: given for id, given in corrected.items() if given != _ANY_TYPE}
+    chosen = sorted(months, key=corrected.__contains__)[-_MAX_EXAMPLES:]
+    needed, ids = {months[id] for id in chosen}, set(chosen)
+    mails = {id: mail for month in needed for id, mail in read_mails(home, month) if id in ids}
+    return [UserExample(mails[id], labels.get(id, _ANY_TYPE), id in corrected) for id in chosen]
 
 
 def _to_labels(matter_type: str | None) -> frozenset[str]:
-    """The model has no name for a Matter Type of the user's own."""
+    """Returns the labels that fit a Matter Type. Any label fits a type that the model does not know."""
     return _ANY_TYPE.intersection([matter_type]) or _ANY_TYPE
 
 
-def _narrow(told: frozenset[str], started: frozenset[str] | None) -> frozenset[str]:
-    return started if started and told == _ANY_TYPE else told
-
-
-def _find_mail(home: Home, ids: Collection[str]) -> dict[str, str]:
-    """The month of each, in the order in which they were sent."""
+def _find_months(home: Home, ids: Collection[str]) -> dict[str, str]:
+    """Returns the month of each mail by its ID, in the order in which the mails were sent."""
     found = [
         (month, sent_at.timestamp() if sent_at else 0, id)
         for month in home.lake.list_partitions(COMMUNICATIONS)
@@ -67,19 +56,13 @@ def _find_mail(home: Home, ids: Collection[str]) -> dict[str, str]:
     return {id: month for month, _, id in sorted(found)}
 
 
-def _find_starts(
-    order: Collection[str], links: Mapping[str, list[_Link]]
+def _label_first_mails(
+    ids: Collection[str], links: Mapping[str, Mapping[str, str]]
 ) -> Iterator[tuple[str, frozenset[str]]]:
-    """Only a Matter's first mail is sure to have its type: later ones take up side questions."""
-    begun: set[str] = set()
-    for id in order:
-        its = links.get(id, [])
-        if its and begun.isdisjoint(link.matter for link in its):
-            yield id, frozenset().union(*(_to_labels(link.matter_type) for link in its))
-        begun.update(link.matter for link in its)
-
-
-def _load(home: Home, months: Mapping[str, str]) -> dict[str, MailToRead]:
-    return {
-        id: mail for month in set(months.values()) for id, mail in read_mails(home, month) if id in months
-    }
+    """Labels each Matter's first mail with the Matter's type. Later mails may be about side questions."""
+    started: set[str] = set()
+    for id in ids:
+        types_by_matter = links.get(id, {})
+        if types_by_matter and started.isdisjoint(types_by_matter):
+            yield id, frozenset().union(*map(_to_labels, types_by_matter.values()))
+        started.update(types_by_matter)

@@ -1,1 +1,1 @@
-"""Projects: what they are, the seed file that they come from, and which mail belongs to which."""
+"""Projects, the seed file that they come from, and the matching of mail to them."""

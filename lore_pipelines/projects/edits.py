@@ -1,4 +1,4 @@
-"""A person's direct changes to Projects. Each is written at once, with its event."""
+"""The commands that add, edit, merge and remove Projects. Each runs in one transaction."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
@@ -9,21 +9,15 @@ import sqlalchemy as sa
 
 from lore_pipelines.errors import ConflictError, NotFoundError, UsageError
 from lore_pipelines.home import Home
+from lore_pipelines.projects import store
 from lore_pipelines.projects.project import Project, Responsibility
 from lore_pipelines.projects.queries.projects import read_project, read_projects
-from lore_pipelines.projects.store import (
-    delete_project,
-    dissolve_project,
-    find_clashes,
-    name_company,
-    write_project,
-)
 from lore_pipelines.text.codes import drop_repeats, fold
 from lore_pipelines.text.reasons import CLAUSES, Term, join, phrase
 
 
 class ProjectChanges(TypedDict, total=False):
-    """A field that is left out stays as it is, and None clears one."""
+    """The fields to change. A field that is left out stays as it is, and None clears a field."""
 
     title: str
     responsibility: Responsibility
@@ -33,7 +27,7 @@ class ProjectChanges(TypedDict, total=False):
 
 
 def add_project(home: Home, project: Project) -> Project:
-    _refuse_stray_period(project)
+    _check_period(project)
     with home.ledger.write() as connection:
         return _save(connection, None, project)
 
@@ -42,14 +36,14 @@ def edit_project(home: Home, code: str, **changes: Unpack[ProjectChanges]) -> Pr
     def edit(project: Project) -> Project:
         edited = replace(project, **changes)
         if changes.get("delegated_from") or changes.get("delegated_until"):
-            _refuse_stray_period(edited)
+            _check_period(edited)
         return edited
 
     return _change(home, code, edit)
 
 
 def add_alias(home: Home, code: str, alias: str, *, strong: bool = False) -> Project:
-    """For an alias that it has already, this sets the strength."""
+    """Adds an alias. If the Project has the alias already, this sets whether it is strong."""
     _refuse_blank(alias, "alias")
 
     def add(project: Project) -> Project:
@@ -84,19 +78,19 @@ def remove_variant(home: Home, code: str, variant: str) -> Project:
 
 
 def merge_projects(home: Home, code: str, into: str) -> Project:
-    """The first Project's Matters, corrections and names go to the second, and its code becomes a variant."""
+    """Moves a Project's Matters, corrections and names to `into`, and makes its code a variant there."""
     with home.ledger.write() as connection:
         source, target = read_project(connection, code), read_project(connection, into)
         if source == target:
             raise UsageError(f"{source.code} cannot be merged into itself", "Name two different Projects.")
-        dissolve_project(connection, source, target.code)
+        store.merge_project(connection, source, target.code)
         return _save(connection, target, target.absorb(source))
 
 
 def remove_project(home: Home, code: str) -> Project:
     with home.ledger.write() as connection:
         project = read_project(connection, code)
-        delete_project(connection, project)
+        store.delete_project(connection, project)
     return project
 
 
@@ -107,27 +101,24 @@ def _change(home: Home, code: str, change: Callable[[Project], Project]) -> Proj
 
 
 def _save(connection: sa.Connection, before: Project | None, project: Project) -> Project:
-    project = project.tidy()
-    if faults := project.list_faults():
+    project = project.normalize()
+    if problems := project.list_problems():
         raise UsageError(
-            phrase("The Project cannot be saved: {faults}", faults=join(faults, CLAUSES)),
+            phrase("The Project cannot be saved: {faults}", faults=join(problems, CLAUSES)),
             phrase("Correct it and try again."),
         )
     others = [other for other in read_projects(connection).values() if other != before]
-    for _, code, owner in find_clashes([*others, project]):
+    for _, code, owner in store.find_clashes([*others, project]):
         raise ConflictError(
             phrase('"{code}" already identifies the Project {project}', code=code, project=owner.code),
             phrase("Edit that Project instead, or join the two with `lore project merge`."),
         )
-    project = replace(project, company=project.company and name_company(connection, project.company))
-    write_project(connection, before, project)
-    return project
+    return store.write_project(connection, before, project)
 
 
-def _refuse_stray_period(project: Project) -> None:
-    if (
-        project.delegated_from or project.delegated_until
-    ) and project.responsibility is not Responsibility.DELEGATED:
+def _check_period(project: Project) -> None:
+    has_period = project.delegated_from or project.delegated_until
+    if has_period and project.responsibility is not Responsibility.DELEGATED:
         raise UsageError(
             phrase(
                 "{project} is {responsibility}, and only a delegated Project has a period",

@@ -10,7 +10,7 @@ from lore_pipelines.text.codes import drop_repeats, fold
 from lore_pipelines.text.reasons import phrase
 from lore_pipelines.text.sentences import squash
 
-_LONGEST_NAME = 255
+_MAX_NAME_LENGTH = 255
 _NOT_TEXT = re.compile("[\x00-\x1f\x7f-\x9f\ud800-\udfff]")
 
 
@@ -30,20 +30,20 @@ class Project:
     """Both days are part of the period, and a missing one leaves it open at that end."""
     company: str | None = None
     aliases: tuple[str, ...] = ()
-    """Names that only rank candidates."""
+    """Weak aliases, which suggest the Project for a mail but never assign it."""
     strong_aliases: tuple[str, ...] = ()
     """Names that a person trusts to identify the Project."""
     variants: tuple[str, ...] = ()
     """Other written forms of the code."""
 
     def is_active_on(self, day: date) -> bool:
-        """Whether its mail makes work for the user on that day."""
+        """Tells whether the Project's mail makes work for the user on that day."""
         if self.responsibility is Responsibility.DELEGATED:
             return (self.delegated_from or date.min) <= day <= (self.delegated_until or date.max)
         return self.responsibility is Responsibility.OWNED
 
     def absorb(self, other: "Project") -> Self:
-        """With the other's names as its own, and the other's code as a variant."""
+        """Returns this Project with the other's names added, and the other's code as a variant."""
         return replace(
             self,
             company=self.company or other.company,
@@ -52,8 +52,8 @@ class Project:
             variants=(*self.variants, other.code, *other.variants),
         )
 
-    def tidy(self) -> Self:
-        """As the ledger keeps it: each name once and in order, and a period only if it is delegated."""
+    def normalize(self) -> Self:
+        """Returns the stored form: names unique and sorted, and no period unless it is delegated."""
         strong = drop_repeats(map(squash, self.strong_aliases))
         is_delegated = self.responsibility is Responsibility.DELEGATED
         return replace(
@@ -68,26 +68,23 @@ class Project:
             variants=tuple(sorted(drop_repeats(map(squash, self.variants), besides=[self.code]))),
         )
 
-    def list_faults(self) -> list[str]:
-        """What keeps it from being stored."""
-        faults: list[str] = []
+    def list_problems(self) -> list[str]:
+        """Returns the reasons why the Project cannot be stored, if there are any."""
+        problems: list[str] = []
         if len(self.code.split()) != 1 or not fold(self.code):
-            faults.append(phrase('the code "{code}" is not one word', code=self.code))
+            problems.append(phrase('the code "{code}" is not one word', code=self.code))
         names = (self.code, *self.aliases, *self.strong_aliases, *self.variants)
         for name in names:
             if "|" in name:
-                faults.append(f'"{name}" has a "|", which separates names in the seed file')
+                problems.append(f'"{name}" has a "|", which separates names in the seed file')
         for text in (*names, self.title, self.company or ""):
-            if len(text) > _LONGEST_NAME:
-                faults.append(f'"{text[:30]}…" is longer than {_LONGEST_NAME} characters')
+            if len(text) > _MAX_NAME_LENGTH:
+                problems.append(f'"{text[:30]}…" is longer than {_MAX_NAME_LENGTH} characters')
             if found := _NOT_TEXT.search(text):
-                faults.append(f"{text!r} has the control character U+{ord(found[0]):04X}")
-        if self.delegated_from and self.delegated_until and self.delegated_from > self.delegated_until:
-            faults.append(
-                phrase(
-                    "the delegation ends on {end}, before it starts on {start}",
-                    end=self.delegated_until,
-                    start=self.delegated_from,
-                )
+                problems.append(f"{text!r} has the control character U+{ord(found[0]):04X}")
+        start, end = self.delegated_from, self.delegated_until
+        if start and end and start > end:
+            problems.append(
+                phrase("the delegation ends on {end}, before it starts on {start}", end=end, start=start)
             )
-        return faults
+        return problems

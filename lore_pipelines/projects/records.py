@@ -1,4 +1,4 @@
-"""The lake's tables about Projects."""
+"""The records and lake tables for Projects, their mentions in mail, and Project Hints."""
 
 from dataclasses import dataclass
 from enum import StrEnum

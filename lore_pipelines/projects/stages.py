@@ -36,7 +36,7 @@ def _build_projects(home: Home, _: str) -> Output:
 
 
 def _fingerprint_mentions(home: Home) -> dict[str, str]:
-    """Only names count, so that a change of Responsibility or Company does not rescan the archive."""
+    """Covers only the Projects' names, so that a new Responsibility or Company does not rescan the mail."""
     columns = ["code", "title", "aliases", "strong_aliases", "variants"]
     if not (names := list(home.lake.read_columns(PROJECTS, columns))):
         return {}
@@ -46,16 +46,15 @@ def _fingerprint_mentions(home: Home) -> dict[str, str]:
 
 @lru_cache(maxsize=1)
 def _make_scanner(home: Home, version: str | None) -> Scanner:
-    """The version only tells the cache when the Projects have changed."""
+    """Builds the scanner once. `version` is only the cache's key, and changes when the Projects do."""
     return Scanner(home.lake.read(PROJECTS, WHOLE))
 
 
 def _build_mentions(home: Home, month: str) -> Output:
     scanner = _make_scanner(home, home.lake.read_versions(MIRROR.name).get(WHOLE))
     filenames = defaultdict(list)
-    for id, role, name in home.lake.read_columns(
-        FILE_REFERENCES, ["communication_id", "role", "filename"], [month]
-    ):
+    columns = ["communication_id", "role", "filename"]
+    for id, role, name in home.lake.read_columns(FILE_REFERENCES, columns, [month]):
         if role in (FileRole.ATTACHMENT, FileRole.INLINE):
             filenames[id].append(name)
     mentions = []
@@ -87,9 +86,8 @@ def _build_hints(read_links: LinkReader, home: Home, _: str) -> Output:
     members = home.lake.read(THREAD_MEMBERS, WHOLE)
     hints = find_hints(members, home.lake.read_all(PROJECT_MENTIONS), _read_decided(read_links, home))
     counts = Counter(f"by_{hint.signal}" for hint in hints if hint.project_code)
-    return Output(
-        {PROJECT_HINTS: hints}, {**counts, "ambiguous": sum(bool(hint.ambiguous_codes) for hint in hints)}
-    )
+    counts["ambiguous"] = sum(bool(hint.ambiguous_codes) for hint in hints)
+    return Output({PROJECT_HINTS: hints}, counts)
 
 
 def define_hints_stage(read_links: LinkReader) -> Stage:

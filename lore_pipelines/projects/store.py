@@ -1,7 +1,7 @@
-"""Every change to a Project in the ledger, each with its event. Callers hold the transaction."""
+"""The ledger's writes for Projects and their corrections. Each logs an event in the caller's transaction."""
 
 from collections.abc import Iterable, Iterator
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from datetime import UTC, datetime
 
 import sqlalchemy as sa
@@ -23,7 +23,7 @@ from lore_pipelines.text.codes import fold, to_key
 
 
 def find_clashes(all_projects: Iterable[Project]) -> Iterator[tuple[Project, str, Project]]:
-    """A Project, a code or variant of it, and an earlier Project that is written the same."""
+    """Yields (Project, code, earlier Project) for each code or variant that an earlier Project has."""
     owners: dict[str, Project] = {}
     for project in all_projects:
         for code in (project.code, *project.variants):
@@ -31,8 +31,8 @@ def find_clashes(all_projects: Iterable[Project]) -> Iterator[tuple[Project, str
                 yield project, code, owner
 
 
-def name_company(connection: sa.Connection, name: str) -> str:
-    """The Company's name as it was first written. A new one is created."""
+def ensure_company(connection: sa.Connection, name: str) -> str:
+    """Returns the Company's name as it was first written, and creates the Company if it is new."""
     for known in connection.scalars(sa.select(companies.c.name)).all():
         if fold(known) == fold(name):
             return str(known)
@@ -41,10 +41,11 @@ def name_company(connection: sa.Connection, name: str) -> str:
     return name
 
 
-def write_project(connection: sa.Connection, before: Project | None, after: Project) -> None:
-    """`after` is tidy, and has been checked for faults and clashes."""
+def write_project(connection: sa.Connection, before: Project | None, after: Project) -> Project:
+    """Stores and returns `after`, which the caller has normalized and checked for problems and clashes."""
+    after = replace(after, company=after.company and ensure_company(connection, after.company))
     if before == after:
-        return
+        return after
     code, fields = after.code, asdict(after)
     upsert(connection, projects, [{name: fields[name] for name in projects.c.keys()}])  # noqa: SIM118
     aliases = [
@@ -54,7 +55,7 @@ def write_project(connection: sa.Connection, before: Project | None, after: Proj
     variants = [{"project_code": code, "variant": variant} for variant in after.variants]
     for table, rows in ((project_aliases, aliases), (project_variants, variants)):
         connection.execute(sa.delete(table).filter_by(project_code=code))
-        # An upsert, because a variant may be on its way here from a Project that is written later.
+        # A variant may still belong to a Project that this import writes later, so an insert could fail.
         upsert(connection, table, rows)
     if before is None:
         record_event(connection, "project_created", "project", code, fields)
@@ -65,10 +66,11 @@ def write_project(connection: sa.Connection, before: Project | None, after: Proj
             if old != fields[name]
         }
         record_event(connection, "project_updated", "project", code, changes)
+    return after
 
 
-def dissolve_project(connection: sa.Connection, project: Project, into: str) -> None:
-    """Hands all that belongs to a Project to another, and deletes it."""
+def merge_project(connection: sa.Connection, project: Project, into: str) -> None:
+    """Makes every row that refers to the Project refer to `into`, and deletes the Project."""
     for column in _list_references(None, "SET NULL"):
         connection.execute(sa.update(column.table).where(column == project.code).values({column: into}))
     connection.execute(sa.delete(projects).filter_by(code=project.code))
@@ -77,7 +79,7 @@ def dissolve_project(connection: sa.Connection, project: Project, into: str) -> 
 
 
 def delete_project(connection: sa.Connection, project: Project) -> None:
-    """Refuses if anything would be lost with it."""
+    """Deletes a Project, unless Matters or other records refer to it."""
     uses = [
         column.table.name.replace("_", " ")
         for column in _list_references(None)
@@ -93,7 +95,7 @@ def delete_project(connection: sa.Connection, project: Project) -> None:
 
 
 def _list_references(*on_delete: str | None) -> list[sa.Column[str]]:
-    """Found in the schema, so that this package need not know the subjects that build on it."""
+    """Finds the foreign keys to Projects in the schema, because this package may not import their tables."""
     return [
         column
         for _, table in sorted(load_metadata().tables.items())
@@ -103,13 +105,13 @@ def _list_references(*on_delete: str | None) -> list[sa.Column[str]]:
 
 
 def read_corrections(connection: sa.Connection) -> dict[str, str | None]:
-    """The Project's code, or None for "no Project", by Communication."""
+    """Returns the Project's code that a person gave each Communication, or None for "no Project"."""
     query = sa.select(project_corrections.c.communication_id, project_corrections.c.project_code)
     return {row.communication_id: row.project_code for row in connection.execute(query)}
 
 
 def record_correction(connection: sa.Connection, communication_id: str, code: str | None) -> str | None:
-    """None says that it belongs to no Project. Returns the code as the Project writes it."""
+    """Sets a mail's Project, or with None says that it has none. Returns the Project's own code."""
     code = None if code is None else read_project(connection, code).code
     row = {"communication_id": communication_id, "project_code": code, "corrected_at": datetime.now(UTC)}
     upsert(connection, project_corrections, [row])

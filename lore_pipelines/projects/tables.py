@@ -1,4 +1,4 @@
-"""Projects, their names and Companies, and what people decided about them."""
+"""The ledger tables for Projects, their names, Companies, corrections and the state of the seed file."""
 
 import sqlalchemy as sa
 

@@ -7,7 +7,7 @@ from tests.matters.scenario import BAR, Desk
 
 @pytest.fixture
 def inbox(tmp_path_factory):
-    """One path for every desk, so that a copy of a home still finds its mail."""
+    """Gives every test the same path, so that a copy of a home still finds its mail."""
     return tmp_path_factory.getbasetemp() / "inbox"
 
 

@@ -1,4 +1,4 @@
-"""A sales engineer's desk: a home with Projects, an inbox, and a model that reads as each test says."""
+"""A sales engineer's setup for tests: a home with Projects, an inbox, and a scripted model."""
 
 import json
 import random
@@ -63,7 +63,10 @@ class Desk:
     def receive(
         self, name, subject, *kinds, on=2, due=None, event=None, asks=None, sure=0.9, re=None, **mail
     ):
-        """A mail that the model reads as having a topic of each kind. `due` and `event` are days."""
+        """Delivers a mail that the model reads as one topic of each kind.
+
+        `due` and `event` are day numbers.
+        """
         asks = bool(due) if asks is None else asks
         lines = [f"This is {name} about {kind}." for kind in kinds]
         requests = [f"Please settle {kind} of {name}{f' by {day(due)}' if due else ''}." for kind in kinds]
@@ -94,7 +97,7 @@ class Desk:
         return self.receive(name, subject, *kinds, From=ME, To=to, **mail)
 
     def run(self, **options):
-        """What `lore run` does for mail, without Dagster. Gives the queue."""
+        """Does what `lore run` does for mail, without Dagster, and returns the Review Queue."""
         for stage in STAGES[: STAGES.index(MAIL_CLASSIFICATION)]:
             list(build_stage(self.home, stage))
         enrich(self.home, MAIL_CLASSIFICATION, self.model, **options)

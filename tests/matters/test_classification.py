@@ -1,7 +1,7 @@
 import pytest
 
 from lore_pipelines.mail.message import Address
-from lore_pipelines.matters.classification import find_called
+from lore_pipelines.matters.classification import find_greeted
 
 LIN = Address("xiao.lin@maker.example", "林晓")
 
@@ -19,4 +19,4 @@ LIN = Address("xiao.lin@maker.example", "林晓")
     ],
 )
 def test_someone_in_cc_is_spoken_to_only_when_called_by_name(text, is_called):
-    assert find_called([LIN], text) == [LIN] * is_called
+    assert find_greeted([LIN], text) == [LIN] * is_called

@@ -7,36 +7,36 @@ from tests.matters.scenario import BAR, CLAMP
 pytestmark = pytest.mark.both_databases
 
 
-def show_status(lore, id="I-1"):
+def read_status(lore, id="I-1"):
     return lore("intake", "show", id)["status"]
 
 
 def test_an_item_moves_through_the_statuses_as_the_user_learns_more(desk, add, lore, tmp_path):
     desk.receive("vague", "PRJ-26-777 bracket", "rfq", sure=0.3)
     desk.run()
-    assert show_status(lore) == "needs_project"
+    assert read_status(lore) == "needs_project"
     (tmp_path / "vault").mkdir()
     (tmp_path / "vault/2026-03-02.md").write_text("[[PRJ-26-777 Bracket]]", encoding="utf-8")
     add("vault", tmp_path / "vault")
     desk.run()
-    assert show_status(lore) == "needs_responsibility"
+    assert read_status(lore) == "needs_responsibility"
     add_project(desk.home, Project("PRJ-26-777", "Bracket", Responsibility.OWNED))
     desk.run()
-    assert show_status(lore) == "needs_matter"
+    assert read_status(lore) == "needs_matter"
     assert lore("intake", "defer", "I-1")["status"] == "deferred"
     assert (desk.run(force=True), lore("intake", "list")["items"]) == ([], [])
     assert lore.sql("SELECT status FROM intake_items") == [{"status": "deferred"}]
     lore("intake", "defer", "I-1", "--until", "2026-01-01")
     assert len(desk.queue) == 1
     lore("intake", "resolve", "I-1", "--new-matter", "Bracket quotation")
-    assert (show_status(lore), desk.decision("vague").outcome) == ("resolved", "linked")
+    assert (read_status(lore), desk.decision("vague").outcome) == ("resolved", "linked")
 
 
 def test_an_archived_item_stays_archived(desk, lore):
     desk.receive("lost", "Bracket", "rfq", asks=True)
     desk.run()
     lore("intake", "archive", "--all")
-    assert (desk.run(force=True), show_status(lore)) == ([], "archived")
+    assert (desk.run(force=True), read_status(lore)) == ([], "archived")
     assert "already been archived" in lore.call("intake", "resolve", "I-1", "-p", BAR).err
 
 
@@ -45,7 +45,7 @@ def test_confirming_a_project_picks_up_the_mail_that_waited_for_it(desk, lore):
     desk.run()
     add_project(desk.home, Project("PRJ-26-777", "Bracket", Responsibility.OWNED))
     assert [(item.type, item.project_code) for item in desk.run()] == [("proposed_change_set", "PRJ-26-777")]
-    assert (show_status(lore), desk.model.calls) == ("resolved", 1)
+    assert (read_status(lore), desk.model.calls) == ("resolved", 1)
 
 
 def test_mail_that_shows_no_sign_of_being_the_users_waits_in_intake_only(desk, lore):

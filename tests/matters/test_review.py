@@ -10,7 +10,7 @@ from lore_pipelines.home import Home
 from lore_pipelines.matters.review import approval
 from lore_pipelines.matters.routing import run
 from lore_pipelines.matters.stages import REVIEW_QUEUE
-from lore_pipelines.matters.work.writer import Journal
+from lore_pipelines.matters.work.writer import MatterWriter
 from lore_pipelines.projects.edits import merge_projects, remove_project
 from lore_pipelines.stages.build import build_stage, plan_stage
 from tests.matters.scenario import BAR, CLAMP
@@ -126,7 +126,7 @@ def test_a_failure_in_mid_approval_leaves_nothing_behind(rfq, lore, monkeypatch)
     def fail(*_):
         raise ConflictError("No room")
 
-    monkeypatch.setattr(Journal, "add_milestone", fail)
+    monkeypatch.setattr(MatterWriter, "add_milestone", fail)
     events = lore.sql("FROM events")
     assert lore.call("review", "approve", rfq.id).status == 2
     assert (lore.sql("FROM matters"), lore.sql("FROM events")) == ([], events)
@@ -154,12 +154,12 @@ def test_a_decision_made_while_routing_runs_is_not_overwritten(desk, rfq, monkey
     desk.receive("more", "Re: copper bar", "rfq", on=3, re="rfq")
     route, rejected = run.route, []
 
-    def route_and_be_overtaken(facts):
+    def reject_and_route(facts):
         if not rejected:
             rejected.append(approval.reject(desk.home, rfq.id))
         return route(facts)
 
-    monkeypatch.setattr(run, "route", route_and_be_overtaken)
+    monkeypatch.setattr(run, "route", reject_and_route)
     assert desk.run() == []
     assert desk.decision("rfq").correction_status == "rejected"
 

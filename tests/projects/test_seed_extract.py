@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from lore_pipelines.errors import InputError
 from lore_pipelines.projects.queries.projects import list_projects
 from lore_pipelines.projects.seeds.extraction import extract_seeds
-from lore_pipelines.projects.seeds.file import guard_text, unguard
+from lore_pipelines.projects.seeds.file import escape_text, unescape
 from lore_pipelines.projects.seeds.importer import import_seeds
 
 HEADER = (
@@ -90,8 +90,8 @@ def test_formulas_and_codes_that_excel_would_convert_arrive_unchanged(extract, h
 
 @given(st.text("'=+-@01E/ a", max_size=6))
 def test_any_text_survives_its_guard(text):
-    assert unguard(guard_text(text)) == text
-    assert not guard_text(text).lstrip().startswith(tuple("=+-@"))
+    assert unescape(escape_text(text)) == text
+    assert not escape_text(text).lstrip().startswith(tuple("=+-@"))
 
 
 def test_a_link_to_a_daily_note_is_recognised_after_excel_rewrote_its_date(extract, home):

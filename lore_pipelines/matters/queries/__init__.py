@@ -1,1 +1,1 @@
-"""What commands, pages and tools read about this subject."""
+"""Read-only queries about Matters, their Tasks and Documents, and review, with the records they return."""

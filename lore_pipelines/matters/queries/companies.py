@@ -1,4 +1,4 @@
-"""Reading Companies and Contacts."""
+"""Queries for Companies and Contacts."""
 
 from dataclasses import dataclass
 
@@ -25,7 +25,7 @@ class Contact:
     name: str
     company: str | None
     is_placeholder: bool
-    """True until a person edits it."""
+    """True for a Contact that Lore made from mail, until a person edits it."""
 
 
 def read_companies(connection: sa.Connection) -> dict[str, Company]:

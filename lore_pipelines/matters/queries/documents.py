@@ -1,4 +1,4 @@
-"""Reading Documents: business names for stored files, filed under a Company, a Project or a Matter."""
+"""Queries for Documents, which are named files that are filed under a Company, a Project or a Matter."""
 
 from dataclasses import dataclass
 from datetime import datetime
@@ -33,7 +33,7 @@ class Document:
     title: str
     created_at: datetime
     files: list[DocumentFile]
-    """Oldest first."""
+    """The Document's files, such as its revisions, oldest first."""
     companies: list[str]
     projects: list[str]
     matters: list[str]
@@ -90,14 +90,14 @@ def list_documents(
     matter: str | None = None,
     window: Window = ALL,
 ) -> Page[Document]:
-    """A Project's Documents include those of its Matters."""
+    """Lists the Documents. A Project's Documents include those of its Matters."""
     query, links = sa.select(documents).order_by(documents.c.id), document_links.c
     with home.ledger.read() as connection:
         for column, value in Shelf(company, project, matter).resolve(connection).items():
-            is_there = links[column] == value
+            is_filed = links[column] == value
             if column == "project_code":
-                is_there |= links.matter_code.in_(sa.select(matters.c.code).where(matters.c[column] == value))
-            query = query.where(documents.c.id.in_(sa.select(links.document_id).where(is_there)))
+                is_filed |= links.matter_code.in_(sa.select(matters.c.code).where(matters.c[column] == value))
+            query = query.where(documents.c.id.in_(sa.select(links.document_id).where(is_filed)))
         return read_page(connection, query, window, partial(_to_document, connection))
 
 

@@ -1,6 +1,6 @@
-"""How a mail is understood now, and the decisions and feedback that led there."""
+"""The query for how a mail is classified, with the decisions and feedback that led there."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from datetime import date, datetime
 from typing import Any
 
@@ -10,12 +10,11 @@ from lore_pipelines.home import Home
 from lore_pipelines.matters import tables
 from lore_pipelines.matters.enums import CorrectionStatus, Outcome
 from lore_pipelines.matters.queries.mail_lines import MailLine, find_mail_line
+from lore_pipelines.matters.queries.pagination import to_record
 from lore_pipelines.matters.queries.review import ReviewItem, list_open_items
 from lore_pipelines.matters.records import READINGS, TopicReading
 from lore_pipelines.matters.routing.facts import InterpretationEdit
-from lore_pipelines.matters.tables import matter_links
 from lore_pipelines.months import to_month
-from lore_pipelines.storage.json_records import decode_record
 from lore_pipelines.text.reasons import Reason, decode_reason
 
 
@@ -50,27 +49,31 @@ class Feedback:
 class Interpretation:
     mail: MailLine
     relevant: bool | None
-    """None if no model has read it yet."""
+    """Whether the mail is business, or None if no model has read it yet."""
     summary: str
     topics: tuple[TopicReading, ...]
     is_edited: bool
     matters: list[str]
     review_items: list[ReviewItem]
     decisions: list[ClassificationDecision]
-    """The current one first."""
+    """Every decision on the mail, with the current one first."""
     feedback: list[Feedback]
 
 
-def _read_rows(connection: sa.Connection, table: sa.Table, id: str) -> list[dict[str, Any]]:
+def _read_rows(connection: sa.Connection, table: sa.Table, id: str) -> list[sa.Row[Any]]:
     query = sa.select(table).where(table.c.communication_id == id)
-    rows = connection.execute(query.order_by(*(key.desc() for key in table.primary_key))).mappings()
-    # SQLAlchemy's column names are a subclass of `str`, which msgspec refuses.
-    return [{str(name): value for name, value in row.items()} for row in rows]
+    return list(connection.execute(query.order_by(*(key.desc() for key in table.primary_key))))
 
 
-def _to_decision(row: dict[str, Any]) -> ClassificationDecision:
-    decision = decode_record(ClassificationDecision, {**row, "signals": row["signals"].split()})
-    return replace(decision, rationale=decode_reason(row["rationale"], row["coded_rationale"]))
+def _to_decision(row: sa.Row[Any]) -> ClassificationDecision:
+    return to_record(
+        ClassificationDecision,
+        row,
+        outcome=Outcome(row.outcome),
+        rationale=decode_reason(row.rationale, row.coded_rationale),
+        signals=row.signals.split(),
+        correction_status=CorrectionStatus(row.correction_status),
+    )
 
 
 def interpret_mail(home: Home, communication: str) -> Interpretation:
@@ -81,18 +84,17 @@ def interpret_mail(home: Home, communication: str) -> Interpretation:
         edits = _read_rows(connection, tables.interpretation_edits, mail.id)
         decisions = _read_rows(connection, tables.classification_decisions, mail.id)
         feedback = _read_rows(connection, tables.classification_feedback, mail.id)
-        linked = sa.select(matter_links.c.matter_code).where(matter_links.c.communication_id == mail.id)
-        matters = sorted(connection.scalars(linked))
+        links = _read_rows(connection, tables.matter_links, mail.id)
     if reading and edits:
-        reading = decode_record(InterpretationEdit, edits[0]).apply(reading)
+        reading = to_record(InterpretationEdit, edits[0]).apply(reading)
     return Interpretation(
         mail,
         relevant=reading.relevant if reading else None,
         summary=reading.summary if reading else "",
         topics=reading.topics if reading else (),
         is_edited=bool(edits),
-        matters=matters,
+        matters=sorted(link.matter_code for link in links),
         review_items=list_open_items(home, [mail.id]),
         decisions=list(map(_to_decision, decisions)),
-        feedback=[decode_record(Feedback, row) for row in feedback],
+        feedback=[to_record(Feedback, row) for row in feedback],
     )

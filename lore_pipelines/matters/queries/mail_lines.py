@@ -1,6 +1,6 @@
-"""Enough of a message to recognise it in a list."""
+"""Queries for mail as a list shows it: the date, the sender, the subject and the first words."""
 
-from collections.abc import Collection, Iterator
+from collections.abc import Collection
 from dataclasses import dataclass
 from datetime import datetime
 
@@ -25,20 +25,19 @@ class MailLine:
 
 
 def read_mail_lines(home: Home, ids: Collection[str]) -> list[MailLine]:
-    """In date order."""
-    return list(_find(home, pa.array(list(ids), pa.string()))) if ids else []
+    """Returns a line for each of these mails that is in the lake, in date order."""
+    lines = []
+    id_array = pa.array(list(ids), pa.string())
+    for month in home.lake.list_partitions(COMMUNICATIONS) if ids else ():
+        is_listed = compute.is_in(home.lake.read_arrow(COMMUNICATIONS, month, ["id"])["id"], id_array)
+        if compute.any(is_listed).as_py():
+            rows = home.lake.read_arrow(COMMUNICATIONS, month, _COLUMNS).filter(is_listed)
+            for id, sent_at, sender, subject, text in COMMUNICATIONS.to_tuples(rows, _COLUMNS):
+                lines.append(MailLine(id, sent_at, sender, subject, shorten(text, 300)))
+    return lines
 
 
 def find_mail_line(home: Home, given: str) -> MailLine:
-    """Takes the start of an ID too."""
+    """Finds a mail by its ID, or by the first characters of its ID."""
     ids = (id for (id,) in home.lake.read_columns(COMMUNICATIONS, ["id"]))
     return read_mail_lines(home, [find_communication_id(given, ids)])[0]
-
-
-def _find(home: Home, ids: pa.Array) -> Iterator[MailLine]:
-    for month in home.lake.list_partitions(COMMUNICATIONS):
-        wanted = compute.is_in(home.lake.read_arrow(COMMUNICATIONS, month, ["id"])["id"], ids)
-        if compute.any(wanted).as_py():
-            rows = home.lake.read_arrow(COMMUNICATIONS, month, _COLUMNS).filter(wanted)
-            for id, sent_at, sender, subject, text in COMMUNICATIONS.to_tuples(rows, _COLUMNS):
-                yield MailLine(id, sent_at, sender, subject, shorten(text, 300))

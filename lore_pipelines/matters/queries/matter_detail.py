@@ -10,6 +10,7 @@ from lore_pipelines.matters.queries.documents import Document, list_documents
 from lore_pipelines.matters.queries.mail_lines import MailLine, read_mail_lines
 from lore_pipelines.matters.queries.matters import Matter, read_matter
 from lore_pipelines.matters.queries.milestones import Milestone, read_milestones
+from lore_pipelines.matters.queries.pagination import to_record
 from lore_pipelines.matters.queries.tasks import Task, list_tasks
 from lore_pipelines.matters.tables import matter_events, matter_links
 from lore_pipelines.text.reasons import Reason, decode_reason
@@ -46,18 +47,9 @@ def describe_matter(home: Home, code: str) -> MatterDetail:
             row.communication_id: decode_reason(row.rationale, row.coded_rationale)
             for row in connection.execute(links)
         }
-        events = (
-            sa.select(matter_events)
-            .where(matter_events.c.matter_code == matter.code)
-            .order_by(matter_events.c.id)
-        )
+        events = sa.select(matter_events).filter_by(matter_code=matter.code).order_by(matter_events.c.id)
         timeline = [
-            MatterEvent(
-                row.occurred_at,
-                row.kind,
-                decode_reason(row.description, row.coded_description),
-                row.review_item,
-            )
+            to_record(MatterEvent, row, description=decode_reason(row.description, row.coded_description))
             for row in connection.execute(events)
         ]
         milestones = read_milestones(connection, matter.code)

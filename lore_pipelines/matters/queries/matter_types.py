@@ -1,4 +1,4 @@
-"""Reading Matter Types."""
+"""Queries for Matter Types."""
 
 from dataclasses import dataclass
 
@@ -29,11 +29,11 @@ def list_types(home: Home) -> list[MatterType]:
         return list(read_types(connection).values())
 
 
-def read_enabled(connection: sa.Connection) -> list[str]:
+def read_enabled_types(connection: sa.Connection) -> list[str]:
     return [each.key for each in read_types(connection).values() if each.enabled]
 
 
 def check_type(connection: sa.Connection, key: str) -> str:
-    if key not in (enabled := read_enabled(connection)):
+    if key not in (enabled := read_enabled_types(connection)):
         raise UsageError(f'"{key}" is not an enabled Matter Type', f"Use one of {', '.join(enabled)}.")
     return key

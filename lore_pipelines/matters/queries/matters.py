@@ -1,4 +1,4 @@
-"""Reading Matters. A Matter is one piece of business in a Project, such as a quotation or a complaint."""
+"""Queries for Matters. A Matter is one piece of business in a Project, such as an RFQ or a complaint."""
 
 from dataclasses import dataclass
 from datetime import date, datetime
@@ -9,7 +9,7 @@ import sqlalchemy as sa
 from lore_pipelines.home import Home
 from lore_pipelines.matters.codes import MATTER
 from lore_pipelines.matters.enums import CLOSED, MatterPriority, MatterStatus
-from lore_pipelines.matters.queries.pagination import ALL, Page, Window, read_page
+from lore_pipelines.matters.queries.pagination import ALL, Page, Window, read_page, to_record
 from lore_pipelines.matters.tables import matter_links, matters
 from lore_pipelines.projects.queries.projects import read_project
 
@@ -30,15 +30,13 @@ class Matter:
 
 
 def to_matter(row: sa.Row[Any]) -> Matter:
-    fields = {**row._asdict(), "status": MatterStatus(row.status), "priority": MatterPriority(row.priority)}
-    del fields["number"]
-    return Matter(**fields)
+    return to_record(Matter, row, status=MatterStatus(row.status), priority=MatterPriority(row.priority))
 
 
 def read_matter(connection: sa.Connection, code: str) -> Matter:
     row = connection.execute(sa.select(matters).where(matters.c.number == MATTER.to_number(code))).first()
     if not row:
-        raise MATTER.refuse(code)
+        raise MATTER.make_not_found(code)
     return to_matter(row)
 
 
@@ -52,7 +50,7 @@ def list_matters(
     include_closed: bool = False,
     window: Window = ALL,
 ) -> Page[Matter]:
-    """The nearest deadline first."""
+    """Lists the Matters, with the nearest deadline first."""
     query = sa.select(matters).order_by(matters.c.deadline.nulls_last(), matters.c.number)
     if status:
         query = query.where(matters.c.status == status)

@@ -1,4 +1,4 @@
-"""Reading Milestones: a Matter's dated points besides its one deadline."""
+"""Queries for Milestones, which are a Matter's dated events other than its deadline."""
 
 from dataclasses import dataclass
 from datetime import date

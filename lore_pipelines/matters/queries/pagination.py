@@ -1,8 +1,8 @@
-"""One page of a list."""
+"""Turns ledger rows into records, and cuts lists of records into pages."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
-from typing import Any, Generic, TypeVar
+from dataclasses import dataclass, fields
+from typing import Any, Generic, TypeVar, cast
 
 import sqlalchemy as sa
 
@@ -22,7 +22,13 @@ ALL = Window()
 class Page(Generic[T]):
     items: list[T]
     total: int
-    """How many there are on all pages."""
+    """The number of items on all pages together."""
+
+
+def to_record(record_type: Callable[..., T], row: sa.Row[Any], **converted: object) -> T:
+    """Builds a dataclass from the row's columns of the same names, and from the `converted` values."""
+    values = row._asdict() | converted
+    return record_type(**{field.name: values[field.name] for field in fields(cast(Any, record_type))})
 
 
 def read_page(

@@ -1,4 +1,4 @@
-"""Reading the Review Queue."""
+"""Queries for the Review Queue."""
 
 from collections.abc import Collection
 from dataclasses import dataclass, replace
@@ -10,9 +10,9 @@ import sqlalchemy as sa
 from lore_pipelines.home import Home
 from lore_pipelines.matters.codes import INTAKE_ITEM, REVIEW_ITEM
 from lore_pipelines.matters.enums import ChangeSetStatus, ReviewPriority, ReviewStatus, ReviewType
-from lore_pipelines.matters.queries.intake import IntakeItem, read_intake_item, show_status
+from lore_pipelines.matters.queries.intake import IntakeItem, read_intake_item, select_status
 from lore_pipelines.matters.queries.mail_lines import MailLine, read_mail_lines
-from lore_pipelines.matters.queries.pagination import ALL, Page, Window, read_page
+from lore_pipelines.matters.queries.pagination import ALL, Page, Window, read_page, to_record
 from lore_pipelines.matters.review.change_sets import ChangeSet, find_obstacles, read_current_set
 from lore_pipelines.matters.tables import intake_items, review_items, review_mail
 from lore_pipelines.projects.queries.projects import read_project
@@ -36,7 +36,7 @@ class ReviewItem:
     mail_count: int
     intake_item: str | None
     proposed_by: str | None
-    """The agent that proposed it. Such an item cites its mail, but does not hold it."""
+    """The agent that proposed the item. Such an item cites a mail, which routing still places as usual."""
 
 
 @dataclass(frozen=True)
@@ -53,7 +53,7 @@ class ReviewFilter:
     priority: ReviewPriority | None = None
     project: str | None = None
     before: date | None = None
-    """Keeps the items whose latest mail is older."""
+    """Keeps only the items whose latest mail is older than this day."""
 
 
 def _select() -> sa.Select[Any]:
@@ -62,65 +62,59 @@ def _select() -> sa.Select[Any]:
     )
     rank = sa.case({each.value: place for place, each in enumerate(ReviewPriority)}, value=_items.priority)
     return sa.select(
-        review_items, show_status(review_items).label("shown"), count.scalar_subquery().label("mail_count")
+        review_items, select_status(review_items).label("shown"), count.scalar_subquery().label("mail_count")
     ).order_by(rank, _items.last_mail_at.desc().nulls_last(), _items.id)
 
 
 def _to_item(row: sa.Row[Any]) -> ReviewItem:
-    return ReviewItem(
-        REVIEW_ITEM.to_code(row.id),
-        ReviewType(row.type),
-        ReviewPriority(row.priority),
-        ReviewStatus(row.shown),
-        row.title,
-        row.project_code,
-        row.matter_code,
-        row.matter_type,
-        row.deadline,
-        row.deferred_until if row.shown == ReviewStatus.DEFERRED else None,
-        row.last_mail_at,
-        1 if row.proposed_by else row.mail_count,
-        row.intake_item_id and INTAKE_ITEM.to_code(row.intake_item_id),
-        row.proposed_by,
+    return to_record(
+        ReviewItem,
+        row,
+        id=REVIEW_ITEM.to_code(row.id),
+        type=ReviewType(row.type),
+        priority=ReviewPriority(row.priority),
+        status=ReviewStatus(row.shown),
+        deferred_until=row.deferred_until if row.shown == ReviewStatus.DEFERRED else None,
+        mail_count=1 if row.proposed_by else row.mail_count,
+        intake_item=row.intake_item_id and INTAKE_ITEM.to_code(row.intake_item_id),
     )
 
 
 def read_item(connection: sa.Connection, id: str) -> ReviewItem:
     if row := connection.execute(_select().where(_items.id == REVIEW_ITEM.to_number(id))).first():
         return _to_item(row)
-    raise REVIEW_ITEM.refuse(id)
+    raise REVIEW_ITEM.make_not_found(id)
 
 
-def list_review(home: Home, wanted: ReviewFilter | None = None, window: Window = ALL) -> Page[ReviewItem]:
-    """By priority, and then the newest mail first."""
-    wanted = wanted or ReviewFilter()
-    query = _select().where(show_status(review_items) == wanted.status)
-    if wanted.type:
-        query = query.where(_items.type == wanted.type)
-    if wanted.priority:
-        query = query.where(_items.priority == wanted.priority)
-    if wanted.before:
-        query = query.where(_items.last_mail_at < datetime.combine(wanted.before, time(), UTC))
+def list_review(home: Home, filters: ReviewFilter | None = None, window: Window = ALL) -> Page[ReviewItem]:
+    """Lists the items by priority, and then with the newest mail first."""
+    filters = filters or ReviewFilter()
+    query = _select().where(select_status(review_items) == filters.status)
+    if filters.type:
+        query = query.where(_items.type == filters.type)
+    if filters.priority:
+        query = query.where(_items.priority == filters.priority)
+    if filters.before:
+        query = query.where(_items.last_mail_at < datetime.combine(filters.before, time(), UTC))
     with home.ledger.read() as connection:
-        if wanted.project:
-            query = query.where(_items.project_code == read_project(connection, wanted.project).code)
+        if filters.project:
+            query = query.where(_items.project_code == read_project(connection, filters.project).code)
         return read_page(connection, query, window, _to_item)
 
 
 def list_open_items(home: Home, communication_ids: Collection[str]) -> list[ReviewItem]:
-    """Those that hold any of this mail."""
-    held = sa.select(review_mail.c.review_item_id).where(
-        review_mail.c.communication_id.in_(communication_ids)
-    )
+    """Returns the open items that contain any of these mails."""
+    members = review_mail.c
+    ids = sa.select(members.review_item_id).where(members.communication_id.in_(communication_ids))
     with home.ledger.read() as connection:
-        rows = connection.execute(_select().where(_items.id.in_(held), _items.closed_at.is_(None)))
+        rows = connection.execute(_select().where(_items.id.in_(ids), _items.closed_at.is_(None)))
         return list(map(_to_item, rows))
 
 
 def count_unqueued_intake(home: Home) -> int:
-    """Intake Items that nothing shows to be the user's business, and so are kept out of the queue."""
+    """Counts the Intake Items that are kept out of the queue, as nothing shows that they concern the user."""
     queued = sa.exists().where(_items.intake_item_id == intake_items.c.id, _items.closed_at.is_(None))
-    query = sa.select(sa.func.count()).where(show_status(intake_items) == "needs_project", ~queued)
+    query = sa.select(sa.func.count()).where(select_status(intake_items) == "needs_project", ~queued)
     with home.ledger.read() as connection:
         return connection.scalar(query) or 0
 
@@ -135,8 +129,8 @@ def describe_item(home: Home, id: str) -> ReviewDetail:
             changes = (replace(each, obstacle=obstacles.get(each.number)) for each in change_set.changes)
             change_set = replace(change_set, changes=tuple(changes))
         intake = read_intake_item(connection, item.intake_item) if item.intake_item else None
-        held = sa.select(review_mail.c.communication_id).where(review_mail.c.review_item_id == number)
-        mail = connection.scalars(held).all()
+        item_mail = sa.select(review_mail.c.communication_id).where(review_mail.c.review_item_id == number)
+        mail = connection.scalars(item_mail).all()
     if item.proposed_by and change_set:
         mail = [change_set.changes[0].communication_id]
     return ReviewDetail(**vars(item), change_set=change_set, intake=intake, mail=read_mail_lines(home, mail))

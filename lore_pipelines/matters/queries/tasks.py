@@ -1,4 +1,4 @@
-"""Reading Tasks. Most belong to a Matter; administrative ones may belong to a Project alone."""
+"""Queries for Tasks. Most Tasks belong to a Matter, but one may belong to a Project alone."""
 
 from dataclasses import dataclass
 from datetime import date, datetime
@@ -10,7 +10,7 @@ from lore_pipelines.errors import NotFoundError
 from lore_pipelines.home import Home
 from lore_pipelines.matters.enums import TaskStatus
 from lore_pipelines.matters.queries.matters import read_matter
-from lore_pipelines.matters.queries.pagination import ALL, Page, Window, read_page
+from lore_pipelines.matters.queries.pagination import ALL, Page, Window, read_page, to_record
 from lore_pipelines.matters.tables import tasks
 from lore_pipelines.projects.queries.projects import read_project
 
@@ -28,7 +28,7 @@ class Task:
 
 
 def _to_task(row: sa.Row[Any]) -> Task:
-    return Task(**{**row._asdict(), "status": TaskStatus(row.status)})
+    return to_record(Task, row, status=TaskStatus(row.status))
 
 
 def read_task(connection: sa.Connection, id: int) -> Task:
@@ -50,7 +50,7 @@ def list_tasks(
     include_closed: bool = False,
     window: Window = ALL,
 ) -> Page[Task]:
-    """The one due soonest first."""
+    """Lists the Tasks, with the one that is due soonest first."""
     query = sa.select(tasks).order_by(tasks.c.due.nulls_last(), tasks.c.id)
     if not include_closed:
         query = query.where(tasks.c.status == TaskStatus.OPEN)

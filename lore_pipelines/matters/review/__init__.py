@@ -1,1 +1,1 @@
-"""What waits for a person, and their decisions on it: approvals, Intake, corrections and rules."""
+"""Proposed Changes, and the writes by which a person approves, rejects, answers or corrects them."""

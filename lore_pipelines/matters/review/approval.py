@@ -1,4 +1,4 @@
-"""Approving and rejecting Review Items."""
+"""Approves and rejects Review Items, and carries out the approved changes."""
 
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
@@ -14,6 +14,7 @@ from lore_pipelines.matters.enums import (
     ReviewStatus,
     ReviewType,
 )
+from lore_pipelines.matters.queries.documents import DocumentFile
 from lore_pipelines.matters.queries.matters import Matter, read_matter
 from lore_pipelines.matters.queries.review import ReviewItem, read_item
 from lore_pipelines.matters.review import operations as op
@@ -23,17 +24,17 @@ from lore_pipelines.matters.review.change_sets import (
     find_obstacles,
     read_current_set,
 )
-from lore_pipelines.matters.review.lifecycle import claim_item, close_item, settle_item_mail
+from lore_pipelines.matters.review.lifecycle import close_item, lock_item, settle_item_mail
 from lore_pipelines.matters.review.resolution import accept_suggestion, archive
 from lore_pipelines.matters.tables import change_sets, proposed_changes, review_items
-from lore_pipelines.matters.work.writer import Journal
+from lore_pipelines.matters.work.writer import MatterWriter
 from lore_pipelines.storage.ledger.tables.events import record_event
 from lore_pipelines.text.reasons import CLAUSES, join, phrase
 
 
 @dataclass(frozen=True)
 class Verdict:
-    """What came of a decision on one item."""
+    """The result of approving or rejecting one item."""
 
     id: str
     status: ReviewStatus
@@ -45,24 +46,26 @@ class Verdict:
 def approve(
     home: Home, id: str, only: Collection[int] | None, seen: int | None
 ) -> tuple[Verdict, list[str] | None]:
-    """Executes a proposal, or gives a question its one obvious answer.
+    """Carries out a proposal, or gives a question its one obvious answer.
 
-    Returns the verdict and, for a question, the mail that the answer has placed.
+    Returns the verdict and, for a question, the IDs of the mail that the answer has placed. `seen` is the ID
+    of the change set that the person looked at.
     """
     with home.ledger.write() as connection:
-        item = claim_item(connection, id)
+        item = lock_item(connection, id)
         if item.type is ReviewType.PROPOSED_CHANGE_SET:
             return _execute_set(connection, item, only, seen), None
         _refuse_numbers(item, only)
-        matter_code, mail = accept_suggestion(home, connection, item)
-        return Verdict(item.id, ReviewStatus.RESOLVED, item.project_code, matter_code), mail
+        placement = accept_suggestion(home, connection, item)
+    verdict = Verdict(item.id, ReviewStatus.RESOLVED, item.project_code, placement.matter_code)
+    return verdict, placement.communication_ids
 
 
 def _execute_set(
     connection: sa.Connection, item: ReviewItem, only: Collection[int] | None, seen: int | None
 ) -> Verdict:
     change_set = _read_set(connection, item, seen)
-    chosen = _choose(item, change_set, only)
+    chosen = _choose_changes(item, change_set, only)
     numbers = {change.number for change in chosen}
     for change in chosen:
         if missing := set(change.depends_on) - numbers:
@@ -76,41 +79,43 @@ def _execute_set(
         reasons = join(dict.fromkeys(obstacles.values()), CLAUSES)
         rest = numbers - obstacles.keys()
         way = f"approve {item.id} --only {_join(rest)}" if rest else f"reject {item.id}"
-        raise ConflictError(
-            phrase(
-                "Change {numbers} of {id} is out of date: {reasons}",
-                numbers=_join(obstacles),
-                id=item.id,
-                reasons=reasons,
-            ),
-            f"Nothing was changed. `lore review {way}` leaves it out.",
+        message = phrase(
+            "Change {numbers} of {id} is out of date: {reasons}",
+            numbers=_join(obstacles),
+            id=item.id,
+            reasons=reasons,
         )
-    matter = execute(Journal(connection, item.id), change_set.matter_code, chosen)
-    _mark(connection, change_set, numbers, ChangeStatus.EXECUTED)
-    _mark(connection, change_set, {change.number for change in change_set.changes}, ChangeStatus.REJECTED)
-    is_it = review_items.c.id == REVIEW_ITEM.to_number(item.id)
-    connection.execute(sa.update(review_items).where(is_it), {"matter_code": matter.code})
+        raise ConflictError(message, f"Nothing was changed. `lore review {way}` leaves it out.")
+    matter = _apply_changes(MatterWriter(connection, item.id), change_set.matter_code, chosen)
+    _mark_changes(connection, change_set, numbers, ChangeStatus.EXECUTED)
+    _mark_changes(
+        connection, change_set, {change.number for change in change_set.changes}, ChangeStatus.REJECTED
+    )
+    is_item = review_items.c.id == REVIEW_ITEM.to_number(item.id)
+    connection.execute(sa.update(review_items).where(is_item), {"matter_code": matter.code})
     return _finish(connection, item, change_set, ReviewStatus.APPROVED, numbers)
 
 
 def reject(home: Home, id: str, only: Collection[int] | None = None, seen: int | None = None) -> Verdict:
     with home.ledger.write() as connection:
-        item = claim_item(connection, id)
+        item = lock_item(connection, id)
         if item.intake_item:
             _refuse_numbers(item, only)
             archive(connection, item.intake_item)
             return Verdict(item.id, ReviewStatus.REJECTED, item.project_code)
         change_set = _read_set(connection, item, seen)
         pending = {each.number for each in change_set.changes if each.status is ChangeStatus.PENDING}
-        numbers = pending if only is None else {each.number for each in _choose(item, change_set, only)}
+        numbers = (
+            pending if only is None else {each.number for each in _choose_changes(item, change_set, only)}
+        )
         blocked = {each.number for each in change_set.changes if numbers.intersection(each.depends_on)}
-        _mark(connection, change_set, numbers, ChangeStatus.REJECTED)
-        _mark(connection, change_set, blocked, ChangeStatus.BLOCKED)
+        _mark_changes(connection, change_set, numbers, ChangeStatus.REJECTED)
+        _mark_changes(connection, change_set, blocked, ChangeStatus.BLOCKED)
         if pending <= numbers | blocked:
             return _finish(connection, item, change_set, ReviewStatus.REJECTED, numbers)
         details = {"change_set": change_set.id, "changes": numbers}
         record_event(connection, "changes_rejected", "review_item", item.id, details)
-        return _report(connection, item)
+        return _read_verdict(connection, item)
 
 
 def _refuse_numbers(item: ReviewItem, only: Collection[int] | None) -> None:
@@ -121,18 +126,18 @@ def _refuse_numbers(item: ReviewItem, only: Collection[int] | None) -> None:
 def _read_set(connection: sa.Connection, item: ReviewItem, seen: int | None) -> ChangeSet:
     change_set = read_current_set(connection, REVIEW_ITEM.to_number(item.id))
     if change_set is None or seen not in (None, change_set.id):
-        raise ConflictError(
-            phrase(
-                "Set {number} is not the current proposal of {id}: later mail has replaced it",
-                number=str(seen),
-                id=item.id,
-            ),
-            f"Look at the new one with `lore review show {item.id}`.",
+        message = phrase(
+            "Set {number} is not the current proposal of {id}: later mail has replaced it",
+            number=str(seen),
+            id=item.id,
         )
+        raise ConflictError(message, f"Look at the new one with `lore review show {item.id}`.")
     return change_set
 
 
-def _choose(item: ReviewItem, change_set: ChangeSet, only: Collection[int] | None) -> list[ProposedChange]:
+def _choose_changes(
+    item: ReviewItem, change_set: ChangeSet, only: Collection[int] | None
+) -> list[ProposedChange]:
     changes = {change.number: change for change in change_set.changes}
     for number in only or ():
         if number not in changes:
@@ -155,7 +160,7 @@ def _join(numbers: Collection[int]) -> str:
     return ",".join(map(str, sorted(numbers)))
 
 
-def _mark(
+def _mark_changes(
     connection: sa.Connection, change_set: ChangeSet, numbers: Collection[int], status: ChangeStatus
 ) -> None:
     changes = proposed_changes.c
@@ -178,43 +183,44 @@ def _finish(
     connection.execute(sa.update(change_sets).where(change_sets.c.id == change_set.id), {"status": outcome})
     close_item(connection, item.id, status, change_set=change_set.id, changes=numbers)
     settle_item_mail(connection, item.id, change_set.id)
-    return _report(connection, item)
+    return _read_verdict(connection, item)
 
 
-def _report(connection: sa.Connection, item: ReviewItem) -> Verdict:
+def _read_verdict(connection: sa.Connection, item: ReviewItem) -> Verdict:
     item = read_item(connection, item.id)
-    return Verdict(
-        item.id, item.status, item.project_code, item.matter_code, _read_set(connection, item, None).changes
-    )
+    changes = _read_set(connection, item, None).changes
+    return Verdict(item.id, item.status, item.project_code, item.matter_code, changes)
 
 
-def execute(journal: Journal, matter_code: str | None, changes: Sequence[ProposedChange]) -> Matter:
-    """Without a Matter, the first change is the one that creates it."""
+def _apply_changes(
+    writer: MatterWriter, matter_code: str | None, changes: Sequence[ProposedChange]
+) -> Matter:
+    """Applies the changes to their Matter. If there is no Matter yet, the first change creates it."""
     if isinstance(first := changes[0].arguments, op.CreateMatter):
-        matter_code = journal.create_matter(
+        matter_code = writer.create_matter(
             first.project_code, title=first.title, matter_type=first.matter_type, priority=first.priority
         ).code
-    matter = read_matter(journal.connection, matter_code or "")
+    matter = read_matter(writer.connection, matter_code or "")
     for change in changes:
-        _apply(journal, matter, change)
+        _apply(writer, matter, change)
     return matter
 
 
-def _apply(journal: Journal, matter: Matter, change: ProposedChange) -> None:
+def _apply(writer: MatterWriter, matter: Matter, change: ProposedChange) -> None:
     source = change.communication_id
     match change.arguments:
         case op.LinkCommunication(subject):
-            journal.link_mail(matter.code, source, subject, change.reason)
+            writer.link_mail(matter.code, source, subject, change.reason)
         case op.LinkDocument(filename, sha256):
-            document = journal.file_document(filename, filename, sha256, source)
-            journal.link_document(document, filename, "matter_code", matter.code)
+            document = writer.file_document(filename, DocumentFile(filename, sha256, source))
+            writer.link_document(document, filename, "matter_code", matter.code)
         case op.SetDeadline(deadline):
-            journal.edit_matter(matter.code, deadline=deadline)
+            writer.edit_matter(matter.code, deadline=deadline)
         case op.AddMilestone(title, due):
-            journal.add_milestone(matter.code, title, due)
+            writer.add_milestone(matter.code, title, due)
         case op.CreateTask(title, day):
-            journal.add_task(matter.project_code, matter.code, title, day, source)
+            writer.add_task(matter.project_code, matter.code, title, day, source)
         case op.UpdateSummary(summary):
-            journal.edit_matter(matter.code, summary=summary)
+            writer.edit_matter(matter.code, summary=summary)
         case op.SetStatus(status):
-            journal.edit_matter(matter.code, status=status)
+            writer.edit_matter(matter.code, status=status)

@@ -1,16 +1,17 @@
-"""Storing and reading Proposed Change Sets. A stored change never alters; only its status does."""
+"""Stores and reads Proposed Change Sets, and finds the changes that no longer fit their Matter."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime
-from typing import get_args
+from typing import Any, get_args
 
 import sqlalchemy as sa
 
 from lore_pipelines.matters.enums import CLOSED, ChangeSetStatus, ChangeStatus, to_term
 from lore_pipelines.matters.queries.matters import Matter, read_matter
+from lore_pipelines.matters.queries.pagination import to_record
 from lore_pipelines.matters.review import operations as op
-from lore_pipelines.matters.review.operations import Change, CreateMatter, Operation, describe
+from lore_pipelines.matters.review.operations import Change, CreateMatter, Operation
 from lore_pipelines.matters.tables import change_sets, matter_events, proposed_changes
 from lore_pipelines.storage.json_records import decode_record, encode_record
 from lore_pipelines.text.reasons import Reason, decode_reason, encode_reason, phrase
@@ -28,7 +29,7 @@ class ProposedChange:
     depends_on: tuple[int, ...]
     status: ChangeStatus
     obstacle: Reason | None = None
-    """Why it would be refused now."""
+    """Why approving the change would be refused now, if it would be."""
 
 
 @dataclass(frozen=True)
@@ -36,7 +37,7 @@ class ChangeSet:
     id: int
     status: ChangeSetStatus
     matter_code: str | None
-    """None if its first change creates the Matter."""
+    """The set's Matter, or None if its first change creates the Matter."""
     created_at: datetime
     changes: tuple[ProposedChange, ...]
 
@@ -58,37 +59,34 @@ def read_current_set(connection: sa.Connection, item_id: int) -> ChangeSet | Non
     if not found:
         return None
     query = sa.select(proposed_changes).where(proposed_changes.c.change_set_id == found.id)
-    changes = []
-    for row in connection.execute(query.order_by(proposed_changes.c.number)):
-        operation = decode_record(_OPERATIONS[row.operation], row.arguments)
-        changes.append(
-            ProposedChange(
-                row.number,
-                row.operation,
-                operation,
-                describe(operation),
-                decode_reason(row.reason, row.coded_reason),
-                row.evidence,
-                row.communication_id,
-                tuple(row.depends_on),
-                ChangeStatus(row.status),
-            )
-        )
-    status = ChangeSetStatus(found.status)
-    return ChangeSet(found.id, status, found.matter_code, found.created_at, tuple(changes))
+    changes = tuple(map(_to_change, connection.execute(query.order_by(proposed_changes.c.number))))
+    return to_record(ChangeSet, found, status=ChangeSetStatus(found.status), changes=changes)
+
+
+def _to_change(row: sa.Row[Any]) -> ProposedChange:
+    operation = decode_record(_OPERATIONS[row.operation], row.arguments)
+    return to_record(
+        ProposedChange,
+        row,
+        arguments=operation,
+        description=op.describe(operation),
+        reason=decode_reason(row.reason, row.coded_reason),
+        depends_on=tuple(row.depends_on),
+        status=ChangeStatus(row.status),
+        obstacle=None,
+    )
 
 
 def store_sets(connection: sa.Connection, drafts: Sequence[DraftSet]) -> None:
-    """Replaces each item's set. What a person rejected or overruled in the old one stays so."""
+    """Replaces each item's set. A change that a person rejected or overruled keeps that status."""
     if not drafts:
         return
     earlier = [_read_earlier(connection, draft) for draft in drafts]
     retire_sets(connection, [draft.item_id for draft in drafts if not draft.is_first])
     shared = {"status": ChangeSetStatus.PENDING, "created_at": datetime.now(UTC)}
     sets = [{"review_item_id": draft.item_id, "matter_code": draft.matter_code, **shared} for draft in drafts]
-    stored = connection.execute(
-        sa.insert(change_sets).returning(*change_sets.c["review_item_id", "id"]), sets
-    )
+    insert = sa.insert(change_sets).returning(*change_sets.c["review_item_id", "id"])
+    stored = connection.execute(insert, sets)
     ids = {row.review_item_id: row.id for row in stored}
     rows = [
         {
@@ -116,7 +114,10 @@ def _read_earlier(connection: sa.Connection, draft: DraftSet) -> dict[object, Pr
 
 
 def _identify(communication_id: str, operation: Operation) -> tuple[object, ...]:
-    """An operation's first argument says what it is about."""
+    """Returns a key that is equal for the same change in two sets.
+
+    An operation's first field is its subject.
+    """
     return communication_id, operation.name, next(iter(vars(operation).values()))
 
 
@@ -135,7 +136,7 @@ def retire_sets(connection: sa.Connection, item_ids: Sequence[int]) -> None:
 
 
 def find_obstacles(connection: sa.Connection, change_set: ChangeSet) -> dict[int, Reason]:
-    """Why each pending change that no longer fits its Matter does not, by number."""
+    """Returns, by the change's number, the reason why a pending change no longer fits its Matter."""
     if not change_set.matter_code:
         return {}
     matter, events = read_matter(connection, change_set.matter_code), matter_events.c
@@ -153,28 +154,19 @@ def find_obstacles(connection: sa.Connection, change_set: ChangeSet) -> dict[int
     }
 
 
-def _find_obstacle(operation: op.Operation, matter: Matter, is_closed_since: bool) -> Reason | None:
+def _find_obstacle(operation: Operation, matter: Matter, is_closed_since: bool) -> Reason | None:
+    code, status, day = matter.code, to_term(matter.status), matter.deadline
     match operation:
         case op.LinkCommunication() | op.LinkDocument():
             return None
         case _ if is_closed_since:
-            return phrase(
-                "{matter} has since been marked {status}", matter=matter.code, status=to_term(matter.status)
-            )
-        case op.SetDeadline(deadline, was) if matter.deadline not in (deadline, was):
-            return _explain_new_deadline(matter)
+            return phrase("{matter} has since been marked {status}", matter=code, status=status)
+        case op.SetDeadline(deadline, was) if day not in (deadline, was):
+            if day:
+                return phrase("the deadline of {matter} has since been set to {day}", matter=code, day=day)
+            return phrase("the deadline of {matter} has since been set to none", matter=code)
         case op.UpdateSummary(summary, was) if matter.summary not in (summary, was):
-            return phrase("the summary of {matter} has since been rewritten", matter=matter.code)
-        case op.SetStatus(status, was) if matter.status not in (status, was):
-            return phrase(
-                "the status of {matter} has since been set to {status}",
-                matter=matter.code,
-                status=to_term(matter.status),
-            )
+            return phrase("the summary of {matter} has since been rewritten", matter=code)
+        case op.SetStatus(proposed, was) if matter.status not in (proposed, was):
+            return phrase("the status of {matter} has since been set to {status}", matter=code, status=status)
     return None
-
-
-def _explain_new_deadline(matter: Matter) -> Reason:
-    if day := matter.deadline:
-        return phrase("the deadline of {matter} has since been set to {day}", matter=matter.code, day=day)
-    return phrase("the deadline of {matter} has since been set to none", matter=matter.code)

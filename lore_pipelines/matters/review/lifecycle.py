@@ -1,4 +1,7 @@
-"""Closes items for good, and settles their mail so that no rerun brings them back."""
+"""Locks, defers and closes Review Items and Intake Items.
+
+Closing an item settles its mail: a row in `settlements` keeps routing from proposing that mail again.
+"""
 
 from collections.abc import Iterable
 from datetime import UTC, date, datetime, timedelta
@@ -18,14 +21,12 @@ from lore_pipelines.storage.ledger.database import upsert
 from lore_pipelines.storage.ledger.tables.events import record_event
 from lore_pipelines.text.reasons import Term, phrase
 
-_BY_DEFAULT = timedelta(days=7)
+_DEFAULT_DEFERRAL = timedelta(days=7)
 
 
-def claim_item(connection: sa.Connection, id: str) -> ReviewItem:
-    """An open item, which stays open until this transaction ends: of two people, the second is refused."""
-    connection.execute(
-        sa.select(review_items.c.id).where(review_items.c.id == REVIEW_ITEM.to_number(id)).with_for_update()
-    )
+def lock_item(connection: sa.Connection, id: str) -> ReviewItem:
+    """Returns an open item and locks it for this transaction, so that only one person can decide on it."""
+    connection.execute(sa.select(review_items).filter_by(id=REVIEW_ITEM.to_number(id)).with_for_update())
     item = read_item(connection, id)
     if item.status is ReviewStatus.WITHDRAWN:
         raise ConflictError(
@@ -41,10 +42,8 @@ def _describe_closed(item: ReviewItem | IntakeItem) -> str:
     return phrase("{id} has already been {status}", id=item.id, status=Term(item.status))
 
 
-def claim_intake_item(connection: sa.Connection, id: str) -> IntakeItem:
-    connection.execute(
-        sa.select(intake_items.c.id).where(intake_items.c.id == INTAKE_ITEM.to_number(id)).with_for_update()
-    )
+def lock_intake_item(connection: sa.Connection, id: str) -> IntakeItem:
+    connection.execute(sa.select(intake_items).filter_by(id=INTAKE_ITEM.to_number(id)).with_for_update())
     item = read_intake_item(connection, id)
     if item.status in (IntakeStatus.ARCHIVED, IntakeStatus.RESOLVED):
         raise ConflictError(_describe_closed(item), "`lore mail correct` changes where a mail belongs.")
@@ -64,22 +63,23 @@ def close_intake_item(connection: sa.Connection, id: str, status: IntakeStatus) 
     closed = {"status": status, "closed_at": datetime.now(UTC)}
     connection.execute(sa.update(intake_items).where(intake_items.c.id == number), closed)
     record_event(connection, f"intake_item_{status}", "intake_item", id)
-    asking = sa.select(review_items.c.id).where(
-        review_items.c.intake_item_id == number, review_items.c.closed_at.is_(None)
-    )
+    open_items = sa.select(review_items.c.id).filter_by(intake_item_id=number, closed_at=None)
     answer = ReviewStatus.REJECTED if status is IntakeStatus.ARCHIVED else ReviewStatus.RESOLVED
-    for item in connection.scalars(asking).all():
+    for item in connection.scalars(open_items).all():
         close_item(connection, REVIEW_ITEM.to_code(item), answer)
 
 
 def read_item_mail(connection: sa.Connection, id: str) -> dict[str, list[str]]:
-    """The types of the topics that the item covers, by Communication."""
+    """Returns, for each of the item's mails, the types of the topics that the item covers."""
     held = sa.select(review_mail).where(review_mail.c.review_item_id == REVIEW_ITEM.to_number(id))
     return {row.communication_id: row.topics for row in connection.execute(held)}
 
 
 def settle_item_mail(connection: sa.Connection, id: str, change_set_id: int) -> None:
-    """For a closed item. A mail that another open item holds too is settled only in part."""
+    """Settles a closed item's mail.
+
+    If another open item has a mail too, only this item's topics are settled.
+    """
     mail = read_item_mail(connection, id)
     is_ours = review_mail.c.communication_id.in_(mail)
     others = sa.select(review_mail.c.communication_id).join(review_items)
@@ -107,22 +107,25 @@ def unsettle_mail(connection: sa.Connection, id: str) -> None:
 
 
 def defer_item(home: Home, id: str, until: date | None = None) -> ReviewItem:
-    """A day that is not in the future brings it back."""
+    """Hides an item until a day, or until new mail joins it.
+
+    A day that is not in the future shows it again.
+    """
     with home.ledger.write() as connection:
-        item = claim_item(connection, id)
+        item = lock_item(connection, id)
         _defer(connection, item.id, item.intake_item, until)
         return read_item(connection, id)
 
 
 def defer_intake_item(home: Home, id: str, until: date | None = None) -> IntakeItem:
     with home.ledger.write() as connection:
-        item = claim_intake_item(connection, id)
+        item = lock_intake_item(connection, id)
         _defer(connection, item.review_item, item.id, until)
         return read_intake_item(connection, id)
 
 
 def _defer(connection: sa.Connection, review: str | None, intake: str | None, until: date | None) -> None:
-    values = {"deferred_until": until or get_today() + _BY_DEFAULT}
+    values = {"deferred_until": until or get_today() + _DEFAULT_DEFERRAL}
     for noun, table, numbering, id in [
         ("review_item", review_items, REVIEW_ITEM, review),
         ("intake_item", intake_items, INTAKE_ITEM, intake),

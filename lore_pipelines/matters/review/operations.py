@@ -85,7 +85,7 @@ class Change:
     communication_id: str
     reason: Reason
     evidence: str = ""
-    """Words of that Communication."""
+    """A quotation from the Communication."""
 
 
 def describe(operation: Operation) -> str:

@@ -1,4 +1,4 @@
-"""Answering an item: its mail gets a Project or a Matter, or is put aside, and is then routed again."""
+"""Answers an item by giving its mail a Project or a Matter, or by archiving it."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -10,12 +10,12 @@ from lore_pipelines.home import Home
 from lore_pipelines.matters.enums import IntakeStatus, ReviewStatus, ReviewType
 from lore_pipelines.matters.queries.intake import IntakeItem, read_intake_item, read_intake_mail
 from lore_pipelines.matters.queries.mail_lines import read_mail_lines
-from lore_pipelines.matters.queries.matter_types import read_enabled
+from lore_pipelines.matters.queries.matter_types import read_enabled_types
 from lore_pipelines.matters.queries.matters import read_matter
 from lore_pipelines.matters.queries.review import ReviewItem, read_item
 from lore_pipelines.matters.review import lifecycle
 from lore_pipelines.matters.review.corrections import Correction, apply_correction
-from lore_pipelines.matters.work.writer import Journal
+from lore_pipelines.matters.work.writer import MatterWriter
 from lore_pipelines.text.reasons import phrase
 
 
@@ -44,7 +44,7 @@ class Resolution:
 
 @dataclass(frozen=True)
 class Placement:
-    """Where an answer put an item's mail."""
+    """The item that was answered, its mail, and the Matter that the mail went to, if any."""
 
     id: str
     matter_code: str | None
@@ -52,16 +52,14 @@ class Placement:
 
 
 def resolve_item(home: Home, id: str, resolution: Resolution) -> Placement:
-    """For a proposal, this is how a person says that its mail belongs elsewhere."""
+    """Answers a question, or says that a proposal's mail belongs elsewhere."""
     with home.ledger.write() as connection:
-        item = lifecycle.claim_item(connection, id)
-        matter_code, mail = _resolve(home, connection, item, resolution)
-    return Placement(item.id, matter_code, mail)
+        return _resolve(home, connection, lifecycle.lock_item(connection, id), resolution)
 
 
 def resolve_intake_item(home: Home, id: str, resolution: Resolution) -> Placement:
     with home.ledger.write() as connection:
-        intake = lifecycle.claim_intake_item(connection, id)
+        intake = lifecycle.lock_intake_item(connection, id)
         item = read_item(connection, intake.review_item) if intake.review_item else None
         mail = read_intake_mail(connection, id)
         matter_code = _place(home, connection, mail, resolution, item)
@@ -70,7 +68,7 @@ def resolve_intake_item(home: Home, id: str, resolution: Resolution) -> Placemen
 
 
 def archive_intake_items(home: Home, ids: Sequence[str]) -> list[IntakeItem]:
-    """All of them or none. Their mail stays searchable, and makes no more work."""
+    """Archives the items in one transaction. Their mail stays searchable, and makes no more work."""
     with home.ledger.write() as connection:
         for id in dict.fromkeys(ids):
             archive(connection, id)
@@ -78,15 +76,13 @@ def archive_intake_items(home: Home, ids: Sequence[str]) -> list[IntakeItem]:
 
 
 def archive(connection: sa.Connection, id: str) -> None:
-    intake = lifecycle.claim_intake_item(connection, id)
+    intake = lifecycle.lock_intake_item(connection, id)
     lifecycle.settle_mail(connection, read_intake_mail(connection, id))
     lifecycle.close_intake_item(connection, intake.id, IntakeStatus.ARCHIVED)
 
 
-def accept_suggestion(
-    home: Home, connection: sa.Connection, item: ReviewItem
-) -> tuple[str | None, list[str]]:
-    """Answers a question in the one obvious way, if there is one. Returns the Matter and the mail."""
+def accept_suggestion(home: Home, connection: sa.Connection, item: ReviewItem) -> Placement:
+    """Answers a question with its one likely Project or Matter. If there are several, it raises an error."""
     intake = read_intake_item(connection, item.intake_item or "")
     ambiguity = phrase("{id} has no one answer to approve. {reason}", id=item.id, reason=intake.reason)
     if not item.project_code:
@@ -108,16 +104,14 @@ def accept_suggestion(
     return _resolve(home, connection, item, Resolution(new_matter=item.title))
 
 
-def _resolve(
-    home: Home, connection: sa.Connection, item: ReviewItem, resolution: Resolution
-) -> tuple[str | None, list[str]]:
+def _resolve(home: Home, connection: sa.Connection, item: ReviewItem, resolution: Resolution) -> Placement:
     mail = list(lifecycle.read_item_mail(connection, item.id))
     matter_code = _place(home, connection, mail, resolution, item)
     if item.intake_item:
         lifecycle.close_intake_item(connection, item.intake_item, IntakeStatus.RESOLVED)
     else:
         lifecycle.close_item(connection, item.id, ReviewStatus.RESOLVED)
-    return matter_code, mail
+    return Placement(item.id, matter_code, mail)
 
 
 def _place(
@@ -130,16 +124,16 @@ def _place(
     mail = read_mail_lines(home, ids)
     if len(mail) < len(ids):
         raise ConflictError("The item's mail is not in the lake", "Run `lore run`, and then try again.")
-    # Having looked at the pictures, or at a doubtful reading, a person has answered the question.
+    # An answer about pictures or an unclear reading confirms that the mail is relevant.
     has_looked = item and (item.type is ReviewType.VISUAL_REVIEW or (item.intake_item and item.project_code))
+    correction = Correction(
+        project=given.project,
+        matter=matter_code,
+        relevant=False if given.irrelevant else True if has_looked else None,
+        matter_type=given.matter_type,
+        note=given.note,
+    )
     for line in mail:
-        correction = Correction(
-            project=given.project,
-            matter=matter_code,
-            relevant=False if given.irrelevant else True if has_looked else None,
-            matter_type=given.matter_type,
-            note=given.note,
-        )
         apply_correction(connection, line, correction)
     return matter_code
 
@@ -147,9 +141,7 @@ def _place(
 def _create_matter(connection: sa.Connection, given: Resolution, item: ReviewItem | None) -> str:
     if not (project := given.project or (item and item.project_code)):
         raise UsageError(phrase("The new Matter has no Project"), "Add --project CODE.")
-    read_as = item and item.matter_type
-    matter_type = given.matter_type or (
-        read_as if read_as and read_as in read_enabled(connection) else "other"
-    )
-    journal = Journal(connection, item.id if item else None)
-    return journal.create_matter(project, title=given.new_matter or "", matter_type=matter_type).code
+    read_as = item.matter_type if item and item.matter_type in read_enabled_types(connection) else None
+    matter_type = given.matter_type or read_as or "other"
+    writer = MatterWriter(connection, item.id if item else None)
+    return writer.create_matter(project, title=given.new_matter or "", matter_type=matter_type).code

@@ -1,4 +1,4 @@
-"""An agent's Proposed Change Set. Like one from mail, it cites its evidence and waits for a person."""
+"""Stores the changes that an agent proposes. Like those from mail, they cite evidence and await approval."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -11,14 +11,9 @@ from lore_pipelines.hashes import hash_values
 from lore_pipelines.home import Home
 from lore_pipelines.mail.queries import read_mail
 from lore_pipelines.mail.records import Communication
+from lore_pipelines.matters import enums
 from lore_pipelines.matters.codes import REVIEW_ITEM
-from lore_pipelines.matters.enums import (
-    MatterPriority,
-    MatterStatus,
-    ReviewPriority,
-    ReviewStatus,
-    ReviewType,
-)
+from lore_pipelines.matters.enums import MatterPriority, MatterStatus
 from lore_pipelines.matters.queries.matter_types import check_type
 from lore_pipelines.matters.queries.matters import Matter, read_matter
 from lore_pipelines.matters.queries.review import ReviewDetail, describe_item
@@ -41,7 +36,7 @@ class NewMatter:
 
 @dataclass(frozen=True)
 class Suggestion:
-    """What follows for one Matter from one mail."""
+    """The changes that an agent proposes for one Matter, on the evidence of one mail."""
 
     matter: str | NewMatter
     mail: str
@@ -55,13 +50,13 @@ class Suggestion:
 
 
 def suggest(home: Home, suggestion: Suggestion, agent: str) -> ReviewDetail:
-    """Changes nothing but the queue. The same changes again give the item that waits, or a refusal."""
+    """Adds the suggestion to the queue. A repeat returns the open item, or is refused if that was decided."""
     mail = read_mail(home, suggestion.mail).communication
     if not any(is_quoted_from(suggestion.quote, text) for text in (mail.text, mail.subject)):
         raise UsageError(f'The quote is not in the mail "{mail.subject}"', "Copy its words exactly.")
     reason, quote = Reason(check_text(suggestion.reason, "reason")), squash(suggestion.quote)
     with home.ledger.write() as connection:
-        subject = _find_subject(connection, suggestion.matter)
+        subject = _find_matter(connection, suggestion.matter)
         operations = list(_list_operations(connection, subject, suggestion, mail))
         if not operations:
             raise UsageError("The Matter is already as proposed", "Propose something that differs.")
@@ -70,9 +65,9 @@ def suggest(home: Home, suggestion: Suggestion, agent: str) -> ReviewDetail:
         number = _find_earlier(connection, digest)
         if number is None:
             row = {
-                "type": ReviewType.PROPOSED_CHANGE_SET,
-                "priority": ReviewPriority.NORMAL,
-                "status": ReviewStatus.PENDING,
+                "type": enums.ReviewType.PROPOSED_CHANGE_SET,
+                "priority": enums.ReviewPriority.NORMAL,
+                "status": enums.ReviewStatus.PENDING,
                 "title": subject.title,
                 "project_code": subject.project_code,
                 "matter_code": code,
@@ -83,18 +78,16 @@ def suggest(home: Home, suggestion: Suggestion, agent: str) -> ReviewDetail:
                 "digest": digest,
                 "created_at": datetime.now(UTC),
             }
-            number = connection.execute(
-                sa.insert(review_items).returning(review_items.c.id), row
-            ).scalar_one()
+            insert = sa.insert(review_items).returning(review_items.c.id)
+            number = connection.execute(insert, row).scalar_one()
             changes = [op.Change(operation, mail.id, reason, quote) for operation in operations]
             store_sets(connection, [DraftSet(number, code, changes, is_first=True)])
-            record_event(
-                connection, "changes_proposed", "review_item", REVIEW_ITEM.to_code(number), {"by": agent}
-            )
+            item_code = REVIEW_ITEM.to_code(number)
+            record_event(connection, "changes_proposed", "review_item", item_code, {"by": agent})
     return describe_item(home, REVIEW_ITEM.to_code(number))
 
 
-def _find_subject(connection: sa.Connection, given: str | NewMatter) -> Matter | op.CreateMatter:
+def _find_matter(connection: sa.Connection, given: str | NewMatter) -> Matter | op.CreateMatter:
     if isinstance(given, str):
         return read_matter(connection, given)
     project, matter_type = read_project(connection, given.project), check_type(connection, given.matter_type)

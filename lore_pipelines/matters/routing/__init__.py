@@ -1,1 +1,5 @@
-"""Sets stored readings against threads, Projects and Matters. It proposes, and calls no model."""
+"""Routing: decides from stored readings which Matter each mail belongs to. It only proposes, with no model.
+
+`run` makes one pass: `inputs` loads the mail, `router` places it, `proposals`, `questions` and `decisions`
+describe the result, and `queue_writer` stores it.
+"""

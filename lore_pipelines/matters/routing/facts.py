@@ -1,4 +1,4 @@
-"""Everything that routing reads, gathered into plain records."""
+"""The records that routing works on, and the query that reads the ledger's part of them."""
 
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
@@ -12,7 +12,7 @@ from lore_pipelines.mail.tables import thread_edits
 from lore_pipelines.matters import tables
 from lore_pipelines.matters.clock import get_today
 from lore_pipelines.matters.enums import ReviewStatus, RuleStatus
-from lore_pipelines.matters.queries.matter_types import read_enabled
+from lore_pipelines.matters.queries.matter_types import read_enabled_types
 from lore_pipelines.matters.queries.matters import Matter, to_matter
 from lore_pipelines.matters.records import Reading, TopicReading
 from lore_pipelines.projects.project import Project
@@ -25,7 +25,7 @@ UNDATED = datetime(1990, 1, 1, tzinfo=UTC)
 
 @dataclass(frozen=True)
 class InterpretationEdit:
-    """A person's changes to a reading. None leaves the model's value."""
+    """A person's changes to a reading. A field that is None leaves the model's value."""
 
     relevant: bool | None = None
     matter_type: str | None = None
@@ -58,29 +58,30 @@ def _move_deadline(topic: TopicReading, day: date | None) -> TopicReading:
 
 @dataclass(frozen=True)
 class Settlement:
-    """A person has decided on a mail, so it is never proposed again."""
+    """Says that a person has decided on a mail, or on some `topics` of it, which are not proposed again."""
 
     change_set_id: int | None
     topics: Sequence[str] | None
 
 
 @dataclass(frozen=True)
-class Decided:
-    """What people have said, from one snapshot of the ledger."""
+class Snapshot:
+    """Everything that people have decided, read from the ledger in one transaction."""
 
     projects: Mapping[str, Project]
     matters: Mapping[str, Matter]
     enabled_types: frozenset[str]
     links: Mapping[str, Sequence[str]]
-    """Matter codes, by Communication."""
+    """The codes of the Matters that each Communication is linked to."""
     settlements: Mapping[str, Settlement]
     edits: Mapping[str, InterpretationEdit]
     splits: frozenset[str]
-    """The mail that was split off its thread, as business of its own."""
+    """The mail that a person split off its thread as separate business."""
     ignored_senders: frozenset[str]
-    holdings: frozenset[tuple[str, object]]
-    """Each Matter's code with its Documents' hashes, its Tasks' titles and its Milestones' days."""
-    awaited: frozenset[tuple[str, str]]
+    contents: frozenset[tuple[str, object]]
+    """Pairs of a Matter's code and something that it has: a file's hash, a Task's title or a Milestone's day.
+    """
+    pending_links: frozenset[tuple[str, str]]
     """The pairs of Communication and Matter that pending items propose."""
 
 
@@ -88,86 +89,77 @@ class Decided:
 class Mail:
     id: str
     reading: Reading
-    """With a person's edits."""
+    """The model's reading, with a person's edits applied."""
     sent_at: datetime
     hint: ProjectHint
     project_code: str | None
-    """The hint's, or else the only one that its conversation has."""
+    """The Project of the mail's hint, or else the only Project that its conversation names."""
     conversation: str
-    """Shared by messages that strong Thread Links join without drift."""
+    """The ID of the first mail that this one leads back to by strong Thread Links without drift."""
     thread: str
-    """The same, counting weak links too."""
+    """Like `conversation`, but following weak Thread Links too."""
     parent_id: str | None
     follows_split: bool
     is_own: bool
     is_internal: bool
-    """From the user or a colleague."""
+    """Whether the user or a colleague sent it."""
     is_outward: bool
-    """From the user to someone outside their company."""
+    """Whether the user sent it to someone outside their company."""
     asks_user: bool
-    is_vouched: bool
-    """A person said that it is relevant."""
-    needs_eyes: bool
+    marked_relevant: bool
+    needs_viewing: bool
 
 
 @dataclass(frozen=True)
 class Facts:
     mail: Sequence[Mail]
-    """In date order."""
-    decided: Decided
+    """Every mail to route, in date order."""
+    snapshot: Snapshot
     config: MailConfig
     active: frozenset[str]
     """The Projects that make work today."""
     candidates: frozenset[str]
-    """The keys of codes that the work log has."""
+    """The keys of the Project Candidates' codes."""
 
 
-def read_decided(connection: sa.Connection) -> Decided:
+def read_snapshot(connection: sa.Connection) -> Snapshot:
     links = defaultdict(list)
-    for id, code in connection.execute(
-        sa.select(*tables.matter_links.c["communication_id", "matter_code"]).order_by(
-            *tables.matter_links.c["linked_at", "matter_code"]
-        )
-    ):
-        links[id].append(code)
+    ordered = sa.select(tables.matter_links).order_by(*tables.matter_links.c["linked_at", "matter_code"])
+    for link in connection.execute(ordered):
+        links[link.communication_id].append(link.matter_code)
     same_document = tables.document_links.c.document_id == tables.document_files.c.document_id
-    held: list[sa.Executable] = [
+    owned: list[sa.Executable] = [
         sa.select(tables.document_links.c.matter_code, tables.document_files.c.sha256).where(same_document),
         sa.select(tables.tasks.c.matter_code, tables.tasks.c.title),
         sa.select(tables.matter_milestones.c.matter_code, tables.matter_milestones.c.due),
     ]
     items, rules = tables.review_items.c, tables.rule_suggestions.c
-    awaited = sa.select(tables.review_mail.c.communication_id, items.matter_code).where(
+    pending_links = sa.select(tables.review_mail.c.communication_id, items.matter_code).where(
         tables.review_mail.c.review_item_id == items.id,
         items.status == ReviewStatus.PENDING,
         items.matter_code.is_not(None),
     )
     matters = connection.execute(sa.select(tables.matters).order_by(tables.matters.c.number))
-    return Decided(
+    settlements = connection.execute(sa.select(tables.settlements))
+    edits = connection.execute(sa.select(tables.interpretation_edits))
+    splits = sa.select(thread_edits.c.communication_id).where(thread_edits.c.is_split)
+    ignored = sa.select(rules.sender).where(rules.status == RuleStatus.CONFIRMED)
+    return Snapshot(
         matters={row.code: to_matter(row) for row in matters},
         projects=read_projects(connection),
-        enabled_types=frozenset(read_enabled(connection)),
+        enabled_types=frozenset(read_enabled_types(connection)),
         links=dict(links),
-        settlements={
-            id: Settlement(*rest) for id, *rest in connection.execute(sa.select(tables.settlements))
-        },
-        edits={
-            id: InterpretationEdit(*rest)
-            for id, *rest in connection.execute(sa.select(tables.interpretation_edits))
-        },
-        splits=frozenset(
-            connection.scalars(sa.select(thread_edits.c.communication_id).where(thread_edits.c.is_split))
-        ),
-        ignored_senders=frozenset(
-            connection.scalars(sa.select(rules.sender).where(rules.status == RuleStatus.CONFIRMED))
-        ),
-        holdings=frozenset((code, value) for query in held for code, value in connection.execute(query)),
-        awaited=frozenset((id, code) for id, code in connection.execute(awaited)),
+        settlements={id: Settlement(*rest) for id, *rest in settlements},
+        edits={id: InterpretationEdit(*rest) for id, *rest in edits},
+        splits=frozenset(connection.scalars(splits)),
+        ignored_senders=frozenset(connection.scalars(ignored)),
+        contents=frozenset((code, value) for query in owned for code, value in connection.execute(query)),
+        pending_links=frozenset((id, code) for id, code in connection.execute(pending_links)),
     )
 
 
 def read_ledger_version(connection: sa.Connection) -> int:
-    """Every write by a person logs an event and routing logs none, so routing never makes itself stale."""
+    """Returns the newest event's ID. Every write by a person raises it, and routing's own writes do not."""
     return connection.scalar(sa.select(sa.func.max(events.c.id))) or 0
 
 

@@ -1,8 +1,7 @@
-"""Reads what routing needs from the lake: all of it, or only the threads that touch one Project."""
+"""Loads the readings from the lake, and joins each with its thread, Project Hint and a person's edits."""
 
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Mapping, Sequence
-from dataclasses import dataclass
 from typing import Any, TypeVar
 
 import pyarrow as pa
@@ -11,7 +10,7 @@ from pyarrow import compute
 from lore_pipelines.config.schema import MailConfig
 from lore_pipelines.mail.records import THREAD_MEMBERS, Drift, LinkStrength
 from lore_pipelines.matters.records import READINGS, Reading
-from lore_pipelines.matters.routing.facts import UNDATED, Decided, Mail
+from lore_pipelines.matters.routing.facts import UNDATED, Mail, Snapshot
 from lore_pipelines.projects.records import PROJECT_HINTS, ProjectHint
 from lore_pipelines.stages.stage import WHOLE
 from lore_pipelines.storage.lake import Lake
@@ -19,51 +18,43 @@ from lore_pipelines.storage.lake_table import Table
 
 R = TypeVar("R")
 ThreadLink = tuple[str | None, LinkStrength | None, Drift | None]
-"""A message's parent, how surely, and why less so."""
+"""A message's parent, the strength of the link, and any drift that weakens it."""
 
 _ID = "communication_id"
 
 _NO_HINT = ProjectHint("")
 _SHARED_DOMAINS = {"126.com", "163.com", "foxmail.com", "gmail.com", "hotmail.com", "outlook.com", "qq.com"}
-"""Having one of these in common does not make two people colleagues."""
+"""Public mail providers. Sharing one of these domains does not make two people colleagues."""
 
 
-@dataclass(frozen=True)
-class Loaded:
-    readings: Sequence[Reading]
-    links: Mapping[str, ThreadLink]
-    hints: Mapping[str, ProjectHint]
-    pictured: Collection[str]
-    """The mail whose meaning may lie in its pictures."""
-
-
-def load_mail(lake: Lake, decided: Decided, project: str | None) -> Loaded:
+def load_mail(lake: Lake, snapshot: Snapshot, config: MailConfig, project: str | None) -> list[Mail] | None:
+    """Returns all mail, or the threads that touch one Project. Returns None if a mail has no thread yet."""
     members = lake.read_arrow(THREAD_MEMBERS, WHOLE, [_ID, "thread_id", "parent_id", "strength", "drift"])
     ids = None
     if project:
-        members = _keep_threads(lake, members, decided, project)
+        members = _keep_threads(lake, members, snapshot, project)
         ids = members[_ID].combine_chunks()
     readings = list(_read(lake, READINGS, ids))
-    links = THREAD_MEMBERS.to_tuples(members, [_ID, "parent_id", "strength", "drift"])
+    rows = THREAD_MEMBERS.to_tuples(members, [_ID, "parent_id", "strength", "drift"])
+    links: dict[str, ThreadLink] = {row[0]: row[1:] for row in rows}
+    if any(reading.communication_id not in links for reading in readings):
+        return None
     # A month that `sync --since` left out may still name a Project that has been removed.
-    known = {None, *decided.projects}
-    return Loaded(
-        readings,
-        links={row[0]: row[1:] for row in links},
-        hints={
-            hint.communication_id: hint
-            for hint in _read(lake, PROJECT_HINTS, ids)
-            if hint.project_code in known and known.issuperset(hint.ambiguous_codes)
-        },
-        pictured=_find_new_pictures(lake) if any(reading.pictures for reading in readings) else (),
-    )
+    known = {None, *snapshot.projects}
+    hints = {
+        hint.communication_id: hint
+        for hint in _read(lake, PROJECT_HINTS, ids)
+        if hint.project_code in known and known.issuperset(hint.ambiguous_codes)
+    }
+    pictured = _find_new_pictures(lake) if any(reading.pictures for reading in readings) else set()
+    return _join_mail(readings, links, hints, pictured, snapshot, config)
 
 
-def _keep_threads(lake: Lake, members: pa.Table, decided: Decided, project: str) -> pa.Table:
+def _keep_threads(lake: Lake, members: pa.Table, snapshot: Snapshot, project: str) -> pa.Table:
     hints = lake.read_arrow(PROJECT_HINTS, WHOLE, [_ID, "project_code"])
     ids = hints.filter(compute.equal(hints["project_code"], project))[_ID].to_pylist()
-    codes = {code for code, matter in decided.matters.items() if matter.project_code == project}
-    ids += [id for id, linked in decided.links.items() if not codes.isdisjoint(linked)]
+    codes = {code for code, matter in snapshot.matters.items() if matter.project_code == project}
+    ids += [id for id, linked in snapshot.links.items() if not codes.isdisjoint(linked)]
     threads = members.filter(compute.is_in(members[_ID], pa.array(ids, pa.string())))["thread_id"]
     return members.filter(compute.is_in(members["thread_id"], threads.combine_chunks()))
 
@@ -75,7 +66,10 @@ def _read(lake: Lake, table: Table[R], ids: pa.Array | None) -> Iterator[R]:
 
 
 def _find_new_pictures(lake: Lake) -> set[str]:
-    """An image that came before, in any mail, is a signature or quoted history."""
+    """Returns the mail with a picture that no earlier mail had.
+
+    A repeated one is a signature or a quotation.
+    """
     columns = ["sent_at", _ID, "images", "pictures"]
     rows: list[tuple[Any, ...]] = []
     for month in lake.list_partitions(READINGS):
@@ -91,8 +85,14 @@ def _find_new_pictures(lake: Lake) -> set[str]:
     return found
 
 
-def gather_mail(loaded: Loaded, decided: Decided, config: MailConfig) -> list[Mail]:
-    links, hints = loaded.links, loaded.hints
+def _join_mail(
+    readings: Sequence[Reading],
+    links: Mapping[str, ThreadLink],
+    hints: Mapping[str, ProjectHint],
+    pictured: Collection[str],
+    snapshot: Snapshot,
+    config: MailConfig,
+) -> list[Mail]:
     kept = {id: link for id, link in links.items() if link[0] and not link[2]}
     threads = _find_roots({id: parent for id, (parent, _, _) in kept.items()})
     conversations = _find_roots({id: link[0] for id, link in kept.items() if link[1] is LinkStrength.STRONG})
@@ -100,12 +100,12 @@ def gather_mail(loaded: Loaded, decided: Decided, config: MailConfig) -> list[Ma
     addresses = set(config.addresses)
     domains = {address.rpartition("@")[2] for address in addresses} - _SHARED_DOMAINS
     gathered = []
-    for reading in sorted(loaded.readings, key=lambda each: (each.sent_at or UNDATED, each.communication_id)):
+    for reading in sorted(readings, key=lambda each: (each.sent_at or UNDATED, each.communication_id)):
         id = reading.communication_id
-        hint, edit, conversation = hints.get(id, _NO_HINT), decided.edits.get(id), conversations.get(id, id)
+        hint, edit, conversation = hints.get(id, _NO_HINT), snapshot.edits.get(id), conversations.get(id, id)
         is_own = reading.sender in addresses
         is_personal = not (is_own or reading.automated or reading.from_list)
-        is_vouched = bool(edit and edit.relevant)
+        marked_relevant = bool(edit and edit.relevant)
         gathered.append(
             Mail(
                 id=id,
@@ -121,8 +121,8 @@ def gather_mail(loaded: Loaded, decided: Decided, config: MailConfig) -> list[Ma
                 is_internal=is_own or reading.sender.rpartition("@")[2] in domains,
                 is_outward=is_own and any(to.rpartition("@")[2] not in domains for to in reading.to),
                 asks_user=is_personal and reading.asks_recipient and not addresses.isdisjoint(reading.to),
-                is_vouched=is_vouched,
-                needs_eyes=id in loaded.pictured and is_personal and not is_vouched,
+                marked_relevant=marked_relevant,
+                needs_viewing=id in pictured and is_personal and not marked_relevant,
             )
         )
     return gathered
@@ -141,7 +141,7 @@ def _find_roots(parents: Mapping[str, str | None]) -> dict[str, str]:
 def _find_only_projects(
     hints: Mapping[str, ProjectHint], conversations: Mapping[str, str]
 ) -> dict[str, str | None]:
-    """Hints pass only down a thread, but a code is often first named in a reply."""
+    """Returns each conversation's only Project. Hints pass down a thread, but a reply may name it first."""
     named: defaultdict[str, set[str | None]] = defaultdict(set)
     for id, hint in hints.items():
         if hint.signal or hint.unknown_codes:

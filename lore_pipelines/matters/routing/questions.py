@@ -7,8 +7,8 @@ from dataclasses import dataclass
 from lore_pipelines.matters import reasons
 from lore_pipelines.matters.enums import IntakeStatus, ReviewPriority, ReviewType
 from lore_pipelines.matters.routing.facts import Facts, Mail
-from lore_pipelines.matters.routing.filters import UNSURE
-from lore_pipelines.matters.routing.router import Doubt
+from lore_pipelines.matters.routing.filters import LOW_CONFIDENCE
+from lore_pipelines.matters.routing.router import UnplacedMail
 from lore_pipelines.text.codes import to_key
 from lore_pipelines.text.reasons import ONE_OF, Reason, join
 
@@ -17,7 +17,7 @@ from lore_pipelines.text.reasons import ONE_OF, Reason, join
 class Question:
     status: IntakeStatus
     review_type: ReviewType | None
-    """None keeps it in Intake only: nothing shows that it is the user's business."""
+    """The type of its Review Item, or None for Intake only, if nothing shows that it concerns the user."""
     reason: Reason
     mail: Sequence[Mail]
     projects: Sequence[str]
@@ -31,32 +31,32 @@ class Question:
     def priority(self) -> ReviewPriority:
         if any(mail.reading.matter_type == "quality_issue" and mail.asks_user for mail in self.mail):
             return ReviewPriority.HIGH
-        is_work = any(mail.asks_user or mail.needs_eyes or mail.reading.deadline for mail in self.mail)
+        is_work = any(mail.asks_user or mail.needs_viewing or mail.reading.deadline for mail in self.mail)
         return ReviewPriority.NORMAL if is_work else ReviewPriority.LOW
 
 
-def ask(doubts: Iterable[Doubt], facts: Facts) -> list[Question]:
+def list_questions(unplaced: Iterable[UnplacedMail], facts: Facts) -> list[Question]:
     threads = defaultdict(list)
-    for doubt in doubts:
-        threads[doubt.mail.thread, doubt.mail.project_code, doubt.mail.hint.ambiguous_codes].append(doubt)
-    return [_ask(group, facts) for group in threads.values()]
+    for each in unplaced:
+        threads[each.mail.thread, each.mail.project_code, each.mail.hint.ambiguous_codes].append(each)
+    return [_build_question(group, facts) for group in threads.values()]
 
 
-def _ask(doubts: Sequence[Doubt], facts: Facts) -> Question:
-    mail = [doubt.mail for doubt in doubts]
-    matters = list(dict.fromkeys(code for doubt in doubts for code in doubt.matters))
-    status, review_type, reason = _diagnose(mail, matters, facts)
-    if any(each.needs_eyes for each in mail) and review_type is not ReviewType.AMBIGUOUS_PROJECT:
+def _build_question(unplaced: Sequence[UnplacedMail], facts: Facts) -> Question:
+    mail = [each.mail for each in unplaced]
+    matters = list(dict.fromkeys(code for each in unplaced for code in each.matters))
+    status, review_type, reason = _classify_question(mail, matters, facts)
+    if any(each.needs_viewing for each in mail) and review_type is not ReviewType.AMBIGUOUS_PROJECT:
         review_type = ReviewType.VISUAL_REVIEW
         reason = reasons.PICTURES()
-    # Beside a code that it does name, a likeness to other Projects would only mislead.
+    # If the mail names an unknown code, suggesting similar Projects would only mislead.
     is_named = any(each.hint.unknown_codes for each in mail)
     likely = () if is_named else (candidate.code for each in mail for candidate in each.hint.candidates)
     projects = list(dict.fromkeys((*mail[0].hint.ambiguous_codes, *likely)))
     return Question(status, review_type, reason, mail, [] if mail[0].project_code else projects, matters)
 
 
-def _diagnose(
+def _classify_question(
     mail: Sequence[Mail], matters: Sequence[str], facts: Facts
 ) -> tuple[IntakeStatus, ReviewType | None, Reason]:
     if mail[0].project_code:
@@ -72,5 +72,8 @@ def _diagnose(
     if codes:
         reason = reasons.UNKNOWN_PROJECT(codes=", ".join(codes))
         return IntakeStatus.NEEDS_PROJECT, ReviewType.NEEDS_MATTER, reason
-    is_mine = any((each.asks_user and each.reading.confidence >= UNSURE) or each.is_vouched for each in mail)
+    is_mine = any(
+        (each.asks_user and each.reading.confidence >= LOW_CONFIDENCE) or each.marked_relevant
+        for each in mail
+    )
     return IntakeStatus.NEEDS_PROJECT, ReviewType.NEEDS_MATTER if is_mine else None, reasons.NO_PROJECT()

@@ -1,4 +1,4 @@
-"""Brings the ledger's open items and current decisions in line with one pass of routing."""
+"""Writes the result of a routing pass to the ledger. Only items and decisions that differ are written."""
 
 from collections import defaultdict
 from collections.abc import Container, Iterator, Mapping, Sequence
@@ -23,28 +23,31 @@ from lore_pipelines.text.reasons import encode_reason
 
 T = TypeVar("T")
 
-# Short transactions, so that a person's write gets its turn.
+# Batches keep each transaction short, so that a person's write does not wait long.
 _ITEMS_AT_ONCE, _DECISIONS_AT_ONCE = 100, 2_000
 
 
-class OvertakenError(Exception):
+class ConcurrentWriteError(Exception):
     """A person decided something after this pass read the ledger."""
 
 
 @dataclass(frozen=True)
-class Wanted:
-    """An item as this pass would have it."""
+class ItemDraft:
+    """A Review Item or Intake Item as this pass would store it."""
 
     columns: Mapping[str, object]
-    """With a `digest`."""
+    """The row's values, including its `digest`."""
     mail: Mapping[str, Sequence[str]]
-    """The types of its topics, by Communication."""
+    """The types of the topics that the item covers, for each of its mails."""
     proposal: Proposal | None = None
 
 
 class QueueWriter:
     def __init__(self, ledger: Ledger, version: int, project: str | None) -> None:
-        """With a Project, the items of others are left alone."""
+        """`version` is the ledger's version that the pass read.
+
+        With `project`, only its items are written.
+        """
         self._ledger, self._version, self._project = ledger, version, project
         self._now = datetime.now(UTC)
 
@@ -55,21 +58,24 @@ class QueueWriter:
     def _write(self) -> Iterator[sa.Connection]:
         with self._ledger.write() as connection:
             if read_ledger_version(connection) != self._version:
-                raise OvertakenError
+                raise ConcurrentWriteError
             yield connection
 
     def store_items(
         self, proposals: Sequence[Proposal], questions: Sequence[Question]
     ) -> dict[int, Proposal]:
-        """Returns the proposals by the ID of their set."""
+        """Stores the items, and returns the proposals by the ID of their change set."""
         intake_ids = self._reconcile(
-            tables.intake_items, tables.intake_mail, list(map(want_intake, questions)), IntakeStatus.RESOLVED
+            tables.intake_items,
+            tables.intake_mail,
+            list(map(_draft_intake_item, questions)),
+            IntakeStatus.RESOLVED,
         )
-        wanted = [
-            *map(want_proposal, proposals),
-            *(want_answer(q, id) for q, id in zip(questions, intake_ids, strict=True) if q.review_type),
+        drafts = [
+            *map(_draft_proposal, proposals),
+            *(_draft_question(q, id) for q, id in zip(questions, intake_ids, strict=True) if q.review_type),
         ]
-        item_ids = self._reconcile(tables.review_items, tables.review_mail, wanted, ReviewStatus.WITHDRAWN)
+        item_ids = self._reconcile(tables.review_items, tables.review_mail, drafts, ReviewStatus.WITHDRAWN)
         sets = tables.change_sets.c
         with self._write() as connection:
             current = sa.select(sets.review_item_id, sets.id).where(sets.status == ChangeSetStatus.PENDING)
@@ -77,11 +83,14 @@ class QueueWriter:
         return {set_ids[id]: proposal for id, proposal in zip(item_ids, proposals, strict=False)}
 
     def _reconcile(
-        self, items: sa.Table, members: sa.Table, wanted: Sequence[Wanted], closing: str
+        self, items: sa.Table, members: sa.Table, drafts: Sequence[ItemDraft], closing: str
     ) -> list[int]:
-        """An item keeps its ID for as long as it keeps its Matter or any of its mail."""
+        """Makes the open items match the drafts.
+
+        An item keeps its ID while it keeps its Matter or any mail.
+        """
         owner = members.c[0]
-        held: defaultdict[int, set[str]] = defaultdict(set)
+        item_mail: defaultdict[int, set[str]] = defaultdict(set)
         with self._ledger.read() as connection:
             is_open = items.c.closed_at.is_(None) & self._is_routed(items)
             if items is tables.review_items:
@@ -89,9 +98,9 @@ class QueueWriter:
             rows = connection.execute(sa.select(items).where(is_open).order_by(items.c.id)).all()
             query = sa.select(owner, members.c.communication_id).join(items).where(is_open)
             for item, id in connection.execute(query):
-                held[item].add(id)
+                item_mail[item].add(id)
         digests = {row.id: row.digest for row in rows}
-        ids = pair_items(wanted, rows, held)
+        ids = _pair_items(drafts, rows, item_mail)
         for gone in _batch(sorted(digests.keys() - ids.values()), _DECISIONS_AT_ONCE):
             with self._write() as connection:
                 connection.execute(
@@ -99,70 +108,63 @@ class QueueWriter:
                 )
                 if items is tables.review_items:
                     retire_sets(connection, gone)
-        due = [at for at, item in enumerate(wanted) if digests.get(ids.get(at)) != item.columns["digest"]]
+        due = [at for at, item in enumerate(drafts) if digests.get(ids.get(at)) != item.columns["digest"]]
         for places in _batch(due, _ITEMS_AT_ONCE):
             with self._write() as connection:
                 known = [at for at in places if at in ids]
                 for at in known:
-                    _update(connection, items, ids[at], wanted[at], held[ids[at]])
+                    _update(connection, items, ids[at], drafts[at], item_mail[ids[at]])
                 connection.execute(sa.delete(members).where(owner.in_([ids[at] for at in known])))
-                ids |= self._insert(connection, items, {at: wanted[at] for at in places if at not in ids})
-                _store_contents(connection, members, {ids[at]: wanted[at] for at in places}, digests)
-        return [ids[at] for at in range(len(wanted))]
+                ids |= self._insert(connection, items, {at: drafts[at] for at in places if at not in ids})
+                _store_contents(connection, members, {ids[at]: drafts[at] for at in places}, digests)
+        return [ids[at] for at in range(len(drafts))]
 
     def _insert(
-        self, connection: sa.Connection, items: sa.Table, new: Mapping[int, Wanted]
+        self, connection: sa.Connection, items: sa.Table, new: Mapping[int, ItemDraft]
     ) -> dict[int, int]:
         rows = [{**item.columns, "created_at": self._now} for item in new.values()]
         statement = sa.insert(items).returning(items.c.id, sort_by_parameter_order=True)
         return dict(zip(new, connection.scalars(statement, rows), strict=True)) if rows else {}
 
     def store_decisions(self, decisions: Sequence[Decision]) -> list[str]:
-        """One that differs from the current one replaces it, and the old stays as history."""
+        """Stores the decisions that changed, keeps the old ones as history, and returns every digest."""
         table = tables.classification_decisions
         names = [field.name for field in fields(Decision)]
         values = attrgetter(*names)
+        query = sa.select(table.c.digest).where(table.c.is_current, self._is_routed(table))
         with self._ledger.read() as connection:
-            query = sa.select(table.c.communication_id, table.c.digest).where(
-                table.c.is_current, self._is_routed(table)
-            )
-            current = {row[0]: row[1] for row in connection.execute(query)}
-        digests = [hash_values(values(decision)) for decision in decisions]
-        changed = [
-            pair
-            for pair in zip(decisions, digests, strict=True)
-            if current.get(pair[0].communication_id) != pair[1]
-        ]
-        for batch in _batch(changed, _DECISIONS_AT_ONCE):
+            current = set(connection.scalars(query))
+        by_digest = {hash_values(values(decision)): decision for decision in decisions}
+        for batch in _batch([digest for digest in by_digest if digest not in current], _DECISIONS_AT_ONCE):
             rows = [
                 dict(
-                    zip(names, values(decision), strict=True),
-                    coded_rationale=encode_reason(decision.rationale),
+                    zip(names, values(by_digest[digest]), strict=True),
+                    coded_rationale=encode_reason(by_digest[digest].rationale),
                     digest=digest,
                     is_current=True,
                     decided_at=self._now,
                 )
-                for decision, digest in batch
+                for digest in batch
             ]
-            old = [decision.communication_id for decision, _ in batch]
+            is_replaced = table.c.communication_id.in_([row["communication_id"] for row in rows])
             with self._write() as connection:
                 connection.execute(
-                    sa.update(table)
-                    .where(table.c.communication_id.in_(old), table.c.is_current)
-                    .values(is_current=False)
+                    sa.update(table).where(is_replaced, table.c.is_current), {"is_current": False}
                 )
                 connection.execute(sa.insert(table), rows)
-        return digests
+        return list(by_digest)
 
 
-def _update(connection: sa.Connection, items: sa.Table, id: int, item: Wanted, held: set[str]) -> None:
+def _update(
+    connection: sa.Connection, items: sa.Table, id: int, item: ItemDraft, item_mail: set[str]
+) -> None:
     # New mail ends a deferral.
-    woken = {} if held.issuperset(item.mail) else {"deferred_until": None}
-    connection.execute(sa.update(items).where(items.c.id == id), {**item.columns, **woken})
+    reset = {} if item_mail.issuperset(item.mail) else {"deferred_until": None}
+    connection.execute(sa.update(items).where(items.c.id == id), {**item.columns, **reset})
 
 
 def _store_contents(
-    connection: sa.Connection, members: sa.Table, items: Mapping[int, Wanted], older: Container[int]
+    connection: sa.Connection, members: sa.Table, items: Mapping[int, ItemDraft], older: Container[int]
 ) -> None:
     owner = members.c[0].name
     rows = [
@@ -171,22 +173,26 @@ def _store_contents(
         for mail, topics in item.mail.items()
     ]
     connection.execute(sa.insert(members), rows)
-    drafts = [
-        DraftSet(id, strand.matter.code if strand.matter else None, item.proposal.changes, id not in older)
+    sets = [
+        DraftSet(id, item.proposal.target.matter_code, item.proposal.changes, is_first=id not in older)
         for id, item in items.items()
-        if item.proposal and (strand := item.proposal.strand)
+        if item.proposal
     ]
-    store_sets(connection, drafts)
+    store_sets(connection, sets)
 
 
 def _batch(items: Sequence[T], size: int) -> Iterator[Sequence[T]]:
     return (items[start : start + size] for start in range(0, len(items), size))
 
 
-def pair_items(
-    wanted: Sequence[Wanted], rows: Sequence[sa.Row[Any]], held: Mapping[int, set[str]]
+def _pair_items(
+    drafts: Sequence[ItemDraft], rows: Sequence[sa.Row[Any]], item_mail: Mapping[int, set[str]]
 ) -> dict[int, int]:
-    """The stored item for each place in `wanted` that has one: the same, else the nearest."""
+    """Returns the ID of the stored item for each index in `drafts` that has one.
+
+    Items are paired by digest first, then by Matter, then by a shared mail with the same Matter Type, and
+    last by a shared mail alone.
+    """
 
     def list_keys(columns: Mapping[Any, object], mail: Sequence[str], rank: int) -> list[object]:
         if rank == 0:
@@ -200,9 +206,9 @@ def pair_items(
     for rank in range(4):
         index = defaultdict(list)
         for row in free.values():
-            for key in list_keys(row._mapping, sorted(held[row.id]), rank):
+            for key in list_keys(row._mapping, sorted(item_mail[row.id]), rank):
                 index[key].append(row.id)
-        for at, item in enumerate(wanted):
+        for at, item in enumerate(drafts):
             if free and at not in ids:
                 keys = list_keys(item.columns, list(item.mail), rank)
                 if found := next((id for key in keys for id in index.get(key, ()) if id in free), None):
@@ -210,7 +216,7 @@ def pair_items(
     return ids
 
 
-def want_intake(question: Question) -> Wanted:
+def _draft_intake_item(question: Question) -> ItemDraft:
     columns = {
         "status": question.status,
         "title": question.title,
@@ -223,10 +229,10 @@ def want_intake(question: Question) -> Wanted:
     mail: dict[str, Sequence[str]] = {each.id: () for each in question.mail}
     # Stored digests cover only the reason's text, so its code must stay out of them.
     coded = encode_reason(question.reason)
-    return Wanted({**columns, "coded_reason": coded, "digest": hash_values(columns, mail)}, mail)
+    return ItemDraft({**columns, "coded_reason": coded, "digest": hash_values(columns, mail)}, mail)
 
 
-def want_answer(question: Question, intake_id: int) -> Wanted:
+def _draft_question(question: Question, intake_id: int) -> ItemDraft:
     readings = [mail.reading for mail in question.mail]
     columns = {
         "type": question.review_type,
@@ -241,19 +247,19 @@ def want_answer(question: Question, intake_id: int) -> Wanted:
         "last_mail_at": readings[-1].sent_at,
     }
     mail: dict[str, Sequence[str]] = {each.id: () for each in question.mail}
-    return Wanted({**columns, "digest": hash_values(columns, mail)}, mail)
+    return ItemDraft({**columns, "digest": hash_values(columns, mail)}, mail)
 
 
-def want_proposal(proposal: Proposal) -> Wanted:
-    strand = proposal.strand
+def _draft_proposal(proposal: Proposal) -> ItemDraft:
+    target = proposal.target
     columns = {
         "type": ReviewType.PROPOSED_CHANGE_SET,
         "priority": proposal.priority,
         "status": ReviewStatus.PENDING,
-        "title": strand.title,
-        "project_code": strand.project_code,
-        "matter_code": strand.matter.code if strand.matter else None,
-        "matter_type": strand.matter_type,
+        "title": target.title,
+        "project_code": target.project_code,
+        "matter_code": target.matter_code,
+        "matter_type": target.matter_type,
         "deadline": proposal.deadline,
         "intake_item_id": None,
         "last_mail_at": proposal.entries[-1].mail.reading.sent_at,
@@ -262,4 +268,4 @@ def want_proposal(proposal: Proposal) -> Wanted:
     mail: defaultdict[str, list[str]] = defaultdict(list)
     for entry in proposal.entries:
         mail[entry.mail.id] += [topic.matter_type for topic in entry.topics]
-    return Wanted(columns, mail, proposal)
+    return ItemDraft(columns, mail, proposal)

@@ -1,25 +1,22 @@
-"""Gives each mail, in date order, its place: in Matters, in Intake, or nowhere."""
+"""Takes the mail in date order, and assigns each mail to Matters, to Intake, or to nothing."""
 
 from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from lore_pipelines.matters import reasons
 from lore_pipelines.matters.enums import CLOSED
 from lore_pipelines.matters.records import TopicReading
+from lore_pipelines.matters.routing import targets as matching
 from lore_pipelines.matters.routing.facts import Facts, Mail
-from lore_pipelines.matters.routing.filters import SURE, UNSURE, Dismissal, screen, screen_loose
-from lore_pipelines.matters.routing.targets import (
-    FRESH,
-    OPENERS,
-    RECENT,
-    Entry,
-    Match,
-    Strand,
-    Wording,
-    choose_title,
-    find_matches,
+from lore_pipelines.matters.routing.filters import (
+    HIGH_CONFIDENCE,
+    LOW_CONFIDENCE,
+    Dismissal,
+    filter_mail,
+    filter_unthreaded,
 )
+from lore_pipelines.matters.routing.targets import OPENING_TYPES, Entry, Keywords, Match, Target
 from lore_pipelines.text.reasons import SENTENCES, Reason, join
 
 _BY_THREAD = "thread_link"
@@ -27,18 +24,18 @@ _Conversation = tuple[str, str | None]
 
 
 @dataclass(frozen=True)
-class Doubt:
+class UnplacedMail:
     """A mail that only a person can place."""
 
     mail: Mail
     matters: tuple[str, ...] = ()
-    """The likely ones, best first."""
+    """The codes of the likely Matters, best first."""
 
 
 @dataclass
 class Routes:
-    strands: list[Strand] = field(default_factory=list)
-    doubts: list[Doubt] = field(default_factory=list)
+    targets: list[Target] = field(default_factory=list)
+    unplaced: list[UnplacedMail] = field(default_factory=list)
     dismissals: dict[str, Dismissal] = field(default_factory=dict)
 
 
@@ -52,64 +49,62 @@ def _identify(mail: Mail) -> _Conversation:
 
 class _Router:
     def __init__(self, facts: Facts) -> None:
-        self.facts, self.decided = facts, facts.decided
+        self.facts, self.snapshot = facts, facts.snapshot
         self.routes = Routes()
         self.names = {
             code: sorted((code, p.title, *p.variants, *p.strong_aliases), key=len, reverse=True)
-            for code, p in self.decided.projects.items()
+            for code, p in self.snapshot.projects.items()
         }
-        self.confirmed: dict[str, Strand] = {}
-        self.in_project: defaultdict[str, list[Strand]] = defaultdict(list)
-        self.of_mail: dict[str | None, Strand] = {}
-        self.latest: dict[_Conversation, Strand] = {}
-        self.linked_later: dict[_Conversation, Strand] = {}
-        self.turned_down: set[_Conversation] = set()
+        self.confirmed: dict[str, Target] = {}
+        self.in_project: defaultdict[str, list[Target]] = defaultdict(list)
+        self.of_mail: dict[str | None, Target] = {}
+        self.latest: dict[_Conversation, Target] = {}
+        self.linked_later: dict[_Conversation, Target] = {}
+        self.rejected: set[_Conversation] = set()
 
     def run(self) -> Routes:
-        self._recall_matters()
+        self._load_matters()
         for mail in self.facts.mail:
             self._route(mail)
-        doubts, self.routes.doubts = self.routes.doubts, []
-        for doubt in doubts:
-            # A later message of its conversation may have settled what this one left open.
-            strand = None if doubt.mail.needs_eyes else self.latest.get(_identify(doubt.mail))
-            if strand:
-                self._join(
-                    strand, Entry(doubt.mail, doubt.mail.reading.topics, _BY_THREAD, _in_thread(strand))
-                )
+        unplaced, self.routes.unplaced = self.routes.unplaced, []
+        for each in unplaced:
+            # A later mail in the same conversation may have been placed, and this one can follow it.
+            target = None if each.mail.needs_viewing else self.latest.get(_identify(each.mail))
+            if target:
+                target.add(Entry(each.mail, each.mail.reading.topics, _BY_THREAD, _in_thread(target)))
             else:
-                self.routes.doubts.append(doubt)
+                self.routes.unplaced.append(each)
         return self.routes
 
-    def _recall_matters(self) -> None:
-        for code, matter in self.decided.matters.items():
-            wording = Wording.of(matter.title, self.names[matter.project_code])
+    def _load_matters(self) -> None:
+        for code, matter in self.snapshot.matters.items():
+            keywords = Keywords.of(matter.title, self.names[matter.project_code])
             self.confirmed[code] = self._add(
-                Strand(matter.project_code, matter.matter_type, matter.title, matter, wording)
+                Target(matter.project_code, matter.matter_type, matter.title, matter, keywords)
             )
         for mail in self.facts.mail:
-            for code in self.decided.links.get(mail.id, ()):
-                strand = self.confirmed[code]
-                if not strand.span:
-                    strand.wording |= Wording.of(mail.reading.subject, self.names[strand.project_code])
-                strand.extend(mail.sent_at)
-                self.linked_later.setdefault(_identify(mail), strand)
-            if mail.id in self.decided.settlements and mail.id not in self.decided.links:
-                self.turned_down.add(_identify(mail))
+            for code in self.snapshot.links.get(mail.id, ()):
+                target = self.confirmed[code]
+                if not target.span:
+                    target.keywords |= Keywords.of(mail.reading.subject, self.names[target.project_code])
+                target.extend(mail.sent_at)
+                self.linked_later.setdefault(_identify(mail), target)
+            if mail.id in self.snapshot.settlements and mail.id not in self.snapshot.links:
+                self.rejected.add(_identify(mail))
 
-    def _add(self, strand: Strand) -> Strand:
-        self.routes.strands.append(strand)
-        self.in_project[strand.project_code].append(strand)
-        return strand
+    def _add(self, target: Target) -> Target:
+        self.routes.targets.append(target)
+        self.in_project[target.project_code].append(target)
+        return target
 
     def _route(self, mail: Mail) -> None:
-        settlement = self.decided.settlements.get(mail.id)
-        linked = [self.confirmed[code] for code in self.decided.links.get(mail.id, ())]
+        settlement = self.snapshot.settlements.get(mail.id)
+        linked = [self.confirmed[code] for code in self.snapshot.links.get(mail.id, ())]
         if linked:
             self.of_mail[mail.id] = self.latest[mail.conversation, linked[0].project_code] = linked[0]
         if settlement:
-            for strand in linked:
-                strand.settled.append(mail)
+            for target in linked:
+                target.settled.append(mail)
             if settlement.topics is not None:
                 self._route_remainder(mail, settlement.topics)
         elif linked:
@@ -117,138 +112,138 @@ class _Router:
         else:
             self._place(mail)
 
-    def _route_remainder(self, mail: Mail, decided: Sequence[str]) -> None:
-        """A person decided on one of the mail's Matters, and another still waits."""
+    def _route_remainder(self, mail: Mail, settled_types: Sequence[str]) -> None:
+        """Routes the topics that are still open, after a person decided on the mail's other topics."""
         for topic in mail.reading.topics:
-            if topic.matter_type not in decided and mail.project_code:
+            if topic.matter_type not in settled_types and mail.project_code:
                 self._place_topic(mail, topic, mail.project_code)
 
-    def _follow_links(self, mail: Mail, linked: Sequence[Strand]) -> None:
-        """A person linked it directly; its dates and requests are still to be proposed."""
-        topics: dict[Strand, list[TopicReading]] = {strand: [] for strand in linked}
+    def _follow_links(self, mail: Mail, linked: Sequence[Target]) -> None:
+        """Routes a mail that a person linked directly, so that its dates and requests are still proposed."""
+        topics: dict[Target, list[TopicReading]] = {target: [] for target in linked}
         for topic in mail.reading.topics:
             topics[next((s for s in linked if s.matter_type == topic.matter_type), linked[0])].append(topic)
-        for strand, its in topics.items():
-            self._join(
-                strand, Entry(mail, tuple(its), "confirmed_link", reasons.USER_LINKED(matters=strand.name))
-            )
+        for target, own_topics in topics.items():
+            reason = reasons.USER_LINKED(matters=target.name)
+            target.add(Entry(mail, tuple(own_topics), "confirmed_link", reason))
 
     def _place(self, mail: Mail) -> None:
-        strand = self._follow_thread(mail)
-        dismissal = screen(mail, self.facts)
-        if not (dismissal or strand):
-            dismissal = screen_loose(mail, self.facts, _identify(mail) in self.turned_down)
+        target = self._follow_thread(mail)
+        dismissal = filter_mail(mail, self.facts)
+        if not (dismissal or target):
+            dismissal = filter_unthreaded(mail, self.facts, _identify(mail) in self.rejected)
         if dismissal:
             self.routes.dismissals[mail.id] = dismissal
-        elif mail.needs_eyes:
-            self.routes.doubts.append(Doubt(mail, (strand.matter.code,) if strand and strand.matter else ()))
-        elif strand:
-            is_passenger = not mail.reading.relevant and mail.reading.confidence >= SURE and not mail.is_own
-            self._spread(strand, Entry(mail, (), _BY_THREAD, _in_thread(strand), is_passenger))
+        elif mail.needs_viewing:
+            self.routes.unplaced.append(
+                UnplacedMail(mail, (target.matter.code,) if target and target.matter else ())
+            )
+        elif target:
+            is_incidental = (
+                not mail.reading.relevant and mail.reading.confidence >= HIGH_CONFIDENCE and not mail.is_own
+            )
+            self._assign_topics(target, Entry(mail, (), _BY_THREAD, _in_thread(target), is_incidental))
         elif mail.project_code and mail.reading.topics:
-            self._place_loose(mail, mail.project_code)
+            self._place_unthreaded(mail, mail.project_code)
         else:
-            self.routes.doubts.append(Doubt(mail))
+            self.routes.unplaced.append(UnplacedMail(mail))
 
-    def _follow_thread(self, mail: Mail) -> Strand | None:
-        """The strand of its conversation, unless it plainly starts other business under the old subject."""
+    def _follow_thread(self, mail: Mail) -> Target | None:
+        """Returns the Matter of the mail's conversation, unless the mail clearly starts other business."""
         matter_type = mail.reading.matter_type
-        if not (strand := self.latest.get(_identify(mail))):
+        if not (target := self.latest.get(_identify(mail))):
             later = self.linked_later.get(_identify(mail))
-            return later if later and (not matter_type or later.is_kin(matter_type)) else None
+            return later if later and (not matter_type or later.is_related(matter_type)) else None
         if (above := self.of_mail.get(mail.parent_id)) and above.project_code == mail.project_code:
-            strand = above
-        is_opener = matter_type in OPENERS and mail.reading.confidence >= SURE and not mail.is_internal
-        is_over = strand.matter and strand.matter.status in CLOSED and not self._is_awaited(mail, strand)
-        if matter_type and is_opener and (is_over or not strand.is_kin(matter_type)):
+            target = above
+        is_opener = (
+            matter_type in OPENING_TYPES
+            and mail.reading.confidence >= HIGH_CONFIDENCE
+            and not mail.is_internal
+        )
+        if (
+            matter_type
+            and is_opener
+            and (self._is_closed_to(mail, target) or not target.is_related(matter_type))
+        ):
             return None
-        return strand
+        return target
 
-    def _place_loose(self, mail: Mail, project: str) -> None:
+    def _place_unthreaded(self, mail: Mail, project: str) -> None:
         topic = mail.reading.topics[0]
         matches = self._match(mail, topic, project)
-        is_sure = mail.reading.confidence >= UNSURE
-        if len(matches) == 1 and (is_sure or matches[0].likeness > 0):
-            self._spread(matches[0].strand, Entry(mail, (), "open_matter", matches[0].rationale))
+        is_sure = mail.reading.confidence >= LOW_CONFIDENCE
+        if len(matches) == 1 and (is_sure or matches[0].similarity > 0):
+            self._assign_topics(matches[0].target, Entry(mail, (), "open_matter", matches[0].rationale))
         elif matches or not is_sure:
-            codes = (match.strand.matter.code for match in matches if match.strand.matter)
-            self.routes.doubts.append(Doubt(mail, tuple(codes)))
+            codes = (match.target.matter.code for match in matches if match.target.matter)
+            self.routes.unplaced.append(UnplacedMail(mail, tuple(codes)))
         else:
-            self._spread(
-                self._open(mail, topic, project),
-                Entry(mail, (), "new_matter", self._explain_new(mail, project)),
-            )
+            self._assign_topics(*self._start_matter(mail, topic, project))
 
-    def _spread(self, strand: Strand, entry: Entry) -> None:
-        """The main topic goes to the strand, and so does each other one that has no Matter of its own."""
-        mail, project = entry.mail, strand.project_code
-        self.of_mail[mail.id] = self.latest[_identify(mail)] = strand
+    def _assign_topics(self, target: Target, entry: Entry) -> None:
+        """Adds the mail's main topic to the target, with each other topic that has no Matter of its own."""
+        mail, project = entry.mail, target.project_code
+        self.of_mail[mail.id] = self.latest[_identify(mail)] = target
         kept = list(mail.reading.topics[:1])
         for topic in mail.reading.topics[1:]:
             is_request = bool(topic.actions or topic.deadline) and not mail.is_own
-            may_open = is_request and (entry.signal != _BY_THREAD or topic.matter_type in OPENERS)
-            if strand.is_kin(topic.matter_type) or not self._place_topic(
-                mail, topic, project, may_open=may_open and not strand.covers(topic.matter_type)
+            may_open = is_request and (entry.signal != _BY_THREAD or topic.matter_type in OPENING_TYPES)
+            if target.is_related(topic.matter_type) or not self._place_topic(
+                mail, topic, project, may_open=may_open and not target.covers(topic.matter_type)
             ):
                 kept.append(topic)
-        self._join(strand, Entry(mail, tuple(kept), entry.signal, entry.rationale, entry.is_passenger))
+        target.add(replace(entry, topics=tuple(kept)))
 
     def _place_topic(self, mail: Mail, topic: TopicReading, project: str, *, may_open: bool = True) -> bool:
         matches = [
             match
             for match in self._match(mail, topic, project)
-            if match.strand.matter_type == topic.matter_type
-            and (match.likeness > 0 or match.strand.measure_gap(mail.sent_at) <= FRESH)
+            if match.target.matter_type == topic.matter_type
+            and (match.similarity > 0 or match.target.measure_gap(mail.sent_at) <= matching.VERY_RECENT)
         ]
         if matches:
-            self._join(matches[0].strand, Entry(mail, (topic,), "open_matter", matches[0].rationale))
+            matches[0].target.add(Entry(mail, (topic,), "open_matter", matches[0].rationale))
         elif may_open:
-            self._join(
-                self._open(mail, topic, project),
-                Entry(mail, (topic,), "new_matter", self._explain_new(mail, project)),
-            )
+            target, entry = self._start_matter(mail, topic, project)
+            target.add(entry)
         return bool(matches) or may_open
 
     def _match(self, mail: Mail, topic: TopicReading, project: str) -> list[Match]:
-        strands = self.in_project[project]
-        strands[:] = [
-            strand for strand in strands if strand.matter or strand.measure_gap(mail.sent_at) <= RECENT
+        targets = self.in_project[project]
+        targets[:] = [
+            target
+            for target in targets
+            if target.matter or target.measure_gap(mail.sent_at) <= matching.RECENT
         ]
         left = self.of_mail.get(mail.parent_id) if mail.follows_split else None
-        open_ones = [
-            strand
-            for strand in strands
-            if strand is not left
-            and not (strand.matter and strand.matter.status in CLOSED and not self._is_awaited(mail, strand))
-        ]
-        if not open_ones or mail.id in self.decided.splits:
+        open_ones = [each for each in targets if each is not left and not self._is_closed_to(mail, each)]
+        if not open_ones or mail.id in self.snapshot.splits:
             return []
-        return find_matches(mail, topic.matter_type, self._word(mail, topic, project), open_ones)
+        return matching.find_matches(
+            mail, topic.matter_type, self._find_keywords(mail, topic, project), open_ones
+        )
 
-    def _is_awaited(self, mail: Mail, strand: Strand) -> bool:
-        """Closing a Matter must not turn the mail that was waiting for it into a new one."""
-        return (mail.id, strand.name) in self.decided.awaited
+    def _is_closed_to(self, mail: Mail, target: Target) -> bool:
+        """Tells whether the Matter is closed. It stays open to mail that was already proposed for it."""
+        is_closed = target.matter is not None and target.matter.status in CLOSED
+        return is_closed and (mail.id, target.name) not in self.snapshot.pending_links
 
-    def _word(self, mail: Mail, topic: TopicReading, project: str) -> Wording:
-        return Wording.of(f"{mail.reading.subject} / {topic.title}", self.names[project])
+    def _find_keywords(self, mail: Mail, topic: TopicReading, project: str) -> Keywords:
+        return Keywords.of(f"{mail.reading.subject} / {topic.title}", self.names[project])
 
-    def _open(self, mail: Mail, topic: TopicReading, project: str) -> Strand:
+    def _start_matter(self, mail: Mail, topic: TopicReading, project: str) -> tuple[Target, Entry]:
+        """Returns a new proposed Matter for the topic, and the mail's entry for it."""
         is_reused = mail.parent_id in self.of_mail
-        title = choose_title(topic, mail.reading.subject, project, is_subject_reused=is_reused)
-        return self._add(Strand(project, topic.matter_type, title, wording=self._word(mail, topic, project)))
-
-    def _explain_new(self, mail: Mail, project: str) -> Reason:
+        title = matching.choose_title(topic, mail.reading.subject, project, is_subject_reused=is_reused)
+        target = Target(project, topic.matter_type, title, keywords=self._find_keywords(mail, topic, project))
         reason = reasons.NEW_BUSINESS(project=project)
         if mail.asks_user and project not in self.facts.active:
-            return join([reason, reasons.ASKED_ANYWAY()], SENTENCES)
-        return reason
-
-    def _join(self, strand: Strand, entry: Entry) -> None:
-        strand.entries.append(entry)
-        strand.extend(entry.mail.sent_at)
+            reason = join([reason, reasons.ASKED_ANYWAY()], SENTENCES)
+        return self._add(target), Entry(mail, (topic,), "new_matter", reason)
 
 
-def _in_thread(strand: Strand) -> Reason:
-    if strand.matter:
-        return reasons.SAME_THREAD(matter=strand.matter.code)
-    return reasons.SAME_THREAD_AS_PROPOSAL(title=strand.title)
+def _in_thread(target: Target) -> Reason:
+    if target.matter:
+        return reasons.SAME_THREAD(matter=target.matter.code)
+    return reasons.SAME_THREAD_AS_PROPOSAL(title=target.title)

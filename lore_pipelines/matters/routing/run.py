@@ -1,8 +1,8 @@
-"""One pass of routing: read the stores, route, and bring the ledger's queue in line."""
+"""Makes one pass of routing: reads the ledger and the lake, routes the mail, and stores the result."""
 
 import gc
 from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 
 import sqlalchemy as sa
@@ -12,12 +12,12 @@ from lore_pipelines.hashes import hash_values
 from lore_pipelines.home import Home
 from lore_pipelines.mail.tables import mail_sightings
 from lore_pipelines.matters.records import READINGS
-from lore_pipelines.matters.routing.decisions import decide
-from lore_pipelines.matters.routing.facts import Facts, find_active, read_decided, read_ledger_version
-from lore_pipelines.matters.routing.inputs import gather_mail, load_mail
+from lore_pipelines.matters.routing.decisions import list_decisions
+from lore_pipelines.matters.routing.facts import Facts, find_active, read_ledger_version, read_snapshot
+from lore_pipelines.matters.routing.inputs import load_mail
 from lore_pipelines.matters.routing.proposals import propose
-from lore_pipelines.matters.routing.questions import ask
-from lore_pipelines.matters.routing.queue_writer import OvertakenError, QueueWriter
+from lore_pipelines.matters.routing.questions import list_questions
+from lore_pipelines.matters.routing.queue_writer import ConcurrentWriteError, QueueWriter
 from lore_pipelines.matters.routing.router import route
 from lore_pipelines.matters.tables import classification_decisions
 from lore_pipelines.stages.build import plan_stage
@@ -28,19 +28,9 @@ from lore_pipelines.vault.records import PROJECT_CANDIDATES
 _POSTPONED = Output(counts={"postponed": 1}, complete=False)
 
 
-def route_all(home: Home, hints: Stage) -> Output:
-    """Routes all mail. If the `hints` stage is stale, the pass is postponed and nothing is written."""
-    return _route(home, None, lambda: bool(plan_stage(home, hints).stale))
-
-
-def route_project(home: Home, code: str) -> Output:
-    """Routes one Project's mail, which is enough after a decision that concerns only that Project."""
-    return _route(home, code, lambda: False)
-
-
 @contextmanager
 def _pause_collector() -> Iterator[None]:
-    """A pass makes millions of objects and no cycles, which Python would search through again and again."""
+    """Pauses garbage collection, which would keep scanning the millions of acyclic objects of a pass."""
     gc.disable()
     try:
         yield
@@ -49,39 +39,42 @@ def _pause_collector() -> Iterator[None]:
 
 
 @retry(
-    retry=retry_if_exception_type(OvertakenError),
+    retry=retry_if_exception_type(ConcurrentWriteError),
     stop=stop_after_attempt(3),
     retry_error_callback=lambda _: _POSTPONED,
 )
 @_pause_collector()
-def _route(home: Home, project: str | None, are_hints_stale: Callable[[], bool]) -> Output:
-    """Makes one pass, and starts again if a person decides something in the meantime."""
+def route_mail(home: Home, *, project: str | None = None, hints: Stage | None = None) -> Output:
+    """Routes all mail, or one Project's. It starts again if a person decides something meanwhile.
+
+    The pass is postponed, and writes nothing, if the `hints` stage is stale or other inputs are missing.
+    """
     with home.ledger.read() as connection:
-        version, decided = read_ledger_version(connection), read_decided(connection)
-    if are_hints_stale():
+        version, snapshot = read_ledger_version(connection), read_snapshot(connection)
+    if hints and plan_stage(home, hints).stale:
         return _POSTPONED
-    loaded = load_mail(home.lake, decided, project)
-    if any(reading.communication_id not in loaded.links for reading in loaded.readings) or _is_refilling(
-        home
-    ):
+    mail = load_mail(home.lake, snapshot, home.config.mail, project)
+    if mail is None or _are_readings_missing(home):
         return _POSTPONED
     candidates = home.lake.read_columns(PROJECT_CANDIDATES, ["code"])
     facts = Facts(
-        mail=gather_mail(loaded, decided, home.config.mail),
-        decided=decided,
+        mail=mail,
+        snapshot=snapshot,
         config=home.config.mail,
-        active=find_active(decided.projects),
+        active=find_active(snapshot.projects),
         candidates=frozenset(to_key(code) for (code,) in candidates),
     )
     routes = route(facts)
-    strands = (strand for strand in routes.strands if project in (None, strand.project_code))
-    proposals = [proposal for strand in strands if (proposal := propose(strand, decided))]
-    questions = ask((doubt for doubt in routes.doubts if project in (None, doubt.mail.project_code)), facts)
+    targets = (target for target in routes.targets if project in (None, target.project_code))
+    proposals = [proposal for target in targets if (proposal := propose(target, snapshot))]
+    questions = list_questions(
+        (each for each in routes.unplaced if project in (None, each.mail.project_code)), facts
+    )
     writer = QueueWriter(home.ledger, version, project)
     stored = writer.store_items(proposals, questions)
     decisions = [
         each
-        for each in decide(facts, stored, questions, routes.dismissals)
+        for each in list_decisions(facts, stored, questions, routes.dismissals)
         if project in (None, each.project_code)
     ]
     digests = writer.store_decisions(decisions)
@@ -93,14 +86,13 @@ def _route(home: Home, project: str | None, are_hints_stale: Callable[[], bool])
     )
 
 
-def _is_refilling(home: Home) -> bool:
-    """Whether months of readings are missing that were there before, as in the middle of a rebuild."""
+def _are_readings_missing(home: Home) -> bool:
+    """Tells whether the lake lacks readings that were routed before, as in the middle of a rebuild."""
     decisions = classification_decisions.c
     with home.ledger.read() as connection:
         months = set(connection.scalars(sa.select(mail_sightings.c.month).distinct()))
         if months <= home.lake.list_partitions(READINGS).keys():
             return False
         read = {id for (id,) in home.lake.read_columns(READINGS, ["communication_id"])}
-        return not read.issuperset(
-            connection.scalars(sa.select(decisions.communication_id).where(decisions.is_current))
-        )
+        routed = connection.scalars(sa.select(decisions.communication_id).where(decisions.is_current))
+        return not read.issuperset(routed)

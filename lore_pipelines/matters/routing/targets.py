@@ -1,4 +1,4 @@
-"""A strand is a Matter as routing sees it, confirmed or only proposed, with the mail that it has gathered."""
+"""The Matters that mail can be routed to: how a topic is matched to one, and how a new one is titled."""
 
 import re
 import unicodedata
@@ -16,15 +16,15 @@ from lore_pipelines.text.codes import to_key
 from lore_pipelines.text.reasons import Reason
 from lore_pipelines.text.sentences import shorten
 
-QUOTING = {"rfq", "quotation_feedback", "technical_clarification", "commercial_terms"}
-OPENERS = {"rfq", "quality_issue"}
-"""Types that start a business thread, and so may start a second one beside an open one."""
+_QUOTING_TYPES = {"rfq", "quotation_feedback", "technical_clarification", "commercial_terms"}
+OPENING_TYPES = {"rfq", "quality_issue"}
+"""The types that start new business, so such a mail may start a second Matter beside an open one."""
 
-_PRICING = {"rfq", "quotation_feedback"}
-_VAGUE = {"internal_followup", "other"}
-_COVERED = {
-    "rfq": QUOTING | {"sample_delivery", "ppap_documentation"},
-    "quotation_feedback": QUOTING - {"rfq"},
+_PRICING_TYPES = {"rfq", "quotation_feedback"}
+_GENERIC_TYPES = {"internal_followup", "other"}
+_COVERED_TYPES = {
+    "rfq": _QUOTING_TYPES | {"sample_delivery", "ppap_documentation"},
+    "quotation_feedback": _QUOTING_TYPES - {"rfq"},
     "quality_issue": {"technical_clarification", "sample_delivery", "commercial_terms"},
     "ppap_documentation": {"technical_clarification", "sample_delivery"},
 }
@@ -36,13 +36,13 @@ _REFERENCE = re.compile(
 
 RECENT = timedelta(days=45)
 _STILL_OPEN = timedelta(days=180)
-_PRELUDE = timedelta(days=7)
-FRESH = timedelta(days=14)
+_LEAD_TIME = timedelta(days=7)
+VERY_RECENT = timedelta(days=14)
 _ALIKE, _SAME, _MARGIN = 0.2, 0.6, 0.15
 
-_LIMIT = 80
+_MAX_TITLE_LENGTH = 80
 _SEPARATORS = "-–—:：/|,，、_ \u3000"
-# Only a code that opens the title or stands in brackets can go without breaking a sentence.
+# A code can be removed without breaking a sentence only if it starts the title or is in brackets.
 _CODE = r"[^\s:：|,，、()（）\[\]【】\u3400-\u9fff]+"
 _DETACHED_CODE = re.compile(rf"\s*[(（\[【]({_CODE})[)）\]】]|(?:^|(?<=[\]】]))\s*({_CODE})")
 
@@ -52,15 +52,15 @@ def _fold(text: str) -> str:
 
 
 @dataclass(frozen=True)
-class Wording:
-    """What tells one business thread of a Project from another."""
+class Keywords:
+    """The words and numbers that tell one Matter of a Project from another."""
 
     words: frozenset[str] = frozenset()
     references: frozenset[str] = frozenset()
     """Numbers of parts, lots and requests."""
 
     @classmethod
-    def of(cls, text: str, project_names: Sequence[str]) -> "Wording":
+    def of(cls, text: str, project_names: Sequence[str]) -> "Keywords":
         text = _fold(text)
         named = text
         for name in project_names:
@@ -70,11 +70,11 @@ class Wording:
         # The Project's own code may have been written with other zeros.
         return cls(frozenset(words - _COMMON), frozenset(references.difference(map(to_key, project_names))))
 
-    def __or__(self, other: "Wording") -> "Wording":
-        return Wording(self.words | other.words, self.references | other.references)
+    def __or__(self, other: "Keywords") -> "Keywords":
+        return Keywords(self.words | other.words, self.references | other.references)
 
-    def compare(self, other: "Wording") -> float:
-        """From 0 to 1. A shared reference settles it; different ones give -1."""
+    def compare(self, other: "Keywords") -> float:
+        """Returns the share of common words. If both have references, it is 1 if they share one, else -1."""
         if self.references and other.references:
             return 1.0 if self.references & other.references else -1.0
         shortest = min(len(self.words), len(other.words))
@@ -83,23 +83,25 @@ class Wording:
 
 @dataclass(frozen=True)
 class Entry:
-    """A mail's place in a strand."""
+    """One mail that is routed to a target, with the topics that go there and the reason."""
 
     mail: Mail
     topics: tuple[TopicReading, ...]
     signal: str
     rationale: Reason
-    is_passenger: bool = False
-    """It says nothing by itself, so it is linked only along with other mail."""
+    is_incidental: bool = False
+    """True if the mail says nothing by itself, so that it is linked only along with other mail."""
 
 
 @dataclass(eq=False)
-class Strand:
+class Target:
+    """A Matter, confirmed or only proposed, with the mail that has been routed to it."""
+
     project_code: str
     matter_type: str
     title: str
     matter: Matter | None = None
-    wording: Wording = Wording()
+    keywords: Keywords = Keywords()
     entries: list[Entry] = field(default_factory=list)
     """The mail that nobody has decided on."""
     settled: list[Mail] = field(default_factory=list)
@@ -108,6 +110,14 @@ class Strand:
     @property
     def name(self) -> str:
         return self.matter.code if self.matter else f'"{self.title}"'
+
+    @property
+    def matter_code(self) -> str | None:
+        return self.matter.code if self.matter else None
+
+    def add(self, entry: Entry) -> None:
+        self.entries.append(entry)
+        self.extend(entry.mail.sent_at)
 
     def extend(self, moment: datetime) -> None:
         first, last = self.span or (moment, moment)
@@ -118,67 +128,67 @@ class Strand:
         return max(first - moment, moment - last, timedelta())
 
     def covers(self, matter_type: str) -> bool:
-        """Whether such a topic comes up in the ordinary course of this kind of Matter."""
-        return matter_type in (self.matter_type, *_VAGUE, *_COVERED.get(self.matter_type, ()))
+        """Tells whether a topic of this type usually comes up in this kind of Matter."""
+        return matter_type in (self.matter_type, *_GENERIC_TYPES, *_COVERED_TYPES.get(self.matter_type, ()))
 
     def is_about(self, matter_type: str) -> bool:
-        """Whether such a topic is the Matter's own business, and no side question."""
-        return matter_type == self.matter_type or {matter_type, self.matter_type} == _PRICING
+        """Tells whether a topic of this type is the Matter's own business, and not a side question."""
+        return matter_type == self.matter_type or {matter_type, self.matter_type} == _PRICING_TYPES
 
-    def is_kin(self, matter_type: str) -> bool:
-        return matter_type == self.matter_type or {matter_type, self.matter_type} <= QUOTING
+    def is_related(self, matter_type: str) -> bool:
+        return matter_type == self.matter_type or {matter_type, self.matter_type} <= _QUOTING_TYPES
 
 
 @dataclass(frozen=True)
 class Match:
-    strand: Strand
-    likeness: float
+    target: Target
+    similarity: float
 
     @property
     def rationale(self) -> Reason:
-        explain = reasons.SAME_TOPIC if self.likeness >= _ALIKE else reasons.CONTINUES
-        strand = self.strand
-        return explain(project=strand.project_code, matter=strand.name, type=to_term(strand.matter_type))
+        explain = reasons.SAME_TOPIC if self.similarity >= _ALIKE else reasons.CONTINUES
+        target = self.target
+        return explain(project=target.project_code, matter=target.name, type=to_term(target.matter_type))
 
 
-def find_matches(mail: Mail, matter_type: str, wording: Wording, strands: Iterable[Strand]) -> list[Match]:
-    """One match, none, or the confirmed Matters between which only a person can choose."""
-    matches = [Match(strand, wording.compare(strand.wording)) for strand in strands]
+def find_matches(mail: Mail, matter_type: str, keywords: Keywords, targets: Iterable[Target]) -> list[Match]:
+    """Returns the Matter that a topic continues, if any, or the confirmed Matters that fit equally well."""
+    matches = [Match(target, keywords.compare(target.keywords)) for target in targets]
     matches = [match for match in matches if _may_continue(match, mail, matter_type)]
 
     def score(match: Match) -> float:
-        return max(match.likeness, 0) + 2 * _MARGIN * (match.strand.matter_type == matter_type)
+        return max(match.similarity, 0) + 2 * _MARGIN * (match.target.matter_type == matter_type)
 
-    matches.sort(key=lambda match: (-score(match), match.strand.measure_gap(mail.sent_at)))
+    matches.sort(key=lambda match: (-score(match), match.target.measure_gap(mail.sent_at)))
     close = [match for match in matches if score(matches[0]) - score(match) < _MARGIN]
-    return [match for match in close if match.strand.matter] or close[:1]
+    return [match for match in close if match.target.matter] or close[:1]
 
 
 def _may_continue(match: Match, mail: Mail, matter_type: str) -> bool:
-    strand, gap = match.strand, match.strand.measure_gap(mail.sent_at)
-    if strand.span and mail.sent_at < strand.span[0] - _PRELUDE:
+    target, gap = match.target, match.target.measure_gap(mail.sent_at)
+    if target.span and mail.sent_at < target.span[0] - _LEAD_TIME:
         return False
-    if strand.matter_type == matter_type and matter_type in OPENERS:
-        # Customers start these, so a colleague is writing about the one that is open.
+    if target.matter_type == matter_type and matter_type in OPENING_TYPES:
+        # Only customers start such Matters, so a colleague is writing about the one that is open.
         if mail.is_internal:
             return gap <= RECENT
-        is_reminder = not strand.span or (matter_type == "rfq" and gap <= FRESH)
-        return gap <= RECENT and match.likeness >= (0 if is_reminder else _ALIKE)
-    if gap > (_STILL_OPEN if strand.matter else RECENT):
+        is_reminder = not target.span or (matter_type == "rfq" and gap <= VERY_RECENT)
+        return gap <= RECENT and match.similarity >= (0 if is_reminder else _ALIKE)
+    if gap > (_STILL_OPEN if target.matter else RECENT):
         return False
-    if strand.matter_type == matter_type:
-        return match.likeness >= (0 if gap <= RECENT else _ALIKE)
-    if matter_type == "quotation_feedback" and strand.matter_type == "rfq":
-        return match.likeness >= 0
-    if gap > RECENT or not strand.covers(matter_type):
+    if target.matter_type == matter_type:
+        return match.similarity >= (0 if gap <= RECENT else _ALIKE)
+    if matter_type == "quotation_feedback" and target.matter_type == "rfq":
+        return match.similarity >= 0
+    if gap > RECENT or not target.covers(matter_type):
         return False
-    return match.likeness >= (_ALIKE if strand.is_kin(matter_type) else _SAME)
+    return match.similarity >= (_ALIKE if target.is_related(matter_type) else _SAME)
 
 
 def choose_title(topic: TopicReading, subject: str, project: str, *, is_subject_reused: bool) -> str:
-    """The topic's title without the Project's code, or a quotation if that would say nothing about it."""
+    """Returns the topic's title without the Project's code, or a quotation if the title would say nothing."""
     title = topic.title.strip() or subject.strip() or "(no subject)"
-    quotation = shorten(topic.evidence, _LIMIT)
+    quotation = shorten(topic.evidence, _MAX_TITLE_LENGTH)
     if is_subject_reused and title in subject:
         title = quotation or title
 

@@ -1,1 +1,1 @@
-"""The confirmed record: Matters, Tasks, Documents, Companies and Contacts. Each write logs its events."""
+"""The writes to Matters, Tasks, Documents, Companies and Contacts. Each write logs an event."""

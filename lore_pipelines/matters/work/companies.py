@@ -9,15 +9,10 @@ import sqlalchemy as sa
 from lore_pipelines.errors import ConflictError, UsageError
 from lore_pipelines.home import Home
 from lore_pipelines.mail.tables import contacts
-from lore_pipelines.matters.queries.companies import (
-    Company,
-    Contact,
-    find_contact,
-    read_companies,
-    read_company,
-)
+from lore_pipelines.matters.queries import companies as queries
+from lore_pipelines.matters.queries.companies import Company, Contact, read_company
 from lore_pipelines.matters.work.writer import check_text
-from lore_pipelines.projects.store import name_company
+from lore_pipelines.projects.store import ensure_company
 from lore_pipelines.projects.tables import companies
 from lore_pipelines.storage.ledger.database import upsert
 from lore_pipelines.storage.ledger.tables.events import record_event
@@ -31,14 +26,14 @@ class ContactChanges(TypedDict, total=False):
 
 def _refuse_taken(connection: sa.Connection, name: str) -> str:
     name = check_text(name, "name")
-    if taken := read_companies(connection).get(fold(name)):
+    if taken := queries.read_companies(connection).get(fold(name)):
         raise ConflictError(f'There is a Company "{taken.name}" already', "Choose another name.")
     return name
 
 
 def add_company(home: Home, name: str, notes: str = "") -> Company:
     with home.ledger.write() as connection:
-        name = name_company(connection, _refuse_taken(connection, name))
+        name = ensure_company(connection, _refuse_taken(connection, name))
         connection.execute(sa.update(companies).where(companies.c.name == name), {"notes": notes})
         return read_company(connection, name)
 
@@ -58,15 +53,15 @@ def edit_company(home: Home, company: str, *, name: str | None = None, notes: st
 
 
 def save_contact(home: Home, address: str, **changes: Unpack[ContactChanges]) -> Contact:
-    """Changes a Contact, or adds it. Either way it is no longer a placeholder."""
+    """Changes or adds a Contact. Afterwards it is not a placeholder."""
     with home.ledger.write() as connection:
-        was = find_contact(connection, address)
+        was = queries.find_contact(connection, address)
         if not (was or re.fullmatch(r"[^\s@<>,;]+@[^\s@<>,;]+", address.strip())):
             raise UsageError(f'"{address}" is not a mail address', "Write it like name@example.com.")
         was = was or Contact(address.strip().lower(), "", None, False)
         if "company" in changes:
             given = (changes["company"] or "").strip()
-            changes["company"] = name_company(connection, given) if given else None
+            changes["company"] = ensure_company(connection, given) if given else None
         contact = replace(was, **changes, is_placeholder=False)
         upsert(connection, contacts, [asdict(contact)])
         record_event(connection, "contact_saved", "contact", contact.address, changes)

@@ -7,14 +7,9 @@ import sqlalchemy as sa
 from lore_pipelines.errors import InputError, NotFoundError, UsageError
 from lore_pipelines.home import Home
 from lore_pipelines.matters import reasons
-from lore_pipelines.matters.queries.documents import (
-    Document,
-    DocumentFile,
-    Shelf,
-    read_document,
-)
+from lore_pipelines.matters.queries.documents import Document, DocumentFile, Shelf, read_document
 from lore_pipelines.matters.tables import document_links, documents
-from lore_pipelines.matters.work.writer import Journal, check_text
+from lore_pipelines.matters.work.writer import MatterWriter, check_text
 from lore_pipelines.storage.ledger.tables.events import record_event
 
 
@@ -29,19 +24,17 @@ def import_file(home: Home, path: Path) -> DocumentFile:
         raise InputError(f"{path} cannot be read: {error.strerror}", "Check the path.") from error
 
 
-def add_document(home: Home, file: DocumentFile, shelf: Shelf, title: str | None = None) -> Document:
-    """A file that is a Document already is filed in the new place too, not made a second one."""
+def add_document(home: Home, file: DocumentFile, place: Shelf, title: str | None = None) -> Document:
+    """Adds a Document. If one has this file already, that Document is filed in the new place too."""
     with home.ledger.write() as connection:
-        id = Journal(connection).file_document(
-            title or file.filename, file.filename, file.sha256, file.communication_id
-        )
-        return _shelve(connection, id, shelf)
+        id = MatterWriter(connection).file_document(title or file.filename, file)
+        return _file_under(connection, id, place)
 
 
 def edit_document(
     home: Home, id: int, *, title: str | None = None, file: DocumentFile | None = None
 ) -> Document:
-    """`file` is added to those that it has, such as a new revision."""
+    """Renames a Document, or adds a file to it, such as a new revision."""
     with home.ledger.write() as connection:
         was = read_document(connection, id).title
         if title is not None:
@@ -49,41 +42,37 @@ def edit_document(
             connection.execute(sa.update(documents).where(documents.c.id == id), {"title": title})
             record_event(connection, "document_renamed", "document", id, {"was": was, "now": title})
         if file:
-            Journal(connection).add_file(id, file.filename, file.sha256, file.communication_id)
+            MatterWriter(connection).add_file(id, file)
         return read_document(connection, id)
 
 
-def link_document(home: Home, id: int, shelf: Shelf) -> Document:
+def link_document(home: Home, id: int, place: Shelf) -> Document:
     with home.ledger.write() as connection:
-        return _shelve(connection, id, _require(shelf))
+        return _file_under(connection, id, _require(place))
 
 
-def unlink_document(home: Home, id: int, shelf: Shelf) -> Document:
+def unlink_document(home: Home, id: int, place: Shelf) -> Document:
     with home.ledger.write() as connection:
         title, links = read_document(connection, id).title, document_links.c
-        for column, value in _require(shelf).resolve(connection).items():
+        for column, value in _require(place).resolve(connection).items():
             is_it = (links.document_id == id) & (links[column] == value)
             if not connection.execute(sa.delete(document_links).where(is_it)).rowcount:
                 raise NotFoundError(
                     f"Document {id} is not filed under {value}", f"See `lore document show {id}`."
                 )
-            if column == "matter_code":
-                Journal(connection).log(
-                    value, "document_unlinked", reasons.DOCUMENT_REMOVED(id=id, title=title), document=id
-                )
-            else:
-                record_event(connection, "document_unlinked", "document", id, {column: value})
+            description = reasons.DOCUMENT_REMOVED(id=id, title=title)
+            MatterWriter(connection).log_document(id, column, value, "document_unlinked", description)
         return read_document(connection, id)
 
 
-def _require(shelf: Shelf) -> Shelf:
-    if shelf == Shelf():
+def _require(place: Shelf) -> Shelf:
+    if place == Shelf():
         raise UsageError("No place is named", "Name a Company, a Project or a Matter.")
-    return shelf
+    return place
 
 
-def _shelve(connection: sa.Connection, id: int, shelf: Shelf) -> Document:
+def _file_under(connection: sa.Connection, id: int, place: Shelf) -> Document:
     title = read_document(connection, id).title
-    for column, value in shelf.resolve(connection).items():
-        Journal(connection).link_document(id, title, column, value)
+    for column, value in place.resolve(connection).items():
+        MatterWriter(connection).link_document(id, title, column, value)
     return read_document(connection, id)

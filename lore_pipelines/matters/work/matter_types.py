@@ -1,4 +1,4 @@
-"""Matter Types, which users may add to, rename and switch off."""
+"""Adding, renaming and switching off Matter Types."""
 
 import re
 from dataclasses import asdict, replace
@@ -6,10 +6,7 @@ from typing import TypedDict, Unpack
 
 from lore_pipelines.errors import UsageError
 from lore_pipelines.home import Home
-from lore_pipelines.matters.queries.matter_types import (
-    MatterType,
-    read_types,
-)
+from lore_pipelines.matters.queries.matter_types import MatterType, read_types
 from lore_pipelines.matters.tables import matter_types
 from lore_pipelines.storage.ledger.database import upsert
 from lore_pipelines.storage.ledger.tables.events import record_event

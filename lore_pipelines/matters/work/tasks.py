@@ -1,4 +1,4 @@
-"""Adding and editing Tasks."""
+"""Adding and editing Tasks and Milestones."""
 
 from datetime import date
 from typing import TypedDict, Unpack
@@ -14,7 +14,7 @@ from lore_pipelines.matters.queries.milestones import Milestone, read_milestone
 from lore_pipelines.matters.queries.tasks import Task, read_task
 from lore_pipelines.matters.tables import matter_milestones as milestones
 from lore_pipelines.matters.tables import tasks
-from lore_pipelines.matters.work.writer import Journal, check_text
+from lore_pipelines.matters.work.writer import MatterWriter, check_text
 from lore_pipelines.projects.queries.projects import read_project
 from lore_pipelines.text.reasons import Reason, Wording
 
@@ -31,9 +31,9 @@ def add_task(
     with home.ledger.write() as connection:
         if matter and not project:
             owner = read_matter(connection, matter)
-            id = Journal(connection).add_task(owner.project_code, owner.code, title, due)
+            id = MatterWriter(connection).add_task(owner.project_code, owner.code, title, due)
         elif project and not matter:
-            id = Journal(connection).add_task(read_project(connection, project).code, None, title, due)
+            id = MatterWriter(connection).add_task(read_project(connection, project).code, None, title, due)
         else:
             raise UsageError("A Task belongs to a Matter or to a Project", "Name one of the two.")
         return read_task(connection, id)
@@ -61,7 +61,7 @@ def edit_task(home: Home, id: int, **changes: Unpack[TaskChanges]) -> Task:
         if changed := {name: value for name, value in changes.items() if value != getattr(task, name)}:
             connection.execute(sa.update(tasks).where(tasks.c.id == id), changed)
             description = _describe_edit(task, changed)
-            Journal(connection).log_task(id, task.matter_code, "task_changed", description, **changed)
+            MatterWriter(connection).log_task(id, task.matter_code, "task_changed", description, **changed)
         return read_task(connection, id)
 
 
@@ -73,7 +73,7 @@ class MilestoneChanges(TypedDict, total=False):
 
 def add_milestone(home: Home, matter: str, title: str, due: date) -> Milestone:
     with home.ledger.write() as connection:
-        id = Journal(connection).add_milestone(read_matter(connection, matter).code, title, due)
+        id = MatterWriter(connection).add_milestone(read_matter(connection, matter).code, title, due)
         return read_milestone(connection, id)
 
 
@@ -90,7 +90,9 @@ def edit_milestone(home: Home, id: int, **changes: Unpack[MilestoneChanges]) -> 
             if now.is_reached
             else reasons.MILESTONE_SET(day=now.due, title=now.title)
         )
-        Journal(connection).log(now.matter_code, "milestone_changed", description, milestone=id, **changes)
+        MatterWriter(connection).log(
+            now.matter_code, "milestone_changed", description, milestone=id, **changes
+        )
     return now
 
 
@@ -99,5 +101,5 @@ def remove_milestone(home: Home, id: int) -> Milestone:
         gone = read_milestone(connection, id)
         connection.execute(sa.delete(milestones).where(milestones.c.id == id))
         description = reasons.MILESTONE_REMOVED(title=gone.title)
-        Journal(connection).log(gone.matter_code, "milestone_removed", description, milestone=gone)
+        MatterWriter(connection).log(gone.matter_code, "milestone_removed", description, milestone=gone)
     return gone

@@ -1,6 +1,6 @@
-"""The writes that approvals and direct commands share. Each goes on the Timeline and in the audit log."""
+"""The writes that approvals and direct commands share. Each is logged on the Timeline or in the audit log."""
 
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from datetime import UTC, date, datetime
 from typing import Any, TypedDict, Unpack
 
@@ -10,6 +10,7 @@ from lore_pipelines.errors import UsageError
 from lore_pipelines.matters import reasons, tables
 from lore_pipelines.matters.codes import MATTER
 from lore_pipelines.matters.enums import MatterPriority, MatterStatus, TaskStatus, to_term
+from lore_pipelines.matters.queries.documents import DocumentFile
 from lore_pipelines.matters.queries.matter_types import check_type
 from lore_pipelines.matters.queries.matters import Matter, read_matter
 from lore_pipelines.projects.queries.projects import read_project
@@ -60,28 +61,26 @@ def _describe_edit(field: str, was: Any, now: Any) -> Reason:
 
 
 @dataclass(frozen=True)
-class Journal:
+class MatterWriter:
     connection: sa.Connection
     review_item: str | None = None
-    """The approval that these writes carry out."""
+    """The Review Item whose approval these writes carry out, or None for a direct command."""
 
     def log(self, matter_code: str, kind: str, description: Reason, **details: object) -> None:
+        """Adds an entry to the Matter's Timeline, and an event to the audit log."""
         now = datetime.now(UTC)
-        event = {
-            "kind": kind,
-            "description": description,
-            "coded_description": encode_reason(description),
-            "review_item": self.review_item,
-        }
-        self.connection.execute(
-            sa.insert(tables.matter_events), {"matter_code": matter_code, "occurred_at": now, **event}
+        self._insert(
+            tables.matter_events,
+            matter_code=matter_code,
+            occurred_at=now,
+            kind=kind,
+            description=description,
+            coded_description=encode_reason(description),
+            review_item=self.review_item,
         )
-        self.connection.execute(
-            sa.update(tables.matters).where(tables.matters.c.code == matter_code), {"updated_at": now}
-        )
-        record_event(
-            self.connection, kind, "matter", matter_code, {**details, "review_item": self.review_item}
-        )
+        self.connection.execute(sa.update(tables.matters).filter_by(code=matter_code), {"updated_at": now})
+        details["review_item"] = self.review_item
+        record_event(self.connection, kind, "matter", matter_code, details)
 
     def _insert(self, table: sa.Table, **row: object) -> int:
         id: int = self.connection.execute(sa.insert(table).returning(table.c.id), row).scalar_one()
@@ -114,8 +113,7 @@ class Journal:
         for name, value in changes.items():
             if value == (was := getattr(matter, name)):
                 continue
-            is_it = tables.matters.c.code == matter.code
-            self.connection.execute(sa.update(tables.matters).where(is_it), {name: value})
+            self.connection.execute(sa.update(tables.matters).filter_by(code=matter.code), {name: value})
             noun = name.removeprefix("matter_")
             self.log(matter.code, f"{noun}_changed", _describe_edit(noun, was, value), was=was, now=value)
         return read_matter(self.connection, code)
@@ -132,18 +130,9 @@ class Journal:
         self.log(matter_code, "mail_linked", reasons.MAIL_LINKED(subject=subject), **link)
 
     def unlink_mail(self, matter_code: str, communication_id: str, subject: str) -> None:
-        links = tables.matter_links.c
-        self.connection.execute(
-            sa.delete(tables.matter_links).where(
-                links.matter_code == matter_code, links.communication_id == communication_id
-            )
-        )
-        self.log(
-            matter_code,
-            "mail_unlinked",
-            reasons.MAIL_UNLINKED(subject=subject),
-            communication_id=communication_id,
-        )
+        link = {"communication_id": communication_id}
+        self.connection.execute(sa.delete(tables.matter_links).filter_by(matter_code=matter_code, **link))
+        self.log(matter_code, "mail_unlinked", reasons.MAIL_UNLINKED(subject=subject), **link)
 
     def add_milestone(self, matter_code: str, title: str, due: date) -> int:
         title = check_text(title, "title")
@@ -183,29 +172,31 @@ class Journal:
         else:
             record_event(self.connection, kind, "task", id, details)
 
-    def file_document(self, title: str, filename: str, sha256: str, source: str | None) -> int:
-        """The Document that has this file already, or else a new one."""
+    def file_document(self, title: str, file: DocumentFile) -> int:
+        """Returns the ID of the Document that has this file, and creates that Document if there is none."""
         files = tables.document_files.c
-        if found := self.connection.scalar(sa.select(files.document_id).where(files.sha256 == sha256)):
+        if found := self.connection.scalar(sa.select(files.document_id).where(files.sha256 == file.sha256)):
             return int(found)
         id = self._insert(tables.documents, title=check_text(title, "title"), created_at=datetime.now(UTC))
         record_event(self.connection, "document_created", "document", id, {"title": title})
-        self.add_file(id, filename, sha256, source)
+        self.add_file(id, file)
         return id
 
-    def add_file(self, document_id: int, filename: str, sha256: str, source: str | None) -> None:
-        file = {"sha256": sha256, "filename": filename, "communication_id": source}
-        row = {**file, "document_id": document_id, "added_at": datetime.now(UTC)}
+    def add_file(self, document_id: int, file: DocumentFile) -> None:
+        row = {**asdict(file), "document_id": document_id, "added_at": datetime.now(UTC)}
         upsert(self.connection, tables.document_files, [row])
-        record_event(self.connection, "document_file_added", "document", document_id, file)
+        record_event(self.connection, "document_file_added", "document", document_id, asdict(file))
 
     def link_document(self, id: int, title: str, column: str, value: str) -> None:
-        """`column` is `company`, `project_code` or `matter_code`."""
+        """Files a Document under the `company`, `project_code` or `matter_code` that `column` names."""
         links = tables.document_links.c
         if self.connection.scalar(sa.select(links.id).where(links.document_id == id, links[column] == value)):
             return
         self._insert(tables.document_links, document_id=id, **{column: value})
+        self.log_document(id, column, value, "document_linked", reasons.DOCUMENT_FILED(id=id, title=title))
+
+    def log_document(self, id: int, column: str, value: str, kind: str, description: Reason) -> None:
         if column == "matter_code":
-            self.log(value, "document_linked", reasons.DOCUMENT_FILED(id=id, title=title), document=id)
+            self.log(value, kind, description, document=id)
         else:
-            record_event(self.connection, "document_linked", "document", id, {column: value})
+            record_event(self.connection, kind, "document", id, {column: value})

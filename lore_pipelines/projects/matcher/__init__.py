@@ -1,1 +1,1 @@
-"""Which Project a message belongs to: finding mentions in its text, then weighing them with its thread."""
+"""Matching mail to Projects: `scanner` finds mentions in the text, and `hints` chooses among them."""

@@ -1,8 +1,8 @@
-"""Weighs a message's mentions, its thread and what people decided into one Project Hint."""
+"""Chooses each message's Project Hint from its mentions, its thread and what people decided."""
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from lore_pipelines.mail.records import Drift, LinkStrength, ThreadMember
 from lore_pipelines.projects import reasons
@@ -27,16 +27,16 @@ _FORM_WEIGHTS = {
 }
 _PLACE_WEIGHTS = {Place.SUBJECT: 1.0, Place.TEXT: 0.9, Place.ATTACHMENT_NAME: 0.8, Place.QUOTED_HISTORY: 0.4}
 _THREAD_WEIGHT = 0.5
-_MOST_CANDIDATES = 5
+_MAX_CANDIDATES = 5
 
 
 @dataclass(frozen=True)
 class Decided:
-    """What people said, by Communication."""
+    """What people decided, by Communication. The class and field names are part of a fingerprint."""
 
     corrections: Mapping[str, str | None]
     linked: Mapping[str, tuple[str, ...]]
-    """The Projects of the Matters that it has confirmed links to."""
+    """The Projects of the Matters that each Communication is linked to."""
 
 
 @dataclass(frozen=True)
@@ -49,11 +49,11 @@ class _Match:
 
 @dataclass(frozen=True)
 class _Context:
-    """What a message hands down to its replies."""
+    """What a message's replies inherit from it."""
 
     match: _Match
     seen: frozenset[str]
-    """The key of every code that it or a message above it had."""
+    """The key of every code in this message or in one above it in the thread."""
 
 
 _NO_CONTEXT = _Context(_Match(), frozenset())
@@ -62,7 +62,7 @@ _NO_CONTEXT = _Context(_Match(), frozenset())
 def find_hints(
     members: Sequence[ThreadMember], mentions: Iterable[Mention], decided: Decided
 ) -> list[ProjectHint]:
-    """A hint for each message that has any sign of a Project."""
+    """Returns a hint for each message that has any sign of a Project."""
     by_message = defaultdict(list)
     for mention in mentions:
         by_message[mention.communication_id].append(mention)
@@ -70,16 +70,15 @@ def find_hints(
     hints = []
     for member in _put_parents_first(members):
         id = member.communication_id
-        hint, contexts[id] = _weigh(
-            member, by_message[id], contexts.get(member.parent_id, _NO_CONTEXT), decided
-        )
+        above = contexts.get(member.parent_id, _NO_CONTEXT)
+        hint, contexts[id] = _build_hint(member, by_message[id], above, decided)
         if hint.signal or hint.candidates or hint.unknown_codes:
             hints.append(hint)
     return sorted(hints, key=lambda hint: hint.communication_id)
 
 
 def _put_parents_first(members: Sequence[ThreadMember]) -> Iterator[ThreadMember]:
-    """Dates cannot give this order, as clocks are wrong."""
+    """Yields each message after its parent. Sorting by date would not, as senders' clocks can be wrong."""
     waiting = {member.communication_id: member for member in members}
     for member in members:
         line, id = [], member.communication_id
@@ -89,13 +88,13 @@ def _put_parents_first(members: Sequence[ThreadMember]) -> Iterator[ThreadMember
         yield from reversed(line)
 
 
-def _weigh(
+def _build_hint(
     member: ThreadMember, mentions: Sequence[Mention], above: _Context, decided: Decided
 ) -> tuple[ProjectHint, _Context]:
     own = [mention for mention in mentions if mention.place is not Place.QUOTED_HISTORY]
     named = {to_key(mention.code) for mention in own if mention.form in {*_CODES, Form.UNKNOWN_CODE}}
     drift = Drift.NEW_PROJECT_CODE if member.parent_id and named - above.seen else None
-    match = _ask_people(member.communication_id, decided) or _choose(member, mentions, above, drift)
+    match = _match_by_person(member.communication_id, decided) or _choose(member, mentions, above, drift)
     hint = ProjectHint(
         member.communication_id,
         project_code=match.codes[0] if len(match.codes) == 1 else None,
@@ -110,7 +109,7 @@ def _weigh(
     return hint, _Context(match, above.seen.union(named, map(to_key, (*match.codes, *quoted))))
 
 
-def _ask_people(id: str, decided: Decided) -> _Match | None:
+def _match_by_person(id: str, decided: Decided) -> _Match | None:
     if id in decided.corrections:
         code = decided.corrections[id]
         return _Match(Signal.CORRECTION, (code,) if code else (), reasons.CORRECTED(), by_person=True)
@@ -126,12 +125,11 @@ def _choose(
     is_trusted = member.strength is LinkStrength.STRONG and not (member.drift or drift)
     inherited = None
     if is_trusted and above.match.codes:
-        inherited = _Match(
-            Signal.THREAD, above.match.codes, reasons.REPLY(mail=str(member.parent_id)), above.match.by_person
-        )
+        evidence = reasons.REPLY(mail=str(member.parent_id))
+        inherited = replace(above.match, signal=Signal.THREAD, evidence=evidence)
 
     written = _match_best(explicit, Place.SUBJECT, Place.TEXT)
-    # A reply's subject only repeats what the person saw when they placed the thread elsewhere.
+    # A person's correction of the thread outranks a code that a reply only repeats in its subject.
     is_overruled = inherited and inherited.by_person and not _match_best(explicit, Place.TEXT)
     if written and not (is_overruled and written.codes != above.match.codes):
         return written
@@ -142,8 +140,8 @@ def _choose(
     if member.drift or any(mention.form is Form.UNKNOWN_CODE for mention in mentions):
         return _Match()
     # Quoting must not bring back a Project that the thread has left.
-    news = [mention for mention in explicit if not (is_trusted and to_key(mention.code) in above.seen)]
-    return _match_best(news, Place.QUOTED_HISTORY) or _Match()
+    unseen = [mention for mention in explicit if not (is_trusted and to_key(mention.code) in above.seen)]
+    return _match_best(unseen, Place.QUOTED_HISTORY) or _Match()
 
 
 def _match_best(mentions: Sequence[Mention], *places: Place) -> _Match | None:
@@ -169,7 +167,7 @@ def _rank_others(
     for candidate in sorted(ranked, key=lambda candidate: (-candidate.score, candidate.code)):
         if candidate.code not in matched:
             best.setdefault(candidate.code, candidate)
-    return tuple(best.values())[:_MOST_CANDIDATES]
+    return tuple(best.values())[:_MAX_CANDIDATES]
 
 
 def _describe(mention: Mention) -> Reason:

@@ -1,4 +1,4 @@
-"""Finds the mentions of Projects in a message."""
+"""Finds the mentions of Projects in a message: their codes, their names, and similar words in the subject."""
 
 import math
 import re
@@ -16,10 +16,10 @@ from lore_pipelines.text.codes import drop_repeats, fold, fold_letters, to_key
 _Found = tuple[str, Form, str]
 """A code, how it is mentioned, and in what words."""
 
-_MOST_UNKNOWN_CODES = 10
+_MAX_UNKNOWN_CODES = 10
 
-_ENOUGH = 0.5
-_MOST = 3
+_MIN_SIMILARITY = 0.5
+_MAX_SIMILAR = 3
 _TERM = re.compile(r"[^\W\d_]{2,}")
 
 
@@ -36,17 +36,16 @@ class Scanner:
             for name in filter(_is_distinctive, drop_repeats(names, besides=[project.code])):
                 form = Form.STRONG_ALIAS if name in project.strong_aliases else Form.ALIAS
                 self._named[form, name].append(project.code)
-        # Apart, so that a long weak alias cannot hide a strong one that it contains.
+        # The two kinds are searched separately, so that a long weak alias cannot hide a strong one inside it.
         self._names = {
-            wanted: Terms(name for form, name in self._named if form is wanted)
-            for wanted in (Form.STRONG_ALIAS, Form.ALIAS)
+            kind: Terms(name for form, name in self._named if form is kind)
+            for kind in (Form.STRONG_ALIAS, Form.ALIAS)
         }
-        self._similarity = Similarity(
-            (code, name) for (_, name), codes in self._named.items() for code in codes
-        )
+        pairs = ((code, name) for (_, name), codes in self._named.items() for code in codes)
+        self._similarity = Similarity(pairs)
 
     def scan(self, communication_id: str, texts: Mapping[Place, str]) -> list[Mention]:
-        """Each different mention once."""
+        """Returns each distinct mention in a message's texts."""
         mentions = [
             Mention(communication_id, code, form, place, words)
             for place, text in texts.items()
@@ -61,7 +60,7 @@ class Scanner:
         ]
 
     def _find(self, text: str, place: Place) -> Iterator[_Found]:
-        """Quoted history is searched for known codes only."""
+        """Yields the mentions in one text. Quoted history is searched for known codes only."""
         tokens = split_tokens(text)
         taken = set()
         for code, match in self._codes.find(text, tokens):
@@ -71,7 +70,7 @@ class Scanner:
         if place is not Place.QUOTED_HISTORY:
             alike = (match for match in self._shapes.finditer(text) if match.start() not in taken)
             unknown = dict.fromkeys(fold(match[0]).upper() for match in alike if _is_whole(match, place))
-            yield from ((code, Form.UNKNOWN_CODE, code) for code in islice(unknown, _MOST_UNKNOWN_CODES))
+            yield from ((code, Form.UNKNOWN_CODE, code) for code in islice(unknown, _MAX_UNKNOWN_CODES))
             yield from self._find_names(text, tokens)
 
     def _find_names(self, text: str, tokens: set[Token]) -> Iterator[_Found]:
@@ -81,7 +80,7 @@ class Scanner:
 
 
 def _is_distinctive(term: str) -> bool:
-    """A lone letter or a small number is in most mail by chance."""
+    """Rules out a single letter or a small number, which most mail contains by chance."""
     folded = fold(term)
     return len(folded) > (2 if folded.isdigit() else 1)
 
@@ -97,14 +96,14 @@ def _describe_code(project: Project, written: str) -> _Found:
     return project.code, form, fold(written).upper()
 
 
-def _split(text: str) -> set[str]:
+def _split_words(text: str) -> set[str]:
     return set(_TERM.findall(to_terms(text).lower()))
 
 
 class Similarity:
     def __init__(self, names: Iterable[tuple[str, str]]) -> None:
-        """Takes pairs of a Project's code and one of its names. A word that many names share counts less."""
-        terms = {(code, name): sorted(_split(name)) for code, name in names}
+        """Indexes pairs of a Project's code and name. A word that many Projects share counts less."""
+        terms = {(code, name): sorted(_split_words(name)) for code, name in names}
         users = defaultdict(set)
         for (code, _), words in terms.items():
             for word in words:
@@ -116,10 +115,12 @@ class Similarity:
                 self._shares[word].append((named, weight / sum(weights.values())))
 
     def rank(self, text: str) -> list[tuple[str, str, float]]:
-        """The code, name and covered share of the best few. One word in common is too little."""
+        """Returns (code, name, share found) for the best names that have two or more words in `text`."""
         found = defaultdict(list)
-        for word in sorted(_split(text)):
+        for word in sorted(_split_words(text)):
             for named, share in self._shares.get(word, ()):
                 found[named].append(share)
         scored = [(*named, round(sum(shares), 2)) for named, shares in found.items() if len(shares) > 1]
-        return sorted((each for each in scored if each[2] >= _ENOUGH), key=lambda each: -each[2])[:_MOST]
+        return sorted((each for each in scored if each[2] >= _MIN_SIMILARITY), key=lambda each: -each[2])[
+            :_MAX_SIMILAR
+        ]

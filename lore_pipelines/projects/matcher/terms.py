@@ -16,24 +16,24 @@ Token = bytes | str
 _ASCII = bytes(range(128))
 _SPACE_OTHERS = bytes(byte if byte < 128 and chr(byte).isalnum() else ord(" ") for byte in range(256))
 
-# Chinese is not among these: it is written without spaces, so it may touch a code.
+# Chinese characters do not count as letters: Chinese has no spaces, so a word may touch a code.
 _LETTERS = "a-z0-9\u00df-\u00f6\u00f8-\u024f\u0370-\u052f"
 _LETTER = re.compile(f"[{_LETTERS}]")
 _WITHIN_WORD = re.compile(f"[{_LETTERS}]{{2}}")
 _END = f"(?![{_LETTERS}])"
 _HYPHEN = rf"{DASH}\n?"
 _PIECE = re.compile(rf"(?P<number>(?<={DASH})[0-9]+$)|(?P<dash>{DASH})|(?P<space>\s+)|.")
-_FAMILY = re.compile(r"[a-z]{2,}(?:[-_][a-z]+)*[-_]?[0-9][-_a-z0-9]*")
+_STRUCTURED_CODE = re.compile(r"[a-z]{2,}(?:[-_][a-z]+)*[-_]?[0-9][-_a-z0-9]*")
 
 _WORD = r"(?:[a-z]{4,}|re|fwd?|rf[qi]|dwg|doc|bom|faq)"
 _FILE_WORD = r"(?:[a-z]{3,}|(?:rev|ver|v|r)[a-z0-9]{1,2}|20[0-9]{6}|20[0-9]{2}-[0-9]{2}-[0-9]{2}|en|cn|[23]d)"
-_GOES_ON = re.compile(rf"(?:{DASH}|\.)[0-9]|-(?!{_WORD}{_END})[a-z]")
-_GOES_ON_IN_FILE_NAME = re.compile(rf"-(?!{_FILE_WORD}{_END})[a-z0-9]|\.[0-9]+{_END}")
+_CONTINUES = re.compile(rf"(?:{DASH}|\.)[0-9]|-(?!{_WORD}{_END})[a-z]")
+_CONTINUES_IN_FILE_NAME = re.compile(rf"-(?!{_FILE_WORD}{_END})[a-z0-9]|\.[0-9]+{_END}")
 _SEGMENT_BEFORE = re.compile(r"(?:([a-z0-9]+)-|[0-9]\.)\Z")
 
 
 def split_tokens(folded: str) -> set[Token]:
-    """Zeros are left out, so that a padded number has the same token. Bytes are cut far faster than text."""
+    """Splits text into tokens, without zeros so that padded numbers match. Bytes split faster than `str`."""
     content = folded.encode(errors="replace")
     return {*content.translate(_SPACE_OTHERS, b"0").split(), *content.translate(None, _ASCII).decode()}
 
@@ -50,7 +50,7 @@ class Terms:
         self._compile = cache(compile_term)
 
     def find(self, folded: str, tokens: set[Token]) -> Iterator[tuple[str, re.Match[str]]]:
-        """Each term and where it is, in the text's order. One that lies within a longer one is not found."""
+        """Yields each term with its match, in the text's order. A term inside a longer match is left out."""
         found = [
             (term, match)
             for anchor in tokens & self._anchors
@@ -67,13 +67,13 @@ class Terms:
 
 
 def compile_term(term: str) -> re.Pattern[str]:
-    """Finds a code or a name with any dash, any spacing, and zeros before its last number."""
-    return re.compile("".join(map(_spell, _PIECE.finditer(fold_letters(term).strip()))))
+    """Returns a pattern for the term with any dash, any spacing, and zeros before its last number."""
+    return re.compile("".join(map(_to_pattern, _PIECE.finditer(fold_letters(term).strip()))))
 
 
 def compile_shapes(codes: Iterable[str]) -> re.Pattern[str]:
-    """Finds what is built like one of the codes: the same letters, and numbers of about the same length."""
-    shapes = {_shape(code) for code in map(fold, codes) if _FAMILY.fullmatch(code)}
+    """Returns a pattern for codes like these: the same letters, and numbers of about the same length."""
+    shapes = {_to_shape(code) for code in map(fold, codes) if _STRUCTURED_CODE.fullmatch(code)}
     return re.compile("|".join(sorted(shapes, key=lambda shape: (-len(shape), shape))) or "(?!)")
 
 
@@ -82,10 +82,13 @@ def is_whole_word(match: re.Match[str]) -> bool:
 
 
 def is_whole_code(match: re.Match[str], *, in_file_name: bool) -> bool:
-    """False if what was found is part of a longer code. A word joined by a hyphen does not make one."""
+    """Tells whether the match is not part of a longer code.
+
+    A word joined by a hyphen does not extend a code.
+    """
     text, (start, end) = match.string, match.span()
-    goes_on = _GOES_ON_IN_FILE_NAME if in_file_name else _GOES_ON
-    if not is_whole_word(match) or (_LETTER.match(text, end - 1) and goes_on.match(text, end)):
+    continues = _CONTINUES_IN_FILE_NAME if in_file_name else _CONTINUES
+    if not is_whole_word(match) or (_LETTER.match(text, end - 1) and continues.match(text, end)):
         return False
     before = _SEGMENT_BEFORE.search(text, max(0, start - 20), start)
     if not before or not _LETTER.match(text, start):
@@ -95,12 +98,12 @@ def is_whole_code(match: re.Match[str], *, in_file_name: bool) -> bool:
     return bool(re.fullmatch(_WORD, before[1] or ""))
 
 
-def _spell(piece: re.Match[str]) -> str:
+def _to_pattern(piece: re.Match[str]) -> str:
     if piece["number"]:
         return f"0*{int(piece['number'])}"
     return _HYPHEN if piece["dash"] else r"\s*" if piece["space"] else re.escape(piece[0])
 
 
-def _shape(code: str) -> str:
+def _to_shape(code: str) -> str:
     shape = re.sub("[0-9]+", lambda number: f"[0-9]{{{max(1, len(number[0]) - 2)},}}", code.replace("-", " "))
     return shape.replace(" ", _HYPHEN)

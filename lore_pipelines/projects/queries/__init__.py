@@ -1,1 +1,1 @@
-"""What commands, pages and tools read about this subject."""
+"""Read-only queries about Projects, for commands, pages, tools and search. Nothing here writes."""

@@ -24,7 +24,7 @@ class ProjectEvent:
 class ProjectOverview:
     project: Project
     hints: dict[str, int]
-    """How many Communications are hinted to it, by signal."""
+    """The number of Communications whose Project Hint is this Project, by signal."""
     events: tuple[ProjectEvent, ...]
 
 

@@ -1,4 +1,4 @@
-"""Reading Projects from the ledger."""
+"""Queries for Projects in the ledger."""
 
 from collections import defaultdict
 from collections.abc import Iterable
@@ -24,7 +24,7 @@ def get_project(home: Home, code: str) -> Project:
 
 
 def read_projects(connection: sa.Connection) -> dict[str, Project]:
-    """Every Project by its code, in that order."""
+    """Returns every Project by its code, sorted by code."""
     aliases, variants = defaultdict(list), defaultdict(list)
     for code, alias, is_strong in connection.execute(sa.select(project_aliases)):
         aliases[code, is_strong].append(alias)
@@ -47,22 +47,20 @@ def read_projects(connection: sa.Connection) -> dict[str, Project]:
 
 
 def read_project(connection: sa.Connection, code: str) -> Project:
-    """Takes the code in any case, padded with zeros, or as an Identifier Variant."""
+    """Finds a Project by its code or a variant. Case and leading zeros in the last number are ignored."""
     known = read_projects(connection).values()
     if project := index_by_key(known).get(to_key(code)):
         return project
-    wanted = fold(code)
+    folded = fold(code)
     alike = [
         project.code
         for project in known
-        if wanted in fold(" ".join((project.code, project.title, *project.aliases, *project.strong_aliases)))
+        if folded in fold(" ".join((project.code, project.title, *project.aliases, *project.strong_aliases)))
     ]
-    raise NotFoundError(
-        phrase('There is no Project "{code}"', code=code),
-        phrase("Did you mean {codes}?", codes=join(alike[:3], ONE_OF))
-        if alike
-        else "`lore project list` shows them.",
-    )
+    hint = "`lore project list` shows them."
+    if alike:
+        hint = phrase("Did you mean {codes}?", codes=join(alike[:3], ONE_OF))
+    raise NotFoundError(phrase('There is no Project "{code}"', code=code), hint)
 
 
 def index_by_key(known: Iterable[Project]) -> dict[str, Project]:

@@ -1,4 +1,4 @@
-"""Offers the Project Candidates in the seed file, around whatever the user has made of it."""
+"""Writes the Project Candidates to the seed file, and keeps the edits that the user has made in it."""
 
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass
@@ -10,15 +10,8 @@ import sqlalchemy as sa
 from lore_pipelines.home import Home
 from lore_pipelines.projects.project import Project
 from lore_pipelines.projects.queries.projects import index_by_key, list_projects
-from lore_pipelines.projects.seeds.file import (
-    SeedFile,
-    SeedRow,
-    join_names,
-    looks_converted,
-    read_seed_file,
-    split_names,
-    write_seed_file,
-)
+from lore_pipelines.projects.seeds import file
+from lore_pipelines.projects.seeds.file import SeedFile, SeedRow, looks_converted, split_names
 from lore_pipelines.projects.tables import seed_offers
 from lore_pipelines.stages.build import lock_stage
 from lore_pipelines.storage.ledger.database import upsert
@@ -40,20 +33,20 @@ class Extraction:
 
 @dataclass(frozen=True)
 class _Offer:
-    """What the file has been given for one code. Where the file differs, the user has edited it."""
+    """What earlier extractions wrote for one code. Where the file differs, the user has edited it."""
 
     title: str = ""
     names: tuple[str, ...] = ()
 
 
 def extract_seeds(home: Home, path: Path) -> Extraction:
-    """Takes the Candidates as the lake has them. Projects that are not in the file yet are added too."""
+    """Adds the lake's Project Candidates, and any Projects that the file lacks, to the seed file."""
     path = path.expanduser().resolve()
     candidates = {to_key(found.code): found for found in home.lake.read_all(PROJECT_CANDIDATES)}
     projects = index_by_key(list_projects(home))
     with lock_stage(home, "seeds"):
         is_new = not path.exists() or path.stat().st_size == 0
-        seed = SeedFile(path) if is_new else read_seed_file(path)
+        seed = SeedFile(path) if is_new else file.read_seed_file(path)
         for row in seed.rows:
             _restore_date_code(row, candidates)
         present = {to_key(row.get("code")) for row in seed.rows}
@@ -65,9 +58,9 @@ def extract_seeds(home: Home, path: Path) -> Extraction:
         seed.rows += added
         for row in seed.rows:
             key = to_key(row.get("code"))
-            _refresh(row, candidates.get(key), offers.get(key, _Offer()))
+            _update_row(row, candidates.get(key), offers.get(key, _Offer()))
         seed.rows.sort(key=lambda row: -int(row.get("occurrences")) if row.get("code") else 0)
-        write_seed_file(seed)
+        file.write_seed_file(seed)
         offers |= {key: _extend(offers.get(key, _Offer()), candidates.get(key)) for key in codes}
         _write_offers(home, path, offers)
     new_codes = tuple(row.get("code") for row in added)
@@ -81,13 +74,12 @@ def extract_seeds(home: Home, path: Path) -> Extraction:
 
 
 def _is_undecided(row: SeedRow) -> bool:
-    return (
-        bool(row.get("code")) and row.get("status").lower() in ("", "candidate") and not row.get("merge_into")
-    )
+    is_candidate = row.get("status").lower() in ("", "candidate")
+    return bool(row.get("code")) and is_candidate and not row.get("merge_into")
 
 
 def _restore_date_code(row: SeedRow, candidates: Mapping[str, ProjectCandidate]) -> None:
-    """A link to a daily note has a date for its code, which Excel saves in its own way."""
+    """Restores a code that Excel reformatted as a date. A link to a daily note has such a code."""
     written = row.get("code")
     if to_key(written) in candidates or not looks_converted(written):
         return
@@ -110,15 +102,15 @@ def _make_row(code: str, project: Project | None) -> SeedRow:
             "responsibility": project.responsibility.value,
             "delegated_from": str(project.delegated_from or ""),
             "delegated_until": str(project.delegated_until or ""),
-            "aliases": join_names(project.aliases),
-            "strong_aliases": join_names(project.strong_aliases),
-            "variants": join_names(project.variants),
+            "aliases": "|".join(project.aliases),
+            "strong_aliases": "|".join(project.strong_aliases),
+            "variants": "|".join(project.variants),
             "company": project.company or "",
         }
     )
 
 
-def _refresh(row: SeedRow, candidate: ProjectCandidate | None, offer: _Offer) -> None:
+def _update_row(row: SeedRow, candidate: ProjectCandidate | None, offer: _Offer) -> None:
     if row.get("code"):
         row.values["occurrences"] = str(candidate.occurrences if candidate else 0)
     if candidate is None:
@@ -130,8 +122,8 @@ def _refresh(row: SeedRow, candidate: ProjectCandidate | None, offer: _Offer) ->
     known = [*offer.names, row.get("code"), *split_names(row.get("strong_aliases"))]
     for column, names in (("aliases", candidate.aliases), ("variants", candidate.variants)):
         kept = split_names(row.get(column))
-        if news := drop_repeats(names, besides=[*known, *kept]):
-            row.values[column] = join_names([*kept, *news])
+        if unseen := drop_repeats(names, besides=[*known, *kept]):
+            row.values[column] = "|".join([*kept, *unseen])
 
 
 def _extend(offer: _Offer, candidate: ProjectCandidate | None) -> _Offer:
@@ -141,7 +133,7 @@ def _extend(offer: _Offer, candidate: ProjectCandidate | None) -> _Offer:
 
 
 def _read_offers(home: Home, path: Path, present: Collection[str]) -> dict[str, _Offer]:
-    """The rows of a file that was never written here are taken for copies from the last one that was."""
+    """Returns what was written to this file before. An unknown file counts as a copy of the last one."""
     order = ((seed_offers.c.path == str(path)).desc(), seed_offers.c.offered_at.desc())
     with home.ledger.read() as connection:
         last = connection.execute(sa.select(seed_offers).order_by(*order).limit(1)).first()
@@ -156,9 +148,6 @@ def _read_offers(home: Home, path: Path, present: Collection[str]) -> dict[str, 
 
 def _write_offers(home: Home, path: Path, offers: Mapping[str, _Offer]) -> None:
     stored = {key: [offer.title, offer.names] for key, offer in offers.items()}
+    row = {"path": str(path), "offered_at": datetime.now(UTC), "candidates": stored}
     with home.ledger.write() as connection:
-        upsert(
-            connection,
-            seed_offers,
-            [{"path": str(path), "offered_at": datetime.now(UTC), "candidates": stored}],
-        )
+        upsert(connection, seed_offers, [row])

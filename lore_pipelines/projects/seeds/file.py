@@ -1,10 +1,10 @@
-"""Reads and writes the seed file, and loses nothing that the user put in it."""
+"""Reads and writes the seed file. It keeps the user's cells, and escapes those that Excel would alter."""
 
 import csv
 import io
 import os
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -18,11 +18,12 @@ COLUMNS = (
     *("aliases", "strong_aliases", "variants", "company", "occurrences"),
 )
 _REQUIRED = COLUMNS[:4]
+_WORKBOOK_SUFFIXES = (".xlsx", ".xls", ".xlsm", ".xlsb", ".ods")
 _TEXT_COLUMNS = {"code", "title", "merge_into", "aliases", "strong_aliases", "variants", "company"}
 
 _FORMULA = re.compile(r"'*\s*[-=+@－＝＋＠]")
 _NUMBER = re.compile(r"[-+]?\d+(?:[.,]\d+)?")
-# Whole numbers of up to eleven digits survive. So does an ISO date's meaning, from which it is restored.
+# Excel keeps whole numbers of up to 11 digits. It rewrites ISO dates, but extraction can restore those.
 _REWRITTEN = re.compile(
     rf"""'*(?!\d{{4}}-\d\d-\d\d$)(?:
         0\d+ | \d{{12,}} | \d*[.,:][\d.,:]+ | [\d.]+e[-+]?\d+ | [\d.]+% | \(\d+\) | [$¥€£]\d+ | true | false
@@ -39,11 +40,11 @@ _CONVERTED = re.compile(
 @dataclass
 class SeedRow:
     values: dict[str, str]
-    """By Lore's columns, as far as the file has them."""
+    """The value in each of `COLUMNS` that the file has."""
     number: int | None = None
-    """None for a row that is not in the file yet."""
+    """The row's number in the file, or None for a row that is not in the file yet."""
     cells: tuple[str, ...] = ()
-    """As they were read, with the user's own columns."""
+    """Every cell as it was read, including those in the user's own columns."""
 
     def get(self, column: str) -> str:
         return self.values.get(column, "")
@@ -62,59 +63,55 @@ def read_seed_file(path: Path) -> SeedFile:
     expected = f"the columns {', '.join(_REQUIRED)}"
     sheet = read_table(path, lambda names: len(set(_REQUIRED).intersection(names)) > 1, expected)
     names = [to_column_name(cell) for cell in sheet.header]
-    faults = [f'has no column "{column}"' for column in _REQUIRED if column not in names]
-    faults += [f'has the column "{column}" twice' for column in COLUMNS if names.count(column) > 1]
-    if faults:
+    problems = [f'has no column "{column}"' for column in _REQUIRED if column not in names]
+    problems += [f'has the column "{column}" twice' for column in COLUMNS if names.count(column) > 1]
+    if problems:
         raise InputError(
-            f"{path} row {len(sheet.preamble) + 1}: the header {' and '.join(faults)}",
+            f"{path} row {len(sheet.preamble) + 1}: the header {' and '.join(problems)}",
             f"It needs {expected}.",
         )
     present = [column for column in COLUMNS if column in names]
     rows = [
-        SeedRow({name: unguard(row.get(name)) for name in present}, row.number, row.cells)
+        SeedRow({name: unescape(row.get(name)) for name in present}, row.number, row.cells)
         for row in sheet.rows
     ]
     return SeedFile(path, rows, sheet.header, sheet.preamble, sheet.worksheet)
 
 
 def write_seed_file(seed: SeedFile) -> None:
-    """Replaces the file whole or not at all. Columns that it lacks are added on the right."""
+    """Replaces the file atomically. Columns that it lacks are added on the right."""
     path = seed.path
     names = [to_column_name(cell) for cell in seed.header]
     width = max([len(names), *(len(row.cells) for row in seed.rows)])
     names += [""] * (width - len(names)) + [column for column in COLUMNS if column not in names]
     places = {column: names.index(column) for column in COLUMNS}
-    is_workbook = seed.worksheet is not None or path.suffix.lower() in (
-        ".xlsx",
-        ".xls",
-        ".xlsm",
-        ".xlsb",
-        ".ods",
-    )
+    is_workbook = seed.worksheet is not None or path.suffix.lower() in _WORKBOOK_SUFFIXES
     if is_workbook and path.suffix.lower() != ".xlsx":
         raise UsageError(
             f"{path} is a kind of workbook that Lore does not write", "Save it as .xlsx or .csv."
         )
-    _replace(path, _render_workbook(seed, places) if is_workbook else _render_csv(seed, places, len(names)))
+    _replace_file(
+        path, _render_workbook(seed, places) if is_workbook else _render_csv(seed, places, len(names))
+    )
 
 
 def _render_csv(seed: SeedFile, places: Mapping[str, int], width: int) -> bytes:
     def render(cells: tuple[str, ...], values: Mapping[str, str]) -> list[str]:
-        line = [*map(guard_formula, cells), *[""] * (width - len(cells))]
+        line = [*map(escape_formula, cells), *[""] * (width - len(cells))]
         for column, value in values.items():
-            line[places[column]] = guard_text(value) if column in _TEXT_COLUMNS else guard_formula(value)
+            line[places[column]] = escape_text(value) if column in _TEXT_COLUMNS else escape_formula(value)
         return line
 
     text = io.StringIO()
     writer = csv.writer(text, delimiter="\t" if seed.path.suffix.lower() == ".tsv" else ",")
-    writer.writerows(map(guard_formula, cells) for cells in seed.preamble)
+    writer.writerows(map(escape_formula, cells) for cells in seed.preamble)
     writer.writerow(render(seed.header, _name_new_columns(seed, places)))
     writer.writerows(render(row.cells, row.values) for row in seed.rows)
     return text.getvalue().encode("utf-8-sig", errors="replace")
 
 
 def _render_workbook(seed: SeedFile, places: Mapping[str, int]) -> bytes:
-    """Touches only the cells that changed, so that formats, formulas, order and other sheets stay."""
+    """Writes only the cells that changed, so that formats, formulas, order and other sheets stay."""
     import openpyxl
     from openpyxl.cell.cell import ILLEGAL_CHARACTERS_RE
 
@@ -126,13 +123,13 @@ def _render_workbook(seed: SeedFile, places: Mapping[str, int]) -> bytes:
         number = row.number or (last := last + 1)
         for column, value in row.values.items():
             place = places[column]
-            if value == unguard("".join(row.cells[place : place + 1]).strip()):
+            if value == unescape("".join(row.cells[place : place + 1]).strip()):
                 continue
             cell = sheet.cell(number, place + 1)
             if column == "occurrences" and value.isdecimal():
                 cell.value = int(value)
             else:
-                cell.value = ILLEGAL_CHARACTERS_RE.sub("", guard_text(value) if value[:1] == "'" else value)
+                cell.value = ILLEGAL_CHARACTERS_RE.sub("", escape_text(value) if value[:1] == "'" else value)
                 cell.data_type, cell.number_format = "s", "@"
     content = io.BytesIO()
     workbook.save(content)
@@ -143,7 +140,7 @@ def _name_new_columns(seed: SeedFile, places: Mapping[str, int]) -> dict[str, st
     return {column: column for column, place in places.items() if place >= len(seed.header)}
 
 
-def _replace(path: Path, content: bytes) -> None:
+def _replace_file(path: Path, content: bytes) -> None:
     # Outside Windows an open file can be replaced, and the spreadsheet would then save over the new one.
     for lock in (path.with_name(f"~${path.name}"), path.with_name(f".~lock.{path.name}#")):
         if lock.exists():
@@ -168,29 +165,25 @@ def _replace(path: Path, content: bytes) -> None:
         ) from error
 
 
-def guard_text(text: str) -> str:
+def escape_text(text: str) -> str:
     """Puts an apostrophe before what Excel would take for a formula, a number or a date."""
     return f"'{text}" if _FORMULA.match(text) or _REWRITTEN.fullmatch(text) else text
 
 
-def guard_formula(cell: str) -> str:
-    """For a cell of the user's own, which is left as it is unless it would run."""
+def escape_formula(cell: str) -> str:
+    """Puts an apostrophe before a cell of the user's own only if Excel would run it as a formula."""
     return f"'{cell}" if _FORMULA.match(cell) and cell[0] != "'" and not _NUMBER.fullmatch(cell) else cell
 
 
-def unguard(cell: str) -> str:
-    """Undoes `guard_text`, whether or not the spreadsheet kept the apostrophe."""
-    return cell[1:] if cell == guard_text(cell[1:]) != cell[1:] else cell
+def unescape(cell: str) -> str:
+    """Undoes `escape_text`, whether or not the spreadsheet kept the apostrophe."""
+    return cell[1:] if cell == escape_text(cell[1:]) != cell[1:] else cell
 
 
 def looks_converted(cell: str) -> bool:
-    """Whether this is how Excel saves a code after taking it for a date or a long number."""
+    """Tells whether the cell looks like a code that Excel took for a date or a long number."""
     return bool(_CONVERTED.fullmatch(cell))
 
 
 def split_names(cell: str) -> tuple[str, ...]:
     return tuple(filter(None, map(str.strip, re.split(r"[|\r\n]", cell))))
-
-
-def join_names(names: Iterable[str]) -> str:
-    return "|".join(names)

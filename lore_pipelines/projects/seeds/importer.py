@@ -1,12 +1,10 @@
-"""Imports the seed file: all of it, or none."""
+"""Imports the seed file in one transaction. If any row has a problem, nothing is imported."""
 
-import json
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 
 import sqlalchemy as sa
-from pydantic import TypeAdapter
 
 from lore_pipelines.errors import ConflictError, InputError
 from lore_pipelines.home import Home
@@ -14,10 +12,10 @@ from lore_pipelines.projects.project import Project
 from lore_pipelines.projects.queries.projects import read_projects
 from lore_pipelines.projects.seeds.file import read_seed_file
 from lore_pipelines.projects.seeds.import_plan import ImportPlan, plan_import
-from lore_pipelines.projects.seeds.validation import Fault, Status, read_verdicts
-from lore_pipelines.projects.store import delete_project, dissolve_project, name_company, write_project
+from lore_pipelines.projects.seeds.validation import RowProblem, Status, parse_rows
+from lore_pipelines.projects.store import delete_project, merge_project, write_project
 from lore_pipelines.projects.tables import seed_imports
-from lore_pipelines.serialization import to_json
+from lore_pipelines.storage.json_records import decode_record, encode_record
 from lore_pipelines.storage.ledger.database import upsert
 from lore_pipelines.text.codes import to_key
 
@@ -28,9 +26,9 @@ class SeedImport:
     created: tuple[str, ...]
     updated: tuple[str, ...]
     merged: tuple[str, ...]
-    """Projects that became part of another."""
+    """The Projects that became part of another."""
     removed: tuple[str, ...]
-    """Projects whose rows are now rejected."""
+    """The Projects that were deleted because their rows are rejected."""
     unchanged: int
     undecided: int
     overruled: tuple[str, ...]
@@ -42,15 +40,17 @@ def import_seeds(home: Home, path: Path) -> SeedImport:
     if not path.exists():
         raise InputError(f"{path} does not exist", "`lore seeds extract` writes it from your work log.")
     seed = read_seed_file(path)
-    verdicts, faults = read_verdicts(seed)
+    parsed_rows, problems = parse_rows(seed)
     columns = seed.rows[0].values if seed.rows else ()
     with home.ledger.write() as connection:
         stored = {to_key(code): project for code, project in read_projects(connection).items()}
-        plan = plan_import(verdicts, columns, stored, _read_last_import(connection))
-        faults += [*plan.faults, *_remove_rejected(connection, stored, plan)]
-        if faults:
+        plan = plan_import(parsed_rows, columns, stored, _read_last_import(connection))
+        problems += [*plan.problems, *_remove_rejected(connection, stored, plan)]
+        if problems:
             raise InputError(
-                "\n".join(f"{path.name} row {fault.row}: {fault.text}" for fault in sorted(set(faults))),
+                "\n".join(
+                    f"{path.name} row {problem.row}: {problem.text}" for problem in sorted(set(problems))
+                ),
                 f"Nothing was imported. Correct {path} and import it again.",
             )
         _write_plan(connection, stored, plan)
@@ -62,40 +62,37 @@ def import_seeds(home: Home, path: Path) -> SeedImport:
         merged=tuple(stored[key].code for key in plan.merges if key in stored),
         removed=tuple(stored[key].code for key in plan.removals),
         unchanged=len(plan.imported.keys() - changed.keys()),
-        undecided=sum(verdict.status is Status.CANDIDATE and not verdict.merge_into for verdict in verdicts),
+        undecided=sum(parsed.status is Status.CANDIDATE and not parsed.merge_into for parsed in parsed_rows),
         overruled=tuple(plan.overruled),
     )
 
 
 def _read_last_import(connection: sa.Connection) -> dict[str, Project]:
     rows = connection.execute(sa.select(seed_imports))
-    return TypeAdapter(dict[str, Project]).validate_python({row.code: row.project for row in rows})
+    return {row.code: decode_record(Project, row.project) for row in rows}
 
 
 def _remove_rejected(
     connection: sa.Connection, stored: Mapping[str, Project], plan: ImportPlan
-) -> list[Fault]:
-    faults = []
+) -> list[RowProblem]:
+    problems = []
     for key, row in plan.removals.items():
         try:
             delete_project(connection, stored[key])
         except ConflictError as error:
-            faults.append(Fault(row, f"{error.message}: confirm it as observed, or merge it"))
-    return faults
+            problems.append(RowProblem(row, f"{error.message}: confirm it as observed, or merge it"))
+    return problems
 
 
 def _write_plan(connection: sa.Connection, stored: Mapping[str, Project], plan: ImportPlan) -> None:
     for key, project in plan.projects.items():
         if project != stored.get(key):
-            plan.projects[key] = replace(
-                project, company=project.company and name_company(connection, project.company)
-            )
-            write_project(connection, stored.get(key), plan.projects[key])
+            plan.projects[key] = write_project(connection, stored.get(key), project)
     for key, target in plan.merges.items():
         if key in stored:
-            dissolve_project(connection, stored[key], plan.projects[target].code)
-    # Forgotten, so that confirming such a row again creates its Project again.
+            merge_project(connection, stored[key], plan.projects[target].code)
+    # These rows are forgotten, so that confirming one later creates its Project again.
     for key in (*plan.removals, *plan.merges):
         connection.execute(sa.delete(seed_imports).filter_by(code=key))
-    rows = [{"code": key, "project": json.loads(to_json(project))} for key, project in plan.imported.items()]
+    rows = [{"code": key, "project": encode_record(project)} for key, project in plan.imported.items()]
     upsert(connection, seed_imports, rows)

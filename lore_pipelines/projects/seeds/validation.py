@@ -1,4 +1,4 @@
-"""What each row of the seed file asks for, or what is wrong with it."""
+"""Parses each row of the seed file, and lists what is wrong with it."""
 
 import re
 from collections.abc import Collection, Iterator
@@ -26,13 +26,13 @@ class Status(StrEnum):
 
 
 @dataclass(frozen=True, order=True)
-class Fault:
+class RowProblem:
     row: int
     text: str
 
 
 @dataclass(frozen=True)
-class Verdict:
+class ParsedRow:
     row: int
     status: Status
     project: Project
@@ -40,42 +40,40 @@ class Verdict:
     merge_into: str
 
 
-def read_verdicts(seed: SeedFile) -> tuple[list[Verdict], list[Fault]]:
-    """A row with faults still gives a verdict if it can, so that rows that refer to it are not blamed."""
+def parse_rows(seed: SeedFile) -> tuple[list[ParsedRow], list[RowProblem]]:
+    """Parses every row that is not empty. A bad row is returned too, so rows that refer to it stay valid."""
     orders = _find_date_orders(seed)
-    verdicts: list[Verdict] = []
-    faults: list[Fault] = []
+    parsed_rows: list[ParsedRow] = []
+    problems: list[RowProblem] = []
     for row in seed.rows:
         if any(value for column, value in row.values.items() if column != "occurrences"):
             reader = _RowReader(row, orders)
-            verdict = reader.read(seed)
-            verdicts.append(verdict)
-            faults += (Fault(verdict.row, text) for text in reader.faults)
-    return verdicts, faults
+            parsed = reader.read(seed)
+            parsed_rows.append(parsed)
+            problems += (RowProblem(parsed.row, text) for text in reader.problems)
+    return parsed_rows, problems
 
 
 def _find_date_orders(seed: SeedFile) -> set[str]:
-    """One program wrote all the dates, so 8/31/2026 in any row tells how 6/1/2026 is meant."""
-    readings = (parse_possible_dates(row.get(column)) for row in seed.rows for column in _DATE_COLUMNS)
-    return {"mdy", "dmy", "ymd"}.intersection(*(days for days in readings if days and PLAIN not in days))
+    """Returns the orders of day, month and year that fit every date: 8/31/2026 settles 6/1/2026."""
+    possible = (parse_possible_dates(row.get(column)) for row in seed.rows for column in _DATE_COLUMNS)
+    return {"mdy", "dmy", "ymd"}.intersection(*(days for days in possible if days and PLAIN not in days))
 
 
 class _RowReader:
     def __init__(self, row: SeedRow, date_orders: Collection[str]) -> None:
         self._row, self._date_orders = row, date_orders
-        self.faults: list[str] = []
+        self.problems: list[str] = []
 
-    def read(self, seed: SeedFile) -> Verdict:
+    def read(self, seed: SeedFile) -> ParsedRow:
         row = self._row
-        status, responsibility = (
-            self._choose("status", Status),
-            self._choose("responsibility", Responsibility),
-        )
+        status = self._read_choice("status", Status)
+        responsibility = self._read_choice("responsibility", Responsibility)
         is_project = status is Status.CONFIRMED and not row.get("merge_into")
         if is_project and not row.get("responsibility"):
-            self.faults.append("a confirmed Project needs a responsibility: owned, observed or delegated")
+            self.problems.append("a confirmed Project needs a responsibility: owned, observed or delegated")
         if responsibility and not (row.get("status") or row.get("merge_into")):
-            self.faults.append("the status is empty: write candidate, confirmed or rejected")
+            self.problems.append("the status is empty: write candidate, confirmed or rejected")
         first, last = (self._read_day(column) if is_project else None for column in _DATE_COLUMNS)
         project = Project(
             row.get("code"),
@@ -87,36 +85,34 @@ class _RowReader:
             split_names(row.get("aliases")),
             split_names(row.get("strong_aliases")),
             split_names(_CODE_SEPARATORS.sub("|", row.get("variants"))),
-        ).tidy()
+        ).normalize()
         if is_project or row.get("merge_into"):
-            self.faults += project.list_faults() if project.code else ["the code is empty"]
-            self.faults += self._find_damage(len(seed.header))
-        return Verdict(row.number or 0, status or Status.CANDIDATE, project, row.get("merge_into"))
+            self.problems += project.list_problems() if project.code else ["the code is empty"]
+            self.problems += self._find_damage(len(seed.header))
+        return ParsedRow(row.number or 0, status or Status.CANDIDATE, project, row.get("merge_into"))
 
-    def _choose(self, column: str, choices: type[E]) -> E | None:
+    def _read_choice(self, column: str, choices: type[E]) -> E | None:
         written = self._row.get(column)
         try:
             return choices(fold(written)) if written else None
         except ValueError:
             *others, last = choices
-            self.faults.append(f'{column} "{written}" is not {", ".join(others)} or {last}')
+            self.problems.append(f'{column} "{written}" is not {", ".join(others)} or {last}')
             return None
 
     def _read_day(self, column: str) -> date | None:
         if not (written := self._row.get(column)):
             return None
-        readings = parse_possible_dates(written)
-        days = sorted(
-            {day for order, day in readings.items() if order in self._date_orders} or {*readings.values()}
-        )
+        possible = parse_possible_dates(written)
+        fitting = {day for order, day in possible.items() if order in self._date_orders}
+        days = sorted(fitting or set(possible.values()))
         if len(days) == 1:
             return days[0]
         if days:
-            self.faults.append(
-                f'{column} "{written}" could be {" or ".join(map(str, days))}: write the one you mean'
-            )
+            choices = " or ".join(map(str, days))
+            self.problems.append(f'{column} "{written}" could be {choices}: write the one you mean')
         else:
-            self.faults.append(f'{column} "{written}" is not a date such as 2026-03-31')
+            self.problems.append(f'{column} "{written}" is not a date such as 2026-03-31')
         return None
 
     def _find_damage(self, width: int) -> Iterator[str]:
