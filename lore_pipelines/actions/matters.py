@@ -2,12 +2,8 @@
 
 from typing import Unpack
 
-from lore_pipelines.actions.refresh import (
-    add_refresh,
-    refresh_project,
-    refresh_queue,
-    refresh_queue_and_search,
-)
+from lore_pipelines.actions import refresh
+from lore_pipelines.actions.refresh import add_refresh
 from lore_pipelines.home import Home
 from lore_pipelines.matters.queries.matters import Matter
 from lore_pipelines.matters.review import corrections
@@ -18,20 +14,20 @@ from lore_pipelines.matters.work.writer import MatterChanges, MatterWriter
 def add_matter(home: Home, project: str, **fields: Unpack[MatterChanges]) -> Matter:
     with home.ledger.write() as connection:
         matter = MatterWriter(connection).create_matter(project, **fields)
-    refresh_project(home, matter.project_code)
+    refresh.refresh_project(home, matter.project_code)
     return matter
 
 
 def edit_matter(home: Home, code: str, **changes: Unpack[MatterChanges]) -> Matter:
     with home.ledger.write() as connection:
         matter = MatterWriter(connection).edit_matter(code, **changes)
-    refresh_project(home, matter.project_code)
+    refresh.refresh_project(home, matter.project_code)
     return matter
 
 
-link_mail = add_refresh(corrections.link_mail, refresh_queue_and_search)
-unlink_mail = add_refresh(corrections.unlink_mail, refresh_queue_and_search)
-save_type = add_refresh(matter_types.save_type, refresh_queue)
+link_mail = add_refresh(corrections.link_mail, refresh.refresh_queue_and_search)
+unlink_mail = add_refresh(corrections.unlink_mail, refresh.refresh_queue_and_search)
+save_type = add_refresh(matter_types.save_type, refresh.refresh_queue)
 
 # Pages and commands read these records straight from the ledger, so nothing has to be rebuilt.
 add_task = tasks.add_task

@@ -3,12 +3,8 @@
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, field, replace
 
-from lore_pipelines.actions.refresh import (
-    add_refresh,
-    refresh_project,
-    refresh_queue,
-    refresh_queue_and_search,
-)
+from lore_pipelines.actions import refresh
+from lore_pipelines.actions.refresh import add_refresh
 from lore_pipelines.errors import LoreError, StorageError
 from lore_pipelines.home import Home
 from lore_pipelines.matters.enums import ReviewType
@@ -50,7 +46,7 @@ def approve(
     `change_set` is the set that the person saw. If later mail has replaced it, the approval is refused.
     """
     verdict = _approve(home, id, only, change_set)
-    refresh_project(home, verdict.project_code)
+    refresh.refresh_project(home, verdict.project_code)
     return verdict
 
 
@@ -59,7 +55,7 @@ def reject(
 ) -> Verdict:
     """Rejects an item. With `only`, it stays open for the changes that do not depend on the rejected ones."""
     verdict = approval.reject(home, id, only, change_set)
-    refresh_project(home, verdict.project_code)
+    refresh.refresh_project(home, verdict.project_code)
     return verdict
 
 
@@ -79,8 +75,8 @@ def resolve_intake_item(home: Home, id: str, answer: Resolution) -> Resolved:
     return _route_placed_mail(home, resolution.resolve_intake_item(home, id, answer))
 
 
-archive_intake_items = add_refresh(resolution.archive_intake_items, refresh_queue)
-decide_rule = add_refresh(corrections.decide_rule, refresh_queue)
+archive_intake_items = add_refresh(resolution.archive_intake_items, refresh.refresh_queue)
+decide_rule = add_refresh(corrections.decide_rule, refresh.refresh_queue)
 
 # These write the queue's own rows, so nothing has to be rebuilt.
 defer_item = closure.defer_item
@@ -92,14 +88,13 @@ def _approve(home: Home, id: str, only: Collection[int] | None = None, seen: int
     verdict, placed = approval.approve(home, id, only, seen)
     if placed is None:
         return verdict
-    refresh_queue_and_search(home)
+    refresh.refresh_queue_and_search(home)
     # Approving a question also approves what is then proposed for its mail, so the person is asked only once.
     for item in list_open_items(home, placed):
         if item.type is ReviewType.PROPOSED_CHANGE_SET and item.mail_count <= len(placed):
             done = _approve(home, item.id)
-            verdict = replace(
-                done, id=verdict.id, status=verdict.status, changes=verdict.changes + done.changes
-            )
+            changes = verdict.changes + done.changes
+            verdict = replace(done, id=verdict.id, status=verdict.status, changes=changes)
     return verdict
 
 
@@ -113,10 +108,10 @@ def _decide_all(home: Home, ids: Sequence[str], decide: Callable[[Home, str], Ve
             raise
         except LoreError as error:
             verdicts.refused.append(Refusal(id, error.message))
-    refresh_queue(home)
+    refresh.refresh_queue(home)
     return verdicts
 
 
 def _route_placed_mail(home: Home, placement: resolution.Placement) -> Resolved:
-    refresh_queue_and_search(home)
+    refresh.refresh_queue_and_search(home)
     return Resolved(placement.id, placement.matter_code, list_open_items(home, placement.communication_ids))

@@ -73,9 +73,8 @@ def list_mail_items(home: Home, month: str) -> list[Item[MailToRead]]:
         # The key uses the ID and not the text, so that a change to the parser causes no new model calls.
         key = hash_bytes(f"{id} {mail.sent_on}".encode())
         items.append(Item(id, key, mail, hints.get(id), retrained_at=None if id in decided else retrained_at))
-    return sorted(
-        items, key=lambda item: (item.project is not None, item.input.sent_on or date.min), reverse=True
-    )
+    items.sort(key=lambda item: (item.project is not None, item.input.sent_on or date.min), reverse=True)
+    return items
 
 
 @lru_cache(maxsize=1)
@@ -166,10 +165,7 @@ def _list_names(person: Address) -> set[str]:
 
 
 def is_terse(text: str) -> bool:
-    """Tells whether the text is as short as a greeting and "see the photo".
-
-    Two Chinese characters are a word.
-    """
+    """Tells whether the text says little more than "see the photo". Two Chinese characters are one word."""
     return len(text) < 2_000 and len(_WORD.findall(_ADDRESS.sub("", text))) <= _MAX_WORDS
 
 

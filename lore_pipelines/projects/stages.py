@@ -87,7 +87,7 @@ def _build_hints(read_links: LinkReader, home: Home, _: str) -> Output:
     hints = find_hints(members, home.lake.read_all(PROJECT_MENTIONS), _read_decided(read_links, home))
     counts = Counter(f"by_{hint.signal}" for hint in hints if hint.project_code)
     counts["ambiguous"] = sum(bool(hint.ambiguous_codes) for hint in hints)
-    return Output({PROJECT_HINTS: hints}, counts)
+    return Output({PROJECT_HINTS: hints}, dict(counts))
 
 
 def define_hints_stage(read_links: LinkReader) -> Stage:

@@ -7,15 +7,10 @@ from datetime import UTC, datetime
 import sqlalchemy as sa
 
 from lore_pipelines.errors import ConflictError
+from lore_pipelines.projects import tables
 from lore_pipelines.projects.project import Project
 from lore_pipelines.projects.queries.projects import read_project
-from lore_pipelines.projects.tables import (
-    companies,
-    project_aliases,
-    project_corrections,
-    project_variants,
-    projects,
-)
+from lore_pipelines.projects.tables import companies, project_corrections, projects
 from lore_pipelines.storage.ledger.database import upsert
 from lore_pipelines.storage.ledger.schema import load_metadata
 from lore_pipelines.storage.ledger.tables.events import record_event
@@ -53,7 +48,7 @@ def write_project(connection: sa.Connection, before: Project | None, after: Proj
         for alias in (*after.aliases, *after.strong_aliases)
     ]
     variants = [{"project_code": code, "variant": variant} for variant in after.variants]
-    for table, rows in ((project_aliases, aliases), (project_variants, variants)):
+    for table, rows in ((tables.project_aliases, aliases), (tables.project_variants, variants)):
         connection.execute(sa.delete(table).filter_by(project_code=code))
         # A variant may still belong to a Project that this import writes later, so an insert could fail.
         upsert(connection, table, rows)
@@ -106,8 +101,8 @@ def _list_references(*on_delete: str | None) -> list[sa.Column[str]]:
 
 def read_corrections(connection: sa.Connection) -> dict[str, str | None]:
     """Returns the Project's code that a person gave each Communication, or None for "no Project"."""
-    query = sa.select(project_corrections.c.communication_id, project_corrections.c.project_code)
-    return {row.communication_id: row.project_code for row in connection.execute(query)}
+    rows = connection.execute(sa.select(project_corrections))
+    return {row.communication_id: row.project_code for row in rows}
 
 
 def record_correction(connection: sa.Connection, communication_id: str, code: str | None) -> str | None:

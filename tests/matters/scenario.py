@@ -63,10 +63,7 @@ class Desk:
     def receive(
         self, name, subject, *kinds, on=2, due=None, event=None, asks=None, sure=0.9, re=None, **mail
     ):
-        """Delivers a mail that the model reads as one topic of each kind.
-
-        `due` and `event` are day numbers.
-        """
+        """Delivers a mail that the model reads as one topic per kind. `due` and `event` are day numbers."""
         asks = bool(due) if asks is None else asks
         lines = [f"This is {name} about {kind}." for kind in kinds]
         requests = [f"Please settle {kind} of {name}{f' by {day(due)}' if due else ''}." for kind in kinds]

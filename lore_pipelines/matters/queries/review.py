@@ -57,13 +57,11 @@ class ReviewFilter:
 
 
 def _select() -> sa.Select[Any]:
-    count = (
-        sa.select(sa.func.count()).where(review_mail.c.review_item_id == _items.id).correlate(review_items)
-    )
+    count = sa.select(sa.func.count()).where(review_mail.c.review_item_id == _items.id)
+    mail_count = count.correlate(review_items).scalar_subquery().label("mail_count")
     rank = sa.case({each.value: place for place, each in enumerate(ReviewPriority)}, value=_items.priority)
-    return sa.select(
-        review_items, select_status(review_items).label("shown"), count.scalar_subquery().label("mail_count")
-    ).order_by(rank, _items.last_mail_at.desc().nulls_last(), _items.id)
+    query = sa.select(review_items, select_status(review_items).label("shown"), mail_count)
+    return query.order_by(rank, _items.last_mail_at.desc().nulls_last(), _items.id)
 
 
 def _to_item(row: sa.Row[Any]) -> ReviewItem:

@@ -7,26 +7,17 @@ import sqlalchemy as sa
 
 from lore_pipelines.errors import ConflictError, UsageError
 from lore_pipelines.home import Home
+from lore_pipelines.matters import tables
 from lore_pipelines.matters.codes import REVIEW_ITEM
-from lore_pipelines.matters.enums import (
-    ChangeSetStatus,
-    ChangeStatus,
-    ReviewStatus,
-    ReviewType,
-)
+from lore_pipelines.matters.enums import ChangeSetStatus, ChangeStatus, ReviewStatus, ReviewType
 from lore_pipelines.matters.queries.documents import DocumentFile
 from lore_pipelines.matters.queries.matters import Matter, read_matter
 from lore_pipelines.matters.queries.review import ReviewItem, read_item
+from lore_pipelines.matters.review import change_sets
 from lore_pipelines.matters.review import operations as op
-from lore_pipelines.matters.review.change_sets import (
-    ChangeSet,
-    ProposedChange,
-    find_obstacles,
-    read_current_set,
-)
+from lore_pipelines.matters.review.change_sets import ChangeSet, ProposedChange
 from lore_pipelines.matters.review.lifecycle import close_item, lock_item, settle_item_mail
 from lore_pipelines.matters.review.resolution import accept_suggestion, archive
-from lore_pipelines.matters.tables import change_sets, proposed_changes, review_items
 from lore_pipelines.matters.work.writer import MatterWriter
 from lore_pipelines.storage.ledger.tables.events import record_event
 from lore_pipelines.text.reasons import CLAUSES, join, phrase
@@ -74,7 +65,8 @@ def _execute_set(
                 "which creates its Matter",
                 f"Nothing was changed. Use --only {_join(numbers | missing)}.",
             )
-    obstacles = {n: why for n, why in find_obstacles(connection, change_set).items() if n in numbers}
+    found = change_sets.find_obstacles(connection, change_set)
+    obstacles = {number: reason for number, reason in found.items() if number in numbers}
     if obstacles:
         reasons = join(dict.fromkeys(obstacles.values()), CLAUSES)
         rest = numbers - obstacles.keys()
@@ -88,11 +80,10 @@ def _execute_set(
         raise ConflictError(message, f"Nothing was changed. `lore review {way}` leaves it out.")
     matter = _apply_changes(MatterWriter(connection, item.id), change_set.matter_code, chosen)
     _mark_changes(connection, change_set, numbers, ChangeStatus.EXECUTED)
-    _mark_changes(
-        connection, change_set, {change.number for change in change_set.changes}, ChangeStatus.REJECTED
-    )
-    is_item = review_items.c.id == REVIEW_ITEM.to_number(item.id)
-    connection.execute(sa.update(review_items).where(is_item), {"matter_code": matter.code})
+    left_out = {change.number for change in change_set.changes} - numbers
+    _mark_changes(connection, change_set, left_out, ChangeStatus.REJECTED)
+    update = sa.update(tables.review_items).filter_by(id=REVIEW_ITEM.to_number(item.id))
+    connection.execute(update, {"matter_code": matter.code})
     return _finish(connection, item, change_set, ReviewStatus.APPROVED, numbers)
 
 
@@ -105,9 +96,9 @@ def reject(home: Home, id: str, only: Collection[int] | None = None, seen: int |
             return Verdict(item.id, ReviewStatus.REJECTED, item.project_code)
         change_set = _read_set(connection, item, seen)
         pending = {each.number for each in change_set.changes if each.status is ChangeStatus.PENDING}
-        numbers = (
-            pending if only is None else {each.number for each in _choose_changes(item, change_set, only)}
-        )
+        numbers = pending
+        if only is not None:
+            numbers = {each.number for each in _choose_changes(item, change_set, only)}
         blocked = {each.number for each in change_set.changes if numbers.intersection(each.depends_on)}
         _mark_changes(connection, change_set, numbers, ChangeStatus.REJECTED)
         _mark_changes(connection, change_set, blocked, ChangeStatus.BLOCKED)
@@ -124,7 +115,7 @@ def _refuse_numbers(item: ReviewItem, only: Collection[int] | None) -> None:
 
 
 def _read_set(connection: sa.Connection, item: ReviewItem, seen: int | None) -> ChangeSet:
-    change_set = read_current_set(connection, REVIEW_ITEM.to_number(item.id))
+    change_set = change_sets.read_current_set(connection, REVIEW_ITEM.to_number(item.id))
     if change_set is None or seen not in (None, change_set.id):
         message = phrase(
             "Set {number} is not the current proposal of {id}: later mail has replaced it",
@@ -163,13 +154,9 @@ def _join(numbers: Collection[int]) -> str:
 def _mark_changes(
     connection: sa.Connection, change_set: ChangeSet, numbers: Collection[int], status: ChangeStatus
 ) -> None:
-    changes = proposed_changes.c
-    connection.execute(
-        sa.update(proposed_changes)
-        .where(changes.change_set_id == change_set.id, changes.number.in_(numbers))
-        .where(changes.status == ChangeStatus.PENDING)
-        .values(status=status)
-    )
+    changes = tables.proposed_changes
+    pending = sa.update(changes).filter_by(change_set_id=change_set.id, status=ChangeStatus.PENDING)
+    connection.execute(pending.where(changes.c.number.in_(numbers)).values(status=status))
 
 
 def _finish(
@@ -180,7 +167,7 @@ def _finish(
     numbers: set[int],
 ) -> Verdict:
     outcome = ChangeSetStatus.EXECUTED if status is ReviewStatus.APPROVED else ChangeSetStatus.REJECTED
-    connection.execute(sa.update(change_sets).where(change_sets.c.id == change_set.id), {"status": outcome})
+    connection.execute(sa.update(tables.change_sets).filter_by(id=change_set.id), {"status": outcome})
     close_item(connection, item.id, status, change_set=change_set.id, changes=numbers)
     settle_item_mail(connection, item.id, change_set.id)
     return _read_verdict(connection, item)
@@ -202,11 +189,11 @@ def _apply_changes(
         ).code
     matter = read_matter(writer.connection, matter_code or "")
     for change in changes:
-        _apply(writer, matter, change)
+        _apply_change(writer, matter, change)
     return matter
 
 
-def _apply(writer: MatterWriter, matter: Matter, change: ProposedChange) -> None:
+def _apply_change(writer: MatterWriter, matter: Matter, change: ProposedChange) -> None:
     source = change.communication_id
     match change.arguments:
         case op.LinkCommunication(subject):

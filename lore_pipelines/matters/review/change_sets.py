@@ -114,10 +114,7 @@ def _read_earlier(connection: sa.Connection, draft: DraftSet) -> dict[object, Pr
 
 
 def _identify(communication_id: str, operation: Operation) -> tuple[object, ...]:
-    """Returns a key that is equal for the same change in two sets.
-
-    An operation's first field is its subject.
-    """
+    """Returns a key for the same change in two sets. An operation's first field says what it is about."""
     return communication_id, operation.name, next(iter(vars(operation).values()))
 
 
@@ -128,11 +125,9 @@ def _carry_over(change: Change, earlier: ProposedChange | None) -> ChangeStatus:
 
 
 def retire_sets(connection: sa.Connection, item_ids: Sequence[int]) -> None:
-    connection.execute(
-        sa.update(change_sets)
-        .where(change_sets.c.review_item_id.in_(item_ids), change_sets.c.status == ChangeSetStatus.PENDING)
-        .values(status=ChangeSetStatus.SUPERSEDED)
-    )
+    sets = change_sets.c
+    is_current = sets.review_item_id.in_(item_ids) & (sets.status == ChangeSetStatus.PENDING)
+    connection.execute(sa.update(change_sets).where(is_current), {"status": ChangeSetStatus.SUPERSEDED})
 
 
 def find_obstacles(connection: sa.Connection, change_set: ChangeSet) -> dict[int, Reason]:

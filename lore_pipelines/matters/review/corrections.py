@@ -26,10 +26,7 @@ _MARKS_FOR_RULE = 3
 
 @dataclass(frozen=True)
 class Correction:
-    """What a person says about a mail, which outranks every signal.
-
-    A field that is not given is unchanged.
-    """
+    """What a person says about a mail. It outranks every signal, and changes only the given fields."""
 
     project: str | None = None
     no_project: bool = False

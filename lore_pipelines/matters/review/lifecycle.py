@@ -76,10 +76,7 @@ def read_item_mail(connection: sa.Connection, id: str) -> dict[str, list[str]]:
 
 
 def settle_item_mail(connection: sa.Connection, id: str, change_set_id: int) -> None:
-    """Settles a closed item's mail.
-
-    If another open item has a mail too, only this item's topics are settled.
-    """
+    """Settles a closed item's mail: wholly, or only this item's topics if another open item has the mail."""
     mail = read_item_mail(connection, id)
     is_ours = review_mail.c.communication_id.in_(mail)
     others = sa.select(review_mail.c.communication_id).join(review_items)
@@ -107,10 +104,7 @@ def unsettle_mail(connection: sa.Connection, id: str) -> None:
 
 
 def defer_item(home: Home, id: str, until: date | None = None) -> ReviewItem:
-    """Hides an item until a day, or until new mail joins it.
-
-    A day that is not in the future shows it again.
-    """
+    """Hides an item until a day, or until new mail joins it. Giving today or earlier shows it again."""
     with home.ledger.write() as connection:
         item = lock_item(connection, id)
         _defer(connection, item.id, item.intake_item, until)

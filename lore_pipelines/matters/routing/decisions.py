@@ -50,10 +50,7 @@ def list_decisions(
     questions: Sequence[Question],
     dismissals: Mapping[str, Dismissal],
 ) -> Iterator[Decision]:
-    """Yields a decision for each mail.
-
-    `proposals` is keyed by the ID of each proposal's stored change set.
-    """
+    """Yields a decision for each mail. `proposals` is keyed by the ID of each stored change set."""
     proposed: defaultdict[str, list[tuple[int, Entry]]] = defaultdict(list)
     for set_id, proposal in proposals.items():
         for entry in proposal.entries:

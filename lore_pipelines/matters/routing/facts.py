@@ -79,8 +79,7 @@ class Snapshot:
     """The mail that a person split off its thread as separate business."""
     ignored_senders: frozenset[str]
     contents: frozenset[tuple[str, object]]
-    """Pairs of a Matter's code and something that it has: a file's hash, a Task's title or a Milestone's day.
-    """
+    """Pairs of a Matter's code and one of its files' hashes, Tasks' titles or Milestones' days."""
     pending_links: frozenset[tuple[str, str]]
     """The pairs of Communication and Matter that pending items propose."""
 

@@ -66,10 +66,7 @@ def _read(lake: Lake, table: Table[R], ids: pa.Array | None) -> Iterator[R]:
 
 
 def _find_new_pictures(lake: Lake) -> set[str]:
-    """Returns the mail with a picture that no earlier mail had.
-
-    A repeated one is a signature or a quotation.
-    """
+    """Returns the mail that has a new picture. One that earlier mail had is a signature or a quotation."""
     columns = ["sent_at", _ID, "images", "pictures"]
     rows: list[tuple[Any, ...]] = []
     for month in lake.list_partitions(READINGS):

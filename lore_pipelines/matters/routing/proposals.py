@@ -64,9 +64,8 @@ def propose(target: Target, snapshot: Snapshot) -> Proposal | None:
     basis = [(e.mail.id, e.topics, e.mail.reading.summary, e.mail.is_own) for e in entries]
     identity = matter.code if matter else changes[0].operation
     digest = hash_values(identity, target.project_code, basis, len(unlinked))
-    return Proposal(
-        target, entries, changes, deadline, _choose_priority(target, entries, changes, deadline), digest
-    )
+    priority = _choose_priority(target, entries, changes, deadline)
+    return Proposal(target, entries, changes, deadline, priority, digest)
 
 
 def _has_corrected_deadline(mail: Mail, snapshot: Snapshot) -> bool:
@@ -113,11 +112,9 @@ def _follow_deadline(
     deadline = was = target.matter.deadline if target.matter else None
     changes, dropped = [], set()
     for entry in recent:
+        is_corrected = _has_corrected_deadline(entry.mail, snapshot)
         for topic in entry.topics:
-            if topic.deadline and (
-                _has_corrected_deadline(entry.mail, snapshot)
-                or _moves_deadline(target, entry.mail, topic, deadline)
-            ):
+            if topic.deadline and (is_corrected or _moves_deadline(target, entry.mail, topic, deadline)):
                 dropped.update([deadline] if deadline and deadline >= entry.mail.sent_at.date() else [])
                 deadline = topic.deadline
                 quote = next((each.text for each in topic.actions if each.day == deadline), topic.evidence)
@@ -126,12 +123,8 @@ def _follow_deadline(
                 break
     # If a mail names several dates, the next becomes the deadline once the thread has passed the first.
     for day, quote, mail in sorted(_list_dated_requests(recent), key=itemgetter(0)):
-        if (
-            changes
-            and deadline
-            and deadline < min(day, recent[-1].mail.sent_at.date())
-            and day not in dropped
-        ):
+        is_passed = deadline and deadline < min(day, recent[-1].mail.sent_at.date())
+        if changes and deadline and is_passed and day not in dropped:
             reason = join([_cite_mail(reasons.DUE, mail), reasons.DEADLINE_PASSED(day=deadline)], SENTENCES)
             deadline, changes = day, [Change(op.SetDeadline(day, was), mail.id, reason, quote)]
     return deadline, changes if deadline != was else [], dropped

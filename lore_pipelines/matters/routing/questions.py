@@ -72,8 +72,6 @@ def _classify_question(
     if codes:
         reason = reasons.UNKNOWN_PROJECT(codes=", ".join(codes))
         return IntakeStatus.NEEDS_PROJECT, ReviewType.NEEDS_MATTER, reason
-    is_mine = any(
-        (each.asks_user and each.reading.confidence >= LOW_CONFIDENCE) or each.marked_relevant
-        for each in mail
-    )
+    is_asked = any(each.asks_user and each.reading.confidence >= LOW_CONFIDENCE for each in mail)
+    is_mine = is_asked or any(each.marked_relevant for each in mail)
     return IntakeStatus.NEEDS_PROJECT, ReviewType.NEEDS_MATTER if is_mine else None, reasons.NO_PROJECT()

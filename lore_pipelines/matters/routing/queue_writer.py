@@ -44,10 +44,7 @@ class ItemDraft:
 
 class QueueWriter:
     def __init__(self, ledger: Ledger, version: int, project: str | None) -> None:
-        """`version` is the ledger's version that the pass read.
-
-        With `project`, only its items are written.
-        """
+        """Takes the ledger `version` that the pass read. With `project`, only its items are written."""
         self._ledger, self._version, self._project = ledger, version, project
         self._now = datetime.now(UTC)
 
@@ -65,12 +62,8 @@ class QueueWriter:
         self, proposals: Sequence[Proposal], questions: Sequence[Question]
     ) -> dict[int, Proposal]:
         """Stores the items, and returns the proposals by the ID of their change set."""
-        intake_ids = self._reconcile(
-            tables.intake_items,
-            tables.intake_mail,
-            list(map(_draft_intake_item, questions)),
-            IntakeStatus.RESOLVED,
-        )
+        intake = list(map(_draft_intake_item, questions))
+        intake_ids = self._reconcile(tables.intake_items, tables.intake_mail, intake, IntakeStatus.RESOLVED)
         drafts = [
             *map(_draft_proposal, proposals),
             *(_draft_question(q, id) for q, id in zip(questions, intake_ids, strict=True) if q.review_type),
@@ -85,10 +78,7 @@ class QueueWriter:
     def _reconcile(
         self, items: sa.Table, members: sa.Table, drafts: Sequence[ItemDraft], closing: str
     ) -> list[int]:
-        """Makes the open items match the drafts.
-
-        An item keeps its ID while it keeps its Matter or any mail.
-        """
+        """Makes the open items match the drafts. An item that keeps its Matter or any mail keeps its ID."""
         owner = members.c[0]
         item_mail: defaultdict[int, set[str]] = defaultdict(set)
         with self._ledger.read() as connection:
@@ -102,10 +92,9 @@ class QueueWriter:
         digests = {row.id: row.digest for row in rows}
         ids = _pair_items(drafts, rows, item_mail)
         for gone in _batch(sorted(digests.keys() - ids.values()), _DECISIONS_AT_ONCE):
+            close = sa.update(items).where(items.c.id.in_(gone)).values(status=closing, closed_at=self._now)
             with self._write() as connection:
-                connection.execute(
-                    sa.update(items).where(items.c.id.in_(gone)).values(status=closing, closed_at=self._now)
-                )
+                connection.execute(close)
                 if items is tables.review_items:
                     retire_sets(connection, gone)
         due = [at for at, item in enumerate(drafts) if digests.get(ids.get(at)) != item.columns["digest"]]
@@ -146,11 +135,9 @@ class QueueWriter:
                 )
                 for digest in batch
             ]
-            is_replaced = table.c.communication_id.in_([row["communication_id"] for row in rows])
+            is_old = table.c.communication_id.in_([row["communication_id"] for row in rows])
             with self._write() as connection:
-                connection.execute(
-                    sa.update(table).where(is_replaced, table.c.is_current), {"is_current": False}
-                )
+                connection.execute(sa.update(table).where(is_old, table.c.is_current), {"is_current": False})
                 connection.execute(sa.insert(table), rows)
         return list(by_digest)
 

@@ -7,15 +7,9 @@ from dataclasses import dataclass, field, replace
 from lore_pipelines.matters import reasons
 from lore_pipelines.matters.enums import CLOSED
 from lore_pipelines.matters.records import TopicReading
-from lore_pipelines.matters.routing import targets as matching
+from lore_pipelines.matters.routing import filters, targets
 from lore_pipelines.matters.routing.facts import Facts, Mail
-from lore_pipelines.matters.routing.filters import (
-    HIGH_CONFIDENCE,
-    LOW_CONFIDENCE,
-    Dismissal,
-    filter_mail,
-    filter_unthreaded,
-)
+from lore_pipelines.matters.routing.filters import HIGH_CONFIDENCE, LOW_CONFIDENCE, Dismissal
 from lore_pipelines.matters.routing.targets import OPENING_TYPES, Entry, Keywords, Match, Target
 from lore_pipelines.text.reasons import SENTENCES, Reason, join
 
@@ -79,9 +73,8 @@ class _Router:
     def _load_matters(self) -> None:
         for code, matter in self.snapshot.matters.items():
             keywords = Keywords.of(matter.title, self.names[matter.project_code])
-            self.confirmed[code] = self._add(
-                Target(matter.project_code, matter.matter_type, matter.title, matter, keywords)
-            )
+            target = Target(matter.project_code, matter.matter_type, matter.title, matter, keywords)
+            self.confirmed[code] = self._add(target)
         for mail in self.facts.mail:
             for code in self.snapshot.links.get(mail.id, ()):
                 target = self.confirmed[code]
@@ -129,19 +122,17 @@ class _Router:
 
     def _place(self, mail: Mail) -> None:
         target = self._follow_thread(mail)
-        dismissal = filter_mail(mail, self.facts)
+        dismissal = filters.filter_mail(mail, self.facts)
         if not (dismissal or target):
-            dismissal = filter_unthreaded(mail, self.facts, _identify(mail) in self.rejected)
+            dismissal = filters.filter_unthreaded(mail, self.facts, _identify(mail) in self.rejected)
         if dismissal:
             self.routes.dismissals[mail.id] = dismissal
         elif mail.needs_viewing:
-            self.routes.unplaced.append(
-                UnplacedMail(mail, (target.matter.code,) if target and target.matter else ())
-            )
+            likely = (target.matter.code,) if target and target.matter else ()
+            self.routes.unplaced.append(UnplacedMail(mail, likely))
         elif target:
-            is_incidental = (
-                not mail.reading.relevant and mail.reading.confidence >= HIGH_CONFIDENCE and not mail.is_own
-            )
+            is_irrelevant = not mail.reading.relevant and mail.reading.confidence >= HIGH_CONFIDENCE
+            is_incidental = is_irrelevant and not mail.is_own
             self._assign_topics(target, Entry(mail, (), _BY_THREAD, _in_thread(target), is_incidental))
         elif mail.project_code and mail.reading.topics:
             self._place_unthreaded(mail, mail.project_code)
@@ -156,18 +147,10 @@ class _Router:
             return later if later and (not matter_type or later.is_related(matter_type)) else None
         if (above := self.of_mail.get(mail.parent_id)) and above.project_code == mail.project_code:
             target = above
-        is_opener = (
-            matter_type in OPENING_TYPES
-            and mail.reading.confidence >= HIGH_CONFIDENCE
-            and not mail.is_internal
-        )
-        if (
-            matter_type
-            and is_opener
-            and (self._is_closed_to(mail, target) or not target.is_related(matter_type))
-        ):
-            return None
-        return target
+        if not matter_type or mail.is_internal or mail.reading.confidence < HIGH_CONFIDENCE:
+            return target
+        is_other_business = self._is_closed_to(mail, target) or not target.is_related(matter_type)
+        return None if matter_type in OPENING_TYPES and is_other_business else target
 
     def _place_unthreaded(self, mail: Mail, project: str) -> None:
         topic = mail.reading.topics[0]
@@ -200,7 +183,7 @@ class _Router:
             match
             for match in self._match(mail, topic, project)
             if match.target.matter_type == topic.matter_type
-            and (match.similarity > 0 or match.target.measure_gap(mail.sent_at) <= matching.VERY_RECENT)
+            and (match.similarity > 0 or match.target.measure_gap(mail.sent_at) <= targets.VERY_RECENT)
         ]
         if matches:
             matches[0].target.add(Entry(mail, (topic,), "open_matter", matches[0].rationale))
@@ -210,19 +193,15 @@ class _Router:
         return bool(matches) or may_open
 
     def _match(self, mail: Mail, topic: TopicReading, project: str) -> list[Match]:
-        targets = self.in_project[project]
-        targets[:] = [
-            target
-            for target in targets
-            if target.matter or target.measure_gap(mail.sent_at) <= matching.RECENT
-        ]
+        # Mail comes in date order, so a proposed Matter that is too old for this mail can be dropped.
+        known = self.in_project[project]
+        known[:] = [each for each in known if each.matter or each.measure_gap(mail.sent_at) <= targets.RECENT]
         left = self.of_mail.get(mail.parent_id) if mail.follows_split else None
-        open_ones = [each for each in targets if each is not left and not self._is_closed_to(mail, each)]
+        open_ones = [each for each in known if each is not left and not self._is_closed_to(mail, each)]
         if not open_ones or mail.id in self.snapshot.splits:
             return []
-        return matching.find_matches(
-            mail, topic.matter_type, self._find_keywords(mail, topic, project), open_ones
-        )
+        keywords = self._find_keywords(mail, topic, project)
+        return targets.find_matches(mail, topic.matter_type, keywords, open_ones)
 
     def _is_closed_to(self, mail: Mail, target: Target) -> bool:
         """Tells whether the Matter is closed. It stays open to mail that was already proposed for it."""
@@ -235,7 +214,7 @@ class _Router:
     def _start_matter(self, mail: Mail, topic: TopicReading, project: str) -> tuple[Target, Entry]:
         """Returns a new proposed Matter for the topic, and the mail's entry for it."""
         is_reused = mail.parent_id in self.of_mail
-        title = matching.choose_title(topic, mail.reading.subject, project, is_subject_reused=is_reused)
+        title = targets.choose_title(topic, mail.reading.subject, project, is_subject_reused=is_reused)
         target = Target(project, topic.matter_type, title, keywords=self._find_keywords(mail, topic, project))
         reason = reasons.NEW_BUSINESS(project=project)
         if mail.asks_user and project not in self.facts.active:

@@ -67,23 +67,17 @@ def route_mail(home: Home, *, project: str | None = None, hints: Stage | None = 
     routes = route(facts)
     targets = (target for target in routes.targets if project in (None, target.project_code))
     proposals = [proposal for target in targets if (proposal := propose(target, snapshot))]
-    questions = list_questions(
-        (each for each in routes.unplaced if project in (None, each.mail.project_code)), facts
-    )
+    unplaced = (each for each in routes.unplaced if project in (None, each.mail.project_code))
+    questions = list_questions(unplaced, facts)
     writer = QueueWriter(home.ledger, version, project)
     stored = writer.store_items(proposals, questions)
-    decisions = [
-        each
-        for each in list_decisions(facts, stored, questions, routes.dismissals)
-        if project in (None, each.project_code)
-    ]
+    all_decisions = list_decisions(facts, stored, questions, routes.dismissals)
+    decisions = [each for each in all_decisions if project in (None, each.project_code)]
     digests = writer.store_decisions(decisions)
     counts = Counter(decision.outcome.value for decision in decisions)
-    waiting = len(proposals) + sum(1 for question in questions if question.review_type)
-    return Output(
-        counts={**counts, "review_items": waiting, "intake_items": len(questions)},
-        version=hash_values(digests),
-    )
+    counts["review_items"] = len(proposals) + sum(1 for question in questions if question.review_type)
+    counts["intake_items"] = len(questions)
+    return Output(counts=dict(counts), version=hash_values(digests))
 
 
 def _are_readings_missing(home: Home) -> bool:

@@ -45,9 +45,7 @@ def edit_company(home: Home, company: str, *, name: str | None = None, notes: st
             name = _refuse_taken(connection, name)
         values = {"name": name or was.name, "notes": was.notes if notes is None else notes}
         connection.execute(sa.update(companies).where(companies.c.name == was.name).values(values))
-        connection.execute(
-            sa.update(contacts).where(contacts.c.company == was.name).values(company=values["name"])
-        )
+        connection.execute(sa.update(contacts).filter_by(company=was.name).values(company=values["name"]))
         record_event(connection, "company_changed", "company", was.name, values)
         return read_company(connection, values["name"])
 

@@ -85,14 +85,11 @@ def edit_milestone(home: Home, id: int, **changes: Unpack[MilestoneChanges]) -> 
             return read_milestone(connection, id)
         connection.execute(sa.update(milestones).where(milestones.c.id == id), dict(changes))
         now = read_milestone(connection, id)
-        description = (
-            reasons.MILESTONE_REACHED(title=now.title)
-            if now.is_reached
-            else reasons.MILESTONE_SET(day=now.due, title=now.title)
-        )
-        MatterWriter(connection).log(
-            now.matter_code, "milestone_changed", description, milestone=id, **changes
-        )
+        if now.is_reached:
+            reason = reasons.MILESTONE_REACHED(title=now.title)
+        else:
+            reason = reasons.MILESTONE_SET(day=now.due, title=now.title)
+        MatterWriter(connection).log(now.matter_code, "milestone_changed", reason, milestone=id, **changes)
     return now
 
 

@@ -82,10 +82,7 @@ def is_whole_word(match: re.Match[str]) -> bool:
 
 
 def is_whole_code(match: re.Match[str], *, in_file_name: bool) -> bool:
-    """Tells whether the match is not part of a longer code.
-
-    A word joined by a hyphen does not extend a code.
-    """
+    """Tells whether the match is not part of a longer code. A hyphen and a word do not extend a code."""
     text, (start, end) = match.string, match.span()
     continues = _CONTINUES_IN_FILE_NAME if in_file_name else _CONTINUES
     if not is_whole_word(match) or (_LETTER.match(text, end - 1) and continues.match(text, end)):

@@ -115,9 +115,8 @@ def _update_row(row: SeedRow, candidate: ProjectCandidate | None, offer: _Offer)
         row.values["occurrences"] = str(candidate.occurrences if candidate else 0)
     if candidate is None:
         return
-    if (row.number is None and not row.get("title")) or (
-        _is_undecided(row) and row.get("title") == offer.title
-    ):
+    is_new = row.number is None and not row.get("title")
+    if is_new or (_is_undecided(row) and row.get("title") == offer.title):
         row.values["title"] = candidate.title
     known = [*offer.names, row.get("code"), *split_names(row.get("strong_aliases"))]
     for column, names in (("aliases", candidate.aliases), ("variants", candidate.variants)):

@@ -90,9 +90,8 @@ def write_seed_file(seed: SeedFile) -> None:
         raise UsageError(
             f"{path} is a kind of workbook that Lore does not write", "Save it as .xlsx or .csv."
         )
-    _replace_file(
-        path, _render_workbook(seed, places) if is_workbook else _render_csv(seed, places, len(names))
-    )
+    content = _render_workbook(seed, places) if is_workbook else _render_csv(seed, places, len(names))
+    _replace_file(path, content)
 
 
 def _render_csv(seed: SeedFile, places: Mapping[str, int], width: int) -> bytes:

@@ -62,10 +62,7 @@ def plan_import(
 
 
 def _index_decided(parsed_rows: Sequence[ParsedRow], plan: ImportPlan) -> dict[str, ParsedRow]:
-    """Returns the confirmed and merged rows by key.
-
-    A zero-padded spelling may be merged into its own code.
-    """
+    """Returns the confirmed and merged rows by key. A padded spelling may be merged into its own code."""
     decided: dict[str, ParsedRow] = {}
     for parsed in sorted(parsed_rows, key=lambda parsed: bool(parsed.merge_into)):
         key = to_key(parsed.project.code)
@@ -101,9 +98,8 @@ def _plan_merges(merged: Mapping[str, ParsedRow], plan: ImportPlan) -> None:
         if target not in plan.imported and target not in passed:
             target = variants.get(target, target)
         if target in passed:
-            plan.problems.append(
-                RowProblem(parsed.row, f'merge_into "{parsed.merge_into}" leads in a circle')
-            )
+            text = f'merge_into "{parsed.merge_into}" leads in a circle'
+            plan.problems.append(RowProblem(parsed.row, text))
         elif target in plan.imported:
             plan.merges[key] = target
             plan.imported[target] = _add_names(plan.imported[target], parsed.project)

@@ -47,12 +47,8 @@ def import_seeds(home: Home, path: Path) -> SeedImport:
         plan = plan_import(parsed_rows, columns, stored, _read_last_import(connection))
         problems += [*plan.problems, *_remove_rejected(connection, stored, plan)]
         if problems:
-            raise InputError(
-                "\n".join(
-                    f"{path.name} row {problem.row}: {problem.text}" for problem in sorted(set(problems))
-                ),
-                f"Nothing was imported. Correct {path} and import it again.",
-            )
+            lines = (f"{path.name} row {problem.row}: {problem.text}" for problem in sorted(set(problems)))
+            raise InputError("\n".join(lines), f"Nothing was imported. Correct {path} and import it again.")
         _write_plan(connection, stored, plan)
     changed = {key: project.code for key, project in plan.projects.items() if project != stored.get(key)}
     return SeedImport(
