@@ -1,4 +1,4 @@
-"""A sales engineer's setup for tests: a home with Projects, an inbox, and a scripted model."""
+"""A sales engineer for tests, who has a home with Projects, an inbox, and a scripted model."""
 
 import json
 import random

@@ -41,13 +41,14 @@ class Document:
 
 @dataclass(frozen=True)
 class Shelf:
-    """Where a Document is filed."""
+    """The Company, Project or Matter under which a Document is filed."""
 
     company: str | None = None
     project: str | None = None
     matter: str | None = None
 
     def resolve(self, connection: sa.Connection) -> dict[str, str]:
+        """Returns the stored name or code of each given place, by its column in `document_links`."""
         found = {
             "company": self.company and read_company(connection, self.company).name,
             "project_code": self.project and read_project(connection, self.project).code,

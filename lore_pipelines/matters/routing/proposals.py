@@ -138,7 +138,7 @@ def _list_dated_requests(recent: Sequence[Entry]) -> Iterator[tuple[date, str, M
 
 def _moves_deadline(target: Target, mail: Mail, topic: TopicReading, current: date | None) -> bool:
     if mail.is_own:
-        # What the user asks of others is not their deadline, and they cannot move the customer's.
+        # A date that the user gives to others is not the user's deadline, and cannot move the customer's.
         return current is None and not mail.reading.asks_recipient
     if current is None or current < mail.sent_at.date():
         return True

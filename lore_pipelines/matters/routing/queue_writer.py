@@ -28,7 +28,7 @@ _ITEMS_AT_ONCE, _DECISIONS_AT_ONCE = 100, 2_000
 
 
 class ConcurrentWriteError(Exception):
-    """A person decided something after this pass read the ledger."""
+    """Raised when a person has decided something since this pass read the ledger."""
 
 
 @dataclass(frozen=True)

@@ -57,7 +57,7 @@ class Keywords:
 
     words: frozenset[str] = frozenset()
     references: frozenset[str] = frozenset()
-    """Numbers of parts, lots and requests."""
+    """The numbers of parts, lots and requests."""
 
     @classmethod
     def of(cls, text: str, project_names: Sequence[str]) -> "Keywords":
@@ -103,7 +103,7 @@ class Target:
     matter: Matter | None = None
     keywords: Keywords = Keywords()
     entries: list[Entry] = field(default_factory=list)
-    """The mail that nobody has decided on."""
+    """The routed mail that nobody has decided on yet."""
     settled: list[Mail] = field(default_factory=list)
     span: tuple[datetime, datetime] | None = None
 
@@ -136,6 +136,7 @@ class Target:
         return matter_type == self.matter_type or {matter_type, self.matter_type} == _PRICING_TYPES
 
     def is_related(self, matter_type: str) -> bool:
+        """Tells whether the types are equal, or are both part of making a quotation."""
         return matter_type == self.matter_type or {matter_type, self.matter_type} <= _QUOTING_TYPES
 
 

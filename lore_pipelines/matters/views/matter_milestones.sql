@@ -1,2 +1,2 @@
--- One row per dated point of a Matter.
+-- One row per Milestone of a Matter.
 SELECT * FROM ledger.matter_milestones

@@ -1,2 +1,2 @@
--- One row per rule that feedback suggested, with what a person made of it.
+-- One row per rule that feedback suggested, with whether a person confirmed it.
 SELECT * FROM ledger.rule_suggestions

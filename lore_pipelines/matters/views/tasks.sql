@@ -1,2 +1,2 @@
--- One row per Task. One that belongs to a Project alone has no Matter.
+-- One row per Task. A Task that belongs to a Project alone has no Matter.
 SELECT * FROM ledger.tasks

@@ -21,7 +21,7 @@ class TypeChanges(TypedDict, total=False):
 
 
 def save_type(home: Home, key: str, **changes: Unpack[TypeChanges]) -> MatterType:
-    """Changes a type, or adds it. A key never changes, and a type is never deleted."""
+    """Changes or adds a Matter Type. A key never changes, and a type is never deleted."""
     if not re.fullmatch(r"[a-z][a-z0-9_]*", key):
         raise UsageError(f'"{key}" cannot be the key of a Matter Type', "Write it like tooling_change.")
     if key == "other" and changes.get("enabled") is False:

@@ -28,7 +28,7 @@ class Extraction:
     """The codes of the new rows."""
     undecided: int
     left_out: tuple[str, ...]
-    """Candidates whose rows the user deleted."""
+    """The candidates that were not added, because the user deleted their rows."""
 
 
 @dataclass(frozen=True)

@@ -36,7 +36,7 @@ class ParsedRow:
     row: int
     status: Status
     project: Project
-    """Its Responsibility means nothing unless the row is confirmed and not merged."""
+    """The row's Project. Its Responsibility counts only if the row is confirmed and not merged."""
     merge_into: str
 
 
