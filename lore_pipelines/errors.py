@@ -1,10 +1,10 @@
-"""The failures a user can act on. Each kind has a stable code and the exit status of a command."""
+"""The errors that a user can act on. Each class has a stable code for JSON, and an exit status."""
 
 from typing import ClassVar
 
 
 class LoreError(Exception):
-    """Says what is wrong and where in `message`, and what to do about it in `suggestion`."""
+    """An error whose `message` says what is wrong and where, and whose `suggestion` says what to do."""
 
     code: ClassVar[str] = "internal"
     exit_code: ClassVar[int] = 1
@@ -16,13 +16,13 @@ class LoreError(Exception):
 
 
 class UsageError(LoreError):
-    """The request itself is wrong: an unknown option, or a value that cannot be meant."""
+    """The request itself is wrong, such as an unknown option or an impossible value."""
 
     code, exit_code = "usage", 2
 
 
 class ConflictError(LoreError):
-    """The request is well formed, but the record's present state refuses it."""
+    """The request is well formed, but the current state of the record does not allow it."""
 
     code, exit_code = "conflict", 2
 
@@ -32,7 +32,7 @@ class ConfigError(LoreError):
 
 
 class InputError(LoreError):
-    """A file or folder of the user's cannot be read as what it was said to be."""
+    """A user's file or folder cannot be read in the format that it should have."""
 
     code, exit_code = "bad_input", 3
 
@@ -62,7 +62,7 @@ class StorageError(LoreError):
 
 
 class DamageError(StorageError):
-    """Derived data is damaged. Whoever raises this has seen to it that the next sync makes it again."""
+    """Derived data is damaged. The code that raises this must first mark the data for the next sync."""
 
     def __init__(self, message: str) -> None:
         super().__init__(message, "Nothing is lost: `lore sync` makes it again.")

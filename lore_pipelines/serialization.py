@@ -8,7 +8,7 @@ from enum import Enum
 from typing import Any
 
 
-def _simplify(value: Any) -> object:
+def _to_json_type(value: Any) -> object:
     if dataclasses.is_dataclass(value):
         # A trailing underscore lets a field be named after a keyword, such as `from`.
         return {
@@ -30,6 +30,10 @@ def _simplify(value: Any) -> object:
 
 
 def to_json(value: object, *, indent: int | None = None) -> str:
-    """Dataclasses and pydantic models become objects, and dates ISO 8601 strings."""
-    text = json.dumps(value, default=_simplify, ensure_ascii=False, indent=indent)
+    """Returns JSON in which dataclasses and pydantic models are objects, and dates are ISO 8601 strings.
+
+    Stored model answers are keyed by this exact text, so any change to it makes them stale.
+    """
+    text = json.dumps(value, default=_to_json_type, ensure_ascii=False, indent=indent)
+    # Lone surrogates, as in an undecodable file name, cannot be written as UTF-8.
     return text.encode(errors="replace").decode()

@@ -1,1 +1,1 @@
-"""The face for agents: tools over the functions that the commands use, with short answers that cite."""
+"""The MCP server for agents. Its tools call the same queries and actions as the commands."""

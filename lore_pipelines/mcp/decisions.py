@@ -1,4 +1,4 @@
-"""Questions to a repository's decision graph."""
+"""The tools that query a repository's decision graph."""
 
 from dataclasses import dataclass
 from typing import Annotated
@@ -15,25 +15,18 @@ from lore_pipelines.errors import UsageError
 from lore_pipelines.home import Home
 from lore_pipelines.mcp.fields import SHORT_ID, Answer, Limit, cut, pick, take
 
-Repo = Annotated[
-    str | None, Field(description="A repository's folder or name; by default the current or the only one.")
-]
+Repo = Annotated[str | None, Field(description="A repository's folder or name, if not the current one.")]
+Target = Annotated[str, Field(description="FILE, FILE:LINE, FILE:LINE-LINE, a function, a DEC- ID or words.")]
+DecisionId = Annotated[str, Field(description="A decision's ID, which starts with DEC-.")]
 
 
 @dataclass(frozen=True)
 class DecisionTools:
     home: Home
 
-    def why(
-        self,
-        target: Annotated[
-            str, Field(description="FILE, FILE:LINE, FILE:LINE-LINE, a function, a DEC- ID, or words.")
-        ],
-        repo: Repo = None,
-        limit: Limit = 5,
-    ) -> Answer:
-        """Why code is as it is: the decisions behind it, best first, with their reasons, rejected
-        alternatives and sources; for lines, also the commit, pull request and thread that they came from."""
+    def why(self, target: Target, repo: Repo = None, limit: Limit = 5) -> Answer:
+        """Explains why code is as it is. Returns the decisions behind it, best match first, with reasons,
+        rejected alternatives and sources. For lines, it adds their commit, pull request and discussion."""
         why = ask_why(open_cards(self.home, repo), target, limit)
         return {
             "repository": why.repository,
@@ -41,38 +34,33 @@ class DecisionTools:
             "decisions": list(map(_describe, why.decisions)),
             "more_decisions": why.total - len(why.decisions) or None,
             "history": list(map(_describe_trail, why.trails)) or None,
-            "conventions": list(map(_name, why.conventions[:limit])) or None,
+            "conventions": list(map(_cite, why.conventions[:limit])) or None,
             "notes": why.notes or None,
         }
 
-    def impact(
-        self,
-        id: Annotated[str, Field(description="A decision's DEC- ID.")],
-        repo: Repo = None,
-        limit: Limit = 15,
-    ) -> Answer:
-        """What rests on a decision: the decisions and files downstream, and what has superseded it."""
+    def impact(self, id: DecisionId, repo: Repo = None, limit: Limit = 15) -> Answer:
+        """Lists the decisions and files that depend on a decision, and the decisions that supersede it."""
         impact = find_impact(open_cards(self.home, repo), id)
         return {
             "decision": _describe(impact.decision),
-            "superseded_by": list(map(_name, impact.successors)) or None,
-            **take("downstream", list(map(_name, impact.decisions)), limit),
+            "superseded_by": list(map(_cite, impact.successors)) or None,
+            **take("downstream", list(map(_cite, impact.decisions)), limit),
             **take("files", impact.files, 2 * limit),
-            "about_the_same_files": list(map(_name, impact.neighbours[:limit])) or None,
+            "about_the_same_files": list(map(_cite, impact.neighbours[:limit])) or None,
         }
 
     def check(
         self,
-        paths: Annotated[
-            list[str] | None, Field(description="Files or folders that you mean to change.")
-        ] = None,
-        revision: Annotated[str | None, Field(description="Instead: a branch, commit or range.")] = None,
+        paths: Annotated[list[str] | None, Field(description="Files or folders you plan to change.")] = None,
+        revision: Annotated[str | None, Field(description="A branch, commit or range to check.")] = None,
         repo: Repo = None,
-        min_confidence: Annotated[int, Field(ge=0, le=100)] = 60,
+        min_confidence: Annotated[
+            int, Field(ge=0, le=100, description="Ignore less certain decisions.")
+        ] = 60,
         limit: Limit = 10,
     ) -> Answer:
-        """The decisions in force that a change touches, so that you keep to them or say why not.
-        With neither `paths` nor `revision`, the change is what is not committed yet."""
+        """Lists the decisions in force that a change touches, so that you can keep to them or say why not.
+        With neither `paths` nor `revision`, it checks the uncommitted changes."""
         if paths and revision:
             raise UsageError("`paths` and `revision` exclude each other", "Check one, and then the other.")
         cards = open_cards(self.home, repo)
@@ -84,7 +72,7 @@ class DecisionTools:
         return {"checked": check.change, "paths": len(check.paths), **take("decisions", touched, limit)}
 
 
-def _name(decision: Decision) -> Answer:
+def _cite(decision: Decision) -> Answer:
     return {**pick(decision, "id", "title", "source"), "status": decision.standing}
 
 
@@ -114,12 +102,12 @@ def _describe_trail(trail: Trail) -> Answer:
             **pick(commit, "subject", "author", "date"),
             "body": None if trail.decisions else cut(commit.body),
         },
-        "pull_request": trail.pull_request and _name_item(trail.pull_request),
-        "issues": list(map(_name_item, trail.issues)),
+        "pull_request": trail.pull_request and _cite_item(trail.pull_request),
+        "issues": list(map(_cite_item, trail.issues)),
         "thread": thread and {"said": cut(thread.summary), **pick(thread, "analysis_type", "actor", "url")},
         "mail": [{"id": each.id[:SHORT_ID], "subject": each.title} for each in trail.mail],
     }
 
 
-def _name_item(item: Item) -> Answer:
+def _cite_item(item: Item) -> Answer:
     return pick(item, "ref", "title", "url")

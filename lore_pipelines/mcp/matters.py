@@ -1,4 +1,4 @@
-"""Reading Matters, and proposing changes to them."""
+"""The tools that read Matters and the Review Queue, and the tool that proposes changes."""
 
 from dataclasses import dataclass
 from datetime import date
@@ -18,26 +18,27 @@ from lore_pipelines.matters.queries.review import ReviewFilter, list_review
 from lore_pipelines.matters.review.operations import AddMilestone, CreateTask
 from lore_pipelines.mcp.fields import SHORT_ID, Answer, Limit, Offset, cut, pick, take
 
-Project = Annotated[str | None, Field(description="A Project's code.")]
+Project = Annotated[str | None, Field(description="Only the Project with this code.")]
+MatterCode = Annotated[str, Field(description="The Matter's code, as `list_matters` gives it.")]
 Title = Annotated[str, Field(max_length=200)]
 
 
-class _Given(BaseModel):
+class _StrictModel(BaseModel):
     model_config = ConfigDict(extra="forbid")
 
 
-class MatterDraft(_Given):
+class MatterDraft(_StrictModel):
     project: str
     title: Title
     matter_type: str = "other"
 
 
-class TaskDraft(_Given):
+class TaskDraft(_StrictModel):
     title: Title
     due: date | None = None
 
 
-class MilestoneDraft(_Given):
+class MilestoneDraft(_StrictModel):
     title: Title
     due: date
 
@@ -49,26 +50,24 @@ class MatterTools:
     def list_matters(
         self,
         project: Project = None,
-        status: Annotated[MatterStatus | None, Field(description="By default, all that are open.")] = None,
-        due_by: date | None = None,
+        status: Annotated[MatterStatus | None, Field(description="By default, all open Matters.")] = None,
+        due_by: Annotated[date | None, Field(description="Only Matters due by this day.")] = None,
         limit: Limit = 20,
         offset: Offset = 0,
     ) -> Answer:
-        """Matters (pieces of sales work, such as a quotation or a complaint), the nearest deadline first."""
-        page = list_matters(
-            self.home, project=project, status=status, due_by=due_by, window=Window(limit, offset)
-        )
-        return {"matters": list(map(_name, page.items)), "total": page.total}
+        """Lists Matters (pieces of sales work, such as a quotation or a complaint), nearest deadline first."""
+        window = Window(limit, offset)
+        page = list_matters(self.home, project=project, status=status, due_by=due_by, window=window)
+        return {"matters": list(map(_summarise, page.items)), "total": page.total}
 
-    def read_matter(
-        self, code: Annotated[str, Field(description="As `list_matters` gives it.")], limit: Limit = 10
-    ) -> Answer:
-        """One Matter with its tasks, milestones, documents, and its latest mail and events."""
+    def read_matter(self, code: MatterCode, limit: Limit = 10) -> Answer:
+        """Returns one Matter with its tasks, milestones and documents, and its latest mail and events."""
         matter = describe_matter(self.home, code)
         tasks = [
             {**pick(each, "title", "status", "due"), "mail": (each.communication_id or "")[:SHORT_ID]}
             for each in matter.tasks
         ]
+        milestones = [pick(each, "title", "due", "is_reached") for each in matter.milestones]
         mail = [
             {
                 "id": each.id[:SHORT_ID],
@@ -81,14 +80,10 @@ class MatterTools:
             f"{each.occurred_at:%Y-%m-%d} {cut(each.description, 160)}" for each in reversed(matter.timeline)
         ]
         return {
-            **_name(matter),
+            **_summarise(matter),
             "summary": matter.summary,
             **take("tasks", tasks, 3 * limit),
-            **take(
-                "milestones",
-                [pick(each, "title", "due", "is_reached") for each in matter.milestones],
-                3 * limit,
-            ),
+            **take("milestones", milestones, 3 * limit),
             **take("documents", [each.title for each in matter.documents], limit),
             **take("mail", mail, limit),
             **take("timeline", events, limit),
@@ -101,7 +96,8 @@ class MatterTools:
         limit: Limit = 20,
         offset: Offset = 0,
     ) -> Answer:
-        """What waits for the user's decision, or has had one. Only a person can approve or reject."""
+        """Lists the Review Items that wait for the user's decision, or those with another `status`.
+        Only a person can approve or reject one."""
         page = list_review(self.home, ReviewFilter(status, project=project), Window(limit, offset))
         names = ("id", "type", "priority", "title", "project_code", "matter_code", "deadline", "proposed_by")
         return {"items": [pick(each, *names) for each in page.items], "total": page.total}
@@ -110,32 +106,28 @@ class MatterTools:
         self,
         context: Context[Any, Any],
         mail: Annotated[str, Field(description="The ID of the mail that calls for the changes.")],
-        quote: Annotated[str, Field(description="Its words that do, copied exactly.", max_length=1000)],
+        quote: Annotated[
+            str, Field(description="The evidence, copied exactly from the mail.", max_length=1000)
+        ],
         reason: Annotated[str, Field(description="One sentence for the reviewer.", max_length=500)],
         matter: Annotated[str | None, Field(description="The code of the Matter to change.")] = None,
-        new_matter: Annotated[MatterDraft | None, Field(description="Instead: a Matter to create.")] = None,
-        deadline: date | None = None,
-        status: MatterStatus | None = None,
-        summary: Annotated[str | None, Field(max_length=2000)] = None,
+        new_matter: Annotated[MatterDraft | None, Field(description="Or a new Matter to create.")] = None,
+        deadline: Annotated[date | None, Field(description="The Matter's new deadline.")] = None,
+        status: Annotated[MatterStatus | None, Field(description="The Matter's new status.")] = None,
+        summary: Annotated[
+            str | None, Field(description="The Matter's new summary.", max_length=2000)
+        ] = None,
         tasks: Annotated[tuple[TaskDraft, ...], Field(max_length=20)] = (),
         milestones: Annotated[tuple[MilestoneDraft, ...], Field(max_length=20)] = (),
     ) -> Answer:
-        """Puts a Proposed Change Set for one Matter into the user's review queue, linking the mail to the
-        Matter if it is not yet. Nothing changes unless a person approves it."""
+        """Proposes changes to one Matter, and a link from the mail to it if there is none. The proposal
+        goes into the user's review queue, and nothing changes unless a person approves it."""
         subject = NewMatter(**vars(new_matter)) if new_matter else matter
         if not subject or (matter and new_matter):
             raise UsageError("Give either `matter` or `new_matter`", "`list_matters` shows the codes.")
-        suggestion = Suggestion(
-            subject,
-            mail,
-            quote,
-            reason,
-            deadline,
-            status,
-            summary,
-            [CreateTask(each.title, each.due) for each in tasks],
-            [AddMilestone(each.title, each.due) for each in milestones],
-        )
+        new_tasks = [CreateTask(each.title, each.due) for each in tasks]
+        dates = [AddMilestone(each.title, each.due) for each in milestones]
+        suggestion = Suggestion(subject, mail, quote, reason, deadline, status, summary, new_tasks, dates)
         client = context.session.client_params
         item = suggest(self.home, suggestion, cut(client and client.client_info.name, 60) or "an agent")
         return {
@@ -146,7 +138,7 @@ class MatterTools:
         }
 
 
-def _name(matter: Matter) -> Answer:
+def _summarise(matter: Matter) -> Answer:
     return pick(
         matter, "code", "project_code", "title", "matter_type", "status", "priority", "owner", "deadline"
     )

@@ -1,4 +1,4 @@
-"""Joins the tools into a server."""
+"""Builds the MCP server: registers the tools, and turns their answers and errors into text."""
 
 import json
 import re
@@ -26,12 +26,13 @@ _READS = ToolAnnotations(read_only_hint=True, open_world_hint=False)
 _PROPOSES = ToolAnnotations(
     read_only_hint=False, destructive_hint=False, idempotent_hint=True, open_world_hint=False
 )
-# Advice is written for the command line.
-_REWORDINGS = {" -p": " `project`", " --repo": " `repo`", " --path, and a plan with --plan": " `paths`"}
+# An error's suggestion names command-line options. These are the tool arguments that stand for them.
+_ARGUMENTS = {" -p": " `project`", " --repo": " `repo`", " --path, and a plan with --plan": " `paths`"}
+_OPTION = re.compile(rf"(?:{'|'.join(_ARGUMENTS)})(?=\.)")
 
 
 class _StrictServer(MCPServer[Any]):
-    """The SDK ignores a misspelt argument, which would drop a filter or a proposed change unnoticed."""
+    """Refuses unknown arguments. The SDK ignores them, so a misspelt filter or change would be lost."""
 
     async def call_tool(self, name: str, arguments: dict[str, Any], *rest: Any, **more: Any) -> Any:
         known = {tool.name: tool.input_schema["properties"] for tool in await self.list_tools()}
@@ -41,19 +42,12 @@ class _StrictServer(MCPServer[Any]):
 
 
 def build_server(home: Home, *, read_only: bool = False) -> MCPServer[Any]:
-    server = _StrictServer(
-        "lore",
-        instructions=Path(__file__).with_name("instructions.md").read_text(encoding="utf-8"),
-        version=version("lore-pipelines"),
-        log_level="WARNING",
-    )
-    search, decisions, tracker, matters = (
-        SearchTools(home),
-        DecisionTools(home),
-        TrackerTools(home),
-        MatterTools(home),
-    )
-    reads: list[Callable[..., Answer]] = [
+    instructions = Path(__file__).with_name("instructions.md").read_text(encoding="utf-8")
+    release = version("lore-pipelines")
+    server = _StrictServer("lore", instructions=instructions, version=release, log_level="WARNING")
+    search, decisions = SearchTools(home), DecisionTools(home)
+    tracker, matters = TrackerTools(home), MatterTools(home)
+    read_only_tools: list[Callable[..., Answer]] = [
         search.search,
         search.read_mail,
         decisions.why,
@@ -65,31 +59,29 @@ def build_server(home: Home, *, read_only: bool = False) -> MCPServer[Any]:
         matters.read_matter,
         matters.list_review,
     ]
-    for tool in reads:
-        _add(server, tool, _READS)
+    for tool in read_only_tools:
+        _add_tool(server, tool, _READS)
     if not read_only:
-        _add(server, matters.propose_changes, _PROPOSES)
+        _add_tool(server, matters.propose_changes, _PROPOSES)
     return server
 
 
-def _add(server: MCPServer[Any], tool: Callable[..., Answer], hints: ToolAnnotations) -> None:
+def _add_tool(server: MCPServer[Any], tool: Callable[..., Answer], hints: ToolAnnotations) -> None:
     @wraps(tool)
     def call(**arguments: object) -> str:
         try:
             answer = json.loads(to_json(tool(**arguments)))
         except LoreError as error:
-            advice = re.sub(
-                rf"(?:{'|'.join(_REWORDINGS)})(?=\.)", lambda said: _REWORDINGS[said[0]], error.suggestion
-            )
+            advice = _OPTION.sub(lambda option: _ARGUMENTS[option[0]], error.suggestion)
             raise ToolError(f"{error.message} ({error.code}). {advice}".strip()) from error
-        return json.dumps(_prune(answer), ensure_ascii=False, separators=(",", ":"))
+        return json.dumps(_drop_empty(answer), ensure_ascii=False, separators=(",", ":"))
 
     server.add_tool(call, description=squash(tool.__doc__ or ""), annotations=hints, structured_output=False)
 
 
-def _prune(value: Any, depth: int = 0) -> Any:
-    """An agent pays for every token. At the top an empty list stays, since it is the answer."""
+def _drop_empty(value: Any, depth: int = 0) -> Any:
+    """Drops empty fields, to save the agent's tokens. An empty top-level list stays, as it is the answer."""
     if isinstance(value, dict):
         empty: tuple[object, ...] = (None, "") if depth == 0 else (None, "", [], {})
-        return {name: _prune(each, depth + 1) for name, each in value.items() if each not in empty}
-    return [_prune(each, depth + 1) for each in value] if isinstance(value, list) else value
+        return {name: _drop_empty(each, depth + 1) for name, each in value.items() if each not in empty}
+    return [_drop_empty(each, depth + 1) for each in value] if isinstance(value, list) else value

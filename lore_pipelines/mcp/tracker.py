@@ -1,4 +1,4 @@
-"""Questions about issues and merge requests."""
+"""The tools that answer questions about issues and merge requests."""
 
 from dataclasses import dataclass
 from typing import Annotated
@@ -14,25 +14,19 @@ from lore_pipelines.tracker.records import EntityType
 from lore_pipelines.triage import queries
 from lore_pipelines.triage.records import TriageItem
 
-Project = Annotated[
-    str | None, Field(description="Any part of a tracker's path. Needed if there are several.")
-]
-Number = Annotated[int, Field(ge=0, lt=10**18)]
+Project = Annotated[str | None, Field(description="Part of a tracker's path. Needed if there are several.")]
+Number = Annotated[int, Field(ge=0, lt=10**18, description="The issue's or pull request's number.")]
+Kind = Annotated[EntityType | None, Field(description="issue, or mr for a merge or pull request.")]
+Item = Annotated[int | str | None, Field(description="One item to give in full: 42, !7 or group/repo#42.")]
 
 
 @dataclass(frozen=True)
 class TrackerTools:
     home: Home
 
-    def explain(
-        self,
-        number: Number,
-        kind: Annotated[EntityType | None, Field(description="mr for a merge or pull request.")] = None,
-        project: Project = None,
-        limit: Limit = 5,
-    ) -> Answer:
-        """A briefing on an issue or a pull request: what its threads decided, with the notes that show it,
-        what is still open, and what it is linked to."""
+    def explain(self, number: Number, kind: Kind = None, project: Project = None, limit: Limit = 5) -> Answer:
+        """Summarises an issue or a pull request: what its threads decided and in which notes, what is
+        still open, and what it is linked to. Without `kind`, an issue with this number is tried first."""
         try:
             entity = find_entity(self.home, kind or EntityType.ISSUE, number, project)
         except NotFoundError as no_issue:
@@ -62,23 +56,19 @@ class TrackerTools:
     def triage(
         self,
         project: Project = None,
-        item: Annotated[
-            int | str | None, Field(description="One item in full: 42, !7 or group/repo#42.")
-        ] = None,
-        kind: EntityType | None = None,
+        item: Item = None,
+        kind: Kind = None,
         limit: Limit = 10,
         offset: Offset = 0,
     ) -> Answer:
-        """Open issues and pull requests, the most pressing first, each with why it ranks there and its next
-        step. With `item`: its need, missing information, evidence, duplicates and other relationships."""
+        """Lists open issues and pull requests, most urgent first, with the reasons and a next step for each.
+        With `item`, returns that item's need, missing information, evidence, duplicates and relationships."""
         if item is not None:
-            return _describe_in_full(
-                queries.read_item(self.home, queries.find_item(self.home, str(item), project))
-            )
+            item_id = queries.find_item(self.home, str(item), project)
+            return _describe_in_full(queries.read_item(self.home, item_id))
         if not (projects := queries.list_projects(self.home, project)):
-            raise NotFoundError(
-                "No tracker has been triaged yet", "Add one with `lore source add`, then `lore run`."
-            )
+            advice = "Add one with `lore source add`, then `lore run`."
+            raise NotFoundError("No tracker has been triaged yet", advice)
         ranked = queries.list_ranked(self.home, project, entity_type=kind, limit=limit, offset=offset)
         return {"projects": projects, "items": list(map(_describe_item, ranked))}
 

@@ -1,3 +1,4 @@
+import os
 import sys
 from pathlib import Path
 
@@ -12,38 +13,31 @@ from tests.llm.scripted import Scripted, enrich
 from tests.tracker.payloads import comment, issue, pull, write_json
 
 
-def test_the_command_speaks_the_protocol_over_stdio_and_outlives_an_error(home):
+def test_the_command_speaks_the_protocol_over_stdio_and_survives_an_error(home):
     lore = str(Path(sys.executable).with_name("lore"))
-    noise = []
+    protocol_errors = []
 
-    async def note(message):
+    async def record_error(message):
         if isinstance(message, Exception):
-            noise.append(message)
+            protocol_errors.append(message)
 
     async def talk():
-        started = StdioServerParameters(command=lore, args=["--home", str(home.root), "mcp", "--read-only"])
-        async with Client(started, message_handler=note) as client:
+        arguments = ["--home", str(home.root), "mcp", "--read-only"]
+        # The SDK passes on only a few variables, and PYTHONPATH decides which copy of Lore is tested.
+        env = {name: value for name, value in os.environ.items() if name == "PYTHONPATH"}
+        started = StdioServerParameters(command=lore, args=arguments, env=env)
+        async with Client(started, message_handler=record_error) as client:
             tools = (await client.list_tools()).tools
-            return (
-                tools,
-                await client.call_tool("why", {"target": "x"}),
-                await client.call_tool("list_matters", {}),
-            )
+            refused = await client.call_tool("why", {"target": "x"})
+            return tools, refused, await client.call_tool("list_matters", {})
 
     tools, refused, answered = anyio.run(talk)
 
-    assert {tool.name for tool in tools} >= {
-        "search",
-        "why",
-        "impact",
-        "check",
-        "explain",
-        "triage",
-        "read_matter",
-    }
+    expected = {"search", "why", "impact", "check", "explain", "triage", "read_matter"}
+    assert {tool.name for tool in tools} >= expected
     assert all(tool.annotations.read_only_hint and tool.description for tool in tools)
     assert (refused.is_error, "lore decisions extract" in refused.content[0].text) == (True, True)
-    assert (answered.content[0].text, noise) == ('{"matters":[],"total":0}', [])
+    assert (answered.content[0].text, protocol_errors) == ('{"matters":[],"total":0}', [])
 
 
 def test_an_agent_learns_why_code_is_as_it_is_and_what_a_change_touches(agent, add, build, tmp_path):
