@@ -1,4 +1,4 @@
-"""Writes the parts of the manual that follow from the code. `make format` runs it, and a test checks them."""
+"""Writes the generated parts of commands.md and views.md. `make format` runs it, and a test checks them."""
 
 import tempfile
 from collections.abc import Iterator
@@ -15,7 +15,7 @@ MARK = "<!-- The rest is written by docs/generate.py. -->\n"
 
 
 def walk_commands(context: click.Context | None = None) -> Iterator[click.Context]:
-    """`lore` and every command under it."""
+    """Yields a context for `lore` and for every command under it."""
     context = context or click.Context(lore, info_name="lore", terminal_width=110)
     yield context
     if isinstance(group := context.command, click.Group):
@@ -46,14 +46,12 @@ def _describe_commands() -> Iterator[str]:
 def _describe_views(home: Home) -> Iterator[str]:
     yield "| View | Holds | Columns |\n|---|---|---|"
     for name, sql in read_views().items():
-        grain = " ".join(
-            line.removeprefix("--").strip() for line in sql.splitlines() if line.startswith("--")
-        )
-        yield f"| `{name}` | {grain} | {', '.join(list_columns(home, name))} |"
+        comments = (line.removeprefix("--").strip() for line in sql.splitlines() if line.startswith("--"))
+        yield f"| `{name}` | {' '.join(comments)} | {', '.join(list_columns(home, name))} |"
 
 
 def render_pages(home: Home) -> dict[Path, str]:
-    """Each page as it should be: its own introduction, then what is generated."""
+    """Returns each page's full text: the introduction that it already has, then the generated part."""
     parts = {DOCS / "commands.md": _describe_commands(), DOCS / "views.md": _describe_views(home)}
     return {
         page: "\n".join([page.read_text(encoding="utf-8").partition(MARK)[0] + MARK, *lines]).rstrip() + "\n"

@@ -1,4 +1,4 @@
-"""The two seams of the tests: a temporary home, and the `lore` command run in it."""
+"""The fixtures that most tests use: a temporary home, and the `lore` command run in it."""
 
 import json
 import os
@@ -42,7 +42,7 @@ def empty_home(tmp_path_factory):
 
 @pytest.fixture
 def home(tmp_path, empty_home, database, request):
-    """A new home. It is a copy, which is quicker than migrating a ledger."""
+    """A new home. It is copied from an empty one, which is quicker than migrating a ledger."""
     if database == "postgres":
         return request.getfixturevalue("home_on_postgres")
     return Home.open(shutil.copytree(empty_home, tmp_path / "home"))
@@ -56,7 +56,7 @@ def add(home):
 
 @pytest.fixture
 def build(home):
-    """Builds the named stages, or all that need no model, without Dagster. Gives what each recomputed."""
+    """Builds the named stages, or all that need no model, and returns the partitions that each recomputed."""
 
     def build_stages(*names):
         stages = [s for s in STAGES if isinstance(s, Stage) and (not names or s.name in names)]
@@ -86,7 +86,7 @@ class Lore:
         return Outcome(status, *self.capsys.readouterr())
 
     def __call__(self, *arguments):
-        """The `data` of a command that must succeed."""
+        """Runs a command that must succeed, and returns the `data` of its JSON."""
         outcome = self.call("-J", *arguments)
         assert outcome.status == 0, outcome.err
         return json.loads(outcome.out)["data"]

@@ -1,1 +1,1 @@
-"""The `lore` command. A module here parses options, calls the library and shows the result."""
+"""The `lore` command. Each module here parses options, calls a query or an action, and shows the result."""

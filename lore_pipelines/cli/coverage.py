@@ -4,13 +4,14 @@ import re
 import sys
 from collections import Counter
 from collections.abc import Callable, Sequence
+from itertools import pairwise
 from pathlib import Path
 from typing import get_args
 
 import click
 
-from lore_pipelines.cli.invocation import get_invocation, open_home
-from lore_pipelines.cli.output import respond, say, say_table, say_wrapped, show_progress
+from lore_pipelines.cli.invocation import open_home, wants_json
+from lore_pipelines.cli.output import echo, echo_table, echo_wrapped, respond, show_progress
 from lore_pipelines.config.enrichment import Provider
 from lore_pipelines.coverage.categories import Category, choose_categories, match_categories
 from lore_pipelines.coverage.file_check import FileCheck, check_file, require_coverage
@@ -20,25 +21,22 @@ from lore_pipelines.errors import UsageError
 from lore_pipelines.text.sentences import shorten
 
 _ALL = "all"
-_TRIES = 2
+_MAX_TRIES = 2
 _ANSWERS_SHOWN = 30
 
 
 class _CoverageCommand(click.Command):
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
-        """In `--require FILE`, the file is not the option's value."""
-        is_bare = [
-            arg == "--require" and Path(after).is_file()
-            for arg, after in zip(args, [*args[1:], ""], strict=False)
-        ]
-        return super().parse_args(
-            ctx, [f"{arg}={_ALL}" if bare else arg for arg, bare in zip(args, is_bare, strict=True)]
-        )
+        """Reads `--require FILE` as a bare `--require` and the FILE argument."""
+        for place, (arg, following) in enumerate(pairwise(args)):
+            if arg == "--require" and Path(following).is_file():
+                args[place] = f"--require={_ALL}"
+        return super().parse_args(ctx, args)
 
 
 @click.command("coverage", cls=_CoverageCommand)
 @click.argument("file", required=False, type=click.Path(path_type=Path))
-@click.option("--interview", is_flag=True, help="Ask about the gaps here, and add each answer to FILE.")
+@click.option("--interview", is_flag=True, help="Ask about the gaps now, and add the answers to FILE.")
 @click.option(
     "--require",
     is_flag=False,
@@ -47,21 +45,19 @@ class _CoverageCommand(click.Command):
     metavar="[NAME,…]",
     help="Exit with 19 unless these categories, or all required ones, are covered.",
 )
-@click.option(
-    "--categories", "checklist", metavar="LIST", help="discovery, rfq, or a file with your own list."
-)
-@click.option("--provider", type=click.Choice(get_args(Provider)), help="The backend for this run.")
+@click.option("--categories", "checklist", metavar="LIST", help="The checklist: discovery, rfq, or a file.")
+@click.option("--provider", type=click.Choice(get_args(Provider)), help="Use this model backend.")
 def coverage_command(
     file: Path | None,
     interview: bool,
-    require: tuple[str, ...],
+    require: Sequence[str],
     checklist: str | None,
     provider: Provider | None,
 ) -> None:
-    """Say what an interview has covered, and what to ask next.
+    """Show which categories of a checklist an interview has covered, and what to ask next.
 
     FILE has questions and answers as JSON, JSON Lines, CSV or Markdown, or is a plain text such as an RFQ.
-    With --interview it is JSON Lines, by default interview.jsonl in the home; run it again to resume.
+    With --interview, FILE is JSON Lines (by default interview.jsonl in the home), and a rerun resumes.
 
     \b
     Examples:
@@ -70,9 +66,8 @@ def coverage_command(
       lore coverage kickoff.jsonl --interview
     """
     if not (file or interview):
-        raise UsageError(
-            "FILE is missing", "Name a file of questions and answers, or start one with --interview."
-        )
+        advice = "Name a file of questions and answers, or start one with --interview."
+        raise UsageError("FILE is missing", advice)
     home = open_home()
     path = file.expanduser() if file else home.root / "interview.jsonl"
     categories = choose_categories(home, checklist)
@@ -82,8 +77,8 @@ def coverage_command(
         with show_progress():
             return check_file(home, path, categories, provider)
 
-    result = _interview(path, categories, check) if interview else check()
-    if get_invocation().json:
+    result = _run_interview(path, categories, check) if interview else check()
+    if wants_json():
         require_coverage(result.coverage, required)
     extra = {"model_id": result.model_id, "classified": result.classified, "warnings": result.warnings}
     respond(vars(result.coverage) | extra, lambda _: _show(result, categories))
@@ -97,33 +92,30 @@ def _choose_required(given: Sequence[str], categories: Sequence[Category]) -> li
     return match_categories(names, categories)
 
 
-def _interview(path: Path, categories: Sequence[Category], check: Callable[[], FileCheck]) -> FileCheck:
-    """Talks on stderr, which leaves stdout to the result."""
+def _run_interview(path: Path, categories: Sequence[Category], check: Callable[[], FileCheck]) -> FileCheck:
+    """Asks questions until none is left. It prints to stderr, so that stdout holds only the result."""
     prepare_interview_file(path)
     result, tries = check(), Counter[str]()
     start = f"Resuming {path}" if result.coverage.answers else f"Answers go to {path}"
-    say(f"{start}. An empty line skips a question, and Ctrl-D stops.", dim=True, err=True)
-    while due := [
-        each
-        for each in list_next_questions(result.coverage.answers, categories)
-        if tries[each.question] < _TRIES
-    ]:
-        question = due[0].question
-        say(f"\n{question}", bold=True, err=True)
+    echo(f"{start}. An empty line skips a question, and Ctrl-D stops.", dim=True, err=True)
+    while True:
+        candidates = (each.question for each in list_next_questions(result.coverage.answers, categories))
+        if (question := next((each for each in candidates if tries[each] < _MAX_TRIES), None)) is None:
+            break
+        echo(f"\n{question}", bold=True, err=True)
         click.echo("> ", nl=False, err=True)
         if not (line := sys.stdin.readline()):
             break
-        tries[question] += 1 if line.strip() else _TRIES
+        tries[question] += 1 if line.strip() else _MAX_TRIES
         if line.strip():
             record_answer(path, question, line.strip())
             result = check()
             last = result.coverage.answers[-1]
-            verdict = (
-                f"Informs {', '.join(last.categories)}" if last.categories else "That informs no category"
-            )
+            informed = ", ".join(last.categories)
+            verdict = f"Informs {informed}" if informed else "That informs no category"
             by = ", going by keywords only" if last.degraded else ""
-            say(f"  {verdict}{by}. {result.coverage.coverage_percentage:g}% covered.", dim=True, err=True)
-    say(err=True)
+            echo(f"  {verdict}{by}. {result.coverage.coverage_percentage:g}% covered.", dim=True, err=True)
+    echo(err=True)
     return result
 
 
@@ -133,40 +125,27 @@ def _show(result: FileCheck, categories: Sequence[Category]) -> None:
     facts = [f"{covered} of {len(categories)} categories covered ({coverage.coverage_percentage:g}%)"]
     if any(each.question for each in coverage.answers):
         facts.append(f"{coverage.answered_count} of {coverage.question_count} questions answered")
-    say(f"{coverage.name}: {', '.join(facts)}\n", bold=True)
-    say_table(
-        ["", "category", "answers", "sure", "supporting words"],
-        (_describe(coverage, each) for each in categories),
-    )
-    if silent := [each for each in coverage.answers if each.question and each.answer and not each.categories]:
-        say("\nInforming no category", bold=True)
-        for each in silent[:_ANSWERS_SHOWN]:
-            say_wrapped(f"{each.position}. {shorten(each.question, 70)} — “{shorten(each.answer, 100)}”", 2)
-        if silent[_ANSWERS_SHOWN:]:
-            say(f"  {len(silent) - _ANSWERS_SHOWN:,} more; -J gives them all.", dim=True)
+    echo(f"{coverage.name}: {', '.join(facts)}\n", bold=True)
+    rows = (_describe_category(coverage, each) for each in categories)
+    echo_table(["", "category", "answers", "sure", "supporting words"], rows)
+    if unused := [each for each in coverage.answers if each.question and each.answer and not each.categories]:
+        echo("\nInforming no category", bold=True)
+        for each in unused[:_ANSWERS_SHOWN]:
+            echo_wrapped(f"{each.position}. {shorten(each.question, 70)} — “{shorten(each.answer, 100)}”", 2)
+        if unused[_ANSWERS_SHOWN:]:
+            echo(f"  {len(unused) - _ANSWERS_SHOWN:,} more; -J gives them all.", dim=True)
     if coverage.next_question:
-        say(f"\nAsk next: {coverage.next_question.question}", bold=True)
+        echo(f"\nAsk next: {coverage.next_question.question}", bold=True)
     for warning in result.warnings:
-        say(f"\n{warning}", color="yellow")
+        echo(f"\n{warning}", color="yellow")
 
 
-def _describe(coverage: Coverage, category: Category) -> list[str]:
+def _describe_category(coverage: Coverage, category: Category) -> list[str]:
     support = coverage.list_support(category.name)
     if not support:
-        return [
-            "✗",
-            category.name,
-            "",
-            "",
-            "not covered" if category.required else "not covered, and optional",
-        ]
+        state = "not covered" if category.required else "not covered, and optional"
+        return ["✗", category.name, "", "", state]
     best = support[0][1]
     positions = shorten(", ".join(map(str, sorted(answer.position for answer, _ in support))), 24)
-    sure = "keyword" if best.confidence is None else f"{best.confidence:.0%}"
-    return [
-        "?" if best.confidence is None else "✓",
-        category.name,
-        positions,
-        sure,
-        f"“{shorten(best.quote, 110)}”",
-    ]
+    mark, sure = ("?", "keyword") if best.confidence is None else ("✓", f"{best.confidence:.0%}")
+    return [mark, category.name, positions, sure, f"“{shorten(best.quote, 110)}”"]

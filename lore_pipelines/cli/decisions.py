@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
 from datetime import date
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -10,20 +9,20 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from lore_pipelines.cli.invocation import open_home
-from lore_pipelines.cli.options import DAY
-from lore_pipelines.cli.output import respond, say, show_progress
-from lore_pipelines.cli.why import repo_option, say_field, show_decision, show_in_brief
+from lore_pipelines.cli.options import DAY, FOLDER, combine
+from lore_pipelines.cli.output import echo, respond, show_progress
+from lore_pipelines.cli.why import echo_field, repo_option, show_decision, show_in_brief
 from lore_pipelines.decisions.filters import SHALLOW_COMMITS, Scope
 from lore_pipelines.decisions.graph import Decision, DecisionType, SourceKind, Status
 from lore_pipelines.decisions.queries.cards import CardKind, Cards, open_cards
 from lore_pipelines.errors import NotFoundError, UsageError
 
-# What writes is imported where it is used, so that `list` and `show` are as quick as `why`.
+# The modules that write are imported inside functions, so that `list` and `show` start as fast as `why`.
 if TYPE_CHECKING:
     from lore_pipelines.actions.decisions import Edit
     from lore_pipelines.pipeline.extract import ExtractReport
 
-_SOURCES = {
+_SOURCE_NAMES = {
     "doc": "decision records",
     "pr": "pull requests",
     "config": "settings",
@@ -31,12 +30,14 @@ _SOURCES = {
     "history": "reverts and other history",
     "person": "people",
 }
-_id_argument = click.argument("id", metavar="DEC-ID")
+_STATUSES = list(map(str, Status))
+_SOURCE_KINDS = list(map(str, SourceKind))
+_decision_options = combine(click.argument("id", metavar="DEC-ID"), repo_option)
 
 
 @click.group("decisions")
 def decisions_command() -> None:
-    """Build a repository's decision graph, and correct it."""
+    """Build, list and correct a repository's decision graph."""
 
 
 @decisions_command.command("extract")
@@ -45,31 +46,28 @@ def decisions_command() -> None:
     "--depth",
     type=click.Choice(["deep", "shallow"]),
     default="deep",
-    help=f"shallow: only the last {SHALLOW_COMMITS} commits.",
+    help=f"`shallow` keeps only the last {SHALLOW_COMMITS} commits.",
 )
-@click.option("--since", type=DAY, help="Only decisions from this day on.")
-@click.option("--path", metavar="FOLDER", help="Only decisions about this folder.")
-@click.option(
-    "--out", type=click.Path(file_okay=False, path_type=Path), help="[default: REPO/.planning/decisions]"
-)
+@click.option("--since", type=DAY, help="Keep only decisions from this day on.")
+@click.option("--path", metavar="FOLDER", help="Keep only decisions about this folder.")
+@click.option("--out", type=FOLDER, help="The folder to write to.  [default: REPO/.planning/decisions]")
 def extract(repo: str, depth: str, since: date | None, path: str | None, out: Path | None) -> None:
-    """Find the decisions in what a repository has committed, and write the four files."""
+    """Find the decisions in a repository's committed files and history, and write them to four files."""
     from lore_pipelines.pipeline.extract import extract_decisions
 
+    scope = Scope(depth == "shallow", since, path)
     with show_progress():
-        report = extract_decisions(
-            open_home(), repo, Scope(depth == "shallow", since, path), out and out.expanduser()
-        )
+        report = extract_decisions(open_home(), repo, scope, out and out.expanduser())
     respond(report, _show_extract)
 
 
 def _show_extract(report: ExtractReport) -> None:
     summary = report.summary
-    say(f"{summary.repository}: {report.decisions:,} decisions in {summary.commits:,} commits", bold=True)
+    echo(f"{summary.repository}: {report.decisions:,} decisions in {summary.commits:,} commits", bold=True)
     for kind, count in report.by_source.items():
-        say(f"  {count:6,} from {_SOURCES.get(kind, f'{kind}s')}")
-    say(f"Links: {report.edges:,}. Gaps: {report.gaps:,}. Conflicts: {report.conflicts:,}.")
-    say(f"Wrote {report.files[0]} and three files beside it.")
+        echo(f"  {count:6,} from {_SOURCE_NAMES.get(kind, f'{kind}s')}")
+    echo(f"Links: {report.edges:,}. Gaps: {report.gaps:,}. Conflicts: {report.conflicts:,}.")
+    echo(f"Wrote {report.files[0]} and three files beside it.")
     remaining = report.enrichment.remaining
     notes = {
         "The repository has no commits yet, and only what is committed is read.": not summary.head,
@@ -77,74 +75,63 @@ def _show_extract(report: ExtractReport) -> None:
         "Enrichment is off, so messages were not read for reasons.": not report.enrichment.provider,
         f"{remaining:,} messages are still unread. `lore enrich decisions` goes on.": remaining,
     }
-    for note in (
-        *(note for note, applies in notes.items() if applies),
-        *(f"{f.item}: {f.reason}" for f in report.failures[:10]),
-    ):
-        say(note, color="yellow")
+    failures = [f"{failure.item}: {failure.reason}" for failure in report.failures[:10]]
+    for note in [note for note, applies in notes.items() if applies] + failures:
+        echo(note, color="yellow")
     if report.decisions:
-        say("Ask with `lore why FILE:LINE`.", dim=True)
+        echo("Ask with `lore why FILE:LINE`.", dim=True)
 
 
 @decisions_command.command("list")
-@click.option("--status", type=click.Choice([*map(str, Status), "dismissed"]))
 @click.option(
-    "--source", type=click.Choice(list(map(str, SourceKind))), help="The kind of its strongest source."
+    "--status", type=click.Choice([*_STATUSES, "dismissed"]), help="Only decisions with this status."
 )
-@click.option("--limit", type=click.IntRange(min=1), help="The most decisions.")
+@click.option("--source", type=click.Choice(_SOURCE_KINDS), help="Only decisions mainly from this source.")
+@click.option("--limit", type=click.IntRange(min=1), help="Show at most this many decisions.")
 @repo_option
 def list_all(status: str | None, source: str | None, limit: int | None, repo: str | None) -> None:
     """List the decisions, the newest first."""
-    stored = open_cards(open_home(), repo).list_decisions(
-        CardKind.DISMISSED if status == "dismissed" else CardKind.DECISION
-    )
-    wanted = (d for d in stored if status in (None, "dismissed", d.status) and source in (None, d.kind))
-    decisions = sorted(wanted, key=lambda decision: decision.date or date.min, reverse=True)[:limit]
+    kind = CardKind.DISMISSED if status == "dismissed" else CardKind.DECISION
+    stored = open_cards(open_home(), repo).list_decisions(kind)
+    matching = (d for d in stored if status in (None, "dismissed", d.status) and source in (None, d.kind))
+    decisions = sorted(matching, key=lambda decision: decision.date or date.min, reverse=True)[:limit]
 
     def show_all(_: object) -> None:
         for decision in decisions:
             show_in_brief(decision)
-        if not decisions:
-            say("There is no such decision.")
 
-    respond({"decisions": decisions}, show_all)
+    respond({"decisions": decisions}, show_all if decisions else "There is no such decision.")
 
 
 @decisions_command.command("show")
-@_id_argument
-@repo_option
+@_decision_options
 def show(id: str, repo: str | None) -> None:
-    """Show all of one decision."""
-    respond(open_cards(open_home(), repo).get_decision(id, or_dismissed=True), _show_whole)
+    """Show one decision in full."""
+    respond(open_cards(open_home(), repo).get_decision(id, or_dismissed=True), _show_in_full)
 
 
-def _show_whole(decision: Decision) -> None:
+def _show_in_full(decision: Decision) -> None:
     show_decision(decision, whole=True)
-    say_field("Gains", "; ".join(each.gain for each in decision.trade_offs if each.gain))
-    say_field("Confidence", "; ".join(decision.confidence_factors))
-    say_field("Files", ", ".join(decision.affects.files))
-    say_field("Gone", ", ".join(decision.affects.removed_files))
-    say_field("Exceptions", ", ".join(decision.adherence.examples if decision.adherence else ()))
-    say_field("Depends on", ", ".join(decision.affects.depends_on))
-    say_field("Link", decision.url or "")
-    say_field("Review", decision.review or "")
+    echo_field("Gains", "; ".join(each.gain for each in decision.trade_offs if each.gain))
+    echo_field("Confidence", "; ".join(decision.confidence_factors))
+    echo_field("Files", ", ".join(decision.affects.files))
+    echo_field("Gone", ", ".join(decision.affects.removed_files))
+    echo_field("Exceptions", ", ".join(decision.adherence.examples if decision.adherence else ()))
+    echo_field("Depends on", ", ".join(decision.affects.depends_on))
+    echo_field("Link", decision.url or "")
+    echo_field("Review", decision.review or "")
 
 
-def _add_edit_options(command: Callable[..., None]) -> Callable[..., None]:
-    for option in [
-        repo_option,
-        click.option("--depends-on", multiple=True, metavar="DEC-ID"),
-        click.option("--supersedes", multiple=True, metavar="DEC-ID"),
-        click.option(
-            "--file", "files", multiple=True, metavar="PATH", help="A file or folder that it governs."
-        ),
-        click.option("--status", type=click.Choice(list(map(str, Status)))),
-        click.option("--type", type=click.Choice(list(map(str, DecisionType)))),
-        click.option("--context", help="Why."),
-        click.option("--choice", help="What was decided."),
-    ]:
-        command = option(command)
-    return command
+_edit_options = combine(
+    click.option("--choice", help="What was decided."),
+    click.option("--context", help="Why it was decided."),
+    click.option("--type", type=click.Choice(list(map(str, DecisionType))), help="The kind of decision."),
+    click.option("--status", type=click.Choice(_STATUSES), help="Whether the decision holds."),
+    click.option("--file", "files", multiple=True, metavar="PATH", help="A file or folder that it governs."),
+    click.option("--supersedes", multiple=True, metavar="DEC-ID", help="A decision that this one replaces."),
+    click.option("--depends-on", multiple=True, metavar="DEC-ID", help="A decision that this one builds on."),
+    repo_option,
+)
 
 
 def _make_edit(cards: Cards, given: dict[str, Any]) -> Edit:
@@ -159,22 +146,18 @@ def _make_edit(cards: Cards, given: dict[str, Any]) -> Edit:
 
 
 def _find_committed(cards: Cards, given: str) -> str:
+    """Returns the path as the graph stores it: relative to the repository, and with a / after a folder."""
     path = cards.to_path(given)
     kind = path and cards.repository.ask("cat-file", "-t", f"{cards.summary.head}:{path}")
     if not kind:
-        raise NotFoundError(
-            f"The graph of {cards.name} has no file or folder {given}",
-            "If it is new, commit it and run `lore decisions extract`.",
-        )
+        advice = "If it is new, commit it and run `lore decisions extract`."
+        raise NotFoundError(f"The graph of {cards.name} has no file or folder {given}", advice)
     return f"{path}/" if kind == "tree" else path
 
 
-def _confirm(cards: Cards, id: str, done: str) -> None:
+def _report_change(cards: Cards, id: str, done: str) -> None:
     found = [*cards.find_decisions([id]), *cards.find_decisions([id], CardKind.DISMISSED)]
-    respond(
-        found[0] if found else {"id": id},
-        lambda _: say(f"{done} {id}. `lore decisions extract` updates the files."),
-    )
+    respond(found[0] if found else {"id": id}, f"{done} {id}. `lore decisions extract` updates the files.")
 
 
 def _correct(cards: Cards, id: str, review: str, edit: Edit | None = None) -> None:
@@ -183,31 +166,29 @@ def _correct(cards: Cards, id: str, review: str, edit: Edit | None = None) -> No
     decision = cards.get_decision(id, or_dismissed=True)
     with show_progress():
         correct_decision(cards.home, cards.name, decision, Review(review), edit)
-    _confirm(cards, decision.id, review.capitalize())
+    _report_change(cards, decision.id, review.capitalize())
 
 
 @decisions_command.command("confirm")
-@_id_argument
-@repo_option
+@_decision_options
 def confirm(id: str, repo: str | None) -> None:
-    """Vouch for a decision. It then stays even if its source goes."""
+    """Confirm a decision. It then stays in the graph even if its source is deleted."""
     _correct(open_cards(open_home(), repo), id, "confirmed")
 
 
 @decisions_command.command("dismiss")
-@_id_argument
-@repo_option
+@_decision_options
 def dismiss(id: str, repo: str | None) -> None:
-    """Take out what is not a decision."""
+    """Remove from the graph an entry that is not a real decision."""
     _correct(open_cards(open_home(), repo), id, "dismissed")
 
 
 @decisions_command.command("edit")
-@_id_argument
-@click.option("--title")
-@_add_edit_options
+@click.argument("id", metavar="DEC-ID")
+@click.option("--title", help="The decision's new title.")
+@_edit_options
 def edit(id: str, repo: str | None, **given: Any) -> None:
-    """Change a decision. What you leave out goes on following its sources."""
+    """Change a decision. The fields that you do not give keep following its sources."""
     cards = open_cards(open_home(), repo)
     changes = _make_edit(cards, given)
     if not changes.select():
@@ -217,7 +198,7 @@ def edit(id: str, repo: str | None, **given: Any) -> None:
 
 @decisions_command.command("add")
 @click.argument("title")
-@_add_edit_options
+@_edit_options
 def add(title: str, repo: str | None, **given: Any) -> None:
     """Record a decision that no source states."""
     from lore_pipelines.actions.decisions import add_decision
@@ -226,18 +207,17 @@ def add(title: str, repo: str | None, **given: Any) -> None:
     author = cards.repository.ask("config", "user.name") or None
     with show_progress():
         id = add_decision(cards.home, cards.name, title, _make_edit(cards, given), author)
-    _confirm(cards, id, "Added")
+    _report_change(cards, id, "Added")
 
 
 @decisions_command.command("reset")
-@_id_argument
-@repo_option
+@_decision_options
 def reset(id: str, repo: str | None) -> None:
-    """Undo every correction of a decision. One that was added is deleted."""
+    """Undo all your corrections of a decision. A decision that you added is deleted."""
     from lore_pipelines.actions.decisions import reset_decision
 
     cards = open_cards(open_home(), repo)
     decision = cards.get_decision(id, or_dismissed=True)
     with show_progress():
         reset_decision(cards.home, cards.name, decision)
-    _confirm(cards, decision.id, "Reset")
+    _report_change(cards, decision.id, "Reset")

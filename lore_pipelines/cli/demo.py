@@ -13,13 +13,13 @@ from pathlib import Path
 import click
 from platformdirs import user_cache_path
 
-from lore_pipelines.cli.invocation import Invocation, get_invocation, open_home
-from lore_pipelines.cli.output import respond, say, show_progress
+from lore_pipelines.cli.invocation import Invocation, get_invocation, open_home, wants_json
+from lore_pipelines.cli.output import echo, respond, show_progress
 from lore_pipelines.home import Home
 from lore_pipelines.operations.sample import can_install_sample, install_sample
 from lore_pipelines.pipeline.enrich import EnrichRequest, run_all
 
-_NEXT = [
+_NEXT_STEPS = [
     ("lore serve", "the web app: review the mail, and walk the decision graph"),
     ("lore review show R-1", "see what a mail proposes; `approve` or `reject` it"),
     ('lore sql "SHOW TABLES"', "everything, as SQL views"),
@@ -29,35 +29,28 @@ _NEXT = [
 
 @click.command("demo")
 def demo_command() -> None:
-    """Run everything on an invented company, and ask some questions.
+    """Run the whole pipeline on an invented company's data, and show some questions with their answers.
 
-    It needs no key and no network. Without --home it uses a folder of its own.
+    The demo needs no API key and no network. Without --home it uses a folder of its own.
     """
     home = _choose_home()
     sample = install_sample(home)
-    if not get_invocation().json:
-        say("Reading the mail, work log, tracker, repository and interview of an invented busbar maker…")
+    if not wants_json():
+        echo("Reading the mail, work log, tracker, repository and interview of an invented busbar maker…")
     with show_progress():
         run_all(home, EnrichRequest(provider="local"))
-    asked = sample.questions
+    examples = sample.questions
+    interview, issue = str(home.root / "sample" / "interview.jsonl"), str(examples.explain)
+    # Each command, and the question that it answers.
     questions = {
-        "review": ("What does the mail ask of me?", ["review", "list", "--limit", "6"]),
-        "search": (
-            "Where was the temperature rise (温升) mentioned?",
-            ["search", asked.search, "--limit", "2"],
-        ),
-        "coverage": (
-            "What has the interview about the next tester really covered?",
-            ["coverage", str(home.root / "sample" / "interview.jsonl")],
-        ),
-        "triage": ("What should the tester's team look at first?", ["triage", "--limit", "3"]),
-        "explain": (
-            "What did the team decide?",
-            ["explain", "issues", str(asked.explain), "--sections", "key_decisions"],
-        ),
-        "why": ("Why does this line exist?", ["why", asked.why, "--repo", "eol-tester"]),
+        ("review", "list", "--limit", "6"): "What does the mail ask of me?",
+        ("search", examples.search, "--limit", "2"): "Where was the temperature rise (温升) mentioned?",
+        ("coverage", interview): "What has the interview about the next tester really covered?",
+        ("triage", "--limit", "3"): "What should the tester's team look at first?",
+        ("explain", "issues", issue, "--sections", "key_decisions"): "What did the team decide?",
+        ("why", examples.why, "--repo", "eol-tester"): "Why does this line exist?",
     }
-    answers = {name: _ask(home, question, command) for name, (question, command) in questions.items()}
+    answers = {command[0]: _ask(home, question, command) for command, question in questions.items()}
     respond({"home": home.root, "answers": answers}, lambda _: _show_next(home))
 
 
@@ -70,24 +63,24 @@ def _choose_home() -> Home:
 def _ask(home: Home, question: str, command: Sequence[str]) -> object:
     """Runs a command as the user would. Under --json it returns the command's data and shows nothing."""
     lore = click.get_current_context().find_root().command
-    inner = Invocation(str(home.root), get_invocation().json)
+    inner = Invocation(str(home.root), wants_json())
     if inner.json:
         with redirect_stdout(io.StringIO()) as output:
             lore.main(command, "lore", standalone_mode=False, obj=inner)
         return json.loads(output.getvalue())["data"]
-    say(f"\n━━ {question}", bold=True, color="cyan")
-    say(f"$ lore {' '.join(command)}\n", color="cyan")
+    echo(f"\n━━ {question}", bold=True, color="cyan")
+    echo(f"$ lore {' '.join(command)}\n", color="cyan")
     lore.main(command, "lore", standalone_mode=False, obj=inner)
     return None
 
 
 def _show_next(home: Home) -> None:
-    say("\n━━ What to try next", bold=True, color="cyan")
+    echo("\n━━ What to try next", bold=True, color="cyan")
     scripts, is_found = Path(sys.executable).parent, shutil.which("lore")
     if os.name == "nt":
-        say(f"$env:LORE_HOME = '{home.root}'" + ("" if is_found else f"; $env:PATH += ';{scripts}'"))
+        echo(f"$env:LORE_HOME = '{home.root}'" + ("" if is_found else f"; $env:PATH += ';{scripts}'"))
     else:
         path = "" if is_found else f' PATH="$PATH":{shlex.quote(str(scripts))}'
-        say(f"export LORE_HOME={shlex.quote(str(home.root))}{path}")
-    for command, purpose in _NEXT:
-        say(f"{command:26}# {purpose}")
+        echo(f"export LORE_HOME={shlex.quote(str(home.root))}{path}")
+    for command, purpose in _NEXT_STEPS:
+        echo(f"{command:26}# {purpose}")

@@ -1,6 +1,5 @@
 """`lore eval`."""
 
-import math
 from collections.abc import Sequence
 from pathlib import Path
 from typing import get_args
@@ -9,9 +8,9 @@ import click
 
 from lore_pipelines.catalog.evaluations import EVALUATIONS
 from lore_pipelines.cli.invocation import open_home
-from lore_pipelines.cli.output import respond, say, say_table, show_progress
+from lore_pipelines.cli.options import check_max_cost
+from lore_pipelines.cli.output import echo, echo_table, respond, show_progress
 from lore_pipelines.config.enrichment import Provider
-from lore_pipelines.errors import UsageError
 from lore_pipelines.llm.evaluation.report import EvaluationReport, Metrics, evaluate
 from lore_pipelines.llm.options import HOSTED_MAX_ITEMS
 
@@ -22,24 +21,22 @@ _LISTED_FAILURES = 5
 @click.command("eval")
 @click.argument("task", type=click.Choice(list(EVALUATIONS)))
 @click.argument("data", default=_CORRECTIONS)
-@click.option("--provider", type=click.Choice(get_args(Provider)), help="By default the task's own.")
+@click.option("--provider", type=click.Choice(get_args(Provider)), help="The backend, if not the task's own.")
 @click.option(
     "--max-items",
     type=click.IntRange(min=1),
     metavar="N",
     help=f"Score a sample of this size.  [default: {HOSTED_MAX_ITEMS}; no limit for local]",
 )
-@click.option("--max-cost", type=click.FloatRange(min=0), metavar="USD", help="Never spend more.")
+@click.option("--max-cost", type=click.FloatRange(min=0), metavar="USD", help="Spend at most this much.")
 def eval_command(
     task: str, data: str, provider: Provider | None, max_items: int | None, max_cost: float | None
 ) -> None:
-    """Score a backend beside the keyword rule.
+    """Score a model backend on labelled examples, beside a baseline of keyword rules.
 
-    DATA is a file of labelled examples, or `corrections` (the default) for what you have decided and
-    labelled in this home.
+    DATA is a file of examples, or `corrections` (the default) for what you have decided in this home.
     """
-    if not math.isfinite(max_cost or 0):
-        raise UsageError(f"--max-cost {max_cost} is not an amount", "Give US dollars, such as 2.50.")
+    check_max_cost(max_cost)
     path = None if data == _CORRECTIONS else Path(data).expanduser()
     with show_progress():
         evaluation = evaluate(open_home(), EVALUATIONS[task], path, provider, max_items, max_cost)
@@ -50,20 +47,18 @@ def eval_command(
 def _show(evaluation: EvaluationReport) -> None:
     examples, cost = evaluation.metrics.examples, evaluation.cost
     for warning in evaluation.warnings:
-        say(f"Warning: {warning}", color="yellow", err=True)
-    say(f"{evaluation.model_id} on {examples:,} examples of {evaluation.task}", bold=True)
+        echo(f"Warning: {warning}", color="yellow", err=True)
+    echo(f"{evaluation.model_id} on {examples:,} examples of {evaluation.task}", bold=True)
     if evaluation.left_out:
-        say(f"{evaluation.left_out:,} more were left out by --max-items or --max-cost.")
+        echo(f"{evaluation.left_out:,} more were left out by --max-items or --max-cost.")
     if evaluation.trained_on:
-        say(
-            f"The model was trained on {evaluation.trained_on:,} of them, so it will do worse on new ones.",
-            color="yellow",
-        )
+        seen = evaluation.trained_on
+        echo(f"The model was trained on {seen:,} of them, so it will do worse on new ones.", color="yellow")
     show_metrics(evaluation.metrics)
     if evaluation.failures:
-        say(f"\nFailed, and counted as wrong: {sum(evaluation.failures.values()):,}", color="yellow")
+        echo(f"\nFailed, and counted as wrong: {sum(evaluation.failures.values()):,}", color="yellow")
         for reason, count in list(evaluation.failures.items())[:_LISTED_FAILURES]:
-            say(f"  {count:,}: {reason}")
+            echo(f"  {count:,}: {reason}")
     if evaluation.provider == "local":
         price = "nothing"
     elif cost.usd is None:
@@ -72,7 +67,7 @@ def _show(evaluation: EvaluationReport) -> None:
         price = f"${cost.usd:.4f}, or ${1000 * cost.usd / examples:.2f} for 1,000 items"
         price += f"; ${cost.usd_spent_now:.4f} was spent now"
     tokens = f"   Tokens: {cost.input_tokens:,} in, {cost.output_tokens:,} out" if cost.input_tokens else ""
-    say(f"\nCost: {price}{tokens}   Time: {evaluation.seconds:.1f} s")
+    echo(f"\nCost: {price}{tokens}   Time: {evaluation.seconds:.1f} s")
 
 
 def show_metrics(metrics: Metrics) -> None:
@@ -94,15 +89,14 @@ def show_metrics(metrics: Metrics) -> None:
         _show_table(["group", "examples", "macro F1", "keywords"], groups)
     if metrics.confusion:
         given = next(iter(metrics.confusion.values()))
-        _show_table(
-            ["true \\ given", *given], [(true, *row.values()) for true, row in metrics.confusion.items()]
-        )
+        confusion = [(true, *row.values()) for true, row in metrics.confusion.items()]
+        _show_table(["true \\ given", *given], confusion)
     if bands := metrics.calibration.bands:
         rows = [(f"{b.low:.1f}–{b.high:.1f}", b.answers, b.confidence, b.accuracy) for b in bands]
         _show_table(["confidence", "answers", "mean", "right"], rows)
-        say(f"Calibration error: {metrics.calibration.error:.3f}")
+        echo(f"Calibration error: {metrics.calibration.error:.3f}")
 
 
 def _show_table(header: list[str], rows: Sequence[Sequence[object]]) -> None:
-    say()
-    say_table(header, ([f"{cell:.3f}" if isinstance(cell, float) else cell for cell in row] for row in rows))
+    echo()
+    echo_table(header, ([f"{cell:.3f}" if isinstance(cell, float) else cell for cell in row] for row in rows))

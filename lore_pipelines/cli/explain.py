@@ -13,6 +13,7 @@ from lore_pipelines.tracker.cards import format_time
 from lore_pipelines.tracker.queries import find_entity
 
 _TYPES = {"issues": "issue", "issue": "issue", "mrs": "mr", "mr": "mr", "prs": "mr", "pr": "mr"}
+# The JSON fields of each section.
 _SECTIONS = {
     "entity": ("entity",),
     "key_decisions": ("outcome", "key_decisions", "more_decisions", "hint"),
@@ -21,7 +22,7 @@ _SECTIONS = {
     "related": ("related",),
     "timeline": ("timeline",),
 }
-_MOST_IN_TEXT, _MOST_IN_JSON = 4, 10
+_LIMIT_IN_TEXT, _LIMIT_IN_JSON = 4, 10
 _HOURS = {"h": 1, "d": 24, "w": 7 * 24, "m": 30 * 24, "y": 365 * 24}
 
 
@@ -42,40 +43,46 @@ def _parse_since(_: click.Context, __: click.Parameter, value: str | None) -> st
             moment = datetime.fromisoformat(value)
         return format_time(moment.astimezone(UTC) if moment.tzinfo else moment) or ""
     except (ValueError, OverflowError):
-        raise click.BadParameter(
-            f'"{value}" is not a date such as 2026-03-31, or a span such as 30d'
-        ) from None
+        problem = f'"{value}" is not a date such as 2026-03-31, or a span such as 30d'
+        raise click.BadParameter(problem) from None
 
 
 @click.command("explain")
 @click.argument("kind", type=click.Choice(list(_TYPES), case_sensitive=False), metavar="issues|mrs")
 @click.argument("iid")
-@click.option("-p", "--project", help="Any part of the project's path. Needed if several have this number.")
-@click.option("--sections", callback=_parse_sections, help=f"Only these, by commas: {', '.join(_SECTIONS)}.")
+@click.option("-p", "--project", help="Part of the tracker's path. Needed if several have this number.")
 @click.option(
-    "--since", callback=_parse_since, metavar="WHEN", help="A date, or a span: 12h, 30d, 2w, 6m, 1y."
+    "--sections",
+    callback=_parse_sections,
+    help=f"The sections to show, separated by commas: {', '.join(_SECTIONS)}.",
+)
+@click.option(
+    "--since",
+    callback=_parse_since,
+    metavar="WHEN",
+    help="Only activity since a date, or in a span: 12h, 30d, 2w, 6m, 1y.",
 )
 @click.option(
     "--max-decisions",
     type=click.IntRange(0),
-    help=f"The most to give in full: {_MOST_IN_TEXT}, or {_MOST_IN_JSON} in JSON.",
+    help=f"How many decisions to show in full.  [default: {_LIMIT_IN_TEXT}; {_LIMIT_IN_JSON} in JSON]",
 )
 def explain_command(
     kind: str, iid: str, project: str | None, sections: list[str], since: str, max_decisions: int | None
 ) -> None:
-    """Brief yourself on an issue or a merge request: what was decided, and what is still open.
+    """Summarise an issue or a merge request: what was decided, and what is still open.
 
-    IID is its number, or its ID as `lore search` shows it, such as group/repo#42.
+    IID is the item's number, or its ID as `lore search` shows it, such as group/repo#42.
     """
-    if not (named := re.fullmatch(r"(?:(.*)[#!]|([A-Za-z]\w*)-)?(\d{1,18})", iid)):
+    if not (parsed := re.fullmatch(r"(?:(.*)[#!]|([A-Za-z]\w*)-)?(\d{1,18})", iid)):
         raise click.BadParameter(f'"{iid}" is not a number such as 42', param_hint="IID")
     home = open_home()
-    entity = find_entity(home, _TYPES[kind], int(named[3]), project or named[1] or named[2])
+    entity = find_entity(home, _TYPES[kind], int(parsed[3]), project or parsed[1] or parsed[2])
     briefing = build_briefing(home, entity, since=since)
-    in_text, in_json = (_MOST_IN_TEXT, _MOST_IN_JSON) if max_decisions is None else (max_decisions,) * 2
-    whole = vars(briefing) | {
+    in_text, in_json = (_LIMIT_IN_TEXT, _LIMIT_IN_JSON) if max_decisions is None else (max_decisions,) * 2
+    fields = vars(briefing) | {
         "key_decisions": briefing.key_decisions[:in_json],
         "more_decisions": len(briefing.key_decisions[in_json:]),
     }
-    data = {name: whole[name] for section in ("entity", *sections) for name in _SECTIONS[section]}
+    data = {name: fields[name] for section in ("entity", *sections) for name in _SECTIONS[section]}
     respond(data, lambda _: show_briefing(briefing, sections, in_text))

@@ -1,13 +1,13 @@
-"""`lore impact`, `conflicts`, `drift` and `check`."""
+"""The commands that query a decision graph: `lore impact`, `conflicts`, `drift` and `check`."""
 
 from collections.abc import Sequence
 from pathlib import Path
 
 import click
 
-from lore_pipelines.cli.invocation import get_invocation, open_home
-from lore_pipelines.cli.output import respond, say
-from lore_pipelines.cli.why import repo_option, say_field, show_decision, show_in_brief
+from lore_pipelines.cli.invocation import open_home, wants_json
+from lore_pipelines.cli.output import echo, respond
+from lore_pipelines.cli.why import echo_field, repo_option, show_decision, show_in_brief
 from lore_pipelines.decisions.graph import Decision
 from lore_pipelines.decisions.queries.cards import open_cards
 from lore_pipelines.decisions.queries.check import Check, check_change, read_diff, read_plan
@@ -22,7 +22,7 @@ _SHOWN = 20
 @click.argument("id", metavar="DEC-ID")
 @repo_option
 def impact_command(id: str, repo: str | None) -> None:
-    """List the decisions and files downstream of a decision."""
+    """List the decisions and files that depend on a decision."""
     respond(find_impact(open_cards(open_home(), repo), id), _show_impact)
 
 
@@ -31,16 +31,16 @@ def _show_impact(impact: Impact) -> None:
     _show_group("Superseded by", impact.successors)
     _show_group("Downstream decisions", impact.decisions)
     if not impact.decisions:
-        say("\nNo other decision rests on it.")
-    say("\nFiles" if impact.files else "\nNo file is linked to it.", bold=bool(impact.files))
+        echo("\nNo other decision rests on it.")
+    echo("\nFiles" if impact.files else "\nNo file is linked to it.", bold=bool(impact.files))
     for path in impact.files:
-        say(f"  {path}")
+        echo(f"  {path}")
     _show_group("Other decisions about its files", impact.neighbours)
 
 
 def _show_group(title: str, decisions: Sequence[Decision]) -> None:
     if decisions:
-        say(f"\n{title}", bold=True)
+        echo(f"\n{title}", bold=True)
     for decision in decisions:
         show_in_brief(decision)
 
@@ -48,68 +48,64 @@ def _show_group(title: str, decisions: Sequence[Decision]) -> None:
 @click.command("conflicts")
 @repo_option
 def conflicts_command(repo: str | None) -> None:
-    """List decisions that cannot both hold."""
+    """List the decisions that contradict each other."""
     cards = open_cards(open_home(), repo)
     conflicts = cards.read_review().conflicts
-    decisions = {
-        d.id: d for d in cards.find_decisions(id for conflict in conflicts for id in conflict.decisions)
-    }
+    ids = (id for conflict in conflicts for id in conflict.decisions)
+    decisions = {decision.id: decision for decision in cards.find_decisions(ids)}
 
     def show(_: object) -> None:
         for conflict in conflicts:
-            say(conflict.reason.capitalize(), bold=True)
+            echo(conflict.reason.capitalize(), bold=True)
             for id in conflict.decisions:
                 show_in_brief(decisions[id])
-            say()
-        say(
-            "Settle one with `lore decisions edit ID --supersedes ID`, or `dismiss`."
-            if conflicts
-            else "No decisions conflict.",
-            dim=bool(conflicts),
-        )
+            echo()
+        echo("Settle one with `lore decisions edit ID --supersedes ID`, or `dismiss`.", dim=True)
 
-    respond({"conflicts": conflicts, "decisions": list(decisions.values())}, show)
+    data = {"conflicts": conflicts, "decisions": list(decisions.values())}
+    respond(data, show if conflicts else "No decisions conflict.")
 
 
 @click.command("drift")
 @repo_option
 def drift_command(repo: str | None) -> None:
-    """List decisions whose code is gone, and conventions that are eroding."""
+    """List the decisions whose code is gone, and the conventions that the code follows less and less."""
     drift = open_cards(open_home(), repo).read_review().drift
 
     def show(_: object) -> None:
         for each in drift[:_SHOWN]:
-            say(f"{each.id}  {each.title}", bold=True)
-            say_field("Drift", each.reason)
-            say_field("Exceptions" if each.kind == "eroding" else "Gone", shorten(", ".join(each.files), 200))
-        if not drift:
-            say("No decision has drifted from the code.")
-        _say_rest(len(drift))
+            echo(f"{each.id}  {each.title}", bold=True)
+            echo_field("Drift", each.reason)
+            label = "Exceptions" if each.kind == "eroding" else "Gone"
+            echo_field(label, shorten(", ".join(each.files), 200))
+        _show_remainder(len(drift))
 
-    respond({"drift": drift}, show)
+    respond({"drift": drift}, show if drift else "No decision has drifted from the code.")
 
 
-def _say_rest(count: int) -> None:
+def _show_remainder(count: int) -> None:
     if count > _SHOWN:
-        say(f"\n{count - _SHOWN:,} more; -J gives them all.", dim=True)
+        echo(f"\n{count - _SHOWN:,} more; -J gives them all.", dim=True)
 
 
 @click.command("check")
 @click.argument("revision", metavar="[REV]", required=False)
+@click.option("--path", "paths", multiple=True, metavar="PATH", help="A file or folder that you will change.")
 @click.option(
-    "--path", "paths", multiple=True, metavar="PATH", help="A file or folder that you mean to change."
-)
-@click.option(
-    "--plan", "plans", multiple=True, type=click.Path(path_type=Path), help="A text that names such paths."
+    "--plan",
+    "plans",
+    multiple=True,
+    type=click.Path(path_type=Path),
+    help="A text that names the paths to check.",
 )
 @click.option(
     "--min-confidence",
     type=click.IntRange(0, 100),
     default=60,
     show_default=True,
-    help="Pass over weaker decisions.",
+    help="Ignore decisions whose confidence is below this percentage.",
 )
-@click.option("--exit-zero", is_flag=True, help="Only report: exit with 0, and with -J give all the data.")
+@click.option("--exit-zero", is_flag=True, help="Exit with 0 anyway, so that -J gives the full result.")
 @repo_option
 def check_command(
     revision: str | None,
@@ -132,19 +128,18 @@ def check_command(
     if exit_zero or not check.decisions:
         respond(check, _show_check)
         return
-    if not get_invocation().json:
+    if not wants_json():
         _show_check(check)
         click.get_current_context().exit(CheckFailedError.exit_code)
     found = (f"{d.id} {d.title}: touched by {', '.join(check.touched[d.id])}" for d in check.decisions)
-    raise CheckFailedError(
-        "\n".join(found), "Keep to these decisions, or supersede them. --exit-zero gives them as data."
-    )
+    advice = "Keep to these decisions, or supersede them. --exit-zero gives them as data."
+    raise CheckFailedError("\n".join(found), advice)
 
 
 def _show_check(check: Check) -> None:
-    say(f"Checked {check.change}. Paths: {len(check.paths):,}. Decisions touched: {len(check.decisions):,}.")
+    echo(f"Checked {check.change}. Paths: {len(check.paths):,}. Decisions touched: {len(check.decisions):,}.")
     for decision in check.decisions[:_SHOWN]:
-        say()
+        echo()
         show_decision(decision)
-        say_field("Touched by", shorten(", ".join(check.touched[decision.id]), 200))
-    _say_rest(len(check.decisions))
+        echo_field("Touched by", shorten(", ".join(check.touched[decision.id]), 200))
+    _show_remainder(len(check.decisions))

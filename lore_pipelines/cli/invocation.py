@@ -11,6 +11,8 @@ from lore_pipelines.home import Home
 
 @dataclass
 class Invocation:
+    """The values of `--home` and `--json` in one call of `lore`, and when that call started."""
+
     home_folder: str | None = None
     json: bool = False
     started: float = field(default_factory=time.monotonic)
@@ -20,7 +22,7 @@ class Invocation:
         return Home.open(self.home_folder)
 
     def close(self) -> None:
-        """Lets go of the ledger, if the command has opened it."""
+        """Closes the ledger, if the command has opened it."""
         if "home" in vars(self) and "ledger" in vars(self.home):
             self.home.ledger.close()
 
@@ -31,3 +33,7 @@ def get_invocation() -> Invocation:
 
 def open_home() -> Home:
     return get_invocation().home
+
+
+def wants_json() -> bool:
+    return get_invocation().json

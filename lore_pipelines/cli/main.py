@@ -8,11 +8,12 @@ import os
 import sys
 from collections.abc import Sequence
 from contextlib import suppress
+from functools import partial
 
 import click
 
 from lore_pipelines.cli.invocation import Invocation
-from lore_pipelines.cli.output import say
+from lore_pipelines.cli.output import echo
 from lore_pipelines.errors import LoreError, StorageError, UsageError
 from lore_pipelines.serialization import to_json
 
@@ -60,29 +61,18 @@ _MODULES = {
 _INTERRUPTED = 130
 
 
-def _remember(context: click.Context, option: click.Parameter, value: object) -> None:
+def _store_in_invocation(context: click.Context, option: click.Parameter, value: object) -> None:
     if value:
         setattr(context.ensure_object(Invocation), str(option.name), value)
 
 
 def _add_shared_options(command: click.Command, *, hidden: bool) -> click.Command:
-    """Lets `--home` and `--json` stand after a command as well as before it."""
-    if not any(option.callback is _remember for option in command.params):
-        for names, is_flag, text in [
-            (["--home", "home_folder"], False, "The folder with config.json and all data.  [env: LORE_HOME]"),
-            (["-J", "--json"], True, "Answer in JSON."),
-        ]:
-            command.params.append(
-                click.Option(
-                    names,
-                    is_flag=is_flag,
-                    help=text,
-                    hidden=hidden,
-                    callback=_remember,
-                    expose_value=False,
-                    metavar=None if is_flag else "DIR",
-                )
-            )
+    """Adds `--home` and `--json` to a command and its subcommands, so that they may stand anywhere."""
+    if not any(option.callback is _store_in_invocation for option in command.params):
+        add = partial(click.option, hidden=hidden, callback=_store_in_invocation, expose_value=False)
+        home_help = "The folder with config.json and all data.  [env: LORE_HOME]"
+        add("--home", "home_folder", metavar="DIR", help=home_help)(command)
+        add("-J", "--json", is_flag=True, help="Print the result, or the error, as JSON.")(command)
     for inner in getattr(command, "commands", {}).values():
         _add_shared_options(inner, hidden=True)
     return command
@@ -112,50 +102,49 @@ _add_shared_options(lore, hidden=False)
 
 
 def run(arguments: Sequence[str]) -> int:
-    # Known before parsing, so that a usage error is in JSON too.
+    # --json is looked for before parsing, so that a usage error is in JSON too.
+    """Runs one command, and returns its exit status."""
     invocation = Invocation(json="-J" in arguments or "--json" in arguments)
     try:
         status = lore.main(
             arguments, "lore", standalone_mode=False, obj=invocation, windows_expand_args=False
         )
     except (click.Abort, KeyboardInterrupt):
-        _complain(invocation, "interrupted", "Interrupted. Finished work is kept.", "Run it again to go on.")
+        message = "Interrupted. Finished work is kept."
+        _show_error(invocation, "interrupted", message, "Run it again to go on.")
         return _INTERRUPTED
     except Exception as raised:
         if isinstance(raised, click.exceptions.NoArgsIsHelpError) and not invocation.json:
             raised.show()
             return UsageError.exit_code
-        error = _explain(raised)
-        _complain(invocation, error.code, error.message, error.suggestion)
+        error = _to_lore_error(raised)
+        _show_error(invocation, error.code, error.message, error.suggestion)
         return error.exit_code
     finally:
         invocation.close()
     return status if isinstance(status, int) else 0
 
 
-def _explain(error: Exception) -> LoreError:
+def _to_lore_error(error: Exception) -> LoreError:
     if isinstance(error, LoreError):
         return error
     if isinstance(error, click.ClickException):
         context = getattr(error, "ctx", None)
-        return UsageError(
-            error.format_message(), f"See `{context.command_path if context else 'lore'} --help`."
-        )
+        command = context.command_path if context else "lore"
+        return UsageError(error.format_message(), f"See `{command} --help`.")
     if _is_out_of_space(error):
         return StorageError("The disk is full", "Make room, then run it again. Finished work is kept.")
     if os.environ.get("LORE_DEBUG"):
         raise error
     if isinstance(error, OSError) and error.filename:
-        return StorageError(
-            f"{error.filename}: {error.strerror}", "Check the path, free space and permissions."
-        )
-    return LoreError(
-        f"{type(error).__name__}: {error}", "This is a bug in Lore. LORE_DEBUG=1 shows the traceback."
-    )
+        advice = "Check the path, free space and permissions."
+        return StorageError(f"{error.filename}: {error.strerror}", advice)
+    advice = "This is a bug in Lore. LORE_DEBUG=1 shows the traceback."
+    return LoreError(f"{type(error).__name__}: {error}", advice)
 
 
 def _is_out_of_space(error: BaseException | None) -> bool:
-    """Whichever library met it, and whatever went wrong next."""
+    """Returns whether the error, or any error that led to it, reports a full disk."""
     while error:
         if getattr(error, "errno", None) in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
             return True
@@ -165,14 +154,14 @@ def _is_out_of_space(error: BaseException | None) -> bool:
     return False
 
 
-def _complain(invocation: Invocation, code: str, message: str, suggestion: str) -> None:
+def _show_error(invocation: Invocation, code: str, message: str, suggestion: str) -> None:
     if invocation.json:
         error = {"code": code, "message": message, "suggestion": suggestion}
         click.echo(to_json({"ok": False, "error": error}), err=True)
     else:
-        say(f"Error: {message}", color="red", err=True)
+        echo(f"Error: {message}", color="red", err=True)
         if suggestion:
-            say(suggestion, err=True)
+            echo(suggestion, err=True)
 
 
 def main() -> None:
@@ -181,7 +170,7 @@ def main() -> None:
         if isinstance(stream, io.TextIOWrapper):
             with suppress(io.UnsupportedOperation):
                 stream.reconfigure(encoding="utf-8", errors="replace")
-    # A command allocates mostly modules and rows, in which the collector would look for garbage in vain.
+    # A command mostly allocates modules and rows that stay alive, so frequent garbage collection wastes time.
     gc.set_threshold(100_000)
     status = run(sys.argv[1:])
     gc.freeze()

@@ -7,71 +7,52 @@ from typing import Any
 import click
 
 from lore_pipelines.actions import matters as actions
-from lore_pipelines.actions.matters import link_mail, unlink_mail
+from lore_pipelines.cli import options
 from lore_pipelines.cli.invocation import open_home
-from lore_pipelines.cli.options import DAY
-from lore_pipelines.cli.output import respond, say, say_table, say_wrapped
-from lore_pipelines.cli.record_options import (
-    NUMBER,
-    Command,
-    add_window,
-    choose_from,
-    keep_given,
-    require_changes,
-    respond_page,
-)
-from lore_pipelines.cli.search import SHORT_ID
+from lore_pipelines.cli.options import DAY, NUMBER, drop_unset, make_choice, require_changes, window_options
+from lore_pipelines.cli.output import SHORT_ID, echo, echo_table, echo_wrapped, respond, respond_page
 from lore_pipelines.matters.enums import MatterPriority, MatterStatus, to_words
 from lore_pipelines.matters.queries import matter_detail, matter_types, matters
 from lore_pipelines.matters.queries.matters import Matter
 from lore_pipelines.text.sentences import shorten
 
-
-def _add_fields(command: Command) -> Command:
-    for option in [
-        click.option("--summary", help="Where it stands."),
-        click.option("--deadline", metavar="DATE|none", help="Its one primary due date."),
-        click.option("--owner", help="Who handles it."),
-        click.option("--priority", type=choose_from(MatterPriority)),
-        click.option("--status", type=choose_from(MatterStatus)),
-        click.option("--type", "matter_type", metavar="TYPE", help="See `lore matter type list`."),
-    ]:
-        command = option(command)
-    return command
+_field_options = options.combine(
+    click.option("--type", "matter_type", metavar="TYPE", help="A key from `lore matter type list`."),
+    click.option("--status", type=make_choice(MatterStatus), help="The Matter's status."),
+    click.option("--priority", type=make_choice(MatterPriority), help="The Matter's priority."),
+    click.option("--owner", help="The person who handles the Matter."),
+    click.option("--deadline", metavar="DATE|none", help="The main due date. Other dates are Milestones."),
+    click.option("--summary", help="Where the Matter stands, in a few sentences."),
+)
 
 
 @click.group("matter")
 def matter_command() -> None:
-    """Follow the business threads of your Projects. Your changes are written at once."""
+    """List and change Matters: pieces of work within a Project, such as a quotation or a complaint.
+
+    Your own changes are written at once, without review.
+    """
 
 
 @matter_command.command("list")
-@click.option("-p", "--project", metavar="CODE")
-@click.option("--status", type=choose_from(MatterStatus))
-@click.option("--type", "matter_type", metavar="TYPE")
-@click.option("--due-by", type=DAY, help="Only those due on or before this day.")
-@click.option("--all", "include_closed", is_flag=True, help="Done and cancelled ones too.")
-@add_window
+@click.option("-p", "--project", metavar="CODE", help="Only this Project's Matters.")
+@click.option("--status", type=make_choice(MatterStatus), help="Only Matters with this status.")
+@click.option("--type", "matter_type", metavar="TYPE", help="Only Matters of this type.")
+@click.option("--due-by", type=DAY, help="Only Matters due on or before this day.")
+@click.option("--all", "include_closed", is_flag=True, help="Include done and cancelled Matters.")
+@window_options
 def list_matters(**filters: Any) -> None:
     """List open Matters, the nearest deadline first."""
-    none = "No Matters. They come from `lore review approve`, or from `lore matter add`."
-    respond_page(matters.list_matters(open_home(), **filters), _show_matters, none)
+    hint = "No Matters. They come from `lore review approve`, or from `lore matter add`."
+    respond_page(matters.list_matters(open_home(), **filters), _show_matters, hint)
 
 
 def _show_matters(items: Sequence[Matter]) -> None:
-    rows = (
-        [
-            m.code,
-            m.project_code,
-            to_words(m.matter_type),
-            to_words(m.status),
-            m.priority,
-            m.deadline,
-            shorten(m.title, 70),
-        ]
-        for m in items
-    )
-    say_table(["code", "project", "type", "status", "priority", "deadline", "title"], rows)
+    rows = []
+    for m in items:
+        kind, status = to_words(m.matter_type), to_words(m.status)
+        rows.append([m.code, m.project_code, kind, status, m.priority, m.deadline, shorten(m.title, 70)])
+    echo_table(["code", "project", "type", "status", "priority", "deadline", "title"], rows)
 
 
 @matter_command.command("show")
@@ -82,12 +63,12 @@ def show_matter(code: str) -> None:
 
 
 def _show_detail(matter: matter_detail.MatterDetail) -> None:
-    say(f"{matter.code}  {matter.title}", bold=True)
+    echo(f"{matter.code}  {matter.title}", bold=True)
     kind, status = to_words(matter.matter_type), to_words(matter.status)
-    say(f"{kind} in {matter.project_code}, {status}, {matter.priority} priority")
-    say(f"Deadline: {matter.deadline or 'none'}    Owner: {matter.owner}")
+    echo(f"{kind} in {matter.project_code}, {status}, {matter.priority} priority")
+    echo(f"Deadline: {matter.deadline or 'none'}    Owner: {matter.owner}")
     if matter.summary:
-        say_wrapped(matter.summary)
+        echo_wrapped(matter.summary)
     sections = {
         "Tasks": [f"{t.id}  {t.status}  {f'due {t.due}  ' if t.due else ''}{t.title}" for t in matter.tasks],
         "Milestones": [f"{m.id}  {m.due}  {'reached  ' * m.is_reached}{m.title}" for m in matter.milestones],
@@ -105,29 +86,29 @@ def _show_detail(matter: matter_detail.MatterDetail) -> None:
     }
     for heading, lines in sections.items():
         if lines:
-            say(f"\n{heading}", bold=True)
-            say("\n".join(f"  {line}" for line in lines))
+            echo(f"\n{heading}", bold=True)
+            echo("\n".join(f"  {line}" for line in lines))
 
 
 @matter_command.command("add")
 @click.argument("project")
 @click.argument("title")
-@_add_fields
+@_field_options
 def add(project: str, **fields: Any) -> None:
     """Create a Matter in PROJECT."""
-    matter = actions.add_matter(open_home(), project, **keep_given(fields, "deadline"))
-    respond(matter, lambda _: say(f"Created {matter.code} in {matter.project_code}."))
+    matter = actions.add_matter(open_home(), project, **drop_unset(fields, "deadline"))
+    respond(matter, f"Created {matter.code} in {matter.project_code}.")
 
 
 @matter_command.command("edit")
 @click.argument("code")
-@click.option("--title")
-@_add_fields
+@click.option("--title", help="The Matter's new title.")
+@_field_options
 def edit(code: str, **fields: Any) -> None:
     """Change a Matter."""
     matter = actions.edit_matter(open_home(), code, **require_changes(fields, "deadline"))
     status = to_words(matter.status)
-    respond(matter, lambda _: say(f"{matter.code}: {status}, deadline {matter.deadline or 'none'}."))
+    respond(matter, f"{matter.code}: {status}, deadline {matter.deadline or 'none'}.")
 
 
 @matter_command.command("link")
@@ -135,23 +116,23 @@ def edit(code: str, **fields: Any) -> None:
 @click.argument("mail")
 @click.option("--rationale", required=True, help="Why the mail belongs to this Matter.")
 def link(code: str, mail: str, rationale: str) -> None:
-    """Link a mail to a Matter, beside its other links."""
-    id = link_mail(open_home(), code, mail, rationale)
-    respond({"communication_id": id}, lambda _: say(f"Linked {id[:SHORT_ID]} to {code}."))
+    """Link a mail to a Matter. The mail keeps its links to other Matters."""
+    id = actions.link_mail(open_home(), code, mail, rationale)
+    respond({"communication_id": id}, f"Linked {id[:SHORT_ID]} to {code}.")
 
 
 @matter_command.command("unlink")
 @click.argument("code")
 @click.argument("mail")
 def unlink(code: str, mail: str) -> None:
-    """Take a mail out of a Matter. It is not proposed again."""
-    id = unlink_mail(open_home(), code, mail)
-    respond({"communication_id": id}, lambda _: say(f"Took {id[:SHORT_ID]} out of {code}."))
+    """Take a mail out of a Matter. Lore does not propose that link again."""
+    id = actions.unlink_mail(open_home(), code, mail)
+    respond({"communication_id": id}, f"Took {id[:SHORT_ID]} out of {code}.")
 
 
 @matter_command.group("milestone")
 def milestone() -> None:
-    """Keep a Matter's other dates."""
+    """Add, edit and remove Milestones, which are a Matter's dates other than its deadline."""
 
 
 @milestone.command("add")
@@ -161,53 +142,49 @@ def milestone() -> None:
 def add_milestone(code: str, due: date, title: str) -> None:
     """Add a Milestone to a Matter."""
     added = actions.add_milestone(open_home(), code, title, due)
-    respond(added, lambda _: say(f"Added Milestone {added.id} to {added.matter_code}."))
+    respond(added, f"Added Milestone {added.id} to {added.matter_code}.")
 
 
 @milestone.command("edit")
 @click.argument("id", type=NUMBER)
-@click.option("--title")
-@click.option("--due", type=DAY)
-@click.option("--reached/--not-reached", "is_reached", default=None)
+@click.option("--title", help="The Milestone's new title.")
+@click.option("--due", type=DAY, help="The Milestone's new date.")
+@click.option("--reached/--not-reached", "is_reached", default=None, help="Whether it has been reached.")
 def edit_milestone(id: int, **fields: Any) -> None:
     """Change a Milestone, or mark it as reached."""
     changed = actions.edit_milestone(open_home(), id, **require_changes(fields))
-    respond(changed, lambda _: say(f"Changed Milestone {id}."))
+    respond(changed, f"Changed Milestone {id}.")
 
 
 @milestone.command("remove")
 @click.argument("id", type=NUMBER)
 def remove_milestone(id: int) -> None:
     """Remove a Milestone. The Timeline keeps a line about it."""
-    respond(actions.remove_milestone(open_home(), id), lambda _: say(f"Removed Milestone {id}."))
+    respond(actions.remove_milestone(open_home(), id), f"Removed Milestone {id}.")
 
 
 @matter_command.group("type")
 def matter_type() -> None:
-    """Keep the list of Matter Types."""
+    """List and configure the Matter Types."""
 
 
 @matter_type.command("list")
 def list_types() -> None:
     """List the Matter Types."""
     items = matter_types.list_types(open_home())
-    rows = (
-        [each.key, each.label, each.label_zh, "yes" if each.enabled else "no", each.description]
-        for each in items
-    )
-    respond(
-        {"items": items}, lambda _: say_table(["key", "label", "Chinese", "enabled", "description"], rows)
-    )
+    header = ["key", "label", "Chinese", "enabled", "description"]
+    rows = ([t.key, t.label, t.label_zh, "yes" if t.enabled else "no", t.description] for t in items)
+    respond({"items": items}, lambda _: echo_table(header, rows))
 
 
 @matter_type.command("set")
 @click.argument("key")
-@click.option("--label")
-@click.option("--label-zh", help="Its Chinese label.")
-@click.option("--description")
+@click.option("--label", help="The type's English name.")
+@click.option("--label-zh", help="The type's Chinese name.")
+@click.option("--description", help="What belongs in this type.")
 @click.option("--enable/--disable", "enabled", default=None, help="A disabled type is proposed as `other`.")
-@click.option("--sort-order", type=NUMBER)
+@click.option("--sort-order", type=NUMBER, help="The type's position in lists.")
 def set_type(key: str, **fields: Any) -> None:
     """Add a Matter Type, or change one."""
-    saved = actions.save_type(open_home(), key, **keep_given(fields))
-    respond(saved, lambda _: say(f"Saved the type {key}."))
+    saved = actions.save_type(open_home(), key, **drop_unset(fields))
+    respond(saved, f"Saved the type {key}.")

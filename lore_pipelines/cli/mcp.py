@@ -8,9 +8,9 @@ from lore_pipelines.cli.invocation import open_home
 @click.command("mcp")
 @click.option("--read-only", is_flag=True, help="Leave out the tool that proposes changes.")
 def mcp_command(read_only: bool) -> None:
-    """Serve an agent over the Model Context Protocol, on stdin and stdout.
+    """Offer Lore's tools to an agent over the Model Context Protocol, on stdin and stdout.
 
-    The agent's program starts this command; docs/mcp.md has the settings.
+    The agent's own program starts this command. docs/mcp.md shows how to set that up.
     """
     from lore_pipelines.mcp.server import build_server
 

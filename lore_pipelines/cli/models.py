@@ -4,12 +4,12 @@ import sys
 
 import click
 
-from lore_pipelines.cli.invocation import get_invocation, open_home
-from lore_pipelines.cli.output import respond, say, say_table
+from lore_pipelines.cli.invocation import open_home, wants_json
+from lore_pipelines.cli.output import echo, echo_table, respond
 from lore_pipelines.llm.encoder import model_files
 from lore_pipelines.llm.encoder.download import EncoderStatus, fetch_encoder, read_encoder_status
 
-_STATES = {
+_ENCODER_STATES = {
     "not_fetched": "absent, so weaker models answer. "
     f"`lore models fetch` gets it ({model_files.MEGABYTES} MB).",
     "off": "turned off by enrichment.encoder in config.json, so weaker models answer.",
@@ -20,14 +20,14 @@ _STATES = {
 @click.group("models", invoke_without_command=True)
 @click.pass_context
 def models_command(context: click.Context) -> None:
-    """Show which model answers each task, or fetch the encoder."""
+    """Show which model answers each task, or download the sentence encoder."""
     if context.invoked_subcommand is None:
-        context.invoke(status)
+        context.invoke(show_models)
 
 
-@models_command.command()
-def status() -> None:
-    """Show which model answers each task, and whether the encoder is there."""
+@models_command.command("status")
+def show_models() -> None:
+    """Show which model answers each task, and whether the sentence encoder is installed."""
     from lore_pipelines.llm.backends.selection import check_backend
     from lore_pipelines.pipeline.enrich import MODEL_STAGES
 
@@ -36,22 +36,22 @@ def status() -> None:
     models = {stage.target: check_backend(home, stage.task).model_id for stage in MODEL_STAGES}
 
     def show(_: object) -> None:
-        say(f"{describe_encoder(encoder)}\n")
-        say_table(["target", "model"], ((target, model or "none") for target, model in models.items()))
+        echo(f"{describe_encoder(encoder)}\n")
+        echo_table(["target", "model"], ((target, model or "none") for target, model in models.items()))
 
     respond({"encoder": encoder, "models": models}, show)
 
 
 @models_command.command()
-@click.option("--force", is_flag=True, help="Download it even if it is there.")
+@click.option("--force", is_flag=True, help="Download the encoder even if it is already in the cache.")
 def fetch(force: bool) -> None:
-    """Download the sentence encoder that `local` can use into the Hugging Face cache."""
+    """Download the sentence encoder, which improves the local models, into the Hugging Face cache."""
     downloaded, folder = download_encoder(force=force), model_files.locate_download()
 
     def show(_: object) -> None:
-        say(f"{model_files.REPOSITORY} is {'now' if downloaded else 'already'} in {folder}")
+        echo(f"{model_files.REPOSITORY} is {'now' if downloaded else 'already'} in {folder}")
         if downloaded:
-            say("The next `lore run` reads items again with the better models.")
+            echo("The next `lore run` reads items again with the better models.")
 
     names = {"name": model_files.REPOSITORY, "revision": model_files.REVISION}
     respond({**names, "path": folder, "downloaded": downloaded}, show)
@@ -60,10 +60,10 @@ def fetch(force: bool) -> None:
 def download_encoder(*, force: bool = False) -> bool:
     from huggingface_hub.utils.tqdm import disable_progress_bars
 
-    if get_invocation().json or not sys.stderr.isatty():
+    if wants_json() or not sys.stderr.isatty():
         disable_progress_bars()
     return fetch_encoder(force=force)
 
 
 def describe_encoder(encoder: EncoderStatus) -> str:
-    return f"Sentence encoder: {_STATES.get(encoder.state, encoder.name)}"
+    return f"Sentence encoder: {_ENCODER_STATES.get(encoder.state, encoder.name)}"

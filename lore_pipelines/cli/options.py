@@ -1,8 +1,18 @@
-"""Types of option that several commands take."""
+"""The options that commands share: `--home` and `--json`, common types and options, and their values."""
 
+import math
+from collections.abc import Callable
 from datetime import date
+from enum import StrEnum
+from functools import wraps
+from pathlib import Path
+from typing import Any
 
 import click
+
+from lore_pipelines.errors import UsageError
+
+Command = Callable[..., None]
 
 
 class _Day(click.ParamType):  # type: ignore[type-arg,unused-ignore]
@@ -16,3 +26,58 @@ class _Day(click.ParamType):  # type: ignore[type-arg,unused-ignore]
 
 
 DAY = _Day()
+NUMBER = click.IntRange(1, 2**31 - 1)
+FOLDER = click.Path(file_okay=False, path_type=Path)
+NONE = "none"
+"""The value with which an option clears its field."""
+
+
+def make_choice(enum: type[StrEnum]) -> click.Choice[StrEnum]:
+    return click.Choice(list(enum), case_sensitive=False)
+
+
+def combine(*options: Callable[[Command], Command]) -> Callable[[Command], Command]:
+    """Returns one decorator that adds all the options to a command, in the given order."""
+
+    def add(command: Command) -> Command:
+        for option in reversed(options):
+            command = option(command)
+        return command
+
+    return add
+
+
+def window_options(command: Command) -> Command:
+    """Adds `--limit` and `--offset`, which the command receives as one `window`."""
+    from lore_pipelines.matters.queries.pagination import Window  # It loads SQLAlchemy.
+
+    @click.option("--limit", type=NUMBER, help="Show at most this many rows.")
+    @click.option("--offset", type=click.IntRange(0, 2**31 - 1), default=0, help="Skip this many rows first.")
+    @wraps(command)
+    def run(limit: int | None, offset: int, **options: object) -> None:
+        command(window=Window(limit, offset), **options)
+
+    return run
+
+
+def drop_unset(options: dict[str, Any], *days: str) -> Any:
+    """Returns the options that were given, as keyword arguments. Those in `days` hold a date or `none`."""
+    given = {name: value for name, value in options.items() if value is not None}
+    return {name: _parse_day(value) if name in days else value for name, value in given.items()}
+
+
+def require_changes(options: dict[str, Any], *days: str) -> Any:
+    """Does what `drop_unset` does, but refuses a call that gives no option."""
+    if not (given := drop_unset(options, *days)):
+        command = click.get_current_context().command_path
+        raise UsageError("Nothing to change is given", f"See `{command} --help`.")
+    return given
+
+
+def check_max_cost(dollars: float | None) -> None:
+    if not math.isfinite(dollars or 0):
+        raise UsageError(f"--max-cost {dollars} is not an amount", "Give US dollars, such as 2.50.")
+
+
+def _parse_day(text: str) -> date | None:
+    return None if text.lower() == NONE else DAY.convert(text, None, click.get_current_context())

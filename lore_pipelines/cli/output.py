@@ -1,12 +1,14 @@
-"""Showing a result: as JSON for programs, or as text for people."""
+"""Prints a command's result, as JSON for programs or as text for people."""
 
 import re
+import shutil
 import sys
+import textwrap
 import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from datetime import datetime
-from typing import TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
 
 import click
 
@@ -14,62 +16,79 @@ from lore_pipelines.cli.invocation import get_invocation
 from lore_pipelines.progress import watch_progress
 from lore_pipelines.serialization import to_json
 
+if TYPE_CHECKING:
+    from lore_pipelines.matters.queries.pagination import Page
+
 T = TypeVar("T")
 
+SHORT_ID = 10
+"""How many characters of a mail's ID are shown."""
 _CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
 
 
-def respond(data: T, show: Callable[[T], None]) -> None:
-    """Every command ends here, once."""
+def respond(data: T, show: str | Callable[[T], None]) -> None:
+    """Prints a command's result: `data` under --json, and otherwise `show`, a message or a function."""
     invocation = get_invocation()
     if invocation.json:
         elapsed_ms = round((time.monotonic() - invocation.started) * 1000)
         click.echo(to_json({"ok": True, "data": data, "meta": {"elapsed_ms": elapsed_ms}}))
+    elif isinstance(show, str):
+        echo(show)
     else:
         show(data)
 
 
-def disarm(text: str) -> str:
-    """Removes the characters by which a mail or a comment could control the terminal."""
+def respond_page(page: "Page[T]", show_items: Callable[[Sequence[T]], None], if_empty: str) -> None:
+    def show(_: object) -> None:
+        if page.items:
+            show_items(page.items)
+        echo_total(page)
+
+    respond(page, show if page.total else if_empty)
+
+
+def echo_total(page: "Page[Any]") -> None:
+    if len(page.items) < page.total:
+        echo(f"{len(page.items):,} of {page.total:,}", dim=True)
+
+
+def strip_controls(text: str) -> str:
+    """Removes the characters with which a mail or a comment could control the terminal."""
     return _CONTROL.sub("", text)
 
 
-def say(
+def echo(
     text: str = "", *, bold: bool = False, dim: bool = False, color: str | None = None, err: bool = False
 ) -> None:
-    click.secho(disarm(text), bold=bold or None, dim=dim or None, fg=color, err=err)
+    click.secho(strip_controls(text), bold=bold or None, dim=dim or None, fg=color, err=err)
 
 
-def say_wrapped(text: str, indent: int = 0, *, dim: bool = False) -> None:
-    """A paragraph, indented, and wrapped to the terminal."""
-    import shutil
-    import textwrap
-
-    width = max(min(shutil.get_terminal_size((110, 24)).columns, 110), indent + 20)
-    margin = " " * indent
-    say(
-        textwrap.fill(
-            text,
-            width,
-            initial_indent=margin,
-            subsequent_indent=margin,
-            break_long_words=False,
-            break_on_hyphens=False,
-        ),
-        dim=dim,
-    )
+def echo_wrapped(text: str, indent: int = 0, *, dim: bool = False) -> None:
+    """Prints a paragraph, indented and wrapped to the terminal."""
+    width = max(get_terminal_width(), indent + 20)
+    wrapper = textwrap.TextWrapper(width, break_long_words=False, break_on_hyphens=False)
+    wrapper.initial_indent = wrapper.subsequent_indent = " " * indent
+    echo(wrapper.fill(text), dim=dim)
 
 
-def say_table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
+def get_terminal_width() -> int:
+    return min(shutil.get_terminal_size((110, 24)).columns, 110)
+
+
+def join_facts(*facts: object) -> str:
+    return " · ".join(str(fact) for fact in facts if fact)
+
+
+def echo_table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
     from rich.console import Console
     from rich.table import Table
     from rich.text import Text
 
     table = Table(box=None, pad_edge=False, header_style="bold")
     for title in header:
-        table.add_column(Text(disarm(title)), overflow="fold")
+        table.add_column(Text(strip_controls(title)), overflow="fold")
     for row in rows:
-        table.add_row(*(Text(disarm(_format_cell(value))) for value in row))
+        table.add_row(*(Text(strip_controls(_format_cell(value))) for value in row))
     console = Console(width=None if sys.stdout.isatty() else 10_000)
     with console.capture() as capture:
         console.print(table)
@@ -94,14 +113,13 @@ def show_progress() -> Iterator[None]:
 
     label = progress.TextColumn("{task.description}", markup=False)
     columns = (progress.SpinnerColumn(), label, progress.BarColumn(), progress.MofNCompleteColumn())
-    with progress.Progress(
-        *columns, console=Console(stderr=True), transient=True, redirect_stdout=False
-    ) as bars:
+    console = Console(stderr=True)
+    with progress.Progress(*columns, console=console, transient=True, redirect_stdout=False) as bars:
         tasks: dict[str, progress.TaskID] = {}
 
         def draw(label: str, done: int, total: int | None) -> None:
             if label not in tasks:
-                tasks[label] = bars.add_task(disarm(label))
+                tasks[label] = bars.add_task(strip_controls(label))
             bars.update(tasks[label], completed=done, total=total, visible=done != total)
 
         with watch_progress(draw):

@@ -2,44 +2,39 @@
 
 from collections.abc import Callable
 from datetime import date
-from typing import Any, TypeVar
+from typing import Any
 
 import click
 
 from lore_pipelines.actions import projects as actions
 from lore_pipelines.cli.invocation import open_home
-from lore_pipelines.cli.options import DAY
-from lore_pipelines.cli.output import respond, say, say_table, show_progress
+from lore_pipelines.cli.options import DAY, combine, drop_unset, make_choice
+from lore_pipelines.cli.output import echo, echo_table, respond, show_progress
 from lore_pipelines.errors import UsageError
 from lore_pipelines.projects.project import Project, Responsibility
 from lore_pipelines.projects.queries.overview import ProjectOverview, describe_project
 from lore_pipelines.projects.queries.projects import list_projects
 
-F = TypeVar("F", bound=Callable[..., None])
-
-_RESPONSIBILITY = click.Choice(Responsibility, case_sensitive=False)
+_RESPONSIBILITY = make_choice(Responsibility)
 _CLEARABLE = ("company", "delegated-from", "delegated-until")
 _LISTED_EVENTS = 10
 
 
-def _take_details(command: F) -> F:
-    for option in (
-        click.option("--company", help="The customer."),
-        click.option("--delegated-until", type=DAY, help="The last day on which it is delegated to you."),
-        click.option("--delegated-from", type=DAY, help="The first such day."),
-        click.option("--title", help="The name to show."),
-    ):
-        command = option(command)
-    return command
+_detail_options = combine(
+    click.option("--title", help="The Project's display name."),
+    click.option("--delegated-from", type=DAY, help="The first day on which it is delegated to you."),
+    click.option("--delegated-until", type=DAY, help="The last day on which it is delegated to you."),
+    click.option("--company", help="The customer's name."),
+)
 
 
 @click.group("project")
 def project_command() -> None:
-    """See and change Projects. A CODE may be in any case, padded with zeros, or a variant."""
+    """List and change Projects. A CODE may be in any case, padded with zeros, or one of its variants."""
 
 
 @project_command.command("list")
-@click.option("--responsibility", type=_RESPONSIBILITY, help="Only these.")
+@click.option("--responsibility", type=_RESPONSIBILITY, help="Only Projects with this Responsibility.")
 def list_all(responsibility: Responsibility | None) -> None:
     """List the Projects."""
     projects = [each for each in list_projects(open_home()) if responsibility in (None, each.responsibility)]
@@ -55,67 +50,64 @@ def show(code: str) -> None:
 
 @project_command.command("add")
 @click.argument("code")
-@click.option("--responsibility", type=_RESPONSIBILITY, default="owned", show_default=True)
-@_take_details
+@click.option("--responsibility", type=_RESPONSIBILITY, default="owned", help="Your role.  [default: owned]")
+@_detail_options
 def add(code: str, title: str | None, **details: Any) -> None:
     """Create a Project, and match mail to it."""
-    _finish("Added", actions.add_project, Project(code, title or "", **details))
+    _run_action("Added", actions.add_project, Project(code, title or "", **details))
 
 
 @project_command.command("edit")
 @click.argument("code")
-@click.option("--responsibility", type=_RESPONSIBILITY)
-@_take_details
+@click.option("--responsibility", type=_RESPONSIBILITY, help="Your role in the Project.")
+@_detail_options
 @click.option("--clear", type=click.Choice(_CLEARABLE), multiple=True, help="Empty this field.")
 def edit(code: str, clear: tuple[str, ...], **details: Any) -> None:
     """Change a Project's title, Responsibility or Company."""
-    changes: dict[str, Any] = {name.replace("-", "_"): None for name in clear}
-    changes |= {name: value for name, value in details.items() if value is not None}
+    changes = {name.replace("-", "_"): None for name in clear} | drop_unset(details)
     if not changes:
         raise UsageError("Nothing to change was given", "See `lore project edit --help`.")
-    _finish("Saved", actions.edit_project, code, **changes)
+    _run_action("Saved", actions.edit_project, code, **changes)
 
 
 @project_command.command("alias")
 @click.argument("code")
 @click.argument("alias")
-@click.option(
-    "--strong", is_flag=True, help="Trust it to assign mail. A weak alias only suggests the Project."
-)
-@click.option("--remove", is_flag=True, help="Take it away.")
+@click.option("--strong", is_flag=True, help="Let the alias assign mail, not just suggest the Project.")
+@click.option("--remove", is_flag=True, help="Remove the alias instead.")
 def alias(code: str, alias: str, strong: bool, remove: bool) -> None:
-    """Give a Project another name, or change how far one is trusted."""
+    """Give a Project another name, or make an existing alias strong or weak."""
     if remove:
-        _finish("Saved", actions.remove_alias, code, alias)
+        _run_action("Saved", actions.remove_alias, code, alias)
     else:
-        _finish("Saved", actions.add_alias, code, alias, strong=strong)
+        _run_action("Saved", actions.add_alias, code, alias, strong=strong)
 
 
 @project_command.command("variant")
 @click.argument("code")
 @click.argument("variant")
-@click.option("--remove", is_flag=True, help="Take it away.")
+@click.option("--remove", is_flag=True, help="Remove the variant instead.")
 def variant(code: str, variant: str, remove: bool) -> None:
     """Add another form of a Project's code, such as a customer's number."""
-    _finish("Saved", actions.remove_variant if remove else actions.add_variant, code, variant)
+    _run_action("Saved", actions.remove_variant if remove else actions.add_variant, code, variant)
 
 
 @project_command.command("merge")
 @click.argument("code")
 @click.argument("into")
 def merge(code: str, into: str) -> None:
-    """Make CODE part of INTO, with its Matters, mail and names."""
-    _finish("Merged into", actions.merge_projects, code, into)
+    """Merge the Project CODE into the Project INTO, with its Matters, mail and names."""
+    _run_action("Merged into", actions.merge_projects, code, into)
 
 
 @project_command.command("remove")
 @click.argument("code")
 def remove(code: str) -> None:
     """Delete a Project that has no Matters or other work. Its mail stays archived."""
-    _finish("Removed", actions.remove_project, code)
+    _run_action("Removed", actions.remove_project, code)
 
 
-def _finish(verb: str, action: Callable[..., Project], *arguments: Any, **options: Any) -> None:
+def _run_action(verb: str, action: Callable[..., Project], *arguments: Any, **options: Any) -> None:
     with show_progress():
         project = action(open_home(), *arguments, **options)
     respond(project, lambda _: _show_project(project, f"{verb} "))
@@ -123,14 +115,14 @@ def _finish(verb: str, action: Callable[..., Project], *arguments: Any, **option
 
 def _show_projects(projects: list[Project]) -> None:
     if not projects:
-        say("No Projects. `lore seeds extract` finds them in a work log, and `lore project add` makes one.")
+        echo("No Projects. `lore seeds extract` finds them in a work log, and `lore project add` makes one.")
         return
     rows = ([each.code, each.title, _format_responsibility(each), each.company] for each in projects)
-    say_table(["code", "title", "responsibility", "company"], rows)
+    echo_table(["code", "title", "responsibility", "company"], rows)
 
 
-def _show_project(project: Project, lead: str = "") -> None:
-    say(f"{lead}{project.code}  {project.title}", bold=True)
+def _show_project(project: Project, prefix: str = "") -> None:
+    echo(f"{prefix}{project.code}  {project.title}", bold=True)
     for label, value in {
         "responsibility": _format_responsibility(project),
         "company": project.company,
@@ -139,18 +131,18 @@ def _show_project(project: Project, lead: str = "") -> None:
         "variants": " | ".join(project.variants),
     }.items():
         if value:
-            say(f"  {label:<16}{value}")
+            echo(f"  {label:<16}{value}")
 
 
 def _show_overview(overview: ProjectOverview) -> None:
     _show_project(overview.project)
     counts = ", ".join(f"{count:,} by {signal.replace('_', ' ')}" for signal, count in overview.hints.items())
-    say(f"  {'mail':<16}{counts or 'none'}\n")
+    echo(f"  {'mail':<16}{counts or 'none'}\n")
     for event in overview.events[-_LISTED_EVENTS:]:
         action = event.action.removeprefix("project_")
         if action in ("updated", "absorbed"):
             action += " " + str(event.details.get("code") or ", ".join(event.details).replace("_", " "))
-        say(f"  {event.occurred_at.astimezone():%Y-%m-%d %H:%M}  {action}", dim=True)
+        echo(f"  {event.occurred_at.astimezone():%Y-%m-%d %H:%M}  {action}", dim=True)
 
 
 def _format_responsibility(project: Project) -> str:

@@ -10,9 +10,9 @@ from lore_pipelines.pipeline.rebuild import rebuild
 
 @click.command("rebuild")
 def rebuild_command() -> None:
-    """Make all derived data again from the archive.
+    """Rebuild all derived data from the archive.
 
-    What people decided and what models answered is kept, and no model is asked.
+    People's decisions and the models' stored answers are kept, and no model is called.
     """
     with show_progress():
         report = rebuild(open_home())

@@ -1,10 +1,9 @@
-"""Review Items, Proposed Changes and their mail, in plain words."""
+"""Prints Review Items, Proposed Changes and their mail as text."""
 
 from collections.abc import Iterable, Sequence
 
 from lore_pipelines.actions.review import Resolved, Verdict, Verdicts
-from lore_pipelines.cli.output import say, say_table, say_wrapped
-from lore_pipelines.cli.search import SHORT_ID
+from lore_pipelines.cli.output import SHORT_ID, echo, echo_table, echo_wrapped
 from lore_pipelines.matters.enums import ChangeStatus, ReviewStatus, ReviewType, to_words
 from lore_pipelines.matters.queries.intake import IntakeItem
 from lore_pipelines.matters.queries.mail_lines import MailLine
@@ -13,7 +12,8 @@ from lore_pipelines.matters.review.change_sets import ProposedChange
 from lore_pipelines.text.sentences import shorten
 
 
-def _name_need(item: ReviewItem) -> str:
+def _summarise(item: ReviewItem) -> str:
+    """Returns a few words on what the item asks the person to decide."""
     if item.type is ReviewType.PROPOSED_CHANGE_SET:
         if item.matter_code:
             return item.matter_code if item.status is ReviewStatus.APPROVED else f"update {item.matter_code}"
@@ -24,33 +24,31 @@ def _name_need(item: ReviewItem) -> str:
 
 
 def show_items(items: Iterable[ReviewItem]) -> None:
-    say_table(
-        ["id", "priority", "project", "decide", "deadline", "mails", "title"],
-        (
-            [i.id, i.priority, i.project_code, _name_need(i), i.deadline, i.mail_count, shorten(i.title, 70)]
-            for i in items
-        ),
+    rows = (
+        [i.id, i.priority, i.project_code, _summarise(i), i.deadline, i.mail_count, shorten(i.title, 70)]
+        for i in items
     )
+    echo_table(["id", "priority", "project", "decide", "deadline", "mails", "title"], rows)
 
 
 def show_mail_lines(mail: Iterable[MailLine]) -> None:
     for line in mail:
         day = f"{line.sent_at:%Y-%m-%d}" if line.sent_at else "undated"
-        say(f"  {line.id[:SHORT_ID]}  {day}  {line.sender}  {shorten(line.subject, 80)}")
+        echo(f"  {line.id[:SHORT_ID]}  {day}  {line.sender}  {shorten(line.subject, 80)}")
         if line.opening:
-            say_wrapped(shorten(line.opening, 160), 6, dim=True)
+            echo_wrapped(shorten(line.opening, 160), 6, dim=True)
 
 
 def show_detail(item: ReviewDetail) -> None:
-    say(f"{item.id}  {item.title}", bold=True)
+    echo(f"{item.id}  {item.title}", bold=True)
     status = f"deferred until {item.deferred_until}" if item.deferred_until else item.status
-    say(", ".join(filter(None, [_name_need(item), item.project_code, f"{item.priority} priority", status])))
+    echo(", ".join(filter(None, [_summarise(item), item.project_code, f"{item.priority} priority", status])))
     if item.proposed_by:
-        say(f"Proposed by the agent {item.proposed_by}", color="yellow")
-    say("\nMail", bold=True)
+        echo(f"Proposed by the agent {item.proposed_by}", color="yellow")
+    echo("\nMail", bold=True)
     show_mail_lines(item.mail)
     if item.change_set:
-        say(f"\nProposed changes (set {item.change_set.id})", bold=True)
+        echo(f"\nProposed changes (set {item.change_set.id})", bold=True)
         _show_changes(item.change_set.changes)
     if item.intake:
         show_question(item.intake)
@@ -58,16 +56,15 @@ def show_detail(item: ReviewDetail) -> None:
         return
     if item.intake:
         suggest_answers(f"lore review resolve {item.id}", item.intake)
-        if obvious := _name_obvious_answer(item.intake):
-            say(f"`lore review approve {item.id}` puts it in {obvious}, with all that follows.", dim=True)
+        if obvious := _find_obvious_answer(item.intake):
+            echo(f"`lore review approve {item.id}` puts it in {obvious}, with all that follows.", dim=True)
     else:
-        say(f"\n`lore review approve {item.id}` takes all, `--only 1,2` some, and `reject` none.", dim=True)
+        echo(f"\n`lore review approve {item.id}` takes all, `--only 1,2` some, and `reject` none.", dim=True)
 
 
-def _name_obvious_answer(intake: IntakeItem) -> str | None:
-    choices = (
-        intake.matter_candidates or ["a new Matter"] if intake.project_code else intake.project_candidates
-    )
+def _find_obvious_answer(intake: IntakeItem) -> str | None:
+    matters = intake.matter_candidates or ["a new Matter"]
+    choices = matters if intake.project_code else intake.project_candidates
     return choices[0] if len(choices) == 1 else None
 
 
@@ -75,68 +72,63 @@ def _show_changes(changes: Sequence[ProposedChange]) -> None:
     quoted = set()
     for change in changes:
         status = "" if change.status is ChangeStatus.PENDING else f"[{change.status}] "
-        say(f"{change.number:>3}. {status}{change.description}")
-        say_wrapped(change.reason, 7, dim=True)
+        echo(f"{change.number:>3}. {status}{change.description}")
+        echo_wrapped(change.reason, 7, dim=True)
         if change.evidence and change.evidence not in quoted:
             quoted.add(change.evidence)
-            say_wrapped(f"“{shorten(change.evidence, 240)}”", 7, dim=True)
+            echo_wrapped(f"“{shorten(change.evidence, 240)}”", 7, dim=True)
         if change.obstacle:
-            say(f"       Out of date: {change.obstacle}.", color="yellow")
+            echo(f"       Out of date: {change.obstacle}.", color="yellow")
 
 
 def show_question(intake: IntakeItem) -> None:
-    say(f"\n{intake.reason}")
+    echo(f"\n{intake.reason}")
     if intake.project_candidates:
-        say(f"Likely Projects: {', '.join(intake.project_candidates)}")
+        echo(f"Likely Projects: {', '.join(intake.project_candidates)}")
 
 
 def suggest_answers(command: str, intake: IntakeItem) -> None:
-    say()
+    echo()
     if intake.project_code:
         for code in intake.matter_candidates or ["CODE"]:
-            say(f"  {command} --matter {code}", dim=True)
-        say(f"  {command} --new-matter TITLE", dim=True)
+            echo(f"  {command} --matter {code}", dim=True)
+        echo(f"  {command} --new-matter TITLE", dim=True)
     else:
         for code in intake.project_candidates[:3] or ["CODE"]:
-            say(f"  {command} --project {code}", dim=True)
-    say(f"  {command} --irrelevant", dim=True)
+            echo(f"  {command} --project {code}", dim=True)
+    echo(f"  {command} --irrelevant", dim=True)
     if not (intake.project_code or intake.project_candidates):
-        say("If its Project is new, `lore project add CODE` picks this mail up.", dim=True)
+        echo("If its Project is new, `lore project add CODE` picks this mail up.", dim=True)
 
 
 def show_verdict(verdict: Verdict) -> None:
     if verdict.status in (ReviewStatus.PENDING, ReviewStatus.DEFERRED):
         left = sum(change.status is ChangeStatus.PENDING for change in verdict.changes)
-        say(f"{verdict.id} stays open, with {left} of its {len(verdict.changes)} changes.")
+        echo(f"{verdict.id} stays open, with {left} of its {len(verdict.changes)} changes.")
     elif verdict.status is ReviewStatus.REJECTED:
-        say(f"{verdict.id} is rejected. Its mail stays searchable, and is not proposed again.")
+        echo(f"{verdict.id} is rejected. Its mail stays searchable, and is not proposed again.")
     else:
         where = f"matter show {verdict.matter_code}" if verdict.matter_code else "review list"
-        say(f"{verdict.id} is {verdict.status}: see `lore {where}`.")
+        echo(f"{verdict.id} is {verdict.status}: see `lore {where}`.")
         for change in verdict.changes:
             is_done = change.status is ChangeStatus.EXECUTED
-            say(
-                f"  {'done    ' if is_done else 'left out'}  {shorten(change.description, 110)}",
-                dim=not is_done,
-            )
+            label = "done" if is_done else "left out"
+            echo(f"  {label:8}  {shorten(change.description, 110)}", dim=not is_done)
 
 
 def show_verdicts(verdicts: Verdicts) -> None:
     for verdict in verdicts.decided:
-        where = (
-            f": {verdict.matter_code}"
-            if verdict.matter_code and verdict.status is not ReviewStatus.REJECTED
-            else ""
-        )
-        say(f"{verdict.id} {verdict.status}{where}")
+        has_matter = verdict.matter_code and verdict.status is not ReviewStatus.REJECTED
+        where = f": {verdict.matter_code}" if has_matter else ""
+        echo(f"{verdict.id} {verdict.status}{where}")
     for refusal in verdicts.refused:
-        say(f"{refusal.id} not decided: {refusal.reason}", color="yellow")
-    say(f"{len(verdicts.decided):,} decided, {len(verdicts.refused):,} refused.")
+        echo(f"{refusal.id} not decided: {refusal.reason}", color="yellow")
+    echo(f"{len(verdicts.decided):,} decided, {len(verdicts.refused):,} refused.")
 
 
 def show_resolved(resolved: Resolved) -> None:
     where = f": its mail is in {resolved.matter_code}" if resolved.matter_code else ""
-    say(f"{resolved.id} is resolved{where}.")
+    echo(f"{resolved.id} is resolved{where}.")
     if resolved.review_items:
-        say("This follows from it:")
+        echo("This follows from it:")
         show_items(resolved.review_items)

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import click
 
 from lore_pipelines.cli.invocation import open_home
-from lore_pipelines.cli.output import respond, say
+from lore_pipelines.cli.output import echo, respond
 
 
 def _check_url(_: click.Context, __: click.Parameter, value: str) -> str:
@@ -16,28 +16,28 @@ def _check_url(_: click.Context, __: click.Parameter, value: str) -> str:
 
 @click.command("serve")
 @click.option(
-    "--port", type=click.IntRange(0, 65535), default=8000, show_default=True, help="0 takes a free one."
+    "--port", type=click.IntRange(0, 65535), default=8000, show_default=True, help="0 picks a free port."
 )
-@click.option("--host", default="127.0.0.1", show_default=True, help="Any other address needs a token.")
+@click.option("--host", default="127.0.0.1", show_default=True, help="A non-local address needs a token.")
 @click.option(
-    "--allow-host", "names", metavar="NAME", multiple=True, help="Another name to answer to. Needs a token."
+    "--allow-host", "names", metavar="NAME", multiple=True, help="Another host name. It needs a token."
 )
 @click.option(
     "--dagster-url",
     default="http://127.0.0.1:3000",
     show_default=True,
     callback=_check_url,
-    help="Where the Status page finds `lore ui`.",
+    help="The address of `lore ui`, for the Status page.",
 )
 def serve_command(port: int, host: str, names: Sequence[str], dagster_url: str) -> None:
     """Serve the web app and the HTTP API, until Ctrl-C.
 
-    The token is LORE_WEB_TOKEN, or else a new one that is printed.
+    Where a token is needed, it is LORE_WEB_TOKEN, or else a new one that is printed at the start.
     """
     from lore_pipelines.web.server import Address, serve
 
     def show(address: Address) -> None:
-        say(f"Lore is at {address.url}/{f'?token={address.token}' if address.token else ''}")
-        say(f"The API is described at {address.url}/openapi.json. Ctrl-C stops it.", dim=True)
+        echo(f"Lore is at {address.url}/{f'?token={address.token}' if address.token else ''}")
+        echo(f"The API is described at {address.url}/openapi.json. Ctrl-C stops it.", dim=True)
 
     serve(open_home(), host, port, names, dagster_url, lambda address: respond(address, show))

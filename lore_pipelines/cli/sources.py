@@ -1,35 +1,33 @@
 """`lore source`."""
 
 from collections.abc import Sequence
-from dataclasses import asdict
+from typing import Any
 
 import click
 
 from lore_pipelines.cli.invocation import open_home
-from lore_pipelines.cli.output import respond, say, say_table
+from lore_pipelines.cli.output import echo, echo_table, respond
 from lore_pipelines.sources import FAMILIES, Source, delete_source, get_source, list_sources
 
 
 @click.group("source")
 def source_command() -> None:
-    """Say what Lore reads. It never changes a source."""
+    """Add, list and remove the sources that Lore reads. Lore never changes a source."""
 
 
 @source_command.command("add")
 @click.argument("kind", type=click.Choice(list(FAMILIES)))
 @click.argument("location")
-@click.option("--name", default="", help="What to call it. A tracker's name is its project path.")
+@click.option("--name", default="", help="The source's name. A tracker's name is its project path.")
 @click.option("--scope", metavar="FOLDER", help="For a vault: the folder that holds the work log.")
-@click.option("--project", help="For a repository: its tracker, if its remote does not tell.")
-@click.option("--secret-env", metavar="VARIABLE", help="The environment variable with its password or token.")
-def add(
-    kind: str, location: str, name: str, scope: str | None, project: str | None, secret_env: str | None
-) -> None:
-    """Add a file, a folder or a server."""
+@click.option("--project", help="For a repository: its tracker's name, if its remote does not show it.")
+@click.option("--secret-env", metavar="VARIABLE", help="The environment variable with the password or token.")
+def add(kind: str, location: str, **details: Any) -> None:
+    """Add the file, folder or server at LOCATION as a source."""
     from lore_pipelines.catalog.sources import add_source
 
-    source = add_source(open_home(), Source(kind, location, name, scope, project, secret_env))
-    respond(source, lambda _: say(f'Added the {kind} source "{source.name}". `lore run` reads it.'))
+    source = add_source(open_home(), Source(kind, location, **details))
+    respond(source, f'Added the {kind} source "{source.name}". `lore run` reads it.')
 
 
 @source_command.command("list")
@@ -41,22 +39,19 @@ def list_all() -> None:
 
 def show_sources(sources: Sequence[Source]) -> None:
     if not sources:
-        say("There are no sources yet. Add one with `lore source add KIND LOCATION`.")
+        echo("There are no sources yet. Add one with `lore source add KIND LOCATION`.")
         return
-    columns = [
-        name
-        for name in ("name", "kind", "location", "scope", "project")
-        if any(getattr(s, name) for s in sources)
-    ]
-    say_table(columns, ([asdict(source)[name] for name in columns] for source in sources))
+    fields = ("name", "kind", "location", "scope", "project")
+    columns = [name for name in fields if any(getattr(source, name) for source in sources)]
+    echo_table(columns, ([getattr(source, name) for name in columns] for source in sources))
 
 
 @source_command.command("remove")
 @click.argument("name")
-@click.option("--kind", type=click.Choice(list(FAMILIES)), help="Needed if sources share the name.")
+@click.option("--kind", type=click.Choice(list(FAMILIES)), help="The source's kind, if two share the name.")
 def remove(name: str, kind: str | None) -> None:
     """Stop reading a source. Its mail stays archived."""
     home = open_home()
     source = get_source(home, name, FAMILIES[kind] if kind else None)
     delete_source(home, source)
-    respond(source, lambda _: say(f'Removed the source "{name}".'))
+    respond(source, f'Removed the source "{name}".')

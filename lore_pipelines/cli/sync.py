@@ -1,14 +1,16 @@
-"""`lore sync`."""
+"""`lore sync`, and how its report is shown."""
 
 from collections.abc import Mapping, Sequence
 from datetime import date
 
 import click
 
+from lore_pipelines.catalog.failures import StageFailure
 from lore_pipelines.cli.invocation import open_home
 from lore_pipelines.cli.options import DAY
-from lore_pipelines.cli.output import respond, say, say_table, show_progress
-from lore_pipelines.pipeline.sync import StageReport, SyncReport, sync
+from lore_pipelines.cli.output import echo, echo_table, respond, show_progress
+from lore_pipelines.pipeline.sync import SyncReport, sync
+from lore_pipelines.storage.receipt import Failure
 
 _LISTED_FAILURES = 10
 
@@ -16,11 +18,9 @@ _LISTED_FAILURES = 10
 @click.command("sync")
 @click.option("--since", type=DAY, help="Build only this month and later ones.")
 @click.option("--until", type=DAY, help="Build only this month and earlier ones.")
-@click.option(
-    "--index-only", is_flag=True, help="Read no source: only build this home's index from the lake."
-)
+@click.option("--index-only", is_flag=True, help="Read no source; only build the index from the lake.")
 def sync_command(since: date | None, until: date | None, index_only: bool) -> None:
-    """Read what changed in the sources. Calls no model."""
+    """Read what has changed in the sources, and update what depends on it. No model is called."""
     with show_progress():
         report = sync(open_home(), since=since, until=until, index_only=index_only)
     respond(report, show_sync)
@@ -28,25 +28,25 @@ def sync_command(since: date | None, until: date | None, index_only: bool) -> No
 
 def show_sync(report: SyncReport) -> None:
     if report.stages:
-        show_stages(report.stages)
+        rows = (
+            [stage.stage, len(stage.partitions), f"{stage.seconds:.1f} s", format_counts(stage.counts)]
+            for stage in report.stages
+        )
+        echo_table(["stage", "partitions", "time", "result"], rows)
     else:
-        say("Nothing has changed.")
+        echo("Nothing has changed.")
     if report.failures:
-        say(f"\nItems that could not be handled: {len(report.failures):,}", color="yellow")
-        for failure in report.failures[:_LISTED_FAILURES]:
-            say(f"  {failure.item}: {failure.reason}")
-        if len(report.failures) > _LISTED_FAILURES:
-            say('  `lore sql "FROM failures"` lists them all.')
+        echo(f"\nItems that could not be handled: {len(report.failures):,}", color="yellow")
+        show_failures(report.failures, "  ")
     for suggestion in report.suggestions:
-        say(f"\n{suggestion}", color="yellow")
+        echo(f"\n{suggestion}", color="yellow")
 
 
-def show_stages(stages: Sequence[StageReport]) -> None:
-    rows = (
-        [stage.stage, len(stage.partitions), f"{stage.seconds:.1f} s", format_counts(stage.counts)]
-        for stage in stages
-    )
-    say_table(["stage", "partitions", "time", "result"], rows)
+def show_failures(failures: Sequence[Failure | StageFailure], indent: str) -> None:
+    for failure in failures[:_LISTED_FAILURES]:
+        echo(f"{indent}{failure.item}: {failure.reason}")
+    if len(failures) > _LISTED_FAILURES:
+        echo(f'{indent}`lore sql "FROM failures"` lists them all.')
 
 
 def format_counts(counts: Mapping[str, int]) -> str:

@@ -1,4 +1,4 @@
-"""The whole pipeline on the sample company, through the installed command."""
+"""Runs the whole pipeline on the sample company, through the installed command."""
 
 import json
 import shutil
@@ -20,16 +20,9 @@ HEAVY = {"anthropic", "boto3", "dagster", "duckdb", "numpy", "pandas", "pyarrow"
 
 
 def call(root, *arguments):
-    """The command's data, and the packages that it imported."""
-    command = [
-        sys.executable,
-        "-X",
-        "importtime",
-        Path(sys.executable).with_name("lore"),
-        "--home",
-        root,
-        "-J",
-    ]
+    """Runs the installed command, and returns its data and the packages that it imported."""
+    script = Path(sys.executable).with_name("lore")
+    command = [sys.executable, "-X", "importtime", script, "--home", root, "-J"]
     done = subprocess.run([*command, *arguments], capture_output=True, encoding="utf-8", cwd=root.parent)
     assert done.returncode == 0, done.stderr[-2000:]
     imported = {line.split("|")[-1].strip().split(".")[0] for line in done.stderr.splitlines()}
@@ -85,25 +78,20 @@ def test_a_question_loads_no_heavy_library(demo, question):
 
 
 def test_search_spans_all_subjects_and_a_link_made_a_moment_ago_counts(lore):
-    assert {found["kind"] for found in lore("search", "limit", "-n", 99)["results"]} == {
-        "mail",
-        "issue",
-        "mr",
-        "decision",
-    }
-    assert {found["kind"] for found in lore("search", "probe", "-p", "chengyue/eol")["results"]} == {
-        "issue",
-        "mr",
-    }
+    def find_kinds(*arguments):
+        return {found["kind"] for found in lore("search", *arguments)["results"]}
+
+    assert find_kinds("limit", "-n", 99) == {"mail", "issue", "mr", "decision"}
+    assert find_kinds("probe", "-p", "chengyue/eol") == {"issue", "mr"}
     hinted = {row["id"] for row in lore.sql("FROM communications WHERE project_code = 'PRJ-26-4610'")}
     assert {mail["id"] for mail in lore("mail", "list", "-p", "prj-26-004610")["items"]} == hinted
 
-    (stranger,) = lore("search", "温升客诉初步分析", "-n", 1)["results"]
+    (unhinted,) = lore("search", "温升客诉初步分析", "-n", 1)["results"]
     matter = lore("matter", "add", "PRJ-26-4610", "Heat")["code"]
-    lore("matter", "link", matter, stranger["id"], "--rationale", "Same weld")
+    lore("matter", "link", matter, unhinted["id"], "--rationale", "Same weld")
 
     for option in (["--matter", matter], ["--project", "PRJ-26-4610"]):
-        assert [found["id"] for found in lore("search", "温升", *option)["results"]] == [stranger["id"]]
+        assert [found["id"] for found in lore("search", "温升", *option)["results"]] == [unhinted["id"]]
 
 
 def test_lineage_names_every_table_that_a_stage_reads(home, monkeypatch):

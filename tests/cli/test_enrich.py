@@ -14,7 +14,7 @@ from tests.llm.servers.base import KEY, Error, Says
 from tests.llm.threads import answer_thread, write_export
 
 LORE = "import sys; from lore_pipelines.cli.main import run; status = run(sys.argv[1:])"
-SPECIFIED = {
+CONFIG_FROM_SPECIFICATION = {
     "provider": "bedrock",
     "bedrock": {
         "region": "us-east-1",
@@ -64,7 +64,7 @@ def test_enrich_reports_the_specified_fields_and_one_edited_note_makes_one_call(
     ]
 
 
-def test_people_are_told_the_results_by_type_the_cost_the_failures_and_what_is_left(lore, server):
+def test_the_text_report_gives_the_results_by_type_the_cost_the_failures_and_what_is_left(lore, server):
     server.inject = lambda _, number: Says("", "refusal") if number == 1 else None
     shown = lore.call("enrich", "discussions", "--max-threads", 5).out
     for part in ["6 total, 6 stale", "4 decision", "500 input, 250 output", "$0.0002", "1 left", "refused"]:
@@ -138,7 +138,7 @@ def test_without_a_provider_enrich_says_so_and_succeeds(home, lore, config):
 
 
 def test_the_specifications_configuration_is_accepted_with_a_warning_about_its_model(home, lore, server):
-    configure(home, **SPECIFIED)
+    configure(home, **CONFIG_FROM_SPECIFICATION)
     outcome = lore.call("enrich", "discussions", "--dry-run")
     assert (outcome.status, "is retired" in outcome.err, "Cost: unknown" in outcome.out) == (0, True, True)
 
@@ -185,9 +185,9 @@ def test_ctrl_c_exits_130_and_keeps_finished_work(home, lore, server):
     with subprocess.Popen([*command, "enrich", "discussions"], stderr=subprocess.PIPE) as process:
         assert is_stuck.wait(60)
         process.send_signal(signal.SIGINT)
-        complaint = process.communicate(timeout=30)[1]
+        stderr = process.communicate(timeout=30)[1]
     is_over.set()
-    assert process.returncode == 130, complaint
-    assert json.loads(complaint)["error"]["code"] == "interrupted"
+    assert process.returncode == 130, stderr
+    assert json.loads(stderr)["error"]["code"] == "interrupted"
     assert (count_analyses(lore), read_spend(home).calls) == (2, 2)
     assert lore("enrich", "discussions")["enriched"] == 4

@@ -76,7 +76,7 @@ def test_a_score_on_the_training_examples_says_so(lore, tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("task", "content", "complaint"),
+    ("task", "content", "message"),
     [
         ("commits", "", "has no examples"),
         ("commits", "message,label\nFix,no", "has no header row with message and states_why"),
@@ -96,11 +96,11 @@ def test_a_score_on_the_training_examples_says_so(lore, tmp_path):
         ("discourse", '[{"notes": "Hello", "label": "decision"}]', "item 1: notes must be a JSON list"),
     ],
 )
-def test_a_bad_file_is_refused_with_the_place_and_the_cause(lore, tmp_path, task, content, complaint):
+def test_a_bad_file_is_refused_with_the_place_and_the_cause(lore, tmp_path, task, content, message):
     (tmp_path / "bad").write_text(content, encoding="utf-8")
     outcome = lore.call("-J", "eval", task, tmp_path / "bad")
     assert outcome.status == 3
-    assert complaint in outcome.error["message"]
+    assert message in outcome.error["message"]
 
 
 def test_a_task_without_corrections_asks_for_a_file(lore):

@@ -37,19 +37,15 @@ def test_json_failure_is_one_object_on_stderr_with_its_exit_code(lore, arguments
 
 def test_a_second_folder_cannot_take_a_sources_name_but_the_same_one_can_be_added_again(lore, tmp_path):
     first, second = deliver(tmp_path / "a" / "inbox"), deliver(tmp_path / "b" / "inbox")
-    assert [lore.call("source", "add", "mail", folder).status for folder in (first, first, second)] == [
-        0,
-        0,
-        2,
-    ]
+    statuses = [lore.call("source", "add", "mail", folder).status for folder in (first, first, second)]
+    assert statuses == [0, 0, 2]
     assert [source["location"] for source in lore("source", "list")["sources"]] == [str(first)]
 
 
 def test_init_makes_a_private_home_with_the_local_backend_and_keeps_settings(tmp_path, monkeypatch):
     monkeypatch.setenv("LORE_HOME", str(tmp_path / "new"))
-    assert (
-        run(["init", "--address", "Me@maker.example"]) == run(["init", "--address", "2@maker.example"]) == 0
-    )
+    assert run(["init", "--address", "Me@maker.example"]) == 0
+    assert run(["init", "--address", "2@maker.example"]) == 0
     settings = json.loads((tmp_path / "new" / "config.json").read_text())
     assert settings["enrichment"]["provider"] == "local"
     assert settings["mail"]["addresses"] == ["me@maker.example", "2@maker.example"]
