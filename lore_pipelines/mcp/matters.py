@@ -55,7 +55,7 @@ class MatterTools:
         limit: Limit = 20,
         offset: Offset = 0,
     ) -> Answer:
-        """Lists Matters (pieces of sales work, such as a quotation or a complaint), nearest deadline first."""
+        """Lists Matters (pieces of sales work, such as a quotation or a complaint) by nearest deadline."""
         window = Window(limit, offset)
         page = list_matters(self.home, project=project, status=status, due_by=due_by, window=window)
         return {"matters": list(map(_summarise, page.items)), "total": page.total}
