@@ -1,4 +1,4 @@
-"""`lore init`."""
+"""The commands that set Lore up: `lore init` and `lore models`."""
 
 import re
 import sys
@@ -7,13 +7,20 @@ from collections.abc import Sequence
 import click
 
 from lore_pipelines.cli.invocation import open_home, wants_json
-from lore_pipelines.cli.models import download_encoder
-from lore_pipelines.cli.output import echo, respond
+from lore_pipelines.cli.output import echo, echo_table, respond
 from lore_pipelines.config.schema import add_addresses
 from lore_pipelines.errors import LoreError
 from lore_pipelines.home import Home
-from lore_pipelines.llm.encoder.download import read_encoder_status
+from lore_pipelines.llm.encoder import model_files
+from lore_pipelines.llm.encoder.download import EncoderStatus, fetch_encoder, read_encoder_status
 from lore_pipelines.llm.encoder.model_files import MEGABYTES
+
+_ENCODER_STATES = {
+    "not_fetched": "absent, so weaker models answer. "
+    f"`lore models fetch` gets it ({model_files.MEGABYTES} MB).",
+    "off": "turned off by enrichment.encoder in config.json, so weaker models answer.",
+    "unusable": "not in the folder that enrichment.encoder names. `lore doctor` says more.",
+}
 
 
 @click.command("init")
@@ -46,3 +53,55 @@ def _offer_encoder(home: Home) -> None:
     except LoreError as error:
         advice = "Lore runs without it. `lore models fetch` tries again."
         echo(f"{error.message}\n{advice}", color="yellow", err=True)
+
+
+@click.group("models", invoke_without_command=True)
+@click.pass_context
+def models_command(context: click.Context) -> None:
+    """Show which model answers each task, or download the sentence encoder."""
+    if context.invoked_subcommand is None:
+        context.invoke(show_models)
+
+
+@models_command.command("status")
+def show_models() -> None:
+    """Show which model answers each task, and whether the sentence encoder is installed."""
+    from lore_pipelines.llm.backends.selection import check_backend
+    from lore_pipelines.pipeline.enrich import MODEL_STAGES
+
+    home = open_home()
+    encoder = read_encoder_status(home)
+    models = {stage.target: check_backend(home, stage.task).model_id for stage in MODEL_STAGES}
+
+    def show(_: object) -> None:
+        echo(f"{describe_encoder(encoder)}\n")
+        echo_table(["target", "model"], ((target, model or "none") for target, model in models.items()))
+
+    respond({"encoder": encoder, "models": models}, show)
+
+
+@models_command.command()
+@click.option("--force", is_flag=True, help="Download the encoder even if it is already in the cache.")
+def fetch(force: bool) -> None:
+    """Download the sentence encoder, which improves the local models, into the Hugging Face cache."""
+    downloaded, folder = download_encoder(force=force), model_files.locate_download()
+
+    def show(_: object) -> None:
+        echo(f"{model_files.REPOSITORY} is {'now' if downloaded else 'already'} in {folder}")
+        if downloaded:
+            echo("The next `lore run` reads items again with the better models.")
+
+    names = {"name": model_files.REPOSITORY, "revision": model_files.REVISION}
+    respond({**names, "path": folder, "downloaded": downloaded}, show)
+
+
+def download_encoder(*, force: bool = False) -> bool:
+    from huggingface_hub.utils.tqdm import disable_progress_bars
+
+    if wants_json() or not sys.stderr.isatty():
+        disable_progress_bars()
+    return fetch_encoder(force=force)
+
+
+def describe_encoder(encoder: EncoderStatus) -> str:
+    return f"Sentence encoder: {_ENCODER_STATES.get(encoder.state, encoder.name)}"

@@ -6,21 +6,31 @@ from typing import Any
 
 import click
 
-from lore_pipelines.actions.mail import join_threads, split_thread
+from lore_pipelines.actions.mail import Correction, correct_mail, join_threads, split_thread
+from lore_pipelines.actions.review import decide_rule
 from lore_pipelines.catalog.search import resolve_filters
 from lore_pipelines.cli.invocation import open_home
-from lore_pipelines.cli.mail_decisions import COMMANDS
-from lore_pipelines.cli.options import FOLDER
+from lore_pipelines.cli.options import DAY, FOLDER, NUMBER
 from lore_pipelines.cli.output import SHORT_ID, echo, echo_table, echo_wrapped, respond
+from lore_pipelines.cli.review_output import show_items, show_mail_lines
 from lore_pipelines.cli.search import filter_options
 from lore_pipelines.mail.export import export_mail
 from lore_pipelines.mail.queries import ArchivedMail, ThreadedMail, read_mail, read_thread
 from lore_pipelines.mail.records import FileRole
+from lore_pipelines.matters.enums import Outcome, RuleStatus, to_words
+from lore_pipelines.matters.queries.interpretations import Interpretation, interpret_mail
+from lore_pipelines.matters.queries.rules import list_rules
 from lore_pipelines.search.queries import Filters, list_entries
 from lore_pipelines.text.sentences import shorten
 
+_OUTCOMES = {
+    Outcome.LINKED: "Goes to a Matter",
+    Outcome.INTAKE: "Waits for an answer",
+    Outcome.IRRELEVANT: "Makes no work",
+}
 
-@click.group("mail", commands=COMMANDS)
+
+@click.group("mail")
 def mail_command() -> None:
     """Read archived mail, and correct its threads and classification. The start of an ID is enough."""
 
@@ -112,3 +122,83 @@ def split(id: str) -> None:
 def join(id: str, other: str) -> None:
     """Merge the thread of message ID into the thread of message OTHER."""
     respond(join_threads(open_home(), id, other), "The two threads are now one.")
+
+
+@mail_command.command("interpret")
+@click.argument("id")
+def interpret(id: str) -> None:
+    """Show how a message was classified, and why it did or did not lead to work."""
+    respond(interpret_mail(open_home(), id), _show_interpretation)
+
+
+@mail_command.command("correct")
+@click.argument("id")
+@click.option("-p", "--project", metavar="CODE", help="The message belongs to this Project.")
+@click.option("--no-project", is_flag=True, help="The message belongs to no Project.")
+@click.option("--matter", metavar="CODE", help="The message belongs to this Matter, and to no other.")
+@click.option("--relevant/--irrelevant", default=None, help="Whether the message calls for any work.")
+@click.option("--type", "matter_type", metavar="TYPE", help="The message's Matter Type.")
+@click.option("--deadline", type=DAY, help="The deadline that the message gives.")
+@click.option("--no-deadline", is_flag=True, help="The message gives no deadline.")
+@click.option("--summary", help="Your own summary of the message.")
+@click.option("--note", default="", help="Your reason. With --matter it becomes the Link Rationale.")
+def correct(id: str, **fields: Any) -> None:
+    """Correct how a message was classified. Later runs keep your correction."""
+    home = open_home()
+    id = correct_mail(home, id, Correction(**fields))
+    respond(interpret_mail(home, id), _show_interpretation)
+
+
+def _show_interpretation(found: Interpretation) -> None:
+    show_mail_lines([found.mail])
+    if found.relevant is None:
+        echo("\nIt has not been read yet. `lore enrich mail` does that.")
+    for topic in found.topics:
+        due = f", due {topic.deadline}" if topic.deadline else ""
+        echo(f"\n{to_words(topic.matter_type)}: {topic.title}{due}", bold=True)
+        for label, quotes in [("Asks", topic.actions), ("Announces", topic.milestones)]:
+            for quote in quotes:
+                echo_wrapped(f"{label}{f' ({quote.day})' if quote.day else ''}: {quote.text}", 2)
+    for place, decision in enumerate(found.decisions):
+        prefix = "Earlier: " if place else "\n"
+        project = f" in {decision.project_code}" if decision.project_code else ""
+        outcome = f"{_OUTCOMES[decision.outcome]}{project} ({decision.correction_status})"
+        echo(f"{prefix}{outcome}. {decision.rationale}", dim=place > 0)
+        if not place:
+            signals = ", ".join(map(to_words, decision.signals))
+            model = f"{decision.model_name}, confidence {decision.confidence:.2f}"
+            echo(f"Signals: {signals}. Read by {model}.", dim=True)
+    for feedback in found.feedback:
+        change = f"{to_words(feedback.field)} to {feedback.value or 'none'}"
+        echo(f"On {feedback.given_at:%Y-%m-%d} you set {change}. {feedback.note}", dim=True)
+    if found.review_items:
+        echo()
+        show_items(found.review_items)
+
+
+@mail_command.group("rule")
+def rule() -> None:
+    """Confirm or dismiss the rules about senders that Lore suggests from your corrections."""
+
+
+@rule.command("list")
+def show_rules() -> None:
+    """List the suggested, confirmed and dismissed rules."""
+    page = list_rules(open_home())
+    rows = ([each.id, each.status, f"{each.action} {each.sender}", each.reason] for each in page.items)
+    respond(page, lambda _: echo_table(["id", "status", "rule", "why"], rows))
+
+
+@rule.command("confirm")
+@click.argument("id", type=NUMBER)
+def confirm_rule(id: int) -> None:
+    """Apply a rule to all mail that you have not decided on yourself."""
+    confirmed = decide_rule(open_home(), id, RuleStatus.CONFIRMED)
+    respond(confirmed, f"Mail from {confirmed.sender} now makes no work.")
+
+
+@rule.command("dismiss")
+@click.argument("id", type=NUMBER)
+def dismiss_rule(id: int) -> None:
+    """Reject a suggested rule, or switch off a confirmed one."""
+    respond(decide_rule(open_home(), id, RuleStatus.DISMISSED), f"Rule {id} is off.")

@@ -1,4 +1,4 @@
-"""`lore serve`."""
+"""The commands that run until they are stopped: `lore ui`, `worker`, `serve` and `mcp`."""
 
 from collections.abc import Sequence
 
@@ -6,6 +6,28 @@ import click
 
 from lore_pipelines.cli.invocation import open_home
 from lore_pipelines.cli.output import echo, respond
+
+
+@click.command("ui")
+@click.option("--port", type=click.IntRange(1, 65535), default=3000, show_default=True, help="The UI's port.")
+def ui_command(port: int) -> None:
+    """Start the Dagster UI and its daemon, until Ctrl-C."""
+    from lore_pipelines.pipeline.launch import prepare_instance
+    from lore_pipelines.pipeline.services import run_services
+
+    home = open_home()
+    home.check_stores()
+    prepare_instance(home)
+    run_services(home, port, lambda url: respond({"url": url}, f"Dagster is at {url}. Ctrl-C stops it."))
+
+
+@click.command("worker")
+def worker_command() -> None:
+    """Run pipeline steps from a cluster's queue, until Ctrl-C."""
+    from lore_pipelines.pipeline.services import run_worker
+
+    home = open_home()
+    run_worker(home, lambda url: respond({"broker": url}, f"Taking steps from {url}. Ctrl-C stops it."))
 
 
 def _check_url(_: click.Context, __: click.Parameter, value: str) -> str:
@@ -41,3 +63,15 @@ def serve_command(port: int, host: str, names: Sequence[str], dagster_url: str) 
         echo(f"The API is described at {address.url}/openapi.json. Ctrl-C stops it.", dim=True)
 
     serve(open_home(), host, port, names, dagster_url, lambda address: respond(address, show))
+
+
+@click.command("mcp")
+@click.option("--read-only", is_flag=True, help="Leave out the tool that proposes changes.")
+def mcp_command(read_only: bool) -> None:
+    """Offer Lore's tools to an agent over the Model Context Protocol, on stdin and stdout.
+
+    The agent's own program starts this command. docs/mcp.md shows how to set that up.
+    """
+    from lore_pipelines.mcp.server import build_server
+
+    build_server(open_home(), read_only=read_only).run("stdio")

@@ -1,0 +1,119 @@
+"""The commands that look after a home: `lore status`, `doctor`, `rebuild`, `backup` and `restore`."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+import click
+
+from lore_pipelines.cli.init import describe_encoder
+from lore_pipelines.cli.invocation import open_home, wants_json
+from lore_pipelines.cli.output import echo, echo_table, respond, show_progress
+from lore_pipelines.cli.sources import show_sources
+from lore_pipelines.cli.sync import format_counts, show_sync
+from lore_pipelines.errors import CheckFailedError, UsageError
+from lore_pipelines.operations.backup import back_up
+from lore_pipelines.operations.doctor import CheckResult, check_home
+from lore_pipelines.operations.restore import Restored, restore, restore_files
+from lore_pipelines.pipeline.rebuild import rebuild
+from lore_pipelines.pipeline.status import StageStatus, Status, read_status
+from lore_pipelines.storage.files import HOW_TO_REPAIR
+
+
+@click.command("status")
+def status_command() -> None:
+    """Show the sources, what each stage holds, which stages are stale, and what models have cost."""
+    respond(read_status(open_home()), _show_status)
+
+
+def _show_status(status: Status) -> None:
+    echo(f"Home: {status.home}\nModel backend: {status.provider or 'none'}")
+    echo(f"{describe_encoder(status.encoder)}\n")
+    show_sources(status.sources)
+    if stages := [stage for stage in status.stages if stage.partitions or (stage.stale and status.sources)]:
+        echo()
+        echo_table(["stage", "state", "last built", "holds"], map(_describe_stage, stages))
+    if failures := sum(stage.failures for stage in stages):
+        echo(f'\nFailed items: {failures:,}. `lore sql "FROM failures"` lists them.', color="yellow")
+    spend = status.spend
+    if spend.input_tokens:
+        calls = spend.unpriced_calls
+        unpriced = f", besides {calls:,} calls of unknown price" if calls else ""
+        tokens = f"{spend.input_tokens:,} tokens in, {spend.output_tokens:,} out"
+        echo(f"\nSpent: ${spend.cost_usd:.4f}{unpriced}; {tokens}")
+
+
+def _describe_stage(stage: StageStatus) -> list[object]:
+    state = "unknown" if stage.stale is None else f"{stage.stale} stale" if stage.stale else "fresh"
+    return [stage.stage, state, stage.built_at and stage.built_at.astimezone(), format_counts(stage.counts)]
+
+
+@click.command("doctor")
+def doctor_command() -> None:
+    """Check the configuration, sources, credentials and stored data. Exits with 19 on a problem."""
+    with show_progress():
+        checks = check_home(open_home())
+    problems = [check for check in checks if not check.ok]
+    if not problems:
+        respond({"checks": checks}, lambda _: _show_checks(checks))
+        return
+    if not wants_json():
+        _show_checks([check for check in checks if check.ok])
+    advice = "\n".join(dict.fromkeys(check.suggestion for check in problems))
+    raise CheckFailedError("\n".join(f"{check.name}: {check.message}" for check in problems), advice)
+
+
+def _show_checks(checks: Sequence[CheckResult]) -> None:
+    for check in checks:
+        echo(f"ok  {check.name}{f': {check.message}' if check.message else ''}", color="green")
+
+
+@click.command("rebuild")
+def rebuild_command() -> None:
+    """Rebuild all derived data from the archive.
+
+    People's decisions and the models' stored answers are kept, and no model is called.
+    """
+    with show_progress():
+        report = rebuild(open_home())
+    respond(report.sync, show_sync)
+
+
+@click.command("backup")
+@click.argument("target", metavar="[FILE|FOLDER]", type=click.Path(path_type=Path), default=".")
+def backup_command(target: Path) -> None:
+    """Write the whole home to one ZIP file, by default in the current folder.
+
+    Lore may keep running meanwhile. Exits with 19 if the backup lacks stored files that the home has lost.
+    """
+    with show_progress():
+        backup = back_up(open_home(), target.expanduser())
+    _fail_if_lost(backup.lost_files, f"{backup.path} is written, but lacks what the home has lost")
+    respond(backup, f"Wrote {backup.path}: {backup.size / 1e6:,.1f} MB, {backup.files:,} stored files.")
+
+
+@click.command("restore")
+@click.argument("backup", type=click.Path(path_type=Path))
+@click.option("--replace", is_flag=True, help="Replace a home that has data, keeping that data in backups/.")
+@click.option("--only-files", is_flag=True, help="Restore only the stored files that the home has lost.")
+def restore_command(backup: Path, replace: bool, only_files: bool) -> None:
+    """Verify a backup, and put the home back to the state that it holds."""
+    if replace and only_files:
+        raise UsageError("--only-files replaces nothing", "Give one of --replace and --only-files.")
+    home, path = open_home(), backup.expanduser()
+    with show_progress():
+        restored = restore_files(home, path) if only_files else restore(home, path, replace=replace)
+    _fail_if_lost(restored.lost_files, f"{path} is restored, but lacks what the home needs")
+
+    def show(restored: Restored) -> None:
+        what = "" if only_files else "the ledger, the lake and "
+        echo(f"Restored {what}{restored.files:,} stored files from {restored.taken_at:%Y-%m-%d %H:%M} UTC.")
+        if restored.replaced:
+            echo(f"What was here before is a home of its own: {restored.replaced}")
+        echo("`lore run` catches up with the sources.", dim=True)
+
+    respond(restored, show)
+
+
+def _fail_if_lost(lost: Sequence[str], finding: str) -> None:
+    if lost:
+        raise CheckFailedError(f"{finding}: {len(lost):,} stored files, such as {lost[0]}", HOW_TO_REPAIR)
