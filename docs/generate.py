@@ -35,7 +35,8 @@ def _describe_commands() -> Iterator[str]:
         formatter = context.make_formatter()
         formatter.write_usage(context.command_path, " ".join(command.collect_usage_pieces(context)), "")
         command.format_help_text(context, formatter)
-        if options := [record for option in command.params if (record := option.get_help_record(context))]:
+        records = (each.get_help_record(context) for each in command.params if isinstance(each, click.Option))
+        if options := list(filter(None, records)):
             formatter.write_paragraph()
             with formatter.indentation():
                 formatter.write_dl(options)

@@ -21,7 +21,7 @@ _COUNT = click.IntRange(min=0)
 _enrich_options = combine(
     click.option("-p", "--project", metavar="NAME", help="Only the project with NAME in its name."),
     click.option("--issue", type=_COUNT, metavar="IID", help="Only the issue with this number."),
-    click.option("--mr", type=_COUNT, metavar="IID", help="Only this merge or pull request."),
+    click.option("--mr", type=_COUNT, metavar="IID", help="Only the merge request with this number."),
     click.option("--since", type=DAY, help="Only items of this month and later ones."),
     click.option("--until", type=DAY, help="Only items of this month and earlier ones."),
     click.option("--force", is_flag=True, help="Ask the model again about items that have an answer."),
@@ -71,7 +71,7 @@ def enrich_command(target: str, **options: Any) -> None:
     request = _make_request(**options)
     with show_progress():
         report = enrich(open_home(), target, request)
-    respond(describe_enrichment(report, target), lambda _: _show_timed(report))
+    respond(_describe_report(report, target), lambda _: _show_timed(report))
 
 
 @click.command("run")
@@ -91,15 +91,15 @@ def run_command(**options: Any) -> None:
             echo()
         _show_timed(report.enrich)
 
-    respond({"sync": report.sync, "enrich": describe_enrichment(report.enrich, ALL)}, show)
+    respond({"sync": report.sync, "enrich": _describe_report(report.enrich, ALL)}, show)
 
 
 def _show_timed(report: EnrichReport) -> None:
-    show_enrichment(report)
+    _show_report(report)
     echo(f"Done in {time.monotonic() - get_invocation().started:.1f} s", dim=True)
 
 
-def describe_enrichment(report: EnrichReport, target: str) -> dict[str, object]:
+def _describe_report(report: EnrichReport, target: str) -> dict[str, object]:
     """Returns the JSON data: one target's fields, or for `all` the sums and each target under `targets`."""
     targets = report.targets
     if target != ALL:
@@ -120,7 +120,7 @@ def _describe_target(report: TargetReport) -> dict[str, object]:
     return {f"total_{report.target}": report.total, **vars(report), **message}
 
 
-def show_enrichment(report: EnrichReport) -> None:
+def _show_report(report: EnrichReport) -> None:
     if not any(target.provider for target in report.targets):
         echo(_NOT_CONFIGURED)
         return

@@ -24,7 +24,7 @@ _ENCODER_STATES = {
 
 
 @click.command("init")
-@click.option("--address", "addresses", multiple=True, help="A mail address of yours. Repeatable.")
+@click.option("--address", "addresses", multiple=True, help="Your own mail address. Repeatable.")
 def init_command(addresses: Sequence[str]) -> None:
     """Create a home, the folder for settings and data. Running it again keeps what is there."""
     home = open_home()
@@ -49,7 +49,7 @@ def _offer_encoder(home: Home) -> None:
     question = f"Download the sentence encoder, with which the local models read better ({MEGABYTES} MB)?"
     try:
         if read_encoder_status(home).state == "not_fetched" and click.confirm(question, default=True):
-            download_encoder()
+            _download_encoder()
     except LoreError as error:
         advice = "Lore runs without it. `lore models fetch` tries again."
         echo(f"{error.message}\n{advice}", color="yellow", err=True)
@@ -84,7 +84,7 @@ def show_models() -> None:
 @click.option("--force", is_flag=True, help="Download the encoder even if it is already in the cache.")
 def fetch(force: bool) -> None:
     """Download the sentence encoder, which improves the local models, into the Hugging Face cache."""
-    downloaded, folder = download_encoder(force=force), model_files.locate_download()
+    downloaded, folder = _download_encoder(force=force), model_files.locate_download()
 
     def show(_: object) -> None:
         echo(f"{model_files.REPOSITORY} is {'now' if downloaded else 'already'} in {folder}")
@@ -95,7 +95,7 @@ def fetch(force: bool) -> None:
     respond({**names, "path": folder, "downloaded": downloaded}, show)
 
 
-def download_encoder(*, force: bool = False) -> bool:
+def _download_encoder(*, force: bool = False) -> bool:
     from huggingface_hub.utils.tqdm import disable_progress_bars
 
     if wants_json() or not sys.stderr.isatty():

@@ -44,7 +44,7 @@ def list_all(responsibility: Responsibility | None) -> None:
 @project_command.command("show")
 @click.argument("code")
 def show(code: str) -> None:
-    """Show a Project's names, its mail and its history."""
+    """Show a Project's names, how much mail each kind of match found, and its latest changes."""
     respond(describe_project(open_home(), code), _show_overview)
 
 
@@ -61,7 +61,7 @@ def add(code: str, title: str | None, **details: Any) -> None:
 @click.argument("code")
 @click.option("--responsibility", type=_RESPONSIBILITY, help="Your role in the Project.")
 @_detail_options
-@click.option("--clear", type=click.Choice(_CLEARABLE), multiple=True, help="Empty this field.")
+@click.option("--clear", type=click.Choice(_CLEARABLE), multiple=True, help="Clear this field. Repeatable.")
 def edit(code: str, clear: tuple[str, ...], **details: Any) -> None:
     """Change a Project's title, Responsibility or Company."""
     changes = {name.replace("-", "_"): None for name in clear} | drop_unset(details)

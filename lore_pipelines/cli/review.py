@@ -38,7 +38,7 @@ _selection_options = combine(
     click.option("--all", "is_all", is_flag=True, help="Decide every pending item that the filters match."),
     _filter_options,
 )
-resolution_options = combine(
+_resolution_options = combine(
     click.option("-p", "--project", metavar="CODE", help="The mail belongs to this Project."),
     click.option("--matter", metavar="CODE", help="Link the mail to this Matter."),
     click.option("--new-matter", metavar="TITLE", help="Create a Matter, and link the mail to it."),
@@ -46,7 +46,7 @@ resolution_options = combine(
     click.option("--irrelevant", is_flag=True, help="The mail calls for no work."),
     click.option("--note", default="", help="Your reason, which becomes the Link Rationale."),
 )
-until_option = click.option("--until", type=DAY, help="When the item returns.  [default: in a week]")
+_until_option = click.option("--until", type=DAY, help="When the item returns.  [default: in a week]")
 
 
 @click.group("review")
@@ -115,7 +115,7 @@ def reject(ids: Sequence[str], only: str | None, set_id: int | None, is_all: boo
 
 @review_command.command("resolve")
 @click.argument("id")
-@resolution_options
+@_resolution_options
 def resolve(id: str, **answer: Any) -> None:
     """Say which Project or Matter an item's mail belongs to. Lore then routes the mail again."""
     respond(actions.resolve_item(open_home(), id, actions.Resolution(**answer)), output.show_resolved)
@@ -123,7 +123,7 @@ def resolve(id: str, **answer: Any) -> None:
 
 @review_command.command("defer")
 @click.argument("id")
-@until_option
+@_until_option
 def defer(id: str, until: date | None) -> None:
     """Hide an item until a given day, or until new mail joins it. Today's date brings it back."""
     item = actions.defer_item(open_home(), id, until)
@@ -197,7 +197,7 @@ def show_intake_item(id: str) -> None:
 
 @intake_command.command("resolve")
 @click.argument("id")
-@resolution_options
+@_resolution_options
 def resolve_intake_item(id: str, **answer: Any) -> None:
     """Say which Project or Matter an item's mail belongs to. Lore then routes the mail again."""
     respond(actions.resolve_intake_item(open_home(), id, actions.Resolution(**answer)), output.show_resolved)
@@ -205,7 +205,7 @@ def resolve_intake_item(id: str, **answer: Any) -> None:
 
 @intake_command.command("defer")
 @click.argument("id")
-@until_option
+@_until_option
 def defer_intake_item(id: str, until: date | None) -> None:
     """Hide an item until a given day, or until new mail joins it. Today's date brings it back."""
     item = actions.defer_intake_item(open_home(), id, until)

@@ -16,7 +16,9 @@ from lore_pipelines.search.queries import Filters, Result
 _DASHED_WORD = re.compile(r"-(?!-|[A-Za-z]$|n\d|p)")
 
 filter_options = combine(
-    click.option("-p", "--project", metavar="CODE", help="Only this Project's mail, or this tracker."),
+    click.option(
+        "-p", "--project", metavar="CODE", help="Only mail of this Project, or items of this tracker."
+    ),
     click.option("--matter", metavar="CODE", help="Only mail that is linked to this Matter."),
     click.option("--sender", "--from", "author", help="Only senders with this in their name or address."),
     click.option("--since", type=DAY, help="Only results from this day (UTC) on."),

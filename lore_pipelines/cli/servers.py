@@ -38,7 +38,7 @@ def _check_url(_: click.Context, __: click.Parameter, value: str) -> str:
 
 @click.command("serve")
 @click.option(
-    "--port", type=click.IntRange(0, 65535), default=8000, show_default=True, help="0 picks a free port."
+    "--port", type=click.IntRange(0, 65535), default=8000, show_default=True, help="The port, or 0 for any."
 )
 @click.option("--host", default="127.0.0.1", show_default=True, help="A non-local address needs a token.")
 @click.option(
