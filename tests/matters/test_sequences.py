@@ -118,7 +118,7 @@ class Session:
         assert self.dump(WORK + QUEUE) == before
 
     def check(self):
-        assert [fault for fault, query in BROKEN.items() if self.select(query)] == []
+        assert [name for name, query in BROKEN.items() if self.select(query)] == []
         outcomes = dict(
             self.select("SELECT communication_id, outcome FROM classification_decisions WHERE is_current")
         )

@@ -44,7 +44,7 @@ def test_a_correction_teaches_undecided_and_later_mail_and_leaves_the_rest(desk,
     assert desk.decision("second").matter_type != "ppap_documentation"
     lore("mail", "correct", desk.ids["first"], "--type", "ppap_documentation")
     scored = lore("eval", "mail")
-    assert (scored["examples"], scored["scores"]["accuracy"]) == (1, 0), "it is scored on its own lesson"
+    assert (scored["examples"], scored["scores"]["accuracy"]) == (1, 0), "it is scored on its own example"
     lore("mail", "correct", desk.ids["other"], "--type", "ppap_documentation")
     receive(desk, later="We have raised one more blue slip. Dana is waiting.")
     assert run_locally(desk).stale == 3
