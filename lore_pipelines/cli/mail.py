@@ -15,11 +15,12 @@ from lore_pipelines.cli.output import SHORT_ID, echo, echo_table, echo_wrapped, 
 from lore_pipelines.cli.review_output import show_items, show_mail_lines
 from lore_pipelines.cli.search import filter_options
 from lore_pipelines.mail.export import export_mail
-from lore_pipelines.mail.queries import ArchivedMail, ThreadedMail, read_mail, read_thread
+from lore_pipelines.mail.queries import ArchivedMail, ThreadedMail, read_mail
 from lore_pipelines.mail.records import FileRole
 from lore_pipelines.matters.enums import Outcome, RuleStatus, to_words
 from lore_pipelines.matters.queries.interpretations import Interpretation, interpret_mail
 from lore_pipelines.matters.queries.rules import list_rules
+from lore_pipelines.projects.queries.threads import read_thread
 from lore_pipelines.search.queries import Filters, list_entries
 from lore_pipelines.text.sentences import shorten
 

@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import TypeVar
 
 import pyarrow as pa
@@ -12,7 +12,7 @@ from pyarrow import compute
 from lore_pipelines.errors import AmbiguousError, NotFoundError
 from lore_pipelines.home import Home
 from lore_pipelines.mail import records
-from lore_pipelines.mail.records import Communication, Drift, FileReference, FileRole, ThreadMember
+from lore_pipelines.mail.records import Communication, FileReference, FileRole, ThreadMember
 from lore_pipelines.mail.tables import mail_sightings
 from lore_pipelines.months import to_month
 from lore_pipelines.stages.stage import WHOLE
@@ -41,17 +41,6 @@ class ThreadedMail:
     communication: Communication
     link: ThreadMember
     files: tuple[FileReference, ...]
-
-
-@dataclass(frozen=True)
-class _HintDrift:
-    communication_id: str
-    drift: Drift | None
-
-
-# A new project code is detected by Project matching, which runs after threading, so that kind of drift is
-# read from its table. The thread_links view does the same.
-_HINT_DRIFTS = Table("project_hints", _HintDrift)
 
 
 def find_communication_id(given: str, ids: Iterable[str]) -> str:
@@ -88,21 +77,15 @@ def read_mail(home: Home, given: str) -> ArchivedMail:
     return ArchivedMail(communication, files, locations)
 
 
-def read_thread(home: Home, given: str) -> list[ThreadedMail]:
-    """Returns the whole thread of the message whose ID starts with `given`, in date order."""
-    ids = (id for (id,) in home.lake.read_columns(records.THREAD_MEMBERS, ["communication_id"]))
-    return read_threads(home, [find_communication_id(given, ids)])
+def read_threaded_mail(home: Home, ids: Collection[str]) -> list[ThreadedMail]:
+    """Returns all messages of the threads that contain any of these IDs, in date order.
 
-
-def read_threads(home: Home, ids: Collection[str]) -> list[ThreadedMail]:
-    """Returns all messages of the threads that contain any of these IDs, in date order."""
+    The links are threading's own. `projects.queries.threads` adds the drift that Project matching finds.
+    """
     given = _read_matching(home, records.THREAD_MEMBERS, [WHOLE], "communication_id", ids)
     threads = {member.thread_id for member in given}
     members = _read_matching(home, records.THREAD_MEMBERS, [WHOLE], "thread_id", threads)
     links = {member.communication_id: member for member in members}
-    for id, drift in home.lake.read_columns(_HINT_DRIFTS, ["communication_id", "drift"]):
-        if drift and id in links:
-            links[id] = replace(links[id], strength=records.LinkStrength.WEAK, drift=links[id].drift or drift)
     months = {to_month(link.sent_at) for link in links.values()}
     found = {row.id: row for row in _read_matching(home, records.COMMUNICATIONS, months, "id", links)}
     files = defaultdict(list)

@@ -13,6 +13,7 @@ from lore_pipelines.mail import queries
 from lore_pipelines.mail.threads.membership import ThreadEdit
 from lore_pipelines.matters.queries.interpretations import Interpretation, interpret_mail
 from lore_pipelines.matters.queries.pagination import Page, cut_page
+from lore_pipelines.projects.queries.threads import read_thread
 from lore_pipelines.search.queries import Filters, Heading, Result, list_entries
 from lore_pipelines.web.parameters import Body, OpenHome, Paging
 
@@ -82,7 +83,7 @@ def get_mail(home: OpenHome, id: str) -> queries.ArchivedMail:
 
 @router.get("/mail/{id}/thread")
 def get_thread(home: OpenHome, id: str, window: Paging) -> Page[queries.ThreadedMail]:
-    return cut_page(queries.read_thread(home, id), window)
+    return cut_page(read_thread(home, id), window)
 
 
 @router.post("/mail/{id}/split")

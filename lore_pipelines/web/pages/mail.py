@@ -12,6 +12,7 @@ from lore_pipelines.mail.records import FileRole
 from lore_pipelines.matters.queries.interpretations import interpret_mail
 from lore_pipelines.matters.queries.matters import list_matters
 from lore_pipelines.projects.queries.projects import list_projects
+from lore_pipelines.projects.queries.threads import read_threads
 from lore_pipelines.search.queries import Filters, list_entries
 from lore_pipelines.web.links import link
 from lore_pipelines.web.pages import mail_html
@@ -56,7 +57,7 @@ def show_mail(
     return context.render(
         "mail.html",
         interpretation=interpretation,
-        thread=queries.read_threads(context.home, [interpretation.mail.id]),
+        thread=read_threads(context.home, [interpretation.mail.id]),
         view=view,
         **context.read_type_labels(),
         projects=list_projects(context.home),

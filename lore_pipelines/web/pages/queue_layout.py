@@ -5,11 +5,11 @@ from dataclasses import dataclass
 
 from fastapi import Response
 
-from lore_pipelines.mail.queries import read_threads
 from lore_pipelines.matters.queries.intake import IntakeDetail, IntakeItem
 from lore_pipelines.matters.queries.matters import list_matters
 from lore_pipelines.matters.queries.review import ReviewDetail, ReviewItem
 from lore_pipelines.projects.queries.projects import list_projects
+from lore_pipelines.projects.queries.threads import read_threads
 from lore_pipelines.web.pages.page_context import PAGE_SIZE, PageContext
 
 Item = ReviewItem | IntakeItem
