@@ -78,3 +78,10 @@ class AmbiguousError(LoreError):
 
 class CheckFailedError(LoreError):
     code, exit_code = "check_failed", 19
+
+
+def make_format_error(store: str, found: object, known: object) -> StorageError:
+    return StorageError(
+        f"{store} was written by a newer Lore: it has format {found}, and this Lore reads up to {known}",
+        "Nothing was changed. To use it, upgrade Lore.",
+    )

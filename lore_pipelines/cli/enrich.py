@@ -6,6 +6,7 @@ from typing import Any, get_args
 
 import click
 
+from lore_pipelines.catalog.stages import MODEL_STAGES
 from lore_pipelines.cli.invocation import get_invocation, open_home
 from lore_pipelines.cli.options import DAY, check_max_cost, combine
 from lore_pipelines.cli.output import echo, respond, show_progress
@@ -14,7 +15,7 @@ from lore_pipelines.config.enrichment import Provider
 from lore_pipelines.errors import UsageError
 from lore_pipelines.llm.options import HOSTED_MAX_ITEMS, EnrichOptions
 from lore_pipelines.llm.preview import Preview, Tokens
-from lore_pipelines.pipeline.enrich import ALL, MODEL_STAGES, EnrichReport, EnrichRequest, enrich, run_all
+from lore_pipelines.pipeline.enrich import ALL, EnrichReport, EnrichRequest, enrich, run_all
 from lore_pipelines.pipeline.enrich_target import TargetReport
 
 _COUNT = click.IntRange(min=0)

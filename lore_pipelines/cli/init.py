@@ -66,8 +66,8 @@ def models_command(context: click.Context) -> None:
 @models_command.command("status")
 def show_models() -> None:
     """Show which model answers each task, and whether the sentence encoder is installed."""
+    from lore_pipelines.catalog.stages import MODEL_STAGES
     from lore_pipelines.llm.backends.selection import check_backend
-    from lore_pipelines.pipeline.enrich import MODEL_STAGES
 
     home = open_home()
     encoder = read_encoder_status(home)

@@ -20,14 +20,13 @@ from pydantic import ValidationError
 from lore_pipelines.catalog.stages import SEARCH_INDEX
 from lore_pipelines.catalog.stored_files import find_lost_files, list_needed_hashes
 from lore_pipelines.config.file import write_atomically
-from lore_pipelines.errors import ConfigError, ConflictError, InputError, StorageError
+from lore_pipelines.errors import ConfigError, ConflictError, InputError, StorageError, make_format_error
 from lore_pipelines.home import Home
 from lore_pipelines.operations.backup import FORMAT, LEDGER, MANIFEST, Manifest, list_settings, refuse_cluster
 from lore_pipelines.progress import track
 from lore_pipelines.sources import list_sources
 from lore_pipelines.stages.build import build_stage
 from lore_pipelines.storage.folder import Folder
-from lore_pipelines.storage.formats import make_format_error
 from lore_pipelines.storage.ledger.tables.events import events
 
 _SUGGESTION = "Nothing was changed. Give another file that `lore backup` wrote."

@@ -6,8 +6,7 @@ from datetime import date
 from functools import partial
 from typing import Any
 
-from lore_pipelines.catalog.stages import MODEL_STAGES as MODEL_STAGES
-from lore_pipelines.catalog.stages import STAGES, find_downstream
+from lore_pipelines.catalog.stages import MODEL_STAGES, STAGES, find_downstream
 from lore_pipelines.config.enrichment import Provider
 from lore_pipelines.errors import AmbiguousError, LoreError, NotFoundError, UsageError
 from lore_pipelines.home import Home

@@ -13,9 +13,8 @@ from typing import Self
 
 from pyarrow import fs
 
-from lore_pipelines.errors import StorageError
+from lore_pipelines.errors import StorageError, make_format_error
 from lore_pipelines.storage.file_retry import wait_for_readers
-from lore_pipelines.storage.formats import make_format_error
 
 _DRAFTS = "_drafts"
 _MAX_DRAFT_AGE_SECONDS = 3600

@@ -8,9 +8,8 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from lore_pipelines.errors import DamageError, StorageError
+from lore_pipelines.errors import DamageError, StorageError, make_format_error
 from lore_pipelines.storage.file_retry import wait_for_readers
-from lore_pipelines.storage.formats import make_format_error
 
 FORMAT = 1
 _DAMAGED = b"damaged"

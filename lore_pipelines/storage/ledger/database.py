@@ -9,8 +9,7 @@ from typing import Any, Self, cast
 import sqlalchemy as sa
 from sqlalchemy.dialects import sqlite
 
-from lore_pipelines.errors import StorageError
-from lore_pipelines.storage.formats import make_format_error
+from lore_pipelines.errors import StorageError, make_format_error
 from lore_pipelines.storage.ledger.postgres import open_engine
 
 MIGRATIONS = Path(__file__).with_name("migrations")
