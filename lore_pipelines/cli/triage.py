@@ -17,7 +17,7 @@ from lore_pipelines.tracker.records import EntityType
 from lore_pipelines.triage import queries
 from lore_pipelines.triage.delta import find_delta, mark_seen
 from lore_pipelines.triage.enums import Actionability, ItemType, Severity, Tone
-from lore_pipelines.triage.report.files import SUMMARY, name_folder, write_report
+from lore_pipelines.triage.reports import SUMMARY, name_folder, write_report
 
 _LIMIT_IN_TEXT, _LIMIT_IN_JSON = 10, 100
 _project_option = click.option("-p", "--project", help="Only the tracker with this in its path.")

@@ -68,7 +68,7 @@ def show_deltas(deltas: Sequence[Delta], limit: int) -> None:
 def show_item(triage: ItemTriage) -> None:
     row = triage.item
     echo(f"{row.id} {squash(row.title)}", bold=True)
-    by = row.author and f"by {row.author} ({descriptions.spell(row.standing)})"
+    by = row.author and f"by {row.author} ({descriptions.humanize(row.standing)})"
     echo(", ".join(filter(None, [row.state, by, row.url])) + "\n", dim=True)
     for name, value, evidence in descriptions.list_findings(row):
         echo_wrapped(f"{name}: {value}")

@@ -27,3 +27,7 @@ def find_entity(home: Home, entity_type: str, iid: int, project: str | None) -> 
             f"Did you mean `lore explain {other} {iid}`?" if numbered else "If it is new, run `lore sync`.",
         )
     return found[0]
+
+
+def list_projects(home: Home) -> list[str]:
+    return home.index.list_cards(PROJECT)

@@ -29,7 +29,7 @@ RELATION_NAMES = {
 _SIMILAR = 0.3
 
 
-def spell(value: str) -> str:
+def humanize(value: str) -> str:
     return value.replace("_", " ")
 
 
@@ -60,7 +60,7 @@ def list_findings(row: TriageItem) -> Iterator[tuple[str, str, str]]:
         *([(Claim.ATTEMPTED_SOLUTION, row.attempted_solution)] if row.attempted_solution else []),
         (Claim.SEVERITY, row.severity),
         (Claim.TONE, row.tone),
-        (Claim.ACTIONABILITY, row.actionability and spell(row.actionability)),
+        (Claim.ACTIONABILITY, row.actionability and humanize(row.actionability)),
     ]
     if row.change:
         fields = vars(row.change) | {"edge_cases": " ".join(row.change.edge_cases)}
@@ -69,6 +69,6 @@ def list_findings(row: TriageItem) -> Iterator[tuple[str, str, str]]:
         field = "item_type" if claim is Claim.TYPE else claim
         shown = ["set by a person"] if field in row.corrected else []
         shown += [quote for quote in quotes[claim] if quote not in (value or "")]
-        yield spell(claim).capitalize(), value or "unknown", " / ".join(shown)
+        yield humanize(claim).capitalize(), value or "unknown", " / ".join(shown)
     if row.missing:
         yield "Missing", name_missing(row.missing), ""

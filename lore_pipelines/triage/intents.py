@@ -22,7 +22,7 @@ Answered = tuple[Item[Submission], Answer[IntentReading]]
 
 def build_intents(home: Home, name: str, answered: Sequence[Answered]) -> Output:
     """Keeps a hosted model's answer as it is. A local answer is assessed again if its type changes."""
-    known, cues = read_settled_types(home, name), load_cues(home.config.triage.cues)
+    known, cues = read_known_types(home, name), load_cues(home.config.triage.cues)
     by_project = defaultdict(list)
     for item, answer in answered:
         if answer.value.odds and item.input.entity_type is EntityType.ISSUE:
@@ -39,7 +39,7 @@ def build_intents(home: Home, name: str, answered: Sequence[Answered]) -> Output
     return Output({INTENTS: rows}, {"typed_by_project_model": len(adapted)})
 
 
-def read_settled_types(home: Home, name: str) -> dict[str, tuple[ItemType, Basis]]:
+def read_known_types(home: Home, name: str) -> dict[str, tuple[ItemType, Basis]]:
     """Returns the type of each item of a source that has one from a label or from a person."""
     labels, corrections, known = LabelReader(home.config.triage.labels), read_corrections(home), {}
     for id, given in home.lake.read_columns(TRACKER_ITEMS, ["id", "labels"], [name]):

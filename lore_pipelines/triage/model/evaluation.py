@@ -16,7 +16,7 @@ from lore_pipelines.tracker.records import TRACKER_ITEMS, EntityType, State, Tra
 from lore_pipelines.triage.boilerplate import learn_boilerplate
 from lore_pipelines.triage.cues import Cues, load_cues
 from lore_pipelines.triage.enums import ItemType
-from lore_pipelines.triage.intents import read_settled_types, retype
+from lore_pipelines.triage.intents import read_known_types, retype
 from lore_pipelines.triage.model import WEIGHTS
 from lore_pipelines.triage.model.schema import IntentReading, Submission
 from lore_pipelines.triage.model.task import INTENT_TASK
@@ -56,7 +56,7 @@ def _read_corrections(home: Home) -> list[Example[Submission]]:
     """Returns the issues in the user's trackers that have a type from a label or a correction."""
     examples = []
     for name in home.lake.list_partitions(TRACKER_ITEMS):
-        settled = read_settled_types(home, name)
+        settled = read_known_types(home, name)
         examples += [
             Example(item.input, _to_labels(settled[item.id][0]), item.project or name, settled[item.id][0])
             for item in list_submissions(home, name)

@@ -7,11 +7,11 @@ from fastapi import APIRouter, Depends
 from lore_pipelines.discourse.queries.briefing import Briefing, build_briefing
 from lore_pipelines.discourse.queries.trend import Period, count_discourse
 from lore_pipelines.errors import NotFoundError
-from lore_pipelines.home import Home
 from lore_pipelines.matters.queries.pagination import Page, cut_page
 from lore_pipelines.text.names import match_name
 from lore_pipelines.text.reasons import phrase
-from lore_pipelines.tracker.cards import ENTITY, PROJECT, Entity
+from lore_pipelines.tracker.cards import ENTITY, Entity
+from lore_pipelines.tracker.queries import list_projects
 from lore_pipelines.tracker.records import EntityType
 from lore_pipelines.triage import queries
 from lore_pipelines.triage.enums import ItemType
@@ -19,10 +19,6 @@ from lore_pipelines.triage.records import TriageItem
 from lore_pipelines.web.parameters import OpenHome, Paging
 
 router = APIRouter(tags=["issues"])
-
-
-def list_projects(home: Home) -> list[str]:
-    return home.index.list_cards(PROJECT)
 
 
 def choose_project(home: OpenHome, project: str = "") -> str:

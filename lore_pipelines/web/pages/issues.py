@@ -9,11 +9,11 @@ from fastapi import APIRouter, Depends, Response
 
 from lore_pipelines.coverage.queries import list_interviews, read_coverage
 from lore_pipelines.discourse.queries.trend import Period, count_discourse
+from lore_pipelines.tracker.queries import list_projects
 from lore_pipelines.tracker.records import EntityType
 from lore_pipelines.triage.enums import ItemType
 from lore_pipelines.triage.queries import read_items
 from lore_pipelines.web.api import issues
-from lore_pipelines.web.api.issues import list_projects
 from lore_pipelines.web.pages.page_context import Filter, PageContext, PageWindow
 from lore_pipelines.web.parameters import OpenHome
 

@@ -13,7 +13,7 @@ from lore_pipelines.text.markdown import escape, make_list, make_page, make_tabl
 from lore_pipelines.tracker.records import EntityType
 from lore_pipelines.triage import descriptions, queries
 from lore_pipelines.triage.delta import ChangedItem, Delta
-from lore_pipelines.triage.descriptions import explain_rank, spell
+from lore_pipelines.triage.descriptions import explain_rank, humanize
 from lore_pipelines.triage.enums import Claim, Severity
 from lore_pipelines.triage.queries import ItemTriage, Related, parse_id
 from lore_pipelines.triage.records import Opportunity, Pattern, ProjectTriage, TriageItem
@@ -151,17 +151,17 @@ class _Pages:
         yield "## Next step"
         yield escape(row.next_step)
         if row.missing:
-            yield _make_section("Not yet known", (escape(spell(each)) for each in row.missing))
+            yield _make_section("Not yet known", (escape(humanize(each)) for each in row.missing))
         for pull in (row, *fixes):
             if change := pull.change:
                 edge_cases = " ".join(change.edge_cases) or "none stated"
                 facts = vars(change) | {"edge_cases": edge_cases, "author": pull.standing}
-                lines = (f"{spell(name).capitalize()}: {escape(text)}" for name, text in facts.items())
+                lines = (f"{humanize(name).capitalize()}: {escape(text)}" for name, text in facts.items())
                 yield _make_section(f"What {self._link(pull.id)} teaches", lines)
         yield _make_section("Relationships", self._list_relationships(triage.relationships))
 
     def render_opportunity(self, opportunity: Opportunity, rows: Sequence[TriageItem]) -> Iterator[str]:
-        yield f"# {spell(opportunity.kind).capitalize()}: {escape(opportunity.topic)}"
+        yield f"# {humanize(opportunity.kind).capitalize()}: {escape(opportunity.topic)}"
         yield opportunity.note
         lines = (f"{self._link(row.id)} ({row.state}) {escape(row.need or row.title)}" for row in rows)
         yield _make_section("What people wrote", lines)
@@ -178,7 +178,7 @@ class _Pages:
     def _render_heading(self, row: TriageItem) -> Iterator[str]:
         yield f"# {self._name(row.id)} {escape(row.title)}"
         is_address = row.url and re.fullmatch(r"http[^<> \t\r\n]*", row.url)
-        by = f" By {escape(row.author)} ({spell(row.standing)})." if row.author else ""
+        by = f" By {escape(row.author)} ({humanize(row.standing)})." if row.author else ""
         yield f"{row.state.capitalize()}.{by}" + (f" <{row.url}>" if is_address else "")
 
     def _name(self, item_id: str) -> str:
@@ -207,5 +207,5 @@ class _Pages:
 
     def _describe_opportunity(self, opportunity: Opportunity) -> str:
         links = ", ".join(self._link(id) for id in opportunity.item_ids)
-        name = spell(opportunity.kind).capitalize()
+        name = humanize(opportunity.kind).capitalize()
         return f"**{name}** ({escape(opportunity.topic)}): {links}. {opportunity.note}"
