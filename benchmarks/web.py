@@ -25,7 +25,7 @@ from lore_pipelines.actions.mail import Correction
 from lore_pipelines.actions.projects import add_project
 from lore_pipelines.actions.refresh import refresh_queue_and_search
 from lore_pipelines.actions.review import approve_all
-from lore_pipelines.decisions.queries.cards import open_cards
+from lore_pipelines.decisions.queries.cards import open_graph
 from lore_pipelines.decisions.queries.explorer import Explorer, list_repositories
 from lore_pipelines.home import Home
 from lore_pipelines.mail.records import FILE_REFERENCES, THREAD_MEMBERS, FileRole
@@ -78,7 +78,7 @@ def list_pages(home: Home) -> dict[str, str]:
         (f for f in home.lake.read_all(FILE_REFERENCES) if f.role is FileRole.HTML), key=lambda f: f.size
     )
     [(issue, _)] = Counter(each.item_id for each in home.lake.read_all(TRACKER_THREADS)).most_common(1)
-    cards = open_cards(home, list_repositories(home)[0].repository)
+    cards = open_graph(home, list_repositories(home)[0].repository)
     decisions, explorer = cards.list_decisions(), Explorer(cards)
     hub = explorer.find_hub() or decisions[0]
     around = [branch.tie.decision.id for branch in explorer.explore(hub).branches]

@@ -14,7 +14,7 @@ from lore_pipelines.cli.output import echo, respond, show_progress
 from lore_pipelines.cli.why import echo_field, repo_option, show_decision, show_in_brief
 from lore_pipelines.decisions.filters import SHALLOW_COMMITS, Scope
 from lore_pipelines.decisions.graph import Decision, DecisionType, SourceKind, Status
-from lore_pipelines.decisions.queries.cards import CardKind, Cards, open_cards
+from lore_pipelines.decisions.queries.cards import CardKind, IndexedGraph, open_graph
 from lore_pipelines.errors import NotFoundError, UsageError
 
 # The modules that write are imported inside functions, so that `list` and `show` start as fast as `why`.
@@ -92,7 +92,7 @@ def _show_extract(report: ExtractReport) -> None:
 def list_all(status: str | None, source: str | None, limit: int | None, repo: str | None) -> None:
     """List the decisions, the newest first."""
     kind = CardKind.DISMISSED if status == "dismissed" else CardKind.DECISION
-    stored = open_cards(open_home(), repo).list_decisions(kind)
+    stored = open_graph(open_home(), repo).list_decisions(kind)
     matching = (d for d in stored if status in (None, "dismissed", d.status) and source in (None, d.kind))
     decisions = sorted(matching, key=lambda decision: decision.date or date.min, reverse=True)[:limit]
 
@@ -107,7 +107,7 @@ def list_all(status: str | None, source: str | None, limit: int | None, repo: st
 @_decision_options
 def show(id: str, repo: str | None) -> None:
     """Show one decision in full."""
-    respond(open_cards(open_home(), repo).get_decision(id, or_dismissed=True), _show_in_full)
+    respond(open_graph(open_home(), repo).get_decision(id, or_dismissed=True), _show_in_full)
 
 
 def _show_in_full(decision: Decision) -> None:
@@ -134,7 +134,7 @@ _edit_options = combine(
 )
 
 
-def _make_edit(cards: Cards, given: dict[str, Any]) -> Edit:
+def _make_edit(cards: IndexedGraph, given: dict[str, Any]) -> Edit:
     from lore_pipelines.actions.decisions import Edit
 
     fields = {name: value for name, value in given.items() if value not in (None, ())}
@@ -145,7 +145,7 @@ def _make_edit(cards: Cards, given: dict[str, Any]) -> Edit:
     return Edit(**fields)
 
 
-def _find_committed(cards: Cards, given: str) -> str:
+def _find_committed(cards: IndexedGraph, given: str) -> str:
     """Returns the path as the graph stores it: relative to the repository, and with a / after a folder."""
     path = cards.to_path(given)
     kind = path and cards.repository.ask("cat-file", "-t", f"{cards.summary.head}:{path}")
@@ -155,12 +155,12 @@ def _find_committed(cards: Cards, given: str) -> str:
     return f"{path}/" if kind == "tree" else path
 
 
-def _report_change(cards: Cards, id: str, done: str) -> None:
+def _report_change(cards: IndexedGraph, id: str, done: str) -> None:
     found = [*cards.find_decisions([id]), *cards.find_decisions([id], CardKind.DISMISSED)]
     respond(found[0] if found else {"id": id}, f"{done} {id}. `lore decisions extract` updates the files.")
 
 
-def _correct(cards: Cards, id: str, review: str, edit: Edit | None = None) -> None:
+def _correct(cards: IndexedGraph, id: str, review: str, edit: Edit | None = None) -> None:
     from lore_pipelines.actions.decisions import Review, correct_decision
 
     decision = cards.get_decision(id, or_dismissed=True)
@@ -173,14 +173,14 @@ def _correct(cards: Cards, id: str, review: str, edit: Edit | None = None) -> No
 @_decision_options
 def confirm(id: str, repo: str | None) -> None:
     """Confirm a decision. It then stays in the graph even if its source is deleted."""
-    _correct(open_cards(open_home(), repo), id, "confirmed")
+    _correct(open_graph(open_home(), repo), id, "confirmed")
 
 
 @decisions_command.command("dismiss")
 @_decision_options
 def dismiss(id: str, repo: str | None) -> None:
     """Remove from the graph an entry that is not a real decision."""
-    _correct(open_cards(open_home(), repo), id, "dismissed")
+    _correct(open_graph(open_home(), repo), id, "dismissed")
 
 
 @decisions_command.command("edit")
@@ -189,7 +189,7 @@ def dismiss(id: str, repo: str | None) -> None:
 @_edit_options
 def edit(id: str, repo: str | None, **given: Any) -> None:
     """Change a decision. The fields that you do not give keep following its sources."""
-    cards = open_cards(open_home(), repo)
+    cards = open_graph(open_home(), repo)
     changes = _make_edit(cards, given)
     if not changes.select():
         raise UsageError("There is nothing to change", "See `lore decisions edit --help`.")
@@ -203,7 +203,7 @@ def add(title: str, repo: str | None, **given: Any) -> None:
     """Record a decision that no source states."""
     from lore_pipelines.actions.decisions import add_decision
 
-    cards = open_cards(open_home(), repo)
+    cards = open_graph(open_home(), repo)
     author = cards.repository.ask("config", "user.name") or None
     with show_progress():
         id = add_decision(cards.home, cards.name, title, _make_edit(cards, given), author)
@@ -216,7 +216,7 @@ def reset(id: str, repo: str | None) -> None:
     """Undo all your corrections of a decision. A decision that you added is deleted."""
     from lore_pipelines.actions.decisions import reset_decision
 
-    cards = open_cards(open_home(), repo)
+    cards = open_graph(open_home(), repo)
     decision = cards.get_decision(id, or_dismissed=True)
     with show_progress():
         reset_decision(cards.home, cards.name, decision)

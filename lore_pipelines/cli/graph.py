@@ -9,7 +9,7 @@ from lore_pipelines.cli.invocation import open_home, wants_json
 from lore_pipelines.cli.output import echo, respond
 from lore_pipelines.cli.why import echo_field, repo_option, show_decision, show_in_brief
 from lore_pipelines.decisions.graph import Decision
-from lore_pipelines.decisions.queries.cards import open_cards
+from lore_pipelines.decisions.queries.cards import open_graph
 from lore_pipelines.decisions.queries.check import Check, check_change, read_diff, read_plan
 from lore_pipelines.decisions.queries.impact import Impact, find_impact
 from lore_pipelines.errors import CheckFailedError, UsageError
@@ -23,7 +23,7 @@ _SHOWN = 20
 @repo_option
 def impact_command(id: str, repo: str | None) -> None:
     """List the decisions and files that depend on a decision."""
-    respond(find_impact(open_cards(open_home(), repo), id), _show_impact)
+    respond(find_impact(open_graph(open_home(), repo), id), _show_impact)
 
 
 def _show_impact(impact: Impact) -> None:
@@ -49,7 +49,7 @@ def _show_group(title: str, decisions: Sequence[Decision]) -> None:
 @repo_option
 def conflicts_command(repo: str | None) -> None:
     """List the decisions that contradict each other."""
-    cards = open_cards(open_home(), repo)
+    cards = open_graph(open_home(), repo)
     conflicts = cards.read_review().conflicts
     ids = (id for conflict in conflicts for id in conflict.decisions)
     decisions = {decision.id: decision for decision in cards.find_decisions(ids)}
@@ -70,7 +70,7 @@ def conflicts_command(repo: str | None) -> None:
 @repo_option
 def drift_command(repo: str | None) -> None:
     """List the decisions whose code is gone, and the conventions that the code follows less and less."""
-    drift = open_cards(open_home(), repo).read_review().drift
+    drift = open_graph(open_home(), repo).read_review().drift
 
     def show(_: object) -> None:
         for each in drift[:_SHOWN]:
@@ -122,7 +122,7 @@ def check_command(
     """
     if revision and (paths or plans):
         raise UsageError("REV cannot be combined with --path or --plan", "Check one, and then the other.")
-    cards = open_cards(open_home(), repo)
+    cards = open_graph(open_home(), repo)
     change = read_plan(cards, plans, paths) if paths or plans else read_diff(cards.repository, revision)
     check = check_change(cards, change, min_confidence)
     if exit_zero or not check.decisions:

@@ -9,7 +9,7 @@ import click
 from lore_pipelines.cli.invocation import open_home
 from lore_pipelines.cli.output import echo, get_terminal_width, join_facts, respond, strip_controls
 from lore_pipelines.decisions.graph import Decision, Item
-from lore_pipelines.decisions.queries.cards import open_cards
+from lore_pipelines.decisions.queries.cards import open_graph
 from lore_pipelines.decisions.queries.trail import Trail
 from lore_pipelines.decisions.queries.why import Why, ask_why
 from lore_pipelines.decisions.source_names import describe_sources
@@ -31,7 +31,7 @@ def why_command(target: tuple[str, ...], repo: str | None, limit: int) -> None:
 
     TARGET is FILE, FILE:LINE, FILE:LINE-LINE, a function's name, a decision's ID, or a few words.
     """
-    respond(ask_why(open_cards(open_home(), repo), " ".join(target), limit), _show_why)
+    respond(ask_why(open_graph(open_home(), repo), " ".join(target), limit), _show_why)
 
 
 def _show_why(why: Why) -> None:

@@ -14,12 +14,12 @@ from lore_pipelines.decisions.git.lineage import Lineage
 from lore_pipelines.decisions.git.repository import Repository, TreeEntry
 from lore_pipelines.decisions.graph import SourceKind, Summary
 from lore_pipelines.decisions.parsers import code, history
-from lore_pipelines.decisions.parsers.adr_index import Shelf
-from lore_pipelines.decisions.parsers.adrs import read_adrs
+from lore_pipelines.decisions.parsers.adr_index import AdrIndex
+from lore_pipelines.decisions.parsers.adrs import make_adr_findings
 from lore_pipelines.decisions.parsers.changes import ChangeHistory
-from lore_pipelines.decisions.parsers.documents import Adr, is_index, is_translation, read_records
+from lore_pipelines.decisions.parsers.documents import Adr, is_index, is_translation, parse_adrs
 from lore_pipelines.decisions.parsers.files import File, read_files
-from lore_pipelines.decisions.parsers.paths import Paths
+from lore_pipelines.decisions.parsers.paths import PathResolver
 from lore_pipelines.decisions.parsers.pulls import find_pulls
 from lore_pipelines.decisions.records import PathHistory, Snapshot
 from lore_pipelines.errors import InputError
@@ -90,7 +90,7 @@ def collect_sources(home: Home, name: str) -> Output:
     lineage = Lineage(commits, dict.fromkeys(entry.path for entry in tree))
     documents = {file.path: file.document for file in files if file.document}
     pulls = find_pulls(commits, home.lake.read(TRACKER_ITEMS, tracker) if tracker else ())
-    changes = ChangeHistory(commits, pulls, Shelf(_list_adrs(documents), Paths(lineage)))
+    changes = ChangeHistory(commits, pulls, AdrIndex(_list_adrs(documents), PathResolver(lineage)))
 
     tracker_version = home.lake.read_versions("tracker_items").get(tracker or "")
     inputs_hash = hash_values(documents, lineage.list_moves(), tracker_version)
@@ -115,7 +115,7 @@ def collect_sources(home: Home, name: str) -> Output:
 
 def _list_adrs(documents: Mapping[str, str]) -> list[Adr]:
     originals = (path for path in documents if not is_translation(path, documents))
-    return [record for path in originals for record in read_records(path, documents[path])]
+    return [record for path in originals for record in parse_adrs(path, documents[path])]
 
 
 def _list_paths(lineage: Lineage, files: Sequence[File]) -> list[PathHistory]:
@@ -162,7 +162,7 @@ def _list_findings(changes: ChangeHistory, files: Sequence[File]) -> Iterator[Fi
     adr_index, lineage = changes.adr_index, changes.adr_index.paths.lineage
     citing = [(adr_index.look_up(n, file.path), file.path) for file in files for n in file.cited_records]
     indexes = {file.path: file.document for file in files if file.document and is_index(file.path)}
-    for adr in changes.attach_commits(list(read_adrs(adr_index, indexes))):
+    for adr in changes.attach_commits(list(make_adr_findings(adr_index, indexes))):
         citing_files = (path for key, path in citing if key == adr.key)
         yield replace(adr, files=tuple(sorted({*adr.files, *citing_files})))
     yield from code.list_comment_findings(files, adr_index)

@@ -17,7 +17,7 @@ class Scope:
     path: str | None = None
 
 
-def narrow_graph(graph: Graph, scope: Scope, commits: Sequence[tuple[str, date]]) -> Graph:
+def filter_graph(graph: Graph, scope: Scope, commits: Sequence[tuple[str, date]]) -> Graph:
     """Returns the part of the graph within the scope. `commits` are hashes and dates, oldest first."""
     recent = commits[-SHALLOW_COMMITS:] if scope.shallow else commits
     shas = {sha for sha, day in recent if day >= (scope.since or date.min)}

@@ -6,7 +6,7 @@ from typing import Annotated
 from pydantic import Field
 
 from lore_pipelines.decisions.graph import Decision, Item
-from lore_pipelines.decisions.queries.cards import open_cards
+from lore_pipelines.decisions.queries.cards import open_graph
 from lore_pipelines.decisions.queries.check import check_change, read_diff, read_plan
 from lore_pipelines.decisions.queries.impact import find_impact
 from lore_pipelines.decisions.queries.trail import Trail
@@ -27,7 +27,7 @@ class DecisionTools:
     def why(self, target: Target, repo: Repo = None, limit: Limit = 5) -> Answer:
         """Explains why code is as it is. Returns the decisions behind it, best match first, with reasons,
         rejected alternatives and sources. For lines, it adds their commit, pull request and discussion."""
-        why = ask_why(open_cards(self.home, repo), target, limit)
+        why = ask_why(open_graph(self.home, repo), target, limit)
         return {
             "repository": why.repository,
             "code": cut(why.code, 160),
@@ -40,7 +40,7 @@ class DecisionTools:
 
     def impact(self, id: DecisionId, repo: Repo = None, limit: Limit = 15) -> Answer:
         """Lists the decisions and files that depend on a decision, and the decisions that supersede it."""
-        impact = find_impact(open_cards(self.home, repo), id)
+        impact = find_impact(open_graph(self.home, repo), id)
         return {
             "decision": _describe(impact.decision),
             "superseded_by": list(map(_cite, impact.successors)) or None,
@@ -63,7 +63,7 @@ class DecisionTools:
         With neither `paths` nor `revision`, it checks the uncommitted changes."""
         if paths and revision:
             raise UsageError("`paths` and `revision` exclude each other", "Check one, and then the other.")
-        cards = open_cards(self.home, repo)
+        cards = open_graph(self.home, repo)
         change = read_plan(cards, (), paths) if paths else read_diff(cards.repository, revision)
         check = check_change(cards, change, min_confidence)
         touched = [

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from lore_pipelines.catalog.failures import StageFailure, list_failures
 from lore_pipelines.decisions import stages
-from lore_pipelines.decisions.filters import Scope, narrow_graph
+from lore_pipelines.decisions.filters import Scope, filter_graph
 from lore_pipelines.decisions.git.repository import Repository
 from lore_pipelines.decisions.graph import Summary
 from lore_pipelines.decisions.linker.assembly import read_graph
@@ -62,7 +62,7 @@ def extract_decisions(home: Home, given: str, scope: Scope, out: Path | None = N
         contents = read_files(locate_files(home, name)) or render_files(graph)
     else:
         commits = home.lake.read_columns(COMMITS, ["sha", "authored_at"], [name])
-        graph = narrow_graph(graph, scope, [(sha, moment.date()) for sha, moment in commits])
+        graph = filter_graph(graph, scope, [(sha, moment.date()) for sha, moment in commits])
         contents = render_files(graph)
     files = write_files(contents, folder.absolute())
     if isinstance(enrichment, LoreError):

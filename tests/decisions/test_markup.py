@@ -7,8 +7,8 @@ import time
 import pytest
 
 from lore_pipelines.decisions import collector
-from lore_pipelines.decisions.parsers.documents import read_records
-from lore_pipelines.decisions.parsers.messages import read_message
+from lore_pipelines.decisions.parsers.documents import parse_adrs
+from lore_pipelines.decisions.parsers.messages import parse_message
 from tests.decisions.repositories import write_adr
 
 CHOICE = "We will use queues."
@@ -21,7 +21,7 @@ LAYOUTS = {
 
 def read_record(suffix, title="Queues", context="It is slow."):
     text = LAYOUTS[suffix].format(title=title, context=context, choice=CHOICE)
-    (record,) = read_records(f"adr/0001-a.{suffix}", text)
+    (record,) = parse_adrs(f"adr/0001-a.{suffix}", text)
     return record
 
 
@@ -80,13 +80,13 @@ def test_code_and_comments_end_where_the_markup_says(suffix, context, expected):
     ],
 )
 def test_the_status_is_found_in_loosely_written_markup(suffix, text):
-    (record,) = read_records(f"adr/0001-a.{suffix}", text)
+    (record,) = parse_adrs(f"adr/0001-a.{suffix}", text)
     assert record.outline.read("status") == ["Accepted"]
 
 
 def test_a_comment_mark_in_inline_code_hides_nothing_of_a_commit_message():
     body = "Open with `<!--`.\n\nIt is faster.<!-- A hint -->\n\nClose with `-->`."
-    assert read_message("Title", body).body == "Open with `<!--`.\n\nIt is faster.\n\nClose with `-->`."
+    assert parse_message("Title", body).body == "Open with `<!--`.\n\nIt is faster.\n\nClose with `-->`."
 
 
 def test_rst_reads_no_other_file_and_prints_nothing(tmp_path, monkeypatch, capfd):
@@ -124,7 +124,7 @@ def test_records_that_an_older_parser_read_are_read_again(repo, extract, monkeyp
     repo.commit("Add a record", {"adr/0001-a.md": write_adr(1, "Use C#")})
     with monkeypatch.context() as older:
         older.setattr(collector, "READER_VERSION", collector.READER_VERSION - 1)
-        older.setattr("lore_pipelines.decisions.parsers.files.read_records", lambda path, text: [])
+        older.setattr("lore_pipelines.decisions.parsers.files.parse_adrs", lambda path, text: [])
         assert extract().titles == []
     repo.commit("Change nothing")
     assert extract().titles == ["Use C#"]

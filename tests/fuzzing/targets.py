@@ -14,12 +14,12 @@ from random import Random
 
 import compressed_rtf
 
-from lore_pipelines.decisions.git.history import Commit, to_moment
+from lore_pipelines.decisions.git.history import Commit, parse_timestamp
 from lore_pipelines.decisions.git.lineage import Lineage
-from lore_pipelines.decisions.parsers.adr_index import Shelf
-from lore_pipelines.decisions.parsers.adrs import read_adrs
-from lore_pipelines.decisions.parsers.documents import read_records
-from lore_pipelines.decisions.parsers.paths import Paths
+from lore_pipelines.decisions.parsers.adr_index import AdrIndex
+from lore_pipelines.decisions.parsers.adrs import make_adr_findings
+from lore_pipelines.decisions.parsers.documents import parse_adrs
+from lore_pipelines.decisions.parsers.paths import PathResolver
 from lore_pipelines.decisions.records import FINDINGS
 from lore_pipelines.errors import InputError
 from lore_pipelines.mail.message import Original, UnreadableMessageError
@@ -88,9 +88,11 @@ def check_note(text):
 
 def check_adr(text):
     path = ["adr/0002-b.md", "adr/0002-b.rst", "adr/0002-b.adoc", "DECISIONS.md"][len(text) % 4]
-    found = read_records("adr/0001-a.md", "# A\n## Decision\nYes.") + read_records(path, text)
-    lineage = Lineage([Commit("a" * 40, (), "Ada", to_moment("0"), "Start", ())], ["adr/0001-a.md", path])
-    findings = list(read_adrs(Shelf(found, Paths(lineage)), {"adr/README.md": text}))
+    found = parse_adrs("adr/0001-a.md", "# A\n## Decision\nYes.") + parse_adrs(path, text)
+    lineage = Lineage(
+        [Commit("a" * 40, (), "Ada", parse_timestamp("0"), "Start", ())], ["adr/0001-a.md", path]
+    )
+    findings = list(make_adr_findings(AdrIndex(found, PathResolver(lineage)), {"adr/README.md": text}))
     assert len({finding.key for finding in findings if finding.title}) == len(found)
     FINDINGS.to_arrow(findings)
 

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
-from lore_pipelines.decisions.git.history import to_moment
+from lore_pipelines.decisions.git.history import parse_timestamp
 from lore_pipelines.decisions.git.repository import Repository
 from lore_pipelines.hashes import hash_bytes
 from lore_pipelines.home import Home
@@ -57,6 +57,12 @@ def blame_lines(
     # The cache only saves time, so blame runs without it if it is missing or damaged.
     output = blame(overlay=cache) or blame()
     return [
-        Line(int(number), text.rstrip(), sha if sha.strip("0") else None, author, to_moment(seconds).date())
+        Line(
+            int(number),
+            text.rstrip(),
+            sha if sha.strip("0") else None,
+            author,
+            parse_timestamp(seconds).date(),
+        )
         for sha, number, author, seconds, text in _ENTRY.findall(output)
     ]

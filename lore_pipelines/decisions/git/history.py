@@ -95,10 +95,10 @@ def _parse(fields: Sequence[bytes], decode: Callable[[bytes], str]) -> Iterator[
             position += 1 + count
         position += 1
         text = message.replace("\r\n", "\n").strip()
-        yield Commit(sha, tuple(parents.split()), author, to_moment(seconds), text, tuple(changes))
+        yield Commit(sha, tuple(parents.split()), author, parse_timestamp(seconds), text, tuple(changes))
 
 
-def to_moment(seconds: str) -> datetime:
+def parse_timestamp(seconds: str) -> datetime:
     """Converts git's timestamp, or gives the start of 1970 if it is not a valid one."""
     try:
         return datetime.fromtimestamp(int(seconds), UTC)

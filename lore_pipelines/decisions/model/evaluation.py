@@ -6,7 +6,7 @@ from pathlib import Path
 from lore_pipelines.decisions.model import WEIGHTS
 from lore_pipelines.decisions.model.schema import MessageToRead
 from lore_pipelines.decisions.model.task import WHY_TASK
-from lore_pipelines.decisions.parsers.messages import read_message
+from lore_pipelines.decisions.parsers.messages import parse_message
 from lore_pipelines.llm.evaluation.definition import Evaluation, Example, Prediction, read_rows
 
 _KEYWORDS = re.compile(r"(?i)\b(?:because|since|so that|in order to|instead of|due to|reason|why)\b")
@@ -30,7 +30,7 @@ def read_examples(path: Path) -> list[Example[MessageToRead]]:
 
 
 def to_message(title: str, body: str) -> MessageToRead:
-    message = read_message(title, body)
+    message = parse_message(title, body)
     return MessageToRead(message.title, message.body)
 
 

@@ -21,7 +21,7 @@ from lore_pipelines.decisions.model.features import (
 from lore_pipelines.decisions.model.schema import MessageToRead
 from lore_pipelines.decisions.model.solver import choose_threshold
 from lore_pipelines.decisions.model.task import WHY_TASK
-from lore_pipelines.decisions.parsers.changes import read_commit_message
+from lore_pipelines.decisions.parsers.changes import parse_commit_message
 from lore_pipelines.llm.cross_validation import train_per_fold
 from lore_pipelines.llm.evaluation.definition import Example
 from lore_pipelines.llm.linear import Features, LinearModel
@@ -91,7 +91,7 @@ def _read_decision_labels(
     for name, rows in groupby(cited, key=lambda row: row["repository"].partition("/")[2]):
         clone = Repository.open(data.locate_public(name))
         found = read_commits(clone, [row["commit"] for row in rows], changes=False)
-        messages += [MessageToRead(each.title, each.body) for each in map(read_commit_message, found)]
+        messages += [MessageToRead(each.title, each.body) for each in map(parse_commit_message, found)]
     return list(zip(messages, (row["decision"] for row in (*written, *rated, *cited)), strict=True))
 
 

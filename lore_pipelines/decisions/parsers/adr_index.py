@@ -12,7 +12,7 @@ from lore_pipelines.decisions.parsers.claims import ADR_NUMBER, Reference, drop_
 from lore_pipelines.decisions.parsers.documents import DATE, Adr, get_stem, to_slug
 from lore_pipelines.decisions.parsers.markup import SUFFIXES
 from lore_pipelines.decisions.parsers.messages import are_alike
-from lore_pipelines.decisions.parsers.paths import Paths, lies_in
+from lore_pipelines.decisions.parsers.paths import PathResolver, lies_in
 
 _FILE_NAME = re.compile(r"(?<![\w/.-])(?:[\w.-]+/)*(?:[A-Za-z]+-)*\d+[-_][A-Za-z][\w.-]*\w")
 _BARE_NUMBER = re.compile(r"(?<![\w./-])#?(\d{1,4})(?![\w/-]|\.\d)")
@@ -28,10 +28,10 @@ _OTHER_NUMBER = re.compile(
 )
 
 
-class Shelf:
+class AdrIndex:
     """A repository's ADRs, indexed by each name and number that a text can use for them."""
 
-    def __init__(self, records: Sequence[Adr], paths: Paths) -> None:
+    def __init__(self, records: Sequence[Adr], paths: PathResolver) -> None:
         self.records, self.paths = records, paths
         self._named: dict[str | int, list[Adr]] = defaultdict(list)
         for record in records:

@@ -13,7 +13,7 @@ from dateutil import parser
 from lore_pipelines.decisions import reasons
 from lore_pipelines.decisions.findings import Claim, Factor, Finding
 from lore_pipelines.decisions.graph import Alternative, DecisionType, Relation
-from lore_pipelines.decisions.parsers.adr_index import Shelf
+from lore_pipelines.decisions.parsers.adr_index import AdrIndex
 from lore_pipelines.decisions.parsers.blocks import LINK, Block, flatten_blocks, join_cells
 from lore_pipelines.decisions.parsers.claims import parse_claims
 from lore_pipelines.decisions.parsers.documents import DATE, Adr, get_stem, is_status_menu
@@ -29,7 +29,7 @@ _NOT_PROSE = re.compile(r"[\w -]{1,25}:(?: |$)|\||[^.]*<\S+@")
 _NO_SUCCESSOR = re.compile(r"(?i)super[sc]eded[ _-]by\W*(?:n/?a|none)?\W*")
 
 
-def read_adrs(adr_index: Shelf, indexes: Mapping[str, str]) -> Iterator[Finding]:
+def make_adr_findings(adr_index: AdrIndex, indexes: Mapping[str, str]) -> Iterator[Finding]:
     """Yields a finding for each ADR. `indexes` has the text of each document that lists ADRs, by path."""
     listed = [claim for path, text in indexes.items() for claim in _parse_index(path, text, adr_index)]
     for record in adr_index.records:
@@ -37,7 +37,7 @@ def read_adrs(adr_index: Shelf, indexes: Mapping[str, str]) -> Iterator[Finding]
         yield replace(adr, claims=(*adr.claims, *(claim for claim in listed if claim.earlier == adr.key)))
 
 
-def _parse_index(path: str, text: str, adr_index: Shelf) -> Iterator[Claim]:
+def _parse_index(path: str, text: str, adr_index: AdrIndex) -> Iterator[Claim]:
     """Yields the supersessions that a list of ADRs states. Each row is about the ADR that it starts with."""
     find = partial(adr_index.find_references, path, bare=True)
     passive = compile_group("relations")["superseded_by"]
@@ -63,7 +63,7 @@ def _list_rows(block: Block) -> Iterator[str]:
         yield join_cells(prefix + cell for prefix, cell in zip(prefixes, row, strict=False))
 
 
-def _make_finding(record: Adr, adr_index: Shelf) -> Finding:
+def _make_finding(record: Adr, adr_index: AdrIndex) -> Finding:
     outline, file = record.outline, adr_index.paths.lineage[record.path]
     prose = [block for block in outline.read(None) if not _NOT_PROSE.match(block)]
     choice = _excerpt(outline.read("decision") or outline.read("proposal") or prose) or record.title
@@ -149,7 +149,7 @@ def _parse_date(record: Adr) -> date | None:
     return None
 
 
-def _list_claims(record: Adr, adr_index: Shelf) -> Iterator[Claim]:
+def _list_claims(record: Adr, adr_index: AdrIndex) -> Iterator[Claim]:
     key, relations = adr_index.make_key(record), compile_group("relations").values()
     in_part = compile_group("cues")["partial"]
     for part in record.outline.parts:

@@ -10,10 +10,10 @@ from lore_pipelines.decisions.findings import Claim, Finding
 from lore_pipelines.decisions.git.history import Commit
 from lore_pipelines.decisions.graph import Item, Relation
 from lore_pipelines.decisions.parsers import messages
-from lore_pipelines.decisions.parsers.adr_index import Shelf
+from lore_pipelines.decisions.parsers.adr_index import AdrIndex
 from lore_pipelines.decisions.parsers.claims import ADR_NUMBER, Reference, drop_overlaps, parse_claims
 from lore_pipelines.decisions.parsers.keywords import compile_group
-from lore_pipelines.decisions.parsers.messages import CONVENTIONAL, Message, are_alike, read_message
+from lore_pipelines.decisions.parsers.messages import CONVENTIONAL, Message, are_alike, parse_message
 from lore_pipelines.decisions.parsers.paths import FOCUSED_CHANGE_FILES
 from lore_pipelines.decisions.parsers.pulls import PullRequest
 from lore_pipelines.decisions.parsers.rationale import guess_type
@@ -27,7 +27,7 @@ _CARRIES_OUT = re.compile(r"(?i)(?:\bimplement\w*|\bappl(?:y|ies)|\bper|^adr:|^r
 class ChangeHistory:
     """A repository's commits and pull requests, with the ADRs that their messages may cite."""
 
-    def __init__(self, commits: Sequence[Commit], pulls: Sequence[PullRequest], adr_index: Shelf) -> None:
+    def __init__(self, commits: Sequence[Commit], pulls: Sequence[PullRequest], adr_index: AdrIndex) -> None:
         self.commits, self.pulls, self.adr_index = commits, pulls, adr_index
         self.pull_of = {sha: pull for pull in pulls for sha in pull.shas}
 
@@ -56,17 +56,17 @@ class ChangeHistory:
         for commit in self.commits:
             if commit.sha in done or len(commit.parents) > 1 or _BOT.search(commit.author):
                 continue
-            message = read_commit_message(commit)
+            message = parse_commit_message(commit)
             is_declared = message.trailers or message.is_breaking
             if len(message.body) >= _SHORTEST_BODY or is_declared or _has_cue(message.title):
                 yield self.make_commit_passage(commit, message), message
         for pull in (pull for pull in self.pulls if pull.merge.sha not in done):
-            message = read_message(pull.title, pull.body)
+            message = parse_message(pull.title, pull.body)
             if len(message.body) >= _SHORTEST_BODY and not _BOT.search(pull.author or ""):
                 yield self.make_pull_passage(pull, message), message
 
     def make_commit_passage(self, commit: Commit, message: Message | None = None) -> Finding:
-        message = message or read_commit_message(commit)
+        message = message or parse_commit_message(commit)
         passage = self._make_passage(f"commit:{commit.sha}", f"commit:{commit.sha}", message, (commit.sha,))
         return replace(passage, date=commit.authored_at.date(), author=commit.author)
 
@@ -153,12 +153,12 @@ class ChangeHistory:
         return implementing
 
 
-def read_commit_message(commit: Commit) -> Message:
+def parse_commit_message(commit: Commit) -> Message:
     """Parses a commit's message. A second line that starts in lower case continues a wrapped subject."""
     opening, _, rest = commit.message.partition("\n\n")
     if re.fullmatch(r"[^\n]*\w\n[a-z][^\n]*", opening):
-        return read_message(opening, rest)
-    return read_message(commit.subject, commit.message.partition("\n")[2])
+        return parse_message(opening, rest)
+    return parse_message(commit.subject, commit.message.partition("\n")[2])
 
 
 def _has_cue(title: str) -> bool:

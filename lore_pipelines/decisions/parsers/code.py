@@ -9,7 +9,7 @@ from lore_pipelines.decisions.findings import Factor, Finding
 from lore_pipelines.decisions.git.history import Commit
 from lore_pipelines.decisions.git.lineage import Lineage
 from lore_pipelines.decisions.graph import Adherence, DecisionType
-from lore_pipelines.decisions.parsers.adr_index import Shelf
+from lore_pipelines.decisions.parsers.adr_index import AdrIndex
 from lore_pipelines.decisions.parsers.files import File, Setting, load_catalog
 from lore_pipelines.decisions.parsers.messages import CONVENTIONAL
 from lore_pipelines.decisions.parsers.rationale import find_alternatives, find_trade_offs, guess_type
@@ -23,7 +23,7 @@ Samples = Sequence[tuple[str, bool]]
 """Each file or commit that was checked, and whether it follows the convention, oldest first."""
 
 
-def list_comment_findings(files: Sequence[File], adr_index: Shelf) -> Iterator[Finding]:
+def list_comment_findings(files: Sequence[File], adr_index: AdrIndex) -> Iterator[Finding]:
     for file in files:
         for comment in file.remarks:
             text = comment.choice or comment.reason

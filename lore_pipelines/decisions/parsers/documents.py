@@ -88,7 +88,7 @@ def to_slug(text: str) -> str:
     return re.sub(r"[\W_]+", "-", text.lower()).strip("-")
 
 
-def may_hold_records(path: str, text: str) -> bool:
+def may_hold_adrs(path: str, text: str) -> bool:
     """Tells cheaply whether a file is worth parsing. It accepts every file that contains an ADR."""
     if not path.lower().endswith(SUFFIXES) or lies_in("foreign", path) or _GENERATED in path:
         return False
@@ -119,7 +119,7 @@ def is_translation(path: str, others: Container[str]) -> bool:
     return original != path and original in others
 
 
-def read_records(path: str, text: str) -> list[Adr]:
+def parse_adrs(path: str, text: str) -> list[Adr]:
     sections, stem = parse_sections(path, text), get_stem(path)
     outline = make_outline(sections)
     if _LOG.fullmatch(stem):

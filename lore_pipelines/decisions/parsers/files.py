@@ -13,7 +13,7 @@ from pydantic import BaseModel, Field
 from lore_pipelines.decisions.git.blame import blame_lines
 from lore_pipelines.decisions.git.repository import Repository, TreeEntry
 from lore_pipelines.decisions.parsers.comments import MarkedComment, parse_marked_comments
-from lore_pipelines.decisions.parsers.documents import is_index, may_hold_records, read_records
+from lore_pipelines.decisions.parsers.documents import is_index, may_hold_adrs, parse_adrs
 from lore_pipelines.decisions.parsers.markup import SUFFIXES
 from lore_pipelines.decisions.parsers.paths import lies_in
 from lore_pipelines.progress import track
@@ -109,7 +109,7 @@ def _parse_file(entry: TreeEntry, content: bytes) -> File:
     is_handwritten = width < 2000 and not _GENERATED.search(text[:600]) and not lies_in("fixtures", path)
     language = _find_language(name, text) if is_handwritten else None
     cited = _CITED_RECORD.findall(text) if not name.lower().endswith(SUFFIXES) and is_handwritten else []
-    is_document = may_hold_records(path, text) and (is_index(path) or read_records(path, text))
+    is_document = may_hold_adrs(path, text) and (is_index(path) or parse_adrs(path, text))
     return File(
         path=path,
         blob=entry.blob,

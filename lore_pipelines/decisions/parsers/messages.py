@@ -53,7 +53,7 @@ class Message:
         return "breaking change" in self.trailers or bool(_BREAKING.search(self.title))
 
 
-def read_message(title: str, body: str) -> Message:
+def parse_message(title: str, body: str) -> Message:
     """Reduces a message to its prose and trailers.
 
     A commit message is plain text, so no Markdown parser reads it. Stored model answers are keyed by a hash

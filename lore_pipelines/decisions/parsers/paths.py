@@ -25,7 +25,7 @@ def lies_in(kind: str, path: str) -> bool:
     return any(matches_kind(kind, folder) for folder in path.split("/")[:-1])
 
 
-class Paths:
+class PathResolver:
     """Resolves the paths in a text or a commit to the files' latest paths."""
 
     def __init__(self, lineage: Lineage) -> None:

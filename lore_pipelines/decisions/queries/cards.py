@@ -47,7 +47,7 @@ def qualify(repository: str, key: str) -> str:
 
 
 @dataclass(frozen=True)
-class Cards:
+class IndexedGraph:
     """The graph of one repository, read from the index as it is needed."""
 
     home: Home
@@ -133,7 +133,7 @@ def list_repository_cards(home: Home) -> list[RepositoryCard]:
     return [decode_record(RepositoryCard, body) for body in home.index.list_cards(CardKind.REPOSITORY)]
 
 
-def open_cards(home: Home, given: str | None = None) -> Cards:
+def open_graph(home: Home, given: str | None = None) -> IndexedGraph:
     """Opens the graph of the repository with this name or path, or else of the current or only one."""
     repositories = {card.summary.repository: card for card in list_repository_cards(home)}
     folder = Path(given or ".").expanduser()
@@ -153,15 +153,15 @@ def open_cards(home: Home, given: str | None = None) -> Cards:
         if given
         else next(iter(repositories.values()))
     )
-    return Cards(home, chosen.summary, Path(chosen.location))
+    return IndexedGraph(home, chosen.summary, Path(chosen.location))
 
 
-def _open_clone(home: Home, repository: Repository, repositories: Iterable[RepositoryCard]) -> Cards:
+def _open_clone(home: Home, repository: Repository, repositories: Iterable[RepositoryCard]) -> IndexedGraph:
     for each in sorted(repositories, key=lambda each: Path(each.location) != repository.root):
         # A worktree or another clone has the commit that the graph was made at.
         head = each.summary.head
         if Path(each.location) == repository.root or (head and repository.resolve(head)):
-            return Cards(home, each.summary, repository.root)
+            return IndexedGraph(home, each.summary, repository.root)
     others = ", ".join(each.summary.repository for each in repositories)
     hint = f", or ask about another with --repo: {others}" if others else ""
     raise NotFoundError(

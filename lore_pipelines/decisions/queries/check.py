@@ -7,7 +7,7 @@ from pathlib import Path
 
 from lore_pipelines.decisions.git.repository import Repository, decode_output
 from lore_pipelines.decisions.graph import Decision
-from lore_pipelines.decisions.queries.cards import Cards
+from lore_pipelines.decisions.queries.cards import IndexedGraph
 from lore_pipelines.errors import InputError, NotFoundError
 from lore_pipelines.text.decoder import decode_text
 
@@ -29,7 +29,7 @@ class Check:
     """For each decision's ID, the changed paths that it governs."""
 
 
-def check_change(graph: Cards, change: Change, min_confidence: int) -> Check:
+def check_change(graph: IndexedGraph, change: Change, min_confidence: int) -> Check:
     touched, decisions = {}, []
     moved = {path: graph.find_new_path(path) or path for path in change.paths}
     governing = graph.find_governing(*moved, *moved.values())
@@ -96,7 +96,7 @@ def _list_uncommitted(repository: Repository) -> tuple[str, ...]:
     return tuple(sorted({row[3:] for row in rows if not row[3:].startswith(".planning/decisions/")}))
 
 
-def read_plan(graph: Cards, plans: Sequence[Path], paths: Sequence[str]) -> Change:
+def read_plan(graph: IndexedGraph, plans: Sequence[Path], paths: Sequence[str]) -> Change:
     """Returns the given paths and those that the plans name. A plan is any text, including a patch."""
     found = {graph.to_path(path) for path in paths}
     files = _split_paths(graph.repository.run("ls-tree", "-r", "-z", "--name-only", "HEAD")) if plans else ()

@@ -10,7 +10,7 @@ from pyarrow import compute
 
 from lore_pipelines.decisions import records
 from lore_pipelines.decisions.graph import Conflict, Decision, Edge, Gap, Orphan, Relation, Summary
-from lore_pipelines.decisions.queries.cards import Cards, list_repository_cards
+from lore_pipelines.decisions.queries.cards import IndexedGraph, list_repository_cards
 from lore_pipelines.decisions.queries.drift import Drift
 from lore_pipelines.home import Home
 from lore_pipelines.search.queries import Filters, list_entries
@@ -37,7 +37,7 @@ class Branch:
 
 
 @dataclass(frozen=True)
-class Surroundings:
+class Neighbourhood:
     branches: tuple[Branch, ...]
     """A tree that starts at the chosen decision, in which each branch follows its parent."""
     edges: tuple[Edge, ...]
@@ -63,7 +63,7 @@ class _Step:
     file: str | None = None
 
 
-def _make_filters(graph: Cards) -> Filters:
+def _make_filters(graph: IndexedGraph) -> Filters:
     return Filters(["decision"], project=graph.name)
 
 
@@ -72,14 +72,14 @@ def list_repositories(home: Home) -> list[Summary]:
     return [card.summary for card in list_repository_cards(home)]
 
 
-def list_newest(graph: Cards, limit: int, offset: int = 0) -> tuple[list[Decision], int]:
+def list_newest(graph: IndexedGraph, limit: int, offset: int = 0) -> tuple[list[Decision], int]:
     """Returns one page of the decisions, newest first, and their total number."""
     headings, total = list_entries(graph.home, _make_filters(graph), limit, offset)
     places = {heading.id: place for place, heading in enumerate(headings)}
     return sorted(graph.find_decisions(places), key=lambda decision: places[decision.id]), total
 
 
-def read_weaknesses(graph: Cards) -> Weaknesses:
+def read_weaknesses(graph: IndexedGraph) -> Weaknesses:
     review, lake = graph.read_review(), graph.home.lake
     gaps, orphans = lake.read(records.GAPS, graph.name), lake.read(records.ORPHANS, graph.name)
     return Weaknesses(graph.summary, tuple(gaps), tuple(orphans), review.conflicts, review.drift)
@@ -87,7 +87,7 @@ def read_weaknesses(graph: Cards) -> Weaknesses:
 
 @dataclass(frozen=True)
 class Explorer:
-    graph: Cards
+    graph: IndexedGraph
 
     @cached_property
     def edges(self) -> list[Edge]:
@@ -101,7 +101,7 @@ class Explorer:
         found = self.graph.find_decisions(id for id, _ in ends.most_common(1))
         return next(iter(found or list_newest(self.graph, 1)[0]), None)
 
-    def explore(self, start: Decision, opened: Sequence[str] = ()) -> Surroundings:
+    def explore(self, start: Decision, opened: Sequence[str] = ()) -> Neighbourhood:
         """Returns the tree around `start`. Each occurrence of an ID in `opened` adds a few neighbours."""
         steps = {start.id: _Step(start.id)}
         depths = {start.id: 0}
@@ -114,7 +114,7 @@ class Explorer:
             connection = Connection(found[id], step.edge, step.file)
             branches.append(Branch(connection, step.parent, depths[id], self._has_more(id, steps)))
         edges = (edge for edge in self.edges if edge.from_ in steps and edge.to in steps)
-        return Surroundings(tuple(branches), tuple(edges))
+        return Neighbourhood(tuple(branches), tuple(edges))
 
     def _list_steps(self, id: str, shown: Container[str]) -> Iterator[_Step]:
         """Yields the hidden neighbours: first along edges, then by the share of files in common."""

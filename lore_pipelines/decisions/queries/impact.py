@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from lore_pipelines.decisions.graph import Decision
-from lore_pipelines.decisions.queries.cards import Cards
+from lore_pipelines.decisions.queries.cards import IndexedGraph
 
 _MOST_NEIGHBOURS = 10
 
@@ -21,7 +21,7 @@ class Impact:
     """Other decisions in force that share a file with it, with the highest confidence first."""
 
 
-def find_impact(graph: Cards, id: str) -> Impact:
+def find_impact(graph: IndexedGraph, id: str) -> Impact:
     decision = graph.get_decision(id)
     found = {decision.id: decision}
     while missing := {id for each in found.values() for id in each.affects.decisions} - found.keys():

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from lore_pipelines.decisions.git.repository import Repository
-from lore_pipelines.decisions.queries.cards import DECISION_ID, Cards
+from lore_pipelines.decisions.queries.cards import DECISION_ID, IndexedGraph
 from lore_pipelines.errors import AmbiguousError, NotFoundError, UsageError
 from lore_pipelines.text.reasons import phrase
 
@@ -41,7 +41,7 @@ class Target:
     last_line: int | None = None
 
 
-def resolve_target(graph: Cards, text: str) -> Target:
+def resolve_target(graph: IndexedGraph, text: str) -> Target:
     if not text.strip():
         raise UsageError(
             "There is nothing to ask about", "Give a file, FILE:LINE, a function's name or a few words."
@@ -65,7 +65,7 @@ def resolve_target(graph: Cards, text: str) -> Target:
     return Target("words", text)
 
 
-def _find_path(graph: Cards, text: str) -> str | None:
+def _find_path(graph: IndexedGraph, text: str) -> str | None:
     """Returns the current or former file or folder that the text names, perhaps by the end of its path."""
     path = graph.to_path(text)
     if Path(path).is_absolute() or path.startswith(".."):

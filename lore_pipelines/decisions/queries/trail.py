@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 
 from lore_pipelines.decisions.git.history import Commit
 from lore_pipelines.decisions.graph import Decision, Item, Thread
-from lore_pipelines.decisions.queries.cards import Cards
+from lore_pipelines.decisions.queries.cards import IndexedGraph
 from lore_pipelines.search.queries import Filters, Result, search_index
 
 _MOST_MAIL = 5
@@ -36,7 +36,7 @@ class Trail:
 
 
 def follow_commit(
-    graph: Cards, commit: Commit, decisions: Sequence[Decision], lines: Sequence[int] = ()
+    graph: IndexedGraph, commit: Commit, decisions: Sequence[Decision], lines: Sequence[int] = ()
 ) -> Trail:
     pull = next(iter(graph.find_items(commit.sha)), None)
     named = [f"issue:{number}" for number in re.findall(r"(?<![\w/])#(\d+)", commit.message)]
@@ -70,7 +70,7 @@ def _list_citations(
             yield f"{project}#{item.number}"
 
 
-def _find_mail(graph: Cards, citations: Sequence[str]) -> tuple[Result, ...]:
+def _find_mail(graph: IndexedGraph, citations: Sequence[str]) -> tuple[Result, ...]:
     """Returns the mail whose own text has a citation, leaving out replies that only quote one."""
     query = " ".join(f'"{citation}"' for citation in citations)
     found = search_index(graph.home, query, Filters(kinds=["mail"]), _MOST_MAIL, any_word=True)

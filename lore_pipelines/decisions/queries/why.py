@@ -10,7 +10,7 @@ from functools import partial
 from lore_pipelines.decisions.git.blame import Line, blame_lines, locate_cache
 from lore_pipelines.decisions.git.history import look_up_commits
 from lore_pipelines.decisions.graph import Decision, SourceKind
-from lore_pipelines.decisions.queries.cards import Cards
+from lore_pipelines.decisions.queries.cards import IndexedGraph
 from lore_pipelines.decisions.queries.targets import Target, read_lines, resolve_target
 from lore_pipelines.decisions.queries.trail import Trail, follow_commit
 from lore_pipelines.search.queries import Filters, search_index
@@ -45,7 +45,7 @@ class Why:
     notes: tuple[Reason, ...] = ()
 
 
-def ask_why(graph: Cards, text: str, limit: int = 10) -> Why:
+def ask_why(graph: IndexedGraph, text: str, limit: int = 10) -> Why:
     target = resolve_target(graph, text)
     if target.path is not None and target.first_line and target.last_line:
         why = _explain_lines(graph, target, target.path, target.first_line, target.last_line)
@@ -73,7 +73,7 @@ def ask_why(graph: Cards, text: str, limit: int = 10) -> Why:
     )
 
 
-def _find_decisions(graph: Cards, target: Target) -> list[Decision]:
+def _find_decisions(graph: IndexedGraph, target: Target) -> list[Decision]:
     if target.kind == "decision":
         return [graph.get_decision(target.text)]
     if target.path is None:
@@ -91,7 +91,7 @@ def _rank_for_path(decision: Decision, path: str) -> tuple[object, ...]:
     return not is_named, not is_policy, decision.kind.tier > 2, -focus, -day
 
 
-def _add_successors(graph: Cards, decisions: Sequence[Decision]) -> list[Decision]:
+def _add_successors(graph: IndexedGraph, decisions: Sequence[Decision]) -> list[Decision]:
     """Adds the successors of superseded decisions, and puts the decisions in force first."""
     found = {decision.id: decision for decision in decisions}
     while missing := {d.superseded_by for d in found.values() if d.superseded_by} - found.keys():
@@ -99,7 +99,7 @@ def _add_successors(graph: Cards, decisions: Sequence[Decision]) -> list[Decisio
     return sorted(found.values(), key=lambda decision: not decision.is_in_force)
 
 
-def _search(graph: Cards, text: str) -> list[Decision]:
+def _search(graph: IndexedGraph, text: str) -> list[Decision]:
     """Returns the decisions that have all the words, or else those that have most of them."""
     words = _QUESTION_WORDS.sub(" ", text).split() or text.split()
     filters = Filters(kinds=["decision"], project=graph.name)
@@ -120,7 +120,7 @@ def _search(graph: Cards, text: str) -> list[Decision]:
     return _add_successors(graph, sorted(graph.find_decisions(places), key=rank))
 
 
-def _follow_first(graph: Cards, decisions: Sequence[Decision]) -> tuple[Trail, ...]:
+def _follow_first(graph: IndexedGraph, decisions: Sequence[Decision]) -> tuple[Trail, ...]:
     """Returns the trail of the first decision, if it leads to an issue, a thread or a mail."""
     if not (decisions and graph.folder.exists()):
         return ()
@@ -131,7 +131,7 @@ def _follow_first(graph: Cards, decisions: Sequence[Decision]) -> tuple[Trail, .
     return tuple(trail for trail in trails if trail.issues or trail.thread or trail.mail)
 
 
-def _explain_lines(graph: Cards, target: Target, path: str, first: int, last: int) -> Why:
+def _explain_lines(graph: IndexedGraph, target: Target, path: str, first: int, last: int) -> Why:
     repository = graph.repository
     lines = _blame(graph, path, first, last)
     written = _group_by_commit(lines)
@@ -162,7 +162,7 @@ def _explain_lines(graph: Cards, target: Target, path: str, first: int, last: in
     return Why(graph.name, target, tuple(decisions), trails=trails, code=code, notes=tuple(notes))
 
 
-def _blame(graph: Cards, path: str, first: int, last: int) -> list[Line]:
+def _blame(graph: IndexedGraph, path: str, first: int, last: int) -> list[Line]:
     """Blames the lines, skipping commits that only tidied them and would hide the real reason."""
     repository = graph.repository
     commit = "HEAD" if repository.is_bare or not (repository.root / path).is_file() else None

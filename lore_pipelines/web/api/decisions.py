@@ -6,7 +6,7 @@ from fastapi import APIRouter, Depends, Query
 
 from lore_pipelines.decisions.graph import Decision, Summary
 from lore_pipelines.decisions.queries import explorer
-from lore_pipelines.decisions.queries.cards import Cards, open_cards
+from lore_pipelines.decisions.queries.cards import IndexedGraph, open_graph
 from lore_pipelines.decisions.queries.impact import Impact, find_impact
 from lore_pipelines.decisions.queries.why import Why, ask_why
 from lore_pipelines.errors import NotFoundError
@@ -18,17 +18,17 @@ from lore_pipelines.web.parameters import OpenHome, Paging
 router = APIRouter(tags=["decisions"])
 
 
-def open_repository(home: OpenHome, repo: str = "") -> Cards:
+def open_repository(home: OpenHome, repo: str = "") -> IndexedGraph:
     """Opens the decision graph of the named repository, or of the first one if `repo` is empty."""
     names = [each.repository for each in explorer.list_repositories(home)]
     if not names:
         raise NotFoundError(
             phrase("No repository has a decision graph yet"), phrase("Run `lore decisions extract` in one.")
         )
-    return open_cards(home, match_name(repo, names, "repository") if repo else names[0])
+    return open_graph(home, match_name(repo, names, "repository") if repo else names[0])
 
 
-Graph = Annotated[Cards, Depends(open_repository)]
+Graph = Annotated[IndexedGraph, Depends(open_repository)]
 
 
 @router.get("/repositories")

@@ -108,7 +108,7 @@ class Diagram:
     box_height: int = _BOX_HEIGHT
 
 
-def _lay_out_graph(surroundings: explorer.Surroundings) -> Diagram:
+def _lay_out_graph(surroundings: explorer.Neighbourhood) -> Diagram:
     """Lays out a decision's surroundings as a tree that grows to the right, with a row for each leaf."""
     children = defaultdict(list)
     for branch in surroundings.branches:
