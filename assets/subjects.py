@@ -11,7 +11,7 @@ from lore_pipelines.discourse.stages import DISCUSSION_ANALYSIS
 from lore_pipelines.mail.stages import MAIL_ARCHIVE, MAIL_INVENTORY, MAIL_THREADS, THREAD_MEMBERSHIP
 from lore_pipelines.matters.routing.facts import read_ledger_version
 from lore_pipelines.matters.stages import HINTS, MAIL_CLASSIFICATION, REVIEW_QUEUE
-from lore_pipelines.projects.stages import MENTIONS, MIRROR
+from lore_pipelines.projects.stages import MENTIONS, PROJECT_LIST
 from lore_pipelines.tracker.stages import DISCUSSION_STALENESS, DISCUSSIONS, TRACKER_ITEMS
 from lore_pipelines.triage.stages import DUPLICATE_CANDIDATES, ITEM_INTENT, TRIAGE
 from lore_pipelines.vault.stages import CANDIDATES, LINKS
@@ -58,7 +58,7 @@ thread_membership = define_asset(
 
 # Assets for the Projects, and for which Project each message belongs to.
 projects = define_asset(
-    MIRROR,
+    PROJECT_LIST,
     group="projects",
     description="One row per Project that a person confirmed, by `lore seeds import` or `lore project add`.",
 )

@@ -20,7 +20,7 @@ from lore_pipelines.home import Home
 from lore_pipelines.mail import stages as mail_stages
 from lore_pipelines.mail.records import COMMUNICATIONS
 from lore_pipelines.matters.stages import HINTS
-from lore_pipelines.projects.project import Project, Responsibility
+from lore_pipelines.projects.records import Project, Responsibility
 from lore_pipelines.projects.stages import STAGES
 from lore_pipelines.projects.store import write_project
 from lore_pipelines.sources import Source

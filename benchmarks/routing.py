@@ -25,9 +25,8 @@ from lore_pipelines.matters.queries.review import list_review
 from lore_pipelines.matters.records import READINGS, DatedQuote, Reading, TopicReading
 from lore_pipelines.matters.stages import HINTS, REVIEW_QUEUE
 from lore_pipelines.months import to_month
-from lore_pipelines.projects.project import Project, Responsibility
-from lore_pipelines.projects.records import PROJECT_MENTIONS, Form, Mention, Place
-from lore_pipelines.projects.stages import MIRROR
+from lore_pipelines.projects.records import PROJECT_MENTIONS, Form, Mention, Place, Project, Responsibility
+from lore_pipelines.projects.stages import PROJECT_LIST
 from lore_pipelines.projects.store import write_project
 from lore_pipelines.stages.build import build_stage
 from lore_pipelines.stages.stage import WHOLE, Grain, Output, Stage
@@ -93,7 +92,7 @@ def main() -> None:
             for code in codes:
                 write_project(connection, None, replace(project, code=code))
         invent_mail(home, options.messages, codes)
-        report("hints", lambda: [list(build_stage(home, stage)) for stage in (MIRROR, HINTS)])
+        report("hints", lambda: [list(build_stage(home, stage)) for stage in (PROJECT_LIST, HINTS)])
         report("first routing", lambda: list(build_stage(home, REVIEW_QUEUE)))
         report("routing again", lambda: list(build_stage(home, REVIEW_QUEUE, force=True)))
         queue = list_review(home)

@@ -33,7 +33,7 @@ from lore_pipelines.matters.queries.mail_lines import read_mail_lines
 from lore_pipelines.matters.queries.review import list_review
 from lore_pipelines.matters.review.corrections import apply_correction
 from lore_pipelines.operations.sample import SAMPLE
-from lore_pipelines.projects.project import Project, Responsibility
+from lore_pipelines.projects.records import Project, Responsibility
 from lore_pipelines.tracker.records import TRACKER_THREADS
 from lore_pipelines.web.links import link
 

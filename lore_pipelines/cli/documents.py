@@ -11,7 +11,7 @@ from lore_pipelines.cli.invocation import open_home
 from lore_pipelines.cli.options import FOLDER, NUMBER, combine, require_changes, window_options
 from lore_pipelines.cli.output import echo_table, respond, respond_page
 from lore_pipelines.matters.queries import documents
-from lore_pipelines.matters.queries.documents import Document, DocumentFile, Shelf
+from lore_pipelines.matters.queries.documents import Document, DocumentFile, FilingPlace
 
 _place_options = combine(
     click.option("--company", metavar="NAME", help="Filed under this Company."),
@@ -75,7 +75,7 @@ def export(id: int, folder: Path) -> None:
 @_place_options
 def add(file: str, mail: str | None, title: str | None, **place: Any) -> None:
     """Make a Document of a file, or of a mail's attachment."""
-    _respond(actions.add_document(open_home(), _find_file(file, mail), Shelf(**place), title))
+    _respond(actions.add_document(open_home(), _find_file(file, mail), FilingPlace(**place), title))
 
 
 @document_command.command("edit")
@@ -95,7 +95,7 @@ def edit(id: int, title: str | None, file: str | None, mail: str | None) -> None
 @_place_options
 def link(id: int, **place: Any) -> None:
     """File a Document under another Company, Project or Matter too. Its files are stored only once."""
-    _respond(actions.link_document(open_home(), id, Shelf(**place)))
+    _respond(actions.link_document(open_home(), id, FilingPlace(**place)))
 
 
 @document_command.command("unlink")
@@ -103,4 +103,4 @@ def link(id: int, **place: Any) -> None:
 @_place_options
 def unlink(id: int, **place: Any) -> None:
     """Take a Document out of a Company, Project or Matter. Its files are kept."""
-    _respond(actions.unlink_document(open_home(), id, Shelf(**place)))
+    _respond(actions.unlink_document(open_home(), id, FilingPlace(**place)))

@@ -19,7 +19,7 @@ from lore_pipelines.mail.queries import ArchivedMail, ThreadedMail, read_mail
 from lore_pipelines.mail.records import FileRole
 from lore_pipelines.matters.enums import Outcome, RuleStatus, to_words
 from lore_pipelines.matters.queries.interpretations import Interpretation, interpret_mail
-from lore_pipelines.matters.queries.rules import list_rules
+from lore_pipelines.matters.queries.review import list_rules
 from lore_pipelines.projects.queries.threads import read_thread
 from lore_pipelines.search.queries import Filters, list_entries
 from lore_pipelines.text.sentences import shorten

@@ -12,7 +12,7 @@ from lore_pipelines.cli.invocation import open_home
 from lore_pipelines.cli.options import DAY, NUMBER, drop_unset, make_choice, require_changes, window_options
 from lore_pipelines.cli.output import SHORT_ID, echo, echo_table, echo_wrapped, respond, respond_page
 from lore_pipelines.matters.enums import MatterPriority, MatterStatus, TaskStatus, to_words
-from lore_pipelines.matters.queries import matter_detail, matter_types, matters, tasks
+from lore_pipelines.matters.queries import matter_detail, matters, tasks
 from lore_pipelines.matters.queries.matters import Matter
 from lore_pipelines.text.sentences import shorten
 
@@ -171,7 +171,7 @@ def matter_type() -> None:
 @matter_type.command("list")
 def list_types() -> None:
     """List the Matter Types."""
-    items = matter_types.list_types(open_home())
+    items = matters.list_types(open_home())
     header = ["key", "label", "Chinese", "enabled", "description"]
     rows = ([t.key, t.label, t.label_zh, "yes" if t.enabled else "no", t.description] for t in items)
     respond({"items": items}, lambda _: echo_table(header, rows))

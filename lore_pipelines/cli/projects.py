@@ -11,9 +11,8 @@ from lore_pipelines.cli.invocation import open_home
 from lore_pipelines.cli.options import DAY, combine, drop_unset, make_choice
 from lore_pipelines.cli.output import echo, echo_table, respond, show_progress
 from lore_pipelines.errors import UsageError
-from lore_pipelines.projects.project import Project, Responsibility
-from lore_pipelines.projects.queries.overview import ProjectOverview, describe_project
-from lore_pipelines.projects.queries.projects import list_projects
+from lore_pipelines.projects.queries.projects import ProjectOverview, describe_project, list_projects
+from lore_pipelines.projects.records import Project, Responsibility
 
 _RESPONSIBILITY = make_choice(Responsibility)
 _CLEARABLE = ("company", "delegated-from", "delegated-until")

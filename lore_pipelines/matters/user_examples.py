@@ -15,7 +15,7 @@ _MAX_EXAMPLES = 1_000
 _ANY_TYPE = frozenset(kind.value for kind in TopicType)
 
 
-def read_lessons(home: Home) -> list[UserExample]:
+def read_user_examples(home: Home) -> list[UserExample]:
     """Returns the examples. If there are too many, it keeps corrections before approvals, and the newest.
 
     A rejection gives no example: the mail may have been read correctly and only be someone else's work.

@@ -10,8 +10,8 @@ import sqlalchemy as sa
 from lore_pipelines.errors import ConflictError, NotFoundError, UsageError
 from lore_pipelines.home import Home
 from lore_pipelines.projects import store
-from lore_pipelines.projects.project import Project, Responsibility
 from lore_pipelines.projects.queries.projects import read_project, read_projects
+from lore_pipelines.projects.records import Project, Responsibility
 from lore_pipelines.text.codes import drop_repeats, fold
 from lore_pipelines.text.reasons import CLAUSES, Term, join, phrase
 

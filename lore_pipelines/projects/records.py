@@ -1,13 +1,95 @@
-"""The records and lake tables for Projects, their mentions in mail, and Project Hints."""
+"""Projects, their mentions in mail and Project Hints, as records and as lake tables."""
 
-from dataclasses import dataclass
+import re
+from dataclasses import dataclass, replace
+from datetime import date
 from enum import StrEnum
-from typing import Annotated
+from typing import Annotated, Self
 
 from lore_pipelines.mail.records import Drift
-from lore_pipelines.projects.project import Project
 from lore_pipelines.storage.lake_table import Table
-from lore_pipelines.text.reasons import NO_REASON, Reason
+from lore_pipelines.text.codes import drop_repeats, fold
+from lore_pipelines.text.reasons import NO_REASON, Reason, phrase
+from lore_pipelines.text.sentences import squash
+
+_MAX_NAME_LENGTH = 255
+_NOT_TEXT = re.compile("[\x00-\x1f\x7f-\x9f\ud800-\udfff]")
+
+
+class Responsibility(StrEnum):
+    OWNED = "owned"
+    OBSERVED = "observed"
+    DELEGATED = "delegated"
+
+
+@dataclass(frozen=True)
+class Project:
+    code: str
+    title: str
+    responsibility: Responsibility
+    delegated_from: date | None = None
+    delegated_until: date | None = None
+    """Both days are part of the period, and a missing one leaves it open at that end."""
+    company: str | None = None
+    aliases: tuple[str, ...] = ()
+    """Weak aliases, which suggest the Project for a mail but never assign it."""
+    strong_aliases: tuple[str, ...] = ()
+    """Names that a person trusts to identify the Project."""
+    variants: tuple[str, ...] = ()
+    """Other written forms of the code."""
+
+    def is_active_on(self, day: date) -> bool:
+        """Tells whether the Project's mail makes work for the user on that day."""
+        if self.responsibility is Responsibility.DELEGATED:
+            return (self.delegated_from or date.min) <= day <= (self.delegated_until or date.max)
+        return self.responsibility is Responsibility.OWNED
+
+    def absorb(self, other: "Project") -> Self:
+        """Returns this Project with the other's names added, and the other's code as a variant."""
+        return replace(
+            self,
+            company=self.company or other.company,
+            aliases=(*self.aliases, *other.aliases, *drop_repeats([other.title], [other.code, self.title])),
+            strong_aliases=(*self.strong_aliases, *other.strong_aliases),
+            variants=(*self.variants, other.code, *other.variants),
+        )
+
+    def normalize(self) -> Self:
+        """Returns the stored form: names unique and sorted, and no period unless it is delegated."""
+        strong = drop_repeats(map(squash, self.strong_aliases))
+        is_delegated = self.responsibility is Responsibility.DELEGATED
+        return replace(
+            self,
+            code=self.code.strip(),
+            title=squash(self.title) or self.code.strip(),
+            delegated_from=self.delegated_from if is_delegated else None,
+            delegated_until=self.delegated_until if is_delegated else None,
+            company=squash(self.company or "") or None,
+            aliases=tuple(sorted(drop_repeats(map(squash, self.aliases), besides=strong))),
+            strong_aliases=tuple(sorted(strong)),
+            variants=tuple(sorted(drop_repeats(map(squash, self.variants), besides=[self.code]))),
+        )
+
+    def list_problems(self) -> list[str]:
+        """Returns the reasons why the Project cannot be stored, if there are any."""
+        problems: list[str] = []
+        if len(self.code.split()) != 1 or not fold(self.code):
+            problems.append(phrase('the code "{code}" is not one word', code=self.code))
+        names = (self.code, *self.aliases, *self.strong_aliases, *self.variants)
+        for name in names:
+            if "|" in name:
+                problems.append(f'"{name}" has a "|", which separates names in the seed file')
+        for text in (*names, self.title, self.company or ""):
+            if len(text) > _MAX_NAME_LENGTH:
+                problems.append(f'"{text[:30]}…" is longer than {_MAX_NAME_LENGTH} characters')
+            if found := _NOT_TEXT.search(text):
+                problems.append(f"{text!r} has the control character U+{ord(found[0]):04X}")
+        start, end = self.delegated_from, self.delegated_until
+        if start and end and start > end:
+            problems.append(
+                phrase("the delegation ends on {end}, before it starts on {start}", end=end, start=start)
+            )
+        return problems
 
 
 class Signal(StrEnum):

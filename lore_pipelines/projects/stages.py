@@ -51,7 +51,7 @@ def _make_scanner(home: Home, version: str | None) -> Scanner:
 
 
 def _build_mentions(home: Home, month: str) -> Output:
-    scanner = _make_scanner(home, home.lake.read_versions(MIRROR.name).get(WHOLE))
+    scanner = _make_scanner(home, home.lake.read_versions(PROJECT_LIST.name).get(WHOLE))
     filenames = defaultdict(list)
     columns = ["communication_id", "role", "filename"]
     for id, role, name in home.lake.read_columns(FILE_REFERENCES, columns, [month]):
@@ -99,7 +99,7 @@ def define_hints_stage(read_links: LinkReader) -> Stage:
     return Stage(
         name=_HINTS,
         grain=Grain.WHOLE,
-        reads=(MENTIONS.name, "thread_membership", MIRROR.name, "ledger"),
+        reads=(MENTIONS.name, "thread_membership", PROJECT_LIST.name, "ledger"),
         tables=(PROJECT_HINTS,),
         fingerprint=partial(_fingerprint_hints, read_links),
         build=partial(_build_hints, read_links),
@@ -108,7 +108,7 @@ def define_hints_stage(read_links: LinkReader) -> Stage:
 
 
 def _fingerprint_cards(home: Home) -> dict[str, str]:
-    projects, hints = map(home.lake.read_versions, (MIRROR.name, _HINTS))
+    projects, hints = map(home.lake.read_versions, (PROJECT_LIST.name, _HINTS))
     return {WHOLE: hash_values(projects, hints)} if projects else {}
 
 
@@ -121,7 +121,7 @@ def _read_cards(home: Home, _: str) -> Iterator[Card]:
         yield Card(PROJECT_CARD, code, body, tuple(map(to_key, (code, *variants))))
 
 
-MIRROR = Stage(
+PROJECT_LIST = Stage(
     name="projects",
     grain=Grain.WHOLE,
     # Candidates reach the ledger only through a person, by way of the seed file.
@@ -133,11 +133,11 @@ MIRROR = Stage(
 MENTIONS = Stage(
     name="project_mentions",
     grain=Grain.MONTH,
-    reads=("mail_archive", MIRROR.name),
+    reads=("mail_archive", PROJECT_LIST.name),
     tables=(PROJECT_MENTIONS,),
     fingerprint=_fingerprint_mentions,
     build=_build_mentions,
     parallel=True,
 )
-STAGES = (MIRROR, MENTIONS)
-SECTIONS = (IndexSection("projects", (MIRROR.name, _HINTS), _fingerprint_cards, _read_cards),)
+STAGES = (PROJECT_LIST, MENTIONS)
+SECTIONS = (IndexSection("projects", (PROJECT_LIST.name, _HINTS), _fingerprint_cards, _read_cards),)

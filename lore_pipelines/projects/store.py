@@ -8,8 +8,8 @@ import sqlalchemy as sa
 
 from lore_pipelines.errors import ConflictError
 from lore_pipelines.projects import tables
-from lore_pipelines.projects.project import Project
 from lore_pipelines.projects.queries.projects import read_project
+from lore_pipelines.projects.records import Project
 from lore_pipelines.projects.tables import companies, project_corrections, projects
 from lore_pipelines.storage.ledger.database import upsert
 from lore_pipelines.storage.ledger.schema import load_metadata

@@ -13,7 +13,7 @@ from lore_pipelines.home import Home
 from lore_pipelines.operations.sample import SAMPLE
 from lore_pipelines.pipeline.status import read_status
 from lore_pipelines.projects.edits import add_project
-from lore_pipelines.projects.project import Project, Responsibility
+from lore_pipelines.projects.records import Project, Responsibility
 from lore_pipelines.search.queries import Filters, search_index
 from lore_pipelines.sources import Source
 from tests.automation.processes import list_family, start, start_sensor, start_ui

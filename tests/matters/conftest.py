@@ -2,7 +2,7 @@ import shutil
 
 import pytest
 
-from tests.matters.scenario import BAR, Desk
+from tests.matters.scenario import BAR, MailUser
 
 
 @pytest.fixture
@@ -12,31 +12,31 @@ def inbox(tmp_path_factory):
 
 
 @pytest.fixture
-def desk(home, inbox):
+def user(home, inbox):
     shutil.rmtree(inbox, ignore_errors=True)
-    return Desk(home, inbox)
+    return MailUser(home, inbox)
 
 
 @pytest.fixture
-def rfq(desk, inbox, database):
+def rfq(user, inbox, database):
     """The pending item for one RFQ that is due on day 13. It is routed once, and copied after that."""
-    desk.receive("rfq", f"{BAR} copper bar", "rfq", due=13, event=40, files=[("drawing.txt", b"rev A")])
+    user.receive("rfq", f"{BAR} copper bar", "rfq", due=13, event=40, files=[("drawing.txt", b"rev A")])
     routed = inbox.with_name("routed-rfq")
     if database != "sqlite":
-        desk.run()
-        desk.model.asked.clear()
+        user.run()
+        user.model.asked.clear()
     elif routed.exists():
-        desk.home.ledger.engine.dispose()
-        shutil.copytree(routed, desk.home.root, dirs_exist_ok=True)
+        user.home.ledger.engine.dispose()
+        shutil.copytree(routed, user.home.root, dirs_exist_ok=True)
     else:
-        desk.run()
-        desk.model.asked.clear()
-        desk.home.ledger.engine.dispose()
-        shutil.copytree(desk.home.root, routed)
-    return desk.queue[0]
+        user.run()
+        user.model.asked.clear()
+        user.home.ledger.engine.dispose()
+        shutil.copytree(user.home.root, routed)
+    return user.queue[0]
 
 
 @pytest.fixture
-def matter(desk, rfq, lore):
+def matter(user, rfq, lore):
     """The same RFQ, approved."""
     return lore("review", "approve", rfq.id)["matter_code"]

@@ -15,7 +15,7 @@ from lore_pipelines.matters.queries.interpretations import interpret_mail
 from lore_pipelines.matters.queries.review import describe_item, list_review
 from lore_pipelines.matters.stages import MAIL_CLASSIFICATION, REVIEW_QUEUE
 from lore_pipelines.projects.edits import add_project
-from lore_pipelines.projects.project import Project, Responsibility
+from lore_pipelines.projects.records import Project, Responsibility
 from lore_pipelines.sources import Source
 from lore_pipelines.stages.build import build_stage
 from tests.llm.scripted import Scripted, enrich
@@ -43,7 +43,7 @@ def draw_png(width, height, seed=0):
     )
 
 
-class Desk:
+class MailUser:
     def __init__(self, home, folder):
         self.home, self.inbox = home, deliver(folder)
         self.readings, self.ids = {}, {}

@@ -40,12 +40,12 @@ QUEUE = ["review_items", "intake_items", "change_sets", "classification_decision
 
 
 class Session:
-    def __init__(self, desk, seed):
-        self.desk, self.chance = desk, random.Random(seed)
+    def __init__(self, user, seed):
+        self.user, self.chance = user, random.Random(seed)
         self.irrelevant, self.decided_mail = set(), set()
 
     def select(self, query):
-        with self.desk.home.ledger.read() as connection:
+        with self.user.home.ledger.read() as connection:
             return set(connection.execute(sa.text(query)))
 
     def dump(self, tables):
@@ -58,8 +58,8 @@ class Session:
     def propose(self):
         chance, work = self.chance, self.dump(WORK)
         for _ in range(3):
-            on, names = chance.randint(1, 25), list(self.desk.ids)
-            (self.desk.send if chance.random() < 0.2 else self.desk.receive)(
+            on, names = chance.randint(1, 25), list(self.user.ids)
+            (self.user.send if chance.random() < 0.2 else self.user.receive)(
                 f"m{len(names)}",
                 f"{chance.choice(CODES)} {chance.choice(['bar', 'plating', 'RFQ-4410', 'RFQ-4411'])}",
                 *chance.sample(KINDS, chance.choice([0, 1, 1, 1, 2])),
@@ -68,53 +68,53 @@ class Session:
                 sure=chance.choice([0.3, 0.9, 0.9]),
                 re=chance.choice(names) if names and chance.random() < 0.4 else None,
             )
-        self.desk.run()
+        self.user.run()
         assert self.dump(WORK) == work
 
     def decide(self):
-        if not self.desk.queue:
+        if not self.user.queue:
             return
-        item, chance = self.chance.choice(self.desk.queue), self.chance
+        item, chance = self.chance.choice(self.user.queue), self.chance
         is_mine = f"id = {item.id[2:]}"
         only_here = self.list_open_mail(is_mine) - self.list_open_mail(f"NOT {is_mine}")
-        numbers = [] if item.intake_item else [each.number for each in self.desk.changes(item)]
+        numbers = [] if item.intake_item else [each.number for each in self.user.changes(item)]
         only = (
             chance.sample(numbers, chance.randint(1, len(numbers)))
             if numbers and chance.random() < 0.4
             else None
         )
         with suppress(ConflictError):
-            if chance.choice([approve, approve, reject])(self.desk.home, item.id, only).status in (
+            if chance.choice([approve, approve, reject])(self.user.home, item.id, only).status in (
                 "approved",
                 "rejected",
             ):
                 self.decided_mail |= only_here
 
     def resolve(self):
-        if self.desk.queue:
-            item = self.chance.choice(self.desk.queue)
+        if self.user.queue:
+            item = self.chance.choice(self.user.queue)
             answers = [Resolution(project=CLAMP), Resolution(project=BAR, new_matter="By hand")]
-            resolve_item(self.desk.home, item.id, self.chance.choice(answers))
+            resolve_item(self.user.home, item.id, self.chance.choice(answers))
 
     def correct(self):
-        id = self.chance.choice(list(self.desk.ids.values()))
-        matters = [Correction(matter=matter.code) for matter in list_matters(self.desk.home).items]
+        id = self.chance.choice(list(self.user.ids.values()))
+        matters = [Correction(matter=matter.code) for matter in list_matters(self.user.home).items]
         correction = self.chance.choice(
             [Correction(relevant=False), Correction(deadline=day(28)), *matters[:2]]
         )
-        correct_mail(self.desk.home, id, correction)
+        correct_mail(self.user.home, id, correction)
         self.decided_mail.discard(id)
         (self.irrelevant.add if correction.relevant is False else self.irrelevant.discard)(id)
 
     def edit(self):
-        for matter in list_matters(self.desk.home).items[:1]:
+        for matter in list_matters(self.user.home).items[:1]:
             edit_matter(
-                self.desk.home, matter.code, **self.chance.choice([{"deadline": day(30)}, {"status": "done"}])
+                self.user.home, matter.code, **self.chance.choice([{"deadline": day(30)}, {"status": "done"}])
             )
 
     def rerun(self):
         before = self.dump(WORK + QUEUE)
-        self.desk.run(force=True)
+        self.user.run(force=True)
         assert self.dump(WORK + QUEUE) == before
 
     def check(self):
@@ -122,7 +122,7 @@ class Session:
         outcomes = dict(
             self.select("SELECT communication_id, outcome FROM classification_decisions WHERE is_current")
         )
-        assert outcomes.keys() == set(self.desk.ids.values())
+        assert outcomes.keys() == set(self.user.ids.values())
         assert {outcomes[id] for id in self.irrelevant} <= {"irrelevant"}
         assert not self.list_open_mail() & (self.decided_mail | self.irrelevant)
         confirmed = {id for (id,) in self.select("SELECT communication_id FROM matter_links")}
@@ -132,8 +132,8 @@ class Session:
 
 
 @pytest.mark.parametrize("seed", range(int(os.environ.get("LORE_TEST_SEEDS", "2"))))
-def test_no_sequence_breaks_a_reference_or_loses_a_decision(desk, seed):
-    session = Session(desk, seed)
+def test_no_sequence_breaks_a_reference_or_loses_a_decision(user, seed):
+    session = Session(user, seed)
     session.propose()
     steps = [
         session.propose,

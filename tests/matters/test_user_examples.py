@@ -7,7 +7,7 @@ from lore_pipelines.llm.answer_stage import plan_model_stage
 from lore_pipelines.mail.parsers import parse_message
 from lore_pipelines.matters.model.schema import TopicType
 from lore_pipelines.matters.stages import MAIL_CLASSIFICATION, REVIEW_QUEUE
-from lore_pipelines.matters.user_examples import read_lessons
+from lore_pipelines.matters.user_examples import read_user_examples
 from lore_pipelines.stages.build import build_stage
 from tests.llm.scripted import enrich
 from tests.mail.compose import compose, deliver
@@ -22,57 +22,57 @@ SLIPS = {
 PLAIN = "Please ship 20 samples of the clamp to our plant by Friday."
 
 
-def receive(desk, project=BAR, **texts):
+def receive(user, project=BAR, **texts):
     for name, text in texts.items():
         content = compose(name, "02 Mar 2026", subject=f"{project} {name}", text=text)
-        deliver(desk.inbox, **{name: content})
-        desk.ids[name] = parse_message(content).id
+        deliver(user.inbox, **{name: content})
+        user.ids[name] = parse_message(content).id
 
 
-def run_locally(desk):
+def run_locally(user):
     for stage in STAGES[: STAGES.index(MAIL_CLASSIFICATION)]:
-        list(build_stage(desk.home, stage))
-    run = enrich(desk.home, MAIL_CLASSIFICATION)
-    list(build_stage(desk.home, REVIEW_QUEUE))
+        list(build_stage(user.home, stage))
+    run = enrich(user.home, MAIL_CLASSIFICATION)
+    list(build_stage(user.home, REVIEW_QUEUE))
     return run
 
 
-def test_a_correction_teaches_undecided_and_later_mail_and_leaves_the_rest(desk, lore):
-    receive(desk, **SLIPS)
-    receive(desk, CLAMP, plain=PLAIN)
-    run_locally(desk)
-    assert desk.decision("second").matter_type != "ppap_documentation"
-    lore("mail", "correct", desk.ids["first"], "--type", "ppap_documentation")
+def test_a_correction_teaches_undecided_and_later_mail_and_leaves_the_rest(user, lore):
+    receive(user, **SLIPS)
+    receive(user, CLAMP, plain=PLAIN)
+    run_locally(user)
+    assert user.decision("second").matter_type != "ppap_documentation"
+    lore("mail", "correct", user.ids["first"], "--type", "ppap_documentation")
     scored = lore("eval", "mail")
     assert (scored["examples"], scored["scores"]["accuracy"]) == (1, 0), "it is scored on its own example"
-    lore("mail", "correct", desk.ids["other"], "--type", "ppap_documentation")
-    receive(desk, later="We have raised one more blue slip. Dana is waiting.")
-    assert run_locally(desk).stale == 3
-    assert [desk.decision(name).matter_type for name in ("second", "later", "plain")] == [
+    lore("mail", "correct", user.ids["other"], "--type", "ppap_documentation")
+    receive(user, later="We have raised one more blue slip. Dana is waiting.")
+    assert run_locally(user).stale == 3
+    assert [user.decision(name).matter_type for name in ("second", "later", "plain")] == [
         "ppap_documentation", "ppap_documentation", "sample_delivery"
     ]  # fmt: skip
-    assert run_locally(desk).stale == 0
+    assert run_locally(user).stale == 0
 
 
-def test_an_approval_teaches_the_type_of_the_mail_that_began_the_matter(desk, matter, lore):
-    desk.receive("side", "Re: copper bar", "technical_clarification", on=5, re="rfq")
-    lore("review", "approve", desk.run()[0].id)
+def test_an_approval_teaches_the_type_of_the_mail_that_began_the_matter(user, matter, lore):
+    user.receive("side", "Re: copper bar", "technical_clarification", on=5, re="rfq")
+    lore("review", "approve", user.run()[0].id)
     lore("matter", "edit", matter, "--type", "commercial_terms")
-    first, side = read_lessons(desk.home)
+    first, side = read_user_examples(user.home)
     assert first.labels == {"commercial_terms"}
     assert side.labels == set(TopicType)
 
 
-def test_an_approval_makes_nothing_stale_and_a_correction_costs_no_hosted_call(desk, rfq, lore):
-    desk.receive("other", f"{CLAMP} clamp", "sample_delivery")
-    desk.receive("third", f"{CLAMP} rust", "quality_issue")
-    desk.run()
-    desk.model.asked.clear()
+def test_an_approval_makes_nothing_stale_and_a_correction_costs_no_hosted_call(user, rfq, lore):
+    user.receive("other", f"{CLAMP} clamp", "sample_delivery")
+    user.receive("third", f"{CLAMP} rust", "quality_issue")
+    user.run()
+    user.model.asked.clear()
     lore("review", "approve", rfq.id)
-    assert not plan_model_stage(desk.home, MAIL_CLASSIFICATION, "scripted").stale
-    lore("mail", "correct", desk.ids["other"], "--irrelevant")
-    desk.run()
-    assert desk.model.calls == 0
+    assert not plan_model_stage(user.home, MAIL_CLASSIFICATION, "scripted").stale
+    lore("mail", "correct", user.ids["other"], "--irrelevant")
+    user.run()
+    assert user.model.calls == 0
 
 
 def test_a_labelled_file_is_scored_beside_the_keyword_rule(lore, tmp_path):

@@ -5,7 +5,7 @@ from tests.matters.scenario import BAR, CLAMP
 pytestmark = pytest.mark.both_databases
 
 
-def test_a_direct_write_takes_effect_at_once_on_the_timeline_and_in_the_audit_log(desk, lore):
+def test_a_direct_write_takes_effect_at_once_on_the_timeline_and_in_the_audit_log(user, lore):
     created = lore("matter", "add", BAR.lower(), "铜排报价", "--type", "rfq", "--deadline", "2026-03-13")
     assert [created[name] for name in ("code", "status", "priority", "owner")] == [
         "M-1",
@@ -24,7 +24,7 @@ def test_a_direct_write_takes_effect_at_once_on_the_timeline_and_in_the_audit_lo
     assert lore("review", "list")["items"] == []
 
 
-def test_matters_are_listed_by_deadline_without_the_closed_ones(desk, lore):
+def test_matters_are_listed_by_deadline_without_the_closed_ones(user, lore):
     for title, *options in [
         ("None",),
         ("Late", "--deadline", "2026-05-01"),
@@ -38,7 +38,7 @@ def test_matters_are_listed_by_deadline_without_the_closed_ones(desk, lore):
     assert "No Matters" in lore.call("matter", "list", "-p", CLAMP).out
 
 
-def test_a_value_outside_the_vocabulary_is_refused(desk, lore):
+def test_a_value_outside_the_vocabulary_is_refused(user, lore):
     created = lore("matter", "add", BAR, "Bar")
     for options in [
         ("--status", "paused"),
@@ -52,7 +52,7 @@ def test_a_value_outside_the_vocabulary_is_refused(desk, lore):
     assert lore("matter", "list")["items"] == [created]
 
 
-def test_types_start_with_their_chinese_labels_and_can_be_added_to(desk, lore):
+def test_types_start_with_their_chinese_labels_and_can_be_added_to(user, lore):
     assert {each["key"]: each["label_zh"] for each in lore("matter", "type", "list")["items"]} == {
         "rfq": "新询价 / RFQ",
         "quotation_feedback": "报价反馈",
@@ -71,7 +71,7 @@ def test_types_start_with_their_chinese_labels_and_can_be_added_to(desk, lore):
     assert lore("matter", "edit", "M-1", "--owner", "Bo")["matter_type"] == "tooling"
 
 
-def test_milestones_coexist_with_the_one_deadline(desk, lore):
+def test_milestones_coexist_with_the_one_deadline(user, lore):
     lore("matter", "add", BAR, "Bar", "--deadline", "2026-03-13")
     for due, title in [("2026-06-01", "Production"), ("2026-04-01", "Samples"), ("2026-05-01", "Mistake")]:
         lore("matter", "milestone", "add", "M-1", due, title)
@@ -85,7 +85,7 @@ def test_milestones_coexist_with_the_one_deadline(desk, lore):
     assert matter["deadline"] == "2026-03-13"
 
 
-def test_a_task_belongs_to_a_matter_or_to_a_project_alone(desk, lore):
+def test_a_task_belongs_to_a_matter_or_to_a_project_alone(user, lore):
     lore("matter", "add", BAR, "Bar")
     assert lore("task", "add", "Cost it", "--matter", "M-1")["project_code"] == BAR
     assert lore("task", "add", "Renew the portal login", "-p", BAR)["matter_code"] is None
@@ -95,11 +95,11 @@ def test_a_task_belongs_to_a_matter_or_to_a_project_alone(desk, lore):
     assert lore("matter", "show", "M-1")["timeline"][-1]["description"] == "Task 1 (Cost it): status done"
 
 
-def test_a_document_is_a_view_of_stored_files_and_copies_none(desk, matter, lore, tmp_path):
-    stored = set((desk.home.root / "files").rglob("*"))
+def test_a_document_is_a_view_of_stored_files_and_copies_none(user, matter, lore, tmp_path):
+    stored = set((user.home.root / "files").rglob("*"))
     lore("company", "add", "Nordvik")
     document = lore(
-        "document", "add", "drawing.txt", "--mail", desk.ids["rfq"], "--company", "nordvik", "-p", CLAMP
+        "document", "add", "drawing.txt", "--mail", user.ids["rfq"], "--company", "nordvik", "-p", CLAMP
     )
     assert [document[name] for name in ("id", "companies", "projects", "matters")] == [
         1,
@@ -107,7 +107,7 @@ def test_a_document_is_a_view_of_stored_files_and_copies_none(desk, matter, lore
         [CLAMP],
         [matter],
     ]
-    assert set((desk.home.root / "files").rglob("*")) == stored
+    assert set((user.home.root / "files").rglob("*")) == stored
     (tmp_path / "图纸B.txt").write_bytes(b"rev B")
     lore("document", "edit", 1, "--add-file", tmp_path / "图纸B.txt", "--title", "Drawing")
     lore("document", "export", 1, tmp_path / "out")
@@ -121,12 +121,12 @@ def test_a_document_is_a_view_of_stored_files_and_copies_none(desk, matter, lore
     assert lore.call("document", "add", tmp_path / "missing.pdf").status == 3
 
 
-def test_a_placeholder_becomes_a_contact_that_follows_its_company(desk, rfq, lore):
+def test_a_placeholder_becomes_a_contact_that_follows_its_company(user, rfq, lore):
     assert lore("contact", "list", "customer")["items"][0]["is_placeholder"]
     lore("contact", "set", "Ann@customer.example", "--company", "Nordvik")
     lore("company", "edit", "nordvik", "--name", "Nordvik AS")
-    desk.receive("more", "Hello again", on=3)
-    desk.run()
+    user.receive("more", "Hello again", on=3)
+    user.run()
     assert lore("contact", "list", "--company", "Nordvik AS")["items"] == [
         {"address": "ann@customer.example", "name": "Ann", "company": "Nordvik AS", "is_placeholder": False}
     ]

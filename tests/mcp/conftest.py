@@ -6,7 +6,7 @@ from mcp import Client
 from mcp.types import Implementation
 
 from lore_pipelines.mcp.server import build_server
-from tests.matters.conftest import desk, inbox, matter, rfq  # noqa: F401
+from tests.matters.conftest import inbox, matter, rfq, user  # noqa: F401
 
 
 class Agent:

@@ -4,9 +4,8 @@ import pytest
 
 from lore_pipelines.errors import ConflictError, NotFoundError, UsageError
 from lore_pipelines.projects import edits
-from lore_pipelines.projects.project import Project, Responsibility
-from lore_pipelines.projects.queries.overview import describe_project
-from lore_pipelines.projects.queries.projects import get_project, list_projects
+from lore_pipelines.projects.queries.projects import describe_project, get_project, list_projects
+from lore_pipelines.projects.records import Project, Responsibility
 from lore_pipelines.projects.store import read_corrections, record_correction
 
 pytestmark = pytest.mark.both_databases

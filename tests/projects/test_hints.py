@@ -3,8 +3,7 @@ import pytest
 from lore_pipelines.mail.records import Drift, LinkMethod, LinkStrength, ThreadMember
 from lore_pipelines.projects.matcher.hints import Decided, find_hints
 from lore_pipelines.projects.matcher.scanner import Scanner
-from lore_pipelines.projects.project import Project, Responsibility
-from lore_pipelines.projects.records import Place, ProjectHint, Signal
+from lore_pipelines.projects.records import Place, Project, ProjectHint, Responsibility, Signal
 
 A, B = "PRJ-26-1001", "PRJ-26-2002"
 SCANNER = Scanner(

@@ -1,8 +1,7 @@
 import pytest
 
 from lore_pipelines.projects.matcher.scanner import Scanner
-from lore_pipelines.projects.project import Project, Responsibility
-from lore_pipelines.projects.records import Form, Place
+from lore_pipelines.projects.records import Form, Place, Project, Responsibility
 
 BAR = "PRJ-23-905209"
 SCANNER = Scanner(

@@ -4,8 +4,8 @@ import pytest
 
 from lore_pipelines.errors import InputError
 from lore_pipelines.projects import edits
-from lore_pipelines.projects.project import Project, Responsibility
 from lore_pipelines.projects.queries.projects import get_project, list_projects
+from lore_pipelines.projects.records import Project, Responsibility
 from lore_pipelines.projects.seeds.importer import import_seeds
 from lore_pipelines.projects.store import record_correction
 

@@ -3,8 +3,8 @@ from email.message import EmailMessage
 import pytest
 
 from lore_pipelines.projects import edits
-from lore_pipelines.projects.project import Project, Responsibility
 from lore_pipelines.projects.queries.hinted_mail import find_hinted_ids
+from lore_pipelines.projects.records import Project, Responsibility
 from lore_pipelines.projects.store import record_correction
 
 OWNED = Responsibility.OWNED

@@ -25,7 +25,7 @@ from lore_pipelines.triage.reasons import REVIEW
 from lore_pipelines.triage.records import TRIAGE_ITEMS
 from lore_pipelines.web.i18n import load_language
 from tests.conftest import Lore
-from tests.matters.scenario import BAR, Desk
+from tests.matters.scenario import BAR, MailUser
 
 OLD_HOME = Path(__file__).parents[1] / "upgrades" / "homes" / "0.1.0.zip"
 FROZEN = tomllib.loads((MIGRATIONS / "versions" / "0002_coded_reasons.toml").read_text(encoding="utf-8"))
@@ -118,13 +118,13 @@ def test_a_rewording_changes_what_old_rows_show_and_they_stay_translatable(old_h
 
 @pytest.mark.both_databases
 def test_the_migration_gives_the_codes_that_routing_gives_and_none_to_a_persons_words(home, lore, tmp_path):
-    desk = Desk(home, tmp_path / "inbox")
-    desk.receive("first", f"{BAR} quote", "rfq", due=9, event=12)
-    desk.receive("second", "Something else", "rfq", due=9)
-    desk.receive("third", "Unplaced", "rfq", due=9)
-    desk.run()
+    user = MailUser(home, tmp_path / "inbox")
+    user.receive("first", f"{BAR} quote", "rfq", due=9, event=12)
+    user.receive("second", "Something else", "rfq", due=9)
+    user.receive("third", "Unplaced", "rfq", due=9)
+    user.run()
     lore("review", "approve", next(item.id for item in list_review(home).items if item.project_code))
-    lore("mail", "correct", desk.ids["second"], "--matter", "M-1", "--note", "You archived it.")
+    lore("mail", "correct", user.ids["second"], "--matter", "M-1", "--note", "You archived it.")
     before = read_rows(home, *COLUMNS)
     with home.ledger.write() as connection, Operations.context(MigrationContext.configure(connection)):
         for table, column in COLUMNS.items():

@@ -8,25 +8,25 @@ from pathlib import Path
 import httpx2
 import pytest
 
-from tests.matters.scenario import BAR, CLAMP, Desk
+from tests.matters.scenario import BAR, CLAMP, MailUser
 
 WITHOUT_MAIL = ("decisions", "why", "gaps", "discourse", "triage", "duplicates")
 PAGE = b"<script>alert(1)</script>"
 
 
 @pytest.fixture
-def desk(home, tmp_path, build):
-    desk = Desk(home, tmp_path / "inbox")
-    desk.receive("rfq", f"{BAR} copper bar", "rfq", due=13, files=[("页面.html", PAGE)])
-    desk.receive("lost", "Bracket", "rfq", on=3, asks=True)
-    desk.run()
+def user(home, tmp_path, build):
+    user = MailUser(home, tmp_path / "inbox")
+    user.receive("rfq", f"{BAR} copper bar", "rfq", due=13, files=[("页面.html", PAGE)])
+    user.receive("lost", "Bracket", "rfq", on=3, asks=True)
+    user.run()
     build("search_index")
-    return desk
+    return user
 
 
 @pytest.fixture
-def client(desk, connect):
-    with connect(desk.home) as client:
+def client(user, connect):
+    with connect(user.home) as client:
         yield client
 
 
@@ -55,16 +55,16 @@ def test_a_review_is_read_and_approved_once_though_two_click_together(client, ap
     ]
 
 
-def test_intake_and_corrections(desk, api):
+def test_intake_and_corrections(user, api):
     assert api("POST", "intake/I-1/defer")["status"] == "deferred"
     [item] = api("POST", "intake/I-1/resolve", project=CLAMP)["review_items"]
-    assert [each["id"] for each in api("GET", f"mail?project={CLAMP}")["items"]] == [desk.ids["lost"]]
+    assert [each["id"] for each in api("GET", f"mail?project={CLAMP}")["items"]] == [user.ids["lost"]]
     assert api("POST", "review/reject", ids=[item["id"], "R-99"])["refused"][0]["id"] == "R-99"
-    corrected = api("PATCH", f"mail/{desk.ids['rfq']}/interpretation", no_deadline=True)
+    corrected = api("PATCH", f"mail/{user.ids['rfq']}/interpretation", no_deadline=True)
     assert corrected["review_items"][0]["deadline"] is None
 
 
-def test_a_patch_changes_only_the_fields_that_it_names(desk, api):
+def test_a_patch_changes_only_the_fields_that_it_names(user, api):
     api("POST", "matters", project=BAR, title="Bar", priority="high", deadline="2026-04-01")
     matter = api("PATCH", "matters/M-1", deadline=None)
     assert (matter["title"], matter["priority"], matter["deadline"]) == ("Bar", "high", None)
@@ -73,7 +73,7 @@ def test_a_patch_changes_only_the_fields_that_it_names(desk, api):
     api("POST", "matters/M-1/milestones", title="Audit", due="2026-05-01")
     assert api("PATCH", "milestones/1", is_reached=True)["due"] == "2026-05-01"
     assert (
-        api("PUT", f"matters/M-1/mail/{desk.ids['lost']}", rationale="Same part")["links"][0]["rationale"]
+        api("PUT", f"matters/M-1/mail/{user.ids['lost']}", rationale="Same part")["links"][0]["rationale"]
         == "Same part"
     )
     assert api("GET", "events?entity_id=M-1&limit=1")["items"][0]["action"] == "mail_linked"
@@ -86,15 +86,15 @@ def test_a_change_to_a_project_shows_in_the_queue_at_once(api):
     assert api("GET", "companies/Nordvik A/S")["projects"] == ["CM-7"]
 
 
-def test_mail_is_searched_read_and_rethreaded(desk, client, api):
-    assert [hit["id"] for hit in client.get("/api/search?q=copper").json()["results"]] == [desk.ids["rfq"]]
-    api("POST", f"mail/{desk.ids['lost']}/join", other=desk.ids["rfq"])
-    assert api("GET", f"mail/{desk.ids['rfq']}/thread")["total"] == 2
+def test_mail_is_searched_read_and_rethreaded(user, client, api):
+    assert [hit["id"] for hit in client.get("/api/search?q=copper").json()["results"]] == [user.ids["rfq"]]
+    api("POST", f"mail/{user.ids['lost']}/join", other=user.ids["rfq"])
+    assert api("GET", f"mail/{user.ids['rfq']}/thread")["total"] == 2
     assert [item["mail_count"] for item in api("GET", "review")["items"]] == [2]
 
 
-def test_a_file_is_downloaded_and_never_rendered(desk, client, api):
-    document = api("POST", f"documents?project={BAR}", mail=desk.ids["rfq"], filename="页面.html")
+def test_a_file_is_downloaded_and_never_rendered(user, client, api):
+    document = api("POST", f"documents?project={BAR}", mail=user.ids["rfq"], filename="页面.html")
     response = client.get(f"/api/files/{document['files'][0]['sha256']}", params={"filename": 'a"\r\n.html'})
     assert (response.content, response.headers["content-type"]) == (PAGE, "application/octet-stream")
     assert response.headers["content-disposition"] == "attachment; filename*=UTF-8''a%22%0D%0A.html"
@@ -106,11 +106,11 @@ def test_a_file_is_downloaded_and_never_rendered(desk, client, api):
     )
 
 
-def test_every_list_and_record_can_be_read(desk, client):
+def test_every_list_and_record_can_be_read(user, client):
     client.post("/api/review/R-1/approve")
     examples = {
         "review": "R-2", "intake": "I-1", "matters": "M-1", "tasks": "1", "documents": "1", "projects": BAR,
-        "mail": desk.ids["rfq"], "contacts": "ann@customer.example",
+        "mail": user.ids["rfq"], "contacts": "ann@customer.example",
     }  # fmt: skip
     schema = client.get("/openapi.json").json()
     for path, methods in schema["paths"].items():
@@ -140,7 +140,7 @@ def test_failures_have_a_status_and_the_json_error_shape(client):
         assert failure["error"]["suggestion"]
 
 
-def test_foreign_hosts_and_cross_site_writes_are_refused(desk, client):
+def test_foreign_hosts_and_cross_site_writes_are_refused(user, client):
     assert client.get("/api/review", headers={"Host": "127.0.0.1.other.example"}).status_code == 403
     for headers in [
         {"Origin": "https://other.example"},
@@ -149,7 +149,7 @@ def test_foreign_hosts_and_cross_site_writes_are_refused(desk, client):
         {"Sec-Fetch-Site": "same-site"},
     ]:
         assert client.post("/api/review/R-1/approve", headers=headers).status_code == 403
-    assert len(desk.queue) == 2
+    assert len(user.queue) == 2
     assert (
         client.post("/api/review/R-1/approve", headers={"Origin": "http://127.0.0.1:8000"}).status_code == 200
     )

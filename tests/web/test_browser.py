@@ -17,7 +17,7 @@ from lore_pipelines.matters.queries.review import describe_item
 from lore_pipelines.stages.build import build_stage
 from lore_pipelines.web.guard import Guard
 from tests.mail.compose import deliver
-from tests.matters.scenario import BAR, CLAMP, Desk, day, draw_png
+from tests.matters.scenario import BAR, CLAMP, MailUser, day, draw_png
 
 MARKUP = '<img src=x onerror="document.title=1">'
 
@@ -26,16 +26,16 @@ MARKUP = '<img src=x onerror="document.title=1">'
 def routed(tmp_path_factory, empty_home):
     """A home whose queue has a complaint, an RFQ, samples, payment terms, and mail that names no Project."""
     folder = tmp_path_factory.mktemp("routed")
-    desk = Desk(Home.open(shutil.copytree(empty_home, folder / "home")), folder / "inbox")
-    desk.receive("lost", "Bracket", "rfq", on=1, asks=True)
-    desk.receive("terms", f"{CLAMP} payment {MARKUP}", "commercial_terms", on=2, due=20)
-    desk.receive("samples", f"{CLAMP} 镀锡样件", "sample_delivery", on=3, due=21)
-    desk.receive("rfq", f"{BAR} copper bar", "rfq", on=4, due=13, files=[("drawing.html", b"<script>")])
-    desk.receive("crack", f"{BAR} cracks", "quality_issue", on=5, due=22)
-    desk.run()
-    list(build_stage(desk.home, SEARCH_INDEX))
-    desk.home.ledger.engine.dispose()
-    return desk.home.root
+    user = MailUser(Home.open(shutil.copytree(empty_home, folder / "home")), folder / "inbox")
+    user.receive("lost", "Bracket", "rfq", on=1, asks=True)
+    user.receive("terms", f"{CLAMP} payment {MARKUP}", "commercial_terms", on=2, due=20)
+    user.receive("samples", f"{CLAMP} 镀锡样件", "sample_delivery", on=3, due=21)
+    user.receive("rfq", f"{BAR} copper bar", "rfq", on=4, due=13, files=[("drawing.html", b"<script>")])
+    user.receive("crack", f"{BAR} cracks", "quality_issue", on=5, due=22)
+    user.run()
+    list(build_stage(user.home, SEARCH_INDEX))
+    user.home.ledger.engine.dispose()
+    return user.home.root
 
 
 @pytest.fixture

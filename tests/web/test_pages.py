@@ -16,7 +16,7 @@ from lore_pipelines.projects.queries.projects import get_project
 from lore_pipelines.triage.queries import list_ranked
 from lore_pipelines.web.i18n import load_language
 from lore_pipelines.web.renderer import load_templates
-from tests.matters.scenario import BAR, Desk, day
+from tests.matters.scenario import BAR, MailUser, day
 
 MARKUP = "<b id=injected>'\"{{ 7 }}"
 
@@ -130,10 +130,10 @@ def test_a_failure_is_a_page(connect, home, path, status, words):
 
 
 def test_a_matter_and_a_project_are_edited_and_what_is_typed_stays_text(connect, home, tmp_path):
-    desk = Desk(home, tmp_path / "inbox")
-    mail = desk.receive("rfq", f"{BAR} {MARKUP}", "rfq", due=13, files=[("a.svg", b"<svg onload=x()>")])
-    desk.run()
-    client = connect(desk.home)
+    user = MailUser(home, tmp_path / "inbox")
+    mail = user.receive("rfq", f"{BAR} {MARKUP}", "rfq", due=13, files=[("a.svg", b"<svg onload=x()>")])
+    user.run()
+    client = connect(user.home)
 
     def send(path, files=None, **fields):
         page = read(client.post(path, data=fields, files=files))

@@ -14,7 +14,7 @@ from lore_pipelines.matters.model import WEIGHTS
 from lore_pipelines.matters.model.cues import count_concepts
 from lore_pipelines.matters.model.schema import IRRELEVANT, LABELS, MailReading, MailToRead, TopicType
 from lore_pipelines.matters.model.task import MAIL_TASK
-from lore_pipelines.matters.user_examples import read_lessons
+from lore_pipelines.matters.user_examples import read_user_examples
 from lore_pipelines.text.dates import PLAIN, parse_possible_dates
 from lore_pipelines.text.spreadsheets import to_column_name
 
@@ -84,7 +84,7 @@ def _get_day(row: LabelledRow, name: str, orders: set[str]) -> date | None:
 def _read_corrections(home: Home) -> list[Example[MailToRead]]:
     return [
         Example(each.mail, each.labels, "corrected" if each.is_correction else "approved")
-        for each in read_lessons(home)
+        for each in read_user_examples(home)
         if len(each.labels) == 1
     ]
 
@@ -95,7 +95,7 @@ def _make_held_out_solver(home: Home, _: Sequence[Example[MailToRead]]) -> Solve
     def load() -> Solve[MailToRead, MailReading]:
         from lore_pipelines.matters.model.solver import MailSolver
 
-        examples, shipped = read_lessons(home), MailSolver.load(find_encoder(home))
+        examples, shipped = read_user_examples(home), MailSolver.load(find_encoder(home))
         folds = {example.mail: index % _FOLDS for index, example in enumerate(examples)}
         solvers = train_per_fold(
             examples, [folds[each.mail] for each in examples], lambda others: shipped.adapt(others).solve

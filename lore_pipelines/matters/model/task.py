@@ -51,9 +51,9 @@ def _verify(mail: MailToRead, answer: MailReading) -> MailReading:
 
 def _load_solver(home: Home, encoder: Encoder | None) -> Solve[MailToRead, MailReading]:
     from lore_pipelines.matters.model.solver import MailSolver
-    from lore_pipelines.matters.user_examples import read_lessons
+    from lore_pipelines.matters.user_examples import read_user_examples
 
-    return MailSolver.load(encoder).adapt(read_lessons(home)).solve
+    return MailSolver.load(encoder).adapt(read_user_examples(home)).solve
 
 
 MAIL_TASK = Task(

@@ -40,7 +40,7 @@ class Document:
 
 
 @dataclass(frozen=True)
-class Shelf:
+class FilingPlace:
     """The Company, Project or Matter under which a Document is filed."""
 
     company: str | None = None
@@ -94,7 +94,7 @@ def list_documents(
     """Lists the Documents. A Project's Documents include those of its Matters."""
     query, links = sa.select(documents).order_by(documents.c.id), document_links.c
     with home.ledger.read() as connection:
-        for column, value in Shelf(company, project, matter).resolve(connection).items():
+        for column, value in FilingPlace(company, project, matter).resolve(connection).items():
             is_filed = links[column] == value
             if column == "project_code":
                 is_filed |= links.matter_code.in_(sa.select(matters.c.code).where(matters.c[column] == value))

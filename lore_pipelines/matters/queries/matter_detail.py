@@ -9,9 +9,8 @@ from lore_pipelines.home import Home
 from lore_pipelines.matters.queries.documents import Document, list_documents
 from lore_pipelines.matters.queries.mail_lines import MailLine, read_mail_lines
 from lore_pipelines.matters.queries.matters import Matter, read_matter
-from lore_pipelines.matters.queries.milestones import Milestone, read_milestones
 from lore_pipelines.matters.queries.pagination import to_record
-from lore_pipelines.matters.queries.tasks import Task, list_tasks
+from lore_pipelines.matters.queries.tasks import Milestone, Task, list_tasks, read_milestones
 from lore_pipelines.matters.tables import matter_events, matter_links
 from lore_pipelines.text.reasons import Reason, decode_reason
 

@@ -1,4 +1,4 @@
-"""Queries for Matters. A Matter is one piece of business in a Project, such as an RFQ or a complaint."""
+"""Queries for Matters and Matter Types. A Matter is one piece of business in a Project, such as an RFQ."""
 
 from dataclasses import dataclass
 from datetime import date, datetime
@@ -6,11 +6,12 @@ from typing import Any
 
 import sqlalchemy as sa
 
+from lore_pipelines.errors import UsageError
 from lore_pipelines.home import Home
 from lore_pipelines.matters.codes import MATTER
 from lore_pipelines.matters.enums import CLOSED, MatterPriority, MatterStatus
 from lore_pipelines.matters.queries.pagination import ALL, Page, Window, read_page, to_record
-from lore_pipelines.matters.tables import matter_links, matters
+from lore_pipelines.matters.tables import matter_links, matter_types, matters
 from lore_pipelines.projects.queries.projects import read_project
 
 
@@ -73,3 +74,33 @@ def read_linked_projects(connection: sa.Connection) -> dict[str, tuple[str, ...]
     for id, code in sorted(connection.execute(query)):
         linked[id] = (*linked.get(id, ()), code)
     return linked
+
+
+@dataclass(frozen=True)
+class MatterType:
+    key: str
+    label: str
+    label_zh: str
+    description: str
+    enabled: bool
+    sort_order: int
+
+
+def read_types(connection: sa.Connection) -> dict[str, MatterType]:
+    rows = connection.execute(sa.select(matter_types).order_by(*matter_types.c["sort_order", "key"]))
+    return {row.key: MatterType(*row) for row in rows}
+
+
+def list_types(home: Home) -> list[MatterType]:
+    with home.ledger.read() as connection:
+        return list(read_types(connection).values())
+
+
+def read_enabled_types(connection: sa.Connection) -> list[str]:
+    return [each.key for each in read_types(connection).values() if each.enabled]
+
+
+def check_type(connection: sa.Connection, key: str) -> str:
+    if key not in (enabled := read_enabled_types(connection)):
+        raise UsageError(f'"{key}" is not an enabled Matter Type', f"Use one of {', '.join(enabled)}.")
+    return key

@@ -1,4 +1,4 @@
-"""Queries for the Review Queue."""
+"""Queries for the Review Queue and for Rule Suggestions."""
 
 from collections.abc import Collection
 from dataclasses import dataclass, replace
@@ -9,12 +9,12 @@ import sqlalchemy as sa
 
 from lore_pipelines.home import Home
 from lore_pipelines.matters.codes import INTAKE_ITEM, REVIEW_ITEM
-from lore_pipelines.matters.enums import ChangeSetStatus, ReviewPriority, ReviewStatus, ReviewType
+from lore_pipelines.matters.enums import ChangeSetStatus, ReviewPriority, ReviewStatus, ReviewType, RuleStatus
 from lore_pipelines.matters.queries.intake import IntakeItem, read_intake_item, select_status
 from lore_pipelines.matters.queries.mail_lines import MailLine, read_mail_lines
 from lore_pipelines.matters.queries.pagination import ALL, Page, Window, read_page, to_record
 from lore_pipelines.matters.review.change_sets import ChangeSet, find_obstacles, read_current_set
-from lore_pipelines.matters.tables import intake_items, review_items, review_mail
+from lore_pipelines.matters.tables import intake_items, review_items, review_mail, rule_suggestions
 from lore_pipelines.projects.queries.projects import read_project
 
 _items = review_items.c
@@ -132,3 +132,24 @@ def describe_item(home: Home, id: str) -> ReviewDetail:
     if item.proposed_by and change_set:
         mail = [change_set.changes[0].communication_id]
     return ReviewDetail(**vars(item), change_set=change_set, intake=intake, mail=read_mail_lines(home, mail))
+
+
+@dataclass(frozen=True)
+class Rule:
+    id: int
+    sender: str
+    action: str
+    """Always `ignore`, which means that the sender's mail makes no work."""
+    reason: str
+    status: RuleStatus
+    suggested_at: datetime
+
+
+def to_rule(row: sa.Row[Any]) -> Rule:
+    return to_record(Rule, row, status=RuleStatus(row.status))
+
+
+def list_rules(home: Home, window: Window = ALL) -> Page[Rule]:
+    query = sa.select(rule_suggestions).order_by(rule_suggestions.c.id)
+    with home.ledger.read() as connection:
+        return read_page(connection, query, window, to_rule)

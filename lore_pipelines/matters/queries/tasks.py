@@ -1,4 +1,4 @@
-"""Queries for Tasks. Most Tasks belong to a Matter, but one may belong to a Project alone."""
+"""Queries for Tasks and Milestones. A Task belongs to a Matter or a Project, and a Milestone to a Matter."""
 
 from dataclasses import dataclass
 from datetime import date, datetime
@@ -11,6 +11,7 @@ from lore_pipelines.home import Home
 from lore_pipelines.matters.enums import TaskStatus
 from lore_pipelines.matters.queries.matters import read_matter
 from lore_pipelines.matters.queries.pagination import ALL, Page, Window, read_page, to_record
+from lore_pipelines.matters.tables import matter_milestones as milestones
 from lore_pipelines.matters.tables import tasks
 from lore_pipelines.projects.queries.projects import read_project
 
@@ -60,3 +61,23 @@ def list_tasks(
         if matter:
             query = query.where(tasks.c.matter_code == read_matter(connection, matter).code)
         return read_page(connection, query, window, _to_task)
+
+
+@dataclass(frozen=True)
+class Milestone:
+    id: int
+    matter_code: str
+    title: str
+    due: date
+    is_reached: bool
+
+
+def read_milestones(connection: sa.Connection, matter_code: str) -> list[Milestone]:
+    query = sa.select(milestones).where(milestones.c.matter_code == matter_code)
+    return [Milestone(*row) for row in connection.execute(query.order_by(*milestones.c["due", "id"]))]
+
+
+def read_milestone(connection: sa.Connection, id: int) -> Milestone:
+    if row := connection.execute(sa.select(milestones).where(milestones.c.id == id)).first():
+        return Milestone(*row)
+    raise NotFoundError(f"There is no Milestone {id}", "`lore matter show CODE` lists a Matter's.")

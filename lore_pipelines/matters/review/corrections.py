@@ -10,9 +10,8 @@ from lore_pipelines.home import Home
 from lore_pipelines.matters import reasons, tables
 from lore_pipelines.matters.enums import RuleStatus
 from lore_pipelines.matters.queries.mail_lines import MailLine, find_mail_line
-from lore_pipelines.matters.queries.matter_types import check_type
-from lore_pipelines.matters.queries.matters import read_matter
-from lore_pipelines.matters.queries.rules import Rule, to_rule
+from lore_pipelines.matters.queries.matters import check_type, read_matter
+from lore_pipelines.matters.queries.review import Rule, to_rule
 from lore_pipelines.matters.review.lifecycle import settle_mail, unsettle_mail
 from lore_pipelines.matters.tables import classification_feedback, matter_links, matters, rule_suggestions
 from lore_pipelines.matters.work.writer import MatterWriter

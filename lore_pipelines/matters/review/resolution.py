@@ -10,8 +10,7 @@ from lore_pipelines.home import Home
 from lore_pipelines.matters.enums import IntakeStatus, ReviewStatus, ReviewType
 from lore_pipelines.matters.queries.intake import IntakeItem, read_intake_item, read_intake_mail
 from lore_pipelines.matters.queries.mail_lines import read_mail_lines
-from lore_pipelines.matters.queries.matter_types import read_enabled_types
-from lore_pipelines.matters.queries.matters import read_matter
+from lore_pipelines.matters.queries.matters import read_enabled_types, read_matter
 from lore_pipelines.matters.queries.review import ReviewItem, read_item
 from lore_pipelines.matters.review import lifecycle
 from lore_pipelines.matters.review.corrections import Correction, apply_correction

@@ -14,8 +14,7 @@ from lore_pipelines.mail.records import Communication
 from lore_pipelines.matters import enums
 from lore_pipelines.matters.codes import REVIEW_ITEM
 from lore_pipelines.matters.enums import MatterPriority, MatterStatus
-from lore_pipelines.matters.queries.matter_types import check_type
-from lore_pipelines.matters.queries.matters import Matter, read_matter
+from lore_pipelines.matters.queries.matters import Matter, check_type, read_matter
 from lore_pipelines.matters.queries.review import ReviewDetail, describe_item
 from lore_pipelines.matters.review import operations as op
 from lore_pipelines.matters.review.change_sets import DraftSet, store_sets

@@ -12,12 +12,10 @@ from lore_pipelines.mail.tables import thread_edits
 from lore_pipelines.matters import tables
 from lore_pipelines.matters.clock import get_today
 from lore_pipelines.matters.enums import ReviewStatus, RuleStatus
-from lore_pipelines.matters.queries.matter_types import read_enabled_types
-from lore_pipelines.matters.queries.matters import Matter, to_matter
+from lore_pipelines.matters.queries.matters import Matter, read_enabled_types, to_matter
 from lore_pipelines.matters.records import Reading, TopicReading
-from lore_pipelines.projects.project import Project
 from lore_pipelines.projects.queries.projects import read_projects
-from lore_pipelines.projects.records import ProjectHint
+from lore_pipelines.projects.records import Project, ProjectHint
 from lore_pipelines.storage.ledger.tables.events import events
 
 UNDATED = datetime(1990, 1, 1, tzinfo=UTC)

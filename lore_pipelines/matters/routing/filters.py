@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from lore_pipelines.matters import reasons
 from lore_pipelines.matters.routing.facts import Facts, Mail
-from lore_pipelines.projects.project import Responsibility
+from lore_pipelines.projects.records import Responsibility
 from lore_pipelines.text.reasons import Reason
 
 LOW_CONFIDENCE, HIGH_CONFIDENCE = 0.5, 0.7

@@ -7,7 +7,7 @@ import sqlalchemy as sa
 from lore_pipelines.errors import InputError, NotFoundError, UsageError
 from lore_pipelines.home import Home
 from lore_pipelines.matters import reasons
-from lore_pipelines.matters.queries.documents import Document, DocumentFile, Shelf, read_document
+from lore_pipelines.matters.queries.documents import Document, DocumentFile, FilingPlace, read_document
 from lore_pipelines.matters.tables import document_links, documents
 from lore_pipelines.matters.work.writer import MatterWriter, check_text
 from lore_pipelines.storage.ledger.tables.events import record_event
@@ -24,7 +24,7 @@ def import_file(home: Home, path: Path) -> DocumentFile:
         raise InputError(f"{path} cannot be read: {error.strerror}", "Check the path.") from error
 
 
-def add_document(home: Home, file: DocumentFile, place: Shelf, title: str | None = None) -> Document:
+def add_document(home: Home, file: DocumentFile, place: FilingPlace, title: str | None = None) -> Document:
     """Adds a Document. If one has this file already, that Document is filed in the new place too."""
     with home.ledger.write() as connection:
         id = MatterWriter(connection).file_document(title or file.filename, file)
@@ -46,12 +46,12 @@ def edit_document(
         return read_document(connection, id)
 
 
-def link_document(home: Home, id: int, place: Shelf) -> Document:
+def link_document(home: Home, id: int, place: FilingPlace) -> Document:
     with home.ledger.write() as connection:
         return _file_under(connection, id, _require(place))
 
 
-def unlink_document(home: Home, id: int, place: Shelf) -> Document:
+def unlink_document(home: Home, id: int, place: FilingPlace) -> Document:
     with home.ledger.write() as connection:
         title, links = read_document(connection, id).title, document_links.c
         for column, value in _require(place).resolve(connection).items():
@@ -65,13 +65,13 @@ def unlink_document(home: Home, id: int, place: Shelf) -> Document:
         return read_document(connection, id)
 
 
-def _require(place: Shelf) -> Shelf:
-    if place == Shelf():
+def _require(place: FilingPlace) -> FilingPlace:
+    if place == FilingPlace():
         raise UsageError("No place is named", "Name a Company, a Project or a Matter.")
     return place
 
 
-def _file_under(connection: sa.Connection, id: int, place: Shelf) -> Document:
+def _file_under(connection: sa.Connection, id: int, place: FilingPlace) -> Document:
     title = read_document(connection, id).title
     for column, value in place.resolve(connection).items():
         MatterWriter(connection).link_document(id, title, column, value)

@@ -6,7 +6,7 @@ from typing import TypedDict, Unpack
 
 from lore_pipelines.errors import UsageError
 from lore_pipelines.home import Home
-from lore_pipelines.matters.queries.matter_types import MatterType, read_types
+from lore_pipelines.matters.queries.matters import MatterType, read_types
 from lore_pipelines.matters.tables import matter_types
 from lore_pipelines.storage.ledger.database import upsert
 from lore_pipelines.storage.ledger.tables.events import record_event

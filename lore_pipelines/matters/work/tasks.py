@@ -10,8 +10,7 @@ from lore_pipelines.home import Home
 from lore_pipelines.matters import reasons
 from lore_pipelines.matters.enums import TaskStatus
 from lore_pipelines.matters.queries.matters import read_matter
-from lore_pipelines.matters.queries.milestones import Milestone, read_milestone
-from lore_pipelines.matters.queries.tasks import Task, read_task
+from lore_pipelines.matters.queries.tasks import Milestone, Task, read_milestone, read_task
 from lore_pipelines.matters.tables import matter_milestones as milestones
 from lore_pipelines.matters.tables import tasks
 from lore_pipelines.matters.work.writer import MatterWriter, check_text

@@ -11,8 +11,7 @@ from lore_pipelines.matters import reasons, tables
 from lore_pipelines.matters.codes import MATTER
 from lore_pipelines.matters.enums import MatterPriority, MatterStatus, TaskStatus, to_term
 from lore_pipelines.matters.queries.documents import DocumentFile
-from lore_pipelines.matters.queries.matter_types import check_type
-from lore_pipelines.matters.queries.matters import Matter, read_matter
+from lore_pipelines.matters.queries.matters import Matter, check_type, read_matter
 from lore_pipelines.projects.queries.projects import read_project
 from lore_pipelines.storage.ledger.database import upsert
 from lore_pipelines.storage.ledger.tables.events import record_event

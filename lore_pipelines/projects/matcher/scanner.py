@@ -7,9 +7,8 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import islice
 
 from lore_pipelines.projects.matcher.terms import Terms, Token, compile_shapes, is_whole_code, split_tokens
-from lore_pipelines.projects.project import Project
 from lore_pipelines.projects.queries.projects import index_by_key
-from lore_pipelines.projects.records import Form, Mention, Place
+from lore_pipelines.projects.records import Form, Mention, Place, Project
 from lore_pipelines.search.terms import to_terms
 from lore_pipelines.text.codes import drop_repeats, fold, fold_letters, to_key
 

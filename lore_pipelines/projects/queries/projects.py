@@ -1,14 +1,17 @@
-"""Queries for Projects in the ledger."""
+"""Queries for Projects, and for one Project's mail and history."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable
+from dataclasses import dataclass
+from datetime import datetime
 
 import sqlalchemy as sa
 
 from lore_pipelines.errors import NotFoundError
 from lore_pipelines.home import Home
-from lore_pipelines.projects.project import Project, Responsibility
+from lore_pipelines.projects.records import PROJECT_HINTS, Project, Responsibility
 from lore_pipelines.projects.tables import project_aliases, project_variants, projects
+from lore_pipelines.storage.ledger.tables.events import events
 from lore_pipelines.text.codes import fold, to_key
 from lore_pipelines.text.reasons import ONE_OF, join, phrase
 
@@ -65,3 +68,29 @@ def read_project(connection: sa.Connection, code: str) -> Project:
 
 def index_by_key(known: Iterable[Project]) -> dict[str, Project]:
     return {to_key(code): project for project in known for code in (project.code, *project.variants)}
+
+
+@dataclass(frozen=True)
+class ProjectEvent:
+    occurred_at: datetime
+    action: str
+    details: dict[str, object]
+
+
+@dataclass(frozen=True)
+class ProjectOverview:
+    project: Project
+    hints: dict[str, int]
+    """The number of Communications whose Project Hint is this Project, by signal."""
+    events: tuple[ProjectEvent, ...]
+
+
+def describe_project(home: Home, code: str) -> ProjectOverview:
+    with home.ledger.read() as connection:
+        project = read_project(connection, code)
+        query = sa.select(events.c.occurred_at, events.c.action, events.c.details).order_by(events.c.id)
+        rows = connection.execute(query.filter_by(entity_type="project", entity_id=project.code))
+        history = tuple(ProjectEvent(*row) for row in rows)
+    signals = home.lake.read_columns(PROJECT_HINTS, ["project_code", "signal"])
+    hints = Counter(signal.value for hinted, signal in signals if hinted == project.code)
+    return ProjectOverview(project, dict(hints.most_common()), history)

@@ -8,8 +8,8 @@ from pathlib import Path
 import sqlalchemy as sa
 
 from lore_pipelines.home import Home
-from lore_pipelines.projects.project import Project
 from lore_pipelines.projects.queries.projects import index_by_key, list_projects
+from lore_pipelines.projects.records import Project
 from lore_pipelines.projects.seeds import file
 from lore_pipelines.projects.seeds.file import SeedFile, SeedRow, looks_converted, split_names
 from lore_pipelines.projects.tables import seed_offers

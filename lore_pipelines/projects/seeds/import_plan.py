@@ -4,7 +4,7 @@ from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field, fields, replace
 from typing import Any
 
-from lore_pipelines.projects.project import Project
+from lore_pipelines.projects.records import Project
 from lore_pipelines.projects.seeds.validation import ParsedRow, RowProblem, Status
 from lore_pipelines.projects.store import find_clashes
 from lore_pipelines.text.codes import drop_repeats, fold, to_key

@@ -8,8 +8,8 @@ import sqlalchemy as sa
 
 from lore_pipelines.errors import ConflictError, InputError
 from lore_pipelines.home import Home
-from lore_pipelines.projects.project import Project
 from lore_pipelines.projects.queries.projects import read_projects
+from lore_pipelines.projects.records import Project
 from lore_pipelines.projects.seeds.file import read_seed_file
 from lore_pipelines.projects.seeds.import_plan import ImportPlan, plan_import
 from lore_pipelines.projects.seeds.validation import RowProblem, Status, parse_rows

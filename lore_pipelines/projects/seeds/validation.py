@@ -7,7 +7,7 @@ from datetime import date
 from enum import StrEnum
 from typing import TypeVar
 
-from lore_pipelines.projects.project import Project, Responsibility
+from lore_pipelines.projects.records import Project, Responsibility
 from lore_pipelines.projects.seeds.file import SeedFile, SeedRow, looks_converted, split_names
 from lore_pipelines.text.codes import fold
 from lore_pipelines.text.dates import PLAIN, parse_possible_dates

@@ -10,14 +10,14 @@ from lore_pipelines.actions import matters as actions
 from lore_pipelines.errors import NotFoundError
 from lore_pipelines.home import Home
 from lore_pipelines.matters.queries import documents
-from lore_pipelines.matters.queries.documents import Document, DocumentFile, Shelf
+from lore_pipelines.matters.queries.documents import Document, DocumentFile, FilingPlace
 from lore_pipelines.matters.queries.pagination import Page
 from lore_pipelines.web.parameters import Body, Number, OpenHome, Paging
 
 router = APIRouter(tags=["documents"])
 
 _BYTES = "application/octet-stream"
-Place = Annotated[Shelf, Depends()]
+Place = Annotated[FilingPlace, Depends()]
 Upload = Annotated[bytes, fastapi.Body(media_type=_BYTES)]
 
 

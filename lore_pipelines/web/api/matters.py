@@ -7,7 +7,7 @@ from pydantic import Field
 
 from lore_pipelines.actions import matters as actions
 from lore_pipelines.matters.enums import MatterPriority, MatterStatus, TaskStatus
-from lore_pipelines.matters.queries import matter_detail, matter_types, matters, milestones, tasks
+from lore_pipelines.matters.queries import matter_detail, matters, tasks
 from lore_pipelines.matters.queries.matters import Matter
 from lore_pipelines.matters.queries.pagination import Page, cut_page
 from lore_pipelines.web.parameters import Body, Number, OpenHome, Paging
@@ -115,27 +115,27 @@ def unlink_mail(home: OpenHome, code: str, id: str) -> matter_detail.MatterDetai
 
 
 @router.post("/matters/{code}/milestones", status_code=201)
-def add_milestone(home: OpenHome, code: str, body: NewMilestone) -> milestones.Milestone:
+def add_milestone(home: OpenHome, code: str, body: NewMilestone) -> tasks.Milestone:
     return actions.add_milestone(home, code, body.title, body.due)
 
 
 @router.patch("/milestones/{id}")
-def edit_milestone(home: OpenHome, id: Number, body: MilestoneEdit) -> milestones.Milestone:
+def edit_milestone(home: OpenHome, id: Number, body: MilestoneEdit) -> tasks.Milestone:
     return actions.edit_milestone(home, id, **body.given())
 
 
 @router.delete("/milestones/{id}")
-def remove_milestone(home: OpenHome, id: Number) -> milestones.Milestone:
+def remove_milestone(home: OpenHome, id: Number) -> tasks.Milestone:
     return actions.remove_milestone(home, id)
 
 
 @router.get("/matter-types")
-def list_matter_types(home: OpenHome, window: Paging) -> Page[matter_types.MatterType]:
-    return cut_page(matter_types.list_types(home), window)
+def list_matter_types(home: OpenHome, window: Paging) -> Page[matters.MatterType]:
+    return cut_page(matters.list_types(home), window)
 
 
 @router.put("/matter-types/{key}")
-def save_matter_type(home: OpenHome, key: str, body: TypeEdit) -> matter_types.MatterType:
+def save_matter_type(home: OpenHome, key: str, body: TypeEdit) -> matters.MatterType:
     return actions.save_type(home, key, **body.given())
 
 

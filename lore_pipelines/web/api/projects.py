@@ -7,8 +7,8 @@ from fastapi import APIRouter
 from lore_pipelines.actions import projects as actions
 from lore_pipelines.matters.queries import audit
 from lore_pipelines.matters.queries.pagination import Page, cut_page
-from lore_pipelines.projects.project import Project, Responsibility
-from lore_pipelines.projects.queries import overview, projects
+from lore_pipelines.projects.queries import projects
+from lore_pipelines.projects.records import Project, Responsibility
 from lore_pipelines.projects.seeds import extraction
 from lore_pipelines.web.parameters import Body, OpenHome, Paging
 
@@ -47,8 +47,8 @@ def add_project(home: OpenHome, body: NewProject) -> Project:
 
 
 @router.get("/projects/{code}")
-def get_project(home: OpenHome, code: str) -> overview.ProjectOverview:
-    return overview.describe_project(home, code)
+def get_project(home: OpenHome, code: str) -> projects.ProjectOverview:
+    return projects.describe_project(home, code)
 
 
 @router.patch("/projects/{code}")

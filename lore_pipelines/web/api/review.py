@@ -7,7 +7,7 @@ from fastapi import APIRouter, Depends
 
 from lore_pipelines.actions import review as actions
 from lore_pipelines.matters.enums import IntakeStatus, RuleStatus
-from lore_pipelines.matters.queries import intake, review, rules
+from lore_pipelines.matters.queries import intake, review
 from lore_pipelines.matters.queries.pagination import Page
 from lore_pipelines.web.parameters import Body, Number, OpenHome, Paging
 
@@ -112,10 +112,10 @@ def defer_intake_item(home: OpenHome, id: str, body: Deferral | None = None) -> 
 
 
 @router.get("/rules")
-def list_rules(home: OpenHome, window: Paging) -> Page[rules.Rule]:
-    return rules.list_rules(home, window)
+def list_rules(home: OpenHome, window: Paging) -> Page[review.Rule]:
+    return review.list_rules(home, window)
 
 
 @router.patch("/rules/{id}")
-def decide_rule(home: OpenHome, id: Number, body: RuleChoice) -> rules.Rule:
+def decide_rule(home: OpenHome, id: Number, body: RuleChoice) -> review.Rule:
     return actions.decide_rule(home, id, body.status)

@@ -160,7 +160,7 @@ def remove_milestone(context: PageContext, id: Number) -> Response:
 @router.post("/matters/{code}/documents")
 def add_document(context: PageContext, code: str, file: UploadFile) -> Response:
     stored = actions.store_file(context.home, file.filename or "", file.file.read())
-    actions.add_document(context.home, stored, documents.Shelf(matter=code), None)
+    actions.add_document(context.home, stored, documents.FilingPlace(matter=code), None)
     return context.redirect(link("matters", code), _SAVED)
 
 
@@ -172,5 +172,5 @@ def rename_document(context: PageContext, id: Number, title: Posted[str], back: 
 
 @router.post("/matters/{code}/documents/{id}/unlink")
 def unlink_document(context: PageContext, code: str, id: Number) -> Response:
-    actions.unlink_document(context.home, id, documents.Shelf(matter=code))
+    actions.unlink_document(context.home, id, documents.FilingPlace(matter=code))
     return context.redirect(link("matters", code), _SAVED)

@@ -11,7 +11,7 @@ from urllib.parse import quote, unquote
 from fastapi import Depends, Form, Query, Request, Response
 from pydantic import BeforeValidator
 
-from lore_pipelines.matters.queries.matter_types import list_types
+from lore_pipelines.matters.queries.matters import list_types
 from lore_pipelines.matters.queries.pagination import Window
 from lore_pipelines.matters.queries.review import list_review
 from lore_pipelines.web.links import to_local

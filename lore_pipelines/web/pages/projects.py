@@ -11,8 +11,8 @@ from lore_pipelines.matters.queries.matters import list_matters
 from lore_pipelines.matters.queries.pagination import cut_page
 from lore_pipelines.matters.queries.review import ReviewFilter, list_review
 from lore_pipelines.matters.queries.tasks import list_tasks
-from lore_pipelines.projects.project import Project, Responsibility
 from lore_pipelines.projects.queries import projects as queries
+from lore_pipelines.projects.records import Project, Responsibility
 from lore_pipelines.web.links import link
 from lore_pipelines.web.pages.matters import group_matters
 from lore_pipelines.web.pages.page_context import (
