@@ -8,8 +8,9 @@ from pathlib import Path
 from lore_pipelines.decisions.git.repository import Repository, decode_output
 from lore_pipelines.decisions.graph import Decision
 from lore_pipelines.decisions.queries.cards import IndexedGraph
-from lore_pipelines.errors import InputError, NotFoundError
+from lore_pipelines.errors import NotFoundError
 from lore_pipelines.text.decoder import decode_text
+from lore_pipelines.text.files import read_bytes
 
 
 @dataclass(frozen=True)
@@ -101,10 +102,7 @@ def read_plan(graph: IndexedGraph, plans: Sequence[Path], paths: Sequence[str]) 
     found = {graph.to_path(path) for path in paths}
     files = _split_paths(graph.repository.run("ls-tree", "-r", "-z", "--name-only", "HEAD")) if plans else ()
     for plan in plans:
-        try:
-            text = decode_text(plan.read_bytes()).replace("\\", "/")
-        except OSError as error:
-            raise InputError(f"{plan} cannot be read: {error.strerror}", "Give a text file.") from error
+        text = decode_text(read_bytes(plan, "Give a text file.")).replace("\\", "/")
         for word in set(re.findall(r"(?<![\w.@-])[\w.@-]*\w[./][\w./@-]*", text, re.ASCII)):
             found.update(_match_path(re.sub(r"^(?:\./|[ab]/(?=.*\.))", "", word).rstrip("."), files))
         unusual = (file for file in files if not re.fullmatch(r"[\w./@-]*", file, re.ASCII))

@@ -13,6 +13,7 @@ from lore_pipelines.errors import InputError
 from lore_pipelines.home import Home
 from lore_pipelines.llm.task import In, Out, Solver, Task
 from lore_pipelines.text.decoder import decode_text
+from lore_pipelines.text.files import read_bytes
 from lore_pipelines.text.json_values import split_values, starts_like_json
 from lore_pipelines.text.spreadsheets import parse_table, to_column_name
 
@@ -98,10 +99,7 @@ class LabelledRow:
 
 def read_rows(path: Path, required: Sequence[str]) -> list[LabelledRow]:
     """Returns the file's rows. Raises `InputError` if there are none, or if one lacks a required field."""
-    try:
-        content = path.read_bytes()
-    except OSError as error:
-        raise InputError(f"{path} cannot be read: {error.strerror}", "Check the path.") from error
+    content = read_bytes(path)
     is_json = path.suffix.lower() in (".json", ".jsonl") or starts_like_json(decode_text(content))
     rows = list(_read_json(path, content) if is_json else _read_table(path, content, required))
     if not rows:

@@ -4,13 +4,14 @@ from pathlib import Path
 
 import sqlalchemy as sa
 
-from lore_pipelines.errors import InputError, NotFoundError, UsageError
+from lore_pipelines.errors import NotFoundError, UsageError
 from lore_pipelines.home import Home
 from lore_pipelines.matters import reasons
 from lore_pipelines.matters.queries.documents import Document, DocumentFile, FilingPlace, read_document
 from lore_pipelines.matters.tables import document_links, documents
 from lore_pipelines.matters.work.writer import MatterWriter, check_text
 from lore_pipelines.storage.ledger.tables.events import record_event
+from lore_pipelines.text.files import read_bytes
 
 
 def store_file(home: Home, filename: str, content: bytes) -> DocumentFile:
@@ -18,10 +19,7 @@ def store_file(home: Home, filename: str, content: bytes) -> DocumentFile:
 
 
 def import_file(home: Home, path: Path) -> DocumentFile:
-    try:
-        return store_file(home, path.name, path.read_bytes())
-    except OSError as error:
-        raise InputError(f"{path} cannot be read: {error.strerror}", "Check the path.") from error
+    return store_file(home, path.name, read_bytes(path))
 
 
 def add_document(home: Home, file: DocumentFile, place: FilingPlace, title: str | None = None) -> Document:
