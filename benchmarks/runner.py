@@ -101,7 +101,7 @@ def main():
         run(folder / "synced", "sync")
         for place, target in enumerate(TARGETS * options.rounds):
             home = shutil.copytree(folder / "synced", folder / str(place))
-            time_enrich(kind, home, *target, with_peer=not options.no_peer)
+            time_enrich(kind, home, *target, with_baseline=not options.no_peer)
         count_rerun_calls(kind, folder)
 
 
