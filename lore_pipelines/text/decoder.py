@@ -1,6 +1,7 @@
 """Turns bytes into text with Beautiful Soup's `UnicodeDammit`, which asks chardet when it has to guess."""
 
 import logging
+from functools import cache
 
 # Mail programs name the standard charset but write Microsoft's superset of it.
 _SUPERSETS = {"iso8859-1": "cp1252", "shift_jis_2004": "cp932", "euc_kr": "cp949"}
@@ -12,6 +13,9 @@ _NEVER_GUESSED = {
     "cp437", "cp775", "cp850", "cp852", "cp857", "cp858", "cp860", "cp861", "cp863", "cp865",
     "macgreek", "cp720", "cp737", "cp856", "cp862", "cp864", "cp869", "cp1006",
 }  # fmt: skip
+# A text with one of these labels is never guessed to be in a single-byte charset. Almost any bytes fit
+# those, so one damaged byte would garble the whole text.
+_MULTIBYTE = {"utf-8", "gb18030", "big5hkscs", "cp932", "shift_jis_2004", "euc_jis_2004", "cp949", "euc_kr"}
 
 # The library logs a warning for every empty or damaged text, without saying which text it was.
 logging.getLogger("bs4.dammit").setLevel(logging.ERROR)
@@ -26,11 +30,17 @@ def decode_text(data: bytes, label: str | None = None) -> str:
     from bs4 import UnicodeDammit
     from chardet.registry import lookup_encoding
 
-    charset = lookup_encoding(label or "") or "utf-8"
-    decoded = UnicodeDammit(
-        data,
-        user_encodings=[_SUPERSETS.get(charset, charset)],
-        exclude_encodings=_NEVER_GUESSED - {charset},
-    )
+    charset = lookup_encoding(label or "")
+    expected = _SUPERSETS.get(charset, charset) if charset else "utf-8"
+    excluded = _list_single_byte_names() if charset in _MULTIBYTE else _NEVER_GUESSED - {expected}
+    decoded = UnicodeDammit(data, user_encodings=[expected], exclude_encodings=excluded)
     # UTF-7 can spell lone surrogates, which UTF-8 cannot hold.
     return (decoded.unicode_markup or "").encode(errors="replace").decode()
+
+
+@cache
+def _list_single_byte_names() -> set[str]:
+    from chardet.registry import REGISTRY
+
+    charsets = (each for each in REGISTRY.values() if not (each.is_multibyte_cjk or "utf" in each.name))
+    return {name.lower() for each in charsets for name in (each.name, *each.aliases)} | {"ibm855", "ibm866"}

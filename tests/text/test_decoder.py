@@ -55,7 +55,6 @@ def test_a_byte_order_mark_outranks_the_label(codec, label):
         *[(word, "cp1252", None) for word in ("Größe", "Grüße aus München", "25°C", "Ära", "Informações")],
         ("code,name\nP-1,José\nP-2,Søren Ærø\n", "cp1252", None),
         ("Größe “10 µm” – café", "cp1252", None),
-        ("It’s Müller’s", "cp1252", "utf-8"),
         ("code,name\nP-1,Проект\nP-2,Смета\n", "cp1251", None),
         ("code,name\nP-1,报价\n", "utf-16-le", None),
         (JAPANESE, "cp932", None),
@@ -68,6 +67,13 @@ def test_the_charset_is_guessed_when_the_bytes_do_not_fit_the_label(text, codec,
 def test_a_footer_in_another_charset_does_not_spoil_the_text_above_it():
     data = SIMPLIFIED.encode("gbk") + "\n本邮件含有保密信息".encode()
     assert decode_text(data, "gb2312").startswith(SIMPLIFIED)
+
+
+@pytest.mark.parametrize("damage", [b"\xe5", b"\nfooter\xa0 x", b"\xff\xff"])
+@pytest.mark.parametrize("text", [SIMPLIFIED, "储能软连接的报价"])
+@pytest.mark.parametrize(("codec", "label"), [("utf-8", "utf-8"), ("gbk", "gb2312")])
+def test_a_damaged_byte_does_not_garble_labelled_text(text, damage, codec, label):
+    assert decode_text(text.encode(codec) + damage, label).startswith(text)
 
 
 def test_a_cut_character_does_not_spoil_the_rest(caplog):
