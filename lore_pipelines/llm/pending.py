@@ -101,6 +101,14 @@ class PendingWork(Generic[In, Out]):
     def _predates_training(self, item: Item[In], answered_at: datetime) -> bool:
         return self._is_local and item.retrained_at is not None and answered_at < item.retrained_at
 
+    def _find_unfit(self, items: Sequence[Item[In]]) -> set[str]:
+        """Returns the hashes of the inputs whose local answer does not fit them. Paid answers are kept."""
+        if not (self._is_local and (fits := self.stage.fits)):
+            return set()
+        inputs = {item.input_hash: item.input for item in items}
+        stored = self.store.read_by_hash(inputs)
+        return {key for key, found in stored.items() if not fits(inputs[key], found.answer.value)}
+
     def _scan_partition(self, partition: str) -> None:
         options = self.options
         receipt = self.plan.fresh.get(partition)
@@ -111,9 +119,11 @@ class PendingWork(Generic[In, Out]):
             return
         items = list(filter(options.selects, self.list_items(partition)))
         answered = self.store.read_answer_times([item.input_hash for item in items])
+        unfit = self._find_unfit(items)
         for item in items:
             key, failure = item.input_hash, self._failures.get(item.input_hash)
-            if key in answered and not (options.force or self._predates_training(item, answered[key])):
+            is_current = key in answered and not self._predates_training(item, answered[key])
+            if is_current and not (options.force or key in unfit):
                 self.unchanged += 1
             elif failure and failure.is_set_aside and not (options.force or options.retry_failed):
                 self.set_aside += 1

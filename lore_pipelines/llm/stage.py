@@ -40,3 +40,5 @@ class ModelStage(Generic[In, Out]):
     build: Callable[[Home, str, Sequence[tuple[Item[In], Answer[Out]]]], Output]
     """Builds a partition's rows from its answered items, each with its current or else latest answer."""
     version: int = 1
+    fits: Callable[[In, Out], bool] | None = None
+    """Tells whether a stored answer still fits its item. A local answer that does not is replaced."""

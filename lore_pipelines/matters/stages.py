@@ -4,7 +4,7 @@ from lore_pipelines.hashes import hash_values
 from lore_pipelines.home import Home
 from lore_pipelines.llm.stage import ModelStage
 from lore_pipelines.matters.classification import build_readings, fingerprint_months, list_mail_items
-from lore_pipelines.matters.model.task import MAIL_TASK
+from lore_pipelines.matters.model.task import MAIL_TASK, is_supported
 from lore_pipelines.matters.queries.matters import read_linked_projects
 from lore_pipelines.matters.records import READINGS
 from lore_pipelines.matters.routing.facts import find_active, read_ledger_version
@@ -24,6 +24,7 @@ MAIL_CLASSIFICATION = ModelStage(
     fingerprint=fingerprint_months,
     list_items=list_mail_items,
     build=build_readings,
+    fits=is_supported,
 )
 
 

@@ -1,11 +1,13 @@
 import json
+from dataclasses import replace
 
 import pytest
 
 from lore_pipelines.catalog.stages import STAGES
 from lore_pipelines.llm.answer_stage import plan_model_stage
 from lore_pipelines.mail.parsers import parse_message
-from lore_pipelines.matters.model.schema import TopicType
+from lore_pipelines.mail.records import COMMUNICATIONS
+from lore_pipelines.matters.model.schema import MailReading, TopicType
 from lore_pipelines.matters.stages import MAIL_CLASSIFICATION, REVIEW_QUEUE
 from lore_pipelines.matters.user_examples import read_user_examples
 from lore_pipelines.stages.build import build_stage
@@ -52,6 +54,26 @@ def test_a_correction_teaches_undecided_and_later_mail_and_leaves_the_rest(user,
         "ppap_documentation", "ppap_documentation", "sample_delivery"
     ]  # fmt: skip
     assert run_locally(user).stale == 0
+
+
+@pytest.mark.parametrize("is_local", [True, False])
+def test_mail_whose_quoted_words_are_corrected_is_read_again_only_where_that_is_free(user, is_local):
+    user.receive("garbled", f"{BAR} samples", "sample_delivery", due=13)
+    receive(user, CLAMP, plain=PLAIN)
+    user.readings["Please"] = MailReading(
+        relevant=False, confidence=0.9, topics=[], actions=[], milestones=[], asks_recipient=False, summary=""
+    )
+    run_locally(user) if is_local else user.run()
+    [month] = user.home.lake.list_partitions(COMMUNICATIONS)
+    mail = user.home.lake.read(COMMUNICATIONS, month)
+    corrected = [replace(m, new_text=m.new_text.replace("settle", "confirm")) for m in mail]
+    user.home.lake.write(COMMUNICATIONS, month, corrected)
+
+    def count_stale():
+        user.home.lake.outdate_receipts(MAIL_CLASSIFICATION.name)
+        return enrich(user.home, MAIL_CLASSIFICATION, None if is_local else user.model).stale
+
+    assert [count_stale(), count_stale()] == [int(is_local), 0]
 
 
 def test_an_approval_teaches_the_type_of_the_mail_that_began_the_matter(user, matter, lore):

@@ -90,8 +90,8 @@ TEXT_LIMIT = 12_000
 class MailToRead:
     """One message as a model sees it.
 
-    A stored answer is keyed by the Communication's ID and `sent_on` alone. So a message is not asked about
-    again when another field changes, as it may with a better parser.
+    A stored answer is keyed by the Communication's ID and `sent_on` alone. So a better parser causes no
+    paid calls. Only `local` reads a message again, and only if the words that it quoted have changed.
     """
 
     subject: str

@@ -18,18 +18,25 @@ def _render(mail: MailToRead) -> str:
     return json.dumps(asdict(mail) | {"sent_on": sent_on}, ensure_ascii=False)
 
 
+def _is_written(mail: MailToRead, quotation: str) -> bool:
+    return is_quoted_from(quotation, mail.text) or is_quoted_from(quotation, mail.subject)
+
+
+def is_supported(mail: MailToRead, answer: MailReading) -> bool:
+    """Tells whether the mail has all of an answer's quotations. It may not, once its text is corrected."""
+    quotations = [each.evidence for each in answer.topics] + [each.evidence for each in answer.milestones]
+    return all(_is_written(mail, each) for each in (*quotations, *(each.request for each in answer.actions)))
+
+
 def _verify(mail: MailToRead, answer: MailReading) -> MailReading:
     """Drops each claim whose quotation the sender did not write, and each date that had already passed."""
     if not answer.relevant:
         return answer.model_copy(update={"topics": (), "actions": (), "milestones": ()})
 
-    def is_written(quotation: str) -> bool:
-        return is_quoted_from(quotation, mail.text) or is_quoted_from(quotation, mail.subject)
-
     def keep_if_coming(day: date | None) -> date | None:
         return None if day and mail.sent_on and day < mail.sent_on else day
 
-    kept = {old: topic for old, topic in enumerate(answer.topics) if is_written(topic.evidence)}
+    kept = {old: topic for old, topic in enumerate(answer.topics) if _is_written(mail, topic.evidence)}
     if not kept:
         raise InvalidAnswerError("the message is called relevant, but no topic quotes it")
     positions = {old: new for new, old in enumerate(kept)}
@@ -39,12 +46,12 @@ def _verify(mail: MailToRead, answer: MailReading) -> MailReading:
     actions = tuple(
         action.model_copy(update={"due": keep_if_coming(action.due), "topic": positions.get(action.topic, 0)})
         for action in answer.actions
-        if is_written(action.request)
+        if _is_written(mail, action.request)
     )
     milestones = tuple(
         milestone.model_copy(update={"topic": positions.get(milestone.topic, 0)})
         for milestone in answer.milestones
-        if is_written(milestone.evidence) and keep_if_coming(milestone.on)
+        if _is_written(mail, milestone.evidence) and keep_if_coming(milestone.on)
     )
     return answer.model_copy(update={"topics": topics, "actions": actions, "milestones": milestones})
 
