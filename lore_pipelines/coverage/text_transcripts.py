@@ -43,6 +43,8 @@ _Section = tuple[str, list[str], bool]
 
 def parse_prose(text: str, questions: Collection[str], answers: Collection[str]) -> list[Pair]:
     """Returns the questions and answers. `questions` and `answers` are the names of a table's columns."""
+    # Word and web pages leave a no-break space after `#`, where Markdown needs a plain one.
+    text = re.sub(r"(?m)^(#+)[\xa0\u3000]", r"\1 ", text)
     lines = _read_lines(_drop_comments(_FRONT_MATTER.sub("", text)), questions, answers)
     is_labelled = any(_QUESTION_LABEL.match(line.text) for line in lines)
     pairs: list[Pair] = []

@@ -61,6 +61,7 @@ def test_a_question_inside_an_answer_stays_part_of_it():
     ("text", "pairs"),
     [
         ("## Experience with C#\nTen years.", [("Experience with C#", "Ten years.")]),
+        ("##\xa0Users\nNurses.", [("Users", "Nurses.")]),
         ("## How?\nFrom `<!--` to `-->`.", [("How?", "From `<!--` to `-->`.")]),
         ("## How?\nBy <!-- a --> hand.\n\n<!--\n## Draft?\n\nNo.\n-->", [("How?", "By  hand.")]),
         ("## How?\n~~~\n# Why?\n~~~", [("How?", "~~~\n# Why?\n~~~")]),

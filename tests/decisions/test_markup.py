@@ -31,6 +31,11 @@ def test_a_title_keeps_its_symbols(suffix, title):
     assert read_record(suffix, title).title == title
 
 
+def test_a_numbered_title_may_be_underlined():
+    text = "6. Use C#\n=========\n\nStatus\n------\n\nAccepted\n\nDecision\n--------\n\nWe will use it.\n"
+    assert [record.title for record in parse_adrs("adr/0006-a.md", text)] == ["Use C#"]
+
+
 def test_the_closing_hashes_of_a_heading_are_not_part_of_the_title():
     assert read_record("md", "Use C# ##").title == "Use C#"
 

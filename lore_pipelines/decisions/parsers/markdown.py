@@ -44,6 +44,8 @@ def parse_markdown(text: str) -> Iterator[Section | Block]:
     # Chinese authors often leave out the space after `#`, and number a list as `1、`.
     text = re.sub(r"(?m)^(#{1,6})(?=[^\x00-\x7f])", r"\1 ", text)
     text = re.sub(r"(?m)^( *)(?:\d+、|• )", r"\1+ ", text)
+    # A numbered title above `===` is a heading, although CommonMark makes it a list item.
+    text = re.sub(r"(?m)^(\d+)([.)] .*\n=+ *)$", r"\1\\\2", text)
     lines, parents, bullet = text.split("\n"), list["Token"](), ""
     rows: list[list[str]] = []
     for token in _make_parser().parse(text):
