@@ -6,7 +6,7 @@ import pytest
 from lore_pipelines.catalog.stages import STAGES
 from lore_pipelines.llm.answer_stage import plan_model_stage
 from lore_pipelines.mail.parsers import parse_message
-from lore_pipelines.mail.records import COMMUNICATIONS
+from lore_pipelines.matters.classification import read_mails
 from lore_pipelines.matters.model.schema import MailReading, TopicType
 from lore_pipelines.matters.stages import MAIL_CLASSIFICATION, REVIEW_QUEUE
 from lore_pipelines.matters.user_examples import read_user_examples
@@ -57,17 +57,21 @@ def test_a_correction_teaches_undecided_and_later_mail_and_leaves_the_rest(user,
 
 
 @pytest.mark.parametrize("is_local", [True, False])
-def test_mail_whose_quoted_words_are_corrected_is_read_again_only_where_that_is_free(user, is_local):
+def test_mail_whose_quoted_words_are_corrected_is_read_again_only_where_that_is_free(
+    user, monkeypatch, is_local
+):
     user.receive("garbled", f"{BAR} samples", "sample_delivery", due=13)
     receive(user, CLAMP, plain=PLAIN)
     user.readings["Please"] = MailReading(
         relevant=False, confidence=0.9, topics=[], actions=[], milestones=[], asks_recipient=False, summary=""
     )
     run_locally(user) if is_local else user.run()
-    [month] = user.home.lake.list_partitions(COMMUNICATIONS)
-    mail = user.home.lake.read(COMMUNICATIONS, month)
-    corrected = [replace(m, new_text=m.new_text.replace("settle", "confirm")) for m in mail]
-    user.home.lake.write(COMMUNICATIONS, month, corrected)
+
+    def read_corrected_mails(home, month):
+        for id, mail in read_mails(home, month):
+            yield id, replace(mail, text=mail.text.replace("settle", "confirm"))
+
+    monkeypatch.setattr("lore_pipelines.matters.classification.read_mails", read_corrected_mails)
 
     def count_stale():
         user.home.lake.outdate_receipts(MAIL_CLASSIFICATION.name)
