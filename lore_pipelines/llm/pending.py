@@ -1,6 +1,6 @@
 """Finds the items that a run has to ask about."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 from typing import Generic
@@ -98,16 +98,26 @@ class PendingWork(Generic[In, Out]):
             receipt = replace(self.plan.fresh[partition], fingerprint=None)
             self.home.lake.write_receipt(self.stage.name, partition, receipt)
 
-    def _predates_training(self, item: Item[In], answered_at: datetime) -> bool:
-        return self._is_local and item.retrained_at is not None and answered_at < item.retrained_at
+    def _find_outdated(self, items: Sequence[Item[In]], answered: Mapping[str, datetime]) -> set[str]:
+        """Returns the IDs of the answered items that are to be asked about again.
 
-    def _find_unfit(self, items: Sequence[Item[In]]) -> set[str]:
-        """Returns the hashes of the inputs whose local answer does not fit them. Paid answers are kept."""
-        if not (self._is_local and (fits := self.stage.fits)):
+        Unless the run is forced, only a local answer is replaced: one that is older than the solver's
+        training, or that does not fit its item.
+        """
+        items = [item for item in items if item.input_hash in answered]
+        if self.options.force:
+            return {item.id for item in items}
+        if not self._is_local:
             return set()
-        inputs = {item.input_hash: item.input for item in items}
-        stored = self.store.read_by_hash(inputs)
-        return {key for key, found in stored.items() if not fits(inputs[key], found.answer.value)}
+        outdated = {
+            item.id for item in items if item.retrained_at and answered[item.input_hash] < item.retrained_at
+        }
+        if fits := self.stage.fits:
+            stored = self.store.read_by_hash(answered)
+            for item in items:
+                if (found := stored.get(item.input_hash)) and not fits(item.input, found.answer.value):
+                    outdated.add(item.id)
+        return outdated
 
     def _scan_partition(self, partition: str) -> None:
         options = self.options
@@ -119,11 +129,10 @@ class PendingWork(Generic[In, Out]):
             return
         items = list(filter(options.selects, self.list_items(partition)))
         answered = self.store.read_answer_times([item.input_hash for item in items])
-        unfit = self._find_unfit(items)
+        outdated = self._find_outdated(items, answered)
         for item in items:
             key, failure = item.input_hash, self._failures.get(item.input_hash)
-            is_current = key in answered and not self._predates_training(item, answered[key])
-            if is_current and not (options.force or key in unfit):
+            if key in answered and item.id not in outdated:
                 self.unchanged += 1
             elif failure and failure.is_set_aside and not (options.force or options.retry_failed):
                 self.set_aside += 1
