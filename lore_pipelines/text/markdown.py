@@ -5,6 +5,9 @@ from collections.abc import Iterable, Sequence
 
 from lore_pipelines.text.sentences import squash
 
+INLINE_CODE = r"(?P<code>(?<!`)`+[^`\n]+`+)"
+"""For a pattern that removes comments: code is matched so that it can be kept, even with `<!--` in it."""
+
 _SPECIAL = re.compile(r"`[^`|\\]+`|[\\`*\[\]<|]|(?<!\w)_|_(?!\w)|&(?=#?\w+;)|^[#>]")
 CONTROL = re.compile("[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
 

@@ -2,6 +2,8 @@
 
 import re
 
+from lore_pipelines.text.markdown import INLINE_CODE
+
 # A note may be Markdown, Jira's markup or an emailed reply. The shipped models were trained on what this
 # pattern leaves, and a Markdown parser would take four times as long.
 _NOT_PROSE = re.compile(
@@ -12,8 +14,7 @@ _NOT_PROSE = re.compile(
     r"|^[ \t]*(?:>|bq\. |#{1,6} )[^\n]*"
     r"|^On [^\n]{0,200}(?:\n[^\n]{0,100})?wrote:[ \t\r]*$"
     r"|^(?:-- ?|—)\r?\n.*"
-    # Inline code is matched only to be kept, so that a `<!--` inside it starts no comment.
-    r"|(?P<code>(?<!`)`+[^`\n]+`+)",
+    rf"|{INLINE_CODE}",
     re.DOTALL | re.MULTILINE,
 )
 

@@ -10,6 +10,7 @@ from lore_pipelines.decisions.findings import Factor, Finding
 from lore_pipelines.decisions.graph import Alternative, DecisionType
 from lore_pipelines.decisions.parsers.blocks import LINK
 from lore_pipelines.decisions.parsers.rationale import find_alternatives
+from lore_pipelines.text.markdown import INLINE_CODE
 from lore_pipelines.text.sentences import shorten, split_sentences, squash
 
 CONVENTIONAL = re.compile(
@@ -25,7 +26,7 @@ _NOISE = re.compile(
     r"|^[ \t]*(?:[\w-]+-(?i:by|id|url)|Tree-SHA512|Cc|git-svn-id):[^\n]*"
     r"|^[ \t]*(?:[-*] \[[ xX]\]|\(cherry picked from|\||>)[^\n]*"
     r"|^This reverts commit \w+(?:, reversing\s+changes made to \w+)?\.?"
-    r"|(?P<code>(?<!`)`+[^`\n]+`+)",
+    rf"|{INLINE_CODE}",
     re.S | re.M,
 )
 _BULLET = re.compile(r"^\s*(?:(?:[-*+•]+|\d+[.)]|\.+|#\.)\s+|\d+、)")
