@@ -9,8 +9,7 @@ from lore_pipelines.errors import LoreError, StorageError
 from lore_pipelines.home import Home
 from lore_pipelines.matters.enums import ReviewType
 from lore_pipelines.matters.queries.review import ReviewItem, list_open_items
-from lore_pipelines.matters.review import approval, corrections, resolution, suggestions
-from lore_pipelines.matters.review import lifecycle as closure
+from lore_pipelines.matters.review import approval, corrections, lifecycle, resolution, suggestions
 
 Verdict = approval.Verdict
 Resolution = resolution.Resolution
@@ -79,8 +78,8 @@ archive_intake_items = add_refresh(resolution.archive_intake_items, refresh.refr
 decide_rule = add_refresh(corrections.decide_rule, refresh.refresh_queue)
 
 # These write the queue's own rows, so nothing has to be rebuilt.
-defer_item = closure.defer_item
-defer_intake_item = closure.defer_intake_item
+defer_item = lifecycle.defer_item
+defer_intake_item = lifecycle.defer_intake_item
 suggest = suggestions.suggest
 
 

@@ -8,7 +8,7 @@ from lore_pipelines.tracker.cards import ENTITY, PROJECT, Entity
 
 def find_entity(home: Home, entity_type: str, iid: int, project: str | None) -> Entity:
     """Finds an item by its number. `project` is needed only if several projects have that number."""
-    projects = home.index.list_cards(PROJECT)
+    projects = list_projects(home)
     if not projects:
         raise NotFoundError(
             "No tracker has been read yet",
