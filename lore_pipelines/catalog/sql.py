@@ -17,6 +17,7 @@ from lore_pipelines.catalog.failures import FAILURES, list_failures
 from lore_pipelines.catalog.stages import STAGES, AnyStage
 from lore_pipelines.errors import DamageError, UsageError
 from lore_pipelines.home import Home
+from lore_pipelines.storage.duck import OFFLINE
 from lore_pipelines.storage.lake_table import SCALARS, Table
 from lore_pipelines.storage.ledger.schema import UtcDateTime, load_metadata
 
@@ -31,9 +32,8 @@ def read_views() -> dict[str, str]:
 
 
 def query_arrow(home: Home, query: str) -> pa.Table:
-    offline = {"autoinstall_known_extensions": False, "python_enable_replacements": False}
     try:
-        with duckdb.connect(config={**offline}) as connection, home.ledger.read() as ledger:
+        with duckdb.connect(config={**OFFLINE}) as connection, home.ledger.read() as ledger:
             connection.execute(_SET_UP)
             relations = _Relations(home, connection, ledger)
             relations.define(query.lower())

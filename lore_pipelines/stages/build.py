@@ -7,11 +7,14 @@ from datetime import UTC, datetime
 from functools import partial
 from typing import Any
 
+import pyarrow as pa
+
 from lore_pipelines.errors import LoreError
 from lore_pipelines.hashes import hash_values
 from lore_pipelines.home import Home
 from lore_pipelines.progress import track
-from lore_pipelines.stages.stage import BuildResult, Output, Stage
+from lore_pipelines.stages.changes import find_changes, save_keys
+from lore_pipelines.stages.stage import BuildResult, Changes, Output, Stage
 from lore_pipelines.stages.workers import map_in_workers
 from lore_pipelines.storage.lake_table import Table
 from lore_pipelines.storage.receipt import Receipt
@@ -24,6 +27,16 @@ class Plan:
     fresh: Mapping[str, Receipt]
     stale: tuple[str, ...]
     """The partitions to build, and the partitions to delete because their input is gone."""
+    outdated: Mapping[str, Receipt]
+    """The stale partitions that are complete and undamaged, and so can be updated instead of rebuilt."""
+
+
+@dataclass(frozen=True)
+class _Job:
+    partition: str
+    fingerprint: str | None
+    previous: Receipt | None
+    """The receipt of the content to update. None asks for a full build."""
 
 
 def plan_stage(home: Home, stage: Stage, is_selected: Callable[[str], bool] = lambda _: True) -> Plan:
@@ -37,16 +50,16 @@ def plan_stage(home: Home, stage: Stage, is_selected: Callable[[str], bool] = la
     stored = {table.name: home.lake.list_partitions(table) for table in stage.tables}
     is_intact = stage.is_intact is None or stage.is_intact(home)
     damaged = home.lake.find_damage(stage.name, receipts) if is_intact else receipts
-    fresh = {
+    whole = {
         partition: receipt
         for partition, receipt in receipts.items()
-        if receipt.fingerprint is not None
-        and receipt.fingerprint == fingerprints.get(partition)
-        and receipt.sizes.keys() == stored.keys()
-        and partition not in damaged
+        if receipt.fingerprint and receipt.sizes.keys() == stored.keys() and partition not in damaged
     }
-    known = set(filter(is_selected, set(fingerprints).union(receipts, *stored.values())))
-    return Plan(fingerprints, fresh, tuple(sorted(known.difference(fresh))))
+    fresh = {
+        name: receipt for name, receipt in whole.items() if receipt.fingerprint == fingerprints.get(name)
+    }
+    stale = sorted(filter(is_selected, set(fingerprints).union(receipts, *stored.values()) - fresh.keys()))
+    return Plan(fingerprints, fresh, tuple(stale), {name: whole[name] for name in stale if name in whole})
 
 
 def lock_stage(home: Home, name: str) -> AbstractContextManager[object]:
@@ -77,12 +90,15 @@ def build_stage(
             if partition not in plan.fingerprints:
                 delete_partition(home, stage.name, stage.tables, partition)
                 yield BuildResult(partition, None, True)
-        jobs = [(name, plan.fingerprints[name]) for name in due if name in plan.fingerprints]
+        jobs = [
+            _Job(name, plan.fingerprints[name], None if force else plan.outdated.get(name))
+            for name in due
+            if name in plan.fingerprints
+        ]
         yield from _build_all(home, stage, jobs)
 
 
-def _build_all(home: Home, stage: Stage, jobs: list[tuple[str, str | None]]) -> Iterator[BuildResult]:
-    """Builds each job, which is a partition with the fingerprint of its inputs."""
+def _build_all(home: Home, stage: Stage, jobs: list[_Job]) -> Iterator[BuildResult]:
     build = partial(_build_one, stage)
     results = map_in_workers(build, home, jobs) if stage.parallel else (build(home, job) for job in jobs)
     errors = []
@@ -95,37 +111,54 @@ def _build_all(home: Home, stage: Stage, jobs: list[tuple[str, str | None]]) -> 
         raise errors[0]
 
 
-def _build_one(stage: Stage, home: Home, job: tuple[str, str | None]) -> BuildResult | LoreError:
-    partition, fingerprint = job
+def _build_one(stage: Stage, home: Home, job: _Job) -> BuildResult | LoreError:
+    partition, is_shared = job.partition, is_distributed(home, stage)
     try:
-        with lock_stage(home, f"{stage.name}/{partition}") if is_distributed(home, stage) else nullcontext():
-            output = stage.build(home, partition)
-            receipt = _store(home, stage, partition, fingerprint, output)
+        with lock_stage(home, f"{stage.name}/{partition}") if is_shared else nullcontext():
+            keys = stage.increment.list_keys(home, partition) if stage.increment else None
+            changes = job.previous and find_changes(home, stage, partition, keys, job.previous)
+            if stage.increment and changes:
+                output = stage.increment.update(home, partition, changes)
+            else:
+                output = stage.build(home, partition)
+            receipt = _store(home, stage, job, output, keys, changes)
     except LoreError as error:
         return error
     return output.error or BuildResult(partition, receipt, True)
 
 
-def _store(home: Home, stage: Stage, partition: str, fingerprint: str | None, output: Output) -> Receipt:
+def _store(
+    home: Home, stage: Stage, job: _Job, output: Output, keys: pa.Table | None, changes: Changes | None
+) -> Receipt:
     # The receipt goes first and comes back last, so that a crash in between leaves the partition stale.
-    home.lake.delete_receipt(stage.name, partition)
-    rows = {table: output.rows.get(table, ()) for table in stage.tables}
-    files = {table.name: home.lake.write(table, partition, records) for table, records in rows.items()}
+    home.lake.delete_receipt(stage.name, job.partition)
+    files, counts = {}, {}
+    for table in stage.tables:
+        if changes and table not in output.rows:
+            files[table.name] = changes.previous.hashes[table.name], changes.previous.sizes[table.name]
+            counts[table.name] = changes.previous.counts[table.name]
+        else:
+            rows = output.rows.get(table, ())
+            files[table.name], counts[table.name] = home.lake.write(table, job.partition, rows), len(rows)
     is_done = output.complete and not (output.error or any(failure.transient for failure in output.failures))
+    is_exact = stage.increment is None or stage.increment.is_exact
     receipt = Receipt(
-        fingerprint=fingerprint if is_done else None,
+        fingerprint=job.fingerprint if is_done else None,
         version=hash_values(output.version, *files.values()),
         sizes={name: size for name, (_, size) in files.items()},
         hashes={name: sha256 for name, (sha256, _) in files.items()},
-        counts={**{table.name: len(records) for table, records in rows.items()}, **output.counts},
+        counts={**counts, **output.counts},
         failures=tuple(output.failures),
         built_at=datetime.now(UTC),
+        keys=None if keys is None else save_keys(home, stage, job.partition, keys),
+        drift=changes.previous.drift + len(changes.keys) if changes and not is_exact else 0,
     )
-    home.lake.write_receipt(stage.name, partition, receipt)
+    home.lake.write_receipt(stage.name, job.partition, receipt)
     return receipt
 
 
 def delete_partition(home: Home, stage: str, tables: Iterable[Table[Any]], partition: str) -> None:
     home.lake.delete_receipt(stage, partition)
+    home.lake.delete_keys(stage, partition)
     for table in tables:
         home.lake.delete(table, partition)

@@ -5,6 +5,8 @@ from dataclasses import dataclass, field
 from enum import Enum
 from typing import Any
 
+import pyarrow as pa
+
 from lore_pipelines.errors import LoreError
 from lore_pipelines.home import Home
 from lore_pipelines.sources import Family
@@ -24,8 +26,8 @@ class Grain(Enum):
 class Output:
     """Everything that one partition holds after a build."""
 
-    rows: Mapping[Table[Any], Sequence[Any]] = field(default_factory=dict)
-    """Each table's rows, in an order that must not depend on the order of import."""
+    rows: Mapping[Table[Any], Sequence[Any] | pa.Table] = field(default_factory=dict)
+    """Each table's records or Arrow rows, in an order that must not depend on the order of import."""
     counts: Mapping[str, int] = field(default_factory=dict)
     """Figures to show besides the number of rows in each table."""
     failures: Sequence[Failure] = ()
@@ -35,6 +37,35 @@ class Output:
     """False if some work is left for the next run. The partition then stays stale."""
     error: LoreError | None = None
     """The error that ended the build early. It is raised after the rows are stored and marked stale."""
+
+
+@dataclass(frozen=True)
+class Changes:
+    """The keys of a partition's inputs that differ from those of its last build."""
+
+    changed: frozenset[str]
+    """The keys that are new, or that have another digest."""
+    removed: frozenset[str]
+    previous: Receipt
+
+    @property
+    def keys(self) -> frozenset[str]:
+        return self.changed | self.removed
+
+
+@dataclass(frozen=True)
+class Increment:
+    """How a stage updates a partition that it has built before, at the cost of what changed."""
+
+    list_keys: Callable[[Home, str], pa.Table]
+    """Lists a partition's inputs cheaply, as a unique text `key` and a `digest` of all that is read of it."""
+    update: Callable[[Home, str, Changes], Output]
+    """Returns the partition's new content. A table that the output leaves out stays as it is."""
+    is_exact: bool = True
+    """False if `update` keeps global statistics, such as term weights, from the last full build.
+
+    The sweep then builds the partition in full. So does a run, once a tenth of the keys has changed.
+    """
 
 
 @dataclass(frozen=True)
@@ -52,12 +83,14 @@ class Stage:
     Every sync calls this, without Dagster. A partition that is missing from the result is deleted.
     """
     build: Callable[[Home, str], Output]
+    """Builds a partition in full."""
     version: int = 1
     """Increase this when the same inputs would give different output."""
     parallel: bool = False
     """Whether to build partitions in worker processes. The stage's functions must then be importable."""
     is_intact: Callable[[Home], bool] | None = None
     """Checks that whatever the stage wrote outside the lake is undamaged."""
+    increment: Increment | None = None
 
 
 @dataclass(frozen=True)

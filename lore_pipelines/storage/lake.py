@@ -39,6 +39,10 @@ def _to_receipt_path(stage: str, partition: str) -> str:
     return f"_receipts/{stage}/{_escape(partition)}.json"
 
 
+def _to_keys_path(stage: str, partition: str) -> str:
+    return _to_data_path(f"_keys/{stage}", partition)
+
+
 class Lake:
     def __init__(self, folder: Folder) -> None:
         self.folder = folder
@@ -50,13 +54,30 @@ class Lake:
         for name in self.folder.list_files(recursive=True).keys() - {"FORMAT"}:
             self.folder.delete(name)
 
-    def write(self, table: Table[R], partition: str, rows: Sequence[R]) -> tuple[str, int]:
+    def write(self, table: Table[R], partition: str, rows: Sequence[R] | pa.Table) -> tuple[str, int]:
         """Replaces a partition atomically, and returns the file's hash and size."""
+        return self._write(_to_data_path(table.name, partition), table.to_arrow(rows))
+
+    def _write(self, name: str, data: pa.Table) -> tuple[str, int]:
         sink = pa.BufferOutputStream()
-        parquet.write_table(table.to_arrow(rows), sink, compression="zstd", write_page_checksum=True)
+        parquet.write_table(data, sink, compression="zstd", write_page_checksum=True)
         content = sink.getvalue().to_pybytes()
-        self.folder.write(_to_data_path(table.name, partition), content)
+        self.folder.write(name, content)
         return hash_bytes(content), len(content)
+
+    def write_keys(self, stage: str, partition: str, keys: pa.Table) -> str:
+        """Stores the keys of a partition's inputs, and returns the file's hash."""
+        return self._write(_to_keys_path(stage, partition), keys)[0]
+
+    def read_keys(self, stage: str, partition: str) -> tuple[str, pa.Table] | None:
+        """Returns the hash and the rows that `write_keys` stored, or None if they are lost or damaged."""
+        with suppress(OSError, ValueError, pa.ArrowException):
+            content = self.folder.read(_to_keys_path(stage, partition))
+            return hash_bytes(content), _parse(pa.BufferReader(content), None)
+        return None
+
+    def delete_keys(self, stage: str, partition: str) -> None:
+        self.folder.delete(_to_keys_path(stage, partition))
 
     def delete(self, table: Table[Any], partition: str) -> None:
         self.folder.delete(_to_data_path(table.name, partition))
@@ -82,6 +103,14 @@ class Lake:
         """Reads only the named columns, from the given partitions or from all of them."""
         for partition in self.list_partitions(table) if partitions is None else partitions:
             yield from table.to_tuples(self.read_arrow(table, partition, columns), columns)
+
+    def scan(
+        self, table: Table[Any], columns: Sequence[str], partitions: Iterable[str] | None = None
+    ) -> pa.Table:
+        """Returns the named columns of the given partitions, or of all of them, for a DuckDB query."""
+        names = self.list_partitions(table) if partitions is None else partitions
+        parts = [self.read_arrow(table, name, columns).select(columns) for name in names]
+        return pa.concat_tables(parts or [pa.Table.from_batches([], table.schema).select(columns)])
 
     def read_arrow(self, table: Table[Any], partition: str, columns: Sequence[str] | None = None) -> pa.Table:
         name = _to_data_path(table.name, partition)
@@ -184,9 +213,12 @@ class Lake:
                 receipts[partition] = msgspec.json.decode(content, type=Receipt)
         return receipts
 
-    def read_versions(self, stage: str) -> dict[str, str]:
-        """Returns the version of each built partition. Later stages use these as fingerprints."""
-        return {partition: receipt.version for partition, receipt in self.read_receipts(stage).items()}
+    def read_versions(self, stage: str, *tables: Table[Any]) -> dict[str, str]:
+        """Returns the version of each built partition, or of the given tables in it, for fingerprints."""
+        return {
+            partition: "".join(receipt.hashes.get(table.name, "") for table in tables) or receipt.version
+            for partition, receipt in self.read_receipts(stage).items()
+        }
 
     def _list(self, folder: str, suffix: str) -> dict[str, fs.FileInfo]:
         """Returns a folder's files, keyed and sorted by partition."""

@@ -127,7 +127,10 @@ class Table(Generic[R]):
         hint = self._columns[column]
         return typing.get_args(hint)[1] if typing.get_origin(hint) is Annotated else ""
 
-    def to_arrow(self, rows: Sequence[R]) -> pa.Table:
+    def to_arrow(self, rows: Sequence[R] | pa.Table) -> pa.Table:
+        """Returns the rows in the table's schema. The same rows give the same file, in either form."""
+        if isinstance(rows, pa.Table):
+            return rows.select(self.schema.names).cast(self.schema).combine_chunks()
         plain = list(map(_encode_with_codes, rows)) if _CODES in self._columns else _encode(list(rows), {})
         try:
             return pa.Table.from_pylist(plain, self.schema)

@@ -24,6 +24,11 @@ class Receipt:
     sizes: Mapping[str, int]
     """The size of each table's file, which reveals a missing or truncated file."""
     hashes: Mapping[str, str]
+    """Each table's own version: the SHA-256 of its file."""
     counts: Mapping[str, int]
     failures: tuple[Failure, ...]
     built_at: datetime
+    keys: str | None = None
+    """Identifies the stored keys of the inputs, with which the next build finds what changed."""
+    drift: int = 0
+    """How many keys have changed since the partition's global statistics were computed."""
