@@ -1,4 +1,4 @@
-"""The sensors, which request runs. `lore_pipelines.automation` decides which partitions are due."""
+"""The sensors, which request runs. `lore_pipelines.planner` decides which partitions are due."""
 
 import time
 from collections.abc import Sequence
@@ -9,12 +9,12 @@ import dagster as dg
 from assets import runs
 from assets.checks import run_checks
 from assets.partitions import SOURCES, find_source_changes
-from lore_pipelines.automation.budget import get_midnight
-from lore_pipelines.automation.due_work import DERIVED_STAGES, SOURCE_STAGES, SensorState, SensorTick
 from lore_pipelines.catalog.stages import MODEL_STAGES, STAGES, AnyStage
 from lore_pipelines.hashes import hash_values
 from lore_pipelines.home import Home
 from lore_pipelines.matters.routing.facts import read_ledger_version
+from lore_pipelines.planner.budget import get_midnight
+from lore_pipelines.planner.pacing import DERIVED_STAGES, SOURCE_STAGES, SensorState, SensorTick
 from lore_pipelines.sources import Family
 from lore_pipelines.stages.stage import Stage
 from resources.storage import StorageResource

@@ -10,8 +10,8 @@ from tzlocal import get_localzone_name
 from assets.partitions import update_source_partitions
 from assets.runs import EVERY_STAGE, STAGE_TAG
 from assets.stage_asset import describe_materialization, to_failure
-from lore_pipelines.automation.sweep import sweep_home
 from lore_pipelines.errors import LoreError
+from lore_pipelines.planner.sweep import sweep_home
 from lore_pipelines.projects.seeds.importer import import_seeds
 from resources.executor import on_this_host
 from resources.storage import StorageResource

@@ -9,12 +9,12 @@ import dagster as dg
 from pydantic import Field
 
 from assets.stage_asset import BuildConfig, Results, declare_asset, report, select_partitions
-from lore_pipelines.automation.budget import read_remaining_budget
 from lore_pipelines.errors import UsageError
 from lore_pipelines.llm.options import EnrichOptions
 from lore_pipelines.llm.runner import enrich_stage
 from lore_pipelines.llm.runs import Run, read_run
 from lore_pipelines.llm.stage import ModelStage
+from lore_pipelines.planner.budget import read_remaining_budget
 from lore_pipelines.stages.stage import BuildResult
 from resources.models import ModelResource
 from resources.storage import StorageResource

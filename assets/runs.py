@@ -6,9 +6,9 @@ from itertools import groupby
 import dagster as dg
 
 from assets.partitions import tag_partitions
-from lore_pipelines.automation.due_work import MAX_RETRIES
 from lore_pipelines.catalog.stages import STAGES, STAGES_BY_NAME
 from lore_pipelines.home import Home
+from lore_pipelines.planner.pacing import MAX_RETRIES
 from lore_pipelines.sources import Family
 from lore_pipelines.stages.build import is_distributed
 from lore_pipelines.stages.stage import Stage

@@ -29,4 +29,4 @@ def query(sql: str, /, **inputs: object) -> pa.Table:
     with _connect().cursor() as cursor:
         for name, table in tables.items():
             cursor.register(name, table)
-        return cursor.execute(sql, parameters).to_arrow_table()
+        return cursor.sql(sql, params=parameters or None).to_arrow_table()

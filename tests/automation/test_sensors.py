@@ -12,12 +12,12 @@ import dagster as dg
 import pytest
 
 from assets.automation import SENSORS
-from lore_pipelines.automation import budget
-from lore_pipelines.automation.due_work import PLAIN_STAGES
 from lore_pipelines.definitions import defs
 from lore_pipelines.errors import LoreError
 from lore_pipelines.llm.runs import read_spend
 from lore_pipelines.mail import inventory
+from lore_pipelines.planner import budget
+from lore_pipelines.planner.pacing import PLAIN_STAGES
 from lore_pipelines.stages.build import build_stage
 from resources.executor import HOLDS_LOCK
 from resources.storage import StorageResource

@@ -7,12 +7,12 @@ that keeps failing.
 from collections.abc import Iterator
 from datetime import datetime
 
-from lore_pipelines.automation.due_work import SOURCE_STAGES
 from lore_pipelines.catalog.repair import repair_stage
 from lore_pipelines.catalog.stages import STAGES, AnyStage
 from lore_pipelines.errors import LoreError
 from lore_pipelines.home import Home
 from lore_pipelines.mail.inventory import reset_changed_file_stamps
+from lore_pipelines.planner.pacing import SOURCE_STAGES
 from lore_pipelines.sources import Family
 from lore_pipelines.stages.build import build_stage
 from lore_pipelines.stages.stage import BuildResult, Stage

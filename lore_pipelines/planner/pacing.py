@@ -7,7 +7,6 @@ from typing import Any
 
 from pydantic import BaseModel
 
-from lore_pipelines.automation.budget import get_midnight, read_remaining_budget
 from lore_pipelines.catalog.stages import PLAIN_STAGES, STAGES, AnyStage, find_downstream
 from lore_pipelines.errors import LoreError
 from lore_pipelines.hashes import hash_values
@@ -15,6 +14,7 @@ from lore_pipelines.home import Home
 from lore_pipelines.llm.answer_stage import PENDING, plan_model_stage
 from lore_pipelines.llm.backends.selection import choose_backend
 from lore_pipelines.llm.stage import ModelStage
+from lore_pipelines.planner.budget import get_midnight, read_remaining_budget
 from lore_pipelines.sources import Family, list_sources
 from lore_pipelines.stages.build import plan_stage
 from lore_pipelines.stages.stage import Stage
