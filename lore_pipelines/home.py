@@ -41,11 +41,16 @@ class Home:
         self.dagster_path = self.root / "dagster"
 
     @classmethod
-    def open(cls, folder: str | Path | None = None) -> Self:
-        """Opens or creates the given home, else `LORE_HOME`, else the platform's default."""
+    def locate(cls, folder: str | Path | None = None) -> Self:
+        """Returns the given home, else `LORE_HOME`, else the platform's default. It may not exist yet."""
         root = Path(folder or os.environ.get("LORE_HOME") or _find_default()).expanduser()
         by_default = not (root / "config.json").exists() and root == _find_default()
-        home = cls(root, Path.home() / ".config" / "lore" / "config.json" if by_default else None)
+        return cls(root, Path.home() / ".config" / "lore" / "config.json" if by_default else None)
+
+    @classmethod
+    def open(cls, folder: str | Path | None = None) -> Self:
+        """Opens the home that `locate` finds, and creates it if need be."""
+        home = cls.locate(folder)
         try:
             home._create()
         except OSError as error:

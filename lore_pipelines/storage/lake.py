@@ -213,6 +213,11 @@ class Lake:
                 receipts[partition] = msgspec.json.decode(content, type=Receipt)
         return receipts
 
+    def stamp_receipts(self, stage: str) -> dict[str, tuple[int, int]]:
+        """Returns the size and time of each partition's receipt, which show a change without reading it."""
+        files = self._list(f"_receipts/{stage}", ".json")
+        return {partition: (file.size, file.mtime_ns) for partition, file in files.items()}
+
     def read_versions(self, stage: str, *tables: Table[Any]) -> dict[str, str]:
         """Returns the version of each built partition, or of the given tables in it, for fingerprints."""
         return {
