@@ -5,7 +5,9 @@ A view is a file `views/NAME.sql` in a subject's package. It selects from `lake.
 """
 
 import re
+from collections.abc import Mapping
 from datetime import date, datetime
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -23,12 +25,37 @@ from lore_pipelines.storage.ledger.schema import UtcDateTime, load_metadata
 
 _NAME = re.compile(r"(?:(?:lake|ledger|pipeline)\.)?\w+")
 _SET_UP = "CREATE SCHEMA lake; CREATE SCHEMA ledger; CREATE SCHEMA pipeline; SET TimeZone = 'UTC'"
+_LEDGER_VIEWS = {"review_queue": ("review_items", "classification_decisions", "intake_items")}
+"""The views of each stage that writes to the ledger and not to the lake."""
 _SUGGESTION = "`lore sql 'SHOW TABLES'` lists the views, and `lore sql 'DESCRIBE name'` one's columns."
 
 
-def read_views() -> dict[str, str]:
+@cache
+def read_views() -> Mapping[str, str]:
+    """Returns each view's SQL. A stage's first table is shown as it is stored, unless a file has its name."""
     files = sorted(Path(__file__).parents[1].glob("*/views/*.sql"))
-    return {file.stem: file.read_text(encoding="utf-8") for file in files}
+    views = {file.stem: file.read_text(encoding="utf-8") for file in files}
+    for stage in STAGES:
+        for table in stage.tables[:1]:
+            stored = f"-- The rows of the asset `{stage.name}`, as they are stored.\nFROM lake.{table.name}"
+            views.setdefault(table.name, stored)
+    return views
+
+
+def find_views(stage: AnyStage) -> list[str]:
+    """Returns the views that show a stage's tables. The first has the name and the rows of its first table."""
+    if not stage.tables:
+        return list(_LEDGER_VIEWS.get(stage.name, ()))
+    tables = {f"lake.{table.name}" for table in stage.tables}
+    # A view shows the table that it selects from first. The tables that it joins only add columns.
+    showing = (name for name, table in _find_first_tables().items() if table in tables)
+    return list(dict.fromkeys([stage.tables[0].name, *showing]))
+
+
+@cache
+def _find_first_tables() -> dict[str, str]:
+    found = {name: re.search(r"\bFROM (\w+\.\w+)", sql) for name, sql in read_views().items()}
+    return {name: match[1] for name, match in found.items() if match}
 
 
 def query_arrow(home: Home, query: str) -> pa.Table:

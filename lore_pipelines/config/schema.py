@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from datetime import date
 from pathlib import Path
 from typing import Annotated
+from urllib.parse import urlsplit
 
 from pydantic import AfterValidator, BeforeValidator, Field, ValidationError
 from pydantic_core import ErrorDetails
@@ -34,6 +35,23 @@ def _parse_day(value: object) -> object:
     return days.pop()
 
 
+def check_webhook_url(text: str) -> str:
+    """Returns the URL, or raises `ValueError`. The error does not repeat the URL, which may be a secret."""
+    url = urlsplit(text.strip())
+    if url.scheme not in ("http", "https") or not url.hostname:
+        raise ValueError("must be an address that starts with http:// or https://")
+    return url.geturl()
+
+
+def _refuse_password(url: str) -> str:
+    if urlsplit(url).password is not None:
+        raise ValueError("must hold no password; put the whole address in LORE_WEBHOOK_URL")
+    return url
+
+
+_Webhook = Annotated[str, AfterValidator(check_webhook_url), AfterValidator(_refuse_password)]
+
+
 class MailConfig(Section):
     addresses: tuple[Annotated[str, AfterValidator(_normalise_address)], ...] = ()
     """The user's own mail addresses."""
@@ -46,6 +64,14 @@ class AutomationConfig(Section):
     """The time between two polls of the same mail or tracker server."""
     daily_budget_usd: float = Field(1, ge=0, allow_inf_nan=False)
     """The daily budget for hosted models. Commands count towards it, but only the sensor stops at it."""
+    history_days: float = Field(30, gt=0, le=36_500, allow_inf_nan=False)
+    """Dagster's runs and superseded events are deleted once they are older than this."""
+    history_runs: int = Field(200, ge=1)
+    """The number of finished runs that Dagster keeps at most."""
+    webhook_url: _Webhook | None = None
+    """Where failed runs are posted. An address that is itself a secret belongs in the environment."""
+    webhook_url_env: str = Field("LORE_WEBHOOK_URL", pattern=r"^[A-Za-z_][A-Za-z0-9_]*$")
+    """The environment variable with the webhook's address. If it is set, it is used before `webhook_url`."""
 
 
 class Config(Section):

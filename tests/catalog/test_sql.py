@@ -2,7 +2,8 @@ import pytest
 from pyarrow import fs
 
 from lore_pipelines import query
-from lore_pipelines.catalog.sql import query_arrow, read_views
+from lore_pipelines.catalog.sql import find_views, query_arrow, read_views
+from lore_pipelines.catalog.stages import STAGES, STAGES_BY_NAME
 from lore_pipelines.storage.folder import Folder
 from lore_pipelines.storage.lake import Lake
 from tests.mail.compose import compose, deliver
@@ -17,6 +18,12 @@ def test_every_view_can_be_read_in_a_new_home(lore):
         lore.sql(" UNION ALL ".join(f"SELECT 1 FROM {view}" for view in views if view != "matter_types"))
         == []
     )
+
+
+def test_every_asset_with_a_table_names_its_views():
+    assert all(set(find_views(stage)) <= read_views().keys() for stage in STAGES)
+    assert [stage.name for stage in STAGES if not find_views(stage)] == ["search_index"]
+    assert find_views(STAGES_BY_NAME["mail_archive"])[:2] == ["communications", "attachments"]
 
 
 @pytest.mark.parametrize(
