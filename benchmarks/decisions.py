@@ -1,27 +1,41 @@
 """Times `lore decisions extract` and `lore why` on repositories, and lists which ADRs supersede which.
 
     python benchmarks/decisions.py REPO... [--tracker EXPORT --project NAME] [--sample N] [--peer COMMAND]
+    python benchmarks/decisions.py REPO --commits 3000 30000
 
 Each repository is cloned and read in a new home. `--sample` prints a random sample of the decisions that a
 model found, for rating. `--peer` is the path of `repowise`, which is then timed without a model. The
 published figures are for bitcoin-core/secp256k1, alphagov/govuk-puppet, npryce/adr-tools, adr/madr,
 thomvaill/log4brains and alphagov/govuk-aws.
+
+`--commits` makes a history of each size by repeating the repository's own under new wording, and times
+`lore run` after one more commit.
 """
 
 import argparse
 import json
 import os
 import random
+import re
 import statistics
 import subprocess
 import sys
 import tempfile
 import time
 from collections import Counter
+from collections.abc import Iterator
 from pathlib import Path
+
+from lore_pipelines.decisions.git.history import Commit, read_history
+from lore_pipelines.decisions.git.repository import Repository
 
 LORE = Path(sys.executable).with_name("lore")
 QUESTIONS = 10
+IDENTITY = ("-c", "user.name=Benchmark", "-c", "user.email=benchmark@example.com")
+NEW_COMMITS = {
+    "ordinary commit": "Tidy part {}\n\nThe lines are in alphabetical order.",
+    "with a decision": "Keep {} writers instead of a pool\n\nWe chose this because a pool cannot keep order.",
+}
 
 
 def run(
@@ -48,8 +62,7 @@ def measure(origin: Path, folder: Path, options: argparse.Namespace) -> None:
     report("first extract", [run(*extract)])
     report("nothing changed", [run(*extract)])
     message = "Keep one writer\n\nWe chose this because the format cannot take two."
-    identity = ("-c", "user.name=Benchmark", "-c", "user.email=benchmark@example.com")
-    run("git", *identity, "commit", "-q", "--allow-empty", "-m", message, cwd=clone)
+    run("git", *IDENTITY, "commit", "-q", "--allow-empty", "-m", message, cwd=clone)
     report("one new commit", [run(*extract)])
     run("git", "reset", "-q", "--hard", "HEAD~", cwd=clone)
     if options.tracker:
@@ -93,6 +106,49 @@ def measure(origin: Path, folder: Path, options: argparse.Namespace) -> None:
         print(f"    {decision['context'] or decision['choice']}")
 
 
+def repeat_history(commits: list[Commit], size: int) -> Iterator[str]:
+    """Yields the input of `git fast-import` for `size` commits with these messages, merges and paths."""
+    places = {commit.sha: place for place, commit in enumerate(commits)}
+    for number in range(size):
+        lap, place = divmod(number, len(commits))
+        commit, first = commits[place], number - place + 1
+        # Each lap has its own subjects and pull requests, or its commits would count as cherry-picks.
+        message = re.sub('"?$', rf" in part {lap}\g<0>", commit.message, count=1, flags=re.M)
+        message = re.sub(r"#(?=\d)", f"#{lap}000" if lap else "#", message)
+        parents = [first + places[sha] for sha in commit.parents] or ([number] if number else [])
+        yield f"commit refs/heads/main\nmark :{number + 1}"
+        yield f"committer {commit.author} <> {1_300_000_000 + number * 10_000} +0000"
+        yield f"data {len(message.encode())}\n{message}"
+        yield from (f"{'merge' if later else 'from'} :{mark}" for later, mark in enumerate(parents))
+        # A merge repeats its branch's last change, as fast-import takes only the first parent's files.
+        for change in commit.changes or (commits[places[commit.parents[-1]]].changes if parents[1:] else ()):
+            yield f"M 100644 inline {change.path}\ndata 9\n{number:8}\n"
+
+
+def make_history(origin: Path, clone: Path, size: int) -> None:
+    commits, _ = read_history(Repository.open(origin), "HEAD", ())
+    run("git", "init", "-q", "-b", "main", clone)
+    stream = "\n".join([*repeat_history(commits, size), ""]).encode()
+    subprocess.run(["git", "fast-import", "--quiet"], cwd=clone, input=stream, check=True)
+    run("git", "reset", "-q", "--hard", cwd=clone)
+
+
+def measure_growth(origin: Path, folder: Path, size: int) -> None:
+    clone, lore = folder / "clone", (LORE, "--home", folder / "home", "-J")
+    make_history(origin, clone, size)
+    run(*lore, "source", "add", "git", clone)
+    print(f"  {size:,} commits")
+    report("first run", [run(*lore, "run")])
+    for label, message in NEW_COMMITS.items():
+        runs = []
+        for number in range(2, 5):
+            (clone / "README.md").write_text(f"{label} {number}\n")
+            run("git", "add", "README.md", cwd=clone)
+            run("git", *IDENTITY, "commit", "-q", "-m", message.format(number), cwd=clone)
+            runs.append(run(*lore, "run"))
+        report(label, runs)
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("repositories", nargs="+", type=Path)
@@ -101,11 +157,15 @@ def main() -> None:
     parser.add_argument("--sample", type=int, default=0)
     parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("--peer", type=Path)
+    parser.add_argument("--commits", type=int, nargs="+", default=[])
     options = parser.parse_args()
     for origin in options.repositories:
         print(origin)
         with tempfile.TemporaryDirectory() as folder:
-            measure(origin, Path(folder), options)
+            for size in options.commits:
+                measure_growth(origin, Path(folder) / str(size), size)
+            if not options.commits:
+                measure(origin, Path(folder), options)
 
 
 if __name__ == "__main__":
