@@ -11,6 +11,7 @@ from lore_pipelines.mail import stages as mail
 from lore_pipelines.matters import stages as matters
 from lore_pipelines.projects import stages as projects
 from lore_pipelines.search.indexer import fingerprint_index, update_index
+from lore_pipelines.search.section import Section
 from lore_pipelines.stages.stage import WHOLE, Grain, Output, Stage
 from lore_pipelines.tracker import stages as tracker
 from lore_pipelines.triage import stages as triage
@@ -18,7 +19,7 @@ from lore_pipelines.vault import stages as vault
 
 AnyStage = Stage | ModelStage[Any, Any]
 
-SECTIONS = (
+SECTIONS: tuple[Section, ...] = (
     *mail.SECTIONS,
     *projects.SECTIONS,
     *tracker.SECTIONS,

@@ -7,7 +7,7 @@ from datetime import UTC
 from lore_pipelines.hashes import hash_bytes, hash_values
 from lore_pipelines.home import Home
 from lore_pipelines.progress import track
-from lore_pipelines.search.section import Card, Entry, IndexSection, Role
+from lore_pipelines.search.section import Card, Entry, IndexSection, Role, Section
 from lore_pipelines.search.terms import to_terms
 from lore_pipelines.serialization import to_json
 
@@ -15,7 +15,7 @@ _CHUNK_SIZE = 3000
 _OVERLAP = 120
 
 
-def _fingerprint_slices(home: Home, sections: Sequence[IndexSection]) -> dict[tuple[str, str], str]:
+def _fingerprint_slices(home: Home, sections: Sequence[Section]) -> dict[tuple[str, str], str]:
     return {
         (section.name, partition): hash_values(section.version, inputs)
         for section in sections
@@ -23,11 +23,11 @@ def _fingerprint_slices(home: Home, sections: Sequence[IndexSection]) -> dict[tu
     }
 
 
-def fingerprint_index(home: Home, sections: Sequence[IndexSection]) -> str:
+def fingerprint_index(home: Home, sections: Sequence[Section]) -> str:
     return hash_values(sorted(_fingerprint_slices(home, sections).items()))
 
 
-def update_index(home: Home, sections: Sequence[IndexSection]) -> int:
+def update_index(home: Home, sections: Sequence[Section]) -> int:
     """Updates the changed slices in one transaction, and returns how many there were."""
     by_name = {section.name: section for section in sections}
     current = _fingerprint_slices(home, sections)
@@ -44,11 +44,18 @@ def update_index(home: Home, sections: Sequence[IndexSection]) -> int:
                 " ON CONFLICT DO UPDATE SET fingerprint = excluded.fingerprint RETURNING number",
                 (name, partition, fingerprint or ""),
             ).fetchone()
-            _replace_slice(connection, number, by_name[name].read(home, partition) if fingerprint else ())
+            _replace_slice(connection, number, _read(home, by_name[name], partition) if fingerprint else ())
             if not fingerprint:
                 connection.execute("DELETE FROM slices WHERE number = ?", (number,))
         connection.execute("COMMIT")
     return len(stale)
+
+
+def _read(home: Home, section: Section, partition: str) -> Iterable[Entry | Card]:
+    if isinstance(section, IndexSection):
+        return section.read(home, partition)
+    keys = frozenset(section.list_keys(home, partition)["key"].to_pylist())
+    return (content for _, content in section.read_keys(home, partition, keys))
 
 
 def _replace_slice(connection: sqlite3.Connection, number: int, contents: Iterable[Entry | Card]) -> None:

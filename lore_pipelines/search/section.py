@@ -4,8 +4,12 @@ from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 from datetime import datetime
 from enum import IntEnum
+from typing import TYPE_CHECKING
 
 from lore_pipelines.home import Home
+
+if TYPE_CHECKING:
+    import pyarrow as pa
 
 
 @dataclass(frozen=True)
@@ -47,7 +51,7 @@ class Card:
 
 @dataclass(frozen=True)
 class IndexSection:
-    """One subject's part of the index."""
+    """One subject's part of the index, of which a changed partition is read whole. See `KeyedSection`."""
 
     name: str
     reads: tuple[str, ...]
@@ -56,3 +60,30 @@ class IndexSection:
     """Works like `Stage.fingerprint`. Only partitions whose fingerprint changed are read again."""
     read: Callable[[Home, str], Iterable[Entry | Card]]
     version: int = 1
+
+
+@dataclass(frozen=True)
+class KeyedSection:
+    """One subject's part of the index, of which only the keys that changed are read again.
+
+    A key, such as the ID of a message, owns any number of entries and cards. When its digest changes they are
+    replaced, and when it is gone they are deleted.
+    """
+
+    name: str
+    reads: tuple[str, ...]
+    """The names of the assets that the section is built from."""
+    fingerprint: Callable[[Home], Mapping[str, str]]
+    """Works like `Stage.fingerprint`. Only partitions whose fingerprint changed have their keys listed."""
+    list_keys: Callable[[Home, str], "pa.Table"]
+    """Lists a partition's keys cheaply: a unique text `key`, and a `digest` of all that is read for it.
+
+    The digest is text, bytes or a whole number.
+    """
+    read_keys: Callable[[Home, str, frozenset[str]], Iterable[tuple[str, Entry | Card]]]
+    """Yields the entries and cards of some keys, each with its key. A first build asks for all keys."""
+    version: int = 1
+    """Increase this when the same digest would give other entries or cards."""
+
+
+Section = IndexSection | KeyedSection
