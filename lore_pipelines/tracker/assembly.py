@@ -44,12 +44,15 @@ def assemble_tracker(name: str, payloads: Sequence[Contents]) -> Output:
     failures = [failure for contents in payloads for failure in contents.failures]
     failures += [Failure(key, "The export has comments on it, but not the item") for key in detached]
     events = {draft.item.id: _list_events(draft) for draft in joined}
-    threads = sorted((each for draft in joined for each in _list_discussions(draft)), key=attrgetter("month"))
+    items = [_fill_closed_by(draft.item, events[draft.item.id]) for draft in joined]
+    discussions = {draft.item.id: list(_list_discussions(draft)) for draft in joined}
+    threads = sorted((each for own in discussions.values() for each in own), key=attrgetter("month"))
     months = groupby(threads, attrgetter("month"))
     month_hashes = [records.MonthHash(month, hash_values(list(run))) for month, run in months]
     return Output(
         rows={
-            records.TRACKER_ITEMS: [_fill_closed_by(draft.item, events[draft.item.id]) for draft in joined],
+            records.TRACKER_ITEMS: items,
+            records.ITEM_DIGESTS: [_digest(item, discussions[item.id], events[item.id]) for item in items],
             records.TRACKER_THREADS: threads,
             records.TRACKER_EVENTS: [event for each in events.values() for event in each],
             records.TRACKER_LINKS: find_links(joined, {main.casefold(): name}),
@@ -58,6 +61,11 @@ def assemble_tracker(name: str, payloads: Sequence[Contents]) -> Output:
         counts={"notes": sum(len(thread.notes) for thread in threads)},
         failures=failures,
     )
+
+
+def _digest(item: TrackerItem, threads: Sequence[Discussion], events: Sequence[Event]) -> records.ItemDigest:
+    text, details = hash_values(item.title, item.body), hash_values(replace(item, title="", body=""), events)
+    return records.ItemDigest(item.id, item.entity_type, text, hash_values(threads), details)
 
 
 def _merge(versions: Sequence[Draft]) -> Draft:

@@ -16,9 +16,10 @@ from lore_pipelines.tracker.archive import list_archived
 from lore_pipelines.tracker.drafts import Contents
 from lore_pipelines.tracker.exports import ImportResult, import_export, list_export
 
-VERSION = 3
+VERSION = 4
 TABLES: tuple[Table[Any], ...] = (
     records.TRACKER_ITEMS,
+    records.ITEM_DIGESTS,
     records.TRACKER_THREADS,
     records.TRACKER_EVENTS,
     records.TRACKER_LINKS,

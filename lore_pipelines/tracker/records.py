@@ -140,6 +140,17 @@ class Link:
 
 
 @dataclass(frozen=True)
+class ItemDigest:
+    """Tells cheaply which items changed, and in which part. Links are left out, as their table is small."""
+
+    id: Annotated[str, "The item's ID."]
+    entity_type: Annotated[EntityType, "`issue`, or `mr` for a merge request."]
+    text: Annotated[str, "A hash of the item's title and body."]
+    threads: Annotated[str, "A hash of the item's discussions, with all of their notes."]
+    details: Annotated[str, "A hash of the item's other columns, and of its events."]
+
+
+@dataclass(frozen=True)
 class MonthHash:
     month: str
     hash: Annotated[str, "A hash of one source's discussions that began in the month."]
@@ -158,7 +169,9 @@ class ThreadHash:
 
 
 TRACKER_ITEMS = Table("tracker_items", TrackerItem)
+ITEM_DIGESTS = Table("item_digests", ItemDigest)
 TRACKER_THREADS = Table("tracker_threads", Discussion)
+"""By far the largest table. Read it only through `lookup.py`, which knows how it is stored."""
 TRACKER_EVENTS = Table("tracker_events", Event)
 TRACKER_LINKS = Table("tracker_links", Link)
 TRACKER_MONTHS = Table("tracker_months", MonthHash)

@@ -6,6 +6,8 @@ import pytest
 
 from lore_pipelines.errors import InputError, UsageError
 from lore_pipelines.sources import delete_source
+from lore_pipelines.tracker.lookup import read_items, read_threads
+from lore_pipelines.tracker.records import ITEM_DIGESTS
 from tests.tracker.payloads import APRIL, comment, inline, issue, pull, write_json
 
 NOTHING = {"tracker_items": [], "discussions": [], "discussion_staleness": []}
@@ -51,6 +53,20 @@ def test_an_edited_note_rebuilds_only_its_month(tracker, export):
 
     assert built["discussions"] == built["discussion_staleness"] == ["2026-03"]
     assert tracker.bodies["acme/pump#1"][1] == "Use silicone."
+
+
+def test_an_edited_note_changes_only_the_digest_of_its_items_threads(tracker, export, home):
+    tracker.read(export)
+    first, second = home.lake.read_all(ITEM_DIGESTS)
+    write_json(export / "1.json", issue(1, comment_data=[comment(11, "Use silicone.")]))
+    tracker.sync()
+
+    edited, other = home.lake.read_all(ITEM_DIGESTS)
+    assert (edited.text, edited.details, other) == (first.text, first.details, second)
+    assert edited.threads != first.threads
+    [thread] = read_threads(home, "acme/pump", {edited.id})
+    assert thread.notes[1].body == "Use silicone."
+    assert [item.iid for item in read_items(home, "acme/pump", {other.id})] == [2]
 
 
 def test_deleted_notes_and_items_go_but_their_payloads_stay_archived(tracker, export, home):
