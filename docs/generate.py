@@ -7,6 +7,7 @@ from pathlib import Path
 import click
 
 from lore_pipelines.catalog.sql import query_arrow, read_views
+from lore_pipelines.catalog.view_descriptions import describe_view
 from lore_pipelines.cli.main import lore
 from lore_pipelines.home import Home
 
@@ -46,9 +47,8 @@ def _describe_commands() -> Iterator[str]:
 
 def _describe_views(home: Home) -> Iterator[str]:
     yield "| View | Holds | Columns |\n|---|---|---|"
-    for name, sql in read_views().items():
-        comments = (line.removeprefix("--").strip() for line in sql.splitlines() if line.startswith("--"))
-        yield f"| `{name}` | {' '.join(comments)} | {', '.join(list_columns(home, name))} |"
+    for name in read_views():
+        yield f"| `{name}` | {describe_view(name)} | {', '.join(list_columns(home, name))} |"
 
 
 def render_pages(home: Home) -> dict[Path, str]:

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from datetime import datetime
+from typing import Annotated
 
 from lore_pipelines.catalog.stages import STAGES
 from lore_pipelines.home import Home
@@ -10,11 +11,11 @@ from lore_pipelines.storage.lake_table import Table
 
 @dataclass(frozen=True)
 class StageFailure:
-    stage: str
-    partition: str
-    item: str
-    reason: str
-    failed_at: datetime
+    stage: Annotated[str, "The asset that could not handle the item."]
+    partition: Annotated[str, "The month or source that was being built."]
+    item: Annotated[str, "What failed, such as a file's path or a message's ID."]
+    reason: Annotated[str, "What was wrong with it."]
+    failed_at: Annotated[datetime, "When the partition was last built."]
 
 
 FAILURES = Table("failures", StageFailure)

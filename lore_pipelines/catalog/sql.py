@@ -1,7 +1,7 @@
 """Read-only SQL over the lake and the ledger, in an in-memory DuckDB.
 
 A view is a file `views/NAME.sql` in a subject's package. It selects from `lake.TABLE`, `ledger.TABLE`,
-`pipeline.failures` and other views.
+`pipeline.failures` and other views. `view_descriptions.py` says how its columns are described.
 """
 
 import re
@@ -43,7 +43,7 @@ def read_views() -> Mapping[str, str]:
 
 
 def find_views(stage: AnyStage) -> list[str]:
-    """Returns the views that show a stage's tables. The first has the name and the rows of its first table."""
+    """Returns the views that show a stage's tables. The first one shows the rows of its first table."""
     if not stage.tables:
         return list(_LEDGER_VIEWS.get(stage.name, ()))
     tables = {f"lake.{table.name}" for table in stage.tables}

@@ -110,6 +110,7 @@ class Table(Generic[R]):
     A field is a scalar, a string enum, a `Reason`, a dataclass, `tuple[X, ...]` or `X | None`.
     Datetimes are aware. `Annotated[X, "text"]` describes a column in the Dagster UI. A reason is stored as
     English text, and a table that has any gets one more column, `coded_reasons`, which older files lack.
+    A view's column with the same name shares the description; see `catalog/view_descriptions.py`.
     """
 
     name: str
