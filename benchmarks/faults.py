@@ -135,8 +135,8 @@ def call(root: Path, *arguments: str) -> int:
 
 
 def install(root: Path) -> int:
+    from lore_pipelines.catalog.sample import install_sample
     from lore_pipelines.home import Home
-    from lore_pipelines.operations.sample import install_sample
 
     home = Home.open(root)
     home.config_path.write_text('{"enrichment": {"provider": "local", "encoder": false}}', encoding="utf-8")

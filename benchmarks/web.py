@@ -25,6 +25,7 @@ from lore_pipelines.actions.mail import Correction
 from lore_pipelines.actions.projects import add_project
 from lore_pipelines.actions.refresh import refresh_queue_and_search
 from lore_pipelines.actions.review import approve_all
+from lore_pipelines.catalog.sample import SAMPLE
 from lore_pipelines.decisions.queries.cards import open_graph
 from lore_pipelines.decisions.queries.explorer import Explorer, list_repositories
 from lore_pipelines.home import Home
@@ -32,7 +33,6 @@ from lore_pipelines.mail.records import FILE_REFERENCES, THREAD_MEMBERS, FileRol
 from lore_pipelines.matters.queries.mail_lines import read_mail_lines
 from lore_pipelines.matters.queries.review import list_review
 from lore_pipelines.matters.review.corrections import apply_correction
-from lore_pipelines.operations.sample import SAMPLE
 from lore_pipelines.projects.records import Project, Responsibility
 from lore_pipelines.tracker.records import TRACKER_THREADS
 from lore_pipelines.web.links import link

@@ -13,10 +13,10 @@ from pathlib import Path
 import click
 from platformdirs import user_cache_path
 
+from lore_pipelines.catalog.sample import can_install_sample, install_sample
 from lore_pipelines.cli.invocation import Invocation, get_invocation, open_home, wants_json
 from lore_pipelines.cli.output import echo, respond, show_progress
 from lore_pipelines.home import Home
-from lore_pipelines.operations.sample import can_install_sample, install_sample
 from lore_pipelines.pipeline.enrich import EnrichRequest, run_all
 
 _NEXT_STEPS = [

@@ -7,10 +7,10 @@ import dagster as dg
 import psutil
 import pytest
 
+from lore_pipelines.catalog.sample import SAMPLE
 from lore_pipelines.catalog.sources import add_source
 from lore_pipelines.catalog.sql import query_arrow
 from lore_pipelines.home import Home
-from lore_pipelines.operations.sample import SAMPLE
 from lore_pipelines.pipeline.status import read_status
 from lore_pipelines.projects.edits import add_project
 from lore_pipelines.projects.records import Project, Responsibility

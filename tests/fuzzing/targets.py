@@ -14,6 +14,7 @@ from random import Random
 
 import compressed_rtf
 
+from lore_pipelines.catalog.sample import SAMPLE
 from lore_pipelines.decisions.git.history import Commit, parse_timestamp
 from lore_pipelines.decisions.git.lineage import Lineage
 from lore_pipelines.decisions.parsers.adr_index import AdrIndex
@@ -30,7 +31,6 @@ from lore_pipelines.matters.model.deadlines import find_timing
 from lore_pipelines.matters.model.schema import TEXT_LIMIT
 from lore_pipelines.matters.model.solver import load_models
 from lore_pipelines.months import to_month
-from lore_pipelines.operations.sample import SAMPLE
 from lore_pipelines.search.terms import split_query, to_match, to_pattern, to_terms
 from lore_pipelines.text.dates import parse_possible_dates
 from lore_pipelines.text.decoder import decode_text

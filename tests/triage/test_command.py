@@ -1,7 +1,7 @@
 import json
 import re
 
-from lore_pipelines.operations.sample import SAMPLE
+from lore_pipelines.catalog.sample import SAMPLE
 from lore_pipelines.triage.enums import PatternKind
 from tests.triage.items import crash, issue, pull
 

@@ -8,10 +8,10 @@ import uvicorn
 from fastapi.testclient import TestClient
 from playwright.sync_api import expect, sync_playwright
 
+from lore_pipelines.catalog.sample import install_sample
 from lore_pipelines.catalog.stages import STAGES
 from lore_pipelines.home import Home
 from lore_pipelines.llm.backends.selection import choose_backend
-from lore_pipelines.operations.sample import install_sample
 from lore_pipelines.stages.build import build_stage
 from lore_pipelines.stages.stage import Stage
 from lore_pipelines.web.app import create_app

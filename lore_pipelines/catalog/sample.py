@@ -1,4 +1,4 @@
-"""Installs the sources of the invented sample company in a home, for `lore demo`."""
+"""Installs the sources of the invented sample company in a home, for `lore demo` and its job."""
 
 import os
 import shutil
