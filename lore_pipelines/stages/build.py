@@ -13,7 +13,7 @@ from lore_pipelines.errors import LoreError
 from lore_pipelines.hashes import hash_values
 from lore_pipelines.home import Home
 from lore_pipelines.progress import track
-from lore_pipelines.stages.changes import find_changes, save_keys
+from lore_pipelines.stages.changes import find_changes, list_keys, save_keys
 from lore_pipelines.stages.stage import BuildResult, Changes, Output, Stage
 from lore_pipelines.stages.workers import map_in_workers
 from lore_pipelines.storage.lake_table import Table
@@ -50,13 +50,17 @@ def plan_stage(home: Home, stage: Stage, is_selected: Callable[[str], bool] = la
     stored = {table.name: home.lake.list_partitions(table) for table in stage.tables}
     is_intact = stage.is_intact is None or stage.is_intact(home)
     damaged = home.lake.find_damage(stage.name, receipts) if is_intact else receipts
+    can_resume = stage.increment and not stage.increment.list_keys
     whole = {
         partition: receipt
         for partition, receipt in receipts.items()
-        if receipt.fingerprint and receipt.sizes.keys() == stored.keys() and partition not in damaged
+        if receipt.fingerprint or can_resume
+        if receipt.sizes.keys() == stored.keys() and partition not in damaged
     }
     fresh = {
-        name: receipt for name, receipt in whole.items() if receipt.fingerprint == fingerprints.get(name)
+        name: receipt
+        for name, receipt in whole.items()
+        if receipt.fingerprint and receipt.fingerprint == fingerprints.get(name)
     }
     stale = sorted(filter(is_selected, set(fingerprints).union(receipts, *stored.values()) - fresh.keys()))
     return Plan(fingerprints, fresh, tuple(stale), {name: whole[name] for name in stale if name in whole})
@@ -115,7 +119,7 @@ def _build_one(stage: Stage, home: Home, job: _Job) -> BuildResult | LoreError:
     partition, is_shared = job.partition, is_distributed(home, stage)
     try:
         with lock_stage(home, f"{stage.name}/{partition}") if is_shared else nullcontext():
-            keys = stage.increment.list_keys(home, partition) if stage.increment else None
+            keys = list_keys(home, stage, partition)
             changes = job.previous and find_changes(home, stage, partition, keys, job.previous)
             if stage.increment and changes:
                 output = stage.increment.update(home, partition, changes)

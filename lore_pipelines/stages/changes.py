@@ -18,6 +18,15 @@ WHERE now.key IS NULL OR before.key IS NULL OR now.digest IS DISTINCT FROM befor
 """
 
 
+def list_keys(home: Home, stage: Stage, partition: str) -> pa.Table | None:
+    """Returns the keys of a partition's inputs, or None if the stage is always built in full."""
+    if not stage.increment:
+        return None
+    if not stage.increment.list_keys:
+        return pa.Table.from_batches([], pa.schema({"key": pa.string(), "digest": pa.string()}))
+    return stage.increment.list_keys(home, partition)
+
+
 def save_keys(home: Home, stage: Stage, partition: str, keys: pa.Table) -> str:
     """Stores the keys that a build saw, and returns the value that ties them to the build's receipt."""
     return hash_values(stage.version, home.lake.write_keys(stage.name, partition, keys))
@@ -30,6 +39,8 @@ def find_changes(
     stored = home.lake.read_keys(stage.name, partition)
     if not (stage.increment and stored) or hash_values(stage.version, stored[0]) != previous.keys:
         return None
+    if not stage.increment.list_keys:
+        return Changes(frozenset(), frozenset(), previous)
     found = query(_DIFF, now=keys, before=stored[1])
     if not stage.increment.is_exact and previous.drift + len(found) > MAX_DRIFT * len(keys):
         return None

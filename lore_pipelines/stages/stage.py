@@ -57,8 +57,12 @@ class Changes:
 class Increment:
     """How a stage updates a partition that it has built before, at the cost of what changed."""
 
-    list_keys: Callable[[Home, str], pa.Table]
-    """Lists a partition's inputs cheaply, as a unique text `key` and a `digest` of all that is read of it."""
+    list_keys: Callable[[Home, str], pa.Table] | None
+    """Lists a partition's inputs cheaply, as a unique text `key` and a `digest` of all that is read of it.
+
+    None is for a stage that learns what changed only by reading its source. Its `update` is given no keys,
+    and also follows a build that left the partition stale.
+    """
     update: Callable[[Home, str, Changes], Output]
     """Returns the partition's new content. A table that the output leaves out stays as it is."""
     is_exact: bool = True

@@ -1,7 +1,7 @@
 """The lake: one Parquet file for each table and partition, and a receipt for each stage and partition."""
 
 import re
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from typing import Any, TypeVar
@@ -24,6 +24,8 @@ FORMAT = 1
 _UNSAFE = re.compile(r"[^\w.-]|[A-Z]|^(?=(?:con|prn|aux|nul|com\d|lpt\d)(?:\.|$)).")
 
 R = TypeVar("R")
+Match = tuple[str, Collection[str]]
+"""The name of a text column, and the values that a row may have in it."""
 
 
 def _escape(partition: str) -> str:
@@ -56,11 +58,11 @@ class Lake:
 
     def write(self, table: Table[R], partition: str, rows: Sequence[R] | pa.Table) -> tuple[str, int]:
         """Replaces a partition atomically, and returns the file's hash and size."""
-        return self._write(_to_data_path(table.name, partition), table.to_arrow(rows))
+        return self._write(_to_data_path(table.name, partition), table.to_arrow(rows), table.rows_per_group)
 
-    def _write(self, name: str, data: pa.Table) -> tuple[str, int]:
+    def _write(self, name: str, data: pa.Table, rows_per_group: int | None = None) -> tuple[str, int]:
         sink = pa.BufferOutputStream()
-        parquet.write_table(data, sink, compression="zstd", write_page_checksum=True)
+        parquet.write_table(data, sink, rows_per_group, compression="zstd", write_page_checksum=True)
         content = sink.getvalue().to_pybytes()
         self.folder.write(name, content)
         return hash_bytes(content), len(content)
@@ -112,17 +114,24 @@ class Lake:
         parts = [self.read_arrow(table, name, columns).select(columns) for name in names]
         return pa.concat_tables(parts or [pa.Table.from_batches([], table.schema).select(columns)])
 
-    def read_arrow(self, table: Table[Any], partition: str, columns: Sequence[str] | None = None) -> pa.Table:
+    def read_arrow(
+        self,
+        table: Table[Any],
+        partition: str,
+        columns: Sequence[str] | None = None,
+        match: Match | None = None,
+    ) -> pa.Table:
+        """Reads a partition. With `match`, it returns only those rows, and skips row groups without any."""
         name = _to_data_path(table.name, partition)
         try:
             with self.folder.filesystem.open_input_file(self.folder.locate(name)) as file:
-                return _parse(file, columns)
+                return _parse(file, columns, match)
         except FileNotFoundError:
             return pa.Table.from_batches([], table.schema)
         except (OSError, ValueError, pa.ArrowException):
-            return self._reread(name, columns)
+            return self._reread(name, columns, match)
 
-    def _reread(self, name: str, columns: Sequence[str] | None) -> pa.Table:
+    def _reread(self, name: str, columns: Sequence[str] | None, match: Match | None) -> pa.Table:
         """Reads a file again in two steps, as Arrow has one error for unreadable and corrupt files."""
         path = self.folder.locate(name)
         try:
@@ -130,7 +139,7 @@ class Lake:
         except OSError as error:
             raise StorageError(f"{path} cannot be read: {error}", "Check its permissions.") from error
         try:
-            return _parse(pa.BufferReader(content), columns)
+            return _parse(pa.BufferReader(content), columns, match)
         except (OSError, ValueError, pa.ArrowException) as error:
             self._mark_damaged(name)
             raise DamageError(f"{path} is damaged: {error}") from error
@@ -200,9 +209,9 @@ class Lake:
         self.folder.delete(_to_receipt_path(stage, partition))
 
     def outdate_receipts(self, stage: str) -> None:
-        """Makes every partition of a stage stale."""
+        """Makes every partition of a stage stale, and due for a full build."""
         for partition, receipt in self.read_receipts(stage).items():
-            self.write_receipt(stage, partition, replace(receipt, fingerprint=None))
+            self.write_receipt(stage, partition, replace(receipt, fingerprint=None, keys=None))
 
     def read_receipts(self, stage: str) -> dict[str, Receipt]:
         receipts = {}
@@ -232,5 +241,16 @@ class Lake:
         return dict(sorted(found.items()))
 
 
-def _parse(file: pa.NativeFile, columns: Sequence[str] | None) -> pa.Table:
-    return parquet.ParquetFile(file, page_checksum_verification=True).read(columns, use_threads=False)
+def _parse(file: pa.NativeFile, columns: Sequence[str] | None, match: Match | None = None) -> pa.Table:
+    stored = parquet.ParquetFile(file, page_checksum_verification=True)
+    if match is None:
+        return stored.read(columns, use_threads=False)
+    from pyarrow import compute
+
+    column, values = match[0], pa.array(match[1], pa.string())
+    parts = [stored.read_row_groups([], columns)]
+    for group in range(stored.num_row_groups):
+        is_wanted = compute.is_in(stored.read_row_group(group, [column], use_threads=False)[column], values)
+        if compute.any(is_wanted).as_py():
+            parts.append(stored.read_row_group(group, columns, use_threads=False).filter(is_wanted))
+    return pa.concat_tables(parts)

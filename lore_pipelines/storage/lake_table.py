@@ -115,6 +115,8 @@ class Table(Generic[R]):
 
     name: str
     record: type[R]
+    rows_per_group: int | None = None
+    """The size of Parquet's row groups. Small ones make it cheap to read a few rows of a large file."""
 
     @property
     def _columns(self) -> dict[str, Any]:

@@ -109,3 +109,14 @@ def test_global_statistics_rest_until_a_tenth_of_the_keys_has_changed(speller):
         drifts.append(speller.run().drift)
 
     assert drifts == [1, 2, 3, 0]
+
+
+def test_a_stage_that_finds_its_own_changes_is_updated_without_a_fingerprint_until_a_rebuild(home, speller):
+    increment = Increment(None, speller.update)
+    speller.stage = replace(speller.stage, fingerprint=lambda _: {WHOLE: None}, increment=increment)
+    speller.run(force=True)
+    speller.run()
+    home.lake.outdate_receipts("spelling")
+    speller.run()
+
+    assert speller.calls == ["build", "build", (set(), set()), "build"]

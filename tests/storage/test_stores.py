@@ -121,3 +121,14 @@ def test_a_store_from_a_newer_lore_is_refused(home, lore, store):
     assert outcome.status == 9
     assert store in outcome.error["message"]
     assert "upgrade" in outcome.error["suggestion"]
+
+
+@pytest.mark.parametrize("names", [[], ["1"], ["2", "5", "none"]])
+def test_chosen_rows_are_read_from_any_row_group(folder, names):
+    lake, table = Lake(folder), Table("bars", Bar, rows_per_group=2)
+    bars = [Bar(str(number), None, BAR.holes, BAR.made_at) for number in range(7)]
+    lake.write(table, "all", bars)
+
+    found = lake.read_arrow(table, "all", match=("name", names))
+
+    assert table.to_records(found) == [bar for bar in bars if bar.name in names]
