@@ -22,6 +22,7 @@ from resources.storage import StorageResource
 
 class EnrichConfig(BuildConfig):
     force: bool = Field(default=False, description="Ask and pay again for items that have an answer.")
+    replace: bool = Field(default=False, description="Also answer items that another hosted model answered.")
     retry_failed: bool = Field(default=False, description="Ask again about items that failed three runs.")
     project: str | None = Field(default=None, description="Only this project's items, by its full name.")
     issue: int | None = Field(default=None, description="Only this issue's items.")
@@ -42,6 +43,7 @@ class EnrichConfig(BuildConfig):
             project=self.project,
             entity=entities[0] if entities else None,
             force=self.force,
+            replace=self.replace,
             retry_failed=self.retry_failed,
             max_items=self.max_items,
             max_cost=self.max_cost,

@@ -10,6 +10,7 @@ from lore_pipelines.errors import DamageError, LoreError, StorageError
 from lore_pipelines.home import Home
 from lore_pipelines.llm.answer_stage import define_answer_stage
 from lore_pipelines.llm.answers import AnswerStore, read_last_model
+from lore_pipelines.llm.items import ItemReader
 from lore_pipelines.stages.build import build_stage, delete_partition, lock_stage
 from lore_pipelines.stages.stage import BuildResult, Stage
 
@@ -44,16 +45,16 @@ def repair_stage(home: Home, stage: AnyStage) -> list[BuildResult]:
     damaged = set(find_damaged(home, stage))
     if isinstance(stage, Stage):
         return list(_rebuild(home, stage, damaged))
-    has_no_receipts = not home.lake.read_receipts(stage.name)
+    has_no_receipts = not home.lake.stamp_receipts(stage.name)
     if not (damaged or has_no_receipts) or not (model_id := read_last_model(home.ledger, stage.task.name)):
         return []
+    reader = ItemReader(home, stage)
     if has_no_receipts:
         store = AnswerStore(home.ledger, stage.task, model_id)
         damaged.update(
-            name for name in stage.fingerprint(home) if store.has_tried_any(stage.list_items(home, name))
+            name for name in stage.fingerprint(home) if store.has_tried_any(reader.list_items(name))
         )
-    projection = define_answer_stage(stage, model_id, lambda name: stage.list_items(home, name))
-    return list(_rebuild(home, projection, damaged))
+    return list(_rebuild(home, define_answer_stage(home, stage, model_id, reader), damaged))
 
 
 def _rebuild(home: Home, stage: Stage, partitions: set[str]) -> Iterator[BuildResult]:

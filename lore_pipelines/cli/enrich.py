@@ -25,7 +25,8 @@ _enrich_options = combine(
     click.option("--mr", type=_COUNT, metavar="IID", help="Only the merge request with this number."),
     click.option("--since", type=DAY, help="Only items of this month and later ones."),
     click.option("--until", type=DAY, help="Only items of this month and earlier ones."),
-    click.option("--force", is_flag=True, help="Ask the model again about items that have an answer."),
+    click.option("--force", is_flag=True, help="Ask again about items that have an answer, even a paid one."),
+    click.option("--replace", is_flag=True, help="Also answer the items that another hosted model answered."),
     click.option("--retry-failed", is_flag=True, help="Ask again about items set aside after failing."),
     click.option("--dry-run", is_flag=True, help="Estimate items, tokens and cost; send and write nothing."),
     click.option(

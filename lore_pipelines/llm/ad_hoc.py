@@ -45,7 +45,7 @@ def answer_items(home: Home, backend: Backend[In, Out], items: Sequence[Item[In]
         if not info.is_hosted or isinstance(error, MissingCredentialError | StorageError):
             raise
         stop = error.message
-    values = {key: each.answer.value for key, each in store.read_by_hash(inputs).items() if each.is_current}
+    values = {key: each.answer.value for key, each in store.read_own(inputs).items()}
     problem = None
     if missing := [key for key in inputs if key not in values]:
         failure = store.read_failures().get(missing[0])
@@ -126,7 +126,7 @@ def ask_hosted(
     known = store.read_answer_times(keys)
     new = {key: input for key, input in zip(keys, inputs, strict=True) if key not in known}
     run = _ask_and_store(backend, store, new, len(known), max_cost)
-    stored = {key: entry for key, entry in store.read_by_hash(set(keys)).items() if entry.is_current}
+    stored = store.read_own(set(keys))
     outcomes: dict[str, Out | str] = {
         key: failure.reason
         for key, failure in store.read_failures().items()

@@ -3,19 +3,21 @@
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
-from datetime import datetime
+from datetime import UTC, datetime
 from typing import Any, Generic
 
 import sqlalchemy as sa
 from pydantic import ValidationError
 
 from lore_pipelines.llm.stage import Answer
+from lore_pipelines.llm.standings import is_local
 from lore_pipelines.llm.tables import answered_items, model_answers, model_batches, model_failures
 from lore_pipelines.llm.task import In, Item, Out, Task
 from lore_pipelines.storage.ledger.database import Ledger, upsert
 
 MAX_ATTEMPTS = 3
 _KEYS_IN_A_QUERY = 5000
+NEVER = datetime.min.replace(tzinfo=UTC)
 
 
 @dataclass(frozen=True)
@@ -40,6 +42,15 @@ class FailedInput:
         return self.attempts >= MAX_ATTEMPTS
 
 
+Failures = Mapping[str, FailedInput]
+"""The failures on one input, by model ID."""
+
+
+def list_set_aside(failures: Failures) -> tuple[str, ...]:
+    """Returns the models that have set the input aside."""
+    return tuple(sorted(model_id for model_id, failure in failures.items() if failure.is_set_aside))
+
+
 @dataclass(frozen=True)
 class OpenBatch:
     id: str
@@ -52,7 +63,6 @@ class OpenBatch:
 @dataclass(frozen=True)
 class StoredAnswer(Generic[Out]):
     answer: Answer[Out]
-    is_current: bool
     input_tokens: int
     output_tokens: int
     cost_usd: float | None
@@ -67,37 +77,53 @@ def read_last_model(ledger: Ledger, task: str) -> str | None:
 
 
 class AnswerStore(Generic[In, Out]):
-    """One task's stored answers. An answer is *current* if this model and task version gave it."""
+    """One task's stored answers. A model's *own* answers are those it gave to this version of the task.
+
+    Of all the answers to an input, the one *in use* is the one that was last stored or chosen.
+    """
 
     def __init__(self, ledger: Ledger, task: Task[In, Out], model_id: str) -> None:
         self.ledger, self.task, self.model_id = ledger, task, model_id
         self._key = {"task": task.name, "task_version": task.version, "model_id": model_id}
 
     def read_answer_times(self, hashes: Collection[str]) -> dict[str, datetime]:
-        """Returns when each input was answered, for the inputs that have a current answer."""
+        """Returns when each input was answered, for the inputs that have an own answer."""
         query = sa.select(*model_answers.c["input_hash", "answered_at"]).filter_by(**self._key)
         rows = self._select_by_keys(query, model_answers.c.input_hash, hashes)
         return {row.input_hash: row.answered_at for row in rows}
 
     def read_failures(self) -> dict[str, FailedInput]:
-        columns = model_failures.c["input_hash", "attempts", "reason", "failed_at"]
+        """Returns this model's failures by input hash."""
+        failures = self.read_all_failures().items()
+        return {key: by_model[self.model_id] for key, by_model in failures if self.model_id in by_model}
+
+    def read_all_failures(self) -> dict[str, dict[str, FailedInput]]:
+        """Returns every model's failures by input hash and model ID."""
+        columns = model_failures.c["model_id", "input_hash", "attempts", "reason", "failed_at"]
+        query = sa.select(*columns).filter_by(task=self.task.name, task_version=self.task.version)
+        found: dict[str, dict[str, FailedInput]] = {}
         with self.ledger.read() as connection:
-            rows = connection.execute(sa.select(*columns).filter_by(**self._key))
-            return {row.input_hash: FailedInput(*row) for row in rows}
+            for row in connection.execute(query):
+                found.setdefault(row.input_hash, {})[row.model_id] = FailedInput(*row[1:])
+        return found
+
+    def is_current(self, item: Item[In], answer: Answer[Out]) -> bool:
+        """Returns False if the task, or the local solver that answered, has changed since the answer."""
+        is_retrained = is_local(answer.model_id) and answer.answered_at < (item.retrained_at or NEVER)
+        return answer.task_version == self.task.version and not is_retrained
 
     def read_best(self, items: Sequence[Item[In]]) -> dict[str, StoredAnswer[Out]]:
-        """Returns the best stored answer by item ID, and records which input each answer is for.
+        """Returns the answer in use by item ID, or else the item's answer from before it was edited.
 
-        A current answer is best, then another model's, then the item's answer from before it was edited.
+        It also records which input each item was last answered for.
         """
         earlier = self._read_last_answered(items)
-        by_hash = self.read_by_hash({*earlier.values(), *(item.input_hash for item in items)})
-        best = {}
-        for item in items:
-            if found := by_hash.get(item.input_hash):
-                best[item.id] = found
-            elif found := by_hash.get(earlier.get(item.id, "")):
-                best[item.id] = StoredAnswer(found.answer, False, 0, 0, 0)
+        by_hash = self.read_in_use({*earlier.values(), *(item.input_hash for item in items)})
+        best = {
+            item.id: found
+            for item in items
+            if (found := by_hash.get(item.input_hash) or by_hash.get(earlier.get(item.id, "")))
+        }
         changed = [
             {"task": self.task.name, "item_id": item.id, "input_hash": item.input_hash}
             for item in items
@@ -118,8 +144,15 @@ class AnswerStore(Generic[In, Out]):
     def save(
         self, connection: sa.Connection, answers: Sequence[NewAnswer], failures: Sequence[FailedInput]
     ) -> None:
-        upsert(connection, model_answers, [{**self._key, **vars(answer)} for answer in answers])
+        rows = [{**self._key, **vars(answer), "chosen_at": answer.answered_at} for answer in answers]
+        upsert(connection, model_answers, rows)
         upsert(connection, model_failures, [{**self._key, **vars(failure)} for failure in failures])
+
+    def choose_own(self, hashes: Collection[str]) -> None:
+        """Puts this model's stored answers to the inputs back in use."""
+        query = sa.update(model_answers).filter_by(**self._key, input_hash=sa.bindparam("key"))
+        with self.ledger.write() as connection:
+            connection.execute(query.values(chosen_at=datetime.now(UTC)), [{"key": key} for key in hashes])
 
     def delete_failures(self, connection: sa.Connection, hashes: Collection[str]) -> None:
         for input_hash in hashes:
@@ -142,16 +175,25 @@ class AnswerStore(Generic[In, Out]):
         rows = self._select_by_keys(query, answered_items.c.item_id, [item.id for item in items])
         return {row.item_id: row.input_hash for row in rows}
 
-    def read_by_hash(self, hashes: Collection[str]) -> dict[str, StoredAnswer[Out]]:
-        """Returns each input's current answer, or else its latest one that still fits the answer type."""
+    def read_in_use(self, hashes: Collection[str]) -> dict[str, StoredAnswer[Out]]:
+        return self._read_answers(hashes, {"task": self.task.name})
 
-        def is_current(row: sa.Row[Any]) -> bool:
-            return (row.task_version, row.model_id) == (self.task.version, self.model_id)
+    def read_own(self, hashes: Collection[str]) -> dict[str, StoredAnswer[Out]]:
+        return self._read_answers(hashes, self._key)
 
-        query = sa.select(model_answers).where(model_answers.c.task == self.task.name)
-        rows = self._select_by_keys(query, model_answers.c.input_hash, hashes)
+    def _read_answers(
+        self, hashes: Collection[str], key: Mapping[str, object]
+    ) -> dict[str, StoredAnswer[Out]]:
+        """Returns each input's last chosen answer that still fits the answer type."""
+
+        def rank(row: sa.Row[Any]) -> tuple[datetime, bool, datetime]:
+            # Release 0.1.0 recorded no choice. Among its answers, a paid one goes first.
+            return row.chosen_at or NEVER, not is_local(row.model_id), row.answered_at
+
+        query = sa.select(model_answers).filter_by(**key)
         found: dict[str, StoredAnswer[Out]] = {}
-        for row in sorted(rows, key=lambda row: (is_current(row), row.answered_at), reverse=True):
+        rows = self._select_by_keys(query, model_answers.c.input_hash, hashes)
+        for row in sorted(rows, key=rank, reverse=True):
             if row.input_hash in found:
                 continue
             # An answer to another version of the task may have another shape.
@@ -159,7 +201,7 @@ class AnswerStore(Generic[In, Out]):
                 value = self.task.answer_type.model_validate_json(row.answer)
                 answer = Answer(value, row.input_hash, row.task_version, row.model_id, row.answered_at)
                 found[row.input_hash] = StoredAnswer(
-                    answer, is_current(row), row.input_tokens, row.output_tokens, row.cost_usd
+                    answer, row.input_tokens, row.output_tokens, row.cost_usd
                 )
         return found
 

@@ -16,6 +16,8 @@ class EnrichOptions:
     entity: tuple[str, int] | None = None
     force: bool = False
     """Whether to ask again about items that have an answer or were set aside."""
+    replace: bool = False
+    """Whether this model's answers take the place of another hosted model's, which otherwise stay."""
     retry_failed: bool = False
     """Whether to ask again about items that were set aside after failing in three runs."""
     max_items: int | None = None

@@ -8,7 +8,6 @@ from itertools import islice
 from typing import Any, Generic
 
 from lore_pipelines.home import Home
-from lore_pipelines.llm.answer_stage import define_answer_stage
 from lore_pipelines.llm.backend import Backend, Connection
 from lore_pipelines.llm.backends.local import GROUP_SIZE, ask_together
 from lore_pipelines.llm.batches import open_batches
@@ -65,7 +64,7 @@ class PartitionBuilder(Generic[In, Out]):
 
     def __init__(self, work: PendingWork[In, Out], is_selected: Callable[[str], bool]) -> None:
         self._work, self._is_selected = work, is_selected
-        self._stage = define_answer_stage(work.stage, work.store.model_id, work.list_items)
+        self._stage = work.answer_stage
         self._awaited: Counter[str] = Counter()
         self._built: dict[str, BuildResult] = {}
 
@@ -95,7 +94,7 @@ class PartitionBuilder(Generic[In, Out]):
 
     def _is_untouched(self, partition: str) -> bool:
         """Returns whether no run has reached the partition. Building it would make it look done."""
-        return not self._work.store.has_tried_any(self._work.list_items(partition))
+        return not self._work.store.has_tried_any(self._work.reader.list_items(partition))
 
 
 def _answer_pending(
@@ -106,6 +105,7 @@ def _answer_pending(
 ) -> None:
     options, run = work.options, recorder.run
     cap = options.choose_cap(backend.info)
+    work.reuse_stored()
     if cap == 0 or not (work.pending or work.store.read_batches()):
         run.stopped = "max_items" if work.pending else None
         return

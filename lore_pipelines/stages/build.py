@@ -156,6 +156,7 @@ def _store(
         built_at=datetime.now(UTC),
         keys=None if keys is None else save_keys(home, stage, job.partition, keys),
         drift=changes.previous.drift + len(changes.keys) if changes and not is_exact else 0,
+        details=output.details,
     )
     home.lake.write_receipt(stage.name, job.partition, receipt)
     return receipt

@@ -1,12 +1,18 @@
 """Finds the keys that changed since a partition was last built, so that a stage can work on those alone."""
 
+from collections.abc import Collection, Sequence
+from typing import TypeVar
+
 import pyarrow as pa
 
 from lore_pipelines.hashes import hash_values
 from lore_pipelines.home import Home
 from lore_pipelines.stages.stage import Changes, Stage
 from lore_pipelines.storage.duck import query
+from lore_pipelines.storage.lake_table import Table
 from lore_pipelines.storage.receipt import Receipt
+
+R = TypeVar("R")
 
 MAX_DRIFT = 0.1
 """The share of its keys that may change before a partition's global statistics are computed again."""
@@ -50,3 +56,17 @@ def find_changes(
         removed=frozenset(key for key, is_removed in pairs if is_removed),
         previous=previous,
     )
+
+
+def replace_rows(
+    home: Home, table: Table[R], partition: str, column: str, keys: Collection[str], rows: Sequence[R]
+) -> pa.Table:
+    """Returns a partition's stored rows, with `rows` in place of those whose `column` is one of `keys`.
+
+    The result is sorted by `column`, so a full build must sort its rows by it too.
+    """
+    from pyarrow import compute
+
+    stored = table.to_arrow(home.lake.read_arrow(table, partition))
+    kept = stored.filter(compute.invert(compute.is_in(stored[column], pa.array(keys, pa.string()))))
+    return pa.concat_tables([kept, table.to_arrow(rows)]).sort_by(column)

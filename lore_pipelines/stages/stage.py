@@ -37,6 +37,8 @@ class Output:
     """False if some work is left for the next run. The partition then stays stale."""
     error: LoreError | None = None
     """The error that ended the build early. It is raised after the rows are stored and marked stale."""
+    details: str = ""
+    """Stored in the receipt as it is."""
 
 
 @dataclass(frozen=True)

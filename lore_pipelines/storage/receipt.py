@@ -32,3 +32,5 @@ class Receipt:
     """Identifies the stored keys of the inputs, with which the next build finds what changed."""
     drift: int = 0
     """How many keys have changed since the partition's global statistics were computed."""
+    details: str = ""
+    """Whatever else the stage needs in order to plan without reading its tables."""

@@ -109,9 +109,7 @@ def test_lineage_names_every_table_that_a_stage_reads(home, monkeypatch):
         read.clear()
         runnable = stage
         if isinstance(stage, ModelStage):
-            runnable = define_answer_stage(
-                stage, "any", lambda name, stage=stage: stage.list_items(home, name)
-            )
+            runnable = define_answer_stage(home, stage, "any")
         assert list(build_stage(home, runnable, force=True)), stage.name
         undeclared[stage.name] = read - {stage.name, *stage.reads}
     assert not any(undeclared.values()), undeclared

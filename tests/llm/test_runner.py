@@ -5,7 +5,7 @@ from dataclasses import replace
 import pytest
 
 from lore_pipelines.home import Home
-from lore_pipelines.llm import pending
+from lore_pipelines.llm import items
 from lore_pipelines.llm.backends.local import LocalBackend
 from lore_pipelines.llm.runs import read_spend
 from lore_pipelines.llm.task import InvalidAnswerError, Solver, answer_each
@@ -113,10 +113,10 @@ def test_capped_forced_runs_do_not_ask_about_the_same_items_each_time(home, mode
 def test_another_model_or_task_version_makes_answers_stale_and_going_back_is_free(home, model):
     write_remarks(home, TWO_MONTHS)
     enrich(home, STAGE, model)
-    assert enrich(home, STAGE, Scripted(TASK, solve, "other")).enriched == 3
+    assert enrich(home, STAGE, Scripted(TASK, solve, "other"), replace=True).enriched == 3
     assert read_moods(home)["a"].model_id == "other"
     newer = replace(TASK, version=2)
-    assert enrich(home, replace(STAGE, task=newer), Scripted(newer, solve)).enriched == 3
+    assert enrich(home, replace(STAGE, task=newer), Scripted(newer, solve), replace=True).enriched == 3
     assert enrich(home, STAGE, model).calls == 0
     assert read_moods(home)["a"].model_id == "scripted"
 
@@ -197,7 +197,7 @@ def test_ctrl_c_keeps_the_finished_answers(home):
 
 
 def test_an_archive_too_large_to_hold_is_answered_all_the_same(home, model, monkeypatch):
-    monkeypatch.setattr(pending, "_MAX_CACHED_ITEMS", 1)
+    monkeypatch.setattr(items, "_MAX_CACHED_ITEMS", 1)
     write_remarks(
         home, {f"2025-0{month}": {f"a{month}": f"{month}", f"b{month}": f"{month}?"} for month in "1234"}
     )

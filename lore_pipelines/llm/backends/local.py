@@ -8,6 +8,7 @@ from typing import Generic
 from lore_pipelines.config.enrichment import Price
 from lore_pipelines.errors import LoreError
 from lore_pipelines.llm.backend import BackendInfo, Connection, Estimate, Fault, FaultKind, Reply
+from lore_pipelines.llm.standings import LOCAL_PREFIX
 from lore_pipelines.llm.task import In, Out, Solve, Solver, Task
 
 GROUP_SIZE = 256
@@ -41,7 +42,9 @@ class LocalBackend(Generic[In, Out]):
     @property
     def info(self) -> BackendInfo:
         warnings = (NO_ENCODER,) if self.solver.lacks_encoder else ()
-        return BackendInfo("local", f"local:{self.solver.name}", Price(input=0, output=0), warnings=warnings)
+        return BackendInfo(
+            "local", LOCAL_PREFIX + self.solver.name, Price(input=0, output=0), warnings=warnings
+        )
 
     def estimate(self, question: In) -> Estimate:
         return Estimate()
