@@ -1,6 +1,8 @@
 """Turns bytes into text with Beautiful Soup's `UnicodeDammit`, which asks chardet when it has to guess."""
 
 import logging
+from codecs import BOM_UTF8
+from contextlib import suppress
 from functools import cache
 
 # Mail programs name the standard charset but write Microsoft's superset of it.
@@ -16,6 +18,7 @@ _NEVER_GUESSED = {
 # A text with one of these labels is never guessed to be in a single-byte charset. Almost any bytes fit
 # those, so one damaged byte would garble the whole text.
 _MULTIBYTE = {"utf-8", "gb18030", "big5hkscs", "cp932", "shift_jis_2004", "euc_jis_2004", "cp949", "euc_kr"}
+_PLAIN_LABELS = {"us-ascii", "iso-8859-1", "windows-1252"}
 
 # The library logs a warning for every empty or damaged text, without saying which text it was.
 logging.getLogger("bs4.dammit").setLevel(logging.ERROR)
@@ -27,6 +30,13 @@ def decode_text(data: bytes, label: str | None = None) -> str:
     A byte order mark outranks the label, and the charset is guessed if the bytes do not fit the label.
     This never raises, and the result can always be written as UTF-8.
     """
+    # Nearly all text is plain, and the library takes many times as long to find that out.
+    if label in _PLAIN_LABELS and data.isascii():
+        return data.decode()
+    if label in (None, "utf-8") and not data.startswith(BOM_UTF8):
+        with suppress(UnicodeDecodeError):
+            return data.decode()
+
     from bs4 import UnicodeDammit
     from chardet.registry import lookup_encoding
 
