@@ -57,6 +57,7 @@ def read_data(root: Path) -> Data:
 
     from lore_pipelines.catalog.stages import STAGES
     from lore_pipelines.home import Home
+    from lore_pipelines.search.shards import list_shards
     from lore_pipelines.storage.ledger.schema import load_metadata
 
     home = Home(root)
@@ -71,8 +72,9 @@ def read_data(root: Path) -> Data:
     home.ledger.close()
     with home.index.connect() as index:
         rows["index.cards"] = index.execute("SELECT kind, id, body FROM cards").fetchall()
+        indexed = " UNION ALL ".join(f"SELECT rowid chunk FROM {shard.table}" for shard in list_shards(index))
         rows["index.text"] = index.execute(
-            "SELECT id, title, own.heading, own.text FROM terms JOIN chunk_texts own ON chunk = terms.rowid"
+            f"SELECT id, title, label, heading, text FROM ({indexed}) JOIN chunk_texts USING (chunk)"
             " JOIN chunks ON chunks.number = chunk JOIN entries ON entries.number = entry"
         ).fetchall()
     days = [datetime.now(UTC) - timedelta(days=ago) for ago in (0, 1)]

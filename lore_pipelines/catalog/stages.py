@@ -10,7 +10,7 @@ from lore_pipelines.llm.stage import ModelStage
 from lore_pipelines.mail import stages as mail
 from lore_pipelines.matters import stages as matters
 from lore_pipelines.projects import stages as projects
-from lore_pipelines.search.indexer import fingerprint_index, update_index
+from lore_pipelines.search.indexer import count_entries, fingerprint_index, update_index
 from lore_pipelines.search.section import Section
 from lore_pipelines.stages.stage import WHOLE, Grain, Output, Stage
 from lore_pipelines.tracker import stages as tracker
@@ -31,9 +31,7 @@ SECTIONS: tuple[Section, ...] = (
 
 def _build_index(home: Home, _: str) -> Output:
     changed = update_index(home, SECTIONS)
-    with home.index.connect() as connection:
-        counts = dict(connection.execute("SELECT kind, count(*) FROM entries GROUP BY kind"))
-    return Output(counts={**counts, "slices_changed": changed})
+    return Output(counts={**count_entries(home), "slices_changed": changed})
 
 
 SEARCH_INDEX = Stage(

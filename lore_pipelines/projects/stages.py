@@ -1,7 +1,7 @@
 """The stages that match mail to Projects."""
 
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from functools import lru_cache, partial
 
 import sqlalchemy as sa
@@ -9,15 +9,14 @@ import sqlalchemy as sa
 from lore_pipelines.hashes import hash_values
 from lore_pipelines.home import Home
 from lore_pipelines.mail.records import COMMUNICATIONS, FILE_REFERENCES, THREAD_MEMBERS, FileRole
+from lore_pipelines.projects import index
 from lore_pipelines.projects.matcher.hints import Decided, find_hints
 from lore_pipelines.projects.matcher.scanner import Scanner
-from lore_pipelines.projects.queries.hinted_mail import PROJECT_CARD
 from lore_pipelines.projects.queries.projects import list_projects
 from lore_pipelines.projects.records import PROJECT_HINTS, PROJECT_MENTIONS, PROJECTS, Place
 from lore_pipelines.projects.store import read_corrections
-from lore_pipelines.search.section import Card, IndexSection
+from lore_pipelines.search.section import IndexSection, KeyedSection
 from lore_pipelines.stages.stage import WHOLE, Grain, Output, Stage
-from lore_pipelines.text.codes import to_key
 
 LinkReader = Callable[[sa.Connection], dict[str, tuple[str, ...]]]
 """Returns, for each Communication that is linked to Matters, the codes of their Projects."""
@@ -107,20 +106,6 @@ def define_hints_stage(read_links: LinkReader) -> Stage:
     )
 
 
-def _fingerprint_cards(home: Home) -> dict[str, str]:
-    projects, hints = map(home.lake.read_versions, (PROJECT_LIST.name, _HINTS))
-    return {WHOLE: hash_values(projects, hints)} if projects else {}
-
-
-def _read_cards(home: Home, _: str) -> Iterator[Card]:
-    hinted = defaultdict(list)
-    for id, code in home.lake.read_columns(PROJECT_HINTS, ["communication_id", "project_code"]):
-        hinted[code].append(id)
-    for code, variants in home.lake.read_columns(PROJECTS, ["code", "variants"]):
-        body = {"code": code, "communication_ids": hinted[code]}
-        yield Card(PROJECT_CARD, code, body, tuple(map(to_key, (code, *variants))))
-
-
 PROJECT_LIST = Stage(
     name="projects",
     grain=Grain.WHOLE,
@@ -140,4 +125,18 @@ MENTIONS = Stage(
     parallel=True,
 )
 STAGES = (PROJECT_LIST, MENTIONS)
-SECTIONS = (IndexSection("projects", (PROJECT_LIST.name, _HINTS), _fingerprint_cards, _read_cards),)
+SECTIONS = (
+    IndexSection(
+        name="projects",
+        reads=(PROJECT_LIST.name,),
+        fingerprint=lambda home: home.lake.read_versions(PROJECT_LIST.name),
+        read=index.list_cards,
+    ),
+    KeyedSection(
+        name=_HINTS,
+        reads=(_HINTS,),
+        fingerprint=lambda home: home.lake.read_versions(_HINTS),
+        list_keys=index.list_hinted_mail,
+        read_keys=index.list_labels,
+    ),
+)

@@ -1,18 +1,23 @@
 """Updates the search index from its sections, one slice at a time. A slice is one partition of a section."""
 
 import sqlite3
-from collections.abc import Iterable, Iterator, Sequence
-from datetime import UTC
+from collections.abc import Sequence
+from contextlib import suppress
 
-from lore_pipelines.hashes import hash_bytes, hash_values
+import pyarrow as pa
+
+from lore_pipelines.hashes import hash_values
 from lore_pipelines.home import Home
 from lore_pipelines.progress import track
-from lore_pipelines.search.section import Card, Entry, IndexSection, Role, Section
-from lore_pipelines.search.terms import to_terms
-from lore_pipelines.serialization import to_json
+from lore_pipelines.search.section import IndexSection, KeyedSection, Section
+from lore_pipelines.search.writer import Writer
+from lore_pipelines.storage.duck import query
 
-_CHUNK_SIZE = 3000
-_OVERLAP = 120
+_REMOVED = "SELECT key FROM before ANTI JOIN now USING (key)"
+_CHANGED = """
+SELECT key FROM now ANTI JOIN before ON now.key = before.key AND now.digest IS NOT DISTINCT FROM before.digest
+"""
+_BATCH_SIZE = 50_000
 
 
 def _fingerprint_slices(home: Home, sections: Sequence[Section]) -> dict[tuple[str, str], str]:
@@ -32,107 +37,67 @@ def update_index(home: Home, sections: Sequence[Section]) -> int:
     by_name = {section.name: section for section in sections}
     current = _fingerprint_slices(home, sections)
     with home.index.update() as connection:
-        connection.create_function("to_terms", 1, to_terms, deterministic=True)
         connection.executescript("PRAGMA foreign_keys = ON; PRAGMA cache_size = -65536; BEGIN IMMEDIATE;")
+        writer = Writer(connection)
         rows = connection.execute("SELECT section, partition, fingerprint FROM slices")
         stored = {(name, partition): fingerprint for name, partition, fingerprint in rows}
         stale = [key for key in sorted({*current, *stored}) if current.get(key) != stored.get(key)]
         for name, partition in track(stale, "indexing"):
             fingerprint = current.get((name, partition))
-            (number,) = connection.execute(
+            (slice,) = connection.execute(
                 "INSERT INTO slices (section, partition, fingerprint) VALUES (?, ?, ?)"
                 " ON CONFLICT DO UPDATE SET fingerprint = excluded.fingerprint RETURNING number",
                 (name, partition, fingerprint or ""),
             ).fetchone()
-            _replace_slice(connection, number, _read(home, by_name[name], partition) if fingerprint else ())
             if not fingerprint:
-                connection.execute("DELETE FROM slices WHERE number = ?", (number,))
+                writer.replace(slice, None, ())
+                connection.execute("DELETE FROM slices WHERE number = ?", (slice,))
+            elif isinstance(section := by_name[name], IndexSection):
+                _update_whole(home, writer, section, partition, slice)
+            else:
+                _update_by_key(home, writer, section, partition, slice)
+        writer.finish()
         connection.execute("COMMIT")
     return len(stale)
 
 
-def _read(home: Home, section: Section, partition: str) -> Iterable[Entry | Card]:
-    if isinstance(section, IndexSection):
-        return section.read(home, partition)
-    keys = frozenset(section.list_keys(home, partition)["key"].to_pylist())
-    return (content for _, content in section.read_keys(home, partition, keys))
+def count_entries(home: Home) -> dict[str, int]:
+    """Returns the number of entries of each kind."""
+    with home.index.connect() as connection:
+        return dict(connection.execute("SELECT kind, total FROM totals WHERE total > 0"))
 
 
-def _replace_slice(connection: sqlite3.Connection, number: int, contents: Iterable[Entry | Card]) -> None:
-    connection.execute("DELETE FROM cards WHERE slice = ?", (number,))
-    outdated = dict(connection.execute("SELECT digest, number FROM entries WHERE slice = ?", (number,)))
-    (last_chunk,) = connection.execute("SELECT coalesce(max(number), 0) FROM chunks").fetchone()
-    for content in contents:
-        if isinstance(content, Card):
-            _insert_card(connection, number, content)
-        elif not outdated.pop(digest := _digest(content), None):
-            _insert_entry(connection, number, content, digest)
-    # One statement inserts all terms, as FTS5 flushes its buffer whenever another table is written.
-    connection.execute(
-        "INSERT INTO terms (rowid, heading, text)"
-        " SELECT chunk, to_terms(heading), to_terms(text) FROM chunk_texts WHERE chunk > ?",
-        (last_chunk,),
-    )
-    for entry in outdated.values():
-        _delete_entry(connection, entry)
+def _update_whole(home: Home, writer: Writer, section: IndexSection, partition: str, slice: int) -> None:
+    writer.connection.execute("DELETE FROM slice_keys WHERE slice = ?", (slice,))
+    writer.replace(slice, None, (("", content) for content in section.read(home, partition)))
 
 
-def _digest(entry: Entry) -> str:
-    rest = (entry.kind, entry.id, entry.title, entry.author, entry.date, entry.project, entry.url)
-    texts = [repr(rest), entry.text, entry.quoted, *(text for pair in entry.attachments for text in pair)]
-    return hash_bytes("\0".join(texts).encode())[:32]
+def _update_by_key(home: Home, writer: Writer, section: KeyedSection, partition: str, slice: int) -> None:
+    now = section.list_keys(home, partition).select(["key", "digest"])
+    if (before := _load_keys(writer.connection, slice, section.version)) is None:
+        due, replaced = now["key"], None
+    else:
+        due, removed = (query(sql, now=now, before=before)["key"] for sql in (_CHANGED, _REMOVED))
+        replaced = due.to_pylist() + removed.to_pylist()
+    batches = (due[start : start + _BATCH_SIZE].to_pylist() for start in range(0, len(due), _BATCH_SIZE))
+    contents = (pair for keys in batches for pair in section.read_keys(home, partition, frozenset(keys)))
+    writer.replace(slice, replaced, contents)
+    _save_keys(writer.connection, slice, section.version, now)
 
 
-def _insert_card(connection: sqlite3.Connection, slice: int, card: Card) -> None:
-    number = connection.execute(
-        "INSERT INTO cards (slice, kind, id, body) VALUES (?, ?, ?, ?)",
-        (slice, card.kind, card.id, to_json(card.body)),
-    ).lastrowid
-    connection.executemany("INSERT INTO card_keys VALUES (?, ?)", [(key, number) for key in set(card.keys)])
+def _load_keys(connection: sqlite3.Connection, slice: int, version: int) -> pa.Table | None:
+    """Returns the keys that a slice was last updated from, or None if it has to be filled again."""
+    stored = "SELECT listing FROM slice_keys WHERE slice = ? AND version = ?"
+    for (listing,) in connection.execute(stored, (slice, version)).fetchall():
+        with suppress(OSError, pa.ArrowException):
+            keys = pa.ipc.open_stream(listing).read_all()
+            keys.validate(full=True)
+            return keys
+    return None
 
 
-def _insert_entry(connection: sqlite3.Connection, slice: int, entry: Entry, digest: str) -> None:
-    date = entry.date and entry.date.astimezone(UTC).isoformat(timespec="seconds")
-    number = connection.execute(
-        "INSERT INTO entries (slice, kind, id, title, author, date, project, url, digest)"
-        " VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)",
-        (slice, entry.kind, entry.id, entry.title, entry.author, date, entry.project, entry.url, digest),
-    ).lastrowid
-    for role, heading, text in _cut_chunks(entry):
-        chunk = connection.execute("INSERT INTO chunks (entry, role) VALUES (?, ?)", (number, role)).lastrowid
-        connection.execute("INSERT INTO chunk_texts VALUES (?, ?, ?)", (chunk, heading, text))
-
-
-def _delete_entry(connection: sqlite3.Connection, number: int) -> None:
-    # A contentless FTS5 table can delete a row only if it is given the row's terms again.
-    connection.execute(
-        "INSERT INTO terms (terms, rowid, heading, text)"
-        " SELECT 'delete', chunk, to_terms(heading), to_terms(text)"
-        " FROM chunks JOIN chunk_texts ON chunk = number WHERE entry = ?",
-        (number,),
-    )
-    connection.execute("DELETE FROM entries WHERE number = ?", (number,))
-
-
-def _cut_chunks(entry: Entry) -> list[tuple[Role, str, str]]:
-    """Returns the role, heading and text of each of an entry's chunks, the units that get ranked."""
-    parts = [(Role.TEXT, f"{entry.title}\t{entry.author or ''}", entry.text)]
-    parts += [(Role.ATTACHMENT, name, text) for name, text in entry.attachments]
-    if entry.quoted:
-        parts.append((Role.QUOTED, "", entry.quoted))
-    return [(role, heading, piece) for role, heading, text in parts for piece in _cut(text)]
-
-
-def _cut(text: str) -> Iterator[str]:
-    """Splits text into pieces that overlap, so that a phrase on a boundary is whole in one piece."""
-    start = 0
-    while len(text) - start > _CHUNK_SIZE:
-        end = _find_break(text, start + _CHUNK_SIZE)
-        yield text[start:end]
-        start = _find_break(text, end - _OVERLAP)
-    yield text[start:]
-
-
-def _find_break(text: str, before: int) -> int:
-    found = max(text.rfind(space, before - _OVERLAP, before) for space in " \n")
-    return found if found > 0 else before
+def _save_keys(connection: sqlite3.Connection, slice: int, version: int, keys: pa.Table) -> None:
+    sink = pa.BufferOutputStream()
+    with pa.ipc.new_stream(sink, keys.schema) as stream:
+        stream.write_table(keys)
+    connection.execute("REPLACE INTO slice_keys VALUES (?, ?, ?)", (slice, version, sink.getvalue()))

@@ -4,19 +4,17 @@ import json
 import re
 import sqlite3
 import unicodedata
-from collections.abc import Collection, Sequence
+from collections.abc import Collection
 from dataclasses import dataclass
 from datetime import date, timedelta
 
 from lore_pipelines.home import Home
+from lore_pipelines.search.ranking import Condition, find_hits, join_conditions
 from lore_pipelines.search.section import Role
 from lore_pipelines.search.terms import join_split_words, split_query, to_match, to_pattern
 from lore_pipelines.text.sentences import shorten, squash
 
 _SNIPPET_LENGTH = 200
-_MAX_SQLITE_LIMIT = 2**62
-_MAX_RANKED = 10_000
-"""The most hits to score, last indexed first. A hit takes 2 to 5 µs, and a very common word says little."""
 
 
 @dataclass(frozen=True)
@@ -30,6 +28,8 @@ class Filters:
     project: str | None = None
     """The name of a tracker or a repository."""
     ids: Collection[str] | None = None
+    label: str | None = None
+    """Lets the entries with this label pass the filter by `ids` as well."""
 
 
 @dataclass(frozen=True)
@@ -61,31 +61,17 @@ def search_index(
     if not phrases:
         return []
     matches = [to_match(phrase) for phrase in phrases]
-    # The unary plus keeps SQLite from running the full-text query once per entry that passes a filter.
-    conditions = [
-        (f"+entry IN (SELECT number FROM entries WHERE {condition})", value)
-        for condition, value in _make_conditions(filters)
-    ]
     with home.index.connect() as connection:
         connection.execute("BEGIN")
-        hits = _rank(connection, (" OR " if any_word else " AND ").join(matches), conditions, limit)
-        if len(hits) < limit and len(matches) > 1 and not any_word:
-            # The words may lie in different chunks, such as one in the text and one in an attachment.
-            having = "entry IN (SELECT entry FROM terms(?) JOIN chunks ON number = terms.rowid)"
-            conditions += [(f"+{having}", match) for match in matches]
-            found = json.dumps([entry for entry, _, _ in hits])
-            conditions.append(("entry NOT IN (SELECT value FROM json_each(?))", found))
-            hits += _rank(connection, " OR ".join(matches), conditions, limit - len(hits))
+        hits = find_hits(connection, matches, _make_condition(connection, filters), limit, any_word=any_word)
         pattern = re.compile("|".join(map(to_pattern, phrases)), re.IGNORECASE)
-        return [_make_result(connection, chunk, score, pattern) for _, chunk, score in hits]
+        return [_make_result(connection, hit.chunk, hit.score, pattern) for hit in hits]
 
 
 def list_entries(home: Home, filters: Filters, limit: int, offset: int = 0) -> tuple[list[Heading], int]:
     """Returns one page of the entries that pass the filters, newest first, and their total number."""
-    conditions = _make_conditions(filters)
-    where = " AND ".join(["true", *(condition for condition, _ in conditions)])
-    values = [value for _, value in conditions]
     with home.index.connect() as connection:
+        where, values = _make_condition(connection, filters) or ("true", [])
         (total,) = connection.execute(f"SELECT count(*) FROM entries WHERE {where}", values).fetchone()
         rows = connection.execute(
             f"SELECT kind, id, title, author, date, project, url FROM entries WHERE {where}"
@@ -102,42 +88,41 @@ def list_projects(home: Home) -> list[str]:
         return [name for (name,) in rows]
 
 
-def _make_conditions(filters: Filters) -> list[tuple[str, str]]:
-    """Returns SQL conditions on the `entries` table, each with its one parameter."""
+def _make_condition(connection: sqlite3.Connection, filters: Filters) -> Condition | None:
+    """Returns the filters as a condition on the `entries` table, or None if there are none."""
     until = filters.until if filters.until != date.max else None
-    kinds = json.dumps(list(filters.kinds)) if filters.kinds else None
-    ids = None if filters.ids is None else json.dumps(sorted(filters.ids))
     given = {
-        "kind IN (SELECT value FROM json_each(?))": kinds,
+        "kind IN (SELECT value FROM json_each(?))": filters.kinds and json.dumps(list(filters.kinds)),
         "instr(lower(author), lower(?))": filters.author,
         "date >= ?": filters.since and filters.since.isoformat(),
         "date < ?": until and (until + timedelta(days=1)).isoformat(),
         "project = ?": filters.project,
-        "id IN (SELECT value FROM json_each(?))": ids,
     }
-    return [(condition, value) for condition, value in given.items() if value]
+    conditions = [Condition(sql, [value]) for sql, value in given.items() if value]
+    if filters.ids is not None or filters.label:
+        conditions.append(_select_entries(connection, filters.ids or (), filters.label))
+    return join_conditions(conditions) if conditions else None
 
 
-def _rank(
-    connection: sqlite3.Connection, match: str, conditions: Sequence[tuple[str, str]], limit: int
-) -> list[tuple[int, int, float]]:
-    """Returns each matching entry's number, best chunk and score. Matches in quoted text rank last."""
-    where = " AND ".join(["terms MATCH ?", *(condition for condition, _ in conditions)])
-    values = [value for _, value in conditions]
-    limits = [max(_MAX_RANKED, limit * 100), limit]
-    rows = connection.execute(
-        f"""
-        WITH hits AS MATERIALIZED (
-            SELECT entry, number AS chunk, role, bm25(terms, 3.0, 1.0) AS cost
-            FROM terms CROSS JOIN chunks ON number = terms.rowid WHERE {where}
-            ORDER BY terms.rowid DESC LIMIT ?
+def _select_entries(connection: sqlite3.Connection, ids: Collection[str], label: str | None) -> Condition:
+    if label and not ids:
+        return Condition("label = ?", [label])
+    (numbers,) = connection.execute(
+        "SELECT json_group_array(number) FROM entries WHERE id IN (SELECT value FROM json_each(?))",
+        (json.dumps(list(ids)),),
+    ).fetchone()
+    listed = "entries.number IN (SELECT value FROM json_each(?))"
+    return Condition(f"(label = ? OR {listed})", [label, numbers]) if label else Condition(listed, [numbers])
+
+
+def filter_by_label(home: Home, ids: Collection[str], label: str) -> set[str]:
+    """Returns those of the IDs whose entry has the label."""
+    with home.index.connect() as connection:
+        rows = connection.execute(
+            "SELECT id FROM entries WHERE +label = ? AND id IN (SELECT value FROM json_each(?))",
+            (label, json.dumps(list(ids))),
         )
-        SELECT entry, chunk, -cost, min(cost + 1e6 * (role = {Role.QUOTED:d})) AS place
-        FROM hits GROUP BY entry ORDER BY place, entry DESC LIMIT ?
-        """,
-        [match, *values, *(min(each, _MAX_SQLITE_LIMIT) for each in limits)],
-    )
-    return [row[:3] for row in rows]
+        return {id for (id,) in rows}
 
 
 def _make_result(

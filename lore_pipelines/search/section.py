@@ -50,6 +50,20 @@ class Card:
 
 
 @dataclass(frozen=True)
+class Label:
+    """A name by which a search can select the entry with this ID, which may be in any section.
+
+    An entry has at most one label, and changing it does not index the entry's text again.
+    """
+
+    id: str
+    name: str
+
+
+Content = Entry | Card | Label
+
+
+@dataclass(frozen=True)
 class IndexSection:
     """One subject's part of the index, of which a changed partition is read whole. See `KeyedSection`."""
 
@@ -58,7 +72,7 @@ class IndexSection:
     """The names of the assets that the section is built from."""
     fingerprint: Callable[[Home], Mapping[str, str]]
     """Works like `Stage.fingerprint`. Only partitions whose fingerprint changed are read again."""
-    read: Callable[[Home, str], Iterable[Entry | Card]]
+    read: Callable[[Home, str], Iterable[Content]]
     version: int = 1
 
 
@@ -80,8 +94,8 @@ class KeyedSection:
 
     The digest is text, bytes or a whole number.
     """
-    read_keys: Callable[[Home, str, frozenset[str]], Iterable[tuple[str, Entry | Card]]]
-    """Yields the entries and cards of some keys, each with its key. A first build asks for all keys."""
+    read_keys: Callable[[Home, str, frozenset[str]], Iterable[tuple[str, Content]]]
+    """Yields the entries and cards of some keys, each with its key. It is given 50,000 keys at most."""
     version: int = 1
     """Increase this when the same digest would give other entries or cards."""
 

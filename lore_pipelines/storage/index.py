@@ -11,7 +11,9 @@ from typing import Any
 from lore_pipelines.errors import DamageError, StorageError, make_format_error
 from lore_pipelines.storage.file_retry import wait_for_readers
 
-FORMAT = 1
+FORMAT = 2
+_SCRIPTS = {0: ("index.sql", "index_2.sql"), 1: ("index_2.sql",)}
+"""The scripts that bring an empty file, or one of an older format, up to date."""
 _DAMAGED = b"damaged"
 _DAMAGE_CODES = (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB)
 
@@ -68,7 +70,7 @@ class Index:
             (finding,) = connection.execute("PRAGMA quick_check").fetchone()
         with suppress(FileNotFoundError):
             seal, current = self._seal.read_bytes(), self._make_seal()
-            # A copied home has another inode. With the same inode, something else wrote to the file.
+            # A copy has another inode, and an upgrade another format. Otherwise something else wrote to it.
             is_same_file = seal.partition(b"|")[0] == current.partition(b"|")[0]
             if finding == "ok" and (seal == _DAMAGED or (is_same_file and seal != current)):
                 finding = "it is not as Lore left it"
@@ -88,12 +90,8 @@ class Index:
         (found,) = connection.execute("PRAGMA user_version").fetchone()
         if found > FORMAT:
             raise make_format_error(str(self.path), found, FORMAT)
-        if found == 0 and not self._seal.exists():
-            schema = Path(__file__).with_suffix(".sql").read_text(encoding="utf-8")
-            connection.executescript(
-                "PRAGMA page_size = 16384; PRAGMA journal_mode = WAL;"
-                f"BEGIN IMMEDIATE; {schema} PRAGMA user_version = {FORMAT}; COMMIT;"
-            )
+        if found in _SCRIPTS and (found or not self._seal.exists()):
+            _upgrade(connection, found)
         elif found < FORMAT:
             raise self._mark_damaged("was made by an older Lore" if found else "is missing")
 
@@ -120,3 +118,17 @@ class Index:
                 return [json.loads(body) for (body,) in rows]
             except json.JSONDecodeError as error:
                 raise self._mark_damaged(f"is damaged: {error}") from error
+
+
+def _upgrade(connection: sqlite3.Connection, found: int) -> None:
+    script = "".join(Path(__file__).with_name(name).read_text(encoding="utf-8") for name in _SCRIPTS[found])
+    try:
+        connection.executescript(
+            "PRAGMA page_size = 16384; PRAGMA journal_mode = WAL;"
+            f"BEGIN IMMEDIATE; {script} PRAGMA user_version = {FORMAT}; COMMIT;"
+        )
+    except sqlite3.OperationalError:
+        connection.rollback()
+        # The script fails if another process has just run it.
+        if connection.execute("PRAGMA user_version").fetchone() != (FORMAT,):
+            raise

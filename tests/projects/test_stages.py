@@ -3,7 +3,7 @@ from email.message import EmailMessage
 import pytest
 
 from lore_pipelines.projects import edits
-from lore_pipelines.projects.queries.hinted_mail import find_hinted_ids
+from lore_pipelines.projects.queries.project_cards import find_project_code
 from lore_pipelines.projects.records import Project, Responsibility
 from lore_pipelines.projects.store import record_correction
 
@@ -73,8 +73,9 @@ def test_new_mail_a_correction_or_a_new_responsibility_does_not_rescan_the_archi
     assert build()["project_mentions"] == ["2026-01", "2026-02", "2026-03"]
     send("more", "Feb", "NV-7")
     assert build()["project_mentions"] == ["2026-02"]
-    code, ids = find_hinted_ids(home, "nv-07")
-    assert (code, len(ids), find_hinted_ids(home, "NV-8")) == ("PRJ-26-1001", 3, None)
+    code = find_project_code(home, "nv-07")
+    assert (code, find_project_code(home, "NV-8")) == ("PRJ-26-1001", None)
+    assert len(lore("search", "fang", "--project", "nv-07")["results"]) == 3
 
     edits.edit_project(home, code, responsibility=Responsibility.OBSERVED)
     with home.ledger.write() as connection:

@@ -149,7 +149,7 @@ def test_days_in_the_wrong_order_are_refused(lore):
 
 
 def test_of_a_very_common_word_the_last_indexed_hits_that_pass_the_filter_are_ranked(home, monkeypatch):
-    monkeypatch.setattr("lore_pipelines.search.queries._MAX_RANKED", 100)
+    monkeypatch.setattr("lore_pipelines.search.ranking._MAX_RANKED", 100)
     fill(home, entry("old", "seal", "seal"), *(entry(str(number), "a seal ring") for number in range(100)))
     assert find(home, "seal", limit=1) == ["99"]
     assert find(home, "seal", limit=2)[0] == "old"
