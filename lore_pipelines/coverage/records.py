@@ -8,10 +8,10 @@ from lore_pipelines.storage.lake_table import Table
 
 @dataclass(frozen=True)
 class InterviewAnswer:
-    interview: str
+    interview: Annotated[str, "The name of the interview's source."]
     position: Annotated[int, "The answer's position in the file, from 1."]
-    question: Annotated[str, "Empty for a paragraph of a document."]
-    answer: Annotated[str, "Empty if the question is still open."]
+    question: Annotated[str, "What was asked. Empty for a paragraph of a document."]
+    answer: Annotated[str, "What was answered. Empty if the question is still open."]
 
     @property
     def id(self) -> str:
@@ -28,24 +28,24 @@ class Evidence:
 
 @dataclass(frozen=True)
 class AnswerCategories:
-    interview: str
-    position: int
-    question: str
-    answer: str
+    interview: Annotated[str, "The name of the interview's source."]
+    position: Annotated[int, "The answer's position in the file, from 1."]
+    question: Annotated[str, "The question when it was classified."]
+    answer: Annotated[str, "The answer when it was classified."]
     evidence: Annotated[tuple[Evidence, ...], "One quote for each category that the answer informs."]
-    model_id: Annotated[str, "`keywords` if no model has read the answer."]
+    model_id: Annotated[str, "The model that read the answer, or `keywords` if none has."]
     input_hash: Annotated[str, "A hash of the question, the answer and the categories that were classified."]
 
 
 @dataclass(frozen=True)
 class CategoryCoverage:
-    interview: str
-    category: str
-    covered: bool
-    required: bool
+    interview: Annotated[str, "The name of the interview's source."]
+    category: Annotated[str, "The category of the checklist."]
+    covered: Annotated[bool, "Whether any answer informs the category."]
+    required: Annotated[bool, "Whether the checklist requires the category."]
     answers: Annotated[tuple[int, ...], "The positions of the answers that inform the category."]
     quote: Annotated[str | None, "The supporting quote with the highest confidence."]
-    confidence: float | None
+    confidence: Annotated[float | None, "The model's confidence in that quote. Null for a keyword match."]
     degraded: Annotated[bool, "Whether the row rests on keywords, because no model has read some answers."]
 
 

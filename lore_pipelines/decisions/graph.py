@@ -98,29 +98,31 @@ class Affects:
 @dataclass(frozen=True)
 class Decision:
     id: Annotated[str, "`DEC-` and a hash of its first source."]
-    title: str
-    type: DecisionType
-    date: datetime.date | None
-    author: str | None
+    title: Annotated[str, "The decision in one line."]
+    type: Annotated[DecisionType, "architectural, implementation, convention or constraint."]
+    date: Annotated[datetime.date | None, "When its strongest source was written."]
+    author: Annotated[str | None, "Who wrote its strongest source."]
     source: Annotated[str, "The strongest of `sources`."]
-    choice: str
-    context: str
-    alternatives: tuple[Alternative, ...]
-    trade_offs: tuple[TradeOff, ...]
+    choice: Annotated[str, "What was chosen."]
+    context: Annotated[str, "Why it was chosen. Empty if no source says."]
+    alternatives: Annotated[tuple[Alternative, ...], "The options that were rejected, and why."]
+    trade_offs: Annotated[tuple[TradeOff, ...], "What it gains and what it costs."]
     confidence: Annotated[int, "A percentage: the sum of the factors' points."]
-    confidence_factors: tuple[Reason, ...]
-    affects: Affects
-    status: Status
-    superseded_by: str | None
-    tags: tuple[str, ...]
+    confidence_factors: Annotated[tuple[Reason, ...], "The reasons for its confidence, with points."]
+    affects: Annotated[Affects, "The files that it governs, and the decisions that it is tied to."]
+    status: Annotated[Status, "active, superseded or reverted."]
+    superseded_by: Annotated[str | None, "The ID of the decision that replaces it."]
+    tags: Annotated[tuple[str, ...], "Labels, such as the type and the scope of a commit."]
     kind: Annotated[SourceKind, "The kind of its strongest source."]
-    sources: tuple[str, ...]
+    sources: Annotated[tuple[str, ...], "Each place that states it, such as `pr:7`, strongest first."]
     aliases: Annotated[tuple[str, ...], "The IDs made from its other sources, which also find it."] = ()
     stated_status: Annotated[str | None, "The status that its document states, such as `proposed`."] = None
-    partly_superseded_by: tuple[str, ...] = ()
+    partly_superseded_by: Annotated[tuple[str, ...], "The decisions that replace a part of it."] = ()
     commits: Annotated[tuple[str, ...], "The commits that carried it out."] = ()
-    url: str | None = None
-    adherence: Adherence | None = None
+    url: Annotated[str | None, "The address of its pull request or note."] = None
+    adherence: Annotated[Adherence | None, "How many files or commits follow it, if it is a convention."] = (
+        None
+    )
     review: Annotated[str | None, "What a person did last: confirmed, edited or added."] = None
     model_id: Annotated[str | None, "The model that read its strongest source, if one did."] = None
 
@@ -152,10 +154,10 @@ class Decision:
 
 @dataclass(frozen=True)
 class Edge:
-    from_: str
-    to: str
-    relation: Relation
-    partial: bool
+    from_: Annotated[str, "The ID of the later decision."]
+    to: Annotated[str, "The ID of the earlier decision."]
+    relation: Annotated[Relation, "supersedes, reverts, amends, depends_on or cites."]
+    partial: Annotated[bool, "Whether it supersedes only a part of the earlier decision."]
     evidence: Annotated[str, "The words that state the relation."]
 
 
@@ -169,36 +171,36 @@ class Risk(StrEnum):
 class Gap:
     """A file, or a whole folder, of code that no decision explains."""
 
-    path: str
-    lines: int
-    risk: Risk
-    reason: Reason
+    path: Annotated[str, "The file, or the folder with a final slash."]
+    lines: Annotated[int, "How many lines of code it has."]
+    risk: Annotated[Risk, "high, medium or low."]
+    reason: Annotated[Reason, "Why it has that risk."]
 
 
 @dataclass(frozen=True)
 class Conflict:
-    decisions: tuple[str, ...]
-    reason: Reason
+    decisions: Annotated[tuple[str, ...], "The IDs of the one or two decisions concerned."]
+    reason: Annotated[Reason, "Why they cannot hold."]
 
 
 @dataclass(frozen=True)
 class Orphan:
     """A decision in force that governs no existing code."""
 
-    decision: str
-    reason: Reason
+    decision: Annotated[str, "The decision's ID."]
+    reason: Annotated[Reason, "Whether its code is gone, or it never named any."]
 
 
 @dataclass(frozen=True)
 class Summary:
-    repository: str
-    head: Annotated[str | None, "Null if there is no commit yet."]
+    repository: Annotated[str, "The name of the git source."]
+    head: Annotated[str | None, "The commit that was read. Null if there is none yet."]
     date: Annotated[datetime.date | None, "The newest commit's date, so that reports do not change daily."]
-    commits: int
-    shallow: bool
-    tracker: str | None
-    code_files: int
-    explained_files: int
+    commits: Annotated[int, "How many commits were read."]
+    shallow: Annotated[bool, "Whether the clone lacks the start of the history."]
+    tracker: Annotated[str | None, "The tracker source that has its issues and pull requests."]
+    code_files: Annotated[int, "How many files are handwritten code."]
+    explained_files: Annotated[int, "How many of those a stated decision in force governs."]
 
 
 @dataclass(frozen=True)
@@ -230,14 +232,14 @@ class Item:
     """A pull request or an issue, as far as the trail of a line needs it."""
 
     ref: Annotated[str, "`pr:7` or `issue:42`."]
-    title: str
-    author: str | None
-    date: datetime.date | None
-    url: str | None
-    commits: tuple[str, ...] = ()
+    title: Annotated[str, "Its title."]
+    author: Annotated[str | None, "Who opened it."]
+    date: Annotated[datetime.date | None, "When a pull request was merged, or an issue opened."]
+    url: Annotated[str | None, "Its address in the tracker."]
+    commits: Annotated[tuple[str, ...], "The commits of a pull request, with its merge last."] = ()
     files: Annotated[tuple[str, ...], "The files that a pull request is about."] = ()
     issues: Annotated[tuple[str, ...], "The issues that it closes, or else those that it mentions."] = ()
-    thread: Thread | None = None
+    thread: Annotated[Thread | None, "The note that settled its discussion, if one did."] = None
 
     @property
     def number(self) -> int:

@@ -14,33 +14,33 @@ from lore_pipelines.storage.lake_table import Table
 class Snapshot:
     """The state of a repository when it was last read."""
 
-    reader_version: int
-    location: str
+    reader_version: Annotated[int, "The version of the code that read the repository."]
+    location: Annotated[str, "The repository's folder."]
     setting: Annotated[str, "A hash of the ADRs, renames and tracker version that the passages depend on."]
-    summary: Summary
+    summary: Annotated[Summary, "Its head, its number of commits and its tracker."]
 
 
 @dataclass(frozen=True)
 class PathHistory:
     path: Annotated[str, "The current path of an existing file."]
-    former_paths: tuple[str, ...]
-    commits: int
-    code_lines: Annotated[int, "Zero if the file is not code."]
+    former_paths: Annotated[tuple[str, ...], "The paths that it had before, oldest first."]
+    commits: Annotated[int, "How many commits changed it."]
+    code_lines: Annotated[int, "How many lines it has. Zero if the file is not code."]
 
 
 @dataclass(frozen=True)
 class DecisionRow:
     """A row of the `decisions` table."""
 
-    repository: str
-    decision: Decision
+    repository: Annotated[str, "The name of the git source."]
+    decision: Annotated[Decision, "The decision, as in decision-graph.json."]
     text: Annotated[str, "The prose of its documents, for searching."]
 
 
 @dataclass(frozen=True)
 class EdgeRow:
-    repository: str
-    edge: Edge
+    repository: Annotated[str, "The name of the git source."]
+    edge: Annotated[Edge, "The relation, as in decision-graph.json."]
 
 
 @dataclass(frozen=True)

@@ -26,12 +26,12 @@ class FileChange:
 
 @dataclass(frozen=True)
 class Commit:
-    sha: str
-    parents: tuple[str, ...]
-    author: str
-    authored_at: datetime
-    message: str
-    changes: Annotated[tuple[FileChange, ...], "Empty for a merge."]
+    sha: Annotated[str, "The commit's hash."]
+    parents: Annotated[tuple[str, ...], "The hashes of its parents. A merge has several."]
+    author: Annotated[str, "The author's name."]
+    authored_at: Annotated[datetime, "When it was written."]
+    message: Annotated[str, "Its whole message."]
+    changes: Annotated[tuple[FileChange, ...], "The files that it changed. Empty for a merge."]
 
     @property
     def subject(self) -> str:

@@ -69,14 +69,16 @@ class Observation:
 
 @dataclass(frozen=True)
 class File:
-    path: str
-    blob: str
-    language: Annotated[str | None, "Set only for code that is not generated."] = None
-    lines: int = 0
-    width: int = 0
-    traits: tuple[Observation, ...] = ()
-    remarks: tuple[MarkedComment, ...] = ()
-    cited_records: tuple[int, ...] = ()
+    path: Annotated[str, "The file's path at HEAD."]
+    blob: Annotated[str, "git's hash of its content."]
+    language: Annotated[str | None, "Its language. Set only for code that is not generated."] = None
+    lines: Annotated[int, "How many lines it has."] = 0
+    width: Annotated[int, "The length of its longest line."] = 0
+    traits: Annotated[
+        tuple[Observation, ...], "The conventions that it follows and the settings that it makes."
+    ] = ()
+    remarks: Annotated[tuple[MarkedComment, ...], "Its comments that are marked as decisions."] = ()
+    cited_records: Annotated[tuple[int, ...], "The numbers of the ADRs that it cites."] = ()
     document: Annotated[str | None, "The text, if the file contains or lists ADRs."] = None
 
     def get_value(self, name: str) -> str | None:
