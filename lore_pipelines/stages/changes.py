@@ -35,7 +35,8 @@ def list_keys(home: Home, stage: Stage, partition: str) -> pa.Table | None:
 
 def save_keys(home: Home, stage: Stage, partition: str, keys: pa.Table) -> str:
     """Stores the keys that a build saw, and returns the value that ties them to the build's receipt."""
-    return hash_values(stage.version, home.lake.write_keys(stage.name, partition, keys))
+    stored = home.lake.write_keys(stage.name, partition, keys.select(["key", "digest"]))
+    return hash_values(stage.version, stored)
 
 
 def find_changes(
@@ -47,7 +48,7 @@ def find_changes(
         return None
     if not stage.increment.list_keys:
         return Changes(frozenset(), frozenset(), previous)
-    found = query(_DIFF, now=keys, before=stored[1])
+    found = query(_DIFF, now=keys.select(["key", "digest"]), before=stored[1])
     if not stage.increment.is_exact and previous.drift + len(found) > MAX_DRIFT * len(keys):
         return None
     pairs = list(zip(found["key"].to_pylist(), found["is_removed"].to_pylist(), strict=True))
@@ -55,6 +56,7 @@ def find_changes(
         changed=frozenset(key for key, is_removed in pairs if not is_removed),
         removed=frozenset(key for key, is_removed in pairs if is_removed),
         previous=previous,
+        listing=keys,
     )
 
 

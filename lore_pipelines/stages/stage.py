@@ -49,6 +49,8 @@ class Changes:
     """The keys that are new, or that have another digest."""
     removed: frozenset[str]
     previous: Receipt
+    listing: pa.Table = None
+    """All that `list_keys` returned. Its other columns let `update` use what listing had to compute."""
 
     @property
     def keys(self) -> frozenset[str]:
