@@ -24,7 +24,8 @@ from itertools import count, islice
 from pathlib import Path
 
 from lore_pipelines.mail.message import Original
-from lore_pipelines.mail.sources.folders import list_mail_files, read_mail_file
+from lore_pipelines.mail.sources.folders import read_mail_file
+from lore_pipelines.mail.sources.listing import list_mail_files
 
 LORE = Path(sys.executable).with_name("lore")
 QUERIES = ["error", "the", '"does not work"', "build failed windows", "问题"]

@@ -8,13 +8,12 @@ from datetime import UTC, datetime
 import sqlalchemy as sa
 
 from lore_pipelines.errors import StorageError
-from lore_pipelines.hashes import hash_values
 from lore_pipelines.home import Home
 from lore_pipelines.mail import records
 from lore_pipelines.mail.message import Message, UnreadableMessageError
 from lore_pipelines.mail.parsers import content_types, extract_document_text, parse_message
 from lore_pipelines.mail.records import Communication, FileReference, FileRole
-from lore_pipelines.mail.tables import contacts, mail_sightings
+from lore_pipelines.mail.tables import contacts, mail_months, mail_sightings
 from lore_pipelines.stages.stage import Output
 from lore_pipelines.storage.ledger.database import insert_new
 from lore_pipelines.storage.receipt import Failure
@@ -32,14 +31,8 @@ class _Copy:
 
 
 def fingerprint_months(home: Home) -> dict[str, str]:
-    # Finding known bytes in one more place, as when a Maildir flag renames a file, must not change the
-    # fingerprint. So only the first row with each set of facts counts.
-    facts = mail_sightings.c["month", "sha256", "fallback_date", "conversation_id"]
-    first_id = sa.func.min(mail_sightings.c.id).label("id")
-    first = sa.select(mail_sightings.c.month, first_id).group_by(*facts).subquery()
-    query = sa.select(first.c.month, sa.func.count(), sa.func.sum(first.c.id)).group_by(first.c.month)
     with home.ledger.read() as connection:
-        return {month: hash_values(count, total) for month, count, total in connection.execute(query)}
+        return dict(connection.execute(sa.select(*mail_months.c["month", "version"])).all())
 
 
 def archive_month(home: Home, month: str) -> Output:

@@ -1,131 +1,53 @@
-"""Builds the `mail_inventory` stage, which collects what is new in each mail source.
+"""Builds the `mail_inventory` stage, which finds what is new in each mail source and has it collected."""
 
-Each original is copied into the file store, and the ledger records where it was found.
-"""
-
+import threading
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, field
 from datetime import datetime
 from functools import partial
+from itertools import accumulate
 from pathlib import Path
-from typing import Any
 
+import pyarrow as pa
 import sqlalchemy as sa
 
 from lore_pipelines.errors import LoreError
 from lore_pipelines.hashes import hash_values
 from lore_pipelines.home import Home
-from lore_pipelines.mail.message import Original, ReadFailure, SourceItem
-from lore_pipelines.mail.parsers import parse_header_summary
+from lore_pipelines.mail.collector import CollectionResult, Collector
 from lore_pipelines.mail.records import FOLDER_COUNTS, FolderCount
-from lore_pipelines.mail.sources.folders import MailFile, list_mail_files, read_mail_file
+from lore_pipelines.mail.sources.listing import FileGroup, list_file_groups
 from lore_pipelines.mail.sources.mailbox import open_mailbox
+from lore_pipelines.mail.sources.mbox import Bookmark
 from lore_pipelines.mail.tables import mail_files, mail_sightings
-from lore_pipelines.months import to_month
 from lore_pipelines.progress import track
-from lore_pipelines.sources import (
-    Family,
-    Source,
-    get_source,
-    list_sources,
-    read_cursor,
-    resolve_path,
-    save_cursor,
-)
-from lore_pipelines.stages.stage import Output
+from lore_pipelines.sources import Family, Source, get_source, list_sources, read_cursor, resolve_path
+from lore_pipelines.stages.stage import Changes, Output
 from lore_pipelines.stages.workers import map_in_workers
-from lore_pipelines.storage.ledger.database import insert_new, upsert
+from lore_pipelines.storage.ledger.database import upsert
 from lore_pipelines.storage.receipt import Failure
 
-_FILES_IN_A_JOB = 250
-_BATCH_BYTES = 64 * 2**20
-_BATCH_MESSAGES = 2000
+
+class _Listings(threading.local):
+    """Hands the listing that a fingerprint made to the build that follows, so a folder is walked once."""
+
+    def __init__(self) -> None:
+        self._groups: dict[str, list[FileGroup]] = {}
+
+    def walk(self, source: Source) -> list[FileGroup]:
+        self.forget(source)
+        return self.recall(source)
+
+    def recall(self, source: Source) -> list[FileGroup]:
+        if source.location not in self._groups:
+            self._groups[source.location] = list_file_groups(resolve_path(source.location))
+        return self._groups[source.location]
+
+    def forget(self, source: Source) -> None:
+        self._groups.pop(source.location, None)
 
 
-@dataclass
-class CollectionResult:
-    """What a collector did. Each input is counted once: as new, as a duplicate or as a failure."""
-
-    new: int = 0
-    duplicate: int = 0
-    failures: list[Failure] = field(default_factory=list)
-
-
-class Collector:
-    """Stores originals in batches.
-
-    A file's stamp or a server's cursor is saved only with or after its messages, so a crash loses no mail.
-    """
-
-    def __init__(self, home: Home, source: Source) -> None:
-        self.home, self.source = home, source
-        self.result = CollectionResult()
-        self._stamps: list[dict[str, str]] = []
-        self._originals: list[Original] = []
-        self._size = 0
-
-    def add_file(self, file: MailFile, stamp: str) -> None:
-        """Adds a file's messages. If any fails, the file's stamp is not saved, so it will be read again."""
-        failed_before = len(self.result.failures)
-        self.add(read_mail_file(file))
-        if len(self.result.failures) == failed_before:
-            self._stamps.append({"source": self.source.name, "location": file.location, "stamp": stamp})
-
-    def add(self, items: Iterable[SourceItem]) -> None:
-        for item in items:
-            if isinstance(item, ReadFailure):
-                self._add_failure(item)
-                continue
-            self._originals.append(item)
-            self._size += len(item.content)
-            if self._size > _BATCH_BYTES or len(self._originals) >= _BATCH_MESSAGES:
-                self.commit()
-
-    def _add_failure(self, item: ReadFailure) -> None:
-        kept = f" (kept as {self.home.files.put_originals([item.content])[0]})" if item.content else ""
-        where = f"{self.source.name}: {item.location}"
-        self.result.failures.append(Failure(where, item.reason + kept, item.retry))
-
-    def commit(self, cursor: str | None = None) -> None:
-        hashes = self.home.files.put_originals([original.content for original in self._originals])
-        rows = list(map(self._to_sighting, self._originals, hashes))
-        known = sa.select(mail_sightings.c.sha256).where(mail_sightings.c.sha256.in_(hashes))
-        with self.home.ledger.write() as connection:
-            new = len(set(hashes).difference(connection.scalars(known)))
-            insert_new(connection, mail_sightings, rows)
-            _move_copies_to_one_month(connection, {row["kin"] for row in rows if row["kin"]})
-            upsert(connection, mail_files, self._stamps)
-            if cursor is not None:
-                save_cursor(connection, self.source, cursor)
-        self.result.new += new
-        self.result.duplicate += len(hashes) - new
-        self._originals, self._stamps, self._size = [], [], 0
-
-    def _to_sighting(self, original: Original, sha256: str) -> dict[str, Any]:
-        summary = parse_header_summary(original.content)
-        fallback = None if summary.date else summary.received or original.envelope_date
-        return {
-            "source": self.source.name,
-            "folder": original.folder,
-            "location": original.location,
-            "sha256": sha256,
-            "month": to_month(summary.date or fallback),
-            "fallback_date": fallback,
-            "kin": None if summary.date else summary.header_hash,
-            "conversation_id": original.conversation_id,
-        }
-
-
-def _move_copies_to_one_month(connection: sa.Connection, header_hashes: Iterable[str]) -> None:
-    """Moves all copies of each undated message to the month of the earliest, so that they are merged.
-
-    Without a Date header each copy is dated by its arrival, which may be in different months.
-    """
-    for header_hash in header_hashes:
-        is_copy = mail_sightings.c.kin == header_hash
-        earliest = connection.scalar(sa.select(sa.func.min(mail_sightings.c.fallback_date)).where(is_copy))
-        connection.execute(sa.update(mail_sightings).where(is_copy).values(month=to_month(earliest)))
+_listings = _Listings()
 
 
 class _LazyFingerprints(Mapping[str, str | None]):
@@ -153,17 +75,25 @@ def _fingerprint_source(source: Source) -> str | None:
         if source.kind != "mail":
             token = open_mailbox(source.kind, source.location, source.secret_env).probe()
             return token and hash_values(source.location, token)
-        files = list_mail_files(resolve_path(source.location))
-        return hash_values(source.location, "|".join([f"{file.location} {file.stamp}" for file in files]))
+        return hash_values(source.location, [group.compute_digest() for group in _listings.walk(source)])
     except LoreError:
         # With no fingerprint the source is built, and the build meets the same error and reports it.
         return None
 
 
-def take_inventory(home: Home, name: str) -> Output:
+def list_group_digests(home: Home, name: str) -> pa.Table:
+    """Lists a key for each group of files. A server has none, as its cursor tells what is new."""
+    source = get_source(home, name, Family.MAIL)
+    groups = _listings.recall(source) if source.kind == "mail" else []
+    digests = pa.array([group.compute_digest() for group in groups], pa.string())
+    return pa.table({"key": digests, "digest": digests})
+
+
+def take_inventory(home: Home, name: str, changes: Changes | None = None) -> Output:
     """Collects a source's new originals, and returns its counts by folder and month."""
     source = get_source(home, name, Family.MAIL)
-    results = _collect_files(home, source) if source.kind == "mail" else [_collect_mailbox(home, source)]
+    is_folder = source.kind == "mail"
+    results = _collect_files(home, source, changes) if is_folder else [_collect_mailbox(home, source)]
     failures = sorted((each for result in results for each in result.failures), key=lambda each: each.item)
     counts = {
         "new": sum(result.new for result in results),
@@ -191,14 +121,15 @@ def reset_changed_file_stamps(home: Home, since: datetime) -> None:
     for source in list_sources(home, Family.MAIL):
         # An unreadable source is skipped here. `take_inventory` reports the error.
         with suppress(LoreError, OSError):
-            files = list_mail_files(resolve_path(source.location)) if source.kind == "mail" else []
-            cleared = [
-                {"source": source.name, "location": file.location, "stamp": ""}
-                for file in files
-                if file.stamp and Path(file.path).stat().st_ctime > since.timestamp()
-            ]
-            with home.ledger.write() as connection:
-                upsert(connection, mail_files, cleared)
+            for group in list_file_groups(resolve_path(source.location)) if source.kind == "mail" else []:
+                cleared = [
+                    {"source": source.name, "location": file.location, "stamp": "", "bookmark": None}
+                    for file in group.list_files()
+                    if file.stamp and Path(file.path).stat().st_ctime > since.timestamp()
+                ]
+                if cleared:
+                    with home.ledger.write() as connection:
+                        upsert(connection, mail_files, cleared)
 
 
 def _collect_mailbox(home: Home, source: Source) -> CollectionResult:
@@ -210,21 +141,36 @@ def _collect_mailbox(home: Home, source: Source) -> CollectionResult:
     return collector.result
 
 
-def _collect_files(home: Home, source: Source) -> list[CollectionResult]:
-    query = sa.select(mail_files.c.location, mail_files.c.stamp).filter_by(source=source.name)
+def _collect_files(home: Home, source: Source, changes: Changes | None) -> list[CollectionResult]:
+    groups = _listings.recall(source)
+    _listings.forget(source)
+    if changes:
+        failed = set(_list_failed_locations(source, changes.previous.failures))
+        groups = [
+            group
+            for group in groups
+            if group.compute_digest() in changes.changed or (failed and failed & set(group.list_locations()))
+        ]
+    results = map_in_workers(partial(_collect_group, source), home, groups)
+    return list(track(results, f"reading {source.name}", len(groups)))
+
+
+def _list_failed_locations(source: Source, failures: Iterable[Failure]) -> Iterator[str]:
+    """Yields the files that may have failed. A `#` starts a place in a file, or is part of its name."""
+    for failure in failures:
+        pieces = failure.item.removeprefix(f"{source.name}: ").split("#")
+        yield from accumulate(pieces, "{}#{}".format)
+
+
+def _collect_group(source: Source, home: Home, group: FileGroup) -> CollectionResult:
+    is_in_group = mail_files.c.location.in_(group.list_locations())
+    query = sa.select(mail_files).filter_by(source=source.name).where(is_in_group)
     with home.ledger.read() as connection:
-        known = dict(connection.execute(query).all())
-    files = list_mail_files(resolve_path(source.location))
-    stamped = [(file, hash_values(source.location, file.stamp)) for file in files]
-    changed = [(file, stamp) for file, stamp in stamped if known.get(file.location) != stamp]
-    jobs = [changed[start : start + _FILES_IN_A_JOB] for start in range(0, len(changed), _FILES_IN_A_JOB)]
-    results = map_in_workers(partial(_collect_batch, source), home, jobs)
-    return list(track(results, f"reading {source.name}", len(jobs)))
-
-
-def _collect_batch(source: Source, home: Home, files: Sequence[tuple[MailFile, str]]) -> CollectionResult:
+        known = {row.location: (row.stamp, row.bookmark) for row in connection.execute(query)}
     collector = Collector(home, source)
-    for file, stamp in files:
-        collector.add_file(file, stamp)
+    for file in group.list_files():
+        known_stamp, bookmark = known.get(file.location, (None, None))
+        if (stamp := hash_values(source.location, file.stamp)) != known_stamp:
+            collector.add_file(file, stamp, Bookmark(**bookmark or {}))
     collector.commit()
     return collector.result

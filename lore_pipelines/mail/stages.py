@@ -9,13 +9,13 @@ from lore_pipelines.home import Home
 from lore_pipelines.mail import records
 from lore_pipelines.mail.archive import archive_month, fingerprint_months
 from lore_pipelines.mail.index import list_mail_entries
-from lore_pipelines.mail.inventory import fingerprint_sources, take_inventory
+from lore_pipelines.mail.inventory import fingerprint_sources, list_group_digests, take_inventory
 from lore_pipelines.mail.sources.mailbox import check_location
 from lore_pipelines.mail.threads.clues import collect_clues
 from lore_pipelines.mail.threads.edits import compute_membership, read_edits
 from lore_pipelines.search.section import IndexSection
 from lore_pipelines.sources import Family, Source, resolve_path
-from lore_pipelines.stages.stage import WHOLE, Grain, Output, Stage
+from lore_pipelines.stages.stage import WHOLE, Grain, Increment, Output, Stage
 
 
 def define_source(given: Source) -> Source:
@@ -53,6 +53,7 @@ MAIL_INVENTORY = Stage(
     tables=(records.FOLDER_COUNTS,),
     fingerprint=fingerprint_sources,
     build=take_inventory,
+    increment=Increment(list_group_digests, take_inventory),
 )
 MAIL_ARCHIVE = Stage(
     name="mail_archive",

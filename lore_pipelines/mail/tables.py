@@ -10,10 +10,10 @@ mail_sightings = sa.Table(
     "mail_sightings",
     metadata,
     sa.Column("id", sa.Integer, primary_key=True),
-    sa.Column("source", sa.Text, nullable=False),
-    sa.Column("folder", sa.Text, nullable=False),
-    sa.Column("location", sa.Text, nullable=False),
-    sa.Column("sha256", sa.Text, nullable=False),
+    sa.Column("source", sa.Text, nullable=False, doc="The name of the source."),
+    sa.Column("folder", sa.Text, nullable=False, doc="The folder, as a mail client would name it."),
+    sa.Column("location", sa.Text, nullable=False, doc="A path, `path#NUMBER` in an mbox, or a server's ID."),
+    sa.Column("sha256", sa.Text, nullable=False, doc="The hash that identifies the stored original."),
     sa.Column("month", sa.Text, nullable=False),
     sa.Column("fallback_date", UtcDateTime),
     # "kin" holds `HeaderSummary.header_hash`.
@@ -22,8 +22,17 @@ mail_sightings = sa.Table(
     ),
     sa.Column("conversation_id", sa.Text),
     sa.UniqueConstraint("sha256", "source", "location"),
-    # A covering index for the months' fingerprints, which every sync computes.
     sa.Index("ix_mail_sightings_month", "month", "sha256", "fallback_date", "conversation_id"),
+    # A covering index for the counts by folder and month.
+    sa.Index("ix_mail_sightings_folder", "source", "folder", "month", "sha256"),
+)
+
+# One row for each month that has sightings, so that a sync need not read them all to see what is new.
+mail_months = sa.Table(
+    "mail_months",
+    metadata,
+    sa.Column("month", sa.Text, primary_key=True),
+    sa.Column("version", sa.Text, nullable=False, comment="Changes when the month must be archived again."),
 )
 
 mail_files = sa.Table(
@@ -32,6 +41,7 @@ mail_files = sa.Table(
     sa.Column("source", sa.Text, primary_key=True),
     sa.Column("location", sa.Text, primary_key=True),
     sa.Column("stamp", sa.Text, nullable=False, comment="Size and time when it was read without a failure."),
+    sa.Column("bookmark", sa.JSON(none_as_null=True), comment="For an mbox, how far it was read."),
 )
 
 contacts = sa.Table(

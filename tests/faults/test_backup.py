@@ -11,7 +11,7 @@ import pytest
 
 from lore_pipelines.hashes import hash_bytes
 from lore_pipelines.home import Home
-from lore_pipelines.mail.inventory import Collector
+from lore_pipelines.mail.collector import Collector
 from lore_pipelines.mail.message import Original
 from lore_pipelines.operations.backup import back_up
 from lore_pipelines.operations.restore import restore

@@ -3,6 +3,8 @@
 import io
 import re
 from collections.abc import Iterator
+from dataclasses import dataclass
+from hashlib import sha256
 
 from lore_pipelines.mail.message import Original, ReadFailure, SourceItem
 from lore_pipelines.mail.parsers import limits
@@ -27,11 +29,33 @@ def starts_like_mbox(head: bytes) -> bool:
     return bool(_FIRST_LINE.match(head)) and starts_like_mail(head)
 
 
-def split_mbox(stream: io.BufferedIOBase, head: bytes, folder: str, location: str) -> Iterator[SourceItem]:
-    """Yields the messages of an mbox. `head` holds the bytes that were already read from the stream."""
-    first = _FIRST_LINE.match(head)
-    splitter = _Splitter(stream, head[first.end() if first else 0 :])
-    for number, (entry, is_counted) in enumerate(splitter, 1):
+@dataclass
+class Bookmark:
+    """Where the last message of an mbox starts. It is read again, as it may have been half written."""
+
+    offset: int = 0
+    passed: int = 0
+    """The number of messages before the offset."""
+    digest: str = ""
+    """The hash of the bytes before the offset. If any of them has changed, the whole file is read."""
+
+
+def split_mbox(
+    stream: io.BufferedIOBase, head: bytes, folder: str, location: str, bookmark: Bookmark | None = None
+) -> Iterator[SourceItem]:
+    """Yields the messages of an mbox from the bookmark on, and moves the bookmark along.
+
+    `head` holds the bytes that were already read from the stream.
+    """
+    splitter = _Splitter(stream, head)
+    bookmark = bookmark or Bookmark()
+    passed = bookmark.passed if splitter.resume(bookmark) else 0
+    for number, (entry, is_counted) in enumerate(splitter, passed + 1):
+        bookmark.offset, bookmark.passed, bookmark.digest = (
+            splitter.offset,
+            number - 1,
+            splitter.compute_digest(),
+        )
         where = f"{location}#{number}"
         if entry is None:
             yield ReadFailure(where, limits.TOO_LARGE)
@@ -48,9 +72,35 @@ def split_mbox(stream: io.BufferedIOBase, head: bytes, folder: str, location: st
 class _Splitter:
     def __init__(self, stream: io.BufferedIOBase, head: bytes) -> None:
         self._stream = stream
-        self._line_end = b"\n" if b"\n" in head else b"\r"  # Classic Mac OS ended lines with CR.
-        self._buffer = bytearray(head.replace(self._line_end, b"\n"))
-        self._is_of_patches = bool(_PATCH.match(head))
+        first = _FIRST_LINE.match(head)
+        self.offset = first.end() if first else 0
+        """Where in the file the buffer starts."""
+        # Classic Mac OS ended lines with CR.
+        self._line_end = b"\n" if b"\n" in head[self.offset :] else b"\r"
+        self._hash = sha256(head[: self.offset])
+        self._buffer = bytearray(head[self.offset :].replace(self._line_end, b"\n"))
+        self._is_of_patches = bool(_PATCH.match(head, self.offset))
+
+    def compute_digest(self) -> str:
+        return self._hash.hexdigest()
+
+    def resume(self, bookmark: Bookmark) -> bool:
+        """Skips to the bookmark, if the bytes before it are the same and a message still starts there."""
+        if bookmark.offset <= self.offset:
+            return False
+        start = self._stream.tell(), self.offset, self._hash.copy(), self._buffer.copy()
+        while self.offset < bookmark.offset and self._fill(1):
+            self._drop(min(len(self._buffer), bookmark.offset - self.offset))
+        if self.compute_digest() == bookmark.digest and self._is_separator(0):
+            return True
+        position, self.offset, self._hash, self._buffer = start
+        self._stream.seek(position)
+        return False
+
+    def _drop(self, size: int) -> None:
+        self._hash.update(memoryview(self._buffer)[:size])
+        self.offset += size
+        del self._buffer[:size]
 
     def __iter__(self) -> Iterator[tuple[bytes | None, bool]]:
         """Yields each entry with its separator line, and whether Content-Length marked its end.
@@ -61,7 +111,7 @@ class _Splitter:
             counted = self._find_counted_end()
             end, is_whole = (counted, True) if counted else self._find_next_separator()
             yield bytes(self._buffer[:end]) if is_whole else None, bool(counted)
-            del self._buffer[:end]
+            self._drop(end)
 
     def _fill(self, size: int) -> bool:
         """Reads until the buffer has `size` bytes, and returns False if the file ends first."""
@@ -106,7 +156,7 @@ class _Splitter:
                 continue
             at = max(at, len(self._buffer) - 5)
             if at > limits.MESSAGE_BYTES:
-                del self._buffer[:at]
+                self._drop(at)
                 at, is_whole = 0, False
             if not self._fill(len(self._buffer) + 1):
                 return len(self._buffer), is_whole

@@ -6,7 +6,8 @@ from hypothesis import strategies as st
 from lore_pipelines.mail.message import Address, UnreadableMessageError
 from lore_pipelines.mail.parsers import extract_document_text, parse_header_summary, parse_message
 from lore_pipelines.mail.parsers.outlook.rtf import decompress_rtf
-from lore_pipelines.mail.sources.folders import list_mail_files, read_mail_file
+from lore_pipelines.mail.sources.folders import read_mail_file
+from lore_pipelines.mail.sources.listing import list_mail_files
 from tests.mail.parsers.builders import (
     HEAD,
     PNG,

@@ -11,7 +11,8 @@ from hypothesis import strategies as st
 
 from lore_pipelines.errors import InputError
 from lore_pipelines.mail.parsers import limits
-from lore_pipelines.mail.sources.folders import list_mail_files, read_mail_file
+from lore_pipelines.mail.sources.folders import read_mail_file
+from lore_pipelines.mail.sources.listing import list_mail_files
 from lore_pipelines.mail.sources.mbox import split_mbox
 
 ONE = b"From: ann@example.com\nSubject: One\n\nHello\n\nFrom 9:30 on we are open.\nNote: not Sundays\n"
