@@ -60,6 +60,13 @@ def find_changes(
     )
 
 
+def drop_rows(rows: pa.Table, column: str, keys: Collection[str]) -> pa.Table:
+    """Returns the rows whose `column` is not one of `keys`, in their order."""
+    from pyarrow import compute
+
+    return rows.filter(compute.invert(compute.is_in(rows[column], pa.array(keys, pa.string()))))
+
+
 def replace_rows(
     home: Home, table: Table[R], partition: str, column: str, keys: Collection[str], rows: Sequence[R]
 ) -> pa.Table:
@@ -67,8 +74,5 @@ def replace_rows(
 
     The result is sorted by `column`, so a full build must sort its rows by it too.
     """
-    from pyarrow import compute
-
-    stored = table.to_arrow(home.lake.read_arrow(table, partition))
-    kept = stored.filter(compute.invert(compute.is_in(stored[column], pa.array(keys, pa.string()))))
+    kept = drop_rows(table.to_arrow(home.lake.read_arrow(table, partition)), column, keys)
     return pa.concat_tables([kept, table.to_arrow(rows)]).sort_by(column)

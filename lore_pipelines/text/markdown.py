@@ -19,11 +19,18 @@ def escape(text: object) -> str:
 
 
 def make_table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
-    lines = [" | ".join("" if cell is None else escape(cell) for cell in row) for row in rows]
-    if not lines:
+    return join_rows(header, list(map(make_row, rows)))
+
+
+def make_row(cells: Sequence[object]) -> str:
+    return f"| {' | '.join('' if cell is None else escape(cell) for cell in cells)} |"
+
+
+def join_rows(header: Sequence[str], rows: Sequence[str]) -> str:
+    """Returns a table of rows that `make_row` wrote."""
+    if not rows:
         return "None."
-    lines = [" | ".join(header), " | ".join(["---"] * len(header)), *lines]
-    return "\n".join(f"| {line} |" for line in lines)
+    return "\n".join([f"| {' | '.join(header)} |", f"| {' | '.join(['---'] * len(header))} |", *rows])
 
 
 def make_list(items: Iterable[str]) -> str:
