@@ -1,1 +1,1 @@
-"""Maintenance of a home as a whole: backup, restore, `lore doctor`, and installing the sample company."""
+"""Maintenance of a home as a whole: backup, restore and `lore doctor`."""

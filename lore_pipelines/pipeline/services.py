@@ -73,7 +73,7 @@ def _supervise() -> Iterator[_Services]:
             signal.signal(number, signal.SIG_IGN)
         # The daemon stops first, as it would fill the terminal with errors once the code server is gone.
         for service in reversed(services):
-            _stop(service)
+            stop_service(service)
 
 
 def _start_worker(home: Home, queue: str) -> subprocess.Popen[bytes]:
@@ -119,7 +119,7 @@ def _wait(services: _Services, until: Callable[[], bool]) -> None:
         time.sleep(0.2)
 
 
-def _stop(service: subprocess.Popen[bytes]) -> None:
+def stop_service(service: subprocess.Popen[bytes]) -> None:
     """Terminates a service and its children, and kills any that are still running after a few seconds.
 
     Killing a run loses no data, and the next start marks that run as failed.
