@@ -24,19 +24,15 @@ class Responsibility(StrEnum):
 
 @dataclass(frozen=True)
 class Project:
-    code: str
-    title: str
-    responsibility: Responsibility
-    delegated_from: date | None = None
-    delegated_until: date | None = None
-    """Both days are part of the period, and a missing one leaves it open at that end."""
-    company: str | None = None
-    aliases: tuple[str, ...] = ()
-    """Weak aliases, which suggest the Project for a mail but never assign it."""
-    strong_aliases: tuple[str, ...] = ()
-    """Names that a person trusts to identify the Project."""
-    variants: tuple[str, ...] = ()
-    """Other written forms of the code."""
+    code: Annotated[str, "The Project's code."]
+    title: Annotated[str, "The Project's title, or its code if it has none."]
+    responsibility: Annotated[Responsibility, "`owned`, `observed` or `delegated`."]
+    delegated_from: Annotated[date | None, "The first day of a delegation. Null leaves it open."] = None
+    delegated_until: Annotated[date | None, "The last day of a delegation. Null leaves it open."] = None
+    company: Annotated[str | None, "The name of the Project's Company."] = None
+    aliases: Annotated[tuple[str, ...], "Names that suggest the Project for a mail but never assign it."] = ()
+    strong_aliases: Annotated[tuple[str, ...], "Names that a person trusts to identify the Project."] = ()
+    variants: Annotated[tuple[str, ...], "Other written forms of the code."] = ()
 
     def is_active_on(self, day: date) -> bool:
         """Tells whether the Project's mail makes work for the user on that day."""
@@ -125,10 +121,10 @@ class Place(StrEnum):
 
 @dataclass(frozen=True)
 class Mention:
-    communication_id: str
-    code: Annotated[str, "The Project's, or the unknown code itself."]
-    form: Form
-    place: Place
+    communication_id: Annotated[str, "The message that mentions the Project."]
+    code: Annotated[str, "The Project's code, or the unknown code itself."]
+    form: Annotated[Form, "How it is mentioned, such as `code`, `variant`, `alias` or `unknown_code`."]
+    place: Annotated[Place, "`subject`, `text`, `attachment_name` or `quoted_history`."]
     words: Annotated[str, "What was found."]
     likeness: Annotated[float, "1, or for similar words the share of the name that they cover."] = 1.0
 
@@ -143,9 +139,9 @@ class RankedProject:
 
 @dataclass(frozen=True)
 class ProjectHint:
-    communication_id: str
-    project_code: Annotated[str | None, "Null if no Project is signalled, or several are."] = None
-    signal: Annotated[Signal | None, "With no code: a person said no Project, or several tie."] = None
+    communication_id: Annotated[str, "The message that the hint is about."]
+    project_code: Annotated[str | None, "The message's Project. Null if it has none, or several tie."] = None
+    signal: Annotated[Signal | None, "What the hint rests on, such as `code` or `thread`."] = None
     evidence: Annotated[Reason, "What was found, and where."] = NO_REASON
     ambiguous_codes: Annotated[tuple[str, ...], "The Projects that tie."] = ()
     candidates: Annotated[tuple[RankedProject, ...], "Other likely Projects, best first. Never a hint."] = ()

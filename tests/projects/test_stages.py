@@ -1,11 +1,21 @@
+import random
+from dataclasses import replace
 from email.message import EmailMessage
 
 import pytest
 
-from lore_pipelines.projects import edits
+from lore_pipelines.mail.records import COMMUNICATIONS, THREAD_MEMBERS, ThreadMember
+from lore_pipelines.mail.threads.edits import split_thread
+from lore_pipelines.matters.stages import HINTS
+from lore_pipelines.projects import edits, hinting
+from lore_pipelines.projects.matcher.hints import find_hints
+from lore_pipelines.projects.matcher.scanner import Scanner
 from lore_pipelines.projects.queries.project_cards import find_project_code
-from lore_pipelines.projects.records import Project, Responsibility
+from lore_pipelines.projects.records import PROJECT_HINTS, Project, Responsibility
+from lore_pipelines.projects.stages import MENTIONS
 from lore_pipelines.projects.store import record_correction
+from lore_pipelines.stages.build import build_stage
+from lore_pipelines.stages.stage import WHOLE
 
 OWNED = Responsibility.OWNED
 
@@ -86,3 +96,83 @@ def test_new_mail_a_correction_or_a_new_responsibility_does_not_rescan_the_archi
     edits.remove_project(home, code)
     build()
     assert read_hints(lore)["more"] == (None, None)
+
+
+def rebuild(home):
+    """Builds the mentions and the hints in full, and returns their versions and counts before and after."""
+
+    def read():
+        receipts = [home.lake.read_receipts(stage.name) for stage in (MENTIONS, HINTS)]
+        return [{name: (each.version, each.counts) for name, each in found.items()} for found in receipts]
+
+    before = read()
+    for stage in (MENTIONS, HINTS):
+        list(build_stage(home, stage, force=True))
+    return before, read()
+
+
+@pytest.mark.parametrize("seed", range(2))
+def test_mentions_and_hints_after_any_changes_equal_a_full_build(send, build, home, monkeypatch, seed):
+    monkeypatch.setattr("lore_pipelines.projects.hinting._BATCH_SIZE", 4)
+    monkeypatch.setattr("lore_pipelines.projects.mentions._BATCH_SIZE", 2)
+    draw, codes = random.Random(seed), ["PRJ-26-1001", "PRJ-26-2002"]
+    for code in codes:
+        edits.add_project(home, Project(code, "", OWNED))
+    build()
+    # A reply may arrive before the message that it answers, which then joins two threads.
+    for number in draw.sample(range(12), 12):
+        text = " ".join(draw.sample([*codes, "PRJ-26-9999", "Fjord", "thanks", "ok"], 2))
+        send(f"m{number}", draw.choice(["Jan", "Feb"]), text, answers=f"m{draw.randrange(number + 1) - 1}")
+        member = draw.choice(home.lake.read(THREAD_MEMBERS, WHOLE))
+        if (change := draw.randrange(5)) == 0:
+            with home.ledger.write() as connection:
+                record_correction(connection, member.communication_id, draw.choice([*codes, None]))
+        elif change == 1 and member.parent_id:
+            split_thread(home, member.communication_id)
+        elif change == 2:
+            edits.edit_project(home, codes[0], title=draw.choice(["Fjord", "Polaris"]))
+        build()
+        before, after = rebuild(home)
+        assert before == after
+
+
+def test_mail_that_leaves_the_archive_takes_its_mentions_and_hints_with_it(send, build, home):
+    edits.add_project(home, Project("PRJ-26-1001", "", OWNED))
+    send("other", "Jan", "PRJ-26-1001")
+    build()
+    kept = [mail for mail in home.lake.read(COMMUNICATIONS, "2026-01") if mail.subject != "rfq"]
+    members = home.lake.read(THREAD_MEMBERS, WHOLE)
+    reply = next(member for member in members if member.parent_id)
+    alone = ThreadMember(reply.communication_id, reply.communication_id, *[None] * 4, reply.sent_at)
+    left = [alone, *(member for member in members if member.thread_id != reply.thread_id)]
+    for stage, table, partition, rows in [
+        ("mail_archive", COMMUNICATIONS, "2026-01", kept),
+        ("thread_membership", THREAD_MEMBERS, WHOLE, left),
+    ]:
+        receipt = home.lake.read_receipts(stage)[partition]
+        sha256, size = home.lake.write(table, partition, rows)
+        hashes, sizes = {**receipt.hashes, table.name: sha256}, {**receipt.sizes, table.name: size}
+        home.lake.write_receipt(
+            stage, partition, replace(receipt, version=sha256, hashes=hashes, sizes=sizes)
+        )
+    for stage in (MENTIONS, HINTS):
+        list(build_stage(home, stage))
+    hinted = [hint.communication_id for hint in home.lake.read(PROJECT_HINTS, WHOLE) if hint.project_code]
+    assert hinted == [kept[0].id]
+    before, after = rebuild(home)
+    assert before == after
+
+
+def test_a_new_reply_is_the_only_mail_scanned_and_its_thread_the_only_one_hinted(
+    send, build, home, monkeypatch
+):
+    edits.add_project(home, Project("PRJ-26-1001", "", OWNED))
+    build()
+    scanned, hinted, scan = [], [], Scanner.scan
+    monkeypatch.setattr(Scanner, "scan", lambda *given: scanned.append(given[1]) or scan(*given))
+    monkeypatch.setattr(
+        hinting, "find_hints", lambda members, *rest: hinted.extend(members) or find_hints(members, *rest)
+    )
+    send("again", "Mar", "好", answers="reply")
+    build()
+    assert (len(scanned), len(hinted)) == (1, 3)

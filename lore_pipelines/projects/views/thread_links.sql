@@ -1,4 +1,7 @@
 -- One row per message that is linked to an earlier one of its thread. No Project is inherited over a weak link.
+-- communication_id: The later of the two messages.
+-- strength: `strong` or `weak`.
+-- drift: Why the link is weak: `new_project_code`, `long_gap` or `split`.
 SELECT
     communication_id, parent_id, thread_id, method,
     CASE WHEN hint.drift IS NULL THEN strength ELSE 'weak' END AS strength,

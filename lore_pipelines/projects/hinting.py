@@ -1,0 +1,109 @@
+"""Computes `project_hints` thread by thread, as a message's hint depends on its own thread alone."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+
+import pyarrow as pa
+import sqlalchemy as sa
+
+from lore_pipelines.hashes import hash_values
+from lore_pipelines.home import Home
+from lore_pipelines.mail.records import THREAD_MEMBERS
+from lore_pipelines.projects.matcher.hints import Decided, find_hints
+from lore_pipelines.projects.records import PROJECT_HINTS, PROJECT_MENTIONS
+from lore_pipelines.projects.store import read_corrections
+from lore_pipelines.stages.stage import WHOLE, Changes, Output
+from lore_pipelines.storage.duck import query
+
+LinkReader = Callable[[sa.Connection], dict[str, tuple[str, ...]]]
+"""Returns, for each Communication that is linked to Matters, the codes of their Projects."""
+
+_ID = "communication_id"
+_LINK = (_ID, "thread_id", "parent_id", "strength", "drift")
+_BATCH_SIZE = 20_000
+"""About this many messages are Python objects at a time."""
+
+# DuckDB combines the hashes of several values too simply for a sum of them. The outer hash mixes the bits.
+_KEYS = """
+WITH signs AS (
+    SELECT communication_id, sum(digest) AS signs FROM (
+        SELECT communication_id, hash(hash(code, form, place, words, likeness)) AS digest FROM mentions
+        UNION ALL SELECT communication_id, hash(decision) FROM decided
+    ) GROUP BY communication_id
+)
+SELECT thread_id AS key, hash(sum(hash(hash(communication_id, parent_id, strength, drift, signs)))) AS digest
+FROM members LEFT JOIN signs USING (communication_id)
+GROUP BY thread_id ORDER BY key
+"""
+_BATCH = "FROM members WHERE hash(thread_id) % $batches = $batch"
+_COUNTS = """
+SELECT 'by_' || signal AS name, count(*) AS total FROM hints WHERE project_code IS NOT NULL GROUP BY signal
+UNION ALL SELECT 'ambiguous', count(*) FROM hints WHERE len(ambiguous_codes) > 0
+ORDER BY name
+"""
+
+
+@dataclass(frozen=True)
+class HintBuilder:
+    read_links: LinkReader
+
+    def fingerprint(self, home: Home) -> dict[str, str]:
+        threads = home.lake.read_versions("thread_membership", THREAD_MEMBERS)
+        mentions, decided = home.lake.read_versions(PROJECT_MENTIONS.name), self._read_decided(home)
+        has_signs = threads and (mentions or decided.corrections or decided.linked)
+        return {WHOLE: hash_values(threads, mentions, decided)} if has_signs else {}
+
+    def list_threads(self, home: Home, _: str) -> pa.Table:
+        """Returns each thread with a digest of its links, its mentions and what people decided about it."""
+        decided = self._read_decided(home)
+        decisions = [(id, f"corrected {code!r}") for id, code in decided.corrections.items()]
+        decisions += [(id, f"linked {codes!r}") for id, codes in decided.linked.items()]
+        columns = [pa.array([row[place] for row in decisions], pa.string()) for place in (0, 1)]
+        return query(
+            _KEYS,
+            members=home.lake.scan(THREAD_MEMBERS, _LINK),
+            mentions=_read_mentions(home),
+            decided=pa.table(columns, [_ID, "decision"]),
+        )
+
+    def build(self, home: Home, _: str) -> Output:
+        members = home.lake.scan(THREAD_MEMBERS, THREAD_MEMBERS.schema.names)
+        return _to_output(*self._compute(home, members))
+
+    def update(self, home: Home, _: str, changes: Changes) -> Output:
+        from pyarrow import compute
+
+        if not changes.keys:
+            return Output(counts=changes.previous.counts)
+        members = home.lake.scan(THREAD_MEMBERS, THREAD_MEMBERS.schema.names)
+        is_changed = compute.is_in(members["thread_id"], pa.array(changes.changed, pa.string()))
+        unchanged = members[_ID].filter(compute.invert(is_changed))
+        stored = home.lake.read_arrow(PROJECT_HINTS, WHOLE)
+        kept = stored.filter(compute.is_in(stored[_ID], unchanged))
+        return _to_output(kept, *self._compute(home, members.filter(is_changed)))
+
+    def _read_decided(self, home: Home) -> Decided:
+        with home.ledger.read() as connection:
+            return Decided(dict(sorted(read_corrections(connection).items())), self.read_links(connection))
+
+    def _compute(self, home: Home, members: pa.Table) -> Iterator[pa.Table]:
+        """Yields the hints of whole threads, in batches."""
+        from pyarrow import compute
+
+        mentions, decided = _read_mentions(home), self._read_decided(home)
+        batches = len(members) // _BATCH_SIZE + 1
+        for batch in range(batches):
+            threads = query(_BATCH, members=members, batches=batches, batch=batch)
+            own = mentions.filter(compute.is_in(mentions[_ID], threads[_ID]))
+            hints = find_hints(THREAD_MEMBERS.to_records(threads), PROJECT_MENTIONS.to_records(own), decided)
+            yield PROJECT_HINTS.to_arrow(hints)
+
+
+def _read_mentions(home: Home) -> pa.Table:
+    return home.lake.scan(PROJECT_MENTIONS, PROJECT_MENTIONS.schema.names)
+
+
+def _to_output(*parts: pa.Table) -> Output:
+    hints = pa.concat_tables(parts).sort_by(_ID)
+    counts = query(_COUNTS, hints=hints).to_pylist()
+    return Output({PROJECT_HINTS: hints}, {row["name"]: row["total"] for row in counts})

@@ -1,0 +1,96 @@
+"""Computes `project_mentions`: scans a month's mail, or only its changed messages, for Projects."""
+
+from collections import defaultdict
+from collections.abc import Collection
+from functools import lru_cache
+
+import pyarrow as pa
+
+from lore_pipelines.hashes import hash_values
+from lore_pipelines.home import Home
+from lore_pipelines.mail.records import COMMUNICATIONS, FILE_REFERENCES, FileRole
+from lore_pipelines.projects.matcher.scanner import Scanner
+from lore_pipelines.projects.records import PROJECT_MENTIONS, PROJECTS, Mention, Place
+from lore_pipelines.stages.stage import WHOLE, Changes, Output
+from lore_pipelines.storage.duck import query
+
+_TEXTS = ("id", "subject", "new_text", "quoted_text")
+_FILES = ("communication_id", "role", "filename")
+_ATTACHED = (FileRole.ATTACHMENT, FileRole.INLINE)
+_BATCH_SIZE = 2_000
+_KEYS = """
+SELECT id AS key, hash(subject, new_text, quoted_text, attached, $vocabulary) AS digest
+FROM mail LEFT JOIN (
+    SELECT communication_id AS id, list(filename ORDER BY position) AS attached
+    FROM files WHERE role IN ('attachment', 'inline') GROUP BY id
+) USING (id)
+ORDER BY key
+"""
+
+
+def _hash_vocabulary(home: Home) -> str | None:
+    """Covers only the Projects' names, so that a new Responsibility or Company does not rescan the mail."""
+    names = list(home.lake.read_columns(PROJECTS, ["code", "title", "aliases", "strong_aliases", "variants"]))
+    return hash_values(names) if names else None
+
+
+def fingerprint_months(home: Home) -> dict[str, str]:
+    if not (vocabulary := _hash_vocabulary(home)):
+        return {}
+    return {month: vocabulary + version for month, version in home.lake.read_versions("mail_archive").items()}
+
+
+def list_messages(home: Home, month: str) -> pa.Table:
+    return query(
+        _KEYS,
+        mail=home.lake.scan(COMMUNICATIONS, _TEXTS, [month]),
+        files=home.lake.scan(FILE_REFERENCES, [*_FILES, "position"], [month]),
+        vocabulary=_hash_vocabulary(home),
+    )
+
+
+def build_mentions(home: Home, month: str) -> Output:
+    return _sort(_scan(home, month, None))
+
+
+def update_mentions(home: Home, month: str, changes: Changes) -> Output:
+    from pyarrow import compute
+
+    stored = home.lake.read_arrow(PROJECT_MENTIONS, month)
+    is_outdated = compute.is_in(stored["communication_id"], pa.array(changes.keys, pa.string()))
+    return _sort(stored.filter(compute.invert(is_outdated)), _scan(home, month, changes.changed))
+
+
+def _sort(*parts: pa.Table) -> Output:
+    # Arrow's sort is stable, so a message's mentions stay in the order of its text.
+    return Output({PROJECT_MENTIONS: pa.concat_tables(parts).sort_by("communication_id")})
+
+
+@lru_cache(maxsize=1)
+def _make_scanner(home: Home, vocabulary: str | None) -> Scanner:
+    """Builds the scanner once. `vocabulary` is only the cache's key."""
+    return Scanner(home.lake.read(PROJECTS, WHOLE))
+
+
+def _scan(home: Home, month: str, ids: Collection[str] | None) -> pa.Table:
+    """Returns the mentions in these messages, or in all of the month."""
+    scanner = _make_scanner(home, _hash_vocabulary(home))
+    mail = home.lake.read_arrow(COMMUNICATIONS, month, _TEXTS, None if ids is None else ("id", ids))
+    files = home.lake.read_arrow(FILE_REFERENCES, month, _FILES, None if ids is None else (_FILES[0], ids))
+    filenames = defaultdict(list)
+    for id, role, name in FILE_REFERENCES.to_tuples(files, _FILES):
+        if role in _ATTACHED:
+            filenames[id].append(name)
+    parts = [PROJECT_MENTIONS.to_arrow([])]
+    for start in range(0, len(mail), _BATCH_SIZE):
+        mentions: list[Mention] = []
+        for id, subject, text, quoted in COMMUNICATIONS.to_tuples(mail.slice(start, _BATCH_SIZE), _TEXTS):
+            texts = {
+                Place.SUBJECT: subject,
+                Place.TEXT: text,
+                Place.ATTACHMENT_NAME: " / ".join(filenames.get(id, ())),
+                Place.QUOTED_HISTORY: quoted,
+            }
+            mentions += scanner.scan(id, texts)
+        parts.append(PROJECT_MENTIONS.to_arrow(mentions))
+    return pa.concat_tables(parts)
