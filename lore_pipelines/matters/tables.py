@@ -146,7 +146,7 @@ review_items = sa.Table(
     sa.Column("deferred_until", sa.Date, comment="Before this day its status shows as deferred."),
     sa.Column("title", sa.Text, nullable=False),
     sa.Column("project_code", sa.ForeignKey(projects.c.code, ondelete="SET NULL")),
-    sa.Column("matter_code", sa.ForeignKey(matters.c.code)),
+    sa.Column("matter_code", sa.ForeignKey(matters.c.code), index=True),
     sa.Column("matter_type", sa.Text),
     sa.Column("deadline", sa.Date),
     sa.Column("intake_item_id", sa.ForeignKey(intake_items.c.id), index=True),
@@ -176,7 +176,8 @@ change_sets = sa.Table(
     sa.Column("created_at", UtcDateTime, nullable=False),
 )
 
-# A stored change is never edited. Only its status is updated.
+# A change is stored once, under the set and the number with which it was first proposed. It belongs to each
+# set of that item up to `last_set_id`. What it proposes is never edited.
 proposed_changes = sa.Table(
     "proposed_changes",
     metadata,
@@ -190,6 +191,9 @@ proposed_changes = sa.Table(
     sa.Column("communication_id", sa.Text, nullable=False),
     sa.Column("status", sa.Text, nullable=False),
     sa.Column("coded_reason", _CODED_REASON),
+    sa.Column("last_set_id", sa.Integer, index=True, doc="The newest set that has the change."),
+    sa.Column("position", sa.Integer, doc="Orders the item's changes, and so numbers those of each set."),
+    sa.Column("decided_in", sa.Integer, doc="The set in which a person decided it; it was pending before."),
 )
 
 settlements = sa.Table(
@@ -225,6 +229,7 @@ classification_decisions = sa.Table(
     sa.Column("digest", sa.Text, nullable=False),
     sa.Column("decided_at", UtcDateTime, nullable=False),
     sa.Column("coded_rationale", _CODED_REASON),
+    sa.Index("ix_classification_decisions_outcome", "outcome", "is_current"),
     sa.Index(
         "uq_classification_decisions_current",
         "communication_id",

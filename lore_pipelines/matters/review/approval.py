@@ -15,7 +15,7 @@ from lore_pipelines.matters.queries.matters import Matter, read_matter
 from lore_pipelines.matters.queries.review import ReviewItem, read_item
 from lore_pipelines.matters.review import change_sets
 from lore_pipelines.matters.review import operations as op
-from lore_pipelines.matters.review.change_sets import ChangeSet, ProposedChange
+from lore_pipelines.matters.review.change_sets import ChangeSet, ProposedChange, mark_changes
 from lore_pipelines.matters.review.lifecycle import close_item, lock_item, settle_item_mail
 from lore_pipelines.matters.review.resolution import accept_suggestion, archive
 from lore_pipelines.matters.work.writer import MatterWriter
@@ -79,9 +79,9 @@ def _execute_set(
         )
         raise ConflictError(message, f"Nothing was changed. `lore review {way}` leaves it out.")
     matter = _apply_changes(MatterWriter(connection, item.id), change_set.matter_code, chosen)
-    _mark_changes(connection, change_set, numbers, ChangeStatus.EXECUTED)
+    mark_changes(connection, change_set, numbers, ChangeStatus.EXECUTED)
     left_out = {change.number for change in change_set.changes} - numbers
-    _mark_changes(connection, change_set, left_out, ChangeStatus.REJECTED)
+    mark_changes(connection, change_set, left_out, ChangeStatus.REJECTED)
     update = sa.update(tables.review_items).filter_by(id=REVIEW_ITEM.to_number(item.id))
     connection.execute(update, {"matter_code": matter.code})
     return _finish(connection, item, change_set, ReviewStatus.APPROVED, numbers)
@@ -100,8 +100,8 @@ def reject(home: Home, id: str, only: Collection[int] | None = None, seen: int |
         if only is not None:
             numbers = {each.number for each in _choose_changes(item, change_set, only)}
         blocked = {each.number for each in change_set.changes if numbers.intersection(each.depends_on)}
-        _mark_changes(connection, change_set, numbers, ChangeStatus.REJECTED)
-        _mark_changes(connection, change_set, blocked, ChangeStatus.BLOCKED)
+        mark_changes(connection, change_set, numbers, ChangeStatus.REJECTED)
+        mark_changes(connection, change_set, blocked, ChangeStatus.BLOCKED)
         if pending <= numbers | blocked:
             return _finish(connection, item, change_set, ReviewStatus.REJECTED, numbers)
         details = {"change_set": change_set.id, "changes": numbers}
@@ -149,14 +149,6 @@ def _choose_changes(
 
 def _join(numbers: Collection[int]) -> str:
     return ",".join(map(str, sorted(numbers)))
-
-
-def _mark_changes(
-    connection: sa.Connection, change_set: ChangeSet, numbers: Collection[int], status: ChangeStatus
-) -> None:
-    changes = tables.proposed_changes
-    pending = sa.update(changes).filter_by(change_set_id=change_set.id, status=ChangeStatus.PENDING)
-    connection.execute(pending.where(changes.c.number.in_(numbers)).values(status=status))
 
 
 def _finish(

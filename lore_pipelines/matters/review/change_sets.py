@@ -1,6 +1,6 @@
 """Stores and reads Proposed Change Sets, and finds the changes that no longer fit their Matter."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from typing import Any, get_args
@@ -51,6 +51,7 @@ class DraftSet:
 
 
 _OPERATIONS = {kind.name: kind for kind in get_args(Operation)}
+_changes = proposed_changes.c
 
 
 def read_current_set(connection: sa.Connection, item_id: int) -> ChangeSet | None:
@@ -58,16 +59,23 @@ def read_current_set(connection: sa.Connection, item_id: int) -> ChangeSet | Non
     found = connection.execute(newest.order_by(change_sets.c.id.desc()).limit(1)).first()
     if not found:
         return None
-    query = sa.select(proposed_changes).where(proposed_changes.c.change_set_id == found.id)
-    changes = tuple(map(_to_change, connection.execute(query.order_by(proposed_changes.c.number))))
+    rows = connection.execute(sa.select(proposed_changes).filter_by(last_set_id=found.id).order_by("position"))
+    changes = tuple(_to_change(number, row) for number, row in enumerate(rows, 1))
     return to_record(ChangeSet, found, status=ChangeSetStatus(found.status), changes=changes)
 
 
-def _to_change(row: sa.Row[Any]) -> ProposedChange:
+def _read_positions(connection: sa.Connection, current: ChangeSet) -> dict[int, int]:
+    """Returns the position of each change of an item's current set, by the change's number."""
+    query = sa.select(_changes.position).filter_by(last_set_id=current.id).order_by("position")
+    return dict(enumerate(connection.scalars(query), 1))
+
+
+def _to_change(number: int, row: sa.Row[Any]) -> ProposedChange:
     operation = decode_record(_OPERATIONS[row.operation], row.arguments)
     return to_record(
         ProposedChange,
         row,
+        number=number,
         arguments=operation,
         description=op.describe(operation),
         reason=decode_reason(row.reason, row.coded_reason),
@@ -77,40 +85,90 @@ def _to_change(row: sa.Row[Any]) -> ProposedChange:
     )
 
 
+def mark_changes(
+    connection: sa.Connection, current: ChangeSet, numbers: Collection[int], status: ChangeStatus
+) -> None:
+    """Gives the status to those of the numbered changes that are pending. Earlier sets stay as they were."""
+    positions = _read_positions(connection, current)
+    pending = sa.update(proposed_changes).filter_by(last_set_id=current.id, status=ChangeStatus.PENDING)
+    chosen = pending.where(_changes.position.in_([positions[number] for number in numbers]))
+    connection.execute(chosen.values(status=status, decided_in=current.id))
+
+
 def store_sets(connection: sa.Connection, drafts: Sequence[DraftSet]) -> None:
     """Replaces each item's set. A change that a person rejected or overruled keeps that status."""
     if not drafts:
         return
-    earlier = [_read_earlier(connection, draft) for draft in drafts]
+    earlier = [None if draft.is_first else read_current_set(connection, draft.item_id) for draft in drafts]
     retire_sets(connection, [draft.item_id for draft in drafts if not draft.is_first])
     shared = {"status": ChangeSetStatus.PENDING, "created_at": datetime.now(UTC)}
     sets = [{"review_item_id": draft.item_id, "matter_code": draft.matter_code, **shared} for draft in drafts]
     insert = sa.insert(change_sets).returning(*change_sets.c["review_item_id", "id"])
-    stored = connection.execute(insert, sets)
-    ids = {row.review_item_id: row.id for row in stored}
-    rows = [
-        {
-            "change_set_id": ids[draft.item_id],
-            "number": number,
-            "operation": change.operation.name,
-            "arguments": encode_record(change.operation),
-            "depends_on": [] if draft.matter_code or isinstance(change.operation, CreateMatter) else [1],
-            "reason": change.reason,
-            "coded_reason": encode_reason(change.reason),
-            "evidence": change.evidence,
-            "communication_id": change.communication_id,
-            "status": _carry_over(change, known.get(_identify(change.communication_id, change.operation))),
-        }
-        for draft, known in zip(drafts, earlier, strict=True)
-        for number, change in enumerate(draft.changes, 1)
-    ]
-    connection.execute(sa.insert(proposed_changes), rows)
+    ids = {row.review_item_id: row.id for row in connection.execute(insert, sets)}
+    rows = []
+    for draft, old in zip(drafts, earlier, strict=True):
+        id = ids[draft.item_id]
+        if old and old.matter_code == draft.matter_code:
+            rows += _share_changes(connection, draft, id, old)
+        else:
+            numbers = range(1, len(draft.changes) + 1)
+            rows += [_to_row(draft, id, number, number, ChangeStatus.PENDING) for number in numbers]
+    if rows:
+        connection.execute(sa.insert(proposed_changes), rows)
 
 
-def _read_earlier(connection: sa.Connection, draft: DraftSet) -> dict[object, ProposedChange]:
-    old = None if draft.is_first else read_current_set(connection, draft.item_id)
-    changes = old.changes if old and old.matter_code == draft.matter_code else ()
-    return {_identify(change.communication_id, change.arguments): change for change in changes}
+def _share_changes(
+    connection: sa.Connection, draft: DraftSet, set_id: int, old: ChangeSet
+) -> list[dict[str, object]]:
+    """Extends the old set's changes to the new set where it repeats them, and returns rows for the rest.
+
+    Without this, a thread of n mails would store n links for each of its n sets.
+    """
+    positions = _read_positions(connection, old)
+    known = {_identify(each.communication_id, each.arguments): each for each in old.changes}
+    sets = sa.select(change_sets.c.id).filter_by(review_item_id=draft.item_id)
+    of_item = sa.update(proposed_changes).where(_changes.change_set_id.in_(sets))
+    rows: list[dict[str, object]] = []
+    kept: list[int] = []
+    last_kept = 0
+    for number, change in enumerate(draft.changes, 1):
+        earlier = known.get(_identify(change.communication_id, change.operation))
+        if earlier and _is_repeated(change, earlier) and positions[earlier.number] > last_kept:
+            last_kept = positions[earlier.number]
+            kept.append(last_kept + len(rows))
+            continue
+        # All later changes of the item make room, so that every earlier set keeps its order.
+        position = last_kept + len(rows) + 1
+        connection.execute(of_item.where(_changes.position >= position).values(position=_changes.position + 1))
+        rows.append(_to_row(draft, set_id, number, position, _carry_over(change, earlier)))
+    repeated = sa.update(proposed_changes).filter_by(last_set_id=old.id).where(_changes.position.in_(kept))
+    connection.execute(repeated.values(last_set_id=set_id))
+    return rows
+
+
+def _is_repeated(change: Change, earlier: ProposedChange) -> bool:
+    stored = earlier.arguments, earlier.reason, earlier.evidence
+    return (change.operation, change.reason, change.evidence) == stored
+
+
+def _to_row(
+    draft: DraftSet, set_id: int, number: int, position: int, status: ChangeStatus
+) -> dict[str, object]:
+    change = draft.changes[number - 1]
+    return {
+        "change_set_id": set_id,
+        "number": number,
+        "last_set_id": set_id,
+        "position": position,
+        "operation": change.operation.name,
+        "arguments": encode_record(change.operation),
+        "depends_on": [] if draft.matter_code or isinstance(change.operation, CreateMatter) else [1],
+        "reason": change.reason,
+        "coded_reason": encode_reason(change.reason),
+        "evidence": change.evidence,
+        "communication_id": change.communication_id,
+        "status": status,
+    }
 
 
 def _identify(communication_id: str, operation: Operation) -> tuple[object, ...]:
