@@ -14,14 +14,14 @@ from lore_pipelines.matters.work.writer import MatterChanges, MatterWriter
 def add_matter(home: Home, project: str, **fields: Unpack[MatterChanges]) -> Matter:
     with home.ledger.write() as connection:
         matter = MatterWriter(connection).create_matter(project, **fields)
-    refresh.refresh_project(home, matter.project_code)
+    refresh.refresh_routing(home)
     return matter
 
 
 def edit_matter(home: Home, code: str, **changes: Unpack[MatterChanges]) -> Matter:
     with home.ledger.write() as connection:
         matter = MatterWriter(connection).edit_matter(code, **changes)
-    refresh.refresh_project(home, matter.project_code)
+    refresh.refresh_routing(home)
     return matter
 
 

@@ -9,8 +9,8 @@ from functools import wraps
 from typing import Concatenate, ParamSpec, TypeVar
 
 from lore_pipelines.home import Home
-from lore_pipelines.stages.build import build_stage, lock_stage
-from lore_pipelines.stages.stage import WHOLE, Stage
+from lore_pipelines.stages.build import build_stage
+from lore_pipelines.stages.stage import Stage
 
 P = ParamSpec("P")
 T = TypeVar("T")
@@ -52,16 +52,13 @@ def refresh_queue_and_search(home: Home) -> None:
     refresh_stages(home, SEARCH_INDEX)
 
 
-def refresh_project(home: Home, code: str | None) -> None:
-    """Routes one Project's mail again, which is quicker than `refresh_queue` and falls back on it.
+def refresh_routing(home: Home) -> None:
+    """Builds only the Review Queue, and falls back on `refresh_queue` if that has to wait for its inputs.
 
     This suits a decision that moves no mail between Projects. The next sync updates the Project Hints.
     """
-    from lore_pipelines.matters.routing.run import route_mail
     from lore_pipelines.matters.stages import REVIEW_QUEUE
 
-    with lock_stage(home, REVIEW_QUEUE.name):
-        last = home.lake.read_receipts(REVIEW_QUEUE.name).get(WHOLE)
-        if code and last and last.fingerprint and route_mail(home, project=code).complete:
-            return
-    refresh_queue(home)
+    refresh_stages(home, REVIEW_QUEUE)
+    if not all(receipt.fingerprint for receipt in home.lake.read_receipts(REVIEW_QUEUE.name).values()):
+        refresh_queue(home)

@@ -45,7 +45,7 @@ def approve(
     `change_set` is the set that the person saw. If later mail has replaced it, the approval is refused.
     """
     verdict = _approve(home, id, only, change_set)
-    refresh.refresh_project(home, verdict.project_code)
+    refresh.refresh_routing(home)
     return verdict
 
 
@@ -54,7 +54,7 @@ def reject(
 ) -> Verdict:
     """Rejects an item. With `only`, it stays open for the changes that do not depend on the rejected ones."""
     verdict = approval.reject(home, id, only, change_set)
-    refresh.refresh_project(home, verdict.project_code)
+    refresh.refresh_routing(home)
     return verdict
 
 
@@ -74,7 +74,7 @@ def resolve_intake_item(home: Home, id: str, answer: Resolution) -> Resolved:
     return _route_placed_mail(home, resolution.resolve_intake_item(home, id, answer))
 
 
-archive_intake_items = add_refresh(resolution.archive_intake_items, refresh.refresh_queue)
+archive_intake_items = add_refresh(resolution.archive_intake_items, refresh.refresh_routing)
 decide_rule = add_refresh(corrections.decide_rule, refresh.refresh_queue)
 
 # These write the queue's own rows, so nothing has to be rebuilt.
@@ -107,7 +107,7 @@ def _decide_all(home: Home, ids: Sequence[str], decide: Callable[[Home, str], Ve
             raise
         except LoreError as error:
             verdicts.refused.append(Refusal(id, error.message))
-    refresh.refresh_queue(home)
+    refresh.refresh_routing(home)
     return verdicts
 
 

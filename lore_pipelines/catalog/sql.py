@@ -26,7 +26,7 @@ from lore_pipelines.storage.ledger.schema import UtcDateTime, load_metadata
 _NAME = re.compile(r"(?:(?:lake|ledger|pipeline)\.)?\w+")
 _SET_UP = "CREATE SCHEMA lake; CREATE SCHEMA ledger; CREATE SCHEMA pipeline; SET TimeZone = 'UTC'"
 _LEDGER_VIEWS = {"review_queue": ("review_items", "classification_decisions", "intake_items")}
-"""The views of each stage that writes to the ledger and not to the lake."""
+"""The views of each stage whose result is in the ledger. Its lake tables are only its working state."""
 _SUGGESTION = "`lore sql 'SHOW TABLES'` lists the views, and `lore sql 'DESCRIBE name'` one's columns."
 
 
@@ -36,7 +36,7 @@ def read_views() -> Mapping[str, str]:
     files = sorted(Path(__file__).parents[1].glob("*/views/*.sql"))
     views = {file.stem: file.read_text(encoding="utf-8") for file in files}
     for stage in STAGES:
-        for table in stage.tables[:1]:
+        for table in () if stage.name in _LEDGER_VIEWS else stage.tables[:1]:
             stored = f"-- The rows of the asset `{stage.name}`, as they are stored.\nFROM lake.{table.name}"
             views.setdefault(table.name, stored)
     return views
@@ -44,7 +44,7 @@ def read_views() -> Mapping[str, str]:
 
 def find_views(stage: AnyStage) -> list[str]:
     """Returns the views that show a stage's tables. The first one shows the rows of its first table."""
-    if not stage.tables:
+    if not stage.tables or stage.name in _LEDGER_VIEWS:
         return list(_LEDGER_VIEWS.get(stage.name, ()))
     tables = {f"lake.{table.name}" for table in stage.tables}
     # A view shows the table that it selects from first. The tables that it joins only add columns.

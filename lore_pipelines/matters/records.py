@@ -1,4 +1,7 @@
-"""The lake table of readings. A reading has all that routing needs of a mail, so it never loads a body."""
+"""The lake tables of readings, and those that routing keeps so that it can route a part of the mail.
+
+A reading has all that routing needs of a mail, so routing never loads a body.
+"""
 
 from dataclasses import dataclass
 from datetime import date, datetime
@@ -61,4 +64,63 @@ class Reading:
         return (self.topics[0].deadline or min(deadlines)) if deadlines else None
 
 
+@dataclass(frozen=True)
+class RoutingInput:
+    """What the lake said about one mail when it was routed. A row that differs shows a changed thread."""
+
+    communication_id: Annotated[str, "The mail."]
+    thread_id: Annotated[str, "The mail's thread."]
+    month: Annotated[str | None, "The partition of the mail's reading; null if no model has read it."]
+    reading_digest: Annotated[int | None, "A hash of the reading."]
+    has_topics: Annotated[bool | None, "Whether the reading found any business."]
+    images: Annotated[tuple[str, ...] | None, "The hash of every image in the mail."]
+    pictures: Annotated[tuple[str, ...] | None, "The images that may carry the message."]
+    has_new_picture: Annotated[bool, "Whether no earlier mail had one of the pictures."]
+    thread_digest: Annotated[int, "A hash of the mail's Thread Link and Project Hint."]
+
+
+@dataclass(frozen=True, order=True)
+class Arrival:
+    sent_at: datetime
+    communication_id: str
+
+
+@dataclass(frozen=True)
+class TargetOutline:
+    """As much of a confirmed or proposed Matter as a search looks at."""
+
+    key: Annotated[str, "A confirmed Matter's code, or the ID of a proposal's first mail with a number."]
+    project_code: Annotated[str, "The Matter's Project."]
+    matter_type: Annotated[str, "The Matter's type."]
+    is_confirmed: Annotated[bool, "False if the Matter is only proposed."]
+    words: Annotated[tuple[str, ...], "The words that tell it from the Project's other Matters."]
+    numbers: Annotated[tuple[str, ...], "Its numbers of parts, lots and requests."]
+    linked: Annotated[
+        tuple[datetime, ...], "When its first and its last linked mail were sent, if it has any."
+    ]
+    arrivals: Annotated[tuple[Arrival, ...], "The undecided mail that was routed to it, in date order."]
+    opens_at: Annotated[datetime | None, "No earlier mail can continue it. Null means no limit."]
+    closes_at: Annotated[datetime | None, "No later mail can continue it, except by its thread."]
+    threads: Annotated[tuple[str, ...], "The threads whose routing depends on it."]
+
+
+@dataclass(frozen=True)
+class Search:
+    """A search for the Matter that a topic continues, made where the mail's thread does not tell."""
+
+    thread_id: Annotated[str, "The mail's thread."]
+    communication_id: Annotated[str, "The mail."]
+    sent_at: Annotated[datetime, "When the mail was sent."]
+    project_code: Annotated[str, "The Project whose Matters were searched."]
+    matter_type: Annotated[str, "The topic's type."]
+    is_internal: Annotated[bool, "Whether the user or a colleague sent the mail."]
+    words: Annotated[tuple[str, ...], "The words of the subject and of the topic's title."]
+    numbers: Annotated[tuple[str, ...], "Their numbers of parts, lots and requests."]
+    best_score: Annotated[float | None, "How well the best Matter fitted; null if none did."] = None
+    best_gap: Annotated[float | None, "The seconds between the mail and that Matter's mail."] = None
+
+
 READINGS = Table("mail_readings", Reading)
+ROUTING_INPUTS = Table("routing_inputs", RoutingInput)
+ROUTING_TARGETS = Table("routing_targets", TargetOutline)
+ROUTING_SEARCHES = Table("routing_searches", Search)

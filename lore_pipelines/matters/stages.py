@@ -6,11 +6,12 @@ from lore_pipelines.llm.stage import ModelStage
 from lore_pipelines.matters.classification import build_readings, fingerprint_months, list_mail_items
 from lore_pipelines.matters.model.task import MAIL_TASK, is_supported
 from lore_pipelines.matters.queries.matters import read_linked_projects
-from lore_pipelines.matters.records import READINGS
+from lore_pipelines.matters.records import READINGS, ROUTING_INPUTS, ROUTING_SEARCHES, ROUTING_TARGETS
 from lore_pipelines.matters.routing.facts import find_active, read_ledger_version
+from lore_pipelines.matters.routing.keys import list_keys
 from lore_pipelines.projects.queries.projects import read_projects
 from lore_pipelines.projects.stages import define_hints_stage
-from lore_pipelines.stages.stage import WHOLE, Grain, Output, Stage
+from lore_pipelines.stages.stage import WHOLE, Changes, Grain, Increment, Output, Stage
 
 HINTS = define_hints_stage(read_linked_projects)
 
@@ -41,18 +42,26 @@ def _fingerprint_queue(home: Home) -> dict[str, str]:
 
 
 def _build_queue(home: Home, _: str) -> Output:
-    from lore_pipelines.matters.routing.run import route_mail
+    from lore_pipelines.matters.routing.run import route_all
 
-    return route_mail(home, hints=HINTS)
+    return route_all(home, HINTS)
+
+
+def _update_queue(home: Home, _: str, changes: Changes) -> Output:
+    from lore_pipelines.matters.routing.run import route_changes
+
+    return route_changes(home, changes, HINTS)
 
 
 REVIEW_QUEUE = Stage(
     name="review_queue",
     grain=Grain.WHOLE,
     reads=(*_QUEUE_INPUTS, "ledger"),
-    tables=(),
+    tables=(ROUTING_TARGETS, ROUTING_SEARCHES, ROUTING_INPUTS),
     fingerprint=_fingerprint_queue,
     build=_build_queue,
+    version=2,
+    increment=Increment(list_keys, _update_queue),
 )
 
 STAGES = (HINTS, MAIL_CLASSIFICATION, REVIEW_QUEUE)

@@ -32,7 +32,7 @@ BROKEN = {
 }
 DECIDED = {
     "items": "SELECT id, status FROM review_items WHERE status IN ('approved', 'rejected', 'resolved')",
-    "changes": "SELECT * FROM proposed_changes WHERE status <> 'pending'",
+    "changes": "SELECT change_set_id, number, status FROM proposed_changes WHERE status <> 'pending'",
     "proposed": "SELECT change_set_id, number, operation, arguments FROM proposed_changes",
 }
 WORK = ["matters", "matter_links", "tasks", "matter_milestones", "documents", "interpretation_edits"]

@@ -59,7 +59,9 @@ def read_current_set(connection: sa.Connection, item_id: int) -> ChangeSet | Non
     found = connection.execute(newest.order_by(change_sets.c.id.desc()).limit(1)).first()
     if not found:
         return None
-    rows = connection.execute(sa.select(proposed_changes).filter_by(last_set_id=found.id).order_by("position"))
+    rows = connection.execute(
+        sa.select(proposed_changes).filter_by(last_set_id=found.id).order_by("position")
+    )
     changes = tuple(_to_change(number, row) for number, row in enumerate(rows, 1))
     return to_record(ChangeSet, found, status=ChangeSetStatus(found.status), changes=changes)
 
@@ -139,7 +141,9 @@ def _share_changes(
             continue
         # All later changes of the item make room, so that every earlier set keeps its order.
         position = last_kept + len(rows) + 1
-        connection.execute(of_item.where(_changes.position >= position).values(position=_changes.position + 1))
+        connection.execute(
+            of_item.where(_changes.position >= position).values(position=_changes.position + 1)
+        )
         rows.append(_to_row(draft, set_id, number, position, _carry_over(change, earlier)))
     repeated = sa.update(proposed_changes).filter_by(last_set_id=old.id).where(_changes.position.in_(kept))
     connection.execute(repeated.values(last_set_id=set_id))

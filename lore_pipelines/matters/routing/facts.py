@@ -1,9 +1,10 @@
 """The records that routing works on, and the query that reads the ledger's part of them."""
 
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from datetime import UTC, date, datetime
+from typing import Any
 
 import sqlalchemy as sa
 
@@ -11,7 +12,7 @@ from lore_pipelines.config.schema import MailConfig
 from lore_pipelines.mail.tables import thread_edits
 from lore_pipelines.matters import tables
 from lore_pipelines.matters.clock import get_today
-from lore_pipelines.matters.enums import ReviewStatus, RuleStatus
+from lore_pipelines.matters.enums import RuleStatus
 from lore_pipelines.matters.queries.matters import Matter, read_enabled_types, to_matter
 from lore_pipelines.matters.records import Reading, TopicReading
 from lore_pipelines.projects.queries.projects import read_projects
@@ -19,6 +20,7 @@ from lore_pipelines.projects.records import Project, ProjectHint
 from lore_pipelines.storage.ledger.tables.events import events
 
 UNDATED = datetime(1990, 1, 1, tzinfo=UTC)
+_VALUES_AT_ONCE = 5_000
 
 
 @dataclass(frozen=True)
@@ -64,7 +66,7 @@ class Settlement:
 
 @dataclass(frozen=True)
 class Snapshot:
-    """Everything that people have decided, read from the ledger in one transaction."""
+    """What people have decided about some mail and some Matters, read from the ledger in one transaction."""
 
     projects: Mapping[str, Project]
     matters: Mapping[str, Matter]
@@ -95,6 +97,8 @@ class Mail:
     """The ID of the first mail that this one leads back to by strong Thread Links without drift."""
     thread: str
     """Like `conversation`, but following weak Thread Links too."""
+    thread_id: str
+    """The whole thread, which includes the mail that has drifted."""
     parent_id: str | None
     follows_split: bool
     is_own: bool
@@ -119,26 +123,42 @@ class Facts:
     """The keys of the Project Candidates' codes."""
 
 
-def read_snapshot(connection: sa.Connection) -> Snapshot:
+def select_among(
+    connection: sa.Connection,
+    query: sa.Select[Any],
+    column: sa.ColumnElement[Any],
+    values: Collection[object],
+) -> Iterator[sa.Row[Any]]:
+    """Yields the query's rows whose `column` has one of the values. A database takes only so many at once."""
+    listed = list(values)
+    for start in range(0, len(listed), _VALUES_AT_ONCE):
+        yield from connection.execute(query.where(column.in_(listed[start : start + _VALUES_AT_ONCE]))).all()
+
+
+def read_snapshot(connection: sa.Connection, mail: Collection[str], codes: Collection[str]) -> Snapshot:
+    """Reads what is decided about this mail, the Matters that it is linked to, and those with these codes."""
+
+    def select_by_first(query: sa.Select[Any], values: Collection[str]) -> Iterator[sa.Row[Any]]:
+        return select_among(connection, query, query.selected_columns[0], values)
+
     links = defaultdict(list)
     ordered = sa.select(tables.matter_links).order_by(*tables.matter_links.c["linked_at", "matter_code"])
-    for link in connection.execute(ordered):
+    for link in select_by_first(ordered, mail):
         links[link.communication_id].append(link.matter_code)
+    codes = set(codes).union(*links.values())
     same_document = tables.document_links.c.document_id == tables.document_files.c.document_id
-    owned: list[sa.Executable] = [
+    owned: list[sa.Select[Any]] = [
         sa.select(tables.document_links.c.matter_code, tables.document_files.c.sha256).where(same_document),
         sa.select(tables.tasks.c.matter_code, tables.tasks.c.title),
         sa.select(tables.matter_milestones.c.matter_code, tables.matter_milestones.c.due),
     ]
     items, rules = tables.review_items.c, tables.rule_suggestions.c
-    pending_links = sa.select(tables.review_mail.c.communication_id, items.matter_code).where(
-        tables.review_mail.c.review_item_id == items.id,
-        items.status == ReviewStatus.PENDING,
-        items.matter_code.is_not(None),
+    pending_links = sa.select(items.matter_code, tables.review_mail.c.communication_id).where(
+        tables.review_mail.c.review_item_id == items.id, items.closed_at.is_(None)
     )
-    matters = connection.execute(sa.select(tables.matters).order_by(tables.matters.c.number))
-    settlements = connection.execute(sa.select(tables.settlements))
-    edits = connection.execute(sa.select(tables.interpretation_edits))
+    matters = sorted(select_by_first(sa.select(tables.matters), codes), key=lambda row: row.number)
+    settlements = select_by_first(sa.select(tables.settlements), mail)
+    edits = select_by_first(sa.select(tables.interpretation_edits), mail)
     splits = sa.select(thread_edits.c.communication_id).where(thread_edits.c.is_split)
     ignored = sa.select(rules.sender).where(rules.status == RuleStatus.CONFIRMED)
     return Snapshot(
@@ -150,8 +170,8 @@ def read_snapshot(connection: sa.Connection) -> Snapshot:
         edits={id: InterpretationEdit(*rest) for id, *rest in edits},
         splits=frozenset(connection.scalars(splits)),
         ignored_senders=frozenset(connection.scalars(ignored)),
-        contents=frozenset((code, value) for query in owned for code, value in connection.execute(query)),
-        pending_links=frozenset((id, code) for id, code in connection.execute(pending_links)),
+        contents=frozenset((code, value) for query in owned for code, value in select_by_first(query, codes)),
+        pending_links=frozenset((id, code) for code, id in select_by_first(pending_links, codes)),
     )
 
 

@@ -1,85 +1,131 @@
 """Loads the readings from the lake, and joins each with its thread, Project Hint and a person's edits."""
 
 from collections import defaultdict
-from collections.abc import Collection, Iterator, Mapping, Sequence
-from typing import Any, TypeVar
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import Self
 
 import pyarrow as pa
 from pyarrow import compute
 
 from lore_pipelines.config.schema import MailConfig
 from lore_pipelines.mail.records import THREAD_MEMBERS, Drift, LinkStrength
-from lore_pipelines.matters.records import READINGS, Reading
+from lore_pipelines.matters.records import READINGS, ROUTING_INPUTS, Reading
 from lore_pipelines.matters.routing.facts import UNDATED, Mail, Snapshot
+from lore_pipelines.matters.routing.scope import TooWideError, is_among
 from lore_pipelines.projects.records import PROJECT_HINTS, ProjectHint
 from lore_pipelines.stages.stage import WHOLE
+from lore_pipelines.storage.duck import query
 from lore_pipelines.storage.lake import Lake
-from lore_pipelines.storage.lake_table import Table
 
-R = TypeVar("R")
-ThreadLink = tuple[str | None, LinkStrength | None, Drift | None]
-"""A message's parent, the strength of the link, and any drift that weakens it."""
+ThreadLink = tuple[str | None, LinkStrength | None, Drift | None, str]
+"""A message's parent, the strength of the link, any drift that weakens it, and its thread."""
 
 _ID = "communication_id"
+_LINK = ["parent_id", "strength", "drift", "thread_id"]
+_OF_READING = [_ID, "month", "reading_digest", "has_topics", "images", "pictures"]
+
+_JOIN = Path(__file__).with_suffix(".sql").read_text(encoding="utf-8")
+_DIGESTS = """
+SELECT communication_id, $month AS month, (hash(readings::VARCHAR) >> 1)::BIGINT AS reading_digest,
+    len(topics) > 0 AS has_topics, images, pictures
+FROM readings
+"""
+_DIFF = """
+SELECT [now.thread_id, before.thread_id] AS threads, before.month IS NOT NULL AND now.month IS NULL AS is_lost
+FROM now FULL JOIN before USING (communication_id)
+WHERE now.thread_id IS DISTINCT FROM before.thread_id
+    OR now.reading_digest IS DISTINCT FROM before.reading_digest
+    OR now.thread_digest <> before.thread_digest OR now.has_new_picture <> before.has_new_picture
+"""
 
 _NO_HINT = ProjectHint("")
 _SHARED_DOMAINS = {"126.com", "163.com", "foxmail.com", "gmail.com", "hotmail.com", "outlook.com", "qq.com"}
 """Public mail providers. Sharing one of these domains does not make two people colleagues."""
 
 
-def load_mail(lake: Lake, snapshot: Snapshot, config: MailConfig, project: str | None) -> list[Mail] | None:
-    """Returns all mail, or the threads that touch one Project. Returns None if a mail has no thread yet."""
-    members = lake.read_arrow(THREAD_MEMBERS, WHOLE, [_ID, "thread_id", "parent_id", "strength", "drift"])
-    ids = None
-    if project:
-        members = _keep_threads(lake, members, snapshot, project)
-        ids = members[_ID].combine_chunks()
-    readings = list(_read(lake, READINGS, ids))
-    rows = THREAD_MEMBERS.to_tuples(members, [_ID, "parent_id", "strength", "drift"])
-    links: dict[str, ThreadLink] = {row[0]: row[1:] for row in rows}
-    if any(reading.communication_id not in links for reading in readings):
-        return None
-    # A month that `sync --since` left out may still name a Project that has been removed.
-    known = {None, *snapshot.projects}
-    hints = {
-        hint.communication_id: hint
-        for hint in _read(lake, PROJECT_HINTS, ids)
-        if hint.project_code in known and known.issuperset(hint.ambiguous_codes)
-    }
-    pictured = _find_new_pictures(lake) if any(reading.pictures for reading in readings) else set()
-    return _join_mail(readings, links, hints, pictured, snapshot, config)
+@dataclass
+class Inputs:
+    """The lake's part of routing's inputs, as columns. Only `load_mail` makes records, and only of a part."""
 
+    lake: Lake
+    rows: pa.Table
+    """The rows of `routing_inputs`."""
 
-def _keep_threads(lake: Lake, members: pa.Table, snapshot: Snapshot, project: str) -> pa.Table:
-    hints = lake.read_arrow(PROJECT_HINTS, WHOLE, [_ID, "project_code"])
-    ids = hints.filter(compute.equal(hints["project_code"], project))[_ID].to_pylist()
-    codes = {code for code, matter in snapshot.matters.items() if matter.project_code == project}
-    ids += [id for id, linked in snapshot.links.items() if not codes.isdisjoint(linked)]
-    threads = members.filter(compute.is_in(members[_ID], pa.array(ids, pa.string())))["thread_id"]
-    return members.filter(compute.is_in(members["thread_id"], threads.combine_chunks()))
+    @classmethod
+    def read(cls, lake: Lake) -> Self:
+        """Returns the inputs as the last routing saw them."""
+        return cls(lake, lake.read_arrow(ROUTING_INPUTS, WHOLE))
 
+    @classmethod
+    def join(cls, lake: Lake) -> "Inputs":
+        return cls(lake, ROUTING_INPUTS.to_arrow([])).update(lake.list_partitions(READINGS))
 
-def _read(lake: Lake, table: Table[R], ids: pa.Array | None) -> Iterator[R]:
-    for partition in lake.list_partitions(table):
-        rows = lake.read_arrow(table, partition)
-        yield from table.to_records(rows if ids is None else rows.filter(compute.is_in(rows[_ID], ids)))
+    @cached_property
+    def members(self) -> pa.Table:
+        return self.lake.scan(THREAD_MEMBERS, [_ID, "sent_at", *_LINK], [WHOLE])
 
+    @cached_property
+    def hints(self) -> pa.Table:
+        return self.lake.read_arrow(PROJECT_HINTS, WHOLE)
 
-def _find_new_pictures(lake: Lake) -> set[str]:
-    """Returns the mail that has a new picture. One that earlier mail had is a signature or a quotation."""
-    columns = ["sent_at", _ID, "images", "pictures"]
-    rows: list[tuple[Any, ...]] = []
-    for month in lake.list_partitions(READINGS):
-        table = lake.read_arrow(READINGS, month, columns)
-        has_images = compute.greater(compute.list_value_length(table["images"]), 0)
-        rows += READINGS.to_tuples(table.filter(has_images), columns)
-    seen: set[str] = set()
-    found = set()
-    for _, id, images, pictures in sorted(rows, key=lambda row: (row[0] or UNDATED, row[1])):
-        if not seen.issuperset(pictures):
-            found.add(id)
-        seen.update(images)
-    return found
+    @property
+    def lacks_threads(self) -> bool:
+        """Whether a mail has a reading but no thread yet."""
+        return bool(self.rows["thread_id"].null_count)
+
+    def update(self, months: Collection[str]) -> "Inputs":
+        """Returns the present inputs, given the months whose readings have changed."""
+        month = self.rows["month"]
+        is_kept = compute.and_not(compute.is_valid(month), is_among(month, months))
+        parts = [self.rows.select(_OF_READING).filter(is_kept)]
+        for each in months:
+            digests = query(_DIGESTS, readings=self.lake.read_arrow(READINGS, each), month=each)
+            parts.append(digests.cast(parts[0].schema))
+        new = Inputs(self.lake, self.rows)
+        readings = pa.concat_tables(parts)
+        new.rows = query(_JOIN, members=new.members, hints=new.hints, readings=readings, undated=UNDATED)
+        return new
+
+    def find_changed_threads(self, old: "Inputs") -> frozenset[str]:
+        found = query(_DIFF, now=self.rows, before=old.rows)
+        # A reading disappears when the lake is being rebuilt, and only a full routing checks for that.
+        if compute.any(found["is_lost"]).as_py():
+            raise TooWideError
+        return frozenset(compute.unique(compute.list_flatten(found["threads"])).drop_null().to_pylist())
+
+    def find_threads(self, mail: Collection[str]) -> frozenset[str]:
+        return frozenset(self.rows["thread_id"].filter(is_among(self.rows[_ID], mail)).to_pylist())
+
+    def select(self, threads: Collection[str]) -> pa.Table:
+        return self.rows.filter(is_among(self.rows["thread_id"], threads))
+
+    def load_mail(self, rows: pa.Table, snapshot: Snapshot, config: MailConfig) -> list[Mail]:
+        """Returns the mail of the selected rows that has a reading, in date order."""
+        if not len(rows):
+            return []
+
+        def keep(table: pa.Table) -> pa.Table:
+            return table.filter(compute.is_in(table[_ID], rows[_ID].combine_chunks()))
+
+        links = {row[0]: row[1:] for row in THREAD_MEMBERS.to_tuples(keep(self.members), [_ID, *_LINK])}
+        readings = [
+            reading
+            for month in compute.unique(rows["month"]).drop_null().to_pylist()
+            for reading in READINGS.to_records(keep(self.lake.read_arrow(READINGS, month)))
+            if reading.communication_id in links
+        ]
+        # A month that `sync --since` left out may still name a Project that has been removed.
+        known = {None, *snapshot.projects}
+        hints = {
+            hint.communication_id: hint
+            for hint in PROJECT_HINTS.to_records(keep(self.hints))
+            if hint.project_code in known and known.issuperset(hint.ambiguous_codes)
+        }
+        pictured = set(rows[_ID].filter(rows["has_new_picture"]).to_pylist())
+        return _join_mail(readings, links, hints, pictured, snapshot, config)
 
 
 def _join_mail(
@@ -91,7 +137,7 @@ def _join_mail(
     config: MailConfig,
 ) -> list[Mail]:
     kept = {id: link for id, link in links.items() if link[0] and not link[2]}
-    threads = _find_roots({id: parent for id, (parent, _, _) in kept.items()})
+    threads = _find_roots({id: link[0] for id, link in kept.items()})
     conversations = _find_roots({id: link[0] for id, link in kept.items() if link[1] is LinkStrength.STRONG})
     projects = _find_only_projects(hints, conversations)
     addresses = set(config.addresses)
@@ -112,6 +158,7 @@ def _join_mail(
                 project_code=hint.project_code if hint.signal else projects.get(conversation),
                 conversation=conversation,
                 thread=threads.get(id, id),
+                thread_id=links[id][3],
                 parent_id=links[id][0],
                 follows_split=links[id][2] is Drift.SPLIT,
                 is_own=is_own,

@@ -35,9 +35,9 @@ class Proposal:
 
 
 def propose(target: Target, snapshot: Snapshot) -> Proposal | None:
-    if all(entry.is_incidental for entry in target.entries):
+    entries = sorted(target.entries + target.followers, key=lambda entry: (entry.mail.sent_at, entry.mail.id))
+    if all(entry.is_incidental for entry in entries):
         return None
-    entries = sorted(target.entries, key=lambda entry: (entry.mail.sent_at, entry.mail.id))
     # Mail that is older than what was already approved is linked, but changes nothing else.
     known_until = max((mail.sent_at for mail in target.settled), default=UNDATED)
     recent = [
@@ -156,7 +156,7 @@ def _moves_deadline(target: Target, mail: Mail, topic: TopicReading, current: da
 def _keeps_deadline(target: Target, mail: Mail, topic: TopicReading, current: date) -> bool:
     """Tells whether a date leaves the deadline alone: a colleague's own date, or an earlier promised one."""
     if mail.is_internal:
-        known = (*target.settled, *(entry.mail for entry in target.entries))
+        known = (*target.settled, *(entry.mail for entry in target.entries + target.followers))
         said = " ".join((topic.evidence, *(action.text for action in topic.actions)))
         is_customers = any(each.reading.deadline and not each.is_internal for each in known)
         return is_customers and not has_cue("relayed", fold(said))

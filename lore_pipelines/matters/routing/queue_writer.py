@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Container, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, fields, replace
 from datetime import UTC, datetime
 from operator import attrgetter
 from typing import Any, TypeVar
@@ -15,7 +15,7 @@ from lore_pipelines.matters import tables
 from lore_pipelines.matters.enums import ChangeSetStatus, IntakeStatus, ReviewStatus, ReviewType
 from lore_pipelines.matters.review.change_sets import DraftSet, retire_sets, store_sets
 from lore_pipelines.matters.routing.decisions import Decision
-from lore_pipelines.matters.routing.facts import read_ledger_version
+from lore_pipelines.matters.routing.facts import Facts, read_ledger_version, select_among
 from lore_pipelines.matters.routing.proposals import Proposal
 from lore_pipelines.matters.routing.questions import Question
 from lore_pipelines.storage.ledger.database import Ledger
@@ -25,6 +25,8 @@ T = TypeVar("T")
 
 # Batches keep each transaction short, so that a person's write does not wait long.
 _ITEMS_AT_ONCE, _DECISIONS_AT_ONCE = 100, 2_000
+_DECISION_FIELDS = [field.name for field in fields(Decision)]
+_list_values = attrgetter(*_DECISION_FIELDS)
 
 
 class ConcurrentWriteError(Exception):
@@ -43,13 +45,14 @@ class ItemDraft:
 
 
 class QueueWriter:
-    def __init__(self, ledger: Ledger, version: int, project: str | None) -> None:
-        """Takes the ledger `version` that the pass read. With `project`, only its items are written."""
-        self._ledger, self._version, self._project = ledger, version, project
+    def __init__(self, ledger: Ledger, version: int, facts: Facts) -> None:
+        """Takes the ledger `version` that the pass read. Only the items of the routed `facts` are written."""
+        self._ledger, self._version = ledger, version
+        self._mail, self._matters = [mail.id for mail in facts.mail], facts.snapshot.matters.keys()
         self._now = datetime.now(UTC)
-
-    def _is_routed(self, table: sa.Table) -> sa.ColumnElement[bool]:
-        return table.c.project_code == self._project if self._project else sa.true()
+        self.kept: set[tuple[str, int]] = set()
+        """The table and the ID of each item that is stored."""
+        self._item_of_set: dict[int | None, int] = {}
 
     @contextmanager
     def _write(self) -> Iterator[sa.Connection]:
@@ -63,40 +66,41 @@ class QueueWriter:
     ) -> dict[int, Proposal]:
         """Stores the items, and returns the proposals by the ID of their change set."""
         intake = list(map(_draft_intake_item, questions))
-        intake_ids = self._reconcile(tables.intake_items, tables.intake_mail, intake, IntakeStatus.RESOLVED)
+        intake_ids = self._reconcile(tables.intake_items, tables.intake_mail, intake)
         drafts = [
             *map(_draft_proposal, proposals),
             *(_draft_question(q, id) for q, id in zip(questions, intake_ids, strict=True) if q.review_type),
         ]
-        item_ids = self._reconcile(tables.review_items, tables.review_mail, drafts, ReviewStatus.WITHDRAWN)
+        item_ids = self._reconcile(tables.review_items, tables.review_mail, drafts)
         sets = tables.change_sets.c
         with self._write() as connection:
             current = sa.select(sets.review_item_id, sets.id).where(sets.status == ChangeSetStatus.PENDING)
-            set_ids = {row.review_item_id: row.id for row in connection.execute(current)}
+            rows = select_among(connection, current, sets.review_item_id, item_ids)
+            set_ids = {row.review_item_id: row.id for row in rows}
+        self._item_of_set = {set_id: item for item, set_id in set_ids.items()}
         return {set_ids[id]: proposal for id, proposal in zip(item_ids, proposals, strict=False)}
 
-    def _reconcile(
-        self, items: sa.Table, members: sa.Table, drafts: Sequence[ItemDraft], closing: str
-    ) -> list[int]:
+    def _reconcile(self, items: sa.Table, members: sa.Table, drafts: Sequence[ItemDraft]) -> list[int]:
         """Makes the open items match the drafts. An item that keeps its Matter or any mail keeps its ID."""
         owner = members.c[0]
         item_mail: defaultdict[int, set[str]] = defaultdict(set)
         with self._ledger.read() as connection:
-            is_open = items.c.closed_at.is_(None) & self._is_routed(items)
+            holding = sa.select(owner).join(items).where(_is_routed(items))
+            found = list(select_among(connection, holding, members.c.communication_id, self._mail))
             if items is tables.review_items:
-                is_open &= items.c.proposed_by.is_(None)
-            rows = connection.execute(sa.select(items).where(is_open).order_by(items.c.id)).all()
-            query = sa.select(owner, members.c.communication_id).join(items).where(is_open)
-            for item, id in connection.execute(query):
-                item_mail[item].add(id)
+                of_matter = sa.select(items.c.id).where(_is_routed(items))
+                found += select_among(connection, of_matter, items.c.matter_code, self._matters)
+            open_ids = sorted({id for (id,) in found})
+            rows = list(select_among(connection, sa.select(items).order_by("id"), items.c.id, open_ids))
+            for row in select_among(
+                connection, sa.select(owner, members.c.communication_id), owner, open_ids
+            ):
+                item_mail[row[0]].add(row[1])
         digests = {row.id: row.digest for row in rows}
         ids = _pair_items(drafts, rows, item_mail)
         for gone in _batch(sorted(digests.keys() - ids.values()), _DECISIONS_AT_ONCE):
-            close = sa.update(items).where(items.c.id.in_(gone)).values(status=closing, closed_at=self._now)
             with self._write() as connection:
-                connection.execute(close)
-                if items is tables.review_items:
-                    retire_sets(connection, gone)
+                _withdraw(connection, items, gone)
         due = [at for at, item in enumerate(drafts) if digests.get(ids.get(at)) != item.columns["digest"]]
         for places in _batch(due, _ITEMS_AT_ONCE):
             with self._write() as connection:
@@ -106,6 +110,7 @@ class QueueWriter:
                 connection.execute(sa.delete(members).where(owner.in_([ids[at] for at in known])))
                 ids |= self._insert(connection, items, {at: drafts[at] for at in places if at not in ids})
                 _store_contents(connection, members, {ids[at]: drafts[at] for at in places}, digests)
+        self.kept.update((items.name, id) for id in ids.values())
         return [ids[at] for at in range(len(drafts))]
 
     def _insert(
@@ -115,31 +120,77 @@ class QueueWriter:
         statement = sa.insert(items).returning(items.c.id, sort_by_parameter_order=True)
         return dict(zip(new, connection.scalars(statement, rows), strict=True)) if rows else {}
 
-    def store_decisions(self, decisions: Sequence[Decision]) -> list[str]:
-        """Stores the decisions that changed, keeps the old ones as history, and returns every digest."""
+    def store_decisions(self, decisions: Sequence[Decision]) -> None:
+        """Stores the decisions that changed, and keeps the old ones as history."""
         table = tables.classification_decisions
-        names = [field.name for field in fields(Decision)]
-        values = attrgetter(*names)
-        query = sa.select(table.c.digest).where(table.c.is_current, self._is_routed(table))
+        columns = table.c["id", "communication_id", "digest", "change_set_id"]
+        query = sa.select(*columns, tables.change_sets.c.review_item_id).outerjoin(tables.change_sets)
         with self._ledger.read() as connection:
-            current = set(connection.scalars(query))
-        by_digest = {hash_values(values(decision)): decision for decision in decisions}
-        for batch in _batch([digest for digest in by_digest if digest not in current], _DECISIONS_AT_ONCE):
-            rows = [
-                dict(
-                    zip(names, values(by_digest[digest]), strict=True),
-                    coded_rationale=encode_reason(by_digest[digest].rationale),
-                    digest=digest,
-                    is_current=True,
-                    decided_at=self._now,
-                )
-                for digest in batch
-            ]
-            is_old = table.c.communication_id.in_([row["communication_id"] for row in rows])
+            rows = select_among(connection, query.where(table.c.is_current), columns[1], self._mail)
+            current = {row.communication_id: row for row in rows}
+        new, moved = [], []
+        for decision in decisions:
+            old, digest = current.get(decision.communication_id), _hash_decision(decision)
+            if old and old.digest == digest:
+                continue
+            if old and self._is_only_in_next_set(decision, old):
+                moved.append({"old": old.id, "change_set_id": decision.change_set_id, "digest": digest})
+            else:
+                new.append((decision, digest))
+        for changes in _batch(moved, _DECISIONS_AT_ONCE):
+            with self._write() as connection:
+                connection.execute(sa.update(table).where(table.c.id == sa.bindparam("old")), changes)
+        for batch in _batch(new, _DECISIONS_AT_ONCE):
+            is_old = table.c.communication_id.in_([decision.communication_id for decision, _ in batch])
+            added = [self._to_row(decision, digest) for decision, digest in batch]
             with self._write() as connection:
                 connection.execute(sa.update(table).where(is_old, table.c.is_current), {"is_current": False})
-                connection.execute(sa.insert(table), rows)
-        return list(by_digest)
+                connection.execute(sa.insert(table), added)
+
+    def _is_only_in_next_set(self, decision: Decision, old: sa.Row[Any]) -> bool:
+        """Tells whether nothing differs but that the mail's item has a new set, as after each reply."""
+        item = self._item_of_set.get(decision.change_set_id)
+        if item is None or item != old.review_item_id:
+            return False
+        return bool(_hash_decision(replace(decision, change_set_id=old.change_set_id)) == old.digest)
+
+    def _to_row(self, decision: Decision, digest: str) -> dict[str, object]:
+        return dict(
+            zip(_DECISION_FIELDS, _list_values(decision), strict=True),
+            coded_rationale=encode_reason(decision.rationale),
+            digest=digest,
+            is_current=True,
+            decided_at=self._now,
+        )
+
+
+def _hash_decision(decision: Decision) -> str:
+    return hash_values(_list_values(decision))
+
+
+def _is_routed(items: sa.Table) -> sa.ColumnElement[bool]:
+    """Selects the open items that routing made, and not an agent."""
+    is_open = items.c.closed_at.is_(None)
+    return is_open & items.c.proposed_by.is_(None) if items is tables.review_items else is_open
+
+
+def _withdraw(connection: sa.Connection, items: sa.Table, ids: Sequence[int]) -> None:
+    status = ReviewStatus.WITHDRAWN if items is tables.review_items else IntakeStatus.RESOLVED
+    close = sa.update(items).where(items.c.id.in_(ids), _is_routed(items))
+    connection.execute(close.values(status=status, closed_at=datetime.now(UTC)))
+    if items is tables.review_items:
+        retire_sets(connection, ids)
+
+
+def withdraw_others(ledger: Ledger, kept: Container[tuple[str, int]]) -> None:
+    """Closes the items that a routing of all mail did not keep, because their mail is gone."""
+    for items in (tables.intake_items, tables.review_items):
+        with ledger.read() as connection:
+            open_ids = connection.scalars(sa.select(items.c.id).where(_is_routed(items)))
+            gone = [id for id in open_ids if (items.name, id) not in kept]
+        for ids in _batch(gone, _DECISIONS_AT_ONCE):
+            with ledger.write() as connection:
+                _withdraw(connection, items, ids)
 
 
 def _update(

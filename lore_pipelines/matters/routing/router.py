@@ -1,12 +1,12 @@
 """Takes the mail in date order, and assigns each mail to Matters, to Intake, or to nothing."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
 from lore_pipelines.matters import reasons
 from lore_pipelines.matters.enums import CLOSED
-from lore_pipelines.matters.records import TopicReading
+from lore_pipelines.matters.records import Search, TopicReading
 from lore_pipelines.matters.routing import filters, targets
 from lore_pipelines.matters.routing.facts import Facts, Mail
 from lore_pipelines.matters.routing.filters import HIGH_CONFIDENCE, LOW_CONFIDENCE, Dismissal
@@ -31,6 +31,7 @@ class Routes:
     targets: list[Target] = field(default_factory=list)
     unplaced: list[UnplacedMail] = field(default_factory=list)
     dismissals: dict[str, Dismissal] = field(default_factory=dict)
+    searches: list[Search] = field(default_factory=list)
 
 
 def route(facts: Facts) -> Routes:
@@ -50,7 +51,9 @@ class _Router:
             for code, p in self.snapshot.projects.items()
         }
         self.confirmed: dict[str, Target] = {}
-        self.in_project: defaultdict[str, list[Target]] = defaultdict(list)
+        self.places: dict[Target, int] = {}
+        self.in_project: defaultdict[str, set[Target]] = defaultdict(set)
+        self.started: Counter[str] = Counter()
         self.of_mail: dict[str | None, Target] = {}
         self.latest: dict[_Conversation, Target] = {}
         self.linked_later: dict[_Conversation, Target] = {}
@@ -65,7 +68,8 @@ class _Router:
             # A later mail in the same conversation may have been placed, and this one can follow it.
             target = None if each.mail.needs_viewing else self.latest.get(_identify(each.mail))
             if target:
-                target.add(Entry(each.mail, each.mail.reading.topics, _BY_THREAD, _in_thread(target)))
+                entry = Entry(each.mail, each.mail.reading.topics, _BY_THREAD, _in_thread(target))
+                target.followers.append(entry)
             else:
                 self.routes.unplaced.append(each)
         return self.routes
@@ -73,7 +77,9 @@ class _Router:
     def _load_matters(self) -> None:
         for code, matter in self.snapshot.matters.items():
             keywords = Keywords.of(matter.title, self.names[matter.project_code])
-            target = Target(matter.project_code, matter.matter_type, matter.title, matter, keywords)
+            target = Target(
+                code, matter.project_code, matter.matter_type, True, keywords, matter.title, matter
+            )
             self.confirmed[code] = self._add(target)
         for mail in self.facts.mail:
             for code in self.snapshot.links.get(mail.id, ()):
@@ -81,13 +87,16 @@ class _Router:
                 if not target.span:
                     target.keywords |= Keywords.of(mail.reading.subject, self.names[target.project_code])
                 target.extend(mail.sent_at)
+                target.linked = target.span
+                target.threads.add(mail.thread_id)
                 self.linked_later.setdefault(_identify(mail), target)
             if mail.id in self.snapshot.settlements and mail.id not in self.snapshot.links:
                 self.rejected.add(_identify(mail))
 
     def _add(self, target: Target) -> Target:
         self.routes.targets.append(target)
-        self.in_project[target.project_code].append(target)
+        self.places[target] = len(self.places)
+        self.in_project[target.project_code].add(target)
         return target
 
     def _route(self, mail: Mail) -> None:
@@ -177,6 +186,7 @@ class _Router:
             ):
                 kept.append(topic)
         target.add(replace(entry, topics=tuple(kept)))
+        self.in_project[project].add(target)
 
     def _place_topic(self, mail: Mail, topic: TopicReading, project: str, *, may_open: bool = True) -> bool:
         matches = [
@@ -193,15 +203,34 @@ class _Router:
         return bool(matches) or may_open
 
     def _match(self, mail: Mail, topic: TopicReading, project: str) -> list[Match]:
-        # Mail comes in date order, so a proposed Matter that is too old for this mail can be dropped.
-        known = self.in_project[project]
-        known[:] = [each for each in known if each.matter or each.measure_gap(mail.sent_at) <= targets.RECENT]
-        left = self.of_mail.get(mail.parent_id) if mail.follows_split else None
-        open_ones = [each for each in known if each is not left and not self._is_closed_to(mail, each)]
-        if not open_ones or mail.id in self.snapshot.splits:
+        if mail.id in self.snapshot.splits:
             return []
+        # Mail comes in date order, so a proposed Matter that is too old is dropped until a reply revives it.
+        known, oldest = self.in_project[project], mail.sent_at - targets.RECENT
+        known -= {each for each in known if not each.matter and each.span and each.span[1] < oldest}
+        left = self.of_mail.get(mail.parent_id) if mail.follows_split else None
+        open_ones = [
+            each
+            for each in sorted(known, key=self.places.__getitem__)
+            if each is not left and not (each.matter and self._is_closed_to(mail, each))
+        ]
         keywords = self._find_keywords(mail, topic, project)
-        return targets.find_matches(mail, topic.matter_type, keywords, open_ones)
+        words, numbers = tuple(sorted(keywords.words)), tuple(sorted(keywords.references))
+        search = Search(
+            mail.thread_id,
+            mail.id,
+            mail.sent_at,
+            project,
+            topic.matter_type,
+            mail.is_internal,
+            words,
+            numbers,
+        )
+        search, matches, decisive = targets.find_matches(search, open_ones)
+        self.routes.searches.append(search)
+        for target in decisive:
+            target.threads.add(mail.thread_id)
+        return matches
 
     def _is_closed_to(self, mail: Mail, target: Target) -> bool:
         """Tells whether the Matter is closed. It stays open to mail that was already proposed for it."""
@@ -215,7 +244,9 @@ class _Router:
         """Returns a new proposed Matter for the topic, and the mail's entry for it."""
         is_reused = mail.parent_id in self.of_mail
         title = targets.choose_title(topic, mail.reading.subject, project, is_subject_reused=is_reused)
-        target = Target(project, topic.matter_type, title, keywords=self._find_keywords(mail, topic, project))
+        self.started[mail.id] += 1
+        key, keywords = f"{mail.id}/{self.started[mail.id]}", self._find_keywords(mail, topic, project)
+        target = Target(key, project, topic.matter_type, False, keywords, title)
         reason = reasons.NEW_BUSINESS(project=project)
         if mail.asks_user and project not in self.facts.active:
             reason = join([reason, reasons.ASKED_ANYWAY()], SENTENCES)

@@ -2,15 +2,16 @@
 
 import re
 import unicodedata
+from bisect import bisect
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import datetime, timedelta
 from pathlib import Path
 
 from lore_pipelines.matters import reasons
 from lore_pipelines.matters.enums import to_term
 from lore_pipelines.matters.queries.matters import Matter
-from lore_pipelines.matters.records import TopicReading
+from lore_pipelines.matters.records import Arrival, Search, TargetOutline, TopicReading
 from lore_pipelines.matters.routing.facts import Mail
 from lore_pipelines.text.codes import to_key
 from lore_pipelines.text.reasons import Reason
@@ -97,15 +98,23 @@ class Entry:
 class Target:
     """A Matter, confirmed or only proposed, with the mail that has been routed to it."""
 
+    key: str
     project_code: str
     matter_type: str
-    title: str
+    is_confirmed: bool
+    keywords: Keywords
+    title: str = ""
     matter: Matter | None = None
-    keywords: Keywords = Keywords()
     entries: list[Entry] = field(default_factory=list)
     """The routed mail that nobody has decided on yet."""
     settled: list[Mail] = field(default_factory=list)
     span: tuple[datetime, datetime] | None = None
+    linked: tuple[datetime, datetime] | None = None
+    """The span of the linked mail alone."""
+    followers: list[Entry] = field(default_factory=list)
+    """The undecided mail that only follows later mail of its conversation here. No search sees it."""
+    threads: set[str] = field(default_factory=set)
+    """The threads whose routing depends on this Matter."""
 
     @property
     def name(self) -> str:
@@ -117,6 +126,7 @@ class Target:
 
     def add(self, entry: Entry) -> None:
         self.entries.append(entry)
+        self.threads.add(entry.mail.thread_id)
         self.extend(entry.mail.sent_at)
 
     def extend(self, moment: datetime) -> None:
@@ -126,6 +136,23 @@ class Target:
     def measure_gap(self, moment: datetime) -> timedelta:
         first, last = self.span or (moment, moment)
         return max(first - moment, moment - last, timedelta())
+
+    def outline(self) -> TargetOutline:
+        has_start = self.linked or not self.is_confirmed
+        lead, wait = (_LEAD_TIME, _STILL_OPEN) if self.is_confirmed else (timedelta(), RECENT)
+        return TargetOutline(
+            key=self.key,
+            project_code=self.project_code,
+            matter_type=self.matter_type,
+            is_confirmed=self.is_confirmed,
+            words=tuple(sorted(self.keywords.words)),
+            numbers=tuple(sorted(self.keywords.references)),
+            linked=self.linked or (),
+            arrivals=tuple(Arrival(entry.mail.sent_at, entry.mail.id) for entry in self.entries),
+            opens_at=self.span[0] - lead if self.span and has_start else None,
+            closes_at=self.span[1] + wait if self.span else None,
+            threads=tuple(sorted(self.threads)),
+        )
 
     def covers(self, matter_type: str) -> bool:
         """Tells whether a topic of this type usually comes up in this kind of Matter."""
@@ -144,6 +171,9 @@ class Target:
 class Match:
     target: Target
     similarity: float
+    score: float
+    gap: float
+    """The seconds between the mail and the Matter's mail."""
 
     @property
     def rationale(self) -> Reason:
@@ -152,38 +182,72 @@ class Match:
         return explain(project=target.project_code, matter=target.name, type=to_term(target.matter_type))
 
 
-def find_matches(mail: Mail, matter_type: str, keywords: Keywords, targets: Iterable[Target]) -> list[Match]:
-    """Returns the Matter that a topic continues, if any, or the confirmed Matters that fit equally well."""
-    matches = [Match(target, keywords.compare(target.keywords)) for target in targets]
-    matches = [match for match in matches if _may_continue(match, mail, matter_type)]
+def find_matches(search: Search, targets: Iterable[Target]) -> tuple[Search, list[Match], set[Target]]:
+    """Finds the Matter that a topic continues, if any, or the confirmed Matters that fit equally well.
 
-    def score(match: Match) -> float:
-        return max(match.similarity, 0) + 2 * _MARGIN * (match.target.matter_type == matter_type)
+    Returns the search with its best score, those matches, and the Matters on which they depend.
+    """
+    keywords = _to_keywords(search)
+    matches = [match for target in targets if (match := _match(search, keywords, target))]
+    if not matches:
+        return search, [], set()
+    matches.sort(key=lambda match: (-match.score, match.gap))
+    best = matches[0]
+    found = [each for each in matches if each.target.is_confirmed and best.score - each.score < _MARGIN]
+    decisive = {match.target for match in (best, *found)}
+    return replace(search, best_score=best.score, best_gap=best.gap), found or [best], decisive
 
-    matches.sort(key=lambda match: (-score(match), match.target.measure_gap(mail.sent_at)))
-    close = [match for match in matches if score(matches[0]) - score(match) < _MARGIN]
-    return [match for match in close if match.target.matter] or close[:1]
+
+def is_rival(search: Search, outline: TargetOutline) -> bool:
+    """Tells whether a search could have had another result if it had also seen this Matter."""
+    earlier = outline.arrivals[: bisect(outline.arrivals, Arrival(search.sent_at, search.communication_id))]
+    target = Target(
+        outline.key, outline.project_code, outline.matter_type, outline.is_confirmed, _to_keywords(outline)
+    )
+    for moment in (*outline.linked, *(each.sent_at for each in (*earlier[:1], *earlier[-1:]))):
+        target.extend(moment)
+    match = _match(search, _to_keywords(search), target) if earlier or target.is_confirmed else None
+    if not match or search.best_score is None:
+        return bool(match)
+    if target.is_confirmed:
+        return search.best_score - match.score < _MARGIN
+    return (-match.score, match.gap) <= (-search.best_score, search.best_gap)
 
 
-def _may_continue(match: Match, mail: Mail, matter_type: str) -> bool:
-    target, gap = match.target, match.target.measure_gap(mail.sent_at)
-    if target.span and mail.sent_at < target.span[0] - _LEAD_TIME:
+def _to_keywords(stored: Search | TargetOutline) -> Keywords:
+    return Keywords(frozenset(stored.words), frozenset(stored.numbers))
+
+
+def _match(search: Search, keywords: Keywords, target: Target) -> Match | None:
+    similarity = keywords.compare(target.keywords)
+    if similarity < 0 and not search.is_internal:
+        return None
+    gap = target.measure_gap(search.sent_at)
+    if not _may_continue(search, target, similarity, gap):
+        return None
+    score = max(similarity, 0) + 2 * _MARGIN * (target.matter_type == search.matter_type)
+    return Match(target, similarity, score, gap.total_seconds())
+
+
+def _may_continue(search: Search, target: Target, similarity: float, gap: timedelta) -> bool:
+    matter_type = search.matter_type
+    if target.span and target.span[0] - search.sent_at > _LEAD_TIME:
         return False
     if target.matter_type == matter_type and matter_type in OPENING_TYPES:
         # Only customers start such Matters, so a colleague is writing about the one that is open.
-        if mail.is_internal:
+        if search.is_internal:
             return gap <= RECENT
         is_reminder = not target.span or (matter_type == "rfq" and gap <= VERY_RECENT)
-        return gap <= RECENT and match.similarity >= (0 if is_reminder else _ALIKE)
-    if gap > (_STILL_OPEN if target.matter else RECENT):
+        return gap <= RECENT and similarity >= (0 if is_reminder else _ALIKE)
+    if gap > (_STILL_OPEN if target.is_confirmed else RECENT):
         return False
     if target.matter_type == matter_type:
-        return match.similarity >= (0 if gap <= RECENT else _ALIKE)
+        return similarity >= (0 if gap <= RECENT else _ALIKE)
     if matter_type == "quotation_feedback" and target.matter_type == "rfq":
-        return match.similarity >= 0
+        return similarity >= 0
     if gap > RECENT or not target.covers(matter_type):
         return False
-    return match.similarity >= (_ALIKE if target.is_related(matter_type) else _SAME)
+    return similarity >= (_ALIKE if target.is_related(matter_type) else _SAME)
 
 
 def choose_title(topic: TopicReading, subject: str, project: str, *, is_subject_reused: bool) -> str:
