@@ -31,8 +31,9 @@ from lore_pipelines.llm.cross_validation import predict_held_out, train_per_fold
 from lore_pipelines.llm.encoder.embeddings import find_fetched_encoder
 from lore_pipelines.llm.training import EXAMPLES
 from lore_pipelines.tracker.payloads.spreadsheet import read_spreadsheet
+from lore_pipelines.triage.boilerplate import learn_boilerplate
 from lore_pipelines.triage.cues import load_cues
-from lore_pipelines.triage.duplicates.candidates import THRESHOLD, list_candidates
+from lore_pipelines.triage.duplicates.candidates import THRESHOLD, compare_items
 from lore_pipelines.triage.model.evaluation import EVALUATION, adapt_held_out, choose_fold, read_examples
 from lore_pipelines.triage.model.solver import IntentSolver
 from lore_pipelines.triage.model.training import build_training_set, train_types
@@ -74,7 +75,7 @@ def duplicates(labels):
     cosines = (texts @ texts.T).toarray()
     np.fill_diagonal(cosines, -1)
     plain = [(cosines[positions[a]] > cosines[positions[a], positions[b]]).sum() + 1 for a, b in queries]
-    candidates = list(list_candidates(items))
+    candidates, _ = compare_items(items, learn_boilerplate(items))
     ranks = {(each.iid, each.other_iid): each.rank for each in candidates}
     for name, found in [("plain TF-IDF", plain), ("Lore", [ranks.get(pair, 11) for pair in queries])]:
         print(f"{name:13}" + "".join(f"  recall@{k} {np.mean(np.array(found) <= k):.3f}" for k in (1, 5, 10)))

@@ -1,7 +1,7 @@
 """Builds the `triage` stage from intents, duplicate candidates, the tracker's history and corrections."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -9,13 +9,14 @@ from lore_pipelines.home import Home
 from lore_pipelines.stages.stage import Output
 from lore_pipelines.storage.lake_table import Table
 from lore_pipelines.tracker import records as tracker
-from lore_pipelines.tracker.records import EntityType, Link, Relation, State, TrackerItem
+from lore_pipelines.tracker.lookup import read_items, scan_threads
+from lore_pipelines.tracker.records import EntityType, Event, Link, Relation, State, TrackerItem
 from lore_pipelines.triage import records
 from lore_pipelines.triage.corrections import Correction, Verdict, read_corrections, read_verdicts
 from lore_pipelines.triage.cues import Cues, load_cues
 from lore_pipelines.triage.duplicates.clusters import find_duplicates
 from lore_pipelines.triage.enums import Basis, RelationKind
-from lore_pipelines.triage.history import History, collect_comments
+from lore_pipelines.triage.history import Background, Comment, History, collect_comments
 from lore_pipelines.triage.item_context import ItemContext
 from lore_pipelines.triage.labels import LabelReader
 from lore_pipelines.triage.next_step import choose_step
@@ -39,31 +40,58 @@ class _Project:
     cues: Cues
 
 
+@dataclass(frozen=True)
+class Inputs:
+    """Some items of a source, with the rows of other tables that are about them."""
+
+    items: Sequence[TrackerItem]
+    comments: Mapping[str, Sequence[Comment]]
+    events: Sequence[Event]
+    links: Sequence[Link]
+    candidates: Sequence[Candidate]
+    intents: Iterable[Intent]
+
+
 def build_triage(home: Home, name: str) -> Output:
-    """Triages each project of a source separately, since one export can hold several."""
-    lake, settings = home.lake, home.config.triage
-    items = list(scan(lake, tracker.TRACKER_ITEMS, name))
-    comments = collect_comments(items, scan(lake, tracker.TRACKER_THREADS, name))
+    lake, items = home.lake, read_items(home, name)
+    comments = read_comments(home, name, items)
     events, links = lake.read(tracker.TRACKER_EVENTS, name), lake.read(tracker.TRACKER_LINKS, name)
-    intents = {each.item_id: each for each in scan(lake, records.INTENTS, name)}
     # Most candidates are too distant for any rule to use, so they are not kept in memory.
-    all_candidates = scan(lake, records.CANDIDATES, name)
+    all_candidates = scan(records.CANDIDATES, lake.read_arrow(records.CANDIDATES, name))
     candidates = [each for each in all_candidates if each.similarity >= SAME_TOPIC or each.signature]
+    intents = scan(records.INTENTS, lake.read_arrow(records.INTENTS, name))
+    tables = triage_projects(home, Inputs(items, comments, events, links, candidates, intents), {})
+    open_count = sum(each.open_issues + each.open_mrs for each in tables[records.PROJECTS])
+    return Output(dict(tables), {"open": open_count})
+
+
+def read_comments(
+    home: Home, name: str, items: Sequence[TrackerItem], item_ids: Collection[str] | None = None
+) -> dict[str, list[Comment]]:
+    table = tracker.TRACKER_THREADS
+    return collect_comments(items, scan(table, scan_threads(home, name, table.schema.names, item_ids)))
+
+
+def triage_projects(
+    home: Home, inputs: Inputs, backgrounds: Mapping[str, Background]
+) -> defaultdict[Table[Any], list[Any]]:
+    """Triages each project of a source separately, since one export can hold several."""
+    settings, intents = home.config.triage, {each.item_id: each for each in inputs.intents}
     corrections, verdicts = read_corrections(home), read_verdicts(home)
     labels, cues = LabelReader(settings.labels), load_cues(settings.cues)
     tables: defaultdict[Table[Any], list[Any]] = defaultdict(list)
-    for path in sorted({item.project for item in items}):
-        own = {item.id: item for item in items if item.project == path}
-        history = History(list(own.values()), comments, events, cues)
-        own_links = [link for link in links if link.item_id in own or link.target_id in own]
+    for path in sorted({item.project for item in inputs.items}):
+        own = {item.id: item for item in inputs.items if item.project == path}
+        background = backgrounds.get(path, Background())
+        history = History(list(own.values()), inputs.comments, inputs.events, cues, background)
+        links = [link for link in inputs.links if link.item_id in own or link.target_id in own]
         # If this stage is built by itself, the candidates may name items of an earlier export.
-        pairs = [each for each in candidates if each.project == path and set(each.item_ids) <= own.keys()]
-        project = _Project(path, own, history, own_links, pairs, intents, labels, cues)
+        pairs = [e for e in inputs.candidates if e.project == path and set(e.item_ids) <= own.keys()]
+        project = _Project(path, own, history, links, pairs, intents, labels, cues)
         for table, rows in _triage(project, corrections, verdicts).items():
             tables[table] += rows
     tables[records.RELATIONSHIPS] = list(dict.fromkeys(tables[records.RELATIONSHIPS]))
-    open_count = sum(each.open_issues + each.open_mrs for each in tables[records.PROJECTS])
-    return Output(dict(tables), {"open": open_count})
+    return tables
 
 
 def _triage(
@@ -87,6 +115,7 @@ def _triage(
         records.PATTERNS: find_patterns(rows, relationships),
         records.OPPORTUNITIES: find_opportunities(rows, project.candidates, as_of),
         records.PROJECTS: [ProjectTriage(project.name, as_of, issues, len(ranked) - issues, unread)],
+        records.PARTICIPANTS: project.history.participants.values(),
     }
 
 

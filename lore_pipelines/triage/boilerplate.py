@@ -2,11 +2,15 @@
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from functools import lru_cache
 
-from lore_pipelines.tracker.records import TrackerItem
+from lore_pipelines.tracker.records import EntityType, TrackerItem
 from lore_pipelines.triage.duplicates.signatures import find_signatures
+from lore_pipelines.triage.records import BoilerplateLine
+
+Group = tuple[str, EntityType]
+"""A project and a kind of item. Each has its own boilerplate and its own duplicates."""
 
 _MIN_ITEMS = 4
 _MIN_AUTHORS = 3
@@ -33,6 +37,25 @@ def fold_line(line: str) -> str:
 def drop_hidden(body: str) -> str:
     """Removes HTML comments. Inline code is matched too, and kept, so that a `<!--` in it starts none."""
     return _HIDDEN.sub(lambda found: found[0] if found["ticks"] else "\n", body)
+
+
+def group_items(items: Iterable[TrackerItem]) -> dict[Group, list[TrackerItem]]:
+    """Groups items by project and entity type, since one export can hold several projects."""
+    groups = defaultdict(list)
+    for item in items:
+        groups[item.project, item.entity_type].append(item)
+    return groups
+
+
+def to_lines(boilerplate: Mapping[Group, Collection[str]]) -> list[BoilerplateLine]:
+    return [BoilerplateLine(*key, line) for key in sorted(boilerplate) for line in sorted(boilerplate[key])]
+
+
+def group_boilerplate(lines: Iterable[BoilerplateLine]) -> defaultdict[Group, frozenset[str]]:
+    groups = defaultdict[Group, frozenset[str]](frozenset)
+    for each in lines:
+        groups[each.project, each.entity_type] |= {each.line}
+    return groups
 
 
 def learn_boilerplate(items: Sequence[TrackerItem]) -> frozenset[str]:

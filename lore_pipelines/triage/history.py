@@ -3,15 +3,17 @@
 import re
 import sys
 from collections import defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from enum import Enum, auto
+from itertools import chain
 
 from lore_pipelines.tracker.prose import to_prose
 from lore_pipelines.tracker.records import Discussion, EntityType, Event, State, TrackerItem
 from lore_pipelines.triage.cues import Cues
 from lore_pipelines.triage.enums import Standing
+from lore_pipelines.triage.records import Participant
 
 _EARLIEST = datetime.min.replace(tzinfo=UTC)
 _WRITE_ACCESS = ("owner", "member", "collaborator")
@@ -73,6 +75,15 @@ def collect_comments(items: Iterable[TrackerItem], threads: Iterable[Discussion]
     return {id: sorted(each, key=lambda one: one.created_at or _EARLIEST) for id, each in comments.items()}
 
 
+@dataclass(frozen=True)
+class Background:
+    """What the rest of a project's history shows, when only some of its items are triaged."""
+
+    as_of: datetime | None = None
+    has_replies: bool = False
+    participants: Sequence[Participant] = ()
+
+
 class History:
     """The history of one project. `activities` has each item's activity, by ID."""
 
@@ -82,6 +93,7 @@ class History:
         comments: Mapping[str, Sequence[Comment]],
         events: Iterable[Event],
         cues: Cues,
+        background: Background,
     ) -> None:
         self._cues = cues
         self._notes = {item.id: comments.get(item.id, ()) for item in items}
@@ -90,32 +102,30 @@ class History:
             self._events[event.item_id].append(event)
 
         notes = [note for each in self._notes.values() for note in each]
-        pulls = [item for item in items if item.entity_type is EntityType.MR]
-        merged = [item for item in pulls if item.state is State.MERGED]
-        posts: list[TrackerItem | Comment] = [*items, *notes]
-        self._has_replies = bool(notes)
-        self._maintainers = {each.author for each in posts if each.author_association in _WRITE_ACCESS}
-        self._maintainers |= {item.closed_by for item in merged}
-        self._first_seen = _find_earliest((each.author, each.created_at) for each in posts)
-        self._first_pull = _find_earliest((each.author, each.created_at) for each in pulls)
-        self._first_issue = _find_earliest((each.author, each.created_at) for each in items)
-        self._first_merge = _find_earliest((each.author, each.closed_at) for each in merged)
-        self._trusted = self._maintainers.union(self._first_merge)
-        moments = [each.created_at for each in posts] + [item.closed_at for item in items]
-        moments += [] if notes else [item.updated_at for item in items]
+        self._has_replies = background.has_replies or bool(notes)
+        self.participants = _merge_participants(
+            chain(background.participants, _list_appearances(items, notes))
+        )
+        self._trusted = {
+            name for name, each in self.participants.items() if each.is_maintainer or each.first_merged_at
+        }
+        moments = [background.as_of, *(note.created_at for note in notes)]
+        moments += [moment for item in items for moment in (item.created_at, item.closed_at)]
+        moments += [] if self._has_replies else [item.updated_at for item in items]
         self.as_of = max(filter(None, moments), default=None)
         self.activities = {item.id: self._describe(item) for item in items}
 
     def assess_standing(self, item: TrackerItem) -> Standing:
         author, opened, activity = item.author, item.created_at, self.activities[item.id]
-        if author and author in self._maintainers:
+        person = self.participants[author]
+        if author and person.is_maintainer:
             return Standing.MAINTAINER
         if not (author and opened):
             return Standing.UNKNOWN
-        if self._first_merge.get(author, opened) < opened:
+        if (person.first_merged_at or opened) < opened:
             return Standing.EXPERIENCED
-        firsts = self._first_pull if item.entity_type is EntityType.MR else self._first_issue
-        if firsts[author] < opened:
+        first = person.first_mr_at if item.entity_type is EntityType.MR else person.first_item_at
+        if first != opened:
             return Standing.RETURNING
         has_left = (
             item.entity_type is EntityType.MR
@@ -123,7 +133,7 @@ class History:
             and all(note.author != author for note in self._notes[item.id])
             and (activity.idle_days or 0) > _SILENT_DAYS
         )
-        is_stranger = self._first_seen[author] == opened
+        is_stranger = person.first_seen_at == opened
         is_drive_by = is_stranger and has_left and item.state is not State.MERGED
         return Standing.DRIVE_BY if is_drive_by else Standing.FIRST_TIME
 
@@ -181,9 +191,40 @@ def _is_in_review(item: TrackerItem) -> bool:
     return item.entity_type is EntityType.MR and item.state is State.OPEN
 
 
-def _find_earliest(dated: Iterable[tuple[str | None, datetime | None]]) -> dict[str, datetime]:
-    earliest: dict[str, datetime] = {}
-    for name, moment in dated:
-        if name and moment:
-            earliest[name] = min(moment, earliest.get(name, moment))
-    return earliest
+def _list_appearances(items: Sequence[TrackerItem], notes: Iterable[Comment]) -> Iterator[Participant]:
+    """Yields what each item, merge and comment of one project shows of the person behind it."""
+    project = items[0].project
+    for item in items:
+        opened, is_member = item.created_at, item.author_association in _WRITE_ACCESS
+        requested = opened if item.entity_type is EntityType.MR else None
+        is_merged = item.entity_type is EntityType.MR and item.state is State.MERGED
+        merged = item.closed_at if is_merged else None
+        yield Participant(project, item.author, is_member, False, opened, opened, requested, merged)
+        if is_merged:
+            yield Participant(project, item.closed_by, is_maintainer=True, has_replied=False)
+    for note in notes:
+        is_member = note.author_association in _WRITE_ACCESS
+        yield Participant(project, note.author, is_member, has_replied=True, first_seen_at=note.created_at)
+
+
+def _merge_participants(appearances: Iterable[Participant]) -> dict[str | None, Participant]:
+    by_name = defaultdict(list)
+    for each in appearances:
+        by_name[each.name].append(each)
+    return {
+        name: Participant(
+            own[0].project,
+            name,
+            any(each.is_maintainer for each in own),
+            any(each.has_replied for each in own),
+            _find_earliest(each.first_seen_at for each in own),
+            _find_earliest(each.first_item_at for each in own),
+            _find_earliest(each.first_mr_at for each in own),
+            _find_earliest(each.first_merged_at for each in own),
+        )
+        for name, own in by_name.items()
+    }
+
+
+def _find_earliest(moments: Iterable[datetime | None]) -> datetime | None:
+    return min(filter(None, moments), default=None)

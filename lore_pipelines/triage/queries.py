@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from typing import TypeVar
 
@@ -17,6 +17,7 @@ from lore_pipelines.tracker.records import EntityType, State
 from lore_pipelines.triage import records
 from lore_pipelines.triage.enums import Basis, Fit, ItemType, RelationKind
 from lore_pipelines.triage.records import Opportunity, Pattern, ProjectTriage, Relationship, TriageItem
+from lore_pipelines.triage.table_scan import keep_rows
 
 R = TypeVar("R")
 
@@ -93,7 +94,7 @@ def list_ranked(
     """Returns the open items, most pressing first."""
     data = _read(home, records.TRIAGE_ITEMS, project)
     for column, value in {"state": State.OPEN, "entity_type": entity_type, "item_type": item_type}.items():
-        data = _keep(data, column, [value.value]) if value else data
+        data = keep_rows(data, column, [value.value]) if value else data
     keys = [("priority", "descending"), ("rank", "ascending"), ("project", "ascending")]
     order = compute.sort_indices(data, keys)
     return records.TRIAGE_ITEMS.to_records(data.take(order.slice(min(offset, len(order)), limit)))
@@ -105,7 +106,7 @@ def find_item(home: Home, name: str, project: str | None = None) -> str:
         raise UsageError(f'"{name}" is not an item', "Give a number such as 42, '!7' or group/repo#42.")
     project = named["project"] or project or named["key"]
     data = _read(home, records.TRIAGE_ITEMS, project, ["id", "project", "iid"])
-    found: list[str] = _keep(data, "iid", [int(named["iid"])])["id"].to_pylist()
+    found: list[str] = keep_rows(data, "iid", [int(named["iid"])])["id"].to_pylist()
     marked = [id for id in found if id.endswith(f"{named['mark'] or '#'}{int(named['iid'])}")]
     # On GitHub `#7` may be a pull request.
     matches = marked or (found if named["mark"] != "!" else [])
@@ -127,14 +128,14 @@ def read_item(home: Home, item_id: str) -> ItemTriage:
 def read_items(home: Home, item_ids: Collection[str]) -> list[ItemTriage]:
     """Returns each item with its relationships, candidates and patterns. Unknown IDs are skipped."""
     everything, relationships = _read(home, records.TRIAGE_ITEMS), _read(home, records.RELATIONSHIPS)
-    items = records.TRIAGE_ITEMS.to_records(_keep(everything, "id", item_ids))
-    outward = records.RELATIONSHIPS.to_records(_keep(relationships, "item_id", item_ids))
-    inward = records.RELATIONSHIPS.to_records(_keep(relationships, "other_id", item_ids))
-    data = _keep(_read(home, records.CANDIDATES), "iid", {item.iid for item in items})
-    candidates = records.CANDIDATES.to_records(_keep(data, "project", {item.project for item in items}))
+    items = records.TRIAGE_ITEMS.to_records(keep_rows(everything, "id", item_ids))
+    outward = records.RELATIONSHIPS.to_records(keep_rows(relationships, "item_id", item_ids))
+    inward = records.RELATIONSHIPS.to_records(keep_rows(relationships, "other_id", item_ids))
+    data = keep_rows(_read(home, records.CANDIDATES), "iid", {item.iid for item in items})
+    candidates = records.CANDIDATES.to_records(keep_rows(data, "project", {item.project for item in items}))
     others = {id for each in candidates for id in each.item_ids}
     others.update(id for each in (*outward, *inward) for id in (each.item_id, each.other_id))
-    named = _keep(everything.select([*_BRIEF, "duplicate_of"]), "id", others)
+    named = keep_rows(everything.select([*_BRIEF, "duplicate_of"]), "id", others)
     briefs, canonical = _to_briefs(named), dict(records.TRIAGE_ITEMS.to_tuples(named, ["id", "duplicate_of"]))
     related, nearby, patterns = _group_related(outward, inward, briefs), defaultdict(list), defaultdict(list)
     for each in candidates:
@@ -157,7 +158,7 @@ def list_clusters(home: Home, project: str | None = None) -> list[Cluster]:
     """Returns each canonical issue with its duplicates. Clusters with the most open duplicates come first."""
     data = _read(home, records.TRIAGE_ITEMS, project, [*_BRIEF, "project", "duplicate_of"])
     copies = data.filter(compute.is_valid(data["duplicate_of"]))
-    briefs = _to_briefs(copies) | _to_briefs(_keep(data, "id", set(copies["duplicate_of"].to_pylist())))
+    briefs = _to_briefs(copies) | _to_briefs(keep_rows(data, "id", set(copies["duplicate_of"].to_pylist())))
     groups = defaultdict(list)
     for path, canonical, id in records.TRIAGE_ITEMS.to_tuples(copies, ["project", "duplicate_of", "id"]):
         groups[path, canonical].append(briefs[id])
@@ -191,11 +192,7 @@ def _read(
     parts = [home.lake.read_arrow(table, name, columns) for name in home.lake.list_partitions(table)]
     empty = pa.Table.from_batches([], table.schema)
     data = pa.concat_tables(parts or [empty], promote_options="default")
-    return data if project is None else _keep(data, "project", [list_projects(home, project)[0].project])
-
-
-def _keep(data: pa.Table, column: str, values: Iterable[object]) -> pa.Table:
-    return data.filter(compute.is_in(data[column], pa.array(list(values), data.schema.field(column).type)))
+    return data if project is None else keep_rows(data, "project", [list_projects(home, project)[0].project])
 
 
 def _to_briefs(data: pa.Table) -> dict[str, Brief]:

@@ -11,7 +11,7 @@ from lore_pipelines.triage.history import Activity
 from lore_pipelines.triage.records import Candidate, Change, Relationship, TriageItem
 from lore_pipelines.triage.tokenizer import list_terms
 
-_MIN_COMPETING_SIMILARITY = 0.5
+MIN_COMPETING_SIMILARITY = 0.5
 _MIN_TITLE_OVERLAP = 0.34
 # A merge request that closes more than this is a batch, and its issues have no one cause.
 _MAX_ISSUES_PER_CAUSE = 4
@@ -79,7 +79,7 @@ def _find_competitors(
     for near in (each for each in candidates if each.entity_type is EntityType.MR):
         first, second = (rows[id] for id in near.item_ids)
         are_open = first.state is second.state is State.OPEN
-        if are_open and first.author != second.author and near.similarity >= _MIN_COMPETING_SIMILARITY:
+        if are_open and first.author != second.author and near.similarity >= MIN_COMPETING_SIMILARITY:
             yield near.item_ids, Basis.MODEL, f"{near.similarity:.0%} alike"
 
 

@@ -2,30 +2,26 @@
 
 from collections.abc import Sequence
 
+import pyarrow as pa
+
 from lore_pipelines.hashes import hash_values
 from lore_pipelines.home import Home
 from lore_pipelines.llm.stage import Answer, ModelStage
 from lore_pipelines.llm.task import Item
 from lore_pipelines.sources import Family
-from lore_pipelines.stages.stage import Output, Stage
-from lore_pipelines.tracker.records import TRACKER_ITEMS
+from lore_pipelines.stages.stage import Changes, Increment, Output, Stage
+from lore_pipelines.tracker.records import ITEM_DIGESTS, TRACKER_ITEMS, TRACKER_LINKS
 from lore_pipelines.triage import records
 from lore_pipelines.triage.corrections import read_corrections, read_verdicts
+from lore_pipelines.triage.duplicates import assembly as duplicates
 from lore_pipelines.triage.model.schema import IntentReading, Submission
 from lore_pipelines.triage.model.task import INTENT_TASK
-from lore_pipelines.triage.submissions import group_items, list_submissions
+from lore_pipelines.triage.submissions import list_submissions
 from lore_pipelines.triage.templates import read_template_files
 
 
-def _build_candidates(home: Home, name: str) -> Output:
-    from lore_pipelines.triage.duplicates.candidates import list_candidates
-
-    groups = group_items(home.lake.read(TRACKER_ITEMS, name)).values()
-    return Output({records.CANDIDATES: [each for group in groups for each in list_candidates(group)]})
-
-
 def _fingerprint_intents(home: Home) -> dict[str, str]:
-    versions = home.lake.read_versions("tracker_items")
+    versions = home.lake.read_versions("tracker_items", ITEM_DIGESTS)
     types = [(id, each.item_type) for id, each in read_corrections(home).items() if each.item_type]
     return {
         name: hash_values(version, types, home.config.triage, read_template_files(home, name))
@@ -43,11 +39,12 @@ def _build_intents(
 
 def _fingerprint_triage(home: Home) -> dict[str, str]:
     versions = home.lake.read_versions
-    candidates, intents = versions(DUPLICATE_CANDIDATES.name), versions(ITEM_INTENT.name)
+    candidates = versions(DUPLICATE_CANDIDATES.name, records.CANDIDATES)
+    intents = versions(ITEM_INTENT.name, records.INTENTS)
     user_input = read_corrections(home), read_verdicts(home), home.config.triage
     return {
         name: hash_values(version, candidates.get(name), intents.get(name), user_input)
-        for name, version in versions("tracker_items").items()
+        for name, version in versions("tracker_items", ITEM_DIGESTS, TRACKER_LINKS).items()
     }
 
 
@@ -57,13 +54,27 @@ def _build_triage(home: Home, name: str) -> Output:
     return build_triage(home, name)
 
 
+def _list_triage_keys(home: Home, name: str) -> pa.Table:
+    from lore_pipelines.triage.dependencies import list_keys
+
+    return list_keys(home, name, _fingerprint_triage(home).get(name, ""))
+
+
+def _update_triage(home: Home, name: str, changes: Changes) -> Output:
+    from lore_pipelines.triage.update import update_triage
+
+    return update_triage(home, name, changes)
+
+
 DUPLICATE_CANDIDATES = Stage(
     name="duplicate_candidates",
     grain=Family.TRACKER,
     reads=("tracker_items",),
-    tables=(records.CANDIDATES,),
-    fingerprint=lambda home: home.lake.read_versions("tracker_items"),
-    build=_build_candidates,
+    tables=(records.CANDIDATES, records.VECTORS, records.DUPLICATE_BOILERPLATE),
+    fingerprint=lambda home: home.lake.read_versions("tracker_items", TRACKER_ITEMS),
+    build=duplicates.build_candidates,
+    version=2,
+    increment=Increment(duplicates.list_keys, duplicates.update_candidates, is_exact=False),
 )
 ITEM_INTENT = ModelStage(
     name="item_intent",
@@ -86,9 +97,11 @@ TRIAGE = Stage(
         records.PATTERNS,
         records.OPPORTUNITIES,
         records.PROJECTS,
+        records.PARTICIPANTS,
     ),
     fingerprint=_fingerprint_triage,
     build=_build_triage,
-    version=2,
+    version=3,
+    increment=Increment(_list_triage_keys, _update_triage, is_exact=False),
 )
 STAGES = (DUPLICATE_CANDIDATES, ITEM_INTENT, TRIAGE)

@@ -1,6 +1,5 @@
 """Turns a source's items into the inputs of the intent task."""
 
-from collections import defaultdict
 from collections.abc import Sequence
 from datetime import UTC, datetime
 
@@ -8,9 +7,9 @@ from lore_pipelines.hashes import hash_bytes
 from lore_pipelines.home import Home
 from lore_pipelines.llm.task import Item
 from lore_pipelines.serialization import to_json
-from lore_pipelines.tracker import records
-from lore_pipelines.tracker.records import Discussion, EntityType, State, TrackerItem
-from lore_pipelines.triage.boilerplate import learn_boilerplate
+from lore_pipelines.tracker.lookup import read_items, scan_threads
+from lore_pipelines.tracker.records import TRACKER_THREADS, Discussion, EntityType, State, TrackerItem
+from lore_pipelines.triage.boilerplate import group_items, learn_boilerplate
 from lore_pipelines.triage.cues import load_cues
 from lore_pipelines.triage.labels import LabelReader
 from lore_pipelines.triage.model.schema import Reply, Submission
@@ -21,21 +20,13 @@ _MAX_REPLIES = 4
 _EARLIEST = datetime.min.replace(tzinfo=UTC)
 
 
-def group_items(items: Sequence[TrackerItem]) -> dict[tuple[str, EntityType], list[TrackerItem]]:
-    """Groups items by project and entity type, since one export can hold several projects."""
-    groups = defaultdict(list)
-    for item in items:
-        groups[item.project, item.entity_type].append(item)
-    return groups
-
-
 def list_submissions(home: Home, name: str) -> list[Item[Submission]]:
     """Returns the inputs with the open items first, and newer ones before older ones."""
-    items, settings = list(scan(home.lake, records.TRACKER_ITEMS, name)), home.config.triage
+    items, settings = read_items(home, name), home.config.triage
     authors = {item.id: item.author for item in items}
     replies = {
         thread.id: _list_replies(thread, authors[thread.id])
-        for thread in scan(home.lake, records.TRACKER_THREADS, name)
+        for thread in scan(TRACKER_THREADS, scan_threads(home, name, TRACKER_THREADS.schema.names))
         if thread.id in authors
     }
     templates = [

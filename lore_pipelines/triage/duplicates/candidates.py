@@ -1,14 +1,16 @@
 """Lists each item's duplicate candidates, and decides which are similar enough to be duplicates."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Collection, Sequence
 from datetime import timedelta
 
+import pyarrow as pa
+
 from lore_pipelines.tracker.records import TrackerItem
-from lore_pipelines.triage.boilerplate import learn_boilerplate, strip_boilerplate
-from lore_pipelines.triage.duplicates.nearest import Report, find_nearest
+from lore_pipelines.triage.boilerplate import strip_boilerplate
+from lore_pipelines.triage.duplicates.nearest import NEAREST, Comparison, Neighbour, Report
 from lore_pipelines.triage.duplicates.signatures import find_signatures
-from lore_pipelines.triage.records import Candidate
+from lore_pipelines.triage.records import VECTORS, Candidate, ItemVector
 from lore_pipelines.triage.tokenizer import list_terms
 
 THRESHOLD = 0.6
@@ -22,29 +24,56 @@ _SAME_SESSION = timedelta(hours=1)
 _NUMBER = re.compile(r"\d+(?:\.\d+)*")
 
 
-def list_candidates(items: Sequence[TrackerItem]) -> Iterator[Candidate]:
-    """Yields each item's nearest neighbours. The items must be of one project and one entity type."""
-    boilerplate = learn_boilerplate(items)
-    bodies = (strip_boilerplate(item.body[:_MAX_BODY_CHARS], boilerplate) for item in items)
-    reports = [
-        Report(item.title, body, find_signatures(f"{item.title}\n{body}"))
-        for item, body in zip(items, bodies, strict=True)
-    ]
-    for item, report, nearest in zip(items, reports, find_nearest(reports), strict=True):
-        for rank, near in enumerate(nearest, 1):
-            other, errors = items[near.position], reports[near.position].signatures
-            signature = next((each for each in report.signatures if each in errors), None)
-            yield Candidate(
-                project=item.project,
-                entity_type=item.entity_type,
-                iid=item.iid,
-                other_iid=other.iid,
-                rank=rank,
-                score=near.score,
-                similarity=near.similarity,
-                is_alike=_is_alike(item, other, near.similarity, signature),
-                signature=signature,
-            )
+def compare_items(
+    items: Sequence[TrackerItem],
+    boilerplate: Collection[str],
+    known: pa.Table | None = None,
+    read_known: Callable[[Collection[str]], Sequence[TrackerItem]] = lambda _: (),
+) -> tuple[list[Candidate], pa.Table]:
+    """Returns the candidates and the vectors of some items, which must be of one project and entity type.
+
+    `known` has the vectors of the other such items, and `read_known` reads those by their IDs. A known item
+    gets a candidate too, in last place, for each of `items` that has it as one.
+    """
+    known = VECTORS.to_arrow([]) if known is None else known
+    compared = dict(enumerate(items, len(known)))
+    reports = {position: _make_report(item, boilerplate) for position, item in compared.items()}
+    comparison = Comparison(list(reports.values()), known)
+    nearest = {position: comparison.list_nearest(position) for position in compared}
+    neighbours = {near.position for each in nearest.values() for near in each} - compared.keys()
+    positions = {known["item_id"][position].as_py(): position for position in neighbours}
+    for item in read_known(positions) if positions else ():
+        compared[positions[item.id]], reports[positions[item.id]] = item, _make_report(item, boilerplate)
+
+    def make_candidate(position: int, near: Neighbour, rank: int) -> Candidate:
+        item, other, errors = compared[position], compared[near.position], reports[near.position].signatures
+        signature = next((each for each in reports[position].signatures if each in errors), None)
+        return Candidate(
+            project=item.project,
+            entity_type=item.entity_type,
+            iid=item.iid,
+            other_iid=other.iid,
+            rank=rank,
+            score=near.score,
+            similarity=near.similarity,
+            is_alike=_is_alike(item, other, near.similarity, signature),
+            signature=signature,
+        )
+
+    candidates = []
+    for position, own in nearest.items():
+        for rank, near in enumerate(own, 1):
+            candidates.append(make_candidate(position, near, rank))
+            if near.position in neighbours:
+                candidates.append(make_candidate(near.position, comparison.reverse(position, near), NEAREST))
+    named = VECTORS.to_arrow([ItemVector(e.id, e.project, e.entity_type, e.iid, (), (), 0) for e in items])
+    columns = dict(zip(named.column_names, named.columns, strict=True)) | comparison.describe_reports()
+    return candidates, VECTORS.to_arrow(pa.table(columns))
+
+
+def _make_report(item: TrackerItem, boilerplate: Collection[str]) -> Report:
+    body = strip_boilerplate(item.body[:_MAX_BODY_CHARS], boilerplate)
+    return Report(item.title, body, find_signatures(f"{item.title}\n{body}"))
 
 
 def _is_alike(item: TrackerItem, other: TrackerItem, similarity: float, signature: str | None) -> bool:

@@ -2,13 +2,14 @@
 
 from array import array
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
-from scipy.sparse import csr_matrix
+import pyarrow as pa
+from numpy.typing import ArrayLike, NDArray
+from scipy.sparse import csr_matrix, vstack
 
 from lore_pipelines.triage.tokenizer import list_terms
 
@@ -39,40 +40,78 @@ class Neighbour:
     score: float
 
 
-def find_nearest(reports: Sequence[Report]) -> Iterator[list[Neighbour]]:
-    """Yields each report's neighbours, nearest first.
+class Comparison:
+    """Compares reports with each other, and with known ones, whose weights stay as they were.
 
-    A long or general report is close to many others. So its score is reduced by a share of its mean
-    similarity to its own neighbours. This correction for hubs is known as cross-domain similarity local
-    scaling.
+    `known` has the columns that `describe_reports` gives. Positions count the known reports first.
     """
-    if len(reports) < 2:
-        yield from ([] for _ in reports)
-        return
-    positions, similarities = _shortlist(_vectorise(reports))
-    hubness = np.sort(similarities, axis=1)[:, -NEAREST:].sum(axis=1) / NEAREST
-    for others, cosines in zip(positions, similarities, strict=True):
-        scores = np.where(cosines > 0, cosines - hubness[others] * _HUB_SHARE, -1)
-        yield [
+
+    def __init__(self, reports: Sequence[Report], known: pa.Table) -> None:
+        self._start = len(known)
+        self._columns, earlier = _to_matrix(known)
+        self._vectors = _vectorise(reports, self._columns, earlier)
+        self._positions, self._similarities = _shortlist(self._vectors, self._start)
+        hubness = np.sort(self._similarities, axis=1)[:, -NEAREST:].sum(axis=1) / NEAREST
+        self._hubness = np.concatenate([known["hubness"].to_numpy(), hubness], dtype=np.float32)
+
+    def list_nearest(self, position: int) -> list[Neighbour]:
+        """Returns the neighbours of one of the new reports, nearest first."""
+        others, cosines = self._positions[position - self._start], self._similarities[position - self._start]
+        scores = self._score(cosines, others)
+        return [
             Neighbour(int(others[n]), round(float(cosines[n]), 4), round(max(float(scores[n]), 0), 4))
             for n in np.lexsort((others, -scores))[:NEAREST]
         ]
 
+    def reverse(self, position: int, near: Neighbour) -> Neighbour:
+        """Returns the report at `position` as a neighbour of its neighbour."""
+        score = float(self._score(near.similarity, position))
+        return Neighbour(position, near.similarity, round(max(score, 0), 4))
 
-def _vectorise(reports: Sequence[Report]) -> Any:
-    """Returns TF-IDF vectors in which title and body weigh the same, unless the body is very short."""
-    columns: dict[str, int] = {}
+    def describe_reports(self) -> dict[str, pa.Array]:
+        """Returns the `terms`, `weights` and `hubness` of each new report."""
+        own = self._vectors[self._start :]
+        terms = pa.array(list(self._columns), pa.string()).take(own.indices)
+        return {
+            "terms": pa.ListArray.from_arrays(own.indptr, terms),
+            # Rounded weights repeat, so they take a fraction of the space and of the time to write.
+            "weights": pa.ListArray.from_arrays(own.indptr, own.data.astype(float).round(4)),
+            "hubness": pa.array(self._hubness[self._start :], pa.float64()),
+        }
+
+    def _score(self, cosines: ArrayLike, others: NDArray[np.intp] | int) -> NDArray[Any]:
+        """Reduces each similarity by a share of the other report's mean similarity to its own neighbours.
+
+        A long or general report is close to many others. This correction for such hubs is known as
+        cross-domain similarity local scaling.
+        """
+        return np.where(np.greater(cosines, 0), cosines - self._hubness[others] * _HUB_SHARE, -1)
+
+
+def _to_matrix(known: pa.Table) -> tuple[dict[str, int], Any]:
+    """Returns each term's column, and the vectors."""
+    terms, weights = known["terms"].combine_chunks(), known["weights"].combine_chunks()
+    encoded = terms.flatten().dictionary_encode()
+    columns = {term: column for column, term in enumerate(encoded.dictionary.to_pylist())}
+    ends = np.cumsum([0, *terms.value_lengths().to_numpy()])
+    arrays = weights.flatten().to_numpy(), encoded.indices.to_numpy(), ends
+    return columns, csr_matrix(arrays, shape=(len(known), len(columns)), dtype=np.float32, copy=True)
+
+
+def _vectorise(reports: Sequence[Report], columns: dict[str, int], known: Any) -> Any:
+    """Appends TF-IDF vectors, in which title and body weigh the same, unless the body is very short."""
     in_titles = _count((dict.fromkeys(list_terms(each.title), 1) for each in reports), columns)
     in_bodies = _count(map(_count_body, reports), columns)
     titles, bodies = (csr_matrix(each, shape=(len(reports), len(columns))) for each in (in_titles, in_bodies))
+    known.resize(known.shape[0], len(columns))
     bodies.data = 1 + np.log(bodies.data)
-    frequency = (titles + bodies).getnnz(axis=0)
-    idf = np.log((len(reports) + _UNSEEN_REPORTS) / np.maximum(frequency, 1)).astype(np.float32)
+    count = known.shape[0] + len(reports) + _UNSEEN_REPORTS
+    frequency = known.getnnz(axis=0) + (titles + bodies).getnnz(axis=0)
+    idf = np.log(count / np.maximum(frequency, 1)).astype(np.float32)
     for matrix in (titles, bodies):
         matrix.data *= idf[matrix.indices]
-    padding = _RARE_TERMS_OF_A_SHORT_BODY * np.log(len(reports) + _UNSEEN_REPORTS) ** 2
-    vectors = _normalise(_normalise(titles) + _normalise(bodies, padding))
-    return vectors[:, np.flatnonzero((frequency > 1) & (frequency <= _MAX_REPORTS_WITH_A_TERM))]
+    padding = _RARE_TERMS_OF_A_SHORT_BODY * np.log(count) ** 2
+    return vstack([known, _normalise(_normalise(titles) + _normalise(bodies, padding))], "csr")
 
 
 def _count_body(report: Report) -> Counter[str]:
@@ -95,11 +134,13 @@ def _normalise(matrix: Any, padding: float = 0) -> Any:
     return matrix
 
 
-def _shortlist(vectors: Any) -> tuple[NDArray[np.intp], NDArray[np.float32]]:
-    count = vectors.shape[0]
+def _shortlist(vectors: Any, first: int) -> tuple[NDArray[np.intp], NDArray[np.float32]]:
+    """Returns the positions and the similarities of the rows that are nearest to each row from `first` on."""
+    count, frequency = vectors.shape[0], vectors.getnnz(axis=0)
+    vectors = vectors[:, np.flatnonzero((frequency > 1) & (frequency <= _MAX_REPORTS_WITH_A_TERM))]
     kept, step, transposed = min(_SHORTLIST, count - 1), max(_CELLS_PER_BLOCK // count, 1), vectors.T.tocsr()
     positions, similarities = [], []
-    for start in range(0, count, step):
+    for start in range(first, count, step):
         block = (vectors[start : start + step] @ transposed).toarray()
         np.fill_diagonal(block[:, start:], -1)
         best = np.argpartition(-block, kept - 1, axis=1)[:, :kept].copy()

@@ -1,4 +1,5 @@
 -- One row per issue and each of its ten nearest issues. `is_duplicate` is true if both have the same canonical issue.
+-- is_duplicate: Whether both issues have the same canonical issue.
 SELECT
     c.project, c.iid, c.other_iid, c.score, c.rank, c.similarity, c.signature,
     coalesce(coalesce(one.duplicate_of, one.id) = coalesce(other.duplicate_of, other.id), c.is_alike) AS is_duplicate

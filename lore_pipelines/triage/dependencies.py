@@ -1,0 +1,101 @@
+"""Finds what each item's triage depends on, and so which items a change can affect.
+
+Two items are *tied* if one's triage can depend on the other's: they may be duplicates, share an error or
+compete, or one closes or blocks the other. A mention is no tie. A rule that relates items in a new way
+needs a tie here, or else it takes effect only at the sweep.
+"""
+
+from collections import defaultdict
+from collections.abc import Collection, Sequence
+
+import pyarrow as pa
+
+from lore_pipelines.hashes import hash_values
+from lore_pipelines.home import Home
+from lore_pipelines.storage.duck import query
+from lore_pipelines.tracker.records import ITEM_DIGESTS, TRACKER_ITEMS, TRACKER_LINKS
+from lore_pipelines.triage.corrections import read_corrections, read_verdicts
+from lore_pipelines.triage.records import CANDIDATES, INTENTS
+from lore_pipelines.triage.relationships import MIN_COMPETING_SIMILARITY
+
+ALL_INPUTS = ""
+"""A key that changes with any input, so that the sweep learns even of a change that affects no single item."""
+
+_TIED_CANDIDATES = """
+SELECT pair.*, one.id AS item_id, other.id AS other_id
+FROM candidates AS pair
+JOIN items AS one USING (project, entity_type, iid)
+JOIN items AS other
+    ON (other.project, other.entity_type, other.iid) = (pair.project, pair.entity_type, pair.other_iid)
+WHERE (is_alike OR signature IS NOT NULL OR similarity >= $competing) AND CASE pair.entity_type
+    WHEN 'issue' THEN is_alike OR signature IS NOT NULL
+    ELSE similarity >= $competing AND one.state = 'open' AND other.state = 'open'
+        AND one.author IS DISTINCT FROM other.author
+END
+"""
+_KEYS = """
+WITH parts (id, digest) AS (
+    SELECT id, hash(text, threads, details, $settings) FROM digests
+    UNION ALL SELECT item_id, hash(intents) FROM intents
+    UNION ALL SELECT item_id, hash(other_id, similarity, is_alike, signature) FROM candidates
+    UNION ALL SELECT unnest([item_id, target_id]), hash(item_id || ' ' || relation || ' ' || target_id) FROM links
+    UNION ALL SELECT id, hash(digest) FROM by_people
+)
+SELECT id AS key, bit_xor(digest) AS digest FROM parts SEMI JOIN digests USING (id) GROUP BY id
+UNION ALL SELECT $all_inputs, hash($fingerprint)
+ORDER BY key
+"""
+_AFFECTED = """
+WITH RECURSIVE
+ties (one, other) AS (
+    SELECT item_id, other_id FROM candidates
+    UNION ALL SELECT item_id, target_id FROM links WHERE relation IN ('closes', 'duplicates', 'blocks')
+    UNION ALL SELECT item_id, other_id FROM earlier WHERE relation != 'mentions'
+    UNION ALL FROM verdicts
+),
+both_ways AS MATERIALIZED (FROM ties UNION ALL SELECT other, one FROM ties),
+affected (id) AS (FROM changed UNION SELECT other FROM affected JOIN both_ways ON one = id)
+FROM affected
+"""
+
+
+def list_keys(home: Home, name: str, fingerprint: str) -> pa.Table:
+    """Lists each item with a digest of itself, its intent, its links, its ties and what people said of it."""
+    said = defaultdict[str, list[object]](list)
+    for id, correction in read_corrections(home).items():
+        said[id].append(correction)
+    for verdict in read_verdicts(home):
+        said[verdict.item_id].append(verdict)
+        said[verdict.other_id].append(verdict)
+    return query(
+        _KEYS,
+        digests=home.lake.read_arrow(ITEM_DIGESTS, name),
+        intents=home.lake.read_arrow(INTENTS, name),
+        candidates=read_tied_candidates(home, name),
+        links=home.lake.read_arrow(TRACKER_LINKS, name),
+        by_people=_to_table(id=list(said), digest=list(map(hash_values, said.values()))),
+        settings=hash_values(home.config.triage),
+        all_inputs=ALL_INPUTS,
+        fingerprint=fingerprint,
+    )
+
+
+def read_tied_candidates(home: Home, name: str) -> pa.Table:
+    """Returns the candidates that tie two items, with their IDs as `item_id` and `other_id`."""
+    items = home.lake.scan(TRACKER_ITEMS, ["id", "project", "entity_type", "iid", "state", "author"], [name])
+    candidates = home.lake.read_arrow(CANDIDATES, name)
+    return query(_TIED_CANDIDATES, candidates=candidates, items=items, competing=MIN_COMPETING_SIMILARITY)
+
+
+def find_affected(
+    home: Home, changed: Collection[str], candidates: pa.Table, links: pa.Table, earlier: pa.Table
+) -> set[str]:
+    """Returns the changed IDs and all that are tied to them, or were in the `earlier` relationships."""
+    pairs = [each for each in read_verdicts(home) if each.is_duplicate]
+    verdicts = _to_table(one=[each.item_id for each in pairs], other=[each.other_id for each in pairs])
+    tables = {"candidates": candidates, "links": links, "earlier": earlier, "verdicts": verdicts}
+    return set(query(_AFFECTED, changed=_to_table(id=list(changed)), **tables)["id"].to_pylist())
+
+
+def _to_table(**columns: Sequence[str]) -> pa.Table:
+    return pa.table({name: pa.array(values, pa.string()) for name, values in columns.items()})
