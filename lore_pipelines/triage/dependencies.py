@@ -6,7 +6,7 @@ needs a tie here, or else it takes effect only at the sweep.
 """
 
 from collections import defaultdict
-from collections.abc import Collection, Sequence
+from collections.abc import Collection
 
 import pyarrow as pa
 
@@ -17,9 +17,10 @@ from lore_pipelines.tracker.records import ITEM_DIGESTS, TRACKER_ITEMS, TRACKER_
 from lore_pipelines.triage.corrections import read_corrections, read_verdicts
 from lore_pipelines.triage.records import CANDIDATES, INTENTS
 from lore_pipelines.triage.relationships import MIN_COMPETING_SIMILARITY
+from lore_pipelines.triage.table_scan import to_text_table
 
 ALL_INPUTS = ""
-"""A key that changes with any input, so that the sweep learns even of a change that affects no single item."""
+"""A key that changes with any input, so that the sweep also follows a change that affects no one item."""
 
 _TIED_CANDIDATES = """
 SELECT pair.*, one.id AS item_id, other.id AS other_id
@@ -38,7 +39,7 @@ WITH parts (id, digest) AS (
     SELECT id, hash(text, threads, details, $settings) FROM digests
     UNION ALL SELECT item_id, hash(intents) FROM intents
     UNION ALL SELECT item_id, hash(other_id, similarity, is_alike, signature) FROM candidates
-    UNION ALL SELECT unnest([item_id, target_id]), hash(item_id || ' ' || relation || ' ' || target_id) FROM links
+    UNION ALL SELECT unnest([item_id, target_id]), hash(item_id, relation, target_id) FROM links
     UNION ALL SELECT id, hash(digest) FROM by_people
 )
 SELECT id AS key, bit_xor(digest) AS digest FROM parts SEMI JOIN digests USING (id) GROUP BY id
@@ -73,7 +74,7 @@ def list_keys(home: Home, name: str, fingerprint: str) -> pa.Table:
         intents=home.lake.read_arrow(INTENTS, name),
         candidates=read_tied_candidates(home, name),
         links=home.lake.read_arrow(TRACKER_LINKS, name),
-        by_people=_to_table(id=list(said), digest=list(map(hash_values, said.values()))),
+        by_people=to_text_table(id=list(said), digest=list(map(hash_values, said.values()))),
         settings=hash_values(home.config.triage),
         all_inputs=ALL_INPUTS,
         fingerprint=fingerprint,
@@ -92,10 +93,6 @@ def find_affected(
 ) -> set[str]:
     """Returns the changed IDs and all that are tied to them, or were in the `earlier` relationships."""
     pairs = [each for each in read_verdicts(home) if each.is_duplicate]
-    verdicts = _to_table(one=[each.item_id for each in pairs], other=[each.other_id for each in pairs])
+    verdicts = to_text_table(one=[each.item_id for each in pairs], other=[each.other_id for each in pairs])
     tables = {"candidates": candidates, "links": links, "earlier": earlier, "verdicts": verdicts}
-    return set(query(_AFFECTED, changed=_to_table(id=list(changed)), **tables)["id"].to_pylist())
-
-
-def _to_table(**columns: Sequence[str]) -> pa.Table:
-    return pa.table({name: pa.array(values, pa.string()) for name, values in columns.items()})
+    return set(query(_AFFECTED, changed=to_text_table(id=list(changed)), **tables)["id"].to_pylist())

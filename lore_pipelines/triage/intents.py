@@ -1,12 +1,18 @@
 """Builds the `item_intent` table from stored answers, and adapts their types to labels and corrections."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
+
+import pyarrow as pa
 
 from lore_pipelines.home import Home
 from lore_pipelines.llm.stage import Answer
 from lore_pipelines.llm.task import Item
-from lore_pipelines.stages.stage import Output
+from lore_pipelines.stages.stage import Changes, Output
+from lore_pipelines.stages.changes import replace_rows
+from lore_pipelines.triage.boilerplate import to_lines
+from lore_pipelines.triage.table_scan import keep_rows
+from lore_pipelines.triage.model.project_model import Case, ProjectModel
 from lore_pipelines.tracker.records import TRACKER_ITEMS, EntityType
 from lore_pipelines.triage.corrections import read_corrections
 from lore_pipelines.triage.cues import Cues, load_cues
@@ -15,34 +21,51 @@ from lore_pipelines.triage.labels import LabelReader
 from lore_pipelines.triage.model.assessment import assess
 from lore_pipelines.triage.model.passages import split_passages
 from lore_pipelines.triage.model.schema import IntentReading, Submission, TypeProbabilities
-from lore_pipelines.triage.records import INTENTS, UNKNOWN, Change, Evidence, Intent
+from lore_pipelines.triage.records import INTENT_BOILERPLATE, INTENTS, TYPE_MODELS, TYPE_TERMS, UNKNOWN, Change, Evidence, Intent
 
 Answered = tuple[Item[Submission], Answer[IntentReading]]
+_KnownTypes = Mapping[str, tuple[ItemType, Basis]]
+
+_ADAPTED = "typed_by_project_model"
 
 
 def build_intents(home: Home, name: str, answered: Sequence[Answered]) -> Output:
-    """Keeps a hosted model's answer as it is. A local answer is assessed again if its type changes."""
-    known, cues = read_known_types(home, name), load_cues(home.config.triage.cues)
-    by_project = defaultdict(list)
-    for item, answer in answered:
-        if answer.value.odds and item.input.entity_type is EntityType.ISSUE:
-            by_project[item.project].append((item, answer))
-    stated = {id: ({item_type: 1.0}, basis) for id, (item_type, basis) in known.items()}
-    adapted = {id: (odds, Basis.PROJECT) for each in by_project.values() for id, odds in _adapt(each, known)}
-    rows = []
-    for item, answer in answered:
-        intent, basis = answer.value, Basis.MODEL
-        if intent.odds and (found := stated.get(item.id) or adapted.get(item.id)):
-            intent, basis = retype(item.input, intent, found[0], cues), found[1]
-        rows.append(_make_row(item, answer, intent, basis))
-    rows.sort(key=lambda row: row.item_id)
-    return Output({INTENTS: rows}, {"typed_by_project_model": len(adapted)})
+    known = read_known_types(home, name)
+    trained = (_train(project, own, known) for project, own in _group_adaptable(answered).items())
+    models = sorted(filter(None, trained), key=lambda model: model.summary.project)
+    rows = _make_rows(home, answered, known, models)
+    boilerplate = {(item.project or "", item.input.entity_type): item.input.boilerplate for item, _ in answered}
+    return Output(
+        {
+            INTENTS: rows,
+            TYPE_MODELS: [model.summary for model in models],
+            TYPE_TERMS: pa.concat_tables([TYPE_TERMS.to_arrow([]), *(model.terms for model in models)]),
+            INTENT_BOILERPLATE: to_lines(boilerplate),
+        },
+        {_ADAPTED: sum(row.type_basis is Basis.PROJECT for row in rows)},
+    )
 
 
-def read_known_types(home: Home, name: str) -> dict[str, tuple[ItemType, Basis]]:
-    """Returns the type of each item of a source that has one from a label or from a person."""
+def update_intents(home: Home, name: str, answered: Sequence[Answered], changes: Changes) -> Output:
+    """Types the changed items with the projects' models as they were last trained."""
+    known = read_known_types(home, name, changes.changed)
+    adaptable = _group_adaptable([each for each in answered if each[0].id not in known])
+    models = [
+        ProjectModel(each, keep_rows(home.lake.read_arrow(TYPE_TERMS, name), "project", [each.project]))
+        for each in home.lake.read(TYPE_MODELS, name)
+        if each.project in adaptable
+    ]
+    found = _make_rows(home, answered, known, models)
+    rows = replace_rows(home, INTENTS, name, "item_id", changes.keys, found)
+    return Output({INTENTS: rows}, {_ADAPTED: len(keep_rows(rows, "type_basis", [Basis.PROJECT.value]))})
+
+
+def read_known_types(home: Home, name: str, ids: Collection[str] | None = None) -> _KnownTypes:
+    """Returns the type that a label or a person gives to each of these items, or to each item of a source."""
+    data = home.lake.scan(TRACKER_ITEMS, ["id", "labels"], [name])
+    chosen = data if ids is None else keep_rows(data, "id", ids)
     labels, corrections, known = LabelReader(home.config.triage.labels), read_corrections(home), {}
-    for id, given in home.lake.read_columns(TRACKER_ITEMS, ["id", "labels"], [name]):
+    for id, given in TRACKER_ITEMS.to_tuples(chosen, ["id", "labels"]):
         if id in corrections and (corrected := corrections[id].item_type):
             known[id] = corrected, Basis.PERSON
         elif labelled := labels.read(given).item_type:
@@ -60,19 +83,44 @@ def retype(
     return assess(submission, split_passages(submission, cues), cues, odds)
 
 
-def _adapt(
-    answered: Sequence[Answered], known: Mapping[str, tuple[ItemType, Basis]]
-) -> Iterator[tuple[str, TypeProbabilities]]:
-    """Trains on the items whose type is known, if they have at least two types, and predicts the others."""
-    if len({known[item.id][0] for item, _ in answered if item.id in known}) < 2:
-        return
-    # scikit-learn takes a second to import.
-    from lore_pipelines.triage.model.adaptation import Case, adapt
+def _group_adaptable(answered: Sequence[Answered]) -> dict[str, dict[str, Case]]:
+    """Returns the issues that have a local answer, by project and ID."""
+    groups = defaultdict[str, dict[str, Case]](dict)
+    for item, answer in answered:
+        if answer.value.odds and item.input.entity_type is EntityType.ISSUE:
+            groups[item.project or ""][item.id] = Case(item.input, answer.value.odds)
+    return groups
 
-    cases = {item.id: Case(item.input, answer.value.odds) for item, answer in answered}
-    unknown = {id: case for id, case in cases.items() if id not in known}
+
+def _train(project: str, cases: Mapping[str, Case], known: _KnownTypes) -> ProjectModel | None:
+    """Trains on the issues whose type is known, if they have at least two types."""
     examples = [(case, known[id][0]) for id, case in cases.items() if id in known]
-    yield from zip(unknown, adapt(examples, list(unknown.values())) or (), strict=False)
+    if len({item_type for _, item_type in examples}) < 2:
+        return None
+    # scikit-learn takes a second to import.
+    from lore_pipelines.triage.model.adaptation import train_project_model
+
+    return train_project_model(project, examples)
+
+
+def _make_rows(
+    home: Home, answered: Sequence[Answered], known: _KnownTypes, models: Sequence[ProjectModel]
+) -> list[Intent]:
+    """Keeps a hosted model's answer as it is. A local answer is assessed again if its type changes."""
+    typed: dict[str, tuple[TypeProbabilities, Basis]]
+    typed = {id: ({item_type: 1.0}, basis) for id, (item_type, basis) in known.items()}
+    unknown = _group_adaptable([each for each in answered if each[0].id not in known])
+    for model in models:
+        cases = unknown.get(model.summary.project, {})
+        predicted = zip(cases, model.predict(list(cases.values())), strict=True)
+        typed |= {id: (odds, Basis.PROJECT) for id, odds in predicted}
+    rows, cues = [], load_cues(home.config.triage.cues)
+    for item, answer in answered:
+        intent, basis = answer.value, Basis.MODEL
+        if intent.odds and (found := typed.get(item.id)):
+            intent, basis = retype(item.input, intent, found[0], cues), found[1]
+        rows.append(_make_row(item, answer, intent, basis))
+    return sorted(rows, key=lambda row: row.item_id)
 
 
 def _make_row(

@@ -74,6 +74,27 @@ class Intent:
 
 
 @dataclass(frozen=True)
+class TypeModel:
+    """The model of an issue's type that was trained on a project's labels and corrections."""
+
+    project: _Project
+    types: Annotated[tuple[enums.ItemType, ...], "The types that the project has enough examples of."]
+    intercepts: Annotated[tuple[float, ...], "Each type's score before any term is counted."]
+    shipped_weight: Annotated[float, "How much the shipped model's prediction counts."]
+
+
+@dataclass(frozen=True)
+class TypeTerm:
+    """One feature of a project's type model."""
+
+    project: _Project
+    view: Annotated[str, "The part of an issue that the term is looked for in, such as `title`."]
+    term: Annotated[str, "A word, a pair of words or a run of letters."]
+    idf: Annotated[float, "How rare the term is among the project's labelled issues."]
+    weights: Annotated[tuple[float, ...], "What the term adds to each of the model's types."]
+
+
+@dataclass(frozen=True)
 class BoilerplateLine:
     """A line that a project's templates put into many items of one kind."""
 
@@ -217,6 +238,9 @@ class Participant:
 
 
 INTENTS = Table("item_intent", Intent)
+TYPE_MODELS = Table("intent_models", TypeModel)
+TYPE_TERMS = Table("intent_terms", TypeTerm)
+INTENT_BOILERPLATE = Table("intent_boilerplate", BoilerplateLine)
 CANDIDATES = Table("duplicate_candidates", Candidate)
 VECTORS = Table("duplicate_vectors", ItemVector)
 DUPLICATE_BOILERPLATE = Table("duplicate_boilerplate", BoilerplateLine)

@@ -6,7 +6,9 @@ import pyarrow as pa
 
 from lore_pipelines.hashes import hash_values
 from lore_pipelines.home import Home
-from lore_pipelines.llm.stage import Answer, ModelStage
+from lore_pipelines.llm.stage import Answer, ModelIncrement, ModelStage
+from lore_pipelines.storage.duck import query
+from lore_pipelines.triage.table_scan import to_text_table
 from lore_pipelines.llm.task import Item
 from lore_pipelines.sources import Family
 from lore_pipelines.stages.stage import Changes, Increment, Output, Stage
@@ -20,21 +22,44 @@ from lore_pipelines.triage.submissions import list_submissions
 from lore_pipelines.triage.templates import read_template_files
 
 
+_Answered = Sequence[tuple[Item[Submission], Answer[IntentReading]]]
+
+_INTENT_KEYS = """
+SELECT id AS key, hash(text, threads, details, corrected.item_type, $settings) AS digest
+FROM digests LEFT JOIN corrected USING (id)
+ORDER BY key
+"""
+
+
+def _read_corrected_types(home: Home) -> dict[str, str]:
+    return {id: each.item_type.value for id, each in read_corrections(home).items() if each.item_type}
+
+
+def _hash_settings(home: Home, name: str) -> str:
+    return hash_values(home.config.triage, read_template_files(home, name))
+
+
 def _fingerprint_intents(home: Home) -> dict[str, str]:
-    versions = home.lake.read_versions("tracker_items", ITEM_DIGESTS)
-    types = [(id, each.item_type) for id, each in read_corrections(home).items() if each.item_type]
-    return {
-        name: hash_values(version, types, home.config.triage, read_template_files(home, name))
-        for name, version in versions.items()
-    }
+    versions, types = home.lake.read_versions("tracker_items", ITEM_DIGESTS), _read_corrected_types(home)
+    return {name: hash_values(version, types, _hash_settings(home, name)) for name, version in versions.items()}
 
 
-def _build_intents(
-    home: Home, name: str, answered: Sequence[tuple[Item[Submission], Answer[IntentReading]]]
-) -> Output:
+def _list_intent_keys(home: Home, name: str) -> pa.Table:
+    digests, types = home.lake.read_arrow(ITEM_DIGESTS, name), _read_corrected_types(home)
+    corrected = to_text_table(id=list(types), item_type=list(types.values()))
+    return query(_INTENT_KEYS, digests=digests, corrected=corrected, settings=_hash_settings(home, name))
+
+
+def _build_intents(home: Home, name: str, answered: _Answered) -> Output:
     from lore_pipelines.triage.intents import build_intents
 
     return build_intents(home, name, answered)
+
+
+def _update_intents(home: Home, name: str, answered: _Answered, changes: Changes) -> Output:
+    from lore_pipelines.triage.intents import update_intents
+
+    return update_intents(home, name, answered, changes)
 
 
 def _fingerprint_triage(home: Home) -> dict[str, str]:
@@ -81,11 +106,13 @@ ITEM_INTENT = ModelStage(
     target="issues",
     grain=Family.TRACKER,
     reads=("tracker_items", "decision_sources", "ledger"),
-    tables=(records.INTENTS,),
+    tables=(records.INTENTS, records.TYPE_MODELS, records.TYPE_TERMS, records.INTENT_BOILERPLATE),
     task=INTENT_TASK,
     fingerprint=_fingerprint_intents,
     list_items=list_submissions,
     build=_build_intents,
+    version=2,
+    increment=ModelIncrement(_list_intent_keys, list_submissions, _update_intents, is_exact=False),
 )
 TRIAGE = Stage(
     name="triage",

@@ -1,6 +1,6 @@
 """Works on a large lake table without holding all of its rows as Python objects."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from typing import TypeVar
 
 import pyarrow as pa
@@ -33,3 +33,7 @@ def keep_rows(data: pa.Table, column: str, values: Iterable[object]) -> pa.Table
 
 def drop_rows(data: pa.Table, column: str, values: Iterable[object]) -> pa.Table:
     return data.filter(compute.invert(find_rows(data, column, values)))
+
+
+def to_text_table(**columns: Sequence[str]) -> pa.Table:
+    return pa.table({name: pa.array(values, pa.string()) for name, values in columns.items()})

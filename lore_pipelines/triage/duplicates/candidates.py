@@ -62,7 +62,8 @@ def compare_items(
 
     candidates = []
     for position, own in nearest.items():
-        for rank, near in enumerate(own, 1):
+        # Another run may have removed a known item since its vector was read.
+        for rank, near in enumerate((each for each in own if each.position in compared), 1):
             candidates.append(make_candidate(position, near, rank))
             if near.position in neighbours:
                 candidates.append(make_candidate(near.position, comparison.reverse(position, near), NEAREST))

@@ -91,14 +91,13 @@ def adapt_held_out(
 def _adapt_answers(
     labelled: Sequence[Answered], cues: Cues, tests: Sequence[Answered]
 ) -> list[IntentReading]:
-    from lore_pipelines.triage.model.adaptation import Case, adapt
+    from lore_pipelines.triage.model.adaptation import train_project_model
+    from lore_pipelines.triage.model.project_model import Case
 
-    adapted = adapt(
-        [(Case(example.input, answer.odds), example.detail) for example, answer in labelled],
-        [Case(example.input, answer.odds) for example, answer in tests],
-    )
-    if adapted is None:
+    known = [(Case(example.input, answer.odds), example.detail) for example, answer in labelled]
+    if not (model := train_project_model(tests[0][0].group, known) if tests else None):
         return [answer for _, answer in tests]
+    adapted = model.predict([Case(example.input, answer.odds) for example, answer in tests])
     return [retype(each.input, answer, new, cues) for (each, answer), new in zip(tests, adapted, strict=True)]
 
 
