@@ -8,20 +8,29 @@ import pyarrow as pa
 from lore_pipelines.home import Home
 from lore_pipelines.llm.stage import Answer
 from lore_pipelines.llm.task import Item
-from lore_pipelines.stages.stage import Changes, Output
 from lore_pipelines.stages.changes import replace_rows
-from lore_pipelines.triage.boilerplate import to_lines
-from lore_pipelines.triage.table_scan import keep_rows
-from lore_pipelines.triage.model.project_model import Case, ProjectModel
+from lore_pipelines.stages.stage import Changes, Output
 from lore_pipelines.tracker.records import TRACKER_ITEMS, EntityType
+from lore_pipelines.triage.boilerplate import to_lines
 from lore_pipelines.triage.corrections import read_corrections
 from lore_pipelines.triage.cues import Cues, load_cues
 from lore_pipelines.triage.enums import Basis, ItemType
 from lore_pipelines.triage.labels import LabelReader
 from lore_pipelines.triage.model.assessment import assess
 from lore_pipelines.triage.model.passages import split_passages
+from lore_pipelines.triage.model.project_model import Case, ProjectModel
 from lore_pipelines.triage.model.schema import IntentReading, Submission, TypeProbabilities
-from lore_pipelines.triage.records import INTENT_BOILERPLATE, INTENTS, TYPE_MODELS, TYPE_TERMS, UNKNOWN, Change, Evidence, Intent
+from lore_pipelines.triage.records import (
+    INTENT_BOILERPLATE,
+    INTENTS,
+    TYPE_MODELS,
+    TYPE_TERMS,
+    UNKNOWN,
+    Change,
+    Evidence,
+    Intent,
+)
+from lore_pipelines.triage.table_scan import keep_rows
 
 Answered = tuple[Item[Submission], Answer[IntentReading]]
 _KnownTypes = Mapping[str, tuple[ItemType, Basis]]
@@ -34,7 +43,9 @@ def build_intents(home: Home, name: str, answered: Sequence[Answered]) -> Output
     trained = (_train(project, own, known) for project, own in _group_adaptable(answered).items())
     models = sorted(filter(None, trained), key=lambda model: model.summary.project)
     rows = _make_rows(home, answered, known, models)
-    boilerplate = {(item.project or "", item.input.entity_type): item.input.boilerplate for item, _ in answered}
+    boilerplate = {
+        (item.project or "", item.input.entity_type): item.input.boilerplate for item, _ in answered
+    }
     return Output(
         {
             INTENTS: rows,

@@ -7,11 +7,10 @@ import pyarrow as pa
 from lore_pipelines.hashes import hash_values
 from lore_pipelines.home import Home
 from lore_pipelines.llm.stage import Answer, ModelIncrement, ModelStage
-from lore_pipelines.storage.duck import query
-from lore_pipelines.triage.table_scan import to_text_table
 from lore_pipelines.llm.task import Item
 from lore_pipelines.sources import Family
 from lore_pipelines.stages.stage import Changes, Increment, Output, Stage
+from lore_pipelines.storage.duck import query
 from lore_pipelines.tracker.records import ITEM_DIGESTS, TRACKER_ITEMS, TRACKER_LINKS
 from lore_pipelines.triage import records
 from lore_pipelines.triage.corrections import read_corrections, read_verdicts
@@ -19,8 +18,8 @@ from lore_pipelines.triage.duplicates import assembly as duplicates
 from lore_pipelines.triage.model.schema import IntentReading, Submission
 from lore_pipelines.triage.model.task import INTENT_TASK
 from lore_pipelines.triage.submissions import list_submissions
+from lore_pipelines.triage.table_scan import to_text_table
 from lore_pipelines.triage.templates import read_template_files
-
 
 _Answered = Sequence[tuple[Item[Submission], Answer[IntentReading]]]
 
@@ -41,7 +40,9 @@ def _hash_settings(home: Home, name: str) -> str:
 
 def _fingerprint_intents(home: Home) -> dict[str, str]:
     versions, types = home.lake.read_versions("tracker_items", ITEM_DIGESTS), _read_corrected_types(home)
-    return {name: hash_values(version, types, _hash_settings(home, name)) for name, version in versions.items()}
+    return {
+        name: hash_values(version, types, _hash_settings(home, name)) for name, version in versions.items()
+    }
 
 
 def _list_intent_keys(home: Home, name: str) -> pa.Table:

@@ -2,7 +2,6 @@
 
 import random
 import shutil
-from dataclasses import replace
 
 import pytest
 
@@ -17,10 +16,11 @@ from lore_pipelines.triage.stages import DUPLICATE_CANDIDATES, ITEM_INTENT, STAG
 from tests.triage.items import crash, issue, pull
 from tests.triage.test_learning import write_jargon
 
-WORDS = (
-    "anchor basket candle dagger eagle falcon garlic hammer island jacket kettle ladder magnet needle orchid "
-    "pencil quartz rabbit saddle tunnel umbrella velvet walnut yogurt zebra bridge castle dragon engine forest"
-).split()
+WORDS = [
+    first + second
+    for first in ("bal", "cor", "dim", "fen", "gul", "hop")
+    for second in ("ak", "ot", "um", "ix", "ar")
+]
 FORM = "**Tell us whether it is a crash, data loss or a security issue:**\n{}"
 LATEST = [("maintainer", "Thanks.")]
 
@@ -58,7 +58,7 @@ def test_an_edited_comment_is_read_and_triaged_alone(triage, home, items, monkey
     triage.run(list(items.values()))
     before = read_receipts(home)
     read, triaged = spy(monkeypatch, intents, "_make_row"), spy(monkeypatch, assembly, "make_row")
-    items[7] = issue(7, "Odd garlic", FORM.format("garlic"), replies=[("maintainer", "Many thanks.")])
+    items[7] = issue(7, items[7]["title"], items[7]["body"], replies=[("maintainer", "Many thanks.")])
     triage.run(list(items.values()))
 
     after = read_receipts(home)
@@ -80,11 +80,15 @@ def test_a_new_issue_gets_its_duplicate_findings_rank_and_next_step_at_once(tria
     assert (rows[42].duplicate_of, rows[42].severity) == (None, rows[1].severity), "boilerplate is left out"
     assert sorted(row.rank for row in rows.values()) == list(range(1, len(rows) + 1))
     assert triage.patterns == {"same_bug_many_reports": ["#40", "#41"]}
-    nearest = {each.iid: each.other_iid for each in triage.home.lake.read_all(records.CANDIDATES) if each.rank == 1}
+    nearest = {
+        each.iid: each.other_iid for each in triage.home.lake.read_all(records.CANDIDATES) if each.rank == 1
+    }
     assert (nearest[40], nearest[41]) == (41, 40)
 
 
-@pytest.mark.parametrize("instead", [[], [issue(40, "Paint the housing green")]], ids=["deleted", "rewritten"])
+@pytest.mark.parametrize(
+    "instead", [[], [issue(40, "Paint the housing green")]], ids=["deleted", "rewritten"]
+)
 def test_an_issue_is_no_duplicate_once_its_original_is_gone(triage, items, instead):
     assert triage.run([*items.values(), crash(40), crash(41)])[41].duplicate_of
     assert triage.run([*items.values(), *instead, crash(41)])[41].duplicate_of is None
@@ -121,7 +125,9 @@ def test_a_correction_shows_at_once_in_the_item_and_in_its_fix(triage, home, ite
 def invent_item(chance, number):
     """Makes an item whose author, and dates, change none of its project's statistics."""
     other, words = chance.randint(31, 45), " ".join(chance.sample(WORDS, 2))
-    body = chance.choice(["", f"Fixes #{other}", f"Duplicate of #{other}", f"Blocked by #{other}", f"See #{other}"])
+    body = chance.choice(
+        ["", f"Fixes #{other}", f"Duplicate of #{other}", f"Blocked by #{other}", f"See #{other}"]
+    )
     more = {
         "labels": chance.choice([[], [], ["bug"], ["enhancement"]]),
         "replies": chance.choice([[], [("maintainer", "LGTM")], [("maintainer", "Which version is it?")]]),
@@ -129,11 +135,16 @@ def invent_item(chance, number):
     }
     if number % 3 == 0:
         return pull(number, chance.choice([f"Mend the {words}", "Tighten every bolt"]), body, **more)
-    return crash(number, **more) if chance.random() < 0.3 else issue(number, f"The {words} fails", body, **more)
+    return (
+        crash(number, **more) if chance.random() < 0.3 else issue(number, f"The {words} fails", body, **more)
+    )
 
 
 def make_change(chance, triage, items):
-    number, rows = chance.randint(31, 45), {row.iid: row for row in triage.home.lake.read_all(records.TRIAGE_ITEMS)}
+    number, rows = (
+        chance.randint(31, 45),
+        {row.iid: row for row in triage.home.lake.read_all(records.TRIAGE_ITEMS)},
+    )
     issues = [row for row in rows.values() if row.iid > 30 and row.entity_type == "issue"]
     match chance.choice(["write", "write", "write", "remove", "correct", "rule"]):
         case "remove":
@@ -142,7 +153,9 @@ def make_change(chance, triage, items):
             correction = actions.Correction(chance.choice(list(ItemType)), chance.choice(list(Severity)))
             actions.correct_item(triage.home, chance.choice(issues).id, correction)
         case "rule" if len(issues) > 1:
-            actions.rule_on_duplicate(triage.home, *chance.sample(issues, 2), is_duplicate=chance.random() < 0.5)
+            actions.rule_on_duplicate(
+                triage.home, *chance.sample(issues, 2), is_duplicate=chance.random() < 0.5
+            )
         case _:
             items[number] = invent_item(chance, number)
     triage.run(list(items.values()))

@@ -56,7 +56,9 @@ def train_project_model(project: str, known: Sequence[tuple[Case, ItemType]]) ->
         weights = np.vstack([np.zeros_like(weights), weights])
     intercepts, *by_term = map(tuple, weights.T.tolist())
     rows = [TypeTerm(project, *term, own) for term, own in zip(terms, by_term, strict=True)]
-    return ProjectModel(TypeModel(project, tuple(types), intercepts, shipped_weight), TYPE_TERMS.to_arrow(rows))
+    return ProjectModel(
+        TypeModel(project, tuple(types), intercepts, shipped_weight), TYPE_TERMS.to_arrow(rows)
+    )
 
 
 def _choose_examples(known: Sequence[tuple[Case, ItemType]]) -> list[tuple[Case, ItemType]]:

@@ -32,7 +32,9 @@ def _list_words(text: str) -> list[str]:
 def _list_letters(text: str) -> list[str]:
     """Returns the runs of two to four letters in each word, counting the spaces around it."""
     words = (f" {word} " for word in text.lower().split())
-    return [word[at : at + size] for word in words for size in (2, 3, 4) for at in range(len(word) - size + 1)]
+    return [
+        word[at : at + size] for word in words for size in (2, 3, 4) for at in range(len(word) - size + 1)
+    ]
 
 
 @dataclass(frozen=True)
