@@ -1,7 +1,8 @@
 """Lore: mail, work logs, issue threads and git history as a record you can ask.
 
-The public Python API is `query`, `lore_pipelines.errors`, `lore_pipelines.definitions`, and the resource
-classes in `resources.models` and `resources.storage`. Everything else may change.
+The public Python API is `query`, `lore_pipelines.errors`, `lore_pipelines.definitions`,
+`lore_pipelines.plugins`, and the resource classes in `resources.models` and `resources.storage`. Everything
+else may change.
 """
 
 from pathlib import Path

@@ -13,7 +13,7 @@ from lore_pipelines.llm.task import In, Out, Task
 class ModelResource(dg.ConfigurableResource["ModelResource"]):
     """Uses the backend that config.json names for each task. Fields that are set here override it."""
 
-    provider: str | None = Field(default=None, description="local, anthropic, bedrock or openai.")
+    provider: str | None = Field(default=None, description="local, anthropic, bedrock, openai or a plugin's.")
     model_id: str | None = Field(default=None, description="The provider's name for the model.")
     concurrency: int | None = Field(default=None, description="The maximum number of concurrent calls.")
 

@@ -6,11 +6,11 @@ from collections import Counter
 from collections.abc import Callable, Sequence
 from itertools import pairwise
 from pathlib import Path
-from typing import get_args
 
 import click
 
 from lore_pipelines.cli.invocation import open_home, wants_json
+from lore_pipelines.cli.options import provider_option
 from lore_pipelines.cli.output import echo, echo_table, echo_wrapped, respond, show_progress
 from lore_pipelines.config.enrichment import Provider
 from lore_pipelines.coverage.categories import Category, choose_categories, match_categories
@@ -46,7 +46,7 @@ class _CoverageCommand(click.Command):
     help="Exit with 19 unless these categories, or all required ones, are covered.",
 )
 @click.option("--categories", "checklist", metavar="LIST", help="The checklist: discovery, rfq, or a file.")
-@click.option("--provider", type=click.Choice(get_args(Provider)), help="Use this model backend.")
+@provider_option
 def coverage_command(
     file: Path | None,
     interview: bool,

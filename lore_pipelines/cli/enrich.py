@@ -2,16 +2,15 @@
 
 import time
 from dataclasses import replace
-from typing import Any, get_args
+from typing import Any
 
 import click
 
 from lore_pipelines.catalog.stages import MODEL_STAGES
 from lore_pipelines.cli.invocation import get_invocation, open_home
-from lore_pipelines.cli.options import DAY, check_max_cost, combine
+from lore_pipelines.cli.options import DAY, check_max_cost, combine, provider_option
 from lore_pipelines.cli.output import echo, respond, show_progress
 from lore_pipelines.cli.sync import show_failures, show_sync
-from lore_pipelines.config.enrichment import Provider
 from lore_pipelines.errors import UsageError
 from lore_pipelines.llm.options import HOSTED_MAX_ITEMS, EnrichOptions
 from lore_pipelines.llm.preview import Preview, Tokens
@@ -39,7 +38,7 @@ _enrich_options = combine(
     ),
     click.option("--max-cost", type=click.FloatRange(min=0), metavar="USD", help="Spend at most this much."),
     click.option("--batch", is_flag=True, help="Use Anthropic's Message Batches: half price, up to a day."),
-    click.option("--provider", type=click.Choice(get_args(Provider)), help="Use this model backend."),
+    provider_option,
 )
 _SUMMED_FIELDS = ("total", "stale", "enriched", "skipped_unchanged", "errors", "set_aside", "remaining")
 _LIMIT_OPTIONS = {"max_items": "--max-threads", "max_cost": "--max-cost"}

@@ -2,13 +2,12 @@
 
 from collections.abc import Sequence
 from pathlib import Path
-from typing import get_args
 
 import click
 
 from lore_pipelines.catalog.evaluations import EVALUATIONS
 from lore_pipelines.cli.invocation import open_home
-from lore_pipelines.cli.options import check_max_cost
+from lore_pipelines.cli.options import check_max_cost, provider_option
 from lore_pipelines.cli.output import echo, echo_table, respond, show_progress
 from lore_pipelines.config.enrichment import Provider
 from lore_pipelines.llm.evaluation.report import EvaluationReport, Metrics, evaluate
@@ -21,7 +20,7 @@ _LISTED_FAILURES = 5
 @click.command("eval")
 @click.argument("task", type=click.Choice(list(EVALUATIONS)))
 @click.argument("data", default=_CORRECTIONS)
-@click.option("--provider", type=click.Choice(get_args(Provider)), help="The backend, if not the task's own.")
+@provider_option
 @click.option(
     "--max-items",
     type=click.IntRange(min=1),

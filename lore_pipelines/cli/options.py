@@ -25,11 +25,28 @@ class _Day(click.ParamType):  # type: ignore[type-arg,unused-ignore]
             self.fail(f'"{value}" is not a date such as 2026-03-31', param, ctx)
 
 
+class _Provider(click.ParamType):  # type: ignore[type-arg,unused-ignore]
+    name = "name"
+
+    def convert(self, value: object, param: click.Parameter | None, ctx: click.Context | None) -> str:
+        from lore_pipelines.config.enrichment import BUILT_IN_PROVIDERS
+        from lore_pipelines.llm.backends.added import list_providers
+
+        if value not in BUILT_IN_PROVIDERS and value not in (names := list_providers()):
+            self.fail(f'"{value}" is not one of the installed backends: {", ".join(names)}', param, ctx)
+        return str(value)
+
+
 DAY = _Day()
 NUMBER = click.IntRange(1, 2**31 - 1)
 FOLDER = click.Path(file_okay=False, path_type=Path)
 NONE = "none"
 """The value with which an option clears its field."""
+provider_option = click.option(
+    "--provider",
+    type=_Provider(),
+    help="Use this model backend: local, anthropic, bedrock, openai or a plugin's.",
+)
 
 
 def make_choice(enum: type[StrEnum]) -> click.Choice[StrEnum]:

@@ -4,14 +4,16 @@ from collections.abc import Mapping
 from typing import Annotated, Literal, Self, TypeVar
 from urllib.parse import urlsplit
 
-from pydantic import AfterValidator, Field, StrictBool, ValidationError
+from pydantic import AfterValidator, ConfigDict, Field, StrictBool, ValidationError
 
 from lore_pipelines.config.base import Section
 from lore_pipelines.errors import ConfigError
 
 S = TypeVar("S", bound=Section)
 
-Provider = Literal["local", "anthropic", "bedrock", "openai"]
+BUILT_IN_PROVIDERS = ("local", "anthropic", "bedrock", "openai")
+Provider = Annotated[str, Field(pattern=r"^[\w.-]+$")]
+"""A built-in backend or a plugin's. It is looked up on use, so a missing plugin stops only enrichment."""
 TaskName = Literal["discourse", "mail", "decision", "intent", "coverage"]
 ResponseFormat = Literal["json_schema", "json_object", "text"]
 
@@ -69,6 +71,14 @@ class OpenAIConfig(Section):
     """How JSON is requested. By default, the first format that the server accepts is used."""
 
 
+class AddedBackendConfig(Section):
+    """The settings of a plugin's backend. The plugin checks every key but `modelId`."""
+
+    model_config = ConfigDict(extra="allow")
+
+    model_id: Name | None = None
+
+
 class TaskConfig(Section):
     """Overrides for one task. A null `provider` turns the task off, and an absent one is inherited."""
 
@@ -83,6 +93,8 @@ class EnrichmentConfig(Section):
     anthropic_api: AnthropicConfig = AnthropicConfig()
     bedrock: BedrockConfig = BedrockConfig()
     openai: OpenAIConfig = OpenAIConfig()
+    backends: dict[Provider, AddedBackendConfig] = Field(default_factory=dict)
+    """The settings of the backends that plugins add, by provider."""
     encoder: StrictBool | Name = True
     """Whether the local backend uses the downloaded sentence encoder, or a folder to load it from."""
     tasks: dict[TaskName, TaskConfig] = Field(default_factory=dict)

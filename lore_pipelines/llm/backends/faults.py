@@ -43,10 +43,11 @@ _KEPT = "Finished answers are kept."
 
 
 def explain_status(status: int, body: str, headers: Mapping[str, str], secrets: Iterable[str]) -> Fault:
+    """Returns the fault that an HTTP response stands for, with the secrets removed from its message."""
     if status < 400:
         return Fault(FaultKind.NOT_FOUND, f"HTTP {status}, a redirect, which Lore does not follow")
     kind = _KINDS.get(status, FaultKind.SERVER if status >= 500 else FaultKind.REJECTED)
-    retry_after = _read_retry_after(headers.get("retry-after", ""))
+    retry_after = _read_retry_after(headers.get("retry-after") or headers.get("Retry-After", ""))
     if status in (400, 429) and retry_after is None and _EXHAUSTED.search(body):
         kind = FaultKind.EXHAUSTED
     elif kind is FaultKind.REJECTED and _TOO_LONG.search(body):

@@ -27,15 +27,21 @@ _WRAPPING = re.compile(
 @dataclass(frozen=True)
 class Prompt:
     instructions: str
+    """The system prompt, which is the same for every item of a task."""
     text: str
+    """The item, to be sent as the user's message."""
     schema: JsonSchema
+    """The JSON Schema that the answer must follow."""
     max_tokens: int
+    """The most tokens that the answer may have. Budgets rely on this limit."""
 
 
 @dataclass(frozen=True)
 class Completion:
     text: str
+    """The answer as JSON, which Lore parses and checks."""
     usage: Usage
+    """The tokens that were billed, from which Lore computes the cost."""
 
 
 def estimate_tokens(prompt: Prompt) -> Estimate:
@@ -83,7 +89,7 @@ def _match_enums(value: Any, schema: JsonSchema, definitions: dict[str, JsonSche
 
 class Client(Protocol):
     def complete(self, prompt: Prompt) -> Completion | Fault:
-        """Makes one request, without retries. A fault's reason must not contain a secret."""
+        """Makes one request, without retries, on one of several threads. A fault must hold no secret."""
 
     def close(self) -> None: ...
 

@@ -5,15 +5,25 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
-from lore_pipelines.config.enrichment import AnthropicConfig, BedrockConfig, EnrichmentConfig, Price, Provider
+from lore_pipelines.config.enrichment import (
+    BUILT_IN_PROVIDERS,
+    AddedBackendConfig,
+    AnthropicConfig,
+    BedrockConfig,
+    EnrichmentConfig,
+    Price,
+    Provider,
+)
 from lore_pipelines.errors import ConfigError, LoreError
 from lore_pipelines.home import Home
 from lore_pipelines.llm.backend import Backend, BackendInfo
+from lore_pipelines.llm.backends.added import AddedService, BackendSettings, load_backend
 from lore_pipelines.llm.backends.anthropic import AnthropicService
 from lore_pipelines.llm.backends.bedrock import BedrockService
 from lore_pipelines.llm.backends.hosted import HostedBackend, Service
 from lore_pipelines.llm.backends.local import LocalBackend
 from lore_pipelines.llm.backends.openai import OpenAIService
+from lore_pipelines.llm.standings import is_local
 from lore_pipelines.llm.task import In, Out, Task
 
 _RETIRED = "claude-3-haiku-20240307"
@@ -41,7 +51,9 @@ def choose_backend(
         return LocalBackend(task, task.solver(home))
     concurrency = task_config.concurrency or config.concurrency
     service, model_id = _choose_service(config, provider, task_config.model_id, concurrency)
-    price, warnings = _find_price(config, model_id), _list_warnings(provider, model_id)
+    if is_local(model_id):
+        raise ConfigError(f'The model ID "{model_id}" would pass for a local model\'s', "Rename the model.")
+    price, warnings = _find_price(config, service, model_id), _list_warnings(provider, model_id)
     info = BackendInfo(
         provider, model_id, price, concurrency, config.retry_seconds, is_hosted=True, warnings=warnings
     )
@@ -61,8 +73,10 @@ def check_backend(home: Home, task: Task[Any, Any]) -> Readiness:
     return readiness
 
 
-def _find_price(config: EnrichmentConfig, model_id: str) -> Price | None:
+def _find_price(config: EnrichmentConfig, service: Service, model_id: str) -> Price | None:
     """Returns the price that the user configured, else the list price, else None."""
+    if isinstance(service, AddedService):
+        return config.prices.get(model_id) or service.plugin.prices.get(model_id)
     listed = json.loads(Path(__file__).with_name("prices.json").read_text(encoding="utf-8"))
     return config.prices.get(model_id) or (Price(**listed[model_id]) if model_id in listed else None)
 
@@ -70,6 +84,9 @@ def _find_price(config: EnrichmentConfig, model_id: str) -> Price | None:
 def _choose_service(
     config: EnrichmentConfig, provider: Provider, model_id: str | None, concurrency: int
 ) -> tuple[Service, str]:
+    if provider not in BUILT_IN_PROVIDERS:
+        added = _choose_added_service(config, provider, model_id, concurrency)
+        return added, added.settings.model_id
     chosen, timeout = {"model_id": model_id} if model_id else {}, config.timeout_seconds
     if provider == "anthropic":
         anthropic = config.anthropic_api.model_copy(update=chosen)
@@ -87,8 +104,20 @@ def _choose_service(
     return OpenAIService(openai, timeout), openai.model_id
 
 
+def _choose_added_service(
+    config: EnrichmentConfig, provider: Provider, model_id: str | None, concurrency: int
+) -> AddedService:
+    plugin, own = load_backend(provider), config.backends.get(provider, AddedBackendConfig())
+    if not (model_id := model_id or own.model_id or plugin.default_model_id):
+        raise ConfigError(
+            f"enrichment.backends.{provider}.modelId is not set in config.json", "Name the model to use."
+        )
+    settings = BackendSettings(model_id, config.timeout_seconds, concurrency, own.model_extra or {})
+    return AddedService(provider, plugin, settings)
+
+
 def _list_warnings(provider: Provider, model_id: str) -> tuple[str, ...]:
-    if provider == "openai" or _RETIRED not in model_id:
+    if provider not in ("anthropic", "bedrock") or _RETIRED not in model_id:
         return ()
     default = (AnthropicConfig() if provider == "anthropic" else BedrockConfig()).model_id
     return (f"{model_id} is retired. Remove modelId from config.json to use {default}.",)
