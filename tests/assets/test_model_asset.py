@@ -78,7 +78,7 @@ def test_each_backend_is_a_resource(home, serve, kind, make_resource, model_id):
 
 def test_a_misspelt_provider_fails_the_run_and_lists_the_real_ones(home):
     result = materialize(home, {"resources": {"model": {"config": {"provider": "antropic"}}}})
-    assert "'anthropic'" in str(result.failure_data_for_node("discussion_analysis").error)
+    assert "anthropic, bedrock" in str(result.failure_data_for_node("discussion_analysis").error)
 
 
 def test_a_second_model_run_waits_in_the_queue_while_others_pass(home):
