@@ -6,7 +6,7 @@ A model backend is a `BackendPlugin`, named by an entry point in the group `lore
 from lore_pipelines.config.enrichment import Price
 from lore_pipelines.llm.backend import Fault, FaultKind, Usage
 from lore_pipelines.llm.backends.added import BackendPlugin, BackendSettings
-from lore_pipelines.llm.backends.faults import explain_status
+from lore_pipelines.llm.backends.faults import explain_status, explain_transport
 from lore_pipelines.llm.backends.hosted import Client, Completion, Prompt, read_key
 
 __all__ = [
@@ -20,5 +20,6 @@ __all__ = [
     "Prompt",
     "Usage",
     "explain_status",
+    "explain_transport",
     "read_key",
 ]

@@ -47,7 +47,7 @@ def explain_status(status: int, body: str, headers: Mapping[str, str], secrets: 
     if status < 400:
         return Fault(FaultKind.NOT_FOUND, f"HTTP {status}, a redirect, which Lore does not follow")
     kind = _KINDS.get(status, FaultKind.SERVER if status >= 500 else FaultKind.REJECTED)
-    retry_after = _read_retry_after(headers.get("retry-after") or headers.get("Retry-After", ""))
+    retry_after = _read_retry_after(headers.get("retry-after", ""))
     if status in (400, 429) and retry_after is None and _EXHAUSTED.search(body):
         kind = FaultKind.EXHAUSTED
     elif kind is FaultKind.REJECTED and _TOO_LONG.search(body):
@@ -57,6 +57,7 @@ def explain_status(status: int, body: str, headers: Mapping[str, str], secrets: 
 
 
 def explain_transport(error: BaseException, secrets: Iterable[str]) -> Fault:
+    """Returns the fault for an error of httpx2, which tells whether the request may have been billed."""
     import httpx2
 
     was_sent = not isinstance(
