@@ -48,7 +48,7 @@ def compare_mime(path):
 
 def compare_mime_parts(expected, message):
     """Looks for each part in both the body and the attachments, as the parsers divide those differently."""
-    texts = [message.text, message.html, *map(extract_document_text, message.parts)]
+    texts = [message.text, message.html, *(extract_document_text(part).text for part in message.parts)]
     texts += [part.content.decode("utf-8", "replace") for part in message.parts]
     everything = remove_spaces("".join(filter(None, texts)))
     for index in sorted({*expected["text_body"], *expected["html_body"], *expected["attachments"]}):

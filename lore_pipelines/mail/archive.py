@@ -1,24 +1,35 @@
 """Builds the `mail_archive` stage: parses a month's originals into Communications and stores their parts."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime
+from operator import attrgetter
 
+import pyarrow as pa
 import sqlalchemy as sa
+from pyarrow import compute
 
 from lore_pipelines.errors import StorageError
 from lore_pipelines.home import Home
-from lore_pipelines.mail import records
+from lore_pipelines.mail.attachments import store_parts
 from lore_pipelines.mail.message import Message, UnreadableMessageError
-from lore_pipelines.mail.parsers import content_types, extract_document_text, parse_message
-from lore_pipelines.mail.records import Communication, FileReference, FileRole
+from lore_pipelines.mail.parsers import content_types, parse_message
+from lore_pipelines.mail.records import (
+    COMMUNICATIONS,
+    FILE_REFERENCES,
+    Communication,
+    FileReference,
+    FileRole,
+)
 from lore_pipelines.mail.tables import contacts, mail_months, mail_sightings
-from lore_pipelines.stages.stage import Output
+from lore_pipelines.stages.stage import Changes, Output
 from lore_pipelines.storage.ledger.database import insert_new
+from lore_pipelines.storage.packed_rows import PackedRows, pack, unpack
 from lore_pipelines.storage.receipt import Failure
 
 _EARLIEST = datetime.min.replace(tzinfo=UTC)
+_HASHES_IN_A_QUERY = 2000
 
 
 @dataclass
@@ -30,18 +41,102 @@ class _Copy:
     conversation_ids: set[str] = field(default_factory=set)
 
 
+@dataclass(frozen=True)
+class _Parsed:
+    """What some originals add to a month, in the order of the month's tables."""
+
+    ids: set[str]
+    communications: Sequence[Communication]
+    files: Sequence[FileReference]
+    failures: Sequence[Failure]
+    unreadable: int
+
+
 def fingerprint_months(home: Home) -> dict[str, str]:
     with home.ledger.read() as connection:
         return dict(connection.execute(sa.select(*mail_months.c["month", "version"])).all())
 
 
+def list_originals(home: Home, month: str) -> pa.Table:
+    """Lists the month's originals by hash, with the first place of each and a digest of all its sightings."""
+    columns = mail_sightings.c["sha256", "source", "location", "fallback_date", "conversation_id"]
+    with home.ledger.read() as connection:
+        rows = connection.execute(sa.select(*columns).filter_by(month=month).order_by(*columns[:3]))
+        places: dict[str, str] = {}
+        facts: dict[str, str] = defaultdict(str)
+        for sha256, source, location, date, conversation in rows:
+            places.setdefault(sha256, f"{source}: {location}")
+            if date or conversation:
+                facts[sha256] += f" {date} {conversation}"
+    digests = [place + facts.get(sha256, "") for sha256, place in places.items()]
+    listing = {"key": list(places), "digest": digests, "place": list(places.values())}
+    return pa.table(listing, pa.schema(dict.fromkeys(listing, pa.string())))
+
+
 def archive_month(home: Home, month: str) -> Output:
-    found: dict[str, Communication] = {}
+    query = sa.select(mail_sightings.c.sha256).filter_by(month=month)
+    with home.ledger.read() as connection:
+        hashes = set(connection.scalars(query))
+    parsed = _parse_originals(home, month, hashes)
+    return _to_output(parsed, len(hashes), parsed.communications, parsed.files)
+
+
+def update_month(home: Home, month: str, changes: Changes) -> Output:
+    """Parses the originals that changed, with the other copies of their messages, and keeps all other rows.
+
+    The few originals that had a failure or a warning are parsed too, so that these are reported again.
+    """
+    files = home.lake.read_arrow(FILE_REFERENCES, month)
+    failed = _select(changes.listing, "place", {failure.item for failure in changes.previous.failures})
+    due = changes.keys.union(failed["key"].to_pylist())
+    originals = _select(files, "role", [FileRole.RAW])
+    parsed = _parse_originals(home, month, due)
+    known = pa.concat_tables(
+        [_select(originals, "sha256", due), _select(originals, "communication_id", parsed.ids)]
+    )
+    outdated = set(known["communication_id"].to_pylist())
+    if copies := set(_select(originals, "communication_id", outdated)["sha256"].to_pylist()) - due:
+        parsed = _parse_originals(home, month, due | copies)
+
+    kept = _drop(home.lake.read_arrow(COMMUNICATIONS, month), "id", outdated)
+    mail = pa.concat_tables(
+        [kept.cast(COMMUNICATIONS.schema), COMMUNICATIONS.to_arrow(parsed.communications)]
+    )
+    order = pa.table({"sent_at": mail["sent_at"].fill_null(_EARLIEST), "id": mail["id"]})
+    mail = mail.take(compute.sort_indices(order, [("sent_at", "ascending"), ("id", "ascending")]))
+    files = pa.concat_tables(
+        [_drop(files, "communication_id", outdated), FILE_REFERENCES.to_arrow(parsed.files)]
+    )
+    return _to_output(parsed, len(changes.listing), mail, files.sort_by("communication_id"))
+
+
+def _drop(rows: pa.Table, column: str, values: Collection[str]) -> pa.Table:
+    is_dropped = compute.is_in(rows[column], pa.array(values, pa.string()))
+    return rows.filter(compute.invert(is_dropped)) if values else rows
+
+
+def _select(rows: pa.Table, column: str, values: Collection[str]) -> pa.Table:
+    return rows.filter(compute.is_in(rows[column], pa.array(values, pa.string())))
+
+
+def _to_output(
+    parsed: _Parsed,
+    originals: int,
+    communications: Sequence[Communication] | pa.Table,
+    files: Sequence[FileReference] | pa.Table,
+) -> Output:
+    duplicates = originals - parsed.unreadable - len(communications)
+    counts = {"duplicates": duplicates, "unreadable": parsed.unreadable}
+    return Output({COMMUNICATIONS: communications, FILE_REFERENCES: files}, counts, parsed.failures)
+
+
+def _parse_originals(home: Home, month: str, hashes: Collection[str]) -> _Parsed:
+    found: dict[str, tuple[datetime, bytes]] = {}
     files: list[FileReference] = []
     failures: list[Failure] = []
-    copies = _read_copies(home, month)
+    names: dict[str, str] = {}
     unreadable = 0
-    for sha256, copy in copies.items():
+    for sha256, copy in _read_copies(home, month, hashes):
         try:
             raw = home.files.get(sha256)
             message = parse_message(raw)
@@ -51,17 +146,22 @@ def archive_month(home: Home, month: str) -> Output:
             unreadable += 1
             continue
         files.append(FileReference(message.id, FileRole.RAW, 0, *_name_original(raw), len(raw), sha256))
-        if message.id in found:
-            found[message.id] = _merge(found[message.id], _to_communication(message, copy))
+        row = _to_communication(message, copy)
+        if row.id in found:
+            row = _merge(unpack(found[row.id][1]), row)
         else:
-            found[message.id] = _to_communication(message, copy)
             warnings = list(message.warnings)
-            files += _store_parts(home, message, warnings)
+            files += store_parts(home, message, warnings)
             failures += [Failure(copy.where, f"archived, but {warning}") for warning in warnings]
-    communications = sorted(found.values(), key=lambda row: (row.sent_at or _EARLIEST, row.id))
-    _add_contacts(home, communications)
-    counts = {"duplicates": len(copies) - unreadable - len(found), "unreadable": unreadable}
-    return Output({records.COMMUNICATIONS: communications, records.FILE_REFERENCES: files}, counts, failures)
+        found[row.id] = row.sent_at or _EARLIEST, pack(row)
+        # A Contact's name comes only from mail that its address sent.
+        for address, name in [(row.sender, row.sender_name), *((to.address, "") for to in row.to + row.cc)]:
+            names[address] = max(name, names.get(address, ""))
+    _add_contacts(home, names)
+    rows = PackedRows[Communication](
+        [found[id][1] for id in sorted(found, key=lambda id: (found[id][0], id))]
+    )
+    return _Parsed(set(found), rows, sorted(files, key=attrgetter("communication_id")), failures, unreadable)
 
 
 def _name_original(raw: bytes) -> tuple[str, str]:
@@ -73,17 +173,20 @@ def _name_original(raw: bytes) -> tuple[str, str]:
     return "message.eml", "message/rfc822"
 
 
-def _read_copies(home: Home, month: str) -> dict[str, _Copy]:
-    """Returns the month's originals sorted by hash, so that import order cannot decide which is used."""
-    copies: dict[str, _Copy] = defaultdict(_Copy)
-    query = sa.select(mail_sightings).filter_by(month=month).order_by("sha256", "source", "location")
-    with home.ledger.read() as connection:
-        for sighting in connection.execute(query):
-            copy = copies[sighting.sha256]
-            copy.where = copy.where or f"{sighting.source}: {sighting.location}"
-            copy.dates += filter(None, [sighting.fallback_date])
-            copy.conversation_ids.update(filter(None, [sighting.conversation_id]))
-    return copies
+def _read_copies(home: Home, month: str, hashes: Collection[str]) -> Iterator[tuple[str, _Copy]]:
+    """Yields the originals sorted by hash, so that import order cannot decide which is used."""
+    ordered = sorted(hashes)
+    for start in range(0, len(ordered), _HASHES_IN_A_QUERY):
+        is_wanted = mail_sightings.c.sha256.in_(ordered[start : start + _HASHES_IN_A_QUERY])
+        query = sa.select(mail_sightings).filter_by(month=month).where(is_wanted)
+        copies: dict[str, _Copy] = defaultdict(_Copy)
+        with home.ledger.read() as connection:
+            for sighting in connection.execute(query.order_by("sha256", "source", "location")):
+                copy = copies[sighting.sha256]
+                copy.where = copy.where or f"{sighting.source}: {sighting.location}"
+                copy.dates += filter(None, [sighting.fallback_date])
+                copy.conversation_ids.update(filter(None, [sighting.conversation_id]))
+        yield from copies.items()
 
 
 def _to_communication(message: Message, copy: _Copy) -> Communication:
@@ -124,26 +227,8 @@ def _merge(first: Communication, second: Communication) -> Communication:
     )
 
 
-def _store_parts(home: Home, message: Message, warnings: list[str]) -> Iterator[FileReference]:
-    def store(role: FileRole, position: int, name: str, kind: str, content: bytes) -> FileReference:
-        return FileReference(message.id, role, position, name, kind, len(content), home.files.put(content))
-
-    if message.html:
-        yield store(FileRole.HTML, 0, "message.html", "text/html", message.html.encode())
-    for position, part in enumerate(message.parts):
-        role = FileRole.INLINE if part.inline else FileRole.ATTACHMENT
-        original = store(role, position, part.filename, part.content_type, part.content)
-        yield replace(original, content_id=part.content_id)
-        if text := extract_document_text(part, warnings.append):
-            filename = f"{part.filename}.txt"
-            derived = store(FileRole.EXTRACTED_TEXT, position, filename, "text/plain", text.encode())
-            yield replace(derived, derived_from=original.sha256)
-
-
-def _add_contacts(home: Home, communications: Sequence[Communication]) -> None:
-    """Adds a placeholder Contact for each address. Its name comes only from mail that the address sent."""
-    names = {to.address: "" for message in communications for to in (*message.to, *message.cc)}
-    names |= {message.sender: message.sender_name for message in communications}
+def _add_contacts(home: Home, names: Mapping[str, str]) -> None:
+    """Adds a placeholder Contact for each address, with its name if it has one."""
     rows = [
         {"address": address, "name": name, "is_placeholder": True}
         for address, name in names.items()

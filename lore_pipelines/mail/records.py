@@ -14,21 +14,21 @@ class Communication:
     id: Annotated[str, "A hash of the message's content, the same wherever it came from."]
     sent_at: Annotated[datetime | None, "The Date header, else Received, else the envelope."]
     sender: Annotated[str, "The address, in lower case."]
-    subject: str
+    subject: Annotated[str, "The Subject header, decoded."]
     new_text: Annotated[str, "What the sender wrote, without quoted history or signature."]
     sent_on: Annotated[date | None, "The date in the sender's time zone, from which deadlines count."]
     quoted_text: Annotated[str, "Quoted history and signature."]
     text: Annotated[str, "All readable text, in its original order."]
-    sender_name: str
-    to: tuple[Address, ...]
-    cc: tuple[Address, ...]
-    message_id: str | None
-    in_reply_to: tuple[str, ...]
-    references: tuple[str, ...]
+    sender_name: Annotated[str, "The sender's name, as the From header gives it."]
+    to: Annotated[tuple[Address, ...], "The address and name of each recipient in the To header."]
+    cc: Annotated[tuple[Address, ...], "The address and name of each recipient in the Cc header."]
+    message_id: Annotated[str | None, "The Message-ID header, without angle brackets."]
+    in_reply_to: Annotated[tuple[str, ...], "The Message-IDs in the In-Reply-To header."]
+    references: Annotated[tuple[str, ...], "The Message-IDs in the References header, oldest first."]
     thread_index: Annotated[str | None, "Outlook's Thread-Index, in hexadecimal."]
     conversation_ids: Annotated[tuple[str, ...], "Bichon's thread IDs."]
     automated: Annotated[bool, "Bulk mail, an auto-reply or a bounce."]
-    list_id: str | None
+    list_id: Annotated[str | None, "The mailing list's ID, from the List-Id header."]
 
 
 class FileRole(StrEnum):
@@ -41,43 +41,47 @@ class FileRole(StrEnum):
 
 @dataclass(frozen=True)
 class FileReference:
-    communication_id: str
-    role: FileRole
+    communication_id: Annotated[str, "The ID of the message that the file belongs to."]
+    role: Annotated[FileRole, "One of raw, html, attachment, inline and extracted_text."]
     position: Annotated[int, "The index among the message's parts. Extracted text has its part's index."]
-    filename: str
-    content_type: str
-    size: int
+    filename: Annotated[str, "The file's name. It is empty if the message gives none."]
+    content_type: Annotated[str, "The media type, detected from the content if possible."]
+    size: Annotated[int, "The size in bytes."]
     sha256: Annotated[str, "The hash that identifies the Stored File."]
     derived_from: Annotated[str | None, "For a derived file, the hash of its original."] = None
-    content_id: str | None = None
+    content_id: Annotated[str | None, "The ID by which the message's HTML refers to the part."] = None
 
 
 @dataclass(frozen=True)
 class FolderCount:
     """The number of distinct originals that one folder of a source has in one month."""
 
-    source: str
-    folder: str
-    month: str
-    originals: int
+    source: Annotated[str, "The name of the source."]
+    folder: Annotated[str, "The folder, as a mail client would name it."]
+    month: Annotated[str, "The month in which the mail was sent, such as 2026-03."]
+    originals: Annotated[int, "The number of distinct originals."]
 
 
 @dataclass(frozen=True)
 class ThreadClues:
     """The facts about one message from which its thread is worked out."""
 
-    communication_id: str
-    sent_at: datetime | None
-    message_id: str | None
+    communication_id: Annotated[str, "The ID of the message."]
+    sent_at: Annotated[datetime | None, "When the message was sent."]
+    message_id: Annotated[str | None, "The Message-ID header, without angle brackets."]
     topic: Annotated[str, "The subject without reply prefixes and list tags."]
     is_reply: Annotated[bool, "Whether the subject has a reply prefix."]
-    is_forward: bool
+    is_forward: Annotated[bool, "Whether the subject starts with a forward prefix."]
     ancestors: Annotated[tuple[str, ...], "Message-IDs from In-Reply-To and References, nearest first."]
-    thread_index: str | None
-    conversation_ids: tuple[str, ...]
-    sender: str
-    recipients: tuple[str, ...]
-    list_id: str | None
+    thread_index: Annotated[str | None, "Outlook's Thread-Index, in hexadecimal."]
+    conversation_ids: Annotated[tuple[str, ...], "Bichon's thread IDs."]
+    sender: Annotated[str, "The sender's address, in lower case."]
+    recipients: Annotated[tuple[str, ...], "The addresses in the To and Cc headers, sorted."]
+    list_id: Annotated[str | None, "The mailing list's ID, from the List-Id header."]
+    link_keys: Annotated[
+        tuple[int, ...], "A hash of each ID and topic by which the message can be linked."
+    ] = ()
+    digest: Annotated[int, "A hash of the other columns, which shows when they change."] = 0
 
 
 class LinkMethod(StrEnum):
@@ -105,17 +109,19 @@ class Drift(StrEnum):
 class ThreadMember:
     """A Communication's thread, and its Thread Link to an earlier message there."""
 
-    communication_id: str
+    communication_id: Annotated[str, "The ID of the message."]
     thread_id: Annotated[str, "The ID of the thread's first message. It changes if an earlier one arrives."]
     parent_id: Annotated[str | None, "The message that it answers, or its nearest archived ancestor."]
-    method: LinkMethod | None
-    strength: LinkStrength | None
+    method: Annotated[LinkMethod | None, "What linked it: manual, bichon, headers, thread_index or subject."]
+    strength: Annotated[
+        LinkStrength | None, "Whether the link is strong or weak. A thread's first message has none."
+    ]
     drift: Annotated[Drift | None, "Why the link was downgraded."]
-    sent_at: datetime | None
+    sent_at: Annotated[datetime | None, "When the message was sent."]
 
 
 FOLDER_COUNTS = Table("folder_months", FolderCount)
-THREAD_CLUES = Table("thread_clues", ThreadClues)
-COMMUNICATIONS = Table("communications", Communication)
-FILE_REFERENCES = Table("file_references", FileReference)
+THREAD_CLUES = Table("thread_clues", ThreadClues, rows_per_group=1000)
+COMMUNICATIONS = Table("communications", Communication, rows_per_group=500)
+FILE_REFERENCES = Table("file_references", FileReference, rows_per_group=5000)
 THREAD_MEMBERS = Table("thread_members", ThreadMember)

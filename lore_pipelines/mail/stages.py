@@ -1,21 +1,19 @@
 """The mail stages: collect originals, archive them by month, extract thread clues, and build threads."""
 
-from collections import Counter
 from dataclasses import replace
 
 from lore_pipelines.errors import UsageError
-from lore_pipelines.hashes import hash_values
 from lore_pipelines.home import Home
 from lore_pipelines.mail import records
-from lore_pipelines.mail.archive import archive_month, fingerprint_months
-from lore_pipelines.mail.index import list_mail_entries
+from lore_pipelines.mail.archive import archive_month, fingerprint_months, list_originals, update_month
+from lore_pipelines.mail.index import list_mail_keys, read_mail_entries
 from lore_pipelines.mail.inventory import fingerprint_sources, list_group_digests, take_inventory
+from lore_pipelines.mail.parsers.documents import EXTRACTOR_VERSION
 from lore_pipelines.mail.sources.mailbox import check_location
-from lore_pipelines.mail.threads.clues import collect_clues
-from lore_pipelines.mail.threads.edits import compute_membership, read_edits
-from lore_pipelines.search.section import IndexSection
+from lore_pipelines.mail.threads import clues, clusters
+from lore_pipelines.search.section import KeyedSection
 from lore_pipelines.sources import Family, Source, resolve_path
-from lore_pipelines.stages.stage import WHOLE, Grain, Increment, Output, Stage
+from lore_pipelines.stages.stage import Grain, Increment, Stage
 
 
 def define_source(given: Source) -> Source:
@@ -34,16 +32,8 @@ def _read_archive_versions(home: Home) -> dict[str, str]:
     return home.lake.read_versions("mail_archive")
 
 
-def _fingerprint_threads(home: Home) -> dict[str, str]:
-    versions = home.lake.read_versions("mail_threads")
-    return {WHOLE: hash_values(versions, read_edits(home))} if versions else {}
-
-
-def _build_threads(home: Home, _: str) -> Output:
-    members = compute_membership(home)
-    counts = Counter(f"linked_by_{member.method}" for member in members if member.method)
-    threads = len({member.thread_id for member in members})
-    return Output({records.THREAD_MEMBERS: members}, {"threads": threads, **counts})
+def _fingerprint_clues(home: Home) -> dict[str, str]:
+    return home.lake.read_versions("mail_archive", records.COMMUNICATIONS)
 
 
 MAIL_INVENTORY = Stage(
@@ -62,25 +52,38 @@ MAIL_ARCHIVE = Stage(
     tables=(records.COMMUNICATIONS, records.FILE_REFERENCES),
     fingerprint=fingerprint_months,
     build=archive_month,
-    version=2,
+    version=2 + EXTRACTOR_VERSION,
     parallel=True,
+    increment=Increment(list_originals, update_month),
 )
 MAIL_THREADS = Stage(
     name="mail_threads",
     grain=Grain.MONTH,
     reads=("mail_archive",),
     tables=(records.THREAD_CLUES,),
-    fingerprint=_read_archive_versions,
-    build=collect_clues,
+    fingerprint=_fingerprint_clues,
+    build=clues.collect_clues,
+    version=2,
+    increment=Increment(clues.list_messages, clues.update_clues),
 )
 THREAD_MEMBERSHIP = Stage(
     name="thread_membership",
     grain=Grain.WHOLE,
     reads=("mail_threads", "ledger"),
     tables=(records.THREAD_MEMBERS,),
-    fingerprint=_fingerprint_threads,
-    build=_build_threads,
+    fingerprint=clusters.fingerprint_threads,
+    build=clusters.build_membership,
+    increment=Increment(clusters.list_clusters, clusters.update_membership),
 )
 
 STAGES = (MAIL_INVENTORY, MAIL_ARCHIVE, MAIL_THREADS, THREAD_MEMBERSHIP)
-SECTIONS = (IndexSection("mail", ("mail_archive",), _read_archive_versions, list_mail_entries),)
+SECTIONS = (
+    KeyedSection(
+        name="mail",
+        reads=("mail_archive",),
+        fingerprint=_read_archive_versions,
+        list_keys=list_mail_keys,
+        read_keys=read_mail_entries,
+        version=MAIL_ARCHIVE.version,
+    ),
+)

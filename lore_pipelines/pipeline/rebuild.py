@@ -4,6 +4,7 @@ from lore_pipelines.catalog.stages import STAGES
 from lore_pipelines.catalog.stored_files import schedule_refetch_of_lost_files
 from lore_pipelines.home import Home
 from lore_pipelines.llm.options import EnrichOptions
+from lore_pipelines.mail.attachments import forget_extracts
 from lore_pipelines.mail.inventory import reset_file_stamps
 from lore_pipelines.pipeline.enrich import EnrichRequest, RunReport, run_all
 from lore_pipelines.stages.build import lock_stage
@@ -22,4 +23,5 @@ def rebuild(home: Home) -> RunReport:
         home.index.delete()
     schedule_refetch_of_lost_files(home)
     reset_file_stamps(home)
+    forget_extracts(home)
     return run_all(home, EnrichRequest(EnrichOptions(max_items=0)))

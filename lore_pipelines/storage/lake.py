@@ -58,18 +58,24 @@ class Lake:
 
     def write(self, table: Table[R], partition: str, rows: Sequence[R] | pa.Table) -> tuple[str, int]:
         """Replaces a partition atomically, and returns the file's hash and size."""
-        return self._write(_to_data_path(table.name, partition), table.to_arrow(rows), table.rows_per_group)
+        # One row group is converted at a time, so that a large partition is never all in memory twice.
+        size = table.rows_per_group
+        groups = (rows[at : at + size] for at in range(0, len(rows) or 1, size)) if size else [rows]
+        parts = map(table.to_arrow, groups)
+        return self._write(_to_data_path(table.name, partition), table.schema, parts)
 
-    def _write(self, name: str, data: pa.Table, rows_per_group: int | None = None) -> tuple[str, int]:
+    def _write(self, name: str, schema: pa.Schema, parts: Iterable[pa.Table]) -> tuple[str, int]:
         sink = pa.BufferOutputStream()
-        parquet.write_table(data, sink, rows_per_group, compression="zstd", write_page_checksum=True)
+        with parquet.ParquetWriter(sink, schema, compression="zstd", write_page_checksum=True) as writer:
+            for part in parts:
+                writer.write_table(part)
         content = sink.getvalue().to_pybytes()
         self.folder.write(name, content)
         return hash_bytes(content), len(content)
 
     def write_keys(self, stage: str, partition: str, keys: pa.Table) -> str:
         """Stores the keys of a partition's inputs, and returns the file's hash."""
-        return self._write(_to_keys_path(stage, partition), keys)[0]
+        return self._write(_to_keys_path(stage, partition), keys.schema, [keys])[0]
 
     def read_keys(self, stage: str, partition: str) -> tuple[str, pa.Table] | None:
         """Returns the hash and the rows that `write_keys` stored, or None if they are lost or damaged."""

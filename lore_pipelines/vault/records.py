@@ -12,7 +12,7 @@ class WorklogLink:
     code: Annotated[str, "The first word of the linked note's name."]
     alias: Annotated[str, "The rest of the linked note's name."]
     noted_on: Annotated[date | None, "The date of the note that holds the link."]
-    source: str
+    source: Annotated[str, "The name of the vault's source."]
     note: Annotated[str, "The path of that note within the vault."]
     position: Annotated[int, "The link's position among the note's links."]
 
@@ -23,8 +23,8 @@ class ProjectCandidate:
     title: Annotated[str, "The most recent alias, else the code."]
     aliases: Annotated[tuple[str, ...], "All aliases, most recent first."]
     variants: Annotated[tuple[str, ...], "Spellings of the code with other leading zeros."]
-    occurrences: int
-    last_noted_on: date | None
+    occurrences: Annotated[int, "The number of links to the code, in any spelling."]
+    last_noted_on: Annotated[date | None, "The date of the latest note that links to the code."]
 
 
 WORKLOG_LINKS = Table("worklog_links", WorklogLink)

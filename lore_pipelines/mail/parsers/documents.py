@@ -3,9 +3,10 @@
 import io
 import re
 import zipfile
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from datetime import datetime, time
 from html import unescape
+from typing import NamedTuple
 
 from lore_pipelines.mail.message import Part, UnreadableMessageError
 from lore_pipelines.mail.parsers import limits
@@ -22,24 +23,43 @@ _WORD_TOKEN = re.compile(
     r"|</\w{1,9}:tc>|<\w{1,9}:tab ?/>"
 )
 _CELL = re.compile(rb"""<(?:\w{1,9}:)?c\s[^<>]{0,200}?\br=["']([A-Z]{1,3})(\d{1,9})["'][^<>]*+(?<!/)>""")
+_DOCUMENT_TYPES = (PDF, DOCX, XLSX, XLS, MSG, RTF, "application/json", "application/xml")
+
+EXTRACTOR_VERSION = 1
+"""Increase this when the same attachment would give other text. All mail is then archived again."""
 
 
-def extract_document_text(part: Part, warn: Callable[[str], None] = lambda reason: None) -> str | None:
-    """Returns the text of an attachment, or None if it has none.
+class Extract(NamedTuple):
+    """What was read of an attachment. It depends on the content, type and charset, and not on the name."""
 
-    This never raises. If the file is damaged or exceeds a limit, `warn` is called with the reason.
-    """
+    text: str | None
+    error: str | None = None
+    is_cut: bool = False
+
+    def explain(self, part: Part) -> Iterator[str]:
+        """Yields a warning if the file is damaged or exceeds a limit."""
+        if self.error is not None:
+            name = part.filename or part.content_type
+            yield f"{name} is kept, but its text could not be read: {self.error}"
+        if self.is_cut:
+            yield f"only the first {limits.TEXT_CHARACTERS:,} characters of {part.filename} were read"
+
+
+def extract_document_text(part: Part) -> Extract:
+    """Reads the text of an attachment. This never raises."""
     try:
         text = _join_up_to_limit(_read_pieces(part))
     # Each library raises its own errors, and a panic in a Rust library is not even an Exception.
     except BaseException as error:
         if isinstance(error, KeyboardInterrupt | SystemExit):
             raise
-        warn(f"{part.filename or part.content_type} is kept, but its text could not be read: {error}")
-        return None
-    if len(text) > limits.TEXT_CHARACTERS:
-        warn(f"only the first {limits.TEXT_CHARACTERS:,} characters of {part.filename} were read")
-    return text[: limits.TEXT_CHARACTERS].replace("\r\n", "\n").replace("\0", "").strip() or None
+        return Extract(None, str(error))
+    kept = text[: limits.TEXT_CHARACTERS].replace("\r\n", "\n").replace("\0", "").strip()
+    return Extract(kept or None, is_cut=len(text) > limits.TEXT_CHARACTERS)
+
+
+def may_have_text(part: Part) -> bool:
+    return part.content_type in _DOCUMENT_TYPES or part.content_type.startswith(("text/", "message/"))
 
 
 def _join_up_to_limit(pieces: Iterable[str]) -> str:
@@ -63,9 +83,7 @@ def _read_pieces(part: Part) -> Iterable[str]:
         return [convert_html(text) if is_html else text]
     if kind == "text/html":
         return [convert_html(decode_text(content, part.charset)[: 4 * limits.TEXT_CHARACTERS])]
-    if kind.startswith(("text/", "message/")) or kind in ("application/json", "application/xml"):
-        return [decode_text(content, part.charset)]
-    return []
+    return [decode_text(content, part.charset)] if may_have_text(part) else []
 
 
 def _read_message(content: bytes) -> Iterator[str]:

@@ -2,10 +2,19 @@
 
 import re
 import unicodedata
+from dataclasses import replace
+from typing import Any
+from zlib import crc32
 
+import pyarrow as pa
+from pyarrow import compute
+
+from lore_pipelines.hashes import hash_values
 from lore_pipelines.home import Home
 from lore_pipelines.mail.records import COMMUNICATIONS, THREAD_CLUES, ThreadClues
-from lore_pipelines.stages.stage import Output
+from lore_pipelines.mail.threads.membership import list_link_names
+from lore_pipelines.stages.stage import Changes, Output
+from lore_pipelines.storage.duck import query
 from lore_pipelines.text.sentences import squash
 
 _REPLY = "re|aw|sv|antw|odp|ynt|res|rif|回复|回覆|答复|答覆|返信|회신|ответ"
@@ -22,6 +31,14 @@ _COLUMNS = (
     "id", "sent_at", "message_id", "subject", "in_reply_to", "references", "thread_index", "conversation_ids",
     "sender", "to", "cc", "list_id",
 )  # fmt: skip
+_BATCH_SIZE = 5000
+_DIGESTS = """
+SELECT id AS key, hash(row(*COLUMNS(* EXCLUDE sent_at))::VARCHAR, epoch_us(sent_at)) AS digest FROM mail
+"""
+_SPLICE = """
+FROM old ANTI JOIN outdated USING (communication_id) UNION ALL FROM added
+ORDER BY sent_at NULLS FIRST, communication_id
+"""
 
 
 def parse_subject(subject: str) -> tuple[str, bool, bool]:
@@ -38,29 +55,52 @@ def parse_subject(subject: str) -> tuple[str, bool, bool]:
     return squash(" ".join([*kept, text[position:]])), "reply" in marks, marks[:1] == ["forward"]
 
 
+def list_messages(home: Home, month: str) -> pa.Table:
+    return query(_DIGESTS, mail=home.lake.scan(COMMUNICATIONS, _COLUMNS, [month]))
+
+
 def collect_clues(home: Home, month: str) -> Output:
-    clues = []
-    for row in home.lake.read_columns(COMMUNICATIONS, _COLUMNS, [month]):
-        id, sent_at, message_id, subject, answered, references, index, bichon, sender, to, cc, list_id = row
-        topic, is_reply, is_forward = parse_subject(subject)
-        recipients = {recipient.address for recipient in (*to, *cc)}
-        # Some clients put an address before the ID: "Message from Ann <address> of Monday <ID>".
-        parents = [each for each in answered if each.lower() not in {sender, *recipients}]
-        ancestors = dict.fromkeys(filter(_REAL_ID.search, [*parents[:1], *reversed(references)]))
-        clues.append(
-            ThreadClues(
-                communication_id=id,
-                sent_at=sent_at,
-                message_id=message_id,
-                topic=topic,
-                is_reply=is_reply,
-                is_forward=is_forward,
-                ancestors=tuple(ancestor for ancestor in ancestors if ancestor != message_id),
-                thread_index=index,
-                conversation_ids=bichon,
-                sender=sender,
-                recipients=tuple(sorted(recipients)),
-                list_id=list_id,
-            )
-        )
-    return Output({THREAD_CLUES: clues}, {"with_reply_headers": sum(bool(each.ancestors) for each in clues)})
+    return _to_output(_find_clues(home.lake.scan(COMMUNICATIONS, _COLUMNS, [month])))
+
+
+def update_clues(home: Home, month: str, changes: Changes) -> Output:
+    added = _find_clues(home.lake.read_arrow(COMMUNICATIONS, month, _COLUMNS, ("id", changes.changed)))
+    old = home.lake.read_arrow(THREAD_CLUES, month)
+    outdated = pa.table({"communication_id": pa.array(changes.keys, pa.string())})
+    return _to_output(query(_SPLICE, old=old, outdated=outdated, added=added))
+
+
+def _to_output(clues: pa.Table) -> Output:
+    has_ancestors = compute.greater(compute.list_value_length(clues["ancestors"]), 0)
+    return Output({THREAD_CLUES: clues}, {"with_reply_headers": compute.sum(has_ancestors).as_py() or 0})
+
+
+def _find_clues(mail: pa.Table) -> pa.Table:
+    batches = (mail.slice(start, _BATCH_SIZE) for start in range(0, len(mail) or 1, _BATCH_SIZE))
+    found = (list(map(_read_clues, COMMUNICATIONS.to_tuples(batch, _COLUMNS))) for batch in batches)
+    return pa.concat_tables(map(THREAD_CLUES.to_arrow, found))
+
+
+def _read_clues(row: tuple[Any, ...]) -> ThreadClues:
+    id, sent_at, message_id, subject, answered, references, index, bichon, sender, to, cc, list_id = row
+    topic, is_reply, is_forward = parse_subject(subject)
+    recipients = {recipient.address for recipient in (*to, *cc)}
+    # Some clients put an address before the ID: "Message from Ann <address> of Monday <ID>".
+    parents = [each for each in answered if each.lower() not in {sender, *recipients}]
+    ancestors = dict.fromkeys(filter(_REAL_ID.search, [*parents[:1], *reversed(references)]))
+    clues = ThreadClues(
+        communication_id=id,
+        sent_at=sent_at,
+        message_id=message_id,
+        topic=topic,
+        is_reply=is_reply,
+        is_forward=is_forward,
+        ancestors=tuple(ancestor for ancestor in ancestors if ancestor != message_id),
+        thread_index=index,
+        conversation_ids=bichon,
+        sender=sender,
+        recipients=tuple(sorted(recipients)),
+        list_id=list_id,
+    )
+    link_keys = tuple(crc32(name.encode()) for name in list_link_names(clues))
+    return replace(clues, link_keys=link_keys, digest=int(hash_values(clues)[:15], 16))

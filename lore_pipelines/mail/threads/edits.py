@@ -3,32 +3,22 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict, replace
 
-import sqlalchemy as sa
+from pyarrow import compute
 
 from lore_pipelines.errors import ConflictError
 from lore_pipelines.home import Home
 from lore_pipelines.mail.queries import find_communication_id
-from lore_pipelines.mail.records import THREAD_CLUES, ThreadMember
+from lore_pipelines.mail.records import ThreadMember
 from lore_pipelines.mail.tables import thread_edits
-from lore_pipelines.mail.threads.membership import ThreadEdit, compute_threads
+from lore_pipelines.mail.threads.clusters import compute_cluster, list_messages, read_edits
+from lore_pipelines.mail.threads.membership import ThreadEdit
 from lore_pipelines.storage.ledger.database import upsert
 from lore_pipelines.storage.ledger.tables.events import record_event
 
 
-def read_edits(home: Home) -> list[ThreadEdit]:
-    with home.ledger.read() as connection:
-        rows = connection.execute(sa.select(thread_edits).order_by("communication_id"))
-        return [ThreadEdit(*row) for row in rows]
-
-
-def compute_membership(home: Home) -> list[ThreadMember]:
-    return compute_threads(home.lake.read_all(THREAD_CLUES), read_edits(home))
-
-
 def split_thread(home: Home, communication: str) -> ThreadEdit:
     """Makes a message, with the replies to it, a thread of its own."""
-    members = _map_members(home)
-    member = members[find_communication_id(communication, members)]
+    member, members = _find_member(home, communication)
     if member.parent_id is None:
         raise ConflictError(
             f"{member.communication_id} already starts its thread",
@@ -46,8 +36,7 @@ def split_thread(home: Home, communication: str) -> ThreadEdit:
 
 def join_threads(home: Home, communication: str, other: str) -> ThreadEdit:
     """Puts the whole thread of the first message under the second message."""
-    members = _map_members(home)
-    member, target = (members[find_communication_id(given, members)] for given in (communication, other))
+    member, target = (_find_member(home, given)[0] for given in (communication, other))
     if member.thread_id == target.thread_id:
         raise ConflictError("These two messages are in one thread already", "`lore mail thread ID` shows it.")
     edits = read_edits(home)
@@ -55,8 +44,12 @@ def join_threads(home: Home, communication: str, other: str) -> ThreadEdit:
     return _save(home, ThreadEdit(member.thread_id, is_split, target.communication_id), "joined")
 
 
-def _map_members(home: Home) -> dict[str, ThreadMember]:
-    return {member.communication_id: member for member in compute_membership(home)}
+def _find_member(home: Home, given: str) -> tuple[ThreadMember, dict[str, ThreadMember]]:
+    """Returns the message whose ID starts with `given`, and all members of its cluster by ID."""
+    ids = list_messages(home)["communication_id"]
+    id = find_communication_id(given, ids.filter(compute.starts_with(ids, given.lower())).to_pylist())
+    members = {member.communication_id: member for member in compute_cluster(home, id)}
+    return members[id], members
 
 
 def _is_below(members: Mapping[str, ThreadMember], id: str, top: ThreadMember) -> bool:

@@ -26,6 +26,13 @@ class ThreadEdit:
     joined_to: str | None
 
 
+def list_link_names(message: ThreadClues) -> list[str]:
+    """Returns every ID and topic that the rules below can link a message by. Clusters are made from these."""
+    index = message.thread_index and message.thread_index[:_INDEX_ROOT]
+    names = (message.message_id, *message.ancestors, *message.conversation_ids, index, message.topic)
+    return [name for name in names if name]
+
+
 def compute_threads(clues: Iterable[ThreadClues], edits: Sequence[ThreadEdit]) -> list[ThreadMember]:
     """Returns one row for each message, in date order. The order of `clues` does not matter."""
     messages = sorted(clues, key=lambda message: (message.sent_at or _LATEST, message.communication_id))

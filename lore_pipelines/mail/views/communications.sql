@@ -1,4 +1,6 @@
 -- One row per message, however many copies of it were found.
+-- to_addresses: The addresses in the To header.
+-- cc_addresses: The addresses in the Cc header.
 SELECT
     id, message_id, mail.sent_at, sender, sender_name, subject, text, new_text,
     list_transform("to", lambda recipient: recipient.address) AS to_addresses,

@@ -35,8 +35,8 @@ def write_xlsx(**cells):
 
 def read(content):
     [part] = parse_message(write_message("Hi", ("file.dat", content))).parts
-    warnings = []
-    return extract_document_text(part, warnings.append), warnings
+    found = extract_document_text(part)
+    return found.text, list(found.explain(part))
 
 
 CELL = "<w:tc><w:p><w:r><w:t>{}</w:t></w:r></w:p></w:tc>"

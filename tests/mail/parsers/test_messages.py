@@ -153,7 +153,7 @@ def test_a_nested_message_is_a_part_with_its_own_attachments(label):
     message = parse_message(HEAD + write_multipart(b"mixed", b"\nSee below", write_part(label, inner)))
     nested, image = message.parts
     assert (message.text, nested.content, image.content, image.container) == ("See below", inner, PNG, 0)
-    assert "报价 Q-17\n\nThe old price" in extract_document_text(nested)
+    assert "报价 Q-17\n\nThe old price" in extract_document_text(nested).text
 
 
 @pytest.mark.parametrize(

@@ -64,7 +64,7 @@ def test_an_embedded_message_keeps_its_text_and_attachments():
     )
     nested, picture = parse_message(write_compound_file(outer)).parts
     assert (nested.filename, picture.content, picture.container) == ("Old.eml", PNG, 0)
-    assert "The old price" in extract_document_text(nested)
+    assert "The old price" in extract_document_text(nested).text
 
 
 def attach(winmail, text=b""):

@@ -1,0 +1,66 @@
+"""Stores a message's HTML and attachments, and the attachments' text, which is extracted only once."""
+
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import dataclass, replace
+
+import msgspec
+
+from lore_pipelines.errors import StorageError
+from lore_pipelines.hashes import hash_values
+from lore_pipelines.home import Home
+from lore_pipelines.mail.message import Message, Part
+from lore_pipelines.mail.parsers import documents
+from lore_pipelines.mail.parsers.documents import Extract
+from lore_pipelines.mail.records import FileReference, FileRole
+from lore_pipelines.serialization import to_json
+
+_EXTRACTS = "_extracts"
+"""The folder in the lake that has a `_StoredExtract` for each attachment that was read."""
+
+
+@dataclass(frozen=True)
+class _StoredExtract:
+    sha256: str | None
+    """The hash of the text in the file store."""
+    error: str | None
+    is_cut: bool
+
+
+def store_parts(home: Home, message: Message, warnings: list[str]) -> Iterator[FileReference]:
+    def store(role: FileRole, position: int, name: str, kind: str, content: bytes) -> FileReference:
+        return FileReference(message.id, role, position, name, kind, len(content), home.files.put(content))
+
+    if message.html:
+        yield store(FileRole.HTML, 0, "message.html", "text/html", message.html.encode())
+    for position, part in enumerate(message.parts):
+        role = FileRole.INLINE if part.inline else FileRole.ATTACHMENT
+        original = store(role, position, part.filename, part.content_type, part.content)
+        yield replace(original, content_id=part.content_id)
+        if not documents.may_have_text(part):
+            continue
+        extract = _extract_once(home, part, original.sha256)
+        warnings += extract.explain(part)
+        if extract.text:
+            filename = f"{part.filename}.txt"
+            derived = store(FileRole.EXTRACTED_TEXT, position, filename, "text/plain", extract.text.encode())
+            yield replace(derived, derived_from=original.sha256)
+
+
+def forget_extracts(home: Home) -> None:
+    """Makes the next build of each month extract the text of its attachments again."""
+    for name in home.lake.folder.list_files(_EXTRACTS, recursive=True):
+        home.lake.folder.delete(f"{_EXTRACTS}/{name}")
+
+
+def _extract_once(home: Home, part: Part, sha256: str) -> Extract:
+    key = hash_values(documents.EXTRACTOR_VERSION, sha256, part.content_type, part.charset)
+    name = f"{_EXTRACTS}/{key[:2]}/{key}.json"
+    # Whatever is missing or damaged is extracted again.
+    with suppress(OSError, StorageError, UnicodeDecodeError, msgspec.DecodeError):
+        stored = msgspec.json.decode(home.lake.folder.read(name), type=_StoredExtract)
+        return Extract(stored.sha256 and home.files.get(stored.sha256).decode(), stored.error, stored.is_cut)
+    found = documents.extract_document_text(part)
+    stored = _StoredExtract(found.text and home.files.put(found.text.encode()), found.error, found.is_cut)
+    home.lake.folder.write(name, to_json(stored).encode())
+    return found
