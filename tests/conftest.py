@@ -20,6 +20,7 @@ pytest_plugins = [
     "tests.cluster.servers",
     "tests.llm.encoders",
     "tests.llm.hosted",
+    "tests.llm.plugins",
     "tests.mail.bichon_server",
     "tests.mail.dovecot",
 ]

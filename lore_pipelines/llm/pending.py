@@ -17,7 +17,7 @@ from lore_pipelines.llm.standings import Standing, Verdict, count_verdicts, is_l
 from lore_pipelines.llm.tally import define_answers_table, tally_items
 from lore_pipelines.llm.task import In, Item, Out
 from lore_pipelines.progress import track
-from lore_pipelines.stages.changes import find_changes, replace_rows
+from lore_pipelines.stages.changes import drop_rows, find_changes
 
 
 @dataclass
@@ -151,8 +151,8 @@ class PendingWork(Generic[In, Out]):
         changes = find_changes(self.home, self.answer_stage, partition, keys, previous)
         # A receipt whose inputs are unchanged is outdated only by its standings, which a full build renews.
         if changes and previous.fingerprint != self.plan.fingerprints[partition]:
-            table = define_answers_table(self.stage)
-            others = replace_rows(self.home, table, partition, "item_id", changes.keys, [])
+            stored = self.home.lake.read_arrow(define_answers_table(self.stage), partition)
+            others = drop_rows(stored, "item_id", changes.keys)
             if self._count_if_settled(tally_items(others, self._failures).standings):
                 self._changed[partition] = changes.changed
 

@@ -12,7 +12,7 @@ from lore_pipelines.llm.backends.selection import choose_backend
 from tests.llm.remarks import STAGE, TASK, solve
 from tests.llm.scripted import enrich
 
-_PREFIXES = ("ANTHROPIC_", "AWS_", "OPENAI_")
+_PREFIXES = ("ANTHROPIC_", "AWS_", "OLLAMA_", "OPENAI_")
 
 
 @cache

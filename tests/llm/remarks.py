@@ -12,6 +12,8 @@ from lore_pipelines.llm.task import InvalidAnswerError, Item, Solver, Task, answ
 from lore_pipelines.stages.stage import Grain, Output
 from lore_pipelines.storage.lake_table import Table
 
+TWO_MONTHS = {"2026-01": {"a": "Is it done?", "b": "It is."}, "2026-02": {"c": "Shipped."}}
+
 
 class Mood(StrEnum):
     QUESTION = "question"
@@ -36,6 +38,15 @@ def solve(text):
     return Verdict(
         mood="question" if "?" in text else "plain_statement", confidence=0.9, quotations=[text[:8]]
     )
+
+
+def refuse(*texts):
+    def answer(text):
+        if text in texts:
+            raise InvalidAnswerError("refused")
+        return solve(text)
+
+    return answer
 
 
 def verify(text, verdict):

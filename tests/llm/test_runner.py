@@ -8,27 +8,16 @@ from lore_pipelines.home import Home
 from lore_pipelines.llm import items
 from lore_pipelines.llm.backends.local import LocalBackend
 from lore_pipelines.llm.runs import read_spend
-from lore_pipelines.llm.task import InvalidAnswerError, Solver, answer_each
-from tests.llm.remarks import STAGE, TASK, Verdict, read_moods, solve, write_remarks
+from lore_pipelines.llm.task import Solver, answer_each
+from tests.llm.remarks import STAGE, TASK, TWO_MONTHS, Verdict, read_moods, refuse, solve, write_remarks
 from tests.llm.scripted import Scripted, enrich
 
 pytestmark = pytest.mark.both_databases
-
-TWO_MONTHS = {"2026-01": {"a": "Is it done?", "b": "It is."}, "2026-02": {"c": "Shipped."}}
 
 
 @pytest.fixture
 def model():
     return Scripted(TASK, solve)
-
-
-def refuse(*texts):
-    def answer(text):
-        if text in texts:
-            raise InvalidAnswerError("refused")
-        return solve(text)
-
-    return answer
 
 
 def test_every_item_is_answered_and_reaches_the_lake(home):

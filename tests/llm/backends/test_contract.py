@@ -13,14 +13,17 @@ from tests.llm.remarks import STAGE, TASK, read_moods, write_remarks
 from tests.llm.servers.anthropic import AnthropicServer
 from tests.llm.servers.base import HANG_UP, KEY, Error, Response, Says
 from tests.llm.servers.bedrock import BedrockServer
+from tests.llm.servers.ollama import OllamaServer
 from tests.llm.servers.openai import OpenAIServer
 
 GOOD = json.dumps(answer_remark('{"remark": "Remark 1."}'))
 ONE_CALL = (100 * 0.1 + 50 * 0.5) / 1e6
 
 
-@pytest.fixture(params=[AnthropicServer, BedrockServer, OpenAIServer], ids=lambda kind: kind.provider)
-def server(request, serve, home):
+@pytest.fixture(
+    params=[AnthropicServer, BedrockServer, OpenAIServer, OllamaServer], ids=lambda kind: kind.provider
+)
+def server(request, serve, home, example_backend):
     write_remarks(home, 4)
     return serve(request.param)
 
