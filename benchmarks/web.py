@@ -34,7 +34,7 @@ from lore_pipelines.matters.queries.mail_lines import read_mail_lines
 from lore_pipelines.matters.queries.review import list_review
 from lore_pipelines.matters.review.corrections import apply_correction
 from lore_pipelines.projects.records import Project, Responsibility
-from lore_pipelines.tracker.records import TRACKER_THREADS
+from lore_pipelines.tracker.records import THREAD_DIGESTS
 from lore_pipelines.web.links import link
 
 LORE = [str(Path(sys.executable).with_name("lore")), "--json", "--home"]
@@ -77,7 +77,7 @@ def list_pages(home: Home) -> dict[str, str]:
     html = max(
         (f for f in home.lake.read_all(FILE_REFERENCES) if f.role is FileRole.HTML), key=lambda f: f.size
     )
-    [(issue, _)] = Counter(each.item_id for each in home.lake.read_all(TRACKER_THREADS)).most_common(1)
+    [(issue, _)] = Counter(each.item_id for each in home.lake.read_all(THREAD_DIGESTS)).most_common(1)
     cards = open_graph(home, list_repositories(home)[0].repository)
     decisions, explorer = cards.list_decisions(), Explorer(cards)
     hub = explorer.find_hub() or decisions[0]

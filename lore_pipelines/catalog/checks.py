@@ -57,7 +57,7 @@ def _find_lost_mail(home: Home) -> Iterator[str]:
 def _find_lost_threads(home: Home) -> Iterator[str]:
     fresh = plan_stage(home, DISCUSSIONS).fresh
     stored_ids = {id for (id,) in home.lake.read_columns(tracker.DISCUSSIONS, ["id"])}
-    for id, month in home.lake.read_columns(tracker.TRACKER_THREADS, ["id", "month"]):
+    for id, month in home.lake.read_columns(tracker.THREAD_DIGESTS, ["id", "month"]):
         if month in fresh and id not in stored_ids:
             yield f"{id} was read from its tracker, and is in no month"
 

@@ -1,17 +1,20 @@
 """The discussions' section of the search index: a card for each discussion in which a person wrote."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Sequence, Set
+
+import pyarrow as pa
 
 from lore_pipelines.discourse.cards import THREAD, Quote, ThreadAnalysis, ThreadCard
 from lore_pipelines.discourse.records import ANALYSES, Analysis
 from lore_pipelines.hashes import hash_values
 from lore_pipelines.home import Home
 from lore_pipelines.search.section import Card
+from lore_pipelines.storage.duck import query
 from lore_pipelines.text.sentences import shorten
 from lore_pipelines.tracker.cards import format_time
-from lore_pipelines.tracker.discussions import hash_notes
+from lore_pipelines.tracker.discussions import hash_notes, list_discussion_keys, read_discussions
 from lore_pipelines.tracker.prose import to_prose
-from lore_pipelines.tracker.records import DISCUSSIONS, Discussion, DiscussionKind, Note
+from lore_pipelines.tracker.records import Discussion, DiscussionKind, Note
 
 READS = ("discussions", "discussion_analysis")
 
@@ -21,9 +24,18 @@ def fingerprint_threads(home: Home) -> dict[str, str]:
     return {month: hash_values(version, analyses.get(month)) for month, version in discussions.items()}
 
 
-def read_threads(home: Home, month: str) -> Iterator[Card]:
-    analyses = {row.discussion_id: row for row in home.lake.read(ANALYSES, month)}
-    for discussion in home.lake.read(DISCUSSIONS, month):
+def list_thread_keys(home: Home, month: str) -> pa.Table:
+    return query(
+        "SELECT key, concat(digest, hash(a::TEXT)) AS digest FROM threads LEFT JOIN a ON discussion_id = key",
+        threads=list_discussion_keys(home, month),
+        a=home.lake.read_arrow(ANALYSES, month),
+    )
+
+
+def read_threads(home: Home, month: str, ids: Set[str]) -> Iterator[tuple[str, Card]]:
+    rows = home.lake.read_arrow(ANALYSES, month, match=("discussion_id", ids))
+    analyses = {row.discussion_id: row for row in ANALYSES.to_records(rows)}
+    for discussion in read_discussions(home, month, ids):
         if speech := [note for note in discussion.notes if note.is_speech]:
             analysis = analyses.get(discussion.id)
             card = ThreadCard(
@@ -38,7 +50,7 @@ def read_threads(home: Home, month: str) -> Iterator[Card]:
                 awaits_answer=_awaits_answer(discussion, speech),
                 finding=_to_thread_analysis(analysis, discussion) if analysis else None,
             )
-            yield Card(THREAD, discussion.id, card, keys=(discussion.item_id,))
+            yield discussion.id, Card(THREAD, discussion.id, card, keys=(discussion.item_id,))
 
 
 def _awaits_answer(discussion: Discussion, speech: Sequence[Note]) -> bool:

@@ -1,18 +1,19 @@
 """The `discussion_analysis` stage, and the discussions' section of the search index."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 
-from lore_pipelines.discourse.index import READS, fingerprint_threads, read_threads
+from lore_pipelines.discourse.index import READS, fingerprint_threads, list_thread_keys, read_threads
 from lore_pipelines.discourse.model.schema import Thread, ThreadReading
 from lore_pipelines.discourse.model.task import DISCOURSE_TASK
 from lore_pipelines.discourse.records import ANALYSES, Analysis
 from lore_pipelines.home import Home
-from lore_pipelines.llm.stage import Answer, ModelStage
+from lore_pipelines.llm.stage import Answer, ModelIncrement, ModelStage
 from lore_pipelines.llm.task import Item
-from lore_pipelines.search.section import IndexSection
-from lore_pipelines.stages.stage import Grain, Output
-from lore_pipelines.tracker.discussions import hash_notes
-from lore_pipelines.tracker.records import DISCUSSIONS, make_item_id
+from lore_pipelines.search.section import KeyedSection
+from lore_pipelines.stages.changes import replace_rows
+from lore_pipelines.stages.stage import Changes, Grain, Output
+from lore_pipelines.tracker.discussions import hash_notes, list_discussion_keys, read_discussions
+from lore_pipelines.tracker.records import make_item_id
 
 
 def _fingerprint(home: Home) -> dict[str, str]:
@@ -20,10 +21,10 @@ def _fingerprint(home: Home) -> dict[str, str]:
     return {month: version + hashes[month] for month, version in discussions.items() if month in hashes}
 
 
-def _list_items(home: Home, month: str) -> list[Item[Thread]]:
+def _list_items(home: Home, month: str, ids: Collection[str] | None = None) -> list[Item[Thread]]:
     """Lists a month's threads for the model: conversations before review threads, and longer ones first."""
     max_notes = home.config.enrichment.max_notes_per_thread
-    ranked = sorted(home.lake.read(DISCUSSIONS, month), key=lambda each: (each.kind, -len(each.notes)))
+    ranked = sorted(read_discussions(home, month, ids), key=lambda each: (each.kind, -len(each.notes)))
     return [
         Item(each.id, hash_notes(each.notes), thread, each.project, (each.entity_type, each.iid))
         for each in ranked
@@ -31,9 +32,20 @@ def _list_items(home: Home, month: str) -> list[Item[Thread]]:
     ]
 
 
-def _build(home: Home, month: str, answered: Sequence[tuple[Item[Thread], Answer[ThreadReading]]]) -> Output:
-    analyses = [_to_analysis(item, answer) for item, answer in answered]
-    return Output({ANALYSES: sorted(analyses, key=lambda row: row.discussion_id)})
+def _build(
+    home: Home,
+    month: str,
+    answered: Sequence[tuple[Item[Thread], Answer[ThreadReading]]],
+    changes: Changes | None = None,
+) -> Output:
+    analyses = sorted(
+        (_to_analysis(item, answer) for item, answer in answered), key=lambda row: row.discussion_id
+    )
+    if changes:
+        return Output(
+            {ANALYSES: replace_rows(home, ANALYSES, month, "discussion_id", changes.keys, analyses)}
+        )
+    return Output({ANALYSES: analyses})
 
 
 def _to_analysis(item: Item[Thread], answer: Answer[ThreadReading]) -> Analysis:
@@ -66,6 +78,7 @@ DISCUSSION_ANALYSIS = ModelStage(
     fingerprint=_fingerprint,
     list_items=_list_items,
     build=_build,
+    increment=ModelIncrement(list_discussion_keys, _list_items, _build),
 )
 STAGES = (DISCUSSION_ANALYSIS,)
-SECTIONS = (IndexSection("threads", READS, fingerprint_threads, read_threads),)
+SECTIONS = (KeyedSection("threads", READS, fingerprint_threads, list_thread_keys, read_threads),)

@@ -19,18 +19,25 @@ class Payload:
     content: bytes
 
 
-@dataclass(frozen=True)
-class ArchivedPayload:
-    sha256: str
-    stamp: str
+def list_hashes(home: Home, source: Source) -> dict[str, str]:
+    """Returns the SHA-256 of the current payload at each location, sorted by location."""
+    return dict(sorted(_list_current(home, source, payloads.c.sha256).items()))
 
 
-def list_archived(home: Home, source: Source) -> dict[str, ArchivedPayload]:
-    """Returns the current payload of each location, sorted by location."""
-    query = sa.select(payloads.c.location, payloads.c.sha256, payloads.c.stamp)
+def list_stamps(home: Home, source: Source, *, is_thorough: bool) -> dict[str, str]:
+    """Returns the stamp of the current payload at each location.
+
+    If `is_thorough`, a payload whose file is lost has an empty stamp, so that it is read again.
+    """
+    stamps = _list_current(home, source, payloads.c.stamp)
+    hashes = list_hashes(home, source) if is_thorough else {}
+    return stamps | {location: "" for location, sha256 in hashes.items() if not home.files.has(sha256)}
+
+
+def _list_current(home: Home, source: Source, column: sa.ColumnElement[str]) -> dict[str, str]:
+    query = sa.select(payloads.c.location, column).filter_by(source=source.name, is_current=True)
     with home.ledger.read() as connection:
-        rows = connection.execute(query.filter_by(source=source.name, is_current=True))
-        return {location: ArchivedPayload(sha256, stamp) for location, sha256, stamp in sorted(rows)}
+        return dict(connection.execute(query).all())
 
 
 def archive_payloads(home: Home, source: Source, new: Sequence[Payload], gone: Collection[str] = ()) -> None:

@@ -1,71 +1,61 @@
-"""Joins the drafts from all of a source's payloads into items, discussions, events and links."""
+"""Joins the drafts of an item, from all of the payloads that have a part of it, into the item's rows."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from dataclasses import replace
 from datetime import UTC, datetime
-from itertools import groupby
 from operator import attrgetter
+from typing import Any
 
-from lore_pipelines.hashes import hash_bytes, hash_values
+from lore_pipelines.hashes import hash_bytes
 from lore_pipelines.months import to_month
-from lore_pipelines.stages.stage import Output
-from lore_pipelines.storage.receipt import Failure
+from lore_pipelines.storage.lake_table import Table
 from lore_pipelines.tracker import records
+from lore_pipelines.tracker.digests import digest_item, digest_thread
 from lore_pipelines.tracker.drafts import Contents, Draft, Post
-from lore_pipelines.tracker.links import find_links
+from lore_pipelines.tracker.links import list_pointers
+from lore_pipelines.tracker.origins import Layout
 from lore_pipelines.tracker.records import Discussion, DiscussionKind, Event, Note, State, TrackerItem
+from lore_pipelines.tracker.rows import keep_rows
 
 _EARLIEST = datetime.min.replace(tzinfo=UTC)
 
 
-def assemble_tracker(name: str, payloads: Sequence[Contents]) -> Output:
-    """Joins the payloads of one source into the rows of its lake tables.
+def assemble_items(
+    layout: Layout, ids: Collection[str], read: Callable[[str], Contents]
+) -> dict[Table[Any], list[Any]]:
+    """Returns the rows of the given items. `read` gives the contents of the payload at a location."""
+    rows: dict[Table[Any], list[Any]] = defaultdict(list)
+    for draft in _join_drafts(layout, ids, read):
+        events = _list_events(draft)
+        item = _fill_closed_by(draft.item, events)
+        threads = sorted(_list_discussions(draft), key=attrgetter("month"))
+        digests = list(map(digest_thread, threads))
+        rows[records.TRACKER_ITEMS].append(item)
+        rows[records.ITEM_DIGESTS].append(digest_item(item, digests, events))
+        rows[records.TRACKER_THREADS] += threads
+        rows[records.THREAD_DIGESTS] += digests
+        rows[records.TRACKER_EVENTS] += events
+        rows[records.TRACKER_POINTERS] += list_pointers(draft)
+    return rows
 
-    The project with the most items is called `name`, unless a project has that path. Others keep their paths.
-    """
-    drafts = [draft for contents in payloads for draft in contents.drafts]
-    paths = Counter(draft.item.project for draft in drafts if draft.item.project)
-    main = name if name in paths else max(sorted(paths), key=paths.__getitem__, default="")
-    detached = defaultdict(list)
-    for post in (post for contents in payloads for post in contents.detached_posts):
-        detached[post.item_key].append(post)
 
-    copies = defaultdict(list)
-    for draft in drafts:
-        project = name if draft.item.project in ("", main) else draft.item.project
-        copies[project, draft.item.entity_type, draft.item.iid].append(draft)
-    joined = []
-    for key, versions in sorted(copies.items()):
+def _join_drafts(layout: Layout, ids: Collection[str], read: Callable[[str], Contents]) -> Iterator[Draft]:
+    parts = keep_rows(layout.parts, "item_id", ids).to_pylist()
+    owners = {part["item_key"]: part["item_id"] for part in parts if part["project"] is None}
+    copies, detached = defaultdict(list), defaultdict(list)
+    for contents in map(read, sorted({part["location"] for part in parts})):
+        for draft in contents.drafts:
+            item = draft.item
+            project = layout.name if item.project in ("", layout.main) else item.project
+            if (id := records.make_item_id(project, item.entity_type, item.iid)) in ids:
+                copies[id, project].append(draft)
+        for post in contents.detached_posts:
+            detached[owners.get(post.item_key)].append(post)
+    for (id, project), versions in copies.items():
         draft = _merge(versions)
-        item = replace(draft.item, id=records.make_item_id(*key), project=key[0])
-        joined.append(replace(draft, item=item, posts=(*draft.posts, *detached.pop(draft.item_key, ()))))
-
-    failures = [failure for contents in payloads for failure in contents.failures]
-    failures += [Failure(key, "The export has comments on it, but not the item") for key in detached]
-    events = {draft.item.id: _list_events(draft) for draft in joined}
-    items = [_fill_closed_by(draft.item, events[draft.item.id]) for draft in joined]
-    discussions = {draft.item.id: list(_list_discussions(draft)) for draft in joined}
-    threads = sorted((each for own in discussions.values() for each in own), key=attrgetter("month"))
-    months = groupby(threads, attrgetter("month"))
-    month_hashes = [records.MonthHash(month, hash_values(list(run))) for month, run in months]
-    return Output(
-        rows={
-            records.TRACKER_ITEMS: items,
-            records.ITEM_DIGESTS: [_digest(item, discussions[item.id], events[item.id]) for item in items],
-            records.TRACKER_THREADS: threads,
-            records.TRACKER_EVENTS: [event for each in events.values() for event in each],
-            records.TRACKER_LINKS: find_links(joined, {main.casefold(): name}),
-            records.TRACKER_MONTHS: month_hashes,
-        },
-        counts={"notes": sum(len(thread.notes) for thread in threads)},
-        failures=failures,
-    )
-
-
-def _digest(item: TrackerItem, threads: Sequence[Discussion], events: Sequence[Event]) -> records.ItemDigest:
-    text, details = hash_values(item.title, item.body), hash_values(replace(item, title="", body=""), events)
-    return records.ItemDigest(item.id, item.entity_type, text, hash_values(threads), details)
+        item = replace(draft.item, id=id, project=project)
+        yield replace(draft, item=item, posts=(*draft.posts, *detached[id]))
 
 
 def _merge(versions: Sequence[Draft]) -> Draft:

@@ -13,7 +13,7 @@ from lore_pipelines.progress import track
 from lore_pipelines.sources import Source
 from lore_pipelines.storage.receipt import Failure
 from lore_pipelines.text.files import read_bytes
-from lore_pipelines.tracker.archive import Payload, archive_payloads, list_archived
+from lore_pipelines.tracker.archive import Payload, archive_payloads, list_stamps
 from lore_pipelines.tracker.drafts import Contents, NotAnExportError
 
 _SUFFIXES = (".json", ".jsonl", ".ndjson", ".csv", ".tsv", ".xlsx")
@@ -82,15 +82,11 @@ def _read_file(root: Path, location: str) -> tuple[bytes, Contents]:
     return content, read_payload(content, location)
 
 
-def import_export(home: Home, source: Source) -> ImportResult:
+def import_export(home: Home, source: Source, *, is_thorough: bool) -> ImportResult:
     """Archives the files that changed. A file that has become unreadable keeps its last good version."""
     root = Path(source.location)
-    stamps, archived = list_export(root), list_archived(home, source)
-    changed = [
-        location
-        for location, stamp in stamps.items()
-        if not (old := archived.get(location)) or old.stamp != stamp or not home.files.has(old.sha256)
-    ]
+    stamps, archived = list_export(root), list_stamps(home, source, is_thorough=is_thorough)
+    changed = [location for location, stamp in stamps.items() if archived.get(location) != stamp]
     imported, errors, size = ImportResult(), [], 0
     batch: list[Payload] = []
     for location in track(changed, f"reading {source.name}"):

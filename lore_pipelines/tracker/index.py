@@ -2,14 +2,19 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence, Set
 from datetime import timedelta
+from typing import Any
+
+import pyarrow as pa
 
 from lore_pipelines.home import Home
 from lore_pipelines.search.section import Card, Entry
+from lore_pipelines.storage.duck import query
 from lore_pipelines.text.sentences import shorten
 from lore_pipelines.tracker import cards, records
 from lore_pipelines.tracker.cards import Entity, Happening, NotedChange, Related, format_time
+from lore_pipelines.tracker.lookup import read_items, read_threads
 from lore_pipelines.tracker.prose import to_prose
 from lore_pipelines.tracker.records import Discussion, Event, Relation, TrackerItem
 
@@ -20,31 +25,64 @@ _INVERSES = {
     Relation.RELATES_TO: "relates_to",
     Relation.MENTIONS: "mentioned_by",
 }
+_KEYS = """
+WITH ends AS (
+    SELECT item_id AS id, relation, target_id AS other FROM links
+    UNION ALL SELECT target_id, 'inward ' || relation, item_id FROM links
+), related AS (
+    SELECT ends.id, sum(hash(concat_ws(' ', relation, other, state, url, title))) AS digest
+    FROM ends LEFT JOIN items ON items.id = other GROUP BY ends.id
+)
+SELECT id AS key, hash(concat(text, threads, details, digest))::TEXT AS digest
+FROM digests LEFT JOIN related USING (id)
+UNION ALL SELECT DISTINCT project || $mark, '' FROM items
+"""
+_PROJECT_MARK = "/"
+"""Ends the key of a project's card. An item's ID ends in a digit."""
+_SUMMARY = ("id", "entity_type", "iid", "title", "state", "url")
 
 
-def read_index_entries(home: Home, source: str) -> Iterator[Entry | Card]:
-    items = {item.id: item for item in home.lake.read(records.TRACKER_ITEMS, source)}
-    threads, events, related = defaultdict(list), defaultdict(list), _list_related(home, source, items)
-    for thread in home.lake.read(records.TRACKER_THREADS, source):
+def list_index_keys(home: Home, source: str) -> pa.Table:
+    """Lists the items and projects. An item's digest covers what its card shows of related items."""
+    return query(
+        _KEYS,
+        digests=home.lake.read_arrow(records.ITEM_DIGESTS, source),
+        items=home.lake.scan(records.TRACKER_ITEMS, ["id", "project", "title", "state", "url"], [source]),
+        links=home.lake.read_arrow(records.TRACKER_LINKS, source),
+        mark=_PROJECT_MARK,
+    )
+
+
+def read_index_entries(home: Home, source: str, keys: Set[str]) -> Iterator[tuple[str, Entry | Card]]:
+    ids = {key for key in keys if not key.endswith(_PROJECT_MARK)}
+    for key in sorted(keys - ids):
+        project = key.removesuffix(_PROJECT_MARK)
+        yield key, Card(cards.PROJECT, project, project)
+    threads, events, related = defaultdict(list), defaultdict(list), _list_related(home, source, ids)
+    for thread in read_threads(home, source, ids):
         threads[thread.item_id].append(thread)
-    for event in home.lake.read(records.TRACKER_EVENTS, source):
+    own_events = home.lake.read_arrow(records.TRACKER_EVENTS, source, match=("item_id", ids))
+    for event in records.TRACKER_EVENTS.to_records(own_events):
         events[event.item_id].append(event)
-    for project in sorted({item.project for item in items.values()}):
-        yield Card(cards.PROJECT, project, project)
-    for id, item in items.items():
-        speech = [note.body for thread in threads[id] for note in thread.notes if note.is_speech]
-        text = "\n\n".join([item.body, *speech] if item.by_bot else speech)
-        yield Entry(
-            item.entity_type, id, item.title, text, item.author, item.created_at, item.project, item.url
-        )
-        yield Card(cards.ENTITY, id, _to_entity(item), keys=(f"{item.entity_type} {item.iid}",))
-        timeline = [
-            Happening(format_time(each.created_at), each.kind, each.actor, each.detail)
-            for each in (Event(id, "opened", item.author, item.created_at), *events[id])
-        ]
-        changes = list(_find_noted_changes(events[id], threads[id]))
-        history = {"timeline": timeline, "related": related[id], "noted_changes": changes}
-        yield Card(cards.HISTORY, id, history)
+    for item in read_items(home, source, ids):
+        for each in _describe_item(item, threads[item.id], events[item.id], related[item.id]):
+            yield item.id, each
+
+
+def _describe_item(
+    item: TrackerItem, threads: Sequence[Discussion], events: Sequence[Event], related: Sequence[Related]
+) -> Iterator[Entry | Card]:
+    id = item.id
+    speech = [note.body for thread in threads for note in thread.notes if note.is_speech]
+    text = "\n\n".join([item.body, *speech] if item.by_bot else speech)
+    yield Entry(item.entity_type, id, item.title, text, item.author, item.created_at, item.project, item.url)
+    yield Card(cards.ENTITY, id, _to_entity(item), keys=(f"{item.entity_type} {item.iid}",))
+    timeline = [
+        Happening(format_time(each.created_at), each.kind, each.actor, each.detail)
+        for each in (Event(id, "opened", item.author, item.created_at), *events)
+    ]
+    changes = list(_find_noted_changes(events, threads))
+    yield Card(cards.HISTORY, id, {"timeline": timeline, "related": related, "noted_changes": changes})
 
 
 def _find_noted_changes(events: Sequence[Event], threads: Sequence[Discussion]) -> Iterator[NotedChange]:
@@ -74,11 +112,19 @@ def _find_noted_changes(events: Sequence[Event], threads: Sequence[Discussion]) 
             )
 
 
-def _list_related(home: Home, source: str, items: Mapping[str, TrackerItem]) -> dict[str, list[Related]]:
-    """Returns the related items of each item. Each is listed once, under its strongest relation."""
+def _list_related(home: Home, source: str, ids: Set[str]) -> dict[str, list[Related]]:
+    """Returns the related items of the given items. Each is listed once, under its strongest relation."""
+    found = query(
+        "FROM links WHERE item_id IN (FROM ids) OR target_id IN (FROM ids) ORDER BY item_id, target_id",
+        links=home.lake.read_arrow(records.TRACKER_LINKS, source),
+        ids=pa.table({"id": pa.array(ids, pa.string())}),
+    )
+    links = records.TRACKER_LINKS.to_records(found)
+    ends = {end for link in links for end in (link.item_id, link.target_id)}
+    summaries = home.lake.read_arrow(records.TRACKER_ITEMS, source, _SUMMARY, ("id", ends))
+    items = {row[0]: row for row in records.TRACKER_ITEMS.to_tuples(summaries, _SUMMARY)}
     related: dict[str, dict[str, Related]] = defaultdict(dict)
     strength = list(Relation)
-    links = home.lake.read(records.TRACKER_LINKS, source)
     for link in sorted(links, key=lambda link: strength.index(link.relation)):
         for own, relation, other in [
             (link.item_id, link.relation.value, link.target_id),
@@ -88,9 +134,9 @@ def _list_related(home: Home, source: str, items: Mapping[str, TrackerItem]) -> 
     return defaultdict(list, {id: list(each.values()) for id, each in related.items()})
 
 
-def _to_related(relation: str, id: str, item: TrackerItem | None) -> Related:
-    if item:
-        return Related(relation, id, item.entity_type, item.iid, item.title, item.state, item.url)
+def _to_related(relation: str, id: str, summary: tuple[Any, ...] | None) -> Related:
+    if summary:
+        return Related(relation, *summary)
     mark, number = re.findall(r"([#!])(\d+)$", id)[0]
     return Related(relation, id, "mr" if mark == "!" else "issue", int(number), None, None, None)
 

@@ -3,15 +3,18 @@
 from collections.abc import Collection, Sequence
 
 import pyarrow as pa
-from pyarrow import compute
 
 from lore_pipelines.home import Home
+from lore_pipelines.storage.lake_table import Table
+from lore_pipelines.tracker import records
 from lore_pipelines.tracker.records import TRACKER_ITEMS, TRACKER_THREADS, Discussion, TrackerItem
+from lore_pipelines.tracker.rows import splice_rows
 
 
 def read_items(home: Home, source: str, ids: Collection[str] | None = None) -> list[TrackerItem]:
     """Returns the given items of a source, or all of them."""
-    return TRACKER_ITEMS.to_records(_keep(home.lake.read_arrow(TRACKER_ITEMS, source), "id", ids))
+    match = None if ids is None else ("id", ids)
+    return TRACKER_ITEMS.to_records(home.lake.read_arrow(TRACKER_ITEMS, source, match=match))
 
 
 def read_threads(home: Home, source: str, item_ids: Collection[str] | None = None) -> list[Discussion]:
@@ -23,11 +26,16 @@ def scan_threads(
     home: Home, source: str, columns: Sequence[str], item_ids: Collection[str] | None = None
 ) -> pa.Table:
     """Returns the named columns of those discussions. Reading `notes` for all items is slow."""
-    rows = home.lake.scan(TRACKER_THREADS, list(dict.fromkeys(["item_id", *columns])), [source])
-    return _keep(rows, "item_id", item_ids).select(columns)
+    names = list(dict.fromkeys(["item_id", *columns]))
 
+    def read(table: Table[Discussion], ids: Collection[str] | None) -> pa.Table:
+        if ids is not None and not ids:
+            return table.to_arrow([]).select(names)
+        match = None if ids is None else ("item_id", ids)
+        return home.lake.read_arrow(table, source, names, match).select(names)
 
-def _keep(rows: pa.Table, column: str, values: Collection[str] | None) -> pa.Table:
-    if values is None:
-        return rows
-    return rows.filter(compute.is_in(rows[column], pa.array(values, pa.string())))
+    revised = read(records.REVISED_THREADS, item_ids)
+    revised_ids = set(revised["item_id"].to_pylist())
+    others = read(TRACKER_THREADS, None if item_ids is None else set(item_ids) - revised_ids)
+    order = home.lake.scan(records.ITEM_DIGESTS, ["id"], [source])["id"].combine_chunks()
+    return splice_rows(others, revised, "item_id", revised_ids, order).select(columns)

@@ -4,32 +4,52 @@ from contextlib import closing
 from dataclasses import replace
 
 from lore_pipelines.errors import UsageError
-from lore_pipelines.search.section import IndexSection
+from lore_pipelines.search.section import KeyedSection
 from lore_pipelines.sources import Family, Source, resolve_path
-from lore_pipelines.stages.stage import Grain, Stage
+from lore_pipelines.stages.stage import Grain, Increment, Stage
 from lore_pipelines.tracker import records
-from lore_pipelines.tracker.discussions import build_discussions, build_hashes, fingerprint_months
+from lore_pipelines.tracker.discussions import (
+    build_discussions,
+    build_hashes,
+    fingerprint_months,
+    list_discussion_keys,
+    list_month_keys,
+)
 from lore_pipelines.tracker.exports import infer_source_name
-from lore_pipelines.tracker.index import read_index_entries
-from lore_pipelines.tracker.items import TABLES, VERSION, build_items, fingerprint_sources
+from lore_pipelines.tracker.index import list_index_keys, read_index_entries
+from lore_pipelines.tracker.items import build_items, fingerprint_sources
 from lore_pipelines.tracker.remote.address import parse_address
 
 TRACKER_ITEMS = Stage(
     name="tracker_items",
     grain=Family.TRACKER,
     reads=(),
-    tables=TABLES,
+    tables=(
+        records.TRACKER_ITEMS,
+        records.TRACKER_THREADS,
+        records.REVISED_THREADS,
+        records.TRACKER_EVENTS,
+        records.TRACKER_POINTERS,
+        records.TRACKER_LINKS,
+        records.TRACKER_MONTHS,
+        records.TRACKER_ORIGINS,
+        records.ITEM_DIGESTS,
+        records.THREAD_DIGESTS,
+    ),
     fingerprint=fingerprint_sources,
     build=build_items,
-    version=VERSION,
+    version=5,
+    increment=Increment(None, build_items, is_exact=False),
 )
 DISCUSSIONS = Stage(
     name="discussions",
     grain=Grain.MONTH,
     reads=(TRACKER_ITEMS.name,),
-    tables=(records.DISCUSSIONS,),
+    tables=(records.DISCUSSIONS, records.DISCUSSION_DIGESTS),
     fingerprint=fingerprint_months,
     build=build_discussions,
+    version=2,
+    increment=Increment(list_month_keys, build_discussions),
 )
 DISCUSSION_STALENESS = Stage(
     name="discussion_staleness",
@@ -38,14 +58,16 @@ DISCUSSION_STALENESS = Stage(
     tables=(records.THREAD_HASHES,),
     fingerprint=lambda home: home.lake.read_versions(DISCUSSIONS.name),
     build=build_hashes,
+    increment=Increment(list_discussion_keys, build_hashes),
 )
 STAGES = (TRACKER_ITEMS, DISCUSSIONS, DISCUSSION_STALENESS)
 SECTIONS = (
-    IndexSection(
+    KeyedSection(
         name="tracker",
         reads=(TRACKER_ITEMS.name,),
         fingerprint=lambda home: home.lake.read_versions(TRACKER_ITEMS.name),
-        read=read_index_entries,
+        list_keys=list_index_keys,
+        read_keys=read_index_entries,
     ),
 )
 

@@ -5,7 +5,6 @@ import pytest
 from lore_pipelines.discourse.model.schema import ThreadReading
 from lore_pipelines.discourse.model.task import DISCOURSE_TASK
 from lore_pipelines.discourse.stages import DISCUSSION_ANALYSIS
-from lore_pipelines.tracker import items
 from tests.llm.scripted import Scripted, enrich
 from tests.tracker.payloads import APRIL, comment, issue
 
@@ -45,12 +44,11 @@ def test_an_unchanged_rerun_makes_no_call_and_one_edited_note_makes_one(home, sy
     assert [thread.iid for thread in model.asked[3:]] == [1]
 
 
-def test_threads_that_a_newer_parser_reads_again_make_no_call(home, sync, build, monkeypatch):
+def test_threads_that_a_newer_parser_reads_again_make_no_call(home, sync, build):
     model = make_model()
     sync(make_thread(1, "Viton."), make_thread(2, "Steel."))
     enrich(home, DISCUSSION_ANALYSIS, model)
 
-    monkeypatch.setattr(items, "VERSION", items.VERSION + 1)
     home.lake.outdate_receipts("tracker_items")
     assert build("tracker_items", "discussions", "discussion_staleness")["tracker_items"] == ["acme/pump"]
     home.lake.outdate_receipts("discussion_analysis")

@@ -36,11 +36,11 @@ from lore_pipelines.text.dates import parse_possible_dates
 from lore_pipelines.text.decoder import decode_text
 from lore_pipelines.text.spreadsheets import parse_table
 from lore_pipelines.tracker import records
-from lore_pipelines.tracker.assembly import assemble_tracker
 from lore_pipelines.tracker.discussions import hash_notes
 from lore_pipelines.tracker.payloads.formats import read_payload
 from lore_pipelines.tracker.payloads.spreadsheet import find_orders, parse_time
 from lore_pipelines.tracker.prose import to_prose
+from lore_pipelines.tracker.revision import revise_tables
 from lore_pipelines.vault.links import find_linked_names
 from lore_pipelines.vault.notes import find_note_date, split_front_matter
 from tests.fuzzing.mutations import collect_words, mutate
@@ -100,9 +100,9 @@ def check_adr(text):
 def check_export(raw):
     """Checks that any export that is accepted can be stored and read back."""
     with suppress(InputError):
-        rows = assemble_tracker("acme/pump", [read_payload(raw, "export")]).rows
+        rows = revise_tables("acme/pump", {"export": "hash"}, lambda name: read_payload(raw, name)).rows
         stored = {table: table.to_records(table.to_arrow(each)) for table, each in rows.items()}
-        for discussion in stored[records.TRACKER_THREADS]:
+        for discussion in stored.get(records.TRACKER_THREADS, ()):
             assert hash_notes(discussion.notes)
             assert all(len(to_prose(note.body)) <= 2 * len(note.body) for note in discussion.notes)
 

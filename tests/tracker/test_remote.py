@@ -8,7 +8,7 @@ import pytest
 from lore_pipelines import errors
 from lore_pipelines.catalog.sources import check_source
 from lore_pipelines.sources import delete_source, list_sources, read_cursor
-from lore_pipelines.tracker import assembly
+from lore_pipelines.tracker.payloads import formats
 from lore_pipelines.tracker.remote import client, download
 from lore_pipelines.tracker.remote.address import parse_address
 from tests.tracker.payloads import (
@@ -126,7 +126,7 @@ def test_an_unchanged_server_is_not_parsed_again_unless_its_rows_are_damaged(
     tracker.sync()
     before = tracker.bodies, tracker.failures
     with monkeypatch.context() as patch:
-        patch.setattr(assembly, "assemble_tracker", None)
+        patch.setattr(formats, "read_payload", None)
         tracker.sync()
     assert (tracker.bodies, tracker.failures) == before
     assert "closed_at" in tracker.failures[0]

@@ -14,6 +14,7 @@ from lore_pipelines.discourse.records import ANALYSES, Analysis, AnalysisType
 from lore_pipelines.home import Home
 from lore_pipelines.text.sentences import split_sentences
 from lore_pipelines.tracker import records as tracker
+from lore_pipelines.tracker.lookup import scan_threads
 from lore_pipelines.tracker.records import DiscussionKind, EntityType, Relation, State, TrackerItem
 
 # A short approval only says that a change was accepted, which the merge already shows.
@@ -61,7 +62,7 @@ def read_tracker(home: Home, project: str, pulls: Sequence[Item]) -> tuple[list[
 def _find_settled(home: Home, project: str) -> dict[str, Analysis]:
     """Returns each item's best analysis of a settled thread, ignoring threads that have changed since."""
     current = set(home.lake.read_columns(tracker.THREAD_HASHES, ["discussion_id", "notes_hash"]))
-    kinds = dict(home.lake.read_columns(tracker.TRACKER_THREADS, ["id", "kind"], [project]))
+    kinds = dict(tracker.DISCUSSIONS.to_tuples(scan_threads(home, project, ["id", "kind"]), ["id", "kind"]))
     settled = [
         analysis
         for analysis in home.lake.read_all(ANALYSES)

@@ -1,4 +1,5 @@
--- One row per analysed discussion that still exists. `stale` is true if its notes have changed since.
+-- One row per analysed discussion that still exists.
+-- stale: Whether the notes have changed since the analysis.
 SELECT
     a.discussion_id, a.analysis_type, a.confidence, a.summary,
     list_filter(a.evidence_note_ids, lambda cited: cited IN [note.id FOR note IN d.notes]) AS evidence_note_ids,

@@ -20,7 +20,7 @@ from lore_pipelines.home import Home
 from lore_pipelines.progress import track
 from lore_pipelines.sources import Source, read_cursor, save_cursor
 from lore_pipelines.storage.receipt import Failure
-from lore_pipelines.tracker.archive import Payload, archive_payloads, list_archived
+from lore_pipelines.tracker.archive import Payload, archive_payloads, list_stamps
 from lore_pipelines.tracker.payloads.fields import Json
 from lore_pipelines.tracker.remote.client import Client, ForbiddenError, ServerError
 from lore_pipelines.tracker.remote.hosts import Feed, GitHub, GitLab, hash_object, read_update_time
@@ -71,12 +71,9 @@ class _Download:
         self.home, self.source, self.client, self.cursor = home, source, client, cursor
         self.host = GitHub(client) if source.kind == "github" else GitLab(client)
         self.failures: list[Failure] = []
-        self.archived = {
-            path: set(each.stamp.split())
-            for path, each in list_archived(home, source).items()
-            # Without a cursor, an item whose archived file is lost is downloaded again.
-            if cursor.newest or home.files.has(each.sha256)
-        }
+        # Without a cursor, an item whose archived file is lost is downloaded again.
+        stamps = list_stamps(home, source, is_thorough=not cursor.newest)
+        self.archived = {path: set(stamp.split()) for path, stamp in sorted(stamps.items())}
         self.listed: dict[str, set[str]] = defaultdict(set)
         self.fetched: dict[str, set[str]] = {}
         self.pages: dict[str, _KnownPage] = {}
