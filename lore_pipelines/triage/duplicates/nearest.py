@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 import pyarrow as pa
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import NDArray
 from scipy.sparse import csr_matrix, vstack
 
 from lore_pipelines.triage.tokenizer import list_terms
@@ -79,7 +79,7 @@ class Comparison:
             "hubness": pa.array(self._hubness[self._start :], pa.float64()),
         }
 
-    def _score(self, cosines: ArrayLike, others: NDArray[np.intp] | int) -> NDArray[Any]:
+    def _score(self, cosines: NDArray[np.float32] | float, others: NDArray[np.intp] | int) -> NDArray[Any]:
         """Reduces each similarity by a share of the other report's mean similarity to its own neighbours.
 
         A long or general report is close to many others. This correction for such hubs is known as
