@@ -2,11 +2,12 @@
 
 import re
 import struct
-from collections import Counter, defaultdict
-from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from datetime import date, datetime
-from functools import lru_cache
+from typing import Any
 
+import pyarrow as pa
 import sqlalchemy as sa
 
 from lore_pipelines.hashes import hash_bytes
@@ -18,8 +19,11 @@ from lore_pipelines.mail.records import COMMUNICATIONS, FILE_REFERENCES, FileRef
 from lore_pipelines.matters import tables
 from lore_pipelines.matters.model.schema import MailReading, MailToRead
 from lore_pipelines.matters.records import READINGS, Attachment, DatedQuote, Reading, TopicReading
+from lore_pipelines.matters.routing.facts import select_among
 from lore_pipelines.projects.records import PROJECT_HINTS
-from lore_pipelines.stages.stage import Output
+from lore_pipelines.stages.changes import replace_rows
+from lore_pipelines.stages.stage import WHOLE, Changes, Output
+from lore_pipelines.storage.duck import query
 from lore_pipelines.storage.files import Files
 
 _NOT_DOCUMENTS = (".vcf", ".p7s", ".asc", ".sig", ".ics", "winmail.dat")
@@ -43,6 +47,22 @@ _JPEG_FRAMES = set(range(0xC0, 0xD0)) - {0xC4, 0xC8, 0xCC}
 _REREAD_MONTHS = 3
 _TRAINING_FIELDS = ("relevant", "matter_type")
 
+_Answered = Sequence[tuple[Item[MailToRead], Answer[MailReading]]]
+_MAIL_COLUMNS = ["id", "subject", "sender", "sent_on", "new_text", "quoted_text", "automated"]
+_HEADER_COLUMNS = ["id", "sent_at", "to", "cc", "list_id"]
+_KEYS = """
+WITH parts AS (
+    SELECT communication_id AS id, bit_xor(hash(files)) AS digest
+    FROM files WHERE role IN ('attachment', 'inline') GROUP BY ALL
+)
+SELECT id AS key, hash(mail, digest, if(id IN (FROM decided), 'None', $retrained_at))::VARCHAR AS digest
+FROM mail LEFT JOIN parts USING (id) ORDER BY id
+"""
+_COUNTS = """
+SELECT coalesce(topics[1].matter_type, 'irrelevant') AS type, count(*) AS count
+FROM readings GROUP BY ALL ORDER BY ALL
+"""
+
 
 def fingerprint_months(home: Home) -> dict[str, str]:
     """Fingerprints each month. Hints only select and order the mail, so hints and approvals are left out."""
@@ -54,22 +74,40 @@ def fingerprint_months(home: Home) -> dict[str, str]:
     }
 
 
-def read_mails(home: Home, month: str) -> Iterator[tuple[str, MailToRead]]:
-    parts = _read_parts(home, month)
-    columns = ["id", "subject", "sender", "sent_on", "new_text", "quoted_text", "automated"]
-    rows = home.lake.read_columns(COMMUNICATIONS, columns, [month])
-    for id, subject, sender, day, text, quoted, automated in rows:
+def list_mail_keys(home: Home, month: str) -> pa.Table:
+    """Lists a month's mail, with a digest of all that goes into its item and its reading."""
+    mail = home.lake.scan(COMMUNICATIONS, list(dict.fromkeys(_MAIL_COLUMNS + _HEADER_COLUMNS)), [month])
+    retrained_at = find_months_to_reread(home).get(month)
+    decided = _find_decided(home, mail["id"].to_pylist()) if retrained_at else ()
+    return query(
+        _KEYS,
+        mail=mail,
+        files=home.lake.read_arrow(FILE_REFERENCES, month),
+        decided=pa.table({"id": pa.array(list(decided), pa.string())}),
+        retrained_at=str(retrained_at),
+    )
+
+
+def read_mails(
+    home: Home, month: str, ids: Collection[str] | None = None
+) -> Iterator[tuple[str, MailToRead]]:
+    """Yields the month's mail as the model reads it: all of it, or the mail with these IDs."""
+    parts = _read_parts(home, month, ids)
+    for id, subject, sender, day, text, quoted, automated in _read_columns(home, month, _MAIL_COLUMNS, ids):
         names = tuple(part.filename for part in parts[id] if part.role is FileRole.ATTACHMENT)
         yield id, MailToRead(subject, sender, day, text, quoted, names, automated)
 
 
-def list_mail_items(home: Home, month: str) -> list[Item[MailToRead]]:
+def list_mail_items(home: Home, month: str, ids: Collection[str] | None = None) -> list[Item[MailToRead]]:
     """Lists a month's mail for the model: first the mail with a Project Hint, and newest first."""
-    hints = _read_hints(home, *home.lake.read_versions("project_hints").values())
+    mails = dict(read_mails(home, month, ids))
+    columns = ["communication_id", "project_code"]
+    hinted = home.lake.read_arrow(PROJECT_HINTS, WHOLE, columns, ("communication_id", mails.keys()))
+    hints = dict(PROJECT_HINTS.to_tuples(hinted, columns))
     retrained_at = find_months_to_reread(home).get(month)
-    decided = read_decided_mail(home) if retrained_at else ()
+    decided = _find_decided(home, mails.keys()) if retrained_at else ()
     items = []
-    for id, mail in read_mails(home, month):
+    for id, mail in mails.items():
         # The key uses the ID and not the text, so that a change to the parser causes no new model calls.
         key = hash_bytes(f"{id} {mail.sent_on}".encode())
         items.append(Item(id, key, mail, hints.get(id), retrained_at=None if id in decided else retrained_at))
@@ -77,29 +115,43 @@ def list_mail_items(home: Home, month: str) -> list[Item[MailToRead]]:
     return items
 
 
-@lru_cache(maxsize=1)
-def _read_hints(home: Home, *_versions: str) -> Mapping[str, str | None]:
-    return dict(home.lake.read_columns(PROJECT_HINTS, ["communication_id", "project_code"]))
+def _read_columns(
+    home: Home, month: str, columns: Sequence[str], ids: Collection[str] | None
+) -> list[tuple[Any, ...]]:
+    rows = home.lake.read_arrow(COMMUNICATIONS, month, columns, None if ids is None else ("id", ids))
+    return COMMUNICATIONS.to_tuples(rows, columns)
 
 
-def _read_parts(home: Home, month: str) -> defaultdict[str, list[FileReference]]:
+def _read_parts(home: Home, month: str, ids: Collection[str] | None) -> defaultdict[str, list[FileReference]]:
+    rows = home.lake.read_arrow(
+        FILE_REFERENCES, month, match=None if ids is None else ("communication_id", ids)
+    )
     parts = defaultdict(list)
-    for file in home.lake.read(FILE_REFERENCES, month):
+    for file in FILE_REFERENCES.to_records(rows):
         if file.role in (FileRole.ATTACHMENT, FileRole.INLINE):
             parts[file.communication_id].append(file)
     return parts
 
 
-def build_readings(
-    home: Home, month: str, answered: Sequence[tuple[Item[MailToRead], Answer[MailReading]]]
-) -> Output:
-    parts = _read_parts(home, month)
+def build_readings(home: Home, month: str, answered: _Answered) -> Output:
+    return _to_output(READINGS.to_arrow(_list_readings(home, month, answered)).sort_by("communication_id"))
+
+
+def update_readings(home: Home, month: str, answered: _Answered, changes: Changes) -> Output:
+    readings = _list_readings(home, month, answered)
+    return _to_output(replace_rows(home, READINGS, month, "communication_id", changes.keys, readings))
+
+
+def _to_output(readings: pa.Table) -> Output:
+    counts = query(_COUNTS, readings=readings.select(["topics"]))
+    return Output({READINGS: readings}, {row["type"]: row["count"] for row in counts.to_pylist()})
+
+
+def _list_readings(home: Home, month: str, answered: _Answered) -> list[Reading]:
     found = {item.id: (item.input, answer) for item, answer in answered}
+    parts = _read_parts(home, month, found.keys())
     readings = []
-    columns = ["id", "sent_at", "to", "cc", "list_id"]
-    for id, sent_at, to, cc, list_id in home.lake.read_columns(COMMUNICATIONS, columns, [month]):
-        if id not in found:
-            continue
+    for id, sent_at, to, cc, list_id in _read_columns(home, month, _HEADER_COLUMNS, found.keys()):
         mail, answer = found[id]
         images = [part for part in parts[id] if part.content_type.startswith("image/")]
         unexplained = images if images and is_terse(mail.text) else []
@@ -125,7 +177,7 @@ def build_readings(
                 task_version=answer.task_version,
             )
         )
-    return Output({READINGS: readings}, Counter(reading.matter_type or "irrelevant" for reading in readings))
+    return readings
 
 
 def _gather_topics(answer: MailReading) -> tuple[TopicReading, ...]:
@@ -200,14 +252,16 @@ def _measure(content: bytes) -> tuple[int, ...] | None:
 def find_months_to_reread(home: Home) -> dict[str, datetime]:
     """Returns the months that the local model rereads after a correction, with that correction's time."""
     feedback = tables.classification_feedback.c
-    query = sa.select(sa.func.max(feedback.given_at)).where(feedback.field.in_(_TRAINING_FIELDS))
+    newest = sa.select(sa.func.max(feedback.given_at)).where(feedback.field.in_(_TRAINING_FIELDS))
     with home.ledger.read() as connection:
-        last = connection.scalar(query)
+        last = connection.scalar(newest)
     months = list(home.lake.list_partitions(COMMUNICATIONS))[-_REREAD_MONTHS:] if last else []
     return dict.fromkeys(months, last)
 
 
-def read_decided_mail(home: Home) -> Collection[str]:
+def _find_decided(home: Home, ids: Collection[str]) -> set[str]:
+    """Returns those of these mails that a person has decided on."""
     decided = (tables.settlements, tables.interpretation_edits, tables.matter_links)
+    columns = (table.c.communication_id for table in decided)
     with home.ledger.read() as connection:
-        return set(connection.scalars(sa.union(*(sa.select(table.c.communication_id) for table in decided))))
+        return {id for each in columns for (id,) in select_among(connection, sa.select(each), each, ids)}

@@ -2,8 +2,8 @@
 
 from lore_pipelines.hashes import hash_values
 from lore_pipelines.home import Home
-from lore_pipelines.llm.stage import ModelStage
-from lore_pipelines.matters.classification import build_readings, fingerprint_months, list_mail_items
+from lore_pipelines.llm.stage import ModelIncrement, ModelStage
+from lore_pipelines.matters import classification
 from lore_pipelines.matters.model.task import MAIL_TASK, is_supported
 from lore_pipelines.matters.queries.matters import read_linked_projects
 from lore_pipelines.matters.records import READINGS, ROUTING_INPUTS, ROUTING_SEARCHES, ROUTING_TARGETS
@@ -19,13 +19,18 @@ MAIL_CLASSIFICATION = ModelStage(
     name="mail_classification",
     target="mail",
     grain=Grain.MONTH,
-    reads=("mail_archive", "project_hints", "ledger"),
+    # Project Hints only order the mail and select it for `-p`. No reading depends on them.
+    reads=("mail_archive", "ledger"),
     tables=(READINGS,),
     task=MAIL_TASK,
-    fingerprint=fingerprint_months,
-    list_items=list_mail_items,
-    build=build_readings,
+    fingerprint=classification.fingerprint_months,
+    list_items=classification.list_mail_items,
+    build=classification.build_readings,
+    version=2,
     fits=is_supported,
+    increment=ModelIncrement(
+        classification.list_mail_keys, classification.list_mail_items, classification.update_readings
+    ),
 )
 
 

@@ -36,7 +36,7 @@ def read_user_examples(home: Home) -> list[UserExample]:
     labels |= {id: given for id, given in corrected.items() if given != _ANY_TYPE}
     chosen = sorted(months, key=corrected.__contains__)[-_MAX_EXAMPLES:]
     needed, ids = {months[id] for id in chosen}, set(chosen)
-    mails = {id: mail for month in needed for id, mail in read_mails(home, month) if id in ids}
+    mails = {id: mail for month in needed for id, mail in read_mails(home, month, ids)}
     return [UserExample(mails[id], labels.get(id, _ANY_TYPE), id in corrected) for id in chosen]
 
 
@@ -47,11 +47,13 @@ def _to_labels(matter_type: str | None) -> frozenset[str]:
 
 def _find_months(home: Home, ids: Collection[str]) -> dict[str, str]:
     """Returns the month of each mail by its ID, in the order in which the mails were sent."""
+    columns = ["id", "sent_at"]
     found = [
         (month, sent_at.timestamp() if sent_at else 0, id)
         for month in home.lake.list_partitions(COMMUNICATIONS)
-        for id, sent_at in home.lake.read_columns(COMMUNICATIONS, ["id", "sent_at"], [month])
-        if id in ids
+        for id, sent_at in COMMUNICATIONS.to_tuples(
+            home.lake.read_arrow(COMMUNICATIONS, month, columns, ("id", ids)), columns
+        )
     ]
     return {id: month for month, _, id in sorted(found)}
 

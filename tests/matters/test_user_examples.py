@@ -67,8 +67,8 @@ def test_mail_whose_quoted_words_are_corrected_is_read_again_only_where_that_is_
     )
     run_locally(user) if is_local else user.run()
 
-    def read_corrected_mails(home, month):
-        for id, mail in read_mails(home, month):
+    def read_corrected_mails(home, month, ids):
+        for id, mail in read_mails(home, month, ids):
             yield id, replace(mail, text=mail.text.replace("settle", "confirm"))
 
     monkeypatch.setattr("lore_pipelines.matters.classification.read_mails", read_corrected_mails)

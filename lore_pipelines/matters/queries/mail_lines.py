@@ -4,9 +4,6 @@ from collections.abc import Collection
 from dataclasses import dataclass
 from datetime import datetime
 
-import pyarrow as pa
-from pyarrow import compute
-
 from lore_pipelines.home import Home
 from lore_pipelines.mail.queries import find_communication_id
 from lore_pipelines.mail.records import COMMUNICATIONS
@@ -27,13 +24,10 @@ class MailLine:
 def read_mail_lines(home: Home, ids: Collection[str]) -> list[MailLine]:
     """Returns a line for each of these mails that is in the lake, in date order."""
     lines = []
-    id_array = pa.array(list(ids), pa.string())
     for month in home.lake.list_partitions(COMMUNICATIONS) if ids else ():
-        is_listed = compute.is_in(home.lake.read_arrow(COMMUNICATIONS, month, ["id"])["id"], id_array)
-        if compute.any(is_listed).as_py():
-            rows = home.lake.read_arrow(COMMUNICATIONS, month, _COLUMNS).filter(is_listed)
-            for id, sent_at, sender, subject, text in COMMUNICATIONS.to_tuples(rows, _COLUMNS):
-                lines.append(MailLine(id, sent_at, sender, subject, shorten(text, 300)))
+        rows = home.lake.read_arrow(COMMUNICATIONS, month, _COLUMNS, ("id", ids))
+        for id, sent_at, sender, subject, text in COMMUNICATIONS.to_tuples(rows, _COLUMNS):
+            lines.append(MailLine(id, sent_at, sender, subject, shorten(text, 300)))
     return lines
 
 
