@@ -34,24 +34,26 @@ class Attachment:
 
 @dataclass(frozen=True)
 class Reading:
-    communication_id: str
-    subject: str
-    relevant: bool
-    confidence: Annotated[float, "That `relevant` and the first topic's type are both right."]
-    summary: str
-    topics: Annotated[tuple[TopicReading, ...], "The main one first; none if irrelevant."]
-    asks_recipient: bool
-    sent_at: datetime | None
-    sent_on: date | None
-    sender: str
-    to: Annotated[tuple[str, ...], "With those in Cc whom the text calls by name."]
-    automated: bool
-    from_list: bool
-    attachments: Annotated[tuple[Attachment, ...], "Those that could become Documents."]
+    communication_id: Annotated[str, "The mail that was read."]
+    subject: Annotated[str, "The mail's subject."]
+    relevant: Annotated[bool, "Whether the model found the mail to be business."]
+    confidence: Annotated[float, "The chance that `relevant` and the first topic's type are both right."]
+    summary: Annotated[str, "What the mail says, in brief."]
+    topics: Annotated[
+        tuple[TopicReading, ...], "Its pieces of business, the main one first; none if irrelevant."
+    ]
+    asks_recipient: Annotated[bool, "Whether the mail asks its recipient to do something."]
+    sent_at: Annotated[datetime | None, "When the mail was sent."]
+    sent_on: Annotated[date | None, "The day on which it was sent, in the sender's time zone."]
+    sender: Annotated[str, "The sender's address, in lower case."]
+    to: Annotated[tuple[str, ...], "The addresses in To, and those in Cc whom the text calls by name."]
+    automated: Annotated[bool, "Whether it is bulk mail, an automatic reply or a bounce."]
+    from_list: Annotated[bool, "Whether it came through a mailing list."]
+    attachments: Annotated[tuple[Attachment, ...], "The attachments that could become Documents."]
     images: Annotated[tuple[str, ...], "The hash of every image, by which a recurring logo is known."]
     pictures: Annotated[tuple[str, ...], "The large images, if there is too little text to do without them."]
-    model_id: str
-    task_version: int
+    model_id: Annotated[str, "The model that read the mail."]
+    task_version: Annotated[int, "The version of the task with which the model read it."]
 
     @property
     def matter_type(self) -> str | None:

@@ -1,2 +1,19 @@
 -- One row per Classification Decision, current or replaced.
+-- id: The decision's ID.
+-- communication_id: The mail that was routed.
+-- is_current: False once a later decision has replaced this one.
+-- outcome: `linked` to a Matter or proposed for one, in `intake`, or `irrelevant`, which makes no work.
+-- project_code: The mail's Project at the time, even if that has since been merged or removed.
+-- matter_type: The type of the mail's main topic; null if the mail is not business.
+-- deadline: The deadline that the mail names, with a person's correction.
+-- confidence: The model's confidence from 0 to 1, or 1 if a person said whether the mail is relevant.
+-- rationale: Why the mail went there, in English.
+-- evidence: The mail's words that show its main topic.
+-- signals: Codes for what chose the Project and the outcome, such as `project_code` and `thread_link`.
+-- model_name: The model that read the mail.
+-- prompt_version: The version of the task with which the model read it.
+-- correction_status: `unreviewed`, `confirmed`, `rejected` or `corrected`.
+-- change_set_id: The set that proposes the mail's link, or in which a person decided on it.
+-- decided_at: When routing made the decision.
+-- coded_rationale: The rationale's code and parameters as JSON, from which it is translated.
 SELECT * EXCLUDE (digest) REPLACE (string_split(signals, ' ') AS signals) FROM ledger.classification_decisions

@@ -1,4 +1,13 @@
 -- One row per Intake Item, open or closed.
+-- id: The Intake Item's ID, such as `I-3`.
+-- status: `needs_project`, `needs_responsibility`, `needs_matter`, `deferred`, `archived` or `resolved`.
+-- title: The subject of its first mail.
+-- reason: Why the mail could not be placed, in English.
+-- project_code: The mail's Project, if that is known.
+-- last_mail_at: When its latest mail was sent.
+-- created_at: When routing made the item.
+-- closed_at: When it was archived or resolved; null while it is open.
+-- communication_ids: The mail that waits in it.
 SELECT
     'I-' || id AS id,
     if(closed_at IS NULL AND deferred_until > current_date, 'deferred', status) AS status,

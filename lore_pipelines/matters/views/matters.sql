@@ -1,2 +1,13 @@
 -- One row per Project Matter.
+-- code: The Matter's ID, such as `M-7`.
+-- project_code: The Project that it belongs to.
+-- title: The Matter's title.
+-- matter_type: The key of its Matter Type.
+-- status: `new`, `open`, `waiting_customer`, `waiting_internal`, `blocked`, `done` or `cancelled`.
+-- priority: `urgent`, `high`, `normal` or `low`.
+-- owner: Who is responsible for it; `me` unless a person named someone.
+-- deadline: The day on which it is due, if any.
+-- summary: Where the business stands.
+-- created_at: When it was created.
+-- updated_at: When its Timeline last had an entry.
 SELECT * EXCLUDE (number) FROM ledger.matters

@@ -5,6 +5,12 @@
 -- matter_code: The Matter that the set changes; null if the set creates it.
 -- number: The change's number in its set, from 1.
 -- status: `pending`, `executed`, `rejected`, `blocked` by a rejected change, or `outrun` by a person's edit.
+-- operation: What the change does, such as `create_project_matter` or `set_matter_deadline`.
+-- arguments: The operation's arguments, as JSON.
+-- depends_on: The numbers of the changes in its set without which it cannot be approved.
+-- reason: Why it is proposed, in English.
+-- evidence: The mail's words that support it, if any.
+-- communication_id: The mail that it comes from.
 SELECT
     'R-' || parent.review_item_id AS review_item, parent.id AS change_set_id,
     parent.status AS change_set_status, parent.matter_code,
