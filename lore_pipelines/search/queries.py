@@ -5,11 +5,11 @@ import re
 import sqlite3
 import unicodedata
 from collections.abc import Collection
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import date, timedelta
 
 from lore_pipelines.home import Home
-from lore_pipelines.search.ranking import Condition, find_hits, join_conditions
+from lore_pipelines.search.ranking import Condition, find_hits, find_shards, join_conditions
 from lore_pipelines.search.section import Role
 from lore_pipelines.search.terms import join_split_words, split_query, to_match, to_pattern
 from lore_pipelines.text.sentences import shorten, squash
@@ -63,7 +63,11 @@ def search_index(
     matches = [to_match(phrase) for phrase in phrases]
     with home.index.connect() as connection:
         connection.execute("BEGIN")
-        hits = find_hits(connection, matches, _make_condition(connection, filters), limit, any_word=any_word)
+        # An index tells at once whether a shard has anything that passes, except by author or date.
+        indexed = replace(filters, author=None, since=None, until=None)
+        shards = find_shards(connection, _make_condition(connection, indexed))
+        condition = _make_condition(connection, filters)
+        hits = find_hits(connection, shards, matches, condition, limit, any_word=any_word)
         pattern = re.compile("|".join(map(to_pattern, phrases)), re.IGNORECASE)
         return [_make_result(connection, hit.chunk, hit.score, pattern) for hit in hits]
 

@@ -3,7 +3,7 @@
 import json
 import sqlite3
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import astuple, dataclass
 from typing import NamedTuple
 
 from lore_pipelines.search.section import Role
@@ -14,6 +14,9 @@ _MAX_RANKED = 10_000
 _MANY = 2_000
 """Once this many chunks have matched and there are enough results, older shards are left out."""
 _MAX_SQLITE_LIMIT = 2**62
+_IN_SHARD = """entries.number
+    BETWEEN (SELECT entry FROM chunks WHERE number >= ? ORDER BY number LIMIT 1)
+    AND (SELECT entry FROM chunks WHERE number <= ? ORDER BY number DESC LIMIT 1)"""
 
 
 class Condition(NamedTuple):
@@ -36,8 +39,18 @@ def join_conditions(conditions: Iterable[Condition]) -> Condition:
     return Condition(sql or "true", [value for part in parts for value in part.values])
 
 
+def find_shards(connection: sqlite3.Connection, filter: Condition | None) -> list[Shard]:
+    """Returns the shards that have an entry that passes a condition on `entries`, newest first."""
+    shards = list_shards(connection)
+    if not filter:
+        return shards
+    query = f"SELECT 1 FROM entries WHERE {filter.sql} AND {_IN_SHARD} LIMIT 1"
+    return [each for each in shards if connection.execute(query, [*filter.values, *astuple(each)]).fetchone()]
+
+
 def find_hits(
     connection: sqlite3.Connection,
+    shards: Iterable[Shard],
     matches: Sequence[str],
     filter: Condition | None,
     limit: int,
@@ -45,17 +58,17 @@ def find_hits(
     any_word: bool = False,
 ) -> list[Hit]:
     """Returns the best entries that have all the FTS5 phrases (or any) and pass a condition on `entries`."""
-    shards = [_ShardSearch(connection, shard, filter, limit) for shard in list_shards(connection)]
+    searches = [_ShardSearch(connection, shard, filter, limit) for shard in shards]
     match = (" OR " if any_word else " AND ").join(matches)
     hits: list[Hit] = []
     matched = 0
-    for shard in shards:
+    for shard in searches:
         if matched >= _MANY and len(hits) >= limit:
             break
         count, found = shard.search(match)
         matched, hits = matched + count, hits + found
     spread: list[Hit] = []
-    for shard in shards if len(matches) > 1 and not any_word else ():
+    for shard in searches if len(matches) > 1 and not any_word else ():
         if len(hits) + len(spread) >= limit:
             break
         spread += shard.search_across_chunks(matches, [hit.entry for hit in hits])
@@ -117,14 +130,9 @@ class _ShardSearch:
     def _list_passing_chunks(self, filter: Condition) -> list[int] | None:
         """Returns the shard's chunks that pass the filter, or None if they are many."""
         rows = self.connection.execute(
-            f"""
-            SELECT chunks.number FROM entries CROSS JOIN chunks ON entry = entries.number
-            WHERE {filter.sql} AND entries.number
-                BETWEEN (SELECT entry FROM chunks WHERE number >= ? ORDER BY number LIMIT 1)
-                AND (SELECT entry FROM chunks WHERE number <= ? ORDER BY number DESC LIMIT 1)
-            LIMIT ?
-            """,
-            [*filter.values, self.shard.first, self.shard.last, _MAX_RANKED],
+            "SELECT chunks.number FROM entries CROSS JOIN chunks ON entry = entries.number"
+            f" WHERE {filter.sql} AND {_IN_SHARD} LIMIT ?",
+            [*filter.values, *astuple(self.shard), _MAX_RANKED],
         ).fetchall()
         return [chunk for (chunk,) in rows] if len(rows) < _MAX_RANKED else None
 

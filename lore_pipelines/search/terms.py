@@ -16,6 +16,8 @@ _RUN = f"[{_CJK}][{_CJK}]*+(?: ?\n[> ]*+[{_CJK}]++)*+"
 _WRAP = str.maketrans("", "", " \n>")
 _PIECE = re.compile(f"([{_CJK}]+)|([^\\W_{_CJK}]+)")
 _PHRASE_OR_WORD = re.compile(r'["“]([^"“”]*)["”]|([^\s"“”，、；。]+)')
+_BELOW_CJK = bytes(range(0xE3))
+"""The bytes of all characters before U+3000 in UTF-8."""
 _INVISIBLE = "\xad\u200b\u200c\u200d\u2060\ufeff"
 
 
@@ -39,7 +41,11 @@ def join_split_words(text: str) -> str:
 def to_terms(text: str) -> str:
     if text.isascii():
         return text
-    text = unicodedata.normalize("NFKC", _drop_invisible(text))
+    # Most text that is not ASCII has only a few such lines, and no Chinese. Both steps below are slow.
+    lines = _drop_invisible(text).split("\n")
+    text = "\n".join([line if line.isascii() else unicodedata.normalize("NFKC", line) for line in lines])
+    if not text.encode(errors="replace").translate(None, _BELOW_CJK):
+        return text
     return re.sub(_RUN, lambda run: f" {' '.join(_split_into_pairs(run[0].translate(_WRAP)))} ", text)
 
 
