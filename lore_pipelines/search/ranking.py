@@ -13,6 +13,8 @@ _MAX_RANKED = 10_000
 """The most hits to score in a shard, last indexed first. A hit takes 2 to 5 µs."""
 _MANY = 2_000
 """Once this many chunks have matched and there are enough results, older shards are left out."""
+_SAMPLE = 2_000
+"""The number of a shard's chunks from which a word's frequency is judged."""
 _MAX_SQLITE_LIMIT = 2**62
 _IN_SHARD = """entries.number
     BETWEEN (SELECT entry FROM chunks WHERE number >= ? ORDER BY number LIMIT 1)
@@ -59,16 +61,16 @@ def find_hits(
 ) -> list[Hit]:
     """Returns the best entries that have all the FTS5 phrases (or any) and pass a condition on `entries`."""
     searches = [_ShardSearch(connection, shard, filter, limit) for shard in shards]
-    match = (" OR " if any_word else " AND ").join(matches)
+    required = [" OR ".join(matches)] if any_word else matches
     hits: list[Hit] = []
     matched = 0
     for shard in searches:
         if matched >= _MANY and len(hits) >= limit:
             break
-        count, found = shard.search(match)
+        count, found = shard.search(required)
         matched, hits = matched + count, hits + found
     spread: list[Hit] = []
-    for shard in searches if len(matches) > 1 and not any_word else ():
+    for shard in searches if len(required) > 1 else ():
         if len(hits) + len(spread) >= limit:
             break
         spread += shard.search_across_chunks(matches, [hit.entry for hit in hits])
@@ -86,12 +88,17 @@ class _ShardSearch:
     filter: Condition | None
     limit: int
 
-    def search(self, match: str) -> tuple[int, list[Hit]]:
-        """Returns how many chunks match, counted up to `_MANY` at least, and the best hits."""
-        if not self.filter:
-            return self._rank(match, [])
-        count = self._count(match, _MANY)
-        return count, self._rank(match, self._plan_filter(count))[1] if count else []
+    def search(self, matches: Sequence[str]) -> tuple[int, list[Hit]]:
+        """Returns how many chunks have all the phrases, counted up to `_MANY`, and the best hits."""
+        whole = " AND ".join(matches)
+        if not (count := self._count(whole, _MANY)):
+            return 0, []
+        conditions = self._plan_filter(count)
+        # BM25 gives no weight to a word that most chunks have, but would read all its matches to learn that.
+        scored = [match for match in matches if len(matches) == 1 or not self._is_in_most_chunks(match)]
+        if scored and len(scored) < len(matches):
+            conditions.append(Condition(f"+hit.rowid IN (SELECT rowid FROM {self.shard.table}(?))", [whole]))
+        return count, self._rank(" AND ".join(scored or matches), conditions)
 
     def search_across_chunks(self, matches: Sequence[str], besides: Sequence[int]) -> list[Hit]:
         """Finds the entries whose words lie in different chunks, and ranks them by the rarest word."""
@@ -111,11 +118,16 @@ class _ShardSearch:
         for match in others:
             is_common = counts[match] == _MAX_RANKED and counts[rarest] < _MANY
             conditions.append(Condition(looking_up if is_common else listing, [match]))
-        return self._rank(rarest, conditions)[1]
+        return self._rank(rarest, conditions)
 
     def _count(self, match: str, most: int) -> int:
         query = f"SELECT count(*) FROM (SELECT 1 FROM {self.shard.table}(?) LIMIT ?)"
         return int(self.connection.execute(query, (match, most)).fetchone()[0])
+
+    def _is_in_most_chunks(self, match: str) -> bool:
+        query = f"SELECT count(*) FROM {self.shard.table}(?) WHERE rowid < ?"
+        (count,) = self.connection.execute(query, (match, self.shard.first + _SAMPLE)).fetchone()
+        return bool(count > _SAMPLE / 2)
 
     def _plan_filter(self, count: int) -> list[Condition]:
         """Lists the chunks that pass if they are few and the hits are many, or else tests each hit."""
@@ -136,8 +148,8 @@ class _ShardSearch:
         ).fetchall()
         return [chunk for (chunk,) in rows] if len(rows) < _MAX_RANKED else None
 
-    def _rank(self, match: str, conditions: Iterable[Condition]) -> tuple[int, list[Hit]]:
-        """Returns the number of chunks that were scored, and the best hits. Quoted text ranks last."""
+    def _rank(self, match: str, conditions: Iterable[Condition]) -> list[Hit]:
+        """Returns the best hits. Matches in quoted text rank last."""
         where, table = join_conditions(conditions), self.shard.table
         limits = [max(_MAX_RANKED, self.limit * 100), self.limit]
         rows = self.connection.execute(
@@ -147,10 +159,9 @@ class _ShardSearch:
                 FROM {table}(?) AS hit CROSS JOIN chunks ON number = hit.rowid WHERE {where.sql}
                 ORDER BY hit.rowid DESC LIMIT ?
             )
-            SELECT (SELECT count(*) FROM hits), min(cost + 1e6 * (role = {Role.QUOTED:d})) AS place,
-                entry, chunk, -cost
+            SELECT min(cost + 1e6 * (role = {Role.QUOTED:d})) AS place, entry, chunk, -cost
             FROM hits GROUP BY entry ORDER BY place, entry DESC LIMIT ?
             """,
             [match, *where.values, *(min(each, _MAX_SQLITE_LIMIT) for each in limits)],
-        ).fetchall()
-        return rows[0][0] if rows else 0, [Hit(*row[1:]) for row in rows]
+        )
+        return [Hit(*row) for row in rows]

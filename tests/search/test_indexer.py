@@ -21,6 +21,7 @@ def small_shards(monkeypatch):
     monkeypatch.setattr("lore_pipelines.search.shards._SIZE", 8)
     monkeypatch.setattr("lore_pipelines.search.shards._LEAST", 3)
     monkeypatch.setattr("lore_pipelines.search.ranking._MANY", 3)
+    monkeypatch.setattr("lore_pipelines.search.ranking._SAMPLE", 3)
     monkeypatch.setattr("lore_pipelines.search.ranking._MAX_RANKED", 5)
 
 
