@@ -77,30 +77,34 @@ def find_scope(vault: Path, scope: str | None) -> Path:
     return folder
 
 
-def read_notes(source: Source) -> Iterator[Note]:
-    """Yields every note in the source's scope.
+def list_notes(source: Source) -> Iterator[tuple[str, os.DirEntry[str]]]:
+    """Yields every note in the source's scope, with its path within the vault.
 
     A folder that cannot be listed raises an error, as its notes would otherwise count as deleted.
     """
     vault = Path(source.location)
-    for file in _walk(find_scope(vault, source.scope), set()):
-        path = PurePosixPath(file.relative_to(vault).as_posix())
-        try:
-            text, problem = re.sub(r"\r\n?", "\n", decode_text(file.read_bytes())), None
-        except OSError as error:
-            text, problem = "", f"cannot be read: {error.strerror}"
-        yield Note(source.name, str(path), find_note_date(path, split_front_matter(text)[0]), text, problem)
+    return _walk(find_scope(vault, source.scope), vault, set())
 
 
-def _walk(folder: Path, visited: set[Path]) -> Iterator[Path]:
+def read_note(source: Source, path: str) -> Note:
+    try:
+        text, problem = re.sub(r"\r\n?", "\n", decode_text(Path(source.location, path).read_bytes())), None
+    except OSError as error:
+        text, problem = "", f"cannot be read: {error.strerror}"
+    day = find_note_date(PurePosixPath(path), split_front_matter(text)[0])
+    return Note(source.name, path, day, text, problem)
+
+
+def _walk(folder: Path, vault: Path, visited: set[Path]) -> Iterator[tuple[str, os.DirEntry[str]]]:
     if (real := folder.resolve()) in visited:
         return
     visited.add(real)
+    prefix = "".join(f"{name}/" for name in folder.relative_to(vault).parts)
     for entry in filter(_is_visible, _list_entries(folder)):
         if entry.is_dir():
-            yield from _walk(Path(entry.path), visited)
+            yield from _walk(Path(entry.path), vault, visited)
         elif entry.name.lower().endswith(".md"):
-            yield Path(entry.path)
+            yield prefix + entry.name, entry
 
 
 def _list_entries(folder: Path) -> list[os.DirEntry[str]]:

@@ -1,19 +1,18 @@
 """The stages for work logs: the links in each month's notes, and the Project Candidates."""
 
-from collections import defaultdict
 from dataclasses import replace
 from functools import lru_cache
 
 from lore_pipelines.errors import InputError, UsageError
 from lore_pipelines.hashes import hash_values
 from lore_pipelines.home import Home
-from lore_pipelines.months import to_month
-from lore_pipelines.sources import Family, Source, list_sources, resolve_path
+from lore_pipelines.sources import Source, resolve_path
 from lore_pipelines.stages.stage import WHOLE, Grain, Output, Stage
 from lore_pipelines.storage.receipt import Failure
 from lore_pipelines.vault.candidates import gather_candidates
-from lore_pipelines.vault.notes import Note, find_scope, read_notes
+from lore_pipelines.vault.notes import find_scope, read_note
 from lore_pipelines.vault.records import PROJECT_CANDIDATES, WORKLOG_LINKS, WorklogLink
+from lore_pipelines.vault.survey import VERSION, Survey
 
 
 def define_source(given: Source) -> Source:
@@ -30,30 +29,22 @@ def define_source(given: Source) -> Source:
     return replace(given, location=str(vault), name=given.name or vault.name, scope=scope)
 
 
-@lru_cache(maxsize=1)
-def _read_months(*sources: Source) -> dict[str, list[Note]]:
-    """Reads the vaults and groups their notes by month.
-
-    A note's month may depend on its content, so every note is read, and the result is cached for the run.
-    """
-    months = defaultdict(list)
-    for source in sources:
-        for note in read_notes(source):
-            if note.problem or "[[" in note.text:
-                months[to_month(note.day)].append(note)
-    return dict(months)
+_survey_vaults = lru_cache(maxsize=1)(Survey)
+"""The builds of all months share the survey that the fingerprint made."""
 
 
 def _fingerprint_links(home: Home) -> dict[str, str]:
-    _read_months.cache_clear()
-    months = _read_months(*list_sources(home, Family.VAULT))
-    return {month: hash_values(notes) for month, notes in months.items()}
+    _survey_vaults.cache_clear()
+    months = _survey_vaults(home).months
+    return {month: hash_values([digest for _, _, digest in notes]) for month, notes in months.items()}
 
 
 def _build_links(home: Home, month: str) -> Output:
     from lore_pipelines.vault.links import find_linked_names
 
-    notes = _read_months(*list_sources(home, Family.VAULT)).get(month, [])
+    survey = _survey_vaults(home)
+    survey.save()
+    notes = [read_note(source, path) for source, path, _ in survey.months.get(month, [])]
     links = []
     for note in notes:
         for position, name in enumerate(find_linked_names(note.text)):
@@ -69,7 +60,9 @@ def _fingerprint_candidates(home: Home) -> dict[str, str]:
 
 
 def _build_candidates(home: Home, _: str) -> Output:
-    return Output({PROJECT_CANDIDATES: gather_candidates(home.lake.read_all(WORKLOG_LINKS))})
+    return Output(
+        {PROJECT_CANDIDATES: gather_candidates(home.lake.scan(WORKLOG_LINKS, WORKLOG_LINKS.schema.names))}
+    )
 
 
 LINKS = Stage(
@@ -79,7 +72,7 @@ LINKS = Stage(
     tables=(WORKLOG_LINKS,),
     fingerprint=_fingerprint_links,
     build=_build_links,
-    version=2,
+    version=VERSION,
 )
 CANDIDATES = Stage(
     name="project_candidates",

@@ -4,6 +4,7 @@ import shutil
 import pytest
 
 from lore_pipelines.errors import InputError
+from lore_pipelines.vault import survey
 from lore_pipelines.vault.records import PROJECT_CANDIDATES
 
 STAGES = ("worklog_links", "project_candidates")
@@ -46,6 +47,24 @@ def test_only_the_month_of_an_edited_note_is_read_again(vault, build):
     os.utime(vault / "Log/2026-01-05.md", (0, 0))
     (vault / "Log/old/2026-02-01.md").write_bytes("[[BX7 母排]]\r\n".encode("gbk"))
     assert build(*STAGES)["worklog_links"] == ["2026-02"]
+
+
+def test_only_a_changed_note_is_opened_to_find_its_month_even_if_it_keeps_its_size_and_time(
+    vault, build, lore, monkeypatch
+):
+    monkeypatch.setattr(survey, "_SETTLING_SECONDS", 0)
+    build(*STAGES)
+    opened, read = [], survey.read_note
+    monkeypatch.setattr(survey, "read_note", lambda source, path: opened.append(path) or read(source, path))
+    note = vault / "Log/a late one.md"
+    before = note.stat()
+    note.write_bytes(note.read_bytes().replace(b"2026-03", b"2026-02"))
+    # Windows has no ctime.
+    os.utime(note, ns=(0, before.st_mtime_ns) if os.name == "posix" else (0, 0))
+
+    assert sorted(build(*STAGES)["worklog_links"]) == ["2026-02", "2026-03"]
+    assert opened == ["Log/a late one.md"]
+    assert lore.sql("SELECT count(*) AS n FROM worklog_links WHERE month(noted_on) = 2") == [{"n": 2}]
 
 
 def test_a_deleted_note_takes_its_links_along(vault, build, home):
