@@ -25,7 +25,7 @@ from lore_pipelines.mail.records import (
 from lore_pipelines.mail.tables import contacts, mail_months, mail_sightings
 from lore_pipelines.stages.stage import Changes, Output
 from lore_pipelines.storage.ledger.database import insert_new
-from lore_pipelines.storage.packed_rows import PackedRows, pack, unpack
+from lore_pipelines.storage.packed_rows import PackedRows
 from lore_pipelines.storage.receipt import Failure
 
 _EARLIEST = datetime.min.replace(tzinfo=UTC)
@@ -131,7 +131,9 @@ def _to_output(
 
 
 def _parse_originals(home: Home, month: str, hashes: Collection[str]) -> _Parsed:
-    found: dict[str, tuple[datetime, bytes]] = {}
+    rows = PackedRows[Communication]()
+    indexes: dict[str, int] = {}
+    dates: dict[str, datetime] = {}
     files: list[FileReference] = []
     failures: list[Failure] = []
     names: dict[str, str] = {}
@@ -147,21 +149,22 @@ def _parse_originals(home: Home, month: str, hashes: Collection[str]) -> _Parsed
             continue
         files.append(FileReference(message.id, FileRole.RAW, 0, *_name_original(raw), len(raw), sha256))
         row = _to_communication(message, copy)
-        if row.id in found:
-            row = _merge(unpack(found[row.id][1]), row)
+        if (index := indexes.setdefault(row.id, len(rows))) < len(rows):
+            rows[index] = row = _merge(rows[index], row)
         else:
+            rows.append(row)
             warnings = list(message.warnings)
             files += store_parts(home, message, warnings)
             failures += [Failure(copy.where, f"archived, but {warning}") for warning in warnings]
-        found[row.id] = row.sent_at or _EARLIEST, pack(row)
+        dates[row.id] = row.sent_at or _EARLIEST
         # A Contact's name comes only from mail that its address sent.
         for address, name in [(row.sender, row.sender_name), *((to.address, "") for to in row.to + row.cc)]:
             names[address] = max(name, names.get(address, ""))
     _add_contacts(home, names)
-    rows = PackedRows[Communication](
-        [found[id][1] for id in sorted(found, key=lambda id: (found[id][0], id))]
+    rows.reorder([indexes[id] for id in sorted(dates, key=lambda id: (dates[id], id))])
+    return _Parsed(
+        set(indexes), rows, sorted(files, key=attrgetter("communication_id")), failures, unreadable
     )
-    return _Parsed(set(found), rows, sorted(files, key=attrgetter("communication_id")), failures, unreadable)
 
 
 def _name_original(raw: bytes) -> tuple[str, str]:

@@ -32,18 +32,6 @@ class Part:
 
 
 @dataclass(frozen=True)
-class HeaderSummary:
-    """What is needed to assign a message to a month, taken from its headers without parsing the body."""
-
-    date: datetime | None
-    """The Date header, if it is usable."""
-    received: datetime | None
-    """The time in the newest Received header."""
-    header_hash: str
-    """A hash that is equal for all copies of one message. Different messages may share it too."""
-
-
-@dataclass(frozen=True)
 class Message:
     id: str
     """The Communication's ID, which does not depend on transport headers, line ends or the source."""

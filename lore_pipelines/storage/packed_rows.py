@@ -2,36 +2,50 @@
 
 import pickle
 from collections.abc import Sequence
-from typing import Any, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 import pyarrow as pa
 
 R = TypeVar("R")
 
-_CODEC = pa.Codec("lz4_raw")
-_SIZE_BYTES = 8
+_PLAIN_ROWS = 2000
+"""Packing takes time, so a partition's first rows are kept as they are."""
 
 
-def pack(record: object) -> bytes:
-    content = pickle.dumps(record)
-    packed: bytes = _CODEC.compress(content, asbytes=True)
-    return len(content).to_bytes(_SIZE_BYTES) + packed
-
-
-def unpack(packed: bytes) -> Any:
-    return pickle.loads(_CODEC.decompress(packed[_SIZE_BYTES:], int.from_bytes(packed[:_SIZE_BYTES])))
+class _Packed(NamedTuple):
+    size: int
+    content: bytes
 
 
 class PackedRows(Sequence[R]):
-    """Records that are unpacked when they are read. The lake reads them one row group at a time."""
+    """A list of records that are unpacked when they are read. The lake reads one row group at a time."""
 
-    def __init__(self, packed: list[bytes]) -> None:
-        self._packed = packed
+    def __init__(self) -> None:
+        self._rows: list[R | _Packed] = []
 
     def __len__(self) -> int:
-        return len(self._packed)
+        return len(self._rows)
 
     def __getitem__(self, index: int | slice) -> Any:
-        if isinstance(index, slice):
-            return list(map(unpack, self._packed[index]))
-        return unpack(self._packed[index])
+        return (
+            list(map(_unpack, self._rows[index])) if isinstance(index, slice) else _unpack(self._rows[index])
+        )
+
+    def __setitem__(self, index: int, row: R) -> None:
+        self._rows[index] = self._pack(row)
+
+    def append(self, row: R) -> None:
+        self._rows.append(self._pack(row))
+
+    def reorder(self, indexes: Sequence[int]) -> None:
+        self._rows = [self._rows[index] for index in indexes]
+
+    def _pack(self, row: R) -> R | _Packed:
+        if len(self._rows) < _PLAIN_ROWS:
+            return row
+        content = pickle.dumps(row)
+        return _Packed(len(content), pa.compress(content, "lz4_raw").to_pybytes())
+
+
+def _unpack(row: object) -> object:
+    return pickle.loads(pa.decompress(row.content, row.size, "lz4_raw")) if isinstance(row, _Packed) else row

@@ -2,14 +2,17 @@
 
 import binascii
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
+from functools import lru_cache
 from urllib.parse import unquote_to_bytes
 
 from lore_pipelines.mail.parsers.encodings import decode_base64
 from lore_pipelines.text.decoder import decode_text
 
 Decoder = Callable[[bytes, str | None], str]
+Parameters = Mapping[bytes, tuple[bytes, str | None]]
 
+_LONGEST_CACHED = 256
 _VALUE = re.compile(rb"[ \t]*+:([^\n]*+(?:\n[ \t][^\n]*+)*+)")
 _ENCODED_WORD = re.compile(
     rb"=\?([^?\s]{1,64})\?([bqBQ])\?((?:[^?]|\?(?![=bqBQ])|\?[bqBQ](?!\?)){0,4096}+)\?="
@@ -81,8 +84,12 @@ def escape_encoded_words(value: bytes) -> bytes:
     return _ENCODED_WORD.sub(escape, value)
 
 
-def parse_parameters(value: bytes) -> dict[bytes, tuple[bytes, str | None]]:
+def parse_parameters(value: bytes) -> Parameters:
     """Maps each parameter to its bytes and its charset, if any. RFC 2231 continuations are joined."""
+    return (_parse_cached if len(value) <= _LONGEST_CACHED else _parse_parameters)(value)
+
+
+def _parse_parameters(value: bytes) -> Parameters:
     plain: dict[bytes, tuple[bytes, str | None]] = {}
     sections: dict[bytes, dict[int, bytes]] = {}
     charsets: dict[bytes, str] = {}
@@ -100,6 +107,9 @@ def parse_parameters(value: bytes) -> dict[bytes, tuple[bytes, str | None]]:
     for name, pieces in sections.items():
         plain[name] = (b"".join(pieces[number] for number in sorted(pieces)), charsets.get(name))
     return plain
+
+
+_parse_cached = lru_cache(maxsize=256)(_parse_parameters)
 
 
 def parse_ids(value: bytes) -> tuple[str, ...]:

@@ -2,8 +2,10 @@
 
 import json
 import re
+from dataclasses import dataclass
+from datetime import datetime
 
-from lore_pipelines.mail.message import Address, HeaderSummary, Message, UnreadableMessageError
+from lore_pipelines.mail.message import Address, Message, UnreadableMessageError
 from lore_pipelines.mail.parsers import limits
 from lore_pipelines.mail.parsers.addresses import parse_addresses, parse_sender
 from lore_pipelines.mail.parsers.content_types import OLE_SIGNATURE, TNEF_SIGNATURE
@@ -26,6 +28,22 @@ from lore_pipelines.mail.parsers.quotes import split_quotes
 _AUTOMATED_SENDER = re.compile(
     r"(?:mailer-daemon|postmaster|(?:no|do[-_.]?not)[-_.]?reply)(?:[-+_.][^@]*)?(?:@|$)"
 )
+
+
+@dataclass(frozen=True)
+class HeaderSummary:
+    """What is needed to assign a message to a month, taken from its headers without parsing the body."""
+
+    date: datetime | None
+    """The Date header, if it is usable."""
+    received: datetime | None
+    """The time in the newest Received header."""
+    headers: Headers
+
+    @property
+    def header_hash(self) -> str:
+        """A hash that is equal for all copies of one message. Different messages may share it too."""
+        return hash_headers(self.headers)
 
 
 def parse_message(raw: bytes) -> Message:
@@ -73,7 +91,7 @@ def parse_header_summary(raw: bytes) -> HeaderSummary:
         headers = parse_head(_convert_to_mime(raw, headers_only=True))
     except UnreadableMessageError:
         headers = Headers(b"")
-    return HeaderSummary(*parse_header_dates(headers), header_hash=hash_headers(headers))
+    return HeaderSummary(*parse_header_dates(headers), headers)
 
 
 def _convert_to_mime(raw: bytes, *, headers_only: bool = False) -> bytes:

@@ -11,7 +11,7 @@ from dataclasses import dataclass
 from lore_pipelines.mail.message import UnreadableMessageError
 from lore_pipelines.mail.parsers import limits
 from lore_pipelines.mail.parsers.encodings import convert_utf16_file, decode_transfer
-from lore_pipelines.mail.parsers.headers import Decoder, Headers, decode_words, parse_parameters
+from lore_pipelines.mail.parsers.headers import Decoder, Headers, Parameters, decode_words, parse_parameters
 from lore_pipelines.text.decoder import decode_text
 
 MESSAGE_TYPES = ("message/rfc822", "message/global", "message/news")
@@ -36,7 +36,7 @@ class Entity:
 
     headers: Headers
     content_type: str
-    parameters: dict[bytes, tuple[bytes, str | None]]
+    parameters: Parameters
     content: bytes = b""
     children: tuple["Entity", ...] = ()
     damage: str | None = None

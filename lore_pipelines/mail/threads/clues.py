@@ -6,10 +6,11 @@ from dataclasses import replace
 from typing import Any
 from zlib import crc32
 
+import msgspec
 import pyarrow as pa
 from pyarrow import compute
 
-from lore_pipelines.hashes import hash_values
+from lore_pipelines.hashes import hash_bytes
 from lore_pipelines.home import Home
 from lore_pipelines.mail.records import COMMUNICATIONS, THREAD_CLUES, ThreadClues
 from lore_pipelines.mail.threads.membership import list_link_names
@@ -103,4 +104,4 @@ def _read_clues(row: tuple[Any, ...]) -> ThreadClues:
         list_id=list_id,
     )
     link_keys = tuple(crc32(name.encode()) for name in list_link_names(clues))
-    return replace(clues, link_keys=link_keys, digest=int(hash_values(clues)[:15], 16))
+    return replace(clues, link_keys=link_keys, digest=int(hash_bytes(msgspec.msgpack.encode(clues))[:15], 16))
