@@ -1,8 +1,9 @@
 """Lore: mail, work logs, issue threads and git history as a record you can ask.
 
 The public Python API is `query`, `lore_pipelines.errors`, `lore_pipelines.definitions`,
-`lore_pipelines.plugins`, and the resource classes in `resources.models` and `resources.storage`. Everything
-else may change.
+`lore_pipelines.plugins`, the resource classes in `resources.models` and `resources.storage`, and
+`get_asset_spec`, `LakeIOManager` and `LakeResource` in `lore_pipelines.downstream`. Everything else may
+change.
 """
 
 from pathlib import Path

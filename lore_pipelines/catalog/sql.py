@@ -5,7 +5,8 @@ A view is a file `views/NAME.sql` in a subject's package. It selects from `lake.
 """
 
 import re
-from collections.abc import Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from datetime import date, datetime
 from functools import cache
 from pathlib import Path
@@ -28,6 +29,11 @@ _SET_UP = "CREATE SCHEMA lake; CREATE SCHEMA ledger; CREATE SCHEMA pipeline; SET
 _LEDGER_VIEWS = {"review_queue": ("review_items", "classification_decisions", "intake_items")}
 """The views of each stage whose result is in the ledger. Its lake tables are only its working state."""
 _SUGGESTION = "`lore sql 'SHOW TABLES'` lists the views, and `lore sql 'DESCRIBE name'` one's columns."
+
+Parameters = Sequence[object] | Mapping[str, object] | None
+"""The values of a query's `?` or `$name` placeholders."""
+PartitionFilter = Callable[[AnyStage, str], bool]
+"""Says whether the views include a partition of a stage."""
 
 
 @cache
@@ -58,30 +64,49 @@ def _find_first_tables() -> dict[str, str]:
     return {name: match[1] for name, match in found.items() if match}
 
 
-def query_arrow(home: Home, query: str) -> pa.Table:
+def query_arrow(
+    home: Home, query: str, parameters: Parameters = None, *, partitions: PartitionFilter | None = None
+) -> pa.Table:
     try:
-        with duckdb.connect(config={**OFFLINE}) as connection, home.ledger.read() as ledger:
-            connection.execute(_SET_UP)
-            relations = _Relations(home, connection, ledger)
-            relations.define(query.lower())
-            if not relations.defined:
-                # A query such as SHOW TABLES names no view, and is about all of them.
-                relations.define(" ".join(relations.views))
+        with connect_views(home, query, partitions) as connection:
             connection.execute("SET allowed_directories = ?", [[home.lake.folder.root]])
             connection.execute("SET enable_external_access = false; SET lock_configuration = true")
             statements = connection.extract_statements(query)
             if [statement.type for statement in statements] != [duckdb.StatementType.SELECT]:
                 raise UsageError("Only one statement is allowed, and only one that reads", _SUGGESTION)
-            return connection.sql(query).to_arrow_table()
+            return connection.sql(query, params=parameters or None).to_arrow_table()
     except duckdb.Error as error:
         raise UsageError(str(error).strip(), _SUGGESTION) from error
+
+
+@contextmanager
+def connect_views(
+    home: Home, query: str, partitions: PartitionFilter | None = None
+) -> Iterator[duckdb.DuckDBPyConnection]:
+    """Yields a new database with the views that the text names. The ledger is as it was at one moment."""
+    with duckdb.connect(config={**OFFLINE}) as connection:
+        connection.execute(_SET_UP)
+        with home.ledger.read() as ledger:
+            relations = _Relations(home, connection, ledger, partitions)
+            relations.define(query.lower())
+            if not relations.defined:
+                # A query such as SHOW TABLES names no view, and is about all of them.
+                relations.define(" ".join(relations.views))
+        yield connection
 
 
 class _Relations:
     """Defines only the views and tables that a query names, because each ledger table must be copied in."""
 
-    def __init__(self, home: Home, connection: duckdb.DuckDBPyConnection, ledger: sa.Connection) -> None:
+    def __init__(
+        self,
+        home: Home,
+        connection: duckdb.DuckDBPyConnection,
+        ledger: sa.Connection,
+        partitions: PartitionFilter | None,
+    ) -> None:
         self.home, self.connection, self.ledger = home, connection, ledger
+        self.includes = partitions or (lambda stage, partition: True)
         self.views = read_views()
         self.lake_tables = {f"lake.{each.name}": (stage, each) for stage in STAGES for each in stage.tables}
         self.ledger_tables = {f"ledger.{name}": table for name, table in load_metadata().tables.items()}
@@ -108,7 +133,9 @@ class _Relations:
     def _define_lake_table(self, name: str, stage: AnyStage, table: Table[Any]) -> None:
         lake = self.home.lake
         lake.check(stage.name)
-        paths = [lake.locate(table, partition) for partition in lake.list_partitions(table)]
+        paths = [
+            lake.locate(table, each) for each in lake.list_partitions(table) if self.includes(stage, each)
+        ]
         # Arrow reads the files when DuckDB cannot: DuckDB needs a downloaded extension for a remote file
         # system, and treats *, ? and [ in a path as wildcards.
         if not (paths and lake.folder.is_local) or re.search(r"[*?\[]", lake.folder.root):
