@@ -31,7 +31,7 @@ _COMMANDS = {
     "search": ["search"],
     "explain": ["explain"],
     "triage": ["triage"],
-    "sql": ["sql"],
+    "sql": ["sql", "export"],
     "review": ["review", "intake"],
     "projects": ["project"],
     "companies": ["company", "contact"],
@@ -42,7 +42,7 @@ _COMMANDS = {
     "why": ["why"],
     "graph": ["impact", "conflicts", "drift", "check"],
     "coverage": ["coverage"],
-    "servers": ["ui", "worker", "serve", "mcp"],
+    "servers": ["ui", "health", "worker", "serve", "mcp"],
 }
 _MODULES = {command: module for module, commands in _COMMANDS.items() for command in commands}
 _INTERRUPTED = 130
@@ -89,8 +89,8 @@ _add_shared_options(lore, hidden=False)
 
 
 def run(arguments: Sequence[str]) -> int:
-    # --json is looked for before parsing, so that a usage error is in JSON too.
     """Runs one command, and returns its exit status."""
+    # --json is looked for before parsing, so that a usage error is in JSON too.
     invocation = Invocation(json="-J" in arguments or "--json" in arguments)
     try:
         status = lore.main(

@@ -1,4 +1,4 @@
-"""The commands that run until they are stopped: `lore ui`, `worker`, `serve` and `mcp`."""
+"""The commands that run until stopped: `lore ui`, `worker`, `serve` and `mcp`; and `lore health`."""
 
 from collections.abc import Sequence
 
@@ -8,17 +8,61 @@ from lore_pipelines.cli.invocation import open_home
 from lore_pipelines.cli.output import echo, respond
 
 
+def _check_url(_: click.Context, __: click.Parameter, value: str) -> str:
+    if not value.startswith(("http://", "https://")):
+        raise click.BadParameter(f'"{value}" does not start with http:// or https://')
+    return value.rstrip("/")
+
+
 @click.command("ui")
 @click.option("--port", type=click.IntRange(1, 65535), default=3000, show_default=True, help="The UI's port.")
-def ui_command(port: int) -> None:
-    """Start the Dagster UI and its daemon, until Ctrl-C."""
+@click.option(
+    "--host",
+    default="127.0.0.1",
+    show_default=True,
+    help="The UI has no login: whoever reaches it controls Lore.",
+)
+@click.option(
+    "--definitions",
+    metavar="FILE|MODULE",
+    multiple=True,
+    help="Also load your own Dagster definitions. If they include Lore's assets, they replace Lore's.",
+)
+def ui_command(port: int, host: str, definitions: Sequence[str]) -> None:
+    """Start the Dagster UI and its daemon, until Ctrl-C.
+
+    It also loads the code locations in dagster/workspace.yaml in the home, if you write that file.
+    """
     from lore_pipelines.pipeline.launch import prepare_instance
     from lore_pipelines.pipeline.services import run_services
+    from lore_pipelines.pipeline.workspace import locate_definitions
 
-    home = open_home()
+    locations, home = locate_definitions(definitions), open_home()
     home.check_stores()
     prepare_instance(home)
-    run_services(home, port, lambda url: respond({"url": url}, f"Dagster is at {url}. Ctrl-C stops it."))
+
+    def announce(url: str) -> None:
+        respond({"url": url}, f"Dagster is at {url}. Ctrl-C stops it.")
+
+    run_services(home, host, port, locations, announce)
+
+
+@click.command("health")
+@click.option(
+    "--url",
+    default="http://127.0.0.1:3000",
+    show_default=True,
+    callback=_check_url,
+    help="The address of `lore ui`.",
+)
+def health_command(url: str) -> None:
+    """Check that a running `lore ui` answers, has loaded Lore's assets, and that its daemon is alive.
+
+    It exits with 19 if not.
+    """
+    from lore_pipelines.pipeline.web_server import check_health
+
+    respond({"heartbeat_age_seconds": check_health(url)}, f"Dagster at {url} is healthy.")
 
 
 @click.command("worker")
@@ -28,12 +72,6 @@ def worker_command() -> None:
 
     home = open_home()
     run_worker(home, lambda url: respond({"broker": url}, f"Taking steps from {url}. Ctrl-C stops it."))
-
-
-def _check_url(_: click.Context, __: click.Parameter, value: str) -> str:
-    if not value.startswith(("http://", "https://")):
-        raise click.BadParameter(f'"{value}" does not start with http:// or https://')
-    return value.rstrip("/")
 
 
 @click.command("serve")

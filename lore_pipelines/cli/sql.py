@@ -1,6 +1,8 @@
-"""`lore sql`."""
+"""`lore sql` and `lore export`."""
 
 import math
+from collections.abc import Sequence
+from pathlib import Path
 from typing import Any
 
 import click
@@ -32,6 +34,33 @@ def sql_command(query: str) -> None:
             echo(f"… and {len(rows) - _SHOWN_ROWS:,} more rows; -J gives them all.", dim=True)
 
     respond({"columns": columns, "rows": rows}, show)
+
+
+@click.command("export")
+@click.argument("folder", type=click.Path(file_okay=False, path_type=Path))
+@click.option(
+    "--format",
+    "file_format",
+    type=click.Choice(["duckdb", "parquet"]),
+    default="duckdb",
+    show_default=True,
+    help="One database, lore.duckdb, or one Parquet file for each view.",
+)
+@click.option(
+    "--view", "views", metavar="NAME", multiple=True, help="Export only this view. Repeat for more."
+)
+def export_command(folder: Path, file_format: str, views: Sequence[str]) -> None:
+    """Copy the views into FOLDER, for plain DuckDB, dbt and BI tools.
+
+    It also writes lore_sources.yml, which declares the views as dbt sources. An earlier export is replaced.
+    """
+    from lore_pipelines.catalog.export import export_views
+
+    export = export_views(open_home(), folder, views, as_parquet=file_format == "parquet")
+    respond(
+        export,
+        f"Exported to {export.folder}. Views: {len(export.rows)}, rows: {sum(export.rows.values()):,}.",
+    )
 
 
 def _make_unique(names: list[str]) -> list[str]:

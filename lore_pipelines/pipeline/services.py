@@ -1,6 +1,6 @@
 """Starts Dagster's long-running processes for a home, and stops them along with their child processes."""
 
-import json
+import errno
 import os
 import signal
 import socket
@@ -9,42 +9,71 @@ import sys
 import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
+from functools import partial
 from importlib.util import find_spec
 
 import psutil
 
 from lore_pipelines.errors import ConfigError, LoreError, UsageError
 from lore_pipelines.home import Home
+from lore_pipelines.pipeline.web_server import Watchdog, reload_code
+from lore_pipelines.pipeline.workspace import LORE, Location, SpanWatch, write_workspace
+from resources.locations import has_lore_assets
 
 _HOST = "127.0.0.1"
 _STOP_SECONDS = 3
+_LOOK_SECONDS = 3
+_TIMEOUT_SECONDS = 600
+"""Dagster's own limits are too short to scan a large source, or to start a run on a busy machine."""
+_QUIET = ("--log-level", "warning")
 
 _Services = list[subprocess.Popen[bytes]]
 
 
-def run_services(home: Home, port: int, announce: Callable[[str], None]) -> None:
-    """Runs the code server, the web server, the daemon and, in a cluster, the serving host's worker.
+def run_services(
+    home: Home, host: str, port: int, locations: Sequence[Location], announce: Callable[[str], None]
+) -> None:
+    """Runs the code servers, the web server, the daemon and, in a cluster, the serving host's worker.
 
     Calls `announce` with the UI's URL once it responds, and returns when interrupted or terminated.
     """
-    if _is_listening(port):
-        raise UsageError(f"Port {port} is in use", "Choose another with --port.")
-    # The web server and the daemon share a code server. Otherwise the daemon starts a new one every minute.
-    code_port = _find_free_port()
-    workspace = {"load_from": [{"grpc_server": {"host": _HOST, "port": code_port, "location_name": "lore"}}]}
-    (home.dagster_path / "workspace.yaml").write_text(json.dumps(workspace), encoding="utf-8")
-    code = ["--module-name", "lore_pipelines.definitions", "--attribute", "defs", "--location-name", "lore"]
-    quiet = ["--log-level", "warning"]
+    _check_address(host, port)
+    local = _HOST if host == "0.0.0.0" else host
+    url, span = f"http://{local}:{port}", SpanWatch(home)
     with _supervise() as services:
         if home.cluster and home.cluster.broker:
             services.append(_start_worker(home, "serving"))
-        services.append(_start(home, ["dagster", "api", "grpc", *code, *_listen_on(code_port), *quiet]))
-        _wait(services, until=lambda: _is_listening(code_port))
-        for command in (["dagster_webserver", *_listen_on(port)], ["dagster._daemon", "run"]):
-            services.append(_start(home, [*command, "--workspace", "workspace.yaml", *quiet]))
-        _wait(services, until=lambda: _is_listening(port))
-        announce(f"http://{_HOST}:{port}")
-        _wait(services, until=lambda: False)
+        workspace = write_workspace(home, _HOST, _serve_code(home, services, locations))
+        for command in (["dagster_webserver", *_listen_on(port, host)], ["dagster._daemon", "run"]):
+            services.append(_start(home, [*command, *workspace, *_QUIET]))
+        _wait(services, until=lambda: _is_listening(port, local))
+        announce(url)
+        watchdog = Watchdog(url)
+        while True:
+            span.follow(lambda: reload_code(url))
+            watchdog.report()
+            _pause(services, _LOOK_SECONDS)
+
+
+def _serve_code(home: Home, services: _Services, locations: Sequence[Location]) -> dict[str, int]:
+    """Starts a code server for each location, and returns their ports by name.
+
+    The web server and the daemon share these. Otherwise the daemon starts new ones every minute.
+    """
+    ports: dict[str, int] = {}
+    for location in (*locations, LORE):
+        if location is LORE and LORE.name in ports:
+            break
+        port = _find_free_port()
+        # Unlike `dagster api grpc`, this server can reload its code while earlier runs go on.
+        server = ["dagster", "code-server", "start", "--heartbeat-ttl", str(_TIMEOUT_SECONDS)]
+        services.append(_start(home, [*server, *location.target, *_listen_on(port), *_QUIET]))
+        _wait(services, until=partial(_is_listening, port))
+        is_lore = location is LORE or has_lore_assets(location.name, _HOST, port)
+        if is_lore and LORE.name in ports:
+            raise UsageError("Two of the --definitions include Lore's assets", "Give only one of them.")
+        ports[LORE.name if is_lore else location.name] = port
+    return ports
 
 
 def run_worker(home: Home, announce: Callable[[str], None]) -> None:
@@ -92,14 +121,13 @@ def _start(home: Home, command: Sequence[str]) -> subprocess.Popen[bytes]:
         [sys.executable, "-m", *command],
         # The user's current folder may have an `assets` package that would shadow Lore's.
         cwd=home.dagster_path,
-        # The default of one minute is too short to scan a large source, or to start a run on a busy machine.
-        env={"DAGSTER_GRPC_TIMEOUT_SECONDS": "600", **os.environ, **settings},
+        env={"DAGSTER_GRPC_TIMEOUT_SECONDS": str(_TIMEOUT_SECONDS), **os.environ, **settings},
         stdout=sys.stderr,
     )
 
 
-def _listen_on(port: int) -> list[str]:
-    return ["--host", _HOST, "--port", str(port)]
+def _listen_on(port: int, host: str = _HOST) -> list[str]:
+    return ["--host", host, "--port", str(port)]
 
 
 def _find_free_port() -> int:
@@ -107,9 +135,25 @@ def _find_free_port() -> int:
         return int(probe.getsockname()[1])
 
 
-def _is_listening(port: int) -> bool:
+def _check_address(host: str, port: int) -> None:
+    try:
+        socket.create_server((host, port)).close()
+    except OSError as error:
+        if error.errno == errno.EADDRINUSE:
+            raise UsageError(f"Port {port} is in use", "Choose another with --port.") from error
+        raise UsageError(
+            f"The UI cannot listen on {host}:{port}: {error.strerror}", "Check --host and --port."
+        ) from error
+
+
+def _is_listening(port: int, host: str = _HOST) -> bool:
     with socket.socket() as probe:
-        return probe.connect_ex((_HOST, port)) == 0
+        return probe.connect_ex((host, port)) == 0
+
+
+def _pause(services: _Services, seconds: float) -> None:
+    end = time.monotonic() + seconds
+    _wait(services, until=lambda: time.monotonic() > end)
 
 
 def _wait(services: _Services, until: Callable[[], bool]) -> None:

@@ -1,0 +1,103 @@
+"""Copies the views into files that DuckDB, dbt and BI tools read without Lore."""
+
+import tempfile
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import duckdb
+import yaml
+
+from lore_pipelines.catalog.sql import connect_views, read_views
+from lore_pipelines.catalog.view_descriptions import describe_column, describe_view
+from lore_pipelines.errors import NotFoundError, StorageError
+from lore_pipelines.home import Home
+
+_DATABASE, _SOURCES = "lore.duckdb", "lore_sources.yml"
+
+
+@dataclass(frozen=True)
+class Export:
+    folder: Path
+    files: list[str]
+    rows: dict[str, int]
+    """The number of rows of each view."""
+
+
+def export_views(home: Home, folder: Path, views: Sequence[str] = (), *, as_parquet: bool = False) -> Export:
+    """Exports the given views, or all. Each file is replaced whole, so that no reader sees part of one."""
+    if unknown := [name for name in views if name not in read_views()]:
+        raise NotFoundError(f'There is no view "{unknown[0]}"', "`lore sql 'SHOW TABLES'` lists them.")
+    names, folder = sorted(set(views or read_views())), folder.expanduser().resolve()
+    folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+    with tempfile.TemporaryDirectory(prefix=".lore-export-", dir=folder) as temporary:
+        work = Path(temporary)
+        try:
+            with connect_views(home, " ".join(names)) as connection:
+                # Whatever does not fit in memory would otherwise go to the current folder.
+                connection.execute("SET temp_directory = ?", [str(work / "spill")])
+                columns = {name: connection.table(name).columns for name in names}
+                rows = (_write_parquet if as_parquet else _write_database)(connection, work, columns)
+        except duckdb.Error as error:
+            advice = "Check the free space there. `lore doctor` checks the stored data."
+            raise StorageError(f"The export to {folder} failed: {error}", advice) from error
+        sources = _declare_sources(columns, folder if as_parquet else None)
+        (work / _SOURCES).write_text(sources, encoding="utf-8")
+        files = sorted(filter(Path.is_file, work.iterdir()))
+        # DuckDB would apply the earlier database's log to the new one.
+        if not as_parquet:
+            (folder / f"{_DATABASE}.wal").unlink(missing_ok=True)
+        for file in files:
+            file.chmod(0o600)
+            file.replace(folder / file.name)
+    return Export(folder, [file.name for file in files], rows)
+
+
+def _write_database(
+    connection: duckdb.DuckDBPyConnection, folder: Path, columns: Mapping[str, Sequence[str]]
+) -> dict[str, int]:
+    # BI tools often come with an older DuckDB.
+    connection.execute(f"ATTACH {_quote(str(folder / _DATABASE))} AS copied (STORAGE_VERSION 'v1.0.0')")
+    rows = {}
+    for view, names in columns.items():
+        (rows[view],) = connection.execute(f"CREATE TABLE copied.{view} AS FROM {view}").fetchall()[0]
+        comments = [f"COMMENT ON TABLE copied.{view} IS {_quote(describe_view(view))}"]
+        comments += (
+            f'COMMENT ON COLUMN copied.{view}."{name}" IS {_quote(describe_column(view, name))}'
+            for name in names
+        )
+        connection.execute(f"BEGIN; {'; '.join(comments)}; COMMIT")
+    connection.execute("DETACH copied")
+    return rows
+
+
+def _write_parquet(
+    connection: duckdb.DuckDBPyConnection, folder: Path, columns: Mapping[str, Sequence[str]]
+) -> dict[str, int]:
+    rows = {}
+    for view in columns:
+        copy = f"COPY (FROM {view}) TO {_quote(str(folder / f'{view}.parquet'))} (COMPRESSION zstd)"
+        (rows[view],) = connection.execute(copy).fetchall()[0]
+    return rows
+
+
+def _declare_sources(columns: Mapping[str, Sequence[str]], parquet_folder: Path | None) -> str:
+    """Returns the properties file of dbt-duckdb for the source `lore`."""
+    tables = [
+        {
+            "name": view,
+            "description": describe_view(view),
+            "columns": [{"name": name, "description": describe_column(view, name)} for name in names],
+        }
+        for view, names in columns.items()
+    ]
+    place: dict[str, object] = {"database": Path(_DATABASE).stem, "schema": "main"}
+    if parquet_folder:
+        place = {"config": {"meta": {"external_location": f"{parquet_folder.as_posix()}/{{name}}.parquet"}}}
+    source = {"name": "lore", **place, "tables": tables}
+    return yaml.safe_dump({"version": 2, "sources": [source]}, sort_keys=False, allow_unicode=True)
+
+
+def _quote(text: str) -> str:
+    """DuckDB takes no parameters in COMMENT and ATTACH."""
+    return "'" + text.replace("'", "''") + "'"
