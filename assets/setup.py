@@ -11,6 +11,7 @@ from lore_pipelines import sources
 from lore_pipelines.catalog import sources as catalog
 from lore_pipelines.catalog.sample import install_sample
 from lore_pipelines.errors import LoreError, UsageError
+from lore_pipelines.tracker.chat.plugin import load_kind
 from resources.executor import on_this_host
 from resources.storage import StorageResource
 
@@ -19,7 +20,7 @@ _NAMED_BY_PROJECT = ("github", "gitlab")
 
 
 class SourceConfig(dg.Config):
-    kind: str = Field(description=f"One of: {', '.join(sources.FAMILIES)}.")
+    kind: str = Field(description=f"One of: {', '.join(sources.FAMILIES)}, or a kind that a plugin adds.")
     location: str = Field(
         description="The absolute path of a file or folder on the machine that runs Lore, or a server's"
         " address. Never put a password or token here, as Dagster stores a run's configuration."
@@ -43,8 +44,7 @@ def save_source(context: dg.OpExecutionContext, config: SourceConfig, storage: S
     home = storage.open()
     try:
         if config.kind not in sources.FAMILIES:
-            kinds = ", ".join(sources.FAMILIES)
-            raise UsageError(f'"{config.kind}" is not a kind of source', f"Give one of: {kinds}.")
+            load_kind(config.kind)
         # A relative path would start from the folder in which Dagster's processes happen to run.
         is_path = "://" not in config.location and config.kind not in _NAMED_BY_PROJECT
         if is_path and not Path(config.location).expanduser().is_absolute():

@@ -12,7 +12,7 @@ from lore_pipelines.mail.stages import MAIL_ARCHIVE, MAIL_INVENTORY, MAIL_THREAD
 from lore_pipelines.matters.routing.facts import read_ledger_version
 from lore_pipelines.matters.stages import HINTS, MAIL_CLASSIFICATION, REVIEW_QUEUE
 from lore_pipelines.projects.stages import MENTIONS, PROJECT_LIST
-from lore_pipelines.tracker.stages import DISCUSSION_STALENESS, DISCUSSIONS, TRACKER_ITEMS
+from lore_pipelines.tracker.stages import CHAT_THREADS, DISCUSSION_STALENESS, DISCUSSIONS, TRACKER_ITEMS
 from lore_pipelines.triage.stages import DUPLICATE_CANDIDATES, ITEM_INTENT, TRIAGE
 from lore_pipelines.vault.stages import CANDIDATES, LINKS
 from resources.storage import StorageResource
@@ -106,6 +106,11 @@ tracker_items = define_asset(
     group="tracker",
     description="One row per issue or merge request of a tracker. Other tables hold their threads, events"
     " and links. The raw payloads are archived first.",
+)
+chat_threads = define_asset(
+    CHAT_THREADS,
+    group="tracker",
+    description="One row per thread of a source that a plugin reads, such as a Slack export.",
 )
 discussions = define_asset(
     DISCUSSIONS,

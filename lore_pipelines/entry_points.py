@@ -34,3 +34,11 @@ def load_plugin(group: str, name: str, kind: type[T]) -> T | None:
     if not isinstance(plugin, kind):
         raise ConfigError(f"{broken}: {found[0].value} is not a {kind.__name__}", advice)
     return plugin
+
+
+def find_release(group: str, name: str) -> str | None:
+    """Returns the name and version of the package that has a plugin, without importing it."""
+    from importlib.metadata import entry_points
+
+    packages = (each.dist for each in entry_points(group=group, name=name))
+    return ", ".join(sorted(f"{each.name} {each.version}" for each in packages if each)) or None

@@ -20,6 +20,7 @@ class Family(StrEnum):
     TRACKER = "tracker"
     GIT = "git"
     INTERVIEW = "interview"
+    CHAT = "chat"
 
 
 FAMILIES = {
@@ -33,7 +34,7 @@ FAMILIES = {
     "git": Family.GIT,
     "interview": Family.INTERVIEW,
 }
-"""The family of each kind of source."""
+"""The family of each of Lore's own kinds. A kind that another package adds is in `Family.CHAT`."""
 
 
 @dataclass(frozen=True)
@@ -52,7 +53,7 @@ class Source:
 
     @property
     def family(self) -> Family:
-        return FAMILIES[self.kind]
+        return FAMILIES.get(self.kind, Family.CHAT)
 
     @property
     def is_remote(self) -> bool:

@@ -57,9 +57,10 @@ def _find_lost_mail(home: Home) -> Iterator[str]:
 def _find_lost_threads(home: Home) -> Iterator[str]:
     fresh = plan_stage(home, DISCUSSIONS).fresh
     stored_ids = {id for (id,) in home.lake.read_columns(tracker.DISCUSSIONS, ["id"])}
-    for id, month in home.lake.read_columns(tracker.THREAD_DIGESTS, ["id", "month"]):
-        if month in fresh and id not in stored_ids:
-            yield f"{id} was read from its tracker, and is in no month"
+    for table in (tracker.THREAD_DIGESTS, tracker.CHAT_DIGESTS):
+        for id, month in home.lake.read_columns(table, ["id", "month"]):
+            if month in fresh and id not in stored_ids:
+                yield f"{id} was read from its source, and is in no month"
 
 
 def _find_missing_files(home: Home) -> Iterator[str]:

@@ -63,6 +63,11 @@ DESCRIPTIONS = {
         "One row per issue or merge request of a tracker. Other tables hold their threads, events and"
         " links. The raw payloads are archived first.",
     ),
+    "chat_threads": (
+        "tracker",
+        "One row per thread of a source that a plugin reads, such as a Slack export. The threads are analysed"
+        " and searched, but not triaged.",
+    ),
     "discussions": (
         "tracker",
         "One row per discussion thread that began in the month, with its notes (comments).",

@@ -10,7 +10,7 @@ from lore_pipelines.search.queries import Filters, Result, filter_by_label, list
 from lore_pipelines.text.names import match_name
 from lore_pipelines.text.reasons import phrase
 
-KINDS = ("mail", "issue", "mr", "decision", "interview")
+KINDS = ("mail", "issue", "mr", "decision", "interview", "thread")
 
 
 def search(

@@ -7,6 +7,8 @@ from lore_pipelines.mail import stages as mail
 from lore_pipelines.mail.sources.mailbox import open_mailbox
 from lore_pipelines.sources import Family, Source, resolve_path, save_source
 from lore_pipelines.tracker import stages as tracker
+from lore_pipelines.tracker.chat.plugin import check_chat
+from lore_pipelines.tracker.chat.threads import define_chat
 from lore_pipelines.vault import stages as vault
 
 _DEFINERS = {
@@ -15,6 +17,7 @@ _DEFINERS = {
     Family.TRACKER: tracker.define_source,
     Family.GIT: decisions.define_source,
     Family.INTERVIEW: coverage.define_source,
+    Family.CHAT: define_chat,
 }
 
 
@@ -26,10 +29,12 @@ def add_source(home: Home, given: Source) -> Source:
 
 
 def check_source(source: Source) -> None:
-    """Raises if the source cannot be read, because its path is gone or its server refuses."""
+    """Raises if the source cannot be read, because its path or its plugin is gone or its server refuses."""
     if not source.is_remote:
         resolve_path(source.location)
-    elif source.family is Family.MAIL:
+    if source.family is Family.CHAT:
+        check_chat(source)
+    elif source.is_remote and source.family is Family.MAIL:
         open_mailbox(source.kind, source.location, source.secret_env).probe()
-    else:
+    elif source.is_remote:
         tracker.check_remote(source)

@@ -7,6 +7,7 @@ import click
 
 from lore_pipelines.cli.invocation import open_home
 from lore_pipelines.cli.output import echo, echo_table, respond
+from lore_pipelines.errors import UsageError
 from lore_pipelines.sources import FAMILIES, Source, delete_source, get_source, list_sources
 
 
@@ -15,8 +16,8 @@ def source_command() -> None:
     """Add, list and remove the sources that Lore reads. Lore never changes a source."""
 
 
-@source_command.command("add")
-@click.argument("kind", type=click.Choice(list(FAMILIES)))
+@source_command.command("add", epilog=f"KIND is {', '.join(FAMILIES)}, or one that a plugin adds.")
+@click.argument("kind")
 @click.argument("location")
 @click.option("--name", default="", help="The source's name. A tracker's name is its project path.")
 @click.option("--scope", metavar="FOLDER", help="For a vault: the folder that holds the work log.")
@@ -48,10 +49,14 @@ def show_sources(sources: Sequence[Source]) -> None:
 
 @source_command.command("remove")
 @click.argument("name")
-@click.option("--kind", type=click.Choice(list(FAMILIES)), help="The source's kind, if two share the name.")
+@click.option("--kind", help="The source's kind, if two share the name.")
 def remove(name: str, kind: str | None) -> None:
     """Stop reading a source. Its mail stays archived."""
     home = open_home()
-    source = get_source(home, name, FAMILIES[kind] if kind else None)
+    # A source can be removed after its plugin was, so no plugin is looked up.
+    families = FAMILIES | {source.kind: source.family for source in list_sources(home)}
+    if kind and kind not in families:
+        raise UsageError(f'There is no source of the kind "{kind}"', "`lore source list` shows the kinds.")
+    source = get_source(home, name, families[kind] if kind else None)
     delete_source(home, source)
     respond(source, f'Removed the source "{name}".')

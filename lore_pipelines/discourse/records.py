@@ -24,7 +24,7 @@ class Analysis:
     """
 
     discussion_id: Annotated[str, "The discussion's ID."]
-    item_id: Annotated[str, "The ID of the item that the discussion is on."]
+    item_id: Annotated[str, "The ID of the item that the discussion is on, or of the chat thread."]
     analysis_type: Annotated[
         AnalysisType, "decision, question_answered, consensus, open_debate or informational."
     ]

@@ -13,7 +13,7 @@ from lore_pipelines.search.section import KeyedSection
 from lore_pipelines.stages.changes import replace_rows
 from lore_pipelines.stages.stage import Changes, Grain, Output
 from lore_pipelines.tracker.discussions import hash_notes, list_discussion_keys, read_discussions
-from lore_pipelines.tracker.records import make_item_id
+from lore_pipelines.tracker.records import EntityType, make_item_id
 
 
 def _fingerprint(home: Home) -> dict[str, str]:
@@ -26,10 +26,14 @@ def _list_items(home: Home, month: str, ids: Collection[str] | None = None) -> l
     max_notes = home.config.enrichment.max_notes_per_thread
     ranked = sorted(read_discussions(home, month, ids), key=lambda each: (each.kind, -len(each.notes)))
     return [
-        Item(each.id, hash_notes(each.notes), thread, each.project, (each.entity_type, each.iid))
+        Item(each.id, hash_notes(each.notes), thread, each.project, _to_entity(thread))
         for each in ranked
         if (thread := Thread.of(each, max_notes)).notes
     ]
+
+
+def _to_entity(thread: Thread) -> tuple[EntityType, int] | None:
+    return (thread.entity_type, thread.iid) if thread.entity_type and thread.iid is not None else None
 
 
 def _build(
@@ -54,7 +58,7 @@ def _to_analysis(item: Item[Thread], answer: Answer[ThreadReading]) -> Analysis:
     evidence = [notes[id] for id in result.evidence_note_ids if id in notes]
     return Analysis(
         discussion_id=item.id,
-        item_id=make_item_id(item.project or "", thread.entity_type, thread.iid),
+        item_id=make_item_id(item.project or "", *entity) if (entity := _to_entity(thread)) else item.id,
         analysis_type=result.analysis_type,
         confidence=result.confidence,
         summary=result.summary,

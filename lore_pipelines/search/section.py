@@ -17,7 +17,7 @@ class Entry:
     """One thing that a search can find."""
 
     kind: str
-    """One of `mail`, `issue`, `mr`, `decision` and `interview`."""
+    """One of `mail`, `issue`, `mr`, `decision`, `interview` and `thread`."""
     id: str
     title: str
     text: str

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Set
 from functools import lru_cache
+from itertools import chain
 
 import pyarrow as pa
 
@@ -17,6 +18,8 @@ from lore_pipelines.tracker.records import Discussion, Note, ThreadHash
 from lore_pipelines.tracker.rows import keep_rows
 
 _FEW_ITEMS = 20
+_CHAT_MARK = "|"
+"""Tells a chat from a tracker of the same name. No source's name has this character."""
 
 
 def hash_notes(notes: Iterable[Note]) -> str:
@@ -31,7 +34,7 @@ def hash_notes(notes: Iterable[Note]) -> str:
 
 def fingerprint_months(home: Home) -> dict[str, str]:
     hashes = defaultdict(list)
-    for row in home.lake.read_all(records.TRACKER_MONTHS):
+    for row in chain(*map(home.lake.read_all, (records.TRACKER_MONTHS, records.CHAT_MONTHS))):
         hashes[row.month].append(row.hash)
     return {month: hash_values(each) for month, each in hashes.items()}
 
@@ -39,9 +42,11 @@ def fingerprint_months(home: Home) -> dict[str, str]:
 def list_month_keys(home: Home, month: str) -> pa.Table:
     """Lists a month's discussions with their source. If two sources hold one, the first source wins."""
     parts = [records.THREAD_DIGESTS.to_arrow([]).append_column("source", pa.array([], pa.string()))]
-    for source in home.lake.list_partitions(records.THREAD_DIGESTS):
-        rows = home.lake.read_arrow(records.THREAD_DIGESTS, source, match=("month", [month]))
-        parts.append(rows.append_column("source", pa.repeat(source, len(rows))))
+    for table in (records.THREAD_DIGESTS, records.CHAT_DIGESTS):
+        for source in home.lake.list_partitions(table):
+            rows = home.lake.read_arrow(table, source, match=("month", [month]))
+            label = _CHAT_MARK + source if table is records.CHAT_DIGESTS else source
+            parts.append(rows.append_column("source", pa.repeat(label, len(rows))))
     sql = "SELECT DISTINCT ON (id) id AS key, * FROM threads ORDER BY id, source"
     return query(sql, threads=pa.concat_tables(parts))
 
@@ -61,6 +66,10 @@ def build_discussions(home: Home, month: str, changes: Changes | None = None) ->
 
 
 def _read_source(home: Home, source: str, item_ids: Set[str], *, is_few: bool) -> pa.Table:
+    if source.startswith(_CHAT_MARK):
+        return home.lake.read_arrow(
+            records.CHAT_THREADS, source.removeprefix(_CHAT_MARK), match=("id", item_ids)
+        )
     if is_few and len(item_ids) <= _FEW_ITEMS:
         return scan_threads(home, source, records.DISCUSSIONS.schema.names, item_ids)
     return _read_sources(home, tuple(home.lake.read_versions("tracker_items").items()))[source]

@@ -34,7 +34,7 @@ def list_export(root: Path) -> dict[str, str]:
     """Maps each file's path within the export to a stamp, which changes whenever the file does."""
     try:
         if not root.is_dir():
-            return {root.name: _make_stamp(root.stat())}
+            return {root.name: make_stamp(root.stat())}
         return dict(sorted(_walk(str(root), "")))
     except OSError as error:
         raise InputError(
@@ -52,10 +52,10 @@ def _walk(folder: str, prefix: str) -> Iterator[tuple[str, str]]:
                 if entry.name not in _SKIPPED_FOLDERS or Path(entry.path, "issues").is_dir():
                     yield from _walk(entry.path, f"{prefix}{entry.name}/")
             elif entry.name.lower().endswith(_SUFFIXES) and entry.is_file():
-                yield prefix + entry.name, _make_stamp(entry.stat())
+                yield prefix + entry.name, make_stamp(entry.stat())
 
 
-def _make_stamp(status: os.stat_result) -> str:
+def make_stamp(status: os.stat_result) -> str:
     return f"{status.st_size} {status.st_mtime_ns} {status.st_ctime_ns}"
 
 

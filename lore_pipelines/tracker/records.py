@@ -1,4 +1,4 @@
-"""The records and lake tables of trackers.
+"""The records and lake tables of trackers and chats.
 
 `discussions`, `discussion_digests` and `thread_hashes` are partitioned by month, and the others by source.
 """
@@ -96,15 +96,17 @@ class Note:
 
 @dataclass(frozen=True)
 class Discussion:
-    """A thread of notes: an item's own conversation, a review thread or a GitLab thread."""
+    """A thread of notes: an item's own conversation, a review thread, a GitLab thread or a chat thread."""
 
-    id: Annotated[str, "The item's ID for its own conversation; `ITEM/THREAD` for any other thread."]
-    item_id: ItemId
-    project: Annotated[str, "The path of the item's project."]
-    entity_type: ItemType
-    iid: Annotated[int, "The item's number in its project."]
+    id: Annotated[
+        str, "`ITEM` for an item's own conversation, `ITEM/THREAD` for another, `SOURCE:THREAD` in a chat."
+    ]
+    item_id: Annotated[str, "The ID of the item that the thread is on. A chat thread has its own ID here."]
+    project: Annotated[str, "The path of the item's project, or the name of a chat source."]
+    entity_type: Annotated[EntityType | None, "`issue`, or `mr` for a merge request. Null in a chat."]
+    iid: Annotated[int | None, "The item's number in its project. Null in a chat."]
     kind: Annotated[DiscussionKind, "`review` for a thread on a line of code, or else `conversation`."]
-    title: Annotated[str, "The title of the item."]
+    title: Annotated[str, "The title of the item, or of the chat thread."]
     root_note_id: Annotated[str | None, "The first comment's ID; null if the item's own post opens it."]
     path: Annotated[str | None, "The file that a review thread is about."]
     resolved: Annotated[bool | None, "Whether the thread is resolved; null if the tracker does not say."]
@@ -226,6 +228,9 @@ TRACKER_MONTHS = Table("tracker_months", MonthHash)
 TRACKER_ORIGINS = Table("tracker_origins", Origin)
 ITEM_DIGESTS = Table("item_digests", ItemDigest)
 THREAD_DIGESTS = Table("thread_digests", ThreadDigest)
+CHAT_THREADS = Table("chat_threads", Discussion, rows_per_group=1024)
+CHAT_DIGESTS = Table("chat_digests", ThreadDigest)
+CHAT_MONTHS = Table("chat_months", MonthHash)
 DISCUSSIONS = Table("discussions", Discussion)
 DISCUSSION_DIGESTS = Table("discussion_digests", ThreadDigest)
 THREAD_HASHES = Table("thread_hashes", ThreadHash)

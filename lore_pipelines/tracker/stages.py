@@ -1,4 +1,4 @@
-"""The stages that read trackers, their section of the search index, and the checks on a new source."""
+"""The stages that read trackers and chats, their sections of the index, and the checks on a new tracker."""
 
 from contextlib import closing
 from dataclasses import replace
@@ -8,6 +8,8 @@ from lore_pipelines.search.section import KeyedSection
 from lore_pipelines.sources import Family, Source, resolve_path
 from lore_pipelines.stages.stage import Grain, Increment, Stage
 from lore_pipelines.tracker import records
+from lore_pipelines.tracker.chat.index import list_chat_keys, read_chat_entries
+from lore_pipelines.tracker.chat.threads import build_chat, fingerprint_chats
 from lore_pipelines.tracker.discussions import (
     build_discussions,
     build_hashes,
@@ -41,10 +43,18 @@ TRACKER_ITEMS = Stage(
     version=5,
     increment=Increment(None, build_items, is_exact=False),
 )
+CHAT_THREADS = Stage(
+    name="chat_threads",
+    grain=Family.CHAT,
+    reads=(),
+    tables=(records.CHAT_THREADS, records.CHAT_DIGESTS, records.CHAT_MONTHS),
+    fingerprint=fingerprint_chats,
+    build=build_chat,
+)
 DISCUSSIONS = Stage(
     name="discussions",
     grain=Grain.MONTH,
-    reads=(TRACKER_ITEMS.name,),
+    reads=(TRACKER_ITEMS.name, CHAT_THREADS.name),
     tables=(records.DISCUSSIONS, records.DISCUSSION_DIGESTS),
     fingerprint=fingerprint_months,
     build=build_discussions,
@@ -60,7 +70,7 @@ DISCUSSION_STALENESS = Stage(
     build=build_hashes,
     increment=Increment(list_discussion_keys, build_hashes),
 )
-STAGES = (TRACKER_ITEMS, DISCUSSIONS, DISCUSSION_STALENESS)
+STAGES = (TRACKER_ITEMS, CHAT_THREADS, DISCUSSIONS, DISCUSSION_STALENESS)
 SECTIONS = (
     KeyedSection(
         name="tracker",
@@ -68,6 +78,13 @@ SECTIONS = (
         fingerprint=lambda home: home.lake.read_versions(TRACKER_ITEMS.name),
         list_keys=list_index_keys,
         read_keys=read_index_entries,
+    ),
+    KeyedSection(
+        name="chat",
+        reads=(CHAT_THREADS.name,),
+        fingerprint=lambda home: home.lake.read_versions(CHAT_THREADS.name),
+        list_keys=list_chat_keys,
+        read_keys=read_chat_entries,
     ),
 )
 

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable
 from urllib.parse import quote, urlencode
 
-_PAGES = {"issue": "issues", "mr": "issues", "decision": "decisions"}
+_PAGES = {"issue": "issues", "mr": "issues", "decision": "decisions", "thread": "chat"}
 
 
 def link(*parts: object, **query: object) -> str:

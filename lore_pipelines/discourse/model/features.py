@@ -43,7 +43,7 @@ def extract_thread_features(
 
 
 def _extract_plain_features(thread: Thread, turns: Sequence[Turn]) -> dict[str, float]:
-    setting = "review" if thread.kind is DiscussionKind.REVIEW else thread.entity_type.value
+    setting = "review" if thread.kind is DiscussionKind.REVIEW else (thread.entity_type or "issue")
     title = "" if setting == "review" else thread.title
     replies = [turn for turn in turns if not turn.is_opening]
     features = {

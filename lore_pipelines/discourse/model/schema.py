@@ -11,8 +11,9 @@ from lore_pipelines.tracker.records import Discussion, DiscussionKind, EntityTyp
 
 @dataclass(frozen=True)
 class Thread:
-    entity_type: EntityType
-    iid: int
+    entity_type: EntityType | None
+    """None for a chat thread, which has no number either."""
+    iid: int | None
     title: str
     kind: DiscussionKind
     opener: str | None

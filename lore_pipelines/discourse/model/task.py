@@ -27,7 +27,7 @@ def _render(thread: Thread) -> str:
     ]
     return to_json(
         {
-            "item": f"{thread.entity_type} {thread.iid}",
+            "item": f"{thread.entity_type} {thread.iid}" if thread.entity_type else "chat thread",
             "title": thread.title,
             "kind": thread.kind,
             "opened_by": thread.opener,

@@ -1,4 +1,4 @@
--- One row per thread: an item's own conversation, an inline review thread, or a GitLab thread.
+-- One row per thread: an item's own conversation, an inline review thread, a GitLab thread or a chat thread.
 -- note_count: The number of notes, with those of bots and of the tracker itself.
 -- first_note_at: When the first note was written.
 -- last_note_at: When the last note was written.

@@ -1,4 +1,4 @@
-"""The pages under Issues (triage, duplicates, discourse, interviews and one item), and their bar chart."""
+"""The pages under Issues (triage, duplicates, discourse, interviews, an item, a chat), and their chart."""
 
 import math
 from collections.abc import Sequence
@@ -8,7 +8,9 @@ from typing import Annotated
 from fastapi import APIRouter, Depends, Response
 
 from lore_pipelines.coverage.queries import list_interviews, read_coverage
+from lore_pipelines.discourse.cards import THREAD, ThreadCard
 from lore_pipelines.discourse.queries.trend import Period, count_discourse
+from lore_pipelines.tracker.chat.index import find_chat_thread
 from lore_pipelines.tracker.queries import list_projects
 from lore_pipelines.tracker.records import EntityType
 from lore_pipelines.triage.enums import ItemType
@@ -64,6 +66,12 @@ def show_item(context: PageContext, id: str) -> Response:
     briefing = issues.explain_item(context.home, id)
     triage = next(iter(read_items(context.home, [briefing.entity.id])), None)
     return context.render("issue.html", briefing=briefing, triage=triage)
+
+
+@router.get("/chat/{id:path}")
+def show_chat_thread(context: PageContext, id: str) -> Response:
+    thread, card = find_chat_thread(context.home, id), context.home.index.read_card(THREAD, id)
+    return context.render("chat.html", thread=thread, finding=card and ThreadCard.parse(card).finding)
 
 
 @router.get("/interviews")
