@@ -12,6 +12,7 @@ from lore_pipelines.mail.records import THREAD_MEMBERS
 from lore_pipelines.projects.matcher.hints import Decided, find_hints
 from lore_pipelines.projects.records import PROJECT_HINTS, PROJECT_MENTIONS
 from lore_pipelines.projects.store import read_corrections
+from lore_pipelines.stages.changes import drop_rows
 from lore_pipelines.stages.stage import WHOLE, Changes, Output
 from lore_pipelines.storage.duck import query
 
@@ -33,7 +34,7 @@ WITH signs AS (
 )
 SELECT thread_id AS key, hash(sum(hash(hash(communication_id, parent_id, strength, drift, signs)))) AS digest
 FROM members LEFT JOIN signs USING (communication_id)
-GROUP BY thread_id ORDER BY key
+GROUP BY thread_id HAVING count(signs) > 0 ORDER BY key
 """
 _BATCH = "FROM members WHERE hash(thread_id) % $batches = $batch"
 _COUNTS = """
@@ -54,7 +55,7 @@ class HintBuilder:
         return {WHOLE: hash_values(threads, mentions, decided)} if has_signs else {}
 
     def list_threads(self, home: Home, _: str) -> pa.Table:
-        """Returns each thread with a digest of its links, its mentions and what people decided about it."""
+        """Returns each thread that has a mention or a decision, with a digest of those and of its links."""
         decided = self._read_decided(home)
         decisions = [(id, f"corrected {code!r}") for id, code in decided.corrections.items()]
         decisions += [(id, f"linked {codes!r}") for id, codes in decided.linked.items()]
@@ -66,21 +67,22 @@ class HintBuilder:
             decided=pa.table(columns, [_ID, "decision"]),
         )
 
-    def build(self, home: Home, _: str) -> Output:
-        members = home.lake.scan(THREAD_MEMBERS, THREAD_MEMBERS.schema.names)
-        return _to_output(*self._compute(home, members))
+    def build(self, home: Home, partition: str) -> Output:
+        threads = self.list_threads(home, partition)["key"]
+        return _to_output(*self._compute(home, _select(_read_members(home), "thread_id", threads)))
 
     def update(self, home: Home, _: str, changes: Changes) -> Output:
-        from pyarrow import compute
-
         if not changes.keys:
             return Output(counts=changes.previous.counts)
-        members = home.lake.scan(THREAD_MEMBERS, THREAD_MEMBERS.schema.names)
-        is_changed = compute.is_in(members["thread_id"], pa.array(changes.changed, pa.string()))
-        unchanged = members[_ID].filter(compute.invert(is_changed))
-        stored = home.lake.read_arrow(PROJECT_HINTS, WHOLE)
-        kept = stored.filter(compute.is_in(stored[_ID], unchanged))
-        return _to_output(kept, *self._compute(home, members.filter(is_changed)))
+        return _to_output(*self._splice(home, changes))
+
+    def _splice(self, home: Home, changes: Changes) -> Iterator[pa.Table]:
+        """Yields the stored hints of the threads that are as before, and then the others' new hints."""
+        members = _read_members(home)
+        threads = drop_rows(changes.listing, "key", changes.changed)["key"]
+        unchanged = _select(members.select([_ID, "thread_id"]), "thread_id", threads)
+        yield _select(home.lake.read_arrow(PROJECT_HINTS, WHOLE), _ID, unchanged[_ID])
+        yield from self._compute(home, _select(members, "thread_id", pa.array(changes.changed, pa.string())))
 
     def _read_decided(self, home: Home) -> Decided:
         with home.ledger.read() as connection:
@@ -88,15 +90,23 @@ class HintBuilder:
 
     def _compute(self, home: Home, members: pa.Table) -> Iterator[pa.Table]:
         """Yields the hints of whole threads, in batches."""
-        from pyarrow import compute
-
         mentions, decided = _read_mentions(home), self._read_decided(home)
         batches = len(members) // _BATCH_SIZE + 1
         for batch in range(batches):
             threads = query(_BATCH, members=members, batches=batches, batch=batch)
-            own = mentions.filter(compute.is_in(mentions[_ID], threads[_ID]))
+            own = _select(mentions, _ID, threads[_ID])
             hints = find_hints(THREAD_MEMBERS.to_records(threads), PROJECT_MENTIONS.to_records(own), decided)
             yield PROJECT_HINTS.to_arrow(hints)
+
+
+def _select(rows: pa.Table, column: str, values: pa.Array | pa.ChunkedArray) -> pa.Table:
+    from pyarrow import compute
+
+    return rows.filter(compute.is_in(rows[column], values))
+
+
+def _read_members(home: Home) -> pa.Table:
+    return home.lake.read_arrow(THREAD_MEMBERS, WHOLE)
 
 
 def _read_mentions(home: Home) -> pa.Table:

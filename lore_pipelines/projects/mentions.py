@@ -8,9 +8,12 @@ import pyarrow as pa
 
 from lore_pipelines.hashes import hash_values
 from lore_pipelines.home import Home
+from lore_pipelines.mail.index import list_mail_keys
 from lore_pipelines.mail.records import COMMUNICATIONS, FILE_REFERENCES, FileRole
+from lore_pipelines.mail.stages import MAIL_ARCHIVE
 from lore_pipelines.projects.matcher.scanner import Scanner
 from lore_pipelines.projects.records import PROJECT_MENTIONS, PROJECTS, Mention, Place
+from lore_pipelines.stages.changes import drop_rows
 from lore_pipelines.stages.stage import WHOLE, Changes, Output
 from lore_pipelines.storage.duck import query
 
@@ -18,14 +21,6 @@ _TEXTS = ("id", "subject", "new_text", "quoted_text")
 _FILES = ("communication_id", "role", "filename")
 _ATTACHED = (FileRole.ATTACHMENT, FileRole.INLINE)
 _BATCH_SIZE = 2_000
-_KEYS = """
-SELECT id AS key, hash(subject, new_text, quoted_text, attached, $vocabulary) AS digest
-FROM mail LEFT JOIN (
-    SELECT communication_id AS id, list(filename ORDER BY position) AS attached
-    FROM files WHERE role IN ('attachment', 'inline') GROUP BY id
-) USING (id)
-ORDER BY key
-"""
 
 
 def _hash_vocabulary(home: Home) -> str | None:
@@ -42,10 +37,10 @@ def fingerprint_months(home: Home) -> dict[str, str]:
 
 def list_messages(home: Home, month: str) -> pa.Table:
     return query(
-        _KEYS,
-        mail=home.lake.scan(COMMUNICATIONS, _TEXTS, [month]),
-        files=home.lake.scan(FILE_REFERENCES, [*_FILES, "position"], [month]),
+        "SELECT key, hash(digest, $vocabulary, $parser) AS digest FROM mail",
+        mail=list_mail_keys(home, month),
         vocabulary=_hash_vocabulary(home),
+        parser=MAIL_ARCHIVE.version,
     )
 
 
@@ -54,11 +49,8 @@ def build_mentions(home: Home, month: str) -> Output:
 
 
 def update_mentions(home: Home, month: str, changes: Changes) -> Output:
-    from pyarrow import compute
-
-    stored = home.lake.read_arrow(PROJECT_MENTIONS, month)
-    is_outdated = compute.is_in(stored["communication_id"], pa.array(changes.keys, pa.string()))
-    return _sort(stored.filter(compute.invert(is_outdated)), _scan(home, month, changes.changed))
+    kept = drop_rows(home.lake.read_arrow(PROJECT_MENTIONS, month), "communication_id", changes.keys)
+    return _sort(kept, _scan(home, month, changes.changed))
 
 
 def _sort(*parts: pa.Table) -> Output:
