@@ -5,6 +5,8 @@ import pytest
 from scipy.special import erf, softmax
 
 from lore_pipelines.errors import InputError
+from lore_pipelines.llm.encoder import embeddings, graph
+from lore_pipelines.llm.encoder.tokens import Vocabulary
 from tests.llm.encoders import HEADS, make_tensors
 
 
@@ -56,3 +58,25 @@ def test_a_text_is_encoded_once_and_alike_in_any_company(tiny_encoder, tmp_path)
     assert (without_model.encode(texts) == together).all()
     with pytest.raises(InputError, match="cannot be read"):
         without_model.encode(["new"])
+
+
+def test_the_next_process_uses_the_stored_graph(tiny_encoder, monkeypatch):
+    tiny_encoder.encode(["seal"])
+    embeddings._load_network.cache_clear()
+    monkeypatch.setattr(graph, "build_graph", lambda _: pytest.fail("built the graph again"))
+    assert tiny_encoder.encode(["cab"])[0] @ run_in_numpy([0, 4, 2, 3]) > 0.998
+
+
+@pytest.mark.parametrize("kind", ["tiny_encoder", pytest.param("real_encoder", marks=pytest.mark.slow)])
+def test_a_short_batch_gets_the_tokens_of_the_whole_vocabulary(request, kind):
+    path = request.getfixturevalue(kind).folder / "tokenizer.json"
+    texts = [
+        "",
+        "Ｐlease conﬁrm\u00a0the price…\n",
+        "请给我们报个最低价。",
+        "e\u0301 \U0001fae0\x00x",
+        "seal " * 300,
+    ]
+    expected = Vocabulary(path).encode([*texts, "a<mask>b", "x" * 20_000])
+    assert Vocabulary(path).encode(texts) == expected[:-2]
+    assert Vocabulary(path).encode(["a<mask>b"]) == [expected[-2]]

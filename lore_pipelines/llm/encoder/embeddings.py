@@ -13,6 +13,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from lore_pipelines.errors import InputError, StorageError
+from lore_pipelines.hashes import hash_bytes
 from lore_pipelines.home import Home
 from lore_pipelines.llm.encoder import model_files
 
@@ -26,6 +27,8 @@ DIMENSIONS = 384
 
 _MAX_CHARACTERS = 2000
 _TEXTS_PER_WRITE = 256
+_GRAPH_VERSION = 1
+"""Increase this when `build_graph` changes."""
 
 _WAIT_SECONDS = 60
 
@@ -42,13 +45,16 @@ class Encoder:
         truncated = [text[:_MAX_CHARACTERS].encode(errors="replace") for text in texts]
         keys = [hashlib.sha256(text).digest()[:16] for text in truncated]
         texts_by_key = dict(zip(keys, truncated, strict=True))
-        with _open_cache(self.cache_folder / f"{model_files.FINGERPRINT}.sqlite") as cache:
+        path = self.cache_folder / f"{model_files.FINGERPRINT}.sqlite"
+        with _open_cache(path) as cache:
             query = "SELECT key, vector FROM vectors WHERE key = ?"
             known = dict(row for key in texts_by_key for row in cache.execute(query, [key]))
             new = [key for key in texts_by_key if key not in known]
             for start in range(0, len(new), _TEXTS_PER_WRITE):
                 batch = new[start : start + _TEXTS_PER_WRITE]
-                vectors = _load_network(self.folder).run([texts_by_key[key].decode() for key in batch])
+                with _explain_errors(self.folder):
+                    network = _load_network(self.folder, path)
+                    vectors = network.run([texts_by_key[key].decode() for key in batch])
                 encoded = list(zip(batch, (each.astype("<f2").tobytes() for each in vectors), strict=True))
                 cache.executemany("INSERT OR IGNORE INTO vectors VALUES (?, ?)", encoded)
                 cache.commit()
@@ -84,11 +90,30 @@ def _choose_cache(folder: Path | None) -> Path:
 
 
 @lru_cache(maxsize=1)
-def _load_network(folder: Path) -> Network:
+def _load_network(folder: Path, cache_path: Path) -> Network:
     from lore_pipelines.llm.encoder.inference import Network
 
+    with _open_cache(cache_path) as cache:
+        # The graph is kept, because the library that builds it takes a second to import.
+        stored = cache.execute(
+            "SELECT graph, sha256 FROM graphs WHERE version = ?", [_GRAPH_VERSION]
+        ).fetchone()
+        if stored and hash_bytes(stored[0]) == stored[1]:
+            return Network(folder, stored[0])
+        from lore_pipelines.llm.encoder.graph import build_graph
+
+        graph = build_graph(folder)
+        cache.execute("REPLACE INTO graphs VALUES (?, ?, ?)", [_GRAPH_VERSION, graph, hash_bytes(graph)])
+        cache.commit()
+    return Network(folder, graph)
+
+
+@contextmanager
+def _explain_errors(folder: Path) -> Iterator[None]:
     try:
-        return Network(folder)
+        yield
+    except StorageError:
+        raise
     except Exception as error:
         # The three libraries that read the files have no error type in common.
         raise InputError(
@@ -104,6 +129,7 @@ def _open_cache(path: Path) -> Iterator[sqlite3.Connection]:
     try:
         with closing(sqlite3.connect(path, timeout=_WAIT_SECONDS)) as connection:
             connection.execute("CREATE TABLE IF NOT EXISTS vectors (key BLOB PRIMARY KEY, vector BLOB)")
+            connection.execute("CREATE TABLE IF NOT EXISTS graphs (version PRIMARY KEY, graph BLOB, sha256)")
             yield connection
     except sqlite3.Error as error:
         raise StorageError(
