@@ -6,7 +6,12 @@ from assets.model_asset import define_model_asset
 from assets.stage_asset import define_asset
 from lore_pipelines.catalog.stages import SEARCH_INDEX
 from lore_pipelines.coverage.stages import ANSWERS, COVERAGE
-from lore_pipelines.decisions.stages import DECISION_GRAPH, DECISION_SOURCES, EXTRACTED_DECISIONS
+from lore_pipelines.decisions.stages import (
+    DECISION_GRAPH,
+    DECISION_SOURCES,
+    DECISION_THREADS,
+    EXTRACTED_DECISIONS,
+)
 from lore_pipelines.discourse.stages import DISCUSSION_ANALYSIS
 from lore_pipelines.mail.stages import MAIL_ARCHIVE, MAIL_INVENTORY, MAIL_THREADS, THREAD_MEMBERSHIP
 from lore_pipelines.matters.routing.facts import read_ledger_version
@@ -144,6 +149,13 @@ extracted_decisions = define_model_asset(
     group="git",
     description="One row per commit or pull request in which a model found a decision, with quotations of"
     " its reasons.",
+)
+
+decision_threads = define_asset(
+    DECISION_THREADS,
+    group="git",
+    description="One row per merged pull request or issue of a repository, with the note that settled its"
+    " discussion. A second table has the decisions that were made in those discussions.",
 )
 
 decision_graph = define_asset(

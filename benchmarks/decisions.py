@@ -26,7 +26,7 @@ from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
 
-from lore_pipelines.decisions.git.history import Commit, read_history
+from lore_pipelines.decisions.git.history import Commit, read_commits
 from lore_pipelines.decisions.git.repository import Repository
 
 LORE = Path(sys.executable).with_name("lore")
@@ -126,7 +126,8 @@ def repeat_history(commits: list[Commit], size: int) -> Iterator[str]:
 
 
 def make_history(origin: Path, clone: Path, size: int) -> None:
-    commits, _ = read_history(Repository.open(origin), "HEAD", ())
+    shas = run("git", "rev-list", "--date-order", "--reverse", "HEAD", cwd=origin)[0].split()
+    commits = list(read_commits(Repository.open(origin), shas))
     run("git", "init", "-q", "-b", "main", clone)
     stream = "\n".join([*repeat_history(commits, size), ""]).encode()
     subprocess.run(["git", "fast-import", "--quiet"], cwd=clone, input=stream, check=True)

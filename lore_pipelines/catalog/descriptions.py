@@ -92,6 +92,11 @@ DESCRIPTIONS = {
         "One row per commit or pull request in which a model found a decision, with quotations of its"
         " reasons.",
     ),
+    "decision_threads": (
+        "git",
+        "One row per merged pull request or issue of a repository, with the note that settled its"
+        " discussion. A second table has the decisions that were made in those discussions.",
+    ),
     "decision_graph": (
         "git",
         "One row per decision, merged from all its sources and with people's corrections applied. Other"

@@ -1,129 +1,128 @@
 """Builds the `decision_sources` stage: everything that can be learnt from a repository without a model."""
 
-import re
-from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import replace
+from collections.abc import Container, Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
 from operator import attrgetter
-from pathlib import Path
+from typing import Any
+
+import pyarrow as pa
+from pyarrow import compute
 
 from lore_pipelines.decisions import records
+from lore_pipelines.decisions.commit_log import CommitLog, read_log
 from lore_pipelines.decisions.findings import Finding
-from lore_pipelines.decisions.git.blame import locate_cache, update_cache
-from lore_pipelines.decisions.git.history import read_history
+from lore_pipelines.decisions.git.blame import locate_cache
 from lore_pipelines.decisions.git.lineage import Lineage
-from lore_pipelines.decisions.git.repository import Repository, TreeEntry
-from lore_pipelines.decisions.graph import SourceKind, Summary
-from lore_pipelines.decisions.parsers import code, history
+from lore_pipelines.decisions.git.repository import TreeEntry
+from lore_pipelines.decisions.graph import Summary
+from lore_pipelines.decisions.inputs import find_tracker, open_source, read_history, read_requests
+from lore_pipelines.decisions.parsers import code
 from lore_pipelines.decisions.parsers.adr_index import AdrIndex
 from lore_pipelines.decisions.parsers.adrs import make_adr_findings
-from lore_pipelines.decisions.parsers.changes import ChangeHistory
+from lore_pipelines.decisions.parsers.changes import ChangeHistory, MessageReader
 from lore_pipelines.decisions.parsers.documents import Adr, is_index, is_translation, parse_adrs
 from lore_pipelines.decisions.parsers.files import File, read_files
+from lore_pipelines.decisions.parsers.history import find_couplings, find_successions
 from lore_pipelines.decisions.parsers.paths import PathResolver
 from lore_pipelines.decisions.parsers.pulls import find_pulls
-from lore_pipelines.decisions.records import PathHistory, Snapshot
-from lore_pipelines.errors import InputError
-from lore_pipelines.hashes import hash_values
+from lore_pipelines.decisions.records import COMMITS, FINDINGS, PASSAGES, PULLS, PathHistory, Snapshot
 from lore_pipelines.home import Home
-from lore_pipelines.sources import Family, Source, get_source, list_sources
+from lore_pipelines.sources import Family, Source, get_source
 from lore_pipelines.stages.stage import Output
+from lore_pipelines.storage.lake_table import Table
 from lore_pipelines.storage.receipt import Failure
 from lore_pipelines.tracker.records import TRACKER_ITEMS
 
-READER_VERSION = 4
-_HOST_AND_SUFFIX = re.compile(r"^(?:\w+://[^/]*/|[^/]*:)|(?:\.git)?/*$")
+READER_VERSION = 5
 
 
-def fingerprint_repositories(home: Home) -> dict[str, str | None]:
-    trackers = home.lake.read_versions("tracker_items")
-    fingerprints: dict[str, str | None] = {}
-    for source in list_sources(home, Family.GIT):
-        try:
-            repository = _open_source(source)
-        except InputError:
-            # `collect_sources` reports this error, and the rows that were stored earlier stay.
-            fingerprints[source.name] = None
-            continue
-        tracker = _find_tracker(home, source, repository)
-        depth = repository.is_shallow and repository.ask("rev-list", "--count", "HEAD", "--")
-        fingerprints[source.name] = hash_values(
-            source, repository.resolve(), depth, tracker, trackers.get(tracker or "")
-        )
-    return fingerprints
+@dataclass(frozen=True)
+class Reading:
+    """A repository at HEAD: what a full build and an update both need before they read messages."""
+
+    snapshot: Snapshot
+    log: CommitLog
+    files: list[File]
+    adr_index: AdrIndex
+    counts: dict[str, int]
+    failures: list[Failure]
+
+    @property
+    def lineage(self) -> Lineage:
+        return self.adr_index.paths.lineage
+
+    def make_output(self, findings: pa.Table, passages: pa.Table, pulls: pa.Table) -> Output:
+        edits, lineage = self.log.count_edits(self.lineage), self.lineage
+        lines = {file.path: file.lines for file in self.files if file.language}
+        paths = [
+            PathHistory(path, tuple(lineage[path].paths[:-1]), edits[lineage[path]], lines.get(path, 0))
+            for path in lineage.present
+        ]
+        rows: dict[Table[Any], Any] = {
+            records.FINDINGS: findings,
+            records.PASSAGES: passages.sort_by(records.BY_DATE),
+            records.SNAPSHOTS: [self.snapshot],
+            records.COMMITS: self.log.rows,
+            records.FILES: self.files,
+            records.PATHS: paths,
+            records.PULLS: pulls,
+        }
+        return Output(rows, self.counts, self.failures)
 
 
-def _open_source(source: Source) -> Repository:
-    repository = Repository.find(Path(source.location))
-    if repository is None or repository.root != Path(source.location):
-        raise InputError(
-            f'The git source "{source.name}" is no longer a repository at {source.location}',
-            "What was read from it is kept. Put it back, or run `lore source remove"
-            f" {source.name} --kind git`.",
-        )
-    return repository
-
-
-def _find_tracker(home: Home, source: Source, repository: Repository) -> str | None:
-    """Returns the tracker that the source names, or else the one named like a remote or like the source."""
-    trackers = {tracker.name.casefold(): tracker.name for tracker in list_sources(home, Family.TRACKER)}
-    remotes = [_HOST_AND_SUFFIX.sub("", url) for url in repository.list_remotes()]
-    names = [source.project] if source.project else [*remotes, source.name]
-    return next((trackers[name.casefold()] for name in names if name.casefold() in trackers), None)
-
-
-def collect_sources(home: Home, name: str) -> Output:
-    """Reads the repository at HEAD, reusing the commits, files and passages that an earlier build stored."""
-    source = get_source(home, name, Family.GIT)
-    repository = _open_source(source)
-    head, tracker = repository.resolve(), _find_tracker(home, source, repository)
-    summary = Summary(name, head, None, 0, repository.is_shallow, tracker, 0, 0)
-    if head is None:
-        return Output({records.SNAPSHOTS: [Snapshot(READER_VERSION, source.location, "", summary)]})
-
-    stored = home.lake.read(records.COMMITS, name) if _is_reusable(home, name) else []
-    commits, new_commits = read_history(repository, head, stored)
-    tree, cache = repository.list_files(head), locate_cache(home, name)
-    update_cache(repository, cache, head)
-    has_only_grown = bool(stored) and len(stored) + new_commits == len(commits)
-    stored_files = home.lake.read(records.FILES, name) if has_only_grown else ()
-    files, new_files = read_files(repository, cache, head, tree, stored_files)
-    lineage = Lineage(commits, dict.fromkeys(entry.path for entry in tree))
-    documents = {file.path: file.document for file in files if file.document}
-    pulls = find_pulls(commits, home.lake.read(TRACKER_ITEMS, tracker) if tracker else ())
-    changes = ChangeHistory(commits, pulls, AdrIndex(_list_adrs(documents), PathResolver(lineage)))
-
-    tracker_version = home.lake.read_versions("tracker_items").get(tracker or "")
-    inputs_hash = hash_values(documents, lineage.list_moves(), tracker_version)
-    are_current = has_only_grown and home.lake.read(records.SNAPSHOTS, name)[0].setting == inputs_hash
-    done = {commit.sha for commit in stored} if are_current else set()
-    passages, declared = _collect_messages(home, name, changes, done)
-    summary = replace(summary, date=max(c.authored_at for c in commits).date(), commits=len(commits))
-    return Output(
-        rows={
-            records.FINDINGS: [*_list_findings(changes, files), *declared],
-            records.PASSAGES: passages,
-            records.SNAPSHOTS: [Snapshot(READER_VERSION, source.location, inputs_hash, summary)],
-            records.COMMITS: commits,
-            records.FILES: files,
-            records.PATHS: _list_paths(lineage, files),
-            records.PULLS: list(map(changes.to_item, pulls)),
-        },
-        counts={"commits_read": new_commits, "files_read": new_files},
-        failures=list(_list_failures(source, tracker, tree)),
+def read_head(
+    home: Home, source: Source, log: CommitLog, commits_read: int, known: Iterable[File]
+) -> Reading:
+    repository, head = open_source(source), log.shas[-1]
+    tracker, tree = find_tracker(home, source, repository), repository.list_files(head)
+    files, files_read = read_files(repository, locate_cache(home, source.name), head, tree, known)
+    lineage = log.trace_files(dict.fromkeys(entry.path for entry in tree))
+    day = compute.max(log.rows["authored_at"]).as_py().date()
+    summary = Summary(source.name, head, day, len(log.shas), repository.is_shallow, tracker, 0, 0)
+    return Reading(
+        Snapshot(READER_VERSION, source.location, summary),
+        log,
+        files,
+        AdrIndex(list_adrs(files), PathResolver(lineage)),
+        {"commits_read": commits_read, "files_read": files_read},
+        list(_list_failures(source, tracker, tree)),
     )
 
 
-def _list_adrs(documents: Mapping[str, str]) -> list[Adr]:
-    originals = (path for path in documents if not is_translation(path, documents))
-    return [record for path in originals for record in parse_adrs(path, documents[path])]
+def collect_sources(home: Home, name: str) -> Output:
+    """Reads every message at HEAD. It asks git only for the commits and files that are not stored yet."""
+    source = get_source(home, name, Family.GIT)
+    repository = open_source(source)
+    history, tracker = read_history(home, name, repository), find_tracker(home, source, repository)
+    if not history:
+        summary = Summary(name, None, None, 0, repository.is_shallow, tracker, 0, 0)
+        return Output({records.SNAPSHOTS: [Snapshot(READER_VERSION, source.location, summary)]})
 
-
-def _list_paths(lineage: Lineage, files: Sequence[File]) -> list[PathHistory]:
-    code_lines = {file.path: file.lines for file in files if file.language}
-    return [
-        PathHistory(path, tuple(lineage[path].paths[:-1]), lineage[path].edits, code_lines.get(path, 0))
-        for path in lineage.present
+    reused = [name] if _is_reusable(home, name) else []
+    log, new = read_log(repository, history, home.lake.scan(COMMITS, COMMITS.schema.names, reused))
+    # Who wrote a comment depends on the history, and not only on the file's content.
+    known = (file for each in reused for file in home.lake.read(records.FILES, each) if not file.remarks)
+    reading = read_head(home, source, log, len(new), known)
+    commits, reader = log.select(log.shas), MessageReader(log, reading.adr_index)
+    pulls = find_pulls(commits, TRACKER_ITEMS.to_records(read_requests(home, tracker)))
+    items = PULLS.to_arrow(list(map(reader.to_item, pulls)))
+    passages, declared = reader.read(commits, pulls)
+    changes = ChangeHistory(log, reading.adr_index, items)
+    findings = [
+        *list_tree_findings(changes, reading.files),
+        *code.find_commit_convention(commits),
+        *find_successions(changes, commits),
+        *find_couplings(commits, reading.lineage),
+        *sorted(declared, key=attrgetter("date", "source")),
     ]
+    return reading.make_output(FINDINGS.to_arrow(findings), PASSAGES.to_arrow(passages), items)
+
+
+def list_adrs(files: Iterable[File], paths: Container[str] | None = None) -> list[Adr]:
+    documents = {file.path: file.document for file in files if file.document}
+    originals = (path for path in documents if not is_translation(path, documents))
+    chosen = (path for path in originals if paths is None or path in paths)
+    return [record for path in chosen for record in parse_adrs(path, documents[path])]
 
 
 def _list_failures(source: Source, tracker: str | None, tree: Sequence[TreeEntry]) -> Iterator[Failure]:
@@ -137,28 +136,14 @@ def _list_failures(source: Source, tracker: str | None, tree: Sequence[TreeEntry
 def _is_reusable(home: Home, name: str) -> bool:
     """Tells whether the stored rows are complete and were written by this version of the reader."""
     receipt = home.lake.read_receipts("decision_sources").get(name)
-    tables = (records.SNAPSHOTS, records.COMMITS, records.FILES, records.PASSAGES, records.FINDINGS)
+    tables = (records.SNAPSHOTS, COMMITS, records.FILES)
     sizes = {table.name: home.lake.list_partitions(table).get(name) for table in tables}
     if not receipt or any(size != receipt.sizes.get(table) for table, size in sizes.items()):
         return False
     return list(home.lake.read_columns(records.SNAPSHOTS, ["reader_version"], [name])) == [(READER_VERSION,)]
 
 
-def _collect_messages(
-    home: Home, name: str, changes: ChangeHistory, done: set[str]
-) -> tuple[list[Finding], list[Finding]]:
-    """Returns the passages and the declared decisions, reusing those stored for the commits in `done`."""
-    passages, declared = changes.read(done)
-    if done:
-        redone = {f"pr:{pull.number}" for pull in changes.pulls if pull.merge.sha not in done}
-        passages += [each for each in home.lake.read(records.PASSAGES, name) if each.source not in redone]
-        findings = (each for each in home.lake.read(records.FINDINGS, name) if each.source not in redone)
-        declared += [finding for finding in findings if finding.kind in (SourceKind.COMMIT, SourceKind.PR)]
-    order = attrgetter("date", "source")
-    return sorted(passages, key=order), sorted(declared, key=order)
-
-
-def _list_findings(changes: ChangeHistory, files: Sequence[File]) -> Iterator[Finding]:
+def list_tree_findings(changes: ChangeHistory, files: Sequence[File]) -> Iterator[Finding]:
     adr_index, lineage = changes.adr_index, changes.adr_index.paths.lineage
     citing = [(adr_index.look_up(n, file.path), file.path) for file in files for n in file.cited_records]
     indexes = {file.path: file.document for file in files if file.document and is_index(file.path)}
@@ -168,7 +153,3 @@ def _list_findings(changes: ChangeHistory, files: Sequence[File]) -> Iterator[Fi
     yield from code.list_comment_findings(files, adr_index)
     yield from code.find_settings(files, lineage)
     yield from code.find_conventions(files, lineage)
-    yield from code.find_commit_convention(changes.commits)
-    yield from history.find_reverts(changes)
-    yield from history.find_replacements(changes)
-    yield from history.find_couplings(changes)

@@ -1,80 +1,92 @@
 """The decisions' part of the search index. It holds all that a question needs, so none opens the lake."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from datetime import UTC, datetime, time
-from typing import TypeVar
+
+import pyarrow as pa
+from pyarrow import compute
 
 from lore_pipelines.decisions import records
 from lore_pipelines.decisions.graph import Decision, SourceKind, list_folders
 from lore_pipelines.decisions.queries.cards import CardKind, RepositoryCard, ReviewCard, qualify
 from lore_pipelines.decisions.queries.drift import find_drift
-from lore_pipelines.decisions.records import Span
+from lore_pipelines.decisions.records import DECISIONS, ITEMS
 from lore_pipelines.hashes import hash_values
 from lore_pipelines.home import Home
 from lore_pipelines.search.section import Card, Entry
+from lore_pipelines.storage.duck import query
 from lore_pipelines.storage.json_records import encode_record
 from lore_pipelines.storage.lake import Lake
-from lore_pipelines.storage.lake_table import Table
 
-R = TypeVar("R")
-
-_SHORTEST_SPAN = 256
-_MOST_SPANS = 16
-
-
-def split_into_spans(table: Table[R], rows: Sequence[R]) -> Iterator[Span]:
-    """Splits rows into spans. Their length is a power of two, so a new last row seldom changes the others."""
-    length = max(_SHORTEST_SPAN, 2 ** (len(rows) // _MOST_SPANS).bit_length())
-    for start in range(0, len(rows), length):
-        yield Span(table.name, start, length, hash_values(encode_record(rows[start : start + length])))
+_MAY_DRIFT = "len(decision.affects.removed_files) > 0 OR decision.adherence.erosion IS NOT NULL"
+# A decision's ID, an item's ref, `rename:PATH`, and three words for the cards that a repository has once.
+_KEYS = f"""
+SELECT decision.id AS key, hash(decisions) AS digest FROM decisions
+UNION ALL SELECT ref, hash(items) FROM items
+UNION ALL SELECT 'rename:' || path, hash(former_paths) FROM paths WHERE len(former_paths) > 0
+UNION ALL SELECT 'repository', hash($repository)
+UNION ALL SELECT 'dismissed', hash($dismissed)
+UNION ALL SELECT 'review', hash($conflicts, sum(hash(decisions))) FROM decisions WHERE {_MAY_DRIFT}
+"""
 
 
 def fingerprint_section(home: Home) -> dict[str, str]:
-    sources = home.lake.read_versions("decision_sources")
-    fingerprints = {}
-    for name, version in home.lake.read_versions("decision_graph").items():
-        # A graph does not change when its repository moves, but the card that locates it must.
-        fingerprints[name] = hash_values(version, sources.get(name))
-        for span in home.lake.read(records.SPANS, name):
-            fingerprints[qualify(name, f"{span.table}|{span.start}|{span.length}")] = span.digest
-    return fingerprints
+    # A graph does not change when its repository moves, but the card that locates it must.
+    sources, threads = map(home.lake.read_versions, ("decision_sources", "decision_threads"))
+    return {
+        name: hash_values(version, sources.get(name), threads.get(name))
+        for name, version in home.lake.read_versions("decision_graph").items()
+    }
 
 
-def read_section(home: Home, partition: str) -> Iterator[Entry | Card]:
-    name, *span = partition.split("|")
-    if not span:
-        yield from _read_repository_cards(home.lake, name)
-    elif span[0] == records.ITEMS.name:
-        for item in _read_span(home.lake, records.ITEMS, name, *map(int, span[1:])):
-            yield _make_card(name, CardKind.ITEM, item.ref, item, item.ref, *item.commits)
-    else:
-        for row in _read_span(home.lake, records.DECISIONS, name, *map(int, span[1:])):
-            decision = row.decision
-            yield _make_card(name, CardKind.DECISION, decision.id, decision, *_list_keys(decision))
-            yield _make_entry(name, decision, row.text)
+def list_section_keys(home: Home, name: str) -> pa.Table:
+    lake = home.lake
+    return query(
+        _KEYS,
+        decisions=lake.read_arrow(DECISIONS, name),
+        items=lake.read_arrow(ITEMS, name),
+        paths=lake.read_arrow(records.PATHS, name, ["path", "former_paths"]),
+        repository=hash_values(_read_repository(lake, name)),
+        dismissed=lake.read_versions("decision_graph", records.DISMISSED).get(name),
+        conflicts=lake.read_versions("decision_graph", records.CONFLICTS).get(name),
+    )
 
 
-def _read_span(lake: Lake, table: Table[R], name: str, start: int, length: int) -> list[R]:
-    return table.to_records(lake.read_arrow(table, name).slice(start, length))
+def read_section(home: Home, name: str, keys: frozenset[str]) -> Iterator[tuple[str, Entry | Card]]:
+    lake = home.lake
+    for card in _read_repository(lake, name) if "repository" in keys else ():
+        yield "repository", Card(CardKind.REPOSITORY, name, card)
+    for gone in lake.read(records.DISMISSED, name) if "dismissed" in keys else ():
+        yield "dismissed", _make_card(name, CardKind.DISMISSED, gone.id, gone, gone.id, *gone.aliases)
+    decisions = lake.read_arrow(DECISIONS, name)
+    if "review" in keys:
+        drifting = DECISIONS.to_records(query(f"FROM decisions WHERE {_MAY_DRIFT}", decisions=decisions))
+        review = ReviewCard(
+            tuple(lake.read(records.CONFLICTS, name)), find_drift(r.decision for r in drifting)
+        )
+        yield "review", Card(CardKind.REVIEW, name, encode_record(review))
+    is_wanted = compute.is_in(compute.struct_field(decisions["decision"], "id"), pa.array(keys, pa.string()))
+    for row in DECISIONS.to_records(decisions.filter(is_wanted)):
+        decision = row.decision
+        yield decision.id, _make_card(name, CardKind.DECISION, decision.id, decision, *_list_keys(decision))
+        yield decision.id, _make_entry(name, decision, row.text)
+    for item in ITEMS.to_records(lake.read_arrow(ITEMS, name, match=("ref", keys))):
+        yield item.ref, _make_card(name, CardKind.ITEM, item.ref, item, item.ref, *item.commits)
+    paths = [key.removeprefix("rename:") for key in keys if key.startswith("rename:")]
+    for file in records.PATHS.to_records(lake.read_arrow(records.PATHS, name, match=("path", paths))):
+        yield (
+            f"rename:{file.path}",
+            _make_card(name, CardKind.RENAME, file.path, file.path, *file.former_paths),
+        )
+
+
+def _read_repository(lake: Lake, name: str) -> list[RepositoryCard]:
+    rows = zip(lake.read(records.SNAPSHOTS, name), lake.read(records.SUMMARIES, name), strict=False)
+    return [RepositoryCard(snapshot.location, summary) for snapshot, summary in rows]
 
 
 def _make_card(name: str, kind: CardKind, id: str, body: object, *keys: str) -> Card:
     return Card(kind, qualify(name, id), encode_record(body), tuple(qualify(name, key) for key in keys))
-
-
-def _read_repository_cards(lake: Lake, name: str) -> Iterator[Card]:
-    snapshots, summaries = lake.read(records.SNAPSHOTS, name), lake.read(records.SUMMARIES, name)
-    for snapshot, summary in zip(snapshots, summaries, strict=False):
-        yield Card(CardKind.REPOSITORY, name, RepositoryCard(snapshot.location, summary))
-    drift = find_drift(row.decision for row in lake.read(records.DECISIONS, name))
-    yield Card(
-        CardKind.REVIEW, name, encode_record(ReviewCard(tuple(lake.read(records.CONFLICTS, name)), drift))
-    )
-    for decision in lake.read(records.DISMISSED, name):
-        yield _make_card(name, CardKind.DISMISSED, decision.id, decision, decision.id, *decision.aliases)
-    for file in lake.read(records.PATHS, name):
-        if file.former_paths:
-            yield _make_card(name, CardKind.RENAME, file.path, file.path, *file.former_paths)
 
 
 def _list_keys(decision: Decision) -> Iterator[str]:

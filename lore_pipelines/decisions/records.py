@@ -7,6 +7,7 @@ from lore_pipelines.decisions.findings import Finding
 from lore_pipelines.decisions.git.history import Commit
 from lore_pipelines.decisions.graph import Conflict, Decision, Edge, Gap, Item, Orphan, Summary
 from lore_pipelines.decisions.parsers.files import File
+from lore_pipelines.decisions.report.fragments import Fragment
 from lore_pipelines.storage.lake_table import Table
 
 
@@ -16,7 +17,6 @@ class Snapshot:
 
     reader_version: Annotated[int, "The version of the code that read the repository."]
     location: Annotated[str, "The repository's folder."]
-    setting: Annotated[str, "A hash of the ADRs, renames and tracker version that the passages depend on."]
     summary: Annotated[Summary, "Its head, its number of commits and its tracker."]
 
 
@@ -44,14 +44,17 @@ class EdgeRow:
 
 
 @dataclass(frozen=True)
-class Span:
-    """A run of neighbouring rows of a table, which is indexed again only if one of the rows changes."""
+class Part:
+    """What an update keeps of an unchanged decision. The rows are in the order of `decisions`."""
 
-    table: str
-    start: int
-    length: int
-    digest: str
+    cluster: Annotated[str, "The key of the set of findings that were linked together with it."]
+    may_conflict: Annotated[bool, "Whether the search for conflicts has to read it."]
+    explained: Annotated[tuple[str, ...], "The paths that it keeps from being gaps."]
+    fragment: Annotated[Fragment, "Its text in the report files."]
 
+
+BY_DATE = [("date", "ascending"), ("source", "ascending")]
+"""The order of the findings that messages give."""
 
 FINDINGS = Table("decision_findings", Finding)
 # A passage is a commit message or pull request in which a model may find a decision.
@@ -64,12 +67,14 @@ PULLS = Table("repository_pulls", Item)
 
 EXTRACTED = Table("extracted_decisions", Finding)
 
+ITEMS = Table("decision_items", Item)
+THREAD_FINDINGS = Table("thread_findings", Finding)
+
 DECISIONS = Table("decisions", DecisionRow)
 EDGES = Table("decision_edges", EdgeRow)
 GAPS = Table("decision_gaps", Gap)
 ORPHANS = Table("decision_orphans", Orphan)
 CONFLICTS = Table("decision_conflicts", Conflict)
 SUMMARIES = Table("decision_summaries", Summary)
-ITEMS = Table("decision_items", Item)
 DISMISSED = Table("dismissed_decisions", Decision)
-SPANS = Table("decision_spans", Span)
+PARTS = Table("decision_parts", Part)

@@ -1,27 +1,44 @@
 """The stages that make a repository's decision graph, and the inputs and rows of the model's stage."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
 import pyarrow as pa
 
 from lore_pipelines.decisions import reasons, records
-from lore_pipelines.decisions.collector import READER_VERSION, collect_sources, fingerprint_repositories
+from lore_pipelines.decisions.collector import READER_VERSION, collect_sources
 from lore_pipelines.decisions.findings import Factor, Finding
 from lore_pipelines.decisions.git.repository import Repository
 from lore_pipelines.decisions.graph import Alternative, SourceKind, TradeOff
-from lore_pipelines.decisions.index import fingerprint_section, read_section
-from lore_pipelines.decisions.linker.assembly import build_graph, fingerprint_graphs
+from lore_pipelines.decisions.index import fingerprint_section, list_section_keys, read_section
+from lore_pipelines.decisions.inputs import fingerprint_repositories, list_inputs
+from lore_pipelines.decisions.linker.assembly import (
+    build_graph,
+    fingerprint_graphs,
+    list_graph_keys,
+    update_graph,
+)
+from lore_pipelines.decisions.linker.discussions import (
+    build_threads,
+    fingerprint_threads,
+    list_cases,
+    update_threads,
+)
 from lore_pipelines.decisions.model.schema import MessageReading, MessageToRead, MinedDecision
 from lore_pipelines.decisions.model.task import DECISION_TASK
+from lore_pipelines.decisions.updater import update_sources
 from lore_pipelines.errors import UsageError
 from lore_pipelines.hashes import hash_bytes
 from lore_pipelines.home import Home
-from lore_pipelines.llm.stage import Answer, ModelStage
+from lore_pipelines.llm.stage import Answer, ModelIncrement, ModelStage
 from lore_pipelines.llm.task import Item
-from lore_pipelines.search.section import IndexSection
+from lore_pipelines.search.section import KeyedSection
 from lore_pipelines.sources import Family, Source, resolve_path
-from lore_pipelines.stages.stage import Output, Stage
+from lore_pipelines.stages.changes import replace_rows
+from lore_pipelines.stages.stage import Changes, Increment, Output, Stage
+from lore_pipelines.storage.duck import query
+
+Answered = Sequence[tuple[Item[MessageToRead], Answer[MessageReading]]]
 
 
 def define_source(given: Source) -> Source:
@@ -33,10 +50,23 @@ def define_source(given: Source) -> Source:
     return replace(given, location=str(root), name=given.name or root.name.removesuffix(".git"))
 
 
-def list_messages(home: Home, name: str) -> list[Item[MessageToRead]]:
+def list_message_keys(home: Home, name: str) -> pa.Table:
+    sql = "SELECT $name || '/' || source AS key, hash(passages) AS digest FROM passages"
+    return query(sql, name=name, passages=home.lake.read_arrow(records.PASSAGES, name))
+
+
+def _to_sources(name: str, ids: Iterable[str]) -> list[str]:
+    return [id.removeprefix(f"{name}/") for id in ids]
+
+
+def list_messages(home: Home, name: str, ids: Iterable[str] | None = None) -> list[Item[MessageToRead]]:
     """Returns a repository's messages, newest first, so that a run with a limit explains the current code."""
     projects = [snapshot.summary.tracker or name for snapshot in home.lake.read(records.SNAPSHOTS, name)]
-    rows = home.lake.read_columns(records.PASSAGES, ["date", "source", "title", "text"], [name])
+    columns, match = (
+        ["date", "source", "title", "text"],
+        None if ids is None else ("source", _to_sources(name, ids)),
+    )
+    rows = records.PASSAGES.to_tuples(home.lake.read_arrow(records.PASSAGES, name, columns, match), columns)
     return [
         Item(
             id=f"{name}/{source}",
@@ -49,21 +79,27 @@ def list_messages(home: Home, name: str) -> list[Item[MessageToRead]]:
     ]
 
 
-def build_extracted(
-    home: Home, name: str, answered: Sequence[tuple[Item[MessageToRead], Answer[MessageReading]]]
-) -> Output:
-    """Builds the rows of `extracted_decisions` from the messages in which a model found a decision."""
+def build_extracted(home: Home, name: str, answered: Answered) -> Output:
+    return Output({records.EXTRACTED: _list_extracted(home, name, answered)})
+
+
+def update_extracted(home: Home, name: str, answered: Answered, changes: Changes) -> Output:
+    found, sources = _list_extracted(home, name, answered), _to_sources(name, changes.keys)
+    rows = replace_rows(home, records.EXTRACTED, name, "source", sources, found)
+    return Output({records.EXTRACTED: rows.sort_by(records.BY_DATE)})
+
+
+def _list_extracted(home: Home, name: str, answered: Answered) -> list[Finding]:
+    """Returns a finding for each message in which a model found a decision."""
     extracted = {
         item.id.removeprefix(f"{name}/"): (answer.value.decision, answer.model_id)
         for item, answer in answered
         if answer.value.decision
     }
-    passages = home.lake.read_arrow(records.PASSAGES, name)
-    has_decision = pa.array([source in extracted for source in passages["source"].to_pylist()], pa.bool_())
-    chosen = records.PASSAGES.to_records(passages.filter(has_decision))
-    return Output(
-        {records.EXTRACTED: [_make_finding(passage, *extracted[passage.source]) for passage in chosen]}
+    chosen = records.PASSAGES.to_records(
+        home.lake.read_arrow(records.PASSAGES, name, match=("source", list(extracted)))
     )
+    return [_make_finding(passage, *extracted[passage.source]) for passage in chosen]
 
 
 def _make_finding(passage: Finding, extracted: MinedDecision, model_id: str) -> Finding:
@@ -105,6 +141,7 @@ DECISION_SOURCES = Stage(
     fingerprint=fingerprint_repositories,
     build=collect_sources,
     version=READER_VERSION,
+    increment=Increment(list_inputs, update_sources, is_exact=False),
 )
 
 EXTRACTED_DECISIONS = ModelStage(
@@ -114,23 +151,27 @@ EXTRACTED_DECISIONS = ModelStage(
     reads=("decision_sources",),
     tables=(records.EXTRACTED,),
     task=DECISION_TASK,
-    fingerprint=lambda home: home.lake.read_versions("decision_sources"),
+    fingerprint=lambda home: home.lake.read_versions("decision_sources", records.PASSAGES),
     list_items=list_messages,
     build=build_extracted,
     version=2,
+    increment=ModelIncrement(list_message_keys, list_messages, update_extracted),
+)
+
+DECISION_THREADS = Stage(
+    name="decision_threads",
+    grain=Family.GIT,
+    reads=("decision_sources", "tracker_items", "discussion_staleness", "discussion_analysis"),
+    tables=(records.ITEMS, records.THREAD_FINDINGS),
+    fingerprint=fingerprint_threads,
+    build=build_threads,
+    increment=Increment(list_cases, update_threads),
 )
 
 DECISION_GRAPH = Stage(
     name="decision_graph",
     grain=Family.GIT,
-    reads=(
-        "decision_sources",
-        "extracted_decisions",
-        "tracker_items",
-        "discussion_staleness",
-        "discussion_analysis",
-        "ledger",
-    ),
+    reads=("decision_sources", "extracted_decisions", "decision_threads", "ledger"),
     tables=(
         records.DECISIONS,
         records.EDGES,
@@ -138,18 +179,23 @@ DECISION_GRAPH = Stage(
         records.ORPHANS,
         records.CONFLICTS,
         records.SUMMARIES,
-        records.ITEMS,
         records.DISMISSED,
-        records.SPANS,
+        records.PARTS,
     ),
     fingerprint=fingerprint_graphs,
     build=build_graph,
-    version=4,
+    version=5,
+    increment=Increment(list_graph_keys, update_graph),
 )
 
-STAGES = (DECISION_SOURCES, EXTRACTED_DECISIONS, DECISION_GRAPH)
+STAGES = (DECISION_SOURCES, EXTRACTED_DECISIONS, DECISION_THREADS, DECISION_GRAPH)
 SECTIONS = (
-    IndexSection(
-        "decisions", ("decision_sources", "decision_graph"), fingerprint_section, read_section, version=2
+    KeyedSection(
+        name="decisions",
+        reads=("decision_sources", "decision_threads", "decision_graph"),
+        fingerprint=fingerprint_section,
+        list_keys=list_section_keys,
+        read_keys=read_section,
+        version=3,
     ),
 )

@@ -83,10 +83,11 @@ def extract_decisions(home: Home, given: str, scope: Scope, out: Path | None = N
 
 def refresh_graph(home: Home, name: str) -> tuple[StageReport, ...]:
     """Brings one repository's decision graph and the search index up to date."""
+    own = {stages.DECISION_THREADS.name, stages.DECISION_GRAPH.name}
     return run_stages(
         home,
-        lambda stage, partition: stage is not stages.DECISION_GRAPH or partition == name,
-        among={stages.DECISION_GRAPH.name, "search_index"},
+        lambda stage, partition: stage.name not in own or partition == name,
+        among={*own, "search_index"},
     )
 
 

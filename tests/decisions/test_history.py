@@ -193,20 +193,3 @@ def test_the_files_draw_the_chains_and_keep_text_as_text(repo, extract, home):
     assert "<script>" not in text.replace("\\<", "")
     assert "[y](z)" not in text
     assert "**Extracted:** 2024-01-04" in text
-
-
-def test_a_new_decision_leaves_the_older_ones_in_the_index_as_they_are(
-    repo, extract, home, lore, monkeypatch
-):
-    monkeypatch.setattr("lore_pipelines.decisions.index._SHORTEST_SPAN", 2)
-
-    def record(*numbers):
-        repo.commit("Record", {f"adr/{n:04}-x.md": write_adr(n, f"Queue {n}") for n in numbers})
-        graph = extract()
-        assert lore("decisions", "list")["decisions"] == graph["decisions"][::-1]
-        assert sorted(d["title"] for d in lore("why", "queue")["decisions"]) == graph.titles
-        return home.lake.read_receipts("search_index")["all"].counts["slices_changed"]
-
-    assert record(2, 3, 4, 5, 6) == 4
-    assert record(7) == 2
-    assert record(1) == 5

@@ -67,7 +67,9 @@ texts = st.lists(st.sampled_from(PIECES), max_size=60).map("".join)
 def test_no_document_stops_a_run(text, path):
     records = parse_adrs("adr/0001-a.md", "# A\n## Decision\nYes.") + parse_adrs(path, text)
     lineage = Lineage(
-        [Commit("a" * 40, (), "Ada", parse_timestamp("0"), "Start", ())], ["adr/0001-a.md", path]
+        [Commit("a" * 40, (), "Ada", parse_timestamp("0"), "Start", ())],
+        ["adr/0001-a.md", path],
+        {"a" * 40: 0},
     )
     findings = list(make_adr_findings(AdrIndex(records, PathResolver(lineage)), {"adr/README.md": text}))
     assert len({finding.key for finding in findings if finding.title}) == len(records)

@@ -90,7 +90,9 @@ def check_adr(text):
     path = ["adr/0002-b.md", "adr/0002-b.rst", "adr/0002-b.adoc", "DECISIONS.md"][len(text) % 4]
     found = parse_adrs("adr/0001-a.md", "# A\n## Decision\nYes.") + parse_adrs(path, text)
     lineage = Lineage(
-        [Commit("a" * 40, (), "Ada", parse_timestamp("0"), "Start", ())], ["adr/0001-a.md", path]
+        [Commit("a" * 40, (), "Ada", parse_timestamp("0"), "Start", ())],
+        ["adr/0001-a.md", path],
+        {"a" * 40: 0},
     )
     findings = list(make_adr_findings(AdrIndex(found, PathResolver(lineage)), {"adr/README.md": text}))
     assert len({finding.key for finding in findings if finding.title}) == len(found)

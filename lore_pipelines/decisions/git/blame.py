@@ -31,7 +31,7 @@ def locate_cache(home: Home, repository: str) -> Path:
 
 
 def update_cache(repository: Repository, cache: Path, head: str) -> None:
-    """Writes a commit graph with the paths that each commit changed, which lets blame skip most commits."""
+    """Writes a commit graph with the paths that each commit changed, which speeds up blame and rev-list."""
     with suppress(OSError):
         cache.mkdir(parents=True, exist_ok=True)
     # The first layer must not build on the repository's own commit graph, which seldom lists the paths.

@@ -1,15 +1,15 @@
 """Reads commits and the files that they changed."""
 
 import re
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from itertools import chain
+from pathlib import Path
 from typing import Annotated
 
 from lore_pipelines.decisions.git.repository import Repository, decode_output
 from lore_pipelines.errors import InputError
-from lore_pipelines.progress import track
 from lore_pipelines.text.decoder import decode_text
 
 _COMMITS_AT_ONCE = 1000
@@ -38,15 +38,11 @@ class Commit:
         return self.message.partition("\n")[0].strip()
 
 
-def read_history(repository: Repository, head: str, known: Iterable[Commit]) -> tuple[list[Commit], int]:
-    """Returns every commit, parents first, and the number that were not in `known` and had to be read."""
-    rows = repository.run("rev-list", "--date-order", "--reverse", "--parents", head, "--").decode()
-    # The key includes the parents, because deepening a shallow clone changes the diff of its first commit.
-    history = [tuple(row.split()) for row in rows.splitlines()]
-    commits = {(commit.sha, *commit.parents): commit for commit in known}
-    missing = [row[0] for row in history if row not in commits]
-    read = {c.sha: c for c in track(read_commits(repository, missing), "reading commits", len(missing))}
-    return [commits.get(row) or read[row[0]] for row in history], len(missing)
+def list_history(repository: Repository, head: str, cache: Path) -> list[str]:
+    """Returns a line for each commit, with its hash and then those of its parents. Parents come first."""
+    command = ["rev-list", "--date-order", "--reverse", "--parents", head, "--"]
+    # The cache only saves time, so git runs without it if it is missing or damaged.
+    return (repository.ask(*command, overlay=cache) or repository.run(*command).decode()).splitlines()
 
 
 def read_commits(repository: Repository, shas: Sequence[str], *, changes: bool = True) -> Iterator[Commit]:

@@ -1,6 +1,7 @@
 """Follows files through renames."""
 
-from collections.abc import Collection, Sequence
+from collections import defaultdict
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 
 from lore_pipelines.decisions.git.history import Commit
@@ -15,7 +16,6 @@ class FileHistory:
     first_commit: Commit
     paths: list[str]
     """The paths in the order in which the file had them."""
-    edits: int = 0
     deleted_by: set[str] = field(default_factory=set)
 
     @property
@@ -28,27 +28,33 @@ class FileHistory:
 
 
 class Lineage:
-    """The history of every file. `present` holds the paths that exist at HEAD."""
+    """The history of every file. `present` holds the paths that exist at HEAD.
 
-    def __init__(self, commits: Sequence[Commit], present: Collection[str]) -> None:
-        self.present = present
+    `commits` ends with HEAD, and may leave out a commit that only edits files that an earlier one changed.
+    `positions` gives the order of all commits.
+    """
+
+    def __init__(
+        self, commits: Sequence[Commit], present: Collection[str], positions: Mapping[str, int]
+    ) -> None:
+        self.present, self._positions = present, positions
         self._by_path: dict[str, FileHistory] = {}
-        self._touched = {commit.sha: self._replay(commit) for commit in commits}
+        # For each path, the files that have had it, by the position of the first commit that sees them there.
+        self._holders: dict[str, dict[int, FileHistory]] = defaultdict(dict)
+        for commit in commits:
+            self._replay(commit)
         for path in present:
             # A merge can add or move a file, and a branch can keep one that another branch moved.
             if path not in self._by_path or self._by_path[path].path != path:
-                self._add_file(
-                    path, commits[-1] if path not in self._by_path else self._by_path[path].first_commit
-                )
+                first = self._by_path[path].first_commit if path in self._by_path else commits[-1]
+                self._add_file(path, first, len(positions))
 
-    def _replay(self, commit: Commit) -> list[FileHistory]:
-        """Applies a commit's changes to the histories, and returns the files that it touched."""
-        files = []
+    def _replay(self, commit: Commit) -> None:
+        position, files = self._positions[commit.sha], []
         for change in commit.changes:
             file = self._by_path.get(change.old_path or change.path)
             if file is None or (change.status == "A" and file.path != change.path):
-                file = self._add_file(change.old_path or change.path, commit)
-            file.edits += 1
+                file = self._add_file(change.old_path or change.path, commit, position)
             if change.status == "D":
                 file.deleted_by.add(commit.sha)
             files.append(file)
@@ -56,12 +62,11 @@ class Lineage:
         for change, file in zip(commit.changes, files, strict=True):
             if change.old_path:
                 file.paths.append(change.path)
-                self._by_path[change.path] = file
-        return files
+                self._by_path[change.path] = self._holders[change.path][position + 1] = file
 
-    def _add_file(self, path: str, commit: Commit) -> FileHistory:
+    def _add_file(self, path: str, commit: Commit, since: int) -> FileHistory:
         origin = f"{path}@{commit.sha}" if path in self._by_path else path
-        self._by_path[path] = FileHistory(origin, commit, [path])
+        self._by_path[path] = self._holders[path][since] = FileHistory(origin, commit, [path])
         return self._by_path[path]
 
     def find(self, path: str) -> FileHistory | None:
@@ -75,9 +80,21 @@ class Lineage:
         """Returns every path that any file has ever had."""
         return list(self._by_path)
 
-    def list_moves(self) -> list[tuple[str, str, str]]:
-        """Returns each path of every renamed file, with the file's origin and its latest path."""
-        return [(path, file.origin, file.path) for path, file in self._by_path.items() if len(file.paths) > 1]
+    def list_holders(self) -> list[tuple[str, int, FileHistory]]:
+        """Returns each path with each file that has had it, and the position from which the file had it."""
+        return [(path, *holder) for path, holders in self._holders.items() for holder in holders.items()]
 
-    def list_touched(self, sha: str) -> list[FileHistory]:
-        return self._touched[sha]
+    def list_touched(self, commit: Commit) -> list[FileHistory]:
+        """Returns the file of each of the commit's changes."""
+        position = self._positions[commit.sha]
+        holders = (self._holders[change.old_path or change.path] for change in commit.changes)
+        return [files[max(since for since in files if since <= position)] for files in holders]
+
+    def map_moves(self, commits: Sequence[Commit]) -> dict[str, str]:
+        """Maps each path from which one of the commits moved a file to that file's latest path."""
+        return {
+            change.old_path: file.path
+            for commit in reversed(commits)
+            for change, file in zip(commit.changes, self.list_touched(commit), strict=True)
+            if change.old_path
+        }

@@ -1,176 +1,152 @@
-"""Builds the `decision_graph` stage, and reads a stored graph back."""
+"""Builds the `decision_graph` stage, and reads a stored graph back.
 
-from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import replace
+Each cluster of findings is linked and rendered by itself. An update keeps the rows of the unchanged ones.
+"""
 
-from lore_pipelines.decisions import reasons, records
-from lore_pipelines.decisions.corrections import Correction, Edit, Review, read_corrections
-from lore_pipelines.decisions.findings import Claim, Factor, Finding
-from lore_pipelines.decisions.graph import Affects, Decision, Edge, Graph, Relation, SourceKind, Status
-from lore_pipelines.decisions.index import split_into_spans
-from lore_pipelines.decisions.linker.conflicts import find_conflicts
-from lore_pipelines.decisions.linker.discussions import read_tracker
-from lore_pipelines.decisions.linker.gaps import find_gaps, find_orphans, find_unexplained
-from lore_pipelines.decisions.linker.merge import group_findings, make_decision, map_names
-from lore_pipelines.decisions.linker.relations import apply_edges, make_edges
-from lore_pipelines.decisions.parsers.history import UPKEEP
-from lore_pipelines.decisions.records import DecisionRow, EdgeRow, PathHistory
-from lore_pipelines.decisions.report.files import locate_files, render_files
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+
+import pyarrow as pa
+from pyarrow import compute
+
+from lore_pipelines.decisions import records
+from lore_pipelines.decisions.corrections import read_corrections
+from lore_pipelines.decisions.findings import Finding
+from lore_pipelines.decisions.graph import Decision, Edge, Graph, Orphan, Relation
+from lore_pipelines.decisions.linker.clusters import CORRECTED, list_clusters, read_clusters
+from lore_pipelines.decisions.linker.conflicts import find_conflicts, may_conflict
+from lore_pipelines.decisions.linker.gaps import find_gaps, find_orphans, list_explained
+from lore_pipelines.decisions.linker.links import link_findings, map_current_paths
+from lore_pipelines.decisions.records import DECISIONS, FINDINGS, PARTS, DecisionRow, EdgeRow, Part
+from lore_pipelines.decisions.report.files import join_files, locate_files, render_fragment
+from lore_pipelines.decisions.report.fragments import Report
 from lore_pipelines.hashes import hash_values
 from lore_pipelines.home import Home
-from lore_pipelines.stages.stage import Output
+from lore_pipelines.stages.stage import Changes, Output
+from lore_pipelines.storage.lake import Lake
 from lore_pipelines.storage.reports import write_files
 
 
 def fingerprint_graphs(home: Home) -> dict[str, str | None]:
+    extracted = home.lake.read_versions("extracted_decisions")
+    settled = home.lake.read_versions("decision_threads", records.THREAD_FINDINGS)
+    return {
+        name: hash_values(version, extracted.get(name), settled.get(name), read_corrections(home, name))
+        for name, version in home.lake.read_versions("decision_sources").items()
+    }
+
+
+def list_graph_keys(home: Home, name: str) -> pa.Table:
     lake = home.lake
-    extracted, trackers = lake.read_versions("extracted_decisions"), lake.read_versions("tracker_items")
-    threads = lake.read_versions("discussion_analysis"), lake.read_versions("discussion_staleness")
-    fingerprints: dict[str, str | None] = {}
-    for name, version in lake.read_versions("decision_sources").items():
-        summaries = [snapshot.summary for snapshot in lake.read(records.SNAPSHOTS, name)]
-        tracked = [(trackers.get(summary.tracker), threads) for summary in summaries if summary.tracker]
-        fingerprints[name] = hash_values(version, extracted.get(name), tracked, read_corrections(home, name))
-    return fingerprints
+    tables = (
+        lake.read_arrow(FINDINGS, name),
+        _read_extracted(lake, name),
+        lake.read_arrow(records.THREAD_FINDINGS, name),
+    )
+    return list_clusters(
+        pa.concat_tables(map(FINDINGS.to_arrow, tables)),
+        lake.read_arrow(records.COMMITS, name, ["sha"])["sha"],
+        map_current_paths(lake.read(records.PATHS, name)),
+        read_corrections(home, name),
+    )
+
+
+def _read_extracted(lake: Lake, name: str) -> pa.Table:
+    """Returns the model's findings with their passages' files, which a sync updates before `enrich` does."""
+    passages = lake.read_arrow(records.PASSAGES, name, ["source", "files"])
+    rows = lake.read_arrow(records.EXTRACTED, name)
+    places = compute.index_in(rows["source"], passages["source"])
+    rows = rows.drop_columns("files").append_column("files", passages["files"].take(places))
+    return rows.filter(places.is_valid())
+
+
+@dataclass
+class _Linked:
+    """The rows that some clusters give, in no order."""
+
+    decisions: pa.Table
+    parts: pa.Table
+    edges: list[Edge] = field(default_factory=list)
+    orphans: list[Orphan] = field(default_factory=list)
+    dismissed: list[Decision] = field(default_factory=list)
 
 
 def build_graph(home: Home, name: str) -> Output:
-    lake = home.lake
-    summary = lake.read(records.SNAPSHOTS, name)[0].summary
-    items = lake.read(records.PULLS, name)
-    findings = [*lake.read(records.FINDINGS, name), *_list_extracted(home, name)]
-    if summary.tracker:
-        items, thread_findings = read_tracker(home, summary.tracker, items)
-        findings += thread_findings
-    shas = lake.read_columns(records.COMMITS, ["sha"], [name])
-    positions = {sha: position for position, (sha,) in enumerate(shas)}
-    paths = lake.read(records.PATHS, name)
-    decisions, edges, dismissed = link_findings(findings, positions, paths, read_corrections(home, name))
+    return _assemble(home, name, [_link(home, name, read_clusters(list_graph_keys(home, name)))])
 
-    code = [file for file in paths if file.code_lines]
-    unexplained = find_unexplained(decisions, code)
-    graph = Graph(
-        replace(summary, code_files=len(code), explained_files=len(code) - len(unexplained)),
-        tuple(decisions),
-        tuple(edges),
-        tuple(find_gaps(unexplained, code)),
-        tuple(find_orphans(decisions)),
-        tuple(find_conflicts(decisions, edges)),
+
+def update_graph(home: Home, name: str, changes: Changes) -> Output:
+    is_changed = compute.is_in(changes.listing["key"], pa.array(changes.changed, pa.string()))
+    linked = _link(home, name, read_clusters(changes.listing.filter(is_changed)))
+    return _assemble(home, name, [_read_unchanged(home.lake, name, changes.keys), linked])
+
+
+def _link(home: Home, name: str, clusters: Mapping[str, Sequence[Finding]]) -> _Linked:
+    shas = home.lake.read_arrow(records.COMMITS, name, ["sha"])["sha"].to_pylist()
+    positions = {sha: position for position, sha in enumerate(shas)}
+    current_paths = map_current_paths(home.lake.read(records.PATHS, name))
+    rows, parts, all_edges, all_dismissed = [], [], [], []
+    for key, findings in clusters.items():
+        corrections = read_corrections(home, name) if key == CORRECTED else ()
+        decisions, edges, dismissed = link_findings(findings, positions, current_paths, corrections)
+        texts = {finding.source: finding.text for finding in findings}
+        tied = {id for edge in edges if edge.relation is not Relation.CITES for id in (edge.from_, edge.to)}
+        for each in decisions:
+            rows.append(DecisionRow(name, each, texts.get(each.source, "")))
+            is_contested = each.id in tied or may_conflict(each)
+            parts.append(Part(key, is_contested, list_explained(each), render_fragment(each)))
+        all_edges += edges
+        all_dismissed += dismissed
+    orphans = list(find_orphans([row.decision for row in rows]))
+    return _Linked(DECISIONS.to_arrow(rows), PARTS.to_arrow(parts), all_edges, orphans, all_dismissed)
+
+
+def _read_unchanged(lake: Lake, name: str, changed: Collection[str]) -> _Linked:
+    parts = PARTS.to_arrow(lake.read_arrow(PARTS, name))
+    is_kept = compute.invert(compute.is_in(parts["cluster"], pa.array(changed, pa.string())))
+    gone = set(compute.struct_field(parts["fragment"], "id").filter(compute.invert(is_kept)).to_pylist())
+    return _Linked(
+        DECISIONS.to_arrow(lake.read_arrow(DECISIONS, name).filter(is_kept)),
+        parts.filter(is_kept),
+        [row.edge for row in lake.read(records.EDGES, name) if row.edge.from_ not in gone],
+        [orphan for orphan in lake.read(records.ORPHANS, name) if orphan.decision not in gone],
+        [] if CORRECTED in changed else lake.read(records.DISMISSED, name),
     )
-    write_files(render_files(graph), locate_files(home, name))
-    texts = {finding.source: finding.text for finding in findings}
-    rows = [DecisionRow(name, decision, texts.get(decision.source, "")) for decision in decisions]
+
+
+def _assemble(home: Home, name: str, linked: Sequence[_Linked]) -> Output:
+    """Puts the rows in order, adds what only the whole graph shows, and writes the report files."""
+    decisions = pa.concat_tables(each.decisions for each in linked)
+    keys = {key: compute.struct_field(decisions["decision"], key) for key in ("date", "source", "id")}
+    order = compute.sort_indices(pa.table(keys), [(key, "ascending") for key in keys])
+    decisions, parts = decisions.take(order), pa.concat_tables(each.parts for each in linked).take(order)
+    fragments = [fragment for (fragment,) in PARTS.to_tuples(parts, ["fragment"])]
+    places = {fragment.id: place for place, fragment in enumerate(fragments)}
+    edges = sorted((edge for each in linked for edge in each.edges), key=lambda edge: (edge.from_, edge.to))
+    orphans = sorted((o for each in linked for o in each.orphans), key=lambda o: places[o.decision])
+
+    contested = [row.decision for row in DECISIONS.to_records(decisions.filter(parts["may_conflict"]))]
+    explained = set(compute.list_flatten(parts["explained"]).unique().to_pylist())
+    code = [file for file in home.lake.read(records.PATHS, name) if file.code_lines]
+    unexplained = [file for file in code if file.path not in explained]
+    summary = home.lake.read(records.SNAPSHOTS, name)[0].summary
+    summary = replace(summary, code_files=len(code), explained_files=len(code) - len(unexplained))
+    report = Report(
+        summary, fragments, edges, find_gaps(unexplained, code), orphans, find_conflicts(contested, edges)
+    )
+    write_files(join_files(report), locate_files(home, name))
     return Output(
         {
-            records.DECISIONS: rows,
+            DECISIONS: decisions,
             records.EDGES: [EdgeRow(name, edge) for edge in edges],
-            records.GAPS: graph.gaps,
-            records.ORPHANS: graph.orphans,
-            records.CONFLICTS: graph.conflicts,
-            records.SUMMARIES: [graph.summary],
-            records.ITEMS: items,
-            records.DISMISSED: dismissed,
-            records.SPANS: [
-                *split_into_spans(records.DECISIONS, rows),
-                *split_into_spans(records.ITEMS, items),
-            ],
+            records.GAPS: report.gaps,
+            records.ORPHANS: orphans,
+            records.CONFLICTS: report.conflicts,
+            records.SUMMARIES: [summary],
+            records.DISMISSED: [decision for each in linked for decision in each.dismissed],
+            PARTS: parts,
         }
     )
-
-
-def _list_extracted(home: Home, name: str) -> Iterator[Finding]:
-    """Yields the model's findings with their passages' files, which a sync updates before `enrich` does."""
-    files = dict(home.lake.read_columns(records.PASSAGES, ["source", "files"], [name]))
-    for finding in home.lake.read(records.EXTRACTED, name):
-        if finding.source in files:
-            yield replace(finding, files=files[finding.source])
-
-
-def link_findings(
-    findings: Sequence[Finding],
-    positions: Mapping[str, int],
-    paths: Sequence[PathHistory],
-    corrections: Sequence[Correction],
-) -> tuple[list[Decision], list[Edge], list[Decision]]:
-    """Returns the decisions, oldest first, their edges, and the decisions that people dismissed."""
-    groups = group_findings(findings)
-    found = [make_decision(group, positions) for group in groups]
-    names = map_names(groups, found)
-    decisions = {decision.id: decision for decision in found}
-    claims = [claim for finding in findings for claim in finding.claims]
-
-    latest = {names.setdefault(c.seen.id, c.seen.id): c for c in corrections}
-    dismissed = []
-    for id, correction in latest.items():
-        decision = decisions.pop(id, None) or _restore(correction.seen)
-        if correction.review is Review.DISMISSED:
-            dismissed.append(replace(decision, review=correction.review.value))
-        else:
-            decisions[id] = _apply(correction, decision)
-            claims += _list_claims(id, correction.edit)
-
-    decisions = _drop_upkeep(decisions, make_edges(claims, names, decisions))
-    edges = make_edges(claims, names, decisions)
-    current_paths = _map_current_paths(paths)
-    related = []
-    for decision in apply_edges(decisions, edges):
-        if decision.id in latest and (status := latest[decision.id].edit.status):
-            successor = decision.superseded_by if status is Status.SUPERSEDED else None
-            decision = replace(decision, status=status, superseded_by=successor, stated_status=None)
-        related.append(_update_paths(decision, current_paths))
-    return sorted(related, key=lambda d: (str(d.date), d.source, d.id)), edges, dismissed
-
-
-def _drop_upkeep(decisions: Mapping[str, Decision], edges: Sequence[Edge]) -> dict[str, Decision]:
-    """Drops inferred decisions about routine work. A chain goes only as a whole, so no status changes."""
-    inferred = (d for d in decisions.values() if d.kind is SourceKind.HISTORY)
-    droppable = {d.id for d in inferred if UPKEEP in d.tags and not d.review}
-    pairs = [{edge.from_, edge.to} for edge in edges if edge.relation is not Relation.CITES]
-    while needed := {id for pair in pairs if not pair <= droppable for id in pair & droppable}:
-        droppable -= needed
-    return {id: decision for id, decision in decisions.items() if id not in droppable}
-
-
-def _restore(seen: Decision) -> Decision:
-    """Rebuilds a corrected decision whose sources are gone, from the copy in its correction."""
-    files = (*seen.affects.files, *seen.affects.removed_files)
-    return replace(seen, affects=Affects(files), status=Status.ACTIVE if seen.superseded_by else seen.status)
-
-
-def _apply(correction: Correction, decision: Decision) -> Decision:
-    edit, missing_points = correction.edit, 100 - decision.confidence
-    reviewed = Factor(reasons.REVIEWED(review=correction.review.capitalize()), missing_points)
-    review_factors = [reviewed.describe()] if missing_points else []
-    return replace(
-        decision,
-        **edit.select("title", "choice", "context", "type"),
-        affects=decision.affects if edit.files is None else Affects(edit.files),
-        confidence=100,
-        confidence_factors=(*decision.confidence_factors, *review_factors),
-        review=correction.review.value,
-    )
-
-
-def _list_claims(id: str, edit: Edit) -> Iterator[Claim]:
-    stated = {Relation.SUPERSEDES: edit.supersedes, Relation.DEPENDS_ON: edit.depends_on}
-    for relation, others in stated.items():
-        yield from (Claim(id, relation, other, "Stated by a person") for other in others or ())
-
-
-def _map_current_paths(paths: Sequence[PathHistory]) -> dict[str, str]:
-    """Maps each former or current path of an existing file or folder to its current path."""
-    former = {old: file.path for file in paths for old in file.former_paths}
-    folders = {file.path[: end + 1] for file in paths for end, c in enumerate(file.path) if c == "/"}
-    return former | {path: path for path in (*folders, *(file.path for file in paths))}
-
-
-def _update_paths(decision: Decision, current_paths: Mapping[str, str]) -> Decision:
-    """Follows the renames of a decision's files, and moves the deleted files to `removed_files`."""
-    files = decision.affects.files
-    kept = {current_paths.get(path, path) for path in files if path in current_paths or path.startswith("**")}
-    removed = (path for path in files if path not in current_paths and path not in kept)
-    affects = replace(decision.affects, files=tuple(sorted(kept)), removed_files=tuple(removed))
-    return replace(decision, affects=affects)
 
 
 def read_graph(home: Home, name: str) -> Graph:

@@ -36,7 +36,16 @@ _STATES_CONFLICT = re.compile(
 Words = frozenset[str]
 
 
+def may_conflict(decision: Decision) -> bool:
+    """Tells whether a decision could be in a conflict even if it has no edge other than citations."""
+    title = CONVENTIONAL.sub("", decision.title)
+    takes_sides = any(p.fullmatch(title) for p in (_CHOOSES, _CHOOSES_CHINESE, _REFUSES, _REFUSES_CHINESE))
+    rules_out = _is_policy(decision) and decision.alternatives
+    return bool(takes_sides or rules_out or decision.documents) or decision.kind is SourceKind.CONFIG
+
+
 def find_conflicts(decisions: Sequence[Decision], edges: Sequence[Edge]) -> list[Conflict]:
+    """`decisions` needs only those that `may_conflict`, and the ends of the edges other than citations."""
     revisions = (Relation.SUPERSEDES, Relation.AMENDS)
     linked = {frozenset((edge.from_, edge.to)) for edge in edges if edge.relation in revisions}
     current = [d for d in decisions if d.is_in_force and d.kind.tier < 3]
@@ -95,7 +104,7 @@ def _find_inconsistent(decisions: Sequence[Decision], edges: Sequence[Edge]) -> 
     for later, earlier in superseding:
         if later < earlier and (earlier, later) in superseding:
             yield Conflict((later, earlier), reasons.CIRCULAR())
-    for edge in edges:
+    for edge in (edge for edge in edges if edge.from_ in by_id and edge.to in by_id):
         source, target = by_id[edge.from_], by_id[edge.to]
         # In a commit or a pull request, "conflicts with" is about merging.
         are_adrs = all(d.documents and d.is_in_force for d in (source, target))

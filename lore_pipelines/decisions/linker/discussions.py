@@ -1,79 +1,145 @@
-"""Adds what a repository's tracker knows: its issues, and the threads in which decisions were made."""
+"""Builds the `decision_threads` stage: a repository's issues, and the threads in which decisions were made.
+
+It is a stage of its own so that a comment that settles nothing leaves the graph fresh.
+"""
 
 import re
-from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
+from pathlib import Path
 
-from lore_pipelines.decisions import reasons
+import msgspec
+import pyarrow as pa
+from pyarrow import compute
+
+from lore_pipelines.decisions import reasons, records
 from lore_pipelines.decisions.findings import Factor, Finding
 from lore_pipelines.decisions.graph import Item, Thread
 from lore_pipelines.decisions.parsers.keywords import compile_group
 from lore_pipelines.decisions.parsers.rationale import find_alternatives, guess_type
+from lore_pipelines.decisions.records import ITEMS, THREAD_FINDINGS
 from lore_pipelines.discourse.records import ANALYSES, Analysis, AnalysisType
+from lore_pipelines.hashes import hash_values
 from lore_pipelines.home import Home
+from lore_pipelines.stages.changes import replace_rows
+from lore_pipelines.stages.stage import Changes, Output
+from lore_pipelines.storage.duck import query
 from lore_pipelines.text.sentences import split_sentences
 from lore_pipelines.tracker import records as tracker
 from lore_pipelines.tracker.lookup import scan_threads
-from lore_pipelines.tracker.records import DiscussionKind, EntityType, Relation, State, TrackerItem
+from lore_pipelines.tracker.records import DiscussionKind, EntityType, State, TrackerItem
 
 # A short approval only says that a change was accepted, which the merge already shows.
 _APPROVAL = re.compile(r"(?is)(?=.*(?:ack\b|lgtm|looks good|approved|\+1|thanks|merg)).{0,90}")
 _MIN_CONFIDENCE = 0.7
 _MOST_MENTIONS = 3
-_SETTLED = (AnalysisType.DECISION, AnalysisType.CONSENSUS)
+_THREAD_STAGES = ("discussion_analysis", "discussion_staleness")
+_ITEM_COLUMNS = ["id", "project", "entity_type", "iid", "title", "state", "author", "url", "created_at"]
 
 
-def _to_ref(item: TrackerItem) -> str:
-    return f"{'pr' if item.entity_type is EntityType.MR else 'issue'}:{item.iid}"
+def fingerprint_threads(home: Home) -> dict[str, str | None]:
+    lake, fingerprints = home.lake, dict[str, str | None]()
+    trackers = lake.read_versions("tracker_items")
+    for name, pulls in lake.read_versions("decision_sources", records.PULLS).items():
+        threads = [
+            (project, trackers.get(project), *map(lake.read_versions, _THREAD_STAGES))
+            for project in _list_trackers(home, name)
+        ]
+        fingerprints[name] = hash_values(pulls, threads)
+    return fingerprints
 
 
-def read_tracker(home: Home, project: str, pulls: Sequence[Item]) -> tuple[list[Item], list[Finding]]:
+def _list_trackers(home: Home, name: str) -> list[str]:
+    """Returns the repository's tracker, or nothing."""
+    return [each.summary.tracker for each in home.lake.read(records.SNAPSHOTS, name) if each.summary.tracker]
+
+
+@dataclass(frozen=True)
+class _Settled:
+    analysis: Analysis
+    kind: DiscussionKind
+
+
+@dataclass(frozen=True)
+class _Case:
+    """A row of discussions.sql."""
+
+    key: str
+    merged: Item | None
+    """The pull request itself if this history has it, or the one that closed the issue."""
+    item: TrackerItem | None
+    closes: tuple[str, ...]
+    mentions: tuple[str, ...]
+    settled: tuple[_Settled, ...]
+
+
+def list_cases(home: Home, name: str) -> pa.Table:
+    """Lists the pull requests and issues by their refs, each with all that is read of it."""
+    lake, projects = home.lake, _list_trackers(home, name)
+    months = None if projects else ()
+    pulls = records.PULLS.to_arrow(lake.read_arrow(records.PULLS, name))
+    threads = [scan_threads(home, project, ["id", "kind"]) for project in projects]
+    return query(
+        Path(__file__).with_suffix(".sql").read_text(encoding="utf-8"),
+        pulls=_number(pa.table({"ref": pulls["ref"], "pull": pulls.to_struct_array()})),
+        items=lake.scan(tracker.TRACKER_ITEMS, _ITEM_COLUMNS, projects),
+        links=_number(lake.scan(tracker.TRACKER_LINKS, tracker.TRACKER_LINKS.schema.names, projects)),
+        threads=threads[0] if threads else lake.scan(tracker.TRACKER_THREADS, ["id", "kind"], ()),
+        hashes=lake.scan(tracker.THREAD_HASHES, ["discussion_id", "notes_hash"], months),
+        analyses=lake.scan(ANALYSES, ANALYSES.schema.names, months),
+    )
+
+
+def _number(rows: pa.Table) -> pa.Table:
+    return rows.append_column("place", pa.array(range(len(rows)), pa.int64()))
+
+
+def build_threads(home: Home, name: str) -> Output:
+    items, findings = _read_cases(list_cases(home, name).sort_by("key"))
+    return Output({ITEMS: items, THREAD_FINDINGS: findings})
+
+
+def update_threads(home: Home, name: str, changes: Changes) -> Output:
+    if not changes.keys:
+        return Output()
+    is_changed = compute.is_in(changes.listing["key"], pa.array(changes.changed, pa.string()))
+    items, findings = _read_cases(changes.listing.filter(is_changed))
+    finding_keys = [f"discussion:{ref}" for ref in changes.keys]
+    return Output(
+        {
+            ITEMS: replace_rows(home, ITEMS, name, "ref", changes.keys, items),
+            THREAD_FINDINGS: replace_rows(home, THREAD_FINDINGS, name, "key", finding_keys, findings),
+        }
+    )
+
+
+def _read_cases(rows: pa.Table) -> tuple[list[Item], list[Finding]]:
     """Returns the pull requests and issues with their threads, and the decisions made in those threads."""
-    tracked = {item.id: item for item in home.lake.read(tracker.TRACKER_ITEMS, project)}
-    analyses = _find_settled(home, project)
-    closes: dict[str, list[str]] = defaultdict(list)
-    mentions: dict[str, list[str]] = defaultdict(list)
-    for link in home.lake.read(tracker.TRACKER_LINKS, project):
-        source, target = tracked.get(link.item_id), tracked.get(link.target_id)
-        if source and target and target.entity_type is EntityType.ISSUE:
-            (closes if link.relation is Relation.CLOSES else mentions)[_to_ref(source)].append(
-                _to_ref(target)
-            )
-
-    items = {pull.ref: pull for pull in pulls}
-    closers = {issue: pull for pull in pulls for issue in closes[pull.ref]}
-    findings: list[Finding] = []
-    for entry in tracked.values():
-        ref, analysis = _to_ref(entry), analyses.get(entry.id)
+    items, findings = list[Item](), list[Finding]()
+    for case in msgspec.convert(rows.to_pylist(), list[_Case]):
+        entry, analysis = case.item, _choose_analysis(case.settled)
         thread = _to_thread(analysis) if analysis else None
-        merged = items.get(ref) or closers.get(ref)
-        if ref in items:
-            issues = closes[ref] or mentions[ref][:_MOST_MENTIONS]
-            items[ref] = replace(items[ref], issues=tuple(issues), thread=thread)
-        elif entry.entity_type is EntityType.ISSUE:
+        if case.merged and case.merged.ref == case.key:
+            issues = case.closes or case.mentions[:_MOST_MENTIONS]
+            items.append(replace(case.merged, issues=issues, thread=thread))
+        elif entry and entry.entity_type is EntityType.ISSUE:
             day = entry.created_at and entry.created_at.date()
-            items[ref] = Item(ref, entry.title, entry.author, day, entry.url, thread=thread)
-        if analysis and analysis.discussion_id == entry.id:
-            findings += _make_findings(entry, analysis, merged)
-    return list(items.values()), findings
+            items.append(Item(case.key, entry.title, entry.author, day, entry.url, thread=thread))
+        if entry and analysis and analysis.discussion_id == entry.id:
+            findings += _make_findings(case.key, entry, analysis, case.merged)
+    return items, findings
 
 
-def _find_settled(home: Home, project: str) -> dict[str, Analysis]:
-    """Returns each item's best analysis of a settled thread, ignoring threads that have changed since."""
-    current = set(home.lake.read_columns(tracker.THREAD_HASHES, ["discussion_id", "notes_hash"]))
-    kinds = dict(tracker.DISCUSSIONS.to_tuples(scan_threads(home, project, ["id", "kind"]), ["id", "kind"]))
-    settled = [
-        analysis
-        for analysis in home.lake.read_all(ANALYSES)
-        if analysis.discussion_id in kinds
-        and analysis.analysis_type in _SETTLED
+def _choose_analysis(threads: Sequence[_Settled]) -> Analysis | None:
+    """Returns the best analysis among an item's settled threads."""
+    telling = (
+        thread.analysis
+        for thread in threads
         # A review comment on one line of code seldom says why the change was made.
-        and (kinds[analysis.discussion_id] != DiscussionKind.REVIEW or _is_verdict(analysis))
-        and not _APPROVAL.fullmatch(analysis.summary)
-        and (analysis.discussion_id, analysis.notes_hash) in current
-    ]
-    return {analysis.item_id: analysis for analysis in sorted(settled, key=_rank_analysis)}
+        if (thread.kind is not DiscussionKind.REVIEW or _is_verdict(thread.analysis))
+        and not _APPROVAL.fullmatch(thread.analysis.summary)
+    )
+    return max(telling, key=_rank_analysis, default=None)
 
 
 def _rank_analysis(analysis: Analysis) -> tuple[object, ...]:
@@ -107,7 +173,9 @@ def _to_thread(analysis: Analysis) -> Thread:
     )
 
 
-def _make_findings(entry: TrackerItem, analysis: Analysis, merged: Item | None) -> Iterator[Finding]:
+def _make_findings(
+    ref: str, entry: TrackerItem, analysis: Analysis, merged: Item | None
+) -> Iterator[Finding]:
     """Yields the decision of an item's main thread, if any. `merged` is the item's merged pull request."""
     is_pull = entry.entity_type is EntityType.MR
     # An open or unfetched pull request says nothing yet about this clone's code.
@@ -118,7 +186,7 @@ def _make_findings(entry: TrackerItem, analysis: Analysis, merged: Item | None) 
     points = round(10 * (analysis.confidence - _MIN_CONFIDENCE))
     probability = Factor(reasons.PROBABILITY(probability=analysis.confidence), points)
     yield Finding(
-        key=f"discussion:{_to_ref(entry)}",
+        key=f"discussion:{ref}",
         source=f"discussion:{analysis.discussion_id}",
         # The title of a request is not what was decided about it.
         title=merged.title if merged else f"{'Not merged' if is_pull else 'Settled'}: {entry.title}",

@@ -17,10 +17,9 @@ _SENSITIVE = re.compile(
 _LARGE, _SMALL, _OFTEN = 1000, 200, 20
 
 
-def find_unexplained(decisions: Sequence[Decision], code: Sequence[PathHistory]) -> list[PathHistory]:
-    """Returns the files that no stated decision in force names. Conventions and folders do not count."""
-    explained = {path for d in decisions if d.kind.tier < 3 and d.is_in_force for path in d.affects.files}
-    return [file for file in code if file.path not in explained]
+def list_explained(decision: Decision) -> tuple[str, ...]:
+    """Returns the paths that a decision explains. Only a stated decision in force explains any."""
+    return decision.affects.files if decision.kind.tier < 3 and decision.is_in_force else ()
 
 
 def find_gaps(unexplained: Sequence[PathHistory], code: Sequence[PathHistory]) -> list[Gap]:

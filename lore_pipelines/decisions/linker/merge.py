@@ -32,7 +32,10 @@ def group_findings(findings: Sequence[Finding]) -> list[list[Finding]]:
 
 
 def _list_same_pairs(findings: Sequence[Finding]) -> Iterator[tuple[int, int]]:
-    """Yields the positions of each two findings that describe the same decision."""
+    """Yields the positions of each two findings that describe the same decision.
+
+    Two findings meet here only if clusters.sql gives them a name in common.
+    """
     named: dict[str, int] = {}
     for position, finding in enumerate(findings):
         # A former path of one document may be the current path of another.

@@ -14,6 +14,8 @@ from lore_pipelines.text.sentences import shorten, split_sentences
 ADR_NUMBER = re.compile(
     r"(?<![A-Za-z])(?:ADR|(?:architecture )?decision(?: record)?|决策)s?[ _#:-]{0,3}0*(\d{1,8})(?!\d)", re.I
 )
+BEFORE_ADR_NUMBER = r"(?:ADR|decision(?: record)?|决策)s?[ _#:-]{0,3}0*"
+"""What precedes the number in `ADR_NUMBER`, as an RE2 pattern for a quick search of many messages."""
 
 # While a sentence is parsed, each reference is replaced by its number between two private-use characters.
 _MARK = re.compile("\ue000(\\d+)\ue001")

@@ -18,6 +18,7 @@ from lore_pipelines.text.sentences import shorten, split_sentences
 _FEWEST_FOLLOWERS = 5
 _ESTABLISHED = 0.8
 _EXAMPLES = 10
+COMMIT_CONVENTION = "pattern:conventional-commits"
 
 Samples = Sequence[tuple[str, bool]]
 """Each file or commit that was checked, and whether it follows the convention, oldest first."""
@@ -83,7 +84,7 @@ def find_commit_convention(commits: Sequence[Commit]) -> Iterator[Finding]:
     first = next((place for place, (_, follows) in enumerate(seen) if follows), len(seen))
     older = [follows for _, follows in seen[first : first + max((len(seen) - first) // 2, 10)]]
     if sum(older) >= max(10, _ESTABLISHED * len(older)):
-        key, title = "pattern:conventional-commits", "Commit subjects follow Conventional Commits"
+        key, title = COMMIT_CONVENTION, "Commit subjects follow Conventional Commits"
         yield _make_finding(key, key, title, _measure(seen[first:], "commits"), own[first], [])
 
 

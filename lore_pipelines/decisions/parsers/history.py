@@ -2,14 +2,14 @@
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import combinations
 
 from lore_pipelines.decisions import reasons
 from lore_pipelines.decisions.findings import Claim, Factor, Finding
 from lore_pipelines.decisions.git.history import Commit
-from lore_pipelines.decisions.git.lineage import FileHistory
+from lore_pipelines.decisions.git.lineage import FileHistory, Lineage
 from lore_pipelines.decisions.graph import Adherence, Alternative, DecisionType, Relation
 from lore_pipelines.decisions.parsers.changes import ChangeHistory
 from lore_pipelines.decisions.parsers.keywords import compile_group
@@ -48,28 +48,50 @@ def _infer(changes: ChangeHistory, commit: Commit, factor: Factor, tag: str) -> 
     return replace(passage, is_inferred=True, context=context, factors=(factor,), tags=tags, text="")
 
 
-def find_reverts(changes: ChangeHistory) -> Iterator[Finding]:
-    """Yields a finding for each reverted commit and for its revert. The linker decides which one stands."""
+def _match_replacement(commit: Commit) -> re.Match[str] | None:
+    return next(filter(None, (pattern.search(commit.subject) for pattern in _REPLACEMENTS)), None)
+
+
+def _match_reverted_subject(commit: Commit) -> str | None:
+    quoted = _REVERTED_SUBJECT.match(PULL_SUFFIX.sub("", commit.subject))
+    return PULL_SUFFIX.sub("", quoted[1]) if quoted else None
+
+
+def find_successions(changes: ChangeHistory, commits: Sequence[Commit]) -> Iterator[Finding]:
+    """Yields the reverts and replacements among the commits, each after the commit that it undoes."""
+    own, known = {commit.sha for commit in commits}, commits
+    if len(commits) < len(changes.log.shas):
+        replaced = {found["old"] for found in map(_match_replacement, commits) if found}
+        reverted = set(filter(None, map(_match_reverted_subject, commits)))
+        earlier = changes.log.search_subjects(replaced | reverted)
+        known = changes.log.select(own.union(commit.sha for commit in earlier))
+    for pair in (*_find_reverts(changes, known), *_find_replacements(changes, known)):
+        if pair[1].commits[0] in own:
+            yield from pair
+
+
+def _find_reverts(changes: ChangeHistory, commits: Sequence[Commit]) -> Iterator[tuple[Finding, Finding]]:
+    """Yields each reverted commit with its revert. The linker decides which one stands."""
     by_subject: dict[str, Commit] = {}
     routine = compile_group("cues")["routine"]
-    for commit in changes.commits:
+    for commit in commits:
         subject = PULL_SUFFIX.sub("", commit.subject)
-        # The substring test saves time, since every build runs this over the whole history.
+        # The substring test saves time, since a full build runs this over the whole history.
         named = _REVERTED.findall(commit.message) if "reverts" in commit.message.lower() else ()
-        targets = [changes.find_commit(sha) for sha in named]
-        if not any(targets) and (quoted := _REVERTED_SUBJECT.match(subject)):
-            targets = [by_subject.get(PULL_SUFFIX.sub("", quoted[1]))]
+        targets = [changes.log.find(sha) for sha in named]
+        if not any(targets) and (quoted := _match_reverted_subject(commit)) is not None:
+            targets = [by_subject.get(quoted)]
         by_subject[subject] = commit
         for target in filter(None, targets if len(commit.parents) < 2 else ()):
             revert = _infer(changes, commit, Factor(reasons.REVERTS(), 45), "revert")
             attempt = _infer(changes, target, Factor(reasons.REVERTED(), 40), "attempt")
-            if len(target.parents) > 1 and (pull := changes.pull_of.get(target.sha)):
+            if len(target.parents) > 1 and (pull := changes.find_pull(target.sha)):
                 attempt = replace(
                     attempt,
                     title=pull.title,
                     choice=pull.title,
                     context="",
-                    commits=pull.shas,
+                    commits=pull.commits,
                     files=revert.files,
                 )
             if routine.search(attempt.title):
@@ -77,40 +99,39 @@ def find_reverts(changes: ChangeHistory) -> Iterator[Finding]:
             claims = [Claim(revert.key, Relation.REVERTS, f"commit:{c}", subject) for c in attempt.commits]
             is_reapplied = _REVERTED_SUBJECT.match(attempt.title)
             tried = () if is_reapplied else (Alternative(attempt.title, revert.context or None),)
-            yield attempt
-            yield replace(revert, claims=(*revert.claims, *claims), alternatives=tried)
+            yield attempt, replace(revert, claims=(*revert.claims, *claims), alternatives=tried)
 
 
-def find_replacements(changes: ChangeHistory) -> Iterator[Finding]:
-    """Yields each commit that replaces B with C, and the commit that brought B into one of its files."""
+def _find_replacements(
+    changes: ChangeHistory, commits: Sequence[Commit]
+) -> Iterator[tuple[Finding, Finding]]:
+    """Yields the commit that brought B into a file, with the commit that replaces B with C there."""
     lineage = changes.adr_index.paths.lineage
     introduced_by: dict[str, list[Commit]] = defaultdict(list)
-    for commit in changes.commits:
+    for commit in commits:
         if len(commit.parents) > 1 or _REVERTED_SUBJECT.match(commit.subject):
             continue
-        found = next(filter(None, (pattern.search(commit.subject) for pattern in _REPLACEMENTS)), None)
-        if found:
-            files = set(lineage.list_touched(commit.sha))
+        if found := _match_replacement(commit):
+            files = set(lineage.list_touched(commit))
             earlier = introduced_by[found["old"].lower()]
-            related = (c for c in reversed(earlier) if files.intersection(lineage.list_touched(c.sha)))
+            related = (c for c in reversed(earlier) if files.intersection(lineage.list_touched(c)))
             if former := next(related, None):
                 earlier.remove(former)
                 factor = Factor(reasons.REPLACEMENT(), 45)
                 step = _infer(changes, commit, factor, "replacement")
                 claim = Claim(step.key, Relation.SUPERSEDES, f"commit:{former.sha}", commit.subject)
-                yield _infer(changes, former, factor, "replacement")
-                yield replace(step, claims=(claim,), alternatives=(Alternative(found["old"]),))
+                step = replace(step, claims=(claim,), alternatives=(Alternative(found["old"]),))
+                yield _infer(changes, former, factor, "replacement"), step
         if found := found or _ADOPTION.search(commit.subject):
             introduced_by[found["new"].lower()].append(commit)
 
 
-def find_couplings(changes: ChangeHistory) -> Iterator[Finding]:
+def find_couplings(commits: Sequence[Commit], lineage: Lineage) -> Iterator[Finding]:
     """Yields a finding for each two files that are nearly always changed in the same commit."""
-    lineage = changes.adr_index.paths.lineage
     change_counts: Counter[FileHistory] = Counter()
     together: dict[tuple[FileHistory, FileHistory], list[Commit]] = defaultdict(list)
-    for commit in changes.commits:
-        touched = set(lineage.list_touched(commit.sha))
+    for commit in commits:
+        touched = set(lineage.list_touched(commit))
         if len(touched) <= 2 * FOCUSED_CHANGE_FILES:
             present = (file for file in touched if file.path in lineage.present)
             files = [file for file in present if not matches_kind("incidental", file.name)]

@@ -5,6 +5,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 from functools import cache
 
+from lore_pipelines.decisions.git.history import Commit
 from lore_pipelines.decisions.git.lineage import FileHistory, Lineage
 from lore_pipelines.decisions.graph import list_folders
 from lore_pipelines.decisions.parsers.keywords import compile_group
@@ -51,9 +52,10 @@ class PathResolver:
         fitting = [file for file in files if any(name.endswith(f"/{path}") for name in file.paths)]
         return fitting[0].path if len(fitting) == 1 else None
 
-    def find_governed(self, shas: Sequence[str], text: str) -> tuple[str, ...]:
+    def find_governed(self, commits: Sequence[Commit], text: str) -> tuple[str, ...]:
         """Returns all files of a small change. Of a large one, returns those that it names or creates."""
-        files = {file for sha in shas for file in self.lineage.list_touched(sha)}
+        shas = {commit.sha for commit in commits}
+        files = {file for commit in commits for file in self.lineage.list_touched(commit)}
         files = {file for file in files if not matches_kind("incidental", file.name)}
         if len(files) > FOCUSED_CHANGE_FILES:
             words = set(re.findall(r"[\w-]+", text.partition("\n")[0].lower()))

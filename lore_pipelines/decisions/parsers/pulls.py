@@ -36,6 +36,10 @@ class PullRequest:
     """The commits other than merges, oldest first."""
 
     @property
+    def ref(self) -> str:
+        return f"pr:{self.number}"
+
+    @property
     def date(self) -> date:
         return self.merge.authored_at.date()
 
@@ -45,6 +49,8 @@ class PullRequest:
 
 
 def find_pulls(commits: Sequence[Commit], items: Iterable[TrackerItem]) -> list[PullRequest]:
+    if not commits:
+        return []
     by_sha = {commit.sha: commit for commit in commits}
     pulls = {pull.number: pull for pull in map(_parse_merge, reversed(commits)) if pull}
     owners: dict[str, PullRequest] = {}

@@ -6,8 +6,15 @@ from urllib.parse import quote
 
 import pydantic_core
 
-from lore_pipelines.decisions.graph import Graph
-from lore_pipelines.decisions.report.pages import render_confidence, render_decisions, render_gaps
+from lore_pipelines.decisions.graph import Decision, Graph
+from lore_pipelines.decisions.report.fragments import Fragment, Report
+from lore_pipelines.decisions.report.pages import (
+    render_confidence,
+    render_decisions,
+    render_factors,
+    render_gaps,
+    render_section,
+)
 from lore_pipelines.home import Home
 from lore_pipelines.serialization import to_json
 from lore_pipelines.storage.reports import SIGNATURE
@@ -23,7 +30,30 @@ def locate_files(home: Home, repository: str) -> Path:
 
 
 def render_files(graph: Graph) -> dict[str, str]:
-    return {name: render(graph) for name, render in _RENDERERS.items()}
+    return join_files(Report(**vars(graph) | {"decisions": list(map(render_fragment, graph.decisions))}))
+
+
+def render_fragment(decision: Decision) -> Fragment:
+    return Fragment(
+        id=decision.id,
+        title=decision.title,
+        type=decision.type,
+        kind=decision.kind,
+        tier=decision.kind.tier,
+        status=decision.status,
+        confidence=decision.confidence,
+        model_id=decision.model_id,
+        has_document=bool(decision.documents),
+        is_corroborated=len(decision.sources) > 1,
+        is_reviewed=bool(decision.review),
+        section="\n\n".join(filter(None, render_section(decision))),
+        factors=render_factors(decision),
+        json=_indent_json(decision).replace("\n", "\n    "),
+    )
+
+
+def join_files(report: Report) -> dict[str, str]:
+    return {name: render(report) for name, render in _RENDERERS.items()}
 
 
 def read_files(folder: Path) -> dict[str, str] | None:
@@ -34,15 +64,22 @@ def read_files(folder: Path) -> dict[str, str] | None:
         return None
 
 
-def _render_json(graph: Graph) -> str:
+def _indent_json(value: object) -> str:
     # The standard library indents in Python, which takes several times as long.
-    plain = pydantic_core.from_json(to_json({"format": FORMAT, **vars(graph)}))
-    return pydantic_core.to_json(plain, indent=2).decode() + "\n"
+    return pydantic_core.to_json(pydantic_core.from_json(to_json(value)), indent=2).decode()
 
 
-_RENDERERS: dict[str, Callable[[Graph], str]] = {
-    "DECISIONS.md": lambda graph: make_page(MARK, render_decisions(graph)),
+def _render_json(report: Report) -> str:
+    # JSON has no line break within a string, so this finds the field and never a text.
+    field = '\n  "decisions": ['
+    start, _, end = _indent_json({"format": FORMAT, **vars(report), "decisions": []}).partition(field)
+    listed = ",\n    ".join(fragment.json for fragment in report.decisions)
+    return "".join([start, field, *(["\n    ", listed, "\n  "] if listed else []), end, "\n"])
+
+
+_RENDERERS: dict[str, Callable[[Report], str]] = {
+    "DECISIONS.md": lambda report: make_page(MARK, render_decisions(report)),
     "decision-graph.json": _render_json,
-    "confidence-report.md": lambda graph: make_page(MARK, render_confidence(graph)),
-    "gaps.md": lambda graph: make_page(MARK, render_gaps(graph)),
+    "confidence-report.md": lambda report: make_page(MARK, render_confidence(report)),
+    "gaps.md": lambda report: make_page(MARK, render_gaps(report)),
 }

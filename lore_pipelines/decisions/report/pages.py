@@ -9,13 +9,13 @@ from lore_pipelines.decisions.graph import (
     DecisionType,
     Edge,
     Gap,
-    Graph,
     Relation,
     SourceKind,
     Status,
 )
+from lore_pipelines.decisions.report.fragments import Fragment, Report
 from lore_pipelines.decisions.source_names import describe_sources, join_first
-from lore_pipelines.text.markdown import CONTROL, escape, make_list, make_table
+from lore_pipelines.text.markdown import CONTROL, escape, join_rows, make_list, make_row, make_table
 from lore_pipelines.text.sentences import shorten
 
 _GAPS_IN_SUMMARY = 15
@@ -30,19 +30,19 @@ _TIERS = {
 }
 
 
-def _format_average(decisions: Sequence[Decision]) -> str:
+def _format_average(decisions: Sequence[Fragment]) -> str:
     return f"{round(sum(d.confidence for d in decisions) / len(decisions))}%" if decisions else "none"
 
 
-def _list_chains(graph: Graph) -> list[list[Edge]]:
+def _list_chains(report: Report) -> list[list[Edge]]:
     """Returns the groups of edges other than citations, starting with those that lead to documents."""
-    order = {d.id: (d.kind is not SourceKind.DOC, place) for place, d in enumerate(graph.decisions)}
-    edges = [edge for edge in graph.edges if edge.relation is not Relation.CITES]
+    order = {d.id: (d.kind is not SourceKind.DOC, place) for place, d in enumerate(report.decisions)}
+    edges = [edge for edge in report.edges if edge.relation is not Relation.CITES]
     return group_chains(sorted(edges, key=lambda edge: order[edge.to]))
 
 
-def render_decisions(graph: Graph) -> Iterator[str]:
-    summary, decisions = graph.summary, graph.decisions
+def render_decisions(report: Report) -> Iterator[str]:
+    summary, decisions = report.summary, report.decisions
     yield f"# Decision Graph: {escape(summary.repository)}"
     extracted = f"{summary.date}, at commit {summary.head[:10]}" if summary.head else "no commits yet"
     yield make_list(
@@ -54,25 +54,21 @@ def render_decisions(graph: Graph) -> Iterator[str]:
         ]
     )
     for kind in DecisionType:
-        if stated := [d for d in decisions if d.type is kind and d.kind.tier < 3]:
+        if stated := [d for d in decisions if d.type is kind and d.tier < 3]:
             yield f"## {kind.capitalize()} Decisions"
-            yield from (
-                block for d in sorted(stated, key=lambda d: not d.documents) for block in _render_decision(d)
-            )
-    if inferred := [d for d in decisions if d.kind.tier >= 3]:
+            yield from (d.section for d in sorted(stated, key=lambda d: not d.has_document))
+    if inferred := [d for d in decisions if d.tier >= 3]:
         yield "## Inferred Decisions (Lower Confidence)"
         yield "Nobody wrote these down: they are inferred from the code and its history. Please review them."
-        yield from (
-            block for d in sorted(inferred, key=lambda d: d.kind.tier) for block in _render_decision(d)
-        )
-    chains = _list_chains(graph)
+        yield from (d.section for d in sorted(inferred, key=lambda d: d.tier))
+    chains = _list_chains(report)
     yield "## Decision Chains"
     yield from draw_chains(chains, {d.id: d for d in decisions})
     if not chains:
         yield "No decision supersedes, reverts or builds on another."
     yield "## Decision Gaps"
     yield "The riskiest code that no decision explains; gaps.md has all of it."
-    yield _tabulate_gaps(graph.gaps[:_GAPS_IN_SUMMARY])
+    yield _tabulate_gaps(report.gaps[:_GAPS_IN_SUMMARY])
     yield "## Graph Statistics"
     types, statuses = Counter(d.type for d in decisions), Counter(d.status for d in decisions)
     yield make_list(
@@ -87,13 +83,13 @@ def render_decisions(graph: Graph) -> Iterator[str]:
     )
 
 
-def _count_by_confidence(decisions: Sequence[Decision]) -> Iterator[str]:
+def _count_by_confidence(decisions: Sequence[Fragment]) -> Iterator[str]:
     yield f"High confidence (>80%): {sum(d.confidence > 80 for d in decisions)}"
     yield f"Medium confidence (50-80%): {sum(50 <= d.confidence <= 80 for d in decisions)}"
     yield f"Low confidence (\\<50%): {sum(d.confidence < 50 for d in decisions)}"
 
 
-def _render_decision(decision: Decision) -> Iterator[str]:
+def render_section(decision: Decision) -> Iterator[str]:
     yield f"### {decision.id}: {escape(decision.title)} [{decision.confidence}%]"
     successors = decision.superseded_by or ", ".join(decision.partly_superseded_by)
     status = f"{decision.standing} by {successors}" if successors else decision.standing
@@ -128,40 +124,44 @@ def _tabulate_gaps(gaps: Sequence[Gap]) -> str:
     return make_table(["Path", "Lines", "Risk"], rows)
 
 
-def render_confidence(graph: Graph) -> Iterator[str]:
-    summary, decisions = graph.summary, graph.decisions
+def render_confidence(report: Report) -> Iterator[str]:
+    summary, decisions = report.summary, report.decisions
     yield f"# Confidence Report: {escape(summary.repository)}"
     yield "Confidence says how directly a decision is stated. It is a sum of points, not a probability."
     yield make_list(
         [
             f"Average confidence: {_format_average(decisions)}",
             *_count_by_confidence(decisions),
-            f"Seen in more than one source: {sum(len(d.sources) > 1 for d in decisions)}",
-            f"Reviewed by a person: {sum(bool(d.review) for d in decisions)}",
+            f"Seen in more than one source: {sum(d.is_corroborated for d in decisions)}",
+            f"Reviewed by a person: {sum(d.is_reviewed for d in decisions)}",
             f"Code files that a decision explains: {summary.explained_files} of {summary.code_files}",
             f"Tracker: {escape(summary.tracker or 'none')}",
             f"Models: {escape(', '.join(sorted({d.model_id for d in decisions if d.model_id})) or 'none')}",
         ]
     )
     yield "## By source"
-    tiers = ((name, [d for d in decisions if d.kind.tier == tier]) for tier, name in _TIERS.items())
+    tiers = ((name, [d for d in decisions if d.tier == tier]) for tier, name in _TIERS.items())
     totals = ((name, len(found), _format_average(found)) for name, found in tiers)
     yield make_table(["Tier", "Decisions", "Average"], totals)
     yield "## Factors"
-    rows = ((d.id, d.title, f"{d.confidence}%", "; ".join(d.confidence_factors)) for d in decisions)
-    yield make_table(["Decision", "Title", "Confidence", "Factors"], rows)
+    yield join_rows(["Decision", "Title", "Confidence", "Factors"], [d.factors for d in decisions])
 
 
-def render_gaps(graph: Graph) -> Iterator[str]:
-    titles = {decision.id: f"{decision.id}: {decision.title}" for decision in graph.decisions}
-    yield f"# Decision Gaps: {escape(graph.summary.repository)}"
+def render_factors(decision: Decision) -> str:
+    factors = "; ".join(decision.confidence_factors)
+    return make_row([decision.id, decision.title, f"{decision.confidence}%", factors])
+
+
+def render_gaps(report: Report) -> Iterator[str]:
+    titles = {decision.id: f"{decision.id}: {decision.title}" for decision in report.decisions}
+    yield f"# Decision Gaps: {escape(report.summary.repository)}"
     yield "## Conflicting decisions"
-    conflicts = ((" / ".join(titles[id] for id in c.decisions), c.reason) for c in graph.conflicts)
+    conflicts = ((" / ".join(titles[id] for id in c.decisions), c.reason) for c in report.conflicts)
     yield make_table(["Decisions", "Conflict"], conflicts)
     yield "## Code with no decision"
-    yield _tabulate_gaps(graph.gaps)
+    yield _tabulate_gaps(report.gaps)
     yield "## Decisions with no code"
-    orphans = ((titles[orphan.decision], orphan.reason) for orphan in graph.orphans)
+    orphans = ((titles[orphan.decision], orphan.reason) for orphan in report.orphans)
     yield make_table(["Decision", "Why"], orphans)
 
 
@@ -177,7 +177,7 @@ def group_chains(edges: Sequence[Edge]) -> list[list[Edge]]:
     return list({id(chain): chain for chain in chains.values()}.values())
 
 
-def draw_chains(chains: Sequence[Sequence[Edge]], decisions: Mapping[str, Decision]) -> Iterator[str]:
+def draw_chains(chains: Sequence[Sequence[Edge]], decisions: Mapping[str, Fragment]) -> Iterator[str]:
     edges: list[Edge] = []
     for chain in chains:
         edges += chain
@@ -186,7 +186,7 @@ def draw_chains(chains: Sequence[Sequence[Edge]], decisions: Mapping[str, Decisi
             edges = []
 
 
-def _draw_diagram(edges: Sequence[Edge], decisions: Mapping[str, Decision]) -> str:
+def _draw_diagram(edges: Sequence[Edge], decisions: Mapping[str, Fragment]) -> str:
     lines = ["flowchart RL", "classDef past stroke-dasharray: 4 4, opacity: 0.6"]
     for id in dict.fromkeys(id for edge in edges for id in (edge.to, edge.from_)):
         title = CONTROL.sub("", shorten(decisions[id].title, 60))

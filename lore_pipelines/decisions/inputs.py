@@ -1,0 +1,89 @@
+"""What `decision_sources` is made from: a clone's commits, and its tracker's merge requests."""
+
+import re
+from pathlib import Path
+
+import pyarrow as pa
+from pyarrow import compute
+
+from lore_pipelines.decisions.git.blame import locate_cache, update_cache
+from lore_pipelines.decisions.git.history import list_history
+from lore_pipelines.decisions.git.repository import Repository
+from lore_pipelines.errors import InputError
+from lore_pipelines.hashes import hash_values
+from lore_pipelines.home import Home
+from lore_pipelines.sources import Family, Source, get_source, list_sources
+from lore_pipelines.storage.duck import query
+from lore_pipelines.tracker.records import TRACKER_ITEMS, EntityType
+
+SOURCE_KEY = "source"
+_REQUEST_DIGESTS = """
+SELECT
+    'pr:' || iid AS key,
+    hash(title, body, state, author, url, merge_commit, head_commit, commits)::TEXT AS digest,
+    false AS is_commit
+FROM tracked
+"""
+_HOST_AND_SUFFIX = re.compile(r"^(?:\w+://[^/]*/|[^/]*:)|(?:\.git)?/*$")
+
+
+def fingerprint_repositories(home: Home) -> dict[str, str | None]:
+    trackers = home.lake.read_versions("tracker_items", TRACKER_ITEMS)
+    fingerprints: dict[str, str | None] = {}
+    for source in list_sources(home, Family.GIT):
+        try:
+            repository = open_source(source)
+        except InputError:
+            # `collect_sources` reports this error, and the rows that were stored earlier stay.
+            fingerprints[source.name] = None
+            continue
+        tracker = find_tracker(home, source, repository)
+        depth = repository.is_shallow and repository.ask("rev-list", "--count", "HEAD", "--")
+        fingerprints[source.name] = hash_values(
+            source, repository.resolve(), depth, tracker, trackers.get(tracker or "")
+        )
+    return fingerprints
+
+
+def open_source(source: Source) -> Repository:
+    repository = Repository.find(Path(source.location))
+    if repository is None or repository.root != Path(source.location):
+        raise InputError(
+            f'The git source "{source.name}" is no longer a repository at {source.location}',
+            "What was read from it is kept. Put it back, or run `lore source remove"
+            f" {source.name} --kind git`.",
+        )
+    return repository
+
+
+def find_tracker(home: Home, source: Source, repository: Repository) -> str | None:
+    """Returns the tracker that the source names, or else the one named like a remote or like the source."""
+    trackers = {tracker.name.casefold(): tracker.name for tracker in list_sources(home, Family.TRACKER)}
+    remotes = [_HOST_AND_SUFFIX.sub("", url) for url in repository.list_remotes()]
+    names = [source.project] if source.project else [*remotes, source.name]
+    return next((trackers[name.casefold()] for name in names if name.casefold() in trackers), None)
+
+
+def list_inputs(home: Home, name: str) -> pa.Table:
+    """Lists the source itself, its tracker's merge requests as `pr:NUMBER`, and its commits in order."""
+    source = get_source(home, name, Family.GIT)
+    repository = open_source(source)
+    tracker = find_tracker(home, source, repository)
+    history = read_history(home, name, repository)
+    keys = compute.list_element(compute.split_pattern(history, " ", max_splits=1), 0)
+    requests = query(_REQUEST_DIGESTS, tracked=read_requests(home, tracker))
+    own = pa.table({"key": [SOURCE_KEY], "digest": [hash_values(source, tracker)], "is_commit": [False]})
+    commits = pa.table({"key": keys, "digest": history, "is_commit": pa.repeat(True, len(history))})
+    return pa.concat_tables([own, requests, commits])
+
+
+def read_history(home: Home, name: str, repository: Repository) -> pa.Array:
+    if (head := repository.resolve()) is None:
+        return pa.array([], pa.string())
+    update_cache(repository, locate_cache(home, name), head)
+    return pa.array(list_history(repository, head, locate_cache(home, name)), pa.string())
+
+
+def read_requests(home: Home, tracker: str | None) -> pa.Table:
+    items = home.lake.scan(TRACKER_ITEMS, TRACKER_ITEMS.schema.names, [tracker] if tracker else [])
+    return items.filter(compute.equal(items["entity_type"], EntityType.MR.value))

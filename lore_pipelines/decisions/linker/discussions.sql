@@ -1,0 +1,35 @@
+-- One row per merged pull request and per item of the tracker, with all that its rows are made from.
+WITH tracked AS (SELECT *, if(entity_type = 'mr', 'pr:', 'issue:') || iid AS ref FROM items),
+named AS (
+    SELECT source.ref, target.ref AS issue, relation = 'closes' AS closes, links.place
+    FROM links JOIN tracked AS source ON item_id = source.id JOIN tracked AS target ON target_id = target.id
+    WHERE target.entity_type = 'issue' AND source.ref IN (SELECT ref FROM pulls)
+),
+issues AS (
+    SELECT ref, list_sort(list({'place': place, 'issue': issue, 'closes': closes})) AS links FROM named GROUP BY ref
+),
+closers AS (
+    SELECT issue AS ref, max(pulls.place) AS closer FROM named JOIN pulls USING (ref) WHERE closes GROUP BY issue
+),
+-- An analysis of a thread that has changed since is left out.
+settled AS (
+    SELECT item_id AS id, list_sort(list({'analysis': analyses, 'kind': kind})) AS settled
+    FROM analyses JOIN threads ON discussion_id = threads.id SEMI JOIN hashes USING (discussion_id, notes_hash)
+    WHERE analysis_type IN ('decision', 'consensus')
+    GROUP BY item_id
+),
+cases AS (
+    SELECT
+        ref AS key,
+        if(own.ref IS NOT NULL, own.pull, closing.pull) AS merged,
+        if(tracked.id IS NULL, NULL, struct_pack(
+            id, project, entity_type, iid, title, state, author, url, created_at, body := ''
+        )) AS item,
+        [link.issue FOR link IN coalesce(links, []) IF link.closes] AS closes,
+        [link.issue FOR link IN coalesce(links, []) IF NOT link.closes] AS mentions,
+        coalesce(settled, []) AS settled
+    FROM pulls AS own FULL JOIN tracked USING (ref)
+    LEFT JOIN issues USING (ref) LEFT JOIN closers USING (ref) LEFT JOIN settled USING (id)
+    LEFT JOIN (SELECT place AS closer, pull FROM pulls) AS closing USING (closer)
+)
+SELECT *, hash(merged, item, closes, mentions, settled) AS digest FROM cases

@@ -1,0 +1,99 @@
+"""Links findings into decisions and edges, and applies people's corrections to them."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
+
+from lore_pipelines.decisions import reasons
+from lore_pipelines.decisions.corrections import Correction, Edit, Review
+from lore_pipelines.decisions.findings import Claim, Factor, Finding
+from lore_pipelines.decisions.graph import Affects, Decision, Edge, Relation, SourceKind, Status
+from lore_pipelines.decisions.linker.merge import group_findings, make_decision, map_names
+from lore_pipelines.decisions.linker.relations import apply_edges, make_edges
+from lore_pipelines.decisions.parsers.history import UPKEEP
+from lore_pipelines.decisions.records import PathHistory
+
+
+def link_findings(
+    findings: Sequence[Finding],
+    positions: Mapping[str, int],
+    current_paths: Mapping[str, str],
+    corrections: Sequence[Correction],
+) -> tuple[list[Decision], list[Edge], list[Decision]]:
+    """Returns the decisions, their edges, and the decisions that people dismissed."""
+    groups = group_findings(findings)
+    found = [make_decision(group, positions) for group in groups]
+    names = map_names(groups, found)
+    decisions = {decision.id: decision for decision in found}
+    claims = [claim for finding in findings for claim in finding.claims]
+
+    latest = {names.setdefault(c.seen.id, c.seen.id): c for c in corrections}
+    dismissed = []
+    for id, correction in latest.items():
+        decision = decisions.pop(id, None) or _restore(correction.seen)
+        if correction.review is Review.DISMISSED:
+            dismissed.append(replace(decision, review=correction.review.value))
+        else:
+            decisions[id] = _apply(correction, decision)
+            claims += _list_claims(id, correction.edit)
+
+    decisions = _drop_upkeep(decisions, make_edges(claims, names, decisions))
+    edges = make_edges(claims, names, decisions)
+    related = []
+    for decision in apply_edges(decisions, edges):
+        if decision.id in latest and (status := latest[decision.id].edit.status):
+            successor = decision.superseded_by if status is Status.SUPERSEDED else None
+            decision = replace(decision, status=status, superseded_by=successor, stated_status=None)
+        related.append(_update_paths(decision, current_paths))
+    return related, edges, dismissed
+
+
+def _drop_upkeep(decisions: Mapping[str, Decision], edges: Sequence[Edge]) -> dict[str, Decision]:
+    """Drops inferred decisions about routine work. A chain goes only as a whole, so no status changes."""
+    inferred = (d for d in decisions.values() if d.kind is SourceKind.HISTORY)
+    droppable = {d.id for d in inferred if UPKEEP in d.tags and not d.review}
+    pairs = [{edge.from_, edge.to} for edge in edges if edge.relation is not Relation.CITES]
+    while needed := {id for pair in pairs if not pair <= droppable for id in pair & droppable}:
+        droppable -= needed
+    return {id: decision for id, decision in decisions.items() if id not in droppable}
+
+
+def _restore(seen: Decision) -> Decision:
+    """Rebuilds a corrected decision whose sources are gone, from the copy in its correction."""
+    files = (*seen.affects.files, *seen.affects.removed_files)
+    return replace(seen, affects=Affects(files), status=Status.ACTIVE if seen.superseded_by else seen.status)
+
+
+def _apply(correction: Correction, decision: Decision) -> Decision:
+    edit, missing_points = correction.edit, 100 - decision.confidence
+    reviewed = Factor(reasons.REVIEWED(review=correction.review.capitalize()), missing_points)
+    review_factors = [reviewed.describe()] if missing_points else []
+    return replace(
+        decision,
+        **edit.select("title", "choice", "context", "type"),
+        affects=decision.affects if edit.files is None else Affects(edit.files),
+        confidence=100,
+        confidence_factors=(*decision.confidence_factors, *review_factors),
+        review=correction.review.value,
+    )
+
+
+def _list_claims(id: str, edit: Edit) -> Iterator[Claim]:
+    stated = {Relation.SUPERSEDES: edit.supersedes, Relation.DEPENDS_ON: edit.depends_on}
+    for relation, others in stated.items():
+        yield from (Claim(id, relation, other, "Stated by a person") for other in others or ())
+
+
+def map_current_paths(paths: Sequence[PathHistory]) -> dict[str, str]:
+    """Maps each former or current path of an existing file or folder to its current path."""
+    former = {old: file.path for file in paths for old in file.former_paths}
+    folders = {file.path[: end + 1] for file in paths for end, c in enumerate(file.path) if c == "/"}
+    return former | {path: path for path in (*folders, *(file.path for file in paths))}
+
+
+def _update_paths(decision: Decision, current_paths: Mapping[str, str]) -> Decision:
+    """Follows the renames of a decision's files, and moves the deleted files to `removed_files`."""
+    files = decision.affects.files
+    kept = {current_paths.get(path, path) for path in files if path in current_paths or path.startswith("**")}
+    removed = (path for path in files if path not in current_paths and path not in kept)
+    affects = replace(decision.affects, files=tuple(sorted(kept)), removed_files=tuple(removed))
+    return replace(decision, affects=affects)
