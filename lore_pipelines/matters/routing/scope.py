@@ -4,7 +4,7 @@ Threads affect each other only through Matters, confirmed or proposed. So routin
 each Matter with the threads that depend on it, and each search for a Matter with its best score.
 """
 
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 from typing import Self
 
@@ -20,15 +20,6 @@ from lore_pipelines.storage.lake import Lake
 
 _MAX_PAIRS = 200_000
 
-_CONNECTED = """
-WITH RECURSIVE edges AS MATERIALIZED (SELECT key, unnest(threads) AS thread FROM targets),
-reached(key) AS (
-    SELECT key FROM edges WHERE thread IN (FROM threads) OR key IN (FROM keys)
-    UNION
-    SELECT other.key FROM reached JOIN edges USING (key) JOIN edges AS other USING (thread)
-)
-SELECT key, thread FROM reached JOIN edges USING (key)
-"""
 # Different numbers keep a mail from a Matter, unless a colleague wrote it. `is_rival` decides the rest.
 _PAIRS = """
 SELECT search.at AS search, target.at AS target
@@ -83,13 +74,14 @@ class Trace:
 
     def connect(self, scope: Scope) -> Scope:
         """Adds every Matter that the scope's threads depend on and every thread of those, repeatedly."""
-        found = query(
-            _CONNECTED,
-            targets=self.targets.select(["key", "threads"]),
-            threads=_to_relation(scope.threads),
-            keys=_to_relation(scope.targets),
-        )
-        return scope | Scope(frozenset(found["thread"].to_pylist()), frozenset(found["key"].to_pylist()))
+        threads = compute.list_flatten(self.targets["threads"])
+        keys = self.targets["key"].take(compute.list_parent_indices(self.targets["threads"]))
+        while True:
+            is_reached = compute.or_(is_among(threads, scope.threads), is_among(keys, scope.targets))
+            found = Scope(*(frozenset(each.filter(is_reached).to_pylist()) for each in (threads, keys)))
+            if scope | found == scope:
+                return scope
+            scope |= found
 
     def leave_out(self, scope: Scope) -> "Trace":
         return Trace(
@@ -105,15 +97,16 @@ class Trace:
         )
 
 
-def _to_relation(values: Iterable[str]) -> pa.Table:
-    return pa.table({"value": pa.array(list(values), pa.string())})
-
-
 def _find_rivals(searches: pa.Table, targets: pa.Table) -> Iterator[tuple[str, str]]:
     """Yields a thread and a Matter's key wherever the Matter could change the result of a search."""
     if not (len(searches) and len(targets)):
         return
-    pairs = query(_PAIRS, searches=_number(searches), targets=_number(targets), limit=_MAX_PAIRS)
+    pairs = query(
+        _PAIRS,
+        searches=_number(searches.select(["project_code", "numbers", "sent_at", "is_internal"])),
+        targets=_number(targets.select(["project_code", "numbers", "opens_at", "closes_at"])),
+        limit=_MAX_PAIRS,
+    )
     if len(pairs) == _MAX_PAIRS:
         raise TooWideError
     left, right = compute.unique(pairs["search"]), compute.unique(pairs["target"])
