@@ -37,11 +37,12 @@ def refresh_stages(home: Home, *stages: Stage) -> None:
 
 def refresh_queue(home: Home) -> None:
     """Brings threads, Project Hints and the Review Queue up to date."""
-    from lore_pipelines.mail.stages import THREAD_MEMBERSHIP
+    from lore_pipelines.mail.stages import MAIL_THREADS, THREAD_MEMBERSHIP
     from lore_pipelines.matters.stages import HINTS, REVIEW_QUEUE
     from lore_pipelines.projects.stages import STAGES
 
-    refresh_stages(home, THREAD_MEMBERSHIP, *STAGES, HINTS, REVIEW_QUEUE)
+    # After an upgrade, the thread clues may be in a form that the later stages cannot read.
+    refresh_stages(home, MAIL_THREADS, THREAD_MEMBERSHIP, *STAGES, HINTS, REVIEW_QUEUE)
 
 
 def refresh_queue_and_search(home: Home) -> None:

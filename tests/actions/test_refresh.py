@@ -1,13 +1,19 @@
 """An action's result shows at once, with no sync and no help from the face that called it."""
 
+from pathlib import Path
+from zipfile import ZipFile
+
 import pytest
 
 from lore_pipelines.actions import mail, matters, projects, review
 from lore_pipelines.catalog.search import search
 from lore_pipelines.catalog.stages import SEARCH_INDEX
+from lore_pipelines.home import Home
+from lore_pipelines.matters.queries.review import describe_item, list_review
+from lore_pipelines.matters.stages import REVIEW_QUEUE
 from lore_pipelines.projects.records import Project, Responsibility
 from lore_pipelines.search.queries import Filters
-from lore_pipelines.stages.build import build_stage
+from lore_pipelines.stages.build import build_stage, plan_stage
 from tests.matters.scenario import BAR, CLAMP, MailUser
 
 
@@ -51,3 +57,17 @@ def test_a_new_project_takes_its_waiting_mail_into_the_queue(user):
     assert [item.project_code for item in user.queue] == [None]
     projects.add_project(user.home, Project("PRJ-26-404", "Mount", Responsibility.OWNED, variants=("7731",)))
     assert [item.project_code for item in user.queue] == ["PRJ-26-404"]
+
+
+def test_a_proposal_of_a_released_lore_is_approved_as_stored_before_any_sync(tmp_path, monkeypatch):
+    with ZipFile(Path(__file__).parents[1] / "upgrades" / "homes" / "0.1.0.zip") as archive:
+        archive.extractall(tmp_path / "old")
+    monkeypatch.chdir(tmp_path / "old")
+    home = Home.open(".")
+    item = next(each for each in list_review(home).items if not each.intake_item)
+    shown = describe_item(home, item.id).change_set
+    verdict = review.approve(home, item.id, change_set=shown.id)
+    assert [(each.arguments, each.status) for each in verdict.changes] == [
+        (each.arguments, "executed") for each in shown.changes
+    ]
+    assert not plan_stage(home, REVIEW_QUEUE).stale
