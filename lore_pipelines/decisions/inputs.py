@@ -14,13 +14,14 @@ from lore_pipelines.hashes import hash_values
 from lore_pipelines.home import Home
 from lore_pipelines.sources import Family, Source, get_source, list_sources
 from lore_pipelines.storage.duck import query
-from lore_pipelines.tracker.records import TRACKER_ITEMS, EntityType
+from lore_pipelines.tracker.records import ITEM_DIGESTS, TRACKER_ITEMS, EntityType
 
 SOURCE_KEY = "source"
-_REQUEST_DIGESTS = """
+_REQUEST_FACTS = ["state", "author", "url", "merge_commit", "head_commit"]
+_REQUEST_DIGESTS = f"""
 SELECT
     'pr:' || iid AS key,
-    hash(title, body, state, author, url, merge_commit, head_commit, commits)::TEXT AS digest,
+    hash(title, body, commits, {", ".join(_REQUEST_FACTS)})::TEXT AS digest,
     false AS is_commit
 FROM tracked
 """
@@ -28,7 +29,6 @@ _HOST_AND_SUFFIX = re.compile(r"^(?:\w+://[^/]*/|[^/]*:)|(?:\.git)?/*$")
 
 
 def fingerprint_repositories(home: Home) -> dict[str, str | None]:
-    trackers = home.lake.read_versions("tracker_items", TRACKER_ITEMS)
     fingerprints: dict[str, str | None] = {}
     for source in list_sources(home, Family.GIT):
         try:
@@ -40,9 +40,19 @@ def fingerprint_repositories(home: Home) -> dict[str, str | None]:
         tracker = find_tracker(home, source, repository)
         depth = repository.is_shallow and repository.ask("rev-list", "--count", "HEAD", "--")
         fingerprints[source.name] = hash_values(
-            source, repository.resolve(), depth, tracker, trackers.get(tracker or "")
+            source, repository.resolve(), depth, tracker, tracker and _hash_requests(home, tracker)
         )
     return fingerprints
+
+
+def _hash_requests(home: Home, tracker: str) -> str:
+    """Hashes what is read of the merge requests. The table's version would change with every comment."""
+    match = ("entity_type", [EntityType.MR.value])
+    texts = home.lake.read_arrow(ITEM_DIGESTS, tracker, ["id", "text"], match)
+    facts = home.lake.read_arrow(TRACKER_ITEMS, tracker, [*_REQUEST_FACTS, "commits"], match)
+    # A request's commits change only with its head, or when an export first lists them.
+    sizes = compute.list_value_length(facts["commits"])
+    return hash_values(texts.to_pydict(), facts.select(_REQUEST_FACTS).to_pydict(), sizes.to_pylist())
 
 
 def open_source(source: Source) -> Repository:

@@ -197,7 +197,7 @@ def shop(repo, home, tmp_path, monkeypatch):
     return Shop(repo, home, tmp_path)
 
 
-@pytest.mark.parametrize("seed", range(2))
+@pytest.mark.parametrize("seed", [0, pytest.param(1, marks=pytest.mark.slow)])
 def test_any_sequence_of_changes_and_then_a_sweep_equals_a_clean_build(shop, home, seed):
     shop.random.seed(seed)
     for step in shop.random.sample([*STEPS, "record", "merge", "decide", "settle"], len(STEPS) + 4):
@@ -243,7 +243,8 @@ def test_a_new_commit_is_all_that_is_parsed_linked_rendered_and_indexed(shop, ho
 def test_a_comment_rebuilds_the_graph_only_if_it_settles_something(shop, home):
     shop.merge()
     run(home)
-    shop.items[1]["comment_data"] = [comment(10, "It still leaks a lot.")]
+    for number, item in shop.items.items():
+        item |= {"comment_data": [comment(10 * number, "It still leaks a lot.")], "updated_at": APRIL}
     shop.export()
     assert set(run(home)) & set(OWN) == {"decision_threads"}
 

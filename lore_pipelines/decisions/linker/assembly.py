@@ -28,7 +28,7 @@ from lore_pipelines.storage.reports import write_files
 
 
 def fingerprint_graphs(home: Home) -> dict[str, str | None]:
-    extracted = home.lake.read_versions("extracted_decisions")
+    extracted = home.lake.read_versions("extracted_decisions", records.EXTRACTED)
     settled = home.lake.read_versions("decision_threads", records.THREAD_FINDINGS)
     return {
         name: hash_values(version, extracted.get(name), settled.get(name), read_corrections(home, name))
