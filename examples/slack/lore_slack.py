@@ -5,6 +5,7 @@ day. A message with replies makes a thread, and so do a channel's other messages
 """
 
 import html
+import json
 import re
 import zipfile
 from collections import defaultdict
@@ -79,11 +80,12 @@ class Export:
         if path not in self.paths:
             return []
         try:
-            return TypeAdapter(list[item]).validate_json(self.read(self.paths[path]))  # type: ignore[valid-type]
-        except ValidationError as error:
-            raise InputError(
-                f"{path} in {self.location} cannot be read: {_explain(error)}", _ADVICE
-            ) from None
+            # Python's parser accepts a byte order mark, and an emoji that was cut in half.
+            listed = json.loads(self.read(self.paths[path]))
+            return TypeAdapter(list[item]).validate_python(listed)  # type: ignore[valid-type]
+        except ValueError as error:
+            reason = _explain(error) if isinstance(error, ValidationError) else error
+            raise InputError(f"{path} in {self.location} cannot be read: {reason}", _ADVICE) from None
 
 
 @contextmanager

@@ -78,8 +78,14 @@ def infer_source_name(root: Path) -> str:
 def _read_file(root: Path, location: str) -> tuple[bytes, Contents]:
     from lore_pipelines.tracker.payloads.formats import read_payload
 
+    if (shown := _make_printable(location)) != location:
+        raise InputError(f"The name of {shown} is not UTF-8", "Rename the file.")
     content = read_bytes(root / location if root.is_dir() else root, "Check its permissions.")
     return content, read_payload(content, location)
+
+
+def _make_printable(name: str) -> str:
+    return name.encode(errors="backslashreplace").decode()
 
 
 def import_export(home: Home, source: Source, *, is_thorough: bool) -> ImportResult:
@@ -96,7 +102,7 @@ def import_export(home: Home, source: Source, *, is_thorough: bool) -> ImportRes
             # Files that never held items, such as a list of labels, are skipped without a report.
             if location in archived or not isinstance(error, NotAnExportError):
                 errors.append(error)
-                imported.failures.append(Failure(location, error.message, transient=True))
+                imported.failures.append(Failure(_make_printable(location), error.message, transient=True))
             continue
         batch.append(Payload(location, stamps[location], content))
         if (size := size + len(content)) > _BATCH_BYTES:

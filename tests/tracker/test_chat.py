@@ -139,6 +139,15 @@ def test_a_bad_day_or_message_is_reported_and_the_rest_is_read(tracker, add, bui
     assert len(tracker.discussions) == 3
 
 
+def test_half_of_an_emoji_is_stored_and_searched(tracker, add, build, lore, export):
+    (export / "密封/2026-03-03.json").write_bytes(rb'[{"ts": "1772528400.000100", "text": "Shipped \ud83d"}]')
+    add("slack", export)
+    build(*STAGES, "search_index")
+
+    assert tracker.bodies["acme:C1/2026-03-03"] == ["Shipped ?"]
+    assert lore("search", "shipped")["results"]
+
+
 def test_a_path_that_holds_no_export_is_refused(add, export):
     with pytest.raises(InputError, match=r"has no channels\.json"):
         add("slack", export / "密封")

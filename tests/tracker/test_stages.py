@@ -1,6 +1,7 @@
 import hashlib
 import os
 import shutil
+import sys
 
 import pytest
 
@@ -107,6 +108,14 @@ def test_a_file_that_was_cut_short_keeps_its_last_good_version_until_it_is_whole
     write_json(export / "1.json", issue(1, "Whole."))
     tracker.sync()
     assert (tracker.bodies["acme/pump#1"], tracker.failures) == (["Whole."], [])
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="Other systems refuse such a name")
+def test_a_file_whose_name_is_not_utf8_is_reported_and_the_rest_is_read(tracker, export):
+    write_json(export / os.fsdecode(b"\xff.json"), issue(3))
+    tracker.read(export)
+    assert set(tracker.items) == {1, 2}
+    assert "is not UTF-8" in tracker.failures[0]
 
 
 def test_a_removed_source_takes_its_discussions_with_it(tracker, export, add, home):
