@@ -37,3 +37,13 @@ def test_a_transaction_that_fails_leaves_nothing(home):
         add_twice()
     with home.ledger.read() as connection:
         assert connection.execute(sa.select(mail_files)).all() == []
+
+
+def test_ctrl_c_at_the_start_of_a_commit_is_still_ctrl_c(home, monkeypatch):
+    def interrupt(_):
+        raise KeyboardInterrupt
+
+    ledger = home.ledger
+    monkeypatch.setattr("sqlalchemy.engine.RootTransaction._do_commit", interrupt)
+    with pytest.raises(KeyboardInterrupt), ledger.write():
+        pass

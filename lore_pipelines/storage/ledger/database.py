@@ -45,6 +45,11 @@ class Ledger:
     def _explain_errors(self) -> Iterator[None]:
         try:
             yield
+        except AssertionError as error:
+            # Ctrl-C during a commit trips one of SQLAlchemy's own assertions, which would hide it.
+            if isinstance(error.__context__, KeyboardInterrupt):
+                raise error.__context__ from None
+            raise
         except sa.exc.IntegrityError:
             raise
         except sa.exc.DatabaseError as error:
