@@ -8,6 +8,11 @@ other fields share one JSON entry, so nothing is pickled. An array field can ask
 from __future__ import annotations
 
 import json
+import uuid
+import zipfile
+import zlib
+from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import fields
 from functools import cache
 from pathlib import Path
@@ -46,6 +51,24 @@ def save_weights(folder: Path, name: str, model: DataclassInstance, *, with_enco
 def load_weights(folder: Path, name: str, model_type: type[Model], *, with_encoder: bool = False) -> Model:
     """Returns a saved model. Each file is read once per process, so callers must not change its arrays."""
     return cast(Model, _read(_locate(folder, name, with_encoder), cast(type, model_type)))
+
+
+def load_or_train(
+    folder: Path, name: str, key: str, model_type: type[Model], train: Callable[[], Model]
+) -> Model:
+    """Returns the model that was last trained for `key`, or trains and keeps it. The folder is a cache."""
+    path = folder / f"{name}-{key}.npz"
+    with suppress(OSError, EOFError, ValueError, KeyError, zipfile.BadZipFile, zlib.error):
+        return cast(Model, _read.__wrapped__(path, cast(type, model_type)))
+    model, draft = train(), f"{name}-{uuid.uuid4().hex}"
+    # If it cannot be kept, the next run trains it again.
+    with suppress(OSError):
+        folder.mkdir(parents=True, exist_ok=True)
+        for older in list(folder.glob(f"{name}-*.npz")):
+            older.unlink()
+        save_weights(folder, draft, model)
+        _locate(folder, draft, False).replace(path)
+    return model
 
 
 def _locate(folder: Path, name: str, with_encoder: bool) -> Path:

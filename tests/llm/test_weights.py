@@ -7,7 +7,14 @@ import pytest
 import lore_pipelines
 from lore_pipelines.coverage.model.topics import TopicModel
 from lore_pipelines.llm.linear import LinearModel
-from lore_pipelines.llm.weights import AS_DIFFERENCES, AS_FLOAT16, AS_INT8, load_weights, save_weights
+from lore_pipelines.llm.weights import (
+    AS_DIFFERENCES,
+    AS_FLOAT16,
+    AS_INT8,
+    load_or_train,
+    load_weights,
+    save_weights,
+)
 from lore_pipelines.matters.model.classifier import Classifier
 
 PACKAGE = Path(lore_pipelines.__file__).parent
@@ -52,3 +59,19 @@ def test_every_shipped_weights_file_is_in_the_one_format(path):
     assert any(array.size for array in arrays)
     assert all(np.isfinite(array).all() for array in arrays)
     assert (folder / f"{name}.npz").is_file(), "Every model must also work without the encoder"
+
+
+def test_a_trained_model_is_kept_until_its_key_changes_or_its_file_is_damaged(tmp_path):
+    trained = []
+
+    def load(key):
+        def train():
+            trained.append(key)
+            return LinearModel((key,), np.array([1], np.uint32), np.ones((1, 1)), np.zeros(1))
+
+        return load_or_train(tmp_path / "cache", "model", key, LinearModel, train).labels
+
+    assert [load("a"), load("a"), load("b")] == [("a",), ("a",), ("b",)]
+    [file] = (tmp_path / "cache").iterdir()
+    file.write_bytes(file.read_bytes()[:100])
+    assert (load("b"), load("b"), trained) == (("b",), ("b",), ["a", "b", "b"])

@@ -17,6 +17,9 @@ from lore_pipelines.llm.weights import AS_FLOAT16, Array
 from lore_pipelines.matters.model.features import WORD, encode_mails, extract_features
 from lore_pipelines.matters.model.schema import IRRELEVANT, LABELS, MailToRead, UserExample
 
+USER_MODEL_VERSION = 1
+"""Increase this when `UserModel.train` changes, so that no home uses the one that it has kept."""
+
 _CERTAIN, _CERTAINLY_IRRELEVANT = 0.97, 0.85
 _CORRECTION_WEIGHT, _APPROVAL_WEIGHT = 3000.0, 200.0
 """The sample weights of a correction and of an approval."""
@@ -81,13 +84,16 @@ class Classifier:
 class UserModel:
     """Adds to the shipped scores. It relies on rare words, so it affects only mail like its examples."""
 
-    classifier: Classifier
-    columns: Mapping[str, int]
+    feature_names: tuple[str, ...]
     weights: Array
 
-    def apply(self, mail: MailToRead, scores: Array) -> Array:
-        features = _extract_user_features(mail, self.classifier)
-        known = {self.columns[name]: value for name, value in features.items() if name in self.columns}
+    @cached_property
+    def _rows(self) -> dict[str, int]:
+        return {name: row for row, name in enumerate(self.feature_names)}
+
+    def apply(self, mail: MailToRead, scores: Array, classifier: Classifier) -> Array:
+        features = _extract_user_features(mail, classifier)
+        known = {self._rows[name]: value for name, value in features.items() if name in self._rows}
         shift: Array = np.array(list(known.values()), np.float32) @ self.weights[list(known)]
         return _soften(scores) + shift
 
@@ -115,7 +121,7 @@ class UserModel:
 
         zeros = np.zeros(matrix.shape[1] * len(LABELS))
         fit = minimize(measure_loss, zeros, jac=True, method="L-BFGS-B", options={"maxiter": 40})
-        return cls(classifier, vectorizer.vocabulary_, fit.x.reshape(-1, len(LABELS)).astype(np.float32))
+        return cls(tuple(vectorizer.feature_names_), fit.x.reshape(-1, len(LABELS)).astype(np.float32))
 
 
 def _soften(scores: Array) -> Array:

@@ -7,15 +7,17 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from datetime import date
+from functools import partial
 from itertools import pairwise
 from pathlib import Path
 from typing import Self
 
+from lore_pipelines.hashes import hash_values
 from lore_pipelines.llm.encoder.embeddings import Encoder
 from lore_pipelines.llm.linear import LinearModel, to_probabilities
-from lore_pipelines.llm.weights import Array, load_weights
+from lore_pipelines.llm.weights import Array, load_or_train, load_weights
 from lore_pipelines.matters.model import WEIGHTS, schema
-from lore_pipelines.matters.model.classifier import Classifier, UserModel
+from lore_pipelines.matters.model.classifier import USER_MODEL_VERSION, Classifier, UserModel
 from lore_pipelines.matters.model.cues import (
     Statement,
     count_concepts,
@@ -71,15 +73,24 @@ class MailSolver:
     def load(cls, encoder: Encoder | None = None, folder: Path = WEIGHTS) -> Self:
         return cls(load_models(folder, with_encoder=encoder is not None), encoder)
 
-    def adapt(self, examples: Sequence[schema.UserExample]) -> Self:
-        """Returns a solver that has also learnt from the user's corrections and approvals."""
-        user_model = UserModel.train(examples, self.models.topics, self.encoder) if examples else None
-        return replace(self, user_model=user_model)
+    def adapt(self, examples: Sequence[schema.UserExample], cache: Path | None = None) -> Self:
+        """Returns a solver that has also learnt from the user's corrections and approvals.
+
+        Learning takes seconds, so its result is kept in the folder `cache` until the examples change.
+        """
+        if not examples:
+            return replace(self, user_model=None)
+        train = partial(UserModel.train, examples, self.models.topics, self.encoder)
+        if cache is None:
+            return replace(self, user_model=train())
+        seen = [(each.mail, sorted(each.labels), each.is_correction) for each in examples]
+        key = hash_values(USER_MODEL_VERSION, self.models.topics.digest, bool(self.encoder), seen)
+        return replace(self, user_model=load_or_train(cache, "mail", key, UserModel, train))
 
     def solve(self, mails: Sequence[MailToRead]) -> list[MailReading]:
         scores = list(self.models.topics.score(mails, self.encoder))
         if self.user_model:
-            scores = list(map(self.user_model.apply, mails, scores))
+            scores = list(map(partial(self.user_model.apply, classifier=self.models.topics), mails, scores))
         return [_build_answer(mail, row, self.models) for mail, row in zip(mails, scores, strict=True)]
 
 

@@ -60,7 +60,7 @@ def _load_solver(home: Home, encoder: Encoder | None) -> Solve[MailToRead, MailR
     from lore_pipelines.matters.model.solver import MailSolver
     from lore_pipelines.matters.user_examples import read_user_examples
 
-    return MailSolver.load(encoder).adapt(read_user_examples(home)).solve
+    return MailSolver.load(encoder).adapt(read_user_examples(home), home.root / "vectors").solve
 
 
 MAIL_TASK = Task(
