@@ -23,6 +23,7 @@ from lore_pipelines.mail.records import (
     FileRole,
 )
 from lore_pipelines.mail.tables import contacts, mail_months, mail_sightings
+from lore_pipelines.stages.changes import drop_rows, replace_rows
 from lore_pipelines.stages.stage import Changes, Output
 from lore_pipelines.storage.ledger.database import insert_new
 from lore_pipelines.storage.packed_rows import PackedRows
@@ -30,6 +31,7 @@ from lore_pipelines.storage.receipt import Failure
 
 _EARLIEST = datetime.min.replace(tzinfo=UTC)
 _HASHES_IN_A_QUERY = 2000
+_ORIGINAL_COLUMNS = ("communication_id", "sha256")
 
 
 @dataclass
@@ -86,10 +88,9 @@ def update_month(home: Home, month: str, changes: Changes) -> Output:
 
     The few originals that had a failure or a warning are parsed too, so that these are reported again.
     """
-    files = home.lake.read_arrow(FILE_REFERENCES, month)
     failed = _select(changes.listing, "place", {failure.item for failure in changes.previous.failures})
     due = changes.keys.union(failed["key"].to_pylist())
-    originals = _select(files, "role", [FileRole.RAW])
+    originals = home.lake.read_arrow(FILE_REFERENCES, month, _ORIGINAL_COLUMNS, ("role", [FileRole.RAW]))
     parsed = _parse_originals(home, month, due)
     known = pa.concat_tables(
         [_select(originals, "sha256", due), _select(originals, "communication_id", parsed.ids)]
@@ -98,21 +99,14 @@ def update_month(home: Home, month: str, changes: Changes) -> Output:
     if copies := set(_select(originals, "communication_id", outdated)["sha256"].to_pylist()) - due:
         parsed = _parse_originals(home, month, due | copies)
 
-    kept = _drop(home.lake.read_arrow(COMMUNICATIONS, month), "id", outdated)
+    kept = drop_rows(home.lake.read_arrow(COMMUNICATIONS, month), "id", outdated)
     mail = pa.concat_tables(
         [kept.cast(COMMUNICATIONS.schema), COMMUNICATIONS.to_arrow(parsed.communications)]
     )
     order = pa.table({"sent_at": mail["sent_at"].fill_null(_EARLIEST), "id": mail["id"]})
     mail = mail.take(compute.sort_indices(order, [("sent_at", "ascending"), ("id", "ascending")]))
-    files = pa.concat_tables(
-        [_drop(files, "communication_id", outdated), FILE_REFERENCES.to_arrow(parsed.files)]
-    )
-    return _to_output(parsed, len(changes.listing), mail, files.sort_by("communication_id"))
-
-
-def _drop(rows: pa.Table, column: str, values: Collection[str]) -> pa.Table:
-    is_dropped = compute.is_in(rows[column], pa.array(values, pa.string()))
-    return rows.filter(compute.invert(is_dropped)) if values else rows
+    files = replace_rows(home, FILE_REFERENCES, month, "communication_id", outdated, parsed.files)
+    return _to_output(parsed, len(changes.listing), mail, files)
 
 
 def _select(rows: pa.Table, column: str, values: Collection[str]) -> pa.Table:
