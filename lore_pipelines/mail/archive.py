@@ -26,8 +26,8 @@ from lore_pipelines.mail.tables import contacts, mail_months, mail_sightings
 from lore_pipelines.stages.changes import drop_rows, replace_rows
 from lore_pipelines.stages.stage import Changes, Output
 from lore_pipelines.storage.ledger.database import insert_new
-from lore_pipelines.storage.packed_rows import PackedRows
 from lore_pipelines.storage.receipt import Failure
+from lore_pipelines.storage.row_spool import RowSpool
 
 _EARLIEST = datetime.min.replace(tzinfo=UTC)
 _HASHES_IN_A_QUERY = 2000
@@ -125,7 +125,7 @@ def _to_output(
 
 
 def _parse_originals(home: Home, month: str, hashes: Collection[str]) -> _Parsed:
-    rows = PackedRows[Communication]()
+    rows = RowSpool[Communication]()
     indexes: dict[str, int] = {}
     dates: dict[str, datetime] = {}
     files: list[FileReference] = []

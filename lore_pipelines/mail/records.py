@@ -39,7 +39,7 @@ class FileRole(StrEnum):
     EXTRACTED_TEXT = "extracted_text"
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, slots=True)
 class FileReference:
     communication_id: Annotated[str, "The ID of the message that the file belongs to."]
     role: Annotated[FileRole, "One of raw, html, attachment, inline and extracted_text."]
@@ -79,7 +79,7 @@ class ThreadClues:
     recipients: Annotated[tuple[str, ...], "The addresses in the To and Cc headers, sorted."]
     list_id: Annotated[str | None, "The mailing list's ID, from the List-Id header."]
     link_keys: Annotated[
-        tuple[int, ...], "A hash of each ID and topic by which the message can be linked."
+        tuple[int, ...], "A 32-bit hash of each ID and topic by which the message can be linked."
     ] = ()
     digest: Annotated[int, "A hash of the other columns, which shows when they change."] = 0
 

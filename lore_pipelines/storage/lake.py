@@ -1,5 +1,6 @@
 """The lake: one Parquet file for each table and partition, and a receipt for each stage and partition."""
 
+import io
 import re
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
@@ -65,11 +66,11 @@ class Lake:
         return self._write(_to_data_path(table.name, partition), table.schema, parts)
 
     def _write(self, name: str, schema: pa.Schema, parts: Iterable[pa.Table]) -> tuple[str, int]:
-        sink = pa.BufferOutputStream()
+        sink = io.BytesIO()
         with parquet.ParquetWriter(sink, schema, compression="zstd", write_page_checksum=True) as writer:
             for part in parts:
                 writer.write_table(part)
-        content = sink.getvalue().to_pybytes()
+        content = sink.getvalue()
         self.folder.write(name, content)
         return hash_bytes(content), len(content)
 

@@ -12,7 +12,7 @@ from lore_pipelines.mail.stages import MAIL_ARCHIVE, STAGES
 from lore_pipelines.mail.threads import clues, clusters, edits
 from lore_pipelines.mail.threads.membership import compute_threads
 from lore_pipelines.stages.build import build_stage
-from lore_pipelines.storage import packed_rows
+from lore_pipelines.storage import row_spool
 from tests.mail.compose import compose, deliver
 
 NAMES = [stage.name for stage in STAGES]
@@ -67,7 +67,7 @@ def read_state(home):
 @pytest.mark.parametrize("seed", range(3))
 def test_any_sequence_of_changes_gives_the_files_of_a_full_build(inbox, build, home, seed, monkeypatch):
     monkeypatch.setattr(clusters, "_BATCH_SIZE", 8)
-    monkeypatch.setattr(packed_rows, "_PLAIN_ROWS", 2)
+    monkeypatch.setattr(row_spool, "_ROWS_IN_MEMORY", 2)
     chance = random.Random(seed)
     for step in range(8):
         deliver(inbox, **{f"f{chance.randrange(25)}": invent(chance) for _ in range(5)})

@@ -6,8 +6,9 @@ cluster, so new mail costs only its own cluster, and a full build need not hold 
 
 from collections.abc import Iterator, Sequence
 from functools import lru_cache
-from typing import TYPE_CHECKING
+from typing import Any
 
+import numpy as np
 import pyarrow as pa
 import sqlalchemy as sa
 from pyarrow import compute
@@ -20,11 +21,10 @@ from lore_pipelines.mail.threads.membership import ThreadEdit, compute_threads
 from lore_pipelines.stages.stage import WHOLE, Changes, Output
 from lore_pipelines.storage.duck import query
 
-if TYPE_CHECKING:
-    from numpy import int64
-    from numpy.typing import NDArray
+Numbers = np.ndarray[Any, Any]
 
 _BATCH_SIZE = 20_000
+_NO_MESSAGES = pa.schema({"communication_id": pa.string(), "digest": pa.int64(), "month": pa.string()})
 _KEYS = (
     "SELECT sum(digest)::VARCHAR AS key, 0 AS digest, cluster FROM messages GROUP BY cluster ORDER BY cluster"
 )
@@ -110,41 +110,50 @@ def list_messages(home: Home) -> pa.Table:
 @lru_cache(maxsize=1)
 def _find_clusters(home: Home, versions: Sequence[tuple[str, str]], edits: Sequence[ThreadEdit]) -> pa.Table:
     """The result is kept, because a build asks for it more than once."""
-    import numpy as np
-
     months = list(home.lake.list_partitions(THREAD_CLUES))
-    columns = ["communication_id", "digest", "link_keys"]
-    parts = [home.lake.scan(THREAD_CLUES, columns, [month]) for month in months]
-    clues = pa.concat_tables(parts or [home.lake.scan(THREAD_CLUES, columns, [])])
-    ids, digests, link_keys = clues["communication_id"], clues["digest"].to_numpy().copy(), clues["link_keys"]
+    parts, pairs, size = [], [np.empty(0, np.uint64)], 0
+    for month in months:
+        clues = home.lake.scan(THREAD_CLUES, ["communication_id", "digest", "link_keys"], [month])
+        lengths = compute.list_value_length(clues["link_keys"]).to_numpy()
+        holders = np.repeat(np.arange(size, size := size + len(clues), dtype=np.uint64), lengths)
+        pairs.append(compute.list_flatten(clues["link_keys"]).to_numpy().astype(np.uint64) << 32 | holders)
+        parts.append(clues.drop_columns("link_keys").append_column("month", pa.repeat(month, len(clues))))
+    messages = pa.concat_tables(parts or [_NO_MESSAGES.empty_table()])
+    digests, joins = _apply_edits(messages, edits)
+    cluster = _label_components(size, np.hstack([_connect_holders(np.concatenate(pairs)), joins]))
+    return (
+        messages.drop_columns("digest").append_column("digest", [digests]).append_column("cluster", [cluster])
+    )
 
-    # Each message is connected to the first message that has each of its link keys.
-    keys = compute.list_flatten(link_keys)
-    holders = np.repeat(np.arange(len(clues)), compute.list_value_length(link_keys).to_numpy())
-    firsts = holders[compute.index_in(keys, keys).to_numpy()]
 
-    named = [id for edit in edits for id in (edit.communication_id, edit.joined_to)]
-    rows = compute.index_in(pa.array(named, pa.string()), ids).to_pylist() if edits else []
-    joins = []
-    for edit, row, target in zip(edits, rows[::2], rows[1::2], strict=True):
-        if row is not None:
+def _connect_holders(pairs: Numbers) -> Numbers:
+    """Connects the messages that share a link key. A pair is a key and a message's row, of 32 bits each."""
+    pairs.sort()
+    keys, rows = (pairs >> 32).astype("uint32"), pairs.astype("int32")
+    is_shared = keys[1:] == keys[:-1]
+    return np.stack([rows[1:][is_shared], rows[:-1][is_shared]])
+
+
+def _apply_edits(messages: pa.Table, edits: Sequence[ThreadEdit]) -> tuple[Numbers, Numbers]:
+    """Returns the messages' digests with their edits mixed in, and the rows that joins connect."""
+    digests, joins = messages["digest"].to_numpy().copy(), []
+    named = pa.array([id for edit in edits for id in (edit.communication_id, edit.joined_to)], pa.string())
+    ids = messages["communication_id"]
+    found = np.flatnonzero(compute.is_in(ids, named).to_numpy())
+    rows = dict(zip(ids.take(found).to_pylist(), found, strict=True))
+    for edit in edits:
+        if (row := rows.get(edit.communication_id)) is not None:
             digests[row] = int(hash_values(int(digests[row]), edit)[:15], 16)
-            joins += [] if target is None else [(row, target)]
-    edges = np.hstack([[holders, firsts], np.array(joins, np.int64).reshape(-1, 2).T])
-
-    month = pa.array(months, pa.string()).take(np.repeat(np.arange(len(parts)), list(map(len, parts))))
-    cluster = _label_components(len(clues), edges)
-    return pa.table({"communication_id": ids, "month": month, "cluster": cluster, "digest": digests})
+            joins.append((row, rows.get(edit.joined_to, row)))
+    return digests, np.array(joins, "int32").reshape(-1, 2).T
 
 
-def _label_components(size: int, edges: "NDArray[int64]") -> "NDArray[int64]":
+def _label_components(size: int, edges: Numbers) -> Numbers:
     """Gives each node of a graph the smallest node that it is connected to.
 
     SciPy has this, but importing it takes longer than all the rest of an update.
     """
-    import numpy as np
-
-    labels = np.arange(size)
+    labels = np.arange(size, dtype="int32")
     while (edges := edges[:, edges[0] != edges[1]]).size:
         np.minimum.at(labels, edges.max(axis=0), edges.min(axis=0))
         while not np.array_equal(labels, jumped := labels[labels]):
