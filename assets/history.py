@@ -22,7 +22,7 @@ import sqlalchemy as sa
 from dagster._core.execution.backfill import BULK_ACTION_TERMINAL_STATUSES
 from dagster._core.storage.dagster_run import FINISHED_STATUSES
 from dagster._core.storage.event_log import SqliteEventLogStorage
-from dagster._core.storage.runs.schema import RunsTable, SnapshotsTable
+from dagster._core.storage.runs.schema import BackfillTagsTable, BulkActionsTable, RunsTable, SnapshotsTable
 from dagster._core.storage.schedules.schema import JobTickTable
 
 from assets.alerts import POSTS_PER_TICK, find_webhook, list_unposted_failures
@@ -103,6 +103,13 @@ def _read(instance: dg.DagsterInstance, query: sa.Select[Any]) -> Sequence[Any]:
         return list(connection.execute(query))
 
 
+def _delete_rows(instance: dg.DagsterInstance, column: sa.Column[str], values: Collection[str]) -> None:
+    storage: Any = instance.run_storage
+    with storage.connect() as connection:
+        for value in values:
+            connection.execute(sa.delete(column.table).where(column == value))
+
+
 def _list_finished_runs(instance: dg.DagsterInstance) -> Sequence[Any]:
     """Returns the ID and the end of each finished run, newest first, without parsing the runs."""
     runs = RunsTable.c
@@ -169,10 +176,7 @@ def _delete_unused_snapshots(instance: dg.DagsterInstance, newest: int) -> None:
     used = {parent.decode() for (body,) in jobs for parent in _PARENT_SNAPSHOT.findall(zlib.decompress(body))}
     stored = _read(instance, sa.select(snapshots.snapshot_id).where(snapshots.id <= newest))
     used |= _list_used_snapshots(instance)
-    storage: Any = instance.run_storage
-    with storage.connect() as connection:
-        for snapshot in {snapshot for (snapshot,) in stored} - used:
-            connection.execute(sa.delete(SnapshotsTable).where(snapshots.snapshot_id == snapshot))
+    _delete_rows(instance, snapshots.snapshot_id, {snapshot for (snapshot,) in stored} - used)
 
 
 def _delete_ticks_and_backfills(instance: dg.DagsterInstance, cutoff: float) -> None:
@@ -187,7 +191,8 @@ def _delete_ticks_and_backfills(instance: dg.DagsterInstance, cutoff: float) -> 
     for backfill in instance.get_backfills():
         is_over = backfill.status in BULK_ACTION_TERMINAL_STATUSES and backfill.backfill_timestamp < cutoff
         if is_over and not instance.get_runs_count(dg.RunsFilter.for_backfill(backfill.backfill_id)):
-            instance.run_storage.delete_backfill(backfill.backfill_id)
+            _delete_rows(instance, BackfillTagsTable.c.backfill_id, [backfill.backfill_id])
+            _delete_rows(instance, BulkActionsTable.c.key, [backfill.backfill_id])
 
 
 def _shrink_databases(folder: Path) -> None:

@@ -5,7 +5,9 @@ import dagster as dg
 import pytest
 import sqlalchemy as sa
 from dagster._core.definitions.data_version import CachingStaleStatusResolver
+from dagster._core.execution.backfill import BulkActionStatus, PartitionBackfill
 from dagster._core.loader import LoadingContextForTest
+from dagster._core.scheduler.instigation import InstigatorType, TickData, TickStatus
 
 from assets.history import limit_history, prune_history
 from lore_pipelines.definitions import build_definitions
@@ -128,6 +130,28 @@ def test_old_runs_and_events_without_a_run_are_deleted(home, instance, monkeypat
     (kept,) = instance.fetch_observations(dg.AssetKey("ledger"), 10).records
     assert kept.asset_observation.metadata["number"].value == 4
     assert instance.get_materialized_partitions(parts.key) == {"a"}
+
+
+@pytest.mark.both_databases
+def test_old_ticks_and_backfills_are_deleted_but_not_the_last_tick_or_an_active_backfill(home, instance):
+    old = time.time() - 40 * 24 * 3600
+    for name, status in [
+        ("over", BulkActionStatus.COMPLETED_SUCCESS),
+        ("active", BulkActionStatus.REQUESTED),
+    ]:
+        instance.add_backfill(
+            PartitionBackfill(name, status, False, {"a": "b"}, old, asset_selection=[parts.key])
+        )
+    for day in range(3):
+        data = TickData(
+            "origin", "nightly", InstigatorType.SCHEDULE, TickStatus.SKIPPED, old + day, selector_id="s"
+        )
+        last = instance.create_tick(data)
+
+    prune_history(home, instance)
+
+    assert [backfill.backfill_id for backfill in instance.get_backfills()] == ["active"]
+    assert instance.get_ticks("origin", "s") == [last]
 
 
 def test_a_failed_run_is_kept_until_its_partition_is_built(home):
