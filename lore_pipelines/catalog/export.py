@@ -93,7 +93,8 @@ def _declare_sources(columns: Mapping[str, Sequence[str]], parquet_folder: Path 
     ]
     place: dict[str, object] = {"database": Path(_DATABASE).stem, "schema": "main"}
     if parquet_folder:
-        place = {"config": {"meta": {"external_location": f"{parquet_folder.as_posix()}/{{name}}.parquet"}}}
+        path = _quote(f"{parquet_folder.as_posix()}/{{name}}.parquet")
+        place = {"meta": {"external_location": f"read_parquet({path})"}}
     source = {"name": "lore", **place, "tables": tables}
     return yaml.safe_dump({"version": 2, "sources": [source]}, sort_keys=False, allow_unicode=True)
 

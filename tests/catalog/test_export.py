@@ -54,10 +54,12 @@ def test_plain_duckdb_reads_every_view_and_its_comments_without_the_home(home, l
 
 def test_parquet_files_are_where_the_dbt_source_says(lore, inbox, out):
     lore("export", out, "--format", "parquet", "--view", "communications", "--view", "matters")
-    location = read_source(out)["config"]["meta"]["external_location"]
+    location = read_source(out)["meta"]["external_location"]
 
-    assert duckdb.read_parquet(location.format(name="communications"))["subject"].fetchall() == [("温升",)]
-    assert duckdb.read_parquet(location.format(name="matters")).fetchall() == []
+    assert duckdb.sql("SELECT subject FROM " + location.format(name="communications")).fetchall() == [
+        ("温升",)
+    ]
+    assert duckdb.sql("FROM " + location.format(name="matters")).fetchall() == []
     assert len(list(out.iterdir())) == 3
 
 
