@@ -226,6 +226,16 @@ def test_a_rewritten_history_is_right_without_a_sweep(shop, home, step):
     assert read_cards(home) == read_cards(clean)
 
 
+def test_a_revert_finds_an_older_commit_by_a_subject_that_looks_like_a_pattern(shop, home):
+    subject = "Cache\t(a|b)* [c] \\d #1 ~ 缓存"
+    shop.repo.commit(subject, shop.touch())
+    run(home)
+    shop.repo.commit(f'Revert "{subject}"', shop.touch())
+    run(home)
+    assert [edge.relation for edge in assembly.read_graph(home, "shop").edges] == ["reverts"]
+    assert home.lake.read_receipts("decision_sources")["shop"].drift == 1
+
+
 def test_a_new_commit_is_all_that_is_parsed_linked_rendered_and_indexed(shop, home, monkeypatch):
     for step in (shop.record, shop.merge, shop.declare, shop.decide):
         step()

@@ -30,7 +30,10 @@ def locate_files(home: Home, repository: str) -> Path:
 
 
 def render_files(graph: Graph) -> dict[str, str]:
-    return join_files(Report(**vars(graph) | {"decisions": list(map(render_fragment, graph.decisions))}))
+    fragments = list(map(render_fragment, graph.decisions))
+    return join_files(
+        Report(graph.summary, fragments, graph.edges, graph.gaps, graph.orphans, graph.conflicts)
+    )
 
 
 def render_fragment(decision: Decision) -> Fragment:
