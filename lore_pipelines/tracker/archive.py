@@ -1,6 +1,6 @@
 """Stores a tracker's raw payloads as files, and records in the ledger which of them are current."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime
 
@@ -19,32 +19,29 @@ class Payload:
     content: bytes
 
 
-def list_hashes(home: Home, source: Source) -> dict[str, str]:
-    """Returns the SHA-256 of the current payload at each location, sorted by location."""
-    return dict(sorted(_list_current(home, source, payloads.c.sha256).items()))
-
-
-def list_stamps(home: Home, source: Source, *, is_thorough: bool) -> dict[str, str]:
-    """Returns the stamp of the current payload at each location.
-
-    If `is_thorough`, a payload whose file is lost has an empty stamp, so that it is read again.
-    """
-    stamps = _list_current(home, source, payloads.c.stamp)
-    hashes = list_hashes(home, source) if is_thorough else {}
-    return stamps | {location: "" for location, sha256 in hashes.items() if not home.files.has(sha256)}
-
-
-def _list_current(home: Home, source: Source, column: sa.ColumnElement[str]) -> dict[str, str]:
-    query = sa.select(payloads.c.location, column).filter_by(source=source.name, is_current=True)
+def list_archived(home: Home, source: Source) -> tuple[dict[str, str], dict[str, str]]:
+    """Returns the SHA-256 of the current payload at each location, and its stamp."""
+    query = sa.select(payloads.c.location, payloads.c.sha256, payloads.c.stamp)
     with home.ledger.read() as connection:
-        return dict(connection.execute(query).all())
+        rows = connection.execute(query.filter_by(source=source.name, is_current=True)).all()
+    return {row[0]: row[1] for row in rows}, {row[0]: row[2] for row in rows}
 
 
-def archive_payloads(home: Home, source: Source, new: Sequence[Payload], gone: Collection[str] = ()) -> None:
-    """Stores each payload as its location's current one. The locations in `gone` are left with none."""
+def find_lost(home: Home, hashes: Mapping[str, str]) -> list[str]:
+    """Returns the locations whose payload is missing from the file store."""
+    return [location for location, sha256 in hashes.items() if not home.files.has(sha256)]
+
+
+def archive_payloads(
+    home: Home, source: Source, new: Sequence[Payload], gone: Collection[str] = ()
+) -> dict[str, str]:
+    """Stores each payload as its location's current one. The locations in `gone` are left with none.
+
+    Returns the SHA-256 of each new payload, by location.
+    """
     retired = [{"retired": location} for location in (*gone, *(payload.location for payload in new))]
     if not retired:
-        return
+        return {}
     hashes = home.files.put_originals([payload.content for payload in new])
     shared = {"source": source.name, "is_current": True, "seen_at": datetime.now(UTC)}
     rows = [
@@ -55,3 +52,4 @@ def archive_payloads(home: Home, source: Source, new: Sequence[Payload], gone: C
     with home.ledger.write() as connection:
         connection.execute(sa.update(payloads).where(at_location).values(is_current=False), retired)
         upsert(connection, payloads, rows)
+    return {payload.location: sha256 for payload, sha256 in zip(new, hashes, strict=True)}

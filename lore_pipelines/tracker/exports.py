@@ -13,7 +13,7 @@ from lore_pipelines.progress import track
 from lore_pipelines.sources import Source
 from lore_pipelines.storage.receipt import Failure
 from lore_pipelines.text.files import read_bytes
-from lore_pipelines.tracker.archive import Payload, archive_payloads, list_stamps
+from lore_pipelines.tracker.archive import Payload, archive_payloads, find_lost, list_archived
 from lore_pipelines.tracker.drafts import Contents, NotAnExportError
 
 _SUFFIXES = (".json", ".jsonl", ".ndjson", ".csv", ".tsv", ".xlsx")
@@ -28,6 +28,8 @@ class ImportResult:
     contents: dict[str, Contents] = field(default_factory=dict)
     """The parsed files that this import archived, by location, so that they are not parsed twice."""
     failures: list[Failure] = field(default_factory=list)
+    hashes: dict[str, str] = field(default_factory=dict)
+    """The SHA-256 of each current payload after the import, if the import knows them."""
 
 
 def list_export(root: Path) -> dict[str, str]:
@@ -89,9 +91,13 @@ def _make_printable(name: str) -> str:
 
 
 def import_export(home: Home, source: Source, *, is_thorough: bool) -> ImportResult:
-    """Archives the files that changed. A file that has become unreadable keeps its last good version."""
+    """Archives the files that changed. A file that has become unreadable keeps its last good version.
+
+    If `is_thorough`, a file whose archived copy is lost is archived again.
+    """
     root = Path(source.location)
-    stamps, archived = list_export(root), list_stamps(home, source, is_thorough=is_thorough)
+    stamps, (hashes, archived) = list_export(root), list_archived(home, source)
+    archived |= dict.fromkeys(find_lost(home, hashes) if is_thorough else (), "")
     changed = [location for location, stamp in stamps.items() if archived.get(location) != stamp]
     imported, errors, size = ImportResult(), [], 0
     batch: list[Payload] = []
@@ -106,9 +112,10 @@ def import_export(home: Home, source: Source, *, is_thorough: bool) -> ImportRes
             continue
         batch.append(Payload(location, stamps[location], content))
         if (size := size + len(content)) > _BATCH_BYTES:
-            archive_payloads(home, source, batch)
+            hashes |= archive_payloads(home, source, batch)
             batch, size = [], 0
     if not imported.contents and len(changed) == len(stamps):
         raise errors[0] if errors else NotAnExportError(str(root))
-    archive_payloads(home, source, batch, gone=archived.keys() - stamps.keys())
+    hashes |= archive_payloads(home, source, batch, gone=archived.keys() - stamps.keys())
+    imported.hashes = {location: hashes[location] for location in stamps if location in hashes}
     return imported

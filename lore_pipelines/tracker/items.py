@@ -10,7 +10,7 @@ from lore_pipelines.home import Home
 from lore_pipelines.sources import Family, Source, get_source, list_sources
 from lore_pipelines.stages.stage import Changes, Output
 from lore_pipelines.storage.receipt import Failure
-from lore_pipelines.tracker.archive import list_hashes
+from lore_pipelines.tracker.archive import list_archived
 from lore_pipelines.tracker.drafts import Contents
 from lore_pipelines.tracker.exports import ImportResult, import_export, list_export
 
@@ -45,7 +45,7 @@ def build_items(home: Home, name: str, changes: Changes | None = None) -> Output
         raise
     except LoreError as raised:
         error = raised
-    hashes = list_hashes(home, source)
+    hashes = imported.hashes or dict(sorted(list_archived(home, source)[0].items()))
     if error and not hashes:
         raise error
 

@@ -1,6 +1,6 @@
 """Records what each payload of a source holds, and finds the items that a changed payload touches."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -10,6 +10,7 @@ from lore_pipelines.storage.duck import query
 from lore_pipelines.storage.receipt import Failure
 from lore_pipelines.tracker.drafts import Contents
 from lore_pipelines.tracker.records import Origin
+from lore_pipelines.tracker.rows import keep_rows
 
 _MAIN = """
 SELECT project FROM origins WHERE project <> ''
@@ -25,15 +26,14 @@ WITH copies AS (
 ), owners AS (
     SELECT item_key, arg_min(item_id, position) AS item_id FROM copies WHERE item_key <> '' GROUP BY item_key
 )
-SELECT item_id, location, sha256, project, item_key, position FROM copies
+SELECT item_id, location, project, item_key, position FROM copies
 UNION ALL
-SELECT item_id, location, sha256, NULL, item_key, NULL
+SELECT item_id, location, NULL, item_key, NULL
 FROM origins LEFT JOIN owners USING (item_key) WHERE project IS NULL AND item_key <> ''
 """
-_TOUCHED = """
+_MOVED = """
 WITH old AS (SELECT * EXCLUDE position FROM before), new AS (SELECT * EXCLUDE position FROM now)
-SELECT DISTINCT item_id FROM ((FROM old EXCEPT FROM new) UNION ALL (FROM new EXCEPT FROM old))
-WHERE item_id IS NOT NULL
+SELECT item_id FROM ((FROM old EXCEPT FROM new) UNION ALL (FROM new EXCEPT FROM old))
 """
 _FAILURES = """
 SELECT failed_part, reason FROM origins WHERE reason IS NOT NULL
@@ -44,17 +44,15 @@ UNION ALL (
 """
 
 
-def list_origins(location: str, sha256: str, contents: Contents) -> Iterator[Origin]:
+def list_origins(location: str, contents: Contents) -> Iterator[Origin]:
     for draft in contents.drafts:
         item = draft.item
-        yield Origin(location, sha256, draft.item_key, item.project, item.entity_type, item.iid)
+        yield Origin(location, draft.item_key, item.project, item.entity_type, item.iid)
     for key in dict.fromkeys(post.item_key for post in contents.detached_posts):
         reason = None if key else "A comment does not say which item it is on"
-        yield Origin(location, sha256, key, failed_part=reason and location, reason=reason)
+        yield Origin(location, key, failed_part=reason and location, reason=reason)
     for failure in contents.failures:
-        yield Origin(location, sha256, failed_part=failure.item, reason=failure.reason)
-    if not (contents.drafts or contents.detached_posts or contents.failures):
-        yield Origin(location, sha256)
+        yield Origin(location, failed_part=failure.item, reason=failure.reason)
 
 
 @dataclass(frozen=True)
@@ -80,9 +78,12 @@ class Layout:
         sql = "SELECT item_id FROM parts WHERE position IS NOT NULL GROUP BY ALL ORDER BY min(position)"
         return query(sql, parts=self.parts)["item_id"].combine_chunks()
 
-    def find_touched(self, before: "Layout") -> set[str]:
-        """Returns the items that were added or removed, or are made from other payloads than before."""
-        return set(query(_TOUCHED, before=before.parts, now=self.parts)["item_id"].to_pylist())
+    def find_touched(self, before: "Layout", changed: Collection[str]) -> set[str]:
+        """Returns the items with a part in a changed payload, or with other parts than they had before."""
+        ids = keep_rows(self.parts, "location", changed)["item_id"].to_pylist()
+        if before is not self:
+            ids += query(_MOVED, before=before.parts, now=self.parts)["item_id"].to_pylist()
+        return set(filter(None, ids))
 
     def list_failures(self) -> list[Failure]:
         found = query(_FAILURES, origins=self.origins, parts=self.parts)

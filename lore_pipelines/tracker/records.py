@@ -195,12 +195,20 @@ class MonthHash:
     hash: Annotated[str, "A hash of one source's discussions that began in the month."]
 
 
+Location = Annotated[str, "A file of an export, or an item of a server."]
+
+
+@dataclass(frozen=True)
+class ParsedPayload:
+    location: Location
+    sha256: Annotated[str, "The hash of the payload that the source's rows were made from."]
+
+
 @dataclass(frozen=True)
 class Origin:
-    """One thing in an archived payload: a copy of an item, comments on an item, or a failure."""
+    """One thing in a payload: a copy of an item, comments on an item, or a failure."""
 
-    location: Annotated[str, "A file of an export, or an item of a server."]
-    sha256: Annotated[str, "The hash of the payload."]
+    location: Location
     item_key: Annotated[str, "The key by which comments that are listed apart refer to their item."] = ""
     project: Annotated[str | None, "The project that the item names. Null if this is not an item."] = None
     entity_type: Annotated[EntityType | None, "The item's type."] = None
@@ -225,6 +233,7 @@ TRACKER_EVENTS = Table("tracker_events", Event)
 TRACKER_POINTERS = Table("tracker_pointers", Pointer)
 TRACKER_LINKS = Table("tracker_links", Link)
 TRACKER_MONTHS = Table("tracker_months", MonthHash)
+PARSED_PAYLOADS = Table("parsed_payloads", ParsedPayload)
 TRACKER_ORIGINS = Table("tracker_origins", Origin)
 ITEM_DIGESTS = Table("item_digests", ItemDigest)
 THREAD_DIGESTS = Table("thread_digests", ThreadDigest)

@@ -23,6 +23,7 @@ MAX_REVISED = 0.1
 """The share of a source's discussions that may wait in `revised_threads` for `tracker_threads`."""
 
 _LINKS = Path(__file__).with_name("links.sql").read_text(encoding="utf-8")
+_LINKED_COLUMNS = ("id", "project", "entity_type", "iid", "state", "merge_commit", "commits")
 
 
 def revise_tables(
@@ -36,22 +37,26 @@ def revise_tables(
     `hashes` has the SHA-256 of the payload at each location, sorted by location, and `parse` reads one.
     """
     parse, read = cache(parse), cache(read_old or (lambda table: table.to_arrow([])))
-    before = Layout(name, read(records.TRACKER_ORIGINS))
-    known = dict(zip(*before.origins.select(["location", "sha256"]).to_pydict().values(), strict=True))
+    known = dict(zip(*read(records.PARSED_PAYLOADS).to_pydict().values(), strict=True))
     if read_old and known == hashes:
         return None
+    payloads = pa.table([list(hashes), list(hashes.values())], schema=records.PARSED_PAYLOADS.schema)
     changed = [location for location, sha256 in hashes.items() if known.get(location) != sha256]
     found = records.TRACKER_ORIGINS.to_arrow(
-        [origin for each in changed for origin in list_origins(each, hashes[each], parse(each))]
+        [row for each in changed for row in list_origins(each, parse(each))]
     )
-    layout = Layout(name, splice_rows(before.origins, found, "location", changed, pa.array(hashes, "utf8")))
-    touched = layout.find_touched(before)
+    before = Layout(name, read(records.TRACKER_ORIGINS))
+    origins = splice_rows(before.origins, found, "location", changed, payloads["location"].combine_chunks())
+    layout = before if origins.equals(before.origins) else Layout(name, origins)
+    touched = layout.find_touched(before, changed)
     revision = _Revision(read, assemble_items(layout, touched, parse), layout.list_item_ids())
     revision.apply(touched)
-    if layout.main != before.main or revision.rows.keys() & {records.TRACKER_ITEMS, records.TRACKER_POINTERS}:
+    if layout is not before:
+        revision.rows[records.TRACKER_ORIGINS] = origins
+    if layout.main != before.main or revision.may_change_links(touched):
         revision.link(layout)
     notes = compute.sum(revision.get(records.THREAD_DIGESTS)["note_count"], min_count=0).as_py()
-    rows = {**revision.rows, records.TRACKER_ORIGINS: layout.origins}
+    rows = {**revision.rows, records.PARSED_PAYLOADS: payloads}
     return Output(rows, {"notes": notes}, layout.list_failures())
 
 
@@ -89,10 +94,19 @@ class _Revision:
             self.rows[records.TRACKER_MONTHS] = digest_months(self.get(records.THREAD_DIGESTS))
             self._revise_threads(ids)
 
+    def may_change_links(self, touched: Set[str]) -> bool:
+        if records.TRACKER_POINTERS in self.rows:
+            return True
+        if records.TRACKER_ITEMS not in self.rows:
+            return False
+        versions = self.read_old(records.TRACKER_ITEMS), self.rows[records.TRACKER_ITEMS]
+        before, now = (keep_rows(rows.select(_LINKED_COLUMNS), "id", touched) for rows in versions)
+        return not now.equals(before)
+
     def link(self, layout: Layout) -> None:
         self.rows[records.TRACKER_LINKS] = query(
             _LINKS,
-            items=self.get(records.TRACKER_ITEMS),
+            items=self.get(records.TRACKER_ITEMS).select(_LINKED_COLUMNS),
             pointers=self.get(records.TRACKER_POINTERS),
             name=layout.name,
             main=layout.main,
@@ -103,10 +117,9 @@ class _Revision:
         return table.to_arrow([row for row in self.assembled[table] if getattr(row, column) in ids])
 
     def _replace(self, table: Table[Any], column: str, ids: Set[str]) -> None:
-        old = self.read_old(table)
-        rows = splice_rows(old, self._take_new(table, column, ids), column, ids, self.order)
-        if not rows.equals(old):
-            self.rows[table] = rows
+        old, new = self.read_old(table), self._take_new(table, column, ids)
+        if not new.equals(keep_rows(old, column, ids)):
+            self.rows[table] = splice_rows(old, new, column, ids, self.order)
 
     def _revise_threads(self, ids: Set[str]) -> None:
         """Sets changed discussions aside, because writing all notes again is the dearest step by far."""

@@ -34,13 +34,14 @@ TRACKER_ITEMS = Stage(
         records.TRACKER_POINTERS,
         records.TRACKER_LINKS,
         records.TRACKER_MONTHS,
+        records.PARSED_PAYLOADS,
         records.TRACKER_ORIGINS,
         records.ITEM_DIGESTS,
         records.THREAD_DIGESTS,
     ),
     fingerprint=fingerprint_sources,
     build=build_items,
-    version=5,
+    version=6,
     increment=Increment(None, build_items, is_exact=False),
 )
 CHAT_THREADS = Stage(

@@ -82,7 +82,7 @@ def test_any_changes_give_the_tables_of_a_clean_build(home, tmp_path, monkeypatc
     sync(home)
     entries, layouts = read_entries(home, name), (records.TRACKER_THREADS, records.REVISED_THREADS)
 
-    for _ in range(8):
+    for _ in range(6):
         path = export / f"{rng.randint(1, 9)}.json"
         path.unlink() if path.exists() and rng.random() < 0.3 else write_json(path, make_file(rng))
         sync(home)

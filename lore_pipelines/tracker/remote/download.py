@@ -20,7 +20,7 @@ from lore_pipelines.home import Home
 from lore_pipelines.progress import track
 from lore_pipelines.sources import Source, read_cursor, save_cursor
 from lore_pipelines.storage.receipt import Failure
-from lore_pipelines.tracker.archive import Payload, archive_payloads, list_stamps
+from lore_pipelines.tracker.archive import Payload, archive_payloads, find_lost, list_archived
 from lore_pipelines.tracker.payloads.fields import Json
 from lore_pipelines.tracker.remote.client import Client, ForbiddenError, ServerError
 from lore_pipelines.tracker.remote.hosts import Feed, GitHub, GitLab, hash_object, read_update_time
@@ -71,8 +71,9 @@ class _Download:
         self.home, self.source, self.client, self.cursor = home, source, client, cursor
         self.host = GitHub(client) if source.kind == "github" else GitLab(client)
         self.failures: list[Failure] = []
+        hashes, stamps = list_archived(home, source)
         # Without a cursor, an item whose archived file is lost is downloaded again.
-        stamps = list_stamps(home, source, is_thorough=not cursor.newest)
+        stamps |= dict.fromkeys(() if cursor.newest else find_lost(home, hashes), "")
         self.archived = {path: set(stamp.split()) for path, stamp in sorted(stamps.items())}
         self.listed: dict[str, set[str]] = defaultdict(set)
         self.fetched: dict[str, set[str]] = {}
