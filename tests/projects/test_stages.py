@@ -1,5 +1,6 @@
 import random
 from dataclasses import replace
+from pathlib import Path
 from email.message import EmailMessage
 
 import pytest
@@ -176,3 +177,17 @@ def test_a_new_reply_is_the_only_mail_scanned_and_its_thread_the_only_one_hinted
     send("again", "Mar", "好", answers="reply")
     build()
     assert (len(scanned), len(hinted)) == (1, 3)
+
+
+def test_mail_with_no_sign_of_a_project_leaves_the_hints_as_they_are(send, build, home):
+    edits.add_project(home, Project("Fjord", "", OWNED))
+    build()
+    written = Path(home.lake.locate(PROJECT_HINTS, WHOLE)).stat().st_mtime_ns
+    send("again", "Mar", "好", answers="reply")
+    assert build()["project_hints"] == [WHOLE]
+    assert Path(home.lake.locate(PROJECT_HINTS, WHOLE)).stat().st_mtime_ns == written
+    send("named", "Mar", "Fjord", answers="again")
+    build()
+    assert [hint.project_code for hint in home.lake.read(PROJECT_HINTS, WHOLE)] == ["Fjord"]
+    before, after = rebuild(home)
+    assert before == after
