@@ -14,7 +14,15 @@ _SIZE = 100_000
 _LEAST = 5_000
 """A new shard starts with this many chunks, as BM25 cannot tell rare words from common ones among a few."""
 _NO_END = 2**62
-_BUFFER_BYTES = 16 << 20
+_COMMANDS = (
+    # With FTS5's own buffer of 1 MB, an import would write many small segments and then merge them.
+    ("hashsize", 16 << 20),
+    ("automerge", 12),
+    ("usermerge", 12),
+    # Each write merges 2 MB at most. Left to itself, FTS5 would now and then merge a whole shard at once.
+    ("crisismerge", 200),
+    ("merge", 500),
+)
 
 
 @dataclass(frozen=True)
@@ -89,10 +97,12 @@ def _create_shard(connection: sqlite3.Connection, first: int) -> Shard:
     return shard
 
 
+def _prepare(connection: sqlite3.Connection, shard: Shard) -> None:
+    connection.executemany(f"INSERT INTO {shard.table} ({shard.table}, rank) VALUES (?, ?)", _COMMANDS)
+
+
 def _insert_terms(connection: sqlite3.Connection, shard: Shard, first: int, last: int) -> None:
-    # With FTS5's own buffer of 1 MB, an import would write many small segments and then merge them.
-    settings = [("hashsize", _BUFFER_BYTES), ("automerge", 12)]
-    connection.executemany(f"INSERT INTO {shard.table} ({shard.table}, rank) VALUES (?, ?)", settings)
+    _prepare(connection, shard)
     connection.execute(
         f"INSERT INTO {shard.table} (rowid, heading, text)"
         " SELECT chunk, to_terms(heading), to_terms(text) FROM chunk_texts WHERE chunk BETWEEN ? AND ?",
@@ -101,6 +111,7 @@ def _insert_terms(connection: sqlite3.Connection, shard: Shard, first: int, last
 
 
 def _delete_terms(connection: sqlite3.Connection, shard: Shard, chunks: Iterable[int]) -> None:
+    _prepare(connection, shard)
     # A contentless FTS5 table can delete a row only if it is given the row's terms again.
     connection.execute(
         f"INSERT INTO {shard.table} ({shard.table}, rowid, heading, text)"
