@@ -64,7 +64,8 @@ def read_state(home):
     }
 
 
-@pytest.mark.parametrize("seed", range(3))
+@pytest.mark.both_databases
+@pytest.mark.parametrize("seed", range(2))
 def test_any_sequence_of_changes_gives_the_files_of_a_full_build(inbox, build, home, seed, monkeypatch):
     monkeypatch.setattr(clusters, "_BATCH_SIZE", 8)
     monkeypatch.setattr(row_spool, "_ROWS_IN_MEMORY", 2)
