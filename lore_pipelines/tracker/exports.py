@@ -2,7 +2,7 @@
 
 import os
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -90,13 +90,15 @@ def _make_printable(name: str) -> str:
     return name.encode(errors="backslashreplace").decode()
 
 
-def import_export(home: Home, source: Source, *, is_thorough: bool) -> ImportResult:
+def import_export(
+    home: Home, source: Source, stamps: Mapping[str, str], *, is_thorough: bool
+) -> ImportResult:
     """Archives the files that changed. A file that has become unreadable keeps its last good version.
 
-    If `is_thorough`, a file whose archived copy is lost is archived again.
+    `stamps` is from `list_export`. If `is_thorough`, a file whose archived copy is lost is archived again.
     """
     root = Path(source.location)
-    stamps, (hashes, archived) = list_export(root), list_archived(home, source)
+    hashes, archived = list_archived(home, source)
     archived |= dict.fromkeys(find_lost(home, hashes) if is_thorough else (), "")
     changed = [location for location, stamp in stamps.items() if archived.get(location) != stamp]
     imported, errors, size = ImportResult(), [], 0

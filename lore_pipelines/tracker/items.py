@@ -14,6 +14,9 @@ from lore_pipelines.tracker.archive import list_archived
 from lore_pipelines.tracker.drafts import Contents
 from lore_pipelines.tracker.exports import ImportResult, import_export, list_export
 
+_listings: dict[Source, dict[str, str]] = {}
+"""The files of each export at its last fingerprint, which spares the build that follows a second walk."""
+
 
 def fingerprint_sources(home: Home) -> dict[str, str | None]:
     return {source.name: _fingerprint(source) for source in list_sources(home, Family.TRACKER)}
@@ -24,10 +27,14 @@ def _fingerprint(source: Source) -> str | None:
 
     Only a request shows whether a server has changed, and the build reports the export's error.
     """
+    _listings.pop(source, None)
+    if source.kind != "tracker":
+        return None
     try:
-        return hash_values(source, list_export(Path(source.location))) if source.kind == "tracker" else None
+        _listings[source] = stamps = list_export(Path(source.location))
     except InputError:
         return None
+    return hash_values(source, stamps)
 
 
 def build_items(home: Home, name: str, changes: Changes | None = None) -> Output:
@@ -63,7 +70,8 @@ def build_items(home: Home, name: str, changes: Changes | None = None) -> Output
 
 def _import_source(home: Home, source: Source, *, is_thorough: bool) -> ImportResult:
     if source.kind == "tracker":
-        return import_export(home, source, is_thorough=is_thorough)
+        stamps = _listings.pop(source, None) or list_export(Path(source.location))
+        return import_export(home, source, stamps, is_thorough=is_thorough)
     from lore_pipelines.tracker.remote.download import fetch_changes
 
     return ImportResult(failures=fetch_changes(home, source))
