@@ -82,7 +82,8 @@ def list_inputs(home: Home, name: str) -> pa.Table:
     history = read_history(home, name, repository)
     keys = compute.list_element(compute.split_pattern(history, " ", max_splits=1), 0)
     requests = query(_REQUEST_DIGESTS, tracked=read_requests(home, tracker))
-    own = pa.table({"key": [SOURCE_KEY], "digest": [hash_values(source, tracker)], "is_commit": [False]})
+    digest = hash_values(source, tracker, repository.is_shallow)
+    own = pa.table({"key": [SOURCE_KEY], "digest": [digest], "is_commit": [False]})
     commits = pa.table({"key": keys, "digest": history, "is_commit": pa.repeat(True, len(history))})
     return pa.concat_tables([own, requests, commits])
 

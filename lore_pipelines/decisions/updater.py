@@ -47,17 +47,15 @@ def update_sources(home: Home, name: str, changes: Changes) -> Output:
     if SOURCE_KEY in changes.keys or not has_only_grown(history, stored):
         return collect_sources(home, name)
     log, shas = read_log(open_source(source), history, stored)
-
     new, stored_files = log.select(shas), lake.read(records.FILES, name)
     touched = {change.path for commit in new for change in commit.changes}
     known = (file for file in stored_files if not (file.remarks and file.path in touched))
     reading = read_head(home, source, log, len(new), known)
+
     reader, moves = MessageReader(log, reading.adr_index), reading.lineage.map_moves(new)
     citing = {commit.sha for commit in reader.find_citing(_list_renamed_adrs(stored_files, reading))}
-    tracked, stored_pulls = (
-        read_requests(home, reading.snapshot.summary.tracker),
-        lake.read_arrow(PULLS, name),
-    )
+    tracked = read_requests(home, reading.snapshot.summary.tracker)
+    stored_pulls = lake.read_arrow(PULLS, name)
     pulls, replaced = find_changed_pulls(
         log, new, stored_pulls, tracked, changes.keys, citing.difference(shas)
     )
