@@ -74,6 +74,7 @@ def test_a_mail_has_a_rationale_for_each_matter_and_search_follows_the_links(use
         return {hit["id"] for hit in lore("search", "copper", *filters)["results"]}
 
     assert find("--matter", matter) == find("--project", CLAMP) == {user.ids["rfq"]}
+    assert find("--matter", matter, "--project", CLAMP) == {user.ids["rfq"]}
     assert user.ids["loose"] in find("--project", BAR)
     lore("matter", "unlink", other, user.ids["rfq"])
     assert find("--matter", other) == set()

@@ -1,7 +1,7 @@
 import random
 from dataclasses import replace
-from pathlib import Path
 from email.message import EmailMessage
+from pathlib import Path
 
 import pytest
 
