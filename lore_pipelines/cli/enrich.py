@@ -12,6 +12,7 @@ from lore_pipelines.cli.options import DAY, check_max_cost, combine, provider_op
 from lore_pipelines.cli.output import echo, respond, show_progress
 from lore_pipelines.cli.sync import show_failures, show_sync
 from lore_pipelines.errors import UsageError
+from lore_pipelines.llm.answer_stage import count_kept
 from lore_pipelines.llm.options import HOSTED_MAX_ITEMS, EnrichOptions
 from lore_pipelines.llm.preview import Preview, Tokens
 from lore_pipelines.pipeline.enrich import ALL, EnrichReport, EnrichRequest, enrich, run_all
@@ -149,6 +150,9 @@ def _show_target(report: TargetReport) -> None:
             _show_estimate(report.estimate, report)
         else:
             _show_work(report)
+    stage = next(stage for stage in MODEL_STAGES if stage.target == report.target)
+    if report.model_id and (kept := count_kept(open_home(), stage, report.model_id)):
+        echo(f"  Answered by another hosted model: {kept:,} in this home, kept until --replace.")
     if report.failures:
         echo(f"  Failed: {len(report.failures):,}", color="yellow")
         show_failures(report.failures, "    ")

@@ -43,6 +43,12 @@ def plan_model_stage(home: Home, stage: ModelStage[Any, Any], model_id: str) -> 
     )
 
 
+def count_kept(home: Home, stage: ModelStage[Any, Any], model_id: str) -> int:
+    """Counts the items that this model leaves alone because another hosted model has answered them."""
+    receipts = home.lake.read_receipts(stage.name).values()
+    return sum(count_verdicts(read_standings(receipt), model_id)[Verdict.KEPT] for receipt in receipts)
+
+
 def define_answer_stage(
     home: Home, stage: ModelStage[In, Out], model_id: str, reader: ItemReader[In, Out] | None = None
 ) -> Stage:

@@ -67,12 +67,7 @@ class PendingWork(Generic[In, Out]):
 
     @property
     def unchanged(self) -> int:
-        return self._verdicts[Verdict.ANSWERED] + self.kept
-
-    @property
-    def kept(self) -> int:
-        """How many of the unchanged items keep another hosted model's answer."""
-        return self._verdicts[Verdict.KEPT]
+        return self._verdicts[Verdict.ANSWERED] + self._verdicts[Verdict.KEPT]
 
     @property
     def set_aside(self) -> int:

@@ -191,3 +191,14 @@ def test_ctrl_c_exits_130_and_keeps_finished_work(home, lore, server):
     assert json.loads(stderr)["error"]["code"] == "interrupted"
     assert (count_analyses(lore), read_spend(home).calls) == (2, 2)
     assert lore("enrich", "discussions")["enriched"] == 4
+
+
+def test_paid_answers_stay_under_the_local_provider_until_they_are_replaced(lore, server):
+    def list_models():
+        return {row["model_id"][:6] for row in lore.sql("SELECT model_id FROM discussion_analysis")}
+
+    lore("enrich", "discussions")
+    shown = lore.call("enrich", "discussions", "--provider", "local").out
+    assert ("another hosted model: 6" in shown, list_models()) == (True, {"claude"})
+    assert lore("enrich", "discussions", "--provider", "local", "--replace")["enriched"] == 6
+    assert list_models() == {"local:"}

@@ -65,7 +65,7 @@ class _Pieces:
         """Returns a tokenizer of the chosen pieces, and the true ID for each of its own."""
         ids = sorted(self._always.union(chosen))
         model = {**self._settings["model"], "vocab": [self._vocabulary[id] for id in ids]}
-        settings = {**self._settings, "model": model, "added_tokens": [], "padding": None}
+        settings: dict[str, Any] = {**self._settings, "model": model, "added_tokens": [], "padding": None}
         return ids, Tokenizer.from_str(msgspec.json.encode(settings).decode()).compile()
 
 

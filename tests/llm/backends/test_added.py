@@ -5,12 +5,17 @@ import os
 import subprocess
 import sys
 
+import dagster as dg
 import pytest
 from uv import find_uv_bin
 
+from lore_pipelines.definitions import build_definitions
+from lore_pipelines.discourse.records import ANALYSES
 from lore_pipelines.errors import ConfigError
 from lore_pipelines.llm.backends.selection import check_backend, choose_backend
 from lore_pipelines.planner.budget import read_remaining_budget
+from resources.models import ModelResource
+from resources.storage import StorageResource
 from tests.llm.hosted import ask, configure
 from tests.llm.plugins import EXAMPLES
 from tests.llm.remarks import TASK, write_remarks
@@ -52,6 +57,17 @@ def test_the_provider_option_takes_an_added_backend(lore, server):
     report = lore("enrich", "discussions", "--provider", "ollama", "--max-cost", "1")
     assert (report["provider"], report["model_id"], report["enriched"]) == ("ollama", "small", 2)
     assert report["cost_usd"] == pytest.approx(0.00007)
+
+
+@pytest.mark.usefixtures("example_backend")
+@pytest.mark.parametrize("is_launchpad", [True, False], ids=["launchpad", "resource"])
+def test_dagster_takes_an_added_backend(home, server, is_launchpad):
+    model = {} if is_launchpad else {"model": ModelResource(provider="ollama")}
+    defs = build_definitions({"storage": StorageResource(home=str(home.root)), **model})
+    config = {"resources": {"model": {"config": {"provider": "ollama"}}}} if is_launchpad else None
+    asset = defs.resolve_assets_def("discussion_analysis")
+    dg.materialize([asset], run_config=config, partition_key="2026-01")
+    assert [row.model_id for row in home.lake.read_all(ANALYSES)] == ["small"]
 
 
 @pytest.fixture
