@@ -1,4 +1,5 @@
 from lore_pipelines.catalog.sql import connect_views, read_views
+from lore_pipelines.catalog.stages import STAGES
 from lore_pipelines.catalog.view_descriptions import describe_column, describe_view
 from lore_pipelines.mail.records import COMMUNICATIONS
 
@@ -16,3 +17,10 @@ def test_every_view_and_each_of_its_columns_is_described(home):
     assert len(columns) > 400
     assert [column for column in columns if not describe_column(*column)] == []
     assert [view for view in read_views() if not describe_view(view)] == []
+
+
+def test_every_column_of_the_lake_is_described():
+    tables = [table for stage in STAGES for table in stage.tables]
+    assert [
+        (each.name, name) for each in tables for name in each.schema.names if not each.describe(name)
+    ] == []
