@@ -22,34 +22,37 @@ from lore_pipelines.triage.table_scan import to_text_table
 ALL_INPUTS = ""
 """A key that changes with any input, so that the sweep also follows a change that affects no one item."""
 
-_TIED_CANDIDATES = """
-SELECT pair.*, one.id AS item_id, other.id AS other_id
-FROM candidates AS pair
-JOIN items AS one USING (project, entity_type, iid)
-JOIN items AS other
-    ON (other.project, other.entity_type, other.iid) = (pair.project, pair.entity_type, pair.other_iid)
-WHERE (is_alike OR signature IS NOT NULL OR similarity >= $competing) AND CASE pair.entity_type
-    WHEN 'issue' THEN is_alike OR signature IS NOT NULL
-    ELSE similarity >= $competing AND one.state = 'open' AND other.state = 'open'
-        AND one.author IS DISTINCT FROM other.author
-END
-"""
+_ITEM_COLUMNS = ("id", "project", "entity_type", "iid", "state", "author")
 _KEYS = """
-WITH parts (id, digest) AS (
-    SELECT id, hash(text, threads, details, $settings) FROM digests
-    UNION ALL SELECT item_id, hash(intents) FROM intents
-    UNION ALL SELECT item_id, hash(other_id, similarity, is_alike, signature) FROM candidates
-    UNION ALL SELECT unnest([item_id, target_id]), hash(item_id, relation, target_id) FROM links
-    UNION ALL SELECT id, hash(digest) FROM by_people
+WITH
+comparable AS (FROM items WHERE entity_type = 'issue' OR state = 'open'),
+tied AS (
+    SELECT one.id, hash(other_iid, similarity, is_alike, signature) AS digest, other.id AS tie
+    FROM candidates AS pair
+    JOIN comparable AS one USING (project, entity_type, iid)
+    JOIN comparable AS other
+        ON (other.project, other.entity_type, other.iid) = (pair.project, pair.entity_type, pair.other_iid)
+    WHERE CASE pair.entity_type
+        WHEN 'issue' THEN is_alike OR signature IS NOT NULL
+        ELSE similarity >= $competing AND one.author IS DISTINCT FROM other.author
+    END
+),
+parts AS (
+    FROM tied
+    UNION ALL SELECT id, hash(text, threads, details, $settings), NULL FROM digests
+    UNION ALL SELECT item_id, hash(intents), NULL FROM intents
+    UNION ALL SELECT unnest([item_id, target_id]), hash(item_id, relation, target_id), NULL FROM links
+    UNION ALL SELECT id, hash(digest), NULL FROM by_people
 )
-SELECT id AS key, bit_xor(digest) AS digest FROM parts SEMI JOIN digests USING (id) GROUP BY id
-UNION ALL SELECT $all_inputs, hash($fingerprint)
+SELECT id AS key, bit_xor(digest) AS digest, list(tie) FILTER (tie IS NOT NULL) AS tied_candidates
+FROM parts SEMI JOIN digests USING (id) GROUP BY id
+UNION ALL SELECT $all_inputs, hash($fingerprint), NULL
 ORDER BY key
 """
 _AFFECTED = """
 WITH RECURSIVE
 ties (one, other) AS (
-    SELECT item_id, other_id FROM candidates
+    SELECT key, unnest(tied_candidates) FROM listing
     UNION ALL SELECT item_id, target_id FROM links WHERE relation IN ('closes', 'duplicates', 'blocks')
     UNION ALL SELECT item_id, other_id FROM earlier WHERE relation != 'mentions'
     UNION ALL FROM verdicts
@@ -61,7 +64,10 @@ FROM affected
 
 
 def list_keys(home: Home, name: str, fingerprint: str) -> pa.Table:
-    """Lists each item with a digest of itself, its intent, its links, its ties and what people said of it."""
+    """Lists each item with a digest of itself, its intent, its links, its ties and what people said of it.
+
+    The column `tied_candidates` is for `find_affected`.
+    """
     said = defaultdict[str, list[object]](list)
     for id, correction in read_corrections(home).items():
         said[id].append(correction)
@@ -72,7 +78,9 @@ def list_keys(home: Home, name: str, fingerprint: str) -> pa.Table:
         _KEYS,
         digests=home.lake.read_arrow(ITEM_DIGESTS, name),
         intents=home.lake.read_arrow(INTENTS, name),
-        candidates=read_tied_candidates(home, name),
+        items=home.lake.scan(TRACKER_ITEMS, _ITEM_COLUMNS, [name]),
+        candidates=home.lake.read_arrow(CANDIDATES, name),
+        competing=MIN_COMPETING_SIMILARITY,
         links=home.lake.read_arrow(TRACKER_LINKS, name),
         by_people=to_text_table(id=list(said), digest=list(map(hash_values, said.values()))),
         settings=hash_values(home.config.triage),
@@ -81,18 +89,11 @@ def list_keys(home: Home, name: str, fingerprint: str) -> pa.Table:
     )
 
 
-def read_tied_candidates(home: Home, name: str) -> pa.Table:
-    """Returns the candidates that tie two items, with their IDs as `item_id` and `other_id`."""
-    items = home.lake.scan(TRACKER_ITEMS, ["id", "project", "entity_type", "iid", "state", "author"], [name])
-    candidates = home.lake.read_arrow(CANDIDATES, name)
-    return query(_TIED_CANDIDATES, candidates=candidates, items=items, competing=MIN_COMPETING_SIMILARITY)
-
-
 def find_affected(
-    home: Home, changed: Collection[str], candidates: pa.Table, links: pa.Table, earlier: pa.Table
+    home: Home, changed: Collection[str], listing: pa.Table, links: pa.Table, earlier: pa.Table
 ) -> set[str]:
     """Returns the changed IDs and all that are tied to them, or were in the `earlier` relationships."""
     pairs = [each for each in read_verdicts(home) if each.is_duplicate]
     verdicts = to_text_table(one=[each.item_id for each in pairs], other=[each.other_id for each in pairs])
-    tables = {"candidates": candidates, "links": links, "earlier": earlier, "verdicts": verdicts}
+    tables = {"listing": listing, "links": links, "earlier": earlier, "verdicts": verdicts}
     return set(query(_AFFECTED, changed=to_text_table(id=list(changed)), **tables)["id"].to_pylist())

@@ -67,6 +67,9 @@ def update_intents(home: Home, name: str, answered: Sequence[Answered], changes:
         if each.project in adaptable
     ]
     found = _make_rows(home, answered, known, models)
+    before = INTENTS.to_records(home.lake.read_arrow(INTENTS, name, match=("item_id", changes.keys)))
+    if found == before:
+        return Output(counts={_ADAPTED: changes.previous.counts[_ADAPTED]})
     rows = replace_rows(home, INTENTS, name, "item_id", changes.keys, found)
     return Output({INTENTS: rows}, {_ADAPTED: len(keep_rows(rows, "type_basis", [Basis.PROJECT.value]))})
 

@@ -16,7 +16,7 @@ from lore_pipelines.tracker.lookup import read_items
 from lore_pipelines.tracker.records import ITEM_DIGESTS, TRACKER_EVENTS, TRACKER_LINKS
 from lore_pipelines.triage import records
 from lore_pipelines.triage.assembly import Inputs, read_comments, triage_projects
-from lore_pipelines.triage.dependencies import ALL_INPUTS, find_affected, read_tied_candidates
+from lore_pipelines.triage.dependencies import ALL_INPUTS, find_affected
 from lore_pipelines.triage.enums import PatternKind
 from lore_pipelines.triage.history import Background
 from lore_pipelines.triage.records import Participant, Pattern, ProjectTriage, TriageItem
@@ -49,7 +49,7 @@ def update_triage(home: Home, name: str, changes: Changes) -> Output:
     if not changed:
         return Output(counts={"open": changes.previous.counts["open"]})
     relationships = lake.read_arrow(records.RELATIONSHIPS, name)
-    inputs = _read_affected(home, name, changed, relationships)
+    inputs = _read_affected(home, name, changed, changes.listing, relationships)
     triaged = {item.id for item in inputs.items}
     participants, projects = lake.read_arrow(records.PARTICIPANTS, name), lake.read(records.PROJECTS, name)
     names = _list_names(inputs)
@@ -77,18 +77,20 @@ def update_triage(home: Home, name: str, changes: Changes) -> Output:
     return Output(tables, {"open": sum(each["open_issues"] + each["open_mrs"] for each in counts)})
 
 
-def _read_affected(home: Home, name: str, changed: Collection[str], relationships: pa.Table) -> Inputs:
+def _read_affected(
+    home: Home, name: str, changed: Collection[str], listing: pa.Table, relationships: pa.Table
+) -> Inputs:
     lake = home.lake
-    links, tied = lake.read_arrow(TRACKER_LINKS, name), read_tied_candidates(home, name)
-    ids = find_affected(home, changed, tied, links, relationships)
+    links = lake.read_arrow(TRACKER_LINKS, name)
+    ids = find_affected(home, changed, listing, links, relationships)
     items = read_items(home, name, ids)
-    order = [(column, "ascending") for column in ("entity_type", "iid", "rank")]
+    candidates = keep_rows(lake.read_arrow(records.CANDIDATES, name), "iid", {item.iid for item in items})
     return Inputs(
         items,
         read_comments(home, name, items, ids),
         TRACKER_EVENTS.to_records(keep_rows(lake.read_arrow(TRACKER_EVENTS, name), "item_id", ids)),
         TRACKER_LINKS.to_records(links.filter(_find_naming(links, "target_id", ids))),
-        records.CANDIDATES.to_records(keep_rows(tied, "item_id", ids).sort_by(order)),
+        records.CANDIDATES.to_records(candidates),
         records.INTENTS.to_records(keep_rows(lake.read_arrow(records.INTENTS, name), "item_id", ids)),
     )
 
