@@ -21,6 +21,8 @@ from lore_pipelines.storage.ledger.tables.events import events
 
 UNDATED = datetime(1990, 1, 1, tzinfo=UTC)
 _VALUES_AT_ONCE = 5_000
+_Query = sa.Select[*tuple[Any, ...]]
+_Row = sa.Row[*tuple[Any, ...]]
 
 
 @dataclass(frozen=True)
@@ -125,10 +127,10 @@ class Facts:
 
 def select_among(
     connection: sa.Connection,
-    query: sa.Select[Any],
+    query: _Query,
     column: sa.ColumnElement[Any],
     values: Collection[object],
-) -> Iterator[sa.Row[Any]]:
+) -> Iterator[_Row]:
     """Yields the query's rows whose `column` has one of the values. A database takes only so many at once."""
     listed = list(values)
     for start in range(0, len(listed), _VALUES_AT_ONCE):
@@ -138,7 +140,7 @@ def select_among(
 def read_snapshot(connection: sa.Connection, mail: Collection[str], codes: Collection[str]) -> Snapshot:
     """Reads what is decided about this mail, the Matters that it is linked to, and those with these codes."""
 
-    def select_by_first(query: sa.Select[Any], values: Collection[str]) -> Iterator[sa.Row[Any]]:
+    def select_by_first(query: _Query, values: Collection[str]) -> Iterator[_Row]:
         return select_among(connection, query, query.selected_columns[0], values)
 
     links = defaultdict(list)
@@ -147,7 +149,7 @@ def read_snapshot(connection: sa.Connection, mail: Collection[str], codes: Colle
         links[link.communication_id].append(link.matter_code)
     codes = set(codes).union(*links.values())
     same_document = tables.document_links.c.document_id == tables.document_files.c.document_id
-    owned: list[sa.Select[Any]] = [
+    owned: list[_Query] = [
         sa.select(tables.document_links.c.matter_code, tables.document_files.c.sha256).where(same_document),
         sa.select(tables.tasks.c.matter_code, tables.tasks.c.title),
         sa.select(tables.matter_milestones.c.matter_code, tables.matter_milestones.c.due),

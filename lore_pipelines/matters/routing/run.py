@@ -165,7 +165,7 @@ def _to_output(home: Home, trace: Trace | None, rows: dict[Table[Any], pa.Table]
     outcomes = sa.select(decisions.outcome, sa.func.count()).where(decisions.is_current).group_by("outcome")
     count_open = sa.select(sa.func.count()).select_from
     with home.ledger.read() as connection:
-        counts = {row[0]: row[1] for row in connection.execute(outcomes.order_by("outcome"))}
+        counts: dict[str, Any] = {row[0]: row[1] for row in connection.execute(outcomes.order_by("outcome"))}
         counts["review_items"] = connection.scalar(
             count_open(items).filter_by(closed_at=None, proposed_by=None)
         )
