@@ -16,7 +16,7 @@ model_answers = sa.Table(
     sa.Column("output_tokens", sa.Integer, nullable=False),
     sa.Column("cost_usd", sa.Float, comment="Null if the price was unknown."),
     sa.Column("answered_at", UtcDateTime, nullable=False),
-    sa.Column("chosen_at", UtcDateTime, comment="When it was last put to use. An input's latest is in use."),
+    sa.Column("chosen_at", UtcDateTime, doc="When it was last put to use. An input's latest is in use."),
 )
 
 # Lets an edited item find its earlier answer, which is shown as stale until there is a new one.
