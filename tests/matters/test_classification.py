@@ -1,7 +1,9 @@
 import pytest
 
 from lore_pipelines.mail.message import Address
-from lore_pipelines.matters.classification import find_greeted
+from lore_pipelines.matters import classification
+from lore_pipelines.matters.classification import find_greeted, read_mails
+from tests.matters.scenario import BAR
 
 LIN = Address("xiao.lin@maker.example", "林晓")
 
@@ -20,3 +22,23 @@ LIN = Address("xiao.lin@maker.example", "林晓")
 )
 def test_someone_in_cc_is_spoken_to_only_when_called_by_name(text, is_called):
     assert find_greeted([LIN], text) == [LIN] * is_called
+
+
+def test_a_new_mail_is_the_only_one_loaded_and_its_month_is_as_if_built_in_full(user, rfq, monkeypatch):
+    loaded = set()
+
+    def record(*arguments):
+        mails = dict(read_mails(*arguments))
+        loaded.update(mails)
+        return mails.items()
+
+    monkeypatch.setattr(classification, "read_mails", record)
+    new = user.receive("complaint", f"{BAR} scratches", "quality_issue", files=[("lot.txt", b"7")])
+    user.run()
+    assert loaded == {new}
+    updated = user.home.lake.read_receipts("mail_classification")["2026-03"]
+    user.home.lake.outdate_receipts("mail_classification")
+    user.run()
+    rebuilt = user.home.lake.read_receipts("mail_classification")["2026-03"]
+    assert len(loaded) == 2
+    assert (updated.hashes, updated.counts) == (rebuilt.hashes, rebuilt.counts)
