@@ -8,15 +8,19 @@ import dagster as dg
 
 from assets import runs
 from assets.checks import run_checks
-from assets.partitions import SOURCES, find_source_changes
-from lore_pipelines.catalog.stages import MODEL_STAGES, STAGES, AnyStage
+from assets.partitions import find_source_changes
+from assets.record import Reporter
+from lore_pipelines.catalog.stages import MODEL_STAGES, STAGES, AnyStage, find_downstream
 from lore_pipelines.hashes import hash_values
 from lore_pipelines.home import Home
 from lore_pipelines.matters.routing.facts import read_ledger_version
 from lore_pipelines.planner.budget import get_midnight
-from lore_pipelines.planner.pacing import DERIVED_STAGES, SOURCE_STAGES, SensorState, SensorTick
-from lore_pipelines.sources import Family
-from lore_pipelines.stages.stage import Stage
+from lore_pipelines.planner.chain import DERIVED_STAGES, SOURCE_STAGES
+from lore_pipelines.planner.marks import ASSETS
+from lore_pipelines.planner.pacing import SensorState, SensorTick
+from lore_pipelines.sources import list_sources
+from lore_pipelines.stages.stage import Grain, Stage
+from resources.models import ModelResource
 from resources.storage import StorageResource
 
 _RUNNING = dg.DefaultSensorStatus.RUNNING
@@ -28,38 +32,41 @@ _PAUSE_FACTOR = 20
 _IDLE_SECONDS = 120
 _QUIET_SECONDS = 60
 _CHECK_EVERY_SECONDS = 900
+_NO_SOURCES = "No sources yet. Launch the job `load_sample` or `add_source`, or run `lore source add`."
 
 
 def _read_cursor(context: _Context) -> SensorState:
     return SensorState.model_validate_json(context.cursor or "{}")
 
 
-def _select(stages: _Stages) -> dg.AssetSelection:
-    return dg.AssetSelection.assets(*(stage.name for stage in stages)).without_checks()
+def _is_empty(home: Home) -> bool:
+    """Returns whether the home has no source, and no data from one that was removed."""
+    partitioned = (stage for stage in STAGES if stage.grain is not Grain.WHOLE)
+    return not (list_sources(home) or any(home.lake.stamp_receipts(stage.name) for stage in partitioned))
 
 
 def _request_due_runs(
-    context: _Context, home: Home, state: SensorState, stages: _Stages, **config: object
+    context: _Context, home: Home, state: SensorState, stages: _Stages, model: ModelResource | None = None
 ) -> dg.SensorResult:
+    if _is_empty(home):
+        return dg.SensorResult(skip_reason=_NO_SOURCES)
     running = runs.find_running_stages(context.instance)
     tick = SensorTick(home, state, time.time(), running, partial(runs.count_failures, context.instance))
-    tick.examine(stages)
-    requests = [run for name, due in tick.due.items() for run in runs.request_runs(home, name, due, config)]
-    # A due source needs a partition, and `source_partitions` may not have seen a new source yet.
-    additions = [
-        SOURCES[stage.grain].build_add_request(tick.due[stage.name])
-        for stage in SOURCE_STAGES
-        if isinstance(stage.grain, Family) and stage.name in tick.due
-    ]
-    skip_reason = None if requests else " ".join(tick.notes) or "Nothing is due."
-    return dg.SensorResult(requests, skip_reason=skip_reason, dynamic_partitions_requests=additions)
+    if model:
+        tick.open_backend = model.open
+    chain = tick.plan(stages)
+    budgeted = {stage.name: {"within_daily_budget": True} for stage in MODEL_STAGES}
+    requests = list(runs.request_runs(home, chain, budgeted))
+    return dg.SensorResult(
+        requests, skip_reason=None if requests else " ".join(tick.notes) or "Nothing is due."
+    )
 
 
 def _define_watcher(stage: Stage) -> dg.SensorDefinition:
     @dg.sensor(
         name=f"watch_{stage.name}",
-        description=f"Requests the partitions of `{stage.name}` whose source has changed.",
-        asset_selection=_select([stage]),
+        description=f"When a source of `{stage.name}` changes, builds it and all that follows.",
+        job_name=runs.CHAIN_JOB,
         minimum_interval_seconds=30,
         default_status=_RUNNING,
     )
@@ -76,30 +83,40 @@ def _define_watcher(stage: Stage) -> dg.SensorDefinition:
 
 
 def _request_after_changes(
-    context: _Context, home: Home, stages: _Stages, **config: object
+    context: _Context, home: Home, stages: _Stages, model: ModelResource | None = None
 ) -> dg.SensorResult | dg.SkipReason:
     """Looks for due work after a run or a ledger change, and periodically for retries and new settings."""
     state = _read_cursor(context)
     with home.ledger.read() as connection:
         fingerprint = hash_values(read_ledger_version(connection), runs.read_last_activity(context.instance))
-    if fingerprint == state.seen and time.time() < state.rest_until:
+    if fingerprint == state.seen and time.time() < state.rest_until and not _is_empty(home):
         return dg.SkipReason("Nothing has happened since the last look.")
-    result = _request_due_runs(context, home, state, stages, **config)
+    result = _request_due_runs(context, home, state, stages, model)
     state.seen, state.rest_until = fingerprint, time.time() + _IDLE_SECONDS
     context.update_cursor(state.model_dump_json())
     return result
 
 
-@dg.sensor(asset_selection=_select(DERIVED_STAGES), minimum_interval_seconds=5, default_status=_RUNNING)
+@dg.sensor(job_name=runs.CHAIN_JOB, minimum_interval_seconds=5, default_status=_RUNNING)
 def follow_changes(context: _Context, storage: StorageResource) -> dg.SensorResult | dg.SkipReason:
     """Requests the partitions that a run or a person's change made stale, up to the search index."""
     return _request_after_changes(context, storage.open(), DERIVED_STAGES)
 
 
-@dg.sensor(asset_selection=_select(MODEL_STAGES), minimum_interval_seconds=30)
-def enrich_within_budget(context: _Context, storage: StorageResource) -> dg.SensorResult | dg.SkipReason:
-    """Runs the configured model on new items, spending at most `automation.dailyBudgetUsd` a day."""
-    return _request_after_changes(context, storage.open(), MODEL_STAGES, within_daily_budget=True)
+@dg.sensor(job_name=runs.CHAIN_JOB, minimum_interval_seconds=30)
+def enrich_within_budget(
+    context: _Context, storage: StorageResource, model: ModelResource
+) -> dg.SensorResult | dg.SkipReason:
+    """Runs the `model` resource on new items, spending at most `automation.dailyBudgetUsd` a day."""
+    return _request_after_changes(context, storage.open(), MODEL_STAGES, model)
+
+
+@dg.sensor(minimum_interval_seconds=10, default_status=_RUNNING)
+def report_changes(context: _Context, storage: StorageResource) -> dg.SkipReason:
+    """Observes the ledger, and records what people's actions built or made stale. It starts no run."""
+    running = runs.find_running_stages(context.instance)
+    settled = (name for name in ASSETS if name not in running | find_downstream(*running))
+    return dg.SkipReason(f"Assets looked at: {Reporter(storage.open(), context.instance).catch_up(settled)}.")
 
 
 @dg.sensor(job=run_checks, minimum_interval_seconds=60, default_status=_RUNNING)
@@ -139,6 +156,7 @@ SENSORS = [
     *map(_define_watcher, SOURCE_STAGES),
     follow_changes,
     enrich_within_budget,
+    report_changes,
     check_when_quiet,
     source_partitions,
     killed_runs,

@@ -1,22 +1,48 @@
-"""The jobs that belong to no single asset, with what starts them: the seed import and the nightly sweep."""
+"""The named jobs, with what starts them: backfills, the seed import and the nightly sweep."""
 
 import time
 from datetime import UTC, datetime, timedelta
+from functools import partial
 from zoneinfo import ZoneInfo
 
 import dagster as dg
+from dagster._core.definitions.unresolved_asset_job_definition import UnresolvedAssetJobDefinition
 from tzlocal import get_localzone_name
 
-from assets.partitions import update_source_partitions
-from assets.runs import EVERY_STAGE, STAGE_TAG
-from assets.stage_asset import describe_materialization, to_failure
+from assets.record import Reporter
+from assets.runs import CHAIN, EVERY_STAGE, STAGE_TAG
+from assets.steps import Selection, report_results, to_failure
+from lore_pipelines.catalog.stages import PLAIN_STAGES, find_downstream
 from lore_pipelines.errors import LoreError
+from lore_pipelines.planner.caller import hand_errors_to_caller
+from lore_pipelines.planner.marks import LEDGER
 from lore_pipelines.planner.sweep import sweep_home
 from lore_pipelines.projects.seeds.importer import import_seeds
+from lore_pipelines.sources import Family
 from resources.executor import on_this_host
 from resources.storage import StorageResource
 
 _SETTLE_SECONDS = 3
+
+
+def _define_backfill(name: str, first: str, description: str) -> UnresolvedAssetJobDefinition:
+    """Returns a job for a range of months: one asset, and those that follow it and need no model."""
+    following = find_downstream(first)
+    names = (
+        each.name for each in PLAIN_STAGES if each.name in following and not isinstance(each.grain, Family)
+    )
+    return dg.define_asset_job(
+        name, dg.AssetSelection.assets(first, *names).without_checks(), description=description
+    )
+
+
+BACKFILLS = [
+    _define_backfill("backfill_work_logs", "worklog_links", "Reads the work logs of a range of months."),
+    _define_backfill("backfill_mail", "mail_archive", "Archives, threads and indexes a range of months."),
+    _define_backfill("backfill_discussions", "discussions", "Splits a range of months from the trackers."),
+    _define_backfill("backfill_mail_classification", "mail_classification", "Asks a model about mail."),
+    _define_backfill("backfill_discussion_analysis", "discussion_analysis", "Asks a model about threads."),
+]
 
 
 @dg.op
@@ -27,7 +53,8 @@ def import_projects(context: dg.OpExecutionContext, storage: StorageResource) ->
     except LoreError as error:
         raise to_failure(error) from error
     changes = {name: len(getattr(result, name)) for name in ("created", "updated", "merged", "removed")}
-    context.log_event(dg.AssetObservation("ledger", "The seed file was imported.", changes))
+    context.log.info(f"The seed file was imported: {changes}")
+    Reporter(home, context.instance).catch_up([LEDGER])
 
 
 @dg.job(executor_def=on_this_host)
@@ -57,19 +84,18 @@ def watch_seed_file(
 @dg.op
 def sweep_stages(context: dg.OpExecutionContext, storage: StorageResource) -> None:
     home, instance = storage.open(), context.instance
-    update_source_partitions(home, instance)
     earlier = instance.get_run_records(dg.RunsFilter(job_name=context.job_name), limit=2)[1:]
     since = earlier[0].create_timestamp if earlier else datetime.now(UTC) - timedelta(days=1)
     try:
-        for stage, built in sweep_home(home, since):
-            context.log_event(describe_materialization(home, stage, built))
+        with hand_errors_to_caller():
+            sweep_home(home, since, partial(report_results, context, home, selection=Selection()))
     except LoreError as error:
         raise to_failure(error) from error
 
 
-@dg.job(executor_def=on_this_host, run_tags={STAGE_TAG: EVERY_STAGE})
+@dg.job(executor_def=on_this_host, run_tags={**CHAIN, STAGE_TAG: EVERY_STAGE})
 def sweep() -> None:
-    """Reads every source, even one that seems unchanged, and builds all stale partitions. Calls no model."""
+    """Reads every source anew, builds what is stale and renews global statistics. Calls no model."""
     sweep_stages()
 
 

@@ -1,13 +1,16 @@
-"""The metadata that the Dagster UI shows for assets, materializations and checks."""
+"""The metadata that the Dagster UI shows for materializations and checks."""
 
+from collections import Counter
 from collections.abc import Iterable, Sequence
 from typing import Any
 
 import dagster as dg
 import pyarrow as pa
 
+from lore_pipelines.catalog.stages import AnyStage
 from lore_pipelines.home import Home
-from lore_pipelines.stages.stage import BuildResult
+from lore_pipelines.planner.holdings import Holding
+from lore_pipelines.stages.stage import Grain
 from lore_pipelines.storage.lake_table import Table
 from lore_pipelines.text.sentences import shorten
 
@@ -17,35 +20,43 @@ _LISTED_FAILURES = 20
 _INSIDE_CODE = str.maketrans("`|", "'¦")
 
 
-def describe_tables(tables: Sequence[Table[Any]]) -> dict[str, dg.TableSchema]:
-    return {
-        f"{table.name} columns" if index else "dagster/column_schema": dg.TableSchema(
-            [
-                dg.TableColumn(field.name, str(field.type), table.describe(field.name) or None)
-                for field in table.schema
-            ]
-        )
-        for index, table in enumerate(tables)
-    }
-
-
-def describe_partition(home: Home, tables: Sequence[Table[Any]], built: BuildResult) -> dict[str, Any]:
-    if built.receipt is None:
-        return {"dagster/row_count": 0}
-    failures = built.receipt.failures
-    metadata: dict[str, Any] = dict(built.receipt.counts, failures=len(failures), recomputed=built.recomputed)
+def describe_holding(
+    home: Home,
+    stage: AnyStage,
+    every: Iterable[Holding],
+    holding: Holding,
+    *,
+    is_rebuilt: bool,
+    in_detail: bool,
+) -> dict[str, Any]:
+    """Describes one partition. `every` has all of the asset's, as the UI shows the last event's row count."""
+    counts: Counter[str] = Counter()
+    for receipt in holding.receipts.values():
+        counts.update(receipt.counts)
+    failures = [failure for receipt in holding.receipts.values() for failure in receipt.failures]
+    metadata: dict[str, Any] = dict(counts, failures=len(failures), recomputed=is_rebuilt)
     if failures:
         rows = ((failure.item, failure.reason) for failure in failures[:_LISTED_FAILURES])
         metadata["failed items"] = _tabulate(["item", "reason"], rows, width=200)
-    if tables:
-        plain = [field.name for field in tables[0].schema if not pa.types.is_nested(field.type)]
-        data = home.lake.read_arrow(tables[0], built.partition, plain[:_PREVIEW_COLUMNS])
-        rows_shown = (row.values() for row in data.slice(0, _PREVIEW_ROWS).to_pylist())
-        metadata["dagster/row_count"] = data.num_rows
-        metadata |= describe_tables(tables[:1])
-        metadata["preview"] = _tabulate(data.column_names, rows_shown, width=60)
-        metadata["path"] = dg.MetadataValue.path(home.lake.locate(tables[0], built.partition))
+    if stage.tables:
+        table = stage.tables[0]
+        receipts = (receipt for each in every for receipt in each.receipts.values())
+        metadata["dagster/row_count"] = sum(receipt.counts.get(table.name, 0) for receipt in receipts)
+        if stage.grain is not Grain.WHOLE:
+            metadata["dagster/partition_row_count"] = counts[table.name]
+        if in_detail and holding.receipts:
+            metadata |= _preview(home, table, max(holding.receipts))
     return metadata
+
+
+def _preview(home: Home, table: Table[Any], partition: str) -> dict[str, Any]:
+    plain = [field.name for field in table.schema if not pa.types.is_nested(field.type)]
+    data = home.lake.read_arrow(table, partition, plain[:_PREVIEW_COLUMNS])
+    rows = (row.values() for row in data.slice(0, _PREVIEW_ROWS).to_pylist())
+    return {
+        "preview": _tabulate(data.column_names, rows, width=60),
+        "path": dg.MetadataValue.path(home.lake.locate(table, partition)),
+    }
 
 
 def describe_violations(violations: Sequence[str]) -> dict[str, Any]:

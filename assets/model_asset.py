@@ -1,20 +1,25 @@
 """Defines the Dagster asset for a stage that needs a model."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import nullcontext
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import dagster as dg
 from pydantic import Field
 
-from assets.stage_asset import BuildConfig, Results, declare_asset, report, select_partitions
-from lore_pipelines.errors import UsageError
+from assets.stage_asset import BuildConfig, declare_asset, select_partitions
+from assets.steps import Results, run_step
+from lore_pipelines.errors import ConfigError, LoreError, UsageError
+from lore_pipelines.home import Home
+from lore_pipelines.llm.backend import BackendInfo
 from lore_pipelines.llm.options import EnrichOptions
 from lore_pipelines.llm.runner import enrich_stage
 from lore_pipelines.llm.runs import Run, read_run
 from lore_pipelines.llm.stage import ModelStage
 from lore_pipelines.planner.budget import read_remaining_budget
+from lore_pipelines.planner.caller import get_caller
 from lore_pipelines.stages.stage import BuildResult
 from resources.models import ModelResource
 from resources.storage import StorageResource
@@ -33,7 +38,7 @@ class EnrichConfig(BuildConfig):
     max_cost: float | None = Field(default=None, ge=0, description="A hard limit on the cost, in US dollars.")
     within_daily_budget: bool = Field(default=False, description="Stop at automation.dailyBudgetUsd.")
     batch: bool = Field(default=False, description="Use Anthropic's Message Batches, at half the price.")
-    record_as: str | None = Field(default=None, description="Set by commands: the ID in the `spend` view.")
+    record_as: str | None = Field(default=None, description="The ID that the `spend` view shows.")
 
     def to_options(self) -> EnrichOptions:
         entities = [(kind, iid) for kind, iid in [("issue", self.issue), ("mr", self.mr)] if iid is not None]
@@ -51,48 +56,66 @@ class EnrichConfig(BuildConfig):
         )
 
 
-def define_model_asset(stage: ModelStage[Any, Any], group: str, description: str) -> dg.AssetsDefinition:
-    """Returns an asset that uses the `model` resource. Start `description` with "One row per"."""
+def define_model_asset(stage: ModelStage[Any, Any], first_month: str) -> dg.AssetsDefinition:
+    """Returns an asset that uses the `model` resource."""
 
-    @declare_asset(stage, group, description)
-    def enrich(
+    @declare_asset(stage, first_month)
+    def materialize(
         context: dg.AssetExecutionContext,
         config: EnrichConfig,
         storage: StorageResource,
         model: ModelResource,
     ) -> Results:
-        home = storage.open()
-
-        def answer() -> Iterator[BuildResult]:
-            backend = model.open(home, stage.task)
-            if backend is None:
-                raise dg.Failure(
-                    "Enrichment is off. Set enrichment.provider in config.json, or in the Launchpad.",
-                    allow_retries=False,
-                )
-            run_id = config.record_as or f"{context.run.run_id}/{stage.name}"
-            is_selected = select_partitions(context, config, stage)
-            options = config.to_options()
-            # The allowance is read when the run starts, as other runs may have spent it in the meantime.
-            left = read_remaining_budget(home, backend.info) if config.within_daily_budget else None
-            if left is not None and (options.max_cost is None or left < options.max_cost):
-                options = replace(options, max_cost=left)
-            try:
-                results = enrich_stage(home, stage, backend, options, is_selected, run_id)
-                # A command also lists fresh partitions, to count them. They get no Dagster event.
-                yield from (built for built in results if built.recomputed or config.partitions is None)
-            finally:
-                if run := read_run(home, run_id):
-                    context.log_event(dg.AssetObservation(stage.name, metadata=_describe_run(run)))
-                    if run.stopped:
-                        left = run.stale - run.enriched - run.errors
-                        context.log.warning(f"Stopped ({run.stopped}) with {left:,} items left to ask about.")
-
+        home, selection = storage.open(), select_partitions(context, config, stage, first_month)
+        answer = partial(_answer, context, config, home, model, stage)
         # Even if the pool allows several runs, only one at a time may spend the daily budget.
         with home.locks.hold("daily_budget") if config.within_daily_budget else nullcontext():
-            yield from report(context, home, stage, answer())
+            yield from run_step(context, home, stage, selection, answer)
 
-    return enrich
+    return materialize
+
+
+def _answer(
+    context: dg.AssetExecutionContext,
+    config: EnrichConfig,
+    home: Home,
+    model: ModelResource,
+    stage: ModelStage[Any, Any],
+    is_selected: Callable[[str], bool],
+) -> Iterator[BuildResult]:
+    backend, caller = model.open(home, stage.task), get_caller()
+    if backend is None:
+        raise ConfigError("Enrichment is off", "Set enrichment.provider in config.json, or in the Launchpad.")
+    # The error that stopped one of a command's hosted tasks would stop the next, and its cost is unknown.
+    if caller and caller.has_hosted_error and backend.info.is_hosted:
+        return
+    run_id = config.record_as or f"{context.run.run_id}/{stage.name}"
+    options = _limit_cost(home, config, backend.info)
+    try:
+        yield from enrich_stage(home, stage, backend, options, is_selected, run_id)
+    except LoreError:
+        if caller and backend.info.is_hosted:
+            caller.has_hosted_error = True
+        raise
+    finally:
+        if run := read_run(home, run_id):
+            if caller:
+                caller.model_runs.append(run)
+            context.log_event(dg.AssetObservation(stage.name, metadata=_describe_run(run)))
+            if run.stopped:
+                left = run.stale - run.enriched - run.errors
+                context.log.warning(f"Stopped ({run.stopped}) with {left:,} items left to ask about.")
+
+
+def _limit_cost(home: Home, config: EnrichConfig, info: BackendInfo) -> EnrichOptions:
+    """Applies what is left of the limits when the step starts, as others may have spent some meanwhile."""
+    options, caller = config.to_options(), get_caller()
+    spent = sum(run.cost_usd or 0 for run in caller.model_runs) if caller else 0
+    limits = [
+        None if options.max_cost is None else max(0, options.max_cost - spent),
+        read_remaining_budget(home, info) if config.within_daily_budget else None,
+    ]
+    return replace(options, max_cost=min((each for each in limits if each is not None), default=None))
 
 
 def _describe_run(run: Run) -> dict[str, Any]:

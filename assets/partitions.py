@@ -1,42 +1,22 @@
-"""Dagster's partition definitions, and the mapping from the lake's partitions to their keys."""
+"""The keys of Dagster's partitions, and keeping one partition for each source."""
 
-from collections.abc import Iterator, Sequence
-from datetime import UTC, datetime
+from collections.abc import Iterator
 
 import dagster as dg
 
 from lore_pipelines.catalog.stages import PLAIN_STAGES
 from lore_pipelines.home import Home
-from lore_pipelines.months import UNDATED, to_month
+from lore_pipelines.planner.span import list_months
 from lore_pipelines.sources import Family, list_sources
+from lore_pipelines.specs import SOURCES
 from lore_pipelines.stages.stage import Grain
 
-MONTHS = dg.MonthlyPartitionsDefinition(start_date=UNDATED, fmt="%Y-%m", end_offset=1)
-SOURCES = {family: dg.DynamicPartitionsDefinition(name=f"{family}_sources") for family in Family}
 
-
-def choose_partitions(grain: Grain | Family) -> dg.PartitionsDefinition[str] | None:
+def list_keys(instance: dg.DagsterInstance, grain: Grain | Family, first_month: str) -> list[str | None]:
+    """Returns the keys of an asset's partitions. An unpartitioned asset has the one key None."""
     if isinstance(grain, Family):
-        return SOURCES[grain]
-    return MONTHS if grain is Grain.MONTH else None
-
-
-def to_partition_key(grain: Grain | Family, partition: str) -> str | None:
-    """Returns Dagster's key. Dagster has no future months, so they map to the current month."""
-    if grain is Grain.MONTH:
-        return min(partition, to_month(datetime.now(UTC)))
-    return None if grain is Grain.WHOLE else partition
-
-
-def tag_partitions(grain: Grain | Family, partitions: Sequence[str]) -> dict[str, str]:
-    """Returns a run's partition tags. Dagster accepts only a range, so they span first to last."""
-    keys = [key for partition in partitions if (key := to_partition_key(grain, partition))]
-    if not keys:
-        return {}
-    first, last = keys[0], keys[-1]
-    if first == last:
-        return {"dagster/partition": first}
-    return {"dagster/asset_partition_range_start": first, "dagster/asset_partition_range_end": last}
+        return [*sorted(instance.get_dynamic_partitions(SOURCES[grain].name or ""))]
+    return [*list_months(first_month)] if grain is Grain.MONTH else [None]
 
 
 def find_source_changes(

@@ -6,7 +6,7 @@ import dagster as dg
 from pydantic import Field
 
 from assets.partitions import update_source_partitions
-from assets.stage_asset import to_failure
+from assets.steps import to_failure
 from lore_pipelines import sources
 from lore_pipelines.catalog import sources as catalog
 from lore_pipelines.catalog.sample import install_sample

@@ -1,4 +1,4 @@
-"""Each asset as Dagster sees it, without the code that builds it. Lore's assets and `downstream` share these."""
+"""Each asset as Dagster sees it, without the code that builds it. `assets/` and `downstream` share these."""
 
 import os
 from collections.abc import Sequence
@@ -10,12 +10,12 @@ import dagster as dg
 from lore_pipelines.catalog.descriptions import DESCRIPTIONS
 from lore_pipelines.catalog.stages import STAGES_BY_NAME, AnyStage
 from lore_pipelines.home import Home
+from lore_pipelines.planner.marks import LEDGER
 from lore_pipelines.planner.span import list_months
 from lore_pipelines.sources import Family
 from lore_pipelines.stages.stage import Grain
 from lore_pipelines.storage.lake_table import Table
 
-LEDGER = "ledger"
 SOURCES = {family: dg.DynamicPartitionsDefinition(name=f"{family}_sources") for family in Family}
 MAX_COMPARED = 99
 """Dagster looks for changes in an input only if the input has no more partitions than this."""

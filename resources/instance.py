@@ -6,8 +6,10 @@ but writes the same files, so the UI and the daemon can read them. It extends a 
 pyproject.toml pins Dagster's minor version.
 """
 
+import logging
 import sqlite3
-from collections.abc import Iterator
+import time
+from collections.abc import Iterator, Sequence
 from contextlib import closing, contextmanager
 from importlib.util import find_spec
 from pathlib import Path
@@ -16,7 +18,8 @@ from typing import Any, Self
 import dagster as dg
 import sqlalchemy as sa
 import yaml
-from dagster._core.storage.event_log import SqliteEventLogStorage
+from dagster._core.events import StepMaterializationData
+from dagster._core.storage.event_log import SqlEventLogStorageTable, SqliteEventLogStorage
 
 from lore_pipelines.errors import ConfigError
 from lore_pipelines.storage.ledger.postgres import DRIVER
@@ -39,11 +42,6 @@ class QuickEventLog(SqliteEventLogStorage):
     @classmethod
     def from_config_value(cls, inst_data: Any, config_value: Any) -> Self:
         return cls(inst_data=inst_data, **config_value)
-
-    @property
-    def supports_partition_subset_in_asset_materialization_planned_events(self) -> bool:
-        # Otherwise a run for two months years apart would announce every month between them.
-        return True
 
     def has_table(self, table_name: str) -> bool:
         if table_name not in self._tables and super().has_table(table_name):
@@ -80,6 +78,40 @@ class QuickEventLog(SqliteEventLogStorage):
         )
         self._initdb(engine)
         return engine
+
+
+def store_materializations(
+    instance: dg.DagsterInstance, events: Sequence[dg.AssetMaterialization], run: dg.DagsterRun | None = None
+) -> None:
+    """Stores the events of one asset together. Dagster's own calls take a transaction for each on SQLite."""
+    entries = [_to_entry(event, run) for event in events]
+    log = instance.event_log_storage
+    if not isinstance(log, SqliteEventLogStorage):
+        log.store_event_batch(entries)
+        return
+    rows, table = [log._event_to_row(entry) for entry in entries], SqlEventLogStorageTable
+    if run:
+        with log.run_connection(run.run_id) as connection:
+            connection.execute(table.insert(), rows)
+    with log.index_transaction() as connection:
+        insert = table.insert().returning(table.c.id, sort_by_parameter_order=True)
+        ids = connection.scalars(insert, rows).all()
+        log._store_asset_event_tags(connection, entries, ids)
+        log._store_asset_event(connection, entries[-1], ids[-1])
+
+
+def _to_entry(event: dg.AssetMaterialization, run: dg.DagsterRun | None) -> dg.EventLogEntry:
+    job, step = (run.job_name, event.asset_key.to_user_string()) if run else ("", None)
+    content = dg.DagsterEvent(
+        dg.DagsterEventType.ASSET_MATERIALIZATION.value,
+        job,
+        event_specific_data=StepMaterializationData(event),
+        message=f"Materialized {event.partition or step}." if run else None,
+        step_key=step,
+    )
+    return dg.EventLogEntry(
+        None, logging.INFO, "", run.run_id if run else "", time.time(), step, job, content
+    )
 
 
 def configure_instance(folder: Path, database: str | None) -> None:

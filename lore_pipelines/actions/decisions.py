@@ -1,9 +1,9 @@
 """Actions on a repository's decisions. Each rebuilds that repository's graph and the index."""
 
+from lore_pipelines.actions.refresh import refresh_graph
 from lore_pipelines.decisions import corrections
 from lore_pipelines.decisions.graph import Decision
 from lore_pipelines.home import Home
-from lore_pipelines.pipeline.extract import refresh_graph
 
 Edit = corrections.Edit
 Review = corrections.Review

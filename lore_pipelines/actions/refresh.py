@@ -3,13 +3,11 @@
 The stages are imported inside the functions, so that a command that only reads does not wait for them.
 """
 
-from collections import deque
 from collections.abc import Callable
 from functools import wraps
 from typing import Concatenate, ParamSpec, TypeVar
 
 from lore_pipelines.home import Home
-from lore_pipelines.stages.build import build_stage
 from lore_pipelines.stages.stage import Stage
 
 P = ParamSpec("P")
@@ -31,8 +29,19 @@ def add_refresh(
 
 
 def refresh_stages(home: Home, *stages: Stage) -> None:
-    for stage in stages:
-        deque(build_stage(home, stage), maxlen=0)
+    from lore_pipelines.planner.chain import refresh
+
+    refresh(home, stages)
+
+
+def refresh_graph(home: Home, repository: str) -> None:
+    """Brings one repository's decision graph and the search index up to date."""
+    from lore_pipelines.catalog.stages import SEARCH_INDEX
+    from lore_pipelines.decisions.stages import DECISION_GRAPH, DECISION_THREADS
+    from lore_pipelines.planner.chain import Scope, refresh
+
+    own = DECISION_THREADS, DECISION_GRAPH
+    refresh(home, [*own, SEARCH_INDEX], Scope(listed={each.name: frozenset([repository]) for each in own}))
 
 
 def refresh_queue(home: Home) -> None:

@@ -33,7 +33,7 @@ def extract(out: Path | None) -> None:
         advice = "Add one: `lore source add vault PATH --scope FOLDER`."
         raise UsageError("There is no work log to read", advice)
     with show_progress():
-        run_stages(home, lambda *_: True, among={stage.name for stage in STAGES})
+        run_stages(home, {stage.name for stage in STAGES})
     extraction = extract_seeds(home, out or home.seed_path)
     for receipt in home.lake.read_receipts(LINKS.name).values():
         for failure in receipt.failures:
@@ -62,7 +62,7 @@ def import_(file: Path | None) -> None:
     """Make Projects of the seed file's confirmed rows, and match mail to them. A bad row stops the import."""
     home = open_home()
     with show_progress():
-        result = import_seeds(home, file or home.seed_path, with_dagster=True)
+        result = import_seeds(home, file or home.seed_path)
     respond(result, _show_import)
 
 

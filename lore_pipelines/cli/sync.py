@@ -9,7 +9,8 @@ from lore_pipelines.catalog.failures import StageFailure
 from lore_pipelines.cli.invocation import open_home
 from lore_pipelines.cli.options import DAY
 from lore_pipelines.cli.output import echo, echo_table, respond, show_progress
-from lore_pipelines.pipeline.sync import SyncReport, sync
+from lore_pipelines.errors import UsageError
+from lore_pipelines.pipeline.sync import SyncReport, sweep, sync
 from lore_pipelines.storage.receipt import Failure
 
 _LISTED_FAILURES = 10
@@ -19,10 +20,16 @@ _LISTED_FAILURES = 10
 @click.option("--since", type=DAY, help="Build only this month and later ones.")
 @click.option("--until", type=DAY, help="Build only this month and earlier ones.")
 @click.option("--index-only", is_flag=True, help="Read no source; only build the index from the lake.")
-def sync_command(since: date | None, until: date | None, index_only: bool) -> None:
+@click.option(
+    "--sweep", "is_sweep", is_flag=True, help="Read every source anew, and renew weights and ranks."
+)
+def sync_command(since: date | None, until: date | None, index_only: bool, is_sweep: bool) -> None:
     """Read what has changed in the sources, and update what depends on it. No model is called."""
+    if is_sweep and (since or until or index_only):
+        raise UsageError("--sweep covers everything", "Leave out --since, --until and --index-only.")
+    home = open_home()
     with show_progress():
-        report = sync(open_home(), since=since, until=until, index_only=index_only)
+        report = sweep(home) if is_sweep else sync(home, since=since, until=until, index_only=index_only)
     respond(report, show_sync)
 
 

@@ -7,6 +7,7 @@ from itertools import count
 from pathlib import Path
 
 from lore_pipelines.catalog.failures import StageFailure, list_failures
+from lore_pipelines.catalog.stages import SEARCH_INDEX
 from lore_pipelines.decisions import stages
 from lore_pipelines.decisions.filters import Scope, filter_graph
 from lore_pipelines.decisions.git.repository import Repository
@@ -16,10 +17,11 @@ from lore_pipelines.decisions.records import COMMITS, PATHS
 from lore_pipelines.decisions.report.files import locate_files, read_files, render_files
 from lore_pipelines.errors import InputError, LoreError, NotFoundError, UsageError
 from lore_pipelines.home import Home
-from lore_pipelines.llm.backends.selection import choose_backend
 from lore_pipelines.llm.options import EnrichOptions
-from lore_pipelines.pipeline.enrich_target import TargetReport, enrich_target
-from lore_pipelines.pipeline.sync import StageReport, run_stages
+from lore_pipelines.pipeline.chains import run_chain
+from lore_pipelines.pipeline.enrich_target import Enrichment, TargetReport
+from lore_pipelines.pipeline.sync import StageReport, report_stages, run_stages
+from lore_pipelines.planner import chain
 from lore_pipelines.sources import Family, Source, list_sources, save_source
 from lore_pipelines.storage.reports import write_files
 
@@ -46,16 +48,21 @@ def extract_decisions(home: Home, given: str, scope: Scope, out: Path | None = N
     source = _find_or_define_source(home, given)
     name, folder = source.name, out or _choose_folder(Repository.open(Path(source.location)))
     save_source(home, source)
-    built = run_stages(home, lambda _, partition: partition == name, among={stages.DECISION_SOURCES.name})
+    only = chain.Scope(listed={stage.name: frozenset([name]) for stage in stages.STAGES})
+    built = run_stages(home, {stages.DECISION_SOURCES.name}, only)
     scope = replace(scope, path=scope.path and _resolve_path(home, source, scope.path))
+    models = Enrichment(home, [stages.EXTRACTED_DECISIONS])
     try:
-        backend = choose_backend(home, stages.EXTRACTED_DECISIONS.task)
-        enrichment: TargetReport | LoreError = enrich_target(
-            home, stages.EXTRACTED_DECISIONS, backend, EnrichOptions(), name.__eq__, dry_run=False
-        )
+        models.choose_backends()
+        models.prepare(EnrichOptions(), only)
     except LoreError as error:
-        enrichment = error
-    built += refresh_graph(home, name)
+        models.errors.append(error)
+    caller = run_chain(
+        home, {stages.DECISION_THREADS.name, stages.DECISION_GRAPH.name, SEARCH_INDEX.name}, only, models
+    )
+    built += report_stages(caller, models.config)
+    if caller.errors and chain.plan_stale(home, stages.DECISION_GRAPH, only):
+        caller.raise_first_error()
 
     graph = read_graph(home, name)
     if scope == Scope():
@@ -65,8 +72,7 @@ def extract_decisions(home: Home, given: str, scope: Scope, out: Path | None = N
         graph = filter_graph(graph, scope, [(sha, moment.date()) for sha, moment in commits])
         contents = render_files(graph)
     files = write_files(contents, folder.absolute())
-    if isinstance(enrichment, LoreError):
-        raise enrichment
+    caller.raise_first_error()
     return ExtractReport(
         summary=graph.summary,
         decisions=len(graph.decisions),
@@ -75,19 +81,9 @@ def extract_decisions(home: Home, given: str, scope: Scope, out: Path | None = N
         gaps=len(graph.gaps),
         conflicts=len(graph.conflicts),
         files=tuple(files),
-        enrichment=enrichment,
+        enrichment=models.report(caller)[0],
         stages=built,
         failures=tuple(f for f in list_failures(home) if f.partition == name and "decision" in f.stage),
-    )
-
-
-def refresh_graph(home: Home, name: str) -> tuple[StageReport, ...]:
-    """Brings one repository's decision graph and the search index up to date."""
-    own = {stages.DECISION_THREADS.name, stages.DECISION_GRAPH.name}
-    return run_stages(
-        home,
-        lambda stage, partition: stage.name not in own or partition == name,
-        among={*own, "search_index"},
     )
 
 

@@ -1,1 +1,1 @@
-"""Rules for what to build automatically, and when. The sensors and the schedule in `assets/` apply them."""
+"""Decides what to build, for commands, sensors, the sweep and people's actions. It needs no Dagster."""

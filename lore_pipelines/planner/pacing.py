@@ -1,7 +1,7 @@
 """Finds the partitions for which a sensor should request a run. Times are seconds since the epoch."""
 
 import math
-from collections.abc import Callable, Collection, Iterable, Mapping
+from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -12,9 +12,12 @@ from lore_pipelines.errors import LoreError
 from lore_pipelines.hashes import hash_values
 from lore_pipelines.home import Home
 from lore_pipelines.llm.answer_stage import PENDING, plan_model_stage
+from lore_pipelines.llm.backend import Backend
 from lore_pipelines.llm.backends.selection import choose_backend
 from lore_pipelines.llm.stage import ModelStage
+from lore_pipelines.llm.task import Task
 from lore_pipelines.planner.budget import get_midnight, read_remaining_budget
+from lore_pipelines.planner.chain import DERIVED_STAGES, SOURCE_STAGES, Step, list_in_use, plan_chain
 from lore_pipelines.sources import Family, list_sources
 from lore_pipelines.stages.build import plan_stage
 from lore_pipelines.stages.stage import Stage
@@ -22,15 +25,6 @@ from lore_pipelines.stages.stage import Stage
 RETRY_SECONDS = 60
 MAX_RETRIES = 5
 MAX_WAIT_SECONDS = 600
-
-_FIRST_BY_GRAIN = {stage.grain: stage for stage in reversed(STAGES)}
-SOURCE_STAGES = tuple(
-    stage
-    for stage in PLAIN_STAGES
-    if not stage.reads or (isinstance(stage.grain, Family) and _FIRST_BY_GRAIN[stage.grain] is stage)
-)
-"""The stages that read a source directly, rather than the output of another stage."""
-DERIVED_STAGES = tuple(stage for stage in PLAIN_STAGES if stage not in SOURCE_STAGES)
 
 
 def compute_backoff(base: float, failures: int) -> float:
@@ -103,27 +97,31 @@ class SensorTick:
     """The stages that have a run in progress or queued."""
     count_failures: Callable[[str, str], int]
     """Given a stage and a partition, returns how many of their latest runs failed in a row."""
-    due: dict[str, list[str]] = field(default_factory=dict)
+    open_backend: Callable[[Home, Task[Any, Any]], Backend[Any, Any] | None] = choose_backend
     notes: list[str] = field(default_factory=list)
     """Why stale work was not requested. Dagster shows these as the reason for a skipped tick."""
 
-    def examine(self, stages: Iterable[AnyStage]) -> None:
-        """Adds each stage's due partitions to `due`. An error in one stage becomes a note."""
-        for stage in stages:
-            is_blocked = self._is_upstream_busy(stage)
-            if stage.name in self.running or self.state.should_wait(stage.name, is_blocked, self.now):
-                continue
-            try:
-                due = self._find_due(stage) if isinstance(stage, Stage) else self._find_due_for_model(stage)
-            except LoreError as error:
-                self.notes.append(f"{stage.name}: {error.message}. {error.suggestion}")
-            else:
-                if due:
-                    self.due[stage.name] = due
+    def plan(self, watched: Collection[AnyStage]) -> list[Step]:
+        """Returns the chain from the watched stages that are due to the derived stages that follow them."""
+        stages = list_in_use(
+            self.home, (each for each in STAGES if each in watched or each in DERIVED_STAGES)
+        )
+        return plan_chain(stages, lambda stage: self._plan_step(stage) if stage in watched else None)
+
+    def _plan_step(self, stage: AnyStage) -> Step | None:
+        is_blocked = self._is_upstream_busy(stage)
+        if stage.name in self.running or self.state.should_wait(stage.name, is_blocked, self.now):
+            return None
+        try:
+            due = self._find_due(stage) if isinstance(stage, Stage) else self._find_due_for_model(stage)
+        except LoreError as error:
+            self.notes.append(f"{stage.name}: {error.message}. {error.suggestion}")
+            return None
+        return Step(stage, tuple(due)) if due else None
 
     def _is_upstream_busy(self, stage: AnyStage) -> bool:
         # No stage waits for a model stage: a model may take hours, and new mail should be searchable.
-        busy = [each.name for each in PLAIN_STAGES if each.name in self.running or each.name in self.due]
+        busy = [each.name for each in PLAIN_STAGES if each.name in self.running]
         return stage.name in find_downstream(*busy)
 
     def _find_due(self, stage: Stage) -> list[str]:
@@ -148,7 +146,7 @@ class SensorTick:
         return True
 
     def _find_due_for_model(self, stage: ModelStage[Any, Any]) -> list[str]:
-        if (backend := choose_backend(self.home, stage.task)) is None:
+        if (backend := self.open_backend(self.home, stage.task)) is None:
             return []
         plan = plan_model_stage(self.home, stage, backend.info.model_id)
         if plan.stale and read_remaining_budget(self.home, backend.info) == 0:

@@ -1,15 +1,15 @@
 """Finds a stage's stale partitions and builds them."""
 
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from contextlib import AbstractContextManager, nullcontext
-from dataclasses import dataclass
+from contextlib import AbstractContextManager, nullcontext, suppress
+from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 from functools import partial
 from typing import Any
 
 import pyarrow as pa
 
-from lore_pipelines.errors import LoreError
+from lore_pipelines.errors import LoreError, StorageError
 from lore_pipelines.hashes import hash_values
 from lore_pipelines.home import Home
 from lore_pipelines.progress import track
@@ -18,6 +18,9 @@ from lore_pipelines.stages.stage import BuildResult, Changes, Output, Stage
 from lore_pipelines.stages.workers import map_in_workers
 from lore_pipelines.storage.lake_table import Table
 from lore_pipelines.storage.receipt import Receipt
+
+_FAILED = "failed"
+"""A fingerprint that no input has. Unlike None, it lets the next build update the partition's rows."""
 
 
 @dataclass(frozen=True)
@@ -46,6 +49,12 @@ def plan_stage(home: Home, stage: Stage, is_selected: Callable[[str], bool] = la
         partition: None if (inputs := found[partition]) is None else hash_values(stage.version, inputs)
         for partition in filter(is_selected, found)
     }
+    return _compare(home, stage, is_selected, fingerprints)
+
+
+def _compare(
+    home: Home, stage: Stage, is_selected: Callable[[str], bool], fingerprints: Mapping[str, str | None]
+) -> Plan:
     receipts = home.lake.read_receipts(stage.name)
     stored = {table.name: home.lake.list_partitions(table) for table in stage.tables}
     is_intact = stage.is_intact is None or stage.is_intact(home)
@@ -77,14 +86,24 @@ def is_distributed(home: Home, stage: Stage) -> bool:
 
 
 def build_stage(
-    home: Home, stage: Stage, is_selected: Callable[[str], bool] = lambda _: True, *, force: bool = False
+    home: Home,
+    stage: Stage,
+    is_selected: Callable[[str], bool] = lambda _: True,
+    *,
+    force: bool = False,
+    fingerprints: Mapping[str, str | None] | None = None,
 ) -> Iterator[BuildResult]:
     """Brings the selected partitions up to date, and yields each one, including those already fresh.
 
-    A partition that fails does not stop the others. The first error is raised after they are built.
+    `fingerprints` from a plan of the same partitions save looking at a source twice. A partition that fails
+    does not stop the others. The first error is raised after they are built.
     """
     with home.locks.hold(stage.name, shared=is_distributed(home, stage)):
-        plan = plan_stage(home, stage, is_selected)
+        if fingerprints is None:
+            plan = plan_stage(home, stage, is_selected)
+        else:
+            selected = {name: each for name, each in fingerprints.items() if is_selected(name)}
+            plan = _compare(home, stage, is_selected, selected)
         if not force:
             yield from (BuildResult(name, receipt, False) for name, receipt in plan.fresh.items())
         due = sorted([*plan.stale, *plan.fresh]) if force else plan.stale
@@ -127,8 +146,17 @@ def _build_one(stage: Stage, home: Home, job: _Job) -> BuildResult | LoreError:
                 output = stage.build(home, partition)
             receipt = _store(home, stage, job, output, keys, changes)
     except LoreError as error:
+        _mark_failed(home, stage, partition)
         return error
     return output.error or BuildResult(partition, receipt, True)
+
+
+def _mark_failed(home: Home, stage: Stage, partition: str) -> None:
+    """Keeps a partition stale until a build succeeds, even if its inputs go back to what they were."""
+    with suppress(StorageError):
+        receipt = home.lake.read_receipts(stage.name).get(partition)
+        if receipt and receipt.fingerprint and partition not in home.lake.find_damage(stage.name):
+            home.lake.write_receipt(stage.name, partition, replace(receipt, fingerprint=_FAILED))
 
 
 def _store(

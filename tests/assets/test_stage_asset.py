@@ -2,12 +2,14 @@ import dagster as dg
 import pytest
 from filelock import FileLock
 
-from assets.subjects import mail_archive, mail_threads
+from assets.graph import define_stage_asset
+from lore_pipelines.mail.stages import MAIL_ARCHIVE, MAIL_THREADS
 from lore_pipelines.pipeline.launch import prepare_instance
 from resources.executor import HOLDS_LOCK
 from resources.storage import StorageResource
 from tests.mail.compose import compose, deliver
 
+mail_archive, mail_threads = (define_stage_asset(stage, "2020-01") for stage in (MAIL_ARCHIVE, MAIL_THREADS))
 RANGE = ("dagster/asset_partition_range_start", "dagster/asset_partition_range_end")
 
 
@@ -42,8 +44,7 @@ def test_a_backfill_builds_its_range_and_gives_each_month_its_own_metadata(inbox
         "mar@example.com",
     }
     january = months["2020-01"]
-    assert january["dagster/row_count"].value == 1
-    assert "sent_at" in [column.name for column in january["dagster/column_schema"].schema.columns]
+    assert (january["dagster/partition_row_count"].value, january["dagster/row_count"].value) == (1, 2)
     assert "| `![x](http://tracker.example/x.png) ¦ RFQ` |" in january["preview"].value
     assert backfill(home, "2020-01", "2020-01")["2020-01"]["recomputed"].value is False
 
@@ -56,17 +57,14 @@ def test_the_newest_month_also_builds_mail_from_the_future(inbox, build, home, l
     assert sorted(row["subject"] for row in lore.sql("FROM communications")) == ["one", "two"]
 
 
-def test_a_commands_runs_show_in_dagsters_own_instance_for_just_the_months_with_mail(inbox, home, lore):
+def test_a_commands_runs_show_in_dagsters_own_instance(inbox, home, lore):
     lore("sync")
     with dg.DagsterInstance.from_config(str(home.dagster_path)) as instance:
         runs = instance.get_runs()
         assert all(run.is_success and instance.all_logs(run.run_id) for run in runs)
         assert instance.get_dynamic_partitions("mail_sources") == ["inbox"]
-        assert instance.get_materialized_partitions(dg.AssetKey("mail_archive")) == {
-            "2020-01",
-            "2020-03",
-            "2020-07",
-        }
+        months = instance.get_materialized_partitions(dg.AssetKey("mail_archive"))
+        assert (min(months), max(months)) == ("2020-01", mail_archive.partitions_def.get_last_partition_key())
 
         assert lore("sync")["stages"] == []
         assert instance.get_runs_count() == len(runs)

@@ -12,14 +12,15 @@ import dagster as dg
 import pytest
 
 from assets.automation import SENSORS
+from lore_pipelines.catalog.stages import PLAIN_STAGES
 from lore_pipelines.definitions import defs
 from lore_pipelines.errors import LoreError
 from lore_pipelines.llm.runs import read_spend
 from lore_pipelines.mail import inventory
 from lore_pipelines.planner import budget
-from lore_pipelines.planner.pacing import PLAIN_STAGES
 from lore_pipelines.stages.build import build_stage
 from resources.executor import HOLDS_LOCK
+from resources.models import AnthropicResource, ModelResource
 from resources.storage import StorageResource
 from tests.decisions.repositories import Repo
 from tests.llm.hosted import configure
@@ -34,10 +35,10 @@ STAGES = {stage.name: stage for stage in PLAIN_STAGES}
 class Daemon:
     def __init__(self, home, instance):
         self.home, self.instance, self.cursors = home, instance, {}
-        self.now = time.time()
+        self.now, self.model = time.time(), ModelResource()
 
     def tick(self, name):
-        resources = {"storage": StorageResource()}
+        resources = {"storage": StorageResource(), "model": self.model}
         context = dg.build_sensor_context(
             self.instance, self.cursors.get(name), definitions=defs, resources=resources
         )
@@ -49,13 +50,14 @@ class Daemon:
         return result
 
     def poll(self, *names):
-        """Advances the clock two minutes, and returns the sensors' requests as (stage, partitions) pairs."""
+        """Advances the clock two minutes, and returns the stages that are due, with their partitions."""
         self.now += 121
         return [
             (stage, step["config"]["partitions"])
             for name in names or BUILDING_SENSORS
             for request in self.tick(name).run_requests
             for stage, step in request.run_config["ops"].items()
+            if "partitions" in step["config"]
         ]
 
     def build(self, requests):
@@ -64,14 +66,8 @@ class Daemon:
                 list(build_stage(self.home, STAGES[stage], partitions.__contains__))
         return requests
 
-    def build_until_idle(self):
-        done = []
-        while requests := self.build(self.poll()):
-            done += requests
-        return done
-
     def execute(self, request, may_fail=False):
-        job = defs.resolve_job_def(request.job_name)
+        job = defs.resolve_job_def("build_chain")
         return job.execute_in_process(
             request.run_config,
             self.instance,
@@ -103,18 +99,34 @@ def inbox(tmp_path, add):
     return folder
 
 
-def test_new_mail_builds_its_source_and_month_once_and_then_the_index(daemon, inbox, add, build, lore):
+def test_new_mail_is_one_run_from_its_source_to_the_index(daemon, inbox, add, build, lore):
     add("mail", deliver(inbox.with_name("other"), c=compose("c", "05 Jul 2019")))
     build()
     assert daemon.poll() == []
 
     deliver(inbox, late=compose("late", "09 Jan 2020", text="About the busbar."))
-    requests = daemon.build_until_idle()
+    (request,) = daemon.tick("watch_mail_inventory").run_requests
+    assert request.run_config["ops"]["mail_inventory"] == {"config": {"partitions": ["inbox"]}}
+    assert daemon.execute(request).success
 
-    assert requests[:2] == [("mail_inventory", ["inbox"]), ("mail_archive", ["2020-01"])]
-    assert {name for _, partitions in requests for name in partitions} == {"inbox", "2020-01", "all"}
-    assert len(dict(requests)) == len(requests)
+    assert daemon.poll() == []
     assert [each["title"] for each in lore("search", "busbar")["results"]] == ["late"]
+
+
+def test_an_empty_home_says_that_it_has_no_sources(daemon):
+    for name in [*BUILDING_SENSORS, "enrich_within_budget", "follow_changes"]:
+        assert daemon.tick(name).skip_message.startswith("No sources yet")
+
+
+def test_what_a_persons_action_built_is_reported_without_a_run(daemon, inbox, build, home, lore):
+    build()
+    lore("project", "add", "busbar", "--title", "Busbar", "--responsibility", "owned")
+    daemon.tick("report_changes")
+
+    reported = daemon.instance.get_latest_materialization_event(dg.AssetKey("projects")).asset_materialization
+    assert reported.tags["dagster/data_version"] == home.lake.read_versions("projects")["all"]
+    assert daemon.instance.get_runs_count() == 0
+    assert daemon.tick("report_changes").skip_message.endswith(": 0.")
 
 
 def test_a_changed_note_a_new_commit_and_a_new_export_are_each_noticed(daemon, add, build, tmp_path):
@@ -261,6 +273,13 @@ def test_the_model_sensor_spends_no_more_than_a_days_budget(daemon, home, thread
     assert len(request()) == 1
 
 
+def test_the_model_sensor_asks_the_model_resource(daemon, home, threads):
+    configure(home, provider=None)
+    assert daemon.poll("enrich_within_budget") == []
+    daemon.model = AnthropicResource()
+    assert "discussion_analysis" in dict(daemon.poll("enrich_within_budget"))
+
+
 def test_a_model_without_a_price_is_not_called_unattended(daemon, home, threads):
     configure(home, anthropicApi={"modelId": "unheard-of"})
     result = daemon.tick("enrich_within_budget")
@@ -302,5 +321,5 @@ def test_the_sweep_finds_a_file_replaced_under_its_stamp_though_a_source_is_gone
     result = defs.resolve_job_def("sweep").execute_in_process(instance=daemon.instance, raise_on_error=False)
 
     assert "gone does not exist" in str(result.failure_data_for_node("sweep_stages").error)
-    assert daemon.instance.get_materialized_partitions(dg.AssetKey("mail_archive")) == {"2020-01"}
+    assert daemon.instance.get_materialized_partitions(dg.AssetKey("mail_archive")) > {"2020-01", "2021-07"}
     assert [each["title"] for each in lore("search", "hinge")["results"]] == ["z"]

@@ -1,0 +1,124 @@
+"""Runs a command's chain as one Dagster run. Dagster is loaded only if it has something to learn."""
+
+import time
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from contextlib import ExitStack
+from typing import Any, Protocol
+
+from lore_pipelines.catalog.repair import repair_stage, retry_after_damage
+from lore_pipelines.catalog.stages import MODEL_STAGES, STAGES, AnyStage
+from lore_pipelines.errors import LoreError, StorageError
+from lore_pipelines.home import Home
+from lore_pipelines.llm.stage import ModelStage
+from lore_pipelines.planner.caller import Caller
+from lore_pipelines.planner.chain import EVERYTHING, Scope, Step, list_in_use, plan_chain, plan_stale
+from lore_pipelines.planner.marks import is_all_reported
+from lore_pipelines.stages.stage import Stage
+from lore_pipelines.stages.workers import start_workers
+
+
+class ModelSteps(Protocol):
+    """The part of a command that knows what to ask of which model."""
+
+    @property
+    def provider(self) -> str | None: ...
+
+    @property
+    def config(self) -> Mapping[str, Mapping[str, object]]:
+        """The Launchpad's settings for each model stage that the chain may include."""
+
+    def plan_step(self, stage: ModelStage[Any, Any]) -> Step | None: ...
+
+
+def run_chain(
+    home: Home, names: Collection[str], scope: Scope = EVERYTHING, models: ModelSteps | None = None
+) -> Caller:
+    """Repairs the lake, and builds what is stale in the named stages and in those of `models`.
+
+    A stage that fails does not stop the others. Its error is left in the result, for the command to raise.
+    """
+    prepare_home(home)
+    caller, wanted = Caller(home), {*names, *(models.config if models else ())}
+    stages = list_in_use(home, [stage for stage in STAGES if stage.name in wanted])
+    retry_after_damage(lambda: _build(caller, stages, scope, models))
+    report_home(home)
+    return caller
+
+
+def prepare_home(home: Home) -> None:
+    home.check_stores()
+    home.config  # noqa: B018 - a broken configuration should stop the run before it starts
+    home.files.folder.delete_old_drafts()
+    home.lake.folder.delete_old_drafts()
+
+
+def report_home(home: Home) -> None:
+    """Tells Dagster what it has not heard of, such as what a person's action built or a run made stale."""
+    if not is_all_reported(home):
+        from lore_pipelines.pipeline.launch import report_assets
+
+        report_assets(home)
+
+
+def _build(caller: Caller, stages: Sequence[AnyStage], scope: Scope, models: ModelSteps | None) -> None:
+    home = caller.home
+    caller.errors.clear()
+    caller.begun.clear()
+
+    def plan_step(stage: AnyStage) -> Step | None:
+        try:
+            return (
+                plan_stale(home, stage, scope)
+                if isinstance(stage, Stage)
+                else models and models.plan_step(stage)
+            )
+        except StorageError:
+            raise
+        except LoreError:
+            # The step meets the same error, and so Dagster's history has it too.
+            return Step(stage)
+
+    # A model stage that is wholly lost can be restored only once its inputs are built.
+    _repair(
+        caller, (each for each in STAGES if isinstance(each, Stage) or home.lake.stamp_receipts(each.name))
+    )
+    while chain := plan_chain(stages, plan_step):
+        _launch(caller, chain, scope, models)
+        # Dagster skips the steps after one that failed, but they can still use what is there.
+        stages = [step.stage for step in chain if step.stage.name not in caller.begun]
+    _repair(caller, (each for each in MODEL_STAGES if not home.lake.stamp_receipts(each.name)))
+
+
+def _repair(caller: Caller, stages: Iterable[AnyStage]) -> None:
+    for stage in stages:
+        started = time.monotonic()
+        if repaired := repair_stage(caller.home, stage):
+            caller.add(stage.name, repaired, time.monotonic() - started)
+
+
+def _launch(caller: Caller, chain: Sequence[Step], scope: Scope, models: ModelSteps | None) -> None:
+    caller.fingerprints = {step.stage.name: step.fingerprints for step in chain if step.fingerprints}
+    config = {
+        step.stage.name: {
+            **scope.to_config(step.stage),
+            **(models.config if models else {}).get(step.stage.name, {}),
+        }
+        for step in chain
+    }
+    with ExitStack() as workers:
+        _prepare_first_import(caller.home, chain, workers)
+        from lore_pipelines.pipeline.launch import launch_chain
+
+        launch_chain(caller, chain, config, models and models.provider)
+
+
+def _prepare_first_import(home: Home, chain: Sequence[Step], workers: ExitStack) -> None:
+    """Starts the workers of a parallel stage that is about to run for the first time, while Dagster loads."""
+    stages = [step.stage for step in chain if isinstance(step.stage, Stage)]
+    for source in (each for each in stages if not each.reads):
+        for stage in stages:
+            if stage.parallel and source.name in stage.reads and not home.lake.stamp_receipts(stage.name):
+                # Workers preload pandas, because Arrow imports it when it first builds an array.
+                workers.enter_context(
+                    start_workers(source.build.__module__, stage.build.__module__, "pandas")
+                )
