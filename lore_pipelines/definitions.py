@@ -8,6 +8,7 @@ from assets.alerts import alert_on_failure
 from assets.automation import SENSORS
 from assets.chain_job import define_chain_job
 from assets.checks import CHECKS, run_checks
+from assets.first_month import announce_first_month
 from assets.graph import define_stage_asset, ledger
 from assets.history import limit_history
 from assets.instance_check import check_instance, warn_without_dagster_home
@@ -34,7 +35,14 @@ def build_definitions(overrides: Mapping[str, object] | None = None) -> dg.Defin
         assets=[ledger, *assets],
         asset_checks=CHECKS,
         jobs=[chain, *BACKFILLS, run_checks, import_seed_file, sweep, add_source, load_sample],
-        sensors=[*SENSORS, watch_seed_file, alert_on_failure, limit_history, check_instance],
+        sensors=[
+            *SENSORS,
+            watch_seed_file,
+            alert_on_failure,
+            limit_history,
+            check_instance,
+            announce_first_month,
+        ],
         schedules=[nightly_sweep],
         resources=resources,
         executor=on_any_host,

@@ -1,4 +1,7 @@
+import os
 import shutil
+import subprocess
+import sys
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
@@ -7,10 +10,15 @@ import pandas as pd
 import pyarrow as pa
 import pytest
 
+from assets.first_month import announce_first_month
+from lore_pipelines.definitions import build_definitions
 from lore_pipelines.downstream import LakeIOManager, LakeResource, get_asset_spec
 from lore_pipelines.errors import LoreError
 from lore_pipelines.months import to_month
 from lore_pipelines.pipeline.launch import prepare_instance
+from resources.storage import StorageResource
+from tests.automation.processes import LOCATION, ask, start
+from tests.cluster.servers import find_free_ports, wait_for
 from tests.mail.compose import compose, deliver
 
 ROOT = Path(__file__).parents[1]
@@ -57,6 +65,8 @@ def test_a_spec_has_the_partitions_of_lores_own_asset(inbox, build):
         to_month(LAST_MONTH),
         to_month(NOW),
     ]
+    for node in build_definitions().resolve_asset_graph().asset_nodes:
+        assert get_asset_spec(node.key.to_user_string()).partitions_def == node.partitions_def
 
 
 def test_a_month_is_loaded_with_the_columns_of_its_view(inbox, build, lore):
@@ -127,3 +137,91 @@ def test_the_manual_shows_the_example_as_it_is():
     for name in ("assets.py", "definitions.py"):
         code = (ROOT / "examples" / "downstream" / name).read_text(encoding="utf-8")
         assert code.partition("\n\n")[2] in page
+
+
+FOLLOW = """
+import subprocess, sys
+import dagster as dg
+from definitions import defs
+
+instance = dg.DagsterInstance.get()
+before = dg.evaluate_automation_conditions(defs, instance)
+subprocess.run(sys.argv[1:], check=True, capture_output=True)
+after = dg.evaluate_automation_conditions(defs, instance, cursor=before.cursor)
+for name in ("monthly_senders", "quotation_mail"):
+    for key in after.get_requested_partitions(dg.AssetKey(name)):
+        job = defs.resolve_implicit_global_asset_job_def()
+        job.execute_in_process(instance=instance, asset_selection=[dg.AssetKey(name)], partition_key=key)
+"""
+
+
+def test_the_example_follows_a_sync_from_a_folder_with_its_own_assets(home, inbox, lore, project):
+    lore("sync")
+    deliver(inbox, c=write_mail("c", LAST_MONTH, subject="Quote 7"))
+    command = [sys.executable, "-c", FOLLOW, Path(sys.executable).with_name("lore"), "sync"]
+    environment = {**os.environ, "DAGSTER_HOME": str(home.dagster_path)}
+    subprocess.run(command, cwd=project, env=environment, check=True)
+
+    reports = {path.stem: pd.read_csv(path) for path in (project / "reports").iterdir()}
+    assert reports.keys() == {"quotation-mail", f"senders-{to_month(LAST_MONTH)}"}
+    assert reports["quotation-mail"]["subject"].tolist() == ["Quote 7", "Ann's quotation"]
+    assert reports[f"senders-{to_month(LAST_MONTH)}"].to_numpy().tolist() == [["ann@customer.example", 2]]
+
+
+def test_eager_fires_for_an_older_month_that_was_built_before_the_reload(home, inbox, lore):
+    def define():
+        spec = get_asset_spec("mail_archive")
+
+        @dg.asset(deps=[spec], automation_condition=dg.AutomationCondition.eager())
+        def total(): ...
+
+        return dg.Definitions([spec, total])
+
+    lore("sync")
+    instance, before = prepare_instance(home), define()
+    result = dg.evaluate_automation_conditions(before, instance)
+    deliver(inbox, c=write_mail("c", EARLIER))
+    lore("sync")
+    result = dg.evaluate_automation_conditions(before, instance, cursor=result.cursor)
+    assert result.total_requested == 0
+
+    context = dg.build_sensor_context(
+        instance,
+        to_month(LAST_MONTH),
+        definitions=build_definitions(),
+        resources={"storage": StorageResource()},
+    )
+    assert announce_first_month.evaluate_tick(context).cursor == to_month(EARLIER)
+    assert dg.evaluate_automation_conditions(define(), instance, cursor=result.cursor).total_requested == 1
+
+
+SENSOR = {**LOCATION, "repositoryLocationName": "example", "sensorName": "follow_lore"}
+TICKS = """query($sensor: SensorSelector!) {
+  sensorOrError(sensorSelector: $sensor) { ... on Sensor { sensorState { ticks { endTimestamp } } } }
+}"""
+
+
+@pytest.mark.slow
+def test_beside_lore_the_example_follows_the_mail_and_its_new_first_month(home, inbox, lore, project):
+    lore("sync")
+    with start(home, "ui", "--port", str(*find_free_ports(1)), "--definitions", project) as (_, ui):
+        nodes = "{ assetNodes { assetKey { path } partitionKeys } }"
+        wait_for(
+            lambda: any(
+                t["endTimestamp"]
+                for t in ask(ui, TICKS, sensor=SENSOR)["sensorOrError"]["sensorState"]["ticks"]
+            ),
+            "the first evaluation",
+        )
+        deliver(inbox, c=write_mail("c", EARLIER, subject="Quote 7"))
+        reports = [
+            project / "reports" / f"{name}.csv" for name in ("quotation-mail", f"senders-{to_month(EARLIER)}")
+        ]
+        wait_for(lambda: all(path.exists() and path.stat().st_size for path in reports), "the reports")
+        months = {node["assetKey"]["path"][0]: node["partitionKeys"] for node in ask(ui, nodes)["assetNodes"]}
+
+    assert (
+        months["mail_archive"] == months["monthly_senders"] == list(map(to_month, (EARLIER, LAST_MONTH, NOW)))
+    )
+    assert pd.read_csv(reports[0])["subject"].tolist() == ["Quote 7", "Ann's quotation"]
+    assert pd.read_csv(reports[1]).to_numpy().tolist() == [["ann@customer.example", 1]]
