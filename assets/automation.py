@@ -19,7 +19,7 @@ from lore_pipelines.planner.chain import DERIVED_STAGES, SOURCE_STAGES
 from lore_pipelines.planner.marks import ASSETS
 from lore_pipelines.planner.pacing import SensorState, SensorTick
 from lore_pipelines.sources import list_sources
-from lore_pipelines.stages.stage import Grain, Stage
+from lore_pipelines.stages.stage import Stage
 from resources.models import ModelResource
 from resources.storage import StorageResource
 
@@ -39,16 +39,16 @@ def _read_cursor(context: _Context) -> SensorState:
     return SensorState.model_validate_json(context.cursor or "{}")
 
 
-def _is_empty(home: Home) -> bool:
-    """Returns whether the home has no source, and no data from one that was removed."""
-    partitioned = (stage for stage in STAGES if stage.grain is not Grain.WHOLE)
-    return not (list_sources(home) or any(home.lake.stamp_receipts(stage.name) for stage in partitioned))
+def _is_untouched(home: Home) -> bool:
+    """Returns whether nobody has added a source or decided anything, so that there is nothing to build."""
+    with home.ledger.read() as connection:
+        return not read_ledger_version(connection) and not list_sources(home)
 
 
 def _request_due_runs(
     context: _Context, home: Home, state: SensorState, stages: _Stages, model: ModelResource | None = None
 ) -> dg.SensorResult:
-    if _is_empty(home):
+    if _is_untouched(home):
         return dg.SensorResult(skip_reason=_NO_SOURCES)
     running = runs.find_running_stages(context.instance)
     tick = SensorTick(home, state, time.time(), running, partial(runs.count_failures, context.instance))
@@ -57,9 +57,8 @@ def _request_due_runs(
     chain = tick.plan(stages)
     budgeted = {stage.name: {"within_daily_budget": True} for stage in MODEL_STAGES}
     requests = list(runs.request_runs(home, chain, budgeted))
-    return dg.SensorResult(
-        requests, skip_reason=None if requests else " ".join(tick.notes) or "Nothing is due."
-    )
+    idle = "Nothing is due." if list_sources(home) else _NO_SOURCES
+    return dg.SensorResult(requests, skip_reason=None if requests else " ".join(tick.notes) or idle)
 
 
 def _define_watcher(stage: Stage) -> dg.SensorDefinition:
@@ -89,7 +88,7 @@ def _request_after_changes(
     state = _read_cursor(context)
     with home.ledger.read() as connection:
         fingerprint = hash_values(read_ledger_version(connection), runs.read_last_activity(context.instance))
-    if fingerprint == state.seen and time.time() < state.rest_until and not _is_empty(home):
+    if fingerprint == state.seen and time.time() < state.rest_until and not _is_untouched(home):
         return dg.SkipReason("Nothing has happened since the last look.")
     result = _request_due_runs(context, home, state, stages, model)
     state.seen, state.rest_until = fingerprint, time.time() + _IDLE_SECONDS

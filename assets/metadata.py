@@ -7,6 +7,7 @@ from typing import Any
 import dagster as dg
 import pyarrow as pa
 
+from lore_pipelines.catalog.sql import list_shown_tables
 from lore_pipelines.catalog.stages import AnyStage
 from lore_pipelines.home import Home
 from lore_pipelines.planner.holdings import Holding
@@ -38,8 +39,7 @@ def describe_holding(
     if failures:
         rows = ((failure.item, failure.reason) for failure in failures[:_LISTED_FAILURES])
         metadata["failed items"] = _tabulate(["item", "reason"], rows, width=200)
-    if stage.tables:
-        table = stage.tables[0]
+    for table in list_shown_tables(stage)[:1]:
         receipts = (receipt for each in every for receipt in each.receipts.values())
         metadata["dagster/row_count"] = sum(receipt.counts.get(table.name, 0) for receipt in receipts)
         if stage.grain is not Grain.WHOLE:

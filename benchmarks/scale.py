@@ -1,25 +1,26 @@
-"""Compares a large import with a small one by time per item and peak memory, and then times queries.
+"""Measures an import, queries and one change, each at two sizes of which the larger is ten times the smaller.
 
-    python benchmarks/scale.py [--mail FOLDER] [--tracker FOLDER] [--enrich] [--keep FOLDER]
+    python benchmarks/scale.py [--mail FOLDER] [--tracker FOLDER] [--keep FOLDER]
+    python benchmarks/scale.py --mail FOLDER --messages 1000000 --largest-kb 8 --once
 
-The large inputs are copies of the small ones under new IDs. Each message is a file, and the copied issues
-all belong to one tracker.
-`--tracker` is a github-metadata-backup folder. Memory is read from /proc, so this needs Linux.
+The inputs are copies of the given ones under new IDs. Each message is a file, and the copied issues all
+belong to one tracker. `--tracker` is a github-metadata-backup folder. Memory is read from /proc, so this
+needs Linux.
 """
 
 import argparse
 import json
 import re
 import resource
-import shutil
 import statistics
 import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import partial
 from itertools import count, islice
 from pathlib import Path
 
@@ -29,6 +30,9 @@ from lore_pipelines.mail.sources.listing import list_mail_files
 
 LORE = Path(sys.executable).with_name("lore")
 QUERIES = ["error", "the", '"does not work"', "build failed windows", "问题"]
+PROJECT = "UHD"
+"""A common word on the usrp-users list, so that the Project has much of the mail."""
+ROUNDS = 5
 _ID_FIELD = re.compile(rb"(?im)^(?:Message-ID|In-Reply-To|References):.*(?:\n[ \t].*)*")
 _SUBJECT = re.compile(rb"(?im)^Subject:[^\r\n]*(?:\r?\n[ \t][^\r\n]*)*")
 _ITEM_NUMBER = re.compile(r'((?:/issues/|/pulls?/|"number": ?|[ (]#))(\d{1,5})\b')
@@ -102,81 +106,106 @@ def write_tracker(folder: Path, items: list[Path], total: int) -> None:
         target.write_text(copy_item(path.read_text(encoding="utf-8"), copy), encoding="utf-8")
 
 
-def compare_imports(
-    scratch: Path, kind: str, sizes: tuple[int, int], write: Callable[[Path, int], None], enrich: bool
-) -> tuple[Path, Path]:
-    """Imports the small and the large input, prints their costs, and returns the large home and input."""
-    steps = [("sync",), ("enrich", "all")] if enrich else [("sync",)]
-    costs = {}
-    for size in sizes:
-        source, home = scratch / f"{kind}-{size}", scratch / f"home-{kind}-{size}"
-        if not source.exists():
-            write(source, size)
-        shutil.rmtree(home, ignore_errors=True)
+def import_source(
+    scratch: Path, kind: str, size: int, write: Callable[[Path, int], None], enrich: bool
+) -> Path:
+    """Imports an input into a new home, unless an earlier run has left one, and returns the home."""
+    source, home = scratch / f"{kind}-{size}", scratch / f"home-{kind}-{size}"
+    if not source.exists():
+        write(source, size)
+    if not home.exists():
         run(home, "source", "add", kind, source)
-        for step in steps:
-            costs[step, size] = run(home, *step)
-            report(f"{kind}, {size:,}: {' '.join(step)}", costs[step, size])
-    for step in steps:
-        small, large = (costs[step, size] for size in sizes)
-        wall, cpu = large.seconds / small.seconds, large.cpu_seconds / small.cpu_seconds
-        share = sizes[0] / sizes[1]
-        print(f"{step[0]}, for each item, large against small: {wall * share:.2f}, in CPU {cpu * share:.2f}")
-    report("sync, nothing new", *(run(home, "sync") for _ in range(3)))
-    for query in QUERIES:
-        report(f"search {query}", *(run(home, "search", query) for _ in range(9)))
-    return home, source
+        if kind == "mail":
+            run(home, "project", "add", PROJECT, "--title", PROJECT, "--responsibility", "owned")
+        for step in [("sync",), ("enrich", "all")] if enrich else [("sync",)]:
+            report(f"{kind}, {size:,}: {' '.join(step)}", run(home, *step))
+    return home
 
 
-def measure_mail(scratch: Path, folder: Path, total: int, enrich: bool) -> None:
-    found = (each for file in list_mail_files(folder) for each in read_mail_file(file))
-    messages = [each.content for each in found if isinstance(each, Original)]
-    home, source = compare_imports(
-        scratch, "mail", (len(messages), total), lambda to, size: write_mail(to, messages, size), enrich
-    )
-    # The Project's code is a common word in this mail, so that the --project filter matches many messages.
-    report("project add", run(home, "project", "add", "CRAN", "--title", "CRAN", "--responsibility", "owned"))
-    report("sync, a new Project", run(home, "sync"))
+def measure_queries(home: Path, *filters: str) -> None:
     for query in QUERIES:
         report(
-            f"search {query} --project", *(run(home, "search", query, "--project", "CRAN") for _ in range(9))
+            f"search {query} {' '.join(filters)}", *(run(home, "search", query, *filters) for _ in range(9))
         )
-    (source / "one-more.eml").write_bytes(copy_message(messages[0], total))
-    report("sync, one new message", run(home, "sync"))
-    (source / "one-more.eml").unlink()
 
 
-def measure_tracker(scratch: Path, folder: Path, times: int, enrich: bool) -> None:
+def compare_changes(label: str, homes: Sequence[Path], change: Callable[[Path], None]) -> None:
+    """Makes a change to each home's source and runs `lore run`. The homes take turns, as machines vary."""
+    costs: dict[Path, list[Cost]] = {home: [] for home in homes}
+    for home in homes:
+        run(home, "run")
+    for _ in range(ROUNDS):
+        for home in homes:
+            change(home.with_name(home.name.removeprefix("home-")))
+            costs[home].append(run(home, "run"))
+    for home in homes:
+        report(f"run, {label}: {home.name}", *costs[home])
+    small, large = (statistics.median(cost.cpu_seconds for cost in costs[home]) for home in homes)
+    print(f"run, {label}: large against small, in CPU: {large / small:.2f}")
+
+
+def measure_mail(scratch: Path, options: argparse.Namespace) -> None:
+    found = (each for file in list_mail_files(options.mail) for each in read_mail_file(file))
+    originals = (each.content for each in found if isinstance(each, Original))
+    messages = [raw for raw in originals if not options.largest_kb or len(raw) <= 1024 * options.largest_kb]
+    homes = [
+        import_source(scratch, "mail", size, lambda to, n: write_mail(to, messages, n), not options.once)
+        for size in ([options.messages] if options.once else [options.messages // 10, options.messages])
+    ]
+    report("sync, nothing new", *(run(homes[-1], "sync") for _ in range(3)))
+    measure_queries(homes[-1])
+    measure_queries(homes[-1], "--project", PROJECT)
+
+    def deliver(source: Path) -> None:
+        copy = time.time_ns()
+        raw = next(raw for raw in messages if PROJECT.encode() in _SUBJECT.search(raw)[0])
+        (source / f"new-{copy}.eml").write_bytes(copy_message(raw, copy))
+
+    if not options.once:
+        compare_changes("one new mail", homes, deliver)
+
+
+def measure_tracker(scratch: Path, folder: Path) -> None:
     items = sorted(folder.glob("*/*.json"))
-    sizes = len(items), len(items) * times
-    home, source = compare_imports(
-        scratch, "tracker", sizes, lambda to, n: write_tracker(to, items, n), enrich
+    homes = [
+        import_source(scratch, "tracker", size, lambda to, n: write_tracker(to, items, n), True)
+        for size in (len(items), 10 * len(items))
+    ]
+    report("sync, nothing new", *(run(homes[-1], "sync") for _ in range(3)))
+    measure_queries(homes[-1])
+    pulls = sorted(
+        (each for each in items if each.parent.name == "pulls"), key=lambda path: -path.stat().st_size
     )
-    pulls = sorted((source / "pulls").iterdir(), key=lambda path: -path.stat().st_size)
-    report("explain, the longest pull requests", *(run(home, "explain", "mrs", p.stem) for p in pulls[:5]))
-    pull = json.loads(original := pulls[0].read_bytes())
-    pull["comments"][0]["body"] += " Edited."
-    pulls[0].write_text(json.dumps(pull), encoding="utf-8")
-    report("sync, one edited note", run(home, "sync"))
-    pulls[0].write_bytes(original)
+    report(
+        "explain, the longest pull requests", *(run(homes[-1], "explain", "mrs", p.stem) for p in pulls[:5])
+    )
+    discussed = [each for each in pulls if json.loads(each.read_bytes())["comments"]]
+
+    def edit(name: str, source: Path) -> None:
+        pull = json.loads((source / "pulls" / name).read_bytes())
+        pull["comments"][0]["body"] += " Edited."
+        (source / "pulls" / name).write_text(json.dumps(pull), encoding="utf-8")
+
+    compare_changes("a comment on a median item", homes, partial(edit, discussed[len(discussed) // 2].name))
+    compare_changes("a comment on the longest", homes, partial(edit, discussed[0].name))
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--mail", type=Path)
     parser.add_argument("--messages", type=int, default=100_000)
+    parser.add_argument("--largest-kb", type=int, help="copy only messages up to this size, to save disk")
+    parser.add_argument("--once", action="store_true", help="only sync and search the larger mail archive")
     parser.add_argument("--tracker", type=Path)
-    parser.add_argument("--times", type=int, default=10)
-    parser.add_argument("--enrich", action="store_true", help="also measure `lore enrich all`")
-    parser.add_argument("--keep", type=Path, help="where to leave the homes, and to leave or find the inputs")
+    parser.add_argument("--keep", type=Path, help="where to leave, or to find, the inputs and the homes")
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as name:
         scratch = (options.keep or Path(name)).absolute()
         scratch.mkdir(parents=True, exist_ok=True)
         if options.mail:
-            measure_mail(scratch, options.mail, options.messages, options.enrich)
+            measure_mail(scratch, options)
         if options.tracker:
-            measure_tracker(scratch, options.tracker, options.times, options.enrich)
+            measure_tracker(scratch, options.tracker)
 
 
 if __name__ == "__main__":

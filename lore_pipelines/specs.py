@@ -8,6 +8,7 @@ from typing import Any
 import dagster as dg
 
 from lore_pipelines.catalog.descriptions import DESCRIPTIONS
+from lore_pipelines.catalog.sql import find_views, list_shown_tables
 from lore_pipelines.catalog.stages import STAGES_BY_NAME, AnyStage
 from lore_pipelines.home import Home
 from lore_pipelines.planner.marks import LEDGER
@@ -39,6 +40,7 @@ def define_spec(name: str, first_month: str) -> dg.AssetSpec:
     if name == LEDGER:
         return dg.AssetSpec(name, group_name=group, description=description)
     stage = STAGES_BY_NAME[name]
+    tables = list_shown_tables(stage)
     return dg.AssetSpec(
         name,
         group_name=group,
@@ -46,8 +48,8 @@ def define_spec(name: str, first_month: str) -> dg.AssetSpec:
         deps=[_define_dependency(stage, upstream, first_month) for upstream in stage.reads],
         partitions_def=_define_partitions(stage.grain, first_month),
         code_version=str(stage.version),
-        kinds={"parquet" if stage.tables else "sqlite"},
-        metadata=_describe_tables(stage.tables),
+        kinds={"parquet" if tables else "sqlite"},
+        metadata={**_describe_views(find_views(stage)), **_describe_tables(tables)},
     )
 
 
@@ -68,6 +70,10 @@ def _define_dependency(stage: AnyStage, upstream: str, first_month: str) -> dg.A
     if grain is Grain.MONTH and len(months := list(list_months(first_month))) <= MAX_COMPARED:
         return dg.AssetDep(upstream, partition_mapping=dg.SpecificPartitionsPartitionMapping(months))
     return dg.AssetDep(upstream, partition_mapping=dg.AllPartitionMapping())
+
+
+def _describe_views(views: Sequence[str]) -> dict[str, str]:
+    return {"dagster/table_name": views[0], "views": ", ".join(views)} if views else {}
 
 
 def _describe_tables(tables: Sequence[Table[Any]]) -> dict[str, dg.TableSchema]:

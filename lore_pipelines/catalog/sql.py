@@ -42,15 +42,20 @@ def read_views() -> Mapping[str, str]:
     files = sorted(Path(__file__).parents[1].glob("*/views/*.sql"))
     views = {file.stem: file.read_text(encoding="utf-8") for file in files}
     for stage in STAGES:
-        for table in () if stage.name in _LEDGER_VIEWS else stage.tables[:1]:
+        for table in list_shown_tables(stage)[:1]:
             stored = f"-- The rows of the asset `{stage.name}`, as they are stored.\nFROM lake.{table.name}"
             views.setdefault(table.name, stored)
     return views
 
 
+def list_shown_tables(stage: AnyStage) -> tuple[Table[Any], ...]:
+    """Returns the lake tables that hold a stage's result. There are none if the ledger or the index does."""
+    return () if stage.name in _LEDGER_VIEWS else stage.tables
+
+
 def find_views(stage: AnyStage) -> list[str]:
     """Returns the views that show a stage's tables. The first one shows the rows of its first table."""
-    if not stage.tables or stage.name in _LEDGER_VIEWS:
+    if not list_shown_tables(stage):
         return list(_LEDGER_VIEWS.get(stage.name, ()))
     tables = {f"lake.{table.name}" for table in stage.tables}
     # A view shows the table that it selects from first. The tables that it joins only add columns.
