@@ -93,9 +93,11 @@ def report_results(
     if failed is None:
         reporter.report(stage, emit, rebuilt, selection.asked)
         return
-    unbuilt = (
-        set() if stage.grain is Grain.MONTH else {*list_keys(context.instance, stage.grain, "")} - reached
+    # A month with no result may just be empty, so only the stale ones count.
+    keys = (
+        [] if stage.grain is Grain.MONTH else list_keys(context.instance, stage.grain, reporter.first_month)
     )
+    unbuilt = set(keys) - reached
     with suppress(LoreError):
         unbuilt |= reporter.report(stage, emit, rebuilt, reached.intersection(selection.asked))
     if is_chain(context.run):
@@ -113,9 +115,9 @@ def _choose_emit(context: Context, asked: Collection[Key]) -> Emit:
         if others := [event for event in events if asked and event.partition not in asked]:
             store_materializations(context.instance, others)
 
-    return (
-        partial(store_materializations, context.instance, run=context.run) if is_chain(context.run) else emit
-    )
+    if is_chain(context.run):
+        return partial(store_materializations, context.instance, run=context.run)
+    return emit
 
 
 def _announce(context: Context, stage: AnyStage, keys: Iterable[Key]) -> None:

@@ -109,7 +109,7 @@ def _to_entry(event: dg.AssetMaterialization, run: dg.DagsterRun | None) -> dg.E
         message=f"Materialized {event.partition or step}." if run else None,
         step_key=step,
     )
-    return dg.EventLogEntry(
+    return dg.EventLogEntry(  # type: ignore[no-untyped-call]
         None, logging.INFO, "", run.run_id if run else "", time.time(), step, job, content
     )
 

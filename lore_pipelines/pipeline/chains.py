@@ -67,11 +67,9 @@ def _build(caller: Caller, stages: Sequence[AnyStage], scope: Scope, models: Mod
 
     def plan_step(stage: AnyStage) -> Step | None:
         try:
-            return (
-                plan_stale(home, stage, scope)
-                if isinstance(stage, Stage)
-                else models and models.plan_step(stage)
-            )
+            if isinstance(stage, Stage):
+                return plan_stale(home, stage, scope)
+            return models.plan_step(stage) if models else None
         except StorageError:
             raise
         except LoreError:
@@ -109,7 +107,7 @@ def _launch(caller: Caller, chain: Sequence[Step], scope: Scope, models: ModelSt
         _prepare_first_import(caller.home, chain, workers)
         from lore_pipelines.pipeline.launch import launch_chain
 
-        launch_chain(caller, chain, config, models and models.provider)
+        launch_chain(caller, chain, config, models.provider if models else None)
 
 
 def _prepare_first_import(home: Home, chain: Sequence[Step], workers: ExitStack) -> None:

@@ -72,7 +72,7 @@ def _execute(
                 run_id,
                 run_config,
                 tags={**_BY_COMMAND, **HOLDS_LOCK, **tags},
-                asset_selection=job.asset_layer.executable_asset_keys or None,
+                asset_selection=set(job.asset_layer.executable_asset_keys) or None,
                 remote_job_origin=RemoteJobOrigin(_LOCATION, job.name),
             )
             result = execute_run(InMemoryJob(job), run, instance)

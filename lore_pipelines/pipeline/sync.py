@@ -67,7 +67,7 @@ def select_months(since: date | None, until: date | None) -> Scope:
     """Selects the months that the period touches, and every partition that is not a month."""
     if since and until and since > until:
         raise UsageError(f"--since {since} is after --until {until}", "Swap them.")
-    return Scope(since and to_month(since), until and to_month(until))
+    return Scope(to_month(since) if since else None, to_month(until) if until else None)
 
 
 def report_sync(home: Home, stages: Sequence[StageReport]) -> SyncReport:

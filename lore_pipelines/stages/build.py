@@ -139,7 +139,7 @@ def _build_one(stage: Stage, home: Home, job: _Job) -> BuildResult | LoreError:
     try:
         with lock_stage(home, f"{stage.name}/{partition}") if is_shared else nullcontext():
             keys = list_keys(home, stage, partition)
-            changes = job.previous and find_changes(home, stage, partition, keys, job.previous)
+            changes = find_changes(home, stage, partition, keys, job.previous) if job.previous else None
             if stage.increment and changes:
                 output = stage.increment.update(home, partition, changes)
             else:
