@@ -140,18 +140,23 @@ def test_the_manual_shows_the_example_as_it_is():
 
 
 FOLLOW = """
-import subprocess, sys
+import shutil, subprocess, sys
 import dagster as dg
 from definitions import defs
 
+def follow(cursor):
+    result = dg.evaluate_automation_conditions(defs, instance, cursor=cursor)
+    for asset in map(dg.AssetKey, ("monthly_senders", "quotation_mail")):
+        for key in result.get_requested_partitions(asset):
+            job = defs.resolve_implicit_global_asset_job_def()
+            job.execute_in_process(instance=instance, asset_selection=[asset], partition_key=key)
+    return result.cursor
+
 instance = dg.DagsterInstance.get()
-before = dg.evaluate_automation_conditions(defs, instance)
+cursor = follow(follow(None))
+shutil.rmtree("reports")
 subprocess.run(sys.argv[1:], check=True, capture_output=True)
-after = dg.evaluate_automation_conditions(defs, instance, cursor=before.cursor)
-for name in ("monthly_senders", "quotation_mail"):
-    for key in after.get_requested_partitions(dg.AssetKey(name)):
-        job = defs.resolve_implicit_global_asset_job_def()
-        job.execute_in_process(instance=instance, asset_selection=[dg.AssetKey(name)], partition_key=key)
+follow(cursor)
 """
 
 

@@ -8,14 +8,19 @@ from resources import Reports
 
 mail_archive = get_asset_spec("mail_archive")
 
+# By itself, `eager` follows only the latest month, and forgets what is due when the first month changes.
+handled = dg.AutomationCondition.newly_requested() | dg.AutomationCondition.newly_updated()
+in_every_month = (
+    dg.AutomationCondition.eager()
+    .without(dg.AutomationCondition.in_latest_time_window())
+    .replace("handled", handled)
+)
+
 
 @dg.asset(
     ins={"mail": dg.AssetIn(mail_archive.key, metadata={"columns": ["sender"]})},
     partitions_def=mail_archive.partitions_def,
-    # By itself, `eager` follows only the latest month, but mail can arrive for any.
-    automation_condition=dg.AutomationCondition.eager().without(
-        dg.AutomationCondition.in_latest_time_window()
-    ),
+    automation_condition=in_every_month,
 )
 def monthly_senders(context: dg.AssetExecutionContext, mail: pd.DataFrame, reports: Reports) -> None:
     """One row per sender of the month, with the number of messages."""
