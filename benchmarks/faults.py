@@ -34,7 +34,7 @@ import traceback
 from collections import Counter
 from collections.abc import Callable
 from contextlib import closing, redirect_stderr, suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import UTC, datetime, timedelta
 from functools import partial
 from itertools import cycle
@@ -43,6 +43,7 @@ from pathlib import Path
 import lore_pipelines
 
 COMMANDS = {"sync": ("sync",), "enrich": ("enrich", "all"), "approval": ("review", "approve", "--all")}
+_SETTLED = "approval and run"
 _STORAGE_ERROR = 9
 _KEPT_TABLES = ("mail_sightings", "tracker_payloads", "model_answers", "events", "matters", "tasks")
 # A table (None) or column that only records how the work was split into runs, or the order of reading.
@@ -257,6 +258,9 @@ def run_cleanly(scratch: Path) -> dict[str, Step]:
         if status := wait(pid):
             sys.exit(f"The clean {name} ended with {status}")
         steps[name] = Step(arguments, before, before := keep(name), seconds)
+    # An approval leaves the Project Hints to the next run, and a backfill trial ends with such a run.
+    wait(start(partial(call, home, "run")))
+    steps[_SETTLED] = replace(steps["approval"], after=keep("settled"))
     return steps
 
 
@@ -290,7 +294,7 @@ def main() -> None:
     with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as scratch, suppress(KeyboardInterrupt):
         steps, root = run_cleanly(Path(scratch)), Path(scratch, "trial")
         for fault, count in (counts or {fault: default for fault, (_, default) in FAULTS.items()}).items():
-            for number, name in zip(range(count), cycle(["approval"] if fault == "backfill" else steps)):
+            for number, name in zip(range(count), cycle([_SETTLED] if fault == "backfill" else COMMANDS)):
                 rng = random.Random(f"{options['seed']} {number}")
                 ended_properly = FAULTS[fault][0](steps[name], root, rng)
                 has_passed = ended_properly and not wait(start(partial(steps[name].check_recovery, root)))
@@ -299,7 +303,7 @@ def main() -> None:
                 if not has_passed:
                     print(f"FAILED {'after' if ended_properly else 'in'} the fault: {fault} {number}, {name}")
     for (fault, name), count in tried.items():
-        print(f"{fault:9} {name:9} {passed[fault, name]:4} of {count} end with the data of a clean run")
+        print(f"{fault:9} {name:16} {passed[fault, name]:4} of {count} end with the data of a clean run")
     sys.exit(passed != tried)
 
 

@@ -135,7 +135,7 @@ def _unpack(archive: ZipFile, staged: Home) -> None:
             path.parent.mkdir(parents=True, exist_ok=True)
             with archive.open(name) as member, path.open("wb") as file:
                 shutil.copyfileobj(member, file)
-            if name.startswith("lake/"):
+            if name.endswith(".parquet"):
                 # A file that is newer than its receipt would be read again by every sync.
                 os.utime(path, (0, 0))
 

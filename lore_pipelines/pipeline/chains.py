@@ -6,7 +6,7 @@ from contextlib import ExitStack
 from typing import Any, Protocol
 
 from lore_pipelines.catalog.repair import repair_stage, retry_after_damage
-from lore_pipelines.catalog.stages import MODEL_STAGES, STAGES, AnyStage
+from lore_pipelines.catalog.stages import MODEL_STAGES, STAGES, AnyStage, find_downstream
 from lore_pipelines.errors import LoreError, StorageError
 from lore_pipelines.home import Home
 from lore_pipelines.llm.stage import ModelStage
@@ -76,22 +76,31 @@ def _build(caller: Caller, stages: Sequence[AnyStage], scope: Scope, models: Mod
             # The step meets the same error, and so Dagster's history has it too.
             return Step(stage)
 
-    # A model stage that is wholly lost can be restored only once its inputs are built.
+    def build_stale(stages: Sequence[AnyStage]) -> None:
+        while chain := plan_chain(stages, plan_step):
+            _launch(caller, chain, scope, models)
+            # Dagster skips the steps after one that failed, but they can still use what is there.
+            stages = [step.stage for step in chain if step.stage.name not in caller.begun]
+
     _repair(
         caller, (each for each in STAGES if isinstance(each, Stage) or home.lake.stamp_receipts(each.name))
     )
-    while chain := plan_chain(stages, plan_step):
-        _launch(caller, chain, scope, models)
-        # Dagster skips the steps after one that failed, but they can still use what is there.
-        stages = [step.stage for step in chain if step.stage.name not in caller.begun]
-    _repair(caller, (each for each in MODEL_STAGES if not home.lake.stamp_receipts(each.name)))
+    build_stale(stages)
+    # A model stage that is wholly lost can be restored only once its inputs are built.
+    restored = _repair(caller, (each for each in MODEL_STAGES if not home.lake.stamp_receipts(each.name)))
+    readers = find_downstream(*restored)
+    build_stale([each for each in stages if isinstance(each, Stage) and each.name in readers])
 
 
-def _repair(caller: Caller, stages: Iterable[AnyStage]) -> None:
+def _repair(caller: Caller, stages: Iterable[AnyStage]) -> list[str]:
+    """Repairs the stages, and returns the names of those that needed it."""
+    names = []
     for stage in stages:
         started = time.monotonic()
         if repaired := repair_stage(caller.home, stage):
             caller.add(stage.name, repaired, time.monotonic() - started)
+            names.append(stage.name)
+    return names
 
 
 def _launch(caller: Caller, chain: Sequence[Step], scope: Scope, models: ModelSteps | None) -> None:

@@ -8,6 +8,7 @@ from lore_pipelines.mail.attachments import forget_extracts
 from lore_pipelines.mail.inventory import reset_file_stamps
 from lore_pipelines.pipeline.enrich import EnrichRequest, RunReport, run_all
 from lore_pipelines.stages.build import lock_stage
+from lore_pipelines.vault.survey import forget_survey
 
 
 def rebuild(home: Home) -> RunReport:
@@ -24,4 +25,5 @@ def rebuild(home: Home) -> RunReport:
     schedule_refetch_of_lost_files(home)
     reset_file_stamps(home)
     forget_extracts(home)
+    forget_survey(home)
     return run_all(home, EnrichRequest(EnrichOptions(max_items=0)))

@@ -66,6 +66,11 @@ class Survey:
             self._saved = self._found
 
 
+def forget_survey(home: Home) -> None:
+    """Makes the next survey read every note."""
+    home.lake.folder.delete(_PATH)
+
+
 def _make_stamp(entry: os.DirEntry[str]) -> str:
     """Returns a file's size and times, or an empty string. A copying tool can keep mtime, but not ctime."""
     try:

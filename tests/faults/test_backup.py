@@ -15,6 +15,7 @@ from lore_pipelines.mail.collector import Collector
 from lore_pipelines.mail.message import Original
 from lore_pipelines.operations.backup import back_up
 from lore_pipelines.operations.restore import restore
+from lore_pipelines.planner.marks import ASSETS, Marks, is_all_reported
 from lore_pipelines.sources import get_source
 from tests.conftest import Lore
 from tests.faults.filling import RFQ
@@ -71,6 +72,16 @@ def test_a_backup_taken_while_mail_arrives_has_every_original_that_its_ledger_na
         is_done.set(), writer.join()
     assert backups[0].files < backups[1].files
     assert restore(Home.open(tmp_path / "restored"), backups[1].path).lost_files == ()
+
+
+def test_a_restore_is_reported_to_dagster_although_the_receipts_keep_their_sizes(home, lore, backup):
+    lore("restore", backup, "--replace")
+    marks = Marks(home, home.dagster_path)
+    for asset in ASSETS:
+        marks.save(asset)
+    home.ledger.close()
+    lore("restore", backup, "--replace")
+    assert not is_all_reported(Home(home.root))
 
 
 def test_a_backup_never_overwrites_a_file(lore, backup):

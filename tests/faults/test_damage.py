@@ -3,10 +3,12 @@ import shutil
 import sqlite3
 import stat
 from contextlib import closing
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
 
+from lore_pipelines.catalog.stages import STAGES
 from lore_pipelines.hashes import hash_bytes
 from lore_pipelines.home import Home
 from lore_pipelines.mail.records import COMMUNICATIONS
@@ -42,6 +44,20 @@ def test_the_next_sync_repairs_derived_data_without_asking_a_model(home, lore, d
     assert differences(home) == []
     assert lore("sync")["stages"] == []
     assert len(lore("search", "plating")["results"]) == 1
+
+
+@pytest.mark.parametrize("damage", [Path.unlink, truncate, overwrite])
+def test_a_stage_whose_keys_or_extracts_are_damaged_does_the_work_again(home, lore, differences, damage):
+    for folder in ("_keys", "_extracts"):
+        paths = list(home.root.glob(f"lake/{folder}/*/*"))
+        assert paths
+        for path in paths:
+            damage(path)
+    for stage in STAGES:
+        for partition, receipt in home.lake.read_receipts(stage.name).items():
+            home.lake.write_receipt(stage.name, partition, replace(receipt, fingerprint="of other inputs"))
+    assert "mail_archive" in [stage["stage"] for stage in lore("run")["sync"]["stages"]]
+    assert differences(home) == []
 
 
 def test_a_deleted_lake_is_made_again_with_the_stored_answers(home, lore, differences):

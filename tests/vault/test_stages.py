@@ -67,6 +67,16 @@ def test_only_a_changed_note_is_opened_to_find_its_month_even_if_it_keeps_its_si
     assert lore.sql("SELECT count(*) AS n FROM worklog_links WHERE month(noted_on) = 2") == [{"n": 2}]
 
 
+def test_a_rebuild_reads_every_note_whatever_the_survey_remembers(vault, build, home, lore, monkeypatch):
+    monkeypatch.setattr(survey, "_SETTLING_SECONDS", 0)
+    build(*STAGES)
+    links = lore.sql("FROM worklog_links ORDER BY ALL")
+    saved = home.root / "lake" / "_surveys" / "worklog.json"
+    saved.write_bytes(saved.read_bytes().replace(b'"2026-03"', b'""'))
+    lore("rebuild")
+    assert lore.sql("FROM worklog_links ORDER BY ALL") == links
+
+
 def test_a_deleted_note_takes_its_links_along(vault, build, home):
     build(*STAGES)
     (vault / "Log/2026-01-05.md").unlink()
