@@ -42,7 +42,10 @@ def _read_cursor(context: _Context) -> SensorState:
 def _is_untouched(home: Home) -> bool:
     """Returns whether nobody has added a source or decided anything, so that there is nothing to build."""
     with home.ledger.read() as connection:
-        return not read_ledger_version(connection) and not list_sources(home)
+        if read_ledger_version(connection) or list_sources(home):
+            return False
+    # The data of a removed source has yet to be deleted.
+    return not any(home.lake.stamp_receipts(stage.name) for stage in STAGES)
 
 
 def _request_due_runs(

@@ -2,6 +2,7 @@
 
 import re
 from pathlib import Path
+from typing import Any
 
 import pyarrow as pa
 from pyarrow import compute
@@ -14,6 +15,7 @@ from lore_pipelines.hashes import hash_values
 from lore_pipelines.home import Home
 from lore_pipelines.sources import Family, Source, get_source, list_sources
 from lore_pipelines.storage.duck import query
+from lore_pipelines.storage.lake_table import Table
 from lore_pipelines.tracker.records import ITEM_DIGESTS, TRACKER_ITEMS, EntityType
 
 SOURCE_KEY = "source"
@@ -47,9 +49,13 @@ def fingerprint_repositories(home: Home) -> dict[str, str | None]:
 
 def _hash_requests(home: Home, tracker: str) -> str:
     """Hashes what is read of the merge requests. The table's version would change with every comment."""
-    match = ("entity_type", [EntityType.MR.value])
-    texts = home.lake.read_arrow(ITEM_DIGESTS, tracker, ["id", "text"], match)
-    facts = home.lake.read_arrow(TRACKER_ITEMS, tracker, [*_REQUEST_FACTS, "commits"], match)
+
+    def read(table: Table[Any], *columns: str) -> pa.Table:
+        rows = home.lake.scan(table, ["entity_type", *columns], [tracker])
+        # A comparison with a Python value would make Arrow import pandas, in every sync.
+        return rows.filter(compute.starts_with(rows["entity_type"], EntityType.MR.value))
+
+    texts, facts = read(ITEM_DIGESTS, "id", "text"), read(TRACKER_ITEMS, *_REQUEST_FACTS, "commits")
     # A request's commits change only with its head, or when an export first lists them.
     sizes = compute.list_value_length(facts["commits"])
     return hash_values(texts.to_pydict(), facts.select(_REQUEST_FACTS).to_pydict(), sizes.to_pylist())

@@ -67,6 +67,7 @@ def test_every_link_leads_to_a_page_whose_controls_have_names(connect, approved,
                 assert is_named or control.mem_id in labelled, f"{path}: {control.html}"
             assert not page.css("[src^=http], link[href^=http], [style], script:not([src])"), path
     assert set(templates.list_templates()) - rendered <= {
+        "chat.html",
         "failure.html",
         "no_tracker.html",
         "parts/notice.html",
