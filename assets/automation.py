@@ -145,7 +145,8 @@ def source_partitions(context: _Context, storage: StorageResource) -> dg.SensorR
     for name, added, removed in find_source_changes(storage.open(), context.instance):
         requests.append(dg.AddDynamicPartitionsRequest(name, added))
         requests.append(dg.DeleteDynamicPartitionsRequest(name, removed))
-    return dg.SensorResult(dynamic_partitions_requests=requests)
+    reason = None if requests else "Each source has its partition."
+    return dg.SensorResult(skip_reason=reason, dynamic_partitions_requests=requests)
 
 
 @dg.sensor(minimum_interval_seconds=30, default_status=_RUNNING)

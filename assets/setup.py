@@ -58,7 +58,10 @@ def save_source(context: dg.OpExecutionContext, config: SourceConfig, storage: S
     context.log.info(f'Added the {source.kind} source "{source.name}". Its sensor reads it shortly.')
 
 
-@dg.job(executor_def=on_this_host)
+# The Launchpad opens with these settings. By itself it would leave out the required ones.
+@dg.job(
+    executor_def=on_this_host, config={"ops": {"save_source": {"config": {"kind": "mail", "location": ""}}}}
+)
 def add_source() -> None:
     """Adds a source, like `lore source add`. Describe it in the Launchpad."""
     save_source()
