@@ -124,13 +124,14 @@ def report_changes(context: _Context, storage: StorageResource) -> dg.SkipReason
 @dg.sensor(job=run_checks, minimum_interval_seconds=60, default_status=_RUNNING)
 def check_when_quiet(context: _Context, storage: StorageResource) -> dg.RunRequest | dg.SkipReason:
     """Runs the asset checks after data changes, at most every 15 minutes, and at least once a day."""
-    state, instance, now = _read_cursor(context), context.instance, time.time()
+    state, instance, now, home = _read_cursor(context), context.instance, time.time(), storage.open()
+    if _is_untouched(home):
+        return dg.SkipReason(_NO_SOURCES)
     if now < state.rest_until:
         return dg.SkipReason("The checks ran a short while ago.")
     if runs.find_running_stages(instance) or now < runs.read_last_activity(instance) + _QUIET_SECONDS:
         return dg.SkipReason("Runs are under way.")
-    lake = storage.open().lake
-    fingerprint = hash_values([lake.read_versions(stage.name) for stage in STAGES], get_midnight())
+    fingerprint = hash_values([home.lake.read_versions(stage.name) for stage in STAGES], get_midnight())
     if fingerprint == state.seen:
         return dg.SkipReason("No data has changed since today's checks.")
     state.seen, state.rest_until = fingerprint, now + _CHECK_EVERY_SECONDS

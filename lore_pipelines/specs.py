@@ -49,7 +49,7 @@ def define_spec(name: str, first_month: str) -> dg.AssetSpec:
         partitions_def=_define_partitions(stage.grain, first_month),
         code_version=str(stage.version),
         kinds={"parquet" if tables else "sqlite"},
-        metadata={**_describe_views(find_views(stage)), **_describe_tables(tables)},
+        metadata={**_name_relations(tables, find_views(stage)), **_describe_tables(tables)},
     )
 
 
@@ -72,8 +72,10 @@ def _define_dependency(stage: AnyStage, upstream: str, first_month: str) -> dg.A
     return dg.AssetDep(upstream, partition_mapping=dg.AllPartitionMapping())
 
 
-def _describe_views(views: Sequence[str]) -> dict[str, str]:
-    return {"dagster/table_name": views[0], "views": ", ".join(views)} if views else {}
+def _name_relations(tables: Sequence[Table[Any]], views: Sequence[str]) -> dict[str, str]:
+    # The UI shows the columns and the row count as those of `table_name`. A view may filter or rename them.
+    stored = {"dagster/table_name": f"lake.{tables[0].name}"} if tables else {}
+    return {**stored, "views": ", ".join(views)} if views else {}
 
 
 def _describe_tables(tables: Sequence[Table[Any]]) -> dict[str, dg.TableSchema]:

@@ -43,8 +43,17 @@ def test_after_the_demo_a_decision_and_a_run_nothing_is_missing_or_unsynced(reco
     [newest] = lore.sql("SELECT max(id) AS id FROM events")
     observed = record.instance.fetch_observations(dg.AssetKey("ledger"), 1).records[0].asset_observation
     assert observed.tags["dagster/data_version"] == str(newest["id"])
-    [mail] = lore.sql("SELECT count(*) AS n FROM communications")
-    assert record.read_last("mail_archive").metadata["dagster/row_count"].value == mail["n"]
+    specs = [
+        spec for spec in record.load().resolve_all_asset_specs() if "dagster/table_name" in spec.metadata
+    ]
+    assert "mail_archive" in {spec.key.to_user_string() for spec in specs}
+    for spec in specs:
+        columns = ", ".join(f'"{each.name}"' for each in spec.metadata["dagster/column_schema"].columns)
+        [stored] = lore.sql(
+            f"SELECT count(*) AS n FROM (SELECT {columns} FROM {spec.metadata['dagster/table_name']})"
+        )
+        last = record.instance.get_latest_materialization_event(spec.key)
+        assert (last.asset_materialization.metadata["dagster/row_count"].value if last else 0) == stored["n"]
 
 
 def test_the_months_span_the_homes_history_and_follow_older_mail(record, inbox, lore):

@@ -114,7 +114,7 @@ def test_new_mail_is_one_run_from_its_source_to_the_index(daemon, inbox, add, bu
 
 
 def test_an_empty_home_says_that_it_has_no_sources(daemon):
-    for name in [*BUILDING_SENSORS, "enrich_within_budget", "follow_changes"]:
+    for name in [*BUILDING_SENSORS, "enrich_within_budget", "follow_changes", "check_when_quiet"]:
         assert daemon.tick(name).skip_message.startswith("No sources yet")
 
 
