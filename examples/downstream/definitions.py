@@ -18,7 +18,7 @@ defs = dg.Definitions(
     # Dagster's default sensor for automation conditions is stopped until you start it.
     sensors=[
         dg.AutomationConditionSensorDefinition(
-            "follow_lore", target="*", default_status=dg.DefaultSensorStatus.RUNNING
+            "follow_lore", target=dg.AssetSelection.all(), default_status=dg.DefaultSensorStatus.RUNNING
         )
     ],
     executor=dg.in_process_executor,

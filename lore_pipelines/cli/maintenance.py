@@ -32,6 +32,11 @@ def _show_status(status: Status) -> None:
     if stages := [stage for stage in status.stages if stage.partitions or (stage.stale and status.sources)]:
         echo()
         echo_table(["stage", "state", "last built", "holds"], map(_describe_stage, stages))
+    if failed := ", ".join(stage.stage for stage in stages if stage.failed):
+        echo(
+            f"\nThe last build of {failed} failed. `lore sync` tries again, and gives the cause.",
+            color="yellow",
+        )
     if failures := sum(stage.failures for stage in stages):
         echo(f'\nFailed items: {failures:,}. `lore sql "FROM failures"` lists them.', color="yellow")
     spend = status.spend

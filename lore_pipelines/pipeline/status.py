@@ -16,6 +16,7 @@ from lore_pipelines.llm.runs import Spend, read_spend
 from lore_pipelines.sources import Source, list_sources
 from lore_pipelines.stages.build import plan_stage
 from lore_pipelines.stages.stage import Stage
+from lore_pipelines.storage.receipt import FAILED
 
 
 @dataclass(frozen=True)
@@ -28,6 +29,9 @@ class StageStatus:
     counts: Mapping[str, int]
     """The number of rows in each of the stage's tables."""
     failures: int
+    """How many items could not be handled."""
+    failed: int
+    """How many partitions hold earlier data because their last build failed."""
 
 
 @dataclass(frozen=True)
@@ -64,6 +68,7 @@ def _describe(home: Home, stage: AnyStage, skip_stale: bool) -> StageStatus:
         built_at=max((receipt.built_at for receipt in receipts), default=None),
         counts=dict(counts),
         failures=sum(len(receipt.failures) for receipt in receipts),
+        failed=sum(receipt.fingerprint == FAILED for receipt in receipts),
     )
 
 

@@ -17,10 +17,7 @@ from lore_pipelines.stages.changes import find_changes, list_keys, save_keys
 from lore_pipelines.stages.stage import BuildResult, Changes, Output, Stage
 from lore_pipelines.stages.workers import map_in_workers
 from lore_pipelines.storage.lake_table import Table
-from lore_pipelines.storage.receipt import Receipt
-
-_FAILED = "failed"
-"""A fingerprint that no input has. Unlike None, it lets the next build update the partition's rows."""
+from lore_pipelines.storage.receipt import FAILED, Receipt
 
 
 @dataclass(frozen=True)
@@ -156,7 +153,7 @@ def _mark_failed(home: Home, stage: Stage, partition: str) -> None:
     with suppress(StorageError):
         receipt = home.lake.read_receipts(stage.name).get(partition)
         if receipt and receipt.fingerprint and partition not in home.lake.find_damage(stage.name):
-            home.lake.write_receipt(stage.name, partition, replace(receipt, fingerprint=_FAILED))
+            home.lake.write_receipt(stage.name, partition, replace(receipt, fingerprint=FAILED))
 
 
 def _store(

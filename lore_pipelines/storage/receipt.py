@@ -4,6 +4,9 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from datetime import datetime
 
+FAILED = "failed"
+"""The fingerprint after a failed build. No input has it, but unlike None it allows an update next."""
+
 
 @dataclass(frozen=True)
 class Failure:

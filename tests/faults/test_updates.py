@@ -19,6 +19,12 @@ WRITES = ((Lake, "delete_receipt"), (Lake, "write_receipt"), (Ledger, "write"))
 
 
 @pytest.fixture
+def home(tmp_path, empty_home):
+    """An empty home, as these tests change its sources. Those of the filled one are shared."""
+    return Home.open(shutil.copytree(empty_home, tmp_path / "home"))
+
+
+@pytest.fixture
 def changed_sources(home, add, tmp_path, monkeypatch):
     """Builds the home from a source of each kind, and then changes every source."""
     monkeypatch.setattr(workers, "_SPARE_CORES", 0)

@@ -26,6 +26,16 @@ def test_status_counts_what_is_stored_and_notices_new_mail(inbox, lore):
     assert read_stages()["mail_inventory"]["stale"] == 1
 
 
+def test_status_names_a_stage_whose_last_build_failed_until_one_succeeds(inbox, lore):
+    away = inbox.rename(inbox.with_name("away"))
+    assert lore.call("sync").status
+    assert "The last build of mail_inventory failed" in lore.call("status").out
+
+    away.rename(inbox)
+    lore("sync")
+    assert "failed" not in lore.call("status").out.partition("last built")[2]
+
+
 @pytest.mark.parametrize("fault", ["source inbox", "files", "lake", "model for discussions"])
 def test_doctor_names_what_is_wrong(inbox, home, lore, fault, monkeypatch):
     assert all(check["ok"] for check in lore("doctor")["checks"])
