@@ -258,7 +258,7 @@ def run_cleanly(scratch: Path) -> dict[str, Step]:
         if status := wait(pid):
             sys.exit(f"The clean {name} ended with {status}")
         steps[name] = Step(arguments, before, before := keep(name), seconds)
-    # An approval leaves the Project Hints to the next run, and a backfill trial ends with such a run.
+    # An approval leaves the search index to the next run, and a backfill trial ends with such a run.
     wait(start(partial(call, home, "run")))
     steps[_SETTLED] = replace(steps["approval"], after=keep("settled"))
     return steps

@@ -107,7 +107,8 @@ def _decide_all(home: Home, ids: Sequence[str], decide: Callable[[Home, str], Ve
             raise
         except LoreError as error:
             verdicts.refused.append(Refusal(id, error.message))
-    refresh.refresh_routing(home)
+    # The Project Hints too, so that repeating an interrupted command gives the same data.
+    refresh.refresh_queue(home)
     return verdicts
 
 

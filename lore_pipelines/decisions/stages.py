@@ -26,6 +26,7 @@ from lore_pipelines.decisions.linker.discussions import (
 )
 from lore_pipelines.decisions.model.schema import MessageReading, MessageToRead, MinedDecision
 from lore_pipelines.decisions.model.task import DECISION_TASK
+from lore_pipelines.decisions.report.files import delete_files
 from lore_pipelines.decisions.updater import update_sources
 from lore_pipelines.errors import UsageError
 from lore_pipelines.hashes import hash_bytes
@@ -185,6 +186,7 @@ DECISION_GRAPH = Stage(
     fingerprint=fingerprint_graphs,
     build=build_graph,
     version=5,
+    discard=delete_files,
     increment=Increment(list_graph_keys, update_graph),
 )
 

@@ -108,6 +108,8 @@ def build_stage(
             home.lake.check(*stage.reads)
         for partition in due:
             if partition not in plan.fingerprints:
+                if stage.discard:
+                    stage.discard(home, partition)
                 delete_partition(home, stage.name, stage.tables, partition)
                 yield BuildResult(partition, None, True)
         jobs = [

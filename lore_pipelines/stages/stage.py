@@ -98,6 +98,8 @@ class Stage:
     """Whether to build partitions in worker processes. The stage's functions must then be importable."""
     is_intact: Callable[[Home], bool] | None = None
     """Checks that whatever the stage wrote outside the lake is undamaged."""
+    discard: Callable[[Home, str], None] | None = None
+    """Deletes what the stage wrote outside the lake for a partition whose input is gone."""
     increment: Increment | None = None
 
 

@@ -1,6 +1,7 @@
 """Names, renders and reads back the four report files of a graph."""
 
 from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
 from urllib.parse import quote
 
@@ -17,16 +18,26 @@ from lore_pipelines.decisions.report.pages import (
 )
 from lore_pipelines.home import Home
 from lore_pipelines.serialization import to_json
-from lore_pipelines.storage.reports import SIGNATURE
+from lore_pipelines.storage.reports import SIGNATURE, prune_files
 from lore_pipelines.text.markdown import make_page
 
 FORMAT = 1
 MARK = f"{SIGNATURE}. Edits here are lost; use `lore decisions edit`. -->"
+_GRAPH_FILE = "decision-graph.json"
 
 
 def locate_files(home: Home, repository: str) -> Path:
     """Returns the folder in the home that holds a repository's report files."""
     return home.root / "decisions" / quote(repository, safe=" ").replace("..", "%2E%2E")
+
+
+def delete_files(home: Home, repository: str) -> None:
+    """Deletes a repository's report files from the home, and their folder unless it holds anything else."""
+    folder = locate_files(home, repository)
+    prune_files(folder, (), MARK)
+    with suppress(OSError):
+        (folder / _GRAPH_FILE).unlink(missing_ok=True)
+        folder.rmdir()
 
 
 def render_files(graph: Graph) -> dict[str, str]:
@@ -82,7 +93,7 @@ def _render_json(report: Report) -> str:
 
 _RENDERERS: dict[str, Callable[[Report], str]] = {
     "DECISIONS.md": lambda report: make_page(MARK, render_decisions(report)),
-    "decision-graph.json": _render_json,
+    _GRAPH_FILE: _render_json,
     "confidence-report.md": lambda report: make_page(MARK, render_confidence(report)),
     "gaps.md": lambda report: make_page(MARK, render_gaps(report)),
 }
