@@ -27,10 +27,12 @@ from lore_pipelines.stages.changes import drop_rows, replace_rows
 from lore_pipelines.stages.stage import Changes, Output
 from lore_pipelines.storage.ledger.database import insert_new
 from lore_pipelines.storage.receipt import Failure
+from lore_pipelines.storage.row_splice import RowSplice
 from lore_pipelines.storage.row_spool import RowSpool
 
 _EARLIEST = datetime.min.replace(tzinfo=UTC)
 _HASHES_IN_A_QUERY = 2000
+_ORDER = ("sent_at", "id")
 _ORIGINAL_COLUMNS = ("communication_id", "sha256")
 
 
@@ -99,14 +101,20 @@ def update_month(home: Home, month: str, changes: Changes) -> Output:
     if copies := set(_select(originals, "communication_id", outdated)["sha256"].to_pylist()) - due:
         parsed = _parse_originals(home, month, due | copies)
 
-    kept = drop_rows(home.lake.read_arrow(COMMUNICATIONS, month), "id", outdated)
-    mail = pa.concat_tables(
-        [kept.cast(COMMUNICATIONS.schema), COMMUNICATIONS.to_arrow(parsed.communications)]
-    )
-    order = pa.table({"sent_at": mail["sent_at"].fill_null(_EARLIEST), "id": mail["id"]})
-    mail = mail.take(compute.sort_indices(order, [("sent_at", "ascending"), ("id", "ascending")]))
+    mail = _splice(home, month, COMMUNICATIONS.to_arrow(parsed.communications), outdated)
     files = replace_rows(home, FILE_REFERENCES, month, "communication_id", outdated, parsed.files)
     return _to_output(parsed, len(changes.listing), mail, files)
+
+
+def _splice(home: Home, month: str, new: pa.Table, outdated: Collection[str]) -> RowSplice:
+    """Returns the month's Communications in date order, with the new ones in place of the outdated."""
+    rows = pa.concat_tables([new.select(_ORDER), home.lake.scan(COMMUNICATIONS, _ORDER, [month])])
+    rows = pa.table(
+        {"sent_at": rows["sent_at"].fill_null(_EARLIEST), "id": rows["id"], "place": range(len(rows))}
+    )
+    rows = pa.concat_tables([rows[: len(new)], drop_rows(rows[len(new) :], "id", outdated)])
+    places = rows.sort_by([(name, "ascending") for name in _ORDER])["place"].cast(pa.int64())
+    return RowSplice(home.lake, COMMUNICATIONS, month, new, places.to_numpy())
 
 
 def _select(rows: pa.Table, column: str, values: Collection[str]) -> pa.Table:
@@ -116,7 +124,7 @@ def _select(rows: pa.Table, column: str, values: Collection[str]) -> pa.Table:
 def _to_output(
     parsed: _Parsed,
     originals: int,
-    communications: Sequence[Communication] | pa.Table,
+    communications: Sequence[Communication],
     files: Sequence[FileReference] | pa.Table,
 ) -> Output:
     duplicates = originals - parsed.unreadable - len(communications)

@@ -2,9 +2,11 @@
 
 import io
 import re
+from bisect import bisect_left, bisect_right
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
+from itertools import accumulate
 from typing import Any, TypeVar
 from urllib.parse import unquote
 
@@ -25,8 +27,8 @@ FORMAT = 1
 _UNSAFE = re.compile(r"[^\w.-]|[A-Z]|^(?=(?:con|prn|aux|nul|com\d|lpt\d)(?:\.|$)).")
 
 R = TypeVar("R")
-Match = tuple[str, Collection[str]]
-"""The name of a text column, and the values that a row may have in it."""
+Match = tuple[str, Collection[str]] | range
+"""The name of a text column and the values that a row may have in it, or a range of row numbers."""
 
 
 def _escape(partition: str) -> str:
@@ -252,6 +254,12 @@ def _parse(file: pa.NativeFile, columns: Sequence[str] | None, match: Match | No
     stored = parquet.ParquetFile(file, page_checksum_verification=True)
     if match is None:
         return stored.read(columns, use_threads=False)
+    if isinstance(match, range):
+        sizes = (stored.metadata.row_group(group).num_rows for group in range(stored.num_row_groups))
+        starts = list(accumulate(sizes, initial=0))
+        groups = range(bisect_right(starts, match.start) - 1, bisect_left(starts, match.stop))
+        rows = stored.read_row_groups(groups, columns, use_threads=False)
+        return rows.slice(match.start - starts[groups.start], len(match))
     from pyarrow import compute
 
     column, values = match[0], pa.array(match[1], pa.string())
