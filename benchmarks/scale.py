@@ -32,7 +32,7 @@ LORE = Path(sys.executable).with_name("lore")
 QUERIES = ["error", "the", '"does not work"', "build failed windows", "问题"]
 PROJECT = "UHD"
 """A common word on the usrp-users list, so that the Project has much of the mail."""
-ROUNDS = 5
+ROUNDS = 9
 _ID_FIELD = re.compile(rb"(?im)^(?:Message-ID|In-Reply-To|References):.*(?:\n[ \t].*)*")
 _SUBJECT = re.compile(rb"(?im)^Subject:[^\r\n]*(?:\r?\n[ \t][^\r\n]*)*")
 _ITEM_NUMBER = re.compile(r'((?:/issues/|/pulls?/|"number": ?|[ (]#))(\d{1,5})\b')
@@ -129,11 +129,16 @@ def measure_queries(home: Path, *filters: str) -> None:
         )
 
 
+def measure_history(home: Path) -> int:
+    return sum(file.stat().st_size for file in (home / "dagster").rglob("*") if file.is_file())
+
+
 def compare_changes(label: str, homes: Sequence[Path], change: Callable[[Path], None]) -> None:
     """Makes a change to each home's source and runs `lore run`. The homes take turns, as machines vary."""
     costs: dict[Path, list[Cost]] = {home: [] for home in homes}
     for home in homes:
         run(home, "run")
+    history = measure_history(homes[-1])
     for _ in range(ROUNDS):
         for home in homes:
             change(home.with_name(home.name.removeprefix("home-")))
@@ -142,6 +147,8 @@ def compare_changes(label: str, homes: Sequence[Path], change: Callable[[Path], 
         report(f"run, {label}: {home.name}", *costs[home])
     small, large = (statistics.median(cost.cpu_seconds for cost in costs[home]) for home in homes)
     print(f"run, {label}: large against small, in CPU: {large / small:.2f}")
+    added = (measure_history(homes[-1]) - history) / ROUNDS
+    print(f"run, {label}: added to the history of runs: {added / 1000:.0f} kB")
 
 
 def measure_mail(scratch: Path, options: argparse.Namespace) -> None:
