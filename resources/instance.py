@@ -38,6 +38,9 @@ class QuickEventLog(SqliteEventLogStorage):
         self._tables: set[str] = set()
         self._template = sqlite3.connect(":memory:", check_same_thread=False)
         super().__init__(base_dir, inst_data)
+        # Dagster does this only when it creates the file, which an interrupted command may have done.
+        self.reindex_events()
+        self.reindex_assets()
 
     @classmethod
     def from_config_value(cls, inst_data: Any, config_value: Any) -> Self:
@@ -49,15 +52,15 @@ class QuickEventLog(SqliteEventLogStorage):
         return table_name in self._tables
 
     def _initdb(self, engine: sa.Engine, for_index_shard: bool = False) -> None:
-        path = Path(engine.url.database or "")
-        if path.exists():
-            return
-        if not self._template.execute("SELECT count(*) FROM sqlite_schema").fetchone()[0]:
-            super()._initdb(
-                sa.create_engine("sqlite://", creator=lambda: self._template, poolclass=sa.StaticPool)
-            )
-        with closing(sqlite3.connect(path, timeout=_BUSY_SECONDS)) as database:
-            self._template.backup(database)
+        with closing(sqlite3.connect(engine.url.database or "", timeout=_BUSY_SECONDS)) as database:
+            # A kill or a full disk may have left an empty file. The copy itself is one transaction.
+            if _is_empty(database):
+                if _is_empty(self._template):
+                    memory = sa.create_engine(
+                        "sqlite://", creator=lambda: self._template, poolclass=sa.StaticPool
+                    )
+                    super()._initdb(memory)
+                self._template.backup(database)
             database.execute("PRAGMA journal_mode = WAL")
 
     @contextmanager
@@ -78,6 +81,10 @@ class QuickEventLog(SqliteEventLogStorage):
         )
         self._initdb(engine)
         return engine
+
+
+def _is_empty(database: sqlite3.Connection) -> bool:
+    return not database.execute("SELECT count(*) FROM sqlite_schema").fetchone()[0]
 
 
 def store_materializations(

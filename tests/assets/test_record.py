@@ -56,6 +56,17 @@ def test_after_the_demo_a_decision_and_a_run_nothing_is_missing_or_unsynced(reco
         assert (last.asset_materialization.metadata["dagster/row_count"].value if last else 0) == stored["n"]
 
 
+@pytest.mark.parametrize("name", ["index.db", ".db"])
+def test_a_history_file_that_a_killed_command_left_empty_is_made_again(home, add, lore, tmp_path, name):
+    (folder := home.dagster_path / "history" / "runs").mkdir(parents=True)
+    (folder / name).touch()
+    add("mail", deliver(tmp_path / "inbox", a=compose("a", NEW)))
+
+    lore("run")
+
+    assert Record(home).find("MISSING") == {}
+
+
 def test_the_months_span_the_homes_history_and_follow_older_mail(record, inbox, lore):
     def get_first_month():
         return record.load().resolve_assets_def("mail_archive").partitions_def.get_first_partition_key()
