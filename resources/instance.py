@@ -51,6 +51,13 @@ class QuickEventLog(SqliteEventLogStorage):
             self._tables.add(table_name)
         return table_name in self._tables
 
+    def store_event(self, event: dg.EventLogEntry) -> None:
+        super().store_event(event)
+        if event.dagster_event and event.dagster_event.is_job_event:
+            # Only closing deletes the write-ahead log, which is ten times the size of the run's database.
+            with self._db_lock:
+                self._close_runs()
+
     def _initdb(self, engine: sa.Engine, for_index_shard: bool = False) -> None:
         with closing(sqlite3.connect(engine.url.database or "", timeout=_BUSY_SECONDS)) as database:
             # A kill or a full disk may have left an empty file. The copy itself is one transaction.
@@ -68,11 +75,14 @@ class QuickEventLog(SqliteEventLogStorage):
         with self._db_lock:
             if shard not in self._engines:
                 # Runs execute one after another, so the previous run's database can be closed.
-                for finished in self._engines.keys() - {"index"}:
-                    self._engines.pop(finished).dispose()
+                self._close_runs()
                 self._engines[shard] = self._open(shard)
             with self._engines[shard].begin() as connection:
                 yield connection
+
+    def _close_runs(self) -> None:
+        for finished in self._engines.keys() - {"index"}:
+            self._engines.pop(finished).dispose()
 
     def _open(self, shard: str) -> sa.Engine:
         engine = sa.create_engine(self.conn_string_for_shard(shard), connect_args={"timeout": _BUSY_SECONDS})

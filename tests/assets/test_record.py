@@ -67,6 +67,11 @@ def test_a_history_file_that_a_killed_command_left_empty_is_made_again(home, add
     assert Record(home).find("MISSING") == {}
 
 
+def test_a_finished_run_leaves_no_write_ahead_log(inbox, home):
+    files = [file.suffix for file in (home.dagster_path / "history" / "runs").glob("*-*.db*")]
+    assert set(files) == {".db"}
+
+
 def test_the_months_span_the_homes_history_and_follow_older_mail(record, inbox, lore):
     def get_first_month():
         return record.load().resolve_assets_def("mail_archive").partitions_def.get_first_partition_key()
