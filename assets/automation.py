@@ -117,7 +117,8 @@ def enrich_within_budget(
 def report_changes(context: _Context, storage: StorageResource) -> dg.SkipReason:
     """Observes the ledger, and records what people's actions built or made stale. It starts no run."""
     running = runs.find_running_stages(context.instance)
-    settled = (name for name in ASSETS if name not in running | find_downstream(*running))
+    busy = running | find_downstream(*running)
+    settled = (name for name in ASSETS if name not in busy)
     return dg.SkipReason(f"Assets looked at: {Reporter(storage.open(), context.instance).catch_up(settled)}.")
 
 

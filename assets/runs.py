@@ -7,7 +7,7 @@ import dagster as dg
 
 from lore_pipelines.catalog.stages import MODEL_STAGES, STAGES_BY_NAME, find_downstream
 from lore_pipelines.home import Home
-from lore_pipelines.planner.chain import SOURCE_STAGES, Step
+from lore_pipelines.planner.chain import PER_SOURCE_STAGES, Step
 from lore_pipelines.planner.pacing import MAX_RETRIES
 from lore_pipelines.sources import Family
 from lore_pipelines.stages.build import is_distributed
@@ -44,7 +44,7 @@ def request_runs(
 ) -> Iterator[dg.RunRequest]:
     for steps in _divide(home, chain):
         first = steps[0]
-        source = {SOURCE_TAG: first.due[0]} if first.due and _is_by_source(first) else {}
+        source = {SOURCE_TAG: first.due[0]} if first.due and first.stage in PER_SOURCE_STAGES else {}
         yield dg.RunRequest(
             asset_selection=[dg.AssetKey(step.stage.name) for step in steps],
             run_config={"ops": configure_steps(steps, config)},
@@ -52,16 +52,12 @@ def request_runs(
         )
 
 
-def _is_by_source(step: Step) -> bool:
-    return step.stage in SOURCE_STAGES and isinstance(step.stage.grain, Family)
-
-
 def _divide(home: Home, chain: Sequence[Step]) -> Iterator[Sequence[Step]]:
     """Makes a chain one run, but gives each source its own so that it fails alone."""
     if home.cluster and home.cluster.broker:
         # Workers take the steps of a run in no fixed order, so each stage waits for a sensor's next tick.
         yield from ([part] for step in chain if step.due for part in _divide_among_workers(home, step))
-    elif chain and _is_by_source(chain[0]):
+    elif chain and chain[0].stage in PER_SOURCE_STAGES:
         yield from ([Step(chain[0].stage, (source,)), *chain[1:]] for source in chain[0].due or ())
     elif chain:
         yield chain

@@ -12,9 +12,8 @@ from assets.steps import Results, Selection, run_step
 from lore_pipelines.catalog.stages import STAGES, AnyStage
 from lore_pipelines.llm.stage import ModelStage
 from lore_pipelines.planner.caller import get_caller
-from lore_pipelines.planner.chain import SOURCE_STAGES, Scope
+from lore_pipelines.planner.chain import PER_SOURCE_STAGES, Scope
 from lore_pipelines.planner.span import to_partition_key
-from lore_pipelines.sources import Family
 from lore_pipelines.specs import define_spec
 from lore_pipelines.stages.build import build_stage
 from lore_pipelines.stages.stage import BuildResult, Grain, Stage
@@ -42,7 +41,7 @@ def declare_asset(
 ) -> Callable[[Callable[..., Results]], dg.AssetsDefinition]:
     """Returns the asset decorator with the arguments that follow from the stage."""
     spec = define_spec(stage.name, first_month).replace_attributes(skippable=True)
-    if stage in SOURCE_STAGES and isinstance(stage.grain, Family):
+    if stage in PER_SOURCE_STAGES:
         spec = spec.replace_attributes(freshness_policy=_READ_NIGHTLY)
     # The priority keeps the order of stages that depend on each other through a stage outside the run.
     tags = {"dagster/priority": str(-STAGES.index(stage))}

@@ -23,6 +23,8 @@ SOURCE_STAGES = tuple(
     if not stage.reads or (isinstance(stage.grain, Family) and _FIRST_BY_GRAIN[stage.grain] is stage)
 )
 """The stages that read a source directly, rather than the output of another stage."""
+PER_SOURCE_STAGES = tuple(stage for stage in SOURCE_STAGES if isinstance(stage.grain, Family))
+"""Those of them that have a partition for each source."""
 DERIVED_STAGES = tuple(stage for stage in PLAIN_STAGES if stage not in SOURCE_STAGES)
 
 

@@ -13,8 +13,7 @@ from lore_pipelines.home import Home
 from lore_pipelines.llm.answer_stage import define_answer_stage
 from lore_pipelines.llm.answers import read_last_model
 from lore_pipelines.mail.inventory import reset_changed_file_stamps
-from lore_pipelines.planner.chain import SOURCE_STAGES, Step, build_chain, plan_chain
-from lore_pipelines.sources import Family
+from lore_pipelines.planner.chain import PER_SOURCE_STAGES, Step, build_chain, plan_chain
 from lore_pipelines.stages.build import build_stage
 from lore_pipelines.stages.stage import BuildResult, Stage
 
@@ -32,7 +31,7 @@ def _sweep_stage(home: Home, stage: AnyStage) -> Iterator[BuildResult]:
     if isinstance(stage, Stage):
         # A stage partitioned by source is forced, because its fingerprint covers only file sizes, times and
         # server cursors. Every other fingerprint covers the content.
-        is_forced = stage in SOURCE_STAGES and isinstance(stage.grain, Family)
+        is_forced = stage in PER_SOURCE_STAGES
         yield from build_stage(home, stage, force=is_forced)
     if drifted := {name for name, each in home.lake.read_receipts(stage.name).items() if each.drift}:
         if not isinstance(stage, Stage):
