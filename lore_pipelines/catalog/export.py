@@ -12,6 +12,7 @@ from lore_pipelines.catalog.sql import connect_views, read_views
 from lore_pipelines.catalog.view_descriptions import describe_column, describe_view
 from lore_pipelines.errors import NotFoundError, StorageError
 from lore_pipelines.home import Home
+from lore_pipelines.storage.duck import quote_text
 
 _DATABASE, _SOURCES = "lore.duckdb", "lore_sources.yml"
 
@@ -57,13 +58,13 @@ def _write_database(
     connection: duckdb.DuckDBPyConnection, folder: Path, columns: Mapping[str, Sequence[str]]
 ) -> dict[str, int]:
     # BI tools often come with an older DuckDB.
-    connection.execute(f"ATTACH {_quote(str(folder / _DATABASE))} AS copied (STORAGE_VERSION 'v1.0.0')")
+    connection.execute(f"ATTACH {quote_text(str(folder / _DATABASE))} AS copied (STORAGE_VERSION 'v1.0.0')")
     rows = {}
     for view, names in columns.items():
         (rows[view],) = connection.execute(f"CREATE TABLE copied.{view} AS FROM {view}").fetchall()[0]
-        comments = [f"COMMENT ON TABLE copied.{view} IS {_quote(describe_view(view))}"]
+        comments = [f"COMMENT ON TABLE copied.{view} IS {quote_text(describe_view(view))}"]
         comments += (
-            f'COMMENT ON COLUMN copied.{view}."{name}" IS {_quote(describe_column(view, name))}'
+            f'COMMENT ON COLUMN copied.{view}."{name}" IS {quote_text(describe_column(view, name))}'
             for name in names
         )
         connection.execute(f"BEGIN; {'; '.join(comments)}; COMMIT")
@@ -76,7 +77,7 @@ def _write_parquet(
 ) -> dict[str, int]:
     rows = {}
     for view in columns:
-        copy = f"COPY (FROM {view}) TO {_quote(str(folder / f'{view}.parquet'))} (COMPRESSION zstd)"
+        copy = f"COPY (FROM {view}) TO {quote_text(str(folder / f'{view}.parquet'))} (COMPRESSION zstd)"
         (rows[view],) = connection.execute(copy).fetchall()[0]
     return rows
 
@@ -93,12 +94,7 @@ def _declare_sources(columns: Mapping[str, Sequence[str]], parquet_folder: Path 
     ]
     place: dict[str, object] = {"database": Path(_DATABASE).stem, "schema": "main"}
     if parquet_folder:
-        path = _quote(f"{parquet_folder.as_posix()}/{{name}}.parquet")
+        path = quote_text(f"{parquet_folder.as_posix()}/{{name}}.parquet")
         place = {"meta": {"external_location": f"read_parquet({path})"}}
     source = {"name": "lore", **place, "tables": tables}
     return yaml.safe_dump({"version": 2, "sources": [source]}, sort_keys=False, allow_unicode=True)
-
-
-def _quote(text: str) -> str:
-    """DuckDB takes no parameters in COMMENT and ATTACH."""
-    return "'" + text.replace("'", "''") + "'"

@@ -20,7 +20,7 @@ from lore_pipelines.catalog.failures import FAILURES, list_failures
 from lore_pipelines.catalog.stages import STAGES, AnyStage
 from lore_pipelines.errors import DamageError, UsageError
 from lore_pipelines.home import Home
-from lore_pipelines.storage.duck import OFFLINE
+from lore_pipelines.storage.duck import OFFLINE, quote_text
 from lore_pipelines.storage.lake_table import SCALARS, Table
 from lore_pipelines.storage.ledger.schema import UtcDateTime, load_metadata
 
@@ -148,7 +148,7 @@ class _Relations:
 
             self._register(name, dataset.dataset(paths, table.schema, filesystem=lake.folder.filesystem))
             return
-        quoted = ", ".join("'" + path.replace("'", "''") + "'" for path in paths)
+        quoted = ", ".join(map(quote_text, paths))
         try:
             # A partition that an older Lore wrote may lack a column that a rebuilt one has.
             options = "hive_partitioning = false, union_by_name = true"

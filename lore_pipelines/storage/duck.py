@@ -30,3 +30,8 @@ def query(sql: str, /, **inputs: object) -> pa.Table:
         for name, table in tables.items():
             cursor.register(name, table)
         return cursor.sql(sql, params=parameters or None).to_arrow_table()
+
+
+def quote_text(text: str) -> str:
+    """Returns an SQL literal, for the statements that take no parameters, such as COMMENT and CREATE VIEW."""
+    return "'" + text.replace("'", "''") + "'"
