@@ -14,6 +14,7 @@ from lore_pipelines.decisions.records import DECISIONS, ITEMS
 from lore_pipelines.hashes import hash_values
 from lore_pipelines.home import Home
 from lore_pipelines.search.section import Card, Entry
+from lore_pipelines.storage.arrow_rows import is_among
 from lore_pipelines.storage.duck import query
 from lore_pipelines.storage.json_records import encode_record
 from lore_pipelines.storage.lake import Lake
@@ -65,7 +66,7 @@ def read_section(home: Home, name: str, keys: frozenset[str]) -> Iterator[tuple[
             tuple(lake.read(records.CONFLICTS, name)), find_drift(r.decision for r in drifting)
         )
         yield "review", Card(CardKind.REVIEW, name, encode_record(review))
-    is_wanted = compute.is_in(compute.struct_field(decisions["decision"], "id"), pa.array(keys, pa.string()))
+    is_wanted = is_among(compute.struct_field(decisions["decision"], "id"), keys)
     for row in DECISIONS.to_records(decisions.filter(is_wanted)):
         decision = row.decision
         yield decision.id, _make_card(name, CardKind.DECISION, decision.id, decision, *_list_keys(decision))

@@ -26,8 +26,8 @@ from lore_pipelines.decisions.parsers.pull_changes import find_changed_pulls
 from lore_pipelines.decisions.records import COMMITS, FINDINGS, PASSAGES, PULLS
 from lore_pipelines.home import Home
 from lore_pipelines.sources import Family, get_source
-from lore_pipelines.stages.changes import drop_rows
 from lore_pipelines.stages.stage import Changes, Output
+from lore_pipelines.storage.arrow_rows import drop_rows
 from lore_pipelines.storage.lake_table import Table
 
 R = TypeVar("R")

@@ -17,7 +17,8 @@ from lore_pipelines.llm.standings import Standing, Verdict, count_verdicts, is_l
 from lore_pipelines.llm.tally import define_answers_table, tally_items
 from lore_pipelines.llm.task import In, Item, Out
 from lore_pipelines.progress import track
-from lore_pipelines.stages.changes import drop_rows, find_changes
+from lore_pipelines.stages.changes import find_changes
+from lore_pipelines.storage.arrow_rows import drop_rows
 
 
 @dataclass

@@ -8,7 +8,6 @@ from operator import attrgetter
 
 import pyarrow as pa
 import sqlalchemy as sa
-from pyarrow import compute
 
 from lore_pipelines.errors import StorageError
 from lore_pipelines.home import Home
@@ -23,8 +22,9 @@ from lore_pipelines.mail.records import (
     FileRole,
 )
 from lore_pipelines.mail.tables import contacts, mail_months, mail_sightings
-from lore_pipelines.stages.changes import drop_rows, replace_rows
+from lore_pipelines.stages.changes import replace_rows
 from lore_pipelines.stages.stage import Changes, Output
+from lore_pipelines.storage.arrow_rows import drop_rows, keep_rows
 from lore_pipelines.storage.ledger.database import insert_new
 from lore_pipelines.storage.receipt import Failure
 from lore_pipelines.storage.row_splice import RowSplice
@@ -90,15 +90,15 @@ def update_month(home: Home, month: str, changes: Changes) -> Output:
 
     The few originals that had a failure or a warning are parsed too, so that these are reported again.
     """
-    failed = _select(changes.listing, "place", {failure.item for failure in changes.previous.failures})
+    failed = keep_rows(changes.listing, "place", {failure.item for failure in changes.previous.failures})
     due = changes.keys.union(failed["key"].to_pylist())
     originals = home.lake.read_arrow(FILE_REFERENCES, month, _ORIGINAL_COLUMNS, ("role", [FileRole.RAW]))
     parsed = _parse_originals(home, month, due)
     known = pa.concat_tables(
-        [_select(originals, "sha256", due), _select(originals, "communication_id", parsed.ids)]
+        [keep_rows(originals, "sha256", due), keep_rows(originals, "communication_id", parsed.ids)]
     )
     outdated = set(known["communication_id"].to_pylist())
-    if copies := set(_select(originals, "communication_id", outdated)["sha256"].to_pylist()) - due:
+    if copies := set(keep_rows(originals, "communication_id", outdated)["sha256"].to_pylist()) - due:
         parsed = _parse_originals(home, month, due | copies)
 
     mail = _splice(home, month, COMMUNICATIONS.to_arrow(parsed.communications), outdated)
@@ -115,10 +115,6 @@ def _splice(home: Home, month: str, new: pa.Table, outdated: Collection[str]) ->
     rows = pa.concat_tables([rows[: len(new)], drop_rows(rows[len(new) :], "id", outdated)])
     places = rows.sort_by([(name, "ascending") for name in _ORDER])["place"].cast(pa.int64())
     return RowSplice(home.lake, COMMUNICATIONS, month, new, places.to_numpy())
-
-
-def _select(rows: pa.Table, column: str, values: Collection[str]) -> pa.Table:
-    return rows.filter(compute.is_in(rows[column], pa.array(values, pa.string())))
 
 
 def _to_output(

@@ -12,8 +12,8 @@ from lore_pipelines.mail.records import THREAD_MEMBERS
 from lore_pipelines.projects.matcher.hints import Decided, find_hints
 from lore_pipelines.projects.records import PROJECT_HINTS, PROJECT_MENTIONS
 from lore_pipelines.projects.store import read_corrections
-from lore_pipelines.stages.changes import drop_rows
 from lore_pipelines.stages.stage import WHOLE, Changes, Output
+from lore_pipelines.storage.arrow_rows import drop_rows, keep_rows
 from lore_pipelines.storage.duck import query
 
 LinkReader = Callable[[sa.Connection], dict[str, tuple[str, ...]]]
@@ -69,7 +69,7 @@ class HintBuilder:
 
     def build(self, home: Home, partition: str) -> Output:
         threads = self.list_threads(home, partition)["key"]
-        return _to_output(*self._compute(home, _select(_read_members(home), "thread_id", threads)))
+        return _to_output(*self._compute(home, keep_rows(_read_members(home), "thread_id", threads)))
 
     def update(self, home: Home, _: str, changes: Changes) -> Output:
         if not changes.keys:
@@ -80,9 +80,9 @@ class HintBuilder:
         """Yields the stored hints of the threads that are as before, and then the others' new hints."""
         members = _read_members(home)
         threads = drop_rows(changes.listing, "key", changes.changed)["key"]
-        unchanged = _select(members.select([_ID, "thread_id"]), "thread_id", threads)
-        yield _select(home.lake.read_arrow(PROJECT_HINTS, WHOLE), _ID, unchanged[_ID])
-        yield from self._compute(home, _select(members, "thread_id", pa.array(changes.changed, pa.string())))
+        unchanged = keep_rows(members.select([_ID, "thread_id"]), "thread_id", threads)
+        yield keep_rows(home.lake.read_arrow(PROJECT_HINTS, WHOLE), _ID, unchanged[_ID])
+        yield from self._compute(home, keep_rows(members, "thread_id", changes.changed))
 
     def _read_decided(self, home: Home) -> Decided:
         with home.ledger.read() as connection:
@@ -94,15 +94,9 @@ class HintBuilder:
         batches = len(members) // _BATCH_SIZE + 1
         for batch in range(batches):
             threads = query(_BATCH, members=members, batches=batches, batch=batch)
-            own = _select(mentions, _ID, threads[_ID])
+            own = keep_rows(mentions, _ID, threads[_ID])
             hints = find_hints(THREAD_MEMBERS.to_records(threads), PROJECT_MENTIONS.to_records(own), decided)
             yield PROJECT_HINTS.to_arrow(hints)
-
-
-def _select(rows: pa.Table, column: str, values: pa.Array | pa.ChunkedArray) -> pa.Table:
-    from pyarrow import compute
-
-    return rows.filter(compute.is_in(rows[column], values))
 
 
 def _read_members(home: Home) -> pa.Table:

@@ -13,8 +13,8 @@ from lore_pipelines.mail.records import COMMUNICATIONS, FILE_REFERENCES, FileRol
 from lore_pipelines.mail.stages import MAIL_ARCHIVE
 from lore_pipelines.projects.matcher.scanner import Scanner
 from lore_pipelines.projects.records import PROJECT_MENTIONS, PROJECTS, Mention, Place
-from lore_pipelines.stages.changes import drop_rows
 from lore_pipelines.stages.stage import WHOLE, Changes, Output
+from lore_pipelines.storage.arrow_rows import drop_rows
 from lore_pipelines.storage.duck import query
 
 _TEXTS = ("id", "subject", "new_text", "quoted_text")

@@ -8,6 +8,7 @@ import pyarrow as pa
 from lore_pipelines.hashes import hash_values
 from lore_pipelines.home import Home
 from lore_pipelines.stages.stage import Changes, Stage
+from lore_pipelines.storage.arrow_rows import drop_rows
 from lore_pipelines.storage.duck import query
 from lore_pipelines.storage.lake_table import Table
 from lore_pipelines.storage.receipt import Receipt
@@ -58,13 +59,6 @@ def find_changes(
         previous=previous,
         listing=keys,
     )
-
-
-def drop_rows(rows: pa.Table, column: str, keys: Collection[str]) -> pa.Table:
-    """Returns the rows whose `column` is not one of `keys`, in their order."""
-    from pyarrow import compute
-
-    return rows.filter(compute.invert(compute.is_in(rows[column], pa.array(keys, pa.string()))))
 
 
 def replace_rows(

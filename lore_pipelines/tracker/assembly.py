@@ -9,6 +9,7 @@ from typing import Any
 
 from lore_pipelines.hashes import hash_bytes
 from lore_pipelines.months import to_month
+from lore_pipelines.storage.arrow_rows import keep_rows
 from lore_pipelines.storage.lake_table import Table
 from lore_pipelines.tracker import records
 from lore_pipelines.tracker.digests import digest_item, digest_thread
@@ -16,7 +17,6 @@ from lore_pipelines.tracker.drafts import Contents, Draft, Post
 from lore_pipelines.tracker.links import list_pointers
 from lore_pipelines.tracker.origins import Layout
 from lore_pipelines.tracker.records import Discussion, DiscussionKind, Event, Note, State, TrackerItem
-from lore_pipelines.tracker.rows import keep_rows
 
 _EARLIEST = datetime.min.replace(tzinfo=UTC)
 

@@ -9,13 +9,13 @@ import pyarrow as pa
 
 from lore_pipelines.hashes import hash_bytes, hash_values
 from lore_pipelines.home import Home
-from lore_pipelines.stages.changes import drop_rows, replace_rows
+from lore_pipelines.stages.changes import replace_rows
 from lore_pipelines.stages.stage import Changes, Output
+from lore_pipelines.storage.arrow_rows import drop_rows, keep_rows
 from lore_pipelines.storage.duck import query
 from lore_pipelines.tracker import records
 from lore_pipelines.tracker.lookup import scan_threads
 from lore_pipelines.tracker.records import Discussion, Note, ThreadHash
-from lore_pipelines.tracker.rows import keep_rows
 
 _FEW_ITEMS = 20
 _CHAT_MARK = "|"

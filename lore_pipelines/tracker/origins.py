@@ -6,11 +6,11 @@ from functools import cached_property
 
 import pyarrow as pa
 
+from lore_pipelines.storage.arrow_rows import keep_rows
 from lore_pipelines.storage.duck import query
 from lore_pipelines.storage.receipt import Failure
 from lore_pipelines.tracker.drafts import Contents
 from lore_pipelines.tracker.records import Origin
-from lore_pipelines.tracker.rows import keep_rows
 
 _MAIN = """
 SELECT project FROM origins WHERE project <> ''

@@ -10,6 +10,7 @@ import pyarrow as pa
 from pyarrow import compute
 
 from lore_pipelines.stages.stage import Output
+from lore_pipelines.storage.arrow_rows import keep_rows
 from lore_pipelines.storage.duck import query
 from lore_pipelines.storage.lake_table import Table
 from lore_pipelines.tracker import records
@@ -17,7 +18,7 @@ from lore_pipelines.tracker.assembly import assemble_items
 from lore_pipelines.tracker.digests import digest_months
 from lore_pipelines.tracker.drafts import Contents
 from lore_pipelines.tracker.origins import Layout, list_origins
-from lore_pipelines.tracker.rows import keep_rows, splice_rows
+from lore_pipelines.tracker.rows import splice_rows
 
 MAX_REVISED = 0.1
 """The share of a source's discussions that may wait in `revised_threads` for `tracker_threads`."""

@@ -1,17 +1,10 @@
-"""Picks and replaces rows of Arrow tables by ID. Arrow is quicker at this than DuckDB, with nested rows."""
+"""Replaces rows of Arrow tables by ID. Arrow is quicker at this than DuckDB, with nested rows."""
 
 from collections.abc import Collection
 
 import pyarrow as pa
 
-from lore_pipelines.stages.changes import drop_rows
-
-
-def keep_rows(rows: pa.Table, column: str, values: Collection[str]) -> pa.Table:
-    # Imported here, so that a sync with nothing new does not load it.
-    from pyarrow import compute
-
-    return rows.filter(compute.is_in(rows[column], pa.array(values, pa.string())))
+from lore_pipelines.storage.arrow_rows import drop_rows
 
 
 def splice_rows(

@@ -10,6 +10,7 @@ from lore_pipelines.llm.stage import Answer
 from lore_pipelines.llm.task import Item
 from lore_pipelines.stages.changes import replace_rows
 from lore_pipelines.stages.stage import Changes, Output
+from lore_pipelines.storage.arrow_rows import keep_rows
 from lore_pipelines.tracker.records import TRACKER_ITEMS, EntityType
 from lore_pipelines.triage.boilerplate import to_lines
 from lore_pipelines.triage.corrections import read_corrections
@@ -30,7 +31,6 @@ from lore_pipelines.triage.records import (
     Evidence,
     Intent,
 )
-from lore_pipelines.triage.table_scan import keep_rows
 
 Answered = tuple[Item[Submission], Answer[IntentReading]]
 _KnownTypes = Mapping[str, tuple[ItemType, Basis]]

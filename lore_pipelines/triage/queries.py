@@ -11,13 +11,13 @@ from pyarrow import compute
 
 from lore_pipelines.errors import AmbiguousError, NotFoundError, UsageError
 from lore_pipelines.home import Home
+from lore_pipelines.storage.arrow_rows import keep_rows
 from lore_pipelines.storage.lake_table import Table
 from lore_pipelines.text.names import match_name
 from lore_pipelines.tracker.records import EntityType, State
 from lore_pipelines.triage import records
 from lore_pipelines.triage.enums import Basis, Fit, ItemType, RelationKind
 from lore_pipelines.triage.records import Opportunity, Pattern, ProjectTriage, Relationship, TriageItem
-from lore_pipelines.triage.table_scan import keep_rows
 
 R = TypeVar("R")
 

@@ -10,6 +10,7 @@ from pyarrow import compute
 
 from lore_pipelines.home import Home
 from lore_pipelines.stages.stage import Changes, Output
+from lore_pipelines.storage.arrow_rows import is_among, keep_rows
 from lore_pipelines.storage.duck import query
 from lore_pipelines.storage.lake_table import Table
 from lore_pipelines.tracker.lookup import read_items
@@ -20,7 +21,6 @@ from lore_pipelines.triage.dependencies import ALL_INPUTS, find_affected
 from lore_pipelines.triage.enums import PatternKind
 from lore_pipelines.triage.history import Background
 from lore_pipelines.triage.records import Participant, Pattern, ProjectTriage, TriageItem
-from lore_pipelines.triage.table_scan import find_rows, keep_rows
 
 R = TypeVar("R")
 _Tables = dict[Table[Any], Any]
@@ -97,7 +97,7 @@ def _read_affected(
 
 def _find_naming(pairs: pa.Table, other_end: str, ids: Collection[str]) -> pa.ChunkedArray:
     """Returns whether each pair has one of the items at either end."""
-    return compute.or_(find_rows(pairs, "item_id", ids), find_rows(pairs, other_end, ids))
+    return compute.or_(is_among(pairs["item_id"], ids), is_among(pairs[other_end], ids))
 
 
 def _list_names(inputs: Inputs) -> set[str | None]:
@@ -123,7 +123,7 @@ def _merge(table: Table[R], stored: pa.Table, is_outdated: pa.ChunkedArray, rows
 
 def _merge_items(stored: pa.Table, replaced: Collection[str], rows: Sequence[TriageItem]) -> _Tables:
     """Replaces the items' rows, and ranks all open items by their points, in the order of a full build."""
-    table, is_outdated = records.TRIAGE_ITEMS, find_rows(stored, "id", replaced)
+    table, is_outdated = records.TRIAGE_ITEMS, is_among(stored["id"], replaced)
     ranks: Mapping[str, int] = dict(table.to_tuples(stored.filter(is_outdated), ["id", "rank"]))
     merged = _merge(table, stored, is_outdated, [replace(row, rank=ranks.get(row.id)) for row in rows])
     if (items := merged.get(table)) is None:

@@ -23,6 +23,7 @@ from lore_pipelines.decisions.report.fragments import Report
 from lore_pipelines.hashes import hash_values
 from lore_pipelines.home import Home
 from lore_pipelines.stages.stage import Changes, Output
+from lore_pipelines.storage.arrow_rows import is_among, keep_rows
 from lore_pipelines.storage.lake import Lake
 from lore_pipelines.storage.reports import write_files
 
@@ -76,8 +77,7 @@ def build_graph(home: Home, name: str) -> Output:
 
 
 def update_graph(home: Home, name: str, changes: Changes) -> Output:
-    is_changed = compute.is_in(changes.listing["key"], pa.array(changes.changed, pa.string()))
-    linked = _link(home, name, read_clusters(changes.listing.filter(is_changed)))
+    linked = _link(home, name, read_clusters(keep_rows(changes.listing, "key", changes.changed)))
     return _assemble(home, name, [_read_unchanged(home.lake, name, changes.keys), linked])
 
 
@@ -103,7 +103,7 @@ def _link(home: Home, name: str, clusters: Mapping[str, Sequence[Finding]]) -> _
 
 def _read_unchanged(lake: Lake, name: str, changed: Collection[str]) -> _Linked:
     parts = PARTS.to_arrow(lake.read_arrow(PARTS, name))
-    is_kept = compute.invert(compute.is_in(parts["cluster"], pa.array(changed, pa.string())))
+    is_kept = compute.invert(is_among(parts["cluster"], changed))
     gone = set(compute.struct_field(parts["fragment"], "id").filter(compute.invert(is_kept)).to_pylist())
     return _Linked(
         DECISIONS.to_arrow(lake.read_arrow(DECISIONS, name).filter(is_kept)),

@@ -10,7 +10,6 @@ from pathlib import Path
 
 import msgspec
 import pyarrow as pa
-from pyarrow import compute
 
 from lore_pipelines.decisions import reasons, records
 from lore_pipelines.decisions.findings import Factor, Finding
@@ -23,6 +22,7 @@ from lore_pipelines.hashes import hash_values
 from lore_pipelines.home import Home
 from lore_pipelines.stages.changes import replace_rows
 from lore_pipelines.stages.stage import Changes, Output
+from lore_pipelines.storage.arrow_rows import keep_rows
 from lore_pipelines.storage.duck import query
 from lore_pipelines.text.sentences import split_sentences
 from lore_pipelines.tracker import records as tracker
@@ -102,8 +102,7 @@ def build_threads(home: Home, name: str) -> Output:
 def update_threads(home: Home, name: str, changes: Changes) -> Output:
     if not changes.keys:
         return Output()
-    is_changed = compute.is_in(changes.listing["key"], pa.array(changes.changed, pa.string()))
-    items, findings = _read_cases(changes.listing.filter(is_changed))
+    items, findings = _read_cases(keep_rows(changes.listing, "key", changes.changed))
     finding_keys = [f"discussion:{ref}" for ref in changes.keys]
     return Output(
         {

@@ -19,6 +19,7 @@ from lore_pipelines.mail.records import THREAD_CLUES, THREAD_MEMBERS, ThreadMemb
 from lore_pipelines.mail.tables import thread_edits
 from lore_pipelines.mail.threads.membership import ThreadEdit, compute_threads
 from lore_pipelines.stages.stage import WHOLE, Changes, Output
+from lore_pipelines.storage.arrow_rows import keep_rows
 from lore_pipelines.storage.duck import query
 
 Numbers = np.ndarray[Any, Any]
@@ -59,11 +60,11 @@ def build_membership(home: Home, _: str) -> Output:
 def update_membership(home: Home, _: str, changes: Changes) -> Output:
     messages = list_messages(home)
     keys = query(_KEYS, messages=messages)
-    clusters = keys.filter(compute.is_in(keys["key"], pa.array(changes.changed, pa.string())))["cluster"]
+    clusters = keep_rows(keys, "key", changes.changed)["cluster"]
     is_due = compute.is_in(messages["cluster"], clusters)
     members = home.lake.read_arrow(THREAD_MEMBERS, WHOLE)
     unchanged = messages["communication_id"].filter(compute.invert(is_due))
-    kept = members.filter(compute.is_in(members["communication_id"], unchanged))
+    kept = keep_rows(members, "communication_id", unchanged)
     return _to_output([kept.cast(THREAD_MEMBERS.schema), *_thread_in_batches(home, messages.filter(is_due))])
 
 
@@ -85,7 +86,7 @@ def _to_output(parts: Sequence[pa.Table]) -> Output:
 
 def _thread_in_batches(home: Home, messages: pa.Table) -> Iterator[pa.Table]:
     for clusters in query(_BATCHES, messages=messages, size=_BATCH_SIZE)["clusters"]:
-        batch = messages.filter(compute.is_in(messages["cluster"], clusters.values))
+        batch = keep_rows(messages, "cluster", clusters.values)
         yield THREAD_MEMBERS.to_arrow(_thread(home, batch))
 
 

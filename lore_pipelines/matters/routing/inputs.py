@@ -14,9 +14,10 @@ from lore_pipelines.config.schema import MailConfig
 from lore_pipelines.mail.records import THREAD_MEMBERS, Drift, LinkStrength
 from lore_pipelines.matters.records import READINGS, ROUTING_INPUTS, Reading
 from lore_pipelines.matters.routing.facts import UNDATED, Mail, Snapshot
-from lore_pipelines.matters.routing.scope import TooWideError, is_among
+from lore_pipelines.matters.routing.scope import TooWideError
 from lore_pipelines.projects.records import PROJECT_HINTS, ProjectHint
 from lore_pipelines.stages.stage import WHOLE
+from lore_pipelines.storage.arrow_rows import is_among
 from lore_pipelines.storage.duck import query
 from lore_pipelines.storage.lake import Lake
 

@@ -24,9 +24,10 @@ from lore_pipelines.matters.routing.proposals import propose
 from lore_pipelines.matters.routing.questions import list_questions
 from lore_pipelines.matters.routing.queue_writer import ConcurrentWriteError, QueueWriter, withdraw_others
 from lore_pipelines.matters.routing.router import Routes, route
-from lore_pipelines.matters.routing.scope import Scope, TooWideError, Trace, is_among
+from lore_pipelines.matters.routing.scope import Scope, TooWideError, Trace
 from lore_pipelines.stages.build import plan_stage
 from lore_pipelines.stages.stage import WHOLE, Changes, Output, Stage
+from lore_pipelines.storage.arrow_rows import is_among
 from lore_pipelines.storage.lake_table import Table
 
 _POSTPONED = Output(counts={"postponed": 1}, complete=False)

@@ -15,6 +15,7 @@ from lore_pipelines.matters.records import ROUTING_SEARCHES, ROUTING_TARGETS
 from lore_pipelines.matters.routing.router import Routes
 from lore_pipelines.matters.routing.targets import is_rival
 from lore_pipelines.stages.stage import WHOLE
+from lore_pipelines.storage.arrow_rows import is_among
 from lore_pipelines.storage.duck import query
 from lore_pipelines.storage.lake import Lake
 
@@ -43,10 +44,6 @@ class Scope:
 
     def __or__(self, other: "Scope") -> "Scope":
         return Scope(self.threads | other.threads, self.targets | other.targets)
-
-
-def is_among(column: pa.ChunkedArray, values: Collection[str]) -> pa.ChunkedArray:
-    return compute.is_in(column, pa.array(list(values), pa.string()))
 
 
 @dataclass(frozen=True)

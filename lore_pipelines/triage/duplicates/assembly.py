@@ -6,12 +6,12 @@ import pyarrow as pa
 
 from lore_pipelines.home import Home
 from lore_pipelines.stages.stage import Changes, Output
+from lore_pipelines.storage.arrow_rows import drop_rows, keep_rows
 from lore_pipelines.storage.duck import query
 from lore_pipelines.tracker.lookup import read_items
 from lore_pipelines.tracker.records import ITEM_DIGESTS, TRACKER_ITEMS
 from lore_pipelines.triage.boilerplate import group_boilerplate, group_items, learn_boilerplate, to_lines
 from lore_pipelines.triage.records import CANDIDATES, DUPLICATE_BOILERPLATE, VECTORS
-from lore_pipelines.triage.table_scan import drop_rows, keep_rows
 
 _KEYS = """
 SELECT id AS key, hash(text, author, created_at, closed_at) AS digest FROM digests JOIN items USING (id)

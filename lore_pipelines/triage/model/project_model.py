@@ -10,12 +10,12 @@ import pyarrow as pa
 from numpy.typing import NDArray
 from pyarrow import compute
 
+from lore_pipelines.storage.arrow_rows import keep_rows
 from lore_pipelines.tracker.prose import to_prose
 from lore_pipelines.triage.boilerplate import drop_hidden
 from lore_pipelines.triage.enums import ItemType
 from lore_pipelines.triage.model.schema import Submission, TypeProbabilities
 from lore_pipelines.triage.records import TypeModel
-from lore_pipelines.triage.table_scan import keep_rows
 from lore_pipelines.triage.tokenizer import CJK
 
 _BATCH_SIZE = 500
