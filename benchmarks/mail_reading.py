@@ -18,6 +18,7 @@ from lore_pipelines.llm.evaluation.report import score_answers
 from lore_pipelines.llm.task import Solve
 from lore_pipelines.mail.parsers import parse_message
 from lore_pipelines.matters.model import training
+from lore_pipelines.matters.model.deadline_training import train_deadlines
 from lore_pipelines.matters.model.evaluation import EVALUATION, LabelledMail, to_example
 from lore_pipelines.matters.model.schema import MailReading, MailToRead, UserExample
 from lore_pipelines.matters.model.solver import MailSolver, Models
@@ -29,7 +30,7 @@ def train_models(examples: Sequence[LabelledMail], encoder: Encoder) -> dict[str
     """Returns, for each writing style, the models that were trained without the style's fold."""
     folds = training.assign_folds(examples)
     _, classifiers = training.train_classifiers(examples, encoder)
-    deadlines = train_per_fold(examples, folds, training.train_deadlines)
+    deadlines = train_per_fold(examples, folds, train_deadlines)
     return {
         each.style: Models(classifiers[fold], deadlines[fold])
         for each, fold in zip(examples, folds, strict=True)

@@ -14,12 +14,11 @@ from sklearn.naive_bayes import ComplementNB
 from lore_pipelines.hashes import hash_values
 from lore_pipelines.llm.cross_validation import train_per_fold
 from lore_pipelines.llm.encoder.embeddings import Encoder
-from lore_pipelines.llm.linear import LinearModel, fit_score_scale, to_probabilities
+from lore_pipelines.llm.linear import fit_score_scale, to_probabilities
 from lore_pipelines.llm.training import EXAMPLES, TrainingData, save_training_inputs
 from lore_pipelines.llm.weights import Array, save_weights
 from lore_pipelines.matters.model.classifier import Classifier, find_uncertain
-from lore_pipelines.matters.model.cues import split_statements
-from lore_pipelines.matters.model.deadlines import DUE, NOT_DUE, find_candidates
+from lore_pipelines.matters.model.deadline_training import train_deadlines
 from lore_pipelines.matters.model.evaluation import LabelledMail, read_labelled_mail
 from lore_pipelines.matters.model.features import REPLY_PREFIX, WORD, encode_mails, extract_features
 from lore_pipelines.matters.model.schema import IRRELEVANT, LABELS, MailToRead
@@ -177,18 +176,3 @@ def _augment(examples: Sequence[LabelledMail]) -> Iterator[tuple[MailToRead, str
 
 def _to_reply(subject: str) -> str:
     return f"Re: {REPLY_PREFIX.sub('', subject)}"
-
-
-def train_deadlines(examples: Sequence[LabelledMail]) -> LinearModel:
-    features, labels = [], []
-    for example in examples:
-        mail, deadline = example.mail, example.deadline
-        if IRRELEVANT in example.labels or not mail.sent_on:
-            continue
-        for statement in split_statements(mail.text):
-            for candidate in find_candidates(statement.text, mail.sent_on):
-                # Only the earliest deadline is labelled, so a later limit is skipped: it may be a second one.
-                if not (deadline and candidate.day > deadline and candidate.is_limit):
-                    features.append(candidate.features)
-                    labels.append(DUE if candidate.day == deadline else NOT_DUE)
-    return LinearModel.train(features, labels, c=3)
