@@ -1,4 +1,4 @@
-"""Finds the dates in a Chinese or English sentence. Relative dates count from the day it was written."""
+"""The ways in which a date is written, each with the function that resolves it."""
 
 import re
 from calendar import monthrange
@@ -68,22 +68,17 @@ class Mention:
         return self.form == "period"
 
 
-def find_dates(sentence: str, today: date) -> list[Mention]:
-    """Returns the dates in a lower-case NFKC sentence, in order. Of overlapping matches, the longest wins."""
-    found: list[Mention] = []
-    for mention in sorted(_find_matches(sentence, today), key=lambda each: each.start - each.end):
-        if all(mention.end <= other.start or other.end <= mention.start for other in found):
-            found.append(mention)
-    return sorted(found, key=lambda each: each.start)
-
-
-def _find_matches(sentence: str, today: date) -> Iterator[Mention]:
+def find_matches(sentence: str, today: date) -> Iterator[Mention | tuple[int, int]]:
+    """Yields every match of every form, or only its span if it names a day that does not exist."""
     for pattern, resolve in _FORMS:
         form = resolve.__name__.removeprefix("_resolve_")
         for match in pattern.finditer(sentence):
-            # Text that only looks like a date, such as 31/45, is skipped.
-            with suppress(ValueError, OverflowError):
+            try:
                 yield Mention(*match.span(), resolve(match, today), form)
+            except (ValueError, OverflowError):
+                # Figures such as 31/45 only look like a date.
+                if form == "full_date":
+                    yield match.span()
 
 
 def _resolves(*forms: str) -> Callable[[_Resolver], _Resolver]:
