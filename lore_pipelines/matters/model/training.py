@@ -17,6 +17,7 @@ from lore_pipelines.llm.encoder.embeddings import Encoder
 from lore_pipelines.llm.linear import fit_score_scale, to_probabilities
 from lore_pipelines.llm.training import EXAMPLES, TrainingData, save_training_inputs
 from lore_pipelines.llm.weights import Array, save_weights
+from lore_pipelines.matters.model.asking_training import train_asking
 from lore_pipelines.matters.model.classifier import Classifier, find_uncertain
 from lore_pipelines.matters.model.deadline_training import train_deadlines
 from lore_pipelines.matters.model.evaluation import LabelledMail, read_labelled_mail
@@ -43,6 +44,7 @@ def train(data: TrainingData, output: Path) -> None:
     save_weights(output, "topics", classifier, with_encoder=True)
     save_weights(output, "topics", replace(classifier, encoder_weights=classifier.encoder_weights[:0]))
     save_weights(output, "deadlines", train_deadlines(examples).prune())
+    train_asking(data, output)
     save_training_inputs(output, MAIL_TASK, (example.mail for example in examples))
 
 
