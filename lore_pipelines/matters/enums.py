@@ -48,6 +48,24 @@ class TaskStatus(StrEnum):
     CANCELLED = "cancelled"
 
 
+class RequestKind(StrEnum):
+    REQUEST = "request"
+    PROMISE = "promise"
+    MEETING = "meeting"
+
+
+class RequestState(StrEnum):
+    OPEN = "open"
+    ANSWERED = "answered"
+    MOVED = "moved"
+    WITHDRAWN = "withdrawn"
+
+
+class Party(StrEnum):
+    ME = "me"
+    OTHER = "other"
+
+
 class IntakeStatus(StrEnum):
     NEEDS_PROJECT = "needs_project"
     NEEDS_RESPONSIBILITY = "needs_responsibility"

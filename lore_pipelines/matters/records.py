@@ -7,6 +7,8 @@ from dataclasses import dataclass
 from datetime import date, datetime
 from typing import Annotated
 
+from lore_pipelines.mail.passages import FoundIn
+from lore_pipelines.matters.enums import RequestKind
 from lore_pipelines.storage.lake_table import Table
 
 
@@ -24,6 +26,29 @@ class TopicReading:
     deadline: date | None = None
     actions: tuple[DatedQuote, ...] = ()
     milestones: tuple[DatedQuote, ...] = ()
+
+
+@dataclass(frozen=True)
+class RequestReading:
+    """A request, promise or meeting, as its own mail shows it."""
+
+    quote: str
+    due: date | None
+    kind: RequestKind = RequestKind.REQUEST
+    confidence: float = 1
+    topic: int = 0
+    """The position of its topic among the mail's, if the mail has any."""
+    unclear_date: str = ""
+    found_in: FoundIn = FoundIn.BODY
+    filename: str = ""
+    page: int | None = None
+    author: str = ""
+    """Who wrote it, if it is in a forwarded mail."""
+    asked_of: tuple[str, ...] = ()
+    """The recipients whom the text calls by name before it."""
+    is_urgent: bool = False
+    event: str = ""
+    """An invitation's UID."""
 
 
 @dataclass(frozen=True)
@@ -54,6 +79,7 @@ class Reading:
     pictures: Annotated[tuple[str, ...], "The large images, if there is too little text to do without them."]
     model_id: Annotated[str, "The model that read the mail."]
     task_version: Annotated[int, "The version of the task with which the model read it."]
+    requests: Annotated[tuple[RequestReading, ...], "What it asks and promises, relevant or not."] = ()
 
     @property
     def matter_type(self) -> str | None:

@@ -1,10 +1,14 @@
-"""The mail task's input and answer. Every quotation is from the message's new text or its subject."""
+"""The mail task's input and answer. Every quotation is from the message's text, subject or passages."""
 
 from dataclasses import dataclass
 from datetime import date
 from enum import StrEnum
 
 from pydantic import BaseModel, ConfigDict, Field
+from pydantic.json_schema import SkipJsonSchema
+
+from lore_pipelines.mail.passages import Passage
+from lore_pipelines.matters.enums import RequestKind
 
 IRRELEVANT = "irrelevant"
 
@@ -40,11 +44,14 @@ class Topic(_Part):
 
 
 class Action(_Part):
-    """Something that the sender asks to be done."""
+    """Something that is asked for or promised."""
 
-    request: str = Field(description="The sentence that asks for it, copied exactly.")
+    request: str = Field(description="The sentence that asks for it or promises it, copied exactly.")
     due: date | None
-    topic: int = Field(description="The position of its topic in `topics`, from 0.")
+    topic: int = Field(description="The position of its topic in `topics`, from 0; 0 if there is none.")
+    kind: RequestKind = RequestKind.REQUEST
+    confidence: float = Field(default=0.9, ge=0, le=1, description="How likely someone really owes this.")
+    unclear_date: str = Field(default="", description="If `due` cannot be told, the words that say when.")
 
 
 class Milestone(_Part):
@@ -56,7 +63,7 @@ class Milestone(_Part):
 
 
 class MailReading(_Part):
-    """The reading of one message. An irrelevant one has no topics, actions or milestones."""
+    """The reading of one message. An irrelevant one has no topics or milestones, but may have actions."""
 
     relevant: bool = Field(description="Whether it is about work on a customer's parts or orders.")
     confidence: float = Field(
@@ -68,7 +75,10 @@ class MailReading(_Part):
     actions: tuple[Action, ...]
     milestones: tuple[Milestone, ...]
     asks_recipient: bool = Field(description="Whether it asks its recipient to do or answer something.")
-    summary: str = Field(description="One sentence, in the message's language.")
+    summary: str = Field(description="One sentence, in the message's language; empty if it says nothing.")
+    is_circular: bool = Field(default=False, description="Whether it is an announcement or an advertisement.")
+    text_digest: SkipJsonSchema[str] = ""
+    """A hash of the text that was read. Lore adds it, and the answers of release 0.1.0 have none."""
 
     @property
     def deadline(self) -> date | None:
@@ -84,6 +94,8 @@ class MailReading(_Part):
 
 QUOTED_LIMIT = 1_500
 TEXT_LIMIT = 12_000
+PASSAGES_LIMIT = 24_000
+RECIPIENTS_LIMIT = 20
 
 
 @dataclass(frozen=True)
@@ -91,7 +103,7 @@ class MailToRead:
     """One message as a model sees it.
 
     A stored answer is keyed by the Communication's ID and `sent_on` alone. So a better parser causes no
-    paid calls. Only `local` reads a message again, and only if the words that it quoted have changed.
+    paid calls. Only `local` reads a message again, and only if its text has changed.
     """
 
     subject: str
@@ -106,10 +118,15 @@ class MailToRead:
     """The attachments' file names."""
     automated: bool = False
     """Whether headers mark it as bulk mail, an auto-reply or a bounce."""
+    passages: tuple[Passage, ...] = ()
+    """The text of attachments, forwarded mail and inline answers, of `PASSAGES_LIMIT` characters in all."""
+    recipients: tuple[str, ...] = ()
+    """The first `RECIPIENTS_LIMIT` addresses in To and Cc."""
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "text", self.text[:TEXT_LIMIT])
         object.__setattr__(self, "quoted", self.quoted[:QUOTED_LIMIT])
+        object.__setattr__(self, "recipients", self.recipients[:RECIPIENTS_LIMIT])
 
 
 @dataclass(frozen=True)

@@ -13,7 +13,7 @@ from lore_pipelines.matters.queries.mail_lines import MailLine, find_mail_line
 from lore_pipelines.matters.queries.pagination import to_record
 from lore_pipelines.matters.queries.review import ReviewItem, list_open_items
 from lore_pipelines.matters.records import READINGS, TopicReading
-from lore_pipelines.matters.routing.facts import InterpretationEdit
+from lore_pipelines.matters.routing.edits import InterpretationEdit
 from lore_pipelines.months import to_month
 from lore_pipelines.text.reasons import Reason, decode_reason
 

@@ -2,8 +2,8 @@
 
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
-from datetime import UTC, date, datetime
+from dataclasses import dataclass
+from datetime import UTC, datetime
 from typing import Any
 
 import sqlalchemy as sa
@@ -14,7 +14,8 @@ from lore_pipelines.matters import tables
 from lore_pipelines.matters.clock import get_today
 from lore_pipelines.matters.enums import RuleStatus
 from lore_pipelines.matters.queries.matters import Matter, read_enabled_types, to_matter
-from lore_pipelines.matters.records import Reading, TopicReading
+from lore_pipelines.matters.records import Reading
+from lore_pipelines.matters.routing.edits import InterpretationEdit
 from lore_pipelines.projects.queries.projects import read_projects
 from lore_pipelines.projects.records import Project, ProjectHint
 from lore_pipelines.storage.ledger.tables.events import events
@@ -23,39 +24,6 @@ UNDATED = datetime(1990, 1, 1, tzinfo=UTC)
 _VALUES_AT_ONCE = 5_000
 _Query = sa.Select[*tuple[Any, ...]]
 _Row = sa.Row[*tuple[Any, ...]]
-
-
-@dataclass(frozen=True)
-class InterpretationEdit:
-    """A person's changes to a reading. A field that is None leaves the model's value."""
-
-    relevant: bool | None = None
-    matter_type: str | None = None
-    sets_deadline: bool = False
-    deadline: date | None = None
-    summary: str | None = None
-
-    def apply(self, reading: Reading) -> Reading:
-        relevant = reading.relevant if self.relevant is None else self.relevant
-        topics = list(reading.topics or [TopicReading("other", reading.subject, "")]) if relevant else []
-        if topics and self.matter_type:
-            topics[0] = replace(topics[0], matter_type=self.matter_type)
-        if topics and self.sets_deadline:
-            topics[0] = _move_deadline(topics[0], self.deadline)
-            if not self.deadline:
-                topics = [_move_deadline(topic, None) for topic in topics]
-        return replace(
-            reading,
-            relevant=relevant,
-            confidence=reading.confidence if self.relevant is None else 1.0,
-            topics=tuple(topics),
-            summary=reading.summary if self.summary is None else self.summary,
-        )
-
-
-def _move_deadline(topic: TopicReading, day: date | None) -> TopicReading:
-    actions = (replace(each, day=day) if each.day == topic.deadline else each for each in topic.actions)
-    return replace(topic, deadline=day, actions=tuple(actions))
 
 
 @dataclass(frozen=True)
