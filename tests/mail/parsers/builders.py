@@ -97,3 +97,9 @@ def write_tnef(rtf, *files):
         packed += attribute(2, 0x69002, bytes(14)) + attribute(2, 0x6800F, content)
         packed += attribute(2, 0x69005, one_property(0x1F, 0x3707, f"{name}\0".encode("utf-16-le")))
     return packed
+
+
+def write_calendar(*lines, uid="m1", method="REQUEST", kind="VEVENT", before=""):
+    entry = [f"BEGIN:{kind}", f"UID:{uid}", *lines, f"END:{kind}"]
+    calendar = ["BEGIN:VCALENDAR", "VERSION:2.0", f"METHOD:{method}", before, *entry, "END:VCALENDAR"]
+    return "\n".join(filter(None, calendar)).replace("\n", "\r\n").encode()

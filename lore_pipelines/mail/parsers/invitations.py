@@ -1,0 +1,122 @@
+"""Reads the meetings and tasks in an iCalendar file (RFC 5545), with icalendar."""
+
+import warnings
+from dataclasses import dataclass
+from datetime import UTC, date, datetime, tzinfo
+from typing import TYPE_CHECKING
+
+from lore_pipelines.mail.message import UnreadableMessageError
+from lore_pipelines.mail.parsers import limits
+from lore_pipelines.text.decoder import decode_text
+
+if TYPE_CHECKING:
+    from icalendar import Component
+
+_ANSWERS = ("REPLY", "COUNTER", "DECLINECOUNTER", "REFRESH")
+"""The methods with which attendees and organizers answer each other. They schedule nothing."""
+
+
+@dataclass(frozen=True)
+class Invitation:
+    uid: str
+    """The same in every update of a meeting. For one occurrence of a series it is `UID#RECURRENCE-ID`."""
+    sequence: int
+    """The revision. An update has a higher one than the invitation that it replaces."""
+    summary: str
+    day: date | None
+    """The day on which a meeting or a series starts, or on which a task is due."""
+    is_cancelled: bool
+
+
+def read_invitations(content: bytes, zone: tzinfo) -> list[Invitation]:
+    """Returns a calendar's entries, with their days in `zone`. A damaged calendar has none.
+
+    This never raises. The import reports the damage, which it finds with `parse_calendar`.
+    """
+    try:
+        entries = parse_calendar(content, zone)
+    except UnreadableMessageError:
+        return []
+    return [entry for method, entry in entries if method not in _ANSWERS]
+
+
+def parse_calendar(content: bytes, zone: tzinfo = UTC) -> list[tuple[str, Invitation]]:
+    """Returns each entry with its calendar's method, or raises `UnreadableMessageError`."""
+    from icalendar import Calendar
+    from icalendar.timezone import tzp
+
+    if len(content) > limits.CALENDAR_BYTES:
+        raise UnreadableMessageError(f"it is larger than {limits.CALENDAR_BYTES // limits.MEGABYTE} MB")
+    # The library remembers zones by name, and Outlook gives many different ones the same name.
+    tzp.use_default()
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            # The library is given bytes, because it takes a string of one line for the path of a file.
+            calendars = Calendar.from_ical(decode_text(content).strip().encode(), multiple=True)
+            for calendar in calendars:
+                _check_zones(calendar)
+            entries = [
+                (method, _to_invitation(entry, method, zone))
+                for calendar in calendars
+                for method in [_get_text(calendar, "METHOD").upper()]
+                for entry in calendar.walk()
+                if entry.name in ("VEVENT", "VTODO")
+            ]
+    # The library raises errors of many kinds for a damaged file.
+    except Exception as error:
+        raise UnreadableMessageError(f"the calendar is damaged: {str(error)[:200]}") from error
+    if not calendars:
+        raise UnreadableMessageError("the calendar is empty or cut short")
+    return entries
+
+
+def _check_zones(calendar: "Component") -> None:
+    """Refuses a zone that changes too often, as converting a time lists every change since the first."""
+    for period in (*calendar.walk("STANDARD"), *calendar.walk("DAYLIGHT")):
+        rules = period.get("RRULE", [])
+        for rule in rules if isinstance(rules, list) else [rules]:
+            has_many_times = any(len(rule.get(part, ())) > 1 for part in ("BYHOUR", "BYMINUTE", "BYSECOND"))
+            if rule.get("FREQ") != ["YEARLY"] or has_many_times:
+                raise ValueError("a time zone's rule is not yearly")
+
+
+def _to_invitation(entry: "Component", method: str, zone: tzinfo) -> Invitation:
+    uid = _get_text(entry, "UID")
+    if uid and (occurrence := _get_time(entry, "RECURRENCE-ID")):
+        uid += f"#{_move(occurrence, UTC).isoformat()}"
+    start = _get_time(entry, "DUE" if entry.name == "VTODO" else "DTSTART")
+    sequence = _get_text(entry, "SEQUENCE")
+    return Invitation(
+        uid=uid,
+        sequence=int(sequence) if sequence.isdecimal() and len(sequence) < 10 else 0,
+        summary=" ".join(_get_text(entry, "SUMMARY").split()),
+        day=_to_day(_move(start, zone)) if start else None,
+        is_cancelled=method == "CANCEL" or _get_text(entry, "STATUS").upper() == "CANCELLED",
+    )
+
+
+def _get_first(component: "Component", name: str) -> object:
+    value = component.get(name)
+    return value[0] if isinstance(value, list) else value
+
+
+def _get_text(component: "Component", name: str) -> str:
+    value = _get_first(component, name)
+    return str(int(value) if isinstance(value, int) else value or "").strip()
+
+
+def _get_time(component: "Component", name: str) -> date | None:
+    if (value := _get_first(component, name)) is None:
+        return None
+    if not isinstance(moment := getattr(value, "dt", None), date):
+        raise ValueError(f"{name} is not a date")
+    return moment
+
+
+def _move(moment: date, zone: tzinfo) -> date:
+    """Converts a time to a zone. A whole day and a time without a zone stay as they are written."""
+    return moment.astimezone(zone) if isinstance(moment, datetime) and moment.tzinfo else moment
+
+
+def _to_day(moment: date) -> date:
+    return moment.date() if isinstance(moment, datetime) else moment
