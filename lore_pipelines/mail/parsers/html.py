@@ -10,9 +10,7 @@ from lore_pipelines.mail.parsers import limits
 _LINE, _BREAK, _SPACE, _OPEN, _CLOSE, _CELL = "\ufdd0\ufdd1\ufdd2\ufdd3\ufdd4\ufdd5"
 _MARKS = re.compile(r"[\ufdd0-\ufdd5]")
 _LAYOUT = re.compile(r"([\ufdd0\ufdd1\ufdd3\ufdd4])")
-_BLOCKS = (
-    "div,p,tr,li,dt,dd,table,ul,ol,h1,h2,h3,h4,h5,h6,pre,hr,section,article,header,footer,address,center"
-)
+BLOCKS = "div,p,tr,li,dt,dd,table,ul,ol,h1,h2,h3,h4,h5,h6,pre,hr,section,article,header,footer,address,center"
 # Clients also use blockquote for plain indentation, but then without a border.
 _QUOTES = (
     "blockquote[type=cite],blockquote[style*=border-left i],.yahoo_quoted,"
@@ -30,7 +28,7 @@ def convert_html(html: str) -> str:
     from selectolax.lexbor import LexborHTMLParser
 
     html = _MARKS.sub("", html)
-    if _is_too_deep(html):
+    if is_too_deep(html):
         return " ".join(unescape(_TAG.sub(" ", html)).split())
     document = LexborHTMLParser(html)
     document.strip_tags(["script", "style", "title", "template"])
@@ -41,7 +39,7 @@ def convert_html(html: str) -> str:
             node.replace_with(node.text().replace("\n", _BREAK).replace(" ", _SPACE))
     for selector, before, after in (
         (_QUOTES, _OPEN, _CLOSE),
-        (_BLOCKS + ",blockquote", _LINE, _LINE),
+        (BLOCKS + ",blockquote", _LINE, _LINE),
         ("p:not([class*=Mso]):not([style*=margin]),h1,h2,h3", "", _BREAK + _BREAK),
         ("br", _BREAK, ""),
         ("td+td,th+td,th+th,td+th", _CELL, ""),
@@ -76,7 +74,7 @@ def _lay_out(marked: str) -> str:
     return "\n".join(lines).strip()
 
 
-def _is_too_deep(html: str) -> bool:
+def is_too_deep(html: str) -> bool:
     """Returns whether tags are nested too deeply to parse, as parsing time is quadratic in the depth."""
     if html.count("<") <= 2 * limits.HTML_DEPTH:
         return False

@@ -1,31 +1,18 @@
 """Separates what a sender wrote from quoted history, signatures and footers."""
 
 import re
-from importlib.resources import files
-from tomllib import loads
 
-_PHRASES = loads(files(__package__).joinpath("quotes.toml").read_text(encoding="utf-8"))
+from lore_pipelines.mail.parsers import markers
+from lore_pipelines.mail.parsers.phrases import compile_phrases, join_phrases
 
-
-def _compile(name: str, template: str = "{}") -> re.Pattern[str]:
-    return re.compile(template.replace("{}", f"(?:{'|'.join(_PHRASES[name])})"), re.IGNORECASE)
-
-
-_DIVIDER = _compile("dividers", r"(?:&nbsp;|[\W_])*+{}(?:&nbsp;|[\W_])*+")
-_FROM_FIELD = _compile("from_fields", r"[-_*|\s]*+{}[*\s]*+[:：|]")
-_FIELD = _compile("other_fields", r"[*|\s]*+{}[*\s]*+[:：|]")
-_MAIL_FIELD = _compile("mail_fields", r"[*|\s]*+{}")
-_ATTRIBUTION = _compile("attributions")
-_OPENS_ATTRIBUTION = _compile("attribution_openings")
-_FOOTER_OR_DEVICE = _compile("devices", "(?P<device>{})|" + "|".join(_PHRASES["footers"]))
-_CLOSING = _compile("closings", r"{}[\s,，.。!！~]*+")
-_CONTACT = _compile("contact_details")
+_FOOTER_OR_DEVICE = compile_phrases("devices", "(?P<device>{})|" + join_phrases("footers"))
+_CLOSING = compile_phrases("closings", r"{}[\s,，.。!！~]*+")
+_CONTACT = compile_phrases("contact_details")
 # Most lines in mail are quoted, so a run of quoted lines is handled as one line for speed.
 _LINE_OR_QUOTATION = re.compile(r"(>.*+(?:\n>.*+)*+|.*+)\n?")
-_AFTERTHOUGHT = _compile("afterthoughts")
+_AFTERTHOUGHT = compile_phrases("afterthoughts")
 _RULE = re.compile(r"[-_=—*]{5,}+")
 _DATED = re.compile(r"\d:\d\d|\d{4}|\d/\d|@")
-_LONGEST_MARKER = 400
 _LONGEST_SIGNATURE = 15
 _LONGEST_SIGNATURE_LINE = 160
 
@@ -49,14 +36,16 @@ def _mark_history(lines: list[str], is_new: list[bool]) -> int:
     for at, line in enumerate(lines):
         if not (line and is_new[at] and _may_be_marker(line)):
             continue
-        if (start := _find_header_block(lines, at)) is not None:
+        if (start := markers.find_header_block(lines, at)) is not None:
             return _include_rule(lines, start)
-        divides = _DIVIDER.fullmatch(line)
-        start = at if divides else _find_attribution(lines, at)
+        if block := markers.find_notes_block(lines, at):
+            return _include_rule(lines, block[0])
+        divides = markers.find_divider_end(lines, at) is not None
+        start = at if divides else markers.find_attribution(lines, at)
         if start is None:
             continue
         following = next((later for later in lines[at + 1 : at + 8] if later), "")
-        if following.startswith("|") and not _FROM_FIELD.match(following):
+        if following.startswith("|") and not markers.FROM_FIELD.match(following):
             _mark_bars(lines, is_new, at)
         elif not following.startswith(">"):
             if not (divides or _DATED.search(" ".join(lines[start : at + 1]))):
@@ -72,7 +61,7 @@ def _mark_history(lines: list[str], is_new: list[bool]) -> int:
 
 def _may_be_marker(line: str) -> bool:
     """Cheaply rules out most lines of prose, so that the regular expressions need not run on them."""
-    return len(line) <= _LONGEST_MARKER and (
+    return len(line) <= markers.LONGEST_MARKER and (
         ":" in line or not (line.isascii() and line[0].isalpha()) or line.endswith(("wrote", "essage"))
     )
 
@@ -82,39 +71,6 @@ def _mark_bars(lines: list[str], is_new: list[bool], start: int) -> None:
     for at in range(start, len(lines)):
         if lines[at].startswith("|"):
             lines[at], is_new[at] = ">", False
-
-
-def _find_header_block(lines: list[str], at: int) -> int | None:
-    """Returns where a block of headers copied into the body starts, if line `at` is its From line."""
-    if not _FROM_FIELD.match(lines[at]):
-        return None
-    start = at
-    while start > max(0, at - 3) and _FIELD.match(lines[start - 1]):
-        start -= 1
-    nearby = [line[:_LONGEST_MARKER] for line in lines[start : at + 12] if line][: at - start + 7]
-    fields = [line for line in nearby if _FIELD.match(line)]
-    # A shipping notice has From, To and Date lines too, and a pasted patch is the sender's own text.
-    is_mail = "@" in lines[at] or any(map(_MAIL_FIELD.match, fields))
-    is_patch = any(line.startswith("Subject: [PATCH") for line in nearby[:3])
-    return start if len(fields) >= 2 and is_mail and not is_patch else None
-
-
-def _find_attribution(lines: list[str], at: int) -> int | None:
-    """Returns the line where an attribution ("On Monday, Ann wrote:") starts, if one ends on line `at`."""
-    line = lines[at]
-    if not line.endswith((":", "：", "wrote", "写道", "---", "编写")):
-        return None
-    for start in range(at, max(-1, at - 3), -1):
-        if not lines[start] or lines[start].startswith(">") or len(lines[start]) > _LONGEST_MARKER:
-            break
-        if _OPENS_ATTRIBUTION.match(lines[start]) and _is_attribution(" ".join(lines[start : at + 1])):
-            return start
-    return at if _is_attribution(line) else None
-
-
-def _is_attribution(text: str) -> bool:
-    """Tests for the commonest ending first, which saves most of the regular-expression searches."""
-    return text.endswith(" wrote:") or bool(_ATTRIBUTION.search(text))
 
 
 def _include_rule(lines: list[str], at: int) -> int:
@@ -141,7 +97,7 @@ def _drop_footers(lines: list[str], own: list[int]) -> list[int]:
     skip_to = 0
     for position, at in enumerate(own):
         line = lines[at]
-        added = at >= skip_to and _FOOTER_OR_DEVICE.match(line, 0, _LONGEST_MARKER)
+        added = at >= skip_to and _FOOTER_OR_DEVICE.match(line, 0, markers.LONGEST_MARKER)
         if at < skip_to or (added and added["device"]):
             continue
         if added or line == "--":

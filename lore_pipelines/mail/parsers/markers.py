@@ -1,0 +1,121 @@
+"""Recognises the lines that a client writes above an earlier message. Lines come without outer spaces."""
+
+import re
+
+from lore_pipelines.mail.parsers.phrases import compile_phrases
+
+LONGEST_MARKER = 400
+_LABEL = r"[*|\s]*+{}[*\s]*+[:：|]"
+_ALONE = r"(?:&nbsp;|[\W_])*+{}(?:&nbsp;|[\W_])*+"
+
+DIVIDER = compile_phrases("dividers forward_dividers", _ALONE)
+FORWARD_DIVIDER = compile_phrases("forward_dividers", _ALONE)
+FROM_FIELD = compile_phrases("from_fields", r"[-_*|\s]*+{}[*\s]*+[:：|]")
+DATE_FIELD = compile_phrases("sent_fields date_fields", _LABEL)
+SUBJECT_FIELD = compile_phrases("subject_fields", _LABEL)
+FIELD = compile_phrases("sent_fields date_fields recipient_fields subject_fields", _LABEL)
+OTHER_FIELD = compile_phrases("other_fields", _LABEL)
+# Lotus Notes and GroupWise write a day and a time in figures.
+STAMP = re.compile(
+    r"(?<!\d)\d{1,4}[/.-]\d\d?[/.-]\d{2,4} ++\d\d?:\d\d(?::\d\d)?(?: ?[AP]M)?(?: [A-Z]{2,4}\b)?"
+)
+NOTES_FIELD = re.compile(r"(?:^|(?<=\s))(To|b?cc|Subject)(?: ?:|$)")
+GROUPWISE = re.compile(rf">>> ?[^>\s].{{0,160}}?{STAMP.pattern} ?>>>")
+
+_MAIL_FIELD = compile_phrases("sent_fields subject_fields", _LABEL)
+_ATTRIBUTION = compile_phrases("attributions")
+_OPENS_ATTRIBUTION = compile_phrases("attribution_openings")
+_OPENS_DIVIDER = re.compile(r"-{3,}+ ?Forwarded by ")
+_NOTES_TO = re.compile(r"(?:^|\s\s|\t)To:|^To$")
+_DAY = re.compile(r"(?<![\d/])\d\d?/\d\d?/\d{2,4}\b")
+_TIME = re.compile(r"\b\d\d?:\d\d\b")
+_LONGEST_NOTES_BLOCK = 60
+
+
+def find_divider_end(lines: list[str], at: int) -> int | None:
+    """Returns the last line of a divider such as "--- Original Message ---", if one starts on line `at`."""
+    if _OPENS_DIVIDER.match(lines[at]):
+        ends = (end for end in range(at, min(at + 3, len(lines))) if lines[end].endswith("--"))
+        end = next(ends, at)
+        return end + 1 if lines[end + 1 : end + 2] and set(lines[end + 1]) == {"-"} else end
+    return at if DIVIDER.fullmatch(lines[at]) else None
+
+
+def find_header_block(lines: list[str], at: int) -> int | None:
+    """Returns where a block of headers copied into the body starts, if line `at` is its From line."""
+    if not FROM_FIELD.match(lines[at]):
+        return None
+    start = at
+    while start > max(0, at - 3) and FIELD.match(lines[start - 1]):
+        start -= 1
+    nearby = [line[:LONGEST_MARKER] for line in lines[start : at + 12] if line][: at - start + 7]
+    fields = [line for line in nearby if FIELD.match(line)]
+    # A shipping notice has From, To and Date lines too, and a pasted patch is the sender's own text.
+    is_mail = "@" in lines[at] or any(map(_MAIL_FIELD.match, fields))
+    is_patch = any(line.startswith("Subject: [PATCH") for line in nearby[:3])
+    return start if len(fields) >= 2 and is_mail and not is_patch else None
+
+
+def find_notes_block(lines: list[str], at: int) -> tuple[int, int] | None:
+    """Returns the first line and the Subject line of a Lotus Notes header, if line `at` has its To field.
+
+    The sender and the time have no label. They stand above the fields, or in a column to their left.
+    """
+    if "To" not in lines[at] or not _NOTES_TO.search(lines[at], 0, LONGEST_MARKER):
+        return None
+    below = [line[:LONGEST_MARKER] for line in lines[at : at + _LONGEST_NOTES_BLOCK]]
+    subject = next((i for i, line in enumerate(below) if "Subject" in NOTES_FIELD.findall(line)), None)
+    if subject is None:
+        return None
+    has_cc = any("cc" in NOTES_FIELD.findall(line) for line in below[: subject + 1])
+    above = [i for i in range(at - 1, max(-1, at - 12), -1) if lines[i]][:5]
+    start = _find_notes_sender(lines, above)
+    if start is not None and (has_cc or subject <= 4):
+        return start, at + subject
+    if not has_cc:
+        return None
+    start = at
+    if any(map(_DAY.search, below[: subject + 6])):
+        while start > max(0, at - 4) and 0 < len(lines[start - 1]) <= 30:
+            start -= 1
+        # Without an empty line above them, short lines are more likely the end of the reply.
+        start = at if start and lines[start - 1] else start
+    return start, at + subject
+
+
+def _find_notes_sender(lines: list[str], above: list[int]) -> int | None:
+    """Returns the line where the sender's name starts, given the lines above a To field from the nearest."""
+    for position, at in enumerate(above):
+        line = lines[at][:LONGEST_MARKER]
+        if not (day := _DAY.search(line) or STAMP.search(line)):
+            continue
+        joined = f"{line} {lines[at + 1][:20]}"
+        if not _TIME.search(joined, day.start(), day.end() + 8) or len(line) - day.end() > 40:
+            continue
+        name = line[: day.start()].strip()
+        if name not in ("", "on") and not (name[0] == "<" and at and lines[at - 1].endswith('"')):
+            return at
+        sender = above[position + 1 : position + 3]
+        if not sender or at - sender[0] > 2 or len(lines[sender[0]]) > 100:
+            return at
+        is_wrapped = lines[sender[0]].startswith(("<", "Sent by")) and sender[1:] == [sender[0] - 1]
+        return sender[is_wrapped]
+    return None
+
+
+def find_attribution(lines: list[str], at: int) -> int | None:
+    """Returns the line where an attribution ("On Monday, Ann wrote:") starts, if one ends on line `at`."""
+    line = lines[at]
+    if not line.endswith((":", "：", "wrote", "写道", "---", "编写")):
+        return None
+    for start in range(at, max(-1, at - 3), -1):
+        if not lines[start] or lines[start].startswith(">") or len(lines[start]) > LONGEST_MARKER:
+            break
+        if _OPENS_ATTRIBUTION.match(lines[start]) and _is_attribution(" ".join(lines[start : at + 1])):
+            return start
+    return at if _is_attribution(line) else None
+
+
+def _is_attribution(text: str) -> bool:
+    """Tests for the commonest ending first, which saves most of the regular-expression searches."""
+    return text.endswith(" wrote:") or bool(_ATTRIBUTION.search(text))

@@ -1,0 +1,20 @@
+"""The word lists in quotes.toml and history.toml, as regular expressions."""
+
+import re
+from importlib.resources import files
+from tomllib import loads
+
+PHRASES: dict[str, list[str]] = {
+    name: phrases
+    for file in ("quotes.toml", "history.toml")
+    for name, phrases in loads(files(__package__).joinpath(file).read_text(encoding="utf-8")).items()
+}
+
+
+def join_phrases(*names: str) -> str:
+    return f"(?:{'|'.join(phrase for name in names for phrase in PHRASES[name])})"
+
+
+def compile_phrases(names: str, template: str = "{}") -> re.Pattern[str]:
+    """Compiles `template` with any phrase of the lists in place of `{}`. Spaces separate the lists' names."""
+    return re.compile(template.replace("{}", join_phrases(*names.split())), re.IGNORECASE)
