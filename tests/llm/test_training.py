@@ -74,6 +74,10 @@ def prepare_intent(folder):
 
 
 def prepare_mail(folder):
+    copy_examples(folder, ["asking/zh-customer.tsv", "asking/en-trade.tsv"], 1)
+    rows = [line.split("\t") for line in (EXAMPLES / "asking/en-trade.tsv").read_text("utf-8").splitlines()]
+    public = [f"{'Yes' if label == 'request' else 'No'}\t{text}\n" for label, text in rows]
+    (folder / "requests-train.tsv").write_text("".join(public), encoding="utf-8")
     names = ["en-formal-automotive", "zh-formal-automotive", "office-standard", "paraphrases"]
     return copy_examples(folder, [f"mail/{name}.jsonl" for name in names], 2)[0]
 
