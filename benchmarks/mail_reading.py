@@ -20,6 +20,7 @@ from lore_pipelines.mail.parsers import parse_message
 from lore_pipelines.matters.model import training
 from lore_pipelines.matters.model.deadline_training import train_deadlines
 from lore_pipelines.matters.model.evaluation import EVALUATION, LabelledMail, to_example
+from lore_pipelines.matters.model.requests import RequestReader
 from lore_pipelines.matters.model.schema import MailReading, MailToRead, UserExample
 from lore_pipelines.matters.model.solver import MailSolver, Models
 
@@ -32,7 +33,7 @@ def train_models(examples: Sequence[LabelledMail], encoder: Encoder) -> dict[str
     _, classifiers = training.train_classifiers(examples, encoder)
     deadlines = train_per_fold(examples, folds, train_deadlines)
     return {
-        each.style: Models(classifiers[fold], deadlines[fold])
+        each.style: Models(classifiers[fold], replace(RequestReader.load(), deadlines=deadlines[fold]))
         for each, fold in zip(examples, folds, strict=True)
     }
 

@@ -27,9 +27,8 @@ from lore_pipelines.mail.message import Original, UnreadableMessageError
 from lore_pipelines.mail.parsers import parse_header_summary, parse_message
 from lore_pipelines.mail.parsers.quotes import split_quotes
 from lore_pipelines.mail.sources.mbox import split_mbox, starts_like_mbox
-from lore_pipelines.matters.model.deadlines import find_timing
-from lore_pipelines.matters.model.schema import TEXT_LIMIT
-from lore_pipelines.matters.model.solver import load_models
+from lore_pipelines.matters.model.requests import RequestReader
+from lore_pipelines.matters.model.schema import MailToRead
 from lore_pipelines.months import to_month
 from lore_pipelines.search.terms import split_query, to_match, to_pattern, to_terms
 from lore_pipelines.text.dates import parse_possible_dates
@@ -121,7 +120,7 @@ def check_dates(text):
     with suppress(ValueError):
         to_month(parse_time(text, find_orders([text])))
     for today in (date(2026, 1, 31), date(2028, 2, 29), None):
-        find_timing(text[:TEXT_LIMIT], today, load_models().deadlines, asks=True)
+        RequestReader.load().read(MailToRead("", "", today, text))
 
 
 @cache

@@ -1,20 +1,18 @@
-"""Splits a message into sentences, and finds the phrases of `cues.toml` and the terms of `terms.toml`."""
+"""Finds the phrases of `cues.toml` and the terms of `terms.toml` in a text."""
 
 import re
 import tomllib
 import unicodedata
 from collections import Counter
-from dataclasses import dataclass
 from functools import cache
 from importlib.resources import files
 
-from lore_pipelines.text.sentences import split_sentences
+from lore_pipelines.text.chinese import to_simplified
 
 _TOKEN = re.compile(r"[\u3400-\u9fff]|[a-z\d]+")
 _ENDING = re.compile(r"(?<=[a-z]{3})(?:ies|ied|ing|ed|es|e|y|(?<!s)s)(?![a-z])")
 _LONGEST_TERM = 5
 
-_MAX_SENTENCES = 60
 _SALUTATION = re.compile(
     r"\A\s*(?:(?i:dear|hi|hello|hey)(?: [A-Z][\w.]*| all| team){0,3}[,:!\n]|[A-Z][a-z]+,(?=\s*\n)"
     r"|[\u3400-\u9fff]{1,2}(?:工|总|经理)[，：,:])"
@@ -29,7 +27,7 @@ _SIGN_OFF = re.compile(
 
 def fold(text: str) -> str:
     """Returns the text in the form in which it is matched: lower case, with simplified Chinese characters."""
-    return unicodedata.normalize("NFKC", text).lower().translate(_load_simplifications())
+    return to_simplified(unicodedata.normalize("NFKC", text).lower().replace("’", "'"))
 
 
 def stem(text: str) -> str:
@@ -41,8 +39,20 @@ def has_cue(name: str, folded: str) -> bool:
     return _load_cues()[name].search(folded) is not None
 
 
+def count_cues(name: str, folded: str) -> int:
+    """Counts the different phrases of the cue in the text."""
+    return len(set(_load_cues()[name].findall(folded)))
+
+
 def remove_cue(name: str, text: str) -> str:
     return _load_cues()[name].sub("", text)
+
+
+def find_substance(folded: str) -> set[str]:
+    """Returns the words that say what a request is about. "Please reply by Friday" has none."""
+    words = set(_split_stems(remove_cue("filler", remove_cue("price_word", folded))))
+    # "Please quote" and "we need your offer" are about the same thing.
+    return words | {"price"} if has_cue("price_word", folded) else words
 
 
 def is_request(folded: str) -> bool:
@@ -62,24 +72,12 @@ def count_concepts(text: str) -> Counter[str]:
     return Counter(concept for term in sorted(found) if term for concept in sorted(terms[term]))
 
 
-@dataclass(frozen=True)
-class Statement:
-    text: str
-    opens_paragraph: bool = True
-
-
 def trim_letter(text: str) -> str:
     """Removes the salutation and the signature, whose job title says who wrote but not what about."""
-    return _SIGN_OFF.sub("", _SALUTATION.sub("", text).rstrip())
-
-
-def split_statements(text: str) -> list[Statement]:
-    return [
-        Statement(sentence, index == 0)
-        for paragraph in re.split(r"\n\s*\n", trim_letter(text))
-        for index, sentence in enumerate(split_sentences(paragraph))
-        if not has_cue("greeting", fold(sentence))
-    ][:_MAX_SENTENCES]
+    letter = _SALUTATION.sub("", text).rstrip()
+    closing = _SIGN_OFF.search(letter)
+    # What follows an early "Thanks," may be the point of the message.
+    return letter[: closing.start()] if closing and not has_cue("postscript", fold(closing[0])) else letter
 
 
 def _split_stems(text: str) -> tuple[str, ...]:
@@ -88,12 +86,6 @@ def _split_stems(text: str) -> tuple[str, ...]:
 
 def _read_toml(name: str) -> dict[str, list[str]]:
     return tomllib.loads(files(__package__).joinpath(name).read_text(encoding="utf-8"))
-
-
-@cache
-def _load_simplifications() -> dict[int, str]:
-    pairs = files(__package__).joinpath("traditional.txt").read_text(encoding="utf-8").split()
-    return {ord(pair[0]): pair[1] for pair in pairs} | {ord("’"): "'"}
 
 
 @cache

@@ -1,17 +1,21 @@
-"""Decides which of a sentence's dates is a deadline, and which is a coming event."""
+"""Finds the dates of a statement that may be a deadline, a meeting or a coming event."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from datetime import date
 
 from lore_pipelines.llm.linear import LinearModel, extract_word_features
 from lore_pipelines.matters.model.cues import fold, has_cue, is_request, stem
-from lore_pipelines.matters.model.dates import Mention, find_dates
+from lore_pipelines.matters.model.dates import Mention, find_dates, find_unclear_dates
+from lore_pipelines.matters.model.statements import Statement
 
 DUE, NOT_DUE = "due", "not_due"
 
 _CONTEXT_LENGTH = 160
+_CLAUSE_CUES = ("obligation", "promise", "past", "future", "event", "meeting", "handover")
+# Chinese has no spaces, so one between two characters is where a line was wrapped.
+_WRAP_GAP = re.compile(r"(?<=[\u3400-\u9fff]) (?=[\u3400-\u9fff])")
 _CLAUSE_BREAK = re.compile(r"[,;。]| but | so | and | because | as | since ")
 _WORD = re.compile(r"[\u3400-\u9fff]|[a-z]+|\d+|[:?(]")
 # "EOD" alone means today, but in "EOD Friday" it is only a time of day.
@@ -26,49 +30,36 @@ class Candidate:
     """A date that may be a deadline: it has not passed, and it is not the date of a document."""
 
     day: date
+    start: int
+    end: int
+    """Where the date stands in the statement's text."""
     features: dict[str, float]
     is_limit: bool
     """Whether the date is worded as a limit, with "by", 前 or "within"."""
+    is_period: bool
     is_event: bool
+    is_meeting: bool
+
+    def rate(self, model: LinearModel) -> float:
+        """Returns the probability that someone has to meet the date."""
+        return model.predict(self.features)[DUE]
 
 
-@dataclass(frozen=True)
-class Timing:
-    due: date | None = None
-    certainty: float = 0
-    """The probability that someone has to meet `due`."""
-    event: date | None = None
-
-
-def find_timing(sentence: str, today: date | None, model: LinearModel, *, asks: bool = False) -> Timing:
-    """Returns the sentence's deadline and its earliest coming event.
+def find_candidates(statement: Statement, today: date, *, asks: bool = False) -> Iterator[Candidate]:
+    """Yields each date that may be a deadline, with the features of the words around it.
 
     Set `asks` if the words are part of a request, even though they may not sound like one by themselves.
     """
-    timings, events = [], []
-    for candidate in find_candidates(sentence, today, asks=asks) if today else ():
-        if (certainty := model.predict(candidate.features)[DUE]) >= 0.5:
-            timings.append(Timing(candidate.day, certainty))
-        elif candidate.is_event:
-            events.append(candidate.day)
-    return replace(choose_deadline(timings), event=min(events, default=None))
-
-
-def choose_deadline(timings: list[Timing]) -> Timing:
-    """Returns the earliest deadline, ignoring any that is much less certain than another."""
-    threshold = max((timing.certainty for timing in timings), default=0) - 0.2
-    likely = (timing for timing in timings if timing.due and timing.certainty >= threshold)
-    return min(likely, key=lambda timing: timing.due or date.max, default=Timing())
-
-
-def find_candidates(sentence: str, today: date, *, asks: bool = False) -> Iterator[Candidate]:
-    """Yields each date that may be a deadline, with the features of the words around it."""
-    text = fold(sentence)
-    mentions = _join_neighbours(find_dates(text, today), text)
+    text, offsets = _fold_with_offsets(statement.text)
+    if not (mentions := _join_neighbours(find_dates(text, today), text)):
+        return
+    asks = asks or is_request(text) or text.endswith("?")
     starts, ends = [0, *(each.end for each in mentions)], [*(each.start for each in mentions), len(text)]
     for mention, start, end in zip(mentions, starts, ends[1:], strict=False):
         before = text[start : mention.start][-_CONTEXT_LENGTH:]
         after = text[mention.end : end][:_CONTEXT_LENGTH]
+        if headings := [name for column, name in statement.columns if column <= offsets[mention.start]]:
+            before, after = f"{fold(headings[-1])}: ", ""
         if mention.day < today or has_cue("revision_before", before) or has_cue("revision_after", after):
             continue
         written = text[mention.start : mention.end]
@@ -82,19 +73,43 @@ def find_candidates(sentence: str, today: date, *, asks: bool = False) -> Iterat
             "limit": has_cue("due_before", before) or has_cue("due_after", written[-1] + after),
             "then": has_cue("due_then", after),
             "asked": is_request(clause),
-            "asks": asks or is_request(text) or text.endswith("?"),
+            "asks": asks,
             "today": mention.day == today,
             "far": (mention.day - today).days > 60,
             mention.form: True,
-            **{name: has_cue(name, clause) for name in ("obligation", "promise", "past", "future", "event")},
+            **{name: has_cue(name, clause) for name in _CLAUSE_CUES},
         }
+        is_coming = cues["future"] or not cues["past"]
         yield Candidate(
             mention.day,
+            offsets[mention.start],
+            offsets[mention.end - 1] + 1,
             {f"cue:{name}": 1.0 for name, holds in cues.items() if holds}
             | _extract_context_features(lead, tail),
             is_limit=cues["limit"] or mention.is_period,
-            is_event=cues["event"] and not cues["today"] and (cues["future"] or not cues["past"]),
+            is_period=mention.is_period,
+            is_event=cues["event"] and not cues["today"] and is_coming,
+            is_meeting=not cues["limit"] and is_coming and has_cue("meeting", before + written + after),
         )
+
+
+def find_unclear_deadline(sentence: str, today: date) -> str:
+    """Returns the first date expression that is only partly understood, as it is written."""
+    text, offsets = _fold_with_offsets(sentence)
+    for start, end in find_unclear_dates(text, today):
+        before = text[max(0, start - _CONTEXT_LENGTH) : start]
+        if not has_cue("revision_before", before) and not has_cue("label_before", before):
+            return sentence[offsets[start] : offsets[end - 1] + 1].strip()
+    return ""
+
+
+def _fold_with_offsets(text: str) -> tuple[str, Sequence[int]]:
+    """Returns the folded text, and for each of its characters the place in `text` that it comes from."""
+    if text.isascii():
+        return text.lower(), range(len(text))
+    gaps = {found.start() for found in _WRAP_GAP.finditer(text)}
+    pieces = ["" if index in gaps else fold(character) for index, character in enumerate(text)]
+    return "".join(pieces), [index for index, piece in enumerate(pieces) for _ in piece]
 
 
 def _extract_context_features(lead: str, tail: str) -> dict[str, float]:

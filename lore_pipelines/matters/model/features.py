@@ -13,12 +13,13 @@ from lore_pipelines.llm.linear import extract_word_features
 from lore_pipelines.matters.model.cues import (
     count_concepts,
     fold,
+    has_cue,
     is_request,
-    split_statements,
     stem,
     trim_letter,
 )
 from lore_pipelines.matters.model.schema import MailToRead, TopicType
+from lore_pipelines.matters.model.statements import list_statements, measure_width
 
 REPLY_PREFIX = re.compile(r"^(?:\s*(?:re|fwd?|aw|wg|sv|回[复覆]|答复|转发|轉寄)\s*[:：])+\s*", re.IGNORECASE)
 WORD = "word"
@@ -28,6 +29,7 @@ _OPENING_LENGTH = 1_500
 _ENCODED_CHARACTERS = 600
 _SHORT_TEXT = 250
 _BARE_BYTES = 30
+_NAME_WIDTH = 30
 _TOPIC_CONCEPTS = {f"concept:{kind}" for kind in TopicType}
 _CODE = re.compile(r"(?<![a-z])[a-z]{2,4}-\d{2,}")
 _ANY_CODE = re.compile(r"[A-Z]{2,4}(?:-\d+)+")
@@ -44,7 +46,7 @@ def extract_features(mail: MailToRead) -> dict[str, float]:
 
     A reply's subject has less weight than a new message's, because threads drift away from their subjects.
     """
-    text, is_reply = trim_letter(mail.text[:_OPENING_LENGTH]), REPLY_PREFIX.match(mail.subject)
+    text, is_reply = _read_opening(mail), REPLY_PREFIX.match(mail.subject)
     features = defaultdict[str, float](float)
     concepts = _weigh_concepts(text)
     # The quoted history gets more weight the less the new text says about any topic.
@@ -72,6 +74,29 @@ def extract_features(mail: MailToRead) -> dict[str, float]:
     }
 
 
+def is_cover_note(mail: MailToRead) -> bool:
+    """Returns whether the mail has passages, and its own text names no business or only points to them."""
+    if not mail.passages:
+        return False
+    statements = list_statements(mail.text[:_OPENING_LENGTH])
+    said = " ".join(each.text for each in statements if not says_nothing(each.text))
+    return len(said) < _SHORT_TEXT and count_concepts(said).keys().isdisjoint(TopicType)
+
+
+def says_nothing(sentence: str) -> bool:
+    """Returns whether this is "See attached", "FYI", a line of a signature, or the like."""
+    folded = fold(sentence)
+    is_name = measure_width(sentence) < _NAME_WIDTH and has_cue("name_line", sentence)
+    return has_cue("pointer", folded) or has_cue("receipt", folded) or (is_name and not is_request(folded))
+
+
+def _read_opening(mail: MailToRead) -> str:
+    if not is_cover_note(mail):
+        return trim_letter(mail.text[:_OPENING_LENGTH])
+    texts = (trim_letter(each.text[:_OPENING_LENGTH]) for each in mail.passages)
+    return "\n\n".join(texts)[:_OPENING_LENGTH]
+
+
 def has_code(mail: MailToRead) -> bool:
     """Returns whether the subject has something that looks like the code of a project or a part."""
     subject = fold(mail.subject)
@@ -86,7 +111,7 @@ def _weigh_concepts(text: str) -> dict[str, float]:
 
 def encode_mails(mails: Sequence[MailToRead], encoder: Encoder) -> NDArray[np.float32]:
     """Returns a vector for each message: the mean of its opening sentences, plus a share of its subject."""
-    openings = [_list_opening(mail.text) for mail in mails]
+    openings = [_list_opening(_read_opening(mail)) for mail in mails]
     subjects = [_ANY_CODE.sub("", REPLY_PREFIX.sub("", mail.subject)).strip()[:_SHORT_TEXT] for mail in mails]
     texts = list({text: None for each in (subjects, *openings) for text in each if text})
     vectors = dict(zip(texts, encoder.encode(texts), strict=True))
@@ -102,7 +127,7 @@ def encode_mails(mails: Sequence[MailToRead], encoder: Encoder) -> NDArray[np.fl
 
 def _list_opening(text: str) -> list[str]:
     sentences, room = [], _ENCODED_CHARACTERS
-    for statement in split_statements(text[:_OPENING_LENGTH]):
+    for statement in list_statements(text):
         if room > 0:
             sentences.append(statement.text[:_SHORT_TEXT])
             room -= len(statement.text.encode(errors="replace")[:_SHORT_TEXT])

@@ -2,15 +2,16 @@ from datetime import date
 
 import pytest
 
-from lore_pipelines.matters.model import deadlines
-from lore_pipelines.matters.model.deadlines import Timing
-from lore_pipelines.matters.model.solver import load_models
+from lore_pipelines.matters.model.requests import RequestReader
+from lore_pipelines.matters.model.schema import MailToRead
+from lore_pipelines.matters.model.solver import MailSolver
 
 WEDNESDAY = date(2026, 3, 4)
 
 
-def read_timing(sentence, today):
-    return deadlines.find_timing(sentence, today, load_models().deadlines)
+def read_deadline(sentence, today):
+    actions = RequestReader.load().read(MailToRead("", "", today, sentence))
+    return next((each.due for each in actions if each.confidence >= 0.5 and each.kind != "meeting"), None)
 
 
 @pytest.mark.parametrize(
@@ -81,7 +82,7 @@ def read_timing(sentence, today):
     ],
 )
 def test_a_deadline_is_read_as_people_write_it(sentence, due):
-    assert read_timing(sentence, WEDNESDAY).due == date.fromisoformat(f"2026-{due}")
+    assert read_deadline(sentence, WEDNESDAY) == date.fromisoformat(f"2026-{due}")
 
 
 @pytest.mark.parametrize(
@@ -113,26 +114,27 @@ def test_a_deadline_is_read_as_people_write_it(sentence, due):
     ],
 )
 def test_what_nobody_has_to_meet_is_no_deadline(sentence):
-    assert read_timing(sentence, WEDNESDAY).due is None
+    assert read_deadline(sentence, WEDNESDAY) is None
 
 
 @pytest.mark.parametrize("sentence", ["Please reply by 8 January.", "请1月8日前回复。", "Due by CW 1."])
 def test_a_january_deadline_in_december_is_next_year(sentence):
-    assert read_timing(sentence, date(2026, 12, 20)).due == date(2027, 1, 8)
+    assert read_deadline(sentence, date(2026, 12, 20)) == date(2027, 1, 8)
 
 
 def test_the_first_quarter_in_december_is_next_year():
-    assert read_timing("Please submit by end of Q1.", date(2026, 12, 20)).due == date(2027, 3, 31)
+    assert read_deadline("Please submit by end of Q1.", date(2026, 12, 20)) == date(2027, 3, 31)
 
 
 @pytest.mark.parametrize("sentence", ["The audit takes place on 15 April.", "项目计划4月15日量产。"])
 def test_a_coming_event_is_a_milestone_and_no_deadline(sentence):
-    assert read_timing(sentence, WEDNESDAY) == Timing(event=date(2026, 4, 15))
+    [answer] = MailSolver.load().solve([MailToRead("PPAP samples", "", WEDNESDAY, sentence)])
+    assert (answer.deadline, [each.on for each in answer.milestones]) == (None, [date(2026, 4, 15)])
 
 
 def test_undated_mail_has_no_deadline():
-    assert read_timing("Please reply by Friday.", None) == Timing()
+    assert read_deadline("Please reply by Friday.", None) is None
 
 
 def test_a_long_run_of_filler_words_does_not_stall_the_reading():
-    assert read_timing(f"Due {'at ' * 3000}; see Friday's mail", WEDNESDAY) == Timing()
+    assert read_deadline(f"Due {'at ' * 3000}; see Friday's mail", WEDNESDAY) is None

@@ -24,6 +24,10 @@ def solve(subject, text, **rest):
     return MailSolver.load().solve([make_mail(subject, text, **rest)])[0]
 
 
+def list_sure(answer):
+    return [(each.kind, each.request, each.due) for each in answer.actions if each.confidence >= 0.5]
+
+
 @pytest.mark.parametrize(
     ("subject", "text", "label"),
     [
@@ -45,7 +49,7 @@ def test_mail_gets_its_matter_type(subject, text, label):
 
 def test_a_request_becomes_an_action_and_an_event_a_milestone():
     answer = solve("回复：样件", "王工：\n\n请下周三前寄出20件样件。整车试装定于3月25日。附件请查收。")
-    assert answer.actions == (Action(request="请下周三前寄出20件样件。", due=date(2026, 3, 11), topic=0),)
+    assert list_sure(answer) == [("request", "请下周三前寄出20件样件。", date(2026, 3, 11))]
     assert [milestone.on for milestone in answer.milestones] == [date(2026, 3, 25)]
     assert (answer.topics[0].title, answer.asks_recipient) == ("样件", True)
 
@@ -78,7 +82,7 @@ def test_one_sentence_with_two_dates_is_two_actions(text):
 )
 def test_a_statement_of_fact_is_no_action(fact):
     answer = solve("Drawing rev C", f"{fact} Please confirm the drawing.")
-    assert [action.request for action in answer.actions] == ["Please confirm the drawing."]
+    assert list_sure(answer) == [("request", "Please confirm the drawing.", None)]
 
 
 @pytest.mark.parametrize("opening", ["Lin,\n", "Dear Mr. Lin, ", "林工，", "1. "])
@@ -103,9 +107,13 @@ def test_a_quoted_title_leaves_out_the_words_that_lead_into_it(lead):
 @pytest.mark.parametrize(
     "promise", ["We will send the drawing by tomorrow.", "Let me check by tomorrow.", "图纸我明天之前给你。"]
 )
-def test_a_dated_wish_is_an_action_and_a_promise_is_not(promise):
+def test_a_dated_wish_is_a_request_and_sets_the_deadline_before_a_promise(promise):
     answer = solve("Covers", f"The offer has to be in by Friday. {promise}")
-    assert [action.request for action in answer.actions] == ["The offer has to be in by Friday."]
+    assert list_sure(answer) == [
+        ("request", "The offer has to be in by Friday.", date(2026, 3, 6)),
+        ("promise", promise, date(2026, 3, 5)),
+    ]
+    assert answer.deadline == date(2026, 3, 6)
 
 
 def test_a_signature_does_not_decide_the_type():

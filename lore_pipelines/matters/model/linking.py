@@ -1,0 +1,85 @@
+"""Joins the findings of neighbouring statements that are one request: its list, or its deadline."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from lore_pipelines.matters.enums import RequestKind
+from lore_pipelines.matters.model.findings import QUOTATION_LIMIT, Finding
+from lore_pipelines.matters.model.statements import Statement
+
+_REACH = 600
+"""How many characters may lie between a request and the statement of its deadline."""
+_NEAR = 3
+
+
+def link_findings(statements: Sequence[Statement], found: Sequence[list[Finding]]) -> list[Finding]:
+    """`found` has the findings of each statement."""
+    linked: list[Finding] = []
+    for finding in _join_lists(statements, found):
+        for index in range(len(linked) - 1, max(-1, len(linked) - 1 - _NEAR), -1):
+            if joined := _join(linked[index], finding):
+                linked[index] = joined
+                break
+            if linked[index].is_sure:
+                linked.append(finding)
+                break
+        else:
+            linked.append(finding)
+    return linked
+
+
+def is_about_the_same(finding: Finding, other: Finding) -> bool:
+    """Returns whether the finding names little or nothing that the other does not."""
+    return len(finding.substance - other.substance) <= len(finding.substance) // 4
+
+
+def _join_lists(statements: Sequence[Statement], found: Sequence[list[Finding]]) -> list[Finding]:
+    """Extends a request that ends in a colon over its list, up to the first item with a date of its own."""
+    findings: list[Finding] = []
+    head: int | None = None
+    for index, (statement, own) in enumerate(zip(statements, found, strict=True)):
+        if head is not None:
+            opening = findings[head]
+            is_first = statements[index - 1].text.endswith((":", "："))
+            is_listed = is_first or statement.is_item or not statement.opens_paragraph
+            stands_alone = any(each.is_sure and (each.due or not statement.is_item) for each in own)
+            if is_listed and not stands_alone:
+                findings[head] = replace(opening, end=statement.end)
+                # An item beyond the end of the quotation keeps its own row.
+                is_quoted = statement.end - opening.start <= QUOTATION_LIMIT
+                findings += (each for each in own if each.due or not is_quoted)
+                continue
+            if is_listed and is_first and not opening.due:
+                del findings[head]
+            head = None
+        findings += own
+        if own and own[-1].end == statement.end and statement.text.endswith((":", "：")):
+            head = len(findings) - 1
+    return findings
+
+
+def _join(first: Finding, second: Finding) -> Finding | None:
+    """Returns the two as one, if only one has a date and one of them adds no subject of its own."""
+    gap = second.start - first.end
+    if not (first.is_sure and second.is_sure and 0 <= gap <= _REACH):
+        return None
+    is_timed = [bool(each.due or each.unclear_date) for each in (first, second)]
+    if is_timed[0] == is_timed[1] or (first.kind is RequestKind.PROMISE) != (
+        second.kind is RequestKind.PROMISE
+    ):
+        return None
+    timed, plain = (first, second) if is_timed[0] else (second, first)
+    if is_about_the_same(timed, plain):
+        main = plain
+    elif not plain.substance and gap <= 1:
+        main = timed
+    else:
+        return None
+    is_quotable = second.end - first.start <= QUOTATION_LIMIT and gap <= 1
+    return replace(
+        timed,
+        start=first.start if is_quotable else main.start,
+        end=second.end if is_quotable else main.end,
+        confidence=max(first.confidence, second.confidence),
+        substance=first.substance | second.substance,
+    )
