@@ -2,7 +2,9 @@
 
 import sqlalchemy as sa
 
+from lore_pipelines.matters.routing.edits import DateEdit, TypeEdit
 from lore_pipelines.projects.tables import companies, projects
+from lore_pipelines.storage.ledger.record_list import RecordList
 from lore_pipelines.storage.ledger.schema import UtcDateTime, metadata
 
 # A column `coded_X` holds the code and parameters of the reason in column X. It is null for free text.
@@ -206,6 +208,7 @@ settlements = sa.Table(
         sa.JSON(none_as_null=True),
         comment="Those decided so far, while another item holds the mail's others. Null means all.",
     ),
+    sa.Column("is_redated", sa.Boolean, nullable=False, server_default=sa.false()),
 )
 
 classification_decisions = sa.Table(
@@ -248,6 +251,8 @@ interpretation_edits = sa.Table(
     sa.Column("sets_deadline", sa.Boolean, nullable=False, server_default=sa.false()),
     sa.Column("deadline", sa.Date),
     sa.Column("summary", sa.Text),
+    sa.Column("dates", RecordList(DateEdit)),
+    sa.Column("types", RecordList(TypeEdit)),
 )
 
 classification_feedback = sa.Table(

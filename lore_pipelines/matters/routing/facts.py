@@ -32,6 +32,8 @@ class Settlement:
 
     change_set_id: int | None
     topics: Sequence[str] | None
+    is_redated: bool = False
+    """Whether a date was corrected after the approval, so that the mail's Tasks may have to move."""
 
 
 @dataclass(frozen=True)
