@@ -35,6 +35,12 @@ class Resolved:
     matter_code: str | None
     review_items: list[ReviewItem]
     """The items that are open for the same mail after it has been routed again."""
+    mail_count: int
+    """How many mails the answer placed."""
+    also_resolved: list[str]
+    """The sender's other Intake Items that got the same answer."""
+    left_waiting: list[str]
+    """The sender's Intake Items that did not get it, as they are deferred or name a Project or a code."""
 
 
 def approve(
@@ -114,4 +120,8 @@ def _decide_all(home: Home, ids: Sequence[str], decide: Callable[[Home, str], Ve
 
 def _route_placed_mail(home: Home, placement: resolution.Placement) -> Resolved:
     refresh.refresh_queue_and_search(home)
-    return Resolved(placement.id, placement.matter_code, list_open_items(home, placement.communication_ids))
+    mail = placement.communication_ids
+    items = list_open_items(home, mail)
+    return Resolved(
+        placement.id, placement.matter_code, items, len(mail), placement.also_resolved, placement.left_waiting
+    )

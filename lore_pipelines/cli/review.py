@@ -16,8 +16,9 @@ from lore_pipelines.cli.output import echo, echo_table, echo_total, respond, res
 from lore_pipelines.errors import UsageError
 from lore_pipelines.matters.enums import IntakeStatus, ReviewPriority, ReviewStatus, ReviewType, to_words
 from lore_pipelines.matters.queries import review
-from lore_pipelines.matters.queries.intake import IntakeDetail, IntakeItem, describe_intake_item, list_intake
+from lore_pipelines.matters.queries.intake import IntakeDetail, IntakeItem, list_intake
 from lore_pipelines.matters.queries.pagination import Window
+from lore_pipelines.matters.queries.waiting import describe_intake_item, list_questions
 from lore_pipelines.text.sentences import shorten
 
 _LONG_QUEUE = 100
@@ -45,6 +46,9 @@ _resolution_options = combine(
     click.option("--type", "matter_type", metavar="TYPE", help="The mail's Matter Type."),
     click.option("--irrelevant", is_flag=True, help="The mail calls for no work."),
     click.option("--note", default="", help="Your reason, which becomes the Link Rationale."),
+    click.option(
+        "--all-from-sender", is_flag=True, help="Also place the sender's other mail that waits for a Project."
+    ),
 )
 _until_option = click.option("--until", type=DAY, help="When the item returns.  [default: in a week]")
 
@@ -168,7 +172,7 @@ def intake_command() -> None:
 @window_options
 def list_intake_items(status: IntakeStatus | None, window: Window) -> None:
     """List Intake Items, newest first."""
-    page = list_intake(open_home(), status=status, window=window)
+    page = list_questions(open_home(), status=status, window=window)
     respond_page(page, _show_intake, "Nothing is in Intake.")
 
 
@@ -176,8 +180,9 @@ def _show_intake(items: Sequence[IntakeItem]) -> None:
     rows = []
     for i in items:
         day = i.last_mail_at and i.last_mail_at.date()
-        rows.append([i.id, to_words(i.status), day, i.mail_count, shorten(i.title, 60), i.reason])
-    echo_table(["id", "status", "last mail", "mails", "title", "why"], rows)
+        likely = next(iter(i.project_candidates), None)
+        rows.append([i.id, to_words(i.status), day, i.mail_count, likely, shorten(i.title, 60), i.reason])
+    echo_table(["id", "status", "last mail", "mails", "likely", "title", "why"], rows)
 
 
 @intake_command.command("show")

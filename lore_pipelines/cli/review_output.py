@@ -63,9 +63,10 @@ def show_detail(item: ReviewDetail) -> None:
 
 
 def _find_obvious_answer(intake: IntakeItem) -> str | None:
+    if not intake.project_code:
+        return intake.obvious_project
     matters = intake.matter_candidates or ["a new Matter"]
-    choices = matters if intake.project_code else intake.project_candidates
-    return choices[0] if len(choices) == 1 else None
+    return matters[0] if len(matters) == 1 else None
 
 
 def _show_changes(changes: Sequence[ProposedChange]) -> None:
@@ -85,6 +86,8 @@ def show_question(intake: IntakeItem) -> None:
     echo(f"\n{intake.reason}")
     if intake.project_candidates:
         echo(f"Likely Projects: {', '.join(intake.project_candidates)}")
+    for offer in intake.offered_projects:
+        echo_wrapped(f"{offer.code}: {offer.reason}", 2, dim=True)
 
 
 def suggest_answers(command: str, intake: IntakeItem) -> None:
@@ -97,6 +100,8 @@ def suggest_answers(command: str, intake: IntakeItem) -> None:
         for code in intake.project_candidates[:3] or ["CODE"]:
             echo(f"  {command} --project {code}", dim=True)
     echo(f"  {command} --irrelevant", dim=True)
+    if count := intake.more_from_sender:
+        echo(f"Add --all-from-sender to place the other mail from {intake.sender} too ({count:,}).", dim=True)
     if not (intake.project_code or intake.project_candidates):
         echo("If its Project is new, `lore project add CODE` picks this mail up.", dim=True)
 
@@ -126,9 +131,18 @@ def show_verdicts(verdicts: Verdicts) -> None:
     echo(f"{len(verdicts.decided):,} decided, {len(verdicts.refused):,} refused.")
 
 
+def _count_mail(count: int) -> str:
+    return "1 mail" if count == 1 else f"{count:,} mails"
+
+
 def show_resolved(resolved: Resolved) -> None:
     where = f": its mail is in {resolved.matter_code}" if resolved.matter_code else ""
     echo(f"{resolved.id} is resolved{where}.")
+    if resolved.also_resolved or resolved.left_waiting:
+        items = ", ".join([resolved.id, *resolved.also_resolved])
+        echo(f"Placed {_count_mail(resolved.mail_count)}, from {items}.")
+    if resolved.left_waiting:
+        echo(f"Still waiting, as they are deferred or name a code: {', '.join(resolved.left_waiting)}.")
     if resolved.review_items:
         echo("This follows from it:")
         show_items(resolved.review_items)

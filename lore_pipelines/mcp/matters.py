@@ -15,6 +15,7 @@ from lore_pipelines.matters.queries.matter_detail import describe_matter
 from lore_pipelines.matters.queries.matters import Matter, list_matters
 from lore_pipelines.matters.queries.pagination import Window
 from lore_pipelines.matters.queries.review import ReviewFilter, list_review
+from lore_pipelines.matters.queries.waiting import read_offers
 from lore_pipelines.matters.review.operations import AddMilestone, CreateTask
 from lore_pipelines.mcp.fields import SHORT_ID, Answer, Limit, Offset, cut, pick, take
 
@@ -97,10 +98,15 @@ class MatterTools:
         offset: Offset = 0,
     ) -> Answer:
         """Lists the Review Items that wait for the user's decision, or those with another `status`.
-        Only a person can approve or reject one."""
+        A question about a Project has the likely ones, best first. Only a person can decide an item."""
         page = list_review(self.home, ReviewFilter(status, project=project), Window(limit, offset))
         names = ("id", "type", "priority", "title", "project_code", "matter_code", "deadline", "proposed_by")
-        return {"items": [pick(each, *names) for each in page.items], "total": page.total}
+        offers = read_offers(self.home, [each.intake_item for each in page.items if each.intake_item])
+        items = [
+            {**pick(each, *names), "offered_projects": offers.get(each.intake_item or "")}
+            for each in page.items
+        ]
+        return {"items": items, "total": page.total}
 
     def propose_changes(
         self,

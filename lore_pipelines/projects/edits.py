@@ -27,9 +27,14 @@ class ProjectChanges(TypedDict, total=False):
 
 
 def add_project(home: Home, project: Project) -> Project:
-    _check_period(project)
     with home.ledger.write() as connection:
-        return _save(connection, None, project)
+        return insert_project(connection, project)
+
+
+def insert_project(connection: sa.Connection, project: Project) -> Project:
+    """Adds a Project in the caller's transaction."""
+    _check_period(project)
+    return _save(connection, None, project)
 
 
 def edit_project(home: Home, code: str, **changes: Unpack[ProjectChanges]) -> Project:

@@ -1,9 +1,30 @@
-"""The reasons for a Project Hint: what was found, and where."""
+"""The reasons for a Project Hint, and for offering a Project: what was found, and where."""
 
-from lore_pipelines.text.reasons import define
+from lore_pipelines.text.reasons import define, define_plural
 
 NAMED = define("projects.named", '"{words}" in the {place}')
 RESEMBLED = define("projects.resembled", 'words of "{words}" in the {place}')
 REPLY = define("projects.reply", "reply to {mail}")
 CORRECTED = define("projects.corrected", "set by a person")
 LINKED = define("projects.linked", "linked to a Matter")
+
+# Why a Project is offered for mail that has none
+IN_THREAD = define("projects.in_thread", "earlier in the thread")
+FILED = define_plural(
+    "projects.filed",
+    "{count} other mail from {sender} is in it",
+    "{count} other mails from {sender} are in it",
+)
+OF_CONTACT = define("projects.of_contact", "it is a Project of {company}, the Company of {sender}")
+OF_DOMAIN_CONTACT = define(
+    "projects.of_domain_contact", "it is a Project of {company}, which has a Contact at {domain}"
+)
+OF_DOMAIN_MAIL = define(
+    "projects.of_domain_mail", "it is a Project of {company}, whose other Projects have mail from {domain}"
+)
+OF_DOMAIN_NAME = define(
+    "projects.of_domain_name", "it is a Project of {company}, and the mail is from {domain}"
+)
+OF_SIGNATURE = define(
+    "projects.of_signature", "it is a Project of {company}, and mail from {sender} is signed with that name"
+)

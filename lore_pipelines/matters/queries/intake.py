@@ -10,9 +10,10 @@ from lore_pipelines.home import Home
 from lore_pipelines.matters.clock import get_today
 from lore_pipelines.matters.codes import INTAKE_ITEM, REVIEW_ITEM
 from lore_pipelines.matters.enums import IntakeStatus
-from lore_pipelines.matters.queries.mail_lines import MailLine, read_mail_lines
+from lore_pipelines.matters.queries.mail_lines import MailLine
 from lore_pipelines.matters.queries.pagination import ALL, Page, Window, read_page, to_record
 from lore_pipelines.matters.tables import intake_items, intake_mail, review_items
+from lore_pipelines.projects.senders import OfferedProject
 from lore_pipelines.text.reasons import Reason, decode_reason
 
 
@@ -29,6 +30,13 @@ class IntakeItem:
     last_mail_at: datetime | None
     mail_count: int
     review_item: str | None
+    offered_projects: list[OfferedProject]
+    """The `project_candidates` with their reasons. `waiting.py` fills in this field and those below."""
+    obvious_project: str | None
+    """The Project that an approval chooses."""
+    sender: str | None
+    more_from_sender: int
+    """How many other waiting mails an answer for all of the sender's mail would place."""
 
 
 @dataclass(frozen=True)
@@ -63,6 +71,10 @@ def _to_item(row: sa.Row[Any]) -> IntakeItem:
         reason=decode_reason(row.reason, row.coded_reason),
         deferred_until=row.deferred_until if row.shown == IntakeStatus.DEFERRED else None,
         review_item=row.review_item and REVIEW_ITEM.to_code(row.review_item),
+        offered_projects=[],
+        obvious_project=None,
+        sender=None,
+        more_from_sender=0,
     )
 
 
@@ -84,9 +96,3 @@ def list_intake(home: Home, *, status: IntakeStatus | None = None, window: Windo
     query = query.order_by(intake_items.c.last_mail_at.desc().nulls_last(), intake_items.c.id)
     with home.ledger.read() as connection:
         return read_page(connection, query, window, _to_item)
-
-
-def describe_intake_item(home: Home, id: str) -> IntakeDetail:
-    with home.ledger.read() as connection:
-        item, mail = read_intake_item(connection, id), read_intake_mail(connection, id)
-    return IntakeDetail(**vars(item), mail=read_mail_lines(home, mail))

@@ -10,9 +10,10 @@ import sqlalchemy as sa
 from lore_pipelines.home import Home
 from lore_pipelines.matters.codes import INTAKE_ITEM, REVIEW_ITEM
 from lore_pipelines.matters.enums import ChangeSetStatus, ReviewPriority, ReviewStatus, ReviewType, RuleStatus
-from lore_pipelines.matters.queries.intake import IntakeItem, read_intake_item, select_status
+from lore_pipelines.matters.queries.intake import IntakeItem, select_status
 from lore_pipelines.matters.queries.mail_lines import MailLine, read_mail_lines
 from lore_pipelines.matters.queries.pagination import ALL, Page, Window, read_page, to_record
+from lore_pipelines.matters.queries.waiting import read_question
 from lore_pipelines.matters.review.change_sets import ChangeSet, find_obstacles, read_current_set
 from lore_pipelines.matters.tables import intake_items, review_items, review_mail, rule_suggestions
 from lore_pipelines.projects.queries.projects import read_project
@@ -126,7 +127,7 @@ def describe_item(home: Home, id: str) -> ReviewDetail:
             obstacles = find_obstacles(connection, change_set)
             changes = (replace(each, obstacle=obstacles.get(each.number)) for each in change_set.changes)
             change_set = replace(change_set, changes=tuple(changes))
-        intake = read_intake_item(connection, item.intake_item) if item.intake_item else None
+        intake = read_question(home, connection, item.intake_item) if item.intake_item else None
         item_mail = sa.select(review_mail.c.communication_id).where(review_mail.c.review_item_id == number)
         mail = connection.scalars(item_mail).all()
     if item.proposed_by and change_set:

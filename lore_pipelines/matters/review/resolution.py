@@ -1,20 +1,25 @@
 """Answers an item by giving its mail a Project or a Matter, or by archiving it."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import sqlalchemy as sa
 
 from lore_pipelines.errors import ConflictError, UsageError
 from lore_pipelines.home import Home
-from lore_pipelines.matters.enums import IntakeStatus, ReviewStatus, ReviewType
+from lore_pipelines.matters.enums import IntakeStatus, MatterPriority, ReviewStatus, ReviewType
 from lore_pipelines.matters.queries.intake import IntakeItem, read_intake_item, read_intake_mail
 from lore_pipelines.matters.queries.mail_lines import read_mail_lines
 from lore_pipelines.matters.queries.matters import read_enabled_types, read_matter
 from lore_pipelines.matters.queries.review import ReviewItem, read_item
+from lore_pipelines.matters.queries.waiting import Waiting, WaitingItem, read_question
 from lore_pipelines.matters.review import lifecycle
 from lore_pipelines.matters.review.corrections import Correction, apply_correction
+from lore_pipelines.matters.routing.facts import select_among
+from lore_pipelines.matters.tables import classification_decisions
 from lore_pipelines.matters.work.writer import MatterWriter
+from lore_pipelines.projects.edits import insert_project
+from lore_pipelines.projects.records import Project
 from lore_pipelines.text.reasons import phrase
 
 
@@ -27,6 +32,10 @@ class Resolution:
     matter_type: str | None = None
     irrelevant: bool = False
     note: str = ""
+    all_from_sender: bool = False
+    """Gives the same answer for the sender's other Intake Items that need a Project and name none."""
+    new_project: Project | None = None
+    """A Project to add with the answer, which `project` may then name."""
 
     def check(self) -> None:
         places = [self.matter, self.new_matter is not None, self.irrelevant]
@@ -48,6 +57,10 @@ class Placement:
     id: str
     matter_code: str | None
     communication_ids: list[str]
+    also_resolved: list[str]
+    """The sender's other Intake Items that got the same answer. `communication_ids` includes their mail."""
+    left_waiting: list[str]
+    """The sender's Intake Items that did not get it, as they are deferred or name a Project or a code."""
 
 
 def resolve_item(home: Home, id: str, resolution: Resolution) -> Placement:
@@ -59,11 +72,9 @@ def resolve_item(home: Home, id: str, resolution: Resolution) -> Placement:
 def resolve_intake_item(home: Home, id: str, resolution: Resolution) -> Placement:
     with home.ledger.write() as connection:
         intake = lifecycle.lock_intake_item(connection, id)
-        item = read_item(connection, intake.review_item) if intake.review_item else None
-        mail = read_intake_mail(connection, id)
-        matter_code = _place(home, connection, mail, resolution, item)
+        placement = _place(home, connection, intake, read_intake_mail(connection, id), resolution)
         lifecycle.close_intake_item(connection, intake.id, IntakeStatus.RESOLVED)
-    return Placement(intake.id, matter_code, mail)
+    return placement
 
 
 def archive_intake_items(home: Home, ids: Sequence[str]) -> list[IntakeItem]:
@@ -82,11 +93,11 @@ def archive(connection: sa.Connection, id: str) -> None:
 
 def accept_suggestion(home: Home, connection: sa.Connection, item: ReviewItem) -> Placement:
     """Answers a question with its one likely Project or Matter. If there are several, it raises an error."""
-    intake = read_intake_item(connection, item.intake_item or "")
+    intake = read_question(home, connection, item.intake_item or "")
     ambiguity = phrase("{id} has no one answer to approve. {reason}", id=item.id, reason=intake.reason)
     if not item.project_code:
-        if len(intake.project_candidates) == 1:
-            return _resolve(home, connection, item, Resolution(project=intake.project_candidates[0]))
+        if intake.obvious_project:
+            return _resolve(home, connection, item, Resolution(project=intake.obvious_project))
         likely = next(iter(intake.project_candidates), "CODE")
         raise ConflictError(
             ambiguity,
@@ -105,42 +116,86 @@ def accept_suggestion(home: Home, connection: sa.Connection, item: ReviewItem) -
 
 def _resolve(home: Home, connection: sa.Connection, item: ReviewItem, resolution: Resolution) -> Placement:
     mail = list(lifecycle.read_item_mail(connection, item.id))
-    matter_code = _place(home, connection, mail, resolution, item)
+    placement = _place(home, connection, item, mail, resolution)
     if item.intake_item:
         lifecycle.close_intake_item(connection, item.intake_item, IntakeStatus.RESOLVED)
     else:
         lifecycle.close_item(connection, item.id, ReviewStatus.RESOLVED)
-    return Placement(item.id, matter_code, mail)
+    return placement
 
 
 def _place(
-    home: Home, connection: sa.Connection, ids: Sequence[str], given: Resolution, item: ReviewItem | None
-) -> str | None:
+    home: Home, connection: sa.Connection, item: ReviewItem | IntakeItem, ids: list[str], given: Resolution
+) -> Placement:
     given.check()
+    if given.new_project:
+        insert_project(connection, given.new_project)
+    if isinstance(item, IntakeItem):
+        intake_id, review_id = item.id, item.review_item
+    else:
+        intake_id, review_id = item.intake_item or "", item.id
+    review_type = read_item(connection, review_id).type if review_id else None
+    others = _list_from_sender(home, connection, ids, intake_id) if given.all_from_sender else []
+    followers = [each for each in others if each.follows_sender]
+    more = [id for each in followers for id in each.mail]
+    mail = read_mail_lines(home, [*ids, *more])
+    if len(mail) < len(ids) + len(more):
+        raise ConflictError("The item's mail is not in the lake", "Run `lore run`, and then try again.")
     matter_code = read_matter(connection, given.matter).code if given.matter else None
     if given.new_matter is not None:
-        matter_code = _create_matter(connection, given, item)
-    mail = read_mail_lines(home, ids)
-    if len(mail) < len(ids):
-        raise ConflictError("The item's mail is not in the lake", "Run `lore run`, and then try again.")
-    # An answer about pictures or an unclear reading confirms that the mail is relevant.
-    has_looked = item and (item.type is ReviewType.VISUAL_REVIEW or (item.intake_item and item.project_code))
+        matter_type = given.matter_type or _read_type(connection, item, ids)
+        matter_code = _create_matter(
+            MatterWriter(connection, review_id), given, item.project_code, matter_type
+        )
     correction = Correction(
         project=given.project,
         matter=matter_code,
-        relevant=False if given.irrelevant else True if has_looked else None,
+        relevant=False if given.irrelevant else None,
         matter_type=given.matter_type,
         note=given.note,
     )
+    # An answer about pictures or an unclear reading confirms that the mail is relevant.
+    has_looked = review_type is ReviewType.VISUAL_REVIEW or (intake_id and item.project_code)
+    confirmed = set(ids) if has_looked and not given.irrelevant else set()
     for line in mail:
-        apply_correction(connection, line, correction)
-    return matter_code
+        apply_correction(
+            connection, line, replace(correction, relevant=True) if line.id in confirmed else correction
+        )
+    for each in followers:
+        lifecycle.close_intake_item(
+            connection, lifecycle.lock_intake_item(connection, each.id).id, IntakeStatus.RESOLVED
+        )
+    left = [each.id for each in others if not each.follows_sender]
+    return Placement(item.id, matter_code, [*ids, *more], [each.id for each in followers], left)
 
 
-def _create_matter(connection: sa.Connection, given: Resolution, item: ReviewItem | None) -> str:
-    if not (project := given.project or (item and item.project_code)):
+def _list_from_sender(
+    home: Home, connection: sa.Connection, ids: Sequence[str], besides: str
+) -> list[WaitingItem]:
+    waiting = Waiting(home, connection)
+    if not (sender := waiting.find_sender(ids)):
+        raise UsageError(
+            phrase("The item has no mail from anybody but you"), phrase("Answer for this item alone.")
+        )
+    return [each for each in waiting.list_from(sender) if each.id != besides]
+
+
+def _read_type(connection: sa.Connection, item: ReviewItem | IntakeItem, ids: Sequence[str]) -> str:
+    """Returns the type that the mail was read as. Mail that is only in Intake has it in its decisions."""
+    decisions = classification_decisions.c
+    query = sa.select(decisions.matter_type).where(decisions.is_current).order_by(decisions.id)
+    read_as = [each for (each,) in select_among(connection, query, decisions.communication_id, ids)]
+    shown = item.matter_type if isinstance(item, ReviewItem) else None
+    specific = set(read_enabled_types(connection)) - {"other"}
+    return next((each for each in (shown, *read_as) if each in specific), "other")
+
+
+def _create_matter(
+    writer: MatterWriter, given: Resolution, known_project: str | None, matter_type: str
+) -> str:
+    if not (project := given.project or known_project):
         raise UsageError(phrase("The new Matter has no Project"), "Add --project CODE.")
-    read_as = item.matter_type if item and item.matter_type in read_enabled_types(connection) else None
-    matter_type = given.matter_type or read_as or "other"
-    writer = MatterWriter(connection, item.id if item else None)
-    return writer.create_matter(project, title=given.new_matter or "", matter_type=matter_type).code
+    priority = MatterPriority.HIGH if matter_type == "quality_issue" else MatterPriority.NORMAL
+    return writer.create_matter(
+        project, title=given.new_matter or "", matter_type=matter_type, priority=priority
+    ).code

@@ -151,7 +151,7 @@ def _match_best(mentions: Sequence[Mention], *places: Place) -> _Match | None:
             for mention in sorted(found, key=lambda mention: mention.form is not Form.CODE):
                 best.setdefault(mention.code, mention)
             signal = _SIGNALS[next(iter(best.values())).form]
-            return _Match(signal, tuple(sorted(best)), join(map(_describe, best.values()), CLAUSES))
+            return _Match(signal, tuple(sorted(best)), join(map(describe_mention, best.values()), CLAUSES))
     return None
 
 
@@ -162,7 +162,7 @@ def _rank_others(
     for mention in mentions:
         if mention.form in _FORM_WEIGHTS:
             score = _FORM_WEIGHTS[mention.form] * _PLACE_WEIGHTS[mention.place] * mention.likeness
-            ranked.append(RankedProject(mention.code, round(score, 2), str(_describe(mention))))
+            ranked.append(RankedProject(mention.code, round(score, 2), str(describe_mention(mention))))
     best: dict[str, RankedProject] = {}
     for candidate in sorted(ranked, key=lambda candidate: (-candidate.score, candidate.code)):
         if candidate.code not in matched:
@@ -170,6 +170,6 @@ def _rank_others(
     return tuple(best.values())[:_MAX_CANDIDATES]
 
 
-def _describe(mention: Mention) -> Reason:
+def describe_mention(mention: Mention) -> Reason:
     wording = reasons.RESEMBLED if mention.form is Form.SIMILAR_WORDS else reasons.NAMED
     return wording(words=mention.words, place=Term(mention.place, mention.place.replace("_", " ")))

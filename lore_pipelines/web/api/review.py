@@ -7,7 +7,7 @@ from fastapi import APIRouter, Depends
 
 from lore_pipelines.actions import review as actions
 from lore_pipelines.matters.enums import IntakeStatus, RuleStatus
-from lore_pipelines.matters.queries import intake, review
+from lore_pipelines.matters.queries import intake, review, waiting
 from lore_pipelines.matters.queries.pagination import Page
 from lore_pipelines.web.parameters import Body, Number, OpenHome, Paging
 
@@ -34,6 +34,7 @@ class Answer(Body):
     matter_type: str | None = None
     irrelevant: bool = False
     note: str = ""
+    all_from_sender: bool = False
 
 
 class RuleChoice(Body):
@@ -88,7 +89,7 @@ def defer_review_item(home: OpenHome, id: str, body: Deferral | None = None) -> 
 def list_intake_items(
     home: OpenHome, window: Paging, status: IntakeStatus | None = None
 ) -> Page[intake.IntakeItem]:
-    return intake.list_intake(home, status=status, window=window)
+    return waiting.list_questions(home, status=status, window=window)
 
 
 @router.post("/intake/archive")
@@ -98,7 +99,7 @@ def archive_intake_items(home: OpenHome, body: Selection) -> list[intake.IntakeI
 
 @router.get("/intake/{id}")
 def get_intake_item(home: OpenHome, id: str) -> intake.IntakeDetail:
-    return intake.describe_intake_item(home, id)
+    return waiting.describe_intake_item(home, id)
 
 
 @router.post("/intake/{id}/resolve")

@@ -38,6 +38,8 @@ class Notice:
     """`parts/notice.html` has the text for each kind."""
     subject: str = ""
     matter: str = ""
+    count: str = ""
+    """How many mails were placed, if an answer covered several items."""
 
 
 @dataclass(frozen=True)

@@ -6,11 +6,13 @@ from fastapi import APIRouter, Query, Response
 
 from lore_pipelines.actions import review as actions
 from lore_pipelines.matters.enums import IntakeStatus, ReviewStatus, ReviewType
-from lore_pipelines.matters.queries import intake, review
+from lore_pipelines.matters.queries import intake, review, waiting
 from lore_pipelines.matters.review.operations import CreateTask
+from lore_pipelines.projects.records import Project
 from lore_pipelines.sources import Family, list_sources
 from lore_pipelines.web.links import link
 from lore_pipelines.web.pages.page_context import Filter, Notice, OptionalDay, OrEmpty, PageContext, Posted
+from lore_pipelines.web.pages.projects import ProjectForm
 from lore_pipelines.web.pages.queue_layout import render_queue
 from lore_pipelines.web.parameters import Body
 
@@ -33,6 +35,17 @@ class Answer(Body):
     matter_type: OrEmpty[str] = None
     irrelevant: bool = False
     note: str = ""
+    all_from_sender: bool = False
+
+
+class NewProject(ProjectForm):
+    all_from_sender: bool = False
+
+    def to_resolution(self) -> actions.Resolution:
+        project = Project(**self.model_dump(exclude={"all_from_sender"}))
+        return actions.Resolution(
+            project.code.strip(), all_from_sender=self.all_from_sender, new_project=project
+        )
 
 
 @router.get("/")
@@ -89,11 +102,18 @@ def resolve(context: PageContext, id: str, form: Posted[Answer], then: str = "/r
     return _show_follow_up(context, resolved, then)
 
 
+@router.post("/review/{id}/new-project")
+def resolve_to_new_project(
+    context: PageContext, id: str, form: Posted[NewProject], then: str = "/review"
+) -> Response:
+    return _show_follow_up(context, actions.resolve_item(context.home, id, form.to_resolution()), then)
+
+
 @router.get("/intake")
 @router.get("/intake/{id}")
 def show_intake(context: PageContext, id: str | None = None, status: Filter[IntakeStatus] = None) -> Response:
     items = intake.list_intake(context.home, status=status).items
-    item = intake.describe_intake_item(context.home, id or items[0].id) if id or items else None
+    item = waiting.describe_intake_item(context.home, id or items[0].id) if id or items else None
     return render_queue(context, "intake.html", items, item, status=status, quotations=[])
 
 
@@ -101,6 +121,13 @@ def show_intake(context: PageContext, id: str | None = None, status: Filter[Inta
 def resolve_intake(context: PageContext, id: str, form: Posted[Answer], then: str = "/intake") -> Response:
     resolved = actions.resolve_intake_item(context.home, id, actions.Resolution(**dict(form)))
     return _show_follow_up(context, resolved, then)
+
+
+@router.post("/intake/{id}/new-project")
+def resolve_intake_to_new_project(
+    context: PageContext, id: str, form: Posted[NewProject], then: str = "/intake"
+) -> Response:
+    return _show_follow_up(context, actions.resolve_intake_item(context.home, id, form.to_resolution()), then)
 
 
 @router.post("/intake/{id}/reject")
@@ -118,6 +145,9 @@ def defer_intake(context: PageContext, id: str, form: Posted[Deferral], then: st
 def _show_follow_up(context: PageContext, resolved: actions.Resolved, then: str) -> Response:
     """Opens the Review Item that placing a mail has raised, while the person still has that mail in mind."""
     proposals = [item for item in resolved.review_items if item.type is ReviewType.PROPOSED_CHANGE_SET]
+    count = str(resolved.mail_count) if resolved.also_resolved else ""
     if raised := proposals or resolved.review_items:
-        return context.redirect(link("review", raised[0].id), Notice("followed", resolved.id))
-    return context.redirect(then, Notice("placed", resolved.id, resolved.matter_code or ""))
+        return context.redirect(link("review", raised[0].id), Notice("followed", resolved.id, count=count))
+    # The item that came next may be one of those that the answer has placed.
+    page = then.partition("?")[0].rpartition("/")[0] if resolved.also_resolved else ""
+    return context.redirect(page or then, Notice("placed", resolved.id, resolved.matter_code or "", count))
