@@ -24,7 +24,7 @@ test: setup
 	$(BIN)/pytest -n auto --dist loadfile -m "not slow"
 
 test-slow: setup
-	$(UV) sync --locked --compile-bytecode --quiet --extra cluster
+	$(UV) sync --locked --compile-bytecode --quiet --extra cluster --extra ocr
 	$(BIN)/pytest -m slow
 
 format: setup

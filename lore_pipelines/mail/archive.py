@@ -13,7 +13,7 @@ from lore_pipelines.errors import StorageError
 from lore_pipelines.home import Home
 from lore_pipelines.mail.attachments import store_parts
 from lore_pipelines.mail.message import Message, UnreadableMessageError
-from lore_pipelines.mail.parsers import content_types, parse_message
+from lore_pipelines.mail.parsers import content_types, ocr, parse_message
 from lore_pipelines.mail.records import (
     COMMUNICATIONS,
     FILE_REFERENCES,
@@ -58,7 +58,13 @@ class _Parsed:
 
 def fingerprint_months(home: Home) -> dict[str, str]:
     with home.ledger.read() as connection:
-        return dict(connection.execute(sa.select(*mail_months.c["month", "version"])).all())
+        versions = connection.execute(sa.select(*mail_months.c["month", "version"]))
+        return {month: f"{version}{_mark_ocr()}" for month, version in versions}
+
+
+def _mark_ocr() -> str:
+    """Goes into each fingerprint and digest, so that installing OCR reads the pictures already archived."""
+    return " ocr" if ocr.is_installed() else ""
 
 
 def list_originals(home: Home, month: str) -> pa.Table:
@@ -72,7 +78,7 @@ def list_originals(home: Home, month: str) -> pa.Table:
             places.setdefault(sha256, f"{source}: {location}")
             if date or conversation:
                 facts[sha256] += f" {date} {conversation}"
-    digests = [place + facts.get(sha256, "") for sha256, place in places.items()]
+    digests = [place + facts.get(sha256, "") + _mark_ocr() for sha256, place in places.items()]
     listing = {"key": list(places), "digest": digests, "place": list(places.values())}
     return pa.table(listing, pa.schema(dict.fromkeys(listing, pa.string())))
 

@@ -2,19 +2,18 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from enum import StrEnum
 
-from lore_pipelines.mail.parsers.content_types import EML, MSG
+import msgspec
+
+from lore_pipelines.mail.parsers.content_types import ZIP_TYPES
+from lore_pipelines.mail.parsers.extracts import Outline, Section, TextKind
+from lore_pipelines.mail.parsers.file_names import is_machine_file
 from lore_pipelines.mail.records import FileReference, FileRole
 from lore_pipelines.storage.files import Files
 
+__all__ = ["AttachedText", "TextKind", "list_file_names", "read_attached_texts"]
 
-class TextKind(StrEnum):
-    DOCUMENT = "document"
-    PICTURE = "picture"
-    """Read by OCR from an image or a scanned page."""
-    MESSAGE = "message"
-    """An attached .eml or .msg file."""
+_PARTS = (FileRole.ATTACHMENT, FileRole.INLINE)
 
 
 @dataclass(frozen=True)
@@ -22,21 +21,45 @@ class AttachedText:
     filename: str
     """For a member of an archive, a path such as `drawings.zip/notes.txt`."""
     page: int | None
-    """The page of a PDF, counted from 1."""
+    """The page of a PDF or TIFF, or the slide, counted from 1."""
     text: str
     kind: TextKind
 
 
 def read_attached_texts(files: Files, references: Sequence[FileReference]) -> Iterator[AttachedText]:
     """Yields the text that people wrote in a message's attachments, given all of its file references."""
-    parts = {
-        each.position: each for each in references if each.role in (FileRole.ATTACHMENT, FileRole.INLINE)
-    }
-    for reference in references:
-        if reference.role is not FileRole.EXTRACTED_TEXT:
+    texts, outlines = _index(references, FileRole.EXTRACTED_TEXT), _index(references, FileRole.OUTLINE)
+    for position, part in _index(references, *_PARTS).items():
+        if position not in texts or is_machine_file(part.filename, part.content_type):
             continue
-        part = parts[reference.position]
-        if part.content_type.endswith(("calendar", "vcard", "json", "xml")):
-            continue
-        kind = TextKind.MESSAGE if part.content_type in (EML, MSG) else TextKind.DOCUMENT
-        yield AttachedText(part.filename, None, files.get(reference.sha256).decode(), kind)
+        text = files.get(texts[position].sha256).decode()
+        sections: Sequence[Section] = [Section(0, len(text), TextKind.DOCUMENT, part.content_type)]
+        if position in outlines:
+            sections = _read_outline(files, outlines[position]).sections
+        for section in sections:
+            if section.end > section.start and not is_machine_file(section.member, section.content_type):
+                filename = _join(part.filename, section.member)
+                yield AttachedText(filename, section.page, text[section.start : section.end], section.kind)
+
+
+def list_file_names(files: Files, references: Sequence[FileReference]) -> Iterator[str]:
+    """Yields the name of each attachment, and after an archive the path of each file in it."""
+    outlines = _index(references, FileRole.OUTLINE)
+    for position, part in _index(references, *_PARTS).items():
+        yield part.filename
+        if part.content_type in ZIP_TYPES and position in outlines:
+            yield from (
+                _join(part.filename, each) for each in _read_outline(files, outlines[position]).members
+            )
+
+
+def _index(references: Sequence[FileReference], *roles: FileRole) -> dict[int, FileReference]:
+    return {each.position: each for each in references if each.role in roles}
+
+
+def _read_outline(files: Files, reference: FileReference) -> Outline:
+    return msgspec.json.decode(files.get(reference.sha256), type=Outline)
+
+
+def _join(*names: str) -> str:
+    return "/".join(filter(None, names))

@@ -10,10 +10,10 @@ from lore_pipelines.errors import StorageError
 from lore_pipelines.hashes import hash_values
 from lore_pipelines.home import Home
 from lore_pipelines.mail.message import Message, Part
-from lore_pipelines.mail.parsers import documents
-from lore_pipelines.mail.parsers.documents import Extract
+from lore_pipelines.mail.parsers import documents, limits, ocr
+from lore_pipelines.mail.parsers.content_types import IMAGE_TYPES
+from lore_pipelines.mail.parsers.extracts import Extract, Outline, TextKind
 from lore_pipelines.mail.records import FileReference, FileRole
-from lore_pipelines.serialization import to_json
 
 _EXTRACTS = "_extracts"
 """The folder in the lake that has a `_StoredExtract` for each attachment that was read."""
@@ -23,8 +23,8 @@ _EXTRACTS = "_extracts"
 class _StoredExtract:
     sha256: str | None
     """The hash of the text in the file store."""
-    error: str | None
-    is_cut: bool
+    rest: Extract
+    """The extract without its text."""
 
 
 def store_parts(home: Home, message: Message, warnings: list[str]) -> Iterator[FileReference]:
@@ -33,11 +33,14 @@ def store_parts(home: Home, message: Message, warnings: list[str]) -> Iterator[F
 
     if message.html:
         yield store(FileRole.HTML, 0, "message.html", "text/html", message.html.encode())
+    pictures = 0
     for position, part in enumerate(message.parts):
         role = FileRole.INLINE if part.inline else FileRole.ATTACHMENT
         original = store(role, position, part.filename, part.content_type, part.content)
         yield replace(original, content_id=part.content_id)
         if not documents.may_have_text(part):
+            continue
+        if part.content_type in IMAGE_TYPES and (pictures := pictures + 1) > limits.PICTURES:
             continue
         extract = _extract_once(home, part, original.sha256)
         warnings += extract.explain(part)
@@ -45,6 +48,18 @@ def store_parts(home: Home, message: Message, warnings: list[str]) -> Iterator[F
             filename = f"{part.filename}.txt"
             derived = store(FileRole.EXTRACTED_TEXT, position, filename, "text/plain", extract.text.encode())
             yield replace(derived, derived_from=original.sha256)
+        if _has_structure(extract.outline):
+            filename, content = f"{part.filename}.json", msgspec.json.encode(extract.outline)
+            derived = store(FileRole.OUTLINE, position, filename, "application/json", content)
+            yield replace(derived, derived_from=original.sha256)
+    if pictures > limits.PICTURES and ocr.is_installed():
+        warnings.append(f"only the first {limits.PICTURES} of its {pictures:,} pictures were read")
+
+
+def _has_structure(outline: Outline) -> bool:
+    """Tells whether the text is anything but one plain document, which needs no outline."""
+    is_plain = all(each.page is None and each.kind is TextKind.DOCUMENT for each in outline.sections)
+    return bool(outline.members) or len(outline.sections) > 1 or not is_plain
 
 
 def forget_extracts(home: Home) -> None:
@@ -59,8 +74,9 @@ def _extract_once(home: Home, part: Part, sha256: str) -> Extract:
     # Whatever is missing or damaged is extracted again.
     with suppress(OSError, StorageError, UnicodeDecodeError, msgspec.DecodeError):
         stored = msgspec.json.decode(home.lake.folder.read(name), type=_StoredExtract)
-        return Extract(stored.sha256 and home.files.get(stored.sha256).decode(), stored.error, stored.is_cut)
+        if not (stored.rest.needs_ocr and ocr.is_installed()):
+            return replace(stored.rest, text=stored.sha256 and home.files.get(stored.sha256).decode())
     found = documents.extract_document_text(part)
-    stored = _StoredExtract(found.text and home.files.put(found.text.encode()), found.error, found.is_cut)
-    home.lake.folder.write(name, to_json(stored).encode())
+    stored = _StoredExtract(found.text and home.files.put(found.text.encode()), replace(found, text=None))
+    home.lake.folder.write(name, msgspec.json.encode(stored))
     return found

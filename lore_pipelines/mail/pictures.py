@@ -8,25 +8,39 @@ from lore_pipelines.storage.files import Files
 
 MIN_IMAGE_BYTES = 30_000
 
-_DECORATION = re.compile(r"logo|signature|banner|icon|qrcode|签名|二维码", re.IGNORECASE)
+_DECORATION = re.compile(r"logo|signature|banner|(?<![a-z])icon|qrcode|签名|二维码", re.IGNORECASE)
 _MIN_SIDE, _MIN_AREA, _MAX_ASPECT = 150, 80_000, 3.5
+# Banners in signatures are made for a column of 600 pixels.
+_MIN_STRIP_WIDTH, _MIN_STRIP_HEIGHT = 700, 30
+_MIN_UNMEASURED_BYTES = 1_000
 _JPEG_FRAMES = set(range(0xC0, 0xD0)) - {0xC4, 0xC8, 0xCC}
 
 
 def is_picture(image: FileReference, files: Files) -> bool:
     """Tells whether an image may carry the message, and is not a logo or a banner."""
-    return not is_decoration(image.filename) and has_room_for_text(files.get(image.sha256))
+    if is_decoration(image.filename):
+        return False
+    sides = _measure(files.get(image.sha256))
+    return _is_page_like(*sides) if sides else image.size >= MIN_IMAGE_BYTES
 
 
 def is_decoration(filename: str) -> bool:
     return bool(_DECORATION.search(filename))
 
 
-def has_room_for_text(content: bytes) -> bool:
-    if not (sides := _measure(content)):
-        return len(content) >= MIN_IMAGE_BYTES
-    width, height = sides
-    return min(sides) >= _MIN_SIDE and width * height >= _MIN_AREA and width <= _MAX_ASPECT * height
+def may_show_text(width: int, height: int) -> bool:
+    """Tells whether an image is worth OCR: a picture, or a strip such as a screenshot of a table's row."""
+    return _is_page_like(width, height) or (width >= _MIN_STRIP_WIDTH and height >= _MIN_STRIP_HEIGHT)
+
+
+def may_be_worth_reading(content: bytes) -> bool:
+    """Rules out small images without decoding them. Those that cannot be measured here are left to OCR."""
+    sides = _measure(content)
+    return may_show_text(*sides) if sides else len(content) >= _MIN_UNMEASURED_BYTES
+
+
+def _is_page_like(width: int, height: int) -> bool:
+    return min(width, height) >= _MIN_SIDE and width * height >= _MIN_AREA and width <= _MAX_ASPECT * height
 
 
 def _measure(content: bytes) -> tuple[int, ...] | None:

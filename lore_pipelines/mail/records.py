@@ -37,13 +37,15 @@ class FileRole(StrEnum):
     ATTACHMENT = "attachment"
     INLINE = "inline"
     EXTRACTED_TEXT = "extracted_text"
+    OUTLINE = "outline"
+    """JSON that says where each page, sheet or file of an archive is in the extracted text."""
 
 
 @dataclass(frozen=True, slots=True)
 class FileReference:
     communication_id: Annotated[str, "The ID of the message that the file belongs to."]
-    role: Annotated[FileRole, "One of raw, html, attachment, inline and extracted_text."]
-    position: Annotated[int, "The index among the message's parts. Extracted text has its part's index."]
+    role: Annotated[FileRole, "One of raw, html, attachment, inline, extracted_text and outline."]
+    position: Annotated[int, "The index among the message's parts. A derived file has its part's index."]
     filename: Annotated[str, "The file's name. It is empty if the message gives none."]
     content_type: Annotated[str, "The media type, detected from the content if possible."]
     size: Annotated[int, "The size in bytes."]
@@ -78,6 +80,8 @@ class ThreadClues:
     sender: Annotated[str, "The sender's address, in lower case."]
     recipients: Annotated[tuple[str, ...], "The addresses in the To and Cc headers, sorted."]
     list_id: Annotated[str | None, "The mailing list's ID, from the List-Id header."]
+    calendar_uids: Annotated[tuple[str, ...], "The UIDs of the meetings in its calendar parts."] = ()
+    copy_key: Annotated[str | None, "A hash of what is equal in copies with different Message-IDs."] = None
     link_keys: Annotated[
         tuple[int, ...], "A 32-bit hash of each ID and topic by which the message can be linked."
     ] = ()
@@ -90,6 +94,9 @@ class LinkMethod(StrEnum):
     HEADERS = "headers"
     THREAD_INDEX = "thread_index"
     SUBJECT = "subject"
+    CALENDAR = "calendar"
+    COPY = "copy"
+    """The parent is the same mail under another Message-ID."""
 
 
 class LinkStrength(StrEnum):
@@ -112,7 +119,9 @@ class ThreadMember:
     communication_id: Annotated[str, "The ID of the message."]
     thread_id: Annotated[str, "The ID of the thread's first message. It changes if an earlier one arrives."]
     parent_id: Annotated[str | None, "The message that it answers, or its nearest archived ancestor."]
-    method: Annotated[LinkMethod | None, "What linked it: manual, bichon, headers, thread_index or subject."]
+    method: Annotated[
+        LinkMethod | None, "What linked it: manual, copy, bichon, headers, calendar, thread_index or subject."
+    ]
     strength: Annotated[
         LinkStrength | None, "Whether the link is strong or weak. A thread's first message has none."
     ]

@@ -33,7 +33,7 @@ def _read_archive_versions(home: Home) -> dict[str, str]:
 
 
 def _fingerprint_clues(home: Home) -> dict[str, str]:
-    return home.lake.read_versions("mail_archive", records.COMMUNICATIONS)
+    return home.lake.read_versions("mail_archive", records.COMMUNICATIONS, records.FILE_REFERENCES)
 
 
 MAIL_INVENTORY = Stage(
@@ -63,7 +63,8 @@ MAIL_THREADS = Stage(
     tables=(records.THREAD_CLUES,),
     fingerprint=_fingerprint_clues,
     build=clues.collect_clues,
-    version=2,
+    # The key that copies share is made from the text, which another parser may read differently.
+    version=1 + MAIL_ARCHIVE.version,
     increment=Increment(clues.list_messages, clues.update_clues),
 )
 THREAD_MEMBERSHIP = Stage(
@@ -73,6 +74,7 @@ THREAD_MEMBERSHIP = Stage(
     tables=(records.THREAD_MEMBERS,),
     fingerprint=clusters.fingerprint_threads,
     build=clusters.build_membership,
+    version=2,
     increment=Increment(clusters.list_clusters, clusters.update_membership),
 )
 

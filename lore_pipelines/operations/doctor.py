@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 
 from lore_pipelines.catalog.checks import DATA_CHECKS, DataCheck
@@ -13,6 +13,7 @@ from lore_pipelines.catalog.stored_files import find_lost_files
 from lore_pipelines.errors import DamageError, LoreError, StorageError
 from lore_pipelines.home import Home
 from lore_pipelines.llm.backends.selection import check_backend
+from lore_pipelines.mail.parsers import ocr
 from lore_pipelines.sources import list_sources
 from lore_pipelines.storage.files import HOW_TO_REPAIR
 
@@ -32,6 +33,7 @@ def check_home(home: Home) -> list[CheckResult]:
     checks = [config, _run("privacy", partial(_check_privacy, home)), stores]
     if config.ok:
         checks += _check_backends(home)
+    checks.append(_check_ocr())
     if stores.ok:
         with suppress(StorageError):
             sources = list_sources(home)
@@ -74,6 +76,13 @@ def _check_backends(home: Home) -> Iterator[CheckResult]:
             yield CheckResult(name, False, state.problem.message, state.problem.suggestion)
         else:
             yield CheckResult(name, True, " ".join([state.model_id or "off", *state.warnings]))
+
+
+def _check_ocr() -> CheckResult:
+    if not ocr.is_installed():
+        return CheckResult("ocr", True, f"off: scans and screenshots are not read. {ocr.HOW_TO_INSTALL}")
+    check = _run("ocr", ocr.load_engine)
+    return replace(check, message="rapidocr reads scans and screenshots") if check.ok else check
 
 
 def _check_privacy(home: Home) -> None:

@@ -1,25 +1,26 @@
 """Computes `project_mentions`: scans a month's mail, or only its changed messages, for Projects."""
 
 from collections import defaultdict
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from functools import lru_cache
 
 import pyarrow as pa
 
 from lore_pipelines.hashes import hash_values
 from lore_pipelines.home import Home
+from lore_pipelines.mail.attached_text import list_file_names, read_attached_texts
 from lore_pipelines.mail.index import list_mail_keys
-from lore_pipelines.mail.records import COMMUNICATIONS, FILE_REFERENCES, FileRole
+from lore_pipelines.mail.records import COMMUNICATIONS, FILE_REFERENCES, FileReference, FileRole
 from lore_pipelines.mail.stages import MAIL_ARCHIVE
 from lore_pipelines.projects.matcher.scanner import Scanner
 from lore_pipelines.projects.records import PROJECT_MENTIONS, PROJECTS, Mention, Place
 from lore_pipelines.stages.stage import WHOLE, Changes, Output
-from lore_pipelines.storage.arrow_rows import drop_rows
+from lore_pipelines.storage.arrow_rows import drop_rows, keep_rows
 from lore_pipelines.storage.duck import query
 
 _TEXTS = ("id", "subject", "new_text", "quoted_text")
-_FILES = ("communication_id", "role", "filename")
-_ATTACHED = (FileRole.ATTACHMENT, FileRole.INLINE)
+_ATTACHED = (FileRole.ATTACHMENT, FileRole.INLINE, FileRole.EXTRACTED_TEXT, FileRole.OUTLINE)
+_ATTACHED_CHARACTERS = 200_000
 _BATCH_SIZE = 2_000
 
 
@@ -68,11 +69,12 @@ def _scan(home: Home, month: str, ids: Collection[str] | None) -> pa.Table:
     """Returns the mentions in these messages, or in all of the month."""
     scanner = _make_scanner(home, _hash_vocabulary(home))
     mail = home.lake.read_arrow(COMMUNICATIONS, month, _TEXTS, None if ids is None else ("id", ids))
-    files = home.lake.read_arrow(FILE_REFERENCES, month, _FILES, None if ids is None else (_FILES[0], ids))
-    filenames = defaultdict(list)
-    for id, role, name in FILE_REFERENCES.to_tuples(files, _FILES):
-        if role in _ATTACHED:
-            filenames[id].append(name)
+    rows = home.lake.read_arrow(
+        FILE_REFERENCES, month, match=None if ids is None else ("communication_id", ids)
+    )
+    files = defaultdict(list)
+    for file in FILE_REFERENCES.to_records(keep_rows(rows, "role", _ATTACHED)):
+        files[file.communication_id].append(file)
     parts = [PROJECT_MENTIONS.to_arrow([])]
     for start in range(0, len(mail), _BATCH_SIZE):
         mentions: list[Mention] = []
@@ -80,9 +82,22 @@ def _scan(home: Home, month: str, ids: Collection[str] | None) -> pa.Table:
             texts = {
                 Place.SUBJECT: subject,
                 Place.TEXT: text,
-                Place.ATTACHMENT_NAME: " / ".join(filenames.get(id, ())),
+                Place.ATTACHMENT_NAME: " / ".join(list_file_names(home.files, files[id]))
+                if id in files
+                else "",
+                Place.ATTACHMENT_TEXT: _read_attached(home, files[id]) if id in files else "",
                 Place.QUOTED_HISTORY: quoted,
             }
             mentions += scanner.scan(id, texts)
         parts.append(PROJECT_MENTIONS.to_arrow(mentions))
     return pa.concat_tables(parts)
+
+
+def _read_attached(home: Home, files: Sequence[FileReference]) -> str:
+    """Returns the start of the attachments' text. It is cut at a line, as half a code may be another code."""
+    texts, length = [], 0
+    for attached in read_attached_texts(home.files, files):
+        texts.append(attached.text)
+        if (length := length + len(attached.text)) > _ATTACHED_CHARACTERS:
+            return "\n\n".join(texts)[:_ATTACHED_CHARACTERS].rpartition("\n")[0]
+    return "\n\n".join(texts)

@@ -116,6 +116,7 @@ class Place(StrEnum):
     SUBJECT = "subject"
     TEXT = "text"
     ATTACHMENT_NAME = "attachment_name"
+    ATTACHMENT_TEXT = "attachment_text"
     QUOTED_HISTORY = "quoted_history"
 
 
@@ -124,7 +125,7 @@ class Mention:
     communication_id: Annotated[str, "The message that mentions the Project."]
     code: Annotated[str, "The Project's code, or the unknown code itself."]
     form: Annotated[Form, "How it is mentioned, such as `code`, `variant`, `alias` or `unknown_code`."]
-    place: Annotated[Place, "`subject`, `text`, `attachment_name` or `quoted_history`."]
+    place: Annotated[Place, "`subject`, `text`, `attachment_name`, `attachment_text` or `quoted_history`."]
     words: Annotated[str, "What was found."]
     likeness: Annotated[float, "1, or for similar words the share of the name that they cover."] = 1.0
 

@@ -39,7 +39,7 @@ def define_hints_stage(read_links: LinkReader) -> Stage:
         fingerprint=builder.fingerprint,
         build=builder.build,
         increment=Increment(builder.list_threads, builder.update),
-        version=2,
+        version=3,
     )
 
 
@@ -60,7 +60,7 @@ MENTIONS = Stage(
     fingerprint=mentions.fingerprint_months,
     build=mentions.build_mentions,
     increment=Increment(mentions.list_messages, mentions.update_mentions),
-    version=2,
+    version=3,
     parallel=True,
 )
 STAGES = (PROJECT_LIST, MENTIONS)

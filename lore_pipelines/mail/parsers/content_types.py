@@ -14,6 +14,16 @@ TNEF = "application/vnd.ms-tnef"
 SMIME_TYPES = ("application/pkcs7-mime", "application/x-pkcs7-mime")
 EML = "message/rfc822"
 RTF = "application/rtf"
+CALENDAR = "text/calendar"
+ZIP_TYPES = ("application/zip", "application/x-zip-compressed")
+CLOSED_ARCHIVES = {
+    "application/vnd.rar": "rar",
+    "application/x-7z-compressed": "7z",
+    "application/gzip": "gzip",
+    "application/x-tar": "tar",
+}
+IMAGE_TYPES = ("image/png", "image/jpeg", "image/gif", "image/webp", "image/tiff", "image/bmp")
+"""The types that OCR reads."""
 UNKNOWN = "application/octet-stream"
 
 OLE_SIGNATURE = b"\xd0\xcf\x11\xe0\xa1\xb1\x1a\xe1"
@@ -35,6 +45,7 @@ _SIGNATURES = (
     (rb"\x1f\x8b\x08", "application/gzip"),
     (rb"Rar!\x1a\x07", "application/vnd.rar"),
     (rb"7z\xbc\xaf\x27\x1c", "application/x-7z-compressed"),
+    (rb".{257}ustar(?:\x0000|  \0)", "application/x-tar"),
 )
 _ANY_SIGNATURE = re.compile(b"|".join(b"(%s)" % signature for signature, _ in _SIGNATURES), re.DOTALL)
 _IN_ZIP = ((b"word/document", DOCX), (b"xl/workbook", XLSX), (b"ppt/presentation", PPTX))
@@ -44,21 +55,25 @@ _IN_OLE = (
     ("PowerPoint Document", "application/vnd.ms-powerpoint"),
     ("Workbook", XLS),
 )
-_BY_SUFFIX = {".csv": "text/csv", ".htm": "text/html", ".html": "text/html", ".ics": "text/calendar"}
+_BY_SUFFIX = {".csv": "text/csv", ".htm": "text/html", ".html": "text/html", ".ics": CALENDAR}
 _GENERIC_TYPE = re.compile(r"octet-?stream|unknown|download|binary|/$|tnef")
+_CALENDAR_START = re.compile(rb"(?:\xef\xbb\xbf)?\s{0,100}BEGIN:VCALENDAR", re.IGNORECASE)
 _CONTROL = re.compile(rb"[\x00-\x08\x0e-\x19]")
 
 
 def detect_type(content: bytes, declared: str, filename: str) -> str:
     if (found := _ANY_SIGNATURE.match(content)) and found.lastindex:
         return _SIGNATURES[found.lastindex - 1][1]
+    suffix = filename[filename.rfind(".") :].lower()
     if content.startswith(b"PK\x03\x04"):
-        directory = content[content.find(b"PK\x01\x02") :]
+        directory = _find_directory(content)
         known = next((kind for name, kind in _IN_ZIP if name in directory), None)
-        return known or (declared if declared.startswith("application/vnd.") else "application/zip")
+        is_believed = declared.startswith("application/vnd.") and suffix != ".zip"
+        return known or (declared if is_believed else ZIP_TYPES[0])
     if content.startswith(OLE_SIGNATURE):
         return next((kind for name, kind in _IN_OLE if name.encode("utf-16-le") in content), declared)
-    suffix = filename[filename.rfind(".") :].lower()
+    if _CALENDAR_START.match(content) and (filename or declared != "text/plain"):
+        return CALENDAR
     if suffix == ".eml" and starts_like_mail(content):
         return EML
     # Windows labels CSV files as Excel's.
@@ -66,3 +81,11 @@ def detect_type(content: bytes, declared: str, filename: str) -> str:
         return declared
     is_text = content.startswith((b"\xff\xfe", b"\xfe\xff")) or not _CONTROL.search(content, 0, 8192)
     return _BY_SUFFIX.get(suffix, "text/plain") if content and is_text else UNKNOWN
+
+
+def _find_directory(content: bytes) -> bytes:
+    """Returns a zip file's own list of names, and not that of a workbook which it holds uncompressed."""
+    end = content.rfind(b"PK\x05\x06")
+    if end < 0:
+        return content[content.find(b"PK\x01\x02") :]
+    return content[max(0, end - int.from_bytes(content[end + 12 : end + 16], "little")) : end]

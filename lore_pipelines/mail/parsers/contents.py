@@ -8,6 +8,7 @@ from lore_pipelines.mail.message import Part, UnreadableMessageError
 from lore_pipelines.mail.parsers import limits
 from lore_pipelines.mail.parsers.content_types import MSG, RTF, SMIME_TYPES, TNEF, UNKNOWN, detect_type
 from lore_pipelines.mail.parsers.encodings import split_uuencoded
+from lore_pipelines.mail.parsers.file_names import UNSAFE_IN_NAME
 from lore_pipelines.mail.parsers.headers import Headers, decode_words
 from lore_pipelines.mail.parsers.html import convert_html
 from lore_pipelines.mail.parsers.mime import MESSAGE_TYPES, Entity, parse_tree
@@ -21,7 +22,6 @@ _WRAPPERS = (TNEF, *SMIME_TYPES)
 """The types of attachment that contain the message's own body."""
 _ENTITY = re.compile(r"&(?:nbsp|gt|lt|amp|quot|#39);")
 _ENRICHED_COMMAND = re.compile(r"<param>[^<]*+</param>|</?[a-zA-Z-]{1,60}>")
-_UNSAFE_IN_NAME = re.compile(r"[\x00-\x1f\x7f\u202a-\u202e\u2066-\u2069]")
 _READPST_BODY = "rtf-body.rtf"
 _STUB_LENGTH = 300
 """A plain-text part shorter than this may be only a note that the real message is in HTML."""
@@ -91,10 +91,10 @@ class ContentWalker:
     def _attach(self, entity: Entity, filename: str, content_type: str, container: int | None) -> Body:
         if not (entity.content or filename):
             return Body()
-        filename = _UNSAFE_IN_NAME.sub("", filename.replace("\\", "/").rpartition("/")[2])
+        filename = UNSAFE_IN_NAME.sub("", filename.replace("\\", "/").rpartition("/")[2])
         if entity.children and not filename:
             subject = decode_words(entity.children[0].headers.get(b"subject"), self.charset)
-            filename = re.sub(r"[/\\]", "_", _UNSAFE_IN_NAME.sub("", subject[:100]) or "message") + ".eml"
+            filename = re.sub(r"[/\\]", "_", UNSAFE_IN_NAME.sub("", subject[:100]) or "message") + ".eml"
         content_id = decode_words(entity.headers.get(b"content-id")).strip("<> ") or None
         shown = content_id or entity.headers.get(b"content-disposition").lower().startswith(b"inline")
         inline = bool(shown) and not entity.is_attachment

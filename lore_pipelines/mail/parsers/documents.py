@@ -1,166 +1,181 @@
-"""Extracts the text of attachments, for the search index."""
+"""Extracts the text of an attachment, and of the files inside it if it is an archive."""
 
-import io
-import re
 import zipfile
-from collections.abc import Iterable, Iterator
-from datetime import datetime, time
-from html import unescape
-from typing import NamedTuple
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
+from dataclasses import replace
 
-from lore_pipelines.mail.message import Part, UnreadableMessageError
-from lore_pipelines.mail.parsers import limits
-from lore_pipelines.mail.parsers.content_types import DOCX, MSG, PDF, RTF, XLS, XLSX
+from lore_pipelines.mail.message import Message, Part, UnreadableMessageError
+from lore_pipelines.mail.parsers import archives, limits, office, scans
+from lore_pipelines.mail.parsers import content_types as types
+from lore_pipelines.mail.parsers.extracts import Cost, Extract, Outline, Passage, Section, Tally, TextKind
+from lore_pipelines.mail.parsers.file_names import is_machine_file
 from lore_pipelines.mail.parsers.html import convert_html
+from lore_pipelines.mail.parsers.invitations import parse_calendar
 from lore_pipelines.mail.parsers.messages import parse_message
 from lore_pipelines.mail.parsers.mime import MESSAGE_TYPES
+from lore_pipelines.mail.parsers.ocr import OcrError
 from lore_pipelines.mail.parsers.outlook.rtf import convert_rtf
+from lore_pipelines.mail.pictures import is_decoration, may_be_worth_reading
 from lore_pipelines.text.decoder import decode_text
 
-_WORD_PARTS = re.compile(r"word/(?:document|header|footer|footnotes|endnotes|comments)\d*\.xml")
-_WORD_TOKEN = re.compile(
-    r"<\w{1,9}:t(?: [^<>]*+)?>([^<]*+)|(</\w{1,9}:p>(?!</\w{1,9}:tc>)|</\w{1,9}:tr>|<\w{1,9}:(?:br|cr)\b)"
-    r"|</\w{1,9}:tc>|<\w{1,9}:tab ?/>"
-)
-_CELL = re.compile(rb"""<(?:\w{1,9}:)?c\s[^<>]{0,200}?\br=["']([A-Z]{1,3})(\d{1,9})["'][^<>]*+(?<!/)>""")
-_DOCUMENT_TYPES = (PDF, DOCX, XLSX, XLS, MSG, RTF, "application/json", "application/xml")
-
-EXTRACTOR_VERSION = 1
+EXTRACTOR_VERSION = 2
 """Increase this when the same attachment would give other text. All mail is then archived again."""
 
-
-class Extract(NamedTuple):
-    """What was read of an attachment. It depends on the content, type and charset, and not on the name."""
-
-    text: str | None
-    error: str | None = None
-    is_cut: bool = False
-
-    def explain(self, part: Part) -> Iterator[str]:
-        """Yields a warning if the file is damaged or exceeds a limit."""
-        if self.error is not None:
-            name = part.filename or part.content_type
-            yield f"{name} is kept, but its text could not be read: {self.error}"
-        if self.is_cut:
-            yield f"only the first {limits.TEXT_CHARACTERS:,} characters of {part.filename} were read"
+_READERS: dict[str, Callable[[bytes, Tally], Iterator[Passage]]] = {
+    types.PDF: scans.read_pdf,
+    types.DOCX: office.read_docx,
+    types.PPTX: office.read_slides,
+    types.XLSX: office.read_workbook,
+    types.XLS: office.read_workbook,
+    **dict.fromkeys(types.IMAGE_TYPES, scans.read_image),
+}
+_OTHER_TYPES = (
+    types.MSG, types.RTF, *types.ZIP_TYPES, *types.CLOSED_ARCHIVES, "application/json", "application/xml",
+)  # fmt: skip
+_HEAD_BYTES = 8192
 
 
 def extract_document_text(part: Part) -> Extract:
     """Reads the text of an attachment. This never raises."""
-    try:
-        text = _join_up_to_limit(_read_pieces(part))
-    # Each library raises its own errors, and a panic in a Rust library is not even an Exception.
-    except BaseException as error:
-        if isinstance(error, KeyboardInterrupt | SystemExit):
-            raise
-        return Extract(None, str(error))
-    kept = text[: limits.TEXT_CHARACTERS].replace("\r\n", "\n").replace("\0", "").strip()
-    return Extract(kept or None, is_cut=len(text) > limits.TEXT_CHARACTERS)
+    extraction = _Extraction()
+    with extraction.reporting(""):
+        extraction.read(part, "", 0)
+    return extraction.finish()
 
 
 def may_have_text(part: Part) -> bool:
-    return part.content_type in _DOCUMENT_TYPES or part.content_type.startswith(("text/", "message/"))
+    kind = part.content_type
+    if kind in types.IMAGE_TYPES:
+        return not is_decoration(part.filename) and may_be_worth_reading(part.content)
+    return kind in _READERS or kind in _OTHER_TYPES or kind.startswith(("text/", "message/"))
 
 
-def _join_up_to_limit(pieces: Iterable[str]) -> str:
-    """Joins pieces of text, and stops reading them once the limit on characters is passed."""
-    taken, length = [], 0
-    for piece in pieces:
-        taken.append(piece)
-        if (length := length + len(piece) + 1) > limits.TEXT_CHARACTERS:
-            break
-    return "\n".join(taken)
+class _Extraction:
+    """Collects the passages of one attachment. `path` is a file's place in it, and empty for itself."""
+
+    def __init__(self) -> None:
+        self._tally = Tally()
+        self._members: list[str] = []
+        self._passages: list[tuple[str, str, Passage]] = []
+        self._room = limits.TEXT_CHARACTERS
+
+    @contextmanager
+    def reporting(self, path: str) -> Iterator[None]:
+        """Turns an error into a problem with this file, so that the other files are still read."""
+        try:
+            yield
+        except (KeyboardInterrupt, SystemExit):
+            raise
+        # Each library raises its own errors, and a panic in a Rust library is not even an Exception.
+        except BaseException as error:
+            self._tally.needs_ocr |= isinstance(error, OcrError)
+            self._tally.report(path, str(error) or type(error).__name__)
+
+    def read(self, part: Part, path: str, depth: int) -> None:
+        if part.content_type in types.ZIP_TYPES:
+            self._read_archive(part.content, path, depth + 1)
+        elif part.content_type in (*MESSAGE_TYPES, types.MSG):
+            message = parse_message(part.content)
+            self._add(part, path, [Passage("\n".join(_describe(message)), kind=TextKind.MESSAGE)])
+            # The parts of a message that is attached directly are attachments themselves.
+            if path and part.container is None:
+                self._read_enclosures(message, path, depth)
+        else:
+            self._add(part, path, _read_passages(part, self._tally))
+
+    def _add(self, part: Part, path: str, passages: Iterable[Passage]) -> None:
+        for passage in passages:
+            if text := passage.text.replace("\r\n", "\n").replace("\0", "").strip():
+                self._passages.append((path, part.content_type, replace(passage, text=text[: self._room])))
+                self._room -= len(text)
+            if self._room < 0:
+                return
+
+    def _read_archive(self, content: bytes, path: str, depth: int) -> None:
+        if depth > limits.ARCHIVE_DEPTH:
+            raise UnreadableMessageError(f"archives are nested more than {limits.ARCHIVE_DEPTH} deep")
+        with archives.open_zip(content) as archive:
+            members = []
+            with self.reporting(path):
+                for name, entry in archives.list_members(archive):
+                    members.append((self._list(path, name), entry))
+            # Drawings and logs come last, so that they cannot use up the limits before a letter is read.
+            for member, entry in sorted(members, key=lambda each: is_machine_file(each[0])):
+                with self.reporting(member):
+                    if self._room >= 0 and (part := self._unpack(archive, member, entry)):
+                        self.read(part, member, depth)
+
+    def _unpack(self, archive: zipfile.ZipFile, path: str, entry: zipfile.ZipInfo) -> Part | None:
+        """Returns a file that may have text. Of any other, such as a video, only the start is unpacked."""
+        name = path.rpartition("/")[2]
+        head = archives.peek(archive, entry, _HEAD_BYTES)
+        kind = types.detect_type(head, types.UNKNOWN, name)
+        is_office = head.startswith(types.OLE_SIGNATURE) and name.lower().endswith((".xls", ".msg"))
+        if not (is_office or kind in types.IMAGE_TYPES or may_have_text(Part(name, kind, head))):
+            return None
+        content = archives.unpack(archive, entry, self._tally)
+        part = Part(name, types.detect_type(content, types.UNKNOWN, name), content)
+        return part if may_have_text(part) else None
+
+    def _read_enclosures(self, message: Message, path: str, depth: int) -> None:
+        for warning in message.warnings:
+            self._tally.report(path, warning)
+        for part in message.parts:
+            member = self._list(path, part.filename or part.content_type.replace("/", "."))
+            with self.reporting(member):
+                if self._room >= 0 and may_have_text(part):
+                    self._tally.spend(Cost.BYTES, len(part.content))
+                    self.read(replace(part, container=0), member, depth)
+
+    def _list(self, path: str, name: str) -> str:
+        self._tally.spend(Cost.MEMBERS)
+        self._members.append(f"{path}/{name}" if path else name)
+        return self._members[-1]
+
+    def finish(self) -> Extract:
+        """Joins the names of an archive's files and all passages into one text, a line break apart."""
+        texts, sections = list(self._members), []
+        start = sum(len(name) + 1 for name in texts)
+        for path, content_type, passage in self._passages:
+            end = start + len(passage.text)
+            sections.append(Section(start, end, passage.kind, content_type, passage.page, path))
+            texts.append(passage.text)
+            start = end + 1
+        return Extract(
+            text="\n".join(texts) or None,
+            outline=Outline(tuple(sections), tuple(self._members)),
+            problems=tuple(self._tally.list_problems()),
+            is_cut=self._room < 0,
+            needs_ocr=self._tally.needs_ocr,
+        )
 
 
-def _read_pieces(part: Part) -> Iterable[str]:
+def _read_passages(part: Part, tally: Tally) -> Iterator[Passage]:
     kind, content = part.content_type, part.content
-    if read := {PDF: _read_pdf, DOCX: _read_docx, XLSX: _read_workbook, XLS: _read_workbook}.get(kind):
-        return read(content)
-    if kind in (*MESSAGE_TYPES, MSG):
-        return _read_message(content)
-    if kind == RTF:
+    if not may_have_text(part):
+        return
+    if read := _READERS.get(kind):
+        yield from read(content, tally)
+    elif kind in types.CLOSED_ARCHIVES:
+        raise UnreadableMessageError(
+            f"only zip archives are opened, and this is {types.CLOSED_ARCHIVES[kind]}"
+        )
+    elif kind == types.RTF:
         text, is_html = convert_rtf(content)
-        return [convert_html(text) if is_html else text]
-    if kind == "text/html":
-        return [convert_html(decode_text(content, part.charset)[: 4 * limits.TEXT_CHARACTERS])]
-    return [decode_text(content, part.charset)] if may_have_text(part) else []
+        yield Passage(convert_html(text) if is_html else text)
+    elif kind == "text/html":
+        yield Passage(convert_html(decode_text(content, part.charset)[: 4 * limits.TEXT_CHARACTERS]))
+    else:
+        yield Passage(decode_text(content, part.charset))
+        if kind == types.CALENDAR:
+            parse_calendar(content)
 
 
-def _read_message(content: bytes) -> Iterator[str]:
-    message = parse_message(content)
+def _describe(message: Message) -> Iterator[str]:
     for label, people in (("From", (message.sender,)), ("To", message.to), ("Cc", message.cc)):
         if names := ", ".join(f"{one.name} <{one.address}>".removesuffix("<>").strip() for one in people):
             yield f"{label}: {names}"
     if message.date:
         yield f"Date: {message.date.isoformat(' ')}"
     yield f"Subject: {message.subject}\n\n{message.text}"
-
-
-def _read_pdf(content: bytes) -> Iterator[str]:
-    import pypdfium2
-
-    with pypdfium2.PdfDocument(content) as document:
-        if len(document) > limits.PDF_PAGES:
-            raise UnreadableMessageError(f"it has more than {limits.PDF_PAGES:,} pages")
-        for page in document:
-            # PDFium marks a hyphen at the end of a line this way.
-            yield page.get_textpage().get_text_range().replace("\ufffe", "-").replace("\x02", "-")
-            page.close()
-
-
-def _open_zip(content: bytes) -> zipfile.ZipFile:
-    """Opens a zip file if its declared sizes are within the limit. No member is read past its size."""
-    archive = zipfile.ZipFile(io.BytesIO(content))
-    size = sum(member.file_size for member in archive.infolist() if "/media/" not in member.filename)
-    if size > limits.UNPACKED_BYTES:
-        raise UnreadableMessageError(f"it unpacks to more than {limits.UNPACKED_BYTES // limits.MEGABYTE} MB")
-    return archive
-
-
-def _read_member(archive: zipfile.ZipFile, name: str) -> bytes:
-    with archive.open(name) as member:
-        return member.read(archive.getinfo(name).file_size + 1)
-
-
-def _read_docx(content: bytes) -> Iterator[str]:
-    with _open_zip(content) as archive:
-        names = filter(_WORD_PARTS.fullmatch, archive.namelist())
-        for name in sorted(names, key=lambda name: "document" not in name):
-            tokens = _WORD_TOKEN.finditer(decode_text(_read_member(archive, name)))
-            text = "".join("\n" if token[2] else "\t" if token[1] is None else token[1] for token in tokens)
-            yield unescape(text).replace("\t\n", "\n")
-
-
-def _read_workbook(content: bytes) -> Iterator[str]:
-    from python_calamine import CalamineWorkbook
-
-    if content.startswith(b"PK"):
-        _check_sheet_sizes(content)
-    with CalamineWorkbook.from_filelike(io.BytesIO(content)) as workbook:
-        for name in workbook.sheet_names:
-            yield name
-            for row in workbook.get_sheet_by_name(name).to_python():
-                if line := "\t".join(map(_format_cell, row)).strip():
-                    yield line
-
-
-def _check_sheet_sizes(content: bytes) -> None:
-    """Refuses a sheet with far-apart cells, as calamine allocates the whole rectangle between them."""
-    with _open_zip(content) as archive:
-        for name in archive.namelist():
-            if "/media/" in name:
-                continue
-            rows = columns = 0
-            for cell in _CELL.finditer(_read_member(archive, name)):
-                rows = max(rows, int(cell[2]))
-                columns = max(columns, sum((letter - 64) * 26**at for at, letter in enumerate(cell[1][::-1])))
-                if rows * columns > limits.SHEET_CELLS:
-                    raise UnreadableMessageError(f"a sheet spans more than {limits.SHEET_CELLS:,} cells")
-
-
-def _format_cell(value: object) -> str:
-    if isinstance(value, float):
-        return f"{value:.15g}"
-    if isinstance(value, datetime) and value.time() == time():
-        return value.date().isoformat()
-    return str(value)

@@ -1,5 +1,6 @@
 """Reads the meetings and tasks in an iCalendar file (RFC 5545), with icalendar."""
 
+import re
 import warnings
 from dataclasses import dataclass
 from datetime import UTC, date, datetime, tzinfo
@@ -12,6 +13,7 @@ from lore_pipelines.text.decoder import decode_text
 if TYPE_CHECKING:
     from icalendar import Component
 
+_OCCURRENCE = re.compile(r"#\d{4}-\d\d-\d\d[T\d:+]{0,15}$")
 _ANSWERS = ("REPLY", "COUNTER", "DECLINECOUNTER", "REFRESH")
 """The methods with which attendees and organizers answer each other. They schedule nothing."""
 
@@ -40,6 +42,14 @@ def read_invitations(content: bytes, zone: tzinfo) -> list[Invitation]:
     return [entry for method, entry in entries if method not in _ANSWERS]
 
 
+def list_series(content: bytes) -> set[str]:
+    """Returns the UID of each meeting that a calendar is about, even if it only answers an invitation."""
+    try:
+        return {_OCCURRENCE.sub("", entry.uid) for _, entry in parse_calendar(content) if entry.uid}
+    except UnreadableMessageError:
+        return set()
+
+
 def parse_calendar(content: bytes, zone: tzinfo = UTC) -> list[tuple[str, Invitation]]:
     """Returns each entry with its calendar's method, or raises `UnreadableMessageError`."""
     from icalendar import Calendar
@@ -51,8 +61,7 @@ def parse_calendar(content: bytes, zone: tzinfo = UTC) -> list[tuple[str, Invita
     tzp.use_default()
     try:
         with warnings.catch_warnings(action="ignore"):
-            # The library is given bytes, because it takes a string of one line for the path of a file.
-            calendars = Calendar.from_ical(decode_text(content).strip().encode(), multiple=True)
+            calendars = Calendar.from_ical(decode_text(content).strip(), multiple=True)
             for calendar in calendars:
                 _check_zones(calendar)
             entries = [

@@ -16,3 +16,8 @@ TEXT_CHARACTERS = 5_000_000
 PDF_PAGES = 2_000
 SHEET_CELLS = 20_000_000
 CALENDAR_BYTES = 2 * MEGABYTE
+ARCHIVE_MEMBERS = 5_000
+ARCHIVE_DEPTH = 3
+PICTURES = 20
+"""How many pictures and scanned pages of one attachment are read, and how many images of one message."""
+PICTURE_PIXELS = 80_000_000

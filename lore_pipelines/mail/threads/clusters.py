@@ -8,6 +8,7 @@ from collections.abc import Iterator, Sequence
 from functools import lru_cache
 from typing import Any
 
+import msgspec
 import numpy as np
 import pyarrow as pa
 import sqlalchemy as sa
@@ -15,7 +16,7 @@ from pyarrow import compute
 
 from lore_pipelines.hashes import hash_values
 from lore_pipelines.home import Home
-from lore_pipelines.mail.records import THREAD_CLUES, THREAD_MEMBERS, ThreadMember
+from lore_pipelines.mail.records import THREAD_CLUES, THREAD_MEMBERS, ThreadClues, ThreadMember
 from lore_pipelines.mail.tables import thread_edits
 from lore_pipelines.mail.threads.membership import ThreadEdit, compute_threads
 from lore_pipelines.stages.stage import WHOLE, Changes, Output
@@ -98,7 +99,8 @@ def _thread(home: Home, messages: pa.Table) -> list[ThreadMember]:
         )
         for row in by_month
     )
-    clues = [each for rows in found for each in THREAD_CLUES.to_records(rows)]
+    # Until the first sync after an upgrade, the files lack the newer columns, which get their defaults here.
+    clues = [each for rows in found for each in msgspec.convert(rows.to_pylist(), list[ThreadClues])]
     return compute_threads(clues, read_edits(home))
 
 

@@ -1,6 +1,7 @@
 """Builds threads from the links between messages and a person's edits, and marks Thread Drift.
 
-A message's parent is found by Bichon's thread and the headers, then by Thread-Index, and last by subject.
+A copy goes under the mail that it repeats. Any other message's parent is found by Bichon's thread and the
+headers, then by its meeting, then by Thread-Index, and last by subject.
 """
 
 from collections import defaultdict
@@ -30,7 +31,7 @@ def list_link_names(message: ThreadClues) -> list[str]:
     """Returns every ID and topic that the rules below can link a message by. Clusters are made from these."""
     index = message.thread_index and message.thread_index[:_INDEX_ROOT]
     names = (message.message_id, *message.ancestors, *message.conversation_ids, index, message.topic)
-    return [name for name in names if name]
+    return [name for name in (*names, *message.calendar_uids, message.copy_key) if name]
 
 
 def compute_threads(clues: Iterable[ThreadClues], edits: Sequence[ThreadEdit]) -> list[ThreadMember]:
@@ -58,7 +59,7 @@ def compute_threads(clues: Iterable[ThreadClues], edits: Sequence[ThreadEdit]) -
         if number in forest.links:
             parent, method = forest.links[number]
             parent_id = messages[parent].communication_id
-            if method is not LinkMethod.MANUAL:
+            if method not in (LinkMethod.MANUAL, LinkMethod.COPY):
                 drift = _find_drift(message, messages[parent], automatic.find_root(number) in was_split)
             strength = LinkStrength.WEAK if drift or method is LinkMethod.SUBJECT else LinkStrength.STRONG
         members.append(ThreadMember(id, thread_id, parent_id, method, strength, drift, message.sent_at))
@@ -70,6 +71,8 @@ def compute_threads(clues: Iterable[ThreadClues], edits: Sequence[ThreadEdit]) -
 def _find_drift(message: ThreadClues, parent: ThreadClues, follows_split: bool) -> Drift | None:
     if follows_split:
         return Drift.SPLIT
+    if not set(message.calendar_uids).isdisjoint(parent.calendar_uids):
+        return None
     is_late = message.sent_at and parent.sent_at and message.sent_at - parent.sent_at > LONG_GAP
     return Drift.LONG_GAP if is_late else None
 
@@ -102,11 +105,29 @@ class _Forest:
 def _link_messages(messages: Sequence[ThreadClues]) -> _Forest:
     """Links messages, which must be in date order, by each method from the most reliable to the least."""
     forest = _Forest(len(messages))
+    _link_copies(messages, forest)
     _link_to_ancestors(messages, forest)
     _link_by_shared_ids(messages, forest)
+    _link_by_meeting(messages, forest)
     _link_by_thread_index(messages, forest)
     _link_by_subject(messages, forest)
     return forest
+
+
+def _link_copies(messages: Sequence[ThreadClues], forest: _Forest) -> None:
+    first: dict[str, int] = {}
+    for number, message in enumerate(messages):
+        if message.copy_key:
+            forest.attach(number, first.setdefault(message.copy_key, number), LinkMethod.COPY)
+
+
+def _link_by_meeting(messages: Sequence[ThreadClues], forest: _Forest) -> None:
+    """Puts each update, answer and cancellation under the latest mail about the same meeting."""
+    latest: dict[str, int] = {}
+    for number, message in enumerate(messages):
+        for uid in message.calendar_uids:
+            _unite(forest, number, latest.get(uid, number), LinkMethod.CALENDAR)
+            latest[uid] = number
 
 
 def _link_to_ancestors(messages: Sequence[ThreadClues], forest: _Forest) -> None:

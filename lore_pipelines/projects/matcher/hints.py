@@ -25,7 +25,13 @@ _FORM_WEIGHTS = {
     Form.ALIAS: 0.6,
     Form.SIMILAR_WORDS: 0.4,
 }
-_PLACE_WEIGHTS = {Place.SUBJECT: 1.0, Place.TEXT: 0.9, Place.ATTACHMENT_NAME: 0.8, Place.QUOTED_HISTORY: 0.4}
+_PLACE_WEIGHTS = {
+    Place.SUBJECT: 1.0,
+    Place.TEXT: 0.9,
+    Place.ATTACHMENT_NAME: 0.8,
+    Place.ATTACHMENT_TEXT: 0.7,
+    Place.QUOTED_HISTORY: 0.4,
+}
 _THREAD_WEIGHT = 0.5
 _MAX_CANDIDATES = 5
 
@@ -91,9 +97,16 @@ def _put_parents_first(members: Sequence[ThreadMember]) -> Iterator[ThreadMember
 def _build_hint(
     member: ThreadMember, mentions: Sequence[Mention], above: _Context, decided: Decided
 ) -> tuple[ProjectHint, _Context]:
-    own = [mention for mention in mentions if mention.place is not Place.QUOTED_HISTORY]
+    own = [
+        mention for mention in mentions if mention.place not in (Place.QUOTED_HISTORY, Place.ATTACHMENT_TEXT)
+    ]
     named = {to_key(mention.code) for mention in own if mention.form in {*_CODES, Form.UNKNOWN_CODE}}
-    drift = Drift.NEW_PROJECT_CODE if member.parent_id and named - above.seen else None
+    enclosed = {
+        to_key(each.code) for each in mentions if each.place is Place.ATTACHMENT_TEXT and each.form in _CODES
+    }
+    # A list of many Projects does not change the topic, but a document about other Projects alone does.
+    is_about_others = enclosed and above.seen and enclosed.isdisjoint(above.seen)
+    drift = Drift.NEW_PROJECT_CODE if member.parent_id and (named - above.seen or is_about_others) else None
     match = _match_by_person(member.communication_id, decided) or _choose(member, mentions, above, drift)
     hint = ProjectHint(
         member.communication_id,
@@ -137,11 +150,15 @@ def _choose(
         return inherited
     if attached := _match_best(explicit, Place.ATTACHMENT_NAME):
         return _Match(Signal.DOCUMENT, attached.codes, attached.evidence)
-    if member.drift or any(mention.form is Form.UNKNOWN_CODE for mention in mentions):
+    if any(mention.form is Form.UNKNOWN_CODE for mention in mentions):
         return _Match()
     # Quoting must not bring back a Project that the thread has left.
     unseen = [mention for mention in explicit if not (is_trusted and to_key(mention.code) in above.seen)]
-    return _match_best(unseen, Place.QUOTED_HISTORY) or _Match()
+    quoted = None if member.drift else _match_best(unseen, Place.QUOTED_HISTORY)
+    enclosed = _match_best(explicit, Place.ATTACHMENT_TEXT)
+    if enclosed and (len(enclosed.codes) == 1 or not quoted):
+        return _Match(Signal.DOCUMENT, enclosed.codes, enclosed.evidence)
+    return quoted or _Match()
 
 
 def _match_best(mentions: Sequence[Mention], *places: Place) -> _Match | None:

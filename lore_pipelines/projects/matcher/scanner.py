@@ -6,11 +6,19 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import islice
 
-from lore_pipelines.projects.matcher.terms import Terms, Token, compile_shapes, is_whole_code, split_tokens
+from lore_pipelines.projects.matcher.terms import (
+    Terms,
+    Token,
+    compile_shapes,
+    fold_for_matching,
+    is_whole_code,
+    split_tokens,
+)
 from lore_pipelines.projects.queries.projects import index_by_key
 from lore_pipelines.projects.records import Form, Mention, Place, Project
 from lore_pipelines.search.terms import to_terms
-from lore_pipelines.text.codes import drop_repeats, fold, fold_letters, to_key
+from lore_pipelines.text.chinese import to_simplified
+from lore_pipelines.text.codes import drop_repeats, fold, to_key
 
 _Found = tuple[str, Form, str]
 """A code, how it is mentioned, and in what words."""
@@ -49,7 +57,7 @@ class Scanner:
             Mention(communication_id, code, form, place, words)
             for place, text in texts.items()
             if text
-            for code, form, words in dict.fromkeys(self._find(fold_letters(text), place))
+            for code, form, words in dict.fromkeys(self._find(fold_for_matching(text), place))
         ]
         mentioned = {mention.code for mention in mentions}
         return mentions + [
@@ -66,10 +74,12 @@ class Scanner:
             if _is_whole(match, place):
                 taken.add(match.start())
                 yield _describe_code(self._by_key[to_key(code)], match[0])
-        if place is not Place.QUOTED_HISTORY:
+        # Documents are full of numbers that look like codes.
+        if place not in (Place.QUOTED_HISTORY, Place.ATTACHMENT_TEXT):
             alike = (match for match in self._shapes.finditer(text) if match.start() not in taken)
             unknown = dict.fromkeys(fold(match[0]).upper() for match in alike if _is_whole(match, place))
             yield from ((code, Form.UNKNOWN_CODE, code) for code in islice(unknown, _MAX_UNKNOWN_CODES))
+        if place is not Place.QUOTED_HISTORY:
             yield from self._find_names(text, tokens)
 
     def _find_names(self, text: str, tokens: set[Token]) -> Iterator[_Found]:
@@ -89,14 +99,15 @@ def _is_whole(match: re.Match[str], place: Place) -> bool:
 
 
 def _describe_code(project: Project, written: str) -> _Found:
-    if fold(written) == fold(project.code):
+    code = fold_for_matching(project.code)
+    if fold(written) == fold(code):
         return project.code, Form.CODE, project.code
-    form = Form.PADDED_CODE if to_key(written) == to_key(project.code) else Form.VARIANT
+    form = Form.PADDED_CODE if to_key(written) == to_key(code) else Form.VARIANT
     return project.code, form, fold(written).upper()
 
 
 def _split_words(text: str) -> set[str]:
-    return set(_TERM.findall(to_terms(text).lower()))
+    return set(_TERM.findall(to_terms(to_simplified(text)).lower()))
 
 
 class Similarity:

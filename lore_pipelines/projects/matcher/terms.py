@@ -8,6 +8,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
 from functools import cache
 
+from lore_pipelines.text.chinese import to_simplified
 from lore_pipelines.text.codes import DASH, fold, fold_letters
 
 Token = bytes | str
@@ -32,6 +33,12 @@ _CONTINUES_IN_FILE_NAME = re.compile(rf"-(?!{_FILE_WORD}{_END})[a-z0-9]|\.[0-9]+
 _SEGMENT_BEFORE = re.compile(r"(?:([a-z0-9]+)-|[0-9]\.)\Z")
 
 
+def fold_for_matching(text: str) -> str:
+    """Removes the differences of case, width and Chinese script, from a term and from the text alike."""
+    # Taiwan writes 著 for both 著 and 着.
+    return to_simplified(fold_letters(text)).replace("著", "着")
+
+
 def split_tokens(folded: str) -> set[Token]:
     """Splits text into tokens, without zeros so that padded numbers match. Bytes split faster than `str`."""
     content = folded.encode(errors="replace")
@@ -40,7 +47,7 @@ def split_tokens(folded: str) -> set[Token]:
 
 class Terms:
     def __init__(self, terms: Iterable[str]) -> None:
-        needs = {term: split_tokens(re.sub(rf"{DASH}|\s", " ", fold_letters(term))) for term in terms}
+        needs = {term: split_tokens(re.sub(rf"{DASH}|\s", " ", fold_for_matching(term))) for term in terms}
         uses = Counter(token for tokens in needs.values() for token in tokens)
         self._by_rarest_token: dict[Token, list[tuple[str, set[Token]]]] = defaultdict(list)
         for term, tokens in needs.items():
@@ -68,7 +75,7 @@ class Terms:
 
 def compile_term(term: str) -> re.Pattern[str]:
     """Returns a pattern for the term with any dash, any spacing, and zeros before its last number."""
-    return re.compile("".join(map(_to_pattern, _PIECE.finditer(fold_letters(term).strip()))))
+    return re.compile("".join(map(_to_pattern, _PIECE.finditer(fold_for_matching(term).strip()))))
 
 
 def compile_shapes(codes: Iterable[str]) -> re.Pattern[str]:
