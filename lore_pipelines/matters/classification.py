@@ -1,11 +1,8 @@
 """The `mail_classification` stage's work: lists the mail for the model, and turns answers into readings."""
 
 import re
-import struct
-from collections import defaultdict
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Collection, Sequence
 from datetime import date, datetime
-from typing import Any
 
 import pyarrow as pa
 import sqlalchemy as sa
@@ -14,46 +11,43 @@ from lore_pipelines.hashes import hash_bytes
 from lore_pipelines.home import Home
 from lore_pipelines.llm.stage import Answer
 from lore_pipelines.llm.task import Item
-from lore_pipelines.mail.message import Address
+from lore_pipelines.mail.passages import FoundIn
+from lore_pipelines.mail.pictures import is_picture
 from lore_pipelines.mail.records import COMMUNICATIONS, FILE_REFERENCES, FileReference, FileRole
 from lore_pipelines.matters import tables
+from lore_pipelines.matters.enums import RequestKind
+from lore_pipelines.matters.mail_text import MAIL_COLUMNS, read_columns, read_mails, read_references
 from lore_pipelines.matters.model.schema import MailReading, MailToRead
-from lore_pipelines.matters.records import READINGS, Attachment, DatedQuote, Reading, TopicReading
+from lore_pipelines.matters.records import (
+    READINGS,
+    Attachment,
+    DatedQuote,
+    Reading,
+    RequestReading,
+    TopicReading,
+)
 from lore_pipelines.matters.routing.facts import select_among
 from lore_pipelines.projects.records import PROJECT_HINTS
 from lore_pipelines.stages.changes import replace_rows
 from lore_pipelines.stages.stage import WHOLE, Changes, Output
 from lore_pipelines.storage.duck import query
-from lore_pipelines.storage.files import Files
 
 _NOT_DOCUMENTS = (".vcf", ".p7s", ".asc", ".sig", ".ics", "winmail.dat")
 _MIN_IMAGE_BYTES = 30_000
 
-_CHINESE_NAME = re.compile(r"[\u3400-\u9fff]{2,4}")
-_LATIN_NAME = re.compile(r"[^\W\d_\u3400-\u9fff]{2,}")
-_GREETING = re.compile(
-    r"(?:^|(?<=[.!?。！？；]))\s?(?:(?:hi|hello|dear) )?(\w{2,20}?)(?:[你您]好)?[,，:：]"
-    r"|(?<![a-z\d])@(\w{2,20})",
-    re.IGNORECASE | re.MULTILINE,
-)
-
-_DECORATION = re.compile(r"logo|signature|banner|icon|qrcode|签名|二维码", re.IGNORECASE)
 _ADDRESS = re.compile(r"\[(?:cid|image):[^\]]*\]|https?://\S+")
 _WORD = re.compile(r"[\u3400-\u9fff]{1,2}|[^\W\u3400-\u9fff]+")
 _MAX_WORDS = 15
-_MIN_SIDE, _MIN_AREA, _MAX_ASPECT = 150, 80_000, 3.5
-_JPEG_FRAMES = set(range(0xC0, 0xD0)) - {0xC4, 0xC8, 0xCC}
 
 _REREAD_MONTHS = 3
 _TRAINING_FIELDS = ("relevant", "matter_type")
 
 _Answered = Sequence[tuple[Item[MailToRead], Answer[MailReading]]]
-_MAIL_COLUMNS = ["id", "subject", "sender", "sent_on", "new_text", "quoted_text", "automated"]
-_HEADER_COLUMNS = ["id", "sent_at", "to", "cc", "list_id"]
+_HEADER_COLUMNS = ["id", "sent_at", "sender_name", "to", "cc", "list_id"]
 _KEYS = """
 WITH parts AS (
     SELECT communication_id AS id, bit_xor(hash(files)) AS digest
-    FROM files WHERE role IN ('attachment', 'inline') GROUP BY ALL
+    FROM files WHERE role <> 'raw' GROUP BY ALL
 )
 SELECT id AS key, hash(mail, digest, if(id IN (FROM decided), 'None', $retrained_at))::VARCHAR AS digest
 FROM mail LEFT JOIN parts USING (id) ORDER BY id
@@ -76,7 +70,7 @@ def fingerprint_months(home: Home) -> dict[str, str]:
 
 def list_mail_keys(home: Home, month: str) -> pa.Table:
     """Lists a month's mail, with a digest of all that goes into its item and its reading."""
-    mail = home.lake.scan(COMMUNICATIONS, list(dict.fromkeys(_MAIL_COLUMNS + _HEADER_COLUMNS)), [month])
+    mail = home.lake.scan(COMMUNICATIONS, list(dict.fromkeys(MAIL_COLUMNS + _HEADER_COLUMNS)), [month])
     retrained_at = find_months_to_reread(home).get(month)
     decided = _find_decided(home, mail["id"].to_pylist()) if retrained_at else ()
     return query(
@@ -86,16 +80,6 @@ def list_mail_keys(home: Home, month: str) -> pa.Table:
         decided=pa.table({"id": pa.array(list(decided), pa.string())}),
         retrained_at=str(retrained_at),
     )
-
-
-def read_mails(
-    home: Home, month: str, ids: Collection[str] | None = None
-) -> Iterator[tuple[str, MailToRead]]:
-    """Yields the month's mail as the model reads it: all of it, or the mail with these IDs."""
-    parts = _read_parts(home, month, ids)
-    for id, subject, sender, day, text, quoted, automated in _read_columns(home, month, _MAIL_COLUMNS, ids):
-        names = tuple(part.filename for part in parts[id] if part.role is FileRole.ATTACHMENT)
-        yield id, MailToRead(subject, sender, day, text, quoted, names, automated)
 
 
 def list_mail_items(home: Home, month: str, ids: Collection[str] | None = None) -> list[Item[MailToRead]]:
@@ -115,24 +99,6 @@ def list_mail_items(home: Home, month: str, ids: Collection[str] | None = None) 
     return items
 
 
-def _read_columns(
-    home: Home, month: str, columns: Sequence[str], ids: Collection[str] | None
-) -> list[tuple[Any, ...]]:
-    rows = home.lake.read_arrow(COMMUNICATIONS, month, columns, None if ids is None else ("id", ids))
-    return COMMUNICATIONS.to_tuples(rows, columns)
-
-
-def _read_parts(home: Home, month: str, ids: Collection[str] | None) -> defaultdict[str, list[FileReference]]:
-    rows = home.lake.read_arrow(
-        FILE_REFERENCES, month, match=None if ids is None else ("communication_id", ids)
-    )
-    parts = defaultdict(list)
-    for file in FILE_REFERENCES.to_records(rows):
-        if file.role in (FileRole.ATTACHMENT, FileRole.INLINE):
-            parts[file.communication_id].append(file)
-    return parts
-
-
 def build_readings(home: Home, month: str, answered: _Answered) -> Output:
     return _to_output(READINGS.to_arrow(_list_readings(home, month, answered)).sort_by("communication_id"))
 
@@ -148,13 +114,22 @@ def _to_output(readings: pa.Table) -> Output:
 
 
 def _list_readings(home: Home, month: str, answered: _Answered) -> list[Reading]:
+    from lore_pipelines.matters.requests.addressees import find_calls
+    from lore_pipelines.matters.requests.readings import gather_requests, read_calendars
+    from lore_pipelines.matters.requests.remarks import find_remarks
+
     found = {item.id: (item.input, answer) for item, answer in answered}
-    parts = _read_parts(home, month, found.keys())
+    references = read_references(home, month, found.keys())
     readings = []
-    for id, sent_at, to, cc, list_id in _read_columns(home, month, _HEADER_COLUMNS, found.keys()):
+    for id, sent_at, name, to, cc, list_id in read_columns(home, month, _HEADER_COLUMNS, found.keys()):
         mail, answer = found[id]
-        images = [part for part in parts[id] if part.content_type.startswith("image/")]
-        unexplained = images if images and is_terse(mail.text) else []
+        parts = [each for each in references[id] if each.role in (FileRole.ATTACHMENT, FileRole.INLINE)]
+        calls, invitations = find_calls((*to, *cc), mail.text), read_calendars(home.files, parts)
+        requests = gather_requests(mail, answer.value, calls, invitations)
+        called = {address for call in calls for address in call.addresses}
+        images = [part for part in parts if part.content_type.startswith("image/")]
+        is_understood = any(each.is_sure and each.found_in is not FoundIn.BODY for each in requests)
+        unexplained = images if images and is_terse(mail.text) and not is_understood else []
         readings.append(
             Reading(
                 communication_id=id,
@@ -162,32 +137,39 @@ def _list_readings(home: Home, month: str, answered: _Answered) -> list[Reading]
                 relevant=answer.value.relevant,
                 confidence=answer.value.confidence,
                 summary=answer.value.summary,
-                topics=_gather_topics(answer.value),
-                asks_recipient=answer.value.asks_recipient,
+                topics=_gather_topics(answer.value, requests),
+                asks_recipient=answer.value.asks_recipient or any(each.event for each in requests),
                 sent_at=sent_at,
                 sent_on=mail.sent_on,
                 sender=mail.sender,
-                to=tuple(each.address for each in (*to, *find_greeted(cc, mail.text))),
+                to=(*(each.address for each in to), *(each.address for each in cc if each.address in called)),
                 automated=mail.automated,
                 from_list=list_id is not None,
-                attachments=tuple(Attachment(p.filename, p.sha256) for p in parts[id] if _is_document(p)),
+                attachments=tuple(Attachment(p.filename, p.sha256) for p in parts if _is_document(p)),
                 images=tuple(image.sha256 for image in images),
                 pictures=tuple(image.sha256 for image in unexplained if is_picture(image, home.files)),
                 model_id=answer.model_id,
                 task_version=answer.task_version,
+                requests=requests,
+                remarks=find_remarks(mail, requests, invitations),
+                sender_name=name,
+                copied=tuple(each.address for each in cc),
             )
         )
     return readings
 
 
-def _gather_topics(answer: MailReading) -> tuple[TopicReading, ...]:
+def _gather_topics(answer: MailReading, requests: Sequence[RequestReading]) -> tuple[TopicReading, ...]:
+    """Returns the topics. An invitation's day is the main topic's deadline, unless it has another."""
+    asked = [each for each in requests if each.is_sure and each.kind is RequestKind.REQUEST]
+    meeting = min((each.due for each in requests if each.event and each.due), default=None)
     return tuple(
         TopicReading(
             topic.matter_type.value,
             topic.title,
             topic.evidence,
-            topic.deadline,
-            tuple(DatedQuote(each.request, each.due) for each in answer.actions if each.topic == place),
+            topic.deadline or (None if place else meeting),
+            tuple(DatedQuote(each.quote, each.due) for each in asked if each.topic == place),
             tuple(DatedQuote(each.evidence, each.on) for each in answer.milestones if each.topic == place),
         )
         for place, topic in enumerate(answer.topics if answer.relevant else ())
@@ -202,51 +184,9 @@ def _is_document(part: FileReference) -> bool:
     return True
 
 
-def find_greeted(copied: Iterable[Address], text: str) -> list[Address]:
-    """Returns the people in Cc whom the text calls by name, as in "Hi Lin,", "林工，" and "@Lin"."""
-    called = {(greeted or tagged).casefold() for greeted, tagged in _GREETING.findall(text)}
-    return [each for each in copied if called & _list_names(each)]
-
-
-def _list_names(person: Address) -> set[str]:
-    names = set(_LATIN_NAME.findall(f"{person.name} {person.address.partition('@')[0]}".casefold()))
-    for name in _CHINESE_NAME.findall(person.name):
-        surname = name[0]
-        names |= {name, f"小{surname}", f"老{surname}", *(surname + title for title in ("工", "总", "经理"))}
-    return names
-
-
 def is_terse(text: str) -> bool:
     """Tells whether the text says little more than "see the photo". Two Chinese characters are one word."""
     return len(text) < 2_000 and len(_WORD.findall(_ADDRESS.sub("", text))) <= _MAX_WORDS
-
-
-def is_picture(image: FileReference, files: Files) -> bool:
-    """Tells whether an image may carry the message, and is not a logo or a banner."""
-    if _DECORATION.search(image.filename):
-        return False
-    if not (sides := _measure(files.get(image.sha256))):
-        return image.size >= _MIN_IMAGE_BYTES
-    width, height = sides
-    return min(sides) >= _MIN_SIDE and width * height >= _MIN_AREA and width <= _MAX_ASPECT * height
-
-
-def _measure(content: bytes) -> tuple[int, ...] | None:
-    """Returns the width and height of a PNG, GIF or JPEG, or None for anything else."""
-    try:
-        if content.startswith(b"\x89PNG") and content[12:16] == b"IHDR":
-            return struct.unpack_from(">II", content, 16)
-        if content.startswith(b"GIF8"):
-            return struct.unpack_from("<HH", content, 6)
-        position = 2
-        while content.startswith(b"\xff\xd8") and content[position] == 0xFF:
-            marker, length = struct.unpack_from(">BH", content, position + 1)
-            if marker in _JPEG_FRAMES:
-                return struct.unpack_from(">HH", content, position + 5)[::-1]
-            position += 2 + length
-    except (struct.error, IndexError):
-        pass
-    return None
 
 
 def find_months_to_reread(home: Home) -> dict[str, datetime]:

@@ -61,6 +61,15 @@ class RequestState(StrEnum):
     WITHDRAWN = "withdrawn"
 
 
+class RemarkKind(StrEnum):
+    DELIVERS = "delivers"
+    STATES = "states"
+    HOLDS = "holds"
+    MOVES = "moves"
+    CHASES = "chases"
+    WITHDRAWS = "withdraws"
+
+
 class Party(StrEnum):
     ME = "me"
     OTHER = "other"

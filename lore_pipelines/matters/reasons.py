@@ -49,6 +49,24 @@ ATTACHED = MailWordings(
     define("matters.attached_by_user", "You wrote on {day} and attached it."),
     define("matters.attached_by_user_undated", "You wrote and attached it."),
 )
+PROMISED = MailWordings(
+    define("matters.promised", "{sender} wrote on {day} to promise it."),
+    define("matters.promised_undated", "{sender} wrote to promise it."),
+    define("matters.promised_by_user", "You wrote on {day} to promise it."),
+    define("matters.promised_by_user_undated", "You wrote to promise it."),
+)
+FULFILLED = MailWordings(
+    define("matters.fulfilled", "{sender} wrote on {day} to answer it."),
+    define("matters.fulfilled_undated", "{sender} wrote to answer it."),
+    define("matters.fulfilled_by_user", "You wrote on {day} to answer it."),
+    define("matters.fulfilled_by_user_undated", "You wrote to answer it."),
+)
+WITHDRAWN = MailWordings(
+    define("matters.withdrawn", "{sender} wrote on {day} to withdraw it."),
+    define("matters.withdrawn_undated", "{sender} wrote to withdraw it."),
+    define("matters.withdrawn_by_user", "You wrote on {day} to withdraw it."),
+    define("matters.withdrawn_by_user_undated", "You wrote to withdraw it."),
+)
 REQUESTED = define("matters.requested", "{sender} wrote on {day} to ask for it.")
 REQUESTED_UNDATED = define("matters.requested_undated", "{sender} wrote to ask for it.")
 DEADLINE_PASSED = define("matters.deadline_passed", "The thread has gone past {day}.")

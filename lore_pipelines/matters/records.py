@@ -8,8 +8,11 @@ from datetime import date, datetime
 from typing import Annotated
 
 from lore_pipelines.mail.passages import FoundIn
-from lore_pipelines.matters.enums import RequestKind
+from lore_pipelines.matters.enums import Party, RemarkKind, RequestKind, RequestState
 from lore_pipelines.storage.lake_table import Table
+
+SURE = 0.5
+"""The confidence from which a request counts as work."""
 
 
 @dataclass(frozen=True)
@@ -50,6 +53,22 @@ class RequestReading:
     event: str = ""
     """An invitation's UID."""
 
+    @property
+    def is_sure(self) -> bool:
+        return self.confidence >= SURE
+
+
+@dataclass(frozen=True)
+class Remark:
+    """Words that may change an earlier request of the thread."""
+
+    kind: RemarkKind
+    quote: str
+    days: tuple[date, ...] = ()
+    """The days that it names. In a remark that moves a date, the new one is last."""
+    event: str = ""
+    """The UID of an invitation that it cancels."""
+
 
 @dataclass(frozen=True)
 class Attachment:
@@ -80,6 +99,9 @@ class Reading:
     model_id: Annotated[str, "The model that read the mail."]
     task_version: Annotated[int, "The version of the task with which the model read it."]
     requests: Annotated[tuple[RequestReading, ...], "What it asks and promises, relevant or not."] = ()
+    remarks: Annotated[tuple[Remark, ...], "What it says that may answer, move or withdraw a request."] = ()
+    sender_name: Annotated[str, "The sender's name."] = ""
+    copied: Annotated[tuple[str, ...], "The addresses in Cc."] = ()
 
     @property
     def matter_type(self) -> str | None:
@@ -93,6 +115,26 @@ class Reading:
 
 
 @dataclass(frozen=True)
+class MailRequest:
+    communication_id: Annotated[str, "The mail that asks or promises it."]
+    position: Annotated[int, "Its place among that mail's requests, from 0."]
+    title: Annotated[str, "Who it is with, the subject and what is asked, in one line."]
+    quote: Annotated[str, "The words that ask or promise it."]
+    kind: Annotated[RequestKind, "`request`, `promise` or `meeting`."]
+    due: Annotated[date | None, "The day by which it is owed, as this mail or your correction gives it."]
+    unclear_date: Annotated[str, "The words that say when, if they could not be turned into a day."]
+    owed_by: Annotated[Party, "`me` if you owe it, or `other`."]
+    found_in: Annotated[FoundIn, "`body`, `attachment`, `picture`, `forwarded`, `inline` or `invitation`."]
+    filename: Annotated[str, "The attachment that has the words, if any."]
+    page: Annotated[int | None, "Their page, in a PDF."]
+    state: Annotated[RequestState, "`open`, `answered`, `withdrawn`, or `moved` if a later row replaces it."]
+    is_urgent: Annotated[bool, "Whether it is called urgent, or has been chased."]
+    confidence: Annotated[float, "The chance that someone really owes it. Below 0.5 is unsure."]
+    changed_by: Annotated[str | None, "The latest mail that answered, moved, withdrew or repeated it."]
+    change_quote: Annotated[str, "The words with which that mail did so."]
+
+
+@dataclass(frozen=True)
 class RoutingInput:
     """What the lake said about one mail when it was routed. A row that differs shows a changed thread."""
 
@@ -100,7 +142,7 @@ class RoutingInput:
     thread_id: Annotated[str, "The mail's thread."]
     month: Annotated[str | None, "The partition of the mail's reading; null if no model has read it."]
     reading_digest: Annotated[int | None, "A hash of the reading."]
-    has_topics: Annotated[bool | None, "Whether the reading found any business."]
+    has_topics: Annotated[bool | None, "Whether the reading found any business or request."]
     images: Annotated[tuple[str, ...] | None, "The hash of every image in the mail."]
     pictures: Annotated[tuple[str, ...] | None, "The images that may carry the message."]
     has_new_picture: Annotated[bool, "Whether no earlier mail had one of the pictures."]
@@ -149,6 +191,7 @@ class Search:
 
 
 READINGS = Table("mail_readings", Reading)
+MAIL_REQUESTS = Table("mail_requests", MailRequest)
 ROUTING_INPUTS = Table("routing_inputs", RoutingInput)
 ROUTING_TARGETS = Table("routing_targets", TargetOutline)
 ROUTING_SEARCHES = Table("routing_searches", Search)

@@ -4,9 +4,15 @@ from lore_pipelines.hashes import hash_values
 from lore_pipelines.home import Home
 from lore_pipelines.llm.stage import ModelIncrement, ModelStage
 from lore_pipelines.matters import classification
-from lore_pipelines.matters.model.task import MAIL_TASK, is_supported
+from lore_pipelines.matters.model.task import MAIL_TASK, is_current
 from lore_pipelines.matters.queries.matters import read_linked_projects
-from lore_pipelines.matters.records import READINGS, ROUTING_INPUTS, ROUTING_SEARCHES, ROUTING_TARGETS
+from lore_pipelines.matters.records import (
+    MAIL_REQUESTS,
+    READINGS,
+    ROUTING_INPUTS,
+    ROUTING_SEARCHES,
+    ROUTING_TARGETS,
+)
 from lore_pipelines.matters.routing.facts import find_active, read_ledger_version
 from lore_pipelines.matters.routing.keys import list_keys
 from lore_pipelines.projects.queries.projects import read_projects
@@ -26,8 +32,8 @@ MAIL_CLASSIFICATION = ModelStage(
     fingerprint=classification.fingerprint_months,
     list_items=classification.list_mail_items,
     build=classification.build_readings,
-    version=2,
-    fits=is_supported,
+    version=3,
+    fits=is_current,
     increment=ModelIncrement(
         classification.list_mail_keys, classification.list_mail_items, classification.update_readings
     ),
@@ -62,10 +68,10 @@ REVIEW_QUEUE = Stage(
     name="review_queue",
     grain=Grain.WHOLE,
     reads=(*_QUEUE_INPUTS, "ledger"),
-    tables=(ROUTING_TARGETS, ROUTING_SEARCHES, ROUTING_INPUTS),
+    tables=(ROUTING_TARGETS, ROUTING_SEARCHES, ROUTING_INPUTS, MAIL_REQUESTS),
     fingerprint=_fingerprint_queue,
     build=_build_queue,
-    version=2,
+    version=3,
     increment=Increment(list_keys, _update_queue),
 )
 

@@ -7,7 +7,7 @@ import sqlalchemy as sa
 
 from lore_pipelines.home import Home
 from lore_pipelines.mail.records import COMMUNICATIONS
-from lore_pipelines.matters.classification import read_mails
+from lore_pipelines.matters.mail_text import read_mails
 from lore_pipelines.matters.model.schema import IRRELEVANT, TopicType, UserExample
 from lore_pipelines.matters.tables import interpretation_edits, matter_links, matters
 

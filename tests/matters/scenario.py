@@ -80,6 +80,7 @@ class MailUser:
             ],
             milestones=[Milestone(evidence=announced, on=day(event), topic=0)] if event else [],
             asks_recipient=asks,
+            is_circular="Precedence" in mail,
             summary=lines[0] if kinds else "",
         )
         text = " ".join([name, *lines, *(requests if asks else []), announced])

@@ -2,7 +2,8 @@ import pytest
 
 from lore_pipelines.mail.message import Address
 from lore_pipelines.matters import classification
-from lore_pipelines.matters.classification import find_greeted, read_mails
+from lore_pipelines.matters.mail_text import read_mails
+from lore_pipelines.matters.requests.addressees import find_calls
 from tests.matters.scenario import BAR
 
 LIN = Address("xiao.lin@maker.example", "林晓")
@@ -21,7 +22,7 @@ LIN = Address("xiao.lin@maker.example", "林晓")
     ],
 )
 def test_someone_in_cc_is_spoken_to_only_when_called_by_name(text, is_called):
-    assert find_greeted([LIN], text) == [LIN] * is_called
+    assert any(call.addresses == (LIN.address,) for call in find_calls([LIN], text)) == is_called
 
 
 def test_a_new_mail_is_the_only_one_loaded_and_its_month_is_as_if_built_in_full(user, rfq, monkeypatch):

@@ -6,7 +6,7 @@ import pytest
 from lore_pipelines.catalog.stages import STAGES
 from lore_pipelines.llm.answer_stage import plan_model_stage
 from lore_pipelines.mail.parsers import parse_message
-from lore_pipelines.matters.classification import read_mails
+from lore_pipelines.matters.mail_text import read_mails
 from lore_pipelines.matters.model.schema import MailReading, TopicType
 from lore_pipelines.matters.stages import MAIL_CLASSIFICATION, REVIEW_QUEUE
 from lore_pipelines.matters.user_examples import read_user_examples

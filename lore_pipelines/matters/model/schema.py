@@ -7,8 +7,10 @@ from enum import StrEnum
 from pydantic import BaseModel, ConfigDict, Field
 from pydantic.json_schema import SkipJsonSchema
 
-from lore_pipelines.mail.passages import Passage
+from lore_pipelines.hashes import hash_values
+from lore_pipelines.mail.passages import FoundIn, Passage
 from lore_pipelines.matters.enums import RequestKind
+from lore_pipelines.text.sentences import is_quoted_from
 
 IRRELEVANT = "irrelevant"
 
@@ -127,6 +129,15 @@ class MailToRead:
         object.__setattr__(self, "text", self.text[:TEXT_LIMIT])
         object.__setattr__(self, "quoted", self.quoted[:QUOTED_LIMIT])
         object.__setattr__(self, "recipients", self.recipients[:RECIPIENTS_LIMIT])
+
+    @property
+    def digest(self) -> str:
+        return hash_values(self.subject, self.text, self.passages)
+
+    def find_source(self, quotation: str) -> Passage | None:
+        """Returns the passage that has these words, or None. The sender's note and the subject come first."""
+        own = (Passage(FoundIn.BODY, text, self.sent_on) for text in (self.text, self.subject))
+        return next((each for each in (*own, *self.passages) if is_quoted_from(quotation, each.text)), None)
 
 
 @dataclass(frozen=True)

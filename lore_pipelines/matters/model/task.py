@@ -8,52 +8,52 @@ from pathlib import Path
 from lore_pipelines.home import Home
 from lore_pipelines.llm.encoder.embeddings import Encoder
 from lore_pipelines.llm.task import InvalidAnswerError, Solve, Task, make_solver
+from lore_pipelines.mail.passages import Passage
 from lore_pipelines.matters.model.schema import MailReading, MailToRead
-from lore_pipelines.text.sentences import is_quoted_from
 
 
 def _render(mail: MailToRead) -> str:
     # Models resolve "next Wednesday" badly unless they are given the weekday.
-    sent_on = mail.sent_on and f"{mail.sent_on.isoformat()} ({mail.sent_on:%A})"
-    return json.dumps(asdict(mail) | {"sent_on": sent_on}, ensure_ascii=False)
+    return json.dumps(asdict(mail), ensure_ascii=False, default=lambda day: f"{day.isoformat()} ({day:%A})")
 
 
-def _is_written(mail: MailToRead, quotation: str) -> bool:
-    return is_quoted_from(quotation, mail.text) or is_quoted_from(quotation, mail.subject)
-
-
-def is_supported(mail: MailToRead, answer: MailReading) -> bool:
-    """Tells whether the mail has all of an answer's quotations. It may not, once its text is corrected."""
-    quotations = [each.evidence for each in answer.topics] + [each.evidence for each in answer.milestones]
-    return all(_is_written(mail, each) for each in (*quotations, *(each.request for each in answer.actions)))
+def is_current(mail: MailToRead, answer: MailReading) -> bool:
+    """Tells whether the answer was given to this text. A better parser or OCR can change a mail's text."""
+    return answer.text_digest == mail.digest
 
 
 def _verify(mail: MailToRead, answer: MailReading) -> MailReading:
-    """Drops each claim whose quotation the sender did not write, and each date that had already passed."""
-    if not answer.relevant:
-        return answer.model_copy(update={"topics": (), "actions": (), "milestones": ()})
+    """Drops each claim whose quotation is not in the mail, and each date that had passed when written."""
 
-    def keep_if_coming(day: date | None) -> date | None:
-        return None if day and mail.sent_on and day < mail.sent_on else day
+    def keep_if_coming(day: date | None, source: Passage) -> date | None:
+        return None if day and source.written_on and day < source.written_on else day
 
-    kept = {old: topic for old, topic in enumerate(answer.topics) if _is_written(mail, topic.evidence)}
-    if not kept:
+    topics = {
+        old: topic.model_copy(update={"deadline": keep_if_coming(topic.deadline, source)})
+        for old, topic in enumerate(answer.topics if answer.relevant else ())
+        if (source := mail.find_source(topic.evidence))
+    }
+    if answer.relevant and not topics:
         raise InvalidAnswerError("the message is called relevant, but no topic quotes it")
-    positions = {old: new for new, old in enumerate(kept)}
-    topics = tuple(
-        each.model_copy(update={"deadline": keep_if_coming(each.deadline)}) for each in kept.values()
-    )
+    places = {old: new for new, old in enumerate(topics)}
     actions = tuple(
-        action.model_copy(update={"due": keep_if_coming(action.due), "topic": positions.get(action.topic, 0)})
-        for action in answer.actions
-        if _is_written(mail, action.request)
+        each.model_copy(
+            update={
+                "due": keep_if_coming(each.due, source),
+                "topic": places.get(each.topic, 0),
+                "unclear_date": each.unclear_date if mail.find_source(each.unclear_date) else "",
+            }
+        )
+        for each in answer.actions
+        if (source := mail.find_source(each.request))
     )
     milestones = tuple(
-        milestone.model_copy(update={"topic": positions.get(milestone.topic, 0)})
-        for milestone in answer.milestones
-        if _is_written(mail, milestone.evidence) and keep_if_coming(milestone.on)
+        each.model_copy(update={"topic": places.get(each.topic, 0)})
+        for each in answer.milestones
+        if topics and (source := mail.find_source(each.evidence)) and keep_if_coming(each.on, source)
     )
-    return answer.model_copy(update={"topics": topics, "actions": actions, "milestones": milestones})
+    checked = {"topics": tuple(topics.values()), "actions": actions, "milestones": milestones}
+    return answer.model_copy(update={**checked, "text_digest": mail.digest})
 
 
 def _load_solver(home: Home, encoder: Encoder | None) -> Solve[MailToRead, MailReading]:
@@ -65,12 +65,13 @@ def _load_solver(home: Home, encoder: Encoder | None) -> Solve[MailToRead, MailR
 
 MAIL_TASK = Task(
     name="mail",
+    # Every field added since has a default, so earlier answers still hold and are not paid for again.
     version=1,
     answer_type=MailReading,
     instructions=Path(__file__).with_name("prompt.md").read_text(encoding="utf-8"),
     render=_render,
     verify=_verify,
-    solver=lambda home: make_solver(home, "mail-5", _load_solver),
+    solver=lambda home: make_solver(home, "mail-6", _load_solver),
     max_output_tokens=2048,
     label=lambda answer: answer.label,
 )

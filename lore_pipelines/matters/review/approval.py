@@ -18,6 +18,7 @@ from lore_pipelines.matters.review import operations as op
 from lore_pipelines.matters.review.change_sets import ChangeSet, ProposedChange, mark_changes
 from lore_pipelines.matters.review.lifecycle import close_item, lock_item, settle_item_mail
 from lore_pipelines.matters.review.resolution import accept_suggestion, archive
+from lore_pipelines.matters.work.tasks import change_task
 from lore_pipelines.matters.work.writer import MatterWriter
 from lore_pipelines.storage.ledger.tables.events import record_event
 from lore_pipelines.text.reasons import CLAUSES, join, phrase
@@ -199,6 +200,10 @@ def _apply_change(writer: MatterWriter, matter: Matter, change: ProposedChange) 
             writer.add_milestone(matter.code, title, due)
         case op.CreateTask(title, day):
             writer.add_task(matter.project_code, matter.code, title, day, source)
+        case op.CompleteTask(id, _, ending):
+            change_task(writer, id, status=ending)
+        case op.MoveTask(id, _, day):
+            change_task(writer, id, due=day)
         case op.UpdateSummary(summary):
             writer.edit_matter(matter.code, summary=summary)
         case op.SetStatus(status):

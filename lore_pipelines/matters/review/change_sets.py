@@ -7,9 +7,10 @@ from typing import Any, get_args
 
 import sqlalchemy as sa
 
-from lore_pipelines.matters.enums import CLOSED, ChangeSetStatus, ChangeStatus, to_term
+from lore_pipelines.matters.enums import CLOSED, ChangeSetStatus, ChangeStatus, TaskStatus, to_term
 from lore_pipelines.matters.queries.matters import Matter, read_matter
 from lore_pipelines.matters.queries.pagination import to_record
+from lore_pipelines.matters.queries.tasks import read_task
 from lore_pipelines.matters.review import operations as op
 from lore_pipelines.matters.review.operations import Change, CreateMatter, Operation
 from lore_pipelines.matters.tables import change_sets, matter_events, proposed_changes
@@ -207,8 +208,22 @@ def find_obstacles(connection: sa.Connection, change_set: ChangeSet) -> dict[int
         change.number: obstacle
         for change in change_set.changes
         if change.status is ChangeStatus.PENDING
-        and (obstacle := _find_obstacle(change.arguments, matter, is_closed_since))
+        and (
+            obstacle := _find_obstacle(change.arguments, matter, is_closed_since)
+            or _find_task_obstacle(connection, change.arguments)
+        )
     }
+
+
+def _find_task_obstacle(connection: sa.Connection, operation: Operation) -> Reason | None:
+    if not isinstance(operation, op.MoveTask | op.CompleteTask):
+        return None
+    task = read_task(connection, operation.task_id)
+    if isinstance(operation, op.MoveTask):
+        is_changed = task.due not in (operation.due, operation.was)
+    else:
+        is_changed = task.status not in (operation.status, TaskStatus.OPEN)
+    return phrase("Task {id} has since been changed", id=str(task.id)) if is_changed else None
 
 
 def _find_obstacle(operation: Operation, matter: Matter, is_closed_since: bool) -> Reason | None:

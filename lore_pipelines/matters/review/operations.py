@@ -1,10 +1,10 @@
-"""The eight operations that a Proposed Change can be. Each applies to the Matter of its set."""
+"""The operations that a Proposed Change can be. Each applies to the Matter of its set."""
 
 from dataclasses import dataclass
 from datetime import date
 from typing import ClassVar
 
-from lore_pipelines.matters.enums import MatterPriority, MatterStatus, to_words
+from lore_pipelines.matters.enums import MatterPriority, MatterStatus, TaskStatus, to_words
 from lore_pipelines.text.reasons import Reason
 
 
@@ -54,6 +54,24 @@ class CreateTask:
 
 
 @dataclass(frozen=True)
+class CompleteTask:
+    name: ClassVar[str] = "complete_task"
+    task_id: int
+    title: str
+    status: TaskStatus
+    """`done`, or `cancelled` if the request was withdrawn."""
+
+
+@dataclass(frozen=True)
+class MoveTask:
+    name: ClassVar[str] = "move_task"
+    task_id: int
+    title: str
+    due: date | None
+    was: date | None
+
+
+@dataclass(frozen=True)
 class UpdateSummary:
     name: ClassVar[str] = "update_matter_summary"
     summary: str
@@ -74,6 +92,8 @@ Operation = (
     | SetDeadline
     | AddMilestone
     | CreateTask
+    | CompleteTask
+    | MoveTask
     | UpdateSummary
     | SetStatus
 )
@@ -102,6 +122,10 @@ def describe(operation: Operation) -> str:
             return f"Add a Milestone on {due}: {title}"
         case CreateTask(title, due):
             return f"Add a Task{f' due {due}' if due else ''}: {title}"
+        case CompleteTask(id, title, status):
+            return f"Mark Task {id} as {status}: {title}"
+        case MoveTask(id, title, due, was):
+            return f"Move Task {id} from {was or 'no date'} to {due or 'no date'}: {title}"
         case UpdateSummary(summary, _):
             return f"Set the summary: {summary}"
         case SetStatus(status, was):

@@ -3,8 +3,8 @@
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from datetime import UTC, datetime
-from typing import Any
+from datetime import UTC, date, datetime
+from typing import TYPE_CHECKING, Any
 
 import sqlalchemy as sa
 
@@ -12,13 +12,16 @@ from lore_pipelines.config.schema import MailConfig
 from lore_pipelines.mail.tables import thread_edits
 from lore_pipelines.matters import tables
 from lore_pipelines.matters.clock import get_today
-from lore_pipelines.matters.enums import RuleStatus
+from lore_pipelines.matters.enums import RequestState, RuleStatus, TaskStatus
 from lore_pipelines.matters.queries.matters import Matter, read_enabled_types, to_matter
 from lore_pipelines.matters.records import Reading
 from lore_pipelines.matters.routing.edits import InterpretationEdit
 from lore_pipelines.projects.queries.projects import read_projects
 from lore_pipelines.projects.records import Project, ProjectHint
 from lore_pipelines.storage.ledger.tables.events import events
+
+if TYPE_CHECKING:
+    from lore_pipelines.matters.requests.tracking import TrackedRequest
 
 UNDATED = datetime(1990, 1, 1, tzinfo=UTC)
 _VALUES_AT_ONCE = 5_000
@@ -37,6 +40,15 @@ class Settlement:
 
 
 @dataclass(frozen=True)
+class StoredTask:
+    id: int
+    title: str
+    due: date | None
+    is_open: bool
+    communication_id: str | None
+
+
+@dataclass(frozen=True)
 class Snapshot:
     """What people have decided about some mail and some Matters, read from the ledger in one transaction."""
 
@@ -51,7 +63,9 @@ class Snapshot:
     """The mail that a person split off its thread as separate business."""
     ignored_senders: frozenset[str]
     contents: frozenset[tuple[str, object]]
-    """Pairs of a Matter's code and one of its files' hashes, Tasks' titles or Milestones' days."""
+    """Pairs of a Matter's code and one of its files' hashes or Milestones' days."""
+    tasks: Mapping[str, Sequence[StoredTask]]
+    """Each Matter's Tasks, oldest first."""
     pending_links: frozenset[tuple[str, str]]
     """The pairs of Communication and Matter that pending items propose."""
 
@@ -81,6 +95,13 @@ class Mail:
     asks_user: bool
     marked_relevant: bool
     needs_viewing: bool
+    requests: Sequence["TrackedRequest"] = ()
+    """What it asks and promises, as its thread has left it."""
+
+    @property
+    def owed(self) -> tuple["TrackedRequest", ...]:
+        """The sure requests that the user still owes."""
+        return tuple(each for each in self.requests if each.is_mine and each.state is RequestState.OPEN)
 
 
 @dataclass(frozen=True)
@@ -121,9 +142,12 @@ def read_snapshot(connection: sa.Connection, mail: Collection[str], codes: Colle
     same_document = tables.document_links.c.document_id == tables.document_files.c.document_id
     owned: list[_Query] = [
         sa.select(tables.document_links.c.matter_code, tables.document_files.c.sha256).where(same_document),
-        sa.select(tables.tasks.c.matter_code, tables.tasks.c.title),
         sa.select(tables.matter_milestones.c.matter_code, tables.matter_milestones.c.due),
     ]
+    tasks = defaultdict(list)
+    of_tasks = sa.select(*tables.tasks.c["matter_code", "id", "title", "due", "status", "communication_id"])
+    for code, id, title, due, status, source in select_by_first(of_tasks.order_by("id"), codes):
+        tasks[code].append(StoredTask(id, title, due, status == TaskStatus.OPEN, source))
     items, rules = tables.review_items.c, tables.rule_suggestions.c
     pending_links = sa.select(items.matter_code, tables.review_mail.c.communication_id).where(
         tables.review_mail.c.review_item_id == items.id, items.closed_at.is_(None)
@@ -143,6 +167,7 @@ def read_snapshot(connection: sa.Connection, mail: Collection[str], codes: Colle
         splits=frozenset(connection.scalars(splits)),
         ignored_senders=frozenset(connection.scalars(ignored)),
         contents=frozenset((code, value) for query in owned for code, value in select_by_first(query, codes)),
+        tasks=dict(tasks),
         pending_links=frozenset((id, code) for code, id in select_by_first(pending_links, codes)),
     )
 

@@ -49,7 +49,7 @@ def filter_unthreaded(mail: Mail, facts: Facts, is_rejected: bool) -> Dismissal 
     is_named = projects or mail.hint.unknown_codes
     # Automated mail from a customer's portal names a Project or reads as certain. An advertisement does not.
     is_certain = reading.confidence >= _CERTAIN and not reading.from_list
-    if reading.automated and not (is_named or is_certain):
+    if reading.automated and not (is_named or is_certain or any(each.due for each in mail.owed)):
         return _AUTOMATED
     # An unsure "irrelevant" in a Project is kept, as a missed complaint costs more than a needless question.
     is_doubtful = projects and reading.confidence < (LOW_CONFIDENCE if mail.is_own else HIGH_CONFIDENCE)

@@ -2,7 +2,8 @@
 
 from collections import defaultdict
 from collections.abc import Collection, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from datetime import date
 from functools import cached_property
 from pathlib import Path
 from typing import Self
@@ -12,7 +13,10 @@ from pyarrow import compute
 
 from lore_pipelines.config.schema import MailConfig
 from lore_pipelines.mail.records import THREAD_MEMBERS, Drift, LinkStrength
-from lore_pipelines.matters.records import READINGS, ROUTING_INPUTS, Reading
+from lore_pipelines.matters.enums import RequestState
+from lore_pipelines.matters.records import READINGS, ROUTING_INPUTS, DatedQuote, Reading, TopicReading
+from lore_pipelines.matters.requests.parties import Parties
+from lore_pipelines.matters.requests.tracking import TrackedRequest, track_requests
 from lore_pipelines.matters.routing.facts import UNDATED, Mail, Snapshot
 from lore_pipelines.matters.routing.scope import TooWideError
 from lore_pipelines.projects.records import PROJECT_HINTS, ProjectHint
@@ -31,7 +35,7 @@ _OF_READING = [_ID, "month", "reading_digest", "has_topics", "images", "pictures
 _JOIN = Path(__file__).with_suffix(".sql").read_text(encoding="utf-8")
 _DIGESTS = """
 SELECT communication_id, $month AS month, (hash(readings::VARCHAR) >> 1)::BIGINT AS reading_digest,
-    len(topics) > 0 AS has_topics, images, pictures
+    len(topics) + len(requests) > 0 AS has_topics, images, pictures
 FROM readings
 """
 _DIFF = """
@@ -43,8 +47,8 @@ WHERE now.thread_id IS DISTINCT FROM before.thread_id
 """
 
 _NO_HINT = ProjectHint("")
-_SHARED_DOMAINS = {"126.com", "163.com", "foxmail.com", "gmail.com", "hotmail.com", "outlook.com", "qq.com"}
-"""Public mail providers. Sharing one of these domains does not make two people colleagues."""
+_TAKEN_UP = 0.49
+"""The most confidence that a mail has if only a request keeps it. So a person is asked where it belongs."""
 
 
 @dataclass
@@ -141,19 +145,28 @@ def _join_mail(
     threads = _find_roots({id: link[0] for id, link in kept.items()})
     conversations = _find_roots({id: link[0] for id, link in kept.items() if link[1] is LinkStrength.STRONG})
     projects = _find_only_projects(hints, conversations)
-    addresses = set(config.addresses)
-    domains = {address.rpartition("@")[2] for address in addresses} - _SHARED_DOMAINS
+    parties = Parties(config.addresses)
+    edited = [
+        edit.apply(reading) if (edit := snapshot.edits.get(reading.communication_id)) else reading
+        for reading in sorted(readings, key=lambda each: (each.sent_at or UNDATED, each.communication_id))
+    ]
+    requests = track_requests(((links[each.communication_id][3], each) for each in edited), parties)
     gathered = []
-    for reading in sorted(readings, key=lambda each: (each.sent_at or UNDATED, each.communication_id)):
+    for reading in edited:
         id = reading.communication_id
         hint, edit, conversation = hints.get(id, _NO_HINT), snapshot.edits.get(id), conversations.get(id, id)
-        is_own = reading.sender in addresses
+        is_own = reading.sender in parties.mine
         is_personal = not (is_own or reading.automated or reading.from_list)
         marked_relevant = bool(edit and edit.relevant)
+        mine = [each for each in requests[id] if each.is_mine]
+        if not (is_own or reading.relevant or (edit and edit.relevant is False)):
+            reading = _take_up_requests(reading, mine)
+        is_for_user = bool(mine) or not any(each.reading.is_sure for each in requests[id])
+        is_asked = is_for_user and reading.asks_recipient and not parties.mine.isdisjoint(reading.to)
         gathered.append(
             Mail(
                 id=id,
-                reading=edit.apply(reading) if edit else reading,
+                reading=reading,
                 sent_at=reading.sent_at or UNDATED,
                 hint=hint,
                 project_code=hint.project_code if hint.signal else projects.get(conversation),
@@ -163,14 +176,31 @@ def _join_mail(
                 parent_id=links[id][0],
                 follows_split=links[id][2] is Drift.SPLIT,
                 is_own=is_own,
-                is_internal=is_own or reading.sender.rpartition("@")[2] in domains,
-                is_outward=is_own and any(to.rpartition("@")[2] not in domains for to in reading.to),
-                asks_user=is_personal and reading.asks_recipient and not addresses.isdisjoint(reading.to),
+                is_internal=parties.is_internal(reading.sender),
+                is_outward=is_own and not all(map(parties.is_internal, reading.to)),
+                asks_user=is_personal and is_asked,
                 marked_relevant=marked_relevant,
                 needs_viewing=id in pictured and is_personal and not marked_relevant,
+                requests=requests[id],
             )
         )
     return gathered
+
+
+def _take_up_requests(reading: Reading, mine: Sequence[TrackedRequest]) -> Reading:
+    """Gives a mail that the model found irrelevant a topic, if it surely asks something of the user.
+
+    Automatic mail needs a date as well, since nearly every notice says "please click here".
+    """
+    waiting = [each for each in mine if each.state in (RequestState.OPEN, RequestState.MOVED)]
+    dated = sorted((each for each in waiting if each.due), key=lambda each: each.due or date.max)
+    if not (dated or (waiting and not reading.automated)):
+        return reading
+    main = (dated or waiting)[0]
+    actions = tuple(DatedQuote(each.quote, each.due) for each in waiting)
+    topic = TopicReading("other", reading.subject, main.quote, main.due, actions)
+    doubt = min(round(1 - reading.confidence, 2), _TAKEN_UP)
+    return replace(reading, relevant=True, confidence=doubt, topics=(topic,), summary=main.quote)
 
 
 def _find_roots(parents: Mapping[str, str | None]) -> dict[str, str]:

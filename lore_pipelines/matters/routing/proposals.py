@@ -6,17 +6,25 @@ from datetime import date
 
 from lore_pipelines.hashes import hash_values
 from lore_pipelines.matters import reasons
-from lore_pipelines.matters.enums import CLOSED, MatterPriority, MatterStatus, ReviewPriority
+from lore_pipelines.matters.enums import (
+    CLOSED,
+    MatterPriority,
+    MatterStatus,
+    RemarkKind,
+    RequestKind,
+    ReviewPriority,
+)
 from lore_pipelines.matters.review import operations as op
 from lore_pipelines.matters.review.operations import Change
 from lore_pipelines.matters.routing.citations import cite_mail
 from lore_pipelines.matters.routing.deadlines import follow_deadline, has_corrected_deadline
-from lore_pipelines.matters.routing.facts import UNDATED, Snapshot
+from lore_pipelines.matters.routing.facts import UNDATED, Mail, Snapshot
+from lore_pipelines.matters.routing.priority import rate_urgency
 from lore_pipelines.matters.routing.targets import Entry, Target
-from lore_pipelines.matters.routing.tasks import add_tasks, is_offer
+from lore_pipelines.matters.routing.tasks import add_tasks, update_tasks
 from lore_pipelines.text.sentences import shorten
 
-_SOON_DAYS = 3
+_ANSWERED_BY_CUSTOMER = ("rfq", "quotation_feedback")
 
 
 @dataclass(frozen=True)
@@ -32,7 +40,8 @@ class Proposal:
 
 def propose(target: Target, snapshot: Snapshot) -> Proposal | None:
     entries = sorted(target.entries + target.followers, key=lambda entry: (entry.mail.sent_at, entry.mail.id))
-    if all(entry.is_incidental for entry in entries):
+    updates = list(update_tasks(target, entries, snapshot))
+    if all(entry.is_incidental for entry in entries) and not updates:
         return None
     # Mail that is older than what was already approved is linked, but changes nothing else.
     known_until = max((mail.sent_at for mail in target.settled), default=UNDATED)
@@ -43,13 +52,14 @@ def propose(target: Target, snapshot: Snapshot) -> Proposal | None:
         and (entry.mail.sent_at >= known_until or has_corrected_deadline(entry.mail, snapshot))
     ]
     matter = target.matter
-    deadline, moved, dropped = follow_deadline(target, recent, snapshot)
+    deadline, moved, _ = follow_deadline(target, recent, snapshot)
     unlinked = [e for e in entries if target.name not in snapshot.links.get(e.mail.id, ())]
     changes = [
         *([] if matter else [_create(target, entries, snapshot)]),
         *map(_link, unlinked),
         *moved,
-        *add_tasks(target, recent, snapshot, deadline, dropped),
+        *updates,
+        *add_tasks(target, recent, snapshot),
         *_add_milestones(target, recent, snapshot, deadline),
         *_file_documents(target, entries, snapshot),
         *(_summarise(target, recent) if unlinked else ()),
@@ -58,8 +68,9 @@ def propose(target: Target, snapshot: Snapshot) -> Proposal | None:
     if not changes:
         return None
     basis = [(e.mail.id, e.topics, e.mail.reading.summary, e.mail.is_own) for e in entries]
+    owed = [[(each.quote, each.due, each.is_urgent) for each in entry.mail.owed] for entry in entries]
     identity = matter.code if matter else changes[0].operation
-    digest = hash_values(identity, target.project_code, basis, len(unlinked))
+    digest = hash_values(identity, target.project_code, basis, owed, len(unlinked))
     priority = _choose_priority(target, entries, changes, deadline)
     return Proposal(target, entries, changes, deadline, priority, digest)
 
@@ -88,7 +99,9 @@ def _get_evidence(entry: Entry) -> str:
 def _add_milestones(
     target: Target, recent: Sequence[Entry], snapshot: Snapshot, deadline: date | None
 ) -> Iterator[Change]:
-    days = {deadline}
+    # A meeting that the user attends is a Task, which can move with it.
+    meetings = (each for entry in recent for each in entry.mail.requests if each.is_mine)
+    days = {deadline, *(each.due for each in meetings if each.reading.kind is RequestKind.MEETING)}
     for entry in recent:
         for event in (event for topic in entry.topics for event in topic.milestones):
             if event.day and event.day not in days and (target.name, event.day) not in snapshot.contents:
@@ -123,7 +136,7 @@ def _move_status(target: Target, recent: Sequence[Entry]) -> Iterator[Change]:
     was, last = target.matter.status if target.matter else MatterStatus.NEW, recent[-1].mail
     reading = last.reading
     if last.is_own:
-        awaits_answer = last.is_outward and (reading.asks_recipient or is_offer(target, last))
+        awaits_answer = last.is_outward and (reading.asks_recipient or _is_offer(target, last))
         if awaits_answer and was not in (*CLOSED, MatterStatus.WAITING_CUSTOMER):
             yield Change(op.SetStatus(MatterStatus.WAITING_CUSTOMER, was), last.id, reasons.USER_WROTE_LAST())
     elif was is MatterStatus.WAITING_CUSTOMER and not last.is_internal:
@@ -132,12 +145,19 @@ def _move_status(target: Target, recent: Sequence[Entry]) -> Iterator[Change]:
         yield Change(op.SetStatus(MatterStatus.OPEN, was), last.id, reasons.ASKS_MORE(sender=reading.sender))
 
 
+def _is_offer(target: Target, mail: Mail) -> bool:
+    return mail.is_outward and target.matter_type in _ANSWERED_BY_CUSTOMER and bool(mail.reading.attachments)
+
+
 def _choose_priority(
     target: Target, entries: Sequence[Entry], changes: Sequence[Change], deadline: date | None
 ) -> ReviewPriority:
-    """Measures urgency from the latest mail's date, so that an item does not change overnight."""
     kinds = {type(change.operation) for change in changes}
-    if kinds.isdisjoint({op.CreateMatter, op.SetDeadline, op.CreateTask}):
+    is_chased = any(each.kind is RemarkKind.CHASES for each in entries[-1].mail.reading.remarks)
+    if is_chased and not entries[-1].mail.is_own:
+        return ReviewPriority.HIGH
+    if kinds.isdisjoint({op.CreateMatter, op.SetDeadline, op.CreateTask, op.MoveTask}):
         return ReviewPriority.LOW
-    is_soon = deadline and 0 <= (deadline - entries[-1].mail.sent_at.date()).days <= _SOON_DAYS
-    return ReviewPriority.HIGH if is_soon or target.matter_type == "quality_issue" else ReviewPriority.NORMAL
+    if target.matter_type == "quality_issue":
+        return ReviewPriority.HIGH
+    return rate_urgency([entry.mail for entry in entries], deadline)

@@ -11,6 +11,7 @@ from lore_pipelines.matters.routing import filters, targets
 from lore_pipelines.matters.routing.facts import Facts, Mail
 from lore_pipelines.matters.routing.filters import HIGH_CONFIDENCE, LOW_CONFIDENCE, Dismissal
 from lore_pipelines.matters.routing.targets import OPENING_TYPES, Entry, Keywords, Match, Target
+from lore_pipelines.matters.routing.titles import title_matter
 from lore_pipelines.text.reasons import SENTENCES, Reason, join
 
 _BY_THREAD = "thread_link"
@@ -47,7 +48,9 @@ class _Router:
         self.facts, self.snapshot = facts, facts.snapshot
         self.routes = Routes()
         self.names = {
-            code: sorted((code, p.title, *p.variants, *p.strong_aliases), key=len, reverse=True)
+            code: sorted(
+                (code, p.title, p.company or code, *p.variants, *p.strong_aliases), key=len, reverse=True
+            )
             for code, p in self.snapshot.projects.items()
         }
         self.confirmed: dict[str, Target] = {}
@@ -244,6 +247,7 @@ class _Router:
         """Returns a new proposed Matter for the topic, and the mail's entry for it."""
         is_reused = mail.parent_id in self.of_mail
         title = targets.choose_title(topic, mail.reading.subject, project, is_subject_reused=is_reused)
+        title = title_matter(title, mail, self.snapshot.projects[project])
         self.started[mail.id] += 1
         key, keywords = f"{mail.id}/{self.started[mail.id]}", self._find_keywords(mail, topic, project)
         target = Target(key, project, topic.matter_type, False, keywords, title)

@@ -14,7 +14,13 @@ from lore_pipelines.hashes import hash_values
 from lore_pipelines.home import Home
 from lore_pipelines.mail.tables import mail_sightings
 from lore_pipelines.matters import tables
-from lore_pipelines.matters.records import READINGS, ROUTING_INPUTS, ROUTING_SEARCHES, ROUTING_TARGETS
+from lore_pipelines.matters.records import (
+    MAIL_REQUESTS,
+    READINGS,
+    ROUTING_INPUTS,
+    ROUTING_SEARCHES,
+    ROUTING_TARGETS,
+)
 from lore_pipelines.matters.routing import batches
 from lore_pipelines.matters.routing.decisions import list_decisions
 from lore_pipelines.matters.routing.facts import Facts, find_active, read_ledger_version, read_snapshot
@@ -23,8 +29,10 @@ from lore_pipelines.matters.routing.keys import Touched, find_touched, read_cand
 from lore_pipelines.matters.routing.proposals import propose
 from lore_pipelines.matters.routing.questions import list_questions
 from lore_pipelines.matters.routing.queue_writer import ConcurrentWriteError, QueueWriter, withdraw_others
+from lore_pipelines.matters.routing.request_rows import combine_rows, list_request_rows, update_rows
 from lore_pipelines.matters.routing.router import Routes, route
 from lore_pipelines.matters.routing.scope import Scope, TooWideError, Trace
+from lore_pipelines.matters.routing.tasks import add_follow_ups
 from lore_pipelines.stages.build import plan_stage
 from lore_pipelines.stages.stage import WHOLE, Changes, Output, Stage
 from lore_pipelines.storage.arrow_rows import is_among
@@ -49,7 +57,8 @@ def route_all(home: Home, hints: Stage) -> Output:
     with suppress(ConcurrentWriteError), _pause_collector():
         traces = list(map(run.route_batch, batches.list_batches(home.ledger, inputs)))
         withdraw_others(home.ledger, run.kept)
-        return _to_output(home, Trace.combine(traces), {ROUTING_INPUTS: inputs.rows})
+        rows = {ROUTING_INPUTS: inputs.rows, MAIL_REQUESTS: combine_rows(run.requests)}
+        return _to_output(home, Trace.combine(traces), rows)
     return _POSTPONED
 
 
@@ -80,8 +89,12 @@ def _route_touched(home: Home, touched: Touched, hints: Stage) -> Output:
     scope = Scope(threads | inputs.find_threads(touched.mail), touched.matters)
     if scope == Scope():
         return _to_output(home, None, rows)
+    run = _Run(home, inputs, scope)
     with _pause_collector():
-        trace = _Run(home, inputs, scope).route_around(Trace.read(home.lake))
+        trace = run.route_around(Trace.read(home.lake))
+    routed = inputs.select(run.scope.threads)["communication_id"].to_pylist()
+    if (requests := update_rows(home.lake, routed, run.requests[-1])) is not None:
+        rows[MAIL_REQUESTS] = requests
     return _to_output(home, trace, rows)
 
 
@@ -103,6 +116,8 @@ class _Run:
     """What an update has reached. It never shrinks, so a second attempt covers what the first wrote."""
     kept: set[tuple[str, int]] = field(default_factory=set)
     """The table and the ID of each item that the routed mail has."""
+    requests: list[pa.Table] = field(default_factory=list)
+    """The rows of `mail_requests`, for each part that was stored."""
 
     @_retry_if_overtaken
     def route_batch(self, batch: Scope) -> Trace:
@@ -139,6 +154,7 @@ class _Run:
 
     def _store(self, routing: _Routing) -> None:
         facts, routes = routing.facts, routing.routes
+        add_follow_ups(routes.targets, facts)
         proposals = [proposal for target in routes.targets if (proposal := propose(target, facts.snapshot))]
         questions = list_questions(routes.unplaced, facts)
         # The ledger is about to differ from the trace. If this run dies, the next must route all mail.
@@ -147,6 +163,7 @@ class _Run:
         stored = writer.store_items(proposals, questions)
         writer.store_decisions(list(list_decisions(facts, stored, questions, routes.dismissals)))
         self.kept |= writer.kept
+        self.requests.append(list_request_rows(facts))
 
 
 @contextmanager

@@ -1,44 +1,129 @@
-"""Proposes a Matter's Tasks from the requests in its mail."""
+"""Proposes a Matter's Tasks from the requests in its mail: to add them, move them and complete them."""
 
-from collections.abc import Sequence
-from datetime import date
+import re
+from collections.abc import Iterable, Iterator, Sequence
 
+from lore_pipelines.matters import reasons
+from lore_pipelines.matters.enums import RequestKind, RequestState, TaskStatus
+from lore_pipelines.matters.requests.tracking import TrackedRequest
 from lore_pipelines.matters.review import operations as op
 from lore_pipelines.matters.review.operations import Change
-from lore_pipelines.matters.routing.citations import cite_request
-from lore_pipelines.matters.routing.facts import UNDATED, Mail, Snapshot
+from lore_pipelines.matters.routing.citations import cite_mail, cite_request
+from lore_pipelines.matters.routing.facts import Facts, Mail, Snapshot, StoredTask
 from lore_pipelines.matters.routing.targets import Entry, Target
-from lore_pipelines.text.sentences import shorten
+from lore_pipelines.matters.routing.titles import title_request
+from lore_pipelines.text.reasons import Reason
+from lore_pipelines.text.sentences import squash
 
-_MAX_TASKS = 5
-_ANSWERED_BY_CUSTOMER = ("rfq", "quotation_feedback")
+_MAX_UNDATED = 5
+"""The most Tasks without a date in one proposal. The other requests are still in `mail_requests`."""
 
 
-def add_tasks(
-    target: Target, recent: Sequence[Entry], snapshot: Snapshot, deadline: date | None, dropped: set[date]
-) -> list[Change]:
-    found: dict[str, Change] = {}
-    for entry in recent:
-        if entry.mail.is_own:
+def add_follow_ups(targets: Iterable[Target], facts: Facts) -> None:
+    """Brings each mail that settles or moves a Task to that Task's Matter, wherever else the mail went."""
+    mails = {mail.id: mail for mail in facts.mail}
+    for target in targets:
+        present = {entry.mail.id for entry in (*target.entries, *target.followers)}
+        for _, request in _pair_tasks(target, facts.snapshot):
+            cause = _find_cause(request)
+            is_decided = cause in facts.snapshot.settlements or cause in facts.snapshot.links
+            if cause not in present and not is_decided:
+                present.add(cause)
+                reason = reasons.SAME_THREAD(matter=target.name)
+                target.followers.append(Entry(mails[cause], (), "thread_link", reason, is_incidental=True))
+
+
+def update_tasks(target: Target, entries: Sequence[Entry], snapshot: Snapshot) -> Iterator[Change]:
+    """Yields a change for each open Task whose request the undecided mail has answered or moved."""
+    undecided = {entry.mail.id: entry.mail for entry in entries}
+    for task, request in _pair_tasks(target, snapshot):
+        if not (task.is_open and (mail := undecided.get(_find_cause(request)))):
             continue
-        for action in (action for topic in entry.topics for action in topic.actions):
-            due = deadline if action.day in dropped else action.day
-            task = op.CreateTask(shorten(action.text, 200), due)
-            if (target.name, task.title) not in snapshot.contents:
-                found[task.title] = Change(task, entry.mail.id, cite_request(entry.mail))
-    answered_at = max((entry.mail.sent_at for entry in recent if entry.mail.is_own), default=UNDATED)
-    earlier = {entry.mail.id for entry in recent if entry.mail.sent_at < answered_at}
-    offered_at = max((e.mail.sent_at for e in recent if is_offer(target, e.mail)), default=UNDATED)
-    before_offer = {entry.mail.id for entry in recent if entry.mail.sent_at < offered_at}
-
-    def is_answered(change: Change) -> bool:
-        due = change.operation.due if isinstance(change.operation, op.CreateTask) else None
-        if change.communication_id in before_offer and due == deadline:
-            return True
-        return change.communication_id in earlier and not (due and due > recent[-1].mail.sent_at.date())
-
-    return [change for change in found.values() if not is_answered(change)][-_MAX_TASKS:]
+        if request.state is RequestState.ANSWERED:
+            done = op.CompleteTask(task.id, task.title, TaskStatus.DONE)
+            yield Change(done, mail.id, cite_mail(reasons.FULFILLED, mail), request.change_quote)
+        elif request.state is RequestState.WITHDRAWN:
+            dropped = op.CompleteTask(task.id, task.title, TaskStatus.CANCELLED)
+            yield Change(dropped, mail.id, cite_mail(reasons.WITHDRAWN, mail), request.change_quote)
+        elif request.due != task.due and (request.replaces or mail.id in snapshot.edits):
+            move = op.MoveTask(task.id, task.title, request.due, task.due)
+            yield Change(move, mail.id, cite_mail(reasons.DUE, mail), request.quote)
 
 
-def is_offer(target: Target, mail: Mail) -> bool:
-    return mail.is_outward and target.matter_type in _ANSWERED_BY_CUSTOMER and bool(mail.reading.attachments)
+def add_tasks(target: Target, recent: Sequence[Entry], snapshot: Snapshot) -> list[Change]:
+    """Returns a Task for each request that the user owes, unless the Matter has one for it."""
+    has_task = {request for _, request in _pair_tasks(target, snapshot)}
+    titles = {task.title for task in snapshot.tasks.get(target.name, ())}
+    dated, undated = [], []
+    for entry in recent:
+        for request in entry.mail.owed:
+            title = title_request(request, entry.mail, snapshot.projects)
+            if (
+                _belongs_to(request, entry)
+                and request not in has_task
+                and title not in titles
+                and not _has_task_elsewhere(request, snapshot)
+            ):
+                titles.add(title)
+                reason = _cite(request, entry.mail)
+                change = Change(op.CreateTask(title, request.due), entry.mail.id, reason, request.quote)
+                (dated if request.due else undated).append(change)
+    return [*dated, *undated[-_MAX_UNDATED:]]
+
+
+def _has_task_elsewhere(request: TrackedRequest, snapshot: Snapshot) -> bool:
+    """Tells whether the request had a Task before it moved, in whichever Matter."""
+    return any(
+        task.communication_id == earlier.mail_id and _is_quoted(task, earlier)
+        for earlier in request.history[:-1]
+        for code in snapshot.links.get(earlier.mail_id, ())
+        for task in snapshot.tasks.get(code, ())
+    )
+
+
+def _belongs_to(request: TrackedRequest, entry: Entry) -> bool:
+    """Tells whether the request is part of the topics that the mail brings to this Matter."""
+    if request.reading.kind is RequestKind.MEETING and not request.due:
+        return False
+    topics = entry.mail.reading.topics
+    return topics[min(request.reading.topic, len(topics) - 1)] in entry.topics if topics else True
+
+
+def _cite(request: TrackedRequest, mail: Mail) -> Reason:
+    return cite_mail(reasons.PROMISED, mail) if mail.is_own else cite_request(mail)
+
+
+def _find_cause(request: TrackedRequest) -> str:
+    """Returns the mail that gave the request its state, or else its date."""
+    return request.mail_id if request.state is RequestState.OPEN else request.changed_by or request.mail_id
+
+
+def _pair_tasks(target: Target, snapshot: Snapshot) -> Iterator[tuple[StoredTask, TrackedRequest]]:
+    """Yields each Task that came from a request, with that request as it stands now."""
+    if not (tasks := snapshot.tasks.get(target.name)):
+        return
+    mails = {mail.id: mail for mail in (*target.settled, *(entry.mail for entry in target.entries))}
+    for source in dict.fromkeys(task.communication_id for task in tasks):
+        own = [task for task in tasks if task.communication_id == source]
+        requests = list(mails[source].requests) if source in mails else []
+        # A Task's title quotes its request. If a person has reworded it, its date or its mail still tells.
+        for is_match in (_is_quoted, _has_same_day, _is_mine):
+            for task in list(own):
+                found = [each for each in requests if is_match(task, each)]
+                if len(found) == 1 or (found and is_match is _is_quoted):
+                    own.remove(task)
+                    requests.remove(found[0])
+                    yield task, found[0].latest
+
+
+def _is_quoted(task: StoredTask, request: TrackedRequest) -> bool:
+    ending = re.split(r" — |: ", task.title.rstrip("…"))[-1].casefold()
+    return bool(ending) and ending in squash(request.history[0].quote).casefold()
+
+
+def _has_same_day(task: StoredTask, request: TrackedRequest) -> bool:
+    return request.is_mine and task.due is not None and task.due == request.due
+
+
+def _is_mine(_: StoredTask, request: TrackedRequest) -> bool:
+    return request.is_mine

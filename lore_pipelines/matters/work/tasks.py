@@ -56,12 +56,15 @@ def edit_task(home: Home, id: int, **changes: Unpack[TaskChanges]) -> Task:
     if "title" in changes:
         changes["title"] = check_text(changes["title"], "title")
     with home.ledger.write() as connection:
-        task = read_task(connection, id)
-        if changed := {name: value for name, value in changes.items() if value != getattr(task, name)}:
-            connection.execute(sa.update(tasks).where(tasks.c.id == id), changed)
-            description = _describe_edit(task, changed)
-            MatterWriter(connection).log_task(id, task.matter_code, "task_changed", description, **changed)
+        change_task(MatterWriter(connection), id, **changes)
         return read_task(connection, id)
+
+
+def change_task(writer: MatterWriter, id: int, **changes: Unpack[TaskChanges]) -> None:
+    task = read_task(writer.connection, id)
+    if changed := {name: value for name, value in changes.items() if value != getattr(task, name)}:
+        writer.connection.execute(sa.update(tasks).where(tasks.c.id == id), changed)
+        writer.log_task(id, task.matter_code, "task_changed", _describe_edit(task, changed), **changed)
 
 
 class MilestoneChanges(TypedDict, total=False):

@@ -175,7 +175,7 @@ WORDS = [
 def test_the_local_solver_claims_nothing_that_the_evidence_check_would_drop(subject, text, day):
     mail = MailToRead(subject, "", day, text)
     [answer] = MailSolver.load().solve([mail])
-    assert MAIL_TASK.verify(mail, answer) == answer
+    assert MAIL_TASK.verify(mail, answer) == answer.model_copy(update={"text_digest": mail.digest})
 
 
 def make_answer(*evidence, deadline=None, actions=(), milestones=()):
@@ -199,7 +199,7 @@ def test_claims_that_the_sender_did_not_write_are_dropped():
     kept = make_answer(
         "Please quote 500 covers.", actions=[Action(request="Please quote", due=None, topic=0)]
     )
-    assert MAIL_TASK.verify(mail, answer) == kept
+    assert MAIL_TASK.verify(mail, answer) == kept.model_copy(update={"text_digest": mail.digest})
 
 
 def test_a_deadline_before_the_mail_was_sent_is_dropped():

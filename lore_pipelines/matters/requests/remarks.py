@@ -1,0 +1,79 @@
+"""Finds what a mail says that may answer, move, chase or withdraw an earlier request."""
+
+import re
+from collections.abc import Iterator, Sequence
+from datetime import date
+from itertools import islice
+
+from lore_pipelines.mail.parsers.invitations import Invitation
+from lore_pipelines.mail.passages import FoundIn
+from lore_pipelines.matters.enums import RemarkKind, RequestKind
+from lore_pipelines.matters.model.cues import fold, split_statements
+from lore_pipelines.matters.model.dates import find_dates
+from lore_pipelines.matters.model.schema import MailToRead
+from lore_pipelines.matters.records import Remark, RequestReading
+from lore_pipelines.matters.requests.phrases import find_things, has_phrase
+from lore_pipelines.text.sentences import shorten
+
+_MAX_SENTENCES = 12
+"""A reply says at its start what it does to a request."""
+_QUOTATION_LIMIT = 200
+_SIGNATURE_FILE = re.compile(r"\.(?:png|gif|jpe?g|vcf|p7s|asc|ics)$", re.IGNORECASE)
+_CLAUSE_BREAK = re.compile(r"[，；]|[,;] (?:but|and) |; | but ")
+
+
+def find_remarks(
+    mail: MailToRead, requests: Sequence[RequestReading], invitations: Sequence[Invitation]
+) -> tuple[Remark, ...]:
+    remarks = [
+        Remark(RemarkKind.WITHDRAWS, mail.subject, event=each.uid)
+        for each in invitations
+        if each.is_cancelled
+    ]
+    inline = [each.text for each in mail.passages if each.found_in is FoundIn.INLINE]
+    sentences = [*(each.text for each in islice(split_statements(mail.text), _MAX_SENTENCES)), *inline]
+    for sentence in () if invitations else sentences:
+        text = shorten(sentence, _QUOTATION_LIMIT)
+        own = [
+            each for each in requests if each.is_sure and (text[:-1] in each.quote or each.quote in sentence)
+        ]
+        remarks += _read_sentence(text, own, mail.sent_on)
+    documents = " ".join(name for name in mail.attachments if not _SIGNATURE_FILE.search(name))
+    if documents and not any(
+        each.kind is RemarkKind.DELIVERS and find_things(fold(each.quote)) for each in remarks
+    ):
+        remarks.append(Remark(RemarkKind.DELIVERS, shorten(documents.replace("_", " "), _QUOTATION_LIMIT)))
+    # Plain statements all count alike, so one is enough.
+    plain = [each for each in remarks if each.kind is RemarkKind.STATES]
+    return (*(each for each in remarks if each.kind is not RemarkKind.STATES), *plain[:1])
+
+
+def _read_sentence(text: str, requests: Sequence[RequestReading], today: date | None) -> Iterator[Remark]:
+    folded = fold(text)
+    if today and has_phrase("moves", folded) and (days := _list_days(folded, today)):
+        yield Remark(RemarkKind.MOVES, text, days)
+    elif has_phrase("withdraws", folded) and not has_phrase("keeps", folded):
+        clauses = [each for each in _CLAUSE_BREAK.split(text) if has_phrase("withdraws", fold(each))]
+        yield from (Remark(RemarkKind.WITHDRAWS, clause) for clause in clauses)
+    elif has_phrase("chases", folded):
+        yield Remark(RemarkKind.CHASES, text)
+    elif has_phrase("delivers", folded):
+        # "The report is attached, and the samples will follow" delivers only the report.
+        for clause in _CLAUSE_BREAK.split(text):
+            if has_phrase("holds", fold(clause)):
+                yield Remark(RemarkKind.HOLDS, clause)
+            elif has_phrase("delivers", fold(clause)):
+                yield Remark(RemarkKind.DELIVERS, clause)
+    elif has_phrase("holds", folded) or any(each.kind is RequestKind.PROMISE for each in requests):
+        yield Remark(RemarkKind.HOLDS, text)
+    elif not (requests or has_phrase("courtesy", folded) or folded.endswith("?")):
+        yield Remark(RemarkKind.STATES, text)
+
+
+def _list_days(folded: str, today: date) -> tuple[date, ...]:
+    """Returns the days in a sentence that moves a date, the new one last, or none if it has no new one."""
+    mentions = find_dates(folded, today)
+    new = [
+        each.day for each in mentions if each.day >= today and not has_phrase("former", folded[: each.start])
+    ]
+    return (*(each.day for each in mentions if each.day != new[-1]), new[-1]) if new else ()

@@ -1,0 +1,282 @@
+"""Follows each request through its thread: who owes it, and what later mail did to it."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field, replace
+from datetime import date, timedelta
+
+from lore_pipelines.mail.passages import FoundIn
+from lore_pipelines.matters.enums import Party, RemarkKind, RequestKind, RequestState
+from lore_pipelines.matters.model.cues import fold
+from lore_pipelines.matters.records import SURE, Reading, Remark, RequestReading
+from lore_pipelines.matters.requests.parties import Parties
+from lore_pipelines.matters.requests.phrases import has_phrase
+from lore_pipelines.matters.requests.subjects import Subject, find_subject
+
+_MAX_OPEN = 100
+"""A mail is compared with this many of its thread's newest open requests, so a long thread stays cheap."""
+_LAPSES_AFTER = timedelta(days=90)
+"""A mail this long after a request and its due date is about something else."""
+_ALIKE = 0.3
+_ON_A_LIST = 0.45
+
+
+@dataclass(eq=False)
+class TrackedRequest:
+    mail: Reading
+    position: int
+    reading: RequestReading
+    owed_by: Party
+    askers: tuple[str, ...]
+    """The addresses of those to whom it is owed."""
+    doers: tuple[str, ...]
+    """The addresses of those who owe it."""
+    state: RequestState = RequestState.OPEN
+    is_urgent: bool = False
+    replaces: "TrackedRequest | None" = None
+    """The request whose date this one moved."""
+    replaced_by: "TrackedRequest | None" = None
+    changed_by: str | None = None
+    change_quote: str = ""
+
+    @property
+    def mail_id(self) -> str:
+        return self.mail.communication_id
+
+    @property
+    def quote(self) -> str:
+        return self.reading.quote
+
+    @property
+    def due(self) -> date | None:
+        return self.reading.due
+
+    @property
+    def is_mine(self) -> bool:
+        """Whether the user surely owes it, or did."""
+        return self.owed_by is Party.ME and self.reading.is_sure
+
+    @property
+    def history(self) -> list["TrackedRequest"]:
+        """The request as it was first made, each move, and last this one."""
+        chain = [self]
+        while earlier := chain[-1].replaces:
+            chain.append(earlier)
+        return chain[::-1]
+
+    @property
+    def latest(self) -> "TrackedRequest":
+        """The request after its last move."""
+        request = self
+        while request.replaced_by:
+            request = request.replaced_by
+        return request
+
+    @property
+    def subject(self) -> Subject:
+        return find_subject(self.history[0].quote) | find_subject(self.quote)
+
+
+def track_requests(mail: Iterable[tuple[str, Reading]], parties: Parties) -> dict[str, list[TrackedRequest]]:
+    """Takes each reading with its thread's ID, in date order, and returns each mail's requests."""
+    threads: defaultdict[str, _Thread] = defaultdict(lambda: _Thread(parties))
+    return {reading.communication_id: threads[thread].read(reading) for thread, reading in mail}
+
+
+@dataclass
+class _Thread:
+    parties: Parties
+    open: list[TrackedRequest] = field(default_factory=list)
+    mails: set[object] = field(default_factory=set)
+    quotes: set[tuple[str, date | None]] = field(default_factory=set)
+
+    def read(self, mail: Reading) -> list[TrackedRequest]:
+        """Applies the mail to the open requests, and returns those that it adds."""
+        copy = mail.sender, mail.sent_at, mail.subject, mail.to, tuple(each.quote for each in mail.requests)
+        if copy in self.mails:
+            return []
+        self.mails.add(copy)
+        new = [
+            self._start(mail, at, each) for at, each in enumerate(mail.requests) if not self._is_known(each)
+        ]
+        self.quotes.update((each.quote, each.due) for each in mail.requests)
+        if self.open:
+            new = self._update_meetings(mail, new)
+            self._withdraw(mail)
+            new = self._move(mail, new)
+            new = self._chase(mail, new)
+            self._answer(mail)
+        if any(remark.kind is RemarkKind.CHASES for remark in mail.remarks):
+            for each in new:
+                each.is_urgent |= each.reading.kind is RequestKind.REQUEST
+        self.open = [each for each in (*self.open, *new) if each.state is RequestState.OPEN][-_MAX_OPEN:]
+        return new
+
+    def _is_known(self, request: RequestReading) -> bool:
+        """Tells whether these are an earlier mail's words, which were forwarded or attached again."""
+        is_own_wording = request.found_in in (FoundIn.BODY, FoundIn.INVITATION)
+        return not is_own_wording and (request.quote, request.due) in self.quotes
+
+    def _start(self, mail: Reading, position: int, request: RequestReading) -> TrackedRequest:
+        if mail.from_list and self.parties.mine.isdisjoint((mail.sender, *mail.to)):
+            request = replace(request, confidence=min(request.confidence, _ON_A_LIST))
+        owed_by, askers, doers = self.parties.assign(mail, request)
+        return TrackedRequest(mail, position, request, owed_by, askers, doers, is_urgent=request.is_urgent)
+
+    def _list_open(self, mail: Reading) -> list[TrackedRequest]:
+        def is_lapsed(each: TrackedRequest) -> bool:
+            last = each.due or each.mail.sent_on
+            return bool(last and mail.sent_on and mail.sent_on - last > _LAPSES_AFTER)
+
+        return [each for each in self.open if each.state is RequestState.OPEN and not is_lapsed(each)]
+
+    def _list_controlled(self, mail: Reading) -> list[TrackedRequest]:
+        """Returns what the sender may move or withdraw: their side's requests, promises and meetings."""
+
+        def list_owners(each: TrackedRequest) -> tuple[str, ...]:
+            if each.reading.kind is RequestKind.MEETING:
+                return *each.askers, *each.doers
+            return each.doers if each.reading.kind is RequestKind.PROMISE else each.askers
+
+        found = (each for each in self._list_open(mail) if not each.reading.event)
+        return [each for each in found if self.parties.is_among(mail.sender, list_owners(each))]
+
+    def _update_meetings(self, mail: Reading, new: list[TrackedRequest]) -> list[TrackedRequest]:
+        meetings = {each.reading.event: each for each in self.open if each.reading.event}
+        for remark in mail.remarks:
+            for uid, old in meetings.items():
+                # Cancelling a series cancels its occurrences too.
+                if remark.event in (uid, uid.partition("#")[0]):
+                    _change(old, RequestState.WITHDRAWN, mail, remark.quote)
+        return [
+            each for each in new if not (known := meetings.get(each.reading.event)) or _follow(known, each)
+        ]
+
+    def _withdraw(self, mail: Reading) -> None:
+        for remark in _select(mail, RemarkKind.WITHDRAWS):
+            for each in () if remark.event else _choose(self._list_controlled(mail), remark.quote):
+                _change(each, RequestState.WITHDRAWN, mail, remark.quote)
+
+    def _move(self, mail: Reading, new: list[TrackedRequest]) -> list[TrackedRequest]:
+        for at, remark in enumerate(_select(mail, RemarkKind.MOVES), len(mail.requests)):
+            *former, day = remark.days
+            candidates = self._list_controlled(mail)
+            # "The 18th" is read as next month's once that day has passed, so only the number counts.
+            named = [each for each in candidates if each.due and each.due.day in {d.day for d in former}]
+            moved = _choose(named or candidates, remark.quote) or named
+            if not moved:
+                continue
+            rows = [each for each in new if not each.replaces and _overlap(each.quote, remark.quote)]
+            # The model may have missed the sentence, or a person may have corrected its date.
+            stated = next((each for each in rows if each.due not in (None, *former)), None)
+            successor = stated or self._start(mail, at, RequestReading(remark.quote, day, confidence=SURE))
+            new = [
+                each for each in new if each is not stated and (each not in rows or each.due not in former)
+            ]
+            new += [successor] if [old for old in moved if _follow(old, successor)] else []
+        return new
+
+    def _chase(self, mail: Reading, new: list[TrackedRequest]) -> list[TrackedRequest]:
+        """Marks what is chased, and joins each request that only repeats an open one to that one."""
+        asked = [each for each in self._list_open(mail) if self.parties.is_among(mail.sender, each.askers)]
+        chased: list[TrackedRequest] = []
+        for remark in _select(mail, RemarkKind.CHASES):
+            found = _choose(asked, remark.quote)
+            for each in found or ([] if find_subject(remark.quote).things else asked):
+                each.is_urgent = True
+                _change(each, RequestState.OPEN, mail, remark.quote)
+                chased.append(each)
+        kept = []
+        for each in new:
+            subject = each.subject
+            alike = (old for old in self._list_controlled(mail) if old.reading.kind is each.reading.kind)
+            repeated = [old for old in alike if old.doers == each.doers and subject.restates(old.subject)]
+            if each.reading.kind is RequestKind.REQUEST and not repeated:
+                is_bare = not subject.things and len(subject.words) <= 2
+                repeated = [old for old in chased if is_bare or subject.compare(old.subject) >= _ALIKE]
+            if each.replaces or not repeated or not each.reading.is_sure or _follow(repeated[-1], each):
+                kept.append(each)
+        return kept
+
+    def _answer(self, mail: Reading) -> None:
+        readers = (*mail.to, *mail.copied)
+        owed = [
+            each
+            for each in self._list_open(mail)
+            if each.reading.kind is not RequestKind.MEETING
+            and self.parties.may_answer(mail.sender, each.doers, each.owed_by)
+            and any(self.parties.is_among(reader, each.askers) for reader in readers)
+        ]
+        holds = _select(mail, RemarkKind.HOLDS)
+        held = {each for remark in holds for each in _find_alike(owed, remark.quote)}
+        for remark in () if mail.automated else _select(mail, RemarkKind.DELIVERS):
+            for each in _find_alike(owed, remark.quote) or _choose(
+                [e for e in owed if e not in held], remark.quote
+            ):
+                _change(each, RequestState.ANSWERED, mail, remark.quote)
+        said = (*_select(mail, RemarkKind.DELIVERS), *_select(mail, RemarkKind.STATES))
+        is_holding = any(not find_subject(remark.quote).things for remark in holds)
+        for each in owed if said and not (is_holding or mail.automated) else ():
+            if each.state is RequestState.OPEN and each not in held and _wants_words(each):
+                _change(each, RequestState.ANSWERED, mail, said[0].quote)
+
+
+def _wants_words(request: TrackedRequest) -> bool:
+    """Tells whether a reply is all that is asked for. Samples are not sent by writing about them."""
+    is_question = has_phrase("wants_words", fold(request.quote))
+    return (
+        request.reading.kind is RequestKind.REQUEST
+        and is_question
+        and not (request.due and request.subject.things - {"price"})
+    )
+
+
+def _select(mail: Reading, kind: RemarkKind) -> list[Remark]:
+    return [remark for remark in mail.remarks if remark.kind is kind]
+
+
+def _overlap(first: str, second: str) -> bool:
+    return first.rstrip("…") in second or second.rstrip("…") in first
+
+
+def _find_alike(requests: Sequence[TrackedRequest], words: str) -> list[TrackedRequest]:
+    """Returns the requests that fit the words best: for each thing that they name, or else for them all."""
+    subject = find_subject(words)
+    scores = {each: score for each in requests if (score := subject.compare(each.subject)) >= _ALIKE}
+    groups = [[each for each in scores if thing in each.subject.things] for thing in sorted(subject.things)]
+    best = (
+        each
+        for group in ([group for group in groups if group] or [list(scores)])
+        for each in group
+        if scores[each] > max(scores[other] for other in group) - _ALIKE
+    )
+    return list(dict.fromkeys(best))
+
+
+def _choose(requests: Sequence[TrackedRequest], words: str) -> list[TrackedRequest]:
+    """Returns the requests that the words name, or else the only one that they could mean."""
+    if alike := _find_alike(requests, words):
+        return alike
+    subject = find_subject(words)
+    sure = [each for each in requests if each.reading.is_sure]
+    only = [each for each in sure if each.due] or sure
+    return only if len(only) == 1 and subject.compare(only[0].subject) >= 0 else []
+
+
+def _change(request: TrackedRequest, state: RequestState, mail: Reading, words: str) -> None:
+    request.state, request.changed_by, request.change_quote = state, mail.communication_id, words
+
+
+def _follow(old: TrackedRequest, new: TrackedRequest) -> bool:
+    """Joins a request to the one that it repeats. Returns True if it has a new date, and so replaces it."""
+    old.is_urgent |= new.is_urgent
+    if new.due in (None, old.due) and old.reading.is_sure:
+        _change(old, old.state, new.mail, new.quote)
+        return False
+    _change(old, RequestState.MOVED, new.mail, new.quote)
+    confidence = max(old.reading.confidence, new.reading.confidence)
+    new.reading = replace(new.reading, kind=old.reading.kind, confidence=confidence, due=new.due or old.due)
+    new.owed_by, new.askers, new.doers = old.owed_by, old.askers, old.doers
+    new.replaces, new.is_urgent = new.replaces or old, old.is_urgent
+    old.replaced_by = new
+    return True

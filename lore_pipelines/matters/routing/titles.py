@@ -1,0 +1,81 @@
+"""Writes titles that make sense a week later: who it is with, the subject, and what is asked."""
+
+import re
+from collections.abc import Mapping
+
+from lore_pipelines.matters.model.features import REPLY_PREFIX
+from lore_pipelines.matters.requests.tracking import TrackedRequest
+from lore_pipelines.matters.routing.facts import Mail
+from lore_pipelines.projects.records import Project
+from lore_pipelines.text.sentences import shorten, squash
+
+_SUBJECT_LIMIT, _NAME_LIMIT, _ASK_LIMIT, _TITLE_LIMIT = 60, 30, 160, 120
+_TELLING_WORDS = 2
+_WORD = re.compile(r"[\u3400-\u9fff]{2}|(?<![\w.-])[^\W\d_\u3400-\u9fff]{2,}(?![\w-]|\.\w)")
+_OPENING = re.compile(
+    r"^(?:(?:hi|hello|dear) [\w. ]{1,24}[,:] |[\u3400-\u9fff]{1,2}(?:工|总|经理|先生)(?:[你您]好)?[，：,:]"
+    r"|(?:also|and|so|btw|by the way|anyway|otherwise),? |另外?，?|\d[.)、] ?|[-*•] )+",
+    re.IGNORECASE,
+)
+
+
+def title_mail(mail: Mail) -> str:
+    """Titles a question about a mail that has no Matter."""
+    subject = _clean_subject(mail.reading.subject)
+    name = _name_person(mail, "")
+    return shorten(_prefix(name, complete_title(subject, mail) or "(no subject)"), _TITLE_LIMIT)
+
+
+def title_matter(title: str, mail: Mail, project: Project) -> str:
+    return shorten(_prefix(project.company or "", complete_title(title, mail)), _TITLE_LIMIT)
+
+
+def complete_title(title: str, mail: Mail) -> str:
+    """Adds what the mail asks to a title that says too little, such as "询价" or "PO4500881234"."""
+    sure = [each for each in mail.requests if each.reading.is_sure]
+    if not sure or len(_WORD.findall(title)) >= _TELLING_WORDS:
+        return title
+    return _join(title, _clean_request(next((each for each in sure if each.due), sure[0]).quote))
+
+
+def title_request(request: TrackedRequest, mail: Mail, projects: Mapping[str, Project]) -> str:
+    """Titles a request or its Task. A move is titled by the words that first asked, which name the thing."""
+    first = request.history[0]
+    project = projects.get(mail.project_code or "")
+    is_customers = first.reading.author or mail.is_outward or not mail.is_internal
+    name = (is_customers and project and project.company) or _name_person(mail, first.reading.author)
+    subject = shorten(_clean_subject(first.mail.subject), _SUBJECT_LIMIT)
+    return _prefix(name, _join(subject, shorten(_clean_request(first.quote), _ASK_LIMIT)))
+
+
+def _name_person(mail: Mail, author: str) -> str:
+    """Names the other party: the author of a forwarded mail, the sender, or whom the user wrote to."""
+    reading = mail.reading
+    name = next(iter(reading.to), "") if mail.is_own else author or reading.sender_name or reading.sender
+    person, at, _ = name.partition("@")
+    if at and re.fullmatch(r"[a-z]{2,}(?:[._]+[a-z]+)+", person):
+        name = " ".join(re.split(r"[._]+", person)).title()
+    return shorten(name, _NAME_LIMIT)
+
+
+def _clean_subject(subject: str) -> str:
+    return REPLY_PREFIX.sub("", squash(subject))
+
+
+def _clean_request(quote: str) -> str:
+    words = _OPENING.sub("", squash(quote)) or quote
+    return words[:1].upper() + words[1:]
+
+
+def _prefix(name: str, title: str) -> str:
+    return f"{name}: {title}" if name and name.casefold() not in title.casefold() else title
+
+
+def _join(subject: str, request: str) -> str:
+    if request.casefold() in subject.casefold():
+        return subject
+    return (
+        f"{subject} — {request}"
+        if subject and not request.casefold().startswith(subject.casefold())
+        else request
+    )
