@@ -75,6 +75,7 @@ def prepare_intent(folder):
 
 def prepare_mail(folder):
     copy_examples(folder, ["asking/zh-customer.tsv", "asking/en-trade.tsv"], 1)
+    (folder / "asking" / "promises.txt").touch()
     rows = [line.split("\t") for line in (EXAMPLES / "asking/en-trade.tsv").read_text("utf-8").splitlines()]
     public = [f"{'Yes' if label == 'request' else 'No'}\t{text}\n" for label, text in rows]
     (folder / "requests-train.tsv").write_text("".join(public), encoding="utf-8")

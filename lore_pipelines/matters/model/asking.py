@@ -1,36 +1,66 @@
-"""The model that says whether one sentence asks for something, and whether it promises something."""
+"""The models that say whether one sentence asks for something, and whether it promises something."""
 
+import math
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from functools import cached_property
 from pathlib import Path
 from typing import Self
 
-from lore_pipelines.llm.encoder.embeddings import Encoder
-from lore_pipelines.llm.linear import LinearModel
-from lore_pipelines.llm.weights import load_weights
-from lore_pipelines.matters.model import WEIGHTS
-from lore_pipelines.matters.model.asking_features import extract_asking_features
+import numpy as np
+from numpy.typing import NDArray
 
-YES, NO = "yes", "no"
+from lore_pipelines.llm.encoder.embeddings import Encoder
+from lore_pipelines.llm.linear import hash_name
+from lore_pipelines.llm.weights import AS_DIFFERENCES, AS_FLOAT16, Array, load_weights
+from lore_pipelines.matters.model import WEIGHTS
+from lore_pipelines.matters.model.asking_features import FeatureGroups, extract_asking_features
+
+REQUEST_WEIGHTS, PROMISE_WEIGHTS = "asking", "asking-promises"
+
+
+@dataclass(frozen=True)
+class SentenceModel:
+    """A logistic regression with two labels. It stores the hashes of its features, and no words."""
+
+    hashes: NDArray[np.uint32] = field(metadata=AS_DIFFERENCES)
+    weights: Array = field(metadata=AS_FLOAT16)
+    bias: float
+
+    @cached_property
+    def _weights_by_hash(self) -> dict[int, float]:
+        return dict(zip(self.hashes.tolist(), self.weights.tolist(), strict=True))
+
+    def compute_log_odds(self, features: FeatureGroups) -> float:
+        find = self._weights_by_hash.get
+        # The order of a set differs between processes, and `fsum` gives the same sum in any order.
+        sums = (value * math.fsum([find(hash_name(name), 0) for name in names]) for names, value in features)
+        return self.bias + sum(sums)
+
+    def score(self, sentence: str) -> float:
+        if not any(map(str.isalpha, sentence)):
+            return 0.0
+        return 1 / (1 + math.exp(-self.compute_log_odds(extract_asking_features(sentence))))
 
 
 @dataclass(frozen=True)
 class AskingModel:
     """Scores sentences from 0 to 1. The best threshold is 0.5, and no score depends on another sentence."""
 
-    requests: LinearModel
-    promises: LinearModel
+    requests: SentenceModel
+    promises: SentenceModel
 
     @classmethod
     def load(cls, encoder: Encoder | None, folder: Path = WEIGHTS) -> Self:
+        """The encoder is not used: its vectors add less than 0.01 to F1, at 50 times the cost."""
         return cls(
-            load_weights(folder, "asking", LinearModel), load_weights(folder, "asking-promises", LinearModel)
+            *(load_weights(folder, name, SentenceModel) for name in (REQUEST_WEIGHTS, PROMISE_WEIGHTS))
         )
 
     def score(self, sentences: Sequence[str]) -> list[float]:
         """Returns the chance that each sentence calls for an action, an answer or a meeting."""
-        return [self.requests.predict(extract_asking_features(sentence))[YES] for sentence in sentences]
+        return [self.requests.score(sentence) for sentence in sentences]
 
     def score_promise(self, sentence: str) -> float:
         """Returns the chance that the writer commits to do something."""
-        return self.promises.predict(extract_asking_features(sentence))[YES]
+        return self.promises.score(sentence)

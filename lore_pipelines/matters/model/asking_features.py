@@ -6,70 +6,114 @@ about "can u send", and English about Chinese.
 
 import re
 import tomllib
+import unicodedata
+from collections.abc import Iterator
 from functools import cache
 from importlib.resources import files
 from itertools import pairwise
 
-from lore_pipelines.matters.model.cues import fold
+from lore_pipelines.text.chinese import to_simplified
+
+FeatureGroups = list[tuple[set[str], float]]
+"""Sets of feature names, each with the value that all of its features have."""
 
 MAX_CHARACTERS = 600
-"""Of a longer sentence, the start and the end are read."""
+"""Of a longer sentence, only the start and the end are read."""
 
-_TOKEN = re.compile(
-    r"[\u3400-\u9fff]|n't|'[a-z]{1,2}\b|[a-z]+?(?=n't)|[^\W\d_\u3400-\u9fff]+|\d+|[?!,:;$@(]| -+ |--"
-)
+FORMULA = "<formula>"
+"""The word that replaces a phrase such as "please find" or "请查收", so that its "please" does not count."""
+
+_CHINESE = re.compile(r"[\u3400-\u9fff]")
+_TOKEN = re.compile(r"[\u3400-\u9fff]|n't|'[a-z]{1,2}\b|[^\W\d_\u3400-\u9fff]+|\d+|[?!,:;$@(]| - |--")
+_OTHER = "_"
+_CLAUSE_BREAKS = {",", ":", ";", " - ", "--", "(", "joiner"}
+_MINOR = {_OTHER, "article", "preposition", ",", "0"}
+_PAIR_DISTANCE = 4
 
 
-def extract_asking_features(sentence: str) -> dict[str, float]:
+def extract_asking_features(sentence: str) -> FeatureGroups:
+    words, classes = split_classified(sentence)
+    shape = ["^", *classes, "$"]
+    major = [name for name in shape if name not in _MINOR]
+    word_terms = {*words, *map(" ".join, pairwise(["^", *words, "$"]))}
+    class_terms = {f"c:{name}" for name in classes} | {f"c:{a} {b}" for a, b in pairwise(shape)}
+    class_terms |= {f"c:{a} {b} {c}" for (a, b), c in zip(pairwise(shape), shape[2:], strict=False)}
+    pairs = {f"p:{a} {b}" for at, a in enumerate(major, 1) for b in major[at : at + _PAIR_DISTANCE]}
+    outline = {*_describe_sentence(words, classes), *_describe_clauses(classes)}
+    groups = [(word_terms, 1.0), (class_terms, 0.6), (pairs, 0.7), (outline, 0.6)]
+    if is_chinese(sentence):
+        # Chinese shares the structure's weights with English, and has its own for where the two differ.
+        groups.append(({f"zh:{name}" for name in (*pairs, *outline)}, 0.8))
+    return [(names, norm * len(names) ** -0.5) for names, norm in groups]
+
+
+def is_chinese(sentence: str) -> bool:
+    return _CHINESE.search(sentence) is not None
+
+
+def split_classified(sentence: str) -> tuple[list[str], list[str]]:
+    """Returns the sentence's words, and its word classes. A run of words that have no class counts as one."""
     if len(sentence) > MAX_CHARACTERS:
         sentence = f"{sentence[: MAX_CHARACTERS // 2]} {sentence[-MAX_CHARACTERS // 2 :]}"
-    words = _split_words(sentence)
-    classes = _classify(words)
-    edged, shape = ["^", *words, "$"], ["^", *classes, "$"]
-    return {
-        **_weigh("w", [*words, *map(" ".join, pairwise(edged))]),
-        **_weigh(
-            "c",
-            [
-                *classes,
-                *map(" ".join, pairwise(shape)),
-                *map(" ".join, zip(shape, shape[1:], shape[2:], strict=False)),
-            ],
-        ),
-    }
+    tokens, table = _split_words(sentence), _load_classes()
+    position = start = 0
+    words: list[str] = []
+    classes: list[str] = []
+    while position < len(tokens):
+        token = tokens[position]
+        phrase, name = [token], _OTHER if token.isalpha() else token
+        for listed, listed_name in table.get(token, ()):
+            if tokens[position : position + len(listed)] == listed:
+                phrase, name = listed, listed_name
+                break
+        position += len(phrase)
+        if name == "pointer" and classes[-1:] == ["please"]:
+            words[start:], classes[-1] = [FORMULA], FORMULA
+            continue
+        start = len(words)
+        words += phrase
+        if name != _OTHER or classes[-1:] != [_OTHER]:
+            classes.append(name)
+    return words, classes
 
 
-def _weigh(prefix: str, names: list[str]) -> dict[str, float]:
-    distinct = dict.fromkeys(names)
-    value = len(distinct) ** -0.5
-    return {f"{prefix}:{name}": value for name in distinct}
+def _describe_sentence(words: list[str], classes: list[str]) -> list[str]:
+    mark = "?" if "?" in words else "."
+    openings = [" ".join(classes[:length]) for length in (1, 2, 3)]
+    return [
+        f"length:{len(words).bit_length()}",
+        f"you:{'you' in classes}{mark}",
+        *(f"opens:{opening}" for opening in openings),
+        *(f"opens:{opening}{mark}" for opening in openings[:2]),
+    ]
+
+
+def _describe_clauses(classes: list[str]) -> Iterator[str]:
+    """Yields how each clause starts and ends, which shows an imperative after a name or a condition."""
+    clause: list[str] = []
+    for name in (*classes, ","):
+        if name not in _CLAUSE_BREAKS:
+            if name not in ("filler", "0"):
+                clause.append(name)
+        elif clause:
+            yield from (f"clause:{' '.join(clause[:length])}" for length in (1, 2, 3))
+            yield f"clause:{clause[0]}..{clause[-1]}"
+            clause = []
 
 
 def _split_words(text: str) -> list[str]:
-    return ["0" if word.isdigit() else word for word in _TOKEN.findall(fold(text))]
-
-
-def _classify(words: list[str]) -> list[str]:
-    table, classes, position = _load_classes(), [], 0
-    while position < len(words):
-        word = words[position]
-        name, length = "_" if word.isalpha() else word, 1
-        for phrase, phrase_class in table.get(word, ()):
-            if words[position : position + len(phrase)] == phrase:
-                name, length = phrase_class, len(phrase)
-                break
-        if name != "_" or classes[-1:] != ["_"]:
-            classes.append(name)
-        position += length
-    return classes
+    folded = to_simplified(unicodedata.normalize("NFKC", text)).lower().replace("’", "'")
+    folded = folded.replace("can't", "cannot").replace("n't", " n't")
+    return ["0" if word.isdigit() else word for word in _TOKEN.findall(folded)]
 
 
 @cache
 def _load_classes() -> dict[str, list[tuple[list[str], str]]]:
     """Returns the phrases that start with each word, longest first, each with its class."""
     lists = tomllib.loads(files(__package__).joinpath("asking.toml").read_text(encoding="utf-8"))
-    phrases = [(_split_words(phrase), name) for name, text in lists.items() for phrase in text.split(",")]
+    phrases = {name: [_split_words(phrase) for phrase in text.split(",")] for name, text in lists.items()}
     table: dict[str, list[tuple[list[str], str]]] = {}
-    for phrase, name in sorted(phrases, key=lambda each: -len(each[0])):
+    listed = [(phrase, name) for name, members in phrases.items() for phrase in members]
+    for phrase, name in sorted(listed, key=lambda each: -len(each[0])):
         table.setdefault(phrase[0], []).append((phrase, name))
     return table
