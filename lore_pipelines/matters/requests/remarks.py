@@ -8,9 +8,10 @@ from itertools import islice
 from lore_pipelines.mail.parsers.invitations import Invitation
 from lore_pipelines.mail.passages import FoundIn
 from lore_pipelines.matters.enums import RemarkKind, RequestKind
-from lore_pipelines.matters.model.cues import fold, split_statements
+from lore_pipelines.matters.model.cues import fold
 from lore_pipelines.matters.model.dates import find_dates
 from lore_pipelines.matters.model.schema import MailToRead
+from lore_pipelines.matters.model.statements import list_statements
 from lore_pipelines.matters.records import Remark, RequestReading
 from lore_pipelines.matters.requests.phrases import find_things, has_phrase
 from lore_pipelines.text.sentences import shorten
@@ -31,7 +32,7 @@ def find_remarks(
         if each.is_cancelled
     ]
     inline = [each.text for each in mail.passages if each.found_in is FoundIn.INLINE]
-    sentences = [*(each.text for each in islice(split_statements(mail.text), _MAX_SENTENCES)), *inline]
+    sentences = [*(each.text for each in islice(list_statements(mail.text), _MAX_SENTENCES)), *inline]
     for sentence in () if invitations else sentences:
         text = shorten(sentence, _QUOTATION_LIMIT)
         own = [
