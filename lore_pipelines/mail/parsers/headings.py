@@ -143,9 +143,9 @@ def _read_notes_block(lines: list[str], start: int, last: int) -> Heading:
         # The column with the sender and the time may go on below the subject.
         end = next((at for at in range(end, min(end + 10, len(lines))) if not lines[at]), end)
     cells = [_COLUMN_GAP.split(markers.NOTES_FIELD.split(line)[0])[0] for line in lines[start:end]]
-    to = next(at for at in range(start, end) if "To" in markers.NOTES_FIELD.findall(lines[at]))
+    to = next(at for at in range(start, end) if {"To", "cc"} & {*markers.NOTES_FIELD.findall(lines[at])})
     above = " ".join(lines[start:to])
-    if not markers.STAMP.search(above):
+    if not (markers.STAMP.search(above) or (above and lines[to].startswith("To:") and read_day(above, None))):
         # An address is broken anywhere to fit the column.
         beside = cells[: to - start] + [
             cell for cell, line in zip(cells, lines[start:end], strict=True) if cell != line

@@ -19,6 +19,7 @@ _FORWARD_SUBJECT = compile_phrases(
 _HAND_OVER = compile_phrases("hand_overs", "(?m){}")
 _POINTER = compile_phrases("pointers")
 _ANSWER_NOTE = compile_phrases("answer_notes colour_notes")
+_PREFIX = re.compile(r"(?:^|[\]】] ?)\w{1,6}(?:\[\d+\])? ?[:：]")
 _MARKS = re.compile(r"(?:[ \t]{0,3}>)*+")
 _LONGEST_NOTE = 200
 _LONGEST_POINTER = 60
@@ -46,7 +47,9 @@ def find_forwarded(
 
     The last is the original. Any before it are the notes of those who passed it on earlier.
     """
-    is_passed_on = _passes_on(subject, new_text)
+    # A mail that is no reply, and adds nothing to the message in it, is a forward under a new subject.
+    is_bare = not _PREFIX.search(subject, 0, 40) and _is_note(new_text)
+    is_passed_on = _passes_on(subject, new_text) or (is_bare and _has_headers(quoted_text))
     if not (is_passed_on or _may_have_forward_divider(quoted_text)):
         return []
     found: list[EarlierMessage] = []
@@ -58,6 +61,11 @@ def find_forwarded(
             break
         is_passed_on = not message.text or _passes_on(message.subject, message.text)
     return [message for message in found[:-1] if message.text] + found[-1:]
+
+
+def _has_headers(quoted_text: str) -> bool:
+    found = _cut_at_heading(quoted_text[:10_000])
+    return bool(found and found[0].subject)
 
 
 def _may_have_forward_divider(quoted_text: str) -> bool:

@@ -3,19 +3,20 @@
 import re
 from html import unescape
 
-from lore_pipelines.mail.parsers import limits
+from lore_pipelines.mail.parsers import limits, markers
 
 # The parser's text output has no layout, so layout is first marked in the document with Unicode
 # noncharacters, which real text never contains.
-_LINE, _BREAK, _SPACE, _OPEN, _CLOSE, _CELL = "\ufdd0\ufdd1\ufdd2\ufdd3\ufdd4\ufdd5"
-_MARKS = re.compile(r"[\ufdd0-\ufdd5]")
-_LAYOUT = re.compile(r"([\ufdd0\ufdd1\ufdd3\ufdd4])")
+_LINE, _BREAK, _SPACE, _OPEN, _CLOSE, _CELL, _INDENT = "\ufdd0\ufdd1\ufdd2\ufdd3\ufdd4\ufdd5\ufdd6"
+_MARKS = re.compile(r"[\ufdd0-\ufdd6]")
+_LAYOUT = re.compile(r"([\ufdd0\ufdd1\ufdd3\ufdd4\ufdd6])")
 BLOCKS = "div,p,tr,li,dt,dd,table,ul,ol,h1,h2,h3,h4,h5,h6,pre,hr,section,article,header,footer,address,center"
-# Clients also use blockquote for plain indentation, but then without a border.
 _QUOTES = (
-    "blockquote[type=cite],blockquote[style*=border-left i],.yahoo_quoted,"
-    "blockquote:not([style*='border:none' i],[style*='border: none' i])"
+    "blockquote[type=cite],blockquote[cite],blockquote[style*=border-left i],blockquote[class*=quote i],"
+    "blockquote[id*=reply i],.yahoo_quoted"
 )
+# Clients also use blockquote for plain indentation, so any other is a quotation only below an attribution.
+_INDENTS = f"blockquote:not({_QUOTES},[style*='border:none' i],[style*='border: none' i])"
 _SIGNATURES = ".gmail_signature,#Signature,#signature,.moz-signature,#spnEditorSign,sign"
 _TAG = re.compile(r"<(/?)([a-zA-Z][\w:]{0,30}+)[^<>]*+>")
 _NEVER_NESTED = re.compile(r"br|hr|img|meta|link|input|col|area|wbr|p|li|t[dhr]|option|d[dt]")
@@ -39,6 +40,7 @@ def convert_html(html: str) -> str:
             node.replace_with(node.text().replace("\n", _BREAK).replace(" ", _SPACE))
     for selector, before, after in (
         (_QUOTES, _OPEN, _CLOSE),
+        (_INDENTS, _INDENT, _CLOSE),
         (BLOCKS + ",blockquote", _LINE, _LINE),
         ("p:not([class*=Mso]):not([style*=margin]),h1,h2,h3", "", _BREAK + _BREAK),
         ("br", _BREAK, ""),
@@ -59,8 +61,10 @@ def _lay_out(marked: str) -> str:
     """Turns the layout marks into line breaks, tabs and `>` prefixes."""
     lines: list[str] = []
     depth, words = 0, ""
+    opened: list[bool] = []
+    is_attributed = False
     for piece in _LAYOUT.split(marked + _LINE):
-        if piece not in (_LINE, _BREAK, _OPEN, _CLOSE):
+        if piece not in (_LINE, _BREAK, _OPEN, _CLOSE, _INDENT):
             words = " ".join(piece.replace("\xa0", _SPACE).split()).strip(_CELL)
             continue
         words = words.replace(_SPACE, " ").replace(_CELL, "\t")
@@ -69,9 +73,19 @@ def _lay_out(marked: str) -> str:
             line = line if line == "-- " else line.rstrip()
             if line.strip("> ") or (lines and lines[-1].strip("> ")):
                 lines.append(line)
-        depth += (piece == _OPEN) - (piece == _CLOSE)
+        if piece in (_OPEN, _INDENT):
+            is_attributed = is_attributed or (piece == _INDENT and _ends_with_attribution(lines))
+            opened.append(piece == _OPEN or is_attributed)
+            depth += opened[-1]
+        elif piece == _CLOSE and opened:
+            depth -= opened.pop()
         words = ""
     return "\n".join(lines).strip()
+
+
+def _ends_with_attribution(lines: list[str]) -> bool:
+    last = [bare for line in lines[-4:] if (bare := line[-markers.LONGEST_MARKER :].strip("> "))]
+    return bool(last) and markers.find_attribution(last, len(last) - 1) is not None
 
 
 def is_too_deep(html: str) -> bool:

@@ -2,13 +2,13 @@
 
 import re
 
-from lore_pipelines.mail.parsers.phrases import compile_phrases
+from lore_pipelines.mail.parsers.phrases import compile_lower, compile_phrases
 
 LONGEST_MARKER = 400
 _LABEL = r"[*|\s]*+{}[*\s]*+[:：|]"
 _ALONE = r"(?:&nbsp;|[\W_])*+{}(?:&nbsp;|[\W_])*+"
 
-DIVIDER = compile_phrases("dividers forward_dividers", _ALONE)
+RULE = re.compile(r"[-_=—*]{5,}+")
 FORWARD_DIVIDER = compile_phrases("forward_dividers", _ALONE)
 FROM_FIELD = compile_phrases("from_fields", r"[-_*|\s]*+{}[*\s]*+[:：|]")
 DATE_FIELD = compile_phrases("sent_fields date_fields", _LABEL)
@@ -22,12 +22,16 @@ STAMP = re.compile(
 NOTES_FIELD = re.compile(r"(?:^|(?<=\s))(To|b?cc|Subject)(?: ?:|$)")
 GROUPWISE = re.compile(rf">>> ?[^>\s].{{0,160}}?{STAMP.pattern} ?>>>")
 
+_DIVIDER = compile_lower("dividers forward_dividers", _ALONE)
+_LOWER_FROM_FIELD = re.compile(FROM_FIELD.pattern)
 _MAIL_FIELD = compile_phrases("sent_fields subject_fields", _LABEL)
-_ATTRIBUTION = compile_phrases("attributions")
-_OPENS_ATTRIBUTION = compile_phrases("attribution_openings")
+_ATTRIBUTION_END = compile_lower("attribution_endings")
+_ATTRIBUTION = compile_lower("attributions")
+_OPENS_ATTRIBUTION = compile_lower("attribution_openings")
 _OPENS_DIVIDER = re.compile(r"-{3,}+ ?Forwarded by ")
-_NOTES_TO = re.compile(r"(?:^|\s\s|\t)To:|^To$")
-_DAY = re.compile(r"(?<![\d/])\d\d?/\d\d?/\d{2,4}\b")
+_NOTES_TO = re.compile(r"(?:^|\s\s|\t)To:|^To$|^cc:")
+_DAY = re.compile(r"(?<![\d/])\d\d?/\d\d?/\d{2,4}\b|^[A-Z][a-z]++,? [A-Z][a-z]++ \d\d?, \d{4}")
+_REPLY_SUBJECT = re.compile(r"Subject:\s*+(?:re|fwd?):", re.IGNORECASE)
 _TIME = re.compile(r"\b\d\d?:\d\d\b")
 _LONGEST_NOTES_BLOCK = 60
 
@@ -38,12 +42,12 @@ def find_divider_end(lines: list[str], at: int) -> int | None:
         ends = (end for end in range(at, min(at + 3, len(lines))) if lines[end].endswith("--"))
         end = next(ends, at)
         return end + 1 if lines[end + 1 : end + 2] and set(lines[end + 1]) == {"-"} else end
-    return at if DIVIDER.fullmatch(lines[at]) else None
+    return at if _DIVIDER.fullmatch(lines[at].lower()) else None
 
 
 def find_header_block(lines: list[str], at: int) -> int | None:
     """Returns where a block of headers copied into the body starts, if line `at` is its From line."""
-    if not FROM_FIELD.match(lines[at]):
+    if not _LOWER_FROM_FIELD.match(lines[at][:100].lower()):
         return None
     start = at
     while start > max(0, at - 3) and FIELD.match(lines[start - 1]):
@@ -57,11 +61,11 @@ def find_header_block(lines: list[str], at: int) -> int | None:
 
 
 def find_notes_block(lines: list[str], at: int) -> tuple[int, int] | None:
-    """Returns the first line and the Subject line of a Lotus Notes header, if line `at` has its To field.
+    """Returns the first line and the Subject line of a Lotus Notes header, if line `at` has its first field.
 
     The sender and the time have no label. They stand above the fields, or in a column to their left.
     """
-    if "To" not in lines[at] or not _NOTES_TO.search(lines[at], 0, LONGEST_MARKER):
+    if not _NOTES_TO.search(lines[at], 0, LONGEST_MARKER):
         return None
     below = [line[:LONGEST_MARKER] for line in lines[at : at + _LONGEST_NOTES_BLOCK]]
     subject = next((i for i, line in enumerate(below) if "Subject" in NOTES_FIELD.findall(line)), None)
@@ -72,15 +76,17 @@ def find_notes_block(lines: list[str], at: int) -> tuple[int, int] | None:
     start = _find_notes_sender(lines, above)
     if start is not None and (has_cc or subject <= 4):
         return start, at + subject
-    if not has_cc:
+    if not has_cc or below[0].startswith("cc:"):
         return None
+    if below[0].startswith("To") and not any(map(_DAY.match, below[: subject + 6])):
+        # With no sender, the fields may head the sender's own memo, or say where to write.
+        is_reply = above and not lines[above[0]].endswith(":") and _REPLY_SUBJECT.search(below[subject])
+        return (at, at + subject) if is_reply else None
     start = at
-    if any(map(_DAY.search, below[: subject + 6])):
-        while start > max(0, at - 4) and 0 < len(lines[start - 1]) <= 30:
-            start -= 1
-        # Without an empty line above them, short lines are more likely the end of the reply.
-        start = at if start and lines[start - 1] else start
-    return start, at + subject
+    while start > max(0, at - 4) and 0 < len(lines[start - 1]) <= 30:
+        start -= 1
+    # Without an empty line above them, short lines are more likely the end of the reply.
+    return at if start and lines[start - 1] else start, at + subject
 
 
 def _find_notes_sender(lines: list[str], above: list[int]) -> int | None:
@@ -111,11 +117,16 @@ def find_attribution(lines: list[str], at: int) -> int | None:
     for start in range(at, max(-1, at - 3), -1):
         if not lines[start] or lines[start].startswith(">") or len(lines[start]) > LONGEST_MARKER:
             break
-        if _OPENS_ATTRIBUTION.match(lines[start]) and _is_attribution(" ".join(lines[start : at + 1])):
+        if _OPENS_ATTRIBUTION.match(lines[start].lower()) and _is_attribution(
+            " ".join(lines[start : at + 1])
+        ):
             return start
     return at if _is_attribution(line) else None
 
 
 def _is_attribution(text: str) -> bool:
     """Tests for the commonest ending first, which saves most of the regular-expression searches."""
-    return text.endswith(" wrote:") or bool(_ATTRIBUTION.search(text))
+    if text.endswith(" wrote:"):
+        return True
+    text = text.lower()
+    return bool(_ATTRIBUTION_END.search(text, max(0, len(text) - 16)) or _ATTRIBUTION.match(text))

@@ -15,6 +15,11 @@ def join_phrases(*names: str) -> str:
     return f"(?:{'|'.join(phrase for name in names for phrase in PHRASES[name])})"
 
 
+def compile_lower(names: str, template: str = "{}") -> re.Pattern[str]:
+    """Like `compile_phrases`, for text that is already in lower case. Such a pattern is much faster."""
+    return re.compile(template.replace("{}", join_phrases(*names.split())))
+
+
 def compile_phrases(names: str, template: str = "{}") -> re.Pattern[str]:
     """Compiles `template` with any phrase of the lists in place of `{}`. Spaces separate the lists' names."""
     return re.compile(template.replace("{}", join_phrases(*names.split())), re.IGNORECASE)

@@ -1,69 +1,128 @@
 """Separates what a sender wrote from quoted history, signatures and footers."""
 
 import re
+from itertools import compress
+from operator import not_
 
 from lore_pipelines.mail.parsers import markers
-from lore_pipelines.mail.parsers.phrases import compile_phrases, join_phrases
+from lore_pipelines.mail.parsers.signatures import is_ask, mark_signature
 
-_FOOTER_OR_DEVICE = compile_phrases("devices", "(?P<device>{})|" + join_phrases("footers"))
-_CLOSING = compile_phrases("closings", r"{}[\s,，.。!！~]*+")
-_CONTACT = compile_phrases("contact_details")
 # Most lines in mail are quoted, so a run of quoted lines is handled as one line for speed.
 _LINE_OR_QUOTATION = re.compile(r"(>.*+(?:\n>.*+)*+|.*+)\n?")
-_AFTERTHOUGHT = compile_phrases("afterthoughts")
-_RULE = re.compile(r"[-_=—*]{5,}+")
 _DATED = re.compile(r"\d:\d\d|\d{4}|\d/\d|@")
-_LONGEST_SIGNATURE = 15
-_LONGEST_SIGNATURE_LINE = 160
+_COMPARISON = re.compile(
+    r">(?:= ?|[$€£¥]|(?! ))\d|> ?[$€£¥]?\d[\d.,]*+ ?(?:%|°|[µμmk]?[mgAVWN]\b|pcs\b|MPa\b)"
+)
+_NUMBERED = re.compile(r">\d\d?[.)、](?!\d)")
+_OPEN_ADDRESS = re.compile(r"<[^\s<>@]++@[^\s<>]++$")
+# How a divider or an attribution can end. Testing for these spares most lines the regular expressions.
+_ENDINGS = (*":：-_=*—─;>]件道写", "wrote", "essage")
+_LONGEST_OWN_QUOTATION = 1_000
 
 
 def split_quotes(text: str) -> tuple[str, str]:
     """Returns the sender's new text and the remaining text. Every line goes into one of the two."""
     lines = _LINE_OR_QUOTATION.findall(text)
-    bare = [line.strip() for line in lines]
+    bare = list(map(str.strip, lines))
     is_new = [line[:1] != ">" for line in bare]
     end = _mark_history(bare, is_new)
     is_new[end:] = [False] * (len(lines) - end)
-    _mark_signature(bare, is_new)
-    new = "\n".join([line for line, kept in zip(lines, is_new, strict=True) if kept])
-    rest = "\n".join([line for line, kept in zip(lines, is_new, strict=True) if not kept])
+    mark_signature(bare, is_new)
+    new = "\n".join(compress(lines, is_new))
+    rest = "\n".join(compress(lines, map(not_, is_new)))
     return re.sub(r"\n\s*\n", "\n\n", new.strip()), rest.strip()
 
 
 def _mark_history(lines: list[str], is_new: list[bool]) -> int:
-    """Marks lines that introduce `>` quotations as not new, and returns where history without `>` starts."""
+    """Decides which `>` lines, and lines that introduce them, are new. Returns where other history starts."""
     first_own = 0
+    has_quoted = False
     for at, line in enumerate(lines):
-        if not (line and is_new[at] and _may_be_marker(line)):
+        if not line:
             continue
-        if (start := markers.find_header_block(lines, at)) is not None:
+        if not is_new[at]:
+            if line.startswith(">>>") and markers.GROUPWISE.match(line):
+                return at
+            is_new[at] = len(line) > 1 and _is_own_quotation(lines, at, has_quoted=has_quoted)
+            has_quoted = has_quoted or not is_new[at]
+            _mark_broken_attribution(lines, is_new, at)
+        elif (":" in line or "：" in line or line[0] == "|" or line == "To") and (
+            start := _find_headers(lines, at)
+        ) is not None:
             return _include_rule(lines, start)
-        if block := markers.find_notes_block(lines, at):
-            return _include_rule(lines, block[0])
-        divides = markers.find_divider_end(lines, at) is not None
-        start = at if divides else markers.find_attribution(lines, at)
-        if start is None:
-            continue
-        following = next((later for later in lines[at + 1 : at + 8] if later), "")
-        if following.startswith("|") and not markers.FROM_FIELD.match(following):
-            _mark_bars(lines, is_new, at)
-        elif not following.startswith(">"):
-            if not (divides or _DATED.search(" ".join(lines[start : at + 1]))):
+        elif (line.endswith(_ENDINGS) or line[:3] == "---") and len(line) <= markers.LONGEST_MARKER:
+            if not (introduction := _find_introduction(lines, is_new, at)):
                 continue
-            # If the sender wrote nothing above the attribution, the reply must be in the text below it.
+            start, last, is_unmarked = introduction
+            # If the sender wrote nothing above an attribution, the reply must be in the text below it.
             first_own = next((i for i in range(first_own, start) if lines[i] and is_new[i]), start)
-            if divides or first_own < start:
+            if is_unmarked and (first_own < start or markers.find_divider_end(lines, at) is not None):
                 return _include_rule(lines, start)
-        is_new[start : at + 1] = [False] * (at + 1 - start)
-        lines[start : at + 1] = [">"] * (at + 1 - start)
+            _mark_quoted(lines, is_new, start, last)
+            has_quoted = True
     return len(lines)
 
 
-def _may_be_marker(line: str) -> bool:
-    """Cheaply rules out most lines of prose, so that the regular expressions need not run on them."""
-    return len(line) <= markers.LONGEST_MARKER and (
-        ":" in line or not (line.isascii() and line[0].isalpha()) or line.endswith(("wrote", "essage"))
-    )
+def _find_headers(lines: list[str], at: int) -> int | None:
+    if ("To" in lines[at] or "cc:" in lines[at]) and (block := markers.find_notes_block(lines, at)):
+        start = block[0]
+        # The line above the time is the sender's name, unless the reply runs straight into the header.
+        return start + 1 if start < at and is_ask(lines[start]) else start
+    return markers.find_header_block(lines, at)
+
+
+def _find_introduction(lines: list[str], is_new: list[bool], at: int) -> tuple[int, int, bool] | None:
+    """Returns the first and last line of a divider or an attribution, and whether its history lacks marks."""
+    if markers.RULE.fullmatch(lines[at]):
+        return None
+    last = markers.find_divider_end(lines, at)
+    start = markers.find_attribution(lines, at) if last is None else at
+    if start is None:
+        return None
+    if last is None:
+        start = at if start < at and is_ask(lines[start]) else start
+        if not _DATED.search(lines[at]) and is_ask(lines[at]):
+            return None
+    end = at if last is None else last
+    following = next((later for later in lines[end + 1 : end + 8] if later), "")
+    if following.startswith("|") and not markers.FROM_FIELD.match(following):
+        _mark_bars(lines, is_new, end)
+        return start, end, False
+    if following.startswith(">"):
+        return start, end, False
+    return (start, end, True) if last is not None or _DATED.search(" ".join(lines[start : at + 1])) else None
+
+
+def _is_own_quotation(lines: list[str], at: int, *, has_quoted: bool) -> bool:
+    """Returns whether lines that start with `>` are the sender's, such as ">98% copper" or a list."""
+    if len(lines[at]) > _LONGEST_OWN_QUOTATION:
+        return False
+    run = lines[at].split("\n")
+    above = next((line for line in lines[max(0, at - 2) : at][::-1] if line), "")[-markers.LONGEST_MARKER :]
+    is_introduced = above.endswith((":", "：")) and not above.startswith(">")
+    if has_quoted and not is_introduced:
+        return False
+    if len(run) == 1 and run[0].startswith(">From "):
+        # A mail server escapes this word at the start of a line.
+        return True
+    if all(_COMPARISON.match(line) and not _NUMBERED.match(line) and line[-1] not in "?？" for line in run):
+        return True
+    return is_introduced and not has_quoted and is_ask(above) and not markers.DATE_FIELD.search(lines[at])
+
+
+def _mark_broken_attribution(lines: list[str], is_new: list[bool], at: int) -> None:
+    """Marks an attribution that is wrapped just before the `>` that closes its address."""
+    if not (at and is_new[at - 1] and "<" in lines[at - 1] and _OPEN_ADDRESS.search(lines[at - 1][-200:])):
+        return
+    above = lines[max(0, at - 3) : at]
+    above[-1] += lines[at].partition("\n")[0]
+    if (start := markers.find_attribution(above, len(above) - 1)) is not None:
+        _mark_quoted(lines, is_new, at - len(above) + start, at)
+
+
+def _mark_quoted(lines: list[str], is_new: list[bool], first: int, last: int) -> None:
+    is_new[first : last + 1] = [False] * (last + 1 - first)
+    lines[first : last + 1] = [">"] * (last + 1 - first)
 
 
 def _mark_bars(lines: list[str], is_new: list[bool], start: int) -> None:
@@ -76,83 +135,4 @@ def _mark_bars(lines: list[str], is_new: list[bool], start: int) -> None:
 def _include_rule(lines: list[str], at: int) -> int:
     """Returns the index of a horizontal rule just above line `at`, or `at` if there is none."""
     above = next((line for line in range(at - 1, max(-1, at - 4), -1) if lines[line]), at)
-    return above if _RULE.fullmatch(lines[above]) else at
-
-
-def _mark_signature(lines: list[str], is_new: list[bool]) -> None:
-    own = [at for at, line in enumerate(lines) if line and is_new[at]]
-    kept = _drop_footers(lines, own)
-    kept = kept[: _find_sign_off([lines[at] for at in kept])]
-    body_lines = set(kept[: _find_contact_card(lines, kept)])
-    for at in own:
-        is_new[at] = at in body_lines
-
-
-def _drop_footers(lines: list[str], own: list[int]) -> list[int]:
-    """Returns the line numbers in `own` that are not in a footer or a `-- ` signature.
-
-    A footer runs to the next quotation or the end of the text. A block too long to be a footer is kept.
-    """
-    kept: list[int] = []
-    skip_to = 0
-    for position, at in enumerate(own):
-        line = lines[at]
-        added = at >= skip_to and _FOOTER_OR_DEVICE.match(line, 0, markers.LONGEST_MARKER)
-        if at < skip_to or (added and added["device"]):
-            continue
-        if added or line == "--":
-            reach = own[position : position + 2 * _LONGEST_SIGNATURE + 1]
-            stop = next((i for i in range(at, min(reach[-1], at + 200)) if lines[i].startswith(">")), None)
-            if stop or len(reach) <= 2 * _LONGEST_SIGNATURE:
-                skip_to = stop or len(lines)
-                if kept and _RULE.fullmatch(lines[kept[-1]]):
-                    kept.pop()
-                continue
-        kept.append(at)
-    return kept
-
-
-def _find_sign_off(lines: list[str]) -> int:
-    """Returns where "Best regards" or a rule starts a final block of names and contact details."""
-    found = len(lines)
-    has_contact = False
-    for at in range(len(lines) - 1, max(0, len(lines) - _LONGEST_SIGNATURE - 1), -1):
-        line = lines[at]
-        if len(line) > _LONGEST_SIGNATURE_LINE:
-            break
-        if _CLOSING.fullmatch(line):
-            if has_contact or 1 < found - at <= 5 or found < len(lines):
-                found = at
-        elif _RULE.fullmatch(line):
-            if has_contact or found - at <= 2:
-                found = at
-        elif _CONTACT.search(line):
-            has_contact = True
-        elif _is_prose(line):
-            break
-    return found
-
-
-def _find_contact_card(lines: list[str], own: list[int]) -> int:
-    """Returns where a final paragraph of contact details starts, unless the line above introduces it."""
-    start = len(own) - 1
-    while start > 0 and own[start - 1] == own[start] - 1 and len(own) - start <= _LONGEST_SIGNATURE:
-        start -= 1
-    card = [lines[at] for at in own[start:]]
-    if start <= 0 or len(card) > _LONGEST_SIGNATURE or lines[own[start - 1]][-1] in ":：":
-        return len(own)
-    if any(len(line) > _LONGEST_SIGNATURE_LINE or _is_prose(line) for line in card):
-        return len(own)
-    details = sum(1 for line in card if _CONTACT.search(line))
-    # Foxmail signs with a bare address, alone or below a name and a title. NetEase's client draws a table.
-    has_address = any("@" in line and _CONTACT.search(line) for line in card)
-    is_drawn = card[0][0] == "|" or (len(card) != 2 and "@" in card[-1])
-    return start if details >= 2 or (has_address and is_drawn) else len(own)
-
-
-def _is_prose(line: str) -> bool:
-    if _AFTERTHOUGHT.match(line) or line[-1] in "?？。！!:：;":
-        return True
-    if not line.isascii() and (len(line) > 30 or "，" in line) and " " not in line:
-        return True
-    return sum(word.islower() for word in line.split()) > 3
+    return above if markers.RULE.fullmatch(lines[above]) else at

@@ -106,6 +106,7 @@ def test_a_day_in_doubt_is_left_out(written, near, day):
         ("FW: Bars", "This customer matters to us."),
         ("[EXT] WG: Bars", ""),
         ("转发：Bars", ""),
+        ("A new customer", ""),
         ("RE: Bars", "Li, yours."),
         ("RE: Bars", "Adding Li, see below"),
         ("RE: Bars", "+Li"),
