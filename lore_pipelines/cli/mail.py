@@ -17,9 +17,12 @@ from lore_pipelines.cli.search import filter_options
 from lore_pipelines.mail.export import export_mail
 from lore_pipelines.mail.queries import ArchivedMail, ThreadedMail, read_mail
 from lore_pipelines.mail.records import FileRole
-from lore_pipelines.matters.enums import Outcome, RuleStatus, to_words
+from lore_pipelines.matters.enums import Outcome, Party, RequestState, RuleStatus, to_words
 from lore_pipelines.matters.queries.interpretations import Interpretation, interpret_mail
+from lore_pipelines.matters.queries.pagination import Window
+from lore_pipelines.matters.queries.requests import RequestFilter, list_requests
 from lore_pipelines.matters.queries.review import list_rules
+from lore_pipelines.matters.records import SURE, MailRequest
 from lore_pipelines.projects.queries.threads import read_thread
 from lore_pipelines.search.queries import Filters, list_entries
 from lore_pipelines.text.sentences import shorten
@@ -52,6 +55,43 @@ def list_mail(matter: str | None, limit: int, **filters: Any) -> None:
         echo(f"{len(items):,} of {total:,}", dim=True)
 
     respond({"items": items, "total": total}, show)
+
+
+@mail_command.command("requests")
+@click.option(
+    "--state",
+    type=click.Choice([each.value for each in RequestState]),
+    default="open",
+    show_default=True,
+    help="Only requests in this state.",
+)
+@click.option(
+    "--owed-by",
+    type=click.Choice([each.value for each in Party]),
+    help="Only what you owe, or what others owe.",
+)
+@click.option(
+    "--limit", type=click.IntRange(1, 1_000_000), default=50, show_default=True, help="How many to show."
+)
+def show_requests(state: str, owed_by: str | None, limit: int) -> None:
+    """List what mail asks and promises, with or without a Project. Unsure requests come last."""
+    filters = RequestFilter(RequestState(state), Party(owed_by) if owed_by else None)
+    page = list_requests(open_home(), filters, Window(limit))
+
+    def show(_: object) -> None:
+        rows = (
+            [each.communication_id[:SHORT_ID], each.due or each.unclear_date, _qualify(each), each.title]
+            for each in page.items
+        )
+        echo_table(["mail", "due", "owed by", "what"], rows)
+        echo(f"{len(page.items):,} of {page.total:,}", dim=True)
+
+    respond(page, show)
+
+
+def _qualify(request: MailRequest) -> str:
+    marks = ["urgent" * request.is_urgent, "unsure" * (request.confidence < SURE)]
+    return ", ".join(filter(None, [request.owed_by, *marks]))
 
 
 @mail_command.command("show")
@@ -157,9 +197,15 @@ def _show_interpretation(found: Interpretation) -> None:
     for topic in found.topics:
         due = f", due {topic.deadline}" if topic.deadline else ""
         echo(f"\n{to_words(topic.matter_type)}: {topic.title}{due}", bold=True)
-        for label, quotes in [("Asks", topic.actions), ("Announces", topic.milestones)]:
-            for quote in quotes:
-                echo_wrapped(f"{label}{f' ({quote.day})' if quote.day else ''}: {quote.text}", 2)
+        for event in topic.milestones:
+            echo_wrapped(f"Announces ({event.day}): {event.text}", 2)
+    for each in found.requests:
+        place = " ".join(filter(None, [each.found_in, each.filename, each.page and f"page {each.page}"]))
+        when = f", due {day}" if (day := each.due or each.unclear_date) else ""
+        echo_wrapped(
+            f"{each.kind.capitalize()} ({each.state}{when}, owed by {_qualify(each)}, in {place}): {each.quote}",
+            2,
+        )
     for place, decision in enumerate(found.decisions):
         prefix = "Earlier: " if place else "\n"
         project = f" in {decision.project_code}" if decision.project_code else ""

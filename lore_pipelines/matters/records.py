@@ -52,6 +52,8 @@ class RequestReading:
     is_urgent: bool = False
     event: str = ""
     """An invitation's UID."""
+    gist: str = ""
+    """The words for a title. If it is empty, the quotation serves."""
 
     @property
     def is_sure(self) -> bool:

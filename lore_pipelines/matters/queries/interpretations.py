@@ -11,8 +11,9 @@ from lore_pipelines.matters import tables
 from lore_pipelines.matters.enums import CorrectionStatus, Outcome
 from lore_pipelines.matters.queries.mail_lines import MailLine, find_mail_line
 from lore_pipelines.matters.queries.pagination import to_record
+from lore_pipelines.matters.queries.requests import read_requests
 from lore_pipelines.matters.queries.review import ReviewItem, list_open_items
-from lore_pipelines.matters.records import READINGS, TopicReading
+from lore_pipelines.matters.records import READINGS, MailRequest, TopicReading
 from lore_pipelines.matters.routing.edits import InterpretationEdit
 from lore_pipelines.months import to_month
 from lore_pipelines.text.reasons import Reason, decode_reason
@@ -58,6 +59,7 @@ class Interpretation:
     decisions: list[ClassificationDecision]
     """Every decision on the mail, with the current one first."""
     feedback: list[Feedback]
+    requests: list[MailRequest]
 
 
 def _read_rows(connection: sa.Connection, table: sa.Table, id: str) -> list[sa.Row[Any]]:
@@ -97,4 +99,5 @@ def interpret_mail(home: Home, communication: str) -> Interpretation:
         review_items=list_open_items(home, [mail.id]),
         decisions=list(map(_to_decision, decisions)),
         feedback=[to_record(Feedback, row) for row in feedback],
+        requests=read_requests(home, [mail.id]),
     )

@@ -13,6 +13,7 @@ from lore_pipelines.matters.model.requests import RequestReader, is_circular
 from lore_pipelines.matters.model.schema import Action, MailReading, MailToRead
 from lore_pipelines.matters.records import RequestReading
 from lore_pipelines.matters.requests.addressees import Call, find_asked
+from lore_pipelines.matters.requests.gists import write_gist
 from lore_pipelines.matters.requests.phrases import has_phrase
 from lore_pipelines.storage.files import Files
 
@@ -36,8 +37,10 @@ def gather_requests(
     ceiling = _CIRCULAR if is_for_all else 1
     requests = []
     for action in (*answer.actions, *_find_unread(mail, answer)):
-        # An invitation's text only repeats the meeting.
-        if invitations and action.kind is RequestKind.MEETING:
+        # An invitation's text only repeats the meeting, and says how to join it.
+        if invitations and (
+            action.kind is RequestKind.MEETING or has_phrase("joining", fold(action.request))
+        ):
             continue
         source = mail.find_source(action.request) or Passage(FoundIn.BODY, "", None)
         requests.append(
@@ -52,6 +55,7 @@ def gather_requests(
                 filename=source.filename,
                 page=source.page,
                 author=source.author,
+                gist=write_gist(action.request, action.due, source.written_on),
                 asked_of=find_asked(calls, mail.text, action.request),
                 is_urgent=action.kind is RequestKind.REQUEST
                 and (is_urgent or has_phrase("urgent", fold(action.request))),

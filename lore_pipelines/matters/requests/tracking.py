@@ -48,6 +48,10 @@ class TrackedRequest:
         return self.reading.quote
 
     @property
+    def gist(self) -> str:
+        return self.reading.gist or self.quote
+
+    @property
     def due(self) -> date | None:
         return self.reading.due
 
@@ -108,7 +112,7 @@ class _Thread:
             self._answer(mail)
         if any(remark.kind is RemarkKind.CHASES for remark in mail.remarks):
             for each in new:
-                each.is_urgent |= each.reading.kind is RequestKind.REQUEST
+                each.is_urgent |= each.reading.kind is RequestKind.REQUEST and not each.replaces
         self.open = [each for each in (*self.open, *new) if each.state is RequestState.OPEN][-_MAX_OPEN:]
         return new
 
@@ -167,7 +171,9 @@ class _Thread:
             if not moved:
                 continue
             rows = [each for each in new if not each.replaces and _overlap(each.quote, remark.quote)]
-            # The model may have missed the sentence, or a person may have corrected its date.
+            # Only a person's correction gives full confidence, and it outranks the date that was written.
+            if any(each.reading.confidence == 1 and each.due in (None, *former) for each in rows):
+                continue
             stated = next((each for each in rows if each.due not in (None, *former)), None)
             successor = stated or self._start(mail, at, RequestReading(remark.quote, day, confidence=SURE))
             new = [

@@ -118,7 +118,8 @@ def _pair_tasks(target: Target, snapshot: Snapshot) -> Iterator[tuple[StoredTask
 
 def _is_quoted(task: StoredTask, request: TrackedRequest) -> bool:
     ending = re.split(r" — |: ", task.title.rstrip("…"))[-1].casefold()
-    return bool(ending) and ending in squash(request.history[0].quote).casefold()
+    first = request.history[0]
+    return bool(ending) and ending in squash(f"{first.quote} {first.gist}").casefold()
 
 
 def _has_same_day(task: StoredTask, request: TrackedRequest) -> bool:

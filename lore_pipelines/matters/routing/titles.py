@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Mapping
+from datetime import date
 
 from lore_pipelines.matters.model.features import REPLY_PREFIX
 from lore_pipelines.matters.requests.tracking import TrackedRequest
@@ -9,14 +10,9 @@ from lore_pipelines.matters.routing.facts import Mail
 from lore_pipelines.projects.records import Project
 from lore_pipelines.text.sentences import shorten, squash
 
-_SUBJECT_LIMIT, _NAME_LIMIT, _ASK_LIMIT, _TITLE_LIMIT = 60, 30, 160, 120
+_SUBJECT_LIMIT, _NAME_LIMIT, _TITLE_LIMIT = 60, 40, 120
 _TELLING_WORDS = 2
 _WORD = re.compile(r"[\u3400-\u9fff]{2}|(?<![\w.-])[^\W\d_\u3400-\u9fff]{2,}(?![\w-]|\.\w)")
-_OPENING = re.compile(
-    r"^(?:(?:hi|hello|dear) [\w. ]{1,24}[,:] |[\u3400-\u9fff]{1,2}(?:工|总|经理|先生)(?:[你您]好)?[，：,:]"
-    r"|(?:also|and|so|btw|by the way|anyway|otherwise),? |另外?，?|\d[.)、] ?|[-*•] )+",
-    re.IGNORECASE,
-)
 
 
 def title_mail(mail: Mail) -> str:
@@ -33,9 +29,10 @@ def title_matter(title: str, mail: Mail, project: Project) -> str:
 def complete_title(title: str, mail: Mail) -> str:
     """Adds what the mail asks to a title that says too little, such as "询价" or "PO4500881234"."""
     sure = [each for each in mail.requests if each.reading.is_sure]
+    sure.sort(key=lambda each: each.due or date.max)
     if not sure or len(_WORD.findall(title)) >= _TELLING_WORDS:
         return title
-    return _join(title, _clean_request(next((each for each in sure if each.due), sure[0]).quote))
+    return _join(title, sure[0].gist)
 
 
 def title_request(request: TrackedRequest, mail: Mail, projects: Mapping[str, Project]) -> str:
@@ -45,7 +42,7 @@ def title_request(request: TrackedRequest, mail: Mail, projects: Mapping[str, Pr
     is_customers = first.reading.author or mail.is_outward or not mail.is_internal
     name = (is_customers and project and project.company) or _name_person(mail, first.reading.author)
     subject = shorten(_clean_subject(first.mail.subject), _SUBJECT_LIMIT)
-    return _prefix(name, _join(subject, shorten(_clean_request(first.quote), _ASK_LIMIT)))
+    return _prefix(name, _join(subject, first.gist))
 
 
 def _name_person(mail: Mail, author: str) -> str:
@@ -60,11 +57,6 @@ def _name_person(mail: Mail, author: str) -> str:
 
 def _clean_subject(subject: str) -> str:
     return REPLY_PREFIX.sub("", squash(subject))
-
-
-def _clean_request(quote: str) -> str:
-    words = _OPENING.sub("", squash(quote)) or quote
-    return words[:1].upper() + words[1:]
 
 
 def _prefix(name: str, title: str) -> str:

@@ -13,6 +13,8 @@ from lore_pipelines.mail import queries
 from lore_pipelines.mail.threads.membership import ThreadEdit
 from lore_pipelines.matters.queries.interpretations import Interpretation, interpret_mail
 from lore_pipelines.matters.queries.pagination import Page, cut_page
+from lore_pipelines.matters.queries.requests import RequestFilter, list_requests
+from lore_pipelines.matters.records import MailRequest
 from lore_pipelines.projects.queries.threads import read_thread
 from lore_pipelines.search.queries import Filters, Heading, Result, list_entries
 from lore_pipelines.web.parameters import Body, OpenHome, Paging
@@ -74,6 +76,14 @@ def search_everything(
 def list_mail(home: OpenHome, parameters: Filtering, window: Paging) -> Page[Heading]:
     filters = resolve_filters(home, parameters.to_filters(["mail"]), parameters.matter)
     return Page(*list_entries(home, filters, window.limit or 0, window.offset))
+
+
+@router.get("/requests")
+def list_mail_requests(
+    home: OpenHome, filters: Annotated[RequestFilter, Depends()], window: Paging
+) -> Page[MailRequest]:
+    """Returns what mail asks and promises: the sure requests first, with the latest due date first."""
+    return list_requests(home, filters, window)
 
 
 @router.get("/mail/{id}")

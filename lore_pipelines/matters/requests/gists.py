@@ -1,0 +1,46 @@
+"""Shortens a request to its gist: its words without the greeting, and without the date, which may move."""
+
+import re
+from datetime import date
+
+from lore_pipelines.matters.model.cues import fold
+from lore_pipelines.matters.model.dates import find_dates
+from lore_pipelines.text.sentences import shorten, squash
+
+_LIMIT = 160
+_OPENING = re.compile(
+    r"^(?:(?:hi|hello|dear) [\w. ]{1,24}[,:] |[\u3400-\u9fff]{1,2}(?:工|总|经理|先生)(?:[你您]好)?[，：,:]"
+    r"|(?:尊敬的|各位)\w{1,6}[：:，]|(?:also|and|so|btw|by the way|anyway|otherwise),? |另外?，?|\d[.)、] ?|[-*•] )+",
+    re.IGNORECASE,
+)
+_TIME = r"(?:\d\d?(?::\d\d)? ?[ap]\.?m\b\.?|\d\d?:\d\d|noon)(?: \(?[a-z]{1,2}[sd]?t\)?(?![a-z]))?"
+_ENGLISH_LEAD = re.compile(
+    rf" ?\b(?:by|on or before|before|no later than|not later than)(?: {_TIME},?)?(?: on)?(?: the)? $"
+)
+_ENGLISH_TAIL = re.compile(rf"(?:,? (?:at )?{_TIME})?(?: (?:morning|afternoon|evening))?(?: at the latest)?")
+_CHINESE_LEAD = re.compile(r"(?:最[晚迟])?[于在]?$")
+_CHINESE_TAIL = re.compile(r"(?:[上中下]午|下班)? ?(?:\d\d?(?::\d\d|点半?))? ?[之以]?前|(?<=前)")
+
+
+def write_gist(quote: str, due: date | None, written_on: date | None) -> str:
+    words = _OPENING.sub("", squash(quote)) or quote
+    if due and written_on:
+        words = _remove_date(words, due, written_on).strip(" ,，") or words
+    return shorten(words[:1].upper() + words[1:], _LIMIT)
+
+
+def _remove_date(words: str, due: date, today: date) -> str:
+    """Removes "by Friday" or "于3月6日前". A date that the sentence cannot do without is left in."""
+    folded = fold(words)
+    mentions = [each for each in find_dates(folded, today) if each.day == due]
+    # Positions in the folded text only fit the words if folding has kept their length.
+    if not mentions or len(folded) != len(words):
+        return words
+    start, end = mentions[0].start, mentions[0].end
+    for each in mentions[1:]:
+        end = each.end if each.start - end <= 2 else end
+    if (lead := _ENGLISH_LEAD.search(folded, 0, start)) and (tail := _ENGLISH_TAIL.match(folded, end)):
+        return words[: lead.start()] + words[tail.end() :]
+    if (tail := _CHINESE_TAIL.match(folded, end)) and (lead := _CHINESE_LEAD.search(folded, 0, start)):
+        return words[: lead.start()] + words[tail.end() :]
+    return words
