@@ -12,7 +12,8 @@ the coming one. A day that does not exist, such as 30 February, is right if it g
 
 To compare, put the other parsers on PYTHONPATH:
 
-uv pip install --target PARSERS --prerelease allow dateparser parsedatetime recognizers-text-date-time 'emoji<2'
+uv pip install --target PARSERS --prerelease allow \\
+    dateparser parsedatetime recognizers-text-date-time 'emoji<2'
 """
 
 import argparse
@@ -147,10 +148,12 @@ def report_speed(folders: list[Path], parsers: dict[str, Parser]) -> None:
     ]
     print(f"\n{len(messages)} mails, {len(sentences)} sentences")
     for name, parse in parsers.items():
-        start = time.process_time()
-        for sentence in sentences:
-            with suppress(Exception):
-                list(parse(*sentence))
+        # The first round compiles the parser's patterns.
+        for _ in range(2):
+            start = time.process_time()
+            for sentence in sentences:
+                with suppress(Exception):
+                    list(parse(*sentence))
         print(f"{name:22} {len(messages) / (time.process_time() - start):7.0f} mails a CPU second")
 
 

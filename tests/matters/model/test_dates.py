@@ -55,6 +55,12 @@ QUALIFIED = table("""
     the Friday before 18 March = 03-13
     the first Monday after 1 April = 04-06
     within 5 days of receipt of this letter = 03-09
+    10 days from the date of this letter = 03-14
+    two days before the audit on 20 March = 03-18
+    two weeks on Friday = 03-20
+    a week tomorrow = 03-12
+    Thursday afternoon next week = 03-12
+    the week of 3/16 = 03-20
     10 January next year = 2027-01-10
     本月最后一个周五 = 03-27
     下个月第一个周一 = 04-06
@@ -132,6 +138,7 @@ def test_a_day_is_one_mention_however_it_is_written(sentence, day):
         4月5日改到29日 = 04-05 04-29
         the 29th instead of 18 April = 04-29 04-18
         May 9-11 = 05-09 05-11
+        4月15、16日 = 04-15 04-16
         4月9日至11日 = 04-09 04-11
         next Wednesday or Thursday = 03-11 03-12
         Thursday or Friday of next week = 03-12 03-13
@@ -204,15 +211,16 @@ UNCLEAR = [
     *("two weeks after PO", "within 10 days of the order", "3 working days prior to shipment"),
     *("a few days before 20 March", "the week before 20 March", "the next day", "30 days from invoice"),
     *("end of the month following delivery", "the 5th of each month", "week 3 of the project"),
+    *("the 20th of the month after next", "30 days end of month"),
     *("Thursday 13 March", "13 March (Thursday)", "Tuesday 4/5", "31 February", "2/30/2026", "Jun-27", "4/5"),
     *("节后第一个周一", "审核前的周五", "每周五", "下单后两周内", "发货前3天", "次月10日", "农历3月20日"),
-    *("3月13日(周四)", "2月30日", "3月20日前几天"),
+    *("3月13日(周四)", "2月30日", "3月20日前几天", "月底前最后一个工作日", "当天下午3点"),
 ]
 
 
 @pytest.mark.parametrize("written", UNCLEAR)
 def test_a_partly_understood_expression_gives_no_date_and_is_shown_as_written(written):
-    sentence = f"Due - {written}."
+    sentence = f"Due - {written}." if written.isascii() else f"{written}交货"
     assert (read_days(sentence), read_unclear(sentence)) == ("", [written])
 
 
@@ -241,6 +249,10 @@ def test_an_unclear_expression_leaves_the_other_dates():
 )
 def test_what_only_looks_like_a_date_is_none(sentence):
     assert (read_days(sentence), read_unclear(sentence)) == ("", [])
+
+
+def test_counting_past_the_end_of_the_calendar_gives_no_date():
+    assert read_days("Reply within 3 weeks.", date(9999, 12, 30)) == ""
 
 
 def test_a_mention_covers_its_weekday_and_time():

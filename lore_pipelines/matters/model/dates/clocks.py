@@ -1,7 +1,9 @@
 """Reads times of day. Beside a date one is part of it, and alone "by 3pm" means today."""
 
+import re
 from bisect import bisect_left
 from calendar import FRIDAY, SATURDAY
+from collections.abc import Iterator
 from dataclasses import replace
 from datetime import date, timedelta
 
@@ -11,15 +13,19 @@ from lore_pipelines.matters.model.dates.words import compile_pattern, match_afte
 _CLUE = r"\d:\d|[\d ][ap]\.?m|clock|noon|mid[dn]|lunch|morning|eo[db]|cob|end|close of|[点午班早晚]"
 _TIME = r"(?P<close>CLOSE_OF_DAY(?: \(?ZONE\)?)?)|CLOCK|ZH_CLOCK|(?P<morning>(?:first thing )?in the morning)"
 _TO_DATE = r"[ ,]{0,3}(?:(?:on|of) )?(?:the )?|\) (?:on )?| ?\("
-_FROM_DATE = r"\.?[ ,]{0,3}(?:(?:morning|afternoon|evening|night) )?(?:(?:at|@|around) ?)?|的|[早晚]"
+_FROM_DATE = r"\.?[ ,]{0,3}(?:PART_OF_DAY )?(?:(?:at|@|around) ?)?|的|[早晚]"
 _LIMIT = r"\b(?:by|before|no later than|not later than|due(?: at)?) (?:around |about )?"
 _CLAUSE_BREAK = r";| and | but | so |[,。]"
+
+_Placed = tuple[re.Match[str], Expression | None, Expression | None]
+"""A time, with the expressions before and after it."""
 
 
 def add_clocks(found: list[Expression], sentence: str, today: date) -> list[Expression]:
     if not compile_pattern(_CLUE).search(sentence):
         return found
-    found, starts, alone = list(found), [each.start for each in found], []
+    found, starts = list(found), [each.start for each in found]
+    alone: list[_Placed] = []
     for time in compile_pattern(_TIME).finditer(sentence):
         place = bisect_left(starts, time.end())
         before, after = found[place - 1] if place else None, found[place] if place < len(found) else None
@@ -31,10 +37,14 @@ def add_clocks(found: list[Expression], sentence: str, today: date) -> list[Expr
             found[place] = replace(after, start=time.start())
         else:
             alone.append((time, before, after))
-    if not alone or compile_pattern("HABIT").search(sentence):
-        return found
+    if alone and not compile_pattern("HABIT").search(sentence):
+        found += _read_alone(alone, sentence, today)
+    return sorted(found, key=lambda each: each.start)
+
+
+def _read_alone(times: list[_Placed], sentence: str, today: date) -> Iterator[Expression]:
     has_intent = compile_pattern("INTENT").search(sentence)
-    for time, before, after in alone:
+    for time, before, after in times:
         # The time may be of a day that the sentence names elsewhere.
         if before and (not before.days or before.days[0] > today):
             continue
@@ -44,10 +54,9 @@ def add_clocks(found: list[Expression], sentence: str, today: date) -> list[Expr
             if has_intent and not match_before(r"\d |HOUR |early |late ", sentence, time.start()):
                 # Before a weekend it can be tomorrow or Monday.
                 days = () if today.weekday() in (FRIDAY, SATURDAY) else (today + timedelta(days=1),)
-                found.append(Expression(*time.span(), "near_day", days))
+                yield Expression(*time.span(), "near_day", days)
         elif time["close"] or _is_limit(sentence, *time.span()):
-            found.append(Expression(*time.span(), "near_day", (today,), is_loose=True))
-    return sorted(found, key=lambda each: each.start)
+            yield Expression(*time.span(), "near_day", (today,), is_loose=True)
 
 
 def _is_apart(sentence: str, start: int, end: int) -> bool:

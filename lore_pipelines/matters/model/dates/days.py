@@ -35,10 +35,11 @@ _WEEKDAY_CLUE = "mon|tue|wed|thu|fri|sat|sun|[周期拜]"
 @resolves(
     "full_date",
     r"jan|feb|ma[ry]|apr|ju[nl]|aug|sep|oct|nov|dec|月|\d{4}[-/.]",
-    r"(?<![a-z\d-])(?P<year>FULL_YEAR)(?P<mark>[-/.])(?P<month>[01]?\d)(?P=mark)(?P<day>[0-3]?\d)(?!\d|-\d(?!\d{3}))",
+    r"(?<![a-z\d-])(?P<year>FULL_YEAR)(?P<mark>[-/.])(?P<month>[01]?\d)(?P=mark)(?P<day>[0-3]?\d)"
+    r"(?!\d|-\d(?!\d{3}))",
     r"(?<![a-z\d-])(?P<year>FULL_YEAR)(?P<mark>[-/])MONTH(?P=mark)DAY",
-    r"(?:ZH_YEAR)?(?P<month>ZH_NUMBER) ?月份? ?(?P<day>ZH_NUMBER)"
-    r"(?: ?[日号]|(?= ?(?:[之以]?前|[,。;(~至到-]|$|ZH_WEEK|ZH_PART_OF_DAY)))",
+    r"(?:ZH_YEAR)?(?P<month>ZH_NUMBER) ?月份?的? ?(?P<day>ZH_NUMBER)"
+    r"(?: ?[日号]|(?= ?(?:[之以]?前|[,。、;(~至到-]|$|ZH_WEEK|ZH_PART_OF_DAY)))",
     r"MONTH(?: ?(?:the )?|[-/])DAY(?! ?(?:UNIT|[ap]\.?m\b))(?:YEAR)?",
     r"MONTH (?:the )?(?P<day>ORDINAL_WORD)(?:YEAR|(?=PHRASE_END))",
     r"DAY(?:\.? ?|(?: day)? of |[-/])MONTH(?:YEAR|(?! \d\d?(?:ORDINAL_END)?\b(?![:.]\d| ?[ap]\.?m\b))"
@@ -69,7 +70,8 @@ def _resolve_full_date(match: re.Match[str], today: date) -> list[date]:
     r"(?:ALONE|(?<=/\d-)|(?<=/\d\d-))(?P<first>\d\d?)(?P<mark>/)(?P<second>\d\d?)(?P<year>)(?:[日号]|NO_UNIT)",
     r"(?:(?<=/\d\d-)|(?<=/\d{4}-))(?P<first>\d\d?)(?P<mark>/)(?P<second>\d\d?)/(?P<year>FULL_YEAR|\d\d)NO_UNIT",
     # 3.15 is more often a price or a size, so it needs a word that makes it a day.
-    r"ALONE(?P<first>\d\d?)(?P<mark>\.|-(?!\d\d?[日号]))(?P<second>\d\d?)(?P<year>)(?:[日号]|(?= ?[之以]?前))",
+    r"ALONE(?P<first>\d\d?)(?P<mark>\.|-(?!\d\d?[日号]))(?P<second>\d\d?)(?P<year>)"
+    r"(?:[日号]|(?= ?[之以]?前(?!后)))",
     r"ALONE(?P<first>[0-3]\d)(?P<mark>\.)(?P<second>0[1-9]|1[0-2])(?P<year>)\.NO_UNIT",
 )
 def _resolve_figures(match: re.Match[str], today: date) -> list[date]:
@@ -153,7 +155,8 @@ def _resolve_day_of_named_month(match: re.Match[str], today: date) -> list[date]
 @resolves(
     "day_of_month",
     r"\d(?:st|nd|rd|th)|[号日]|(?:day|mon|tue|wed|thu|fri),? (?:\d|the)|of the month",
-    r"(?<![第a-z周期拜.十-])(?P<day>ZH_NUMBER) ?(?:号(?![线机楼门库仓模位孔尺发票文图件箱])|日(?![内用产]|[之以]内))",
+    r"(?<![第a-z周期拜路街弄.十-])(?P<day>ZH_NUMBER) ?"
+    r"(?:号(?![线机楼门库仓模位孔尺发票文图件箱电])|日(?![内用产]|[之以]内))",
     r"(?:\bthe |(?<=by )|(?<=\bon )|(?<=until ))"
     r"(?P<day>\d\d?)ORDINAL_END(?: of the month|(?=PHRASE_END))(?! of (?!each|every|the \w+ month|that))",
     r"\bthe (?P<day>ORDINAL_WORD) of the month",
@@ -186,7 +189,8 @@ def _resolve_coming_weekday(match: re.Match[str], today: date) -> date:
     "weekday",
     _WEEKDAY_CLUE,
     r"(?<![a-z])(?<!the )(?P<shift>next|last|this past) WEEKDAY",
-    r"(?:the )?WEEKDAY (?P<shift>after next|before last|week|fortnight)\b(?! (?:\d|of|after|commencing|beginning))",
+    r"(?:the )?WEEKDAY (?P<shift>after next|before last|week|fortnight)\b"
+    r"(?! (?:\d|of|after|commencing|beginning))",
     r"(?P<shift>ZH_SHIFT)个?ZH_WEEK ?ZH_WEEKDAY",
 )
 def _resolve_shifted_weekday(match: re.Match[str], today: date) -> date:

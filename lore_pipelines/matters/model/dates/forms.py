@@ -11,7 +11,7 @@ DATES = ("full_date", "figures", "day_of_month")
 """The forms that give the number of the day."""
 
 Resolver = Callable[[re.Match[str], date], date | Sequence[date]]
-"""Returns the days that a match can mean, the likeliest first. It raises ValueError if the match is no date."""
+"""Returns the days that a match can mean, the likeliest first, or raises ValueError if it is no date."""
 
 
 @dataclass(frozen=True)

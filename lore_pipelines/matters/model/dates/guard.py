@@ -6,21 +6,27 @@ from lore_pipelines.matters.model.dates.forms import Expression
 from lore_pipelines.matters.model.dates.words import compile_pattern, match_after, match_before
 
 _SOME_TIME = (
-    r"(?:(?<![a-z])(?:a few|a couple(?: of)?|several|some|the(?: first| last)?) |(?:\b[a-z]{3,9} \()?COUNT\)?[ -]?)"
+    r"(?:(?<![a-z])(?:a few|a couple(?: of)?|several|some|the(?: first| last)?) "
+    r"|(?:\b[a-z]{3,9} \()?COUNT\)?[ -]?)"
     r"(?:working |business |calendar |work ?)?(?:day|week|month|fortnight|hour)s?"
 )
 _ZH_EVENT = r"[^\W请在于要需须应的]{1,6}"
 # These hold beside every form. Each entry has the patterns for the words before, and for those after.
 _ANY = (
     r"(?<![a-z])(?:every|each) |(?:[每次隔当]个?[年月周]?|[农阴]历)的?|(?:ZH_NUMBER ?|[下上]个?)月份?的?"
-    rf"|(?:{_SOME_TIME}|WEEKDAY) (?:RELATION) (?:the )?",
+    rf"|(?:{_SOME_TIME}|\b(?:days|weeks|months)|WEEKDAY) (?:RELATION) DATED_EVENT",
     r",? (?:of )?(?:each|every) (?:year|month|week|quarter)| (?:plus|minus|\+) ?LENGTH"
-    r"|的?(?:[之以]?[前后])的?(?:几|数|第|最后一)[^\W的]{0,2}?(?:[天日]|ZH_WEEK(?:ZH_WEEKDAY)?)",
+    r"|(?<=the month) (?:RELATION|of) ANCHOR"
+    r"|的?(?:[之以]?[前后])的?(?:几|数|第|最后一)[^\W的]{0,3}?(?:[天日]|ZH_WEEK(?:ZH_WEEKDAY)?)",
 )
-_PERIOD_AFTER = r"(?<!this week)(?<!next week)(?<!last week)(?<!this month)(?<!next month) (?:RELATION|of(?! course)) ANCHOR"
+_PERIOD_AFTER = (
+    r"(?<!this week)(?<!next week)(?<!last week)(?<!this month)(?<!next month)"
+    r" (?:RELATION|of(?! course)) ANCHOR"
+)
 _NEIGHBOURS = {
     "weekday": (
-        rf"(?<![a-z])QUALIFIER |(?:{_ZH_EVENT}[前后]的?|ZH_MONTH的?)?(?:倒数)?(?:第ZH_NUMBER|最后一|那一?|头一)[个周]的?"
+        rf"(?<![a-z])QUALIFIER |(?:{_ZH_EVENT}[前后]的?|ZH_MONTH的?)?"
+        r"(?:倒数)?(?:第ZH_NUMBER|最后一|那一?|头一)[个周]的?"
         rf"|{_ZH_EVENT}(?:[前后]|ZH_WEEK)的|[春庆午秋]?(?:节|年|假期?)[前后]|\bweeks?(?:'s|,| on) ?",
         r" of (?!course)ANCHOR|,? (?:in |during )?(?:the |that )?(?:(?:following|same|next) )?"
         r"(?:(?<=in )MONTH\b(?! ?\d)|(?<!day )(?<!, )week\b|(?<=next )(?:month|year))| week\b| in LENGTH"
@@ -34,7 +40,8 @@ _NEIGHBOURS = {
     "calendar_week": (rf"{_ZH_EVENT}[前后]的?|项目的?", _PERIOD_AFTER),
     "full_date": (r"\d{4}/", r",? (?:nineteen|two thousand)\b"),
     "day_of_month": (None, r" of ANCHOR"),
-    "end_of_month": (None, rf"{_PERIOD_AFTER}| in which"),
+    "near_day": (r"[当那次隔][天日]|第二天", None),
+    "end_of_month": ("LENGTH ", rf"{_PERIOD_AFTER}| in which"),
     "end_of_quarter": (r"财年的?|\bfiscal ", rf"{_PERIOD_AFTER}| fy ?\d*"),
     "end_of_year": (r"财|\b(?:fiscal|financial) ", _PERIOD_AFTER),
     "eve": (None, r"(?:'s)? (?:day|week|party|break|holidays?|shutdown)\b"),
@@ -42,7 +49,8 @@ _NEIGHBOURS = {
 # "Friday before the audit" and "3pm on the day of the visit" count from the event, but "tomorrow" never does.
 _LOOSE_AFTER = {
     "weekday": r" (?:RELATION)\b(?! (?:WITHIN_DAY))(?: ANCHOR)?",
-    "near_day": r",? (?:on |of )?(?:the|that) (?:[a-z]+ ){0,2}?(?:day|date|morning)\b| (?:RELATION|of) (?!WITHIN_DAY)ANCHOR",
+    "near_day": r",? (?:on |of )?(?:the|that) (?:[a-z]+ ){0,2}?(?:day|date|morning)\b"
+    r"| (?:RELATION|of) (?!WITHIN_DAY)ANCHOR",
 }
 # These have no date in them, and count from something that the sentence does not date.
 _UNANCHORED = (

@@ -28,9 +28,11 @@ def rank_week(week: list[date], written: str, today: date) -> list[date]:
 @resolves(
     "week",
     "week|eow|[周期拜]",
-    r"(?:END|START|MIDDLE)?(?<![a-z])(?P<shift>this coming|the coming|this|(?<!the )(?:next|last)) week(?:'s end)?\b",
+    r"(?:END|START|MIDDLE)?(?<![a-z])"
+    r"(?P<shift>this coming|the coming|this|(?<!the )(?:next|last)) week(?:'s end)?\b",
     r"(?:END|START|MIDDLE)?(?:the )?week (?P<shift>after next|before last)\b",
-    r"(?:END|START|MIDDLE)(?P<shift>)week\b|\beow\b|(?<=before )the week(?:end| is out)|(?<=within )the week\b",
+    r"(?:END|START|MIDDLE)(?P<shift>)week\b|\beow\b|(?<=before )the week(?:end| is out)"
+    r"|(?<=within )the week\b",
     r"(?:(?<=before )|(?<=by ))(?P<shift>this|next|the) weekend",
     r"(?P<shift>ZH_SHIFT)个?ZH_WEEK(?:[内末中]|初(?![步稿版]))?|周末(?=之?前)",
 )
@@ -153,6 +155,7 @@ def _resolve_end_of_year(match: re.Match[str], today: date) -> date:
     r"(?<![a-z])(?:within|in|inside|under) (?:the next |about )?(?:COUNT(?: ?- ?| to | or ))?LENGTH",
     r"(?<![a-z])(?:within|in|over) the next (?P<count>)SPAN",
     r"LENGTH (?:from (?:today|now)|today|hence)\b",
+    r"LENGTH(?= (?:from|after) THIS_MAIL)",
     r"(?:(?<=you have )|(?<=give you )|(?<=giving you )|(?<=: ))(?P<count>COUNT) ?(?:more )?(?!min)SPAN",
     r"(?:ZH_NUMBER[-~到至])?(?<!第)ZH_SPAN ?[之以]?[内后]",
     r"(?:给你们?|宽限(?:你们?)?|限|(?<=:))ZH_SPAN(?<![月年h])(?![之以]?[内后])",
@@ -161,10 +164,15 @@ def _resolve_period(match: re.Match[str], today: date) -> list[date]:
     if match_before(r"\bfirst [a-z]+ ", match.string, match.start()) and match[0].startswith("in "):
         # "The first time in two years" looks back.
         raise ValueError(match[0])
-    if re.fullmatch(r"\w+(?:(?<!个)月|年)[之以]?[内后]|\w+(?<!工作)日[之以]?后", match[0]):
+    if re.fullmatch(r"(?:\w+(?<!个)月|\d\d年)[之以]?[内后]|\w+(?<!工作)日[之以]?后", match[0]):
         # 3月后 and 5日后 can be "after March" and "after the 5th".
         return []
     return [add_length(today, match)]
+
+
+@resolves("period", "tomorrow", r"\b(?P<count>a|two) (?P<working>)(?P<unit>weeks?|fortnight) tomorrow\b")
+def _resolve_weeks_tomorrow(match: re.Match[str], today: date) -> date:
+    return add_length(today + timedelta(days=1), match)
 
 
 @resolves("period", "半", r"(?P<count>ZH_NUMBER)?个?半个?月[之以]?[内后]")
@@ -185,5 +193,6 @@ def _resolve_time_ago(match: re.Match[str], today: date) -> list[date]:
 FORMS = (
     *(_resolve_week, _resolve_weekend, _resolve_calendar_week, _resolve_week_of_month),
     *(_resolve_end_of_month, _resolve_middle_of_month, _resolve_part_of_month),
-    *(_resolve_end_of_quarter, _resolve_end_of_year, _resolve_period, _resolve_half_month, _resolve_time_ago),
+    *(_resolve_end_of_quarter, _resolve_end_of_year, _resolve_period, _resolve_weeks_tomorrow),
+    *(_resolve_half_month, _resolve_time_ago),
 )

@@ -17,8 +17,8 @@ from lore_pipelines.matters.model.dates.words import (
 )
 
 _WEEKS = ("week", "calendar_week")
-_BESIDE = r"\.?[ ,]{0,3}(?:(?:morning|afternoon|evening|night),? )?[(-]? ?(?:the )?|,?也?就是|,?即"
-_WITHIN = r"[ ,(]{0,3}(?:(?:of|in|on|by|during) )?(?:the )?|的"
+_BESIDE = r"\.?[ ,]{0,3}(?:PART_OF_DAY,? )?[(-]? ?(?:the )?|,?也?就是|,?即"
+_WITHIN = r"(?: PART_OF_DAY)?[ ,(]{0,3}(?:(?:of|in|on|by|during) )?(?:the )?|的"
 _EARLIER = "before|prior|ahead|advance|preceding|前"
 
 
@@ -45,7 +45,7 @@ def _join(found: list[Expression], sentence: str, *, only_weekday_first: bool = 
 def _merge(first: Expression, second: Expression, sentence: str) -> Expression | None:
     gap = sentence[first.end : second.start]
     vague, exact = sorted((first, second), key=_rate_exactness)
-    if len(gap) > 16 or not (vague.days and exact.days) or sentence.startswith("'s", second.end):
+    if len(gap) > 24 or not (vague.days and exact.days) or sentence.startswith("'s", second.end):
         return None
     is_beside, is_within = (compile_pattern(each).fullmatch(gap) for each in (_BESIDE, _WITHIN))
     is_named = compile_pattern("WEEKDAY|ZH_WEEK ?ZH_WEEKDAY").search(sentence, exact.start, exact.end)
@@ -109,7 +109,8 @@ def _extend(anchor: Expression, sentence: str, today: date) -> Expression | None
     words = _match_around(
         anchor,
         sentence,
-        r"(?:END|START|MIDDLE|the )?(?:week (?:of|commencing|beginning|starting|(?P<ending>ending))|w/c):? (?:on |the )?",
+        r"(?:END|START|MIDDLE|the )?"
+        r"(?:week (?:of|commencing|beginning|starting|(?P<ending>ending))|w/c):? (?:on |the )?",
         r"(?:那一?|当|所在的?)ZH_WEEK(?P<ending>)",
     )
     if words and anchor.form in DATES:
@@ -121,15 +122,17 @@ def _extend(anchor: Expression, sentence: str, today: date) -> Expression | None
         anchor,
         sentence,
         r"(?:(?<![a-z])(?P<within>within |in )?LENGTH|(?<![a-z])the (?=(?:working |business )?(?:day|week) ))"
-        r"(?:(?<=the )(?P<one>(?:working |business )?(?:day|week)))? (?P<way>RELATION|from|of|on) (?:the )?",
-        r"的?(?P<way>[之以提]?前|[之以]?后|起|推迟|顺延)的?(?P<within>)(?P<one>)第?ZH_SPAN(?![一二三四五六日天])(?:[之以]?内)?",
+        r"(?:(?<=the )(?P<one>(?:working |business )?(?:day|week)))?"
+        r" (?P<way>RELATION|from|of|on) DATED_EVENT",
+        r"的?(?P<way>[之以提]?前|[之以]?后|起|推迟|顺延)的?(?P<within>)(?P<one>)"
+        r"第?ZH_SPAN(?![一二三四五六日天])(?:[之以]?内)?",
     )
-    if words and (days := _count_from(day, anchor, words)) is not None:
-        return _cover(anchor, words, anchor.form, days)
+    if words and (counted := _count_from(day, anchor, words)) is not None:
+        return _cover(anchor, words, anchor.form, counted)
     words = _match_around(
         anchor,
         sentence,
-        r"(?:the )?(?:first |last )?WEEKDAY (?P<way>RELATION) (?:the )?",
+        r"(?:the )?(?:first |last )?WEEKDAY (?P<way>RELATION) DATED_EVENT",
         r"(?P<way>[之以]?[前后])(?:的|的?(?:第|最后)一个)ZH_WEEK ?ZH_WEEKDAY",
     )
     if words and anchor.form in (*DATES, "eve"):
@@ -154,7 +157,7 @@ def _count_from(day: date, anchor: Expression, words: re.Match[str]) -> list[dat
     way, sign = words["way"], -1 if re.search(_EARLIER, words["way"]) else 1
     if way == "of" and not words["within"]:
         return None
-    if way == "on" and not (anchor.is_loose and re.match("a (?:week|fortnight)", words[0])):
+    if way == "on" and not (anchor.is_loose and (words["unit"] or "").startswith(("week", "fortnight"))):
         return None
     if way == "from" and match_after(r" ?(?:to|until|till|through|thru|-) ", words.string, anchor.end):
         return None
