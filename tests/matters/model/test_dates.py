@@ -165,6 +165,7 @@ def test_listed_days_share_their_month_or_week(sentence, days):
         Send it Friday by EOD = 03-06
         Send it by 9am every day =
         The train left in the morning =
+        开会当天下午3点前回复 =
         We open at 9am =
     """),
 )
@@ -214,7 +215,7 @@ UNCLEAR = [
     *("the 20th of the month after next", "30 days end of month"),
     *("Thursday 13 March", "13 March (Thursday)", "Tuesday 4/5", "31 February", "2/30/2026", "Jun-27", "4/5"),
     *("节后第一个周一", "审核前的周五", "每周五", "下单后两周内", "发货前3天", "次月10日", "农历3月20日"),
-    *("3月13日(周四)", "2月30日", "3月20日前几天", "月底前最后一个工作日", "当天下午3点"),
+    *("3月13日(周四)", "2月30日", "3月20日前几天", "月底前最后一个工作日"),
 ]
 
 
