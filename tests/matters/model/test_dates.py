@@ -61,6 +61,7 @@ QUALIFIED = table("""
     a week tomorrow = 03-12
     Thursday afternoon next week = 03-12
     the week of 3/16 = 03-20
+    the end of 2027 = 2027-12-31
     10 January next year = 2027-01-10
     本月最后一个周五 = 03-27
     下个月第一个周一 = 04-06
@@ -139,6 +140,7 @@ def test_a_day_is_one_mention_however_it_is_written(sentence, day):
         the 29th instead of 18 April = 04-29 04-18
         May 9-11 = 05-09 05-11
         4月15、16日 = 04-15 04-16
+        5月14日,12日要到 = 05-14 05-12
         4月9日至11日 = 04-09 04-11
         next Wednesday or Thursday = 03-11 03-12
         Thursday or Friday of next week = 03-12 03-13
@@ -212,7 +214,7 @@ UNCLEAR = [
     *("two weeks after PO", "within 10 days of the order", "3 working days prior to shipment"),
     *("a few days before 20 March", "the week before 20 March", "the next day", "30 days from invoice"),
     *("end of the month following delivery", "the 5th of each month", "week 3 of the project"),
-    *("the 20th of the month after next", "30 days end of month"),
+    *("the 20th of the month after next", "30 days end of month", "by November"),
     *("Thursday 13 March", "13 March (Thursday)", "Tuesday 4/5", "31 February", "2/30/2026", "Jun-27", "4/5"),
     *("节后第一个周一", "审核前的周五", "每周五", "下单后两周内", "发货前3天", "次月10日", "农历3月20日"),
     *("3月13日(周四)", "2月30日", "3月20日前几天", "月底前最后一个工作日"),

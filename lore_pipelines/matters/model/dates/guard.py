@@ -58,6 +58,7 @@ _UNANCHORED = (
     r"|LENGTH from (?:the )?(?:date|receipt|order|po|invoice|award|approval|signing|delivery)\b"
     r"|\bthe (?:following|next|previous|preceding|same) (?:working |business )?(?:day|week|month)\b"
     r"|\b(?:with)?in (?:the next )?(?:a few|few|a couple(?: of)?|couple(?: of)?|several) (?:day|week)s"
+    r"|\b(?:by|before|until) (?:MONTH(?:YEAR)?|next month)(?=PHRASE_END)"
     rf"|{_ZH_EVENT}(?<![然最目])[前后]的?第?ZH_SPAN(?<![月年h])|提前ZH_SPAN"
 )
 
@@ -65,7 +66,7 @@ _UNANCHORED = (
 def guard(found: list[Expression], sentence: str) -> list[Expression]:
     """Returns the expressions in order, with the unclear ones widened over their qualifiers and merged."""
     checked = [_check(each, sentence) for each in found]
-    if compile_pattern("day|week|month|fortnight|hour|[前后]").search(sentence):
+    if compile_pattern("day|week|month|fortnight|hour|by |before|until|[前后]").search(sentence):
         taken = bytearray(len(sentence))
         for each in checked:
             taken[each.start : each.end] = b"\1" * (each.end - each.start)

@@ -26,7 +26,7 @@ def complete_lists(found: list[Expression], sentence: str, today: date) -> list[
         elif not compile_pattern(_LISTED).fullmatch(gap):
             continue
         elif not first.is_loose:
-            found[place + 1] = _place_beside(second, first, 1)
+            found[place + 1] = _place_beside(second, first, int(gap != ","))
         elif not match_after("next|ZH_SHIFT", sentence, second.start):
             found[place] = _place_beside(first, second, -1)
     return found

@@ -141,8 +141,9 @@ def _resolve_end_of_quarter(match: re.Match[str], today: date) -> date:
 
 @resolves(
     "end_of_year",
-    "year|年",
-    r"END(?P<year>this year|next year|last year)|ENDyear\b|year[- ]end\b",
+    "year|年|end|close of",
+    r"END(?P<year>this year|next year|last year)|END(?:(?:this )?calendar )?year\b|year[- ]end\b",
+    r"END(?P<year>FULL_YEAR)(?![-/.]\d| ?UNIT)",
     r"(?:ZH_YEAR年?|(?<!\d)年)[底末]",
 )
 def _resolve_end_of_year(match: re.Match[str], today: date) -> date:
