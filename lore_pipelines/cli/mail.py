@@ -200,12 +200,10 @@ def _show_interpretation(found: Interpretation) -> None:
         for event in topic.milestones:
             echo_wrapped(f"Announces ({event.day}): {event.text}", 2)
     for each in found.requests:
-        place = " ".join(filter(None, [each.found_in, each.filename, each.page and f"page {each.page}"]))
+        source = " ".join(filter(None, [each.found_in, each.filename, each.page and f"page {each.page}"]))
         when = f", due {day}" if (day := each.due or each.unclear_date) else ""
-        echo_wrapped(
-            f"{each.kind.capitalize()} ({each.state}{when}, owed by {_qualify(each)}, in {place}): {each.quote}",
-            2,
-        )
+        facts = f"{each.state}{when}, owed by {_qualify(each)}, in {source}"
+        echo_wrapped(f"{each.kind.capitalize()} ({facts}): {each.quote}", 2)
     for place, decision in enumerate(found.decisions):
         prefix = "Earlier: " if place else "\n"
         project = f" in {decision.project_code}" if decision.project_code else ""

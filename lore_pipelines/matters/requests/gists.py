@@ -10,7 +10,8 @@ from lore_pipelines.text.sentences import shorten, squash
 _LIMIT = 160
 _OPENING = re.compile(
     r"^(?:(?:hi|hello|dear) [\w. ]{1,24}[,:] |[\u3400-\u9fff]{1,2}(?:工|总|经理|先生)(?:[你您]好)?[，：,:]"
-    r"|(?:尊敬的|各位)\w{1,6}[：:，]|(?:also|and|so|btw|by the way|anyway|otherwise),? |另外?，?|\d[.)、] ?|[-*•] )+",
+    r"|(?:尊敬的|各位)\w{1,6}[：:，]"
+    r"|(?:also|and|so|btw|by the way|anyway|otherwise),? |另外?，?|\d[.)、] ?|[-*•] )+",
     re.IGNORECASE,
 )
 _TIME = r"(?:\d\d?(?::\d\d)? ?[ap]\.?m\b\.?|\d\d?:\d\d|noon)(?: \(?[a-z]{1,2}[sd]?t\)?(?![a-z]))?"

@@ -53,18 +53,14 @@ def update_tasks(target: Target, entries: Sequence[Entry], snapshot: Snapshot) -
 def add_tasks(target: Target, recent: Sequence[Entry], snapshot: Snapshot) -> list[Change]:
     """Returns a Task for each request that the user owes, unless the Matter has one for it."""
     has_task = {request for _, request in _pair_tasks(target, snapshot)}
-    titles = {task.title for task in snapshot.tasks.get(target.name, ())}
+    known = {(task.title, task.due) for task in snapshot.tasks.get(target.name, ())}
     dated, undated = [], []
     for entry in recent:
         for request in entry.mail.owed:
             title = title_request(request, entry.mail, snapshot.projects)
-            if (
-                _belongs_to(request, entry)
-                and request not in has_task
-                and title not in titles
-                and not _has_task_elsewhere(request, snapshot)
-            ):
-                titles.add(title)
+            is_new = request not in has_task and (title, request.due) not in known
+            if is_new and _belongs_to(request, entry) and not _has_task_elsewhere(request, snapshot):
+                known.add((title, request.due))
                 reason = _cite(request, entry.mail)
                 change = Change(op.CreateTask(title, request.due), entry.mail.id, reason, request.quote)
                 (dated if request.due else undated).append(change)
