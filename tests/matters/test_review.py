@@ -32,7 +32,7 @@ def test_approval_carries_out_all_eight_operations_with_their_events(user, rfq, 
     assert (matter["status"], matter["deadline"]) == ("waiting_customer", "2026-03-13")
     assert matter["summary"] == "This is quote about rfq."
     assert [(task["title"], task["due"]) for task in matter["tasks"]] == [
-        (f"Ann: {BAR} copper bar — Please settle rfq of rfq.", "2026-03-13")
+        (f"Ann: {BAR} copper bar — Please settle rfq of rfq", "2026-03-13")
     ]
     assert [milestone["due"] for milestone in matter["milestones"]] == ["2026-04-09"]
     assert [document["title"] for document in matter["documents"]] == ["drawing.txt"]

@@ -27,7 +27,7 @@ def write_gist(quote: str, due: date | None, written_on: date | None) -> str:
     words = _OPENING.sub("", squash(quote)) or quote
     if due and written_on:
         words = _remove_date(words, due, written_on).strip(" ,，") or words
-    return shorten(words[:1].upper() + words[1:], _LIMIT)
+    return shorten(words[:1].upper() + words[1:].rstrip(".。"), _LIMIT)
 
 
 def _remove_date(words: str, due: date, today: date) -> str:

@@ -25,7 +25,7 @@ def read_tasks(lore):
 
 
 def test_a_task_names_the_sender_the_subject_and_the_request_but_not_its_date(approved, lore):
-    title = f"Ann Roe: {SUBJECT} — Please send your quotation for the bracket."
+    title = f"Ann Roe: {SUBJECT} — Please send your quotation for the bracket"
     assert lore.sql("SELECT title, due FROM tasks") == [{"title": title, "due": "2026-03-13"}]
 
 

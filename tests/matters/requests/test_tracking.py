@@ -1,4 +1,4 @@
-"""Each case is one thread, read by the local model. A mail is its text, its sure requests, and its headers."""
+"""Each case is one thread that the local model reads. A mail is its text, sure requests and headers."""
 
 import pytest
 
