@@ -160,7 +160,9 @@ def _join_mail(
         marked_relevant = bool(edit and edit.relevant)
         mine = [each for each in requests[id] if each.is_mine]
         if not (is_own or reading.relevant or (edit and edit.relevant is False)):
-            reading = _take_up_requests(reading, mine)
+            reading = _take_up_requests(
+                reading, mine, is_personal and not parties.mine.isdisjoint(reading.to)
+            )
         is_for_user = bool(mine) or not any(each.reading.is_sure for each in requests[id])
         is_asked = is_for_user and reading.asks_recipient and not parties.mine.isdisjoint(reading.to)
         gathered.append(
@@ -187,14 +189,14 @@ def _join_mail(
     return gathered
 
 
-def _take_up_requests(reading: Reading, mine: Sequence[TrackedRequest]) -> Reading:
+def _take_up_requests(reading: Reading, mine: Sequence[TrackedRequest], is_to_user: bool) -> Reading:
     """Gives a mail that the model found irrelevant a topic, if it surely asks something of the user.
 
-    Automatic mail needs a date as well, since nearly every notice says "please click here".
+    Unless a person wrote it to the user it needs a date too, as nearly every notice says "please click".
     """
     waiting = [each for each in mine if each.state in (RequestState.OPEN, RequestState.MOVED)]
     dated = sorted((each for each in waiting if each.due), key=lambda each: each.due or date.max)
-    if not (dated or (waiting and not reading.automated)):
+    if not (dated or (waiting and is_to_user)):
         return reading
     main = (dated or waiting)[0]
     actions = tuple(DatedQuote(each.quote, each.due) for each in waiting)

@@ -50,7 +50,7 @@ def _name_person(mail: Mail, author: str) -> str:
     reading = mail.reading
     name = next(iter(reading.to), "") if mail.is_own else author or reading.sender_name or reading.sender
     person, at, _ = name.partition("@")
-    if at and re.fullmatch(r"[a-z]{2,}(?:[._]+[a-z]+)+", person):
+    if at and re.fullmatch(r"[a-z]+(?:[._]+[a-z]+)+", person):
         name = " ".join(re.split(r"[._]+", person)).title()
     return shorten(name, _NAME_LIMIT)
 
