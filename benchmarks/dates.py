@@ -66,7 +66,7 @@ def read_cases(path: Path, half: str) -> Iterator[Case]:
         expressions = [
             Expression(each["Start"], each["End"] + 1, frozenset(read_days(each.get("Resolution"))))
             for each in case["Results"]
-            if each["TypeName"] in _DAY_TYPES
+            if each.get("TypeName") in _DAY_TYPES
         ]
         if expressions and "Context" in case:
             now = datetime.fromisoformat(case["Context"]["ReferenceDateTime"][:19])
