@@ -14,10 +14,12 @@ from lore_pipelines.mail.threads.membership import compute_threads
 from lore_pipelines.stages.build import build_stage
 from lore_pipelines.storage import row_spool
 from tests.mail.compose import compose, deliver
+from tests.mail.parsers.builders import write_calendar
 
 NAMES = [stage.name for stage in STAGES]
 DAYS = ["05 Jan 2026", "20 Jan 2026", "02 Feb 2026", "09 Feb 2026", "30 Jun 2026"]
 FILES = [("a.txt", b"tolerance"), ("b.txt", b"tolerance"), ("broken.pdf", b"%PDF-1.4 broken")]
+MEETINGS = [("invite.ics", write_calendar(uid=uid)) for uid in ("audit", "visit")]
 
 
 @pytest.fixture
@@ -44,10 +46,10 @@ def invent(chance):
     content = random.Random(number)
     index = bytes([content.randrange(2)] * 22 + [number] * 5 * content.randrange(2))
     return compose(
-        f"m{number % 26}",
+        f"m{number % 26}" + chance.choice(["", "", "-copy"]),
         content.choice([*DAYS, None]),
         subject=content.choice(["", "Re: "]) + f"Topic {content.randrange(12)}",
-        files=content.sample(FILES, content.randrange(2)),
+        files=content.sample(FILES + MEETINGS, content.randrange(2)),
         Thread_Index=content.random() < 0.2 and base64.b64encode(index).decode(),
         List_Id="<list.example>",
         References=f"m{chance.randrange(40)}" if chance.random() < 0.4 else "",

@@ -109,3 +109,22 @@ def test_a_correction_carries_to_replies_that_only_repeat_the_subject():
 
 def test_a_very_long_thread_inherits_to_its_end():
     assert thread({"text": A}, *[{}] * 3000)[-1].project_code == A
+
+
+@pytest.mark.parametrize(
+    ("message", "expected"),
+    [
+        ({"attachment_text": "Order for Fjord, our ref PRJ-26-7777"}, (A, Signal.DOCUMENT)),
+        ({"attachment_text": B, "attachment_name": f"{A}.pdf"}, (A, Signal.DOCUMENT)),
+        ({"attachment_text": f"{A} {B}", "quoted_history": A}, (A, Signal.CODE)),
+        ({"attachment_text": f"{A} {B}"}, (None, Signal.DOCUMENT)),
+        ({"attachment_text": A, "subject": "New part PRJ-26-7777"}, (None, None)),
+    ],
+)
+def test_an_attachments_text_gives_the_project_if_nothing_plainer_does(message, expected):
+    assert outcome(thread(message)[0]) == expected
+
+
+def test_an_attached_list_leaves_a_reply_in_its_project_and_another_projects_document_does_not():
+    hints = thread({"text": A}, {"attachment_text": f"{A} {B}"}, {"attachment_text": B})
+    assert list(map(outcome, hints[1:])) == [(A, Signal.THREAD), (B, Signal.DOCUMENT)]

@@ -84,3 +84,15 @@ def test_a_subject_with_most_words_of_a_title_is_similar():
     assert scan("Ferry: price of the cooling plate", Place.SUBJECT) == {("CM-0419", Form.SIMILAR_WORDS)}
     assert scan("软连接（储能）报价", Place.SUBJECT) == {("CM-0419-2", Form.SIMILAR_WORDS)}
     assert scan("Ferry times", Place.SUBJECT) == set()
+
+
+@pytest.mark.parametrize(
+    ("name", "text"), [("镀锡铜带", "請報鍍錫銅帶的價格"), ("導熱接著劑", "导热接着剂已寄出")]
+)
+def test_a_name_or_a_code_is_found_in_the_other_chinese_script(name, text):
+    for project, form in [
+        (Project(BAR, "", Responsibility.OWNED, strong_aliases=(name,)), Form.STRONG_ALIAS),
+        (Project(name, "", Responsibility.OWNED), Form.CODE),
+    ]:
+        [mention] = Scanner([project]).scan("id", {Place.TEXT: text})
+        assert (mention.code, mention.form, mention.words) == (project.code, form, name)

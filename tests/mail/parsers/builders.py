@@ -1,7 +1,9 @@
 """Builds invented messages, and Outlook's container formats as their specifications describe them."""
 
 import base64
+import io
 import struct
+import zipfile
 from email.message import EmailMessage
 
 PNG = b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR"
@@ -103,3 +105,31 @@ def write_calendar(*lines, uid="m1", method="REQUEST", kind="VEVENT", before="")
     entry = [f"BEGIN:{kind}", f"UID:{uid}", *lines, f"END:{kind}"]
     calendar = ["BEGIN:VCALENDAR", "VERSION:2.0", f"METHOD:{method}", before, *entry, "END:VCALENDAR"]
     return "\n".join(filter(None, calendar)).replace("\n", "\r\n").encode()
+
+
+def write_zip(*files, charset="utf-8", method=zipfile.ZIP_DEFLATED):
+    """Writes pairs of a name and content. With another charset, the names are as Windows writes them."""
+
+    class Entry(zipfile.ZipInfo):
+        def _encodeFilenameFlags(self):  # noqa: N802
+            return self.filename.encode(charset), self.flag_bits | (0x800 if charset == "utf-8" else 0)
+
+    with zipfile.ZipFile(packed := io.BytesIO(), "w") as archive:
+        for name, content in files:
+            archive.writestr(Entry(name), content, method)
+    return packed.getvalue()
+
+
+def write_pdf(*pages):
+    """Writes a page for each text. For None it writes a page that shows a shape and has no text."""
+    streams = [f"BT /F 12 Tf 9 99 Td ({text}) Tj ET" if text else "9 9 99 99 re f" for text in pages]
+    font = "/Resources<</Font<</F<</Type/Font/Subtype/Type1/BaseFont/Helvetica>>>>>>"
+    kids = " ".join(f"{3 + 2 * number} 0 R" for number in range(len(pages)))
+    objects = ["<</Type/Catalog/Pages 2 0 R>>", f"<</Type/Pages/Kids[{kids}]/Count {len(pages)}>>"]
+    for stream in streams:
+        objects.append(
+            f"<</Type/Page/Parent 2 0 R/MediaBox[0 0 400 200]/Contents {len(objects) + 2} 0 R{font}>>"
+        )
+        objects.append(f"<</Length {len(stream)}>>stream\n{stream}\nendstream")
+    body = "".join(f"{number} 0 obj{each} endobj\n" for number, each in enumerate(objects, 1))
+    return f"%PDF-1.4\n{body}trailer<</Root 1 0 R>>".encode()

@@ -6,17 +6,9 @@ import openpyxl
 import pytest
 
 from lore_pipelines.mail.parsers import extract_document_text, limits, parse_message
-from tests.mail.parsers.builders import PNG, write_message
+from tests.mail.parsers.builders import PNG, write_calendar, write_message, write_pdf, write_zip
 
-PDF = b"""%PDF-1.4
-1 0 obj<</Type/Catalog/Pages 2 0 R>>endobj
-2 0 obj<</Type/Pages/Kids[3 0 R]/Count 1>>endobj
-3 0 obj<</Type/Page/Parent 2 0 R/MediaBox[0 0 200 200]/Contents 4 0 R
-/Resources<</Font<</F<</Type/Font/Subtype/Type1/BaseFont/Helvetica>>>>>>>>endobj
-4 0 obj<</Length 38>>stream
-BT /F 12 Tf 9 99 Td (Quote Q-17) Tj ET
-endstream endobj
-trailer<</Root 1 0 R>>"""
+PDF = write_pdf("Quote Q-17")
 
 
 def write_docx(body):
@@ -40,6 +32,9 @@ def read(content):
 
 
 CELL = "<w:tc><w:p><w:r><w:t>{}</w:t></w:r></w:p></w:tc>"
+SLIDES = [
+    (f"ppt/slides/slide{n}.xml", f"<a:t>{text}</a:t>") for n, text in [(10, "Next steps"), (2, "Agenda")]
+]
 PARAGRAPH = '<w:p><w:r><w:t>报</w:t></w:r><w:r><w:t xml:space="preserve">价 R&amp;D</w:t></w:r></w:p>'
 
 
@@ -50,9 +45,10 @@ PARAGRAPH = '<w:p><w:r><w:t>报</w:t></w:r><w:r><w:t xml:space="preserve">价 R&
         (write_docx(f"{PARAGRAPH}<w:tr>{CELL.format('A')}{CELL.format(2)}</w:tr>"), "报价 R&D\nA\t2"),
         (write_xlsx(A1="夹具", B1=1200, C1=date(2024, 3, 1)), "Sheet\n夹具\t1200\t2024-03-01"),
         ("请确认报价".encode("gbk"), "请确认报价"),
+        (write_zip(("ppt/presentation.xml", ""), *SLIDES), "Agenda\nNext steps"),
         (PNG, None),
     ],
-    ids=["pdf", "docx", "xlsx", "text", "image"],
+    ids=["pdf", "docx", "xlsx", "text", "pptx", "image"],
 )
 def test_documents_give_their_text_whatever_they_are_called(content, text):
     assert read(content) == (text, [])
@@ -71,3 +67,9 @@ def test_a_document_that_is_damaged_or_past_a_limit_is_reported(content, reason,
     monkeypatch.setattr(limits, "UNPACKED_BYTES", limits.MEGABYTE)
     text, [warning] = read(content)
     assert (text, reason in warning) == (None, True)
+
+
+def test_a_damaged_calendar_is_reported_and_can_still_be_searched():
+    text, [warning] = read(write_calendar("SUMMARY:Audit", "DTSTART:soon"))
+    assert "Audit" in text
+    assert "the calendar is damaged" in warning
