@@ -8,7 +8,7 @@ import pytest
 
 from lore_pipelines.mail.attached_text import AttachedText, TextKind, read_attached_texts
 from lore_pipelines.mail.parsers import limits, ocr, scans
-from lore_pipelines.mail.parsers.extracts import Passage
+from lore_pipelines.mail.parsers.extracts import Piece
 from lore_pipelines.mail.records import FILE_REFERENCES
 from tests.mail.compose import compose, deliver
 from tests.mail.parsers.builders import PNG, write_calendar, write_pdf, write_zip
@@ -90,7 +90,7 @@ def install(monkeypatch):
     monkeypatch.setattr(ocr, "load_engine", lambda: None)
     monkeypatch.setattr(ocr, "open_pictures", lambda content: [(None, Picture(content))])
     monkeypatch.setattr(ocr, "read_picture", lambda picture: pictures.append(picture.size) or "Stop the line")
-    monkeypatch.setattr(scans, "_read_scan", lambda _, page, __: Passage("Sign here", page, TextKind.PICTURE))
+    monkeypatch.setattr(scans, "_read_scan", lambda _, page, __: Piece("Sign here", page, TextKind.PICTURE))
     switch(False)
     return switch
 

@@ -8,7 +8,7 @@ from dataclasses import replace
 from lore_pipelines.mail.message import Message, Part, UnreadableMessageError
 from lore_pipelines.mail.parsers import archives, limits, office, scans
 from lore_pipelines.mail.parsers import content_types as types
-from lore_pipelines.mail.parsers.extracts import Cost, Extract, Outline, Passage, Section, Tally, TextKind
+from lore_pipelines.mail.parsers.extracts import Cost, Extract, Outline, Piece, Section, Tally, TextKind
 from lore_pipelines.mail.parsers.file_names import is_machine_file
 from lore_pipelines.mail.parsers.html import convert_html
 from lore_pipelines.mail.parsers.invitations import parse_calendar
@@ -22,7 +22,7 @@ from lore_pipelines.text.decoder import decode_text
 EXTRACTOR_VERSION = 2
 """Increase this when the same attachment would give other text. All mail is then archived again."""
 
-_READERS: dict[str, Callable[[bytes, Tally], Iterator[Passage]]] = {
+_READERS: dict[str, Callable[[bytes, Tally], Iterator[Piece]]] = {
     types.PDF: scans.read_pdf,
     types.DOCX: office.read_docx,
     types.PPTX: office.read_slides,
@@ -52,12 +52,12 @@ def may_have_text(part: Part) -> bool:
 
 
 class _Extraction:
-    """Collects the passages of one attachment. `path` is a file's place in it, and empty for itself."""
+    """Collects the pieces of one attachment. `path` is a file's place in it, and empty for itself."""
 
     def __init__(self) -> None:
         self._tally = Tally()
         self._members: list[str] = []
-        self._passages: list[tuple[str, str, Passage]] = []
+        self._pieces: list[tuple[str, str, Piece]] = []
         self._room = limits.TEXT_CHARACTERS
 
     @contextmanager
@@ -77,17 +77,17 @@ class _Extraction:
             self._read_archive(part.content, path, depth + 1)
         elif part.content_type in (*MESSAGE_TYPES, types.MSG):
             message = parse_message(part.content)
-            self._add(part, path, [Passage("\n".join(_describe(message)), kind=TextKind.MESSAGE)])
+            self._add(part, path, [Piece("\n".join(_describe(message)), kind=TextKind.MESSAGE)])
             # The parts of a message that is attached directly are attachments themselves.
             if path and part.container is None:
                 self._read_enclosures(message, path, depth)
         else:
-            self._add(part, path, _read_passages(part, self._tally))
+            self._add(part, path, _read_pieces(part, self._tally))
 
-    def _add(self, part: Part, path: str, passages: Iterable[Passage]) -> None:
-        for passage in passages:
-            if text := passage.text.replace("\r\n", "\n").replace("\0", "").strip():
-                self._passages.append((path, part.content_type, replace(passage, text=text[: self._room])))
+    def _add(self, part: Part, path: str, pieces: Iterable[Piece]) -> None:
+        for piece in pieces:
+            if text := piece.text.replace("\r\n", "\n").replace("\0", "").strip():
+                self._pieces.append((path, part.content_type, replace(piece, text=text[: self._room])))
                 self._room -= len(text)
             if self._room < 0:
                 return
@@ -134,13 +134,13 @@ class _Extraction:
         return self._members[-1]
 
     def finish(self) -> Extract:
-        """Joins the names of an archive's files and all passages into one text, a line break apart."""
+        """Joins the names of an archive's files and all pieces into one text, a line break apart."""
         texts, sections = list(self._members), []
         start = sum(len(name) + 1 for name in texts)
-        for path, content_type, passage in self._passages:
-            end = start + len(passage.text)
-            sections.append(Section(start, end, passage.kind, content_type, passage.page, path))
-            texts.append(passage.text)
+        for path, content_type, piece in self._pieces:
+            end = start + len(piece.text)
+            sections.append(Section(start, end, piece.kind, content_type, piece.page, path))
+            texts.append(piece.text)
             start = end + 1
         return Extract(
             text="\n".join(texts) or None,
@@ -151,7 +151,7 @@ class _Extraction:
         )
 
 
-def _read_passages(part: Part, tally: Tally) -> Iterator[Passage]:
+def _read_pieces(part: Part, tally: Tally) -> Iterator[Piece]:
     kind, content = part.content_type, part.content
     if not may_have_text(part):
         return
@@ -163,11 +163,11 @@ def _read_passages(part: Part, tally: Tally) -> Iterator[Passage]:
         )
     elif kind == types.RTF:
         text, is_html = convert_rtf(content)
-        yield Passage(convert_html(text) if is_html else text)
+        yield Piece(convert_html(text) if is_html else text)
     elif kind == "text/html":
-        yield Passage(convert_html(decode_text(content, part.charset)[: 4 * limits.TEXT_CHARACTERS]))
+        yield Piece(convert_html(decode_text(content, part.charset)[: 4 * limits.TEXT_CHARACTERS]))
     else:
-        yield Passage(decode_text(content, part.charset))
+        yield Piece(decode_text(content, part.charset))
         if kind == types.CALENDAR:
             parse_calendar(content)
 

@@ -20,7 +20,7 @@ class TextKind(StrEnum):
 
 
 @dataclass(frozen=True)
-class Passage:
+class Piece:
     """The text of one page, sheet or document."""
 
     text: str
@@ -30,7 +30,7 @@ class Passage:
 
 @dataclass(frozen=True)
 class Section:
-    """Where a passage is in an attachment's extracted text, and where it came from."""
+    """Where a piece is in an attachment's extracted text, and where it came from."""
 
     start: int
     end: int

@@ -9,7 +9,7 @@ from html import unescape
 
 from lore_pipelines.mail.parsers import limits
 from lore_pipelines.mail.parsers.archives import open_zip, unpack
-from lore_pipelines.mail.parsers.extracts import Cost, Passage, Tally
+from lore_pipelines.mail.parsers.extracts import Cost, Piece, Tally
 from lore_pipelines.text.decoder import decode_text
 
 _SLIDE = re.compile(r"ppt/slides/slide(\d{1,9})\.xml")
@@ -21,21 +21,21 @@ _WORD_TOKEN = re.compile(
 _CELL = re.compile(rb"""<(?:\w{1,9}:)?c\s[^<>]{0,200}?\br=["']([A-Z]{1,3})(\d{1,9})["'][^<>]*+(?<!/)>""")
 
 
-def read_docx(content: bytes, tally: Tally) -> Iterator[Passage]:
+def read_docx(content: bytes, tally: Tally) -> Iterator[Piece]:
     with open_zip(content) as archive:
         names = sorted(
             filter(_WORD_PARTS.fullmatch, archive.namelist()), key=lambda name: "document" not in name
         )
-        yield Passage("\n".join(_read_markup(archive, name, tally) for name in names))
+        yield Piece("\n".join(_read_markup(archive, name, tally) for name in names))
 
 
-def read_slides(content: bytes, tally: Tally) -> Iterator[Passage]:
+def read_slides(content: bytes, tally: Tally) -> Iterator[Piece]:
     with open_zip(content) as archive:
         slides = sorted(
             (int(found[1]), found[0]) for found in map(_SLIDE.fullmatch, archive.namelist()) if found
         )
         for page, (_, name) in enumerate(slides, 1):
-            yield Passage(_read_markup(archive, name, tally), page)
+            yield Piece(_read_markup(archive, name, tally), page)
 
 
 def _read_markup(archive: zipfile.ZipFile, name: str, tally: Tally) -> str:
@@ -44,7 +44,7 @@ def _read_markup(archive: zipfile.ZipFile, name: str, tally: Tally) -> str:
     return unescape(text).replace("\t\n", "\n")
 
 
-def read_workbook(content: bytes, tally: Tally) -> Iterator[Passage]:
+def read_workbook(content: bytes, tally: Tally) -> Iterator[Piece]:
     from python_calamine import CalamineWorkbook
 
     if content.startswith(b"PK"):
@@ -57,7 +57,7 @@ def read_workbook(content: bytes, tally: Tally) -> Iterator[Passage]:
                     lines.append(line)
                     if (length := length + len(line)) > limits.TEXT_CHARACTERS:
                         break
-            yield Passage("\n".join(lines))
+            yield Piece("\n".join(lines))
 
 
 def _count_cells(content: bytes, tally: Tally) -> None:

@@ -5,24 +5,24 @@ from typing import Any
 
 from lore_pipelines.mail.message import UnreadableMessageError
 from lore_pipelines.mail.parsers import ocr
-from lore_pipelines.mail.parsers.extracts import Cost, Passage, Tally, TextKind
+from lore_pipelines.mail.parsers.extracts import Cost, Piece, Tally, TextKind
 from lore_pipelines.mail.pictures import may_show_text
 
 _STAMP_LENGTH = 80
 """A scanned page may have this much real text, such as the scanner's name or a page number."""
 
 
-def read_image(content: bytes, tally: Tally) -> Iterator[Passage]:
+def read_image(content: bytes, tally: Tally) -> Iterator[Piece]:
     if not ocr.is_installed():
         tally.needs_ocr = True
         return
     for page, picture in ocr.open_pictures(content):
         if may_show_text(*picture.size):
             tally.spend(Cost.PICTURES)
-            yield Passage(ocr.read_picture(picture), page, TextKind.PICTURE)
+            yield Piece(ocr.read_picture(picture), page, TextKind.PICTURE)
 
 
-def read_pdf(content: bytes, tally: Tally) -> Iterator[Passage]:
+def read_pdf(content: bytes, tally: Tally) -> Iterator[Piece]:
     """Yields the pages in order. A scanned page that cannot be read is reported after the other pages."""
     import pypdfium2
 
@@ -33,17 +33,17 @@ def read_pdf(content: bytes, tally: Tally) -> Iterator[Passage]:
         for number, page in enumerate(document, 1):
             # PDFium marks a hyphen at the end of a line this way.
             text = page.get_textpage().get_text_range().replace("\ufffe", "-").replace("\x02", "-").strip()
-            passage = Passage(text, number)
+            piece = Piece(text, number)
             if not _is_scanned(page, text):
                 has_text |= bool(text)
             elif not ocr.is_installed():
                 tally.needs_ocr = has_unread_scans = True
             else:
                 try:
-                    passage = _read_scan(page, number, tally) or passage
+                    piece = _read_scan(page, number, tally) or piece
                 except (UnreadableMessageError, ocr.OcrError) as error:
                     failure = error
-            yield passage
+            yield piece
             page.close()
     if failure:
         raise failure
@@ -64,8 +64,8 @@ def _is_scanned(page: Any, text: str) -> bool:
     return bool(area > page.get_width() * page.get_height() / 4)
 
 
-def _read_scan(page: Any, number: int, tally: Tally) -> Passage | None:
+def _read_scan(page: Any, number: int, tally: Tally) -> Piece | None:
     tally.spend(Cost.PICTURES)
     ocr.load_engine()
     text = ocr.read_picture(page.render(scale=ocr.find_scale(*page.get_size())).to_pil())
-    return Passage(text, number, TextKind.PICTURE) if text else None
+    return Piece(text, number, TextKind.PICTURE) if text else None
