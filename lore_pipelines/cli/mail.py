@@ -10,7 +10,7 @@ from lore_pipelines.actions.mail import Correction, correct_mail, join_threads, 
 from lore_pipelines.actions.review import decide_rule
 from lore_pipelines.catalog.search import resolve_filters
 from lore_pipelines.cli.invocation import open_home
-from lore_pipelines.cli.options import DAY, FOLDER, NUMBER
+from lore_pipelines.cli.options import DAY, FOLDER, NUMBER, StrictCommand, split_projects
 from lore_pipelines.cli.output import SHORT_ID, echo, echo_table, echo_wrapped, respond
 from lore_pipelines.cli.review_output import show_items, show_mail_lines
 from lore_pipelines.cli.search import filter_options
@@ -172,9 +172,15 @@ def interpret(id: str) -> None:
     respond(interpret_mail(open_home(), id), _show_interpretation)
 
 
-@mail_command.command("correct")
+@mail_command.command("correct", cls=StrictCommand)
 @click.argument("id")
-@click.option("-p", "--project", metavar="CODE", help="The message belongs to this Project.")
+@click.option(
+    "-p",
+    "--project",
+    metavar="CODE",
+    multiple=True,
+    help="The message belongs to this Project. Repeat it for several.",
+)
 @click.option("--no-project", is_flag=True, help="The message belongs to no Project.")
 @click.option("--matter", metavar="CODE", help="The message belongs to this Matter, and to no other.")
 @click.option("--relevant/--irrelevant", default=None, help="Whether the message calls for any work.")
@@ -186,7 +192,7 @@ def interpret(id: str) -> None:
 def correct(id: str, **fields: Any) -> None:
     """Correct how a message was classified. Later runs keep your correction."""
     home = open_home()
-    id = correct_mail(home, id, Correction(**fields))
+    id = correct_mail(home, id, Correction(**split_projects(fields)))
     respond(interpret_mail(home, id), _show_interpretation)
 
 

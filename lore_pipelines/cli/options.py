@@ -1,6 +1,7 @@
 """The options that commands share: `--home` and `--json`, common types and options, and their values."""
 
 import math
+from collections import Counter
 from collections.abc import Callable
 from datetime import date
 from enum import StrEnum
@@ -47,6 +48,30 @@ provider_option = click.option(
     type=_Provider(),
     help="Use this model backend: local, anthropic, bedrock, openai or a plugin's.",
 )
+
+
+class StrictCommand(click.Command):
+    """Refuses an option that takes one value and is given twice. Click would silently keep the last."""
+
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        _, _, given = self.make_parser(ctx).parse_args(list(args))
+        for option, count in Counter(given).items():
+            if count > 1 and isinstance(option, click.Option) and not ctx.resilient_parsing:
+                is_switch = option.is_flag and not option.secondary_opts
+                if option.expose_value and not (option.multiple or is_switch):
+                    names = " or ".join([option.opts[-1], *option.secondary_opts])
+                    raise click.UsageError(f"{names} is given {count} times, but takes one value", ctx)
+        return super().parse_args(ctx, args)
+
+
+class StrictGroup(click.Group):
+    command_class = StrictCommand
+
+
+def split_projects(options: dict[str, Any]) -> Any:
+    """Turns a repeated `--project` into the fields `project` and `other_projects`."""
+    first, *others = options["project"] or [None]
+    return {**options, "project": first, "other_projects": tuple(others)}
 
 
 def make_choice(enum: type[StrEnum]) -> click.Choice[StrEnum]:

@@ -11,7 +11,16 @@ import click
 from lore_pipelines.actions import review as actions
 from lore_pipelines.cli import review_output as output
 from lore_pipelines.cli.invocation import open_home
-from lore_pipelines.cli.options import DAY, NUMBER, combine, drop_unset, make_choice, window_options
+from lore_pipelines.cli.options import (
+    DAY,
+    NUMBER,
+    StrictGroup,
+    combine,
+    drop_unset,
+    make_choice,
+    split_projects,
+    window_options,
+)
 from lore_pipelines.cli.output import echo, echo_table, echo_total, respond, respond_page
 from lore_pipelines.errors import UsageError
 from lore_pipelines.matters.enums import IntakeStatus, ReviewPriority, ReviewStatus, ReviewType, to_words
@@ -40,7 +49,13 @@ _selection_options = combine(
     _filter_options,
 )
 _resolution_options = combine(
-    click.option("-p", "--project", metavar="CODE", help="The mail belongs to this Project."),
+    click.option(
+        "-p",
+        "--project",
+        metavar="CODE",
+        multiple=True,
+        help="The mail belongs to this Project. Repeat it for several.",
+    ),
     click.option("--matter", metavar="CODE", help="Link the mail to this Matter."),
     click.option("--new-matter", metavar="TITLE", help="Create a Matter, and link the mail to it."),
     click.option("--type", "matter_type", metavar="TYPE", help="The mail's Matter Type."),
@@ -53,7 +68,7 @@ _resolution_options = combine(
 _until_option = click.option("--until", type=DAY, help="When the item returns.  [default: in a week]")
 
 
-@click.group("review")
+@click.group("review", cls=StrictGroup)
 def review_command() -> None:
     """Approve or reject the changes that Lore proposes from mail. Nothing changes until you approve."""
 
@@ -122,7 +137,8 @@ def reject(ids: Sequence[str], only: str | None, set_id: int | None, is_all: boo
 @_resolution_options
 def resolve(id: str, **answer: Any) -> None:
     """Say which Project or Matter an item's mail belongs to. Lore then routes the mail again."""
-    respond(actions.resolve_item(open_home(), id, actions.Resolution(**answer)), output.show_resolved)
+    resolution = actions.Resolution(**split_projects(answer))
+    respond(actions.resolve_item(open_home(), id, resolution), output.show_resolved)
 
 
 @review_command.command("defer")
@@ -162,7 +178,7 @@ def _parse_numbers(text: str | None) -> set[int] | None:
     return numbers
 
 
-@click.group("intake")
+@click.group("intake", cls=StrictGroup)
 def intake_command() -> None:
     """Handle the mail that Lore could not assign to a Project or a Matter."""
 
@@ -205,7 +221,8 @@ def show_intake_item(id: str) -> None:
 @_resolution_options
 def resolve_intake_item(id: str, **answer: Any) -> None:
     """Say which Project or Matter an item's mail belongs to. Lore then routes the mail again."""
-    respond(actions.resolve_intake_item(open_home(), id, actions.Resolution(**answer)), output.show_resolved)
+    resolution = actions.Resolution(**split_projects(answer))
+    respond(actions.resolve_intake_item(open_home(), id, resolution), output.show_resolved)
 
 
 @intake_command.command("defer")

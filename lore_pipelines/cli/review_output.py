@@ -99,6 +99,8 @@ def suggest_answers(command: str, intake: IntakeItem) -> None:
     else:
         for code in intake.project_candidates[:3] or ["CODE"]:
             echo(f"  {command} --project {code}", dim=True)
+        if intake.named_projects:
+            echo(f"  {command} --project {' --project '.join(intake.named_projects)}", dim=True)
     echo(f"  {command} --irrelevant", dim=True)
     if count := intake.more_from_sender:
         echo(f"Add --all-from-sender to place the other mail from {intake.sender} too ({count:,}).", dim=True)

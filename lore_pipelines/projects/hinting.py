@@ -57,7 +57,7 @@ class HintBuilder:
     def list_threads(self, home: Home, _: str) -> pa.Table:
         """Returns each thread that has a mention or a decision, with a digest of those and of its links."""
         decided = self._read_decided(home)
-        decisions = [(id, f"corrected {code!r}") for id, code in decided.corrections.items()]
+        decisions = [(id, f"corrected {codes!r}") for id, codes in decided.corrections.items()]
         decisions += [(id, f"linked {codes!r}") for id, codes in decided.linked.items()]
         columns = [pa.array([row[place] for row in decisions], pa.string()) for place in (0, 1)]
         return query(

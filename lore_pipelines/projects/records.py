@@ -148,6 +148,9 @@ class ProjectHint:
     candidates: Annotated[tuple[RankedProject, ...], "Other likely Projects, best first. Never a hint."] = ()
     unknown_codes: Annotated[tuple[str, ...], "What looks like a Project's code and is none."] = ()
     drift: Annotated[Drift | None, "Set if it is a reply that names a code its thread had not."] = None
+    shared_codes: Annotated[
+        tuple[str, ...], "All its Projects, if a person put it or its thread in several."
+    ] = ()
 
 
 PROJECTS = Table("projects", Project)

@@ -11,7 +11,7 @@ from itertools import accumulate, takewhile
 
 from lore_pipelines.mail.domains import is_public, list_parents, to_domain
 from lore_pipelines.projects import reasons
-from lore_pipelines.projects.matcher.terms import Terms, split_tokens
+from lore_pipelines.projects.matcher.terms import Terms, fold_for_matching, split_tokens
 from lore_pipelines.projects.records import Project, Responsibility
 from lore_pipelines.text.codes import fold_letters
 from lore_pipelines.text.reasons import Reason
@@ -93,7 +93,7 @@ class Senders:
 
     def offer_by_signature(self, signer: str, signatures: Iterable[str]) -> Iterator[OfferedProject]:
         """Yields the Projects of the Companies that the signatures of an address or a domain name."""
-        text = fold_letters("\n".join(signatures))
+        text = fold_for_matching("\n".join(signatures))
         named = Counter(name for name, _ in self._names.find(text, split_tokens(text)))
         for company, _ in named.most_common():
             yield from self._offer_company(company, reasons.OF_SIGNATURE(company=company, sender=signer))

@@ -39,7 +39,7 @@ def define_hints_stage(read_links: LinkReader) -> Stage:
         fingerprint=builder.fingerprint,
         build=builder.build,
         increment=Increment(builder.list_threads, builder.update),
-        version=3,
+        version=4,
     )
 
 

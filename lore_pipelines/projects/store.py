@@ -1,20 +1,23 @@
 """The ledger's writes for Projects and their corrections. Each logs an event in the caller's transaction."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import asdict, replace
 from datetime import UTC, datetime
 
 import sqlalchemy as sa
 
-from lore_pipelines.errors import ConflictError
+from lore_pipelines.errors import ConflictError, UsageError
 from lore_pipelines.projects import tables
 from lore_pipelines.projects.queries.projects import read_project
 from lore_pipelines.projects.records import Project
-from lore_pipelines.projects.tables import companies, project_corrections, projects
+from lore_pipelines.projects.tables import companies, project_corrections, project_shares, projects
 from lore_pipelines.storage.ledger.database import upsert
 from lore_pipelines.storage.ledger.schema import load_metadata
 from lore_pipelines.storage.ledger.tables.events import record_event
 from lore_pipelines.text.codes import fold, to_key
+from lore_pipelines.text.reasons import phrase
+
+_MAX_PROJECTS = 10
 
 
 def find_clashes(all_projects: Iterable[Project]) -> Iterator[tuple[Project, str, Project]]:
@@ -99,16 +102,34 @@ def _list_references(*on_delete: str | None) -> list[sa.Column[str]]:
     ]
 
 
-def read_corrections(connection: sa.Connection) -> dict[str, str | None]:
-    """Returns the Project's code that a person gave each Communication, or None for "no Project"."""
+def read_corrections(connection: sa.Connection) -> dict[str, tuple[str, ...]]:
+    """Returns the codes of the Projects that a person gave each Communication. "No Project" has none."""
     rows = connection.execute(sa.select(project_corrections))
-    return {row.communication_id: row.project_code for row in rows}
+    codes = {row.communication_id: (row.project_code,) if row.project_code else () for row in rows}
+    for _, id, code in connection.execute(sa.select(project_shares).order_by(project_shares.c.id)):
+        codes[id] = tuple(dict.fromkeys((*codes[id], code)))
+    return codes
 
 
-def record_correction(connection: sa.Connection, communication_id: str, code: str | None) -> str | None:
-    """Sets a mail's Project, or with None says that it has none. Returns the Project's own code."""
-    code = None if code is None else read_project(connection, code).code
+def record_correction(
+    connection: sa.Connection, communication_id: str, code: str | None, others: Sequence[str] = ()
+) -> list[str]:
+    """Sets a mail's Project and any others, or with None says that it has none. Returns their own codes."""
+    given = () if code is None else (code, *others)
+    if len(given) > _MAX_PROJECTS:
+        raise UsageError(
+            phrase("A mail can be in at most {count} Projects", count=_MAX_PROJECTS),
+            phrase("Name fewer Projects."),
+        )
+    codes = list(dict.fromkeys(read_project(connection, each).code for each in given))
+    code = codes[0] if codes else None
     row = {"communication_id": communication_id, "project_code": code, "corrected_at": datetime.now(UTC)}
     upsert(connection, project_corrections, [row])
-    record_event(connection, "project_corrected", "communication", communication_id, {"project_code": code})
-    return code
+    connection.execute(sa.delete(project_shares).filter_by(communication_id=communication_id))
+    for each in codes[1:]:
+        connection.execute(
+            sa.insert(project_shares), {"communication_id": communication_id, "project_code": each}
+        )
+    details = {"project_code": code, **({"other_codes": codes[1:]} if codes[1:] else {})}
+    record_event(connection, "project_corrected", "communication", communication_id, details)
+    return codes

@@ -46,6 +46,15 @@ project_corrections = sa.Table(
     sa.Column("corrected_at", UtcDateTime, nullable=False),
 )
 
+# A mail's Projects after the first, which is in `project_corrections`. A merge may leave one there twice.
+project_shares = sa.Table(
+    "project_shares",
+    metadata,
+    sa.Column("id", sa.Integer, primary_key=True),
+    sa.Column("communication_id", sa.Text, nullable=False, index=True),
+    sa.Column("project_code", sa.ForeignKey(projects.c.code), nullable=False),
+)
+
 seed_offers = sa.Table(
     "seed_offers",
     metadata,

@@ -37,3 +37,16 @@ class Body(BaseModel):
     def given(self) -> Any:
         """Returns only the fields that the request had, so that an edit leaves the others as they are."""
         return self.model_dump(exclude_unset=True)
+
+
+class ProjectsBody(Body):
+    """A body that gives a mail one Project in `project`, or several in `projects`."""
+
+    project: str | None = None
+    projects: list[str] = []
+
+    def given(self) -> Any:
+        """Returns the Projects as the fields `project` and `other_projects`."""
+        fields = super().given()
+        codes = [code for code in (self.project, *fields.pop("projects", ())) if code]
+        return {**fields, "project": next(iter(codes), None), "other_projects": tuple(codes[1:])}

@@ -159,7 +159,11 @@ def change_at_random(archive, chance):
                 else:
                     MatterWriter(connection).create_matter(BAR, **fields)
         case "correct":
-            corrections = [Correction(relevant=False), Correction(project=CLAMP)]
+            corrections = [
+                Correction(relevant=False),
+                Correction(project=CLAMP),
+                Correction(BAR, other_projects=(CLAMP,)),
+            ]
             correction = chance.choice(corrections + [Correction(matter=code) for code in matters])
             with home.ledger.write() as connection:
                 apply_correction(connection, MailLine(id, None, "", "", ""), correction)

@@ -75,7 +75,7 @@ def test_a_project_in_use_cannot_be_removed_but_can_be_merged(home):
     assert (merged.aliases, merged.variants) == (("软连接",), ("LC-8", "PRJ-2"))
     assert list_projects(home) == [merged]
     with home.ledger.read() as connection:
-        assert read_corrections(connection) == {"mail": "PRJ-1"}
+        assert read_corrections(connection) == {"mail": ("PRJ-1",)}
 
 
 def test_a_title_given_for_a_code_leads_to_the_code(lore):

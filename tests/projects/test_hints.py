@@ -26,7 +26,12 @@ def thread(*messages, corrections=None, linked=None):
         members.insert(0, ThreadMember(str(number), "0", *link, None))
         mentions += SCANNER.scan(str(number), {Place(place): text for place, text in parts.items()})
     hints = {
-        h.communication_id: h for h in find_hints(members, mentions, Decided(corrections or {}, linked or {}))
+        h.communication_id: h
+        for h in find_hints(
+            members,
+            mentions,
+            Decided({id: (code,) if code else () for id, code in (corrections or {}).items()}, linked or {}),
+        )
     }
     return [hints.get(str(number), ProjectHint(str(number))) for number in range(len(messages))]
 

@@ -32,6 +32,8 @@ class IntakeItem:
     review_item: str | None
     offered_projects: list[OfferedProject]
     """The `project_candidates` with their reasons. `waiting.py` fills in this field and those below."""
+    named_projects: list[str]
+    """The Projects that tie, if the mail names a few. It may belong to all of them."""
     obvious_project: str | None
     """The Project that an approval chooses."""
     sender: str | None
@@ -72,6 +74,7 @@ def _to_item(row: sa.Row[Any]) -> IntakeItem:
         deferred_until=row.deferred_until if row.shown == IntakeStatus.DEFERRED else None,
         review_item=row.review_item and REVIEW_ITEM.to_code(row.review_item),
         offered_projects=[],
+        named_projects=[],
         obvious_project=None,
         sender=None,
         more_from_sender=0,

@@ -55,20 +55,22 @@ class Waiting:
         rows = connection.execute(query.filter_by(closed_at=None, project_code=None)).all()
         item_of = {id: item for item, id, _ in rows}
         deferred = {item for item, _, status in rows if status == IntakeStatus.DEFERRED}
-        senders, hints = self._reader.read_senders(item_of), self._reader.read_hints(item_of)
+        senders = self._reader.read_senders(item_of)
+        ties, unknown = (
+            self._reader.read_codes(item_of, name) for name in ("ambiguous_codes", "unknown_codes")
+        )
         mail = defaultdict(list)
         for id in senders:
             mail[item_of[id]].append(id)
         self._items: dict[str, WaitingItem] = {}
         self._by_sender: defaultdict[str, list[WaitingItem]] = defaultdict(list)
         for number, ids in sorted(mail.items()):
-            own_hints = [hints[id] for id in ids if id in hints]
             item = WaitingItem(
                 INTAKE_ITEM.to_code(number),
                 ids,
                 self._list_others([senders[id] for id in ids]),
-                {code for hint in own_hints for code in hint.ambiguous_codes},
-                any(hint.unknown_codes for hint in own_hints),
+                {code for id in ids for code in ties.get(id, ())},
+                any(map(unknown.get, ids)),
                 number in deferred,
             )
             self._items[item.id] = item
@@ -104,6 +106,7 @@ class Waiting:
                 item,
                 project_candidates=[offer.code for offer in ranked],
                 offered_projects=ranked,
+                named_projects=sorted(each.ties) if len(each.ties) <= _MAX_OFFERS else [],
                 obvious_project=_find_obvious(item, each, ranked),
                 sender=sender,
                 more_from_sender=counts[sender] - len(each.mail) * each.follows_sender if sender else 0,

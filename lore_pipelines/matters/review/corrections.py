@@ -38,6 +38,8 @@ class Correction:
     summary: str | None = None
     note: str = ""
     """The reason for the correction. With `matter`, it becomes the Link Rationale."""
+    other_projects: tuple[str, ...] = ()
+    """More Projects that the mail is in, besides `project`."""
 
     def check(self) -> None:
         if self == Correction(note=self.note):
@@ -96,8 +98,11 @@ def apply_correction(connection: sa.Connection, mail: MailLine, correction: Corr
     links = _read_links(connection, mail)
     kept = set() if correction.relevant is False else set(links)
     if correction.project or correction.no_project:
-        values["project"] = record_correction(connection, mail.id, correction.project)
-        kept = {code for code in kept if links[code] == values["project"]}
+        projects = record_correction(connection, mail.id, correction.project, correction.other_projects)
+        values["project"] = ", ".join(projects) or None
+        kept = {code for code in kept if links[code] in projects}
+        if len(projects) > 1:
+            _reopen_parts(connection, mail, correction)
     if correction.matter:
         matter = read_matter(connection, correction.matter)
         if values.get("project", matter.project_code) != matter.project_code:
@@ -117,6 +122,16 @@ def apply_correction(connection: sa.Connection, mail: MailLine, correction: Corr
     if is_moved or correction.deadline:
         unsettle_mail(connection, mail.id)
     _record_feedback(connection, mail, values, correction.note)
+
+
+def _reopen_parts(connection: sa.Connection, mail: MailLine, correction: Correction) -> None:
+    """Has routing look at each Project's part of the mail again, except those that are linked."""
+    if correction.matter:
+        raise UsageError(
+            phrase("A mail in several Projects cannot go to one Matter"),
+            phrase("Give the Projects alone, and then decide on each proposal."),
+        )
+    connection.execute(sa.update(tables.settlements).filter_by(communication_id=mail.id), {"topics": []})
 
 
 def _read_links(connection: sa.Connection, mail: MailLine) -> dict[str, str]:

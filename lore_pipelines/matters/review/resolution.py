@@ -32,6 +32,8 @@ class Resolution:
     matter_type: str | None = None
     irrelevant: bool = False
     note: str = ""
+    other_projects: Sequence[str] = ()
+    """More Projects that the mail is in, besides `project`."""
     all_from_sender: bool = False
     """Gives the same answer for the sender's other Intake Items that need a Project and name none."""
     new_project: Project | None = None
@@ -149,6 +151,7 @@ def _place(
         )
     correction = Correction(
         project=given.project,
+        other_projects=tuple(given.other_projects),
         matter=matter_code,
         relevant=False if given.irrelevant else None,
         matter_type=given.matter_type,

@@ -23,6 +23,9 @@ WITH mail AS (
     UNION ALL
     SELECT communication_id, thread_id, month, project_code, true, 0
     FROM inputs JOIN decided USING (communication_id)
+    UNION ALL
+    SELECT communication_id, thread_id, month, unnest(shared_codes), true, 0
+    FROM inputs JOIN hints USING (communication_id)
 )
 SELECT thread_id, sum(size)::BIGINT AS size, min(month) AS month,
     if(bool_or(has_topics), list(DISTINCT project_code) FILTER (project_code IS NOT NULL), NULL) AS projects

@@ -127,7 +127,7 @@ class Inputs:
         hints = {
             hint.communication_id: hint
             for hint in PROJECT_HINTS.to_records(keep(self.hints))
-            if hint.project_code in known and known.issuperset(hint.ambiguous_codes)
+            if hint.project_code in known and known.issuperset(hint.ambiguous_codes + hint.shared_codes)
         }
         pictured = set(rows[_ID].filter(rows["has_new_picture"]).to_pylist())
         return _join_mail(readings, links, hints, pictured, snapshot, config)

@@ -16,6 +16,7 @@ from lore_pipelines.matters.enums import ChangeSetStatus, IntakeStatus, ReviewSt
 from lore_pipelines.matters.review.change_sets import DraftSet, retire_sets, store_sets
 from lore_pipelines.matters.routing.decisions import Decision
 from lore_pipelines.matters.routing.facts import Facts, read_ledger_version, select_among
+from lore_pipelines.matters.routing.parts import list_marks
 from lore_pipelines.matters.routing.proposals import Proposal
 from lore_pipelines.matters.routing.questions import Question
 from lore_pipelines.storage.ledger.database import Ledger
@@ -305,5 +306,5 @@ def _draft_proposal(proposal: Proposal) -> ItemDraft:
     }
     mail: defaultdict[str, list[str]] = defaultdict(list)
     for entry in proposal.entries:
-        mail[entry.mail.id] += [topic.matter_type for topic in entry.topics]
+        mail[entry.mail.id] += [topic.matter_type for topic in entry.topics] + list_marks(entry.mail)
     return ItemDraft(columns, mail, proposal)

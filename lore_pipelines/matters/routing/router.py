@@ -7,7 +7,7 @@ from dataclasses import dataclass, field, replace
 from lore_pipelines.matters import reasons
 from lore_pipelines.matters.enums import CLOSED
 from lore_pipelines.matters.records import Search, TopicReading
-from lore_pipelines.matters.routing import filters, targets
+from lore_pipelines.matters.routing import filters, parts, targets
 from lore_pipelines.matters.routing.facts import Facts, Mail
 from lore_pipelines.matters.routing.filters import HIGH_CONFIDENCE, LOW_CONFIDENCE, Dismissal
 from lore_pipelines.matters.routing.targets import OPENING_TYPES, Entry, Keywords, Match, Target
@@ -46,6 +46,7 @@ def _identify(mail: Mail) -> _Conversation:
 class _Router:
     def __init__(self, facts: Facts) -> None:
         self.facts, self.snapshot = facts, facts.snapshot
+        self.mail = parts.divide_mail(facts)
         self.routes = Routes()
         self.names = {
             code: sorted(
@@ -64,7 +65,7 @@ class _Router:
 
     def run(self) -> Routes:
         self._load_matters()
-        for mail in self.facts.mail:
+        for mail in self.mail:
             self._route(mail)
         unplaced, self.routes.unplaced = self.routes.unplaced, []
         for each in unplaced:
@@ -84,8 +85,8 @@ class _Router:
                 code, matter.project_code, matter.matter_type, True, keywords, matter.title, matter
             )
             self.confirmed[code] = self._add(target)
-        for mail in self.facts.mail:
-            for code in self.snapshot.links.get(mail.id, ()):
+        for mail in self.mail:
+            for code in parts.find_links(mail, self.snapshot):
                 target = self.confirmed[code]
                 if not target.span:
                     target.keywords |= Keywords.of(mail.reading.subject, self.names[target.project_code])
@@ -93,7 +94,7 @@ class _Router:
                 target.linked = target.span
                 target.threads.add(mail.thread_id)
                 self.linked_later.setdefault(_identify(mail), target)
-            if mail.id in self.snapshot.settlements and mail.id not in self.snapshot.links:
+            if parts.find_settlement(mail, self.snapshot) and not parts.find_links(mail, self.snapshot):
                 self.rejected.add(_identify(mail))
 
     def _add(self, target: Target) -> Target:
@@ -103,8 +104,8 @@ class _Router:
         return target
 
     def _route(self, mail: Mail) -> None:
-        settlement = self.snapshot.settlements.get(mail.id)
-        linked = [self.confirmed[code] for code in self.snapshot.links.get(mail.id, ())]
+        settlement = parts.find_settlement(mail, self.snapshot)
+        linked = [self.confirmed[code] for code in parts.find_links(mail, self.snapshot)]
         if linked:
             self.of_mail[mail.id] = self.latest[mail.conversation, linked[0].project_code] = linked[0]
         if settlement:
@@ -168,6 +169,8 @@ class _Router:
         topic = mail.reading.topics[0]
         matches = self._match(mail, topic, project)
         is_sure = mail.reading.confidence >= LOW_CONFIDENCE
+        # A question's answer is for the whole mail, so a part takes the best match.
+        matches = matches[:1] if mail.hint.shared_codes else matches
         if len(matches) == 1 and (is_sure or matches[0].similarity > 0):
             self._assign_topics(matches[0].target, Entry(mail, (), "open_matter", matches[0].rationale))
         elif matches or not is_sure:

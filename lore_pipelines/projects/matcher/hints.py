@@ -40,7 +40,7 @@ _MAX_CANDIDATES = 5
 class Decided:
     """What people decided, by Communication. The class and field names are part of a fingerprint."""
 
-    corrections: Mapping[str, str | None]
+    corrections: Mapping[str, tuple[str, ...]]
     linked: Mapping[str, tuple[str, ...]]
     """The Projects of the Matters that each Communication is linked to."""
 
@@ -51,6 +51,8 @@ class _Match:
     codes: tuple[str, ...] = ()
     evidence: Reason = NO_REASON
     by_person: bool = False
+    is_shared: bool = False
+    """Whether the mail is in all of several Projects. Otherwise they tie."""
 
 
 @dataclass(frozen=True)
@@ -107,16 +109,22 @@ def _build_hint(
     # A list of many Projects does not change the topic, but a document about other Projects alone does.
     is_about_others = enclosed and above.seen and enclosed.isdisjoint(above.seen)
     drift = Drift.NEW_PROJECT_CODE if member.parent_id and (named - above.seen or is_about_others) else None
-    match = _match_by_person(member.communication_id, decided) or _choose(member, mentions, above, drift)
+    match = _match_by_person(member.communication_id, decided)
+    # Approving a reply in one of its Projects must not take it out of the others.
+    if not match or (match.signal is Signal.CONFIRMED_LINK and above.match.is_shared):
+        chosen = _choose(member, mentions, above, drift)
+        is_shared = match and chosen.is_shared and set(chosen.codes).issuperset(match.codes)
+        match = chosen if is_shared or not match else match
     hint = ProjectHint(
         member.communication_id,
-        project_code=match.codes[0] if len(match.codes) == 1 else None,
+        project_code=match.codes[0] if len(match.codes) == 1 or match.is_shared else None,
         signal=match.signal,
         evidence=match.evidence,
-        ambiguous_codes=match.codes if len(match.codes) > 1 else (),
+        ambiguous_codes=match.codes if len(match.codes) > 1 and not match.is_shared else (),
         candidates=_rank_others(mentions, above.match.codes, match.codes),
         unknown_codes=tuple(sorted({mention.code for mention in own if mention.form is Form.UNKNOWN_CODE})),
         drift=drift,
+        shared_codes=match.codes if match.is_shared else (),
     )
     quoted = (mention.code for mention in mentions if mention.place is Place.QUOTED_HISTORY)
     return hint, _Context(match, above.seen.union(named, map(to_key, (*match.codes, *quoted))))
@@ -124,8 +132,8 @@ def _build_hint(
 
 def _match_by_person(id: str, decided: Decided) -> _Match | None:
     if id in decided.corrections:
-        code = decided.corrections[id]
-        return _Match(Signal.CORRECTION, (code,) if code else (), reasons.CORRECTED(), by_person=True)
+        codes = decided.corrections[id]
+        return _Match(Signal.CORRECTION, codes, reasons.CORRECTED(), by_person=True, is_shared=len(codes) > 1)
     if id in decided.linked:
         return _Match(Signal.CONFIRMED_LINK, decided.linked[id], reasons.LINKED(), by_person=True)
     return None
@@ -144,7 +152,11 @@ def _choose(
     written = _match_best(explicit, Place.SUBJECT, Place.TEXT)
     # A person's correction of the thread outranks a code that a reply only repeats in its subject.
     is_overruled = inherited and inherited.by_person and not _match_best(explicit, Place.TEXT)
-    if written and not (is_overruled and written.codes != above.match.codes):
+    # A reply that names some of its thread's several Projects may still speak of the others.
+    is_within = (
+        written and inherited and inherited.is_shared and set(inherited.codes).issuperset(written.codes)
+    )
+    if written and not is_within and not (is_overruled and written.codes != above.match.codes):
         return written
     if inherited:
         return inherited

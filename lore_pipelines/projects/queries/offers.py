@@ -13,9 +13,8 @@ from lore_pipelines.mail.records import COMMUNICATIONS
 from lore_pipelines.mail.tables import contacts
 from lore_pipelines.projects.matcher.hints import describe_mention
 from lore_pipelines.projects.queries.projects import read_projects
-from lore_pipelines.projects.records import PROJECT_HINTS, PROJECT_MENTIONS, Project, ProjectHint
+from lore_pipelines.projects.records import PROJECT_HINTS, PROJECT_MENTIONS, Project
 from lore_pipelines.projects.senders import OfferedProject, Senders, cut_signature
-from lore_pipelines.stages.stage import WHOLE
 from lore_pipelines.storage.arrow_rows import keep_rows
 from lore_pipelines.text.reasons import Reason
 
@@ -62,9 +61,10 @@ class OfferReader:
         rows = keep_rows(self._mail, "id", ids).sort_by([("sent_at", "ascending"), ("id", "ascending")])
         return dict(zip(rows["id"].to_pylist(), rows["sender"].to_pylist(), strict=True))
 
-    def read_hints(self, ids: Collection[str]) -> dict[str, ProjectHint]:
-        rows = keep_rows(self.home.lake.read_arrow(PROJECT_HINTS, WHOLE), _ID, ids)
-        return {hint.communication_id: hint for hint in PROJECT_HINTS.to_records(rows)}
+    def read_codes(self, ids: Collection[str], column: str) -> dict[str, list[str]]:
+        """Returns a list column of the mails' hints."""
+        rows = keep_rows(self.home.lake.scan(PROJECT_HINTS, [_ID, column]), _ID, ids)
+        return dict(zip(rows[_ID].to_pylist(), rows[column].to_pylist(), strict=True))
 
     def describe_mentions(self, ids: Collection[str]) -> dict[tuple[str, str], Reason]:
         """Returns, by mail and Project, where the mail first mentions the Project."""

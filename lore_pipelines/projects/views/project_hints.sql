@@ -1,3 +1,5 @@
 -- One row per message with any sign of a Project.
-SELECT communication_id, project_code, signal, evidence, ambiguous_codes, candidates, unknown_codes, drift
+SELECT
+    communication_id, project_code, signal, evidence, ambiguous_codes, candidates, unknown_codes, drift,
+    shared_codes
 FROM lake.project_hints

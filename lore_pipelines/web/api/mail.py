@@ -17,7 +17,7 @@ from lore_pipelines.matters.queries.requests import RequestFilter, list_requests
 from lore_pipelines.matters.records import MailRequest
 from lore_pipelines.projects.queries.threads import read_thread
 from lore_pipelines.search.queries import Filters, Heading, Result, list_entries
-from lore_pipelines.web.parameters import Body, OpenHome, Paging
+from lore_pipelines.web.parameters import Body, OpenHome, Paging, ProjectsBody
 
 router = APIRouter(tags=["mail"])
 
@@ -46,8 +46,7 @@ class Join(Body):
     other: str
 
 
-class MailCorrection(Body):
-    project: str | None = None
+class MailCorrection(ProjectsBody):
     no_project: bool = False
     matter: str | None = None
     relevant: bool | None = None

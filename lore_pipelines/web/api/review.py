@@ -9,7 +9,7 @@ from lore_pipelines.actions import review as actions
 from lore_pipelines.matters.enums import IntakeStatus, RuleStatus
 from lore_pipelines.matters.queries import intake, review, waiting
 from lore_pipelines.matters.queries.pagination import Page
-from lore_pipelines.web.parameters import Body, Number, OpenHome, Paging
+from lore_pipelines.web.parameters import Body, Number, OpenHome, Paging, ProjectsBody
 
 router = APIRouter(tags=["review"])
 
@@ -27,8 +27,7 @@ class Deferral(Body):
     until: date | None = None
 
 
-class Answer(Body):
-    project: str | None = None
+class Answer(ProjectsBody):
     matter: str | None = None
     new_matter: str | None = None
     matter_type: str | None = None

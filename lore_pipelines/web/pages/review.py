@@ -14,7 +14,7 @@ from lore_pipelines.web.links import link
 from lore_pipelines.web.pages.page_context import Filter, Notice, OptionalDay, OrEmpty, PageContext, Posted
 from lore_pipelines.web.pages.projects import ProjectForm
 from lore_pipelines.web.pages.queue_layout import render_queue
-from lore_pipelines.web.parameters import Body
+from lore_pipelines.web.parameters import Body, ProjectsBody
 
 router = APIRouter()
 
@@ -28,8 +28,7 @@ class Deferral(Body):
     until: OptionalDay = None
 
 
-class Answer(Body):
-    project: OrEmpty[str] = None
+class Answer(ProjectsBody):
     matter: OrEmpty[str] = None
     new_matter: OrEmpty[str] = None
     matter_type: OrEmpty[str] = None
@@ -98,7 +97,7 @@ def defer(context: PageContext, id: str, form: Posted[Deferral], then: str = "/r
 
 @router.post("/review/{id}/resolve")
 def resolve(context: PageContext, id: str, form: Posted[Answer], then: str = "/review") -> Response:
-    resolved = actions.resolve_item(context.home, id, actions.Resolution(**dict(form)))
+    resolved = actions.resolve_item(context.home, id, actions.Resolution(**form.given()))
     return _show_follow_up(context, resolved, then)
 
 
@@ -119,7 +118,7 @@ def show_intake(context: PageContext, id: str | None = None, status: Filter[Inta
 
 @router.post("/intake/{id}/resolve")
 def resolve_intake(context: PageContext, id: str, form: Posted[Answer], then: str = "/intake") -> Response:
-    resolved = actions.resolve_intake_item(context.home, id, actions.Resolution(**dict(form)))
+    resolved = actions.resolve_intake_item(context.home, id, actions.Resolution(**form.given()))
     return _show_follow_up(context, resolved, then)
 
 
