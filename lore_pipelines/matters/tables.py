@@ -157,6 +157,7 @@ review_items = sa.Table(
     sa.Column("digest", sa.Text, nullable=False, comment="Of what routing wrote, to leave equal rows alone."),
     sa.Column("created_at", UtcDateTime, nullable=False),
     sa.Column("closed_at", UtcDateTime),
+    sa.Column("is_immediate", sa.Boolean, nullable=False, server_default=sa.false()),
 )
 
 review_mail = sa.Table(

@@ -2,7 +2,7 @@
 
 from collections.abc import Collection
 from dataclasses import dataclass, replace
-from datetime import UTC, date, datetime, time
+from datetime import UTC, date, datetime, time, timedelta
 from typing import Any
 
 import sqlalchemy as sa
@@ -19,6 +19,8 @@ from lore_pipelines.matters.tables import intake_items, review_items, review_mai
 from lore_pipelines.projects.queries.projects import read_project
 
 _items = review_items.c
+_RANK = sa.case({each.value: place for place, each in enumerate(ReviewPriority)}, value=_items.priority)
+_CURRENT = timedelta(days=60)
 
 
 @dataclass(frozen=True)
@@ -60,9 +62,26 @@ class ReviewFilter:
 def _select() -> sa.Select[Any]:
     count = sa.select(sa.func.count()).where(review_mail.c.review_item_id == _items.id)
     mail_count = count.correlate(review_items).scalar_subquery().label("mail_count")
-    rank = sa.case({each.value: place for place, each in enumerate(ReviewPriority)}, value=_items.priority)
-    query = sa.select(review_items, select_status(review_items).label("shown"), mail_count)
-    return query.order_by(rank, _items.last_mail_at.desc().nulls_last(), _items.id)
+    return sa.select(review_items, select_status(review_items).label("shown"), mail_count)
+
+
+def _order(connection: sa.Connection, query: sa.Select[Any]) -> sa.Select[Any]:
+    """Puts current items before old ones. Age counts from the newest item, so an archive has an order too."""
+    # A sender's wrong clock must not make all other mail old.
+    is_past = _items.last_mail_at < datetime.now(UTC) + timedelta(days=1)
+    newest = connection.scalar(sa.select(sa.func.max(_items.last_mail_at)).where(is_past)) or datetime.now(
+        UTC
+    )
+    is_ahead = _items.deadline.between(newest.date(), newest.date() + _CURRENT)
+    is_current = (_items.last_mail_at >= newest - _CURRENT) | is_ahead
+    return query.order_by(
+        sa.case((is_current, 0), else_=1),
+        _RANK,
+        sa.case((is_current & _items.is_immediate, _items.last_mail_at)).desc().nulls_last(),
+        sa.case((is_current, _items.deadline)).nulls_last(),
+        _items.last_mail_at.desc().nulls_last(),
+        _items.id,
+    )
 
 
 def _to_item(row: sa.Row[Any]) -> ReviewItem:
@@ -86,7 +105,7 @@ def read_item(connection: sa.Connection, id: str) -> ReviewItem:
 
 
 def list_review(home: Home, filters: ReviewFilter | None = None, window: Window = ALL) -> Page[ReviewItem]:
-    """Lists the items by priority, and then with the newest mail first."""
+    """Lists the current items by priority, then what cannot wait, then by deadline. Old items come last."""
     filters = filters or ReviewFilter()
     query = _select().where(select_status(review_items) == filters.status)
     if filters.type:
@@ -98,7 +117,7 @@ def list_review(home: Home, filters: ReviewFilter | None = None, window: Window 
     with home.ledger.read() as connection:
         if filters.project:
             query = query.where(_items.project_code == read_project(connection, filters.project).code)
-        return read_page(connection, query, window, _to_item)
+        return read_page(connection, _order(connection, query), window, _to_item)
 
 
 def list_open_items(home: Home, communication_ids: Collection[str]) -> list[ReviewItem]:
@@ -106,8 +125,8 @@ def list_open_items(home: Home, communication_ids: Collection[str]) -> list[Revi
     members = review_mail.c
     ids = sa.select(members.review_item_id).where(members.communication_id.in_(communication_ids))
     with home.ledger.read() as connection:
-        rows = connection.execute(_select().where(_items.id.in_(ids), _items.closed_at.is_(None)))
-        return list(map(_to_item, rows))
+        query = _select().where(_items.id.in_(ids), _items.closed_at.is_(None))
+        return list(map(_to_item, connection.execute(_order(connection, query))))
 
 
 def count_unqueued_intake(home: Home) -> int:

@@ -3,12 +3,15 @@
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from datetime import date
 
 from lore_pipelines.matters import reasons
 from lore_pipelines.matters.enums import IntakeStatus, ReviewPriority, ReviewType
 from lore_pipelines.matters.routing.facts import Facts, Mail
 from lore_pipelines.matters.routing.filters import LOW_CONFIDENCE
+from lore_pipelines.matters.routing.priority import rate_urgency
 from lore_pipelines.matters.routing.router import UnplacedMail
+from lore_pipelines.matters.routing.titles import title_mail
 from lore_pipelines.text.codes import to_key
 from lore_pipelines.text.reasons import ONE_OF, Reason, join
 
@@ -25,14 +28,25 @@ class Question:
 
     @property
     def title(self) -> str:
-        return self.mail[0].reading.subject.strip() or "(no subject)"
+        return title_mail(self.mail[0])
+
+    @property
+    def deadline(self) -> date | None:
+        """The earliest date that the user still owes, or else the latest mail's date that is no request's."""
+        if owed := [each.due for mail in self.mail for each in mail.owed if each.due]:
+            return min(owed)
+        asked = {each.due for mail in self.mail for each in mail.requests if each.reading.is_sure}
+        days = (mail.reading.deadline for mail in reversed(self.mail))
+        return next((day for day in days if day and day not in asked), None)
 
     @property
     def priority(self) -> ReviewPriority:
         if any(mail.reading.matter_type == "quality_issue" and mail.asks_user for mail in self.mail):
             return ReviewPriority.HIGH
-        is_work = any(mail.asks_user or mail.needs_viewing or mail.reading.deadline for mail in self.mail)
-        return ReviewPriority.NORMAL if is_work else ReviewPriority.LOW
+        is_work = self.deadline or any(
+            mail.asks_user or mail.owed or mail.needs_viewing for mail in self.mail
+        )
+        return rate_urgency(self.mail, self.deadline) if is_work else ReviewPriority.LOW
 
 
 def list_questions(unplaced: Iterable[UnplacedMail], facts: Facts) -> list[Question]:
@@ -73,5 +87,6 @@ def _classify_question(
         reason = reasons.UNKNOWN_PROJECT(codes=", ".join(codes))
         return IntakeStatus.NEEDS_PROJECT, ReviewType.NEEDS_MATTER, reason
     is_asked = any(each.asks_user and each.reading.confidence >= LOW_CONFIDENCE for each in mail)
-    is_mine = is_asked or any(each.marked_relevant for each in mail)
+    is_pressing = any(request.due or request.is_urgent for each in mail for request in each.owed)
+    is_mine = is_asked or is_pressing or any(each.marked_relevant for each in mail)
     return IntakeStatus.NEEDS_PROJECT, ReviewType.NEEDS_MATTER if is_mine else None, reasons.NO_PROJECT()

@@ -1,4 +1,4 @@
-"""Lets a person put one mail in several Projects."""
+"""Lets a person put one mail in several Projects, and marks the Review Items that cannot wait."""
 
 import sqlalchemy as sa
 from alembic import op
@@ -19,3 +19,6 @@ def upgrade() -> None:
         sa.PrimaryKeyConstraint("id", name=op.f("pk_project_shares")),
     )
     op.create_index("ix_project_shares_communication_id", "project_shares", ["communication_id"])
+    op.add_column(
+        "review_items", sa.Column("is_immediate", sa.Boolean, nullable=False, server_default=sa.false())
+    )
