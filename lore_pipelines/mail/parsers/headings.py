@@ -35,7 +35,7 @@ _NAME_IN_ATTRIBUTION = tuple(
 )
 _NOTES_EXTRA = re.compile(r"\s(?:on$|on\s|Sent by|Please respond)|\s@\s|[/@]")
 _COLUMN_GAP = re.compile(r"\s{2,}|\t")
-_LONGEST_BLOCK = 80
+_WRAPPED = range(60, 81)
 # Swapping day and month moves a date by at least 27 days.
 _RECENT = timedelta(days=25)
 
@@ -56,9 +56,9 @@ class Heading:
 def find_heading(lines: list[str], start: int = 0) -> Heading | None:
     """Returns the first heading from line `start` on. The lines have no `>` marks or outer spaces."""
     for at in range(start, len(lines)):
-        if not lines[at] or len(lines[at]) > 4 * markers.LONGEST_MARKER:
+        if not lines[at]:
             continue
-        if markers.find_divider_end(lines, at) is not None:
+        if len(lines[at]) <= markers.LONGEST_MARKER and markers.find_divider_end(lines, at) is not None:
             return _read_below_divider(lines, at)
         if heading := _read_heading(lines, at):
             return heading
@@ -75,14 +75,14 @@ def _read_below_divider(lines: list[str], start: int) -> Heading:
             at = last + 1
         else:
             break
-    for below in range(at, min(at + 14, len(lines))):
-        heading = _read_heading(lines, below) if len(lines[below]) <= 4 * markers.LONGEST_MARKER else None
-        # Lotus Notes may put a letterhead above the sender.
-        if heading and sum(map(len, lines[at : heading.start])) <= (0 if heading.is_attribution else 60):
-            return replace(heading, start=start, is_forward=is_forward)
-    if at < len(lines) and (markers.FROM_FIELD.match(lines[at]) or markers.FIELD.match(lines[at])):
-        return replace(_read_fields(lines, at), start=start, is_forward=is_forward)
-    return Heading(start, at, is_forward=is_forward)
+    below = lines[at : at + 2 * markers.LONGEST_BLOCK]
+    headings = (_read_heading(below, line) for line in range(min(14, len(below))))
+    heading = next(filter(None, headings), None)
+    # Lotus Notes may put a letterhead above the sender.
+    if not heading or sum(map(len, below[: heading.start])) > (0 if heading.is_attribution else 60):
+        has_fields = below and (markers.FROM_FIELD.match(below[0]) or markers.FIELD.match(below[0]))
+        heading = _read_fields(below, 0) if has_fields else Heading(0, 0)
+    return replace(heading, start=start, end=at + heading.end, is_forward=is_forward)
 
 
 def _read_heading(lines: list[str], at: int) -> Heading | None:
@@ -95,7 +95,7 @@ def _read_heading(lines: list[str], at: int) -> Heading | None:
         return _read_notes_block(lines, *block)
     if markers.GROUPWISE.fullmatch(lines[at]):
         return Heading(at, at + 1, _read_sender(lines[at].strip("> ")), lines[at])
-    if (start := markers.find_attribution(lines, at)) is None:
+    if len(lines[at]) > markers.LONGEST_MARKER or (start := markers.find_attribution(lines, at)) is None:
         return None
     words = " ".join(lines[start : at + 1])
     if not (any(map(str.isdigit, words)) or "@" in words or len(words.split()) <= 4):
@@ -116,7 +116,7 @@ def _read_fields(lines: list[str], start: int) -> Heading:
         markers.OTHER_FIELD,
     )
     end, last = start, markers.FIELD
-    for at in range(start, min(start + _LONGEST_BLOCK, len(lines))):
+    for at in range(start, min(start + markers.LONGEST_BLOCK, len(lines))):
         label = next(filter(None, (kind.match(lines[at]) for kind in kinds)), None)
         is_complete = markers.SUBJECT_FIELD in values and markers.FROM_FIELD in values
         if not label:
@@ -129,30 +129,45 @@ def _read_fields(lines: list[str], start: int) -> Heading:
             values[last] = " ".join([values[last], *lines[end:at]])
         end, last = at + 1, label.re
         values[last] = unescape(lines[at][label.end() :]).strip("*| \t\xa0")
+    if last is markers.SUBJECT_FIELD and _is_subject_wrapped(lines, end):
+        values[last], end = f"{values[last]} {lines[end]}", end + 1
     sender = values.get(markers.FROM_FIELD, "")
     sent = values.get(markers.DATE_FIELD, sender)
     return Heading(start, end, _read_sender(sender), sent, values.get(markers.SUBJECT_FIELD, ""))
 
 
+def _is_subject_wrapped(lines: list[str], end: int) -> bool:
+    """Returns whether line `end` is the rest of the subject above it: one short line before an empty one."""
+    rest = lines[end : end + 2]
+    is_short = len(rest) == 2 and 0 < len(rest[0]) < 40 and not rest[1]
+    return is_short and len(lines[end - 1]) in _WRAPPED and not rest[0].endswith((",", ":", "："))
+
+
 def _read_notes_block(lines: list[str], start: int, last: int) -> Heading:
     end = last + 1
+    to = next(at for at in range(start, end) if {"To", "cc"} & {*markers.NOTES_FIELD.findall(lines[at])})
+    above = " ".join(lines[start:to])
+    is_stacked = bool(markers.STAMP.search(above) or (lines[to].startswith("To:") and _list_readings(above)))
     subject = lines[last].partition("Subject")[2].lstrip(": \t")
     if lines[last] == "Subject" and end < len(lines):
         subject, end = lines[end], end + 1
-    elif not any(line.startswith("To:") for line in lines[start:last]) or not lines[last].startswith("Subj"):
+    elif not is_stacked:
         # The column with the sender and the time may go on below the subject.
-        end = next((at for at in range(end, min(end + 10, len(lines))) if not lines[at]), end)
+        dated = next(
+            (at for at in range(last, min(end + 4, len(lines))) if _YEAR_LAST.match(lines[at])), last
+        )
+        end = next((at for at in range(dated + 1, min(dated + 10, len(lines))) if not lines[at]), end)
+    elif _is_subject_wrapped(lines, end):
+        subject, end = f"{subject} {lines[end]}", end + 1
     cells = [_COLUMN_GAP.split(markers.NOTES_FIELD.split(line)[0])[0] for line in lines[start:end]]
-    to = next(at for at in range(start, end) if {"To", "cc"} & {*markers.NOTES_FIELD.findall(lines[at])})
-    above = " ".join(lines[start:to])
-    if not (markers.STAMP.search(above) or (above and lines[to].startswith("To:") and read_day(above, None))):
+    if not is_stacked:
         # An address is broken anywhere to fit the column.
         beside = cells[: to - start] + [
             cell for cell, line in zip(cells, lines[start:end], strict=True) if cell != line
         ]
         joined = "".join(beside)
         address = re.search(r"<([^<>]++)>", joined)
-        sender = address[1] if address else next(filter(None, cells), "") if cells[0] else ""
+        sender = address[1] if address else cells[0] if not _YEAR_LAST.match(cells[0]) else ""
         return Heading(start, end, _read_sender(sender), " ".join(cells), subject)
     label = markers.FROM_FIELD.match(above)
     return Heading(start, end, _read_sender(above[label.end() if label else 0 :]), above, subject)

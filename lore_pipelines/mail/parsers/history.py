@@ -84,7 +84,10 @@ def _is_hand_over(text: str) -> bool:
 
 def _is_note(text: str) -> bool:
     """Returns whether a text is empty, or does no more than point at the message below it."""
-    is_bare = len(text.split()) <= 2 and len(text.encode()) <= 15
+    # A word or two, or a signature.
+    is_bare = (
+        len(text) <= (_LONGEST_NOTE if text.isascii() else 5) and sum(map(str.islower, text.split())) <= 2
+    )
     return is_bare or _is_hand_over(text) or (len(text) <= _LONGEST_POINTER and bool(_POINTER.search(text)))
 
 
@@ -96,6 +99,9 @@ def _read_messages(text: str, near: date | None) -> Iterator[tuple[Heading, Earl
         heading, body = found
         sent_on = read_day(heading.sent, near)
         written, text = split_quotes(body)
+        # Outlook Express puts `>` marks below the headers too.
+        if not written and (below := _cut_at_heading(text)) and below[0].start == below[0].end:
+            written, text = split_quotes(below[1])
         yield heading, EarlierMessage(heading.sender, sent_on, heading.subject, written)
         near = sent_on or near
 
@@ -111,7 +117,9 @@ def _cut_at_heading(text: str) -> tuple[Heading, str] | None:
     if quoted < (heading.start if heading else len(lines)):
         heading, depth = Heading(quoted, quoted), 1
     elif heading:
-        depth = depths[heading.end - 1] if bare[heading.end - 1] else depths[heading.start]
+        depth = depths[
+            heading.start if heading.is_attribution or not bare[heading.end - 1] else heading.end - 1
+        ]
         first = next((at for at in range(heading.end, len(lines)) if bare[at]), None)
         if first is not None and depths[first] > depth and (heading.is_attribution or not heading.subject):
             depth += 1

@@ -18,6 +18,7 @@ _ANSWER_NOTE = compile_phrases("answer_notes", "(?m){}")
 _BELOW_NOTE = compile_phrases("below_notes")
 _COLOUR_NOTE = compile_phrases("colour_notes")
 _COLOURS = {name: compile_phrases(name) for name in ("red", "yellow", "green", "blue", "purple", "bold")}
+_HERE = compile_phrases("below_words")
 _OTHER_TAG = compile_phrases("other_tags")
 _NAME = r"[^\W\d_][^\W\d_]{0,14}+(?:[ .,]{1,2}[^\W\d_]{1,15}+){0,2}\.?"
 _TAG = re.compile(
@@ -29,7 +30,7 @@ _TAG = re.compile(
 _MAY_HAVE_TAG = re.compile(r"[\[【答]|>>")
 _ITEM = re.compile(r"\(?\d{1,2}[.)、）]|[a-z][.)] |[-*•·] |Q\d?[:.]|[问問][:：]")
 _AFTER_QUESTION = re.compile(r"(?:\?(?=\s)|？)[)）\"”]?\s*+([^?？]++)$")
-_CAPITALS = re.compile(r"(?:^|(?<=[?.:!] ))\s*+([^a-z?\u2e80-\uffff]++)$")
+_CAPITALS = re.compile(r"(?:^|(?<=[?.:!] ))\s*+([^a-z<\u2e80-\uffff]++)$")
 _CAPITAL_WORD = re.compile(r"\b[A-Z]{2,}\b")
 _WORD = re.compile(r"[^\W\d_]++")
 _LONGEST_NOTE = 600
@@ -59,7 +60,8 @@ def find_inline_answers(new_text: str, quoted_text: str, read_html: Callable[[],
         found = _find_coloured(html[:HTML_CHARACTERS], written, colours or set())
     body = written.splitlines()
     found = found or _find_tagged(body, own_words, is_announced=points_below)
-    if not found and (says_answers or colours is not None):
+    # A colour alone may be that of changes in an attachment.
+    if not found and (says_answers or (colours is not None and _HERE.search(note))):
         found = _find_capitals(body) or _find_after_questions(body)
     whole = _squash(quoted_text[:HISTORY_CHARACTERS])
     pieces = (" ".join(piece.split()) for piece in found[:MOST_ANSWERS])
@@ -92,7 +94,7 @@ def _find_coloured(html: str, written: str, named: set[str]) -> list[str]:
     lines = lines[heading.end : below.start if below else None][: 20 * MOST_ANSWERS]
     # This leaves out the signature, whose colours mean nothing.
     text = _squash(written)
-    lines = [line for line in lines if any(_squash(run.text)[:40] in text for run in line)]
+    lines = [line for line in lines if any(_squash(run.text)[:40] in text for run in line[:20])]
     if not lines:
         return []
     usual = lines[0][0].look
@@ -151,7 +153,10 @@ def _find_tagged(lines: list[str], own_words: set[str], *, is_announced: bool) -
 def _find_tag(line: str, own_words: set[str]) -> re.Match[str] | None:
     for tag in _TAG.finditer(line):
         is_label = tag["name"] and tag["name"].lower() not in own_words
-        if not (is_label or _OTHER_TAG.fullmatch(tag["bracket"] or "")):
+        # Outlook shows an attachment as <<name>>.
+        if _OTHER_TAG.fullmatch(tag["bracket"] or "") or (tag["arrows"] and "<<" in line):
+            return None
+        if not is_label:
             return tag
     return None
 

@@ -1,6 +1,7 @@
 """Recognises the lines that a client writes above an earlier message. Lines come without outer spaces."""
 
 import re
+from itertools import takewhile
 
 from lore_pipelines.mail.parsers.phrases import compile_lower, compile_phrases
 
@@ -33,7 +34,7 @@ _NOTES_TO = re.compile(r"(?:^|\s\s|\t)To:|^To$|^cc:")
 _DAY = re.compile(r"(?<![\d/])\d\d?/\d\d?/\d{2,4}\b|^[A-Z][a-z]++,? [A-Z][a-z]++ \d\d?, \d{4}")
 _REPLY_SUBJECT = re.compile(r"Subject:\s*+(?:re|fwd?):", re.IGNORECASE)
 _TIME = re.compile(r"\b\d\d?:\d\d\b")
-_LONGEST_NOTES_BLOCK = 60
+LONGEST_BLOCK = 80
 
 
 def find_divider_end(lines: list[str], at: int) -> int | None:
@@ -55,9 +56,16 @@ def find_header_block(lines: list[str], at: int) -> int | None:
     nearby = [line[:LONGEST_MARKER] for line in lines[start : at + 12] if line][: at - start + 7]
     fields = [line for line in nearby if FIELD.match(line)]
     # A shipping notice has From, To and Date lines too, and a pasted patch is the sender's own text.
-    is_mail = "@" in lines[at] or any(map(_MAIL_FIELD.match, fields))
+    if len(fields) == 1 and "@" in lines[at]:
+        # A long list of recipients may be wrapped over many lines.
+        fields += filter(_MAIL_FIELD.match, takewhile(bool, lines[at + 7 : at + LONGEST_BLOCK]))
+    is_mail = "@" in lines[at] or any(map(_is_mail_field, fields))
     is_patch = any(line.startswith("Subject: [PATCH") for line in nearby[:3])
     return start if len(fields) >= 2 and is_mail and not is_patch else None
+
+
+def _is_mail_field(line: str) -> bool:
+    return bool(SUBJECT_FIELD.match(line) or (_MAIL_FIELD.match(line) and any(map(str.isdigit, line))))
 
 
 def find_notes_block(lines: list[str], at: int) -> tuple[int, int] | None:
@@ -67,7 +75,9 @@ def find_notes_block(lines: list[str], at: int) -> tuple[int, int] | None:
     """
     if not _NOTES_TO.search(lines[at], 0, LONGEST_MARKER):
         return None
-    below = [line[:LONGEST_MARKER] for line in lines[at : at + _LONGEST_NOTES_BLOCK]]
+    if "Subject" not in "".join(lines[at : at + LONGEST_BLOCK]):
+        return None
+    below = [line[:LONGEST_MARKER] for line in lines[at : at + LONGEST_BLOCK]]
     subject = next((i for i, line in enumerate(below) if "Subject" in NOTES_FIELD.findall(line)), None)
     if subject is None:
         return None

@@ -10,6 +10,7 @@ from lore_pipelines.mail.parsers.signatures import is_ask, mark_signature
 # Most lines in mail are quoted, so a run of quoted lines is handled as one line for speed.
 _LINE_OR_QUOTATION = re.compile(r"(>.*+(?:\n>.*+)*+|.*+)\n?")
 _DATED = re.compile(r"\d:\d\d|\d{4}|\d/\d|@")
+_REPORTED = re.compile(r"\b(?:our|the|my|your) [a-z]++ wrote:$")
 _COMPARISON = re.compile(
     r">(?:= ?|[$€£¥]|(?! ))\d|> ?[$€£¥]?\d[\d.,]*+ ?(?:%|°|[µμmk]?[mgAVWN]\b|pcs\b|MPa\b)"
 )
@@ -81,7 +82,10 @@ def _find_introduction(lines: list[str], is_new: list[bool], at: int) -> tuple[i
         return None
     if last is None:
         start = at if start < at and is_ask(lines[start]) else start
-        if not _DATED.search(lines[at]) and is_ask(lines[at]):
+        if _REPORTED.search(lines[at][-40:]):
+            return None
+        if not lines[at].startswith("On ") and is_ask(lines[at]):
+            # The sender's own words share the line.
             return None
     end = at if last is None else last
     following = next((later for later in lines[end + 1 : end + 8] if later), "")

@@ -205,7 +205,9 @@ def _find_sign_off(lines: list[str]) -> int:
         else:
             starts_block = False
         if starts_block:
-            if any(map(_is_request, lines[at + 1 : found])):
+            # With only a greeting above it and no contact details, the block is the message.
+            is_message = at == 1 and lines[0][-1] in ",，:：" and not has_contact and len(lines) > 3
+            if is_message or any(map(_is_request, lines[at + 1 : found])):
                 break
             found = at
     return found

@@ -15,6 +15,9 @@ HEADINGS = {
     "outlook": "From: Ann Lee <Ann@Mill.example>\nSent: Monday, March 2, 2026 9:12 AM\nTo: Bo\nSubject: Bars",
     "outlook-wrapped": f"-----Original Message-----\nFrom: Ann Lee\n[mailto:{ANN}]\n"
     "Sent: 02 March 2026 09:12\nTo: Bo; Cy;\nDi\nSubject: Bars\nImportance: High",
+    "long-recipients": f"From: Ann <{ANN}>\nTo: "
+    + "bo@acme.example,\n" * 9
+    + "Subject: Bars\nDate: 2 Mar 2026",
     "german": f"Von: Ann <{ANN}>\nGesendet: Montag, 2. März 2026 09:12\nAn: Bo\nBetreff: Bars",
     "spanish": f"De: Ann <{ANN}>\nEnviado el: lunes, 2 de marzo de 2026 9:12\nPara: Bo\nAsunto: Bars",
     "czech": f"Od: Ann <{ANN}>\nOdesláno: 2. 3. 2026 09:12\nKomu: Bo\nPředmět: Bars",
@@ -68,6 +71,17 @@ def test_a_forward_by_apple_mail_is_read_without_its_marks():
 def test_a_sender_without_an_address_is_named(heading, sender):
     [message] = split_history(f"{heading}\n\n{ASK}", TODAY)
     assert (message.sender, message.sent_on, message.text) == (sender, SENT, ASK)
+
+
+def test_marks_below_the_headers_belong_to_the_same_message():
+    quoted = write(ANN, "Bars", f"> {ASK}")
+    assert split_history(quoted, TODAY) == [EarlierMessage(ANN, SENT, "Bars", ASK)]
+
+
+def test_a_wrapped_subject_is_no_part_of_the_text():
+    subject = "Samples of the laminated bars for the second production line\nin Hall 4"
+    [message] = split_history(write(ANN, subject, ASK), TODAY)
+    assert (message.subject, message.text) == (subject.replace("\n", " "), ASK)
 
 
 def test_nested_quotations_are_separate_messages():

@@ -86,6 +86,16 @@ def test_an_ordinary_reply_has_no_answers_and_its_html_is_not_read(body):
     assert find_in_text("Thanks, we will check.", body, refuse) == []
 
 
+def test_the_names_of_attachments_are_no_tags():
+    assert find_in_text("Comments below.", "Here it is.\n<<Offer.DOC>> <<Terms.DOC>> <<Plan.DOC>>") == []
+
+
+def test_changes_marked_in_an_attachment_are_no_answers():
+    assert (
+        find_in_text("The contract is attached, with changes in red.", "Can you check it? It is short.") == []
+    )
+
+
 def test_answers_in_an_older_message_are_not_the_senders():
     body = f"See below.\n\n{HEADING}Which plating?\n[Bo] Tin\nHow many?\n[Bo] Ten"
     assert find_in_text("My comments are below.", body) == []

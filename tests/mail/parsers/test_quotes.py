@@ -46,6 +46,7 @@ PLAIN = {
     "disclaimer-wrapped": "*****\nThis email and the files that come with it from OLD Trading\n"
     "Company are confidential and intended only for the addressee.\n\n"
     "If it reached you in error, please notify the sender and delete all copies.\n*****",
+    "disclaimer-that-asks": "This email is confidential. Please do not copy or disclose OLD.",
     "environment": "Please consider the environment before printing OLD mail.",
     "list": "_______________________________________________\nUsers mailing list\nOLD",
 }
@@ -96,6 +97,9 @@ def test_answers_between_quotations_are_new(mark):
         "To: All staff\ncc: Security\nSubject: Badges\n\nPlease return your badge.",
         "Please address it so:\nTo: Ann\ncc: Bo\nSubject: RE: Bars\nand send it today.",
         "Hi Bo,\nThis message is confidential, as the tender is open.\nWe lost the first round.",
+        "Hi Bo,\nThanks,\nDrawing B\nPart List",
+        "On 3 March 2024 our customer wrote:\nwe take 500.\n\nPlease quote.",
+        "Please book:\nFrom: Shanghai\nTo: Hamburg\nSent: by sea\nand confirm.",
         "Sent with the courier this morning.",
         "Prices\n-----\n| A | 20 |\n| B | 30 |\n| C | 40 |",
     ],
@@ -133,6 +137,7 @@ def test_ordinary_text_is_not_mistaken_for_history(text):
         "Delivery 9 April",
         "周五前发样品",
         "请报价",
+        "Awaiting your quote",
     ],
 )
 def test_no_signature_or_footer_takes_a_request_with_it(above, request_):
