@@ -249,7 +249,11 @@ TARGETS = {
     ),
     "tnef": Target(check_message, [WINMAIL], OUTLOOK),
     "msg": Target(check_message, [MSG], OUTLOOK),
-    "quotes": Target(as_text(check_quotes), encode(*PLAIN.values()), ("mail.parsers.quotes",)),
+    "quotes": Target(
+        as_text(check_quotes),
+        encode(*PLAIN.values()),
+        ("mail.parsers.quotes", "mail.parsers.markers", "mail.parsers.signatures"),
+    ),
     "notes": Target(as_text(check_note), [b"2026-W10\n", *read_sample("vault/*/*.md")], ("vault",)),
     "adrs": Target(as_text(check_adr), encode(ADR), ("decisions.parsers",)),
     "json exports": Target(
