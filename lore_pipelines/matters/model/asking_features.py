@@ -24,9 +24,9 @@ FORMULA = "<formula>"
 """The word that replaces a phrase such as "please find" or "请查收", so that its "please" does not count."""
 
 _CHINESE = re.compile(r"[\u3400-\u9fff]")
-_TOKEN = re.compile(r"[\u3400-\u9fff]|n't|'[a-z]{1,2}\b|[^\W\d_\u3400-\u9fff]+|\d+|[?!,:;$@(]| - |--")
+_TOKEN = re.compile(r"[\u3400-\u9fff]|n't|'[a-z]{1,2}\b|[^\W\d_\u3400-\u9fff]+|\d+|[?!,:;$@(]| -|- |--|\.\.")
 _OTHER = "_"
-_CLAUSE_BREAKS = {",", ":", ";", " - ", "--", "(", "joiner"}
+_CLAUSE_BREAKS = {",", ":", ";", " -", "- ", "--", "..", "(", "joiner"}
 _MINOR = {_OTHER, "article", "preposition", ",", "0"}
 _PAIR_DISTANCE = 4
 
