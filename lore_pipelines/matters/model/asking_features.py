@@ -28,7 +28,12 @@ _TOKEN = re.compile(r"[\u3400-\u9fff]|n't|'[a-z]{1,2}\b|[^\W\d_\u3400-\u9fff]+|\
 _OTHER = "_"
 _CLAUSE_BREAKS = {",", ":", ";", " -", "- ", "--", "..", "(", "joiner"}
 _MINOR = {_OTHER, "article", "preposition", ",", "0"}
+_VERBS = {"let_know", "tell", "send", "act", "meet", "look_into"}
+_OBJECTS = {"article", "it", "me", "your", "any", "by"}
 _PAIR_DISTANCE = 4
+
+_Phrase = tuple[list[str], str]
+"""One or more words, and their class."""
 
 
 def extract_asking_features(sentence: str) -> FeatureGroups:
@@ -55,26 +60,48 @@ def split_classified(sentence: str) -> tuple[list[str], list[str]]:
     """Returns the sentence's words, and its word classes. A run of words that have no class counts as one."""
     if len(sentence) > MAX_CHARACTERS:
         sentence = f"{sentence[: MAX_CHARACTERS // 2]} {sentence[-MAX_CHARACTERS // 2 :]}"
-    tokens, table = _split_words(sentence), _load_classes()
-    position = start = 0
-    words: list[str] = []
-    classes: list[str] = []
-    while position < len(tokens):
-        token = tokens[position]
-        phrase, name = [token], _OTHER if token.isalpha() else token
-        for listed, listed_name in table.get(token, ()):
-            if tokens[position : position + len(listed)] == listed:
-                phrase, name = listed, listed_name
+    phrases = _resolve_formula(_classify(_split_words(sentence)))
+    names = pairwise(["", *(name for _, name in phrases)])
+    classes = [name for previous, name in names if not previous == name == _OTHER]
+    return [word for words, _ in phrases for word in words], classes
+
+
+def _classify(words: list[str]) -> list[_Phrase]:
+    table, position = _load_classes(), 0
+    phrases: list[_Phrase] = []
+    while position < len(words):
+        word = words[position]
+        phrase = [word], _OTHER if word.isalpha() else word
+        for listed in table.get(word, ()):
+            if words[position : position + len(listed[0])] == listed[0]:
+                phrase = listed
                 break
-        position += len(phrase)
-        if name == "pointer" and classes[-1:] == ["please"]:
-            words[start:], classes[-1] = [FORMULA], FORMULA
-            continue
-        start = len(words)
-        words += phrase
-        if name != _OTHER or classes[-1:] != [_OTHER]:
-            classes.append(name)
-    return words, classes
+        position += len(phrase[0])
+        if phrase[1] == "pointer" and phrases and phrases[-1][1] == "please":
+            phrases[-1] = [FORMULA], FORMULA
+        else:
+            phrases.append(phrase)
+    return phrases
+
+
+def _resolve_formula(phrases: list[_Phrase]) -> list[_Phrase]:
+    """Reads "Please see the drawing and confirm" as "Please confirm"."""
+    names = [name for _, name in phrases]
+    if FORMULA in names:
+        for at in range(names.index(FORMULA) + 1, len(names)):
+            if names[at] == "please":
+                return phrases[at:]
+            if names[at] in _VERBS and _continues_formula(phrases, at):
+                return [(["请" if is_chinese(phrases[at][0][0]) else "please"], "please"), *phrases[at:]]
+    return phrases
+
+
+def _continues_formula(phrases: list[_Phrase], at: int) -> bool:
+    """Returns whether the word is a second verb, unlike the noun in "the drawing and quote"."""
+    before = next(name for _, name in reversed(phrases[:at]) if name not in ("soon", "filler"))
+    is_clear = phrases[at][1] in ("let_know", "tell") or is_chinese(phrases[at][0][0])
+    after = phrases[at + 1][1] if at + 1 < len(phrases) else ""
+    return before in _CLAUSE_BREAKS and (is_clear or after in _OBJECTS)
 
 
 def _describe_sentence(words: list[str], classes: list[str]) -> list[str]:
@@ -91,6 +118,7 @@ def _describe_sentence(words: list[str], classes: list[str]) -> list[str]:
 def _describe_clauses(classes: list[str]) -> Iterator[str]:
     """Yields how each clause starts and ends, which shows an imperative after a name or a condition."""
     clause: list[str] = []
+    is_first = True
     for name in (*classes, ","):
         if name not in _CLAUSE_BREAKS:
             if name not in ("filler", "0"):
@@ -98,7 +126,10 @@ def _describe_clauses(classes: list[str]) -> Iterator[str]:
         elif clause:
             yield from (f"clause:{' '.join(clause[:length])}" for length in (1, 2, 3))
             yield f"clause:{clause[0]}..{clause[-1]}"
-            clause = []
+            if clause[0] in _VERBS:
+                yield "imperative:first" if is_first else "imperative:later"
+                yield f"imperative:{clause[1:2]}"
+            clause, is_first = [], False
 
 
 def _split_words(text: str) -> list[str]:
@@ -108,11 +139,11 @@ def _split_words(text: str) -> list[str]:
 
 
 @cache
-def _load_classes() -> dict[str, list[tuple[list[str], str]]]:
+def _load_classes() -> dict[str, list[_Phrase]]:
     """Returns the phrases that start with each word, longest first, each with its class."""
     lists = tomllib.loads(files(__package__).joinpath("asking.toml").read_text(encoding="utf-8"))
     phrases = {name: [_split_words(phrase) for phrase in text.split(",")] for name, text in lists.items()}
-    table: dict[str, list[tuple[list[str], str]]] = {}
+    table: dict[str, list[_Phrase]] = {}
     listed = [(phrase, name) for name, members in phrases.items() for phrase in members]
     for phrase, name in sorted(listed, key=lambda each: -len(each[0])):
         table.setdefault(phrase[0], []).append((phrase, name))

@@ -22,6 +22,8 @@ REQUESTS = [
     "Kindly revert",
     "Need 500 pcs by Friday",
     "Please find attached the order, and confirm the date by Monday.",
+    "Please see the drawing and confirm.",
+    "图纸请查收并确认。",
     "Please find out why the valve leaks.",
     "请把垫片的图纸发给我。",
     "你跟一下",
@@ -31,6 +33,7 @@ REQUESTS = [
 ]
 STATEMENTS = [
     "Please find attached the gasket drawing.",
+    "Please find attached the drawing and quote.",
     "See attached.",
     "The valve is rated for 16 bar.",
     "Thanks for the quick answer.",
