@@ -46,7 +46,9 @@ def answer(reader, text):
 def show(name, labels, by_model, by_reader, weights=None):
     labels, by_model, by_reader = map(np.array, (labels, by_model, by_reader))
     scores = [
-        precision_recall_fscore_support(labels, found, average="binary", sample_weight=weights)[:3]
+        precision_recall_fscore_support(
+            labels, found, average="binary", sample_weight=weights, zero_division=0
+        )[:3]
         for found in (by_model, by_reader)
     ]
     changes = [
