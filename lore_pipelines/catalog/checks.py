@@ -18,6 +18,7 @@ from lore_pipelines.llm.answer_stage import ITEMS
 from lore_pipelines.mail.records import COMMUNICATIONS, FILE_REFERENCES, FOLDER_COUNTS, FileRole
 from lore_pipelines.mail.stages import MAIL_ARCHIVE
 from lore_pipelines.mail.tables import mail_sightings
+from lore_pipelines.matters.mail_text import read_mails
 from lore_pipelines.matters.records import READINGS
 from lore_pipelines.stages.build import plan_stage
 from lore_pipelines.text.sentences import is_quoted_from
@@ -85,12 +86,17 @@ def _find_misquoted_mail(home: Home) -> Iterator[str]:
     for month in home.lake.list_partitions(READINGS):
         read = partial(home.lake.read_columns, partitions=[month])
         texts_of = {id: texts for id, *texts in read(COMMUNICATIONS, ["id", "new_text", "subject", "text"])}
+        elsewhere = defaultdict(list)
         for id, topics in read(READINGS, ["communication_id", "topics"]):
             quotes = [topic.evidence for topic in topics]
             quotes += (each.text for topic in topics for each in (*topic.actions, *topic.milestones))
             for quote in quotes if id in texts_of else ():
                 if not any(is_quoted_from(quote, text) for text in texts_of[id]):
-                    yield f'Message {id} does not say "{quote}"'
+                    elsewhere[id].append(quote)
+        # The rest may stand in an attachment or a forwarded mail.
+        for id, mail in read_mails(home, month, list(elsewhere)) if elsewhere else ():
+            missing = (quote for quote in elsewhere[id] if not mail.find_source(quote))
+            yield from (f'Message {id} does not say "{quote}"' for quote in missing)
 
 
 def _find_misquoted_answers(home: Home) -> Iterator[str]:

@@ -15,6 +15,7 @@ from lore_pipelines.matters.queries.requests import read_requests
 from lore_pipelines.matters.queries.review import ReviewItem, list_open_items
 from lore_pipelines.matters.records import READINGS, MailRequest, TopicReading
 from lore_pipelines.matters.routing.edits import InterpretationEdit
+from lore_pipelines.matters.stored_readings import read_readings
 from lore_pipelines.months import to_month
 from lore_pipelines.text.reasons import Reason, decode_reason
 
@@ -80,7 +81,7 @@ def _to_decision(row: sa.Row[Any]) -> ClassificationDecision:
 
 def interpret_mail(home: Home, communication: str) -> Interpretation:
     mail = find_mail_line(home, communication)
-    month = home.lake.read(READINGS, to_month(mail.sent_at))
+    month = READINGS.to_records(read_readings(home.lake, to_month(mail.sent_at)))
     reading = next((each for each in month if each.communication_id == mail.id), None)
     with home.ledger.read() as connection:
         edits = _read_rows(connection, tables.interpretation_edits, mail.id)

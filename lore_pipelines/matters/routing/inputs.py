@@ -19,6 +19,7 @@ from lore_pipelines.matters.requests.parties import Parties
 from lore_pipelines.matters.requests.tracking import TrackedRequest, track_requests
 from lore_pipelines.matters.routing.facts import UNDATED, Mail, Snapshot
 from lore_pipelines.matters.routing.scope import TooWideError
+from lore_pipelines.matters.stored_readings import read_readings
 from lore_pipelines.projects.records import PROJECT_HINTS, ProjectHint
 from lore_pipelines.stages.stage import WHOLE
 from lore_pipelines.storage.arrow_rows import is_among
@@ -87,7 +88,7 @@ class Inputs:
         is_kept = compute.and_not(compute.is_valid(month), is_among(month, months))
         parts = [self.rows.select(_OF_READING).filter(is_kept)]
         for each in months:
-            digests = query(_DIGESTS, readings=self.lake.read_arrow(READINGS, each), month=each)
+            digests = query(_DIGESTS, readings=read_readings(self.lake, each), month=each)
             parts.append(digests.cast(parts[0].schema))
         new = Inputs(self.lake, self.rows)
         readings = pa.concat_tables(parts)
@@ -119,7 +120,7 @@ class Inputs:
         readings = [
             reading
             for month in compute.unique(rows["month"]).drop_null().to_pylist()
-            for reading in READINGS.to_records(keep(self.lake.read_arrow(READINGS, month)))
+            for reading in READINGS.to_records(keep(read_readings(self.lake, month)))
             if reading.communication_id in links
         ]
         # A month that `sync --since` left out may still name a Project that has been removed.
