@@ -206,7 +206,7 @@ def _show_interpretation(found: Interpretation) -> None:
         for event in topic.milestones:
             echo_wrapped(f"Announces ({event.day}): {event.text}", 2)
     for each in found.requests:
-        source = " ".join(filter(None, [each.found_in, each.filename, each.page and f"page {each.page}"]))
+        source = " ".join(filter(None, [each.found_in, each.filename, f"page {each.page}" * bool(each.page)]))
         when = f", due {day}" if (day := each.due or each.unclear_date) else ""
         facts = f"{each.state}{when}, owed by {_qualify(each)}, in {source}"
         echo_wrapped(f"{each.kind.capitalize()} ({facts}): {each.quote}", 2)

@@ -57,8 +57,8 @@ def route_all(home: Home, hints: Stage) -> Output:
     with suppress(ConcurrentWriteError), _pause_collector():
         traces = list(map(run.route_batch, batches.list_batches(home.ledger, inputs)))
         withdraw_others(home.ledger, run.kept)
-        rows = {ROUTING_INPUTS: inputs.rows, MAIL_REQUESTS: combine_rows(run.requests)}
-        return _to_output(home, Trace.combine(traces), rows)
+        requests = combine_rows(run.requests)
+        return _to_output(home, Trace.combine(traces), {ROUTING_INPUTS: inputs.rows, MAIL_REQUESTS: requests})
     return _POSTPONED
 
 

@@ -54,7 +54,7 @@ def add_tasks(target: Target, recent: Sequence[Entry], snapshot: Snapshot) -> li
     """Returns a Task for each request that the user owes, unless the Matter has one for it."""
     has_task = {request for _, request in _pair_tasks(target, snapshot)}
     known = {(task.title, task.due) for task in snapshot.tasks.get(target.name, ())}
-    dated, undated = [], []
+    dated, undated = list[Change](), list[Change]()
     for entry in recent:
         for request in entry.mail.owed:
             title = title_request(request, entry.mail, snapshot.projects)
