@@ -9,10 +9,21 @@ from lore_pipelines.errors import LoreError, StorageError
 from lore_pipelines.home import Home
 from lore_pipelines.matters.enums import ReviewType
 from lore_pipelines.matters.queries.review import ReviewItem, list_open_items
-from lore_pipelines.matters.review import approval, corrections, lifecycle, resolution, suggestions
+from lore_pipelines.matters.review import (
+    approval,
+    corrections,
+    item_corrections,
+    lifecycle,
+    reopening,
+    resolution,
+    suggestions,
+)
+from lore_pipelines.matters.review.effects import describe_effects
+from lore_pipelines.text.reasons import Reason
 
 Verdict = approval.Verdict
 Resolution = resolution.Resolution
+ItemCorrection = item_corrections.ItemCorrection
 Suggestion = suggestions.Suggestion
 NewMatter = suggestions.NewMatter
 
@@ -41,6 +52,19 @@ class Resolved:
     """The sender's other Intake Items that got the same answer."""
     left_waiting: list[str]
     """The sender's Intake Items that did not get it, as they are deferred or name a Project or a code."""
+
+
+@dataclass(frozen=True)
+class Revised:
+    """An item that was corrected or reopened."""
+
+    id: str
+    review_items: list[ReviewItem]
+    """The items that are open for its mail now. As a rule that is the item itself."""
+    effects: list[Reason]
+    """What has changed in Matters and in the queue, or why nothing has."""
+    resolved: Resolved | None = None
+    """Set if the correction has given the mail another place, which closes the item."""
 
 
 def approve(
@@ -78,6 +102,27 @@ def resolve_item(home: Home, id: str, answer: Resolution) -> Resolved:
 
 def resolve_intake_item(home: Home, id: str, answer: Resolution) -> Resolved:
     return _route_placed_mail(home, resolution.resolve_intake_item(home, id, answer))
+
+
+def correct_item(home: Home, id: str, correction: ItemCorrection, *, is_intake: bool = False) -> Revised:
+    """Corrects the deadline and the type that an item shows, and places its mail, all or nothing."""
+    done = item_corrections.correct_item(home, id, correction, is_intake=is_intake)
+    resolved = _route_placed_mail(home, done.placement) if done.placement else None
+    if not resolved:
+        refresh.refresh_queue_and_search(home)
+    dates = corrections.Correction(deadline=correction.deadline, no_deadline=correction.no_deadline)
+    given = replace(dates, matter_type=correction.answer.matter_type)
+    effects = [] if given.is_empty else describe_effects(home, done.mail, given, done.effects)
+    return Revised(done.id, list_open_items(home, done.mail), effects, resolved)
+
+
+def reopen_item(home: Home, id: str, *, is_intake: bool = False) -> Revised:
+    """Takes back a rejection or an archiving. The item keeps its ID, unless later mail has overtaken it."""
+    id, mail = (reopening.reopen_intake_item if is_intake else reopening.reopen_item)(home, id)
+    refresh.refresh_queue(home)
+    items = list_open_items(home, mail)
+    is_back = any(id in (item.id, item.intake_item) for item in items)
+    return Revised(id, items, [] if is_back else describe_effects(home, mail, corrections.Correction(), []))
 
 
 archive_intake_items = add_refresh(resolution.archive_intake_items, refresh.refresh_routing)

@@ -6,7 +6,7 @@ from typing import Any
 
 import click
 
-from lore_pipelines.actions.mail import Correction, correct_mail, join_threads, split_thread
+from lore_pipelines.actions.mail import CorrectedMail, Correction, correct_mail, join_threads, split_thread
 from lore_pipelines.actions.review import decide_rule
 from lore_pipelines.catalog.search import resolve_filters
 from lore_pipelines.cli.invocation import open_home
@@ -187,13 +187,19 @@ def interpret(id: str) -> None:
 @click.option("--type", "matter_type", metavar="TYPE", help="The message's Matter Type.")
 @click.option("--deadline", type=DAY, help="The deadline that the message gives.")
 @click.option("--no-deadline", is_flag=True, help="The message gives no deadline.")
+@click.option("--replaces", type=DAY, help="The date that is wrong, if the message gives several.")
 @click.option("--summary", help="Your own summary of the message.")
 @click.option("--note", default="", help="Your reason. With --matter it becomes the Link Rationale.")
 def correct(id: str, **fields: Any) -> None:
     """Correct how a message was classified. Later runs keep your correction."""
-    home = open_home()
-    id = correct_mail(home, id, Correction(**split_projects(fields)))
-    respond(interpret_mail(home, id), _show_interpretation)
+
+    def show(corrected: CorrectedMail) -> None:
+        _show_interpretation(corrected)
+        echo()
+        for effect in corrected.effects:
+            echo(effect, bold=True)
+
+    respond(correct_mail(open_home(), id, Correction(**split_projects(fields))), show)
 
 
 def _show_interpretation(found: Interpretation) -> None:

@@ -124,7 +124,7 @@ def approve(ids: Sequence[str], only: str | None, set_id: int | None, is_all: bo
 @review_command.command("reject")
 @_selection_options
 def reject(ids: Sequence[str], only: str | None, set_id: int | None, is_all: bool, **filters: Any) -> None:
-    """Reject an item for good. With --only, the item stays open for its other changes."""
+    """Reject an item, until you reopen it. With --only, the item stays open for its other changes."""
     _check_selection(ids, only, set_id, is_all, filters)
     if len(ids) == 1:
         respond(actions.reject(open_home(), ids[0], _parse_numbers(only), set_id), output.show_verdict)
@@ -139,6 +139,26 @@ def resolve(id: str, **answer: Any) -> None:
     """Say which Project or Matter an item's mail belongs to. Lore then routes the mail again."""
     resolution = actions.Resolution(**split_projects(answer))
     respond(actions.resolve_item(open_home(), id, resolution), output.show_resolved)
+
+
+@review_command.command("correct")
+@click.argument("id")
+@click.option("--type", "matter_type", metavar="TYPE", help="The item's Matter Type.")
+@click.option("--deadline", type=DAY, help="The date to use instead of the one that the item shows.")
+@click.option("--no-deadline", is_flag=True, help="The item has no deadline.")
+@click.option("--note", default="", help="Your reason.")
+def correct(id: str, matter_type: str | None, deadline: date | None, no_deadline: bool, note: str) -> None:
+    """Correct the deadline or the type that an item shows. Changes that you rejected stay rejected."""
+    answer = actions.Resolution(matter_type=matter_type, note=note)
+    revised = actions.correct_item(open_home(), id, actions.ItemCorrection(deadline, no_deadline, answer))
+    respond(revised, lambda _: output.show_revised(revised, "corrected"))
+
+
+@review_command.command("reopen")
+@click.argument("id")
+def reopen(id: str) -> None:
+    """Put a rejected item back in the queue."""
+    respond(actions.reopen_item(open_home(), id), lambda revised: output.show_revised(revised, "reopened"))
 
 
 @review_command.command("defer")
@@ -223,6 +243,14 @@ def resolve_intake_item(id: str, **answer: Any) -> None:
     """Say which Project or Matter an item's mail belongs to. Lore then routes the mail again."""
     resolution = actions.Resolution(**split_projects(answer))
     respond(actions.resolve_intake_item(open_home(), id, resolution), output.show_resolved)
+
+
+@intake_command.command("reopen")
+@click.argument("id")
+def reopen_intake_item(id: str) -> None:
+    """Put an archived item back in Intake."""
+    revised = actions.reopen_item(open_home(), id, is_intake=True)
+    respond(revised, lambda _: output.show_revised(revised, "reopened"))
 
 
 @intake_command.command("defer")

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 
-from lore_pipelines.actions.review import Resolved, Verdict, Verdicts
+from lore_pipelines.actions.review import Resolved, Revised, Verdict, Verdicts
 from lore_pipelines.cli.output import SHORT_ID, echo, echo_table, echo_wrapped
 from lore_pipelines.matters.enums import ChangeStatus, ReviewStatus, ReviewType, to_words
 from lore_pipelines.matters.queries.intake import IntakeItem
@@ -114,6 +114,7 @@ def show_verdict(verdict: Verdict) -> None:
         echo(f"{verdict.id} stays open, with {left} of its {len(verdict.changes)} changes.")
     elif verdict.status is ReviewStatus.REJECTED:
         echo(f"{verdict.id} is rejected. Its mail stays searchable, and is not proposed again.")
+        echo(f"`lore review reopen {verdict.id}` takes that back.", dim=True)
     else:
         where = f"matter show {verdict.matter_code}" if verdict.matter_code else "review list"
         echo(f"{verdict.id} is {verdict.status}: see `lore {where}`.")
@@ -135,6 +136,12 @@ def show_verdicts(verdicts: Verdicts) -> None:
 
 def _count_mail(count: int) -> str:
     return "1 mail" if count == 1 else f"{count:,} mails"
+
+
+def show_revised(revised: Revised, outcome: str) -> None:
+    echo(" ".join([f"{revised.id} is {outcome}.", *revised.effects]))
+    if revised.review_items:
+        show_items(revised.review_items)
 
 
 def show_resolved(resolved: Resolved) -> None:

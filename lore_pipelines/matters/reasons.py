@@ -69,6 +69,7 @@ WITHDRAWN = MailWordings(
 )
 REQUESTED = define("matters.requested", "{sender} wrote on {day} to ask for it.")
 REQUESTED_UNDATED = define("matters.requested_undated", "{sender} wrote to ask for it.")
+USER_DATED = define("matters.user_dated", "You gave this date.")
 DEADLINE_PASSED = define("matters.deadline_passed", "The thread has gone past {day}.")
 LATEST_MAIL = define("matters.latest_mail", "It is what the latest mail says.")
 USER_WROTE_LAST = define("matters.user_wrote_last", "You wrote last, and the customer has to answer.")
@@ -93,7 +94,7 @@ MARKED_IRRELEVANT = define("matters.marked_irrelevant", "You marked it as irrele
 IGNORED_SENDER = define("matters.ignored_sender", "You confirmed the rule to ignore {sender}.")
 TOO_OLD = define("matters.too_old", "It was sent before mail.activeSince, {day}.")
 THREAD_REJECTED = define(
-    "matters.thread_rejected", "You turned its thread down, and it names no new deadline."
+    "matters.thread_rejected", "You turned its thread down, and it asks nothing and reports no trouble."
 )
 OBSERVED = define("matters.observed", "You only observe {project}, and it asks nothing of you.")
 NOT_DELEGATED = define(

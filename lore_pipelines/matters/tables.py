@@ -197,6 +197,7 @@ proposed_changes = sa.Table(
     sa.Column("last_set_id", sa.Integer, index=True, doc="The newest set that has the change."),
     sa.Column("position", sa.Integer, doc="Orders the item's changes, and so numbers those of each set."),
     sa.Column("decided_in", sa.Integer, doc="The set in which a person decided it; it was pending before."),
+    sa.Index("ix_proposed_changes_status", "status", "communication_id"),
 )
 
 settlements = sa.Table(

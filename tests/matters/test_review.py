@@ -81,7 +81,7 @@ def test_a_rejected_change_stays_rejected_when_the_set_is_replaced(user, rfq, lo
     assert (matter["tasks"], len(matter["links"])) == ([], 2)
 
 
-def test_a_rejected_thread_comes_back_only_with_a_new_deadline(user, rfq, lore):
+def test_a_rejected_thread_stays_away_until_a_reply_needs_attention(user, rfq, lore):
     lore("review", "reject", rfq.id)
     user.receive("chat", f"Re: {BAR} copper bar", "rfq", on=3, re="rfq")
     assert user.run(force=True) == []

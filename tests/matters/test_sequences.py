@@ -9,9 +9,20 @@ import sqlalchemy as sa
 
 from lore_pipelines.actions.mail import Correction, correct_mail
 from lore_pipelines.actions.matters import edit_matter
-from lore_pipelines.actions.review import Resolution, approve, reject, resolve_item
+from lore_pipelines.actions.review import (
+    ItemCorrection,
+    Resolution,
+    approve,
+    correct_item,
+    reject,
+    reopen_item,
+    resolve_item,
+)
 from lore_pipelines.errors import ConflictError
+from lore_pipelines.matters.queries.interpretations import interpret_mail
+from lore_pipelines.matters.queries.matter_detail import describe_matter
 from lore_pipelines.matters.queries.matters import list_matters
+from lore_pipelines.matters.queries.review import ReviewFilter, list_review
 from tests.matters.scenario import BAR, CLAMP, WATCHED, day
 
 KINDS = ["rfq", "quality_issue", "quotation_feedback", "sample_delivery"]
@@ -27,6 +38,12 @@ BROKEN = {
         GROUP BY matter_code HAVING count(*) > 1""",
     "a link that its decision denies": """SELECT 1 FROM matter_links
         JOIN classification_decisions USING (communication_id) WHERE is_current AND outcome <> 'linked'""",
+    "a rejected change that is proposed again": """SELECT 1 FROM proposed_changes old
+        JOIN change_sets was ON was.id = old.last_set_id AND was.status <> 'rejected'
+        JOIN proposed_changes new USING (communication_id, operation, evidence)
+        JOIN change_sets s ON s.id = new.last_set_id AND s.status = 'pending'
+        WHERE old.status = 'rejected' AND new.status = 'pending' AND new.change_set_id > old.last_set_id
+        AND operation = 'create_task'""",
     "an open question about closed Intake": """SELECT 1 FROM review_items r
         JOIN intake_items i ON i.id = intake_item_id WHERE r.closed_at IS NULL AND i.closed_at IS NOT NULL""",
 }
@@ -42,7 +59,7 @@ QUEUE = ["review_items", "intake_items", "change_sets", "classification_decision
 class Session:
     def __init__(self, user, seed):
         self.user, self.chance = user, random.Random(seed)
-        self.irrelevant, self.decided_mail = set(), set()
+        self.irrelevant, self.decided_mail, self.reopened = set(), set(), set()
 
     def select(self, query):
         with self.user.home.ledger.read() as connection:
@@ -106,6 +123,69 @@ class Session:
         self.decided_mail.discard(id)
         (self.irrelevant.add if correction.relevant is False else self.irrelevant.discard)(id)
 
+    def list_matters(self):
+        codes = self.select("SELECT code FROM matters")
+        return {code: describe_matter(self.user.home, code) for (code,) in codes}
+
+    def choose_values(self):
+        """Returns a new date, "no deadline", a new type, or a date and a type."""
+        date, kind = {"deadline": day(self.chance.randint(1, 40))}, {"matter_type": self.chance.choice(KINDS)}
+        return self.chance.choice([date, date, {"no_deadline": True}, kind, date | kind])
+
+    def correct_reading(self):
+        id, values = self.chance.choice(list(self.user.ids.values())), self.choose_values()
+        matters = self.list_matters()
+        was = interpret_mail(self.user.home, id)
+        corrected = correct_mail(self.user.home, id, Correction(**values))
+        self.decided_mail.discard(id)
+        if "no_deadline" not in values:
+            self.irrelevant.discard(id)
+        now = interpret_mail(self.user.home, id)
+        places = [*now.review_items, *(self.list_matters()[code] for code in now.matters)]
+        if "deadline" in values:
+            assert values["deadline"] in {place.deadline for place in places} or not places
+        if "no_deadline" in values:
+            assert [topic.deadline for topic in now.topics if topic.deadline] == []
+        if "matter_type" in values:
+            assert now.decisions[0].matter_type == values["matter_type"]
+        if len(now.matters) == 1 and not was.review_items:
+            before, matter = matters[now.matters[0]], self.list_matters()[now.matters[0]]
+            if len(self.select(f"SELECT * FROM matter_links WHERE matter_code = '{matter.code}'")) == 1:
+                assert matter.matter_type == values.get("matter_type", before.matter_type)
+                if "no_deadline" in values and before.deadline == was.decisions[0].deadline:
+                    assert matter.deadline is None
+        assert corrected.effects
+
+    def correct_shown(self):
+        if not self.user.queue:
+            return
+        item, values = self.chance.choice(self.user.queue), self.choose_values()
+        answer = Resolution(matter_type=values.pop("matter_type", None))
+        revised = correct_item(self.user.home, item.id, ItemCorrection(**values, answer=answer))
+        said = " ".join(revised.effects)
+        places = [*revised.review_items, *filter(None, [self.list_matters().get(item.matter_code)])]
+        if "deadline" in values:
+            assert values["deadline"] in {place.deadline for place in places} or "no work" in said
+        if values and not answer.matter_type:
+            for now in (each for each in self.user.queue if each.id == item.id):
+                # A Matter keeps its own deadline if the person only takes away the date that would move it.
+                own = self.list_matters()[now.matter_code].deadline if now.matter_code else None
+                assert now.deadline == values.get("deadline", own)
+                changes = () if now.intake_item else self.user.changes(now)
+                proposed = [each for each in changes if each.operation == "set_matter_deadline"]
+                assert {each.arguments.deadline for each in proposed} <= {now.deadline}
+        if answer.matter_type:
+            assert answer.matter_type in {place.matter_type for place in places} or "keeps" in said
+
+    def reopen(self):
+        if rejected := list_review(self.user.home, ReviewFilter("rejected")).items:
+            item = self.chance.choice(rejected)
+            with suppress(ConflictError):
+                revised = reopen_item(self.user.home, item.id)
+                self.reopened.add(int(item.id[2:]))
+                self.decided_mail -= self.list_open_mail()
+                assert revised.review_items or revised.effects
+
     def edit(self):
         for matter in list_matters(self.user.home).items[:1]:
             edit_matter(
@@ -140,6 +220,9 @@ def test_no_sequence_breaks_a_reference_or_loses_a_decision(user, seed):
         *[session.decide] * 3,
         session.resolve,
         session.correct,
+        session.correct_reading,
+        session.correct_shown,
+        session.reopen,
         session.edit,
         session.rerun,
     ]
@@ -147,5 +230,6 @@ def test_no_sequence_breaks_a_reference_or_loses_a_decision(user, seed):
         before = {name: session.select(query) for name, query in DECIDED.items()}
         step()
         session.check()
+        before["items"] = {row for row in before["items"] if row[0] not in session.reopened}
         assert [name for name, query in DECIDED.items() if not before[name] <= session.select(query)] == []
     assert session.select(DECIDED["items"])

@@ -61,7 +61,12 @@ def test_intake_and_corrections(user, api):
     assert [each["id"] for each in api("GET", f"mail?project={CLAMP}")["items"]] == [user.ids["lost"]]
     assert api("POST", "review/reject", ids=[item["id"], "R-99"])["refused"][0]["id"] == "R-99"
     corrected = api("PATCH", f"mail/{user.ids['rfq']}/interpretation", no_deadline=True)
-    assert corrected["review_items"][0]["deadline"] is None
+    [item] = corrected["review_items"]
+    assert (item["deadline"], corrected["effects"]) == (None, [f"{item['id']} now has no deadline."])
+    api("POST", f"review/{item['id']}/reject")
+    assert api("POST", f"review/{item['id']}/reopen")["review_items"] == [item]
+    revised = api("POST", f"review/{item['id']}/correct", deadline="2026-03-20")
+    assert revised["review_items"][0]["deadline"] == "2026-03-20"
 
 
 def test_a_patch_changes_only_the_fields_that_it_names(user, api):

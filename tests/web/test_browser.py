@@ -13,7 +13,7 @@ from lore_pipelines.catalog.stages import SEARCH_INDEX
 from lore_pipelines.home import Home
 from lore_pipelines.matters.queries.matter_detail import describe_matter
 from lore_pipelines.matters.queries.matters import list_matters
-from lore_pipelines.matters.queries.review import describe_item
+from lore_pipelines.matters.queries.review import describe_item, list_review
 from lore_pipelines.stages.build import build_stage
 from lore_pipelines.web.guard import Guard
 from tests.mail.compose import deliver
@@ -97,6 +97,40 @@ def test_a_refusal_appears_in_its_form_in_chinese_and_keeps_what_was_typed(home,
     with page.expect_navigation():
         page.locator("#correct").get_by_role("button", name="保存").click()
     assert [each.title for each in list_matters(home).items] == ["a bracket"]
+
+
+def test_one_dialog_corrects_the_type_and_the_date_and_keeps_what_was_unticked(home, open_page):
+    [item] = [each for each in list_review(home).items if each.deadline == day(13)]
+    page = open_page(home, f"/review/{item.id}")
+    task = page.locator(".changes li", has_text="Add a Task")
+    task.get_by_role("checkbox").uncheck()
+    page.keyboard.press("c")
+    dialog = page.locator("#correct")
+    expect(dialog.get_by_label("Deadline", exact=True)).to_have_value(str(day(13)))
+    dialog.get_by_label("Deadline", exact=True).fill(str(day(9)))
+    dialog.locator("[name=matter_type]").select_option("commercial_terms")
+    press(page, "Enter", then="copper bar")
+    expect(page.get_by_role("status")).to_contain_text("now has the deadline 9 Mar 2026")
+    expect(task).to_contain_text("due 9 Mar 2026")
+    expect(task.get_by_role("checkbox")).not_to_be_checked()
+    press(page, "a", then="")
+    matter = describe_matter(home, "M-1")
+    assert (matter.matter_type, matter.deadline, matter.tasks) == ("commercial_terms", day(9), [])
+
+
+def test_a_question_takes_a_project_and_a_date_at_once_and_a_rejection_is_taken_back(home, open_page):
+    page = open_page(home, "/intake")
+    page.keyboard.press("c")
+    page.locator("#correct select[name=project]").select_option(CLAMP)
+    page.locator("#correct").get_by_label("Deadline", exact=True).fill(str(day(9)))
+    press(page, "Enter", then="Bracket")
+    expect(page.locator(".changes")).to_contain_text("Set the deadline to 9 Mar 2026")
+    address = page.url
+    press(page, "r", "Enter", then="")
+    page.goto(address)
+    press(page, "o", then="Bracket")
+    expect(page.get_by_role("status")).to_contain_text("is back in the queue")
+    expect(page.locator(".changes input:not(:checked)")).to_have_count(0)
 
 
 def test_search_highlights_filters_and_leads_to_the_mail(home, open_page):

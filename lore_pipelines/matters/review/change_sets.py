@@ -3,7 +3,7 @@
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime
-from typing import Any, get_args
+from typing import Any
 
 import sqlalchemy as sa
 
@@ -12,10 +12,11 @@ from lore_pipelines.matters.queries.matters import Matter, read_matter
 from lore_pipelines.matters.queries.pagination import to_record
 from lore_pipelines.matters.queries.tasks import read_task
 from lore_pipelines.matters.review import operations as op
+from lore_pipelines.matters.review.declined import decode_change, identify
 from lore_pipelines.matters.review.operations import Change, CreateMatter, Operation
 from lore_pipelines.matters.tables import change_sets, matter_events, proposed_changes
-from lore_pipelines.storage.json_records import decode_record, encode_record
-from lore_pipelines.text.reasons import Reason, decode_reason, encode_reason, phrase
+from lore_pipelines.storage.json_records import encode_record
+from lore_pipelines.text.reasons import Reason, encode_reason, phrase
 
 
 @dataclass(frozen=True)
@@ -31,6 +32,14 @@ class ProposedChange:
     status: ChangeStatus
     obstacle: Reason | None = None
     """Why approving the change would be refused now, if it would be."""
+
+    def to_change(self) -> Change:
+        return Change(self.arguments, self.communication_id, self.reason, self.evidence)
+
+    @property
+    def key(self) -> str:
+        """What the change has in common with itself in another set."""
+        return identify(self.to_change())
 
 
 @dataclass(frozen=True)
@@ -51,7 +60,6 @@ class DraftSet:
     is_first: bool
 
 
-_OPERATIONS = {kind.name: kind for kind in get_args(Operation)}
 _changes = proposed_changes.c
 
 
@@ -74,14 +82,14 @@ def _read_positions(connection: sa.Connection, current: ChangeSet) -> dict[int, 
 
 
 def _to_change(number: int, row: sa.Row[Any]) -> ProposedChange:
-    operation = decode_record(_OPERATIONS[row.operation], row.arguments)
+    change = decode_change(row)
     return to_record(
         ProposedChange,
         row,
         number=number,
-        arguments=operation,
-        description=op.describe(operation),
-        reason=decode_reason(row.reason, row.coded_reason),
+        arguments=change.operation,
+        description=op.describe(change.operation),
+        reason=change.reason,
         depends_on=tuple(row.depends_on),
         status=ChangeStatus(row.status),
         obstacle=None,
@@ -114,8 +122,8 @@ def store_sets(connection: sa.Connection, drafts: Sequence[DraftSet]) -> None:
         if old and old.matter_code == draft.matter_code:
             rows += _share_changes(connection, draft, id, old)
         else:
-            numbers = range(1, len(draft.changes) + 1)
-            rows += [_to_row(draft, id, number, number, ChangeStatus.PENDING) for number in numbers]
+            numbered = enumerate(draft.changes, 1)
+            rows += [_to_row(draft, id, n, n, _carry_over(change, None)) for n, change in numbered]
     if rows:
         connection.execute(sa.insert(proposed_changes), rows)
 
@@ -128,14 +136,14 @@ def _share_changes(
     Without this, a thread of n mails would store n links for each of its n sets.
     """
     positions = _read_positions(connection, old)
-    known = {_identify(each.communication_id, each.arguments): each for each in old.changes}
+    known = {each.key: each for each in old.changes}
     sets = sa.select(change_sets.c.id).filter_by(review_item_id=draft.item_id)
     of_item = sa.update(proposed_changes).where(_changes.change_set_id.in_(sets))
     rows: list[dict[str, object]] = []
     kept: list[int] = []
     last_kept = 0
     for number, change in enumerate(draft.changes, 1):
-        earlier = known.get(_identify(change.communication_id, change.operation))
+        earlier = known.get(identify(change))
         if earlier and _is_repeated(change, earlier) and positions[earlier.number] > last_kept:
             last_kept = positions[earlier.number]
             kept.append(last_kept + len(rows))
@@ -176,12 +184,9 @@ def _to_row(
     }
 
 
-def _identify(communication_id: str, operation: Operation) -> tuple[object, ...]:
-    """Returns a key for the same change in two sets. An operation's first field says what it is about."""
-    return communication_id, operation.name, next(iter(vars(operation).values()))
-
-
 def _carry_over(change: Change, earlier: ProposedChange | None) -> ChangeStatus:
+    if change.is_declined:
+        return ChangeStatus.REJECTED
     if earlier and getattr(earlier.arguments, "was", None) != getattr(change.operation, "was", None):
         return ChangeStatus.OUTRUN
     return earlier.status if earlier else ChangeStatus.PENDING

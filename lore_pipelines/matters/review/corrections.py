@@ -1,6 +1,6 @@
 """A person's corrections of a mail, and the Rule Suggestions that repeated corrections lead to."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import UTC, date, datetime
 
 import sqlalchemy as sa
@@ -40,9 +40,25 @@ class Correction:
     """The reason for the correction. With `matter`, it becomes the Link Rationale."""
     other_projects: tuple[str, ...] = ()
     """More Projects that the mail is in, besides `project`."""
+    replaces: date | None = None
+    """Which of the mail's dates `deadline` or `no_deadline` is about. By default, the one that is shown."""
+
+    @property
+    def is_empty(self) -> bool:
+        return self == Correction(note=self.note)
+
+    def split(self) -> tuple["Correction", "Correction"]:
+        """Returns what it says about where the mail belongs, and what it says about the mail's content."""
+        place = replace(self, matter_type=None, deadline=None, no_deadline=False, summary=None, replaces=None)
+        dates = Correction(deadline=self.deadline, no_deadline=self.no_deadline, replaces=self.replaces)
+        return place, replace(dates, matter_type=self.matter_type, summary=self.summary, note=self.note)
 
     def check(self) -> None:
-        if self == Correction(note=self.note):
+        if self.replaces and not (self.deadline or self.no_deadline):
+            raise UsageError(
+                "No date replaces the one that is named", "Add --deadline DATE or --no-deadline."
+            )
+        if self.is_empty:
             raise UsageError(
                 phrase("Nothing is corrected"),
                 phrase("Name a Project, a Matter, a type, a deadline or relevance."),
@@ -59,22 +75,13 @@ class Correction:
             )
 
 
-def correct_mail(home: Home, communication: str, correction: Correction) -> str:
-    """Applies a correction, and returns the Communication's full ID."""
-    correction.check()
-    mail = find_mail_line(home, communication)
-    with home.ledger.write() as connection:
-        apply_correction(connection, mail, correction)
-    return mail.id
-
-
 def link_mail(home: Home, matter: str, communication: str, rationale: str) -> str:
     """Links a mail to a Matter, and keeps the mail's other links."""
     mail = find_mail_line(home, communication)
     with home.ledger.write() as connection:
         code = read_matter(connection, matter).code
         MatterWriter(connection).link_mail(code, mail.id, mail.subject, rationale)
-        _record_feedback(connection, mail, {"matter": code}, rationale)
+        record_feedback(connection, mail, {"matter": code}, rationale)
     return mail.id
 
 
@@ -83,19 +90,20 @@ def unlink_mail(home: Home, matter: str, communication: str) -> str:
     mail = find_mail_line(home, communication)
     with home.ledger.write() as connection:
         code = read_matter(connection, matter).code
-        if code not in _read_links(connection, mail):
+        if code not in read_links(connection, mail):
             raise NotFoundError(
                 f"That mail is not linked to {code}", f"`lore matter show {code}` lists its mail."
             )
         MatterWriter(connection).unlink_mail(code, mail.id, mail.subject)
-        _record_feedback(connection, mail, {"not_matter": code}, "")
+        record_feedback(connection, mail, {"not_matter": code}, "")
         settle_mail(connection, [mail.id])
     return mail.id
 
 
 def apply_correction(connection: sa.Connection, mail: MailLine, correction: Correction) -> None:
+    """Places the mail and stores the edited fields. `correct_mail` also sees to its dates and its Matters."""
     values: dict[str, object] = {}
-    links = _read_links(connection, mail)
+    links = read_links(connection, mail)
     kept = set() if correction.relevant is False else set(links)
     if correction.project or correction.no_project:
         projects = record_correction(connection, mail.id, correction.project, correction.other_projects)
@@ -117,11 +125,12 @@ def apply_correction(connection: sa.Connection, mail: MailLine, correction: Corr
     for code in links.keys() - kept:
         MatterWriter(connection).unlink_mail(code, mail.id, mail.subject)
     values |= _edit_interpretation(connection, mail, correction)
-    # A new place or date makes routing look at the mail again. A new summary alone does not.
-    is_moved = kept != links.keys() or (not kept and values.keys() != {"summary"})
-    if is_moved or correction.deadline:
+    # Routing looks again at a mail that moved or was turned down. A new summary alone reopens nothing, and
+    # neither does a new date or type for the part of a mail that still waits.
+    edited = {"summary", "deadline", "matter_type"} if _is_waiting(connection, mail.id) else {"summary"}
+    if kept != links.keys() or not (kept or values.keys() <= edited):
         unsettle_mail(connection, mail.id)
-    _record_feedback(connection, mail, values, correction.note)
+    record_feedback(connection, mail, values, correction.note)
 
 
 def _reopen_parts(connection: sa.Connection, mail: MailLine, correction: Correction) -> None:
@@ -134,7 +143,16 @@ def _reopen_parts(connection: sa.Connection, mail: MailLine, correction: Correct
     connection.execute(sa.update(tables.settlements).filter_by(communication_id=mail.id), {"topics": []})
 
 
-def _read_links(connection: sa.Connection, mail: MailLine) -> dict[str, str]:
+def _is_waiting(connection: sa.Connection, mail: str) -> bool:
+    holding = sa.select(tables.review_mail).filter_by(communication_id=mail).join(tables.review_items)
+    return connection.execute(holding.filter_by(closed_at=None)).first() is not None
+
+
+def mark_relevant(connection: sa.Connection, mail: str) -> None:
+    upsert(connection, tables.interpretation_edits, [{"communication_id": mail, "relevant": True}])
+
+
+def read_links(connection: sa.Connection, mail: MailLine) -> dict[str, str]:
     """Returns the Project's code for each Matter that the mail is linked to."""
     query = sa.select(matters).join(matter_links).filter_by(communication_id=mail.id)
     return {row.code: row.project_code for row in connection.execute(query)}
@@ -152,12 +170,12 @@ def _edit_interpretation(connection: sa.Connection, mail: MailLine, given: Corre
         values["summary"] = given.summary
     # Giving a mail a Matter, a type or a deadline implies that it is relevant.
     implied = {"relevant": True} if given.matter or given.matter_type or given.deadline else {}
-    if edit := {**implied, **values, **({"sets_deadline": True} if "deadline" in values else {})}:
+    if edit := implied | {name: value for name, value in values.items() if name != "deadline"}:
         upsert(connection, tables.interpretation_edits, [{"communication_id": mail.id, **edit}])
     return values
 
 
-def _record_feedback(connection: sa.Connection, mail: MailLine, values: dict[str, object], note: str) -> None:
+def record_feedback(connection: sa.Connection, mail: MailLine, values: dict[str, object], note: str) -> None:
     decisions = tables.classification_decisions.c
     current = sa.select(decisions.id).where(decisions.communication_id == mail.id, decisions.is_current)
     shared = {

@@ -82,20 +82,28 @@ def settle_item_mail(connection: sa.Connection, id: str, change_set_id: int) -> 
     others = sa.select(review_mail.c.communication_id).join(review_items)
     shared = set(connection.scalars(others.where(is_ours, review_items.c.closed_at.is_(None))))
     earlier = sa.select(settlements).where(settlements.c.communication_id.in_(shared))
-    before = {row.communication_id: row.topics or [] for row in connection.execute(earlier)}
+    before = {row.communication_id: row for row in connection.execute(earlier)}
+
+    def list_settled(id: str) -> list[str] | None:
+        known = before[id].topics if id in before else []
+        return [*known, *mail[id]] if id in shared and known is not None else None
+
     rows = [
         {
             "communication_id": each,
             "change_set_id": change_set_id,
-            "topics": [*before.get(each, []), *topics] if each in shared else None,
+            "topics": list_settled(each),
+            "is_redated": each in before and before[each].is_redated,
         }
-        for each, topics in mail.items()
+        for each in mail
     ]
     upsert(connection, settlements, rows)
 
 
 def settle_mail(connection: sa.Connection, ids: Iterable[str]) -> None:
-    rows = [{"communication_id": id, "change_set_id": None, "topics": None} for id in ids]
+    rows = [
+        {"communication_id": id, "change_set_id": None, "topics": None, "is_redated": False} for id in ids
+    ]
     upsert(connection, settlements, rows)
 
 

@@ -106,6 +106,8 @@ class Change:
     reason: Reason
     evidence: str = ""
     """A quotation from the Communication."""
+    is_declined: bool = False
+    """Whether a person has rejected it before, in whichever item."""
 
 
 def describe(operation: Operation) -> str:

@@ -73,9 +73,17 @@ def resolve_item(home: Home, id: str, resolution: Resolution) -> Placement:
 
 def resolve_intake_item(home: Home, id: str, resolution: Resolution) -> Placement:
     with home.ledger.write() as connection:
-        intake = lifecycle.lock_intake_item(connection, id)
-        placement = _place(home, connection, intake, read_intake_mail(connection, id), resolution)
-        lifecycle.close_intake_item(connection, intake.id, IntakeStatus.RESOLVED)
+        return apply_resolution(home, connection, lifecycle.lock_intake_item(connection, id), resolution)
+
+
+def apply_resolution(
+    home: Home, connection: sa.Connection, item: ReviewItem | IntakeItem, resolution: Resolution
+) -> Placement:
+    """Places a locked item's mail, and closes the item."""
+    if isinstance(item, ReviewItem):
+        return _resolve(home, connection, item, resolution)
+    placement = _place(home, connection, item, read_intake_mail(connection, item.id), resolution)
+    lifecycle.close_intake_item(connection, item.id, IntakeStatus.RESOLVED)
     return placement
 
 

@@ -1,7 +1,8 @@
 """Follows a Matter's deadline through the mail that was routed to it."""
 
 from collections.abc import Iterator, Sequence
-from datetime import date
+from dataclasses import dataclass
+from datetime import date, datetime
 from operator import itemgetter
 
 from lore_pipelines.matters import reasons
@@ -10,7 +11,8 @@ from lore_pipelines.matters.records import TopicReading
 from lore_pipelines.matters.review import operations as op
 from lore_pipelines.matters.review.operations import Change
 from lore_pipelines.matters.routing.citations import cite_mail
-from lore_pipelines.matters.routing.facts import Mail, Snapshot
+from lore_pipelines.matters.routing.edits import DateEdit
+from lore_pipelines.matters.routing.facts import UNDATED, Mail, Snapshot
 from lore_pipelines.matters.routing.filters import LOW_CONFIDENCE
 from lore_pipelines.matters.routing.targets import Entry, Target
 from lore_pipelines.text.reasons import SENTENCES, join
@@ -20,16 +22,68 @@ def has_corrected_deadline(mail: Mail, snapshot: Snapshot) -> bool:
     return mail.id in snapshot.edits and snapshot.edits[mail.id].sets_deadline
 
 
+@dataclass(frozen=True)
+class GivenDeadline:
+    """A deadline that a person gave, or took away, by correcting a mail."""
+
+    edit: DateEdit
+    mail: Mail
+    is_written: bool
+    """Whether the correction itself has changed the Matter."""
+
+    @property
+    def holds_until(self) -> datetime:
+        return self.edit.holds_until or self.mail.sent_at
+
+
+def find_given_deadline(target: Target, recent: Sequence[Entry], snapshot: Snapshot) -> GivenDeadline | None:
+    """Returns the latest correction of the Matter's deadline that an approval has not yet dealt with."""
+    settled = ((each, ()) for each in target.settled)
+    return _find_latest([*settled, *((e.mail, e.topics) for e in recent)], target.matter_code, snapshot)
+
+
+def find_given_for_mail(mail: Sequence[Mail], snapshot: Snapshot) -> GivenDeadline | None:
+    """Returns the latest correction of the deadline of mail that has no Matter yet."""
+    return _find_latest([(each, each.reading.topics) for each in mail], None, snapshot)
+
+
+def _is_about(edit: DateEdit, mail: Mail, topics: Sequence[TopicReading]) -> bool:
+    """Tells whether the edit concerns these topics. A mail in several Projects is here only in part."""
+    reading = mail.reading
+    if not topics or (mail.hint.shared_codes and edit.find_quote(reading) != edit.quote):
+        return False
+    return reading.topics[edit.find_topic(reading)] in topics
+
+
+def _find_latest(
+    parts: Sequence[tuple[Mail, Sequence[TopicReading]]], matter_code: str | None, snapshot: Snapshot
+) -> GivenDeadline | None:
+    found = []
+    for mail, topics in parts:
+        edit, reading = snapshot.edits.get(mail.id), mail.reading
+        for each in edit.list_dates(reading) if edit else ():
+            is_written = matter_code is not None and each.written_to == matter_code
+            if each.holds_until and (is_written or _is_about(each, mail, topics)):
+                found.append(GivenDeadline(each, mail, is_written))
+    return max(found, key=lambda each: (each.edit.made_at or UNDATED, each.holds_until), default=None)
+
+
 def follow_deadline(
-    target: Target, recent: Sequence[Entry], snapshot: Snapshot
-) -> tuple[date | None, list[Change], set[date]]:
-    """Returns the deadline after this mail, the change that sets it, and the days that it replaced."""
+    target: Target, recent: Sequence[Entry], given: GivenDeadline | None, snapshot: Snapshot
+) -> tuple[date | None, list[Change]]:
+    """Returns the deadline after this mail, and the change that sets it.
+
+    A deadline that a person has `given` overrules all mail that was there at the time.
+    """
     deadline = was = target.matter.deadline if target.matter else None
     changes, dropped = [], set()
-    for entry in recent:
-        is_corrected = has_corrected_deadline(entry.mail, snapshot)
+    if given and given.edit.day and not given.is_written:
+        deadline, quote = given.edit.day, given.edit.find_quote(given.mail.reading)
+        changes = [Change(op.SetDeadline(deadline, was), given.mail.id, reasons.USER_DATED(), quote)]
+    newer = [entry for entry in recent if not given or entry.mail.sent_at > given.holds_until]
+    for entry in newer:
         for topic in entry.topics:
-            if topic.deadline and (is_corrected or _moves_deadline(target, entry.mail, topic, deadline)):
+            if topic.deadline and _moves_deadline(target, entry.mail, topic, deadline, snapshot):
                 dropped.update([deadline] if deadline and deadline >= entry.mail.sent_at.date() else [])
                 deadline = topic.deadline
                 quote = next((each.text for each in topic.actions if each.day == deadline), topic.evidence)
@@ -37,12 +91,12 @@ def follow_deadline(
                 changes = [Change(op.SetDeadline(deadline, was), entry.mail.id, reason, quote)]
                 break
     # If a mail names several dates, the next becomes the deadline once the thread has passed the first.
-    for day, quote, mail in sorted(_list_dated_requests(recent), key=itemgetter(0)):
-        is_passed = deadline and deadline < min(day, recent[-1].mail.sent_at.date())
+    for day, quote, mail in sorted(_list_dated_requests(recent), key=itemgetter(0)) if newer else ():
+        is_passed = deadline and deadline < min(day, newer[-1].mail.sent_at.date())
         if changes and deadline and is_passed and day not in dropped:
             reason = join([cite_mail(reasons.DUE, mail), reasons.DEADLINE_PASSED(day=deadline)], SENTENCES)
             deadline, changes = day, [Change(op.SetDeadline(day, was), mail.id, reason, quote)]
-    return deadline, changes if deadline != was else [], dropped
+    return deadline, changes if deadline != was else []
 
 
 def _list_dated_requests(recent: Sequence[Entry]) -> Iterator[tuple[date, str, Mail]]:
@@ -51,7 +105,9 @@ def _list_dated_requests(recent: Sequence[Entry]) -> Iterator[tuple[date, str, M
             yield from ((each.day, each.text, entry.mail) for each in topic.actions if each.day)
 
 
-def _moves_deadline(target: Target, mail: Mail, topic: TopicReading, current: date | None) -> bool:
+def _moves_deadline(
+    target: Target, mail: Mail, topic: TopicReading, current: date | None, snapshot: Snapshot
+) -> bool:
     if mail.is_own:
         # A date that the user gives to others is not the user's deadline, and cannot move the customer's.
         return current is None and not mail.reading.asks_recipient
@@ -62,7 +118,9 @@ def _moves_deadline(target: Target, mail: Mail, topic: TopicReading, current: da
     if target.is_about(topic.matter_type):
         return True
     # A bare "we need it by the 14th now" has no clear type, and means the Matter of its thread.
-    if mail.marked_relevant or mail.reading.confidence < LOW_CONFIDENCE:
+    edit = snapshot.edits.get(mail.id)
+    is_only_marked = edit and edit.relevant and not (edit.matter_type or edit.types or edit.sets_deadline)
+    if is_only_marked or mail.reading.confidence < LOW_CONFIDENCE:
         return True
     # A side question may extend the deadline. If its date is earlier, that date only goes to a Task.
     return target.is_related(topic.matter_type) and (topic.deadline or current) > current

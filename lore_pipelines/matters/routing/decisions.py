@@ -69,6 +69,8 @@ def list_decisions(
             result = _Result(Outcome.INTAKE, signal, question.reason)
         elif earlier := _find_earlier_decision(mail, facts.snapshot):
             result = earlier
+        elif mail.id in facts.snapshot.declined and mail.id not in dismissals:
+            result = _Result(Outcome.IRRELEVANT, "turned_down", reasons.LINK_REJECTED())
         else:
             dismissal = dismissals.get(mail.id, NOT_BUSINESS)
             result = _Result(Outcome.IRRELEVANT, dismissal.signal, dismissal.rationale)

@@ -3,9 +3,8 @@
 from dataclasses import dataclass, replace
 from datetime import date, datetime
 
+from lore_pipelines.matters.enums import RequestKind
 from lore_pipelines.matters.records import DatedQuote, Reading, RequestReading, TopicReading
-
-_SURE = 0.5
 
 
 @dataclass(frozen=True)
@@ -43,10 +42,10 @@ class DateEdit:
         """Returns the words that have the date: a request's, or else the topic's evidence."""
         at = self.find_topic(reading)
         topic = reading.topics[at]
-        asked = [each for each in reading.requests if each.topic == at]
+        asked = [each for each in reading.requests if min(each.topic, len(reading.topics) - 1) == at]
         if self.quote and self.quote in {*_list_quotes(topic), *(each.quote for each in asked)}:
             return self.quote
-        sure = [DatedQuote(each.quote, each.due) for each in asked if each.confidence >= _SURE]
+        sure = [DatedQuote(each.quote, each.due) for each in asked if each.is_sure]
         unsure = [DatedQuote(each.quote, each.due) for each in asked if self.shown]
         texts = [each.text for each in (*topic.actions, *sure, *unsure) if each.day == self.shown]
         if texts and (self.shown or topic.evidence not in texts):
@@ -62,7 +61,7 @@ class DateEdit:
         quoted = [n for n, each in enumerate(requests) if each.quote == quote]
         place = next((n for n in quoted if requests[n].due == self.shown), quoted[0] if quoted else None)
         is_new = bool(self.day and not self.shown)
-        if place is not None and (self.day or requests[place].confidence >= _SURE):
+        if place is not None and (self.day or requests[place].is_sure):
             requests[place] = replace(requests[place], due=self.day, confidence=1, unclear_date="")
         elif place is not None:
             requests[place] = replace(requests[place], due=None)
@@ -91,7 +90,7 @@ class InterpretationEdit:
 
     def apply(self, reading: Reading) -> Reading:
         relevant = reading.relevant if self.relevant is None else self.relevant
-        topics = list(reading.topics or [TopicReading("other", reading.subject, "")]) if relevant else []
+        topics = list(add_topic(reading).topics)
         for each in (*self.types, *([TypeEdit(0, self.matter_type)] if self.matter_type else [])):
             if each.topic < len(topics):
                 topics[each.topic] = replace(topics[each.topic], matter_type=each.matter_type)
@@ -102,13 +101,13 @@ class InterpretationEdit:
             topics=tuple(topics),
             summary=reading.summary if self.summary is None else self.summary,
         )
-        if self.relevant is False:
-            return replace(reading, requests=tuple(replace(each, confidence=0) for each in reading.requests))
-        if not topics:
-            return self._clear_dates(reading)
         for edit in self.list_dates(reading):
             reading = edit.apply(reading)
-        return reading
+        if self.relevant is False:
+            reading = replace(
+                reading, requests=tuple(replace(each, confidence=0) for each in reading.requests)
+            )
+        return reading if relevant else replace(reading, topics=())
 
     def list_dates(self, reading: Reading) -> tuple[DateEdit, ...]:
         if self.dates or not self.sets_deadline:
@@ -119,11 +118,26 @@ class InterpretationEdit:
         dated = ((at, topic.deadline) for at, topic in enumerate(reading.topics) if topic.deadline)
         return tuple(DateEdit(None, day, at) for at, day in dated)
 
-    def _clear_dates(self, reading: Reading) -> Reading:
-        """Applies "no deadline" to a mail that is not business, which may still have dated requests."""
-        if not self.sets_deadline:
-            return reading
-        return replace(reading, requests=tuple(replace(each, due=None) for each in reading.requests))
+
+def add_topic(reading: Reading) -> Reading:
+    """Gives a mail without topics one made of its requests, so that there is something to correct."""
+    if reading.topics:
+        return reading
+    asked = [each for each in reading.requests if each.is_sure and each.kind is not RequestKind.PROMISE]
+    actions = tuple(DatedQuote(each.quote, each.due) for each in asked)
+    main = min(actions, key=lambda each: each.day or date.max, default=DatedQuote("", None))
+    return replace(reading, topics=(TopicReading("other", reading.subject, main.text, main.day, actions),))
+
+
+def list_days(reading: Reading) -> list[tuple[int, date]]:
+    """Returns each date that a person can correct, with its topic's position. Deadlines come first."""
+    topics, last = list(enumerate(reading.topics)), max(len(reading.topics) - 1, 0)
+    days = [
+        *((at, topic.deadline) for at, topic in topics),
+        *((at, each.day) for at, topic in topics for each in topic.actions),
+        *((min(each.topic, last), each.due) for each in reading.requests if each.is_sure),
+    ]
+    return list(dict.fromkeys((at, day) for at, day in days if day))
 
 
 def _list_quotes(topic: TopicReading) -> set[str]:

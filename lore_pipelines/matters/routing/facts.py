@@ -15,6 +15,7 @@ from lore_pipelines.matters.clock import get_today
 from lore_pipelines.matters.enums import RequestState, RuleStatus, TaskStatus
 from lore_pipelines.matters.queries.matters import Matter, read_enabled_types, to_matter
 from lore_pipelines.matters.records import Reading
+from lore_pipelines.matters.review.declined import gather_declined, select_declined
 from lore_pipelines.matters.routing.edits import InterpretationEdit
 from lore_pipelines.projects.queries.projects import read_projects
 from lore_pipelines.projects.records import Project, ProjectHint
@@ -68,6 +69,8 @@ class Snapshot:
     """Each Matter's Tasks, oldest first."""
     pending_links: frozenset[tuple[str, str]]
     """The pairs of Communication and Matter that pending items propose."""
+    declined: Mapping[str, Collection[str]]
+    """The keys of the changes that a person has rejected one by one, for each mail."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -157,6 +160,7 @@ def read_snapshot(connection: sa.Connection, mail: Collection[str], codes: Colle
     edits = select_by_first(sa.select(tables.interpretation_edits), mail)
     splits = sa.select(thread_edits.c.communication_id).where(thread_edits.c.is_split)
     ignored = sa.select(rules.sender).where(rules.status == RuleStatus.CONFIRMED)
+    declined = select_among(connection, select_declined(), tables.proposed_changes.c.communication_id, mail)
     return Snapshot(
         matters={row.code: to_matter(row) for row in matters},
         projects=read_projects(connection),
@@ -169,6 +173,7 @@ def read_snapshot(connection: sa.Connection, mail: Collection[str], codes: Colle
         contents=frozenset((code, value) for query in owned for code, value in select_by_first(query, codes)),
         tasks=dict(tasks),
         pending_links=frozenset((id, code) for code, id in select_by_first(pending_links, codes)),
+        declined=gather_declined(declined),
     )
 
 

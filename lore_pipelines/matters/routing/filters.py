@@ -1,8 +1,13 @@
 """The filters that keep a mail from making work."""
 
+import re
+import tomllib
 from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
 
 from lore_pipelines.matters import reasons
+from lore_pipelines.matters.model.cues import fold
 from lore_pipelines.matters.routing.facts import Facts, Mail
 from lore_pipelines.projects.records import Responsibility
 from lore_pipelines.text.reasons import Reason
@@ -53,9 +58,10 @@ def filter_unthreaded(mail: Mail, facts: Facts, is_rejected: bool) -> Dismissal 
         return _AUTOMATED
     # An unsure "irrelevant" in a Project is kept, as a missed complaint costs more than a needless question.
     is_doubtful = projects and reading.confidence < (LOW_CONFIDENCE if mail.is_own else HIGH_CONFIDENCE)
-    if not (reading.relevant or mail.needs_viewing or is_doubtful):
+    is_revived = is_rejected and _needs_attention(mail)
+    if not (reading.relevant or mail.needs_viewing or is_doubtful or is_revived):
         return NOT_BUSINESS
-    if is_rejected and (mail.is_own or not (reading.deadline or mail.needs_viewing)):
+    if is_rejected and not is_revived:
         return Dismissal("turned_down", reasons.THREAD_REJECTED())
     if projects and facts.active.isdisjoint(projects) and not mail.asks_user:
         project = facts.snapshot.projects[projects[0]]
@@ -63,3 +69,24 @@ def filter_unthreaded(mail: Mail, facts: Facts, is_rejected: bool) -> Dismissal 
             return Dismissal("observed", reasons.OBSERVED(project=project.code))
         return Dismissal("not_delegated", reasons.NOT_DELEGATED(project=project.code))
     return None
+
+
+def _needs_attention(mail: Mail) -> bool:
+    """Tells whether somebody else's mail names a date, asks for something or reports trouble."""
+    reading = mail.reading
+    if mail.is_own:
+        return False
+    if reading.deadline or mail.needs_viewing or mail.owed or reading.asks_recipient:
+        return True
+    if any(topic.matter_type == "quality_issue" for topic in reading.topics):
+        return True
+    quotes = [each.quote for each in reading.requests] + [each.quote for each in reading.remarks]
+    said = (reading.summary, *(topic.evidence for topic in reading.topics), *quotes)
+    return any(_load_trouble().search(fold(each)) for each in said)
+
+
+@cache
+def _load_trouble() -> re.Pattern[str]:
+    forms = tomllib.loads(Path(__file__).with_name("trouble.toml").read_text(encoding="utf-8"))["trouble"]
+    # In ASCII mode a word ends where Chinese begins.
+    return re.compile("|".join(forms), re.ASCII)

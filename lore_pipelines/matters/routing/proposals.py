@@ -1,7 +1,7 @@
 """Turns the mail that was routed to one Matter into Proposed Changes."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import date
 
 from lore_pipelines.hashes import hash_values
@@ -15,12 +15,17 @@ from lore_pipelines.matters.enums import (
     ReviewPriority,
 )
 from lore_pipelines.matters.review import operations as op
+from lore_pipelines.matters.review.declined import to_declined_key
 from lore_pipelines.matters.review.operations import Change
 from lore_pipelines.matters.routing.citations import cite_mail
-from lore_pipelines.matters.routing.deadlines import follow_deadline, has_corrected_deadline
+from lore_pipelines.matters.routing.deadlines import (
+    find_given_deadline,
+    follow_deadline,
+    has_corrected_deadline,
+)
 from lore_pipelines.matters.routing.facts import UNDATED, Mail, Snapshot
 from lore_pipelines.matters.routing.priority import rate_urgency
-from lore_pipelines.matters.routing.targets import Entry, Target
+from lore_pipelines.matters.routing.targets import REDATED, Entry, Target
 from lore_pipelines.matters.routing.tasks import add_tasks, update_tasks
 from lore_pipelines.text.sentences import shorten
 
@@ -41,6 +46,8 @@ class Proposal:
 def propose(target: Target, snapshot: Snapshot) -> Proposal | None:
     entries = sorted(target.entries + target.followers, key=lambda entry: (entry.mail.sent_at, entry.mail.id))
     updates = list(update_tasks(target, entries, snapshot))
+    causes = {change.communication_id for change in updates}
+    entries = [entry for entry in entries if entry.signal != REDATED or entry.mail.id in causes]
     if all(entry.is_incidental for entry in entries) and not updates:
         return None
     # Mail that is older than what was already approved is linked, but changes nothing else.
@@ -52,7 +59,8 @@ def propose(target: Target, snapshot: Snapshot) -> Proposal | None:
         and (entry.mail.sent_at >= known_until or has_corrected_deadline(entry.mail, snapshot))
     ]
     matter = target.matter
-    deadline, moved, _ = follow_deadline(target, recent, snapshot)
+    given = find_given_deadline(target, recent, snapshot)
+    deadline, moved = follow_deadline(target, recent, given, snapshot)
     unlinked = [e for e in entries if target.name not in snapshot.links.get(e.mail.id, ())]
     changes = [
         *([] if matter else [_create(target, entries, snapshot)]),
@@ -61,18 +69,27 @@ def propose(target: Target, snapshot: Snapshot) -> Proposal | None:
         *updates,
         *add_tasks(target, recent, snapshot),
         *_add_milestones(target, recent, snapshot, deadline),
-        *_file_documents(target, entries, snapshot),
+        *_file_documents(target, [e for e in entries if e.signal != REDATED], snapshot),
         *(_summarise(target, recent) if unlinked else ()),
         *_move_status(target, recent),
     ]
-    if not changes:
+    changes = [_mark_declined(change, target, snapshot) for change in changes]
+    if all(change.is_declined for change in changes):
         return None
     basis = [(e.mail.id, e.topics, e.mail.reading.summary, e.mail.is_own) for e in entries]
     owed = [[(each.quote, each.due, each.is_urgent) for each in entry.mail.owed] for entry in entries]
     identity = matter.code if matter else changes[0].operation
-    digest = hash_values(identity, target.project_code, basis, owed, len(unlinked))
+    digest = hash_values(
+        identity, target.project_code, basis, owed, len(unlinked), *([given.edit] if given else [])
+    )
     priority = _choose_priority(target, entries, changes, deadline)
     return Proposal(target, entries, changes, deadline, priority, digest)
+
+
+def _mark_declined(change: Change, target: Target, snapshot: Snapshot) -> Change:
+    declined = snapshot.declined.get(change.communication_id)
+    is_declined = declined and to_declined_key(change, target.matter_code) in declined
+    return replace(change, is_declined=True) if is_declined else change
 
 
 def _create(target: Target, entries: Sequence[Entry], snapshot: Snapshot) -> Change:

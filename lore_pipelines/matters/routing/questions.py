@@ -7,6 +7,7 @@ from datetime import date
 
 from lore_pipelines.matters import reasons
 from lore_pipelines.matters.enums import IntakeStatus, ReviewPriority, ReviewType
+from lore_pipelines.matters.routing.deadlines import GivenDeadline, find_given_for_mail
 from lore_pipelines.matters.routing.facts import Facts, Mail
 from lore_pipelines.matters.routing.filters import LOW_CONFIDENCE
 from lore_pipelines.matters.routing.priority import rate_urgency
@@ -25,6 +26,7 @@ class Question:
     mail: Sequence[Mail]
     projects: Sequence[str]
     matters: Sequence[str]
+    given: GivenDeadline | None
 
     @property
     def title(self) -> str:
@@ -32,12 +34,17 @@ class Question:
 
     @property
     def deadline(self) -> date | None:
-        """The earliest date that the user still owes, or else the latest mail's date that is no request's."""
-        if owed := [each.due for mail in self.mail for each in mail.owed if each.due]:
+        """The earliest date that the user still owes, or else the latest mail's date that is no request's.
+
+        A date that a person has given overrules the mail that was there at the time.
+        """
+        given = self.given
+        newer = [mail for mail in self.mail if not given or mail.sent_at > given.holds_until]
+        if owed := [each.due for mail in newer for each in mail.owed if each.due]:
             return min(owed)
         asked = {each.due for mail in self.mail for each in mail.requests if each.reading.is_sure}
-        days = (mail.reading.deadline for mail in reversed(self.mail))
-        return next((day for day in days if day and day not in asked), None)
+        days = (mail.reading.deadline for mail in reversed(newer))
+        return next((day for day in days if day and day not in asked), given.edit.day if given else None)
 
     @property
     def priority(self) -> ReviewPriority:
@@ -67,7 +74,10 @@ def _build_question(unplaced: Sequence[UnplacedMail], facts: Facts) -> Question:
     is_named = any(each.hint.unknown_codes for each in mail)
     likely = () if is_named else (candidate.code for each in mail for candidate in each.hint.candidates)
     projects = list(dict.fromkeys((*mail[0].hint.ambiguous_codes, *likely)))
-    return Question(status, review_type, reason, mail, [] if mail[0].project_code else projects, matters)
+    given = find_given_for_mail(mail, facts.snapshot)
+    return Question(
+        status, review_type, reason, mail, [] if mail[0].project_code else projects, matters, given
+    )
 
 
 def _classify_question(

@@ -10,7 +10,7 @@ from lore_pipelines.matters.records import Search, TopicReading
 from lore_pipelines.matters.routing import filters, parts, targets
 from lore_pipelines.matters.routing.facts import Facts, Mail
 from lore_pipelines.matters.routing.filters import HIGH_CONFIDENCE, LOW_CONFIDENCE, Dismissal
-from lore_pipelines.matters.routing.targets import OPENING_TYPES, Entry, Keywords, Match, Target
+from lore_pipelines.matters.routing.targets import OPENING_TYPES, REDATED, Entry, Keywords, Match, Target
 from lore_pipelines.matters.routing.titles import title_matter
 from lore_pipelines.text.reasons import SENTENCES, Reason, join
 
@@ -111,6 +111,9 @@ class _Router:
         if settlement:
             for target in linked:
                 target.settled.append(mail)
+                if settlement.is_redated:
+                    reason = reasons.USER_DATED()
+                    target.followers.append(Entry(mail, (), REDATED, reason, is_incidental=True))
             if settlement.topics is not None:
                 self._route_remainder(mail, settlement.topics)
         elif linked:

@@ -21,6 +21,9 @@ _QUOTING_TYPES = {"rfq", "quotation_feedback", "technical_clarification", "comme
 OPENING_TYPES = {"rfq", "quality_issue"}
 """The types that start new business, so such a mail may start a second Matter beside an open one."""
 
+REDATED = "corrected_date"
+"""The signal of an approved mail that is looked at again only to move its Tasks."""
+
 _PRICING_TYPES = {"rfq", "quotation_feedback"}
 _GENERIC_TYPES = {"internal_followup", "other"}
 _COVERED_TYPES = {

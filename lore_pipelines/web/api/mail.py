@@ -53,6 +53,7 @@ class MailCorrection(ProjectsBody):
     matter_type: str | None = None
     deadline: date | None = None
     no_deadline: bool = False
+    replaces: date | None = None
     summary: str | None = None
     note: str = ""
 
@@ -111,6 +112,5 @@ def get_interpretation(home: OpenHome, id: str) -> Interpretation:
 
 
 @router.patch("/mail/{id}/interpretation")
-def correct_interpretation(home: OpenHome, id: str, body: MailCorrection) -> Interpretation:
-    id = correct_mail(home, id, Correction(**body.given()))
-    return interpret_mail(home, id)
+def correct_interpretation(home: OpenHome, id: str, body: MailCorrection) -> actions.CorrectedMail:
+    return correct_mail(home, id, Correction(**body.given()))

@@ -36,6 +36,14 @@ class Answer(ProjectsBody):
     all_from_sender: bool = False
 
 
+class ItemCorrection(Body):
+    matter_type: str | None = None
+    deadline: date | None = None
+    no_deadline: bool = False
+    note: str = ""
+    change_set: int | None = None
+
+
 class RuleChoice(Body):
     status: RuleStatus
 
@@ -79,6 +87,20 @@ def resolve_review_item(home: OpenHome, id: str, body: Answer) -> actions.Resolv
     return actions.resolve_item(home, id, actions.Resolution(**body.given()))
 
 
+@router.post("/review/{id}/correct")
+def correct_review_item(home: OpenHome, id: str, body: ItemCorrection) -> actions.Revised:
+    """Corrects the deadline or the type that the item shows. Fails if `change_set` is out of date."""
+    answer = actions.Resolution(matter_type=body.matter_type, note=body.note)
+    correction = actions.ItemCorrection(body.deadline, body.no_deadline, answer, body.change_set)
+    return actions.correct_item(home, id, correction)
+
+
+@router.post("/review/{id}/reopen")
+def reopen_review_item(home: OpenHome, id: str) -> actions.Revised:
+    """Puts a rejected item back in the queue."""
+    return actions.reopen_item(home, id)
+
+
 @router.post("/review/{id}/defer")
 def defer_review_item(home: OpenHome, id: str, body: Deferral | None = None) -> review.ReviewItem:
     return actions.defer_item(home, id, body.until if body else None)
@@ -104,6 +126,12 @@ def get_intake_item(home: OpenHome, id: str) -> intake.IntakeDetail:
 @router.post("/intake/{id}/resolve")
 def resolve_intake_item(home: OpenHome, id: str, body: Answer) -> actions.Resolved:
     return actions.resolve_intake_item(home, id, actions.Resolution(**body.given()))
+
+
+@router.post("/intake/{id}/reopen")
+def reopen_intake_item(home: OpenHome, id: str) -> actions.Revised:
+    """Puts an archived item back in Intake."""
+    return actions.reopen_item(home, id, is_intake=True)
 
 
 @router.post("/intake/{id}/defer")

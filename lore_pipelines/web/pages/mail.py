@@ -1,5 +1,6 @@
 """The pages about mail: the list, a thread, and a message's HTML and pictures."""
 
+from dataclasses import replace
 from typing import Annotated, Literal
 
 from fastapi import APIRouter, Path, Query, Response
@@ -38,6 +39,7 @@ class MailCorrection(Body):
     relevant: OrEmpty[bool] = None
     deadline: OptionalDay = None
     no_deadline: bool = False
+    replaces: OptionalDay = None
     note: str = ""
 
 
@@ -88,8 +90,13 @@ def show_picture(context: PageContext, sha256: Annotated[str, Path(pattern="^[0-
 
 @router.post("/mail/{id}/correct")
 def correct(context: PageContext, id: str, form: Posted[MailCorrection], back: str = "") -> Response:
-    id = correct_mail(context.home, id, Correction(**dict(form)))
-    return context.redirect(back or link("mail", id), Notice("saved"))
+    # The list of the mail's dates is sent with every form, whether or not the date is changed.
+    replaces = form.replaces if form.deadline or form.no_deadline else None
+    corrected = correct_mail(context.home, id, replace(Correction(**dict(form)), replaces=replaces))
+    notice = Notice(
+        "saved", matter=next(iter(corrected.matters), ""), effects=context.word_effects(corrected.effects)
+    )
+    return context.redirect(back or link("mail", corrected.mail.id), notice)
 
 
 @router.post("/mail/{id}/split")

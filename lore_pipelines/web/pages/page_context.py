@@ -1,6 +1,7 @@
 """What the routes of pages share: the page context, notices, paging, and the types of form fields."""
 
 import json
+from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import astuple, dataclass
 from datetime import date
@@ -14,6 +15,8 @@ from pydantic import BeforeValidator
 from lore_pipelines.matters.queries.matters import list_types
 from lore_pipelines.matters.queries.pagination import Window
 from lore_pipelines.matters.queries.review import list_review
+from lore_pipelines.text.reasons import SENTENCES, join
+from lore_pipelines.text.sentences import shorten
 from lore_pipelines.web.links import to_local
 from lore_pipelines.web.parameters import OpenHome
 from lore_pipelines.web.renderer import read_language, render
@@ -22,6 +25,8 @@ T = TypeVar("T")
 
 PAGE_SIZE = 50
 _NOTICE_COOKIE = "lore_notice"
+_EFFECTS_LIMIT = 400
+"""A cookie holds 4,096 bytes, and a Chinese character takes eight of them."""
 
 # A form sends a field that was left empty as an empty string.
 OrEmpty = Annotated[T | None, BeforeValidator(lambda value: value or None)]
@@ -40,6 +45,8 @@ class Notice:
     matter: str = ""
     count: str = ""
     """How many mails were placed, if an answer covered several items."""
+    effects: str = ""
+    """What a correction has changed, or why it has not, in the page's language."""
 
 
 @dataclass(frozen=True)
@@ -63,6 +70,10 @@ class _PageContext:
         if notice:
             response.set_cookie(_NOTICE_COOKIE, quote(json.dumps(astuple(notice))), max_age=60, httponly=True)
         return response
+
+    def word_effects(self, effects: Sequence[str]) -> str:
+        text = read_language(self.request).translate(join(effects, SENTENCES))
+        return shorten(text, _EFFECTS_LIMIT)
 
     def read_type_labels(self) -> dict[str, dict[str, str]]:
         """Returns the template variables `types` and `enabled_types`: Matter Types' labels, by key."""

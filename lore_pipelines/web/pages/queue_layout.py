@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from fastapi import Response
 
 from lore_pipelines.matters.queries.intake import IntakeDetail, IntakeItem
+from lore_pipelines.matters.queries.interpretations import read_shown_deadline
 from lore_pipelines.matters.queries.matters import list_matters
 from lore_pipelines.matters.queries.review import ReviewDetail, ReviewItem
 from lore_pipelines.projects.queries.projects import list_projects
@@ -40,6 +41,8 @@ def render_queue(
         values["own_mail"] = ids = [line.id for line in item.mail]
         values["thread"] = read_threads(context.home, ids)
         values["matters"] = list_matters(context.home).items
+        with context.home.ledger.read() as connection:
+            values["deadline"] = read_shown_deadline(context.home, connection, item)
     values |= context.read_type_labels()
     queue = _cut_queue(items, item.id if item else None)
     return context.render(template, queue=queue, item=item, projects=list_projects(context.home), **values)

@@ -18,6 +18,8 @@ from lore_pipelines.web.parameters import Body, ProjectsBody
 
 router = APIRouter()
 
+_NOT_OF_ANSWER = ("change_set", "shown_deadline", "deadline", "no_deadline")
+
 
 class Selection(Body):
     change_set: int | None = None
@@ -35,6 +37,24 @@ class Answer(ProjectsBody):
     irrelevant: bool = False
     note: str = ""
     all_from_sender: bool = False
+
+
+class ItemCorrection(Answer):
+    change_set: int | None = None
+    shown_deadline: OptionalDay = None
+    deadline: OptionalDay = None
+    no_deadline: bool = False
+
+    def to_correction(self) -> actions.ItemCorrection:
+        """The date field starts with the item's date, so only another date, or none, is a correction."""
+        is_changed = self.deadline != self.shown_deadline
+        answer = {name: value for name, value in self.given().items() if name not in _NOT_OF_ANSWER}
+        return actions.ItemCorrection(
+            deadline=self.deadline if is_changed else None,
+            no_deadline=self.no_deadline or (is_changed and not self.deadline),
+            answer=actions.Resolution(**answer),
+            change_set=self.change_set,
+        )
 
 
 class NewProject(ProjectForm):
@@ -101,6 +121,16 @@ def resolve(context: PageContext, id: str, form: Posted[Answer], then: str = "/r
     return _show_follow_up(context, resolved, then)
 
 
+@router.post("/review/{id}/correct")
+def correct(context: PageContext, id: str, form: Posted[ItemCorrection], then: str = "/review") -> Response:
+    return _show_revised(context, actions.correct_item(context.home, id, form.to_correction()), "saved", then)
+
+
+@router.post("/review/{id}/reopen")
+def reopen(context: PageContext, id: str) -> Response:
+    return _show_revised(context, actions.reopen_item(context.home, id), "back", link("review", id))
+
+
 @router.post("/review/{id}/new-project")
 def resolve_to_new_project(
     context: PageContext, id: str, form: Posted[NewProject], then: str = "/review"
@@ -122,6 +152,20 @@ def resolve_intake(context: PageContext, id: str, form: Posted[Answer], then: st
     return _show_follow_up(context, resolved, then)
 
 
+@router.post("/intake/{id}/correct")
+def correct_intake(
+    context: PageContext, id: str, form: Posted[ItemCorrection], then: str = "/intake"
+) -> Response:
+    revised = actions.correct_item(context.home, id, form.to_correction(), is_intake=True)
+    return _show_revised(context, revised, "saved", then if revised.resolved else link("intake", id))
+
+
+@router.post("/intake/{id}/reopen")
+def reopen_intake(context: PageContext, id: str) -> Response:
+    revised = actions.reopen_item(context.home, id, is_intake=True)
+    return _show_revised(context, revised, "back", link("intake", id))
+
+
 @router.post("/intake/{id}/new-project")
 def resolve_intake_to_new_project(
     context: PageContext, id: str, form: Posted[NewProject], then: str = "/intake"
@@ -141,12 +185,33 @@ def defer_intake(context: PageContext, id: str, form: Posted[Deferral], then: st
     return context.redirect(then, Notice("deferred" if item.deferred_until else "back", item.id))
 
 
-def _show_follow_up(context: PageContext, resolved: actions.Resolved, then: str) -> Response:
+def _show_revised(context: PageContext, revised: actions.Revised, kind: str, then: str) -> Response:
+    """Stays on the item, or opens the one that has its mail now."""
+    effects = context.word_effects(revised.effects)
+    if revised.resolved:
+        return _show_follow_up(context, revised.resolved, then, effects)
+    pages = {item.id: link("review", item.id) for item in revised.review_items}
+    pages |= {
+        item.intake_item: link("intake", item.intake_item)
+        for item in revised.review_items
+        if item.intake_item
+    }
+    page = pages.get(revised.id) or next(iter(pages.values()), then)
+    return context.redirect(page, Notice(kind, revised.id, effects=effects))
+
+
+def _show_follow_up(
+    context: PageContext, resolved: actions.Resolved, then: str, effects: str = ""
+) -> Response:
     """Opens the Review Item that placing a mail has raised, while the person still has that mail in mind."""
     proposals = [item for item in resolved.review_items if item.type is ReviewType.PROPOSED_CHANGE_SET]
     count = str(resolved.mail_count) if resolved.also_resolved else ""
     if raised := proposals or resolved.review_items:
-        return context.redirect(link("review", raised[0].id), Notice("followed", resolved.id, count=count))
+        return context.redirect(
+            link("review", raised[0].id), Notice("followed", resolved.id, count=count, effects=effects)
+        )
     # The item that came next may be one of those that the answer has placed.
     page = then.partition("?")[0].rpartition("/")[0] if resolved.also_resolved else ""
-    return context.redirect(page or then, Notice("placed", resolved.id, resolved.matter_code or "", count))
+    return context.redirect(
+        page or then, Notice("placed", resolved.id, resolved.matter_code or "", count, effects)
+    )

@@ -98,6 +98,23 @@ const checkboxes = all(".changes input:enabled");
 const approval = document.querySelector("button[form=approval]");
 const needs = (checkbox, other) => checkbox.dataset.needs.split(" ").includes(other.value);
 
+// A correction reloads the page with a new set, so the tab remembers which changes were unticked.
+const unticked = new Set(JSON.parse(sessionStorage.getItem("unticked") ?? "[]"));
+
+function rememberChoice(isForgotten = false) {
+  for (const checkbox of checkboxes) {
+    if (checkbox.checked || isForgotten) unticked.delete(checkbox.dataset.change);
+    else unticked.add(checkbox.dataset.change);
+  }
+  sessionStorage.setItem("unticked", JSON.stringify([...unticked]));
+}
+
+for (const checkbox of checkboxes) checkbox.checked = !unticked.has(checkbox.dataset.change);
+for (const checkbox of checkboxes) {
+  if (checkboxes.some((other) => !other.checked && needs(checkbox, other))) checkbox.checked = false;
+}
+document.querySelector("#reject form")?.addEventListener("submit", () => rememberChoice(true));
+
 function showChoice() {
   const count = checkboxes.filter((checkbox) => checkbox.checked).length;
   const isAll = count === all(".changes input:enabled, .changes .late").length;
@@ -110,6 +127,7 @@ for (const checkbox of checkboxes) {
     for (const other of checkboxes) {
       if (checkbox.checked ? needs(checkbox, other) : needs(other, checkbox)) other.checked = checkbox.checked;
     }
+    rememberChoice();
     showChoice();
   });
   checkbox.addEventListener("focus", () => {

@@ -8,6 +8,7 @@ down_revision = "0005"
 
 
 def upgrade() -> None:
+    op.create_index("ix_proposed_changes_status", "proposed_changes", ["status", "communication_id"])
     for name in ("dates", "types"):
         op.add_column("interpretation_edits", sa.Column(name, sa.JSON(none_as_null=True)))
     op.add_column(
