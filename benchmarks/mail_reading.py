@@ -1,6 +1,6 @@
 """Scores the local `mail` solver on writing styles that it was not trained on.
 
-python benchmarks/mail_reading.py [--unrelated FOLDER_OF_EML] [--mistakes]
+python benchmarks/mail_reading.py [--business MAIL_BUSINESS] [--unrelated FOLDER_OF_EML] [--mistakes]
 """
 
 import argparse
@@ -16,9 +16,10 @@ from lore_pipelines.llm.cross_validation import predict_held_out, train_per_fold
 from lore_pipelines.llm.encoder.embeddings import Encoder, find_fetched_encoder
 from lore_pipelines.llm.evaluation.report import score_answers
 from lore_pipelines.llm.task import Solve
+from lore_pipelines.llm.training import EXAMPLES
 from lore_pipelines.mail.parsers import parse_message
 from lore_pipelines.matters.model import training
-from lore_pipelines.matters.model.deadline_training import train_deadlines
+from lore_pipelines.matters.model.deadline_training import RealMail, read_real_mail, train_deadlines
 from lore_pipelines.matters.model.evaluation import EVALUATION, LabelledMail, to_example
 from lore_pipelines.matters.model.requests import RequestReader
 from lore_pipelines.matters.model.schema import MailReading, MailToRead, UserExample
@@ -27,18 +28,22 @@ from lore_pipelines.matters.model.solver import MailSolver, Models
 Results = list[tuple[LabelledMail, MailReading]]
 
 
-def train_models(examples: Sequence[LabelledMail], encoder: Encoder) -> dict[str, Models]:
+def train_models(
+    examples: Sequence[LabelledMail], real: Sequence[RealMail], encoder: Encoder
+) -> dict[str, Models]:
     """Returns, for each writing style, the models that were trained without the style's fold."""
     folds = training.assign_folds(examples)
     _, classifiers = training.train_classifiers(examples, encoder)
-    deadlines = train_per_fold(examples, folds, train_deadlines)
+    deadlines = train_per_fold(examples, folds, lambda others: train_deadlines(others, real))
     return {
         each.style: Models(classifiers[fold], replace(RequestReader.load(), deadlines=deadlines[fold]))
         for each, fold in zip(examples, folds, strict=True)
     }
 
 
-def solve_by_style(solvers: Mapping[str, Solve], examples: Sequence[LabelledMail]) -> Results:
+def solve_by_style(
+    solvers: Mapping[str, Solve[MailToRead, MailReading]], examples: Sequence[LabelledMail]
+) -> Results:
     answers = predict_held_out(solvers, [each.mail for each in examples], [each.style for each in examples])
     return list(zip(examples, answers, strict=True))
 
@@ -90,13 +95,15 @@ def list_mistakes(results: Results) -> None:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--business", type=Path, help="the real mail from which deadlines are also learnt")
     parser.add_argument("--unrelated", type=Path, help="a folder of .eml files from a public mailing list")
     parser.add_argument("--mistakes", action="store_true", help="print each example that is read wrongly")
     arguments = parser.parse_args()
     if not (encoder := find_fetched_encoder()):
         raise SystemExit("Run `lore models fetch` first.")
     examples = training.read_training_examples()
-    models = train_models(examples, encoder)
+    real = read_real_mail(arguments.business, EXAMPLES / "mail-deadlines.jsonl") if arguments.business else []
+    models = train_models(examples, real, encoder)
     for name, used in (("Without", None), ("With", encoder)):
         solvers = {style: MailSolver(each, used).solve for style, each in models.items()}
         results = solve_by_style(solvers, examples)

@@ -15,7 +15,7 @@ _LONGEST_TERM = 5
 
 _SALUTATION = re.compile(
     r"\A\s*(?:(?i:dear|hi|hello|hey)(?: [A-Z][\w.]*| all| team){0,3}[,:!\n]|[A-Z][a-z]+,(?=\s*\n)"
-    r"|[\u3400-\u9fff]{1,2}(?:工|总|经理)[，：,:])"
+    r"|[\u3400-\u9fff]{1,2}(?:工|总|经理|經理|先生|女士|小姐)[，：,:])"
 )
 _SIGN_OFF = re.compile(
     r"\n *(?:(?:(?:best|kind|warm|with best|thanks (?:&|and)(?: best)?) )?regards|best(?: wishes)?|cheers"
@@ -37,6 +37,12 @@ def stem(text: str) -> str:
 
 def has_cue(name: str, folded: str) -> bool:
     return _load_cues()[name].search(folded) is not None
+
+
+def find_cue(name: str, folded: str) -> str:
+    """Returns the first phrase of the cue in the text, or "" if there is none."""
+    found = _load_cues()[name].search(folded)
+    return found[0] if found else ""
 
 
 def count_cues(name: str, folded: str) -> int:

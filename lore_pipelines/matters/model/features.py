@@ -87,7 +87,9 @@ def says_nothing(sentence: str) -> bool:
     """Returns whether this is "See attached", "FYI", a line of a signature, or the like."""
     folded = fold(sentence)
     is_name = measure_width(sentence) < _NAME_WIDTH and has_cue("name_line", sentence)
-    return has_cue("pointer", folded) or has_cue("receipt", folded) or (is_name and not is_request(folded))
+    return any(has_cue(name, folded) for name in ("pointer", "receipt", "good_wishes")) or (
+        is_name and not is_request(folded)
+    )
 
 
 def _read_opening(mail: MailToRead) -> str:

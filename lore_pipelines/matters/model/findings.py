@@ -9,7 +9,7 @@ from itertools import pairwise
 from lore_pipelines.llm.linear import LinearModel
 from lore_pipelines.matters.enums import RequestKind
 from lore_pipelines.matters.model.asking import AskingModel
-from lore_pipelines.matters.model.cues import find_substance, fold, has_cue, is_request
+from lore_pipelines.matters.model.cues import find_substance, fold, has_cue, is_request, remove_cue
 from lore_pipelines.matters.model.deadlines import Candidate, find_candidates, find_unclear_deadline
 from lore_pipelines.matters.model.statements import Statement
 
@@ -20,7 +20,8 @@ DOUBTFUL = 0.3
 """The least that a row needs to be kept."""
 QUOTATION_LIMIT = 300
 
-_POSSIBLE_DEADLINE = 0.12
+_POSSIBLE_DEADLINE, _LIKELY = 0.12, 0.6
+_SIGNS_OF_DUTY = ("limit", "period", "then", "asked", "asks", "obligation", "promise")
 _CLAUSE_END = re.compile(r"[，；]|[,;]? (?:and|but) |[,;] (?!\d)|\.{3,} ?")
 
 
@@ -42,6 +43,10 @@ class Finding:
     def is_sure(self) -> bool:
         return self.confidence >= SURE
 
+    @property
+    def is_timed(self) -> bool:
+        return bool(self.due or self.unclear_date)
+
     def limit(self, confidence: float) -> "Finding":
         return replace(self, confidence=min(self.confidence, confidence))
 
@@ -54,80 +59,135 @@ class _Date:
 
 @dataclass(frozen=True)
 class StatementReader:
+    """Reads the statements of one text."""
+
     asking: AskingModel
     deadlines: LinearModel
+    today: date | None
+    is_terse: bool
 
-    def read(self, statement: Statement, asks: float, today: date | None, *, is_asked: bool) -> list[Finding]:
+    def read(self, statement: Statement, asks: float, *, is_asked: bool) -> list[Finding]:
         """`asks` is the asking model's score, and `is_asked` says that a request introduces the statement."""
-        candidates = find_candidates(statement, today, asks=is_asked) if today else ()
+        asks = max(asks, _LIKELY) if is_asked and statement.is_item else asks
+        candidates = (
+            find_candidates(statement, self.today, asks=is_asked, is_terse=self.is_terse)
+            if self.today
+            else ()
+        )
         dates = [_Date(each, each.rate(self.deadlines)) for each in candidates]
         spans = _split_points(statement.text, dates) if dates or asks >= SURE else [(0, len(statement.text))]
         findings: list[Finding] = []
         for start, end in spans:
-            part = Statement(statement.text[start:end], statement.start + start)
+            part = replace(statement, text=statement.text[start:end], start=statement.start + start)
             own = [
                 replace(each, candidate=_shift(each.candidate, -start))
                 for each in dates
                 if start <= each.candidate.start < end
             ]
-            findings += self._read_point(part, asks, own, today)
+            findings += self._read_point(part, asks, own)
         return findings
 
-    def _read_point(
-        self, point: Statement, asks: float, dates: list[_Date], today: date | None
-    ) -> Iterator[Finding]:
+    def _read_point(self, point: Statement, asks: float, dates: list[_Date]) -> Iterator[Finding]:
         folded = fold(point.text)
-        is_promise = has_cue("promise", folded) and not is_request(folded) and not folded.endswith("?")
-        if not (dates or is_promise or asks >= DOUBTFUL) and not has_cue("deadline_word", folded):
+        kind, confidence = self._rate(point, folded, asks, dates)
+        sets_deadline = has_cue("deadline_word", folded)
+        if not dates and ((confidence < DOUBTFUL and not sets_deadline) or has_cue("disclaimer", folded)):
             return
-        if has_cue("disclaimer", folded) and not dates:
-            return
-        kind, confidence = RequestKind.REQUEST, asks
-        if is_promise and (asks < SURE or dates):
-            promises = self.asking.score_promise(point.text)
-            is_concrete = has_cue("handover", folded) and not has_cue("hedge", folded)
-            kind, confidence = RequestKind.PROMISE, max(asks, promises if is_concrete else promises * UNSURE)
-        elif has_cue("withdrawal", folded) and not is_request(folded):
-            confidence = min(asks, UNSURE)
-        said = _remove_dates(point.text, dates)
+        # The lines of an order that share a date are one request, so their headings stand for them.
+        headings = " ".join(name for _, name in point.columns)
+        is_order = headings and not has_cue("task_heading", fold(headings))
+        said = headings if is_order else _remove_dates(point.text, dates)
         whole = Finding(point.start, point.end, kind, confidence, frozenset(find_substance(fold(said))))
-
         dated = [found for each in dates if (found := _add_date(whole, each, point))]
-        sure = [each for each in dated if each.is_sure]
-        best = max((each.confidence for each in sure), default=0)
-        main = min((each for each in sure if each.confidence >= best - 0.2), key=_get_due, default=None)
+        main = _choose_main(dated)
         if main:
             yield main
-        elif today and (unclear := find_unclear_deadline(point.text, today)):
-            is_set = has_cue("deadline_word", folded)
-            yield replace(whole, unclear_date=unclear, confidence=max(confidence, SURE if is_set else 0))
+        elif self.today and (unclear := find_unclear_deadline(point.text, self.today)):
+            yield replace(whole, unclear_date=unclear, confidence=max(confidence, SURE * sets_deadline))
         elif whole.is_sure or not dated:
             yield whole
         others = {each.due: each for each in sorted(dated, key=lambda each: each.confidence)}
         yield from (each.limit(UNSURE) for due, each in others.items() if not main or due != main.due)
 
+    def _rate(
+        self, point: Statement, folded: str, asks: float, dates: list[_Date]
+    ) -> tuple[RequestKind, float]:
+        """Returns what the words are, and how sure that is before their dates are weighed."""
+        if not any(map(str.isalpha, folded)):
+            return RequestKind.REQUEST, 0
+        is_question = folded.endswith(("?", "吗", "吗。"))
+        is_promised = any(
+            each.candidate.has_any("promise") and not each.candidate.has_any("asked") for each in dates
+        )
+        if not is_question and (is_promised or (has_cue("promise", folded) and not is_request(folded))):
+            promises = self.asking.score_promise(point.text)
+            is_concrete = has_cue("handover", folded) and not has_cue("hedge", folded)
+            if is_promised and is_concrete:
+                return RequestKind.PROMISE, max(promises, SURE)
+            if asks < SURE or (promises >= SURE and not has_cue("proposal", folded)):
+                is_firm = is_concrete or (is_promised and not has_cue("absence", folded))
+                return RequestKind.PROMISE, max(asks, promises if is_firm else promises * UNSURE)
+        if has_cue("chasing", folded) or (has_cue("courtesy", folded) and has_cue("further_request", folded)):
+            return RequestKind.REQUEST, max(asks, _LIKELY)
+        if asks >= SURE and _asks_nothing(folded):
+            return RequestKind.REQUEST, DOUBTFUL
+        if is_question and not has_cue("pleasantry", folded):
+            # The asking model learnt from English sentences that stand alone.
+            asks = max(asks, _LIKELY if point.is_item or has_cue("chinese", folded) else DOUBTFUL)
+        return RequestKind.REQUEST, asks
 
-def _get_due(finding: Finding) -> date:
-    return finding.due or date.max
+
+def _asks_nothing(folded: str) -> bool:
+    """Returns whether the words are only polite, or take a request back."""
+    if has_cue("courtesy", folded):
+        rest = remove_cue("offer_of_contact", remove_cue("courtesy", folded))
+        return not is_request(rest) and "?" not in rest
+    return has_cue("withdrawal", folded) and not is_request(remove_cue("withdrawal", folded))
+
+
+def _choose_main(dated: Sequence[Finding]) -> Finding | None:
+    """Returns the sure finding with the earliest date, ignoring any that is much less sure than another."""
+    threshold = max([SURE, *(each.confidence - 0.2 for each in dated)])
+    likely = (each for each in dated if each.confidence >= threshold)
+    return min(likely, key=lambda each: (each.kind is RequestKind.MEETING, each.due), default=None)
 
 
 def _add_date(whole: Finding, found: _Date, point: Statement) -> Finding | None:
     """Returns the finding with this date, which is sure only if the date is."""
     candidate, certainty = found.candidate, found.certainty
-    dated = replace(whole, due=candidate.day, is_period=candidate.is_period)
+    dated = replace(whole, due=candidate.day, is_period=candidate.has_any("period"))
     if len(point.text) > QUOTATION_LIMIT and candidate.end > QUOTATION_LIMIT - 20:
         start = point.text.find(" ", candidate.end - QUOTATION_LIMIT * 2 // 3, candidate.start) + 1
         dated = replace(dated, start=point.start + (start or max(0, candidate.start - 60)))
-    if candidate.is_meeting and not (certainty >= SURE and has_cue("handover", fold(point.text))):
-        is_proposed = whole.is_sure and whole.kind is RequestKind.REQUEST
-        return replace(
-            dated, kind=RequestKind.MEETING, confidence=whole.confidence if is_proposed else UNSURE
-        )
-    if certainty >= (0.35 if whole.is_sure else SURE):
-        return replace(dated, confidence=max(certainty, whole.confidence))
-    if certainty >= _POSSIBLE_DEADLINE or candidate.is_limit or whole.confidence >= DOUBTFUL:
-        return replace(dated, confidence=DOUBTFUL + certainty * (UNSURE - DOUBTFUL) / SURE)
+    if candidate.is_meeting and not (candidate.has_any("handover") and certainty >= DOUBTFUL):
+        is_proposed = candidate.has_any("asks") or has_cue("proposal", fold(point.text))
+        is_off = candidate.has_any("withdrawal", "past")
+        is_sure = whole.is_sure and is_proposed and not is_off and whole.kind is RequestKind.REQUEST
+        return replace(dated, kind=RequestKind.MEETING, confidence=whole.confidence if is_sure else UNSURE)
+    if certainty >= _find_threshold(whole, candidate):
+        return replace(dated, confidence=max(certainty, whole.confidence, SURE))
+    is_planned = candidate.is_coming and candidate.has_any(*_SIGNS_OF_DUTY, "future", "handover")
+    if certainty >= _POSSIBLE_DEADLINE or is_planned or (whole.is_sure and candidate.is_coming):
+        is_announced = candidate.has_any("future") and not candidate.has_any("asks", "obligation")
+        confidence = DOUBTFUL + min(certainty, SURE) * (UNSURE - DOUBTFUL) / SURE
+        return replace(dated, kind=RequestKind.PROMISE if is_announced else whole.kind, confidence=confidence)
     return None
+
+
+def _find_threshold(whole: Finding, candidate: Candidate) -> float:
+    """Returns the certainty that a date needs to be sure. It is lower where someone surely owes something."""
+    if candidate.has_any("withdrawal") or (candidate.has_any("absence") and not candidate.has_any("asked")):
+        return 1
+    if not candidate.is_coming and not candidate.is_limit:
+        return 0.8
+    if whole.is_sure and not candidate.has_any("attribute"):
+        if candidate.has_any("terse", "question") and not candidate.is_event:
+            return 0.15
+        if candidate.has_any("asked", "promise", "limit", "period"):
+            return 0.2
+    if candidate.has_any("moved"):
+        return 0.35
+    return SURE if whole.is_sure or candidate.has_any(*_SIGNS_OF_DUTY) else 0.8
 
 
 def _shift(candidate: Candidate, by: int) -> Candidate:

@@ -2,9 +2,11 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from itertools import pairwise
 
 from lore_pipelines.matters.enums import RequestKind
-from lore_pipelines.matters.model.findings import QUOTATION_LIMIT, Finding
+from lore_pipelines.matters.model.cues import find_substance, fold
+from lore_pipelines.matters.model.findings import DOUBTFUL, QUOTATION_LIMIT, Finding
 from lore_pipelines.matters.model.statements import Statement
 
 _REACH = 600
@@ -25,10 +27,24 @@ def link_findings(statements: Sequence[Statement], found: Sequence[list[Finding]
                 break
         else:
             linked.append(finding)
-    return linked
+    return _add_context(statements, linked)
 
 
-def is_about_the_same(finding: Finding, other: Finding) -> bool:
+def _add_context(statements: Sequence[Statement], findings: list[Finding]) -> list[Finding]:
+    """Starts a bare "I need it by Friday" at the statement before it, which says what is meant."""
+    previous = {second.start: first for first, second in pairwise(statements) if not second.opens_paragraph}
+    covered = 0
+    for index, finding in enumerate(findings):
+        before = previous.get(finding.start) if finding.is_sure and not finding.substance else None
+        if before and covered <= before.start and finding.end - before.start <= QUOTATION_LIMIT:
+            findings[index] = replace(
+                finding, start=before.start, substance=frozenset(find_substance(fold(before.text)))
+            )
+        covered = max(covered, finding.end)
+    return findings
+
+
+def _is_about_the_same(finding: Finding, other: Finding) -> bool:
     """Returns whether the finding names little or nothing that the other does not."""
     return len(finding.substance - other.substance) <= len(finding.substance) // 4
 
@@ -61,15 +77,14 @@ def _join_lists(statements: Sequence[Statement], found: Sequence[list[Finding]])
 def _join(first: Finding, second: Finding) -> Finding | None:
     """Returns the two as one, if only one has a date and one of them adds no subject of its own."""
     gap = second.start - first.end
-    if not (first.is_sure and second.is_sure and 0 <= gap <= _REACH):
+    if first.is_timed == second.is_timed or not 0 <= gap <= _REACH:
         return None
-    is_timed = [bool(each.due or each.unclear_date) for each in (first, second)]
-    if is_timed[0] == is_timed[1] or (first.kind is RequestKind.PROMISE) != (
-        second.kind is RequestKind.PROMISE
-    ):
+    timed, plain = (first, second) if first.is_timed else (second, first)
+    if not timed.is_sure or (timed.kind is RequestKind.PROMISE) != (plain.kind is RequestKind.PROMISE):
         return None
-    timed, plain = (first, second) if is_timed[0] else (second, first)
-    if is_about_the_same(timed, plain):
+    if not plain.is_sure and (plain is second or gap > 1 or timed.substance or plain.confidence == DOUBTFUL):
+        return None
+    if _is_about_the_same(timed, plain):
         main = plain
     elif not plain.substance and gap <= 1:
         main = timed

@@ -1,7 +1,7 @@
 """Reads a whole mail for what it asks and promises: its text, its subject and its passages."""
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from datetime import date
 from pathlib import Path
@@ -16,6 +16,7 @@ from lore_pipelines.matters.model import WEIGHTS
 from lore_pipelines.matters.model.asking import AskingModel
 from lore_pipelines.matters.model.circulars import Audience, find_audience
 from lore_pipelines.matters.model.cues import count_cues, fold, has_cue, is_request
+from lore_pipelines.matters.model.deadlines import is_terse_business
 from lore_pipelines.matters.model.features import REPLY_PREFIX
 from lore_pipelines.matters.model.findings import (
     DOUBTFUL,
@@ -25,15 +26,17 @@ from lore_pipelines.matters.model.findings import (
     Finding,
     StatementReader,
 )
-from lore_pipelines.matters.model.linking import is_about_the_same, link_findings
+from lore_pipelines.matters.model.linking import link_findings
 from lore_pipelines.matters.model.schema import Action, MailToRead
-from lore_pipelines.matters.model.statements import Statement, list_statements
+from lore_pipelines.matters.model.statements import list_statements
 from lore_pipelines.text.sentences import shorten, squash
 
 MAX_DOUBTFUL_IN_FILE = 5
 """Of an attachment's unsure rows that name no day, only this many are kept."""
 
-_SHORT_DOCUMENT = 2_000
+_SHORT_DOCUMENT = 1_500
+_COMPARED = 20
+"""With how many rows of the same day a row is compared, which keeps the cost linear."""
 _FILES = (FoundIn.ATTACHMENT, FoundIn.PICTURE)
 
 
@@ -90,20 +93,21 @@ class RequestReader:
         rows: list[Row] = []
         for index, source in enumerate(list_sources(mail)):
             squashed = squash(source.text)
-            findings = self._read_text(list_statements(source.text), source.written_on)
+            findings = self._read_text(mail, source.text, source.written_on)
             rows += (Row(each, _quote(squashed, each), index) for each in findings)
         rows = self._add_subject(_drop_repeats(_rank_passages(rows, mail)), mail)
         if audience is Audience.CROWD:
             return [replace(row, finding=row.finding.limit(UNSURE)) for row in rows]
         return rows
 
-    def _read_text(self, statements: Sequence[Statement], today: date | None) -> list[Finding]:
-        reader = StatementReader(self.asking, self.deadlines)
+    def _read_text(self, mail: MailToRead, text: str, today: date | None) -> list[Finding]:
+        reader = StatementReader(self.asking, self.deadlines, today, is_terse_business(mail, text))
+        statements = list_statements(text)
         found, is_asked = [], False
         scores = self.asking.score([each.text for each in statements])
         for statement, asks in zip(statements, scores, strict=True):
             is_asked = is_asked and (statement.is_item or not statement.opens_paragraph)
-            findings = reader.read(statement, asks, today, is_asked=is_asked)
+            findings = reader.read(statement, asks, is_asked=is_asked)
             found.append([each for each in findings if each.confidence >= DOUBTFUL])
             is_asked = is_asked or (asks >= SURE and statement.text.endswith((":", "：")))
         return link_findings(statements, found)
@@ -113,7 +117,7 @@ class RequestReader:
         if REPLY_PREFIX.match(mail.subject):
             return rows
         subject = squash(mail.subject)
-        for found in self._read_text(list_statements(subject), mail.sent_on):
+        for found in self._read_text(mail, subject, mail.sent_on):
             sure = [row for row in rows if row.finding.is_sure and row.finding.kind is RequestKind.REQUEST]
             if not found.due:
                 is_added = not sure and (is_request(fold(subject)) or not mail.text.strip())
@@ -136,16 +140,18 @@ def _quote(squashed: str, finding: Finding) -> str:
 def _rank_passages(rows: list[Row], mail: MailToRead) -> Iterator[Row]:
     """Lowers what a long document or its small print asks, and a note that only hands a passage on."""
     texts: dict[str, list[str]] = {}
-    for passage in mail.passages:
-        if passage.found_in in _FILES:
-            texts.setdefault(passage.filename, []).append(passage.text)
+    for page in mail.passages:
+        if page.found_in in _FILES:
+            texts.setdefault(page.filename, []).append(page.text)
     general = {name for name, pages in texts.items() if _is_general(" ".join(pages))}
-    has_more = any(row.source and row.finding.is_sure for row in rows)
+    handed = [row.finding.substance for row in rows if row.source and row.finding.is_sure and row.finding.due]
+    has_more = bool(handed) or any(row.source and row.finding.is_sure for row in rows if not general)
+    named = frozenset[str]().union(*handed)
     doubtful = Counter[str]()
     for row in rows:
         found, passage = row.finding, mail.passages[row.source - 1] if row.source else None
         if not passage:
-            is_bare = not found.due and (not found.substance or has_cue("pointer", fold(row.quotation)))
+            is_bare = not found.due and (found.substance <= named or has_cue("pointer", fold(row.quotation)))
             found = found.limit(UNSURE) if has_more and is_bare else found
         elif passage.found_in in _FILES and (not found.due or found.is_period):
             is_general = passage.filename in general or has_cue("boilerplate", fold(row.quotation))
@@ -162,25 +168,29 @@ def _is_general(text: str) -> bool:
 
 def _drop_repeats(rows: Iterator[Row]) -> list[Row]:
     """Drops a row that has the words of an earlier one, or that only restates another's deadline."""
-    kept: dict[tuple[str, date | None], Row] = {}
+    distinct: dict[tuple[str, date | None], Row] = {}
     for row in rows:
-        kept.setdefault((fold(row.quotation), row.finding.due), row)
-    by_day: dict[date | None, list[Row]] = {}
+        distinct.setdefault((fold(row.quotation), row.finding.due), row)
+    by_day: dict[date, list[Finding]] = {}
     repeats = set()
     for row in sorted(
-        kept.values(), key=lambda row: (not row.finding.is_sure, row.source, -row.finding.confidence)
+        distinct.values(),
+        key=lambda row: (
+            not row.finding.is_sure,
+            -len(row.finding.substance),
+            not is_request(fold(row.quotation)),
+        ),
     ):
-        found, others = row.finding, by_day.setdefault(row.finding.due, [])
-        if (found.due and others and not found.is_sure) or (
-            found.due and any(_restates(found, other.finding) for other in others[:20])
-        ):
-            repeats.add(row)
-        else:
-            others.append(row)
-    return [row for row in kept.values() if row not in repeats]
+        if found_day := row.finding.due:
+            others = by_day.setdefault(found_day, [])
+            if any(_restates(row.finding, other) for other in others[:_COMPARED]):
+                repeats.add(row)
+            else:
+                others.append(row.finding)
+    return [row for row in distinct.values() if row not in repeats]
 
 
 def _restates(finding: Finding, other: Finding) -> bool:
-    return finding.kind is other.kind and (
-        is_about_the_same(finding, other) or is_about_the_same(other, finding)
-    )
+    if finding.is_sure:
+        return finding.kind is other.kind and finding.substance <= other.substance
+    return finding.kind is other.kind or finding.substance <= other.substance

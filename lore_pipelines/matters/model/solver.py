@@ -69,6 +69,7 @@ class MailSolver:
     def _build_answer(self, mail: MailToRead, scores: Array) -> MailReading:
         probabilities, audience = label_probabilities(scores), find_audience(mail)
         main, rows = find_likeliest(probabilities), self.models.requests.find_rows(mail, audience)
+        gist = shorten(mail.subject or mail.text, QUOTATION_LIMIT)
         answer = MailReading(
             relevant=False,
             confidence=_round_confidence(probabilities[IRRELEVANT]),
@@ -78,7 +79,7 @@ class MailSolver:
             asks_recipient=any(
                 row.finding.is_sure and row.finding.kind is not RequestKind.PROMISE for row in rows
             ),
-            summary=shorten(mail.subject or mail.text, QUOTATION_LIMIT),
+            summary="" if says_nothing(gist) else gist,
             is_circular=audience is not Audience.PERSON,
         )
         # A missed complaint costs more than a needless question, so doubtful mail with a code is kept.

@@ -1,6 +1,5 @@
 """Splits a relevant mail into topics, and gives each its title, evidence, deadline, actions and events."""
 
-import re
 from bisect import bisect_right
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -10,9 +9,9 @@ from lore_pipelines.llm.linear import to_probabilities
 from lore_pipelines.llm.weights import Array
 from lore_pipelines.matters.enums import RequestKind
 from lore_pipelines.matters.model.classifier import Classifier
-from lore_pipelines.matters.model.cues import count_concepts, fold, has_cue, remove_cue
+from lore_pipelines.matters.model.cues import count_concepts, fold, has_cue
 from lore_pipelines.matters.model.deadlines import find_candidates
-from lore_pipelines.matters.model.features import REPLY_PREFIX, extract_features, is_cover_note, says_nothing
+from lore_pipelines.matters.model.features import extract_features, is_cover_note, says_nothing
 from lore_pipelines.matters.model.findings import QUOTATION_LIMIT
 from lore_pipelines.matters.model.requests import Row, list_sources
 from lore_pipelines.matters.model.schema import (
@@ -25,15 +24,12 @@ from lore_pipelines.matters.model.schema import (
     TopicType,
 )
 from lore_pipelines.matters.model.statements import Statement, list_statements
+from lore_pipelines.matters.model.titles import choose_title
 from lore_pipelines.text.sentences import shorten, split_sentences
 
-_TITLE_LIMIT = 80
 _MIN_TOPIC_PROBABILITY = 0.45
 _OPENING_STATEMENTS = 12
 """How many of a passage's statements may be evidence, besides those that surely ask something."""
-_FILE_NAME = re.compile(
-    r"(?:(?:emailing|sending|发送): ?)?[^.]{1,80}\.(?:pdf|xlsx?|docx?|zip|rar|png|jpe?g|dwg|dxf|ste?p)", re.I
-)
 
 
 @dataclass(frozen=True)
@@ -52,6 +48,8 @@ class _Sentence:
     changes_topic: bool
     """Whether the sentence is worded as the start of another point."""
     opens_paragraph: bool
+    is_point: bool
+    """Whether it is what a passage surely asks, under a note that says little."""
 
 
 def label_probabilities(scores: Array) -> dict[str, float]:
@@ -66,6 +64,7 @@ def outline_mail(
     mail: MailToRead, rows: Sequence[Row], main: TopicType, classifier: Classifier
 ) -> Outline | None:
     """Returns the mail's topics with the main one first, or None if the mail has no words to quote."""
+    is_cover = is_cover_note(mail)
     sentences = [
         _Sentence(
             quotation=shorten(statement.text, QUOTATION_LIMIT),
@@ -73,6 +72,7 @@ def outline_mail(
                 classifier.score_words(extract_features(MailToRead("", "", today, statement.text)))
             ),
             rows=own,
+            is_point=is_cover and any(row.source and row.finding.is_sure for row in own),
             event=_find_event(statement, today, own, mail.sent_on),
             changes_topic=statement.is_item or has_cue("change_of_topic", fold(statement.text)),
             opens_paragraph=statement.opens_paragraph,
@@ -84,14 +84,9 @@ def outline_mail(
     groups = _group_by_topic(sentences, main)
     placed = [(index, sentence) for index, group in enumerate(groups.values()) for sentence in group]
     positions = {row: index for index, sentence in placed for row in sentence.rows}
-    subject = REPLY_PREFIX.sub("", mail.subject).strip()
-    is_title = not _is_stale_subject(subject, main) and not _FILE_NAME.fullmatch(subject)
     topics = [
         _make_topic(
-            kind,
-            group,
-            [row for row in rows if positions.get(row, 0) == index],
-            subject if is_title and not index else "",
+            kind, group, [row for row in rows if positions.get(row, 0) == index], mail, is_main=not index
         )
         for index, (kind, group) in enumerate(groups.items())
     ]
@@ -139,12 +134,6 @@ def _list_deadlines(rows: Sequence[Row]) -> Iterator[date]:
     return (each.due for each in findings if each.due and each.is_sure)
 
 
-def _is_stale_subject(subject: str, main: TopicType) -> bool:
-    """Returns whether the subject names only other business, as a reused one does, and so is no title."""
-    named = count_concepts(subject).keys() & set(TopicType)
-    return bool(named) and main not in named
-
-
 def _group_by_topic(sentences: list[_Sentence], main: TopicType) -> dict[TopicType, list[_Sentence]]:
     """Splits the message wherever it turns to another point, and merges the runs that have one type."""
     runs: list[list[_Sentence]] = []
@@ -178,18 +167,19 @@ def _find_clear_type(run: list[_Sentence]) -> TopicType | None:
     return kind if probabilities[kind] >= _MIN_TOPIC_PROBABILITY and is_named else None
 
 
-def _make_topic(kind: TopicType, sentences: list[_Sentence], rows: Sequence[Row], subject: str) -> Topic:
-    ranked = sorted(sentences, key=lambda each: (says_nothing(each.quotation), -each.probabilities[kind]))
+def _make_topic(
+    kind: TopicType, sentences: list[_Sentence], rows: Sequence[Row], mail: MailToRead, *, is_main: bool
+) -> Topic:
+    ranked = sorted(
+        sentences,
+        key=lambda each: (says_nothing(each.quotation), not each.is_point, -each.probabilities[kind]),
+    )
+    quotations = [each.quotation for each in ranked]
     # What is asked of the reader comes before what the writer promises.
     asked = [row for row in rows if row.finding.kind is RequestKind.REQUEST]
     return Topic(
         matter_type=kind,
-        title=shorten(subject or _to_title(ranked[0].quotation), _TITLE_LIMIT),
-        evidence=ranked[0].quotation,
+        title=choose_title(mail, kind, quotations, is_main=is_main),
+        evidence=quotations[0],
         deadline=min(_list_deadlines(asked), default=None) or min(_list_deadlines(rows), default=None),
     )
-
-
-def _to_title(quotation: str) -> str:
-    title = remove_cue("lead_in", quotation).rstrip(".。") or quotation
-    return title[0].upper() + title[1:]

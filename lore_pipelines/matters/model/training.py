@@ -19,7 +19,7 @@ from lore_pipelines.llm.training import EXAMPLES, TrainingData, save_training_in
 from lore_pipelines.llm.weights import Array, save_weights
 from lore_pipelines.matters.model.asking_training import train_asking
 from lore_pipelines.matters.model.classifier import Classifier, find_uncertain
-from lore_pipelines.matters.model.deadline_training import train_deadlines
+from lore_pipelines.matters.model.deadline_training import read_training_mail, train_deadlines
 from lore_pipelines.matters.model.evaluation import LabelledMail, read_labelled_mail
 from lore_pipelines.matters.model.features import REPLY_PREFIX, WORD, encode_mails, extract_features
 from lore_pipelines.matters.model.schema import IRRELEVANT, LABELS, MailToRead
@@ -43,7 +43,7 @@ def train(data: TrainingData, output: Path) -> None:
     classifier = replace(train_classifiers(examples, data.encoder)[0], digest=compute_digest(examples))
     save_weights(output, "topics", classifier, with_encoder=True)
     save_weights(output, "topics", replace(classifier, encoder_weights=classifier.encoder_weights[:0]))
-    save_weights(output, "deadlines", train_deadlines(examples).prune())
+    save_weights(output, "deadlines", train_deadlines(examples, read_training_mail(data)).prune())
     train_asking(data, output)
     save_training_inputs(output, MAIL_TASK, (example.mail for example in examples))
 

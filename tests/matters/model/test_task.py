@@ -101,7 +101,7 @@ def test_a_subject_that_names_other_business_is_not_the_title():
 @pytest.mark.parametrize("lead", ["Different subject: ", "Separately, a question: ", "另外有个事："])
 def test_a_quoted_title_leaves_out_the_words_that_lead_into_it(lead):
     [topic] = solve("RFQ for covers", f"{lead}can we pay your invoices at net 90?").topics
-    assert topic.title == "Can we pay your invoices at net 90?"
+    assert topic.title == "Pay your invoices at net 90"
 
 
 @pytest.mark.parametrize(
