@@ -8,7 +8,7 @@ from tests.matters.scenario import BAR, CLAMP
 
 
 def read_offers(lore, title):
-    [item] = [each for each in lore("intake", "list")["items"] if each["title"].endswith(title)]
+    [item] = [each for each in lore("intake", "list")["items"] if title in each["title"]]
     assert item["project_candidates"] == [each["code"] for each in item["offered_projects"]]
     return [(each["code"], each["reason"]) for each in item["offered_projects"]]
 

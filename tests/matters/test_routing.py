@@ -350,7 +350,7 @@ def test_an_advertisement_that_reads_like_an_rfq_makes_no_work_but_a_portal_does
 
 def test_a_portal_that_names_no_project_waits_in_intake_if_it_is_plainly_business(user):
     user.receive("portal", "Sourcing event", "rfq", due=9, sure=0.99, Auto_Submitted="auto-generated")
-    assert user.run() == []
+    assert [(item.type, item.deadline) for item in user.run()] == [("needs_matter", day(9))]
     assert (user.decision("portal").outcome, user.decision("portal").deadline) == ("intake", day(9))
 
 

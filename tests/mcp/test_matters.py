@@ -67,3 +67,10 @@ def test_a_proposal_without_evidence_or_effect_is_refused(agent, user, matter):
         matter=None, new_matter={"project": BAR, "title": "X", "matter_type": "party"}
     )
     assert user.queue == []
+
+
+def test_a_question_comes_with_the_projects_to_offer(agent, user, rfq):
+    user.receive("lost", "Bracket", "sample_delivery", on=3, due=30)
+    user.run()
+    [offers] = [each["offered_projects"] for each in agent("list_review")["items"] if each["id"] != rfq.id]
+    assert offers == [{"code": BAR, "reason": "1 other mail from ann@customer.example is in it"}]

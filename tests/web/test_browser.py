@@ -53,7 +53,7 @@ def press(page, *keys, then):
 
 def test_a_queue_is_worked_through_by_keyboard_alone(home, open_page):
     page = open_page(home, "/")
-    expect(page.locator("h1")).to_have_text("cracks")
+    expect(page.locator("h1")).to_contain_text("cracks")
     press(page, "j", then="copper bar")
     expect(page.locator(".evidence mark").first).to_have_text("This is rfq about rfq.")
     expect(page.locator(".changes")).to_contain_text("Set the deadline to 13 Mar 2026")
@@ -65,12 +65,12 @@ def test_a_queue_is_worked_through_by_keyboard_alone(home, open_page):
     for key in "nx5":
         page.keyboard.press(key)
     expect(page.locator(".actions .primary")).to_contain_text("Approve 3, reject the rest")
-    press(page, "a", then="镀锡样件")
+    press(page, "a", then="payment")
     expect(page.get_by_role("status")).to_contain_text("is approved")
     matter = describe_matter(home, "M-1")
     assert (matter.deadline, len(matter.links), matter.tasks, matter.documents) == (day(13), 1, [], [])
 
-    press(page, "d", "Enter", then="payment")
+    press(page, "d", "Enter", then="镀锡样件")
     press(page, "r", "Enter", then="Bracket")
     page.keyboard.press("c")
     page.keyboard.type(CLAMP)
@@ -79,8 +79,8 @@ def test_a_queue_is_worked_through_by_keyboard_alone(home, open_page):
     press(page, "a", then="cracks")
     press(page, "a", then="Review")
     expect(page.get_by_role("heading", name="All is reviewed")).to_be_visible()
-    assert [describe_item(home, f"R-{n}").status for n in (1, 2)] == ["rejected", "deferred"]
-    assert {(each.title, each.project_code) for each in list_matters(home).items} == {
+    assert [describe_item(home, f"R-{n}").status for n in (1, 2)] == ["deferred", "rejected"]
+    assert {(each.title.partition(" — ")[0], each.project_code) for each in list_matters(home).items} == {
         ("copper bar", BAR),
         ("Bracket", CLAMP),
         ("cracks", BAR),
@@ -204,7 +204,7 @@ def test_language_and_theme_are_kept_and_a_phone_needs_no_sideways_scrolling(hom
     expect(page).to_have_url(re.compile("/review/R-3$"))
     expect(page.locator(".changes")).to_contain_text("截止日期设为 2026年3月13日")
     expect(page.locator("html")).to_have_css("color-scheme", "dark")
-    press(page, "a", then="镀锡样件")
+    press(page, "a", then="payment")
     for path in ("/review", "/matters/M-1", "/projects", "/search?q=settle"):
         page.goto(path)
         assert page.evaluate("document.documentElement.scrollWidth") == 360, path

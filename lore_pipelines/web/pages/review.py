@@ -3,6 +3,7 @@
 from typing import Annotated
 
 from fastapi import APIRouter, Query, Response
+from pydantic import field_validator
 
 from lore_pipelines.actions import review as actions
 from lore_pipelines.matters.enums import IntakeStatus, ReviewStatus, ReviewType
@@ -37,6 +38,12 @@ class Answer(ProjectsBody):
     irrelevant: bool = False
     note: str = ""
     all_from_sender: bool = False
+
+    @field_validator("projects")
+    @classmethod
+    def _split_codes(cls, values: list[str]) -> list[str]:
+        """A button sends one value, so it joins its codes with spaces."""
+        return " ".join(values).split()
 
 
 class ItemCorrection(Answer):

@@ -1,0 +1,56 @@
+"""Answering "which Project?" in the browser and over HTTP."""
+
+import pytest
+from playwright.sync_api import expect
+
+from lore_pipelines.projects.queries.projects import list_projects
+from tests.matters.scenario import BAR, CLAMP, MailUser
+
+
+@pytest.fixture
+def user(home, tmp_path):
+    """I-1 and I-2 are from a sender who has mail in a Project, and I-3 names two Projects."""
+    user = MailUser(home, tmp_path / "inbox")
+    user.receive("filed", f"{CLAMP} price list", "commercial_terms", on=1)
+    user.receive("one", "Bracket order", "rfq", on=2, due=13)
+    user.receive("two", "Washer samples", "sample_delivery", on=3, due=20)
+    user.receive("both", f"{BAR} and {CLAMP}", "ppap_documentation", on=4, due=25, From="cy@volt.example")
+    user.run()
+    return user
+
+
+def test_the_senders_project_is_the_first_key_and_a_tick_places_their_other_mail(user, open_page):
+    page = open_page(user.home, "/intake/I-1", locale="zh-CN")
+    expect(page.locator(".answers button").first).to_contain_text("ann@customer.example 的另外 1 封邮件在此项目中")
+    page.locator(".answers").get_by_label("另外 1 封").check()
+    with page.expect_navigation():
+        page.keyboard.press("1")
+    expect(page.get_by_role("status")).to_contain_text("共归类 2 封邮件")
+    assert user.decision("two").project_code == CLAMP
+
+    page.goto("/intake/I-3")
+    with page.expect_navigation():
+        page.get_by_role("button", name="分别归入每个项目").click()
+    assert {item.project_code for item in user.queue if item.matter_type == "ppap_documentation"} == {BAR, CLAMP}
+
+
+def test_a_new_project_gets_the_mail_that_it_was_made_for(user, open_page):
+    page = open_page(user.home, "/intake/I-1")
+    page.get_by_role("button", name="A new Project…").click()
+    form = page.locator("#new-project")
+    form.get_by_label("Code").fill("BR-1")
+    form.get_by_label("Title").fill("Bracket")
+    with page.expect_navigation():
+        form.get_by_role("button", name="Save").click()
+    expect(page.locator("h1")).to_contain_text("Bracket order")
+    expect(page.locator(".heading")).to_contain_text("BR-1")
+    assert [user.decision(name).project_code for name in ("one", "two")] == ["BR-1", None]
+
+
+def test_a_new_project_is_not_added_if_its_question_is_closed(user, connect):
+    client = connect(user.home)
+    resolved = client.post("/api/intake/I-1/resolve", json={"projects": [BAR, CLAMP], "all_from_sender": True}).json()
+    assert (resolved["mail_count"], resolved["also_resolved"]) == (2, ["I-2"])
+    assert {item["project_code"] for item in resolved["review_items"]} == {BAR, CLAMP}
+    refused = client.post("/intake/I-2/new-project", data={"code": "BR-1", "responsibility": "owned"})
+    assert (refused.status_code, len(list_projects(user.home))) == (409, 3)
