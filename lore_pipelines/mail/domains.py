@@ -1,6 +1,7 @@
 """The domains of mail addresses, and which of them belong to public mail providers."""
 
 import tomllib
+from functools import lru_cache
 from pathlib import Path
 
 _LISTS = tomllib.loads(Path(__file__).with_suffix(".toml").read_text(encoding="utf-8"))
@@ -18,6 +19,7 @@ def list_parents(domain: str) -> list[str]:
     return [".".join(labels[start:]) for start in reversed(range(len(labels) - 1))] or [domain]
 
 
+@lru_cache(maxsize=4096)
 def is_public(domain: str) -> bool:
     for parent in list_parents(domain):
         name, *suffix = parent.split(".")

@@ -105,7 +105,9 @@ def _list_references(*on_delete: str | None) -> list[sa.Column[str]]:
 def read_corrections(connection: sa.Connection) -> dict[str, tuple[str, ...]]:
     """Returns the codes of the Projects that a person gave each Communication. "No Project" has none."""
     rows = connection.execute(sa.select(project_corrections))
-    codes = {row.communication_id: (row.project_code,) if row.project_code else () for row in rows}
+    codes: dict[str, tuple[str, ...]] = {
+        row.communication_id: (row.project_code,) if row.project_code else () for row in rows
+    }
     for _, id, code in connection.execute(sa.select(project_shares).order_by(project_shares.c.id)):
         codes[id] = tuple(dict.fromkeys((*codes[id], code)))
     return codes

@@ -21,7 +21,9 @@ def user(home, tmp_path):
 
 def test_the_senders_project_is_the_first_key_and_a_tick_places_their_other_mail(user, open_page):
     page = open_page(user.home, "/intake/I-1", locale="zh-CN")
-    expect(page.locator(".answers button").first).to_contain_text("ann@customer.example 的另外 1 封邮件在此项目中")
+    expect(page.locator(".answers button").first).to_contain_text(
+        "ann@customer.example 的另外 1 封邮件在此项目中"
+    )
     page.locator(".answers").get_by_label("另外 1 封").check()
     with page.expect_navigation():
         page.keyboard.press("1")
@@ -31,7 +33,10 @@ def test_the_senders_project_is_the_first_key_and_a_tick_places_their_other_mail
     page.goto("/intake/I-3")
     with page.expect_navigation():
         page.get_by_role("button", name="分别归入每个项目").click()
-    assert {item.project_code for item in user.queue if item.matter_type == "ppap_documentation"} == {BAR, CLAMP}
+    assert {item.project_code for item in user.queue if item.matter_type == "ppap_documentation"} == {
+        BAR,
+        CLAMP,
+    }
 
 
 def test_a_new_project_gets_the_mail_that_it_was_made_for(user, open_page):
@@ -49,8 +54,22 @@ def test_a_new_project_gets_the_mail_that_it_was_made_for(user, open_page):
 
 def test_a_new_project_is_not_added_if_its_question_is_closed(user, connect):
     client = connect(user.home)
-    resolved = client.post("/api/intake/I-1/resolve", json={"projects": [BAR, CLAMP], "all_from_sender": True}).json()
+    resolved = client.post(
+        "/api/intake/I-1/resolve", json={"projects": [BAR, CLAMP], "all_from_sender": True}
+    ).json()
     assert (resolved["mail_count"], resolved["also_resolved"]) == (2, ["I-2"])
     assert {item["project_code"] for item in resolved["review_items"]} == {BAR, CLAMP}
     refused = client.post("/intake/I-2/new-project", data={"code": "BR-1", "responsibility": "owned"})
     assert (refused.status_code, len(list_projects(user.home))) == (409, 3)
+
+
+def test_a_second_project_joins_the_one_that_a_proposal_has(user, open_page):
+    page = open_page(user.home, f"/review/{user.queue[0].id}")
+    page.keyboard.press("c")
+    page.get_by_label("And a second Project").select_option(BAR)
+    with page.expect_navigation():
+        page.locator("#correct").get_by_role("button", name="Save").click()
+    assert {item.project_code for item in user.queue if item.matter_type == "commercial_terms"} == {
+        BAR,
+        CLAMP,
+    }

@@ -51,10 +51,10 @@ class Waiting:
 
     def __init__(self, home: Home, connection: sa.Connection) -> None:
         self._reader, self._own = OfferReader(home, connection), home.config.mail.addresses
-        query = sa.select(*intake_mail.c, select_status(intake_items)).join(intake_items)
+        query = sa.select(*intake_mail.c, select_status(intake_items).label("shown")).join(intake_items)
         rows = connection.execute(query.filter_by(closed_at=None, project_code=None)).all()
-        item_of = {id: item for item, id, _ in rows}
-        deferred = {item for item, _, status in rows if status == IntakeStatus.DEFERRED}
+        item_of = {row.communication_id: row.intake_item_id for row in rows}
+        deferred = {row.intake_item_id for row in rows if row.shown == IntakeStatus.DEFERRED}
         senders = self._reader.read_senders(item_of)
         ties, unknown = (
             self._reader.read_codes(item_of, name) for name in ("ambiguous_codes", "unknown_codes")

@@ -2,18 +2,16 @@
 
 from collections.abc import Collection, Iterable
 
+from lore_pipelines.mail.domains import is_public, to_domain
 from lore_pipelines.mail.passages import FoundIn
 from lore_pipelines.matters.enums import Party, RequestKind
 from lore_pipelines.matters.records import Reading, RequestReading
-
-_SHARED_DOMAINS = {"126.com", "163.com", "foxmail.com", "gmail.com", "hotmail.com", "outlook.com", "qq.com"}
-"""Public mail providers. Sharing one of these domains does not make two people colleagues."""
 
 
 class Parties:
     def __init__(self, addresses: Iterable[str]) -> None:
         self.mine = frozenset(addresses)
-        self._domains = {address.rpartition("@")[2] for address in self.mine} - _SHARED_DOMAINS
+        self._domains = {domain for domain in map(to_domain, self.mine) if not is_public(domain)}
 
     def is_internal(self, address: str) -> bool:
         """Tells whether it is the user's or a colleague's."""
@@ -49,4 +47,4 @@ class Parties:
         if address in self.mine:
             return ""
         domain = address.rpartition("@")[2]
-        return address if domain in self._domains or domain in _SHARED_DOMAINS else domain
+        return address if domain in self._domains or is_public(domain) else domain

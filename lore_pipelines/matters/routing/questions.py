@@ -48,7 +48,9 @@ class Question:
 
     @property
     def priority(self) -> ReviewPriority:
-        if any(mail.reading.matter_type == "quality_issue" and mail.asks_user for mail in self.mail):
+        if any(
+            mail.reading.matter_type == "quality_issue" for mail in self.mail if mail.asks_user or mail.owed
+        ):
             return ReviewPriority.HIGH
         is_work = self.deadline or any(
             mail.asks_user or mail.owed or mail.needs_viewing for mail in self.mail

@@ -1,7 +1,7 @@
 """Writes the result of a routing pass to the ledger. Only items and decisions that differ are written."""
 
 from collections import defaultdict
-from collections.abc import Container, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Container, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, fields, replace
 from datetime import UTC, datetime
@@ -15,8 +15,9 @@ from lore_pipelines.matters import tables
 from lore_pipelines.matters.enums import ChangeSetStatus, IntakeStatus, ReviewStatus, ReviewType
 from lore_pipelines.matters.review.change_sets import DraftSet, retire_sets, store_sets
 from lore_pipelines.matters.routing.decisions import Decision
-from lore_pipelines.matters.routing.facts import Facts, Mail, read_ledger_version, select_among
+from lore_pipelines.matters.routing.facts import Facts, read_ledger_version, select_among
 from lore_pipelines.matters.routing.parts import list_marks
+from lore_pipelines.matters.routing.priority import is_immediate
 from lore_pipelines.matters.routing.proposals import Proposal
 from lore_pipelines.matters.routing.questions import Question
 from lore_pipelines.storage.ledger.database import Ledger
@@ -255,15 +256,6 @@ def _pair_items(
     return ids
 
 
-def _is_immediate(mails: Iterable[Mail]) -> bool:
-    """Tells whether the user owes something on the day that it was asked, or urgently with no date."""
-    return any(
-        each.due == mail.reading.sent_on if each.due else each.is_urgent
-        for mail in mails
-        for each in mail.owed
-    )
-
-
 def _draft_intake_item(question: Question) -> ItemDraft:
     columns = {
         "status": question.status,
@@ -291,7 +283,7 @@ def _draft_question(question: Question, intake_id: int) -> ItemDraft:
         "matter_code": None,
         "matter_type": next((each.matter_type for each in readings if each.matter_type), None),
         "deadline": question.deadline,
-        "is_immediate": _is_immediate(question.mail),
+        "is_immediate": is_immediate(question.mail),
         "intake_item_id": intake_id,
         "last_mail_at": readings[-1].sent_at,
     }
@@ -311,7 +303,7 @@ def _draft_proposal(proposal: Proposal) -> ItemDraft:
         "matter_code": target.matter_code,
         "matter_type": target.matter_type,
         "deadline": proposal.deadline,
-        "is_immediate": _is_immediate(entry.mail for entry in proposal.entries),
+        "is_immediate": is_immediate(entry.mail for entry in proposal.entries),
         "intake_item_id": None,
         "last_mail_at": proposal.entries[-1].mail.reading.sent_at,
         "digest": hash_values(proposal.digest, shared) if shared else proposal.digest,

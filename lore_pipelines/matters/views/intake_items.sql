@@ -1,7 +1,7 @@
 -- One row per Intake Item, open or closed.
 -- id: The Intake Item's ID, such as `I-3`.
 -- status: `needs_project`, `needs_responsibility`, `needs_matter`, `deferred`, `archived` or `resolved`.
--- title: The subject of its first mail.
+-- title: The sender and subject of its first mail.
 -- reason: Why the mail could not be placed, in English.
 -- project_code: The mail's Project, if that is known.
 -- last_mail_at: When its latest mail was sent.

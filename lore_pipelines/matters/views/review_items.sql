@@ -3,11 +3,11 @@
 -- type: `proposed_change_set`, or a question: `visual_review`, `ambiguous_project` or `needs_matter`.
 -- priority: `high`, `normal` or `low`.
 -- status: `pending`, `deferred`, `approved`, `rejected`, `resolved`, or `withdrawn` by routing.
--- title: The Matter's title, or the subject of a question's first mail.
+-- title: The Matter's title, or the sender and subject of a question's first mail.
 -- project_code: The Project, if that is known.
 -- matter_code: The Matter that it changes, or that its approval created.
 -- matter_type: The type of its Matter, or of a question's mail.
--- deadline: The deadline that the Matter would have, or that a question's mail names.
+-- deadline: The deadline that the Matter would have, or the earliest that is owed in a question's mail.
 -- intake_item: The Intake Item that a question is about, such as `I-3`.
 -- last_mail_at: When its latest mail was sent.
 -- created_at: When it was first proposed.

@@ -19,7 +19,7 @@ from lore_pipelines.web.parameters import Body, ProjectsBody
 
 router = APIRouter()
 
-_NOT_OF_ANSWER = ("change_set", "shown_deadline", "deadline", "no_deadline")
+_NOT_OF_ANSWER = ("change_set", "shown_project", "shown_deadline", "deadline", "no_deadline")
 
 
 class Selection(Body):
@@ -48,6 +48,7 @@ class Answer(ProjectsBody):
 
 class ItemCorrection(Answer):
     change_set: int | None = None
+    shown_project: str = ""
     shown_deadline: OptionalDay = None
     deadline: OptionalDay = None
     no_deadline: bool = False
@@ -56,6 +57,9 @@ class ItemCorrection(Answer):
         """The date field starts with the item's date, so only another date, or none, is a correction."""
         is_changed = self.deadline != self.shown_deadline
         answer = {name: value for name, value in self.given().items() if name not in _NOT_OF_ANSWER}
+        if self.projects and self.shown_project and not self.project:
+            # The first Project was left as it is, so the second joins it.
+            answer |= {"project": self.shown_project, "other_projects": tuple(self.projects)}
         return actions.ItemCorrection(
             deadline=self.deadline if is_changed else None,
             no_deadline=self.no_deadline or (is_changed and not self.deadline),
