@@ -1,6 +1,7 @@
 """Finds what one statement asks or promises, and by when."""
 
 import re
+from bisect import bisect_left
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from datetime import date
@@ -80,9 +81,7 @@ class StatementReader:
         for start, end in spans:
             part = replace(statement, text=statement.text[start:end], start=statement.start + start)
             own = [
-                replace(each, candidate=_shift(each.candidate, -start))
-                for each in dates
-                if start <= each.candidate.start < end
+                replace(each, candidate=_shift(each.candidate, -start)) for each in _select(dates, start, end)
             ]
             findings += self._read_point(part, asks, own)
         return findings
@@ -190,6 +189,12 @@ def _find_threshold(whole: Finding, candidate: Candidate) -> float:
     return SURE if whole.is_sure or candidate.has_any(*_SIGNS_OF_DUTY) else 0.8
 
 
+def _select(dates: Sequence[_Date], start: int, end: int) -> Sequence[_Date]:
+    """Returns the dates that start in this span."""
+    first, last = (bisect_left(dates, edge, key=lambda each: each.candidate.start) for edge in (start, end))
+    return dates[first:last]
+
+
 def _shift(candidate: Candidate, by: int) -> Candidate:
     return replace(candidate, start=candidate.start + by, end=candidate.end + by)
 
@@ -202,11 +207,10 @@ def _remove_dates(text: str, dates: Sequence[_Date]) -> str:
 def _split_points(text: str, dates: Sequence[_Date]) -> list[tuple[int, int]]:
     """Splits a sentence such as "send containment by Friday and the 8D by 20 March" into what it asks."""
     breaks = [(0, 0), *(found.span() for found in _CLAUSE_END.finditer(text)), (len(text), len(text))]
-    due = [each.candidate for each in dates if each.certainty >= SURE]
     cuts, days, asked, promised, turn = [breaks[0]], set[date](), False, False, None
     for gap, (end, _) in pairwise(breaks):
         clause = fold(text[gap[1] : end])
-        own = {each.day for each in due if gap[1] <= each.start < end}
+        own = {each.candidate.day for each in _select(dates, gap[1], end) if each.certainty >= SURE}
         asks = is_request(clause)
         promises = not asks and has_cue("promise", clause)
         if (asked or days) and has_cue("change_of_topic", clause[:12]):

@@ -57,7 +57,7 @@ def list_statements(source: str) -> list[Statement]:
             for index, sentence in enumerate([text] if columns else _split_line(text)):
                 start = squashed.find(sentence, position)
                 position = start + len(sentence)
-                if not _is_greeting(sentence):
+                if any(map(str.isalnum, sentence)) and not _is_greeting(sentence):
                     is_first, is_item = len(statements) == opening, bool(bullet) and not index
                     statements.append(Statement(sentence, start, is_first, is_item, columns))
     return statements

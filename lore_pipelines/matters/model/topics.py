@@ -25,7 +25,7 @@ from lore_pipelines.matters.model.schema import (
 )
 from lore_pipelines.matters.model.statements import Statement, list_statements
 from lore_pipelines.matters.model.titles import choose_title
-from lore_pipelines.text.sentences import shorten, split_sentences
+from lore_pipelines.text.sentences import shorten
 
 _MIN_TOPIC_PROBABILITY = 0.45
 _OPENING_STATEMENTS = 12
@@ -116,7 +116,7 @@ def _choose_statements(
             if not index or opening > 0 or any(row.finding.is_sure for row in found):
                 chosen.append((statement, source.written_on, found))
             opening -= bool(index)
-    return chosen or [(Statement(text), None, []) for text in split_sentences(mail.subject)]
+    return chosen or [(each, None, []) for each in list_statements(mail.subject)]
 
 
 def _find_event(

@@ -281,6 +281,10 @@ def test_a_note_that_says_nothing_is_no_summary(note):
     assert solve(note, subject="RFQ for covers").summary == ""
 
 
+def test_a_line_without_words_is_no_evidence():
+    assert [each.evidence for each in solve("…", subject="RFQ for covers").topics] == ["RFQ for covers"]
+
+
 def test_a_question_is_no_title():
     [topic] = solve("When do the samples ship? Our trial needs ten samples.", subject="Any news?").topics
     assert topic.title == "Our trial needs ten samples"
