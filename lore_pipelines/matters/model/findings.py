@@ -23,7 +23,7 @@ QUOTATION_LIMIT = 300
 
 _POSSIBLE_DEADLINE, _LIKELY = 0.12, 0.6
 _SIGNS_OF_DUTY = ("limit", "period", "then", "asked", "asks", "obligation", "promise")
-_CLAUSE_END = re.compile(r"[，；]|[,;]? (?:and|but) |[,;] (?!\d)|\.{3,} ?")
+_CLAUSE_END = re.compile(r"[，；、]|[,;]? (?:and|but|then) |[,;] (?!\d)|\.{3,} ?")
 
 
 @dataclass(frozen=True)
