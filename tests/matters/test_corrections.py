@@ -167,6 +167,33 @@ def test_a_reply_that_asks_or_reports_trouble_returns_after_a_rejection(user, rf
     assert [item.mail_count for item in user.run()] == [1]
 
 
+def test_a_reply_that_only_repeats_the_trouble_in_its_subject_stays_away(user, lore):
+    user.receive("crack", f"{BAR} cracked welds", "quality_issue", due=13)
+    lore("review", "reject", user.run()[0].id)
+    subject = f"Re: {BAR} cracked welds"
+    user.receive("thanks", subject, on=4, re="crack", sure=0.6)
+    user.readings["thanks"] = user.readings["thanks"].model_copy(update={"summary": subject})
+    assert user.run() == []
+
+
+def test_an_open_topic_does_not_vanish_into_a_decided_one_of_the_new_type(user, lore):
+    user.receive("both", f"{BAR} copper bar", "rfq", "quality_issue", due=13)
+    quote, complaint = user.run()
+    lore("review", "reject", quote.id)
+    refused = lore.call("review", "correct", complaint.id, "--type", "rfq", "--deadline", day(5))
+    assert "Another topic of this mail has the type RFQ" in refused.err
+    assert user.run(force=True) == [complaint]
+
+
+def test_an_item_that_shows_its_matters_own_deadline_corrects_the_matter(user, matter, lore):
+    lore("matter", "edit", matter, "--deadline", day(30))
+    user.receive("side", "Re: copper bar", "technical_clarification", on=5, due=9, re="rfq")
+    [item] = user.run()
+    assert lore("review", "correct", item.id, "--deadline", day(7))["effects"][0].startswith("M-1 now has")
+    assert (user.queue[0].deadline, list_task_days(user, item)) == (day(7), [day(9)])
+    assert "set_matter_deadline" not in list_pending(user, item)
+
+
 def test_a_rejected_item_is_reopened_under_its_id_with_the_mail_that_came_since(user, rfq, lore):
     assert "no rejection to take back" in lore.call("review", "reopen", rfq.id).err
     lore("review", "reject", rfq.id)

@@ -2,7 +2,7 @@
 
 import os
 import random
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 
 import pytest
 import sqlalchemy as sa
@@ -123,6 +123,16 @@ class Session:
         self.decided_mail.discard(id)
         (self.irrelevant.add if correction.relevant is False else self.irrelevant.discard)(id)
 
+    @contextmanager
+    def allow_refusal(self):
+        """A correction may be refused with a reason, and then it changes nothing."""
+        before = self.dump(WORK)
+        try:
+            yield
+        except ConflictError as error:
+            if "Another topic" not in error.message or self.dump(WORK) != before:
+                raise
+
     def list_matters(self):
         codes = self.select("SELECT code FROM matters")
         return {code: describe_matter(self.user.home, code) for (code,) in codes}
@@ -228,7 +238,8 @@ def test_no_sequence_breaks_a_reference_or_loses_a_decision(user, seed):
     ]
     for step in session.chance.sample(steps * 4, len(steps) * 4):
         before = {name: session.select(query) for name, query in DECIDED.items()}
-        step()
+        with session.allow_refusal():
+            step()
         session.check()
         before["items"] = {row for row in before["items"] if row[0] not in session.reopened}
         assert [name for name, query in DECIDED.items() if not before[name] <= session.select(query)] == []

@@ -115,6 +115,10 @@ class _ItemEditor:
         if matter and is_matters:
             corrector.write_deadline(matter, day)
             if not source:
+                held = DateEdit(day, shown, is_of_mail=False)
+                corrector.correct_date(
+                    next(iter(readings)), held, Place(shown, matter, others), is_deadline=True
+                )
                 return
         mail, edit = source or self._find_main(readings)
         [line] = read_mail_lines(corrector.home, [mail])

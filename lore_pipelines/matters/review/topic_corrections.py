@@ -6,6 +6,7 @@ from datetime import UTC, date, datetime
 
 import sqlalchemy as sa
 
+from lore_pipelines.errors import ConflictError
 from lore_pipelines.home import Home
 from lore_pipelines.mail.records import THREAD_MEMBERS
 from lore_pipelines.matters import tables
@@ -82,7 +83,7 @@ class TopicCorrector:
         dates = [replace(each, holds_until=None) if each.quote == edit.quote else each for each in earlier]
         dates.append(replace(edit, made_at=datetime.now(UTC)))
         self._store(mail, sets_deadline=True, deadline=edit.day, dates=tuple(dates))
-        if place.matter:
+        if place.matter and edit.is_of_mail:
             self._follow_up_tasks(mail, edit, place.matter)
 
     def write_deadline(self, matter: Matter, day: date | None) -> None:
@@ -92,6 +93,7 @@ class TopicCorrector:
     def correct_type(self, mail: str, position: int, matter_type: str, *, may_write: bool = True) -> None:
         reading = self.read([mail]).get(mail)
         was = reading.topics[position].matter_type if reading else None
+        self._rename_settled(mail, reading, position, matter_type)
         if may_write and (matter := self.find_place(mail, was).matter):
             self._write_type(mail, matter, matter_type)
         if position:
@@ -99,12 +101,22 @@ class TopicCorrector:
             self._store(mail, types=(*(stored.types if stored else ()), TypeEdit(position, matter_type)))
         else:
             self._store(mail, matter_type=matter_type)
-        # A mail's decided topics are known by their types.
+
+    def _rename_settled(self, mail: str, reading: Reading | None, position: int, matter_type: str) -> None:
+        """Keeps the decided topics of a partly decided mail apart from the rest. Only their types tell."""
         settled = tables.settlements
-        topics = self.connection.scalar(sa.select(settled.c.topics).filter_by(communication_id=mail))
-        if topics and was in topics:
-            renamed = [matter_type if each == was else each for each in topics]
-            self.connection.execute(sa.update(settled).filter_by(communication_id=mail), {"topics": renamed})
+        decided = self.connection.scalar(sa.select(settled.c.topics).filter_by(communication_id=mail))
+        if not (decided and reading):
+            return
+        was, types = reading.topics[position].matter_type, {each.matter_type for each in reading.topics}
+        if matter_type in types and (was in decided) != (matter_type in decided):
+            raise ConflictError(
+                phrase("Another topic of this mail has the type {type}", type=to_term(matter_type)),
+                phrase("Decide on the mail's open item first, and then edit the Matter."),
+            )
+        if was in decided:
+            renamed = {"topics": [*decided, matter_type]}
+            self.connection.execute(sa.update(settled).filter_by(communication_id=mail), renamed)
 
     def correct_summary(self, mail: str, summary: str) -> None:
         reading = self.read([mail]).get(mail)

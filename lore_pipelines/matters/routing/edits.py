@@ -30,6 +30,8 @@ class DateEdit:
     made_at: datetime | None = None
     written_to: str | None = None
     """The Matter whose deadline the correction itself has set, so that there is nothing to propose."""
+    is_of_mail: bool = True
+    """False if the date that it replaces was the Matter's own, so that the mail's reading stays as it is."""
 
     def find_topic(self, reading: Reading) -> int:
         """Returns the topic's position. The quotation comes first, as a new reading may reorder topics."""
@@ -53,6 +55,8 @@ class DateEdit:
         return topic.evidence or reading.subject
 
     def apply(self, reading: Reading) -> Reading:
+        if not self.is_of_mail:
+            return reading
         at, quote = self.find_topic(reading), self.find_quote(reading)
         topic, requests = reading.topics[at], list(reading.requests)
         actions = [replace(each, day=self.day) if each.text == quote else each for each in topic.actions]

@@ -82,7 +82,8 @@ def _needs_attention(mail: Mail) -> bool:
         return True
     quotes = [each.quote for each in reading.requests] + [each.quote for each in reading.remarks]
     said = (reading.summary, *(topic.evidence for topic in reading.topics), *quotes)
-    return any(_load_trouble().search(fold(each)) for each in said)
+    # A reply repeats the subject, so trouble that is named there is no news.
+    return any(_load_trouble().search(fold(each)) for each in said if each.rstrip("…") not in reading.subject)
 
 
 @cache
