@@ -6,8 +6,10 @@ from datetime import date, datetime
 from operator import itemgetter
 
 from lore_pipelines.matters import reasons
+from lore_pipelines.matters.enums import Party, RequestKind, RequestState
 from lore_pipelines.matters.model.cues import fold, has_cue
 from lore_pipelines.matters.records import TopicReading
+from lore_pipelines.matters.requests.tracking import TrackedRequest
 from lore_pipelines.matters.review import operations as op
 from lore_pipelines.matters.review.operations import Change
 from lore_pipelines.matters.routing.citations import cite_mail
@@ -93,7 +95,8 @@ def follow_deadline(
     # If a mail names several dates, the next becomes the deadline once the thread has passed the first.
     for day, quote, mail in sorted(_list_dated_requests(recent), key=itemgetter(0)) if newer else ():
         is_passed = deadline and deadline < min(day, newer[-1].mail.sent_at.date())
-        if changes and deadline and is_passed and day not in dropped:
+        is_chased = any(each.due == deadline and each.is_urgent for one in recent for each in one.mail.owed)
+        if changes and deadline and is_passed and day not in dropped and not is_chased:
             reason = join([cite_mail(reasons.DUE, mail), reasons.DEADLINE_PASSED(day=deadline)], SENTENCES)
             deadline, changes = day, [Change(op.SetDeadline(day, was), mail.id, reason, quote)]
     return deadline, changes if deadline != was else []
@@ -102,12 +105,33 @@ def follow_deadline(
 def _list_dated_requests(recent: Sequence[Entry]) -> Iterator[tuple[date, str, Mail]]:
     for entry in recent:
         for topic in () if entry.mail.is_own else entry.topics:
-            yield from ((each.day, each.text, entry.mail) for each in topic.actions if each.day)
+            days = {each.due for each in entry.mail.owed}
+            yield from ((e.day, e.text, entry.mail) for e in topic.actions if e.day and e.day in days)
+
+
+def _judge_by_requests(target: Target, mail: Mail, day: date | None, current: date | None) -> bool | None:
+    """Tells whether the day becomes the deadline, if what became of the requests for that day settles it."""
+    requests = [each for each in mail.requests if each.due == day and each.reading.is_sure]
+    if requests and all(map(_is_void, requests)):
+        return False
+    moved_from = {each.replaces.due for each in requests if each.replaces and each.is_mine}
+    if current and current in moved_from:
+        return True
+    known = (*target.settled, *(entry.mail for entry in target.entries))
+    return False if moved_from and any(each.due == current for one in known for each in one.owed) else None
+
+
+def _is_void(request: TrackedRequest) -> bool:
+    """Tells whether the request has been withdrawn, or was put to someone other than the user."""
+    is_for_others = request.owed_by is Party.OTHER and request.reading.kind is RequestKind.REQUEST
+    return is_for_others or request.latest.state is RequestState.WITHDRAWN
 
 
 def _moves_deadline(
     target: Target, mail: Mail, topic: TopicReading, current: date | None, snapshot: Snapshot
 ) -> bool:
+    if (verdict := _judge_by_requests(target, mail, topic.deadline, current)) is not None:
+        return verdict
     if mail.is_own:
         # A date that the user gives to others is not the user's deadline, and cannot move the customer's.
         return current is None and not mail.reading.asks_recipient

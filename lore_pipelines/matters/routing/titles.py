@@ -4,6 +4,7 @@ import re
 from collections.abc import Mapping
 from datetime import date
 
+from lore_pipelines.matters.enums import RequestState
 from lore_pipelines.matters.model.features import REPLY_PREFIX
 from lore_pipelines.matters.requests.tracking import TrackedRequest
 from lore_pipelines.matters.routing.facts import Mail
@@ -29,7 +30,7 @@ def title_matter(title: str, mail: Mail, project: Project) -> str:
 def complete_title(title: str, mail: Mail) -> str:
     """Adds what the mail asks to a title that says too little, such as "询价" or "PO4500881234"."""
     sure = [each for each in mail.requests if each.reading.is_sure]
-    sure.sort(key=lambda each: each.due or date.max)
+    sure.sort(key=lambda each: (each.state is RequestState.WITHDRAWN, each.due or date.max))
     if not sure or len(_WORD.findall(title)) >= _TELLING_WORDS:
         return title
     return _join(title, sure[0].gist)
