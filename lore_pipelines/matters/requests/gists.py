@@ -15,12 +15,19 @@ _OPENING = re.compile(
     re.IGNORECASE,
 )
 _TIME = r"(?:\d\d?(?::\d\d)? ?[ap]\.?m\b\.?|\d\d?:\d\d|noon)(?: \(?[a-z]{1,2}[sd]?t\)?(?![a-z]))?"
-_ENGLISH_LEAD = re.compile(
-    rf" ?\b(?:by|on or before|before|no later than|not later than)(?: {_TIME},?)?(?: on)?(?: the)? $"
-)
-_ENGLISH_TAIL = re.compile(rf"(?:,? (?:at )?{_TIME})?(?: (?:morning|afternoon|evening))?(?: at the latest)?")
-_CHINESE_LEAD = re.compile(r"(?:最[晚迟])?[于在]?$")
-_CHINESE_TAIL = re.compile(r"(?:[上中下]午|下班)? ?(?:\d\d?(?::\d\d|点半?))? ?[之以]?前|(?<=前)")
+_HOUR = rf"(?:,? (?:at )?{_TIME})?(?: (?:morning|afternoon|evening))?(?: at the latest)?"
+_CHINESE_HOUR = r"(?:[上中下]午|下班)? ?(?:\d\d?(?::\d\d|点半?))? ?"
+_SURROUNDINGS = [
+    (re.compile(before), re.compile(after))
+    for before, after in [
+        (rf" ?\b(?:by|(?:on or )?before|not? later than)(?: {_TIME},?)?(?: on)?(?: the)? $", _HOUR),
+        (r"(?:(?<=\bdue)|(?<=\bit)|(?<=\bme)|(?<=\byou)|(?<=\bus))(?: on)? $", rf"{_HOUR}(?=[.,?!]|$)"),
+        (r"(?:最[晚迟])?[于在]?$", rf"{_CHINESE_HOUR}[之以]?前|(?<=前)"),
+        (r"(?:(?<=日期)|(?<=时间))[为是: ]*$", _CHINESE_HOUR),
+        (r"(?:^|(?<=[,我请]))$", rf"{_CHINESE_HOUR}(?=[把给发务必再])"),
+    ]
+]
+"""What may stand before and after a date that a sentence can do without. It is removed with the date."""
 
 
 def write_gist(quote: str, due: date | None, written_on: date | None) -> str:
@@ -40,8 +47,7 @@ def _remove_date(words: str, due: date, today: date) -> str:
     start, end = mentions[0].start, mentions[0].end
     for each in mentions[1:]:
         end = each.end if each.start - end <= 2 else end
-    if (lead := _ENGLISH_LEAD.search(folded, 0, start)) and (tail := _ENGLISH_TAIL.match(folded, end)):
-        return words[: lead.start()] + words[tail.end() :]
-    if (tail := _CHINESE_TAIL.match(folded, end)) and (lead := _CHINESE_LEAD.search(folded, 0, start)):
-        return words[: lead.start()] + words[tail.end() :]
+    for before, after in _SURROUNDINGS:
+        if (lead := before.search(folded, 0, start)) and (tail := after.match(folded, end)):
+            return words[: lead.start()] + words[tail.end() :]
     return words

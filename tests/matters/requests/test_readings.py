@@ -53,7 +53,10 @@ def test_a_hosted_model_gets_the_attachments_within_the_limit(hosted):
         ("Hi Mia, please send the offer by Friday, 6 March.", "Please send the offer"),
         ("Send it no later than 5 pm on March 6 so we can decide.", "Send it so we can decide"),
         ("陈工，请于3月6日17:00前回传报价。", "请回传报价"),
-        ("The bids are due on 6 March.", "The bids are due on 6 March"),
+        ("The bids are due on 6 March.", "The bids are due"),
+        ("支架500件 交货日期 2026年3月6日", "支架500件 交货日期"),
+        ("周五上午把清单发我。", "把清单发我"),
+        ("Is 6 March good for a visit?", "Is 6 March good for a visit?"),
     ],
 )
 def test_a_gist_leaves_out_the_greeting_and_a_date_that_the_sentence_can_do_without(quote, gist):
