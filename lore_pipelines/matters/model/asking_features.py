@@ -71,16 +71,16 @@ def _classify(words: list[str]) -> list[_Phrase]:
     phrases: list[_Phrase] = []
     while position < len(words):
         word = words[position]
-        phrase = [word], _OTHER if word.isalpha() else word
+        found = [word], _OTHER if word.isalpha() else word
         for listed in table.get(word, ()):
             if words[position : position + len(listed[0])] == listed[0]:
-                phrase = listed
+                found = listed
                 break
-        position += len(phrase[0])
-        if phrase[1] == "pointer" and phrases and phrases[-1][1] == "please":
+        position += len(found[0])
+        if found[1] == "pointer" and phrases and phrases[-1][1] == "please":
             phrases[-1] = [FORMULA], FORMULA
         else:
-            phrases.append(phrase)
+            phrases.append(found)
     return phrases
 
 

@@ -117,7 +117,8 @@ def _is_number(match: re.Match[str], today: date) -> bool:
     if match_before(r"\b(?:cut|reduc|increas|decreas|drop|down|up|rais|lower)[a-z ]{0,24} by ", text, start):
         return True
     return not (
-        match_before(r"DATE_LEAD|WEEKDAY[., (]{1,3}|/\d\d? ?(?:-|to|or|and) ?|[于期止]:?", text, start)
+        match_before(r"DATE_LEAD|WEEKDAY[., (]{1,3}|/\d\d? ?(?:-|to|or|and) ?", text, start)
+        or match_before(r"[于期止]:?|[延推提改调][长迟后前整期]?[至到为]", text, start)
         or match_after(r" ?[之以]?前| ?\(?(?:WEEKDAY|ZH_WEEK)|(?: at)? HOUR| ?(?:-|to) ?\d\d?/", text, end)
     )
 
