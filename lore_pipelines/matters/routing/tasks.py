@@ -12,7 +12,7 @@ from lore_pipelines.matters.routing.citations import cite_mail, cite_request
 from lore_pipelines.matters.routing.facts import Facts, Mail, Snapshot, StoredTask
 from lore_pipelines.matters.routing.targets import Entry, Target
 from lore_pipelines.matters.routing.titles import title_request
-from lore_pipelines.text.reasons import Reason
+from lore_pipelines.text.reasons import SENTENCES, Reason, join
 from lore_pipelines.text.sentences import squash
 
 _MAX_UNDATED = 5
@@ -86,7 +86,14 @@ def _belongs_to(request: TrackedRequest, entry: Entry) -> bool:
 
 
 def _cite(request: TrackedRequest, mail: Mail) -> Reason:
-    return cite_mail(reasons.PROMISED, mail) if mail.is_own else cite_request(mail)
+    reason = cite_mail(reasons.PROMISED, mail) if mail.is_own else cite_request(mail)
+    if not (file := request.reading.filename):
+        return reason
+    page = request.reading.page
+    return join(
+        [reason, reasons.ON_PAGE(page=str(page), file=file) if page else reasons.IN_FILE(file=file)],
+        SENTENCES,
+    )
 
 
 def _find_cause(request: TrackedRequest) -> str:
