@@ -1,7 +1,8 @@
-"""Scores the deadlines that the local `mail` solver finds in real mail, without the encoder.
+"""Scores the deadlines, requests and circulars that the local `mail` solver finds in real mail.
 
 python benchmarks/deadlines.py MAIL_BUSINESS LABELS [--folds] [--mistakes]
 
+It runs without the encoder.
 The shipped weights were trained on data/training/mail-deadlines.jsonl, so use --folds with that file.
 """
 
@@ -13,6 +14,7 @@ from datetime import date
 from pathlib import Path
 
 from lore_pipelines.llm.cross_validation import predict_held_out, train_per_fold
+from lore_pipelines.matters.model.circular_training import train_circulars
 from lore_pipelines.matters.model.deadline_training import RealMail, read_real_mail, train_deadlines
 from lore_pipelines.matters.model.findings import SURE
 from lore_pipelines.matters.model.schema import MailReading
@@ -23,13 +25,14 @@ Results = Sequence[tuple[RealMail, MailReading]]
 
 
 def solve_in_folds(solver: MailSolver, examples: Sequence[RealMail]) -> list[MailReading]:
-    """Reads each mailbox with a deadline model that was trained on the others."""
+    """Reads each mailbox with deadline and circular models that were trained on the others."""
     written, mailboxes = read_training_examples(), [each.mailbox for each in examples]
     solvers = {}
-    for mailbox, model in train_per_fold(
-        examples, mailboxes, lambda real: train_deadlines(written, real)
+    for mailbox, (deadlines, circulars) in train_per_fold(
+        examples, mailboxes, lambda real: (train_deadlines(written, real), train_circulars(written, real))
     ).items():
-        models = replace(solver.models, requests=replace(solver.models.requests, deadlines=model))
+        reader = replace(solver.models.requests, deadlines=deadlines, circulars=circulars)
+        models = replace(solver.models, requests=reader)
         solvers[mailbox] = replace(solver, models=models).solve
     return predict_held_out(solvers, [each.mail for each in examples], mailboxes)
 
@@ -60,6 +63,11 @@ def report(results: Results) -> None:
     show_share("Meetings with a row of the right date", meetings)
     show_share("Circulars taken for circulars", [a.is_circular for e, a in results if e.is_circular])
     show_share("Other mail taken for circulars", [a.is_circular for e, a in results if not e.is_circular])
+    owed = [(example.asks and not example.is_circular, answer.asks_recipient) for example, answer in results]
+    show_share(
+        "Mails with a sure request that ask and are no circular (precision)", [o for o, a in owed if a]
+    )
+    show_share("Such mails that have a sure request (recall)", [a for o, a in owed if o])
 
 
 def list_mistakes(results: Results) -> None:

@@ -82,8 +82,10 @@ def prepare_mail(folder):
     (folder / "mail-business").mkdir()
     message = "Date: Wed, 04 Mar 2026 10:00:00 +0100\nFrom: ida@acme.example\n\nBids are due on Friday.\n"
     (folder / "mail-business" / "1.eml").write_text(message, encoding="utf-8")
-    labels = {"mail": "1.eml", "deadlines": ["2026-03-06"], "meetings": [], "circular": False}
-    (folder / "mail-deadlines.jsonl").write_text(json.dumps(labels), encoding="utf-8")
+    labels = {"mail": "1.eml", "deadlines": ["2026-03-06"], "meetings": [], "asks": True}
+    (folder / "mail-deadlines.jsonl").write_text(
+        "\n".join(json.dumps(labels | {"circular": each}) for each in (False, True)), encoding="utf-8"
+    )
     names = ["en-formal-automotive", "zh-formal-automotive", "office-standard", "paraphrases"]
     return copy_examples(folder, [f"mail/{name}.jsonl" for name in names], 2)[0]
 

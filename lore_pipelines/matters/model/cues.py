@@ -50,6 +50,11 @@ def count_cues(name: str, folded: str) -> int:
     return len(set(_load_cues()[name].findall(folded)))
 
 
+def count_matches(name: str, folded: str) -> int:
+    """Counts the phrases of the cue in the text, with their repeats."""
+    return len(_load_cues()[name].findall(folded))
+
+
 def remove_cue(name: str, text: str) -> str:
     return _load_cues()[name].sub("", text)
 

@@ -30,6 +30,7 @@ class RealMail:
     deadlines: frozenset[date]
     meetings: frozenset[date]
     is_circular: bool
+    asks: bool
 
     @property
     def mailbox(self) -> str:
@@ -45,6 +46,7 @@ def read_real_mail(folder: Path, labels: Path) -> list[RealMail]:
             frozenset(map(date.fromisoformat, row["deadlines"])),
             frozenset(map(date.fromisoformat, row["meetings"])),
             row["circular"],
+            row["asks"],
         )
         for row in map(json.loads, labels.read_text(encoding="utf-8").splitlines())
     ]

@@ -21,7 +21,7 @@ DOUBTFUL = 0.3
 """The least that a row needs to be kept."""
 QUOTATION_LIMIT = 300
 
-_POSSIBLE_DEADLINE, _LIKELY = 0.12, 0.6
+_POSSIBLE_DEADLINE, _LIKELY, _PLAIN_PROMISE = 0.12, 0.6, 0.85
 _SIGNS_OF_DUTY = ("limit", "period", "then", "asked", "asks", "obligation", "promise")
 _CLAUSE_END = re.compile(r"[，；、]|[,;]? (?:and|but|then) |[,;] (?!\d)|\.{3,} ?")
 
@@ -118,13 +118,16 @@ class StatementReader:
         is_promised = any(
             each.candidate.has_any("promise") and not each.candidate.has_any("asked") for each in dates
         )
-        if not is_question and (is_promised or (has_cue("promise", folded) and not is_request(folded))):
-            promises = self.asking.score_promise(point.text)
+        may_promise = is_promised or (has_cue("promise", folded) and not is_request(folded))
+        is_own = may_promise or has_cue("undertaking", folded)
+        promises = self.asking.score_promise(point.text) if is_own and not is_question else 0
+        is_plain = promises >= _PLAIN_PROMISE and asks < SURE and not _is_loose(folded)
+        if not is_question and (may_promise or is_plain or (dates and promises >= SURE > asks)):
             is_concrete = has_cue("handover", folded) and not has_cue("hedge", folded)
             if is_promised and is_concrete:
                 return RequestKind.PROMISE, max(promises, SURE)
             if asks < SURE or (promises >= SURE and not has_cue("proposal", folded)):
-                is_firm = is_concrete or (is_promised and not has_cue("absence", folded))
+                is_firm = is_concrete or is_plain or (is_promised and not has_cue("absence", folded))
                 return RequestKind.PROMISE, max(asks, promises if is_firm else promises * UNSURE)
         if has_cue("chasing", folded) or (has_cue("courtesy", folded) and has_cue("further_request", folded)):
             return RequestKind.REQUEST, max(asks, _LIKELY)
@@ -134,6 +137,10 @@ class StatementReader:
             # The asking model learnt from English sentences that stand alone.
             asks = max(asks, _LIKELY if point.is_item or has_cue("chinese", folded) else DOUBTFUL)
         return RequestKind.REQUEST, asks
+
+
+def _is_loose(folded: str) -> bool:
+    return has_cue("loose_promise", folded) or has_cue("absence", folded)
 
 
 def _asks_nothing(folded: str) -> bool:
@@ -163,7 +170,7 @@ def _add_date(whole: Finding, found: _Date, point: Statement) -> Finding | None:
         is_off = candidate.has_any("withdrawal", "past")
         is_sure = whole.is_sure and is_proposed and not is_off and whole.kind is RequestKind.REQUEST
         return replace(dated, kind=RequestKind.MEETING, confidence=whole.confidence if is_sure else UNSURE)
-    if certainty >= _find_threshold(whole, candidate):
+    if certainty >= _find_threshold(whole, candidate) and not has_cue("small_talk", fold(point.text)):
         return replace(dated, confidence=max(certainty, whole.confidence, SURE))
     is_planned = candidate.is_coming and candidate.has_any(*_SIGNS_OF_DUTY, "future", "handover")
     if certainty >= _POSSIBLE_DEADLINE or is_planned or (whole.is_sure and candidate.is_coming):
@@ -179,6 +186,9 @@ def _find_threshold(whole: Finding, candidate: Candidate) -> float:
         return 1
     if not candidate.is_coming and not candidate.is_limit:
         return 0.8
+    if whole.kind is RequestKind.PROMISE and not candidate.has_any("limit", "period", "handover", "terse"):
+        # "I'll look at it tomorrow" says when the work starts.
+        return _LIKELY
     if whole.is_sure and not candidate.has_any("attribute"):
         if candidate.has_any("terse", "question") and not candidate.is_event:
             return 0.15

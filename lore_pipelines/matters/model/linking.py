@@ -5,8 +5,8 @@ from dataclasses import replace
 from itertools import pairwise
 
 from lore_pipelines.matters.enums import RequestKind
-from lore_pipelines.matters.model.cues import find_substance, fold
-from lore_pipelines.matters.model.findings import DOUBTFUL, QUOTATION_LIMIT, Finding
+from lore_pipelines.matters.model.cues import find_substance, fold, remove_cue
+from lore_pipelines.matters.model.findings import DOUBTFUL, QUOTATION_LIMIT, UNSURE, Finding
 from lore_pipelines.matters.model.statements import Statement
 
 _REACH = 600
@@ -32,16 +32,38 @@ def link_findings(statements: Sequence[Statement], found: Sequence[list[Finding]
 
 def _add_context(statements: Sequence[Statement], findings: list[Finding]) -> list[Finding]:
     """Starts a bare "I need it by Friday" at the statement before it, which says what is meant."""
-    previous = {second.start: first for first, second in pairwise(statements) if not second.opens_paragraph}
+    pairs = {second.start: (first, second) for first, second in pairwise(statements)}
+    kept: list[Finding] = []
     covered = 0
-    for index, finding in enumerate(findings):
-        before = previous.get(finding.start) if finding.is_sure and not finding.substance else None
-        if before and covered <= before.start and finding.end - before.start <= QUOTATION_LIMIT:
-            findings[index] = replace(
-                finding, start=before.start, substance=frozenset(find_substance(fold(before.text)))
-            )
-        covered = max(covered, finding.end)
-    return findings
+    for finding in findings:
+        before, own = pairs.get(finding.start, (None, None))
+        if before and own and finding.is_sure and _is_bare(finding, own):
+            is_quotable = finding.end - before.start <= QUOTATION_LIMIT
+            last = kept[-1] if kept and kept[-1].end == before.end else None
+            if last and last.is_sure and last.kind is finding.kind and not finding.is_timed:
+                # "Can you come? Please let me know." is one request.
+                if finding.end - last.start <= QUOTATION_LIMIT:
+                    kept[-1], covered = replace(last, end=finding.end), finding.end
+                else:
+                    kept.append(finding.limit(UNSURE))
+                continue
+            substance = frozenset(find_substance(fold(before.text)))
+            if is_quotable and covered <= before.start and substance:
+                kept.append(replace(finding, start=before.start, substance=substance))
+                covered = finding.end
+                continue
+        kept.append(finding)
+        covered = max(covered, finding.end) if finding.is_sure else covered
+    return kept
+
+
+def _is_bare(finding: Finding, statement: Statement) -> bool:
+    """Returns whether the finding names nothing, like "Please let me know" or "Any thoughts?"."""
+    if statement.is_item or statement.columns:
+        return not finding.substance and not statement.opens_paragraph
+    if finding.is_timed or finding.end != statement.end:
+        return not finding.substance
+    return not find_substance(remove_cue("reaction", fold(statement.text)))
 
 
 def _is_about_the_same(finding: Finding, other: Finding) -> bool:

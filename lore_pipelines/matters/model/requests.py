@@ -14,7 +14,8 @@ from lore_pipelines.mail.passages import FoundIn, Passage
 from lore_pipelines.matters.enums import RequestKind
 from lore_pipelines.matters.model import WEIGHTS
 from lore_pipelines.matters.model.asking import AskingModel
-from lore_pipelines.matters.model.circulars import Audience, find_audience
+from lore_pipelines.matters.model.circulars import Audience, find_audience, rate_audience
+from lore_pipelines.matters.model.context import Context
 from lore_pipelines.matters.model.cues import count_cues, fold, has_cue, is_request
 from lore_pipelines.matters.model.deadlines import is_terse_business
 from lore_pipelines.matters.model.features import REPLY_PREFIX
@@ -69,23 +70,23 @@ def list_sources(mail: MailToRead) -> list[Passage]:
 
 def is_circular(mail: MailToRead) -> bool:
     """Returns whether the mail is an announcement, a newsletter or an advertisement."""
-    return find_audience(mail) is not Audience.PERSON
+    return find_audience(mail, load_weights(WEIGHTS, "circulars", LinearModel)).is_circular
 
 
 @dataclass(frozen=True)
 class RequestReader:
     asking: AskingModel
     deadlines: LinearModel
+    circulars: LinearModel
 
     @classmethod
     def load(cls, encoder: Encoder | None = None, folder: Path = WEIGHTS) -> Self:
-        return cls(AskingModel.load(encoder, folder), load_weights(folder, "deadlines", LinearModel))
-
-    is_circular = staticmethod(is_circular)
+        models = (load_weights(folder, name, LinearModel) for name in ("deadlines", "circulars"))
+        return cls(AskingModel.load(encoder, folder), *models)
 
     def read(self, mail: MailToRead) -> list[Action]:
         """Returns one Action for each thing that is asked or promised, in the order in which they stand."""
-        return [row.to_action() for row in self.find_rows(mail, find_audience(mail))]
+        return [row.to_action() for row in self.find_rows(mail, find_audience(mail, self.circulars))]
 
     def find_rows(self, mail: MailToRead, audience: Audience) -> list[Row]:
         if audience is Audience.PROSPECTS:
@@ -93,22 +94,30 @@ class RequestReader:
         rows: list[Row] = []
         for index, source in enumerate(list_sources(mail)):
             squashed = squash(source.text)
-            findings = self._read_text(mail, source.text, source.written_on)
+            findings = self._read_text(mail, source, self._is_impersonal(mail, source, audience))
             rows += (Row(each, _quote(squashed, each), index) for each in findings)
         rows = self._add_subject(_drop_repeats(_rank_passages(rows, mail)), mail)
         if audience is Audience.CROWD:
             return [replace(row, finding=row.finding.limit(UNSURE)) for row in rows]
         return rows
 
-    def _read_text(self, mail: MailToRead, text: str, today: date | None) -> list[Finding]:
+    def _is_impersonal(self, mail: MailToRead, source: Passage, audience: Audience) -> bool:
+        """A forwarded text is judged by itself, because a personal note may pass a newsletter on."""
+        if source.found_in is FoundIn.FORWARDED and audience is Audience.PERSON:
+            audience = rate_audience(replace(mail, text=source.text, quoted=""), self.circulars)
+        return audience is not Audience.PERSON
+
+    def _read_text(self, mail: MailToRead, source: Passage, is_impersonal: bool = False) -> list[Finding]:
+        text, today = source.text, source.written_on
         reader = StatementReader(self.asking, self.deadlines, today, is_terse_business(mail, text))
         statements = list_statements(text)
+        context = Context(mail, text, statements, is_impersonal)
         found, is_asked = [], False
         scores = self.asking.score([each.text for each in statements])
         for statement, asks in zip(statements, scores, strict=True):
             is_asked = is_asked and (statement.is_item or not statement.opens_paragraph)
             findings = reader.read(statement, asks, is_asked=is_asked)
-            found.append([each for each in findings if each.confidence >= DOUBTFUL])
+            found.append([context.rank(each, statement) for each in findings if each.confidence >= DOUBTFUL])
             is_asked = is_asked or (asks >= SURE and statement.text.endswith((":", "：")))
         return link_findings(statements, found)
 
@@ -117,7 +126,7 @@ class RequestReader:
         if REPLY_PREFIX.match(mail.subject):
             return rows
         subject = squash(mail.subject)
-        for found in self._read_text(mail, subject, mail.sent_on):
+        for found in self._read_text(mail, Passage(FoundIn.BODY, subject, mail.sent_on)):
             sure = [row for row in rows if row.finding.is_sure and row.finding.kind is RequestKind.REQUEST]
             if not found.due:
                 is_added = not sure and (is_request(fold(subject)) or not mail.text.strip())

@@ -14,7 +14,7 @@ from lore_pipelines.llm.encoder.embeddings import Encoder
 from lore_pipelines.llm.weights import Array, load_or_train, load_weights
 from lore_pipelines.matters.enums import RequestKind
 from lore_pipelines.matters.model import WEIGHTS, schema
-from lore_pipelines.matters.model.circulars import Audience, find_audience
+from lore_pipelines.matters.model.circulars import find_audience
 from lore_pipelines.matters.model.classifier import USER_MODEL_VERSION, Classifier, UserModel
 from lore_pipelines.matters.model.cues import fold, has_cue, trim_letter
 from lore_pipelines.matters.model.features import has_code, says_nothing
@@ -67,7 +67,10 @@ class MailSolver:
         return [self._build_answer(mail, row) for mail, row in zip(mails, scores, strict=True)]
 
     def _build_answer(self, mail: MailToRead, scores: Array) -> MailReading:
-        probabilities, audience = label_probabilities(scores), find_audience(mail)
+        probabilities, audience = (
+            label_probabilities(scores),
+            find_audience(mail, self.models.requests.circulars),
+        )
         main, rows = find_likeliest(probabilities), self.models.requests.find_rows(mail, audience)
         gist = shorten(mail.subject or mail.text, QUOTATION_LIMIT)
         answer = MailReading(
@@ -80,7 +83,7 @@ class MailSolver:
                 row.finding.is_sure and row.finding.kind is not RequestKind.PROMISE for row in rows
             ),
             summary="" if says_nothing(gist) else gist,
-            is_circular=audience is not Audience.PERSON,
+            is_circular=audience.is_circular,
         )
         # A missed complaint costs more than a needless question, so doubtful mail with a code is kept.
         if probabilities[IRRELEVANT] >= (0.7 if has_code(mail) and not mail.automated else 0.5):

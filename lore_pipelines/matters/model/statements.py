@@ -89,14 +89,18 @@ def _find_date_heading(line: str) -> str:
 
 
 def _split_line(text: str) -> list[str]:
-    """Splits a line into sentences, but not at the full stop of "DUE JAN. 23" or "5 p.m. Friday"."""
+    """Splits a line into sentences, but not at the full stop of "DUE JAN. 23" or "Ida R. Berg"."""
     sentences: list[list[str]] = []
     for sentence in split_sentences(text):
-        if sentences and has_cue("abbreviation", f"{sentences[-1][-1][-8:]}\n{sentence[:10]}"):
+        if sentences and _is_abbreviated(f"{' '.join(sentences[-1][-2:])[-20:]}\n{sentence[:10]}"):
             sentences[-1].append(sentence)
         else:
             sentences.append([sentence])
     return list(map(" ".join, sentences))
+
+
+def _is_abbreviated(gap: str) -> bool:
+    return has_cue("abbreviation", gap) or (has_cue("initial", gap) and not has_cue("no_initial", gap))
 
 
 def _is_greeting(sentence: str) -> bool:

@@ -1,4 +1,4 @@
-"""Trains the mail models: the classifier of Matter Types, and the model of which dates are deadlines."""
+"""Trains the mail models: the classifier of Matter Types, and those for deadlines, circulars and requests."""
 
 import random
 from collections.abc import Iterator, Sequence
@@ -18,6 +18,7 @@ from lore_pipelines.llm.linear import fit_score_scale, to_probabilities
 from lore_pipelines.llm.training import EXAMPLES, TrainingData, save_training_inputs
 from lore_pipelines.llm.weights import Array, save_weights
 from lore_pipelines.matters.model.asking_training import train_asking
+from lore_pipelines.matters.model.circular_training import train_circulars
 from lore_pipelines.matters.model.classifier import Classifier, find_uncertain
 from lore_pipelines.matters.model.deadline_training import read_training_mail, train_deadlines
 from lore_pipelines.matters.model.evaluation import LabelledMail, read_labelled_mail
@@ -43,7 +44,9 @@ def train(data: TrainingData, output: Path) -> None:
     classifier = replace(train_classifiers(examples, data.encoder)[0], digest=compute_digest(examples))
     save_weights(output, "topics", classifier, with_encoder=True)
     save_weights(output, "topics", replace(classifier, encoder_weights=classifier.encoder_weights[:0]))
-    save_weights(output, "deadlines", train_deadlines(examples, read_training_mail(data)).prune())
+    real = read_training_mail(data)
+    save_weights(output, "deadlines", train_deadlines(examples, real).prune())
+    save_weights(output, "circulars", train_circulars(examples, real))
     train_asking(data, output)
     save_training_inputs(output, MAIL_TASK, (example.mail for example in examples))
 
