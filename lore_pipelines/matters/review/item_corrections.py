@@ -125,7 +125,8 @@ class _ItemEditor:
         is_linked = may_write and code in read_links(corrector.connection, line)
         if matter and is_linked and not is_matters:
             corrector.write_deadline(matter, day)
-        if day:
+        # Marking a mail as relevant makes it certain, which could take it out of this item.
+        if day and not (source or readings[mail].relevant):
             mark_relevant(corrector.connection, mail)
         place = Place(shown, matter if is_matters or is_linked else None, others)
         corrector.correct_date(mail, replace(edit, day=day), place, is_deadline=True)
@@ -178,6 +179,10 @@ class _ItemEditor:
         return min(found, key=lambda each: not each[1].quote, default=None)
 
     def _find_main(self, readings: Mapping[str, Reading]) -> tuple[str, DateEdit]:
-        """Returns the mail that takes a date which no mail gave: the first that asks for something."""
-        main = min(readings.values(), key=lambda each: (not each.relevant, not each.asks_recipient))
+        """Returns the mail that takes a new date: the Matter's first, or else the first that asks."""
+        first = self.change_set.changes[0] if self.change_set else None
+        if first and isinstance(first.arguments, op.CreateMatter) and first.communication_id in readings:
+            main = readings[first.communication_id]
+        else:
+            main = min(readings.values(), key=lambda each: (not each.relevant, not each.asks_recipient))
         return main.communication_id, DateEdit(None, topic=self._list_positions(main)[0])
