@@ -173,6 +173,10 @@ class Session:
         answer = Resolution(matter_type=values.pop("matter_type", None))
         revised = correct_item(self.user.home, item.id, ItemCorrection(**values, answer=answer))
         said = " ".join(revised.effects)
+        # If the item showed the date of an approved mail, that mail joins it so that its Task can move.
+        self.decided_mail -= {
+            id for (id,) in self.select("SELECT communication_id FROM settlements WHERE is_redated")
+        }
         places = [*revised.review_items, *filter(None, [self.list_matters().get(item.matter_code)])]
         if "deadline" in values:
             assert values["deadline"] in {place.deadline for place in places} or "no work" in said
