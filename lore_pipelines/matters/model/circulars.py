@@ -84,4 +84,9 @@ def _weigh_signs(mail: MailToRead) -> Audience | None:
     )
     signs = 2 * sum(strong) + sum(weak) + min(2, count_cues("announcement", text))
     is_personal = is_reply or has_cue("named_greeting", mail.text.lstrip()[:40])
-    return Audience.CROWD if signs - is_personal >= 2 else None
+    if signs - is_personal < 2:
+        return None
+    # A portal's notice about an order has several of the weak signs.
+    is_note = not any(strong) and not pitches and len(mail.text) <= _SHORT_NOTE
+    is_work = is_note and is_about_business(mail.subject, mail.text)
+    return Audience.PERSON if is_work else Audience.CROWD

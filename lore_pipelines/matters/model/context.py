@@ -7,11 +7,13 @@ from functools import cached_property
 from lore_pipelines.matters.enums import RequestKind
 from lore_pipelines.matters.model.cues import count_concepts, fold, has_cue, is_request, remove_cue
 from lore_pipelines.matters.model.features import has_code
-from lore_pipelines.matters.model.findings import UNSURE, Finding
+from lore_pipelines.matters.model.findings import UNSURE, Finding, is_small_talk
 from lore_pipelines.matters.model.schema import MailToRead, TopicType
 from lore_pipelines.matters.model.statements import Statement
 
-_LONG_TEXT, _OPENING = 1_500, 1_500
+_LONG_TEXT, _OPENING = 1_500, 800
+_CHARACTERS_PER_TERM = 250
+_TRADE = frozenset(TopicType) - {TopicType.INTERNAL_FOLLOWUP, TopicType.OTHER}
 _MANY_QUESTIONS, _FEW_WORDS = 5, 3
 _CLEAR = 0.75
 """The confidence that a statement needs if none of its words ask."""
@@ -53,14 +55,18 @@ class Context:
         return finding.limit(UNSURE) if is_idle else finding
 
     def _is_talk(self, finding: Finding, folded: str, is_item: bool) -> bool:
-        if has_cue("chinese", folded) or has_cue("direct_request", folded) or self.is_business:
+        if has_cue("chinese", folded) or has_cue("direct_request", folded):
             return False
+        if self.is_business:
+            return has_cue("garbled", folded)
         if self.is_prose:
-            return not is_request(folded) or not has_cue("please", folded)
-        if is_item or is_request(folded) or _count_trade_terms(folded):
+            return self.is_impersonal or not is_request(folded) or not has_cue("please", folded)
+        if is_item or has_cue("please", folded) or _count_trade_terms(folded):
             return False
         if has_cue("rhetorical", folded):
             return True
+        if is_request(folded):
+            return False
         if folded.endswith("?"):
             return len(folded.split()) < _FEW_WORDS
         return finding.confidence < _CLEAR
@@ -69,12 +75,13 @@ class Context:
 def is_about_business(subject: str, text: str) -> bool:
     """Returns whether the start of the text is dense in the terms of a supplier's trade."""
     opening = f"{subject[:_OPENING]} {text[:_OPENING]}"
-    return has_cue("procurement", fold(opening)) or _count_trade_terms(opening) > len(opening) // 300 + 1
+    is_dense = _count_trade_terms(opening) > len(opening) // _CHARACTERS_PER_TERM + 1
+    return is_dense or has_cue("procurement", fold(opening))
 
 
 def _count_trade_terms(text: str) -> int:
     concepts = count_concepts(text)
-    return sum(concepts[each] for each in TopicType)
+    return sum(concepts[each] for each in _TRADE)
 
 
 def _is_reported(folded: str) -> bool:
@@ -84,10 +91,11 @@ def _is_reported(folded: str) -> bool:
 
 def _is_formula(folded: str) -> bool:
     """Returns whether the words only offer help, point to a web page, or greet."""
-    if has_cue("small_talk", folded):
-        return not is_request(folded)
+    if is_small_talk(folded):
+        return True
     if has_cue("further_request", folded) or has_cue("price_word", folded):
         return False
     if has_cue("optional", folded):
-        return not is_request(remove_cue("offer_of_contact", remove_cue("optional", folded)))
+        rest = remove_cue("optional", remove_cue("getting_in_touch", folded))
+        return not is_request(remove_cue("offer_of_contact", rest))
     return has_cue("general_advice", folded)

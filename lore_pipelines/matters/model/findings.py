@@ -126,7 +126,7 @@ class StatementReader:
             is_concrete = has_cue("handover", folded) and not has_cue("hedge", folded)
             if is_promised and is_concrete:
                 return RequestKind.PROMISE, max(promises, SURE)
-            if asks < SURE or (promises >= SURE and not has_cue("proposal", folded)):
+            if asks < SURE or (promises >= asks and not has_cue("proposal", folded)):
                 is_firm = is_concrete or is_plain or (is_promised and not has_cue("absence", folded))
                 return RequestKind.PROMISE, max(asks, promises if is_firm else promises * UNSURE)
         if has_cue("chasing", folded) or (has_cue("courtesy", folded) and has_cue("further_request", folded)):
@@ -170,14 +170,41 @@ def _add_date(whole: Finding, found: _Date, point: Statement) -> Finding | None:
         is_off = candidate.has_any("withdrawal", "past")
         is_sure = whole.is_sure and is_proposed and not is_off and whole.kind is RequestKind.REQUEST
         return replace(dated, kind=RequestKind.MEETING, confidence=whole.confidence if is_sure else UNSURE)
-    if certainty >= _find_threshold(whole, candidate) and not has_cue("small_talk", fold(point.text)):
-        return replace(dated, confidence=max(certainty, whole.confidence, SURE))
+    is_announced = candidate.has_any("future") and not candidate.has_any("asks", "obligation")
+    if certainty >= _find_threshold(whole, candidate) and not _is_remark(whole, candidate, point):
+        is_promise = is_announced and whole.confidence < DOUBTFUL and not _names_limit(point)
+        kind = RequestKind.PROMISE if is_promise else whole.kind
+        return replace(dated, kind=kind, confidence=max(certainty, whole.confidence, SURE))
     is_planned = candidate.is_coming and candidate.has_any(*_SIGNS_OF_DUTY, "future", "handover")
     if certainty >= _POSSIBLE_DEADLINE or is_planned or (whole.is_sure and candidate.is_coming):
-        is_announced = candidate.has_any("future") and not candidate.has_any("asks", "obligation")
         confidence = DOUBTFUL + min(certainty, SURE) * (UNSURE - DOUBTFUL) / SURE
         return replace(dated, kind=RequestKind.PROMISE if is_announced else whole.kind, confidence=confidence)
     return None
+
+
+def is_small_talk(folded: str) -> bool:
+    return has_cue("small_talk", folded) and not is_request(remove_cue("small_talk", folded))
+
+
+def _names_limit(point: Statement) -> bool:
+    return any(has_cue(name, fold(point.text)) for name in ("deadline_word", "closing"))
+
+
+def _is_remark(whole: Finding, candidate: Candidate, point: Statement) -> bool:
+    """Returns whether only the date would make the words sure, while they greet, guess or look back."""
+    folded = fold(point.text)
+    if is_small_talk(folded):
+        return True
+    if (
+        whole.is_sure
+        or candidate.has_any("asked", "obligation", "terse")
+        or point.columns
+        or _names_limit(point)
+    ):
+        return False
+    if candidate.has_any("promise") and candidate.has_any("handover"):
+        return False
+    return has_cue("guess", folded) or not candidate.is_coming
 
 
 def _find_threshold(whole: Finding, candidate: Candidate) -> float:
