@@ -15,10 +15,16 @@ from lore_pipelines.llm.weights import (
     load_weights,
     save_weights,
 )
+from lore_pipelines.matters.model.asking import SentenceModel
 from lore_pipelines.matters.model.classifier import Classifier
 
 PACKAGE = Path(lore_pipelines.__file__).parent
-MODEL_TYPES = {("coverage", "topics"): TopicModel, ("matters", "topics"): Classifier}
+MODEL_TYPES = {
+    ("coverage", "topics"): TopicModel,
+    ("matters", "topics"): Classifier,
+    ("matters", "asking"): SentenceModel,
+    ("matters", "asking-promises"): SentenceModel,
+}
 
 
 @dataclass(frozen=True)
