@@ -63,7 +63,10 @@ class RequestState(StrEnum):
 
 class RemarkKind(StrEnum):
     DELIVERS = "delivers"
+    ATTACHES = "attaches"
+    ANSWERS = "answers"
     STATES = "states"
+    RECEIVES = "receives"
     HOLDS = "holds"
     MOVES = "moves"
     CHASES = "chases"

@@ -90,16 +90,28 @@ def test_sentences_in_a_row_are_each_recognised_and_other_text_is_left():
     assert MIGRATION._recognise("You archived it. Ann said so.", "routing") is None
 
 
-def test_an_old_home_answers_before_a_sync_and_the_sync_leaves_its_queue_alone(old_home, capsys):
+def test_an_old_home_answers_before_a_sync_and_the_sync_keeps_its_items_and_decisions(old_home, capsys):
     stored = read_reasons(old_home)
     assert stored
     assert [each for each in stored if ZH.translate(each) == each] == []
     for view in read_views():
         query_arrow(old_home, f"FROM {view}")
-    kept = (*COLUMNS, tables.review_items, tables.change_sets)
-    before = read_rows(old_home, *kept)
-    Lore(old_home, capsys)("sync")
-    assert read_rows(old_home, *kept) == before
+    lore = Lore(old_home, capsys)
+    # A pending proposal gets a new set, whose titles say more. Nothing else may change.
+    kept = [table for table in COLUMNS if table is not tables.proposed_changes]
+    queries = (
+        "SELECT id, status, priority, deadline FROM review_items ORDER BY id",
+        "SELECT review_item, operation, status FROM proposed_changes "
+        "WHERE change_set_status <> 'superseded' ORDER BY review_item, number",
+    )
+
+    def read_state():
+        rows = [{**row, "change_set_id": None, "digest": None} for row in read_rows(old_home, *kept)]
+        return rows, list(map(lore.sql, queries))
+
+    before = read_state()
+    lore("sync")
+    assert read_state() == before
 
 
 def test_a_restored_backup_has_its_reasons_in_chinese(tmp_path):

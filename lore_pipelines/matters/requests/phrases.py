@@ -20,5 +20,10 @@ def has_phrase(name: str, folded: str) -> bool:
     return _load()["remarks"][name].search(folded) is not None
 
 
+def split_after(name: str, folded: str) -> str:
+    """Returns what follows the phrase."""
+    return _load()["remarks"][name].split(folded, maxsplit=1)[-1]
+
+
 def find_things(folded: str) -> frozenset[str]:
     return frozenset(name for name, pattern in _load()["things"].items() if pattern.search(folded))

@@ -3,7 +3,6 @@
 import re
 from collections.abc import Iterator, Sequence
 from datetime import date
-from itertools import islice
 
 from lore_pipelines.mail.parsers.invitations import Invitation
 from lore_pipelines.mail.passages import FoundIn
@@ -13,11 +12,13 @@ from lore_pipelines.matters.model.dates import find_dates
 from lore_pipelines.matters.model.schema import MailToRead
 from lore_pipelines.matters.model.statements import list_statements
 from lore_pipelines.matters.records import Remark, RequestReading
-from lore_pipelines.matters.requests.phrases import find_things, has_phrase
+from lore_pipelines.matters.requests.phrases import has_phrase
+from lore_pipelines.matters.requests.subjects import overlap
 from lore_pipelines.text.sentences import shorten
 
 _MAX_SENTENCES = 12
 """A reply says at its start what it does to a request."""
+_MAX_STATEMENTS = 3
 _QUOTATION_LIMIT = 200
 _SIGNATURE_FILE = re.compile(r"\.(?:png|gif|jpe?g|vcf|p7s|asc|ics)$", re.IGNORECASE)
 _CLAUSE_BREAK = re.compile(r"[，；]|[,;] (?:but|and) |; | but ")
@@ -32,21 +33,15 @@ def find_remarks(
         if each.is_cancelled
     ]
     inline = [each.text for each in mail.passages if each.found_in is FoundIn.INLINE]
-    sentences = [*(each.text for each in islice(list_statements(mail.text), _MAX_SENTENCES)), *inline]
-    for sentence in () if invitations else sentences:
-        text = shorten(sentence, _QUOTATION_LIMIT)
-        own = [
-            each for each in requests if each.is_sure and (text[:-1] in each.quote or each.quote in sentence)
-        ]
+    remarks += (Remark(RemarkKind.ANSWERS, shorten(text, _QUOTATION_LIMIT)) for text in inline[:1])
+    for statement in () if invitations else list_statements(mail.text)[:_MAX_SENTENCES]:
+        text = shorten(statement.text, _QUOTATION_LIMIT)
+        own = [each for each in requests if each.is_sure and overlap(each.quote, text)]
         remarks += _read_sentence(text, own, mail.sent_on)
-    documents = " ".join(name for name in mail.attachments if not _SIGNATURE_FILE.search(name))
-    if documents and not any(
-        each.kind is RemarkKind.DELIVERS and find_things(fold(each.quote)) for each in remarks
-    ):
-        remarks.append(Remark(RemarkKind.DELIVERS, shorten(documents.replace("_", " "), _QUOTATION_LIMIT)))
-    # Plain statements all count alike, so one is enough.
-    plain = [each for each in remarks if each.kind is RemarkKind.STATES]
-    return (*(each for each in remarks if each.kind is not RemarkKind.STATES), *plain[:1])
+    if documents := " ".join(name for name in mail.attachments if not _SIGNATURE_FILE.search(name)):
+        remarks.append(Remark(RemarkKind.ATTACHES, shorten(documents.replace("_", " "), _QUOTATION_LIMIT)))
+    surplus = [each for each in remarks if each.kind is RemarkKind.STATES][_MAX_STATEMENTS:]
+    return tuple(each for each in remarks if each not in surplus)
 
 
 def _read_sentence(text: str, requests: Sequence[RequestReading], today: date | None) -> Iterator[Remark]:
@@ -58,6 +53,8 @@ def _read_sentence(text: str, requests: Sequence[RequestReading], today: date | 
         yield from (Remark(RemarkKind.WITHDRAWS, clause) for clause in clauses)
     elif has_phrase("chases", folded):
         yield Remark(RemarkKind.CHASES, text)
+    elif has_phrase("receives", folded):
+        yield Remark(RemarkKind.RECEIVES, text)
     elif has_phrase("delivers", folded):
         # "The report is attached, and the samples will follow" delivers only the report.
         for clause in _CLAUSE_BREAK.split(text):
@@ -67,6 +64,8 @@ def _read_sentence(text: str, requests: Sequence[RequestReading], today: date | 
                 yield Remark(RemarkKind.DELIVERS, clause)
     elif has_phrase("holds", folded) or any(each.kind is RequestKind.PROMISE for each in requests):
         yield Remark(RemarkKind.HOLDS, text)
+    elif has_phrase("answers", folded):
+        yield Remark(RemarkKind.ANSWERS, text)
     elif not (requests or has_phrase("courtesy", folded) or folded.endswith("?")):
         yield Remark(RemarkKind.STATES, text)
 

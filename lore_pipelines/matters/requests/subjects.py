@@ -6,10 +6,12 @@ from functools import lru_cache
 from pathlib import Path
 
 from lore_pipelines.matters.model.cues import fold
-from lore_pipelines.matters.requests.phrases import find_things
+from lore_pipelines.matters.requests.phrases import find_things, split_after
 
 _WORD = re.compile(r"[a-z]{3,}|\d{3,}|(?=([\u3400-\u9fff]{2}))")
 _ENDING = re.compile(r"(?<=[a-z]{3})(?:ing|ed|s)$")
+_AND = re.compile(r" and | & | as well as |[和及与、]")
+_END_OF_OBJECT = re.compile(r"[,.。]|\b(?:due|because|so|since|as|for|after|any ?more|anyway)\b")
 _FILLER = frozenset(Path(__file__).with_name("filler_words.txt").read_text(encoding="utf-8").split())
 
 
@@ -44,3 +46,20 @@ def find_subject(text: str) -> Subject:
     found = (each[1] or each[0] for each in _WORD.finditer(folded))
     words = (word for word in found if word not in _FILLER and (word.isascii() or _FILLER.isdisjoint(word)))
     return Subject(find_things(folded), frozenset(_ENDING.sub("", word) for word in words))
+
+
+def list_parts(request: str) -> list[frozenset[str]]:
+    """Returns the things of each part of a request such as "send the drawing and the report"."""
+    return [things for part in _AND.split(fold(request)) if (things := find_things(part))]
+
+
+def waives_only_detail(withdrawal: str, request: Subject) -> bool:
+    """Tells whether the words waive what the request never named, as "no need for a hard copy" does."""
+    waived = find_subject(_END_OF_OBJECT.split(split_after("withdraws", fold(withdrawal)))[0])
+    unknown = [word for word in waived.words - request.words if not find_things(word)]
+    return len(unknown) > bool(waived.things)
+
+
+def overlap(first: str, second: str) -> bool:
+    """Tells whether one quotation is part of the other."""
+    return first.rstrip("…") in second or second.rstrip("…") in first

@@ -1,84 +1,37 @@
 """Follows each request through its thread: who owes it, and what later mail did to it."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from datetime import date, timedelta
 
 from lore_pipelines.mail.passages import FoundIn
-from lore_pipelines.matters.enums import Party, RemarkKind, RequestKind, RequestState
+from lore_pipelines.matters.enums import RemarkKind, RequestKind, RequestState
 from lore_pipelines.matters.model.cues import fold
-from lore_pipelines.matters.records import SURE, Reading, Remark, RequestReading
+from lore_pipelines.matters.records import SURE, Reading, RequestReading
+from lore_pipelines.matters.requests.matching import (
+    ALIKE,
+    choose,
+    find_alike,
+    find_answered,
+    find_named,
+    select,
+)
 from lore_pipelines.matters.requests.parties import Parties
 from lore_pipelines.matters.requests.phrases import has_phrase
-from lore_pipelines.matters.requests.subjects import Subject, find_subject
+from lore_pipelines.matters.requests.subjects import (
+    find_subject,
+    list_parts,
+    overlap,
+    waives_only_detail,
+)
+from lore_pipelines.matters.requests.tracked_request import TrackedRequest
 
 _MAX_OPEN = 100
 """A mail is compared with this many of its thread's newest open requests, so a long thread stays cheap."""
 _LAPSES_AFTER = timedelta(days=90)
 """A mail this long after a request and its due date is about something else."""
-_ALIKE = 0.3
 _ON_A_LIST = 0.45
-
-
-@dataclass(eq=False)
-class TrackedRequest:
-    mail: Reading
-    position: int
-    reading: RequestReading
-    owed_by: Party
-    askers: tuple[str, ...]
-    """The addresses of those to whom it is owed."""
-    doers: tuple[str, ...]
-    """The addresses of those who owe it."""
-    state: RequestState = RequestState.OPEN
-    is_urgent: bool = False
-    replaces: "TrackedRequest | None" = None
-    """The request whose date this one moved."""
-    replaced_by: "TrackedRequest | None" = None
-    changed_by: str | None = None
-    change_quote: str = ""
-
-    @property
-    def mail_id(self) -> str:
-        return self.mail.communication_id
-
-    @property
-    def quote(self) -> str:
-        return self.reading.quote
-
-    @property
-    def gist(self) -> str:
-        return self.reading.gist or self.quote
-
-    @property
-    def due(self) -> date | None:
-        return self.reading.due
-
-    @property
-    def is_mine(self) -> bool:
-        """Whether the user surely owes it, or did."""
-        return self.owed_by is Party.ME and self.reading.is_sure
-
-    @property
-    def history(self) -> list["TrackedRequest"]:
-        """The request as it was first made, each move, and last this one."""
-        chain = [self]
-        while earlier := chain[-1].replaces:
-            chain.append(earlier)
-        return chain[::-1]
-
-    @property
-    def latest(self) -> "TrackedRequest":
-        """The request after its last move."""
-        request = self
-        while request.replaced_by:
-            request = request.replaced_by
-        return request
-
-    @property
-    def subject(self) -> Subject:
-        return find_subject(self.history[0].quote) | find_subject(self.quote)
 
 
 def track_requests(mail: Iterable[tuple[str, Reading]], parties: Parties) -> dict[str, list[TrackedRequest]]:
@@ -106,7 +59,7 @@ class _Thread:
         self.quotes.update((each.quote, each.due) for each in mail.requests)
         if self.open:
             new = self._update_meetings(mail, new)
-            self._withdraw(mail)
+            self._release(mail)
             new = self._move(mail, new)
             new = self._chase(mail, new)
             self._answer(mail)
@@ -156,21 +109,28 @@ class _Thread:
             each for each in new if not (known := meetings.get(each.reading.event)) or _follow(known, each)
         ]
 
-    def _withdraw(self, mail: Reading) -> None:
-        for remark in _select(mail, RemarkKind.WITHDRAWS):
-            for each in () if remark.event else _choose(self._list_controlled(mail), remark.quote):
-                _change(each, RequestState.WITHDRAWN, mail, remark.quote)
+    def _release(self, mail: Reading) -> None:
+        """Closes what the sender no longer needs, or says that they have received."""
+        for remark in select(mail, RemarkKind.WITHDRAWS):
+            for each in () if remark.event else choose(self._list_controlled(mail), remark.quote):
+                if not waives_only_detail(remark.quote, each.subject):
+                    _settle(each, RequestState.WITHDRAWN, mail, remark.quote)
+        asked = [each for each in self._list_open(mail) if self.parties.is_among(mail.sender, each.askers)]
+        for remark in select(mail, RemarkKind.RECEIVES):
+            for each in find_named(asked, remark.quote) if find_subject(remark.quote).things else ():
+                _settle(each, RequestState.ANSWERED, mail, remark.quote)
 
     def _move(self, mail: Reading, new: list[TrackedRequest]) -> list[TrackedRequest]:
-        for at, remark in enumerate(_select(mail, RemarkKind.MOVES), len(mail.requests)):
+        for at, remark in enumerate(select(mail, RemarkKind.MOVES), len(mail.requests)):
             *former, day = remark.days
             candidates = self._list_controlled(mail)
             # "The 18th" is read as next month's once that day has passed, so only the number counts.
             named = [each for each in candidates if each.due and each.due.day in {d.day for d in former}]
-            moved = _choose(named or candidates, remark.quote) or named
+            find = choose if has_phrase("about_deadline", fold(remark.quote)) else find_alike
+            moved = find(named or candidates, remark.quote) or named
             if not moved:
                 continue
-            rows = [each for each in new if not each.replaces and _overlap(each.quote, remark.quote)]
+            rows = [each for each in new if not each.replaces and overlap(each.quote, remark.quote)]
             # Only a person's correction gives full confidence, and it outranks the date that was written.
             if any(each.reading.confidence == 1 and each.due in (None, *former) for each in rows):
                 continue
@@ -186,8 +146,8 @@ class _Thread:
         """Marks what is chased, and joins each request that only repeats an open one to that one."""
         asked = [each for each in self._list_open(mail) if self.parties.is_among(mail.sender, each.askers)]
         chased: list[TrackedRequest] = []
-        for remark in _select(mail, RemarkKind.CHASES):
-            found = _choose(asked, remark.quote)
+        for remark in select(mail, RemarkKind.CHASES):
+            found = choose(asked, remark.quote)
             for each in found or ([] if find_subject(remark.quote).things else asked):
                 each.is_urgent = True
                 _change(each, RequestState.OPEN, mail, remark.quote)
@@ -199,7 +159,7 @@ class _Thread:
             repeated = [old for old in alike if old.doers == each.doers and subject.restates(old.subject)]
             if each.reading.kind is RequestKind.REQUEST and not repeated:
                 is_bare = not subject.things and len(subject.words) <= 2
-                repeated = [old for old in chased if is_bare or subject.compare(old.subject) >= _ALIKE]
+                repeated = [old for old in chased if is_bare or subject.compare(old.subject) >= ALIKE]
             if each.replaces or not repeated or not each.reading.is_sure or _follow(repeated[-1], each):
                 kept.append(each)
         return kept
@@ -213,64 +173,21 @@ class _Thread:
             and self.parties.may_answer(mail.sender, each.doers, each.owed_by)
             and any(self.parties.is_among(reader, each.askers) for reader in readers)
         ]
-        holds = _select(mail, RemarkKind.HOLDS)
-        held = {each for remark in holds for each in _find_alike(owed, remark.quote)}
-        for remark in () if mail.automated else _select(mail, RemarkKind.DELIVERS):
-            for each in _find_alike(owed, remark.quote) or _choose(
-                [e for e in owed if e not in held], remark.quote
-            ):
-                _change(each, RequestState.ANSWERED, mail, remark.quote)
-        said = (*_select(mail, RemarkKind.DELIVERS), *_select(mail, RemarkKind.STATES))
-        is_holding = any(not find_subject(remark.quote).things for remark in holds)
-        for each in owed if said and not (is_holding or mail.automated) else ():
-            if each.state is RequestState.OPEN and each not in held and _wants_words(each):
-                _change(each, RequestState.ANSWERED, mail, said[0].quote)
-
-
-def _wants_words(request: TrackedRequest) -> bool:
-    """Tells whether a reply is all that is asked for. Samples are not sent by writing about them."""
-    is_question = has_phrase("wants_words", fold(request.quote))
-    return (
-        request.reading.kind is RequestKind.REQUEST
-        and is_question
-        and not (request.due and request.subject.things - {"price"})
-    )
-
-
-def _select(mail: Reading, kind: RemarkKind) -> list[Remark]:
-    return [remark for remark in mail.remarks if remark.kind is kind]
-
-
-def _overlap(first: str, second: str) -> bool:
-    return first.rstrip("…") in second or second.rstrip("…") in first
-
-
-def _find_alike(requests: Sequence[TrackedRequest], words: str) -> list[TrackedRequest]:
-    """Returns the requests that fit the words best: for each thing that they name, or else for them all."""
-    subject = find_subject(words)
-    scores = {each: score for each in requests if (score := subject.compare(each.subject)) >= _ALIKE}
-    groups = [[each for each in scores if thing in each.subject.things] for thing in sorted(subject.things)]
-    best = (
-        each
-        for group in ([group for group in groups if group] or [list(scores)])
-        for each in group
-        if scores[each] > max(scores[other] for other in group) - _ALIKE
-    )
-    return list(dict.fromkeys(best))
-
-
-def _choose(requests: Sequence[TrackedRequest], words: str) -> list[TrackedRequest]:
-    """Returns the requests that the words name, or else the only one that they could mean."""
-    if alike := _find_alike(requests, words):
-        return alike
-    subject = find_subject(words)
-    sure = [each for each in requests if each.reading.is_sure]
-    only = [each for each in sure if each.due] or sure
-    return only if len(only) == 1 and subject.compare(only[0].subject) >= 0 else []
+        for request, words in () if mail.automated else find_answered(owed, mail):
+            if request.state is RequestState.OPEN:
+                _settle(request, RequestState.ANSWERED, mail, words)
 
 
 def _change(request: TrackedRequest, state: RequestState, mail: Reading, words: str) -> None:
     request.state, request.changed_by, request.change_quote = state, mail.communication_id, words
+
+
+def _settle(request: TrackedRequest, state: RequestState, mail: Reading, words: str) -> None:
+    """Closes the request, unless it lists several things and the words leave one of them out."""
+    named = find_subject(words).things
+    request.settled |= named
+    if not named or all(part & request.settled for part in list_parts(request.history[0].quote)):
+        _change(request, state, mail, words)
 
 
 def _follow(old: TrackedRequest, new: TrackedRequest) -> bool:

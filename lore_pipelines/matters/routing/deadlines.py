@@ -9,7 +9,7 @@ from lore_pipelines.matters import reasons
 from lore_pipelines.matters.enums import Party, RequestKind, RequestState
 from lore_pipelines.matters.model.cues import fold, has_cue
 from lore_pipelines.matters.records import TopicReading
-from lore_pipelines.matters.requests.tracking import TrackedRequest
+from lore_pipelines.matters.requests.tracked_request import TrackedRequest
 from lore_pipelines.matters.review import operations as op
 from lore_pipelines.matters.review.operations import Change
 from lore_pipelines.matters.routing.citations import cite_mail

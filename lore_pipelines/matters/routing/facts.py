@@ -22,7 +22,7 @@ from lore_pipelines.projects.records import Project, ProjectHint
 from lore_pipelines.storage.ledger.tables.events import events
 
 if TYPE_CHECKING:
-    from lore_pipelines.matters.requests.tracking import TrackedRequest
+    from lore_pipelines.matters.requests.tracked_request import TrackedRequest
 
 UNDATED = datetime(1990, 1, 1, tzinfo=UTC)
 _VALUES_AT_ONCE = 5_000

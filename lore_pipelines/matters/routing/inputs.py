@@ -16,7 +16,8 @@ from lore_pipelines.mail.records import THREAD_MEMBERS, Drift, LinkStrength
 from lore_pipelines.matters.enums import RequestState
 from lore_pipelines.matters.records import READINGS, ROUTING_INPUTS, DatedQuote, Reading, TopicReading
 from lore_pipelines.matters.requests.parties import Parties
-from lore_pipelines.matters.requests.tracking import TrackedRequest, track_requests
+from lore_pipelines.matters.requests.tracked_request import TrackedRequest
+from lore_pipelines.matters.requests.tracking import track_requests
 from lore_pipelines.matters.routing.facts import UNDATED, Mail, Snapshot
 from lore_pipelines.matters.routing.scope import TooWideError
 from lore_pipelines.matters.stored_readings import read_readings

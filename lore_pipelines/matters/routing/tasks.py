@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 
 from lore_pipelines.matters import reasons
 from lore_pipelines.matters.enums import RequestKind, RequestState, TaskStatus
-from lore_pipelines.matters.requests.tracking import TrackedRequest
+from lore_pipelines.matters.requests.tracked_request import TrackedRequest
 from lore_pipelines.matters.review import operations as op
 from lore_pipelines.matters.review.operations import Change
 from lore_pipelines.matters.routing.citations import cite_mail, cite_request

@@ -6,7 +6,7 @@ from datetime import date
 
 from lore_pipelines.matters.enums import RequestState
 from lore_pipelines.matters.model.features import REPLY_PREFIX
-from lore_pipelines.matters.requests.tracking import TrackedRequest
+from lore_pipelines.matters.requests.tracked_request import TrackedRequest
 from lore_pipelines.matters.routing.facts import Mail
 from lore_pipelines.projects.records import Project
 from lore_pipelines.text.sentences import shorten, squash

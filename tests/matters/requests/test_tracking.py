@@ -39,6 +39,41 @@ CASES = {
         (BOTH, ["me answered 03-10", "me open 03-20"]),
         ("The test report is attached.", [], MINE),
     ],
+    "a draft does not answer": [
+        (QUOTE, ["me open 03-13"]),
+        ("The quotation is not finished yet. I attach our figures.", [], MINE | {"files": [("a.txt", b"1")]}),
+    ],
+    "something in the meantime does not answer": [
+        ("请3月13日前报价。", ["me open 03-13"]),
+        ("报价还没出来，见附件。", [], MINE),
+    ],
+    "passing it on in Chinese does not answer": [
+        ("请3月13日前报价。", ["me open 03-13"]),
+        ("报价已经发给经理审批了。", [], MINE),
+    ],
+    "one of two things with one date does not answer": [
+        ("Please send the drawing and the certificate by 13 March.", ["me open 03-13"]),
+        ("The drawing is attached.", [], MINE),
+    ],
+    "two replies answer two things with one date": [
+        ("Please send the drawing and the certificate by 13 March.", ["me answered 03-13"]),
+        ("The drawing is attached.", [], MINE),
+        ("Here is the certificate.", [], MINE),
+    ],
+    "small talk answers no question": [
+        ("Could you tell me the plating thickness?", ["me open"]),
+        ("Our office is rather quiet at the moment.", [], MINE),
+    ],
+    "the customer says that it has arrived": [(QUOTE, ["me answered 03-13"]), ("We received the offer.", [])],
+    "waiving a detail withdraws nothing": [(QUOTE, ["me open 03-13"]), ("No need for a paper copy.", [])],
+    "waiving a detail in Chinese withdraws nothing": [
+        ("请3月13日前报价。", ["me open 03-13"]),
+        ("报价不用盖章了。", []),
+    ],
+    "another event's move moves nothing": [
+        (QUOTE, ["me open 03-13"]),
+        ("Our kickoff was postponed to 30 March.", None),
+    ],
     "words do not deliver samples": [
         ("Please ship the samples by 20 March.", ["me open 03-20"]),
         ("The plating line is busy at the moment.", [], MINE),

@@ -1,0 +1,81 @@
+"""Finds the open requests that a later mail's remarks are about."""
+
+from collections.abc import Iterator, Sequence
+
+from lore_pipelines.matters.enums import RemarkKind, RequestKind
+from lore_pipelines.matters.model.cues import fold
+from lore_pipelines.matters.records import Reading, Remark
+from lore_pipelines.matters.requests.phrases import has_phrase
+from lore_pipelines.matters.requests.subjects import find_subject
+from lore_pipelines.matters.requests.tracked_request import TrackedRequest
+
+ALIKE = 0.3
+
+
+def find_answered(owed: Sequence[TrackedRequest], mail: Reading) -> Iterator[tuple[TrackedRequest, str]]:
+    """Yields the requests that a reply answers, with its words. In doubt, a request stays open."""
+    # From the side that owes it, "still not ready" holds a request, and does not chase it.
+    holds = select(mail, RemarkKind.HOLDS) + select(mail, RemarkKind.CHASES)
+    held = {each for remark in holds for each in find_alike(owed, remark.quote)}
+    free = [each for each in owed if each not in held]
+    deliveries = select(mail, RemarkKind.DELIVERS)
+    is_named = any(len(find_subject(each.quote).words) > 1 for each in deliveries)
+    deliveries += () if is_named else select(mail, RemarkKind.ATTACHES)
+    for remark in deliveries:
+        yield from ((each, remark.quote) for each in find_named(free, remark.quote))
+    # "I will check" may be about any of them, so then only what is named is answered.
+    if any(not find_subject(remark.quote).things for remark in holds):
+        return
+    if deliveries and not is_named and not any(find_subject(each.quote).things for each in deliveries):
+        yield from ((each, deliveries[0].quote) for each in choose(free, ""))
+    for each in filter(_wants_words, free):
+        said = (remark for remark in select(mail, RemarkKind.STATES) if _may_answer(remark.quote, each))
+        for remark in (*select(mail, RemarkKind.ANSWERS), *said, *(() if each.due else deliveries)):
+            yield each, remark.quote
+
+
+def _wants_words(request: TrackedRequest) -> bool:
+    """Tells whether a reply is all that is asked for. Samples are not sent by writing about them."""
+    is_question = request.reading.kind is RequestKind.REQUEST and has_phrase(
+        "wants_words", fold(request.quote)
+    )
+    return is_question and not (request.due and request.subject.things - {"price"})
+
+
+def _may_answer(statement: str, question: TrackedRequest) -> bool:
+    """Tells whether a statement gives a figure, or takes up the question's words."""
+    return any(map(str.isdigit, statement)) or find_subject(statement).compare(question.subject) > 0
+
+
+def select(mail: Reading, kind: RemarkKind) -> list[Remark]:
+    return [remark for remark in mail.remarks if remark.kind is kind]
+
+
+def find_alike(requests: Sequence[TrackedRequest], words: str) -> list[TrackedRequest]:
+    """Returns the requests that fit the words best: for each thing that they name, or else for them all."""
+    subject = find_subject(words)
+    scores = {each: score for each in requests if (score := subject.compare(each.subject)) >= ALIKE}
+    groups = [[each for each in scores if thing in each.subject.things] for thing in sorted(subject.things)]
+    best = (
+        each
+        for group in ([group for group in groups if group] or [list(scores)])
+        for each in group
+        if scores[each] > max(scores[other] for other in group) - ALIKE
+    )
+    return list(dict.fromkeys(best))
+
+
+def find_named(requests: Sequence[TrackedRequest], words: str) -> list[TrackedRequest]:
+    """Like `find_alike`, but a request for a known thing needs that thing: a test list is no test report."""
+    has_things = bool(find_subject(words).things)
+    return find_alike([each for each in requests if has_things or not each.subject.things], words)
+
+
+def choose(requests: Sequence[TrackedRequest], words: str) -> list[TrackedRequest]:
+    """Returns the requests that the words name, or else the only one that they could mean."""
+    if alike := find_alike(requests, words):
+        return alike
+    subject = find_subject(words)
+    sure = [each for each in requests if each.reading.is_sure]
+    only = [each for each in sure if each.due] or sure
+    return only if len(only) == 1 and subject.compare(only[0].subject) >= 0 else []
