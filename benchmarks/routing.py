@@ -31,7 +31,7 @@ from lore_pipelines.mail.records import THREAD_MEMBERS, LinkMethod, LinkStrength
 from lore_pipelines.matters import tables
 from lore_pipelines.matters.model.schema import TopicType
 from lore_pipelines.matters.queries.review import list_review
-from lore_pipelines.matters.records import READINGS, DatedQuote, Reading, TopicReading
+from lore_pipelines.matters.records import READINGS, DatedQuote, Reading, RequestReading, TopicReading
 from lore_pipelines.matters.stages import HINTS, REVIEW_QUEUE
 from lore_pipelines.months import to_month
 from lore_pipelines.pipeline.enrich import run_all
@@ -72,7 +72,8 @@ class Invented:
         topics = (TopicReading(kind, subject, request.text, due, (request,)),) if kind else ()
         self.readings[to_month(sent_at)].append(
             Reading(id, subject, bool(topics), 0.9, request.text, topics, True, sent_at, sent_at.date(),
-                    "ann@customer.example", ("me@maker.example",), False, False, (), (), (), "invented", 1)
+                    "ann@customer.example", ("me@maker.example",), False, False, (), (), (), "invented", 1,
+                    requests=(RequestReading(request.text, due, confidence=0.9),) if kind else ())
         )  # fmt: skip
         if code:
             self.mentions[to_month(sent_at)].append(Mention(id, code, Form.CODE, Place.SUBJECT, code))

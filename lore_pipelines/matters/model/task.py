@@ -72,6 +72,6 @@ MAIL_TASK = Task(
     render=_render,
     verify=_verify,
     solver=lambda home: make_solver(home, "mail-7", _load_solver),
-    max_output_tokens=2048,
+    max_output_tokens=4096,
     label=lambda answer: answer.label,
 )

@@ -19,6 +19,8 @@ from lore_pipelines.storage.files import Files
 
 _CIRCULAR, _PASSED_OVER = 0.4, 0.45
 """The most confidence that a request has in a circular, and if a hosted model read it and left it out."""
+_FROM_A_MODEL = 0.99
+"""Only an invitation, or a person's correction, is certain."""
 
 
 def read_calendars(files: Files, parts: Sequence[FileReference]) -> list[Invitation]:
@@ -34,7 +36,7 @@ def gather_requests(
     is_urgent = has_phrase("urgent", fold(f"{mail.subject}\n{mail.text}"))
     # An answer of release 0.1.0 does not say whether the mail is a circular.
     is_for_all = answer.is_circular if answer.text_digest else is_circular(mail)
-    ceiling = _CIRCULAR if is_for_all else 1
+    ceiling = _CIRCULAR if is_for_all else _FROM_A_MODEL
     requests = []
     for action in (*answer.actions, *_find_unread(mail, answer)):
         # An invitation's text only repeats the meeting, and says how to join it.
