@@ -1,11 +1,16 @@
 """Tells, from the text around it, that a sentence which is worded as a request is probably owed by nobody."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from datetime import date
 from functools import cached_property
+from itertools import pairwise
 
 from lore_pipelines.matters.enums import RequestKind
 from lore_pipelines.matters.model.cues import count_concepts, fold, has_cue, is_request, remove_cue
+from lore_pipelines.matters.model.dates import find_dates
+from lore_pipelines.matters.model.deadlines import find_candidates
+from lore_pipelines.matters.model.doubts import is_clock_alone, only_offers_contact
 from lore_pipelines.matters.model.features import has_code
 from lore_pipelines.matters.model.findings import UNSURE, Finding, is_small_talk
 from lore_pipelines.matters.model.schema import MailToRead, TopicType
@@ -28,6 +33,7 @@ class Context:
     """The mail's own text, or one of its passages."""
     statements: Sequence[Statement]
     is_impersonal: bool
+    today: date | None
 
     @cached_property
     def is_business(self) -> bool:
@@ -41,12 +47,34 @@ class Context:
         is_long = self.statements[-1].end > _LONG_TEXT
         return (self.is_impersonal or is_long or questions >= _MANY_QUESTIONS) and not self.is_business
 
+    @cached_property
+    def _names_later_day(self) -> bool:
+        today, opening = self.today, fold(f"{self.mail.subject[:_OPENING]}. {self.text[:_LONG_TEXT]}")
+        return today is not None and any(each.day > today for each in find_dates(opening, today))
+
+    @cached_property
+    def _previous(self) -> dict[int, str]:
+        """The text before each statement, by the statement's start."""
+        return {second.start: first.text for first, second in pairwise(self.statements)}
+
+    def check_day(self, finding: Finding, statement: Statement) -> Finding:
+        """Takes today's date from "please arrive by 8am" if the text is about an event on a later day."""
+        if not finding.due or finding.due != self.today or not has_cue("attendance", fold(statement.text)):
+            return finding
+        own = [each for each in find_candidates(statement, finding.due) if each.day == finding.due]
+        if not own or not all(map(is_clock_alone, own)) or not self._names_later_day:
+            return finding
+        return replace(finding, due=None, unclear_date=statement.text[own[0].start : own[0].end])
+
     def rank(self, finding: Finding, statement: Statement) -> Finding:
         """Returns the finding, made unsure if the context speaks against it."""
         if not finding.is_sure or len(self.statements) == 1:
             return finding
         folded = fold(statement.text[finding.start - statement.start : finding.end - statement.start])
-        if finding.is_timed:
+        previous = fold(self._previous.get(statement.start, ""))
+        if previous.endswith("questions?") and only_offers_contact(f"{previous} {folded}"):
+            is_idle = True
+        elif finding.is_timed:
             is_idle = self.is_prose and _is_reported(folded)
         elif finding.kind is RequestKind.PROMISE:
             is_idle = self.is_prose and not has_cue("handover", folded)

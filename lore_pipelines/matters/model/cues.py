@@ -45,6 +45,12 @@ def find_cue(name: str, folded: str) -> str:
     return found[0] if found else ""
 
 
+def locate_cue(name: str, folded: str) -> tuple[int, int] | None:
+    """Returns the span of the first phrase of the cue in the text."""
+    found = _load_cues()[name].search(folded)
+    return found.span() if found else None
+
+
 def count_cues(name: str, folded: str) -> int:
     """Counts the different phrases of the cue in the text."""
     return len(set(_load_cues()[name].findall(folded)))

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from datetime import date
 
 from lore_pipelines.llm.linear import LinearModel, extract_word_features
-from lore_pipelines.matters.model.cues import count_concepts, fold, has_cue, is_request, stem
+from lore_pipelines.matters.model.cues import count_concepts, fold, has_cue, is_request, locate_cue, stem
 from lore_pipelines.matters.model.dates import Mention, find_dates, find_unclear_dates
 from lore_pipelines.matters.model.schema import MailToRead, TopicType
 from lore_pipelines.matters.model.statements import Statement
@@ -61,6 +61,10 @@ class Candidate:
     cues: frozenset[str]
     """What the words around it show, such as `limit` for "by" or 前, and `past` for a past tense."""
     features: dict[str, float]
+    lead: str
+    written: str
+    tail: str
+    """The folded words of the date's clause: those before it, its own, and those after it."""
 
     def has_any(self, *names: str) -> bool:
         return not self.cues.isdisjoint(names)
@@ -142,7 +146,8 @@ def find_candidates(
         features = {f"cue:{name}": 1.0 for name in (*sorted(held), *pairs)} | _extract_context_features(
             lead, tail
         )
-        yield Candidate(mention.day, offsets[mention.start], offsets[mention.end - 1] + 1, held, features)
+        span = offsets[mention.start], offsets[mention.end - 1] + 1
+        yield Candidate(mention.day, *span, held, features, lead, written, tail)
 
 
 def find_unclear_deadline(sentence: str, today: date) -> str:
@@ -155,12 +160,32 @@ def find_unclear_deadline(sentence: str, today: date) -> str:
     return ""
 
 
+def find_event_limit(sentence: str) -> str:
+    """Returns a limit such as "before the holidays", as it is written."""
+    text, offsets = _fold_with_offsets(sentence)
+    span = locate_cue("event_limit", text)
+    if (
+        not span
+        or _is_earliest(text[: span[0]] + "before ", "")
+        or has_cue("forbidden_before", text[: span[0]])
+    ):
+        return ""
+    return sentence[offsets[span[0]] : offsets[span[1] - 1] + 1]
+
+
+def _is_earliest(before: str, after: str) -> bool:
+    """Returns whether the date between these words is the first that is allowed, as in "not before"."""
+    is_forbidden = has_cue("forbidden_before", before) and has_cue("plain_limit_after", after)
+    return is_forbidden or has_cue("earliest_before", before)
+
+
 def _is_label(before: str, after: str) -> bool:
     """Returns whether the date between these words only names or bounds something."""
     if (
         has_cue("revision_before", before)
         or has_cue("revision_after", after)
         or has_cue("label_after", after)
+        or _is_earliest(before, after)
     ):
         return True
     if has_cue("possessive_after", after):

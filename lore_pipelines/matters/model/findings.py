@@ -12,6 +12,7 @@ from lore_pipelines.matters.enums import RequestKind
 from lore_pipelines.matters.model.asking import AskingModel
 from lore_pipelines.matters.model.cues import find_substance, fold, has_cue, is_request, remove_cue
 from lore_pipelines.matters.model.deadlines import Candidate, find_candidates, find_unclear_deadline
+from lore_pipelines.matters.model.doubts import is_done, is_idle, only_offers_contact
 from lore_pipelines.matters.model.statements import Statement
 
 SURE = 0.5
@@ -23,6 +24,7 @@ QUOTATION_LIMIT = 300
 
 _POSSIBLE_DEADLINE, _LIKELY, _PLAIN_PROMISE = 0.12, 0.6, 0.85
 _SIGNS_OF_DUTY = ("limit", "period", "then", "asked", "asks", "obligation", "promise")
+_POLITE_CLAUSE = re.compile(r"[,;] (?:so )?((?:please|pls|kindly) [a-z].*)")
 _CLAUSE_END = re.compile(r"[，；、]|[,;]? (?:and|but|then) |[,;] (?!\d)|\.{3,} ?")
 
 
@@ -66,6 +68,7 @@ class StatementReader:
     deadlines: LinearModel
     today: date | None
     is_terse: bool
+    is_reply: bool
 
     def read(self, statement: Statement, asks: float, *, is_asked: bool) -> list[Finding]:
         """`asks` is the asking model's score, and `is_asked` says that a request introduces the statement."""
@@ -75,7 +78,7 @@ class StatementReader:
             if self.today
             else ()
         )
-        dates = [_Date(each, each.rate(self.deadlines)) for each in candidates]
+        dates = [_Date(each, each.rate(self.deadlines)) for each in candidates if not is_done(each)]
         spans = _split_points(statement.text, dates) if dates or asks >= SURE else [(0, len(statement.text))]
         findings: list[Finding] = []
         for start, end in spans:
@@ -97,6 +100,10 @@ class StatementReader:
         is_order = headings and not has_cue("task_heading", fold(headings))
         said = headings if is_order else _remove_dates(point.text, dates)
         whole = Finding(point.start, point.end, kind, confidence, frozenset(find_substance(fold(said))))
+        if self.is_reply and len(dates) == 1 and _is_correction(fold(said)):
+            due = dates[0].candidate.day
+            yield replace(whole, due=due, confidence=max(confidence, _LIKELY), substance=frozenset())
+            return
         dated = [found for each in dates if (found := _add_date(whole, each, point))]
         main = _choose_main(dated)
         if main:
@@ -115,6 +122,10 @@ class StatementReader:
         if not any(map(str.isalpha, folded)):
             return RequestKind.REQUEST, 0
         is_question = folded.endswith(("?", "吗", "吗。"))
+        if not is_question and _is_own_plan(folded) and (asks >= SURE or has_cue("own_duty", folded)):
+            is_firm = bool(dates) or has_cue("handover", folded)
+            chance = max(asks, self.asking.score_promise(point.text))
+            return RequestKind.PROMISE, chance if is_firm else min(chance, UNSURE)
         is_promised = any(
             each.candidate.has_any("promise") and not each.candidate.has_any("asked") for each in dates
         )
@@ -136,7 +147,30 @@ class StatementReader:
         if is_question and not has_cue("pleasantry", folded):
             # The asking model learnt from English sentences that stand alone.
             asks = max(asks, _LIKELY if point.is_item or has_cue("chinese", folded) else DOUBTFUL)
+        polite = _POLITE_CLAUSE.search(folded) if asks < SURE else None
+        if polite and has_cue("done_before", folded[: polite.start()]) and not _asks_nothing(folded):
+            # In "I spoke to him, please call him", the report hides the request from the model.
+            asks = max(asks, min(_LIKELY, self.asking.score([polite[1]])[0]))
         return RequestKind.REQUEST, asks
+
+
+def _is_own_plan(folded: str) -> bool:
+    """Returns whether the words say what the writer will or must do, and ask nothing besides."""
+    if has_cue("own_duty", folded):
+        # Without a subject, the verb that is left would read as an order.
+        rest = f"to {remove_cue('own_duty', folded)}"
+        return not is_request(rest) and "your" not in rest
+    return (
+        has_cue("own_plan", folded)
+        and not is_request(folded)
+        and not any(has_cue(name, folded) for name in ("proposal", "meeting", "condition_before"))
+    )
+
+
+def _is_correction(said: str) -> bool:
+    """`said` is a sentence without its date. "Make that Friday" has no other words."""
+    rest = remove_cue("apology", remove_cue("correction", said))
+    return has_cue("correction", said) and not find_substance(rest) and not has_cue("hedge", rest)
 
 
 def _is_loose(folded: str) -> bool:
@@ -145,6 +179,10 @@ def _is_loose(folded: str) -> bool:
 
 def _asks_nothing(folded: str) -> bool:
     """Returns whether the words are only polite, or take a request back."""
+    if only_offers_contact(folded):
+        return True
+    if has_cue("progress", folded) or has_cue("wishes", folded):
+        return not is_request(remove_cue("wishes", folded)) and "?" not in folded
     if has_cue("courtesy", folded):
         rest = remove_cue("offer_of_contact", remove_cue("courtesy", folded))
         return not is_request(rest) and "?" not in rest
@@ -165,13 +203,15 @@ def _add_date(whole: Finding, found: _Date, point: Statement) -> Finding | None:
     if len(point.text) > QUOTATION_LIMIT and candidate.end > QUOTATION_LIMIT - 20:
         start = point.text.find(" ", candidate.end - QUOTATION_LIMIT * 2 // 3, candidate.start) + 1
         dated = replace(dated, start=point.start + (start or max(0, candidate.start - 60)))
+    is_doubted = not point.columns and is_idle(candidate, fold(point.text), is_owed=whole.is_sure)
     if candidate.is_meeting and not (candidate.has_any("handover") and certainty >= DOUBTFUL):
         is_proposed = candidate.has_any("asks") or has_cue("proposal", fold(point.text))
-        is_off = candidate.has_any("withdrawal", "past")
+        is_off = is_doubted or candidate.has_any("withdrawal", "past")
         is_sure = whole.is_sure and is_proposed and not is_off and whole.kind is RequestKind.REQUEST
         return replace(dated, kind=RequestKind.MEETING, confidence=whole.confidence if is_sure else UNSURE)
     is_announced = candidate.has_any("future") and not candidate.has_any("asks", "obligation")
-    if certainty >= _find_threshold(whole, candidate) and not _is_remark(whole, candidate, point):
+    is_doubted = is_doubted or _is_remark(whole, candidate, point)
+    if certainty >= _find_threshold(whole, candidate) and not is_doubted:
         is_promise = is_announced and whole.confidence < DOUBTFUL and not _names_limit(point)
         kind = RequestKind.PROMISE if is_promise else whole.kind
         return replace(dated, kind=kind, confidence=max(certainty, whole.confidence, SURE))
@@ -183,7 +223,10 @@ def _add_date(whole: Finding, found: _Date, point: Statement) -> Finding | None:
 
 
 def is_small_talk(folded: str) -> bool:
-    return has_cue("small_talk", folded) and not is_request(remove_cue("small_talk", folded))
+    return any(
+        has_cue(name, folded) and not is_request(remove_cue(name, folded))
+        for name in ("small_talk", "wishes")
+    )
 
 
 def _names_limit(point: Statement) -> bool:
@@ -221,7 +264,7 @@ def _find_threshold(whole: Finding, candidate: Candidate) -> float:
             return 0.15
         if candidate.has_any("asked", "promise", "limit", "period"):
             return 0.2
-    if candidate.has_any("moved"):
+    if candidate.has_any("moved") or {"asked", "obligation"} <= candidate.cues:
         return 0.35
     return SURE if whole.is_sure or candidate.has_any(*_SIGNS_OF_DUTY) else 0.8
 

@@ -5,13 +5,15 @@ from dataclasses import replace
 from itertools import pairwise
 
 from lore_pipelines.matters.enums import RequestKind
-from lore_pipelines.matters.model.cues import find_substance, fold, remove_cue
+from lore_pipelines.matters.model.cues import find_substance, fold, has_cue, is_request, remove_cue
 from lore_pipelines.matters.model.findings import DOUBTFUL, QUOTATION_LIMIT, UNSURE, Finding
-from lore_pipelines.matters.model.statements import Statement
+from lore_pipelines.matters.model.statements import Statement, measure_width
 
 _REACH = 600
 """How many characters may lie between a request and the statement of its deadline."""
 _NEAR = 3
+_SHORT_WIDTH, _FEW_WORDS = 32, 3
+"""A request that is narrower than this, or a little wider and names fewer things, seldom makes sense alone."""
 
 
 def link_findings(statements: Sequence[Statement], found: Sequence[list[Finding]]) -> list[Finding]:
@@ -27,7 +29,29 @@ def link_findings(statements: Sequence[Statement], found: Sequence[list[Finding]
                 break
         else:
             linked.append(finding)
-    return _add_context(statements, linked)
+    return _add_context(statements, _replace_label(statements, linked))
+
+
+def _replace_label(statements: Sequence[Statement], findings: list[Finding]) -> list[Finding]:
+    """Lets a form's "Deadline: 20 March" give way to the sentence that asks, or take in the form's heading."""
+    texts = {each.start: fold(each.text) for each in statements}
+    ends = {each.start: each.end for each in statements}
+    sure = [each for each in findings if each.is_sure and each.kind is RequestKind.REQUEST]
+    alone = (each for each in sure if each.due and ends.get(each.start) == each.end)
+    label = next((each for each in alone if has_cue("deadline_label", texts[each.start])), None)
+    if not label:
+        return findings
+    asking = [each for each in sure if each is not label and is_request(texts.get(each.start, ""))]
+    rest = [each for each in findings if each is not label]
+    if any(each.due == label.due for each in asking):
+        return rest
+    undated = [each for each in asking if not each.is_timed]
+    if len(undated) == 1:
+        return [replace(each, due=label.due) if each is undated[0] else each for each in rest]
+    heading = statements[0]
+    if sure[0] is label and label.end - heading.start <= QUOTATION_LIMIT:
+        return [replace(each, start=heading.start) if each is label else each for each in findings]
+    return findings
 
 
 def _add_context(statements: Sequence[Statement], findings: list[Finding]) -> list[Finding]:
@@ -52,9 +76,29 @@ def _add_context(statements: Sequence[Statement], findings: list[Finding]) -> li
                 kept.append(replace(finding, start=before.start, substance=substance))
                 covered = finding.end
                 continue
+        elif before and own and _is_short(finding, own) and covered <= before.start:
+            substance = frozenset(find_substance(fold(before.text)))
+            if substance and finding.end - before.start <= QUOTATION_LIMIT and not before.columns:
+                # The sentence before is now part of this row, so it needs no unsure row of its own.
+                if kept and kept[-1].start == before.start and not kept[-1].is_timed:
+                    kept.pop()
+                kept.append(replace(finding, start=before.start, substance=finding.substance | substance))
+                covered = finding.end
+                continue
         kept.append(finding)
         covered = max(covered, finding.end) if finding.is_sure else covered
     return kept
+
+
+def _is_short(finding: Finding, statement: Statement) -> bool:
+    """Returns whether an undated request says too little, like "Please send a new one"."""
+    if not finding.is_sure or finding.is_timed or statement.is_item or statement.columns:
+        return False
+    if statement.opens_paragraph and not has_cue("back_reference", fold(statement.text)):
+        return False
+    named = find_substance(remove_cue("reaction", fold(statement.text)))
+    width = measure_width(statement.text)
+    return width < _SHORT_WIDTH or (len(named) < _FEW_WORDS and width < 2 * _SHORT_WIDTH)
 
 
 def _is_bare(finding: Finding, statement: Statement) -> bool:

@@ -17,7 +17,7 @@ from lore_pipelines.matters.model.asking import AskingModel
 from lore_pipelines.matters.model.circulars import Audience, find_audience, rate_audience
 from lore_pipelines.matters.model.context import Context
 from lore_pipelines.matters.model.cues import count_cues, fold, has_cue, is_request
-from lore_pipelines.matters.model.deadlines import is_terse_business
+from lore_pipelines.matters.model.deadlines import find_event_limit, is_terse_business
 from lore_pipelines.matters.model.features import REPLY_PREFIX
 from lore_pipelines.matters.model.findings import (
     DOUBTFUL,
@@ -109,17 +109,20 @@ class RequestReader:
 
     def _read_text(self, mail: MailToRead, source: Passage, is_impersonal: bool = False) -> list[Finding]:
         text, today = source.text, source.written_on
-        reader = StatementReader(self.asking, self.deadlines, today, is_terse_business(mail, text))
+        is_reply = bool(mail.quoted or REPLY_PREFIX.match(mail.subject))
+        reader = StatementReader(self.asking, self.deadlines, today, is_terse_business(mail, text), is_reply)
         statements = list_statements(text)
-        context = Context(mail, text, statements, is_impersonal)
+        context = Context(mail, text, statements, is_impersonal, today)
         found, is_asked = [], False
         scores = self.asking.score([each.text for each in statements])
         for statement, asks in zip(statements, scores, strict=True):
             is_asked = is_asked and (statement.is_item or not statement.opens_paragraph)
             findings = reader.read(statement, asks, is_asked=is_asked)
-            found.append([context.rank(each, statement) for each in findings if each.confidence >= DOUBTFUL])
+            kept = (each for each in findings if each.confidence >= DOUBTFUL)
+            found.append([context.rank(context.check_day(each, statement), statement) for each in kept])
             is_asked = is_asked or (asks >= SURE and statement.text.endswith((":", "：")))
-        return link_findings(statements, found)
+        squashed = squash(text)
+        return [_add_event_limit(squashed, each) for each in link_findings(statements, found)]
 
     def _add_subject(self, rows: list[Row], mail: MailToRead) -> list[Row]:
         """Adds what a new mail's subject asks, or gives its date to the text's first request."""
@@ -144,6 +147,12 @@ class RequestReader:
 
 def _quote(squashed: str, finding: Finding) -> str:
     return shorten(squashed[finding.start : finding.end], QUOTATION_LIMIT)
+
+
+def _add_event_limit(squashed: str, finding: Finding) -> Finding:
+    if finding.is_timed or not finding.is_sure:
+        return finding
+    return replace(finding, unclear_date=find_event_limit(_quote(squashed, finding)))
 
 
 def _rank_passages(rows: list[Row], mail: MailToRead) -> Iterator[Row]:

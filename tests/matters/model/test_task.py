@@ -81,7 +81,7 @@ def test_one_sentence_with_two_dates_is_two_actions(text):
     ["硬度要求是HB200以上。", "测试结果需要两周。", "The required hardness is HB200.", "It must bear 2 kN."],
 )
 def test_a_statement_of_fact_is_no_action(fact):
-    answer = solve("Drawing rev C", f"{fact} Please confirm the drawing.")
+    answer = solve("Drawing rev C", f"Please confirm the drawing. {fact}")
     assert list_sure(answer) == [("request", "Please confirm the drawing.", None)]
 
 
