@@ -71,7 +71,7 @@ REVIEW_QUEUE = Stage(
     tables=(ROUTING_TARGETS, ROUTING_SEARCHES, ROUTING_INPUTS, MAIL_REQUESTS),
     fingerprint=_fingerprint_queue,
     build=_build_queue,
-    version=3,
+    version=4,
     increment=Increment(list_keys, _update_queue),
 )
 

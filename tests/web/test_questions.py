@@ -73,3 +73,21 @@ def test_a_second_project_joins_the_one_that_a_proposal_has(user, open_page):
         BAR,
         CLAMP,
     }
+
+
+@pytest.mark.parametrize("section", ["intake", "review"])
+def test_a_question_marks_its_request_and_shows_the_date(user, open_page, section):
+    item = next(each for each in user.queue if each.intake_item == "I-1")
+    page = open_page(user.home, f"/{section}/{item.id if section == 'review' else 'I-1'}")
+    expect(page.locator(".evidence mark")).to_contain_text("Please settle rfq of one")
+    expect(page.locator(".verdict .requests")).to_contain_text("Due 13 Mar 2026")
+
+
+def test_a_pressing_row_of_the_queue_shows_its_whole_label(user, lore, open_page):
+    lore("review", "approve", next(each.id for each in user.queue if each.project_code == CLAMP))
+    user.receive("soon", "Re: price list", "commercial_terms", on=5, due=6, re="filed")
+    user.run()
+    page = open_page(user.home, "/review", viewport={"width": 1400, "height": 900})
+    expect(page.locator(".queue .facts").first).to_contain_text("Update M-1")
+    clipped = "all => all.filter(each => each.scrollWidth > each.clientWidth).map(each => each.textContent)"
+    assert page.locator(".queue .facts span").evaluate_all(clipped) == []

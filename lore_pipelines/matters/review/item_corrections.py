@@ -9,12 +9,14 @@ import sqlalchemy as sa
 from lore_pipelines.errors import ConflictError, UsageError
 from lore_pipelines.home import Home
 from lore_pipelines.matters.codes import REVIEW_ITEM
+from lore_pipelines.matters.enums import RequestState
 from lore_pipelines.matters.queries.intake import IntakeItem, read_intake_mail
 from lore_pipelines.matters.queries.interpretations import read_shown_deadline
 from lore_pipelines.matters.queries.mail_lines import read_mail_lines
 from lore_pipelines.matters.queries.matters import check_type, read_matter
+from lore_pipelines.matters.queries.requests import read_requests
 from lore_pipelines.matters.queries.review import ReviewItem
-from lore_pipelines.matters.records import Reading
+from lore_pipelines.matters.records import SURE, Reading
 from lore_pipelines.matters.review import lifecycle
 from lore_pipelines.matters.review import operations as op
 from lore_pipelines.matters.review.change_sets import ChangeSet, read_current_set
@@ -111,7 +113,9 @@ class _ItemEditor:
         others = frozenset({*self.held, *corrector.list_matter_mail(code)})
         # Without a proposed move, the item shows the Matter's own deadline.
         is_matters = may_write and matter is not None and shown is not None and not self._find_move()
-        source = self._find_source(corrector.read(others) if is_matters else readings, shown)
+        source = None if is_matters else self._find_source(readings, shown)
+        # A proposed date may be that of an approved mail's request, which is next now that another is done.
+        source = source or self._find_source(corrector.read(others), shown)
         if matter and is_matters:
             corrector.write_deadline(matter, day)
             if not source:
@@ -176,6 +180,12 @@ class _ItemEditor:
             for at, day in list_days(reading)
             if day == shown and at in self._list_positions(reading)
         ]
+        rows = read_requests(self.corrector.home, list(readings))
+        dated = [each for each in rows if each.due == shown and each.confidence >= SURE]
+        owed = {e.communication_id: e.quote for e in reversed(dated) if e.state is RequestState.OPEN}
+        if any(each.state in (RequestState.ANSWERED, RequestState.WITHDRAWN) for each in dated):
+            # Of several requests for one day, the person means the one that is still open.
+            found = [(id, replace(edit, quote=owed[id])) for id, edit in found if id in owed] or found
         return min(found, key=lambda each: not each[1].quote, default=None)
 
     def _find_main(self, readings: Mapping[str, Reading]) -> tuple[str, DateEdit]:

@@ -4,7 +4,8 @@ from datetime import date
 
 from lore_pipelines.errors import UsageError
 from lore_pipelines.home import Home
-from lore_pipelines.matters.queries.mail_lines import find_mail_line
+from lore_pipelines.matters.queries.copies import list_copies
+from lore_pipelines.matters.queries.mail_lines import find_mail_line, read_mail_lines
 from lore_pipelines.matters.queries.matters import check_type
 from lore_pipelines.matters.records import Reading
 from lore_pipelines.matters.review.corrections import Correction, apply_correction, read_links
@@ -14,15 +15,16 @@ from lore_pipelines.text.reasons import ITEMS, Reason, join, phrase
 
 
 def correct_mail(home: Home, communication: str, correction: Correction) -> tuple[str, list[Reason]]:
-    """Applies a correction. Returns the Communication's full ID, and what was done to its Matters."""
+    """Corrects a mail and its copies. Returns the mail's full ID, and what was done to its Matters."""
     correction.check()
     mail = find_mail_line(home, communication)
+    copies = [mail, *read_mail_lines(home, list_copies(home, mail.id)[1:])]
     with home.ledger.write() as connection:
         corrector, linked = TopicCorrector(home, connection), read_links(connection, mail)
         # A Matter that the mail leaves must not take its new type or summary.
         place, edit = correction.split()
-        if not place.is_empty:
-            apply_correction(connection, mail, place)
+        for copy in () if place.is_empty else copies:
+            apply_correction(connection, copy, place)
         kept = read_links(connection, mail)
         for code in sorted(linked.keys() - kept.keys()):
             left = phrase("The mail has left {id}, whose deadline and Tasks stay as they are.", id=code)
@@ -32,8 +34,8 @@ def correct_mail(home: Home, communication: str, correction: Correction) -> tupl
             corrector.correct_type(mail.id, 0, matter_type, may_write=kept.keys() <= linked.keys())
         if correction.summary is not None:
             corrector.correct_summary(mail.id, correction.summary)
-        if not edit.is_empty:
-            apply_correction(connection, mail, edit)
+        for copy in () if edit.is_empty else copies:
+            apply_correction(connection, copy, edit)
         if correction.deadline or correction.no_deadline:
             _correct_date(corrector, mail.id, correction.deadline, correction.replaces)
     return mail.id, corrector.effects
@@ -85,8 +87,7 @@ def _choose_dates(
 def _withdraw_deadline(corrector: TopicCorrector, reading: Reading, edit: DateEdit, place: Place) -> None:
     """Brings back the deadline that this mail moved. If it moved none, there is none."""
     mail = reading.communication_id
-    readings = corrector.read({mail, *place.mail})
-    earlier = [each for each in list(readings.values())[: list(readings).index(mail)] if each.deadline]
+    earlier = [each for each in corrector.read_earlier(mail, place.mail) if each.deadline]
     if place.matter:
         earlier = [each for each in earlier if each.matter_type == place.matter.matter_type]
         corrector.write_deadline(place.matter, earlier[-1].deadline if earlier else None)

@@ -3,6 +3,7 @@
 from collections.abc import Collection
 from dataclasses import dataclass, field, replace
 from datetime import UTC, date, datetime
+from itertools import takewhile
 
 import sqlalchemy as sa
 
@@ -11,6 +12,7 @@ from lore_pipelines.home import Home
 from lore_pipelines.mail.records import THREAD_MEMBERS
 from lore_pipelines.matters import tables
 from lore_pipelines.matters.enums import TaskStatus, to_term
+from lore_pipelines.matters.queries.copies import list_copies
 from lore_pipelines.matters.queries.interpretations import read_edit, read_readings
 from lore_pipelines.matters.queries.mail_lines import read_mail_lines
 from lore_pipelines.matters.queries.matters import Matter, read_matter
@@ -47,6 +49,11 @@ class TopicCorrector:
         """Returns the corrected readings, in date order and each with a topic. Unread mail has none."""
         readings = read_readings(self.home, self.connection, read_mail_lines(self.home, ids))
         return {id: add_topic(each) for id, each in readings.items()}
+
+    def read_earlier(self, mail: str, ids: Collection[str]) -> list[Reading]:
+        """Returns the readings of those of these mails that come before the mail and its copies."""
+        copies, readings = list_copies(self.home, mail), self.read({mail, *ids})
+        return list(takewhile(lambda each: each.communication_id not in copies, readings.values()))
 
     def list_matter_mail(self, code: str | None) -> set[str]:
         linked = sa.select(_links.communication_id).where(_links.matter_code == code)
@@ -93,7 +100,8 @@ class TopicCorrector:
     def correct_type(self, mail: str, position: int, matter_type: str, *, may_write: bool = True) -> None:
         reading = self.read([mail]).get(mail)
         was = reading.topics[position].matter_type if reading else None
-        self._rename_settled(mail, reading, position, matter_type)
+        for copy in list_copies(self.home, mail):
+            self._rename_settled(copy, reading, position, matter_type)
         if may_write and (matter := self.find_place(mail, was).matter):
             self._write_type(mail, matter, matter_type)
         if position:
@@ -132,8 +140,7 @@ class TopicCorrector:
         linked = self.connection.scalars(
             sa.select(_links.communication_id).filter_by(matter_code=matter.code)
         )
-        readings = self.read(list(linked))
-        earlier = list(readings.values())[: [*readings, mail].index(mail)]
+        earlier = self.read_earlier(mail, list(linked))
         types = {topic.matter_type for each in earlier if each.relevant for topic in each.topics}
         if matter.matter_type in types - {matter_type}:
             self.effects.append(
@@ -151,11 +158,11 @@ class TopicCorrector:
 
     def _follow_up_tasks(self, mail: str, edit: DateEdit, matter: Matter) -> None:
         """Lets routing propose to move the mail's Tasks, and nothing else that was decided about it."""
-        tasks = tables.tasks.c
-        is_concerned = (tasks.communication_id == mail) | (tasks.due == edit.shown)
+        tasks, copies = tables.tasks.c, list_copies(self.home, mail)
+        is_concerned = tasks.communication_id.in_(copies) | (tasks.due == edit.shown)
         concerned = sa.select(tasks.id).filter_by(matter_code=matter.code, status=TaskStatus.OPEN)
         if self.connection.scalar(concerned.where(is_concerned).limit(1)):
-            settled = sa.update(tables.settlements).filter_by(communication_id=mail)
+            settled = sa.update(tables.settlements).where(tables.settlements.c.communication_id.in_(copies))
             self.connection.execute(settled, {"is_redated": True})
 
     def _find_newest(self, ids: Collection[str]) -> datetime:
@@ -170,7 +177,8 @@ class TopicCorrector:
         return max((each for each in moments if isinstance(each, datetime)), default=UNDATED)
 
     def _store(self, mail: str, **values: object) -> None:
-        upsert(self.connection, tables.interpretation_edits, [{"communication_id": mail, **values}])
+        rows = [{"communication_id": each, **values} for each in list_copies(self.home, mail)]
+        upsert(self.connection, tables.interpretation_edits, rows)
 
 
 def describe_deadline(id: str, day: date | None) -> Reason:

@@ -16,8 +16,11 @@ from lore_pipelines.matters.routing.citations import cite_mail
 from lore_pipelines.matters.routing.edits import DateEdit
 from lore_pipelines.matters.routing.facts import UNDATED, Mail, Snapshot
 from lore_pipelines.matters.routing.filters import LOW_CONFIDENCE
-from lore_pipelines.matters.routing.targets import Entry, Target
+from lore_pipelines.matters.routing.targets import REDATED, Entry, Target
+from lore_pipelines.matters.routing.tasks import list_own_requests
 from lore_pipelines.text.reasons import SENTENCES, join
+
+_DONE = (RequestState.ANSWERED, RequestState.WITHDRAWN)
 
 
 def has_corrected_deadline(mail: Mail, snapshot: Snapshot) -> bool:
@@ -100,6 +103,44 @@ def follow_deadline(
             reason = join([cite_mail(reasons.DUE, mail), reasons.DEADLINE_PASSED(day=deadline)], SENTENCES)
             deadline, changes = day, [Change(op.SetDeadline(day, was), mail.id, reason, quote)]
     return deadline, changes if deadline != was else []
+
+
+def advance_deadline(
+    target: Target, entries: Sequence[Entry], deadline: date | None, snapshot: Snapshot
+) -> tuple[date, list[Change]] | None:
+    """Returns the earliest date that is still owed and its change, once all that had the deadline is done."""
+    requests = list_own_requests(target, snapshot) if deadline else []
+    done = [e for e, _, _ in requests if e.due == deadline and e.state in _DONE]
+    if not (deadline and done) or _is_given(target, entries, deadline, snapshot):
+        return None
+    today = entries[-1].mail.sent_at.date()
+    owed = [
+        (each.due, each, mail)
+        for each, mail, is_owed in requests
+        if is_owed and each.due and (each.reading.kind is not RequestKind.MEETING or each.due >= today)
+    ]
+    if not owed or any(day == deadline for day, _, _ in owed):
+        return None
+    day, request, mail = min(owed, key=itemgetter(0))
+    # The change needs undecided mail as its cause, or a rejected move would come back with every reply.
+    undecided = {entry.mail.id for entry in entries if entry.signal != REDATED}
+    if not (cause := next((id for id in (mail.id, *(e.changed_by for e in done)) if id in undecided), None)):
+        return None
+    was = target.matter.deadline if target.matter else None
+    reason = join([cite_mail(reasons.DUE, mail), reasons.DEADLINE_MET(day=deadline)], SENTENCES)
+    return day, [Change(op.SetDeadline(day, was), cause, reason, request.quote)] if day != was else []
+
+
+def _is_given(target: Target, entries: Sequence[Entry], deadline: date, snapshot: Snapshot) -> bool:
+    """Tells whether a person chose this deadline, by editing the Matter or by correcting its mail."""
+    if target.matter and target.matter.deadline == deadline and target.name in snapshot.dated_by_hand:
+        return True
+    return any(
+        each.holds_until and each.day == deadline
+        for mail in (*target.settled, *(entry.mail for entry in entries))
+        if (edit := snapshot.edits.get(mail.id))
+        for each in edit.list_dates(mail.reading)
+    )
 
 
 def _list_dated_requests(recent: Sequence[Entry]) -> Iterator[tuple[date, str, Mail]]:

@@ -71,6 +71,8 @@ class Snapshot:
     """The pairs of Communication and Matter that pending items propose."""
     declined: Mapping[str, Collection[str]]
     """The keys of the changes that a person has rejected one by one, for each mail."""
+    dated_by_hand: frozenset[str]
+    """The Matters whose deadline was last set by a direct command or a correction."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -161,6 +163,10 @@ def read_snapshot(connection: sa.Connection, mail: Collection[str], codes: Colle
     splits = sa.select(thread_edits.c.communication_id).where(thread_edits.c.is_split)
     ignored = sa.select(rules.sender).where(rules.status == RuleStatus.CONFIRMED)
     declined = select_among(connection, select_declined(), tables.proposed_changes.c.communication_id, mail)
+    timeline = tables.matter_events.c
+    datings = sa.select(timeline.matter_code, timeline.review_item).filter_by(kind="deadline_changed")
+    dated = select_by_first(datings.order_by(timeline.id), codes)
+    last_dated = {row.matter_code: row.review_item for row in dated}
     return Snapshot(
         matters={row.code: to_matter(row) for row in matters},
         projects=read_projects(connection),
@@ -174,6 +180,7 @@ def read_snapshot(connection: sa.Connection, mail: Collection[str], codes: Colle
         tasks=dict(tasks),
         pending_links=frozenset((id, code) for code, id in select_by_first(pending_links, codes)),
         declined=gather_declined(declined),
+        dated_by_hand=frozenset(code for code, item in last_dated.items() if item is None),
     )
 
 

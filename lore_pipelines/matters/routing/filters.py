@@ -83,11 +83,16 @@ def _needs_attention(mail: Mail) -> bool:
     quotes = [each.quote for each in reading.requests] + [each.quote for each in reading.remarks]
     said = (reading.summary, *(topic.evidence for topic in reading.topics), *quotes)
     # A reply repeats the subject, so trouble that is named there is no news.
-    return any(_load_trouble().search(fold(each)) for each in said if each.rstrip("…") not in reading.subject)
+    return any(has_wording("trouble", each) for each in said if each.rstrip("…") not in reading.subject)
+
+
+def has_wording(name: str, text: str) -> bool:
+    """Tells whether the text has words from one of the lists in `wordings.toml`."""
+    return _load_wordings(name).search(fold(text)) is not None
 
 
 @cache
-def _load_trouble() -> re.Pattern[str]:
-    forms = tomllib.loads(Path(__file__).with_name("trouble.toml").read_text(encoding="utf-8"))["trouble"]
+def _load_wordings(name: str) -> re.Pattern[str]:
+    forms = tomllib.loads(Path(__file__).with_name("wordings.toml").read_text(encoding="utf-8"))[name]
     # In ASCII mode a word ends where Chinese begins.
     return re.compile("|".join(forms), re.ASCII)

@@ -18,6 +18,8 @@ from lore_pipelines.matters.records import READINGS, ROUTING_INPUTS, DatedQuote,
 from lore_pipelines.matters.requests.parties import Parties
 from lore_pipelines.matters.requests.tracked_request import TrackedRequest
 from lore_pipelines.matters.requests.tracking import track_requests
+from lore_pipelines.matters.routing.copies import group_copies
+from lore_pipelines.matters.routing.edits import InterpretationEdit
 from lore_pipelines.matters.routing.facts import UNDATED, Mail, Snapshot
 from lore_pipelines.matters.routing.scope import TooWideError
 from lore_pipelines.matters.stored_readings import read_readings
@@ -148,15 +150,21 @@ def _join_mail(
     conversations = _find_roots({id: link[0] for id, link in kept.items() if link[1] is LinkStrength.STRONG})
     projects = _find_only_projects(hints, conversations)
     parties = Parties(config.addresses)
-    edited = [
-        edit.apply(reading) if (edit := snapshot.edits.get(reading.communication_id)) else reading
-        for reading in sorted(readings, key=lambda each: (each.sent_at or UNDATED, each.communication_id))
-    ]
-    requests = track_requests(((links[each.communication_id][3], each) for each in edited), parties)
+    readings = sorted(readings, key=lambda each: (each.sent_at or UNDATED, each.communication_id))
+    copies = group_copies((links[each.communication_id][3], each) for each in readings)
+    groups = [[each.communication_id for each in group] for group in copies]
+    edits = _share_edits(groups, snapshot)
+    edited = {
+        each.communication_id: edit.apply(each) if (edit := edits.get(each.communication_id)) else each
+        for each in readings
+    }
+    # The first copy gets the requests. Those that have Tasks must stay where they are when a copy arrives.
+    sources = {task.communication_id for tasks in snapshot.tasks.values() for task in tasks}
+    order = (id for group in groups for id in sorted(group, key=lambda id: id not in sources))
+    requests = track_requests(((links[id][3], edited[id]) for id in order), parties)
     gathered = []
-    for reading in edited:
-        id = reading.communication_id
-        hint, edit, conversation = hints.get(id, _NO_HINT), snapshot.edits.get(id), conversations.get(id, id)
+    for id, reading in edited.items():
+        hint, edit, conversation = hints.get(id, _NO_HINT), edits.get(id), conversations.get(id, id)
         is_own = reading.sender in parties.mine
         is_personal = not (is_own or reading.automated or reading.from_list)
         marked_relevant = bool(edit and edit.relevant)
@@ -189,6 +197,15 @@ def _join_mail(
             )
         )
     return gathered
+
+
+def _share_edits(groups: Sequence[Sequence[str]], snapshot: Snapshot) -> dict[str, InterpretationEdit]:
+    """Returns each mail's edits. A copy that came after a correction takes those of the other copies."""
+    edits = {}
+    for group in groups:
+        if shared := next((snapshot.edits[id] for id in group if id in snapshot.edits), None):
+            edits |= {id: snapshot.edits.get(id, shared) for id in group}
+    return edits
 
 
 def _take_up_requests(reading: Reading, mine: Sequence[TrackedRequest], is_to_user: bool) -> Reading:

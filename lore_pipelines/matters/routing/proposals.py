@@ -19,14 +19,16 @@ from lore_pipelines.matters.review.declined import to_declined_key
 from lore_pipelines.matters.review.operations import Change
 from lore_pipelines.matters.routing.citations import cite_mail
 from lore_pipelines.matters.routing.deadlines import (
+    advance_deadline,
     find_given_deadline,
     follow_deadline,
     has_corrected_deadline,
 )
 from lore_pipelines.matters.routing.facts import UNDATED, Mail, Snapshot
 from lore_pipelines.matters.routing.priority import rate_urgency
+from lore_pipelines.matters.routing.summaries import summarise
 from lore_pipelines.matters.routing.targets import REDATED, Entry, Target
-from lore_pipelines.matters.routing.tasks import add_tasks, update_tasks
+from lore_pipelines.matters.routing.tasks import add_tasks, list_own_requests, update_tasks
 from lore_pipelines.text.sentences import shorten
 
 _ANSWERED_BY_CUSTOMER = ("rfq", "quotation_feedback")
@@ -61,23 +63,28 @@ def propose(target: Target, snapshot: Snapshot) -> Proposal | None:
     matter = target.matter
     given = find_given_deadline(target, recent, snapshot)
     deadline, moved = follow_deadline(target, recent, given, snapshot)
+    deadline, moved = advance_deadline(target, entries, deadline, snapshot) or (deadline, moved)
+    # Mail that has waited for its place still needs its Tasks, however old it is.
+    ids = {entry.mail.id for entry in (*recent, *target.followers)}
+    asking = [e for e in entries if not e.is_incidental and (e.mail.id in ids or e.mail.id in snapshot.links)]
     unlinked = [e for e in entries if target.name not in snapshot.links.get(e.mail.id, ())]
     changes = [
         *([] if matter else [_create(target, entries, snapshot)]),
         *map(_link, unlinked),
         *moved,
         *updates,
-        *add_tasks(target, recent, snapshot),
+        *add_tasks(target, asking, snapshot),
         *_add_milestones(target, recent, snapshot, deadline),
         *_file_documents(target, [e for e in entries if e.signal != REDATED], snapshot),
-        *(_summarise(target, recent) if unlinked else ()),
-        *_move_status(target, recent),
+        *(summarise(target, recent, snapshot) if unlinked else ()),
+        *_move_status(target, recent, snapshot),
     ]
     changes = [_mark_declined(change, target, snapshot) for change in changes]
     if all(change.is_declined for change in changes):
         return None
     basis = [(e.mail.id, e.topics, e.mail.reading.summary, e.mail.is_own) for e in entries]
     owed = [[(each.quote, each.due, each.is_urgent) for each in entry.mail.owed] for entry in entries]
+    owed += [[(each.quote, each.due, False) for each in mail.owed] for mail in target.settled if mail.owed]
     identity = matter.code if matter else changes[0].operation
     digest = hash_values(
         identity, target.project_code, basis, owed, len(unlinked), *([given.edit] if given else [])
@@ -137,29 +144,26 @@ def _file_documents(target: Target, entries: Sequence[Entry], snapshot: Snapshot
                 yield Change(op.LinkDocument(file.filename, file.sha256), entry.mail.id, reason)
 
 
-def _summarise(target: Target, recent: Sequence[Entry]) -> Iterator[Change]:
-    was = target.matter.summary if target.matter else ""
-    if summarised := [entry for entry in recent if entry.topics and entry.mail.reading.summary]:
-        reading = summarised[-1].mail.reading
-        is_main = summarised[-1].topics[0] == reading.topics[0]
-        summary = reading.summary if is_main else _get_evidence(summarised[-1])
-        if summary != was:
-            yield Change(op.UpdateSummary(summary, was), summarised[-1].mail.id, reasons.LATEST_MAIL())
-
-
-def _move_status(target: Target, recent: Sequence[Entry]) -> Iterator[Change]:
+def _move_status(target: Target, recent: Sequence[Entry], snapshot: Snapshot) -> Iterator[Change]:
     if not recent:
         return
     was, last = target.matter.status if target.matter else MatterStatus.NEW, recent[-1].mail
     reading = last.reading
     if last.is_own:
         awaits_answer = last.is_outward and (reading.asks_recipient or _is_offer(target, last))
-        if awaits_answer and was not in (*CLOSED, MatterStatus.WAITING_CUSTOMER):
+        may_wait = awaits_answer and was not in (*CLOSED, MatterStatus.WAITING_CUSTOMER)
+        if may_wait and not _owes_anything(target, snapshot):
             yield Change(op.SetStatus(MatterStatus.WAITING_CUSTOMER, was), last.id, reasons.USER_WROTE_LAST())
     elif was is MatterStatus.WAITING_CUSTOMER and not last.is_internal:
         yield Change(op.SetStatus(MatterStatus.OPEN, was), last.id, reasons.ANSWERED(sender=reading.sender))
     elif was in CLOSED and reading.relevant and reading.asks_recipient:
         yield Change(op.SetStatus(MatterStatus.OPEN, was), last.id, reasons.ASKS_MORE(sender=reading.sender))
+
+
+def _owes_anything(target: Target, snapshot: Snapshot) -> bool:
+    """No mail answers a meeting, so meetings do not count."""
+    requests = list_own_requests(target, snapshot)
+    return any(is_owed and each.reading.kind is not RequestKind.MEETING for each, _, is_owed in requests)
 
 
 def _is_offer(target: Target, mail: Mail) -> bool:

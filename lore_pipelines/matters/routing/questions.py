@@ -27,10 +27,7 @@ class Question:
     projects: Sequence[str]
     matters: Sequence[str]
     given: GivenDeadline | None
-
-    @property
-    def title(self) -> str:
-        return title_mail(self.mail[0])
+    title: str
 
     @property
     def deadline(self) -> date | None:
@@ -77,8 +74,9 @@ def _build_question(unplaced: Sequence[UnplacedMail], facts: Facts) -> Question:
     likely = () if is_named else (candidate.code for each in mail for candidate in each.hint.candidates)
     projects = list(dict.fromkeys((*mail[0].hint.ambiguous_codes, *likely)))
     given = find_given_for_mail(mail, facts.snapshot)
+    title = title_mail(mail[0], facts.snapshot.projects.get(mail[0].project_code or ""))
     return Question(
-        status, review_type, reason, mail, [] if mail[0].project_code else projects, matters, given
+        status, review_type, reason, mail, [] if mail[0].project_code else projects, matters, given, title
     )
 
 

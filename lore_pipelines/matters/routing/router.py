@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
 from lore_pipelines.matters import reasons
-from lore_pipelines.matters.enums import CLOSED
+from lore_pipelines.matters.enums import CLOSED, RequestState
 from lore_pipelines.matters.records import Search, TopicReading
 from lore_pipelines.matters.routing import filters, parts, targets
 from lore_pipelines.matters.routing.facts import Facts, Mail
@@ -43,6 +43,12 @@ def _identify(mail: Mail) -> _Conversation:
     return mail.conversation, mail.project_code
 
 
+def _has_dated_request(mail: Mail) -> bool:
+    """An answered request counts too, so that the answer does not turn a proposal into a question."""
+    requests = (each.latest for each in mail.requests if each.is_mine)
+    return any(each.due and each.state is not RequestState.WITHDRAWN for each in requests)
+
+
 class _Router:
     def __init__(self, facts: Facts) -> None:
         self.facts, self.snapshot = facts, facts.snapshot
@@ -62,11 +68,18 @@ class _Router:
         self.latest: dict[_Conversation, Target] = {}
         self.linked_later: dict[_Conversation, Target] = {}
         self.rejected: set[_Conversation] = set()
+        self.waiting: set[_Conversation] = set()
+        self.sure_types = {
+            _identify(mail): mail.reading.matter_type
+            for mail in reversed(self.mail)
+            if mail.reading.matter_type and mail.reading.confidence >= LOW_CONFIDENCE
+        }
 
     def run(self) -> Routes:
         self._load_matters()
         for mail in self.mail:
             self._route(mail)
+            self.waiting.update(_identify(each.mail) for each in self.routes.unplaced[-1:])
         unplaced, self.routes.unplaced = self.routes.unplaced, []
         for each in unplaced:
             # A later mail in the same conversation may have been placed, and this one can follow it.
@@ -174,13 +187,20 @@ class _Router:
         is_sure = mail.reading.confidence >= LOW_CONFIDENCE
         # A question's answer is for the whole mail, so a part takes the best match.
         matches = matches[:1] if mail.hint.shared_codes else matches
-        if len(matches) == 1 and (is_sure or matches[0].similarity > 0):
-            self._assign_topics(matches[0].target, Entry(mail, (), "open_matter", matches[0].rationale))
-        elif matches or not is_sure:
-            codes = (match.target.matter.code for match in matches if match.target.matter)
+        is_work = _has_dated_request(mail)
+        # Neither a reply from our side nor a type that is in doubt shows that mail continues a Matter.
+        is_reply = mail.is_internal and _identify(mail) in self.waiting
+        likely = (
+            [each for each in matches if each.is_alike] if is_reply or (is_work and not is_sure) else matches
+        )
+        if len(likely) == 1 and (is_sure or likely[0].similarity > 0):
+            self._assign_topics(likely[0].target, Entry(mail, (), "open_matter", likely[0].rationale))
+        elif likely or (is_reply and matches) or not (is_sure or is_work):
+            codes = (match.target.matter.code for match in likely if match.target.matter)
             self.routes.unplaced.append(UnplacedMail(mail, tuple(codes)))
         else:
-            self._assign_topics(*self._start_matter(mail, topic, project))
+            matter_type = topic.matter_type if is_sure else self.sure_types.get(_identify(mail), "other")
+            self._assign_topics(*self._start_matter(mail, topic, project, matter_type))
 
     def _assign_topics(self, target: Target, entry: Entry) -> None:
         """Adds the mail's main topic to the target, with each other topic that has no Matter of its own."""
@@ -207,7 +227,7 @@ class _Router:
         if matches:
             matches[0].target.add(Entry(mail, (topic,), "open_matter", matches[0].rationale))
         elif may_open:
-            target, entry = self._start_matter(mail, topic, project)
+            target, entry = self._start_matter(mail, topic, project, topic.matter_type)
             target.add(entry)
         return bool(matches) or may_open
 
@@ -249,14 +269,16 @@ class _Router:
     def _find_keywords(self, mail: Mail, topic: TopicReading, project: str) -> Keywords:
         return Keywords.of(f"{mail.reading.subject} / {topic.title}", self.names[project])
 
-    def _start_matter(self, mail: Mail, topic: TopicReading, project: str) -> tuple[Target, Entry]:
+    def _start_matter(
+        self, mail: Mail, topic: TopicReading, project: str, matter_type: str
+    ) -> tuple[Target, Entry]:
         """Returns a new proposed Matter for the topic, and the mail's entry for it."""
         is_reused = mail.parent_id in self.of_mail
         title = targets.choose_title(topic, mail.reading.subject, project, is_subject_reused=is_reused)
         title = title_matter(title, mail, self.snapshot.projects[project])
         self.started[mail.id] += 1
         key, keywords = f"{mail.id}/{self.started[mail.id]}", self._find_keywords(mail, topic, project)
-        target = Target(key, project, topic.matter_type, False, keywords, title)
+        target = Target(key, project, matter_type, False, keywords, title)
         reason = reasons.NEW_BUSINESS(project=project)
         if mail.asks_user and project not in self.facts.active:
             reason = join([reason, reasons.ASKED_ANYWAY()], SENTENCES)

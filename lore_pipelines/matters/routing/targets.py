@@ -179,8 +179,12 @@ class Match:
     """The seconds between the mail and the Matter's mail."""
 
     @property
+    def is_alike(self) -> bool:
+        return self.similarity >= _ALIKE
+
+    @property
     def rationale(self) -> Reason:
-        explain = reasons.SAME_TOPIC if self.similarity >= _ALIKE else reasons.CONTINUES
+        explain = reasons.SAME_TOPIC if self.is_alike else reasons.CONTINUES
         target = self.target
         return explain(project=target.project_code, matter=target.name, type=to_term(target.matter_type))
 

@@ -67,6 +67,29 @@ def add_tasks(target: Target, recent: Sequence[Entry], snapshot: Snapshot) -> li
     return [*dated, *undated[-_MAX_UNDATED:]]
 
 
+def list_own_requests(target: Target, snapshot: Snapshot) -> list[tuple[TrackedRequest, Mail, bool]]:
+    """Returns each sure request to the user in the Matter's mail, its mail, and whether it is still owed.
+
+    One whose Task a person has closed is not owed, though no mail answers it.
+    """
+    tasks = {request: task for task, request in _pair_tasks(target, snapshot)}
+    found = {
+        request: entry.mail
+        for entry in (*target.entries, *target.followers)
+        for request in entry.mail.requests
+        if _belongs_to(request, entry)
+    }
+    for mail in target.settled:
+        # If the mail has other business too, only a Task shows that a request is this Matter's.
+        is_whole = len(snapshot.links[mail.id]) == 1 and snapshot.settlements[mail.id].topics is None
+        found |= {each: mail for each in mail.requests if is_whole or each.latest in tasks}
+    return [
+        (each, mail, each.state is RequestState.OPEN and (each not in tasks or tasks[each].is_open))
+        for each, mail in found.items()
+        if each.is_mine
+    ]
+
+
 def _has_task_elsewhere(request: TrackedRequest, snapshot: Snapshot) -> bool:
     """Tells whether the request had a Task before it moved, in whichever Matter."""
     return any(

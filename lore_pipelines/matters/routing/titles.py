@@ -16,10 +16,11 @@ _TELLING_WORDS = 2
 _WORD = re.compile(r"[\u3400-\u9fff]{2}|(?<![\w.-])[^\W\d_\u3400-\u9fff]{2,}(?![\w-]|\.\w)")
 
 
-def title_mail(mail: Mail) -> str:
-    """Titles a question about a mail that has no Matter."""
+def title_mail(mail: Mail, project: Project | None) -> str:
+    """Titles a question about a mail that has no Matter. A Matter that is made for it takes this title."""
     subject = _clean_subject(mail.reading.subject)
-    name = _name_person(mail, "")
+    author = next((each.author for each in mail.reading.requests if each.author), "")
+    name = (project and project.company) or _name_person(mail, author if mail.is_internal else "")
     return shorten(_prefix(name, complete_title(subject, mail) or "(no subject)"), _TITLE_LIMIT)
 
 

@@ -8,7 +8,9 @@ from fastapi import Response
 from lore_pipelines.matters.queries.intake import IntakeDetail, IntakeItem
 from lore_pipelines.matters.queries.interpretations import read_shown_deadline
 from lore_pipelines.matters.queries.matters import list_matters
+from lore_pipelines.matters.queries.requests import read_requests
 from lore_pipelines.matters.queries.review import ReviewDetail, ReviewItem
+from lore_pipelines.matters.records import SURE
 from lore_pipelines.projects.queries.projects import list_projects
 from lore_pipelines.projects.queries.threads import read_threads
 from lore_pipelines.web.pages.page_context import PAGE_SIZE, PageContext
@@ -43,6 +45,9 @@ def render_queue(
         values["matters"] = list_matters(context.home).items
         with context.home.ledger.read() as connection:
             values["deadline"] = read_shown_deadline(context.home, connection, item)
+        if not (isinstance(item, ReviewDetail) and item.change_set):
+            values["requests"] = requests = read_requests(context.home, ids)
+            values["quotations"] = [each.quote for each in requests if each.confidence >= SURE]
     values |= context.read_type_labels()
     queue = _cut_queue(items, item.id if item else None)
     return context.render(template, queue=queue, item=item, projects=list_projects(context.home), **values)

@@ -154,7 +154,7 @@ def resolve_to_new_project(
 def show_intake(context: PageContext, id: str | None = None, status: Filter[IntakeStatus] = None) -> Response:
     items = intake.list_intake(context.home, status=status).items
     item = waiting.describe_intake_item(context.home, id or items[0].id) if id or items else None
-    return render_queue(context, "intake.html", items, item, status=status, quotations=[])
+    return render_queue(context, "intake.html", items, item, status=status)
 
 
 @router.post("/intake/{id}/resolve")
