@@ -82,12 +82,13 @@ def test_two_matters_that_fit_equally_are_a_question(user, lore):
 
 
 def test_approving_a_doubtful_reading_does_the_whole_thing(user, lore):
-    user.receive("vague", f"{BAR} alloy", "technical_clarification", due=13, sure=0.3)
+    user.receive("vague", f"{BAR} alloy", "technical_clarification", asks=True, sure=0.3)
     [item] = user.run()
+    assert item.type == "needs_matter"
     matter = lore("matter", "show", lore("review", "approve", item.id)["matter_code"])
     assert (matter["matter_type"], matter["deadline"], len(matter["tasks"])) == (
         "technical_clarification",
-        "2026-03-13",
+        None,
         1,
     )
     assert user.queue == []

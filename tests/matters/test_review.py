@@ -22,14 +22,14 @@ def list_statuses(lore, item):
     return [change["status"] for change in lore("review", "show", item.id)["change_set"]["changes"]]
 
 
-def test_approval_carries_out_all_eight_operations_with_their_events(user, rfq, lore):
+def test_approval_carries_out_the_operations_with_their_events(user, rfq, lore):
     user.send("quote", "Re: copper bar", "rfq", on=3, asks=True, re="rfq")
     user.run()
     verdict = lore("review", "approve", rfq.id)
-    assert len({change["operation"] for change in verdict["changes"] if change["status"] == "executed"}) == 8
+    assert len({change["operation"] for change in verdict["changes"] if change["status"] == "executed"}) == 7
     matter = lore("matter", "show", "M-1")
     assert (matter["project_code"], matter["title"], matter["matter_type"]) == (BAR, "copper bar", "rfq")
-    assert (matter["status"], matter["deadline"]) == ("waiting_customer", "2026-03-13")
+    assert (matter["status"], matter["deadline"]) == ("new", "2026-03-13")
     assert matter["summary"] == "This is quote about rfq."
     assert [(task["title"], task["due"]) for task in matter["tasks"]] == [
         (f"Ann: {BAR} copper bar — Please settle rfq of rfq", "2026-03-13")

@@ -290,7 +290,10 @@ def test_a_delegated_project_makes_work_only_while_it_is_delegated(user, monkeyp
 
 
 def test_own_mail_proposes_waiting_for_the_customer_and_their_answer_ends_it(user, matter, lore):
-    user.send("quote", "Re: copper bar", "quotation_feedback", on=5, due=30, re="rfq")
+    user.send("ask", "Re: copper bar", "technical_clarification", on=4, asks=True, re="rfq")
+    assert "set_matter_status" not in list_operations(user, user.run()[0])
+    files = [("offer.txt", b"4.10")]
+    user.send("quote", "Re: copper bar", "quotation_feedback", on=5, due=30, re="rfq", files=files)
     lore("review", "approve", user.run()[0].id)
     shown = lore("matter", "show", matter)
     assert (shown["status"], shown["deadline"], len(shown["tasks"])) == ("waiting_customer", "2026-03-13", 1)

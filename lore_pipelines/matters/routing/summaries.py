@@ -37,9 +37,10 @@ def _has_news(mail: Mail) -> bool:
         # A chaser's other sentences mostly add pressure, so its summary must be what it settles.
         settling = (RemarkKind.WITHDRAWS, RemarkKind.DELIVERS)
         return any(each.quote in reading.summary for each in reading.remarks if each.kind in settling)
-    if kinds == {RemarkKind.HOLDS}:
+    holds = [each.quote for each in reading.remarks if each.kind is RemarkKind.HOLDS]
+    if kinds == {RemarkKind.HOLDS} or reading.summary in holds:
         # A customer's "we cannot accept the price" leaves a request open too, but it is news.
-        return not (mail.is_internal or all(has_wording("waiting", each.quote) for each in reading.remarks))
+        return not (mail.is_internal or all(has_wording("waiting", quote) for quote in holds))
     return bool(kinds) or any(each.replaces for each in mail.requests) or not _only_thanks(mail)
 
 
