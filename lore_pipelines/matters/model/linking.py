@@ -13,7 +13,7 @@ _REACH = 600
 """How many characters may lie between a request and the statement of its deadline."""
 _NEAR = 3
 _SHORT_WIDTH, _FEW_WORDS = 32, 3
-"""A request that is narrower than this, or a little wider and names fewer things, seldom makes sense alone."""
+"""A request that is narrower than this, or a little wider and names less, seldom makes sense alone."""
 
 
 def link_findings(statements: Sequence[Statement], found: Sequence[list[Finding]]) -> list[Finding]:
@@ -33,7 +33,7 @@ def link_findings(statements: Sequence[Statement], found: Sequence[list[Finding]
 
 
 def _replace_label(statements: Sequence[Statement], findings: list[Finding]) -> list[Finding]:
-    """Lets a form's "Deadline: 20 March" give way to the sentence that asks, or take in the form's heading."""
+    """Lets a form's "Deadline: 20 March" give way to the sentence that asks, or take in the heading."""
     texts = {each.start: fold(each.text) for each in statements}
     ends = {each.start: each.end for each in statements}
     sure = [each for each in findings if each.is_sure and each.kind is RequestKind.REQUEST]
@@ -94,9 +94,10 @@ def _is_short(finding: Finding, statement: Statement) -> bool:
     """Returns whether an undated request says too little, like "Please send a new one"."""
     if not finding.is_sure or finding.is_timed or statement.is_item or statement.columns:
         return False
-    if statement.opens_paragraph and not has_cue("back_reference", fold(statement.text)):
+    folded = fold(statement.text)
+    named = [word for word in find_substance(remove_cue("reaction", folded)) if not word.isdigit()]
+    if statement.opens_paragraph and named and not has_cue("back_reference", folded):
         return False
-    named = find_substance(remove_cue("reaction", fold(statement.text)))
     width = measure_width(statement.text)
     return width < _SHORT_WIDTH or (len(named) < _FEW_WORDS and width < 2 * _SHORT_WIDTH)
 

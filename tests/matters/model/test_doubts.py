@@ -143,3 +143,8 @@ def test_the_label_of_a_deadline_takes_in_the_heading_if_nothing_asks():
 def test_a_short_request_takes_in_the_sentence_before_it(request_):
     text = f"The bracket cracked at the weld. {request_}"
     assert quote_sure(text) == [(text, None)]
+
+
+def test_a_request_that_names_only_a_phone_number_takes_in_the_paragraph_before_it():
+    [(quotation, _)] = quote_sure("The bracket cracked at the weld.\n\nPlease call me at 555 0100.")
+    assert quotation.startswith("The bracket")
