@@ -201,7 +201,7 @@ def _join_mail(
 
 def _share_edits(groups: Sequence[Sequence[str]], snapshot: Snapshot) -> dict[str, InterpretationEdit]:
     """Returns each mail's edits. A copy that came after a correction takes those of the other copies."""
-    edits = {}
+    edits: dict[str, InterpretationEdit] = {}
     for group in groups:
         if shared := next((snapshot.edits[id] for id in group if id in snapshot.edits), None):
             edits |= {id: snapshot.edits.get(id, shared) for id in group}
