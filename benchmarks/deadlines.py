@@ -16,10 +16,10 @@ from pathlib import Path
 from lore_pipelines.llm.cross_validation import predict_held_out, train_per_fold
 from lore_pipelines.matters.model.circular_training import train_circulars
 from lore_pipelines.matters.model.deadline_training import RealMail, read_real_mail, train_deadlines
-from lore_pipelines.matters.model.findings import SURE
 from lore_pipelines.matters.model.schema import MailReading
 from lore_pipelines.matters.model.solver import MailSolver
 from lore_pipelines.matters.model.training import read_training_examples
+from lore_pipelines.matters.records import SURE
 
 Results = Sequence[tuple[RealMail, MailReading]]
 

@@ -1,9 +1,9 @@
 """The models that say whether one sentence asks for something, and whether it promises something."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cached_property, lru_cache
 from pathlib import Path
 from typing import Self
 
@@ -17,6 +17,7 @@ from lore_pipelines.matters.model import WEIGHTS
 from lore_pipelines.matters.model.asking_features import FeatureGroups, extract_asking_features
 
 REQUEST_WEIGHTS, PROMISE_WEIGHTS = "asking", "asking-promises"
+_REMEMBERED = 50_000
 
 
 @dataclass(frozen=True)
@@ -28,13 +29,14 @@ class SentenceModel:
     bias: float
 
     @cached_property
-    def _weights_by_hash(self) -> dict[int, float]:
-        return dict(zip(self.hashes.tolist(), self.weights.tolist(), strict=True))
+    def _weigh(self) -> Callable[[str], float]:
+        """Gives a feature's weight. Most features recur, so their hashes are not computed again."""
+        weights = dict(zip(self.hashes.tolist(), self.weights.tolist(), strict=True))
+        return lru_cache(maxsize=_REMEMBERED)(lambda name: weights.get(hash_name(name), 0))
 
     def compute_log_odds(self, features: FeatureGroups) -> float:
-        find = self._weights_by_hash.get
         # The order of a set differs between processes, and `fsum` gives the same sum in any order.
-        sums = (value * math.fsum([find(hash_name(name), 0) for name in names]) for names, value in features)
+        sums = (value * math.fsum(map(self._weigh, names)) for names, value in features)
         return self.bias + sum(sums)
 
     def score(self, sentence: str) -> float:

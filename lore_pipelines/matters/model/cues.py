@@ -80,12 +80,13 @@ def is_request(folded: str) -> bool:
 def count_concepts(text: str) -> Counter[str]:
     """Counts the different terms of each concept in the text. Where terms overlap, the longest counts."""
     terms, tokens = _load_terms(), _split_stems(text)
-    found, position = set(), 0
-    while position < len(tokens):
-        runs = (tokens[position : position + length] for length in range(_LONGEST_TERM, 0, -1))
-        term = next((run for run in runs if run in terms), ())
-        found.add(term)
-        position += len(term) or 1
+    openings, found, end = _load_openings(), set(), 0
+    for position, token in enumerate(tokens):
+        if token in openings and position >= end:
+            runs = (tokens[position : position + length] for length in range(openings[token], 0, -1))
+            term = next((run for run in runs if run in terms), ())
+            found.add(term)
+            end = position + len(term)
     return Counter(concept for term in sorted(found) if term for concept in sorted(terms[term]))
 
 
@@ -119,3 +120,9 @@ def _load_terms() -> dict[tuple[str, ...], set[str]]:
         for term in ",".join(lines).split(","):
             terms.setdefault(_split_stems(term), set()).add(concept)
     return terms
+
+
+@cache
+def _load_openings() -> dict[str, int]:
+    """Returns the length of the longest term that starts with each word. Most words start none."""
+    return {term[0]: min(len(term), _LONGEST_TERM) for term in sorted(_load_terms(), key=len) if term}

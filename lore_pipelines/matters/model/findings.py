@@ -14,8 +14,8 @@ from lore_pipelines.matters.model.cues import find_substance, fold, has_cue, is_
 from lore_pipelines.matters.model.deadlines import Candidate, find_candidates, find_unclear_deadline
 from lore_pipelines.matters.model.doubts import is_done, is_idle, only_offers_contact
 from lore_pipelines.matters.model.statements import Statement
+from lore_pipelines.matters.records import SURE
 
-SURE = 0.5
 UNSURE = 0.45
 """The most that a row gets if it must rank low."""
 DOUBTFUL = 0.3

@@ -19,17 +19,11 @@ from lore_pipelines.matters.model.context import Context
 from lore_pipelines.matters.model.cues import count_cues, fold, has_cue, is_request
 from lore_pipelines.matters.model.deadlines import find_event_limit, is_terse_business
 from lore_pipelines.matters.model.features import REPLY_PREFIX
-from lore_pipelines.matters.model.findings import (
-    DOUBTFUL,
-    QUOTATION_LIMIT,
-    SURE,
-    UNSURE,
-    Finding,
-    StatementReader,
-)
+from lore_pipelines.matters.model.findings import DOUBTFUL, QUOTATION_LIMIT, UNSURE, Finding, StatementReader
 from lore_pipelines.matters.model.linking import link_findings
 from lore_pipelines.matters.model.schema import Action, MailToRead
 from lore_pipelines.matters.model.statements import list_statements
+from lore_pipelines.matters.records import SURE
 from lore_pipelines.text.sentences import shorten, squash
 
 MAX_DOUBTFUL_IN_FILE = 5

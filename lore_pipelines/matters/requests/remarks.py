@@ -16,7 +16,7 @@ from lore_pipelines.matters.requests.phrases import has_phrase
 from lore_pipelines.matters.requests.subjects import overlap
 from lore_pipelines.text.sentences import shorten
 
-_MAX_SENTENCES = 12
+_MAX_SENTENCES, _MAX_CHARACTERS = 12, 2_000
 """A reply says at its start what it does to a request."""
 _MAX_STATEMENTS = 3
 _QUOTATION_LIMIT = 200
@@ -34,7 +34,7 @@ def find_remarks(
     ]
     inline = [each.text for each in mail.passages if each.found_in is FoundIn.INLINE]
     remarks += (Remark(RemarkKind.ANSWERS, shorten(text, _QUOTATION_LIMIT)) for text in inline[:1])
-    for statement in () if invitations else list_statements(mail.text)[:_MAX_SENTENCES]:
+    for statement in () if invitations else list_statements(mail.text[:_MAX_CHARACTERS])[:_MAX_SENTENCES]:
         text = shorten(statement.text, _QUOTATION_LIMIT)
         own = [each for each in requests if each.is_sure and overlap(each.quote, text)]
         remarks += _read_sentence(text, own, mail.sent_on)
