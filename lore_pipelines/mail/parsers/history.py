@@ -18,6 +18,7 @@ _FORWARD_SUBJECT = compile_phrases(
 )
 _HAND_OVER = compile_phrases("hand_overs", "(?m){}")
 _POINTER = compile_phrases("pointers")
+_RECEIPT = compile_phrases("receipts")
 _ANSWER_NOTE = compile_phrases("answer_notes colour_notes")
 _PREFIX = re.compile(r"(?:^|[\]】] ?)\w{1,6}(?:\[\d+\])? ?[:：]")
 _MARKS = re.compile(r"(?:[ \t]{0,3}>)*+")
@@ -48,7 +49,7 @@ def find_forwarded(
     The last is the original. Any before it are the notes of those who passed it on earlier.
     """
     # A mail that is no reply, and adds nothing to the message in it, is a forward under a new subject.
-    is_bare = not _PREFIX.search(subject, 0, 40) and _is_note(new_text)
+    is_bare = not _PREFIX.search(subject, 0, 40) and _is_note(new_text) and not _RECEIPT.search(new_text)
     is_passed_on = _passes_on(subject, new_text) or (is_bare and _has_headers(quoted_text))
     if not (is_passed_on or _may_have_forward_divider(quoted_text)):
         return []

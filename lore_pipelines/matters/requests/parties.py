@@ -33,7 +33,10 @@ class Parties:
         readers = request.asked_of or mail.to
         if request.kind is RequestKind.PROMISE:
             return Party.ME if writers[0] in self.mine else Party.OTHER, readers, writers[:1]
-        if request.kind is RequestKind.MEETING and (is_own or request.event):
+        if is_passed_on and request.author in self.mine:
+            # The user's own words have come back, as when a customer forwards them with the user in Cc.
+            is_mine = False
+        elif request.kind is RequestKind.MEETING and (is_own or request.event):
             is_mine = True
         elif is_own:
             is_mine = bool(readers) and self.mine.issuperset(readers)

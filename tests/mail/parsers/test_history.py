@@ -149,6 +149,11 @@ def test_an_ordinary_reply_passes_nothing_on(note):
     assert find_forwarded("RE: FW: Bars", note, quoted, TODAY) == []
 
 
+@pytest.mark.parametrize("note", ["Thanks, received.", "收到"])
+def test_an_acknowledgement_without_a_reply_prefix_passes_nothing_on(note):
+    assert find_forwarded("Bars", note, write(ANN, "Bars", ASK), TODAY) == []
+
+
 def test_forwards_that_add_nothing_lead_to_the_original():
     quoted = write("Cy", "FW: Bars", "") + write("Di", "FW: Bars", "Yours.") + write(ANN, "Bars", ASK)
     found = find_forwarded("FW: Bars", "", quoted + write("Bo", "Bars", "Any news?"), TODAY)

@@ -149,6 +149,13 @@ CASES = {
             {"sender": BOB, "subject": "FW: Caps"},
         )
     ],
+    "the user's own request is not theirs when it comes back": [
+        (
+            f"FYI\n\nFrom: {ME}\nSent: 2 March 2026 08:00\nTo: {ANN}\nSubject: Caps\n\n{QUOTE}",
+            ["other open 03-13"],
+            {"subject": "FW: Caps"},
+        )
+    ],
     "a circular is unsure": [
         (
             "Dear all,\n\nAll employees must submit their holiday plans by 13 March.",
