@@ -1,6 +1,7 @@
 """Reads back the text that was extracted from a message's attachments, a page or a document at a time."""
 
-from collections.abc import Iterator, Sequence
+from collections import defaultdict
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 
 import msgspec
@@ -8,12 +9,14 @@ import msgspec
 from lore_pipelines.mail.parsers.content_types import ZIP_TYPES
 from lore_pipelines.mail.parsers.extracts import Outline, Section, TextKind
 from lore_pipelines.mail.parsers.file_names import is_machine_file
-from lore_pipelines.mail.records import FileReference, FileRole
+from lore_pipelines.mail.records import FILE_REFERENCES, FileReference, FileRole
+from lore_pipelines.storage.arrow_rows import keep_rows
 from lore_pipelines.storage.files import Files
+from lore_pipelines.storage.lake import Lake
 
-__all__ = ["AttachedText", "TextKind", "list_file_names", "read_attached_texts"]
+__all__ = ["PARTS", "AttachedText", "TextKind", "list_file_names", "read_attached_texts", "read_references"]
 
-_PARTS = (FileRole.ATTACHMENT, FileRole.INLINE)
+PARTS = (FileRole.ATTACHMENT, FileRole.INLINE)
 
 
 @dataclass(frozen=True)
@@ -26,10 +29,21 @@ class AttachedText:
     kind: TextKind
 
 
+def read_references(
+    lake: Lake, month: str, ids: Collection[str] | None, roles: Collection[FileRole] = tuple(FileRole)
+) -> defaultdict[str, list[FileReference]]:
+    """Returns the files in these roles, by message: of the messages with these IDs, or of the whole month."""
+    rows = lake.read_arrow(FILE_REFERENCES, month, match=None if ids is None else ("communication_id", ids))
+    references = defaultdict(list)
+    for each in FILE_REFERENCES.to_records(keep_rows(rows, "role", roles)):
+        references[each.communication_id].append(each)
+    return references
+
+
 def read_attached_texts(files: Files, references: Sequence[FileReference]) -> Iterator[AttachedText]:
     """Yields the text that people wrote in a message's attachments, given all of its file references."""
     texts, outlines = _index(references, FileRole.EXTRACTED_TEXT), _index(references, FileRole.OUTLINE)
-    for position, part in _index(references, *_PARTS).items():
+    for position, part in _index(references, *PARTS).items():
         if position not in texts or is_machine_file(part.filename, part.content_type):
             continue
         text = files.get(texts[position].sha256).decode()
@@ -45,7 +59,7 @@ def read_attached_texts(files: Files, references: Sequence[FileReference]) -> It
 def list_file_names(files: Files, references: Sequence[FileReference]) -> Iterator[str]:
     """Yields the name of each attachment, and after an archive the path of each file in it."""
     outlines = _index(references, FileRole.OUTLINE)
-    for position, part in _index(references, *_PARTS).items():
+    for position, part in _index(references, *PARTS).items():
         yield part.filename
         if part.content_type in ZIP_TYPES and position in outlines:
             yield from (

@@ -11,12 +11,13 @@ from lore_pipelines.hashes import hash_bytes
 from lore_pipelines.home import Home
 from lore_pipelines.llm.stage import Answer
 from lore_pipelines.llm.task import Item
+from lore_pipelines.mail.attached_text import PARTS, read_references
 from lore_pipelines.mail.passages import FoundIn
-from lore_pipelines.mail.pictures import is_picture
+from lore_pipelines.mail.pictures import MIN_IMAGE_BYTES, is_picture
 from lore_pipelines.mail.records import COMMUNICATIONS, FILE_REFERENCES, FileReference, FileRole
 from lore_pipelines.matters import tables
 from lore_pipelines.matters.enums import RequestKind
-from lore_pipelines.matters.mail_text import MAIL_COLUMNS, read_columns, read_mails, read_references
+from lore_pipelines.matters.mail_text import MAIL_COLUMNS, read_columns, read_mails
 from lore_pipelines.matters.model.schema import MailReading, MailToRead
 from lore_pipelines.matters.records import (
     READINGS,
@@ -33,7 +34,6 @@ from lore_pipelines.stages.stage import WHOLE, Changes, Output
 from lore_pipelines.storage.duck import query
 
 _NOT_DOCUMENTS = (".vcf", ".p7s", ".asc", ".sig", ".ics", "winmail.dat")
-_MIN_IMAGE_BYTES = 30_000
 
 _ADDRESS = re.compile(r"\[(?:cid|image):[^\]]*\]|https?://\S+")
 _WORD = re.compile(r"[\u3400-\u9fff]{1,2}|[^\W\u3400-\u9fff]+")
@@ -119,11 +119,11 @@ def _list_readings(home: Home, month: str, answered: _Answered) -> list[Reading]
     from lore_pipelines.matters.requests.remarks import find_remarks
 
     found = {item.id: (item.input, answer) for item, answer in answered}
-    references = read_references(home, month, found.keys())
+    references = read_references(home.lake, month, found.keys(), PARTS)
     readings = []
     for id, sent_at, name, to, cc, list_id in read_columns(home, month, _HEADER_COLUMNS, found.keys()):
         mail, answer = found[id]
-        parts = [each for each in references[id] if each.role in (FileRole.ATTACHMENT, FileRole.INLINE)]
+        parts = references[id]
         calls, invitations = find_calls((*to, *cc), mail.text), read_calendars(home.files, parts)
         requests = gather_requests(mail, answer.value, calls, invitations)
         called = {address for call in calls for address in call.addresses}
@@ -180,7 +180,7 @@ def _is_document(part: FileReference) -> bool:
     if not part.filename or part.filename.lower().endswith(_NOT_DOCUMENTS):
         return False
     if part.content_type.startswith("image/"):
-        return part.role is FileRole.ATTACHMENT and part.size >= _MIN_IMAGE_BYTES
+        return part.role is FileRole.ATTACHMENT and part.size >= MIN_IMAGE_BYTES
     return True
 
 

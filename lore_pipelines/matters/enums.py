@@ -42,6 +42,11 @@ class MatterPriority(StrEnum):
     LOW = "low"
 
 
+def choose_first_priority(matter_type: str | None) -> MatterPriority:
+    """Returns the priority that a Matter made from mail starts with."""
+    return MatterPriority.HIGH if matter_type == "quality_issue" else MatterPriority.NORMAL
+
+
 class TaskStatus(StrEnum):
     OPEN = "open"
     DONE = "done"

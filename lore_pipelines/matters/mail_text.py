@@ -1,6 +1,6 @@
 """Gathers the text that a model reads of a mail: the sender's note, and the passages that came with it."""
 
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from dataclasses import replace
 from datetime import date
@@ -8,10 +8,10 @@ from functools import partial
 from typing import Any
 
 from lore_pipelines.home import Home
-from lore_pipelines.mail.attached_text import AttachedText, TextKind, read_attached_texts
+from lore_pipelines.mail.attached_text import AttachedText, TextKind, read_attached_texts, read_references
 from lore_pipelines.mail.message import Message
 from lore_pipelines.mail.passages import FoundIn, Passage
-from lore_pipelines.mail.records import COMMUNICATIONS, FILE_REFERENCES, FileReference, FileRole
+from lore_pipelines.mail.records import COMMUNICATIONS, FileReference, FileRole
 from lore_pipelines.matters.model.schema import PASSAGES_LIMIT, MailToRead
 from lore_pipelines.storage.files import Files
 
@@ -24,7 +24,7 @@ def read_mails(
     home: Home, month: str, ids: Collection[str] | None = None
 ) -> Iterator[tuple[str, MailToRead]]:
     """Yields the month's mail as the model reads it: all of it, or the mail with these IDs."""
-    references = read_references(home, month, ids)
+    references = read_references(home.lake, month, ids)
     for row in read_columns(home, month, MAIL_COLUMNS, ids):
         id, subject, sender, day, text, quoted, automated, to, cc = row
         files = references[id]
@@ -57,16 +57,6 @@ def read_columns(
 ) -> list[tuple[Any, ...]]:
     rows = home.lake.read_arrow(COMMUNICATIONS, month, columns, None if ids is None else ("id", ids))
     return COMMUNICATIONS.to_tuples(rows, columns)
-
-
-def read_references(
-    home: Home, month: str, ids: Collection[str] | None
-) -> defaultdict[str, list[FileReference]]:
-    match = None if ids is None else ("communication_id", ids)
-    references = defaultdict(list)
-    for each in FILE_REFERENCES.to_records(home.lake.read_arrow(FILE_REFERENCES, month, match=match)):
-        references[each.communication_id].append(each)
-    return references
 
 
 def _read_html(files: Files, references: Sequence[FileReference]) -> str | None:

@@ -1,6 +1,5 @@
 """Computes `project_mentions`: scans a month's mail, or only its changed messages, for Projects."""
 
-from collections import defaultdict
 from collections.abc import Collection, Sequence
 from functools import lru_cache
 
@@ -8,14 +7,14 @@ import pyarrow as pa
 
 from lore_pipelines.hashes import hash_values
 from lore_pipelines.home import Home
-from lore_pipelines.mail.attached_text import list_file_names, read_attached_texts
+from lore_pipelines.mail.attached_text import list_file_names, read_attached_texts, read_references
 from lore_pipelines.mail.index import list_mail_keys
-from lore_pipelines.mail.records import COMMUNICATIONS, FILE_REFERENCES, FileReference, FileRole
+from lore_pipelines.mail.records import COMMUNICATIONS, FileReference, FileRole
 from lore_pipelines.mail.stages import MAIL_ARCHIVE
 from lore_pipelines.projects.matcher.scanner import Scanner
 from lore_pipelines.projects.records import PROJECT_MENTIONS, PROJECTS, Mention, Place
 from lore_pipelines.stages.stage import WHOLE, Changes, Output
-from lore_pipelines.storage.arrow_rows import drop_rows, keep_rows
+from lore_pipelines.storage.arrow_rows import drop_rows
 from lore_pipelines.storage.duck import query
 
 _TEXTS = ("id", "subject", "new_text", "quoted_text")
@@ -69,12 +68,7 @@ def _scan(home: Home, month: str, ids: Collection[str] | None) -> pa.Table:
     """Returns the mentions in these messages, or in all of the month."""
     scanner = _make_scanner(home, _hash_vocabulary(home))
     mail = home.lake.read_arrow(COMMUNICATIONS, month, _TEXTS, None if ids is None else ("id", ids))
-    rows = home.lake.read_arrow(
-        FILE_REFERENCES, month, match=None if ids is None else ("communication_id", ids)
-    )
-    files = defaultdict(list)
-    for file in FILE_REFERENCES.to_records(keep_rows(rows, "role", _ATTACHED)):
-        files[file.communication_id].append(file)
+    files = read_references(home.lake, month, ids, _ATTACHED)
     parts = [PROJECT_MENTIONS.to_arrow([])]
     for start in range(0, len(mail), _BATCH_SIZE):
         mentions: list[Mention] = []

@@ -10,7 +10,6 @@ from typing import Self
 import numpy as np
 from numpy.typing import NDArray
 
-from lore_pipelines.llm.encoder.embeddings import Encoder
 from lore_pipelines.llm.linear import hash_name
 from lore_pipelines.llm.weights import AS_DIFFERENCES, AS_FLOAT16, Array, load_weights
 from lore_pipelines.matters.model import WEIGHTS
@@ -53,8 +52,8 @@ class AskingModel:
     promises: SentenceModel
 
     @classmethod
-    def load(cls, encoder: Encoder | None, folder: Path = WEIGHTS) -> Self:
-        """The encoder is not used: its vectors add less than 0.01 to F1, at 50 times the cost."""
+    def load(cls, folder: Path = WEIGHTS) -> Self:
+        """These models use no encoder: its vectors add less than 0.01 to F1, at 50 times the cost."""
         return cls(
             *(load_weights(folder, name, SentenceModel) for name in (REQUEST_WEIGHTS, PROMISE_WEIGHTS))
         )

@@ -6,13 +6,12 @@ about "can u send", and English about Chinese.
 
 import re
 import tomllib
-import unicodedata
 from collections.abc import Iterator
 from functools import cache
 from importlib.resources import files
 from itertools import pairwise
 
-from lore_pipelines.text.chinese import to_simplified
+from lore_pipelines.matters.model.cues import fold
 
 FeatureGroups = list[tuple[set[str], float]]
 """Sets of feature names, each with the value that all of its features have."""
@@ -133,8 +132,7 @@ def _describe_clauses(classes: list[str]) -> Iterator[str]:
 
 
 def _split_words(text: str) -> list[str]:
-    folded = to_simplified(unicodedata.normalize("NFKC", text)).lower().replace("’", "'")
-    folded = folded.replace("can't", "cannot").replace("n't", " n't")
+    folded = fold(text).replace("can't", "cannot").replace("n't", " n't")
     return ["0" if word.isdigit() else word for word in _TOKEN.findall(folded)]
 
 

@@ -7,7 +7,6 @@ from datetime import date
 from pathlib import Path
 from typing import Self
 
-from lore_pipelines.llm.encoder.embeddings import Encoder
 from lore_pipelines.llm.linear import LinearModel
 from lore_pipelines.llm.weights import load_weights
 from lore_pipelines.mail.passages import FoundIn, Passage
@@ -74,9 +73,9 @@ class RequestReader:
     circulars: LinearModel
 
     @classmethod
-    def load(cls, encoder: Encoder | None = None, folder: Path = WEIGHTS) -> Self:
+    def load(cls, folder: Path = WEIGHTS) -> Self:
         models = (load_weights(folder, name, LinearModel) for name in ("deadlines", "circulars"))
-        return cls(AskingModel.load(encoder, folder), *models)
+        return cls(AskingModel.load(folder), *models)
 
     def read(self, mail: MailToRead) -> list[Action]:
         """Returns one Action for each thing that is asked or promised, in the order in which they stand."""

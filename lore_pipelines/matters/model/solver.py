@@ -33,7 +33,7 @@ class Models:
 
 def load_models(folder: Path = WEIGHTS, encoder: Encoder | None = None) -> Models:
     topics = load_weights(folder, "topics", Classifier, with_encoder=encoder is not None)
-    return Models(topics, RequestReader.load(encoder, folder))
+    return Models(topics, RequestReader.load(folder))
 
 
 @dataclass(frozen=True)

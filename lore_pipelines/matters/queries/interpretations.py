@@ -18,7 +18,7 @@ from lore_pipelines.matters.queries.review import ReviewItem, list_open_items, r
 from lore_pipelines.matters.records import READINGS, MailRequest, Reading, TopicReading
 from lore_pipelines.matters.routing.edits import InterpretationEdit, add_topic, list_days
 from lore_pipelines.months import to_month
-from lore_pipelines.storage.arrow_rows import is_among
+from lore_pipelines.storage.arrow_rows import keep_rows
 from lore_pipelines.text.reasons import Reason, decode_reason
 
 _OPEN = (ReviewStatus.PENDING, ReviewStatus.DEFERRED)
@@ -95,7 +95,7 @@ def read_readings(home: Home, connection: sa.Connection, mail: Sequence[MailLine
     ids, found = [each.id for each in mail], {}
     for month in {to_month(each.sent_at) for each in mail}:
         rows = stored_readings.read_readings(home.lake, month)
-        for reading in READINGS.to_records(rows.filter(is_among(rows["communication_id"], ids))):
+        for reading in READINGS.to_records(keep_rows(rows, "communication_id", ids)):
             edit = read_edit(connection, reading.communication_id)
             found[reading.communication_id] = edit.apply(reading) if edit else reading
     return {id: found[id] for id in ids if id in found}

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 
 from tzlocal import get_localzone
 
+from lore_pipelines.mail.parsers.content_types import CALENDAR
 from lore_pipelines.mail.parsers.invitations import Invitation, read_invitations
 from lore_pipelines.mail.passages import FoundIn, Passage
 from lore_pipelines.mail.records import FileReference
@@ -11,6 +12,7 @@ from lore_pipelines.matters.enums import RequestKind
 from lore_pipelines.matters.model.cues import fold
 from lore_pipelines.matters.model.requests import RequestReader, is_circular
 from lore_pipelines.matters.model.schema import Action, MailReading, MailToRead
+from lore_pipelines.matters.model.task import is_current
 from lore_pipelines.matters.records import RequestReading
 from lore_pipelines.matters.requests.addressees import Call, find_asked
 from lore_pipelines.matters.requests.gists import write_gist
@@ -25,7 +27,7 @@ _FROM_A_MODEL = 0.99
 
 def read_calendars(files: Files, parts: Sequence[FileReference]) -> list[Invitation]:
     """Returns the invitations, once each: Outlook and Google send the same one in two parts."""
-    calendars = (files.get(part.sha256) for part in parts if part.content_type == "text/calendar")
+    calendars = (files.get(part.sha256) for part in parts if part.content_type == CALENDAR)
     found = (each for calendar in calendars for each in read_invitations(calendar, get_localzone()))
     return list(dict.fromkeys(found))
 
@@ -76,10 +78,10 @@ def _find_unread(mail: MailToRead, answer: MailReading) -> Iterator[Action]:
 
     Old mail is never sent to a hosted model again unasked, and its requests must not be lost either.
     """
-    if answer.text_digest == mail.digest:
+    if is_current(mail, answer):
         return
     known = [each.request for each in answer.actions]
-    for action in RequestReader.load(None).read(mail):
+    for action in RequestReader.load().read(mail):
         if any(action.request in quote or quote in action.request for quote in known):
             continue
         source = mail.find_source(action.request)

@@ -87,6 +87,10 @@ class _Thread:
 
         return [each for each in self.open if each.state is RequestState.OPEN and not is_lapsed(each)]
 
+    def _list_asked(self, mail: Reading) -> list[TrackedRequest]:
+        """Returns the open requests that the sender's side has made."""
+        return [each for each in self._list_open(mail) if self.parties.is_among(mail.sender, each.askers)]
+
     def _list_controlled(self, mail: Reading) -> list[TrackedRequest]:
         """Returns what the sender may move or withdraw: their side's requests, promises and meetings."""
 
@@ -115,7 +119,7 @@ class _Thread:
             for each in () if remark.event else choose(self._list_controlled(mail), remark.quote):
                 if not waives_only_detail(remark.quote, each.subject):
                     _settle(each, RequestState.WITHDRAWN, mail, remark.quote)
-        asked = [each for each in self._list_open(mail) if self.parties.is_among(mail.sender, each.askers)]
+        asked = self._list_asked(mail)
         for remark in select(mail, RemarkKind.RECEIVES):
             for each in find_named(asked, remark.quote) if find_subject(remark.quote).things else ():
                 _settle(each, RequestState.ANSWERED, mail, remark.quote)
@@ -144,7 +148,7 @@ class _Thread:
 
     def _chase(self, mail: Reading, new: list[TrackedRequest]) -> list[TrackedRequest]:
         """Marks what is chased, and joins each request that only repeats an open one to that one."""
-        asked = [each for each in self._list_open(mail) if self.parties.is_among(mail.sender, each.askers)]
+        asked = self._list_asked(mail)
         chased: list[TrackedRequest] = []
         for remark in select(mail, RemarkKind.CHASES):
             found = choose(asked, remark.quote)

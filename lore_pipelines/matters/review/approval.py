@@ -118,12 +118,7 @@ def _refuse_numbers(item: ReviewItem, only: Collection[int] | None) -> None:
 def _read_set(connection: sa.Connection, item: ReviewItem, seen: int | None) -> ChangeSet:
     change_set = change_sets.read_current_set(connection, REVIEW_ITEM.to_number(item.id))
     if change_set is None or seen not in (None, change_set.id):
-        message = phrase(
-            "Set {number} is not the current proposal of {id}: later mail has replaced it",
-            number=str(seen),
-            id=item.id,
-        )
-        raise ConflictError(message, f"Look at the new one with `lore review show {item.id}`.")
+        raise change_sets.report_replaced(item.id, seen)
     return change_set
 
 

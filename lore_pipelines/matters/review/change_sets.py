@@ -7,6 +7,7 @@ from typing import Any
 
 import sqlalchemy as sa
 
+from lore_pipelines.errors import ConflictError
 from lore_pipelines.matters.enums import CLOSED, ChangeSetStatus, ChangeStatus, TaskStatus, to_term
 from lore_pipelines.matters.queries.matters import Matter, read_matter
 from lore_pipelines.matters.queries.pagination import to_record
@@ -73,6 +74,16 @@ def read_current_set(connection: sa.Connection, item_id: int) -> ChangeSet | Non
     )
     changes = tuple(_to_change(number, row) for number, row in enumerate(rows, 1))
     return to_record(ChangeSet, found, status=ChangeSetStatus(found.status), changes=changes)
+
+
+def report_replaced(item_id: str, seen: int | None) -> ConflictError:
+    """Returns the error for somebody who acts on a set that is no longer the item's current one."""
+    message = phrase(
+        "Set {number} is not the current proposal of {id}: later mail has replaced it",
+        number=str(seen),
+        id=item_id,
+    )
+    return ConflictError(message, f"Look at the new one with `lore review show {item_id}`.")
 
 
 def _read_positions(connection: sa.Connection, current: ChangeSet) -> dict[int, int]:

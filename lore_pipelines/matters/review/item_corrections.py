@@ -19,7 +19,7 @@ from lore_pipelines.matters.queries.review import ReviewItem
 from lore_pipelines.matters.records import SURE, Reading
 from lore_pipelines.matters.review import lifecycle
 from lore_pipelines.matters.review import operations as op
-from lore_pipelines.matters.review.change_sets import ChangeSet, read_current_set
+from lore_pipelines.matters.review.change_sets import ChangeSet, read_current_set, report_replaced
 from lore_pipelines.matters.review.corrections import Correction, mark_relevant, read_links, record_feedback
 from lore_pipelines.matters.review.resolution import Placement, Resolution, apply_resolution
 from lore_pipelines.matters.review.topic_corrections import Place, TopicCorrector
@@ -87,12 +87,7 @@ def _read_set(connection: sa.Connection, item: ReviewItem, correction: ItemCorre
         )
     change_set = read_current_set(connection, REVIEW_ITEM.to_number(item.id))
     if change_set and correction.change_set not in (None, change_set.id):
-        message = phrase(
-            "Set {number} is not the current proposal of {id}: later mail has replaced it",
-            number=str(correction.change_set),
-            id=item.id,
-        )
-        raise ConflictError(message, f"Look at the new one with `lore review show {item.id}`.")
+        raise report_replaced(item.id, correction.change_set)
     return change_set
 
 

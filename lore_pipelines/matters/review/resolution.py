@@ -7,7 +7,12 @@ import sqlalchemy as sa
 
 from lore_pipelines.errors import ConflictError, UsageError
 from lore_pipelines.home import Home
-from lore_pipelines.matters.enums import IntakeStatus, MatterPriority, ReviewStatus, ReviewType
+from lore_pipelines.matters.enums import (
+    IntakeStatus,
+    ReviewStatus,
+    ReviewType,
+    choose_first_priority,
+)
 from lore_pipelines.matters.queries.intake import IntakeItem, read_intake_item, read_intake_mail
 from lore_pipelines.matters.queries.mail_lines import read_mail_lines
 from lore_pipelines.matters.queries.matters import read_enabled_types, read_matter
@@ -206,7 +211,7 @@ def _create_matter(
 ) -> str:
     if not (project := given.project or known_project):
         raise UsageError(phrase("The new Matter has no Project"), "Add --project CODE.")
-    priority = MatterPriority.HIGH if matter_type == "quality_issue" else MatterPriority.NORMAL
+    priority = choose_first_priority(matter_type)
     return writer.create_matter(
         project, title=given.new_matter or "", matter_type=matter_type, priority=priority
     ).code

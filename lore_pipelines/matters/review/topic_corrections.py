@@ -44,6 +44,13 @@ class TopicCorrector:
     connection: sa.Connection
     effects: list[Reason] = field(default_factory=list)
     """What the corrections have done to Matters, or why they have left them alone."""
+    _copies: dict[str, list[str]] = field(default_factory=dict, init=False)
+
+    def _list_copies(self, mail: str) -> list[str]:
+        """Looks a mail's copies up once, as that reads the members of every thread."""
+        if mail not in self._copies:
+            self._copies[mail] = list_copies(self.home, mail)
+        return self._copies[mail]
 
     def read(self, ids: Collection[str]) -> dict[str, Reading]:
         """Returns the corrected readings, in date order and each with a topic. Unread mail has none."""
@@ -52,7 +59,7 @@ class TopicCorrector:
 
     def read_earlier(self, mail: str, ids: Collection[str]) -> list[Reading]:
         """Returns the readings of those of these mails that come before the mail and its copies."""
-        copies, readings = list_copies(self.home, mail), self.read({mail, *ids})
+        copies, readings = self._list_copies(mail), self.read({mail, *ids})
         return list(takewhile(lambda each: each.communication_id not in copies, readings.values()))
 
     def list_matter_mail(self, code: str | None) -> set[str]:
@@ -100,7 +107,7 @@ class TopicCorrector:
     def correct_type(self, mail: str, position: int, matter_type: str, *, may_write: bool = True) -> None:
         reading = self.read([mail]).get(mail)
         was = reading.topics[position].matter_type if reading else None
-        for copy in list_copies(self.home, mail):
+        for copy in self._list_copies(mail):
             self._rename_settled(copy, reading, position, matter_type)
         if may_write and (matter := self.find_place(mail, was).matter):
             self._write_type(mail, matter, matter_type)
@@ -158,7 +165,7 @@ class TopicCorrector:
 
     def _follow_up_tasks(self, mail: str, edit: DateEdit, matter: Matter) -> None:
         """Lets routing propose to move the mail's Tasks, and nothing else that was decided about it."""
-        tasks, copies = tables.tasks.c, list_copies(self.home, mail)
+        tasks, copies = tables.tasks.c, self._list_copies(mail)
         is_concerned = tasks.communication_id.in_(copies) | (tasks.due == edit.shown)
         concerned = sa.select(tasks.id).filter_by(matter_code=matter.code, status=TaskStatus.OPEN)
         if self.connection.scalar(concerned.where(is_concerned).limit(1)):
@@ -177,7 +184,7 @@ class TopicCorrector:
         return max((each for each in moments if isinstance(each, datetime)), default=UNDATED)
 
     def _store(self, mail: str, **values: object) -> None:
-        rows = [{"communication_id": each, **values} for each in list_copies(self.home, mail)]
+        rows = [{"communication_id": each, **values} for each in self._list_copies(mail)]
         upsert(self.connection, tables.interpretation_edits, rows)
 
 

@@ -1,13 +1,10 @@
 """The filters that keep a mail from making work."""
 
-import re
-import tomllib
 from dataclasses import dataclass
-from functools import cache
-from pathlib import Path
 
 from lore_pipelines.matters import reasons
 from lore_pipelines.matters.model.cues import fold
+from lore_pipelines.matters.requests.phrases import has_phrase
 from lore_pipelines.matters.routing.facts import Facts, Mail
 from lore_pipelines.projects.records import Responsibility
 from lore_pipelines.text.reasons import Reason
@@ -83,16 +80,4 @@ def _needs_attention(mail: Mail) -> bool:
     quotes = [each.quote for each in reading.requests] + [each.quote for each in reading.remarks]
     said = (reading.summary, *(topic.evidence for topic in reading.topics), *quotes)
     # A reply repeats the subject, so trouble that is named there is no news.
-    return any(has_wording("trouble", each) for each in said if each.rstrip("…") not in reading.subject)
-
-
-def has_wording(name: str, text: str) -> bool:
-    """Tells whether the text has words from one of the lists in `wordings.toml`."""
-    return _load_wordings(name).search(fold(text)) is not None
-
-
-@cache
-def _load_wordings(name: str) -> re.Pattern[str]:
-    forms = tomllib.loads(Path(__file__).with_name("wordings.toml").read_text(encoding="utf-8"))[name]
-    # In ASCII mode a word ends where Chinese begins.
-    return re.compile("|".join(forms), re.ASCII)
+    return any(has_phrase("trouble", fold(each)) for each in said if each.rstrip("…") not in reading.subject)

@@ -25,7 +25,7 @@ from lore_pipelines.matters.routing.scope import TooWideError
 from lore_pipelines.matters.stored_readings import read_readings
 from lore_pipelines.projects.records import PROJECT_HINTS, ProjectHint
 from lore_pipelines.stages.stage import WHOLE
-from lore_pipelines.storage.arrow_rows import is_among
+from lore_pipelines.storage.arrow_rows import is_among, keep_rows
 from lore_pipelines.storage.duck import query
 from lore_pipelines.storage.lake import Lake
 
@@ -109,7 +109,7 @@ class Inputs:
         return frozenset(self.rows["thread_id"].filter(is_among(self.rows[_ID], mail)).to_pylist())
 
     def select(self, threads: Collection[str]) -> pa.Table:
-        return self.rows.filter(is_among(self.rows["thread_id"], threads))
+        return keep_rows(self.rows, "thread_id", threads)
 
     def load_mail(self, rows: pa.Table, snapshot: Snapshot, config: MailConfig) -> list[Mail]:
         """Returns the mail of the selected rows that has a reading, in date order."""

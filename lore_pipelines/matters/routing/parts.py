@@ -11,6 +11,7 @@ from functools import lru_cache
 
 from lore_pipelines.matters.model.cues import count_concepts
 from lore_pipelines.matters.records import TopicReading
+from lore_pipelines.matters.requests.matching import ALIKE
 from lore_pipelines.matters.requests.subjects import Subject, find_subject
 from lore_pipelines.matters.routing.facts import Facts, Mail, Settlement, Snapshot
 from lore_pipelines.matters.routing.filters import LOW_CONFIDENCE
@@ -18,7 +19,6 @@ from lore_pipelines.projects.matcher.scanner import Scanner
 from lore_pipelines.projects.records import Form, Place, Project
 from lore_pipelines.text.sentences import shorten
 
-_ALIKE = 0.3
 _TITLE_LIMIT = 80
 _Codes = frozenset[str]
 
@@ -91,7 +91,7 @@ class _Divider:
     def _find_continued(self, text: str) -> _Codes:
         subject = find_subject(text)
         scores = {code: subject.compare(each.subject) for code, each in self._earlier.items()}
-        best = max([_ALIKE, *scores.values()])
+        best = max([ALIKE, *scores.values()])
         return self._codes.intersection(code for code, score in scores.items() if score == best)
 
     def _assign_quotes(self) -> list[dict[str, _Codes]]:

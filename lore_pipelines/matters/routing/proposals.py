@@ -8,11 +8,11 @@ from lore_pipelines.hashes import hash_values
 from lore_pipelines.matters import reasons
 from lore_pipelines.matters.enums import (
     CLOSED,
-    MatterPriority,
     MatterStatus,
     RemarkKind,
     RequestKind,
     ReviewPriority,
+    choose_first_priority,
 )
 from lore_pipelines.matters.review import operations as op
 from lore_pipelines.matters.review.declined import to_declined_key
@@ -102,7 +102,7 @@ def _mark_declined(change: Change, target: Target, snapshot: Snapshot) -> Change
 def _create(target: Target, entries: Sequence[Entry], snapshot: Snapshot) -> Change:
     first = next((entry for entry in entries if entry.signal == "new_matter"), entries[0])
     matter_type = target.matter_type if target.matter_type in snapshot.enabled_types else "other"
-    priority = MatterPriority.HIGH if matter_type == "quality_issue" else MatterPriority.NORMAL
+    priority = choose_first_priority(matter_type)
     operation = op.CreateMatter(target.project_code, matter_type, target.title, priority)
     return Change(operation, first.mail.id, first.rationale, _get_evidence(first))
 

@@ -8,7 +8,7 @@ from lore_pipelines.matters.records import MAIL_REQUESTS, MailRequest
 from lore_pipelines.matters.routing.facts import Facts
 from lore_pipelines.matters.routing.titles import title_request
 from lore_pipelines.stages.stage import WHOLE
-from lore_pipelines.storage.arrow_rows import drop_rows, is_among
+from lore_pipelines.storage.arrow_rows import drop_rows, keep_rows
 from lore_pipelines.storage.lake import Lake
 
 _ID = "communication_id"
@@ -49,6 +49,6 @@ def combine_rows(parts: Iterable[pa.Table]) -> pa.Table:
 def update_rows(lake: Lake, mail: Collection[str], rows: pa.Table) -> pa.Table | None:
     """Returns the table with `rows` in place of this mail's, or None if that changes nothing."""
     stored = MAIL_REQUESTS.to_arrow(lake.read_arrow(MAIL_REQUESTS, WHOLE))
-    if stored.filter(is_among(stored[_ID], mail)).equals(combine_rows([rows])):
+    if keep_rows(stored, _ID, mail).equals(combine_rows([rows])):
         return None
     return combine_rows([drop_rows(stored, _ID, mail), rows])

@@ -4,10 +4,11 @@ from collections.abc import Iterator, Sequence
 
 from lore_pipelines.matters import reasons
 from lore_pipelines.matters.enums import RemarkKind, RequestKind
+from lore_pipelines.matters.model.cues import fold
+from lore_pipelines.matters.requests.phrases import has_phrase
 from lore_pipelines.matters.review import operations as op
 from lore_pipelines.matters.review.operations import Change
 from lore_pipelines.matters.routing.facts import Mail, Snapshot
-from lore_pipelines.matters.routing.filters import has_wording
 from lore_pipelines.matters.routing.targets import Entry, Target
 
 
@@ -40,7 +41,7 @@ def _has_news(mail: Mail) -> bool:
     holds = [each.quote for each in reading.remarks if each.kind is RemarkKind.HOLDS]
     if kinds == {RemarkKind.HOLDS} or reading.summary in holds:
         # A customer's "we cannot accept the price" leaves a request open too, but it is news.
-        return not (mail.is_internal or all(has_wording("waiting", quote) for quote in holds))
+        return not (mail.is_internal or all(has_phrase("waiting", fold(quote)) for quote in holds))
     return bool(kinds) or any(each.replaces for each in mail.requests) or not _only_thanks(mail)
 
 

@@ -50,7 +50,7 @@ PROMISES = [
 
 @pytest.fixture(scope="module")
 def model():
-    return AskingModel.load(None)
+    return AskingModel.load()
 
 
 @pytest.mark.parametrize("sentence", REQUESTS)
