@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 from datetime import datetime
-from enum import IntEnum
+from enum import IntEnum, StrEnum
 from typing import TYPE_CHECKING
 
 from lore_pipelines.home import Home
@@ -12,12 +12,44 @@ if TYPE_CHECKING:
     import pyarrow as pa
 
 
+DEFAULT_KINDS = ("mail", "issue", "mr", "decision", "interview", "thread")
+"""The kinds that `lore search` looks in unless it is told otherwise."""
+KINDS = (*DEFAULT_KINDS, "commit", "changelog", "note", "matter", "task", "document", "project")
+"""Every kind of entry. A `thread` is a chat's, and a `note` is a work log's."""
+
+
+class Standing(StrEnum):
+    """What became of the change or the decision that an entry describes."""
+
+    IN_FORCE = "in_force"
+    """A merged request, a commit on the branch, a changelog's entry, or a decision that holds."""
+    PROPOSED = "proposed"
+    NOT_MERGED = "not_merged"
+    REJECTED = "rejected"
+    REVERTED = "reverted"
+    SUPERSEDED = "superseded"
+
+
+@dataclass(frozen=True)
+class Post:
+    """One note of a thread, which has an author, a time and a link of its own."""
+
+    text: str
+    author: str | None = None
+    date: datetime | None = None
+    url: str | None = None
+    place: str | None = None
+    """Where in the item the note is, such as the file that a review thread is about."""
+    settles: bool = False
+    """Whether its author closed or merged the item with it."""
+
+
 @dataclass(frozen=True)
 class Entry:
     """One thing that a search can find."""
 
     kind: str
-    """One of `mail`, `issue`, `mr`, `decision`, `interview` and `thread`."""
+    """One of `KINDS`."""
     id: str
     title: str
     text: str
@@ -29,6 +61,17 @@ class Entry:
     """Quoted earlier messages. A match here ranks below a match in `text`."""
     attachments: tuple[tuple[str, str], ...] = ()
     """The name and the text of each attachment."""
+    posts: tuple[Post, ...] = ()
+    """The notes that follow `text`, which is then the opening post."""
+    story: tuple[str, ...] = ()
+    """The IDs of the entries that carry this one out, or that it was made from.
+
+    An issue names the merged requests that closed it, a commit its request, and a decision its sources.
+    Entries that name each other, or the same ID, are one story.
+    """
+    standing: Standing | None = None
+    replaced_by: str | None = None
+    """The ID of the commit that reverted the entry, or of the decision that superseded it."""
 
 
 class Role(IntEnum):

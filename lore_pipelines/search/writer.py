@@ -3,17 +3,18 @@
 import json
 import sqlite3
 from collections import Counter
-from collections.abc import Collection, Iterable, Iterator
-from datetime import UTC
+from collections.abc import Collection, Iterable
+from dataclasses import replace
+from datetime import UTC, datetime
 
 from lore_pipelines.hashes import hash_bytes
-from lore_pipelines.search.section import Card, Content, Entry, Label, Role
+from lore_pipelines.months import to_month
+from lore_pipelines.search.chunks import Chunk, cut_chunks, find_prefixed_numbers
+from lore_pipelines.search.section import Card, Content, Entry, Label
 from lore_pipelines.search.shards import add_terms, delete_terms, find_next_chunk
 from lore_pipelines.search.terms import to_terms
 from lore_pipelines.serialization import to_json
 
-_CHUNK_SIZE = 3000
-_OVERLAP = 120
 _AMONG = "IN (SELECT value FROM json_each(?))"
 
 
@@ -25,6 +26,8 @@ class Writer:
         self.connection = connection
         self._first_chunk = self._next_chunk = find_next_chunk(connection)
         self._added: Counter[str] = Counter()
+        self._chunks: Counter[str] = Counter()
+        self._checksums: Counter[str] = Counter()
 
     def replace(self, slice: int, keys: list[str] | None, contents: Iterable[tuple[str, Content]]) -> None:
         """Replaces all that these keys own in a slice, or with None the whole slice. Equal entries stay."""
@@ -57,6 +60,12 @@ class Writer:
             "INSERT INTO totals VALUES (?, ?) ON CONFLICT DO UPDATE SET total = total + excluded.total",
             self._added.items(),
         )
+        # A trigger subtracts the chunks that are deleted.
+        self.connection.executemany(
+            "INSERT INTO months VALUES (?, ?, ?) ON CONFLICT"
+            " DO UPDATE SET chunks = chunks + excluded.chunks, checksum = checksum + excluded.checksum",
+            ((month, count, self._checksums[month]) for month, count in self._chunks.items()),
+        )
 
     def _insert_card(self, slice: int, key: str, card: Card) -> None:
         number = self.connection.execute(
@@ -67,18 +76,34 @@ class Writer:
         self.connection.executemany("INSERT INTO card_keys VALUES (?, ?)", rows)
 
     def _insert_entry(self, slice: int, key: str, entry: Entry, digest: str) -> None:
-        date = entry.date and entry.date.astimezone(UTC).isoformat(timespec="seconds")
+        date, story = _format_time(entry.date), json.dumps(entry.story) if entry.story else None
         heading = (entry.kind, entry.id, entry.title, entry.author, date, entry.project, entry.url)
         number = self.connection.execute(
-            "INSERT INTO entries (slice, key, digest, kind, id, title, author, date, project, url, label)"
-            " VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, (SELECT name FROM labels WHERE id = ?))",
-            (slice, key, digest, *heading, entry.id),
+            "INSERT INTO entries (slice, key, digest, kind, id, title, author, date, project, url,"
+            " story, standing, replaced_by, label)"
+            " VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, (SELECT name FROM labels WHERE id = ?))",
+            (slice, key, digest, *heading, story, entry.standing, entry.replaced_by, entry.id),
         ).lastrowid
         self._added[entry.kind] += 1
-        for role, *texts in _cut_chunks(entry):
-            self.connection.execute("INSERT INTO chunks VALUES (?, ?, ?)", (self._next_chunk, number, role))
-            self.connection.execute("INSERT INTO chunk_texts VALUES (?, ?, ?)", (self._next_chunk, *texts))
-            self._next_chunk += 1
+        month = to_month(entry.date)
+        for chunk in cut_chunks(entry):
+            self._insert_chunk(number, chunk, month, chunk.make_digest(entry.title))
+
+    def _insert_chunk(self, entry: int | None, chunk: Chunk, month: str, digest: int) -> None:
+        number, execute = self._next_chunk, self.connection.execute
+        self._next_chunk += 1
+        execute("INSERT INTO chunks VALUES (?, ?, ?)", (number, entry, chunk.role))
+        execute(
+            "INSERT INTO chunk_texts VALUES (?, ?, ?, ?)", (number, chunk.heading, chunk.text, chunk.overlap)
+        )
+        execute("INSERT INTO chunk_digests VALUES (?, ?, ?)", (number, month, digest))
+        self._chunks[month] += 1
+        self._checksums[month] += digest >> 28
+        if post := chunk.post:
+            facts = (post.author, _format_time(post.date), post.url, post.place, post.settles)
+            execute("INSERT INTO chunk_posts VALUES (?, ?, ?, ?, ?, ?)", (number, *facts))
+        for found in find_prefixed_numbers(f"{chunk.heading}\n{chunk.text}"):
+            execute("INSERT INTO prefixed_numbers VALUES (?, ?, ?)", (number, *found))
 
     def _delete_entries(self, numbers: Collection[int]) -> None:
         delete_terms(self.connection, numbers)
@@ -88,31 +113,11 @@ class Writer:
         self._added.subtract(kind for (kind,) in deleted)
 
 
+def _format_time(moment: datetime | None) -> str | None:
+    return moment and moment.astimezone(UTC).isoformat(timespec="seconds")
+
+
 def _digest(entry: Entry) -> str:
-    rest = (entry.kind, entry.id, entry.title, entry.author, entry.date, entry.project, entry.url)
+    rest = replace(entry, text="", quoted="", attachments=())
     texts = [repr(rest), entry.text, entry.quoted, *(text for pair in entry.attachments for text in pair)]
     return hash_bytes("\0".join(texts).encode())[:32]
-
-
-def _cut_chunks(entry: Entry) -> list[tuple[Role, str, str]]:
-    """Returns the role, heading and text of each of an entry's chunks, the units that get ranked."""
-    parts = [(Role.TEXT, f"{entry.title}\t{entry.author or ''}", entry.text)]
-    parts += [(Role.ATTACHMENT, name, text) for name, text in entry.attachments]
-    if entry.quoted:
-        parts.append((Role.QUOTED, "", entry.quoted))
-    return [(role, heading, piece) for role, heading, text in parts for piece in _cut(text)]
-
-
-def _cut(text: str) -> Iterator[str]:
-    """Splits text into pieces that overlap, so that a phrase on a boundary is whole in one piece."""
-    start = 0
-    while len(text) - start > _CHUNK_SIZE:
-        end = _find_break(text, start + _CHUNK_SIZE)
-        yield text[start:end]
-        start = _find_break(text, end - _OVERLAP)
-    yield text[start:]
-
-
-def _find_break(text: str, before: int) -> int:
-    found = max(text.rfind(space, before - _OVERLAP, before) for space in " \n")
-    return found if found > 0 else before

@@ -11,9 +11,9 @@ from typing import Any
 from lore_pipelines.errors import DamageError, StorageError, make_format_error
 from lore_pipelines.storage.file_retry import wait_for_readers
 
-FORMAT = 2
-_SCRIPTS = {0: ("index.sql", "index_2.sql"), 1: ("index_2.sql",)}
-"""The scripts that bring an empty file, or one of an older format, up to date."""
+_SCRIPTS = ("index.sql", "index_2.sql", "index_3.sql")
+"""The script that makes each format from the one before it."""
+FORMAT = len(_SCRIPTS)
 _DAMAGED = b"damaged"
 _DAMAGE_CODES = (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB)
 
@@ -90,7 +90,7 @@ class Index:
         (found,) = connection.execute("PRAGMA user_version").fetchone()
         if found > FORMAT:
             raise make_format_error(str(self.path), found, FORMAT)
-        if found in _SCRIPTS and (found or not self._seal.exists()):
+        if 0 <= found < FORMAT and (found or not self._seal.exists()):
             _upgrade(connection, found)
         elif found < FORMAT:
             raise self._mark_damaged("was made by an older Lore" if found else "is missing")
@@ -121,7 +121,7 @@ class Index:
 
 
 def _upgrade(connection: sqlite3.Connection, found: int) -> None:
-    script = "".join(Path(__file__).with_name(name).read_text(encoding="utf-8") for name in _SCRIPTS[found])
+    script = "".join(Path(__file__).with_name(name).read_text(encoding="utf-8") for name in _SCRIPTS[found:])
     try:
         connection.executescript(
             "PRAGMA page_size = 16384; PRAGMA journal_mode = WAL;"
