@@ -28,6 +28,8 @@ _COMMANDS = {
     "enrich": ["enrich", "run"],
     "evaluate": ["eval"],
     "maintenance": ["status", "doctor", "rebuild", "backup", "restore"],
+    "ask": ["ask"],
+    "read": ["read"],
     "search": ["search"],
     "explain": ["explain"],
     "triage": ["triage"],

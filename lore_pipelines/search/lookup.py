@@ -1,0 +1,131 @@
+"""Finds the entries of the index by their IDs, as people type them, and the other entries of their story."""
+
+import json
+import re
+import sqlite3
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+
+from lore_pipelines.errors import AmbiguousError, NotFoundError
+from lore_pipelines.search.queries import Heading
+from lore_pipelines.search.section import KINDS, Standing
+from lore_pipelines.text.names import match_name
+
+ITEM_KINDS = ("issue", "mr")
+_HASHED_KINDS = ("mail", "commit")
+_ITEM = re.compile(r"(?:(?P<tracker>.*)(?P<mark>[#!]))?(?P<number>[0-9]{1,12})")
+_HASH = re.compile(r"[0-9a-f]+")
+_MOST_CHOICES = 8
+_AMONG = "IN (SELECT value FROM json_each(?))"
+
+
+@dataclass(frozen=True)
+class StandingHeading(Heading):
+    standing: Standing | None
+    replaced_by: str | None
+
+
+@dataclass(frozen=True)
+class StoredEntry:
+    number: int
+    heading: StandingHeading
+    story: tuple[str, ...]
+
+
+def find_entry(
+    connection: sqlite3.Connection, kinds: Sequence[str], given: str, project: str | None = None
+) -> StoredEntry:
+    """Returns the one entry that `given` names, and raises an error if there are none or several."""
+    found = match_entries(connection, kinds, given)
+    if project and any(each.heading.project for each in found):
+        query = f"SELECT DISTINCT project FROM entries WHERE project > '' AND kind {_AMONG}"
+        names = [name for (name,) in connection.execute(query, (json.dumps(kinds),))]
+        project = match_name(project, names, "project")
+        found = [each for each in found if each.heading.project == project]
+    if not found:
+        where = f" in {project}" if project else ""
+        others = match_entries(connection, KINDS, given) or match_entries(connection, ITEM_KINDS, given)
+        advice = "`lore ask` and `lore search` show IDs. What is new since the last `lore sync` has none yet."
+        raise NotFoundError(
+            f'There is no {" or ".join(kinds)} "{given}"{where}',
+            f"There is {describe_choices(others)}." if others else advice,
+        )
+    if len(found) > 1:
+        has_projects = len({each.heading.project for each in found}) > 1
+        raise AmbiguousError(
+            f'"{given}" could be {describe_choices(found)}',
+            "Choose the project with -p." if has_projects else "Give the whole ID.",
+        )
+    return found[0]
+
+
+def match_entries(connection: sqlite3.Connection, kinds: Collection[str], given: str) -> list[StoredEntry]:
+    """Returns the entries with this ID, or else those for which it is a short form.
+
+    The short forms are the start of a mail's or a decision's ID or of a commit's hash, and an item's number.
+    """
+    given = given.strip().encode(errors="replace").decode()
+
+    def select(among: Collection[str], condition: str, *values: str) -> list[StoredEntry]:
+        wanted = [kind for kind in among if kind in kinds]
+        return _select(connection, f"{condition} {_AMONG}", *values, json.dumps(wanted)) if wanted else []
+
+    if found := select(kinds, "id = ? AND +kind", given):
+        return found
+    starting, start = "id BETWEEN ? AND ? AND +kind", given.lower()
+    if _HASH.fullmatch(start):
+        found += select(_HASHED_KINDS, starting, start, f"{start}g")
+    if start.startswith("dec-") or set(kinds) == {"decision"}:
+        digits = start.removeprefix("dec-")
+        found += select(["decision"], starting, f"DEC-{digits}", f"DEC-{digits}g") if digits else []
+    if item := _ITEM.fullmatch(start):
+        # GitHub writes a pull request as #7 too, but only a request is ever written as !7.
+        items = select(
+            ["mr"] if item["mark"] == "!" else ITEM_KINDS, "id GLOB ? AND kind", f"*[#!]{int(item['number'])}"
+        )
+        tracker = f"/{item['tracker']}" if item["tracker"] else ""
+        found += [each for each in items if f"/{each.heading.project}".lower().endswith(tracker)]
+    return found
+
+
+def describe_choices(entries: Sequence[StoredEntry]) -> str:
+    names = [
+        f"{it.kind} {it.id}" + (f" in {it.project}" if it.project and it.project not in it.id else "")
+        for it in (each.heading for each in entries[:_MOST_CHOICES])
+    ]
+    rest = len(entries) - _MOST_CHOICES
+    return " or ".join(names) + (f" or {rest:,} more" if rest > 0 else "")
+
+
+def list_story(connection: sqlite3.Connection, entry: StoredEntry) -> list[StandingHeading]:
+    """Returns the entries that this one names, that name it, or that name the same ID, oldest first."""
+    own, names = entry.heading, json.dumps([entry.heading.id, *entry.story])
+    naming = f"story IS NOT NULL AND EXISTS (SELECT 1 FROM json_each(story) WHERE value {_AMONG})"
+    found = [each.heading for each in _select(connection, f"id {_AMONG} OR ({naming})", names, names)]
+    # A commit that is in two clones is listed once, in this entry's repository if it is there.
+    distinct = {(it.kind, it.id): it for it in sorted(found, key=lambda it: it.project == own.project)}
+    del distinct[own.kind, own.id]
+    return sorted(distinct.values(), key=lambda it: (it.date or "", it.id))
+
+
+def list_headings(connection: sqlite3.Connection, kind: str, ids: Collection[str]) -> list[StandingHeading]:
+    """Returns the headings of the entries with these IDs, oldest first."""
+    found = _select(connection, f"+kind = ? AND id {_AMONG}", kind, json.dumps(list(ids)))
+    return sorted((each.heading for each in found), key=lambda it: (it.date or "", it.id))
+
+
+def _select(connection: sqlite3.Connection, condition: str, *values: str) -> list[StoredEntry]:
+    """Returns the entries that pass. Of an entry that two sources gave, it returns the later copy."""
+    rows = connection.execute(
+        "SELECT max(number), kind, id, title, author, date, project, url, standing, replaced_by, story"
+        f" FROM entries WHERE {condition} GROUP BY +kind, +id, +project",
+        values,
+    )
+    return [
+        StoredEntry(
+            number,
+            StandingHeading(kind, id, title, author, day, project, url, standing and Standing(standing), by),
+            tuple(json.loads(story or "[]")),
+        )
+        for number, kind, id, title, author, day, project, url, standing, by, story in rows
+    ]
