@@ -13,8 +13,8 @@ from assets.record import Reporter
 from lore_pipelines.catalog.stages import MODEL_STAGES, STAGES, AnyStage, find_downstream
 from lore_pipelines.hashes import hash_values
 from lore_pipelines.home import Home
+from lore_pipelines.llm.daily_budget import get_midnight
 from lore_pipelines.matters.routing.facts import read_ledger_version
-from lore_pipelines.planner.budget import get_midnight
 from lore_pipelines.planner.chain import DERIVED_STAGES, SOURCE_STAGES
 from lore_pipelines.planner.marks import ASSETS
 from lore_pipelines.planner.pacing import SensorState, SensorTick

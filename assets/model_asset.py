@@ -14,11 +14,11 @@ from assets.steps import Results, run_step
 from lore_pipelines.errors import ConfigError, LoreError, UsageError
 from lore_pipelines.home import Home
 from lore_pipelines.llm.backend import BackendInfo
+from lore_pipelines.llm.daily_budget import read_remaining_budget
 from lore_pipelines.llm.options import EnrichOptions
 from lore_pipelines.llm.runner import enrich_stage
 from lore_pipelines.llm.runs import Run, read_run
 from lore_pipelines.llm.stage import ModelStage
-from lore_pipelines.planner.budget import read_remaining_budget
 from lore_pipelines.planner.caller import get_caller
 from lore_pipelines.stages.stage import BuildResult
 from resources.models import ModelResource

@@ -14,9 +14,9 @@ from lore_pipelines.home import Home
 from lore_pipelines.llm.answer_stage import PENDING, plan_model_stage
 from lore_pipelines.llm.backend import Backend
 from lore_pipelines.llm.backends.selection import choose_backend
+from lore_pipelines.llm.daily_budget import get_midnight, read_remaining_budget
 from lore_pipelines.llm.stage import ModelStage
 from lore_pipelines.llm.task import Task
-from lore_pipelines.planner.budget import get_midnight, read_remaining_budget
 from lore_pipelines.planner.chain import DERIVED_STAGES, SOURCE_STAGES, Step, list_in_use, plan_chain
 from lore_pipelines.sources import Family, list_sources
 from lore_pipelines.stages.build import plan_stage

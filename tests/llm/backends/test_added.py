@@ -13,7 +13,7 @@ from lore_pipelines.definitions import build_definitions
 from lore_pipelines.discourse.records import ANALYSES
 from lore_pipelines.errors import ConfigError
 from lore_pipelines.llm.backends.selection import check_backend, choose_backend
-from lore_pipelines.planner.budget import read_remaining_budget
+from lore_pipelines.llm.daily_budget import read_remaining_budget
 from resources.models import ModelResource
 from resources.storage import StorageResource
 from tests.llm.hosted import ask, configure
