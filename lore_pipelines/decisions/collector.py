@@ -13,19 +13,31 @@ from lore_pipelines.decisions.commit_log import CommitLog, read_log
 from lore_pipelines.decisions.findings import Finding
 from lore_pipelines.decisions.git.blame import locate_cache
 from lore_pipelines.decisions.git.lineage import Lineage
+from lore_pipelines.decisions.git.remotes import find_site
 from lore_pipelines.decisions.git.repository import TreeEntry
 from lore_pipelines.decisions.graph import Summary
 from lore_pipelines.decisions.inputs import find_tracker, open_source, read_history, read_requests
 from lore_pipelines.decisions.parsers import code
 from lore_pipelines.decisions.parsers.adr_index import AdrIndex
 from lore_pipelines.decisions.parsers.adrs import make_adr_findings
+from lore_pipelines.decisions.parsers.changelogs import read_releases
 from lore_pipelines.decisions.parsers.changes import ChangeHistory, MessageReader
 from lore_pipelines.decisions.parsers.documents import Adr, is_index, is_translation, parse_adrs
 from lore_pipelines.decisions.parsers.files import File, read_files
 from lore_pipelines.decisions.parsers.history import find_couplings, find_successions
 from lore_pipelines.decisions.parsers.paths import PathResolver
 from lore_pipelines.decisions.parsers.pulls import find_pulls
-from lore_pipelines.decisions.records import COMMITS, FINDINGS, PASSAGES, PULLS, PathHistory, Snapshot
+from lore_pipelines.decisions.parsers.reverts import list_undone
+from lore_pipelines.decisions.records import (
+    COMMITS,
+    FINDINGS,
+    PASSAGES,
+    PULLS,
+    PathHistory,
+    Release,
+    Site,
+    Snapshot,
+)
 from lore_pipelines.home import Home
 from lore_pipelines.sources import Family, Source, get_source
 from lore_pipelines.stages.stage import Output
@@ -43,6 +55,8 @@ class Reading:
     snapshot: Snapshot
     log: CommitLog
     files: list[File]
+    releases: list[Release]
+    site: str | None
     adr_index: AdrIndex
     counts: dict[str, int]
     failures: list[Failure]
@@ -66,6 +80,9 @@ class Reading:
             records.FILES: self.files,
             records.PATHS: paths,
             records.PULLS: pulls,
+            records.SITES: [Site(self.site)] if self.site else [],
+            records.REVERTS: list_undone(self.log, pulls),
+            records.RELEASES: self.releases,
         }
         return Output(rows, self.counts, self.failures)
 
@@ -83,6 +100,8 @@ def read_head(
         Snapshot(READER_VERSION, source.location, summary),
         log,
         files,
+        read_releases(repository, tree),
+        find_site(repository.remotes),
         AdrIndex(list_adrs(files), PathResolver(lineage)),
         {"commits_read": commits_read, "files_read": files_read},
         list(_list_failures(source, tracker, tree)),

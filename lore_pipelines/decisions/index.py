@@ -7,13 +7,14 @@ import pyarrow as pa
 from pyarrow import compute
 
 from lore_pipelines.decisions import records
-from lore_pipelines.decisions.graph import Decision, SourceKind, list_folders
+from lore_pipelines.decisions.graph import Decision, SourceKind, Status, list_folders
+from lore_pipelines.decisions.history_index import read_project
 from lore_pipelines.decisions.queries.cards import CardKind, RepositoryCard, ReviewCard, qualify
 from lore_pipelines.decisions.queries.drift import find_drift
 from lore_pipelines.decisions.records import DECISIONS, ITEMS
 from lore_pipelines.hashes import hash_values
 from lore_pipelines.home import Home
-from lore_pipelines.search.section import Card, Entry
+from lore_pipelines.search.section import Card, Entry, Standing
 from lore_pipelines.storage.arrow_rows import is_among
 from lore_pipelines.storage.duck import query
 from lore_pipelines.storage.json_records import encode_record
@@ -22,7 +23,7 @@ from lore_pipelines.storage.lake import Lake
 _MAY_DRIFT = "len(decision.affects.removed_files) > 0 OR decision.adherence.erosion IS NOT NULL"
 # A decision's ID, an item's ref, `rename:PATH`, and three words for the cards that a repository has once.
 _KEYS = f"""
-SELECT decision.id AS key, hash(decisions) AS digest FROM decisions
+SELECT decision.id AS key, hash(decisions, $project) AS digest FROM decisions
 UNION ALL SELECT ref, hash(items) FROM items
 UNION ALL SELECT 'rename:' || path, hash(former_paths) FROM paths WHERE len(former_paths) > 0
 UNION ALL SELECT 'repository', hash($repository)
@@ -47,6 +48,7 @@ def list_section_keys(home: Home, name: str) -> pa.Table:
         decisions=lake.read_arrow(DECISIONS, name),
         items=lake.read_arrow(ITEMS, name),
         paths=lake.read_arrow(records.PATHS, name, ["path", "former_paths"]),
+        project=read_project(home, name),
         repository=hash_values(_read_repository(lake, name)),
         dismissed=lake.read_versions("decision_graph", records.DISMISSED).get(name),
         conflicts=lake.read_versions("decision_graph", records.CONFLICTS).get(name),
@@ -66,11 +68,12 @@ def read_section(home: Home, name: str, keys: frozenset[str]) -> Iterator[tuple[
             tuple(lake.read(records.CONFLICTS, name)), find_drift(r.decision for r in drifting)
         )
         yield "review", Card(CardKind.REVIEW, name, encode_record(review))
+    project = read_project(home, name)
     is_wanted = is_among(compute.struct_field(decisions["decision"], "id"), keys)
     for row in DECISIONS.to_records(decisions.filter(is_wanted)):
         decision = row.decision
         yield decision.id, _make_card(name, CardKind.DECISION, decision.id, decision, *_list_keys(decision))
-        yield decision.id, _make_entry(name, decision, row.text)
+        yield decision.id, _make_entry(name, project, decision, row.text)
     for item in ITEMS.to_records(lake.read_arrow(ITEMS, name, match=("ref", keys))):
         yield item.ref, _make_card(name, CardKind.ITEM, item.ref, item, item.ref, *item.commits)
     paths = [key.removeprefix("rename:") for key in keys if key.startswith("rename:")]
@@ -103,10 +106,40 @@ def _list_keys(decision: Decision) -> Iterator[str]:
         yield from (f"below:{folder}" for folder in ("", *list_folders(path)))
 
 
-def _make_entry(name: str, decision: Decision, document: str) -> Entry:
+def _make_entry(name: str, project: str, decision: Decision, document: str) -> Entry:
     options = (f"{each.option} {each.rejected_because or ''}" for each in decision.alternatives)
     parts = dict.fromkeys([decision.choice, decision.context, *options, " ".join(decision.tags)])
     new_parts = (part for part in parts if part != decision.title and part not in document)
     text = "\n".join([*new_parts, document, decision.id]).strip()
-    moment = datetime.combine(decision.date, time(), UTC) if decision.date else None
-    return Entry("decision", decision.id, decision.title, text, decision.author, moment, name, decision.url)
+    return Entry(
+        kind="decision",
+        id=decision.id,
+        title=decision.title,
+        text=text,
+        author=decision.author,
+        date=datetime.combine(decision.date, time(), UTC) if decision.date else None,
+        project=name,
+        url=decision.url,
+        story=tuple(dict.fromkeys(_list_origins(project, decision))),
+        standing=_find_standing(decision),
+        replaced_by=decision.superseded_by,
+    )
+
+
+def _list_origins(project: str, decision: Decision) -> Iterator[str]:
+    """Yields the IDs of the commits, requests and issues whose words state the decision.
+
+    `decision.commits` would chain unrelated changes, as one commit may add many documents or settings.
+    """
+    for source in decision.sources:
+        kind, place = SourceKind.of(source), source.partition(":")[2]
+        if kind is SourceKind.PR:
+            yield f"{project}!{place}"
+        elif kind in (SourceKind.COMMIT, SourceKind.DISCUSSION):
+            yield place
+
+
+def _find_standing(decision: Decision) -> Standing:
+    if decision.standing in (Standing.PROPOSED, Standing.REJECTED):
+        return Standing(decision.standing)
+    return Standing.IN_FORCE if decision.status is Status.ACTIVE else Standing(decision.status)

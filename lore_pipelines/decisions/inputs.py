@@ -9,6 +9,7 @@ from pyarrow import compute
 
 from lore_pipelines.decisions.git.blame import locate_cache, update_cache
 from lore_pipelines.decisions.git.history import list_history
+from lore_pipelines.decisions.git.remotes import find_site
 from lore_pipelines.decisions.git.repository import Repository
 from lore_pipelines.errors import InputError
 from lore_pipelines.hashes import hash_values
@@ -41,9 +42,8 @@ def fingerprint_repositories(home: Home) -> dict[str, str | None]:
             continue
         tracker = find_tracker(home, source, repository)
         depth = repository.is_shallow and repository.ask("rev-list", "--count", "HEAD", "--")
-        fingerprints[source.name] = hash_values(
-            source, repository.resolve(), depth, tracker, tracker and _hash_requests(home, tracker)
-        )
+        requests, site = tracker and _hash_requests(home, tracker), find_site(repository.remotes)
+        fingerprints[source.name] = hash_values(source, repository.resolve(), depth, tracker, requests, site)
     return fingerprints
 
 
@@ -75,7 +75,7 @@ def open_source(source: Source) -> Repository:
 def find_tracker(home: Home, source: Source, repository: Repository) -> str | None:
     """Returns the tracker that the source names, or else the one named like a remote or like the source."""
     trackers = {tracker.name.casefold(): tracker.name for tracker in list_sources(home, Family.TRACKER)}
-    remotes = [_HOST_AND_SUFFIX.sub("", url) for url in repository.list_remotes()]
+    remotes = [_HOST_AND_SUFFIX.sub("", url) for url in repository.remotes]
     names = [source.project] if source.project else [*remotes, source.name]
     return next((trackers[name.casefold()] for name in names if name.casefold() in trackers), None)
 
@@ -88,7 +88,7 @@ def list_inputs(home: Home, name: str) -> pa.Table:
     history = read_history(home, name, repository)
     keys = compute.list_element(compute.split_pattern(history, " ", max_splits=1), 0)
     requests = query(_REQUEST_DIGESTS, tracked=read_requests(home, tracker))
-    digest = hash_values(source, tracker, repository.is_shallow)
+    digest = hash_values(source, tracker, repository.is_shallow, find_site(repository.remotes))
     own = pa.table({"key": [SOURCE_KEY], "digest": [digest], "is_commit": [False]})
     commits = pa.table({"key": keys, "digest": history, "is_commit": pa.repeat(True, len(history))})
     return pa.concat_tables([own, requests, commits])

@@ -1,5 +1,6 @@
 """The lake tables about repositories. Each table has one partition per git source."""
 
+import datetime
 from dataclasses import dataclass
 from typing import Annotated
 
@@ -26,6 +27,28 @@ class PathHistory:
     former_paths: Annotated[tuple[str, ...], "The paths that it had before, oldest first."]
     commits: Annotated[int, "How many commits changed it."]
     code_lines: Annotated[int, "How many lines it has. Zero if the file is not code."]
+
+
+@dataclass(frozen=True)
+class Site:
+    url: Annotated[str, "The repository's home page, from its remote."]
+
+
+@dataclass(frozen=True)
+class Revert:
+    sha: Annotated[str, "A commit that is undone at HEAD."]
+    reverted_by: Annotated[str, "The commit that reverted it."]
+
+
+@dataclass(frozen=True)
+class Release:
+    """The section of a changelog that is about one release."""
+
+    path: Annotated[str, "The changelog's path at HEAD."]
+    version: Annotated[str, "The version without a leading `v`, or `Unreleased`."]
+    date: Annotated[datetime.date | None, "The date in the section's heading."]
+    anchor: Annotated[str, "The heading's anchor in a rendered Markdown file, or empty."]
+    text: Annotated[str, "The section as it was written, without its heading."]
 
 
 @dataclass(frozen=True)
@@ -64,6 +87,9 @@ COMMITS = Table("repository_commits", Commit)
 FILES = Table("repository_files", File)
 PATHS = Table("repository_paths", PathHistory)
 PULLS = Table("repository_pulls", Item)
+SITES = Table("repository_sites", Site)
+REVERTS = Table("repository_reverts", Revert)
+RELEASES = Table("repository_releases", Release)
 
 EXTRACTED = Table("extracted_decisions", Finding)
 

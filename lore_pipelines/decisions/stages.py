@@ -10,6 +10,7 @@ from lore_pipelines.decisions.collector import READER_VERSION, collect_sources
 from lore_pipelines.decisions.findings import Factor, Finding
 from lore_pipelines.decisions.git.repository import Repository
 from lore_pipelines.decisions.graph import Alternative, SourceKind, TradeOff
+from lore_pipelines.decisions.history_index import list_commit_keys, read_changelogs, read_commits
 from lore_pipelines.decisions.index import fingerprint_section, list_section_keys, read_section
 from lore_pipelines.decisions.inputs import fingerprint_repositories, list_inputs
 from lore_pipelines.decisions.linker.assembly import (
@@ -33,7 +34,7 @@ from lore_pipelines.hashes import hash_bytes
 from lore_pipelines.home import Home
 from lore_pipelines.llm.stage import Answer, ModelIncrement, ModelStage
 from lore_pipelines.llm.task import Item
-from lore_pipelines.search.section import KeyedSection
+from lore_pipelines.search.section import IndexSection, KeyedSection
 from lore_pipelines.sources import Family, Source, resolve_path
 from lore_pipelines.stages.changes import replace_rows
 from lore_pipelines.stages.stage import Changes, Increment, Output, Stage
@@ -138,6 +139,9 @@ DECISION_SOURCES = Stage(
         records.FILES,
         records.PATHS,
         records.PULLS,
+        records.SITES,
+        records.REVERTS,
+        records.RELEASES,
     ),
     fingerprint=fingerprint_repositories,
     build=collect_sources,
@@ -198,6 +202,19 @@ SECTIONS = (
         fingerprint=fingerprint_section,
         list_keys=list_section_keys,
         read_keys=read_section,
-        version=3,
+        version=4,
+    ),
+    KeyedSection(
+        name="commits",
+        reads=("decision_sources",),
+        fingerprint=lambda home: home.lake.read_versions("decision_sources"),
+        list_keys=list_commit_keys,
+        read_keys=read_commits,
+    ),
+    IndexSection(
+        name="changelogs",
+        reads=("decision_sources",),
+        fingerprint=lambda home: home.lake.read_versions("decision_sources", records.RELEASES, records.SITES),
+        read=read_changelogs,
     ),
 )

@@ -14,9 +14,10 @@ from lore_pipelines.storage.duck import query
 from lore_pipelines.text.sentences import shorten
 from lore_pipelines.tracker import cards, records
 from lore_pipelines.tracker.cards import Entity, Happening, NotedChange, Related, format_time
+from lore_pipelines.tracker.entries import make_entry
 from lore_pipelines.tracker.lookup import read_items, read_threads
 from lore_pipelines.tracker.prose import to_prose
-from lore_pipelines.tracker.records import Discussion, Event, Relation, TrackerItem
+from lore_pipelines.tracker.records import Discussion, Event, Relation, State, TrackerItem
 
 _INVERSES = {
     Relation.CLOSES: "closed_by",
@@ -39,6 +40,7 @@ UNION ALL SELECT DISTINCT project || $mark, '' FROM items
 """
 _PROJECT_MARK = "/"
 """Ends the key of a project's card. An item's ID ends in a digit."""
+_STATE_CHANGES = ("closed", "reopened", "merged")
 _SUMMARY = ("id", "entity_type", "iid", "title", "state", "url")
 
 
@@ -73,9 +75,10 @@ def _describe_item(
     item: TrackerItem, threads: Sequence[Discussion], events: Sequence[Event], related: Sequence[Related]
 ) -> Iterator[Entry | Card]:
     id = item.id
-    speech = [note.body for thread in threads for note in thread.notes if note.is_speech]
-    text = "\n\n".join([item.body, *speech] if item.by_bot else speech)
-    yield Entry(item.entity_type, id, item.title, text, item.author, item.created_at, item.project, item.url)
+    # Only the last change of state settles an item: an earlier closing was taken back.
+    last = [event for event in events if event.kind in _STATE_CHANGES][-1:]
+    closing = None if item.state is State.OPEN else next(_find_noted_changes(last, threads), None)
+    yield make_entry(item, threads, related, closing)
     yield Card(cards.ENTITY, id, _to_entity(item), keys=(f"{item.entity_type} {item.iid}",))
     timeline = [
         Happening(format_time(each.created_at), each.kind, each.actor, each.detail)
@@ -88,7 +91,7 @@ def _describe_item(
 def _find_noted_changes(events: Sequence[Event], threads: Sequence[Discussion]) -> Iterator[NotedChange]:
     """Pairs each closing, reopening or merge with its actor's nearest comment, if one is within an hour."""
     for event in events:
-        if event.kind not in ("closed", "reopened", "merged") or not (event.actor and event.created_at):
+        if event.kind not in _STATE_CHANGES or not (event.actor and event.created_at):
             continue
         near = [
             (abs(note.created_at - event.created_at), thread.id, note)

@@ -79,6 +79,7 @@ SECTIONS = (
         fingerprint=lambda home: home.lake.read_versions(TRACKER_ITEMS.name),
         list_keys=list_index_keys,
         read_keys=read_index_entries,
+        version=2,
     ),
     KeyedSection(
         name="chat",
@@ -86,6 +87,7 @@ SECTIONS = (
         fingerprint=lambda home: home.lake.read_versions(CHAT_THREADS.name),
         list_keys=list_chat_keys,
         read_keys=read_chat_entries,
+        version=2,
     ),
 )
 

@@ -142,8 +142,9 @@ class Repository:
         """Returns the hash of a revision, or None if there is none, as for HEAD in an empty repository."""
         return self.ask("rev-parse", "-q", "--verify", "--end-of-options", f"{revision}^{{commit}}") or None
 
-    def list_remotes(self) -> list[str]:
-        """Returns the remotes' URLs. `upstream` precedes `origin`, as a fork uses its parent's tracker."""
+    @cached_property
+    def remotes(self) -> list[str]:
+        """The remotes' URLs. `upstream` precedes `origin`, as a fork uses its parent's tracker."""
         lines = self.ask("config", "--get-regexp", r"^remote\..*\.url$").splitlines()
         lines.sort(key=lambda line: ("remote.upstream." not in line, "remote.origin." not in line))
         return [line.partition(" ")[2] for line in lines]

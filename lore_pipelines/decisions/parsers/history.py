@@ -15,14 +15,13 @@ from lore_pipelines.decisions.parsers.changes import ChangeHistory
 from lore_pipelines.decisions.parsers.keywords import compile_group
 from lore_pipelines.decisions.parsers.messages import PULL_SUFFIX
 from lore_pipelines.decisions.parsers.paths import FOCUSED_CHANGE_FILES, matches_kind
+from lore_pipelines.decisions.parsers.reverts import REVERTED_SUBJECT, match_reverted_subject, pair_reverts
 from lore_pipelines.text.sentences import shorten
 
 UPKEEP = "upkeep"
 """The tag of a commit about routine work, which is kept only if it is linked to a real decision."""
 
 _UPKEEP = re.compile(r'(?i)(?:^|")(?:ci|tests?|docs?|chore|style)\b[^:"]{0,20}:|gitignore|readme')
-_REVERTED = re.compile(r"(?:^|\. )(?:This )?reverts commits? ([0-9a-f]{7,64})", re.I | re.M)
-_REVERTED_SUBJECT = re.compile(r'(?:revert|reapply):? "?(.+?)"?$', re.I)
 _NAME = r"(?:the )?`?(?P<{}>[A-Za-z][\w.+/-]*[\w+])`?"
 _OLD, _NEW = _NAME.format("old"), _NAME.format("new")
 _PURPOSE = r"(?: (?:for|as|in) [\w -]{1,40}?)?"
@@ -52,17 +51,12 @@ def _match_replacement(commit: Commit) -> re.Match[str] | None:
     return next(filter(None, (pattern.search(commit.subject) for pattern in _REPLACEMENTS)), None)
 
 
-def _match_reverted_subject(commit: Commit) -> str | None:
-    quoted = _REVERTED_SUBJECT.match(PULL_SUFFIX.sub("", commit.subject))
-    return PULL_SUFFIX.sub("", quoted[1]) if quoted else None
-
-
 def find_successions(changes: ChangeHistory, commits: Sequence[Commit]) -> Iterator[Finding]:
     """Yields the reverts and replacements among the commits, each after the commit that it undoes."""
     own, known = {commit.sha for commit in commits}, commits
     if len(commits) < len(changes.log.shas):
         replaced = {found["old"] for found in map(_match_replacement, commits) if found}
-        reverted = set(filter(None, map(_match_reverted_subject, commits)))
+        reverted = set(filter(None, map(match_reverted_subject, commits)))
         earlier = changes.log.search_subjects(replaced | reverted)
         known = changes.log.select(own.union(commit.sha for commit in earlier))
     for pair in (*_find_reverts(changes, known), *_find_replacements(changes, known)):
@@ -72,34 +66,26 @@ def find_successions(changes: ChangeHistory, commits: Sequence[Commit]) -> Itera
 
 def _find_reverts(changes: ChangeHistory, commits: Sequence[Commit]) -> Iterator[tuple[Finding, Finding]]:
     """Yields each reverted commit with its revert. The linker decides which one stands."""
-    by_subject: dict[str, Commit] = {}
     routine = compile_group("cues")["routine"]
-    for commit in commits:
+    for target, commit in pair_reverts(changes.log, commits):
+        revert = _infer(changes, commit, Factor(reasons.REVERTS(), 45), "revert")
+        attempt = _infer(changes, target, Factor(reasons.REVERTED(), 40), "attempt")
+        if len(target.parents) > 1 and (pull := changes.find_pull(target.sha)):
+            attempt = replace(
+                attempt,
+                title=pull.title,
+                choice=pull.title,
+                context="",
+                commits=pull.commits,
+                files=revert.files,
+            )
+        if routine.search(attempt.title):
+            continue
         subject = PULL_SUFFIX.sub("", commit.subject)
-        # The substring test saves time, since a full build runs this over the whole history.
-        named = _REVERTED.findall(commit.message) if "reverts" in commit.message.lower() else ()
-        targets = [changes.log.find(sha) for sha in named]
-        if not any(targets) and (quoted := _match_reverted_subject(commit)) is not None:
-            targets = [by_subject.get(quoted)]
-        by_subject[subject] = commit
-        for target in filter(None, targets if len(commit.parents) < 2 else ()):
-            revert = _infer(changes, commit, Factor(reasons.REVERTS(), 45), "revert")
-            attempt = _infer(changes, target, Factor(reasons.REVERTED(), 40), "attempt")
-            if len(target.parents) > 1 and (pull := changes.find_pull(target.sha)):
-                attempt = replace(
-                    attempt,
-                    title=pull.title,
-                    choice=pull.title,
-                    context="",
-                    commits=pull.commits,
-                    files=revert.files,
-                )
-            if routine.search(attempt.title):
-                continue
-            claims = [Claim(revert.key, Relation.REVERTS, f"commit:{c}", subject) for c in attempt.commits]
-            is_reapplied = _REVERTED_SUBJECT.match(attempt.title)
-            tried = () if is_reapplied else (Alternative(attempt.title, revert.context or None),)
-            yield attempt, replace(revert, claims=(*revert.claims, *claims), alternatives=tried)
+        claims = [Claim(revert.key, Relation.REVERTS, f"commit:{c}", subject) for c in attempt.commits]
+        is_reapplied = REVERTED_SUBJECT.match(attempt.title)
+        tried = () if is_reapplied else (Alternative(attempt.title, revert.context or None),)
+        yield attempt, replace(revert, claims=(*revert.claims, *claims), alternatives=tried)
 
 
 def _find_replacements(
@@ -109,7 +95,7 @@ def _find_replacements(
     lineage = changes.adr_index.paths.lineage
     introduced_by: dict[str, list[Commit]] = defaultdict(list)
     for commit in commits:
-        if len(commit.parents) > 1 or _REVERTED_SUBJECT.match(commit.subject):
+        if len(commit.parents) > 1 or REVERTED_SUBJECT.match(commit.subject):
             continue
         if found := _match_replacement(commit):
             files = set(lineage.list_touched(commit))

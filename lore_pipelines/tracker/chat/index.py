@@ -6,7 +6,7 @@ import pyarrow as pa
 
 from lore_pipelines.errors import NotFoundError
 from lore_pipelines.home import Home
-from lore_pipelines.search.section import Card, Entry
+from lore_pipelines.search.section import Card, Entry, Post
 from lore_pipelines.tracker.records import CHAT_DIGESTS, CHAT_THREADS, Discussion
 
 _SOURCE = "chat_source"
@@ -18,13 +18,26 @@ def list_chat_keys(home: Home, source: str) -> pa.Table:
 
 def read_chat_entries(home: Home, source: str, ids: Set[str]) -> Iterator[tuple[str, Entry | Card]]:
     for thread in _read_threads(home, source, ids):
-        id, first = thread.id, thread.notes[0]
-        if text := "\n\n".join(note.body for note in thread.notes if not note.system):
-            yield (
-                id,
-                Entry("thread", id, thread.title, text, first.author, first.created_at, source, first.url),
-            )
-        yield id, Card(_SOURCE, id, source)
+        if any(note.body and not note.system for note in thread.notes):
+            yield thread.id, _make_entry(thread)
+        yield thread.id, Card(_SOURCE, thread.id, source)
+
+
+def _make_entry(thread: Discussion) -> Entry:
+    """Keeps what bots wrote, unlike a tracker's entry: in a chat that is an alert that people look for."""
+    first, *later = thread.notes
+    said = (note for note in later if note.body.strip() and not note.system)
+    return Entry(
+        kind="thread",
+        id=thread.id,
+        title=thread.title,
+        text="" if first.system else first.body,
+        author=first.author,
+        date=first.created_at,
+        project=thread.project,
+        url=first.url,
+        posts=tuple(Post(note.body, note.author, note.created_at, note.url) for note in said),
+    )
 
 
 def find_chat_thread(home: Home, id: str) -> Discussion:
