@@ -9,7 +9,8 @@ import pytest
 
 PACKAGE = Path(__file__).parents[1] / "lore_pipelines"
 SUBJECTS = sorted(path.parent for path in PACKAGE.glob("*/records.py"))
-MODELS = sorted(PACKAGE.glob("*/model"))
+# Only a hosted model can write the answer to a question, so that task has nothing to train.
+MODELS = sorted(set(PACKAGE.glob("*/model")) - {PACKAGE / "ask" / "model"})
 FILE_FOR = {"Stage": "stages.py", "ModelStage": "stages.py", "Table": "records.py", "sa.Table": "tables.py"}
 
 

@@ -14,7 +14,7 @@ S = TypeVar("S", bound=Section)
 BUILT_IN_PROVIDERS = ("local", "anthropic", "bedrock", "openai")
 Provider = Annotated[str, Field(pattern=r"^[\w.-]+$")]
 """A built-in backend or a plugin's. It is looked up on use, so a missing plugin stops only enrichment."""
-TaskName = Literal["discourse", "mail", "decision", "intent", "coverage"]
+TaskName = Literal["discourse", "mail", "decision", "intent", "coverage", "answer"]
 ResponseFormat = Literal["json_schema", "json_object", "text"]
 
 

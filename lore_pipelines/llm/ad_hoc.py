@@ -1,4 +1,4 @@
-"""Runs a task on inputs that belong to no stage: a file named on the command line, or labelled examples."""
+"""Runs a task on inputs that belong to no stage: a named file, labelled examples, or a user's question."""
 
 from collections import deque
 from collections.abc import Mapping, Sequence
@@ -6,18 +6,19 @@ from contextlib import closing
 from dataclasses import dataclass, replace
 from typing import Generic
 
-from lore_pipelines.errors import LoreError, MissingCredentialError, StorageError
+from lore_pipelines.errors import LoreError, MissingCredentialError, NetworkError, StorageError
 from lore_pipelines.hashes import hash_values
 from lore_pipelines.home import Home
 from lore_pipelines.llm.answers import AnswerStore
-from lore_pipelines.llm.backend import Backend, Fault, Reply
+from lore_pipelines.llm.backend import Backend, Fault, FaultKind, Reply
+from lore_pipelines.llm.backends.faults import explain_stop
 from lore_pipelines.llm.backends.local import GROUP_SIZE, ask_together
 from lore_pipelines.llm.dispatch import Dispatcher
 from lore_pipelines.llm.limits import Budget
 from lore_pipelines.llm.options import EnrichOptions
 from lore_pipelines.llm.pending import PendingInput
 from lore_pipelines.llm.runner import ask_in_groups
-from lore_pipelines.llm.runs import Recorder, Run, make_run, make_run_id
+from lore_pipelines.llm.runs import Recorder, make_run, make_run_id
 from lore_pipelines.llm.task import In, InvalidAnswerError, Item, Out, Task
 from lore_pipelines.progress import track
 
@@ -59,13 +60,13 @@ def _ask_and_store(
     questions: Mapping[str, In],
     unchanged: int,
     max_cost: float | None = None,
-) -> Run:
+) -> Recorder[In, Out]:
     """Asks the questions, keyed by input hash. Answers and costs are stored even if the run fails."""
     info, name, total = backend.info, backend.task.name, len(questions)
     run = replace(make_run(backend, make_run_id()), stale=total, skipped_unchanged=unchanged)
-    if not questions:
-        return run
     recorder = Recorder(store, info, run)
+    if not questions:
+        return recorder
     attempts = {key: failure.attempts for key, failure in store.read_failures().items()}
     pending = ((PendingInput(key, [], 1, attempts.get(key, 0)), each) for key, each in questions.items())
     try:
@@ -81,7 +82,27 @@ def _ask_and_store(
         recorder.finish(error)
         raise
     recorder.finish(None)
-    return run
+    return recorder
+
+
+def ask_once(
+    home: Home, backend: Backend[In, Out], input: In, max_cost: float | None
+) -> tuple[Out | None, float | None]:
+    """Returns a hosted backend's answer to one input, and what was spent on it now. A stored answer is free.
+
+    The answer is None if a call does not fit `max_cost`. Any other failure is raised.
+    """
+    task, info = backend.task, backend.info
+    store = AnswerStore(home.ledger, task, info.model_id)
+    key = hash_values(task.instructions, task.render(input))
+    recorder = _ask_and_store(backend, store, {} if store.read_own([key]) else {key: input}, 0, max_cost)
+    if (fault := recorder.last_fault) and fault.kind is FaultKind.INVALID:
+        problem = f"{info.provider} ({info.model_id}) gave no usable answer: {fault.reason}"
+        raise NetworkError(problem, "Run it again, or choose another model.")
+    if fault:
+        raise explain_stop(fault, info)
+    stored = store.read_own([key]).get(key)
+    return stored.answer.value if stored else None, recorder.run.cost_usd
 
 
 @dataclass(frozen=True)
@@ -125,7 +146,7 @@ def ask_hosted(
     keys = [hash_values(task.instructions, task.render(input)) for input in inputs]
     known = store.read_answer_times(keys)
     new = {key: input for key, input in zip(keys, inputs, strict=True) if key not in known}
-    run = _ask_and_store(backend, store, new, len(known), max_cost)
+    run = _ask_and_store(backend, store, new, len(known), max_cost).run
     stored = store.read_own(set(keys))
     outcomes: dict[str, Out | str] = {
         key: failure.reason

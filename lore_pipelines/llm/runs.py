@@ -11,7 +11,7 @@ import sqlalchemy as sa
 from lore_pipelines.errors import LoreError
 from lore_pipelines.home import Home
 from lore_pipelines.llm.answers import AnswerStore, FailedInput, NewAnswer
-from lore_pipelines.llm.backend import Backend, BackendInfo, Fault, Reply, compute_cost
+from lore_pipelines.llm.backend import Backend, BackendInfo, Fault, FaultKind, Reply, compute_cost
 from lore_pipelines.llm.pending import PendingInput
 from lore_pipelines.llm.tables import model_runs
 from lore_pipelines.llm.task import In, InvalidAnswerError, Out
@@ -73,6 +73,8 @@ class Recorder(Generic[In, Out]):
         self._failures: list[FailedInput] = []
         self._recovered: list[str] = []
         self._recorded: list[PendingInput] = []
+        self.last_fault: Fault | None = None
+        """Why the latest input that failed did so."""
 
     def charge(self, outcome: Reply[Out] | Fault, *, batch: bool = False) -> float | None:
         """Adds a call's tokens and cost to the run, even if the call failed, and returns the cost."""
@@ -90,14 +92,14 @@ class Recorder(Generic[In, Out]):
         """Verifies an input's final outcome in this run, and buffers it until `commit`."""
         self._recorded.append(pending)
         if isinstance(outcome, Fault):
-            self._fail(pending, outcome.reason)
+            self._fail(pending, outcome)
             return
         task, items, usage = self.store.task, pending.items, outcome.usage
         try:
             value = task.verify(question, outcome.value)
             text = value.model_dump_json()
         except (InvalidAnswerError, ValueError, LookupError) as error:
-            self._fail(pending, str(error))
+            self._fail(pending, Fault(FaultKind.INVALID, str(error)))
             return
         now = datetime.now(UTC)
         self._answers.append(NewAnswer(pending.input_hash, text, usage.input, usage.output, cost, now))
@@ -129,8 +131,9 @@ class Recorder(Generic[In, Out]):
         self.run.finished_at = datetime.now(UTC)
         self.commit()
 
-    def _fail(self, pending: PendingInput, reason: str) -> None:
-        reason = shorten(reason.encode(errors="replace").decode(), _REASON_LENGTH)
+    def _fail(self, pending: PendingInput, fault: Fault) -> None:
+        self.last_fault = fault
+        reason = shorten(fault.reason.encode(errors="replace").decode(), _REASON_LENGTH)
         attempts = pending.attempts + 1
         self._failures.append(FailedInput(pending.input_hash, attempts, reason, datetime.now(UTC)))
         self.run.errors += pending.items
