@@ -3,7 +3,7 @@
 from typing import Unpack
 
 from lore_pipelines.actions import refresh
-from lore_pipelines.actions.refresh import add_refresh
+from lore_pipelines.actions.refresh import add_indexing, add_refresh
 from lore_pipelines.home import Home
 from lore_pipelines.matters.queries.matters import Matter
 from lore_pipelines.matters.review import corrections
@@ -11,6 +11,7 @@ from lore_pipelines.matters.work import companies, documents, matter_types, task
 from lore_pipelines.matters.work.writer import MatterChanges, MatterWriter
 
 
+@add_indexing
 def add_matter(home: Home, project: str, **fields: Unpack[MatterChanges]) -> Matter:
     with home.ledger.write() as connection:
         matter = MatterWriter(connection).create_matter(project, **fields)
@@ -18,6 +19,7 @@ def add_matter(home: Home, project: str, **fields: Unpack[MatterChanges]) -> Mat
     return matter
 
 
+@add_indexing
 def edit_matter(home: Home, code: str, **changes: Unpack[MatterChanges]) -> Matter:
     with home.ledger.write() as connection:
         matter = MatterWriter(connection).edit_matter(code, **changes)
@@ -29,18 +31,18 @@ link_mail = add_refresh(corrections.link_mail, refresh.refresh_queue_and_search)
 unlink_mail = add_refresh(corrections.unlink_mail, refresh.refresh_queue_and_search)
 save_type = add_refresh(matter_types.save_type, refresh.refresh_queue)
 
-# Pages and commands read these records straight from the ledger, so nothing has to be rebuilt.
-add_task = tasks.add_task
-edit_task = tasks.edit_task
-add_milestone = tasks.add_milestone
-edit_milestone = tasks.edit_milestone
-remove_milestone = tasks.remove_milestone
+# Pages and commands read these records straight from the ledger, so no stage has to be rebuilt.
+add_task = add_indexing(tasks.add_task)
+edit_task = add_indexing(tasks.edit_task)
+add_milestone = add_indexing(tasks.add_milestone)
+edit_milestone = add_indexing(tasks.edit_milestone)
+remove_milestone = add_indexing(tasks.remove_milestone)
 store_file = documents.store_file
 import_file = documents.import_file
-add_document = documents.add_document
-edit_document = documents.edit_document
-link_document = documents.link_document
-unlink_document = documents.unlink_document
+add_document = add_indexing(documents.add_document)
+edit_document = add_indexing(documents.edit_document)
+link_document = add_indexing(documents.link_document)
+unlink_document = add_indexing(documents.unlink_document)
 add_company = companies.add_company
-edit_company = companies.edit_company
+edit_company = add_indexing(companies.edit_company)
 save_contact = companies.save_contact

@@ -28,6 +28,25 @@ def add_refresh(
     return act
 
 
+def add_indexing(write: Callable[Concatenate[Home, P], T]) -> Callable[Concatenate[Home, P], T]:
+    """Returns an action that also indexes the Matters, Tasks and Documents that `write` changed.
+
+    It never waits for the index. What it has to skip is left to the sensors or the next sync.
+    """
+
+    @wraps(write)
+    def act(home: Home, /, *args: P.args, **kwargs: P.kwargs) -> T:
+        from lore_pipelines.matters.index import find_last_event, list_patches
+        from lore_pipelines.search.patches import try_patches
+
+        before = find_last_event(home)
+        result = write(home, *args, **kwargs)
+        try_patches(home, list_patches(home, before))
+        return result
+
+    return act
+
+
 def refresh_stages(home: Home, *stages: Stage) -> None:
     from lore_pipelines.planner.chain import refresh
 

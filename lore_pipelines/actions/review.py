@@ -4,7 +4,7 @@ from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, field, replace
 
 from lore_pipelines.actions import refresh
-from lore_pipelines.actions.refresh import add_refresh
+from lore_pipelines.actions.refresh import add_indexing, add_refresh
 from lore_pipelines.errors import LoreError, StorageError
 from lore_pipelines.home import Home
 from lore_pipelines.matters.enums import ReviewType
@@ -67,6 +67,7 @@ class Revised:
     """Set if the correction has given the mail another place, which closes the item."""
 
 
+@add_indexing
 def approve(
     home: Home, id: str, only: Collection[int] | None = None, change_set: int | None = None
 ) -> Verdict:
@@ -88,6 +89,7 @@ def reject(
     return verdict
 
 
+@add_indexing
 def approve_all(home: Home, ids: Sequence[str]) -> Verdicts:
     return _decide_all(home, ids, _approve)
 

@@ -4,39 +4,60 @@ from dataclasses import replace
 
 from lore_pipelines.errors import NotFoundError, UsageError
 from lore_pipelines.home import Home
-from lore_pipelines.matters.queries.linked_mail import find_matter_mail, find_project_mail
+from lore_pipelines.matters.queries.linked_entries import find_matter_entries, find_project_entries
 from lore_pipelines.projects.queries.project_cards import find_project_code
-from lore_pipelines.search.queries import Filters, Result, filter_by_label, list_projects, search_index
+from lore_pipelines.search.queries import (
+    Filters,
+    Result,
+    filter_by_label,
+    list_entries,
+    list_projects,
+    search_index,
+)
+from lore_pipelines.search.section import DEFAULT_KINDS, KINDS
 from lore_pipelines.text.names import match_name
 from lore_pipelines.text.reasons import phrase
-
-KINDS = ("mail", "issue", "mr", "decision", "interview", "thread")
 
 
 def search(
     home: Home, query: str, filters: Filters, *, matter: str | None = None, limit: int = 20
 ) -> list[Result]:
-    """Searches the index. `filters.project` is a Project's code, or the name of a tracker or repository."""
+    """Searches the kinds in the filters, or else `DEFAULT_KINDS`.
+
+    `filters.project` is a Project's code, or the name of a tracker or repository.
+    """
     if not query.strip():
         raise UsageError(
             "The query is empty", "Give a word to look for; `lore mail list` lists mail without one."
         )
-    return search_index(home, query, resolve_filters(home, filters, matter), limit)
+    filters = resolve_filters(home, replace(filters, kinds=filters.kinds or DEFAULT_KINDS), matter)
+    if filters.counterparts and set(filters.kinds) <= set(DEFAULT_KINDS):
+        # Among these kinds, a name tells a tracker's items from a repository's decisions, if it has any.
+        _, own = list_entries(home, Filters(DEFAULT_KINDS, project=filters.project), 0)
+        filters = replace(filters, counterparts=()) if own else filters
+    return search_index(home, query, filters, limit)
+
+
+def find_other_kinds(home: Home, query: str, filters: Filters, *, matter: str | None = None) -> list[str]:
+    """Returns the kinds that have a match, of those that a search leaves out by default."""
+    filters = resolve_filters(home, filters, matter)
+    others = (kind for kind in KINDS if kind not in DEFAULT_KINDS)
+    return [kind for kind in others if search_index(home, query, replace(filters, kinds=[kind]), 1)]
 
 
 def resolve_filters(home: Home, filters: Filters, matter: str | None) -> Filters:
-    """Turns a Project and a Matter into a label and IDs of mail. Links are read fresh from the ledger."""
+    """Turns a Project and a Matter into a label and IDs. Links are read fresh from the ledger."""
     if filters.since and filters.until and filters.since > filters.until:
         raise UsageError(
             phrase("--since {since} is after --until {until}", since=filters.since, until=filters.until),
             phrase("Swap the two days."),
         )
-    ids = find_matter_mail(home, matter) if matter else None
+    ids = find_matter_entries(home, matter) if matter else None
     if not filters.project:
         return replace(filters, ids=ids) if matter else filters
     indexed = find_project_code(home, filters.project)
     if not indexed and filters.project in list_projects(home):
-        return replace(filters, ids=ids)
+        return _select_project(home, replace(filters, ids=ids), filters.project)
     try:
         code = indexed or _find_unindexed_project(home, filters.project)
     except NotFoundError as not_a_project:
@@ -44,11 +65,18 @@ def resolve_filters(home: Home, filters: Filters, matter: str | None) -> Filters
             tracker = match_name(filters.project, list_projects(home), "project")
         except NotFoundError:
             raise not_a_project from None
-        return replace(filters, project=tracker, ids=ids)
-    linked = find_project_mail(home, code)
+        return _select_project(home, replace(filters, ids=ids), tracker)
+    linked = find_project_entries(home, code)
     if ids is None:
         return replace(filters, project=None, ids=linked, label=code)
     return replace(filters, project=None, ids=(ids & linked) | filter_by_label(home, ids, code))
+
+
+def _select_project(home: Home, filters: Filters, name: str) -> Filters:
+    """Selects a tracker together with its repositories, or a repository with its tracker."""
+    from lore_pipelines.decisions.queries.scope import list_counterparts
+
+    return replace(filters, project=name, counterparts=list_counterparts(home, name))
 
 
 def _find_unindexed_project(home: Home, code: str) -> str:

@@ -6,20 +6,21 @@ from typing import Any
 
 import click
 
-from lore_pipelines.catalog.search import KINDS, search
+from lore_pipelines.catalog.search import find_other_kinds, search
 from lore_pipelines.cli.invocation import open_home
 from lore_pipelines.cli.options import DAY, combine
 from lore_pipelines.cli.output import SHORT_ID, echo, echo_wrapped, join_facts, respond
 from lore_pipelines.search.queries import Filters, Result
+from lore_pipelines.search.section import KINDS
 
 # Matches an argument that starts with a dash but is no long option, single letter, or -n or -p with a value.
 _DASHED_WORD = re.compile(r"-(?!-|[A-Za-z]$|n\d|p)")
 
 filter_options = combine(
     click.option(
-        "-p", "--project", metavar="CODE", help="Only mail of this Project, or items of this tracker."
+        "-p", "--project", metavar="CODE", help="Only what belongs to this Project, tracker or repository."
     ),
-    click.option("--matter", metavar="CODE", help="Only mail that is linked to this Matter."),
+    click.option("--matter", metavar="CODE", help="Only this Matter and what is linked to it."),
     click.option("--sender", "--from", "author", help="Only senders with this in their name or address."),
     click.option("--since", type=DAY, help="Only results from this day (UTC) on."),
     click.option("--until", type=DAY, help="Only results up to and including this day."),
@@ -35,22 +36,39 @@ class _SearchCommand(click.Command):
 
 @click.command("search", cls=_SearchCommand)
 @click.argument("query", nargs=-1, required=True)
-@click.option("--kind", "kinds", type=click.Choice(KINDS), multiple=True, help="Only this kind. Repeatable.")
+@click.option(
+    "--kind",
+    "kinds",
+    type=click.Choice([*KINDS, "all"]),
+    multiple=True,
+    callback=lambda _context, _option, kinds: KINDS if "all" in kinds else kinds,
+    help="Only this kind. Repeatable.",
+)
 @filter_options
 def search_command(query: Sequence[str], matter: str | None, limit: int, **filters: Any) -> None:
     """Search mail, issues and decisions, in English or Chinese.
 
     A result contains every word of QUERY. Words in double quotes are a phrase; there is no other syntax.
+    Commits, changelogs, work-log notes, Matters, Tasks, Documents and Projects need --kind.
     """
-    results = search(open_home(), " ".join(query), Filters(**filters), matter=matter, limit=limit)
-    respond({"results": results}, lambda _: _show_results(results))
+    home, words, given = open_home(), " ".join(query), Filters(**filters)
+    results = search(home, words, given, matter=matter, limit=limit)
+
+    def show(_: object) -> None:
+        _show_results(results)
+        if others := [] if given.kinds else find_other_kinds(home, words, given, matter=matter):
+            places = ", ".join(f"{kind}s" for kind in others)
+            option = f"--kind {others[0] if len(others) == 1 else 'all'}"
+            echo(f"\nAlso in {places}: add {option}" if results else f"Found in {places}: add {option}")
+
+    respond({"results": results}, show)
 
 
 def _show_results(results: Sequence[Result]) -> None:
     if not results:
-        echo("Nothing was found.")
+        echo("Nothing was found. `lore ask` takes a question, and does not need every word to match.")
     for place, result in enumerate(results):
-        id = result.id[:SHORT_ID] if result.kind == "mail" else result.id
+        id = result.id[:SHORT_ID] if result.kind in ("mail", "commit") else result.id
         where = "in quoted history or a signature" if result.matched_in == "quoted" else None
         facts = join_facts(f"{result.kind} {id}", (result.date or "")[:10], result.author, where)
         echo("\n" * bool(place) + (result.title or "(no subject)"), bold=True)

@@ -1,5 +1,6 @@
 """Stores a message's HTML and attachments, and the attachments' text, which is extracted only once."""
 
+import mimetypes
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass, replace
@@ -11,7 +12,7 @@ from lore_pipelines.hashes import hash_values
 from lore_pipelines.home import Home
 from lore_pipelines.mail.message import Message, Part
 from lore_pipelines.mail.parsers import documents, limits, ocr
-from lore_pipelines.mail.parsers.content_types import IMAGE_TYPES
+from lore_pipelines.mail.parsers.content_types import IMAGE_TYPES, detect_type
 from lore_pipelines.mail.parsers.extracts import Extract, Outline, TextKind
 from lore_pipelines.mail.records import FileReference, FileRole
 
@@ -68,15 +69,53 @@ def forget_extracts(home: Home) -> None:
         home.lake.folder.delete(f"{_EXTRACTS}/{name}")
 
 
+def read_file_text(home: Home, sha256: str, filename: str, *, is_hurried: bool = False) -> str | None:
+    """Returns the text of a stored file, or None if it has none or is lost.
+
+    With `is_hurried`, only a text file or one that was read before gives any.
+    """
+    # This second key saves reading the whole file only to learn its type.
+    key = hash_values(documents.EXTRACTOR_VERSION, sha256, filename)
+    if found := _recall(home, key):
+        return found.text
+    try:
+        content = home.files.get(sha256)
+    except StorageError:
+        return None
+    declared = mimetypes.guess_type(filename)[0] or "application/octet-stream"
+    part = Part(filename, detect_type(content, declared, filename), content)
+    if not documents.may_have_text(part):
+        found = Extract(None)
+    elif is_hurried and not part.content_type.startswith("text/"):
+        found = _recall(home, _make_key(part, sha256))
+    else:
+        found = _extract_once(home, part, sha256)
+    return _remember(home, key, found).text if found else None
+
+
 def _extract_once(home: Home, part: Part, sha256: str) -> Extract:
-    key = hash_values(documents.EXTRACTOR_VERSION, sha256, part.content_type, part.charset)
-    name = f"{_EXTRACTS}/{key[:2]}/{key}.json"
+    key = _make_key(part, sha256)
+    return _recall(home, key) or _remember(home, key, documents.extract_document_text(part))
+
+
+def _make_key(part: Part, sha256: str) -> str:
+    return hash_values(documents.EXTRACTOR_VERSION, sha256, part.content_type, part.charset)
+
+
+def _locate(key: str) -> str:
+    return f"{_EXTRACTS}/{key[:2]}/{key}.json"
+
+
+def _recall(home: Home, key: str) -> Extract | None:
     # Whatever is missing or damaged is extracted again.
     with suppress(OSError, StorageError, UnicodeDecodeError, msgspec.DecodeError):
-        stored = msgspec.json.decode(home.lake.folder.read(name), type=_StoredExtract)
+        stored = msgspec.json.decode(home.lake.folder.read(_locate(key)), type=_StoredExtract)
         if not (stored.rest.needs_ocr and ocr.is_installed()):
             return replace(stored.rest, text=stored.sha256 and home.files.get(stored.sha256).decode())
-    found = documents.extract_document_text(part)
+    return None
+
+
+def _remember(home: Home, key: str, found: Extract) -> Extract:
     stored = _StoredExtract(found.text and home.files.put(found.text.encode()), replace(found, text=None))
-    home.lake.folder.write(name, msgspec.json.encode(stored))
+    home.lake.folder.write(_locate(key), msgspec.json.encode(stored))
     return found

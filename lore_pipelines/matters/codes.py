@@ -32,3 +32,6 @@ class Numbering:
 MATTER = Numbering("M", "matter", lambda id: phrase('There is no Matter "{id}"', id=id))
 REVIEW_ITEM = Numbering("R", "review", lambda id: phrase('There is no Review Item "{id}"', id=id))
 INTAKE_ITEM = Numbering("I", "intake", lambda id: phrase('There is no Intake Item "{id}"', id=id))
+
+# Tasks and Documents are both numbered from 1, and an ID in the search index must name only one thing.
+TASK_PREFIX, DOCUMENT_PREFIX = "T-", "D-"

@@ -3,7 +3,7 @@
 from lore_pipelines.hashes import hash_values
 from lore_pipelines.home import Home
 from lore_pipelines.llm.stage import ModelIncrement, ModelStage
-from lore_pipelines.matters import classification
+from lore_pipelines.matters import classification, index
 from lore_pipelines.matters.model.task import MAIL_TASK, is_current
 from lore_pipelines.matters.queries.matters import read_linked_projects
 from lore_pipelines.matters.records import (
@@ -76,3 +76,4 @@ REVIEW_QUEUE = Stage(
 )
 
 STAGES = (HINTS, MAIL_CLASSIFICATION, REVIEW_QUEUE)
+SECTIONS = (index.WORK, index.DOCUMENTS)

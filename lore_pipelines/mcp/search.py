@@ -6,12 +6,13 @@ from typing import Annotated
 
 from pydantic import Field
 
-from lore_pipelines.catalog.search import KINDS, search
+from lore_pipelines.catalog.search import search
 from lore_pipelines.home import Home
 from lore_pipelines.mail.queries import read_mail
 from lore_pipelines.mail.records import FileRole
 from lore_pipelines.mcp.fields import SHORT_ID, Answer, Limit, Offset, cut, pick
 from lore_pipelines.search.queries import Filters, Result
+from lore_pipelines.search.section import KINDS
 from lore_pipelines.text.names import match_name
 
 _PAGE_CHARACTERS = 4000

@@ -69,7 +69,7 @@ def count_entries(home: Home) -> dict[str, int]:
 
 def _update_whole(home: Home, writer: Writer, section: IndexSection, partition: str, slice: int) -> None:
     writer.connection.execute("DELETE FROM slice_keys WHERE slice = ?", (slice,))
-    writer.replace(slice, None, (("", content) for content in section.read(home, partition)))
+    writer.replace(slice, None, ((content.id, content) for content in section.read(home, partition)))
 
 
 def _update_by_key(home: Home, writer: Writer, section: KeyedSection, partition: str, slice: int) -> None:

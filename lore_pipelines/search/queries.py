@@ -15,6 +15,7 @@ from lore_pipelines.search.terms import join_split_words, split_query, to_match,
 from lore_pipelines.text.sentences import shorten, squash
 
 _SNIPPET_LENGTH = 200
+_OPENING = "SELECT text FROM chunk_texts WHERE chunk = (SELECT min(number) FROM chunks WHERE entry = ?)"
 
 
 @dataclass(frozen=True)
@@ -30,6 +31,8 @@ class Filters:
     ids: Collection[str] | None = None
     label: str | None = None
     """Lets the entries with this label pass the filter by `ids` as well."""
+    counterparts: Collection[str] = ()
+    """Other names that pass the filter by `project`: a repository's tracker, or a tracker's repositories."""
 
 
 @dataclass(frozen=True)
@@ -51,6 +54,8 @@ class Result(Heading):
     matched_in: str
     """Where the match is: `text`, `attachment` or `quoted`."""
     score: float
+    note_url: str | None = None
+    """The address of the note that matched, if the match is in a later note of a thread."""
 
 
 def search_index(
@@ -65,8 +70,8 @@ def search_index(
         connection.execute("BEGIN")
         # An index tells at once whether a shard has anything that passes, except by author or date.
         indexed = replace(filters, author=None, since=None, until=None)
-        shards = find_shards(connection, _make_condition(connection, indexed))
-        condition = _make_condition(connection, filters)
+        shards = find_shards(connection, make_condition(connection, indexed))
+        condition = make_condition(connection, filters)
         hits = find_hits(connection, shards, matches, condition, limit, any_word=any_word)
         pattern = re.compile("|".join(map(to_pattern, phrases)), re.IGNORECASE)
         return [_make_result(connection, hit.chunk, hit.score, pattern) for hit in hits]
@@ -75,7 +80,7 @@ def search_index(
 def list_entries(home: Home, filters: Filters, limit: int, offset: int = 0) -> tuple[list[Heading], int]:
     """Returns one page of the entries that pass the filters, newest first, and their total number."""
     with home.index.connect() as connection:
-        where, values = _make_condition(connection, filters) or ("true", [])
+        where, values = make_condition(connection, filters) or ("true", [])
         (total,) = connection.execute(f"SELECT count(*) FROM entries WHERE {where}", values).fetchone()
         rows = connection.execute(
             f"SELECT kind, id, title, author, date, project, url FROM entries WHERE {where}"
@@ -92,7 +97,7 @@ def list_projects(home: Home) -> list[str]:
         return [name for (name,) in rows]
 
 
-def _make_condition(connection: sqlite3.Connection, filters: Filters) -> Condition | None:
+def make_condition(connection: sqlite3.Connection, filters: Filters) -> Condition | None:
     """Returns the filters as a condition on the `entries` table, or None if there are none."""
     until = filters.until if filters.until != date.max else None
     given = {
@@ -100,9 +105,11 @@ def _make_condition(connection: sqlite3.Connection, filters: Filters) -> Conditi
         "instr(lower(author), lower(?))": filters.author,
         "date >= ?": filters.since and filters.since.isoformat(),
         "date < ?": until and (until + timedelta(days=1)).isoformat(),
-        "project = ?": filters.project,
     }
     conditions = [Condition(sql, [value]) for sql, value in given.items() if value]
+    if filters.project:
+        names: list[object] = [filters.project, *filters.counterparts]
+        conditions.append(Condition(f"project IN ({', '.join('?' * len(names))})", names))
     if filters.ids is not None or filters.label:
         conditions.append(_select_entries(connection, filters.ids or (), filters.label))
     return join_conditions(conditions) if conditions else None
@@ -132,17 +139,21 @@ def filter_by_label(home: Home, ids: Collection[str], label: str) -> set[str]:
 def _make_result(
     connection: sqlite3.Connection, chunk: int, score: float, pattern: re.Pattern[str]
 ) -> Result:
-    kind, id, title, author, day, project, url, role, heading, text = connection.execute(
-        "SELECT kind, id, title, author, date, project, url, role, heading, text"
+    kind, id, title, author, day, project, url, entry, role, heading, text = connection.execute(
+        "SELECT kind, id, title, author, date, project, url, entry, role, heading, text"
         " FROM chunks JOIN chunk_texts ON chunk = chunks.number JOIN entries ON entries.number = entry"
         " WHERE chunk = ?",
         (chunk,),
     ).fetchone()
+    post = connection.execute("SELECT url FROM chunk_posts WHERE chunk = ?", (chunk,)).fetchone()
+    if post and pattern.search(heading) and not pattern.search(join_split_words(text)):
+        # Every note is indexed under the item's title, and the shortest one wins when only that matches.
+        post, (text,) = None, connection.execute(_OPENING, (entry,)).fetchone()
     snippet = _cut_snippet(squash(join_split_words(text)), pattern)
     if role == Role.ATTACHMENT:
         snippet = f"[{heading}] {snippet}".strip()
-    matched_in = Role(role).name.lower()
-    return Result(kind, id, title, author, day, project, url, snippet, matched_in, round(score, 3))
+    matched_in, note_url = Role(role).name.lower(), post[0] if post else None
+    return Result(kind, id, title, author, day, project, url, snippet, matched_in, round(score, 3), note_url)
 
 
 def _cut_snippet(text: str, pattern: re.Pattern[str]) -> str:

@@ -16,6 +16,9 @@ class Locks(Protocol):
     def hold(self, name: str, *, shared: bool = False) -> AbstractContextManager[object]:
         """Waits for the lock. On PostgreSQL, `shared` holders do not wait for one another."""
 
+    def try_hold(self, name: str) -> AbstractContextManager[bool]:
+        """Takes the lock that `hold` waits for, or yields False at once if it is taken."""
+
     def claim(self, name: str) -> AbstractContextManager[bool]:
         """Tries to lock a single-use name, such as a run's ID. Yields False at once if it is taken."""
 
@@ -30,19 +33,23 @@ class FileLocks:
         return FileLock(self.folder / name)
 
     @contextmanager
-    def claim(self, name: str) -> Iterator[bool]:
-        path = self.folder / name
+    def try_hold(self, name: str) -> Iterator[bool]:
         with ExitStack() as held:
             try:
-                held.enter_context(FileLock(path, blocking=False))
+                held.enter_context(FileLock(self.folder / name, blocking=False))
             except Timeout:
                 is_acquired = False
             else:
                 is_acquired = True
             yield is_acquired
+
+    @contextmanager
+    def claim(self, name: str) -> Iterator[bool]:
+        with self.try_hold(name) as is_acquired:
+            yield is_acquired
         if is_acquired:
             with suppress(OSError):
-                path.unlink()
+                (self.folder / name).unlink()
 
 
 @dataclass(frozen=True)
@@ -54,5 +61,8 @@ class DatabaseLocks:
     def hold(self, name: str, *, shared: bool = False) -> AbstractContextManager[object]:
         return hold_advisory_lock(self.url, name, wait=True, shared=shared)
 
-    def claim(self, name: str) -> AbstractContextManager[bool]:
+    def try_hold(self, name: str) -> AbstractContextManager[bool]:
         return hold_advisory_lock(self.url, name, wait=False, shared=False)
+
+    def claim(self, name: str) -> AbstractContextManager[bool]:
+        return self.try_hold(name)

@@ -18,6 +18,15 @@ class WorklogLink:
 
 
 @dataclass(frozen=True)
+class WorklogNote:
+    source: Annotated[str, "The name of the vault's source."]
+    vault: Annotated[str, "The name of the vault's folder, by which Obsidian knows it."]
+    path: Annotated[str, "The note's path within the vault."]
+    noted_on: Annotated[date | None, "The note's date."]
+    text: Annotated[str, "The note's text, without its front matter."]
+
+
+@dataclass(frozen=True)
 class ProjectCandidate:
     code: Annotated[str, "The most frequent spelling of the code."]
     title: Annotated[str, "The most recent alias, else the code."]
@@ -28,4 +37,5 @@ class ProjectCandidate:
 
 
 WORKLOG_LINKS = Table("worklog_links", WorklogLink)
+WORKLOG_NOTES = Table("worklog_notes", WorklogNote)
 PROJECT_CANDIDATES = Table("project_candidates", ProjectCandidate)

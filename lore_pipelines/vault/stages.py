@@ -1,17 +1,26 @@
-"""The stages for work logs: the links in each month's notes, and the Project Candidates."""
+"""The stages for work logs: each month's notes and their links, and the Project Candidates."""
 
 from dataclasses import replace
 from functools import lru_cache
+from pathlib import Path
 
 from lore_pipelines.errors import InputError, UsageError
 from lore_pipelines.hashes import hash_values
 from lore_pipelines.home import Home
+from lore_pipelines.search.section import IndexSection
 from lore_pipelines.sources import Source, resolve_path
 from lore_pipelines.stages.stage import WHOLE, Grain, Output, Stage
 from lore_pipelines.storage.receipt import Failure
 from lore_pipelines.vault.candidates import gather_candidates
-from lore_pipelines.vault.notes import find_scope, read_note
-from lore_pipelines.vault.records import PROJECT_CANDIDATES, WORKLOG_LINKS, WorklogLink
+from lore_pipelines.vault.index import read_note_entries
+from lore_pipelines.vault.notes import find_scope, read_note, split_front_matter
+from lore_pipelines.vault.records import (
+    PROJECT_CANDIDATES,
+    WORKLOG_LINKS,
+    WORKLOG_NOTES,
+    WorklogLink,
+    WorklogNote,
+)
 from lore_pipelines.vault.survey import VERSION, Survey
 
 
@@ -44,18 +53,22 @@ def _build_links(home: Home, month: str) -> Output:
 
     survey = _survey_vaults(home)
     survey.save()
-    notes = [read_note(source, path) for source, path, _ in survey.months.get(month, [])]
-    links = []
-    for note in notes:
+    notes, links, failures = [], [], []
+    for source, path, _ in survey.months.get(month, []):
+        note = read_note(source, path)
+        if note.problem:
+            failures.append(Failure(f"{note.source}/{path}", note.problem))
+            continue
+        text = split_front_matter(note.text)[1].strip()
+        notes.append(WorklogNote(note.source, Path(source.location).name, path, note.day, text))
         for position, name in enumerate(find_linked_names(note.text)):
             code, _, alias = name.partition(" ")
             links.append(WorklogLink(code, alias, note.day, note.source, note.path, position))
-    failures = [Failure(f"{note.source}/{note.path}", note.problem) for note in notes if note.problem]
-    return Output({WORKLOG_LINKS: links}, {"notes": len(notes) - len(failures)}, failures)
+    return Output({WORKLOG_LINKS: links, WORKLOG_NOTES: notes}, {"notes": len(notes)}, failures)
 
 
 def _fingerprint_candidates(home: Home) -> dict[str, str]:
-    versions = home.lake.read_versions("worklog_links")
+    versions = home.lake.read_versions("worklog_links", WORKLOG_LINKS)
     return {WHOLE: hash_values(versions)} if versions else {}
 
 
@@ -69,7 +82,7 @@ LINKS = Stage(
     name="worklog_links",
     grain=Grain.MONTH,
     reads=(),
-    tables=(WORKLOG_LINKS,),
+    tables=(WORKLOG_LINKS, WORKLOG_NOTES),
     fingerprint=_fingerprint_links,
     build=_build_links,
     version=VERSION,
@@ -83,3 +96,11 @@ CANDIDATES = Stage(
     build=_build_candidates,
 )
 STAGES = (LINKS, CANDIDATES)
+SECTIONS = (
+    IndexSection(
+        name="worklog",
+        reads=(LINKS.name,),
+        fingerprint=lambda home: home.lake.read_versions(LINKS.name, WORKLOG_NOTES),
+        read=read_note_entries,
+    ),
+)

@@ -4,6 +4,7 @@ import os
 import time
 from collections import defaultdict
 from contextlib import suppress
+from pathlib import Path
 from typing import NamedTuple
 
 import msgspec
@@ -14,7 +15,7 @@ from lore_pipelines.months import to_month
 from lore_pipelines.sources import Family, Source, list_sources
 from lore_pipelines.vault.notes import list_notes, read_note
 
-VERSION = 2
+VERSION = 3
 """Increase this when the same note would give other links or another date."""
 
 _PATH = "_surveys/worklog.json"
@@ -25,7 +26,6 @@ _SETTLING_SECONDS = 2
 class _Finding(NamedTuple):
     stamp: str
     month: str
-    """Empty if the note has no links."""
     digest: str
 
 
@@ -37,7 +37,7 @@ class Survey:
         self._saved: dict[str, _Finding] = {}
         self._found: dict[str, _Finding] = {}
         self.months: dict[str, list[tuple[Source, str, str]]] = defaultdict(list)
-        """The source, path and digest of each note that has links or cannot be read."""
+        """The source, path and digest of each note."""
         sources = list_sources(home, Family.VAULT)
         if sources:
             # Without a readable survey every note is read.
@@ -53,12 +53,11 @@ class Survey:
             finding = self._saved.get(key)
             if not (finding and finding.stamp == stamp):
                 note = read_note(source, path)
-                month = to_month(note.day) if note.problem or "[[" in note.text else ""
-                finding = _Finding("" if note.problem else stamp, month, hash_values(note))
+                digest = hash_values(note, Path(source.location).name)
+                finding = _Finding("" if note.problem else stamp, to_month(note.day), digest)
             if finding.stamp:
                 self._found[key] = finding
-            if finding.month:
-                self.months[finding.month].append((source, path, finding.digest))
+            self.months[finding.month].append((source, path, finding.digest))
 
     def save(self) -> None:
         if self._found != self._saved:

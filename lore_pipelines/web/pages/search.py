@@ -5,10 +5,11 @@ from typing import Annotated
 from fastapi import APIRouter, Query, Response
 from pydantic import BaseModel
 
-from lore_pipelines.catalog.search import KINDS, search
+from lore_pipelines.catalog.search import search
 from lore_pipelines.matters.queries.matters import list_matters
 from lore_pipelines.projects.queries.projects import list_projects
 from lore_pipelines.search import queries
+from lore_pipelines.search.section import KINDS
 from lore_pipelines.search.terms import split_query, to_pattern
 from lore_pipelines.serialization import to_json
 from lore_pipelines.text.codes import fold
