@@ -10,15 +10,17 @@ from lore_pipelines.cli.invocation import open_home
 from lore_pipelines.cli.options import check_max_cost, provider_option
 from lore_pipelines.cli.output import echo, echo_table, respond, show_progress
 from lore_pipelines.config.enrichment import Provider
+from lore_pipelines.errors import UsageError
 from lore_pipelines.llm.evaluation.report import EvaluationReport, Metrics, evaluate
 from lore_pipelines.llm.options import HOSTED_MAX_ITEMS
 
+_ASK = "ask"
 _CORRECTIONS = "corrections"
 _LISTED_FAILURES = 5
 
 
 @click.command("eval")
-@click.argument("task", type=click.Choice(list(EVALUATIONS)))
+@click.argument("task", type=click.Choice([*EVALUATIONS, _ASK]))
 @click.argument("data", default=_CORRECTIONS)
 @provider_option
 @click.option(
@@ -34,7 +36,21 @@ def eval_command(
     """Score a model backend on labelled examples, beside a baseline of keyword rules.
 
     DATA is a file of examples, or `corrections` (the default) for what you have decided in this home.
+
+    `lore eval ask FILE` scores `lore ask` on your own questions, beside `lore search`. FILE is CSV or JSON
+    with a `question`, and either `expected`, the IDs of the records that answer it, or `words` that the
+    answer has. Leave both empty for a question whose answer is not on record.
     """
+    if task == _ASK:
+        if data == _CORRECTIONS:
+            raise UsageError("A file of questions is needed", "See `lore eval --help`.")
+        if (provider, max_items, max_cost) != (None, None, None):
+            problem = "`lore eval ask` calls no backend, and takes no --provider, --max-items or --max-cost"
+            raise UsageError(problem, "Leave the option out.")
+        from lore_pipelines.cli.ask_scores import score_file
+
+        score_file(Path(data).expanduser())
+        return
     check_max_cost(max_cost)
     path = None if data == _CORRECTIONS else Path(data).expanduser()
     with show_progress():

@@ -5,7 +5,7 @@ A labelled file is JSON Lines, a JSON array, CSV or a workbook.
 
 import re
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, Generic
 
@@ -69,9 +69,10 @@ class LabelledRow:
     """The row's place, for error messages, such as `labels.csv row 14`."""
     fields: Mapping[str, Any]
     """The values, under keys normalised by `to_column_name`. In CSV or a workbook they are all text."""
+    advice: str = _ADVICE
 
     def make_error(self, problem: str) -> InputError:
-        return InputError(f"{self.where}: {problem}", _ADVICE)
+        return InputError(f"{self.where}: {problem}", self.advice)
 
     def get_text(self, name: str) -> str:
         value = self.fields.get(name)
@@ -97,13 +98,14 @@ class LabelledRow:
         return next(iter(labels))
 
 
-def read_rows(path: Path, required: Sequence[str]) -> list[LabelledRow]:
+def read_rows(path: Path, required: Sequence[str], advice: str = _ADVICE) -> list[LabelledRow]:
     """Returns the file's rows. Raises `InputError` if there are none, or if one lacks a required field."""
     content = read_bytes(path)
     is_json = path.suffix.lower() in (".json", ".jsonl") or starts_like_json(decode_text(content))
-    rows = list(_read_json(path, content) if is_json else _read_table(path, content, required))
+    found = _read_json(path, content, advice) if is_json else _read_table(path, content, required)
+    rows = [replace(row, advice=advice) for row in found]
     if not rows:
-        raise InputError(f"{path} has no examples", _ADVICE)
+        raise InputError(f"{path} has no examples", advice)
     for row in rows:
         if missing := [name for name in required if name not in row.fields]:
             raise row.make_error(f"{missing[0]} is missing")
@@ -114,13 +116,16 @@ def _read_table(path: Path, content: bytes, required: Sequence[str]) -> Iterator
     if content.strip():
         sheet = parse_table(content, str(path), set(required).issubset, " and ".join(required))
         for row in sheet.rows:
+            # A table that was copied from a chat or from Markdown ends with its code fence.
+            if "".join(row.cells).strip() == "```":
+                continue
             yield LabelledRow(f"{path} row {row.number}", {name: row.get(name) for name in row.places})
 
 
-def _read_json(path: Path, content: bytes) -> Iterator[LabelledRow]:
-    for where, value in split_values(decode_text(content), str(path), _ADVICE):
+def _read_json(path: Path, content: bytes, advice: str) -> Iterator[LabelledRow]:
+    for where, value in split_values(decode_text(content), str(path), advice):
         for position, each in enumerate(value if isinstance(value, list) else [value], 1):
             name = f"{path} item {position}" if isinstance(value, list) else where
             if not isinstance(each, dict):
-                raise InputError(f"{name} is not a JSON object", _ADVICE)
+                raise InputError(f"{name} is not a JSON object", advice)
             yield LabelledRow(name, {to_column_name(key): field for key, field in each.items()})
