@@ -10,7 +10,7 @@ from assets import runs
 from assets.checks import run_checks
 from assets.partitions import find_source_changes
 from assets.record import Reporter
-from lore_pipelines.catalog.stages import MODEL_STAGES, STAGES, AnyStage, find_downstream
+from lore_pipelines.catalog.stages import ENRICHED_STAGES, MODEL_STAGES, STAGES, AnyStage, find_downstream
 from lore_pipelines.hashes import hash_values
 from lore_pipelines.home import Home
 from lore_pipelines.llm.daily_budget import get_midnight
@@ -109,8 +109,8 @@ def follow_changes(context: _Context, storage: StorageResource) -> dg.SensorResu
 def enrich_within_budget(
     context: _Context, storage: StorageResource, model: ModelResource
 ) -> dg.SensorResult | dg.SkipReason:
-    """Runs the `model` resource on new items, spending at most `automation.dailyBudgetUsd` a day."""
-    return _request_after_changes(context, storage.open(), MODEL_STAGES, model)
+    """Runs the `model` resource and the encoder on new items, within `automation.dailyBudgetUsd` a day."""
+    return _request_after_changes(context, storage.open(), ENRICHED_STAGES, model)
 
 
 @dg.sensor(minimum_interval_seconds=10, default_status=_RUNNING)

@@ -5,7 +5,7 @@ from itertools import groupby
 
 import dagster as dg
 
-from lore_pipelines.catalog.stages import MODEL_STAGES, STAGES_BY_NAME, find_downstream
+from lore_pipelines.catalog.stages import ENRICHED_STAGES, STAGES_BY_NAME, find_downstream
 from lore_pipelines.home import Home
 from lore_pipelines.planner.chain import PER_SOURCE_STAGES, Step
 from lore_pipelines.planner.pacing import MAX_RETRIES
@@ -76,7 +76,7 @@ def find_running_stages(instance: dg.DagsterInstance) -> set[str]:
     found: set[str] = set()
     for run in instance.get_runs(dg.RunsFilter(statuses=[_Status.QUEUED, _Status.STARTING, *_EXECUTING])):
         names = {key.to_user_string() for key in run.asset_selection or ()} | {run.tags.get(STAGE_TAG, "")}
-        models = [stage.name for stage in MODEL_STAGES if stage.name in names]
+        models = [stage.name for stage in ENRICHED_STAGES if stage.name in names]
         # A model may take hours, and the stages that wait for it in the run must not keep new mail waiting.
         found |= (
             STAGES_BY_NAME.keys() if EVERY_STAGE in names else names - find_downstream(*models) | {*models}

@@ -21,7 +21,7 @@ from resources.executor import SERVING_QUEUE
 from resources.storage import StorageResource
 
 MODEL_POOL = "models"
-_WRITING_TO_HOME = ("decision_graph", "search_index")
+_WRITING_TO_HOME = ("decision_graph", "search_index", "passage_vectors")
 _MONTH = r"^\d{4}-\d\d$"
 # The nightly sweep reads every source, so these windows allow for one and for two nights.
 _READ_NIGHTLY = dg.FreshnessPolicy.time_window(timedelta(hours=50), warn_window=timedelta(hours=26))
@@ -57,7 +57,7 @@ def declare_asset(
 
 
 def define_asset(stage: Stage, first_month: str) -> dg.AssetsDefinition:
-    """Returns the asset for a stage that needs no model."""
+    """Returns the asset for a stage that does not use the `model` resource."""
 
     @declare_asset(stage, first_month)
     def materialize(

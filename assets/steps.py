@@ -2,7 +2,7 @@
 
 import time
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
-from contextlib import suppress
+from contextlib import nullcontext, suppress
 from dataclasses import dataclass
 from functools import partial
 
@@ -20,6 +20,7 @@ from lore_pipelines.home import Home
 from lore_pipelines.planner.caller import get_caller, hand_errors_to_caller
 from lore_pipelines.planner.chain import list_model_inputs
 from lore_pipelines.planner.span import to_partition_key
+from lore_pipelines.progress import report_in_lines, watch_progress
 from lore_pipelines.stages.stage import BuildResult, Grain
 from resources.instance import store_materializations
 
@@ -51,7 +52,9 @@ def run_step(
             return
         caller.begun.add(stage.name)
     try:
-        with hand_errors_to_caller():
+        # A command draws its own progress.
+        logged = nullcontext() if caller else watch_progress(report_in_lines(context.log.info))
+        with hand_errors_to_caller(), logged:
             # The run may not include these, and a lost one would read as if no model had answered.
             for upstream in list_model_inputs(stage):
                 if (repaired := repair_stage(home, upstream)) and caller:

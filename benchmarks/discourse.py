@@ -23,7 +23,6 @@ from lore_pipelines.discourse.model.solver import DiscourseSolver
 from lore_pipelines.home import Home
 from lore_pipelines.llm.cross_validation import predict_held_out, train_per_fold
 from lore_pipelines.llm.encoder.embeddings import Encoder, find_fetched_encoder
-from lore_pipelines.llm.encoder.model_files import locate_download
 from lore_pipelines.llm.evaluation.report import score_answers
 from lore_pipelines.llm.training import TrainingData
 from lore_pipelines.text.sentences import is_quoted_from
@@ -65,7 +64,7 @@ def time_commands(export: Path, root: Path) -> None:
         print(f"lore {' '.join(arguments):29} {time_command(root, *arguments):.2f} s")
     lake = Home(root).lake
     threads = [thread for each in lake.read_all(DISCUSSIONS) if (thread := Thread.of(each, 5)).notes]
-    for encoder in (None, Encoder(locate_download(), root / "new-vectors")):
+    for encoder in (None, find_fetched_encoder(root / "new-vectors")):
         started, cpu = time.perf_counter(), time.process_time()
         answers = DiscourseSolver.load(encoder).solve(threads)
         rates = len(threads) / (time.perf_counter() - started), len(threads) / (time.process_time() - cpu)

@@ -2,9 +2,9 @@
 
 from dataclasses import dataclass
 
+from lore_pipelines.ask.findings import Findings
 from lore_pipelines.ask.model.schema import Draft, Inquiry
 from lore_pipelines.ask.model.task import ANSWER_TASK, HOW_TO_CHOOSE, find_evidence
-from lore_pipelines.ask.records import Findings
 from lore_pipelines.config.enrichment import Provider
 from lore_pipelines.errors import ConfigError, RateLimitedError
 from lore_pipelines.home import Home

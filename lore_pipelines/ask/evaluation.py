@@ -6,7 +6,7 @@ import unicodedata
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
-from lore_pipelines.ask.records import Findings, Passage, Reach
+from lore_pipelines.ask.findings import Findings, Passage, Reach
 from lore_pipelines.search.queries import Result
 from lore_pipelines.search.terms import join_split_words
 from lore_pipelines.text.sentences import squash

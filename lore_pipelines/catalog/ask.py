@@ -1,7 +1,7 @@
 """Questions across all subjects, with the filters of a search."""
 
+from lore_pipelines.ask.findings import Findings
 from lore_pipelines.ask.queries import find_passages
-from lore_pipelines.ask.records import Findings
 from lore_pipelines.catalog.search import resolve_filters
 from lore_pipelines.home import Home
 from lore_pipelines.search.queries import Filters

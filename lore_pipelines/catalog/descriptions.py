@@ -130,7 +130,12 @@ DESCRIPTIONS = {
     ),
     "search_index": (
         "search",
-        "One entry per message, tracker item, decision and interview, in an SQLite full-text index. It"
-        " also holds the precomputed answers that `lore explain` and `lore why` read.",
+        "One entry per message, tracker item, commit, decision, note, Matter and the like, in an SQLite"
+        " full-text index. It also holds the precomputed answers that `lore explain` and `lore why` read.",
+    ),
+    "passage_vectors": (
+        "search",
+        "One row per title or passage of the index, with the vector by which `lore ask` finds its meaning."
+        " The newest months are encoded first, and no text is encoded twice.",
     ),
 }

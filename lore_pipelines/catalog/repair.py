@@ -43,6 +43,10 @@ def find_damaged(home: Home, stage: AnyStage, *, thorough: bool = False) -> dict
 def repair_stage(home: Home, stage: AnyStage) -> list[BuildResult]:
     """Rebuilds a stage's damaged partitions. A model stage uses its stored answers and calls no model."""
     damaged = set(find_damaged(home, stage))
+    if isinstance(stage, Stage) and stage.target:
+        # Building it might run the encoder, so that is left to `lore enrich`.
+        _delete_damaged(home, stage, damaged)
+        return []
     if isinstance(stage, Stage):
         return list(_rebuild(home, stage, damaged))
     has_no_receipts = not home.lake.stamp_receipts(stage.name)
@@ -67,6 +71,12 @@ def _rebuild(home: Home, stage: Stage, partitions: set[str]) -> Iterator[BuildRe
     except LoreError:
         # The source is unreachable, which the stage's own run reports. Deleting the damaged partitions
         # lets the later stages go on without them.
+        _delete_damaged(home, stage, partitions)
+
+
+def _delete_damaged(home: Home, stage: Stage, suspects: set[str]) -> None:
+    """Looks again under the lock, as a partition that is being written has no receipt either."""
+    if suspects:
         with lock_stage(home, stage.name):
             for partition in find_damaged(home, stage):
                 delete_partition(home, stage.name, stage.tables, partition)

@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from lore_pipelines.ask.stages import PASSAGE_VECTORS
 from lore_pipelines.coverage import stages as coverage
 from lore_pipelines.decisions import stages as decisions
 from lore_pipelines.discourse import stages as discourse
@@ -11,6 +12,7 @@ from lore_pipelines.mail import stages as mail
 from lore_pipelines.matters import stages as matters
 from lore_pipelines.projects import stages as projects
 from lore_pipelines.search.indexer import count_entries, fingerprint_index, update_index
+from lore_pipelines.search.patches import STAGE_NAME
 from lore_pipelines.search.section import Section
 from lore_pipelines.stages.stage import WHOLE, Grain, Output, Stage
 from lore_pipelines.tracker import stages as tracker
@@ -20,8 +22,10 @@ from lore_pipelines.vault import stages as vault
 AnyStage = Stage | ModelStage[Any, Any]
 
 SECTIONS: tuple[Section, ...] = (
+    *vault.SECTIONS,
     *mail.SECTIONS,
     *projects.SECTIONS,
+    *matters.SECTIONS,
     *tracker.SECTIONS,
     *discourse.SECTIONS,
     *decisions.SECTIONS,
@@ -35,7 +39,7 @@ def _build_index(home: Home, _: str) -> Output:
 
 
 SEARCH_INDEX = Stage(
-    name="search_index",
+    name=STAGE_NAME,
     grain=Grain.WHOLE,
     reads=tuple(dict.fromkeys(name for section in SECTIONS for name in section.reads)),
     tables=(),
@@ -55,10 +59,13 @@ STAGES: tuple[AnyStage, ...] = (
     *triage.STAGES,
     *coverage.STAGES,
     SEARCH_INDEX,
+    PASSAGE_VECTORS,
 )
 STAGES_BY_NAME = {stage.name: stage for stage in STAGES}
 MODEL_STAGES = tuple(stage for stage in STAGES if isinstance(stage, ModelStage))
-PLAIN_STAGES = tuple(stage for stage in STAGES if isinstance(stage, Stage))
+ENRICHED_STAGES = tuple(stage for stage in STAGES if stage.target)
+"""The stages that `lore enrich` builds: the model stages, and the one that runs only the encoder."""
+PLAIN_STAGES = tuple(stage for stage in STAGES if isinstance(stage, Stage) and not stage.target)
 """The stages that need no model."""
 
 

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 
 import click
 
-from lore_pipelines.ask.records import Findings
+from lore_pipelines.ask.findings import Findings
 from lore_pipelines.cli.invocation import open_home, wants_json
 from lore_pipelines.cli.options import check_max_cost, combine, provider_option
 from lore_pipelines.cli.output import echo, echo_wrapped, join_facts, respond

@@ -6,7 +6,7 @@ from typing import Any
 
 import click
 
-from lore_pipelines.catalog.stages import MODEL_STAGES
+from lore_pipelines.catalog.stages import ENRICHED_STAGES, MODEL_STAGES
 from lore_pipelines.cli.invocation import get_invocation, open_home
 from lore_pipelines.cli.options import DAY, check_max_cost, combine, provider_option
 from lore_pipelines.cli.output import echo, respond, show_progress
@@ -16,6 +16,7 @@ from lore_pipelines.llm.answer_stage import count_kept
 from lore_pipelines.llm.options import HOSTED_MAX_ITEMS, EnrichOptions
 from lore_pipelines.llm.preview import Preview, Tokens
 from lore_pipelines.pipeline.enrich import ALL, EnrichReport, EnrichRequest, enrich, run_all
+from lore_pipelines.pipeline.enrich_passages import PassageReport
 from lore_pipelines.pipeline.enrich_target import TargetReport
 
 _COUNT = click.IntRange(min=0)
@@ -59,7 +60,7 @@ def _make_request(issue: int | None, mr: int | None, **options: Any) -> EnrichRe
 
 
 @click.command("enrich")
-@click.argument("target", type=click.Choice([*(stage.target for stage in MODEL_STAGES), ALL]))
+@click.argument("target", type=click.Choice([*(stage.target for stage in ENRICHED_STAGES), ALL]))
 @_enrich_options
 def enrich_command(target: str, **options: Any) -> None:
     """Have a model read the new and changed items, and update what depends on its answers.
@@ -69,6 +70,7 @@ def enrich_command(target: str, **options: Any) -> None:
       lore enrich discussions -p group/repo
       lore enrich discussions --issue 42
       lore enrich all --provider anthropic --dry-run
+      lore enrich passages --since 2026-01-01
     """
     request = _make_request(**options)
     with show_progress():
@@ -104,6 +106,8 @@ def _show_timed(report: EnrichReport) -> None:
 def _describe_report(report: EnrichReport, target: str) -> dict[str, object]:
     """Returns the JSON data: one target's fields, or for `all` the sums and each target under `targets`."""
     targets = report.targets
+    if not targets:
+        return {"passages": report.passages}
     if target != ALL:
         return {**_describe_target(targets[0]), "followers": report.followers}
     costs, tokens = [each.cost_usd for each in targets], [each.tokens_used for each in targets]
@@ -113,6 +117,7 @@ def _describe_report(report: EnrichReport, target: str) -> dict[str, object]:
         "cost_usd": None if None in costs else round(sum(cost or 0 for cost in costs), 8),
         **({} if any(each.provider for each in targets) else {"message": _NOT_CONFIGURED}),
         "targets": {each.target: _describe_target(each) for each in targets},
+        "passages": report.passages,
         "followers": report.followers,
     }
 
@@ -123,7 +128,7 @@ def _describe_target(report: TargetReport) -> dict[str, object]:
 
 
 def _show_report(report: EnrichReport) -> None:
-    if not any(target.provider for target in report.targets):
+    if report.targets and not any(target.provider for target in report.targets):
         echo(_NOT_CONFIGURED)
         return
     for warning in dict.fromkeys(warning for target in report.targets for warning in target.warnings):
@@ -132,8 +137,18 @@ def _show_report(report: EnrichReport) -> None:
     for target in shown:
         _show_target(target)
         echo()
-    if not shown:
+    passages = report.passages
+    if passages and (passages.total or passages.months_left):
+        _show_passages(passages)
+    elif not shown:
         echo("There is nothing to enrich. `lore source add` names a source, and `lore sync` reads it.")
+
+
+def _show_passages(report: PassageReport) -> None:
+    echo(f"Passages: {report.total:,} with vectors, {report.encoded:,} encoded now", bold=True)
+    if report.months_left:
+        echo(f"  Months still to encode: {report.months_left:,}. `lore enrich passages` does that.")
+    echo()
 
 
 def _show_target(report: TargetReport) -> None:

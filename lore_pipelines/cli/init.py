@@ -12,12 +12,19 @@ from lore_pipelines.config.schema import add_addresses
 from lore_pipelines.errors import LoreError
 from lore_pipelines.home import Home
 from lore_pipelines.llm.encoder import model_files
-from lore_pipelines.llm.encoder.download import EncoderStatus, fetch_encoder, read_encoder_status
-from lore_pipelines.llm.encoder.model_files import MEGABYTES
+from lore_pipelines.llm.encoder.download import (
+    Download,
+    EncoderStatus,
+    fetch_ask_models,
+    fetch_model,
+    read_encoder_status,
+)
 
+_MEGABYTES = sum(
+    each.megabytes for each in (model_files.ENCODER, model_files.ENGLISH_ENCODER, model_files.RERANKER)
+)
 _ENCODER_STATES = {
-    "not_fetched": "absent, so weaker models answer. "
-    f"`lore models fetch` gets it ({model_files.MEGABYTES} MB).",
+    "not_fetched": f"absent, so weaker models answer. `lore models fetch` gets it ({_MEGABYTES} MB).",
     "off": "turned off by enrichment.encoder in config.json, so weaker models answer.",
     "unusable": "not in the folder that enrichment.encoder names. `lore doctor` says more.",
 }
@@ -46,10 +53,10 @@ def init_command(addresses: Sequence[str]) -> None:
 
 def _offer_encoder(home: Home) -> None:
     """Offers to download the encoder. Lore works without it, so a failed download is only a warning."""
-    question = f"Download the sentence encoder, with which the local models read better ({MEGABYTES} MB)?"
+    question = f"Download the sentence encoder, with which the local models read better ({_MEGABYTES} MB)?"
     try:
         if read_encoder_status(home).state == "not_fetched" and click.confirm(question, default=True):
-            _download_encoder()
+            _download_models()
     except LoreError as error:
         advice = "Lore runs without it. `lore models fetch` tries again."
         echo(f"{error.message}\n{advice}", color="yellow", err=True)
@@ -81,26 +88,32 @@ def show_models() -> None:
 
 
 @models_command.command()
-@click.option("--force", is_flag=True, help="Download the encoder even if it is already in the cache.")
+@click.option("--force", is_flag=True, help="Download the models even if they are already in the cache.")
 def fetch(force: bool) -> None:
-    """Download the sentence encoder, which improves the local models, into the Hugging Face cache."""
-    downloaded, folder = _download_encoder(force=force), model_files.locate_download()
+    """Download the sentence encoder, and two small models for `lore ask`, into the Hugging Face cache."""
+    (downloaded, others), model = _download_models(force=force), model_files.ENCODER
+    folder = model.locate_download()
 
     def show(_: object) -> None:
-        echo(f"{model_files.REPOSITORY} is {'now' if downloaded else 'already'} in {folder}")
-        if downloaded:
+        echo(f"{model.repository} is {'now' if downloaded else 'already'} in {folder}")
+        for each in (each for each in others if not each.problem):
+            echo(f"{each.name} is {'now' if each.downloaded else 'already'} there too.")
+        if downloaded or any(each.downloaded for each in others):
             echo("The next `lore run` reads items again with the better models.")
 
-    names = {"name": model_files.REPOSITORY, "revision": model_files.REVISION}
-    respond({**names, "path": folder, "downloaded": downloaded}, show)
+    names = {"name": model.repository, "revision": model.revision}
+    respond({**names, "path": folder, "downloaded": downloaded, "for_ask": others}, show)
 
 
-def _download_encoder(*, force: bool = False) -> bool:
+def _download_models(*, force: bool = False) -> tuple[bool, list[Download]]:
     from huggingface_hub.utils.tqdm import disable_progress_bars
 
     if wants_json() or not sys.stderr.isatty():
         disable_progress_bars()
-    return fetch_encoder(force=force)
+    downloaded, others = fetch_model(model_files.ENCODER, force=force), fetch_ask_models(force=force)
+    for each in (each for each in others if each.problem and not wants_json()):
+        echo(f"{each.problem}. `lore ask` does without it, less well.", color="yellow", err=True)
+    return downloaded, others
 
 
 def describe_encoder(encoder: EncoderStatus) -> str:

@@ -112,9 +112,15 @@ def show_progress() -> Iterator[None]:
     from rich.console import Console
 
     label = progress.TextColumn("{task.description}", markup=False)
-    columns = (progress.SpinnerColumn(), label, progress.BarColumn(), progress.MofNCompleteColumn())
-    console = Console(stderr=True)
-    with progress.Progress(*columns, console=console, transient=True, redirect_stdout=False) as bars:
+    counts = (progress.MofNCompleteColumn(), progress.TimeRemainingColumn())
+    with progress.Progress(
+        *(progress.SpinnerColumn(), label, progress.BarColumn(), *counts),
+        console=Console(stderr=True),
+        # A bar may move only once in minutes, so the speed is taken over far more than Rich's 30 seconds.
+        speed_estimate_period=3600,
+        transient=True,
+        redirect_stdout=False,
+    ) as bars:
         tasks: dict[str, progress.TaskID] = {}
 
         def draw(label: str, done: int, total: int | None) -> None:

@@ -1,4 +1,4 @@
-"""`lore search`, and the filters that `lore mail list` shares with it."""
+"""`lore search`, and the options that `lore ask` and `lore mail list` share with it."""
 
 import re
 from collections.abc import Sequence
@@ -16,7 +16,7 @@ from lore_pipelines.search.section import KINDS
 # Matches an argument that starts with a dash but is no long option, single letter, or -n or -p with a value.
 _DASHED_WORD = re.compile(r"-(?!-|[A-Za-z]$|n\d|p)")
 
-filter_options = combine(
+narrowing_options = combine(
     click.option(
         "-p", "--project", metavar="CODE", help="Only what belongs to this Project, tracker or repository."
     ),
@@ -24,19 +24,12 @@ filter_options = combine(
     click.option("--sender", "--from", "author", help="Only senders with this in their name or address."),
     click.option("--since", type=DAY, help="Only results from this day (UTC) on."),
     click.option("--until", type=DAY, help="Only results up to and including this day."),
+)
+filter_options = combine(
+    narrowing_options,
     click.option("-n", "--limit", type=click.IntRange(1), default=20, help="Results to show.  [default: 20]"),
 )
-
-
-class _SearchCommand(click.Command):
-    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
-        """Puts a space before a word such as -40°C, so that click does not take it for an option."""
-        return super().parse_args(ctx, [f" {arg}" if _DASHED_WORD.match(arg) else arg for arg in args])
-
-
-@click.command("search", cls=_SearchCommand)
-@click.argument("query", nargs=-1, required=True)
-@click.option(
+kind_option = click.option(
     "--kind",
     "kinds",
     type=click.Choice([*KINDS, "all"]),
@@ -44,6 +37,17 @@ class _SearchCommand(click.Command):
     callback=lambda _context, _option, kinds: KINDS if "all" in kinds else kinds,
     help="Only this kind. Repeatable.",
 )
+
+
+class WordsCommand(click.Command):
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        """Puts a space before a word such as -40°C, so that click does not take it for an option."""
+        return super().parse_args(ctx, [f" {arg}" if _DASHED_WORD.match(arg) else arg for arg in args])
+
+
+@click.command("search", cls=WordsCommand)
+@click.argument("query", nargs=-1, required=True)
+@kind_option
 @filter_options
 def search_command(query: Sequence[str], matter: str | None, limit: int, **filters: Any) -> None:
     """Search mail, issues and decisions, in English or Chinese.

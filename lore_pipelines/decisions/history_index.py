@@ -7,10 +7,9 @@ import pyarrow as pa
 
 from lore_pipelines.decisions import records
 from lore_pipelines.decisions.git.remotes import make_commit_url, make_file_url
-from lore_pipelines.decisions.queries.cards import CardKind
 from lore_pipelines.decisions.records import COMMITS
 from lore_pipelines.home import Home
-from lore_pipelines.search.section import Card, Entry, Standing
+from lore_pipelines.search.section import REVERT_CARD, Card, Entry, Standing
 from lore_pipelines.storage.arrow_rows import keep_rows
 from lore_pipelines.storage.duck import query
 
@@ -73,7 +72,7 @@ def read_commits(home: Home, name: str, shas: frozenset[str]) -> Iterator[tuple[
         )
         yield sha, entry
         if fates[sha]["is_request_undone"]:
-            yield sha, Card(CardKind.REVERTED_REQUEST, request, reverted_by)
+            yield sha, Card(REVERT_CARD, request, reverted_by)
 
 
 def read_changelogs(home: Home, name: str) -> Iterator[Entry]:

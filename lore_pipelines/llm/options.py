@@ -29,6 +29,10 @@ class EnrichOptions:
     def is_scoped(self) -> bool:
         return self.project is not None or self.entity is not None
 
+    @property
+    def is_limited(self) -> bool:
+        return self.is_scoped or self.max_items is not None
+
     def selects(self, item: Item[Any]) -> bool:
         return self.project in (None, item.project) and self.entity in (None, item.entity)
 

@@ -5,14 +5,17 @@ from dataclasses import dataclass, field, replace
 from datetime import date
 from typing import Any
 
-from lore_pipelines.catalog.stages import MODEL_STAGES, find_downstream
+from lore_pipelines.ask.stages import PASSAGE_VECTORS
+from lore_pipelines.catalog.stages import ENRICHED_STAGES, MODEL_STAGES, find_downstream
 from lore_pipelines.config.enrichment import Provider
 from lore_pipelines.errors import AmbiguousError, LoreError, NotFoundError, StorageError, UsageError
 from lore_pipelines.home import Home
+from lore_pipelines.llm.encoder.embeddings import find_encoder
 from lore_pipelines.llm.options import EnrichOptions
 from lore_pipelines.llm.stage import ModelStage
 from lore_pipelines.pipeline import sync
 from lore_pipelines.pipeline.chains import run_chain
+from lore_pipelines.pipeline.enrich_passages import PassageReport, check_passage_request, report_passages
 from lore_pipelines.pipeline.enrich_target import Enrichment, TargetReport
 from lore_pipelines.pipeline.sync import PLAIN, StageReport, SyncReport, report_stages
 from lore_pipelines.text.names import match_name
@@ -40,6 +43,8 @@ class EnrichReport:
     targets: tuple[TargetReport, ...]
     followers: tuple[StageReport, ...]
     """The downstream stages that were built after the model stages."""
+    passages: PassageReport | None = None
+    """How far the passage vectors are, if the target includes them."""
 
 
 @dataclass(frozen=True)
@@ -53,11 +58,14 @@ def enrich(home: Home, target: str = ALL, request: EnrichRequest = EnrichRequest
 
     An error that stops the calls is raised last, so the answers already received still reach those stages.
     """
+    targets = [*(str(stage.target) for stage in ENRICHED_STAGES), ALL]
+    if target not in targets:
+        raise UsageError(f'"{target}" is not something to enrich', f"Choose from: {', '.join(targets)}.")
+    if target == PASSAGE_VECTORS.target:
+        check_passage_request(home, request.options)
     stages = [stage for stage in MODEL_STAGES if target in (ALL, stage.target)]
-    if not stages and target != ALL:
-        names = ", ".join([*(stage.target for stage in MODEL_STAGES), ALL])
-        raise UsageError(f'"{target}" is not something to enrich', f"Choose from: {names}.")
-    return _run(home, stages, PLAIN & find_downstream(*(stage.name for stage in stages)), request)
+    names = PLAIN & find_downstream(*(stage.name for stage in stages))
+    return _run(home, stages, names, request, with_passages=target in (ALL, PASSAGE_VECTORS.target))
 
 
 def run_all(home: Home, request: EnrichRequest = EnrichRequest()) -> RunReport:
@@ -68,7 +76,7 @@ def run_all(home: Home, request: EnrichRequest = EnrichRequest()) -> RunReport:
         first = run_chain(home, PLAIN, sync.select_months(request.since, request.until))
     names = PLAIN & find_downstream(*(stage.name for stage in MODEL_STAGES)) if first else PLAIN
     try:
-        report = _run(home, MODEL_STAGES, names, request)
+        report = _run(home, MODEL_STAGES, names, request, with_passages=True)
     finally:
         if first:
             first.raise_first_error()
@@ -77,13 +85,22 @@ def run_all(home: Home, request: EnrichRequest = EnrichRequest()) -> RunReport:
 
 
 def _run(
-    home: Home, stages: Sequence[ModelStage[Any, Any]], names: Collection[str], request: EnrichRequest
+    home: Home,
+    stages: Sequence[ModelStage[Any, Any]],
+    names: Collection[str],
+    request: EnrichRequest,
+    *,
+    with_passages: bool,
 ) -> EnrichReport:
     """Runs the model stages and the named plain ones. If no model can be set up, the plain ones still run."""
     scope = sync.select_months(request.since, request.until)
     models = Enrichment(home, stages, request.provider)
     try:
-        if models.choose_backends():
+        is_on = models.choose_backends()
+        # A run that the user has limited must not go on to encode the whole record.
+        if with_passages and (is_on or not stages) and not request.options.is_limited and find_encoder(home):
+            names = {*names, PASSAGE_VECTORS.name}
+        if is_on:
             project, listed = _resolve_scope(home, stages, request.options)
             scope = replace(scope, listed=listed)
             models.prepare(replace(request.options, project=project), scope)
@@ -95,7 +112,8 @@ def _run(
     if caller:
         caller.raise_first_error()
     targets = models.report(caller)
-    return EnrichReport(targets, report_stages(caller, models.config) if caller else ())
+    followers = report_stages(caller, {*models.config, PASSAGE_VECTORS.name}) if caller else ()
+    return EnrichReport(targets, followers, report_passages(home, caller) if with_passages else None)
 
 
 def _resolve_scope(

@@ -28,7 +28,7 @@ def sweep_home(
 
 def _sweep_stage(home: Home, stage: AnyStage) -> Iterator[BuildResult]:
     yield from repair_stage(home, stage)
-    if isinstance(stage, Stage):
+    if isinstance(stage, Stage) and not stage.target:
         # A stage partitioned by source is forced, because its fingerprint covers only file sizes, times and
         # server cursors. Every other fingerprint covers the content.
         is_forced = stage in PER_SOURCE_STAGES

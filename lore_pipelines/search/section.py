@@ -16,6 +16,8 @@ DEFAULT_KINDS = ("mail", "issue", "mr", "decision", "interview", "thread")
 """The kinds that `lore search` looks in unless it is told otherwise."""
 KINDS = (*DEFAULT_KINDS, "commit", "changelog", "note", "matter", "task", "document", "project")
 """Every kind of entry. A `thread` is a chat's, and a `note` is a work log's."""
+REVERT_CARD = "reverted_request"
+"""The kind of the card with which a repository gives the commit that reverted a tracker's merged request."""
 
 
 class Standing(StrEnum):

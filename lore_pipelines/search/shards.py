@@ -9,6 +9,8 @@ import sqlite3
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass
 
+TOKENIZER = "porter unicode61 remove_diacritics 2"
+
 _SIZE = 100_000
 """The number of chunks in a full shard."""
 _LEAST = 5_000
@@ -92,7 +94,7 @@ def _create_shard(connection: sqlite3.Connection, first: int) -> Shard:
     connection.execute("INSERT INTO shards VALUES (?)", (first,))
     connection.execute(
         f"CREATE VIRTUAL TABLE {shard.table} USING fts5"
-        " (heading, text, content = '', tokenize = 'porter unicode61 remove_diacritics 2')"
+        f" (heading, text, content = '', tokenize = '{TOKENIZER}')"
     )
     return shard
 

@@ -9,12 +9,12 @@ The index deletes a chunk by computing its terms again, so a change to `to_terms
 import re
 import unicodedata
 
-_CJK = "\u3040-\u30fa\u30fc-\u30ff\u3400-\u4dbf\u4e00-\u9fff\uac00-\ud7af\uf900-\ufaff\U00020000-\U0003134f"
+CJK = "\u3040-\u30fa\u30fc-\u30ff\u3400-\u4dbf\u4e00-\u9fff\uac00-\ud7af\uf900-\ufaff\U00020000-\U0003134f"
 # Chinese has no spaces, so mail clients and PDFs wrap it in the middle of a word, in quotations too.
-_RUN = f"[{_CJK}][{_CJK}]*+(?: ?\n[> ]*+[{_CJK}]++)*+"
+_RUN = f"[{CJK}][{CJK}]*+(?: ?\n[> ]*+[{CJK}]++)*+"
 """Compiling this pattern takes 10 ms, so it is left until a search needs it."""
 _WRAP = str.maketrans("", "", " \n>")
-_PIECE = re.compile(f"([{_CJK}]+)|([^\\W_{_CJK}]+)")
+_PIECE = re.compile(f"([{CJK}]+)|([^\\W_{CJK}]+)")
 _PHRASE_OR_WORD = re.compile(r'["“]([^"“”]*)["”]|([^\s"“”，、；。]+)')
 _BELOW_CJK = bytes(range(0xE3))
 """The bytes of all characters before U+3000 in UTF-8."""

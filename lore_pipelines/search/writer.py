@@ -14,6 +14,7 @@ from lore_pipelines.search.section import Card, Content, Entry, Label
 from lore_pipelines.search.shards import add_terms, delete_terms, find_next_chunk
 from lore_pipelines.search.terms import to_terms
 from lore_pipelines.serialization import to_json
+from lore_pipelines.text.chinese import to_simplified
 
 _AMONG = "IN (SELECT value FROM json_each(?))"
 
@@ -28,6 +29,7 @@ class Writer:
         self._added: Counter[str] = Counter()
         self._chunks: Counter[str] = Counter()
         self._checksums: Counter[str] = Counter()
+        self._characters: set[str] = set()
 
     def replace(self, slice: int, keys: list[str] | None, contents: Iterable[tuple[str, Content]]) -> None:
         """Replaces all that these keys own in a slice, or with None the whole slice. Equal entries stay."""
@@ -59,6 +61,10 @@ class Writer:
         self.connection.executemany(
             "INSERT INTO totals VALUES (?, ?) ON CONFLICT DO UPDATE SET total = total + excluded.total",
             self._added.items(),
+        )
+        self.connection.executemany(
+            "INSERT OR IGNORE INTO traditional_characters VALUES (?, ?)",
+            ((simplified, each) for each in self._characters if (simplified := to_simplified(each)) != each),
         )
         # A trigger subtracts the chunks that are deleted.
         self.connection.executemany(
@@ -102,7 +108,10 @@ class Writer:
         if post := chunk.post:
             facts = (post.author, _format_time(post.date), post.url, post.place, post.settles)
             execute("INSERT INTO chunk_posts VALUES (?, ?, ?, ?, ?, ?)", (number, *facts))
-        for found in find_prefixed_numbers(f"{chunk.heading}\n{chunk.text}"):
+        text = f"{chunk.heading}\n{chunk.text}"
+        if not text.isascii():
+            self._characters.update(text)
+        for found in find_prefixed_numbers(text):
             execute("INSERT INTO prefixed_numbers VALUES (?, ?, ?)", (number, *found))
 
     def _delete_entries(self, numbers: Collection[int]) -> None:
@@ -114,7 +123,7 @@ class Writer:
 
 
 def _format_time(moment: datetime | None) -> str | None:
-    return moment and moment.astimezone(UTC).isoformat(timespec="seconds")
+    return moment.astimezone(UTC).isoformat(timespec="seconds") if moment else None
 
 
 def _digest(entry: Entry) -> str:

@@ -121,10 +121,14 @@ def build_stage(
 
 
 def _build_all(home: Home, stage: Stage, jobs: list[_Job]) -> Iterator[BuildResult]:
-    build = partial(_build_one, stage)
+    build, sizes = partial(_build_one, stage), None
+    if stage.weigh and jobs:
+        weights = stage.weigh(home)
+        jobs = jobs[::-1]
+        sizes = [weights.get(job.partition, 0) for job in jobs]
     results = map_in_workers(build, home, jobs) if stage.parallel else (build(home, job) for job in jobs)
     errors = []
-    for result in track(results, stage.name, len(jobs)):
+    for result in track(results, stage.name, len(jobs), sizes):
         if isinstance(result, LoreError):
             errors.append(result)
         else:

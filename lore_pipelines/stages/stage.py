@@ -101,6 +101,10 @@ class Stage:
     discard: Callable[[Home, str], None] | None = None
     """Deletes what the stage wrote outside the lake for a partition whose input is gone."""
     increment: Increment | None = None
+    target: str | None = None
+    """The name in `lore enrich` of a stage that runs the encoder. No sync, sweep or action builds it."""
+    weigh: Callable[[Home], Mapping[str, int]] | None = None
+    """The amount of work in each month of a stage that may take hours. Its newest months are built first."""
 
 
 @dataclass(frozen=True)

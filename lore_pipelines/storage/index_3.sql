@@ -40,6 +40,13 @@ CREATE TABLE prefixed_numbers (
 ) WITHOUT ROWID;
 CREATE INDEX prefixed_numbers_by_digits ON prefixed_numbers (digits, prefix);
 
+-- The traditional Chinese characters that have been indexed, by which a question finds both spellings.
+CREATE TABLE traditional_characters (
+    simplified TEXT NOT NULL,
+    traditional TEXT NOT NULL,
+    PRIMARY KEY (simplified, traditional)
+) WITHOUT ROWID;
+
 -- The entries of an older format can be searched until the next sync writes them again.
 UPDATE slices SET fingerprint = '';
 DELETE FROM slice_keys;

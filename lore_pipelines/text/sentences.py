@@ -1,6 +1,7 @@
 """Splits prose into sentences, shortens it, and checks quotations against their source."""
 
 import re
+from collections.abc import Iterator
 
 _BLOCK_BREAK = re.compile(r"\n\s*\n|\n(?=\s*(?:[-*+•]\s|\d+[.)]\s|\d+、|#+\s))")
 _SENTENCE_BREAK = re.compile(
@@ -24,6 +25,19 @@ def split_sentences(text: str) -> list[str]:
         for sentence in _SENTENCE_BREAK.split(squash(block))
         if sentence
     ]
+
+
+def locate_sentences(text: str) -> Iterator[tuple[int, int]]:
+    """Yields where each sentence starts and ends, without the white space around it."""
+    breaks = sorted(
+        each.span() for pattern in (_BLOCK_BREAK, _SENTENCE_BREAK) for each in pattern.finditer(text)
+    )
+    start = 0
+    for end, following in [*breaks, (len(text), len(text))]:
+        if sentence := text[start:end].strip():
+            first = text.index(sentence, start)
+            yield first, first + len(sentence)
+        start = max(start, following)
 
 
 def is_quoted_from(quotation: str, source: str) -> bool:

@@ -7,7 +7,7 @@ from dataclasses import replace
 import pytest
 
 from lore_pipelines.ask.answers import write_answer
-from lore_pipelines.ask.records import Findings, Fit, Passage, Reach
+from lore_pipelines.ask.findings import Findings, Fit, Passage, Reach
 from lore_pipelines.errors import LoreError
 from lore_pipelines.llm.runs import read_spend
 from lore_pipelines.search.section import Entry, Standing

@@ -4,7 +4,7 @@ import math
 import pytest
 
 from lore_pipelines.ask.evaluation import Attempt, Question, score_attempts
-from lore_pipelines.ask.records import Findings, Fit, Reach
+from lore_pipelines.ask.findings import Findings, Fit, Reach
 from lore_pipelines.catalog.question_files import read_questions
 from lore_pipelines.errors import InputError
 from lore_pipelines.search.section import Entry

@@ -9,7 +9,7 @@ from huggingface_hub import constants
 
 from lore_pipelines.discourse.stages import DISCUSSION_ANALYSIS
 from lore_pipelines.llm.encoder import model_files
-from tests.llm.encoders import use_cache
+from tests.llm.encoders import expect_model, use_cache
 from tests.llm.hosted import configure
 from tests.llm.scripted import enrich
 from tests.llm.threads import write_export
@@ -19,7 +19,7 @@ class HubHandler(BaseHTTPRequestHandler):
     def do_HEAD(self):
         revision, name = self.path.split("/")[-2:]
         content = (self.server.folder / name).read_bytes()
-        self.send_response(self.server.status if revision == model_files.REVISION else 404)
+        self.send_response(self.server.status if revision == model_files.ENCODER.revision else 404)
         self.send_header("X-Repo-Commit", revision)
         self.send_header("ETag", f'"{sha256(content).hexdigest()}"')
         self.send_header("Content-Length", str(len(content)))
@@ -47,7 +47,7 @@ def hub(tiny_model, tmp_path, monkeypatch):
         monkeypatch.setattr(constants, "HF_HUB_DISABLE_TELEMETRY", True)
         monkeypatch.setattr(constants, "HF_HUB_DISABLE_IMPLICIT_TOKEN", True)
         monkeypatch.setenv("no_proxy", "127.0.0.1")
-        monkeypatch.setattr(model_files, "FINGERPRINT", model_files.take_fingerprint(tiny_model))
+        expect_model(monkeypatch, tiny_model)
         use_cache(monkeypatch, tmp_path / "hub")
         threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
         yield server
@@ -70,7 +70,7 @@ def test_lore_runs_without_the_encoder_says_so_and_uses_it_once_fetched(
 
 
 def test_a_damaged_download_is_not_used_and_is_fetched_again(lore, hub):
-    weights = model_files.locate_download() / "model.safetensors"
+    weights = model_files.ENCODER.locate_download() / "model.safetensors"
     lore("models", "fetch")
     weights.write_bytes(weights.read_bytes()[:1000])
     assert lore("models")["encoder"]["state"] == "not_fetched"

@@ -3,6 +3,7 @@
 import json
 import os
 import string
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -21,6 +22,11 @@ os.environ["HF_HUB_CACHE"] = constants.HF_HUB_CACHE = str(Path(__file__).with_na
 def use_cache(monkeypatch, folder):
     monkeypatch.setenv("HF_HUB_CACHE", str(folder))
     monkeypatch.setattr(constants, "HF_HUB_CACHE", str(folder))
+
+
+def expect_model(monkeypatch, folder, name="ENCODER"):
+    model = replace(getattr(model_files, name), fingerprint=model_files.take_fingerprint(folder))
+    monkeypatch.setattr(model_files, name, model)
 
 
 def make_tensors():
@@ -65,9 +71,9 @@ def tiny_model(tmp_path_factory):
 def tiny_encoder(tiny_model, tmp_path, monkeypatch):
     """The random model stands in the cache as if it had been fetched. Its vectors mean nothing."""
     use_cache(monkeypatch, tmp_path / "hub")
-    monkeypatch.setattr(model_files, "FINGERPRINT", model_files.take_fingerprint(tiny_model))
-    model_files.locate_download().parent.mkdir(parents=True)
-    model_files.locate_download().symlink_to(tiny_model)
+    expect_model(monkeypatch, tiny_model)
+    model_files.ENCODER.locate_download().parent.mkdir(parents=True)
+    model_files.ENCODER.locate_download().symlink_to(tiny_model)
     return find_fetched_encoder(tmp_path / "vectors")
 
 

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from pydantic import BaseModel, ConfigDict, Field
 
-from lore_pipelines.ask.records import Passage
+from lore_pipelines.ask.findings import Passage
 
 
 @dataclass(frozen=True)

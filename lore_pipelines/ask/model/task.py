@@ -4,8 +4,8 @@ import re
 from pathlib import Path
 from typing import NoReturn
 
+from lore_pipelines.ask.findings import Passage
 from lore_pipelines.ask.model.schema import Claim, Draft, Inquiry
-from lore_pipelines.ask.records import Passage
 from lore_pipelines.errors import ConfigError
 from lore_pipelines.llm.task import InvalidAnswerError, Task
 from lore_pipelines.serialization import to_json

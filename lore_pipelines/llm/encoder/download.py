@@ -1,4 +1,4 @@
-"""Downloads the encoder into the shared Hugging Face cache, and reports whether a home can use it."""
+"""Downloads models into the shared Hugging Face cache, and reports whether a home can use the encoder."""
 
 import logging
 from dataclasses import dataclass
@@ -6,6 +6,7 @@ from pathlib import Path
 
 from lore_pipelines.errors import (
     ConfigError,
+    LoreError,
     NetworkError,
     RateLimitedError,
     RemoteNotFoundError,
@@ -14,6 +15,7 @@ from lore_pipelines.errors import (
 from lore_pipelines.home import Home
 from lore_pipelines.llm.encoder import model_files
 from lore_pipelines.llm.encoder.embeddings import find_encoder
+from lore_pipelines.llm.encoder.model_files import Model
 
 _ADVICE = (
     f"Try again, set HF_ENDPOINT to a mirror, or put {', '.join(model_files.FILES)} in a folder "
@@ -26,8 +28,8 @@ class EncoderStatus:
     state: str
     """`ready`, `not_fetched`, `off` (turned off in config.json) or `unusable` (it names a wrong folder)."""
     path: Path | None
-    name: str = model_files.REPOSITORY
-    revision: str = model_files.REVISION
+    name: str = model_files.ENCODER.repository
+    revision: str = model_files.ENCODER.revision
 
 
 def read_encoder_status(home: Home) -> EncoderStatus:
@@ -40,34 +42,53 @@ def read_encoder_status(home: Home) -> EncoderStatus:
     return EncoderStatus("not_fetched" if home.config.enrichment.encoder else "off", None)
 
 
-def fetch_encoder(*, force: bool = False) -> bool:
-    """Downloads the encoder, and returns True. Returns False, without using the network, if it is there.
+def fetch_model(model: Model, *, force: bool = False) -> bool:
+    """Downloads a model, and returns True. Returns False, without using the network, if it is there.
 
     The Hugging Face client draws the progress bar.
     """
-    folder = model_files.locate_download()
-    if model_files.is_intact(folder) and not force:
+    folder = model.locate_download()
+    if model.is_in(folder) and not force:
         return False
     is_damaged = not model_files.list_missing(folder)
     for name in model_files.FILES:
-        _download(name, force=force or is_damaged)
-    if not model_files.is_intact(folder):
-        raise NetworkError(f"What was downloaded is not {model_files.REPOSITORY}", _ADVICE)
+        _download(model, name, force=force or is_damaged)
+    if not model.is_in(folder):
+        raise NetworkError(f"What was downloaded is not {model.repository}", _ADVICE)
     return True
 
 
-def _download(name: str, *, force: bool) -> None:
+@dataclass(frozen=True)
+class Download:
+    name: str
+    downloaded: bool
+    """False if the model was there already, or could not be fetched."""
+    problem: str | None = None
+
+
+def fetch_ask_models(*, force: bool = False) -> list[Download]:
+    """Downloads the English models of `lore ask`. It works without them, so a failure is only reported."""
+    downloads = []
+    for model in (model_files.ENGLISH_ENCODER, model_files.RERANKER):
+        try:
+            downloads.append(Download(model.repository, fetch_model(model, force=force)))
+        except LoreError as error:
+            downloads.append(Download(model.repository, False, error.message))
+    return downloads
+
+
+def _download(model: Model, name: str, *, force: bool) -> None:
     import httpx2
     from huggingface_hub import constants, errors, hf_hub_download
 
     # The client's warnings about retries and tokens would hide the one error that says what to do.
     logging.getLogger("huggingface_hub").setLevel(logging.ERROR)
     try:
-        hf_hub_download(model_files.REPOSITORY, name, revision=model_files.REVISION, force_download=force)
+        hf_hub_download(model.repository, name, revision=model.revision, force_download=force)
     except (OSError, ValueError, httpx2.HTTPError, errors.EntryNotFoundError) as error:
         cause = error if hasattr(error, "response") else error.__cause__ or error
         status = cause.response.status_code if isinstance(cause, errors.HfHubHTTPError) else None
-        where = f"{name} of {model_files.REPOSITORY} from {constants.ENDPOINT}"
+        where = f"{name} of {model.repository} from {constants.ENDPOINT}"
         if status == 429:
             raise RateLimitedError(f"Cannot download {where}: HTTP {status}", _ADVICE) from error
         if status:
@@ -76,6 +97,6 @@ def _download(name: str, *, force: bool) -> None:
         if isinstance(error, OSError) and error.errno:
             raise StorageError(
                 f"{constants.HF_HUB_CACHE} cannot be written: {error.strerror}",
-                f"Free {model_files.MEGABYTES} MB there, or set HF_HOME to another folder.",
+                f"Free {model.megabytes} MB there, or set HF_HOME to another folder.",
             ) from error
         raise NetworkError(f"Cannot download {where}: {cause}", _ADVICE) from error

@@ -1,25 +1,55 @@
-"""Identifies the one encoder that the shipped weights were trained with, and locates its files."""
+"""Identifies the pretrained models that Lore uses, and locates their files."""
 
 import os
+from dataclasses import dataclass
 from pathlib import Path
 
 from lore_pipelines.errors import ConfigError
 from lore_pipelines.hashes import hash_bytes
 
-REPOSITORY = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
-REVISION = "e8f8c211226b894fcb81acc59f3b34ba3efd5f42"
-FINGERPRINT = "7ec5b4adc072ed2a"
 FILES = ("config.json", "tokenizer.json", "model.safetensors")
-MEGABYTES = 480
 
 _SAMPLE_BYTES = 2**16
 
 
-def locate_download() -> Path:
-    """Returns the encoder's folder in the Hugging Face cache, whether or not it has been fetched."""
-    from huggingface_hub import constants
+@dataclass(frozen=True)
+class Model:
+    repository: str
+    revision: str
+    fingerprint: str
+    megabytes: int
+    is_multilingual: bool = False
 
-    return Path(constants.HF_HUB_CACHE, f"models--{REPOSITORY.replace('/', '--')}", "snapshots", REVISION)
+    def locate_download(self) -> Path:
+        """Returns the model's folder in the Hugging Face cache, whether or not it has been fetched."""
+        from huggingface_hub import constants
+
+        folder = f"models--{self.repository.replace('/', '--')}"
+        return Path(constants.HF_HUB_CACHE, folder, "snapshots", self.revision)
+
+    def is_in(self, folder: Path) -> bool:
+        return not list_missing(folder) and take_fingerprint(folder) == self.fingerprint
+
+
+ENCODER = Model(
+    "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2",
+    "e8f8c211226b894fcb81acc59f3b34ba3efd5f42",
+    "7ec5b4adc072ed2a",
+    480,
+    is_multilingual=True,
+)
+"""The sentence encoder, which the shipped weights were trained with."""
+ENGLISH_ENCODER = Model(
+    "sentence-transformers/all-MiniLM-L6-v2",
+    "1110a243fdf4706b3f48f1d95db1a4f5529b4d41",
+    "b2179cf4f990540e",
+    91,
+)
+"""A second encoder for `lore ask`, which knows more of the words of English trades."""
+RERANKER = Model(
+    "cross-encoder/ms-marco-MiniLM-L6-v2", "233902d25c440f23af6f7d6e94d2946bac0bee0a", "136f445adc861612", 91
+)
+"""Reads an English question together with a passage, and scores how well the passage answers it."""
 
 
 def list_missing(folder: Path) -> list[str]:
@@ -37,15 +67,11 @@ def take_fingerprint(folder: Path) -> str:
         return hash_bytes(b"%d " % size + file.read())[:16]
 
 
-def is_intact(folder: Path) -> bool:
-    return not list_missing(folder) and take_fingerprint(folder) == FINGERPRINT
-
-
 def check_folder(folder: Path) -> None:
-    """Raises `ConfigError` unless the folder that the user configured holds this encoder."""
-    advice = f"Put {', '.join(FILES)} of {REPOSITORY} there, or remove the setting from config.json."
+    """Raises `ConfigError` unless the folder that the user configured holds the sentence encoder."""
+    advice = f"Put {', '.join(FILES)} of {ENCODER.repository} there, or remove the setting from config.json."
     if missing := list_missing(folder):
         problem = f"has no {missing[0]}" if folder.is_dir() else "is not a folder"
         raise ConfigError(f"enrichment.encoder: {folder} {problem}", advice)
-    if not is_intact(folder):
+    if not ENCODER.is_in(folder):
         raise ConfigError(f"enrichment.encoder: {folder} holds another model, or a damaged copy", advice)

@@ -24,7 +24,7 @@ class Vocabulary:
 
     def encode(self, texts: Sequence[str]) -> list[list[int]]:
         is_short = sum(map(len, texts)) <= _SHORT_CHARACTERS and self._short_batches_left > 0
-        if is_short and not self._pieces.has_added_token(texts):
+        if is_short and self._pieces and not self._pieces.has_added_token(texts):
             self._short_batches_left -= 1
             return self._pieces.encode(texts)
         self._short_batches_left = 0
@@ -35,8 +35,10 @@ class Vocabulary:
         return Tokenizer.from_file(str(self._path)).compile()
 
     @cached_property
-    def _pieces(self) -> "_Pieces":
-        return _Pieces(msgspec.json.decode(self._path.read_bytes()))
+    def _pieces(self) -> "_Pieces | None":
+        """None for an English model, whose WordPiece vocabulary is small and compiles at once."""
+        settings = msgspec.json.decode(self._path.read_bytes())
+        return _Pieces(settings) if "unk_id" in settings["model"] else None
 
 
 class _Pieces:

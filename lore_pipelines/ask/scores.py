@@ -1,0 +1,201 @@
+"""Scores the candidates, and chooses the window of each that fits the question best.
+
+The weights were fitted to the sets in docs/measurements.md, and then rounded. A point more makes a candidate
+about e times as likely to be the answer.
+"""
+
+import re
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from statistics import median
+from typing import NamedTuple
+
+from lore_pipelines.ask.candidates import Candidate
+from lore_pipelines.ask.evidence import Evidence
+from lore_pipelines.ask.terms import Term
+from lore_pipelines.ask.windows import read_window, to_prose, to_topic
+from lore_pipelines.llm.encoder.embeddings import Encoder
+from lore_pipelines.search.section import Role, Standing
+from lore_pipelines.search.terms import CJK
+from lore_pipelines.text.sentences import squash
+
+
+class Wording(NamedTuple):
+    """The share of the question's terms that a candidate has in each place, with rare terms counting more."""
+
+    bm25: float
+    anywhere: float
+    window: float
+    sentence: float
+    opening: float
+    codes: float
+
+
+class Meaning(NamedTuple):
+    """A candidate's cosines, as in `Nearness`, averaged over the encoders."""
+
+    best: float
+    titled: float
+    whole: float
+
+
+_WORDING = Wording(bm25=1, anywhere=2, window=2, sentence=2.5, opening=2, codes=4)
+_MEANING = Meaning(best=4.5, titled=6, whole=4)
+_ENCODER_WEIGHTS = (1, 2)
+"""The sentence encoder's, and the English one's."""
+_STANDINGS = {Standing.IN_FORCE: 0.5, None: 0, Standing.PROPOSED: 0}
+_REVERSED, _POST, _SETTLES, _QUOTED, _CHANGELOG = -0.5, -1, 0.5, -0.5, 1
+_UNKNOWN_WORD, _UNKNOWN_PAIR = 0.5, 0.25
+"""How much a term that is nowhere in the index counts. The more there are, the more meaning decides."""
+_K1, _B, _USUAL_BYTES = 1.2, 0.75, 900
+RERANKED = 10
+_RERANKER_SHARE = 0.5
+_CHINESE = re.compile(f"[{CJK}]")
+
+
+@dataclass(eq=False)
+class Scored:
+    evidence: Evidence
+    wording: Wording
+    meaning: Meaning | None
+    """None if the candidate has no vectors."""
+    window: int | None
+    """The place of the window to quote. None is for the title."""
+    score: float = 0
+    odds: float | None = None
+    """The reranker's log odds that this answers the question, if it was asked."""
+
+    @property
+    def candidate(self) -> Candidate:
+        return self.evidence.candidate
+
+    @property
+    def quote(self) -> str:
+        """The window. One that asks or announces something runs on into the next."""
+        if self.window is None:
+            return self.candidate.title
+        own, *following = self.evidence.windows[self.window : self.window + 2]
+        text = read_window(self.candidate.text, own)
+        runs_on = following and text.endswith(tuple("?:？："))
+        return read_window(self.candidate.text, own + following[0]) if runs_on else text
+
+
+def score_candidates(question: str, terms: Sequence[Term], found: Iterable[Evidence]) -> list[Scored]:
+    """Returns the candidates best first. One without vectors is taken to be as near as the usual one."""
+    shares = _share_out(terms)
+    scored = [
+        Scored(
+            each, _measure_wording(each, terms, shares), _average_meaning(each), _choose_window(each, shares)
+        )
+        for each in found
+    ]
+    usual = median([_weigh(each.meaning, _MEANING) for each in scored if each.meaning] or [0])
+    for each in scored:
+        words = max(_weigh(each.wording, _WORDING), _credit_translation(question, each))
+        each.score = (
+            words + (_weigh(each.meaning, _MEANING) if each.meaning else usual) + _weigh_facts(each.candidate)
+        )
+    return sort_scored(scored)
+
+
+def sort_scored(scored: Iterable[Scored]) -> list[Scored]:
+    """Of two that score the same, the newer comes first."""
+    return sorted(
+        scored, key=lambda each: (each.score, each.candidate.date or "", each.candidate.id), reverse=True
+    )
+
+
+def _weigh(values: Iterable[float], weights: Iterable[float]) -> float:
+    return sum(value * weight for value, weight in zip(values, weights, strict=True))
+
+
+def _share_out(terms: Sequence[Term]) -> list[float]:
+    total = sum(t.weight * (1 if t.chunks else _UNKNOWN_WORD if t.is_word else _UNKNOWN_PAIR) for t in terms)
+    return [term.weight / total for term in terms]
+
+
+def _measure_wording(evidence: Evidence, terms: Sequence[Term], shares: Sequence[float]) -> Wording:
+    def add_up(places: Iterable[int]) -> float:
+        return sum(shares[place] for place in places)
+
+    candidate, counts = evidence.candidate, evidence.count_terms()
+    counts.update(evidence.in_title)
+    damping = _K1 * (1 - _B + _B * len(f"{candidate.title}{candidate.text}".encode()) / _USUAL_BYTES)
+    windows = [add_up(evidence.find_terms(each) | evidence.in_title) for each in evidence.windows or [[]]]
+    codes = [place in counts for place, term in enumerate(terms) if term.is_code and term.chunks]
+    return Wording(
+        bm25=sum(shares[place] * count * (_K1 + 1) / (count + damping) for place, count in counts.items()),
+        anywhere=add_up(counts),
+        window=max(windows),
+        sentence=max([add_up(evidence.in_title) / 2, *map(add_up, evidence.in_sentences.values())]),
+        opening=windows[0],
+        codes=sum(codes) / len(codes) if codes else 0,
+    )
+
+
+def _average_meaning(evidence: Evidence) -> Meaning | None:
+    if not evidence.nearness:
+        return None
+    weights = [_ENCODER_WEIGHTS[each.encoder] for each in evidence.nearness]
+    rows = [
+        (max([each.title or -1, *each.windows.values()]), each.titled, each.whole)
+        for each in evidence.nearness
+    ]
+    return Meaning(*(_weigh(column, weights) / sum(weights) for column in zip(*rows, strict=True)))
+
+
+def _choose_window(evidence: Evidence, shares: Sequence[float]) -> int | None:
+    """A term of the title counts for little, as the title is shown anyway. A commit's is part of its message."""
+    candidate = evidence.candidate
+    fits: dict[int | None, float] = {}
+    for place, window in enumerate(evidence.windows):
+        words = sum(shares[t] * (0.4 if t in evidence.in_title else 1) for t in evidence.find_terms(window))
+        cosines = [each.windows.get(place, 0) for each in evidence.nearness] or [0]
+        is_quoted = candidate.role is Role.TEXT and candidate.text[window[0].start] == ">"
+        fits[place] = words + sum(cosines) / len(cosines) - 0.2 * is_quoted
+    if candidate.kind == "commit" or not fits:
+        cosines = [each.title or 0 for each in evidence.nearness] or [0]
+        fits[None] = 0.4 * sum(shares[t] for t in evidence.in_title) + sum(cosines) / len(cosines) - 0.3
+    return max(fits, key=fits.__getitem__)
+
+
+def _credit_translation(question: str, scored: Scored) -> float:
+    """A passage in the other language cannot have the question's words, so its nearness stands in for them."""
+    if not scored.meaning or bool(_CHINESE.search(question)) == bool(_CHINESE.search(scored.quote)):
+        return 0
+    return 12 * (scored.meaning.best - 0.4)
+
+
+def _weigh_facts(candidate: Candidate) -> float:
+    return (
+        _STANDINGS.get(candidate.standing, _REVERSED)
+        + _POST * candidate.is_post
+        + _SETTLES * candidate.settles
+        + _QUOTED * (candidate.role is Role.QUOTED)
+        + _CHANGELOG * (candidate.kind == "changelog")
+    )
+
+
+def rerank(question: str, scored: Sequence[Scored], reranker: Encoder) -> list[Scored]:
+    """Lets the reranker reorder the best few. They keep their scores as a group, and so their lead on the rest."""
+    texts = {each: _read_for_reranker(each) for each in scored[:RERANKED]}
+    readable = [each for each, text in texts.items() if reranker.can_read(text)]
+    if readable and reranker.can_read(question):
+        scores = [each.score for each in readable]
+        for each, odds in zip(
+            readable, reranker.score_answers(question, [texts[it] for it in readable]), strict=True
+        ):
+            each.odds = odds
+        readable.sort(key=lambda each: -(each.score + _RERANKER_SHARE * (each.odds or 0)))
+        for each, score in zip(readable, scores, strict=True):
+            each.score = score
+    return sort_scored(scored)
+
+
+def _read_for_reranker(scored: Scored) -> str:
+    """Returns the title, the chosen window and one of its neighbours."""
+    candidate, windows = scored.candidate, scored.evidence.windows
+    first = max(min(scored.window or 0, len(windows) - 2), 0)
+    spans = [span for window in windows[first : first + 2] for span in window]
+    text = read_window(candidate.text, spans) if spans else ""
+    return f"{to_topic(candidate.title)}. {to_prose(text) or squash(text)}".removeprefix(". ")
