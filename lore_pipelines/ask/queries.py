@@ -1,7 +1,7 @@
 """Finds the passages that answer a question. docs/ask.md describes the steps."""
 
 import sqlite3
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import ExitStack, suppress
 from dataclasses import dataclass, replace
 
@@ -9,14 +9,14 @@ from lore_pipelines.ask import candidates
 from lore_pipelines.ask.evidence import Evidence, add_nearness, match_terms
 from lore_pipelines.ask.findings import Findings, Fit, Passage, Reach
 from lore_pipelines.ask.fit import judge_fit
-from lore_pipelines.ask.scores import Scored, rerank, score_candidates
+from lore_pipelines.ask.scores import Scored, score_candidates
 from lore_pipelines.ask.stories import Story, drop_repeated_history, join_stories
 from lore_pipelines.ask.terms import Term, find_terms
 from lore_pipelines.ask.vector_store import Vectors, VectorStore, open_store
 from lore_pipelines.errors import LoreError, UsageError
 from lore_pipelines.home import Home
-from lore_pipelines.llm.encoder.embeddings import find_passage_encoders, find_reranker
-from lore_pipelines.search.months import read_months
+from lore_pipelines.llm.encoder.embeddings import find_passage_encoders
+from lore_pipelines.search.months import Month, read_months
 from lore_pipelines.search.queries import Filters, make_condition
 from lore_pipelines.search.ranking import Condition
 from lore_pipelines.search.section import Role
@@ -52,10 +52,10 @@ def find_passages(
         scored = _Search(connection, question, terms, searches, make_condition(connection, filters)).run(
             limit
         )
-        reach = Reach(bool(stores), _measure_reach(connection, stores[0]) if stores else 0)
-    if reranker := find_reranker(home):
-        scored = rerank(question, scored, reranker)
-    fit = judge_fit(terms, scored)
+        months = read_months(connection)
+        reach = Reach(bool(stores), _measure_reach(connection, months, stores[0]) if stores else 0)
+    size = sum(month.chunks for month in months.values())
+    fit = judge_fit(question, terms, scored, size)
     stories = join_stories(question, scored)[:limit] if closest or fit is not Fit.NONE else []
     unknown = tuple(term.text for term in terms if term.is_word and not term.chunks)
     return Findings(question, tuple(map(_tell_story, stories)), fit, unknown, reach)
@@ -115,8 +115,8 @@ class _Search:
         return found
 
 
-def _measure_reach(connection: sqlite3.Connection, store: VectorStore) -> float:
-    months, checksums, done = read_months(connection), store.read_checksums(), 0
+def _measure_reach(connection: sqlite3.Connection, months: Mapping[str, Month], store: VectorStore) -> float:
+    checksums, done = store.read_checksums(), 0
     for name, month in months.items():
         if checksums.get(name) == month.checksum:
             done += month.chunks

@@ -13,11 +13,9 @@ from typing import NamedTuple
 from lore_pipelines.ask.candidates import Candidate
 from lore_pipelines.ask.evidence import Evidence
 from lore_pipelines.ask.terms import Term
-from lore_pipelines.ask.windows import read_window, to_prose, to_topic
-from lore_pipelines.llm.encoder.embeddings import Encoder
+from lore_pipelines.ask.windows import read_window
 from lore_pipelines.search.section import Role, Standing
 from lore_pipelines.search.terms import CJK
-from lore_pipelines.text.sentences import squash
 
 
 class Wording(NamedTuple):
@@ -39,17 +37,20 @@ class Meaning(NamedTuple):
     whole: float
 
 
-_WORDING = Wording(bm25=1, anywhere=2, window=2, sentence=2.5, opening=2, codes=4)
+_WORDING = Wording(bm25=1.5, anywhere=2, window=1.5, sentence=3, opening=2, codes=3)
+_POWERS = Wording(bm25=1, anywhere=2, window=2, sentence=2, opening=1, codes=1)
+"""Squares keep a passage with a word or two of the question from beating one that means the same."""
 _MEANING = Meaning(best=4.5, titled=6, whole=4)
 _ENCODER_WEIGHTS = (1, 2)
 """The sentence encoder's, and the English one's."""
-_STANDINGS = {Standing.IN_FORCE: 0.5, None: 0, Standing.PROPOSED: 0}
-_REVERSED, _POST, _SETTLES, _QUOTED, _CHANGELOG = -0.5, -1, 0.5, -0.5, 1
+_STANDINGS = {Standing.IN_FORCE: 0.7, None: 0, Standing.PROPOSED: 0}
+_KINDS = {"changelog": 1.5, "commit": -0.5}
+_WRITTEN = 1.5
+"""For a decision that someone wrote down as one, such as an ADR. Like a changelog, it is there to be asked."""
+_UNDONE, _POST, _SETTLES, _QUOTED = -0.5, -1.5, 0.5, -0.5
 _UNKNOWN_WORD, _UNKNOWN_PAIR = 0.5, 0.25
 """How much a term that is nowhere in the index counts. The more there are, the more meaning decides."""
 _K1, _B, _USUAL_BYTES = 1.2, 0.75, 900
-RERANKED = 10
-_RERANKER_SHARE = 0.5
 _CHINESE = re.compile(f"[{CJK}]")
 
 
@@ -62,8 +63,6 @@ class Scored:
     window: int | None
     """The place of the window to quote. None is for the title."""
     score: float = 0
-    odds: float | None = None
-    """The reranker's log odds that this answers the question, if it was asked."""
 
     @property
     def candidate(self) -> Candidate:
@@ -79,6 +78,9 @@ class Scored:
         runs_on = following and text.endswith(tuple("?:？："))
         return read_window(self.candidate.text, own + following[0]) if runs_on else text
 
+    def is_in_other_language(self, question: str) -> bool:
+        return bool(_CHINESE.search(question)) != bool(_CHINESE.search(self.quote))
+
 
 def score_candidates(question: str, terms: Sequence[Term], found: Iterable[Evidence]) -> list[Scored]:
     """Returns the candidates best first. One without vectors is taken to be as near as the usual one."""
@@ -91,18 +93,12 @@ def score_candidates(question: str, terms: Sequence[Term], found: Iterable[Evide
     ]
     usual = median([_weigh(each.meaning, _MEANING) for each in scored if each.meaning] or [0])
     for each in scored:
-        words = max(_weigh(each.wording, _WORDING), _credit_translation(question, each))
+        words = max(_weigh(map(pow, each.wording, _POWERS), _WORDING), _credit_translation(question, each))
         each.score = (
             words + (_weigh(each.meaning, _MEANING) if each.meaning else usual) + _weigh_facts(each.candidate)
         )
-    return sort_scored(scored)
-
-
-def sort_scored(scored: Iterable[Scored]) -> list[Scored]:
-    """Of two that score the same, the newer comes first."""
-    return sorted(
-        scored, key=lambda each: (each.score, each.candidate.date or "", each.candidate.id), reverse=True
-    )
+    # Of two that score the same, the newer comes first.
+    return sorted(scored, key=lambda s: (s.score, s.candidate.date or "", s.candidate.id), reverse=True)
 
 
 def _weigh(values: Iterable[float], weights: Iterable[float]) -> float:
@@ -161,41 +157,17 @@ def _choose_window(evidence: Evidence, shares: Sequence[float]) -> int | None:
 
 def _credit_translation(question: str, scored: Scored) -> float:
     """A passage in the other language cannot have the question's words, so its nearness stands in for them."""
-    if not scored.meaning or bool(_CHINESE.search(question)) == bool(_CHINESE.search(scored.quote)):
+    if not scored.meaning or not scored.is_in_other_language(question):
         return 0
     return 12 * (scored.meaning.best - 0.4)
 
 
 def _weigh_facts(candidate: Candidate) -> float:
     return (
-        _STANDINGS.get(candidate.standing, _REVERSED)
+        _STANDINGS.get(candidate.standing, _UNDONE)
         + _POST * candidate.is_post
         + _SETTLES * candidate.settles
         + _QUOTED * (candidate.role is Role.QUOTED)
-        + _CHANGELOG * (candidate.kind == "changelog")
+        + _KINDS.get(candidate.kind, 0)
+        + _WRITTEN * (candidate.kind == "decision" and not candidate.story)
     )
-
-
-def rerank(question: str, scored: Sequence[Scored], reranker: Encoder) -> list[Scored]:
-    """Lets the reranker reorder the best few. They keep their scores as a group, and so their lead on the rest."""
-    texts = {each: _read_for_reranker(each) for each in scored[:RERANKED]}
-    readable = [each for each, text in texts.items() if reranker.can_read(text)]
-    if readable and reranker.can_read(question):
-        scores = [each.score for each in readable]
-        for each, odds in zip(
-            readable, reranker.score_answers(question, [texts[it] for it in readable]), strict=True
-        ):
-            each.odds = odds
-        readable.sort(key=lambda each: -(each.score + _RERANKER_SHARE * (each.odds or 0)))
-        for each, score in zip(readable, scores, strict=True):
-            each.score = score
-    return sort_scored(scored)
-
-
-def _read_for_reranker(scored: Scored) -> str:
-    """Returns the title, the chosen window and one of its neighbours."""
-    candidate, windows = scored.candidate, scored.evidence.windows
-    first = max(min(scored.window or 0, len(windows) - 2), 0)
-    spans = [span for window in windows[first : first + 2] for span in window]
-    text = read_window(candidate.text, spans) if spans else ""
-    return f"{to_topic(candidate.title)}. {to_prose(text) or squash(text)}".removeprefix(". ")

@@ -10,11 +10,12 @@ from lore_pipelines.search.queries import Filters
 def ask(
     home: Home,
     question: str,
-    filters: Filters = Filters(),
+    filters: Filters | None = None,
     *,
     matter: str | None = None,
     limit: int = 5,
     closest: bool = False,
 ) -> Findings:
     """Finds the passages that answer a question. With `closest`, it returns some even if none fits."""
-    return find_passages(home, question, resolve_filters(home, filters, matter), limit, closest=closest)
+    resolved = resolve_filters(home, filters or Filters(), matter)
+    return find_passages(home, question, resolved, limit, closest=closest)

@@ -9,14 +9,17 @@ from lore_pipelines.search.lookup import ITEM_KINDS, StandingHeading, find_entry
 from lore_pipelines.search.pages import cut_pages, write_page
 from lore_pipelines.search.parts import Part, PartRole, has_old_format, read_parts
 from lore_pipelines.search.section import KINDS
+from lore_pipelines.text.reasons import phrase
 from lore_pipelines.text.sentences import shorten
 
 _MOST_RELATED = 20
-_OLD_FORMAT = (
+_OLD_FORMAT = phrase(
     "An older Lore indexed this record. Until the next `lore sync`, a thread's notes run together "
     "without their authors, and no story or standing is known."
 )
-_NO_FILES = "The files that it changed are not listed, as git cannot read them in the repository's clone."
+_NO_FILES = phrase(
+    "The files that it changed are not listed, as git cannot read them in the repository's clone."
+)
 
 
 @dataclass(frozen=True)
@@ -46,7 +49,7 @@ def read_record(
         connection.execute("BEGIN")
         entry = find_entry(connection, [kind] if kind else ITEM_KINDS, id, project)
         own, parts, story = entry.heading, read_parts(connection, entry), list_story(connection, entry)
-        warnings = [_OLD_FORMAT] if has_old_format(connection, entry) else []
+        warnings: list[str] = [_OLD_FORMAT] if has_old_format(connection, entry) else []
         thread = list_headings(connection, kind, _list_thread(home, own.id)) if kind == "mail" else []
     if kind == "commit":
         from lore_pipelines.decisions.queries.changed_files import list_changed_files

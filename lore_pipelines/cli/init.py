@@ -15,14 +15,12 @@ from lore_pipelines.llm.encoder import model_files
 from lore_pipelines.llm.encoder.download import (
     Download,
     EncoderStatus,
-    fetch_ask_models,
+    fetch_english_encoder,
     fetch_model,
     read_encoder_status,
 )
 
-_MEGABYTES = sum(
-    each.megabytes for each in (model_files.ENCODER, model_files.ENGLISH_ENCODER, model_files.RERANKER)
-)
+_MEGABYTES = model_files.ENCODER.megabytes + model_files.ENGLISH_ENCODER.megabytes
 _ENCODER_STATES = {
     "not_fetched": f"absent, so weaker models answer. `lore models fetch` gets it ({_MEGABYTES} MB).",
     "off": "turned off by enrichment.encoder in config.json, so weaker models answer.",
@@ -90,30 +88,30 @@ def show_models() -> None:
 @models_command.command()
 @click.option("--force", is_flag=True, help="Download the models even if they are already in the cache.")
 def fetch(force: bool) -> None:
-    """Download the sentence encoder, and two small models for `lore ask`, into the Hugging Face cache."""
-    (downloaded, others), model = _download_models(force=force), model_files.ENCODER
+    """Download the sentence encoder, and a small English one for `lore ask`, into the Hugging Face cache."""
+    (downloaded, english), model = _download_models(force=force), model_files.ENCODER
     folder = model.locate_download()
 
     def show(_: object) -> None:
         echo(f"{model.repository} is {'now' if downloaded else 'already'} in {folder}")
-        for each in (each for each in others if not each.problem):
-            echo(f"{each.name} is {'now' if each.downloaded else 'already'} there too.")
-        if downloaded or any(each.downloaded for each in others):
+        if not english.problem:
+            echo(f"{english.name} is {'now' if english.downloaded else 'already'} in the cache too.")
+        if downloaded or english.downloaded:
             echo("The next `lore run` reads items again with the better models.")
 
     names = {"name": model.repository, "revision": model.revision}
-    respond({**names, "path": folder, "downloaded": downloaded, "for_ask": others}, show)
+    respond({**names, "path": folder, "downloaded": downloaded, "english": english}, show)
 
 
-def _download_models(*, force: bool = False) -> tuple[bool, list[Download]]:
+def _download_models(*, force: bool = False) -> tuple[bool, Download]:
     from huggingface_hub.utils.tqdm import disable_progress_bars
 
     if wants_json() or not sys.stderr.isatty():
         disable_progress_bars()
-    downloaded, others = fetch_model(model_files.ENCODER, force=force), fetch_ask_models(force=force)
-    for each in (each for each in others if each.problem and not wants_json()):
-        echo(f"{each.problem}. `lore ask` does without it, less well.", color="yellow", err=True)
-    return downloaded, others
+    downloaded, english = fetch_model(model_files.ENCODER, force=force), fetch_english_encoder(force=force)
+    if english.problem and not wants_json():
+        echo(f"{english.problem}. `lore ask` does without it, less well.", color="yellow", err=True)
+    return downloaded, english
 
 
 def describe_encoder(encoder: EncoderStatus) -> str:

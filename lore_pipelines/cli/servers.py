@@ -110,6 +110,6 @@ def mcp_command(read_only: bool) -> None:
 
     The agent's own program starts this command. docs/mcp.md shows how to set that up.
     """
-    from lore_pipelines.mcp.server import build_server
+    from lore_pipelines.mcp.server import serve
 
-    build_server(open_home(), read_only=read_only).run("stdio")
+    serve(open_home(), read_only=read_only)

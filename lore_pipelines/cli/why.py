@@ -8,6 +8,7 @@ import click
 
 from lore_pipelines.cli.invocation import open_home
 from lore_pipelines.cli.output import echo, get_terminal_width, join_facts, respond, strip_controls
+from lore_pipelines.cli.passage_output import show_passages
 from lore_pipelines.decisions.graph import Decision, Item
 from lore_pipelines.decisions.queries.cards import open_graph
 from lore_pipelines.decisions.queries.trail import Trail
@@ -29,7 +30,7 @@ _MAX_TEXT = 330
 def why_command(target: tuple[str, ...], repo: str | None, limit: int) -> None:
     """Show the decisions, commits and discussions that explain why a piece of code exists.
 
-    TARGET is FILE, FILE:LINE, FILE:LINE-LINE, a function's name, a decision's ID, or a few words.
+    TARGET is FILE, FILE:LINE, FILE:LINE-LINE, a function's name, a decision's ID, or a question.
     """
     respond(ask_why(open_graph(open_home(), repo), " ".join(target), limit), _show_why)
 
@@ -41,7 +42,10 @@ def _show_why(why: Why) -> None:
     echo(target.path + suffix if target.path else target.text, bold=True)
     if why.code:
         echo(f"    {shorten(why.code, get_terminal_width() - 4)}", color="cyan")
-    if not why.decisions:
+    if why.passages:
+        echo()
+        show_passages(why.passages)
+    elif not why.decisions:
         echo("\nNo decision is on record for this.", color="yellow")
     current = [
         decision for decision in why.decisions[:_SHOWN_IN_FULL] if decision.is_in_force

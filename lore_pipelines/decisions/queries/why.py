@@ -2,15 +2,17 @@
 
 import posixpath
 import re
-from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 
+from lore_pipelines.ask.findings import Passage
 from lore_pipelines.decisions.git.blame import Line, blame_lines, locate_cache
 from lore_pipelines.decisions.git.history import look_up_commits
 from lore_pipelines.decisions.graph import Decision, SourceKind
 from lore_pipelines.decisions.queries.cards import IndexedGraph
+from lore_pipelines.decisions.queries.scope import select_repository
 from lore_pipelines.decisions.queries.targets import Target, read_lines, resolve_target
 from lore_pipelines.decisions.queries.trail import Trail, follow_commit
 from lore_pipelines.search.queries import Filters, search_index
@@ -20,12 +22,10 @@ _MOST_TRAILS = 3
 _MOST_COSMETIC_CANDIDATES = 50
 _COMMENT_REACH = 12
 _CANDIDATES = 200
+_PASSAGES = 5
+_TRAILING = 5
 _COSMETIC = re.compile(
     r"(?i)\b(?:typos?|spelling|whitespace|reformat|formatting|lint|prettier|gofmt|rustfmt|clang-format)\b|^style\b|错别字|格式化"
-)
-_QUESTION_WORDS = re.compile(
-    r"(?i)\b(?:why|what|how|do|does|did|is|are|was|were|we|i|it|this|that|the|an?|of|for|to|in|on|and|no|not|use[ds]?|using|have|has|there|choose|chose)\b"
-    r"|为什么|为何|我们|使用|采用|选择|[的了吗呢用?？]"
 )
 
 
@@ -43,6 +43,8 @@ class Why:
     conventions: tuple[Decision, ...] = ()
     """The conventions for all files with the target's suffix."""
     notes: tuple[Reason, ...] = ()
+    passages: tuple[Passage, ...] = ()
+    """For words: what `lore ask` finds in the repository and its tracker."""
 
 
 def ask_why(graph: IndexedGraph, text: str, limit: int = 10) -> Why:
@@ -50,8 +52,10 @@ def ask_why(graph: IndexedGraph, text: str, limit: int = 10) -> Why:
     if target.path is not None and target.first_line and target.last_line:
         why = _explain_lines(graph, target, target.path, target.first_line, target.last_line)
     else:
-        decisions = _find_decisions(graph, target)
-        why = Why(graph.name, target, tuple(decisions), trails=_follow_first(graph, decisions))
+        passages = _find_passages(graph, text) if target.kind == "words" else ()
+        decisions = _find_decisions(graph, target, passages)
+        trails = _follow_first(graph, decisions)
+        why = Why(graph.name, target, tuple(decisions), trails=trails, passages=passages)
     suffix = posixpath.splitext(target.path or "")[1]
     notes = list(why.notes)
     if graph.is_behind:
@@ -73,11 +77,20 @@ def ask_why(graph: IndexedGraph, text: str, limit: int = 10) -> Why:
     )
 
 
-def _find_decisions(graph: IndexedGraph, target: Target) -> list[Decision]:
+def _find_passages(graph: IndexedGraph, text: str) -> tuple[Passage, ...]:
+    # Only words need NumPy and the encoder, and a question about a line must not wait for them.
+    from lore_pipelines.ask.queries import find_passages
+
+    if not any(map(str.isalnum, text)):
+        return ()
+    return find_passages(graph.home, text, select_repository(graph.summary), _PASSAGES).passages
+
+
+def _find_decisions(graph: IndexedGraph, target: Target, passages: Sequence[Passage]) -> list[Decision]:
     if target.kind == "decision":
         return [graph.get_decision(target.text)]
     if target.path is None:
-        return _search(graph, target.text)
+        return _add_successors(graph, [*_list_told(graph, passages), *_search(graph, target.text)])
     path = target.path
     return _add_successors(graph, sorted(graph.find_governing(path), key=lambda d: _rank_for_path(d, path)))
 
@@ -99,25 +112,17 @@ def _add_successors(graph: IndexedGraph, decisions: Sequence[Decision]) -> list[
     return sorted(found.values(), key=lambda decision: not decision.is_in_force)
 
 
+def _list_told(graph: IndexedGraph, passages: Sequence[Passage]) -> Iterator[Decision]:
+    """Yields the decisions among the passages, and those that their commits made, unless they trail far."""
+    for passage in (each for each in passages if each.score >= passages[0].score - _TRAILING):
+        yield from graph.find_decisions(each.id for each in (passage, *passage.story))
+
+
 def _search(graph: IndexedGraph, text: str) -> list[Decision]:
-    """Returns the decisions that have all the words, or else those that have most of them."""
-    words = _QUESTION_WORDS.sub(" ", text).split() or text.split()
-    filters = Filters(kinds=["decision"], project=graph.name)
-    query = text if '"' in text else " ".join(words)
-    results = search_index(graph.home, query, filters, _CANDIDATES)
-    if not results and len(words) > 2:
-        by_word = (search_index(graph.home, word, filters, _CANDIDATES) for word in words[:8])
-        hits = Counter(result.id for found in by_word for result in found)
-        most = [id for id, count in hits.items() if 2 * count > len(words)]
-        results = search_index(graph.home, query, replace(filters, ids=most), _CANDIDATES, any_word=True)
+    """Returns the decisions that have all the words."""
+    results = search_index(graph.home, text, Filters(kinds=["decision"], project=graph.name), _CANDIDATES)
     places = {result.id: place for place, result in enumerate(results)}
-
-    def rank(decision: Decision) -> tuple[bool, float]:
-        """Favours documents, which are the better answers although BM25 penalises their length."""
-        is_titled = any(word.lower() in decision.title.lower() for word in words)
-        return not (decision.documents and is_titled), places[decision.id] / (4 if decision.documents else 1)
-
-    return _add_successors(graph, sorted(graph.find_decisions(places), key=rank))
+    return sorted(graph.find_decisions(places), key=lambda decision: places[decision.id])
 
 
 def _follow_first(graph: IndexedGraph, decisions: Sequence[Decision]) -> tuple[Trail, ...]:

@@ -66,15 +66,13 @@ class Download:
     problem: str | None = None
 
 
-def fetch_ask_models(*, force: bool = False) -> list[Download]:
-    """Downloads the English models of `lore ask`. It works without them, so a failure is only reported."""
-    downloads = []
-    for model in (model_files.ENGLISH_ENCODER, model_files.RERANKER):
-        try:
-            downloads.append(Download(model.repository, fetch_model(model, force=force)))
-        except LoreError as error:
-            downloads.append(Download(model.repository, False, error.message))
-    return downloads
+def fetch_english_encoder(*, force: bool = False) -> Download:
+    """Only `lore ask` uses this model, and it works without, so a failure is returned and not raised."""
+    model = model_files.ENGLISH_ENCODER
+    try:
+        return Download(model.repository, fetch_model(model, force=force))
+    except LoreError as error:
+        return Download(model.repository, False, error.message)
 
 
 def _download(model: Model, name: str, *, force: bool) -> None:

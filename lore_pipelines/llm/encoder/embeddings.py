@@ -67,12 +67,7 @@ class Encoder:
     def encode_uncached(self, texts: Sequence[str]) -> list[NDArray[np.float32]]:
         """Works like `encode`, for questions and for callers that store the vectors themselves."""
         with _explain_errors(self.folder):
-            return _load_network(self.folder, self._cache_path).embed(texts)
-
-    def score_answers(self, question: str, texts: Sequence[str]) -> list[float]:
-        """For the reranker alone: returns the log odds that each text answers the question."""
-        with _explain_errors(self.folder):
-            return _load_network(self.folder, self._cache_path).score_answers(question, texts)
+            return _load_network(self.folder, self._cache_path).run(texts)
 
     def can_read(self, text: str) -> bool:
         """Tells whether the text is in a script that the model knows. An English one allows a few others."""
@@ -121,11 +116,6 @@ def find_passage_encoders(home: Home) -> list[Encoder]:
     return [encoder, english] if english else [encoder]
 
 
-def find_reranker(home: Home) -> Encoder | None:
-    encoder = find_encoder(home)
-    return find_fetched_encoder(encoder.cache_folder, model_files.RERANKER) if encoder else None
-
-
 def _choose_cache(folder: Path | None) -> Path:
     from platformdirs import user_cache_path
 
@@ -133,7 +123,7 @@ def _choose_cache(folder: Path | None) -> Path:
     return Path(configured or folder or user_cache_path("lore", appauthor=False) / "vectors")
 
 
-@lru_cache(maxsize=3)
+@lru_cache(maxsize=2)
 def _load_network(folder: Path, cache_path: Path) -> Network:
     from lore_pipelines.llm.encoder.inference import Network
 

@@ -11,8 +11,8 @@ import numpy as np
 from numpy.typing import NDArray
 from onnx import NodeProto, TensorProto, helper, numpy_helper
 from pydantic import BaseModel
+from safetensors import safe_open
 
-from lore_pipelines.llm.encoder.tensors import Tensors
 from lore_pipelines.llm.weights import Array
 
 _INPUT = "tokens"
@@ -33,7 +33,7 @@ class _Shape(BaseModel):
 def build_graph(folder: Path) -> bytes:
     """Returns the serialised graph from a text's token vectors to its final states."""
     shape = _Shape.model_validate_json((folder / "config.json").read_bytes())
-    graph = _Graph(shape, Tensors(folder).read)
+    graph = _Graph(shape, safe_open(folder / "model.safetensors", "np").get_tensor)
     states = graph.normalise(_INPUT, "embeddings.LayerNorm")
     for layer in range(shape.num_hidden_layers):
         states = graph.add_layer(states, f"encoder.layer.{layer}")

@@ -46,10 +46,6 @@ ENGLISH_ENCODER = Model(
     91,
 )
 """A second encoder for `lore ask`, which knows more of the words of English trades."""
-RERANKER = Model(
-    "cross-encoder/ms-marco-MiniLM-L6-v2", "233902d25c440f23af6f7d6e94d2946bac0bee0a", "136f445adc861612", 91
-)
-"""Reads an English question together with a passage, and scores how well the passage answers it."""
 
 
 def list_missing(folder: Path) -> list[str]:
