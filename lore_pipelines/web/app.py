@@ -6,6 +6,7 @@ import pyarrow as pa
 from fastapi import FastAPI
 from fastapi.staticfiles import StaticFiles
 
+from lore_pipelines.ask import queries as ask
 from lore_pipelines.home import Home
 from lore_pipelines.web import api, pages
 from lore_pipelines.web.failures import ERROR_RESPONSES, handle_failures
@@ -38,7 +39,8 @@ def create_app(home: Home, guard: Guard | None = None, dagster_url: str = "http:
 
 
 def warm_up(app: FastAPI) -> None:
-    """Loads the routes, the templates and Arrow (which imports pandas), so that no first request is slow."""
+    """Loads the routes, templates, models and Arrow (which imports pandas), so no first request is slow."""
+    ask.warm_up(app.state.home)
     pa.array([""])
     for route in app.routes:
         route.matches({"type": "http", "method": "GET", "path": "/-", "headers": []})

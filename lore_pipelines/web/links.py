@@ -4,7 +4,16 @@ import re
 from collections.abc import Iterable
 from urllib.parse import quote, urlencode
 
-_PAGES = {"issue": "issues", "mr": "issues", "decision": "decisions", "thread": "chat"}
+_PAGES = {
+    "mail": "mail",
+    "issue": "issues",
+    "mr": "issues",
+    "decision": "decisions",
+    "thread": "chat",
+    "matter": "matters",
+    "project": "projects",
+}
+_OBSIDIAN_NOTE = re.compile(r"obsidian://open\?vault=[\w.~%-]+&file=[\w.~%-]+", re.ASCII)
 
 
 def link(*parts: object, **query: object) -> str:
@@ -22,7 +31,25 @@ def link_entry(kind: str, id: str, project: str | None) -> str:
     """Returns the URL of the page for a search result."""
     if kind == "interview":
         return f"{link('interviews', name=project)}#answer-{id.rpartition('#')[2]}"
-    return link(_PAGES.get(kind, kind), id, repo=project if kind == "decision" else None)
+    if kind in ("task", "document"):
+        return link(f"{kind}s", id.rpartition("-")[2])
+    if kind in _PAGES:
+        return link(_PAGES[kind], id, repo=project if kind == "decision" else None)
+    return link_record(kind, id, project)
+
+
+def link_record(kind: str, id: str, project: str | None = None) -> str:
+    """Returns the URL of the plain page that shows a record's whole text."""
+    return link("read", kind=kind, id=id, project=project)
+
+
+def link_replacement(kind: str, replaced_by: str, project: str | None) -> str:
+    """Returns the URL of the decision that superseded a record, or of the commit that reverted it."""
+    other = "decision" if replaced_by.startswith("DEC-") else "commit"
+    if kind in ("commit", "decision"):
+        return link_entry(other, replaced_by, project)
+    # The project of an issue or a request is its tracker, which may not be the name of the repository.
+    return link_record(other, replaced_by)
 
 
 def to_local(address: str) -> str:
@@ -33,3 +60,8 @@ def to_local(address: str) -> str:
 def to_external(address: str | None) -> str | None:
     """Returns a source's URL if it is HTTP or HTTPS. Another scheme could run a script."""
     return address if address and re.match(r"https?://", address, re.IGNORECASE) else None
+
+
+def to_obsidian(address: str | None) -> str | None:
+    """Returns an Obsidian URL if it only opens a note. Other actions can write to a vault."""
+    return address if address and _OBSIDIAN_NOTE.fullmatch(address) else None

@@ -25,7 +25,7 @@ _POLICY = (
     " connect-src 'self'; form-action 'self'; base-uri 'none'; frame-ancestors 'none'"
 )
 # Advice about options, IDs and routes is for someone at a terminal. A page has links and fields instead.
-_FOR_A_TERMINAL = re.compile(r"--\w|`lore (?:review|intake|search|why|\w+ (?:list|show))|/openapi")
+_FOR_A_TERMINAL = re.compile(r"--\w| -p\b|`lore (?:review|intake|search|why|\w+ (?:list|show))|/openapi")
 
 
 def read_language(request: Request) -> Language:
@@ -73,6 +73,8 @@ def load_templates(language_code: str) -> jinja2.Environment:
         "language": language,
         "link": links.link,
         "link_entry": links.link_entry,
+        "link_record": links.link_record,
+        "link_replacement": links.link_replacement,
         "static": _link_static,
         "today": date.today,
     }
@@ -82,6 +84,7 @@ def load_templates(language_code: str) -> jinja2.Environment:
         "external": links.to_external,
         "highlight": highlight,
         "number": language.format_number,
+        "obsidian": links.to_obsidian,
         "quotations": _to_patterns,
         "source": lambda source: language.translate(describe_source(source)),
         "term": language.name_term,

@@ -123,7 +123,8 @@ def test_every_list_and_record_can_be_read(user, client):
         is_there = subject in examples if "{" in path else subject not in WITHOUT_MAIL
         if "get" in methods and is_there:
             values = dict.fromkeys(["id", "code", "address"], examples.get(subject))
-            assert client.get(path.format(**values), params={"q": "bar"}).status_code == 200, path
+            asked = {"kind": "mail", "id": user.ids["rfq"]} if subject == "read" else {"q": "bar"}
+            assert client.get(path.format(**values), params=asked).status_code == 200, path
         for operation in methods.values():
             [content] = next(iter(operation["responses"].values()))["content"].values()
             assert subject == "files" or {"$ref", "items"} & content["schema"].keys(), path

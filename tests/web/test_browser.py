@@ -141,7 +141,7 @@ def test_search_highlights_filters_and_leads_to_the_mail(home, open_page):
     expect(page.locator(".snippet mark")).to_have_text(["settle"] * 5)
     expect(page.locator(".results")).to_contain_text(MARKUP)
     with page.expect_navigation():
-        page.get_by_label("Project").select_option(CLAMP)
+        page.get_by_role("combobox", name="Project").select_option(CLAMP)
     expect(page.locator(".results li")).to_have_count(2)
     page.get_by_role("searchbox").fill("镀锡")
     press(page, "Enter", then="Search")

@@ -58,7 +58,8 @@ def test_every_link_leads_to_a_page_whose_controls_have_names(connect, approved,
     monkeypatch.setattr(
         templates, "_load_template", lambda name, *rest: rendered.add(name) or load(name, *rest)
     )
-    for path, page in crawl(connect(approved, "zh"), "/review", "/search?q=plating", "/status?check=true"):
+    starts = "/review", "/search?q=plating", "/search?q=why was the limit changed", "/status?check=true"
+    for path, page in crawl(connect(approved, "zh"), *starts):
         if page.css_first("main"):
             assert len(page.css("h1")) == 1, path
             labelled = {each.mem_id for each in page.css("label *, [aria-label], [type=hidden]")}

@@ -10,7 +10,20 @@ from lore_pipelines.web.api import (
     matters,
     projects,
     review,
+    search,
     status,
 )
 
-SUBJECTS = (review, matters, documents, companies, projects, mail, decisions, issues, interviews, status)
+SUBJECTS = (
+    review,
+    matters,
+    documents,
+    companies,
+    projects,
+    mail,
+    search,
+    decisions,
+    issues,
+    interviews,
+    status,
+)

@@ -1,14 +1,13 @@
-"""The API routes for archived mail, its threads and interpretations, and for search."""
+"""The API routes for archived mail, its threads and interpretations."""
 
-from dataclasses import dataclass
 from datetime import date
 from typing import Annotated
 
-from fastapi import APIRouter, Depends, Query
+from fastapi import APIRouter, Depends
 
 from lore_pipelines.actions import mail as actions
 from lore_pipelines.actions.mail import Correction, correct_mail
-from lore_pipelines.catalog.search import resolve_filters, search
+from lore_pipelines.catalog.search import resolve_filters
 from lore_pipelines.mail import queries
 from lore_pipelines.mail.threads.membership import ThreadEdit
 from lore_pipelines.matters.queries.interpretations import Interpretation, interpret_mail
@@ -16,30 +15,11 @@ from lore_pipelines.matters.queries.pagination import Page, cut_page
 from lore_pipelines.matters.queries.requests import RequestFilter, list_requests
 from lore_pipelines.matters.records import MailRequest
 from lore_pipelines.projects.queries.threads import read_thread
-from lore_pipelines.search.queries import Filters, Heading, Result, list_entries
+from lore_pipelines.search.queries import Heading, list_entries
+from lore_pipelines.web.api.search import Filtering
 from lore_pipelines.web.parameters import Body, OpenHome, Paging, ProjectsBody
 
 router = APIRouter(tags=["mail"])
-
-
-@dataclass(frozen=True)
-class FilterParameters:
-    project: str | None = None
-    matter: str | None = None
-    author: str | None = None
-    since: date | None = None
-    until: date | None = None
-
-    def to_filters(self, kinds: list[str]) -> Filters:
-        return Filters(kinds, self.author, self.since, self.until, self.project)
-
-
-Filtering = Annotated[FilterParameters, Depends()]
-
-
-@dataclass(frozen=True)
-class Results:
-    results: list[Result]
 
 
 class Join(Body):
@@ -56,20 +36,6 @@ class MailCorrection(ProjectsBody):
     replaces: date | None = None
     summary: str | None = None
     note: str = ""
-
-
-@router.get("/search")
-def search_everything(
-    home: OpenHome,
-    q: str,
-    parameters: Filtering,
-    window: Paging,
-    kind: Annotated[list[str] | None, Query()] = None,
-) -> Results:
-    """Returns the best matches first. A page with fewer results than `limit` is the last."""
-    limit = window.offset + (window.limit or 0)
-    found = search(home, q, parameters.to_filters(kind or []), matter=parameters.matter, limit=limit)
-    return Results(found[window.offset :])
 
 
 @router.get("/mail")

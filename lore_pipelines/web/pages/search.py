@@ -1,25 +1,29 @@
-"""The search page, which finds Projects and Matters as well as everything in the index."""
+"""The search page, which shows the exact matches of a query and the passages that answer it."""
 
+from dataclasses import replace
 from typing import Annotated
 
 from fastapi import APIRouter, Query, Response
 from pydantic import BaseModel
 
+from lore_pipelines.ask.findings import Fit
+from lore_pipelines.catalog.ask import ask
 from lore_pipelines.catalog.search import search
+from lore_pipelines.home import Home
 from lore_pipelines.matters.queries.matters import list_matters
 from lore_pipelines.projects.queries.projects import list_projects
 from lore_pipelines.search import queries
+from lore_pipelines.search.queries import Filters, Result
 from lore_pipelines.search.section import KINDS
 from lore_pipelines.search.terms import split_query, to_pattern
 from lore_pipelines.serialization import to_json
-from lore_pipelines.text.codes import fold
 from lore_pipelines.web.failures import wants_json
+from lore_pipelines.web.pages import search_layout
 from lore_pipelines.web.pages.page_context import OptionalDay, OrEmpty, PageContext
 
 router = APIRouter()
 
 _RESULTS_PER_PAGE = 20
-_MAX_RECORDS = 5
 
 
 class SearchQuery(BaseModel):
@@ -31,36 +35,54 @@ class SearchQuery(BaseModel):
     since: OptionalDay = None
     until: OptionalDay = None
     page: Annotated[int, Query(ge=1, le=500)] = 1
+    closest: bool = False
+    """Whether to show the closest passages although none fits."""
+
+    def to_filters(self) -> Filters:
+        kinds = KINDS if self.kind == "all" else [self.kind] if self.kind else []
+        return Filters(kinds, self.author, self.since, self.until, self.project)
 
 
 @router.get("/search")
 def show_results(context: PageContext, query: Annotated[SearchQuery, Query()]) -> Response:
     home, phrases, end = context.home, split_query(query.q), query.page * _RESULTS_PER_PAGE
-    kinds = [query.kind] if query.kind else []
-    filters = queries.Filters(kinds, query.author, query.since, query.until, query.project)
-    found = search(home, query.q, filters, matter=query.matter, limit=end + 1) if phrases else []
-    results = found[end - _RESULTS_PER_PAGE : end]
+    filters = query.to_filters()
     if wants_json(context.request):
-        return Response(to_json({"results": results}), media_type="application/json")
+        found = search(home, query.q, filters, matter=query.matter, limit=end) if phrases else []
+        return Response(to_json({"results": found[end - _RESULTS_PER_PAGE :]}), media_type="application/json")
 
-    def matches(*names: str) -> bool:
-        """Matches a Project or a Matter. These are few and change at any moment, so they are not indexed."""
-        text = fold(" ".join(names))
-        is_unfiltered = query == SearchQuery(q=query.q)
-        return bool(phrases) and is_unfiltered and all(fold(phrase) in text for phrase in phrases)
-
-    projects, matters = list_projects(home), list_matters(home, include_closed=True).items
-    named_projects = [p for p in projects if matches(p.code, p.title, *p.aliases, *p.strong_aliases)]
+    found = _find_matches(home, query, end + 1) if phrases else []
+    results, findings = found[end - _RESULTS_PER_PAGE : end], None
+    has_full_page = len(results) == _RESULTS_PER_PAGE
+    if phrases and query.page == 1 and search_layout.is_worth_asking(query.q, has_full_page=has_full_page):
+        limit = search_layout.PASSAGES_TO_FIND
+        findings = ask(home, query.q, filters, matter=query.matter, limit=limit, closest=True)
+    passages = findings.passages if findings and (findings.fit is not Fit.NONE or query.closest) else ()
     return context.render(
         "search.html",
         query=query,
-        results=results,
+        layout=search_layout.lay_out(query.q, results, passages),
+        findings=findings,
+        is_question=search_layout.is_question(query.q),
+        is_filtered=bool(query.matter) or filters != Filters([]),
         has_more=len(found) > end,
         patterns=list(map(to_pattern, phrases)),
-        named_projects=named_projects[:_MAX_RECORDS],
-        named_matters=[m for m in matters if matches(m.code, m.title, m.summary)][:_MAX_RECORDS],
         kinds=KINDS,
-        projects=projects,
+        projects=list_projects(home),
         trackers=queries.list_projects(home),
-        matters=matters,
+        matters=list_matters(home, include_closed=True).items,
     )
+
+
+def _find_matches(home: Home, query: SearchQuery, limit: int) -> list[Result]:
+    """Returns the exact matches of every kind, led by the Projects and Matters that the query names."""
+
+    def find(limit: int, *kinds: str) -> list[Result]:
+        return search(home, query.q, replace(filters, kinds=kinds), matter=query.matter, limit=limit)
+
+    filters = query.to_filters()
+    kinds = filters.kinds or KINDS
+    projects, matters = (find(_RESULTS_PER_PAGE, it) if it in kinds else [] for it in ("project", "matter"))
+    named = search_layout.choose_named(query.q, projects, matters)
+    taken = {(it.kind, it.id) for it in named}
+    return [*named, *(it for it in find(limit, *kinds) if (it.kind, it.id) not in taken)]
