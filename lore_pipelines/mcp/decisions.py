@@ -13,6 +13,7 @@ from lore_pipelines.decisions.queries.trail import Trail
 from lore_pipelines.decisions.queries.why import ask_why
 from lore_pipelines.errors import UsageError
 from lore_pipelines.home import Home
+from lore_pipelines.mcp.ask import describe_passage
 from lore_pipelines.mcp.fields import SHORT_ID, Answer, Limit, cut, pick, take
 
 Repo = Annotated[str | None, Field(description="A repository's folder or name, if not the current one.")]
@@ -26,13 +27,15 @@ class DecisionTools:
 
     def why(self, target: Target, repo: Repo = None, limit: Limit = 5) -> Answer:
         """Explains why code is as it is. Returns the decisions behind it, best match first, with reasons,
-        rejected alternatives and sources. For lines, it adds their commit, pull request and discussion."""
+        rejected alternatives and sources. For lines, it adds their commit, pull request and discussion.
+        For words, it adds the passages of the repository and its tracker that answer them."""
         why = ask_why(open_graph(self.home, repo), target, limit)
         return {
             "repository": why.repository,
             "code": cut(why.code, 160),
             "decisions": list(map(_describe, why.decisions)),
             "more_decisions": why.total - len(why.decisions) or None,
+            "passages": list(map(describe_passage, why.passages)) or None,
             "history": list(map(_describe_trail, why.trails)) or None,
             "conventions": list(map(_cite, why.conventions[:limit])) or None,
             "notes": why.notes or None,

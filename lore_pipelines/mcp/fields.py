@@ -1,10 +1,13 @@
 """The argument types that the tools share, and functions that keep their answers short."""
 
 from collections.abc import Mapping, Sequence
+from datetime import date
 from typing import Annotated, TypeVar
 
 from pydantic import Field
 
+from lore_pipelines.search.section import KINDS
+from lore_pipelines.text.names import match_name
 from lore_pipelines.text.sentences import shorten
 
 T = TypeVar("T")
@@ -13,8 +16,24 @@ Answer = Mapping[str, object]
 """A tool's result, which the agent receives as JSON."""
 Limit = Annotated[int, Field(ge=1, le=50, description="The most entries to return in a list.")]
 Offset = Annotated[int, Field(ge=0, le=10**9, description="How much to skip, to get the next page.")]
+Project = Annotated[str | None, Field(description="A Project's code, or a tracker's or repository's name.")]
+Matter = Annotated[str | None, Field(description="Only this Matter and what is linked to it.")]
+Since = Annotated[date | None, Field(description="The first day to include.")]
+Until = Annotated[date | None, Field(description="The last day to include.")]
 
 SHORT_ID = 12
+
+
+def shorten_id(kind: str, id: str) -> str:
+    return id[:SHORT_ID] if kind in ("mail", "commit") else id
+
+
+def to_kinds(kind: str | None) -> Sequence[str]:
+    """Returns the kinds that a tool's `kind` stands for, which are none if it was left out."""
+    if not kind:
+        return ()
+    name = match_name(kind, [*KINDS, "all"], "kind")
+    return KINDS if name == "all" else [name]
 
 
 def cut(text: str | None, limit: int = 300) -> str | None:

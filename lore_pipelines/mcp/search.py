@@ -1,19 +1,30 @@
 """The tools that search the whole record and read a mail."""
 
 from dataclasses import dataclass
-from datetime import date
 from typing import Annotated
 
 from pydantic import Field
 
-from lore_pipelines.catalog.search import search
+from lore_pipelines.catalog.search import find_other_kinds, search
 from lore_pipelines.home import Home
 from lore_pipelines.mail.queries import read_mail
 from lore_pipelines.mail.records import FileRole
-from lore_pipelines.mcp.fields import SHORT_ID, Answer, Limit, Offset, cut, pick
+from lore_pipelines.mcp.fields import (
+    SHORT_ID,
+    Answer,
+    Limit,
+    Matter,
+    Offset,
+    Project,
+    Since,
+    Until,
+    cut,
+    pick,
+    shorten_id,
+    to_kinds,
+)
 from lore_pipelines.search.queries import Filters, Result
 from lore_pipelines.search.section import KINDS
-from lore_pipelines.text.names import match_name
 
 _PAGE_CHARACTERS = 4000
 
@@ -25,18 +36,22 @@ class SearchTools:
     def search(
         self,
         query: Annotated[str, Field(description='Words that must all occur. "Quoted words" are a phrase.')],
-        kind: Annotated[str | None, Field(description=f"One of {', '.join(KINDS)}.")] = None,
-        project: Annotated[str | None, Field(description="A Project's code, or a tracker's path.")] = None,
-        matter: Annotated[str | None, Field(description="Only mail that is linked to this Matter.")] = None,
-        since: Annotated[date | None, Field(description="The first day to include.")] = None,
-        until: Annotated[date | None, Field(description="The last day to include.")] = None,
+        kind: Annotated[str | None, Field(description=f"One of {', '.join(KINDS)}, or all.")] = None,
+        project: Project = None,
+        matter: Matter = None,
+        since: Since = None,
+        until: Until = None,
         limit: Limit = 10,
     ) -> Answer:
-        """Searches mail, issues, merge requests, decisions and interviews, in English or Chinese."""
-        filters = Filters([match_name(kind, KINDS, "kind")] if kind else (), None, since, until, project)
+        """Finds exact words, in English or Chinese. Without `kind`, it searches mail, issues, merge requests,
+        chat threads, decisions and interviews. For a question, use `ask`."""
+        filters = Filters(to_kinds(kind), None, since, until, project)
         results = search(self.home, query, filters, matter=matter, limit=limit)
-        hint = None if results else "Nothing has all of these words. Try fewer."
-        return {"results": list(map(_cite_result, results)), "hint": hint}
+        others = [] if kind else find_other_kinds(self.home, query, filters, matter=matter)
+        hints = [] if results else ["No result has all of these words. Try fewer, or `ask` a question."]
+        if others:
+            hints.append(f"Other kinds have matches: {', '.join(others)}. Pass one as `kind`, or all.")
+        return {"results": list(map(_cite_result, results)), "hint": " ".join(hints)}
 
     def read_mail(
         self,
@@ -62,8 +77,8 @@ class SearchTools:
 def _cite_result(result: Result) -> Answer:
     return {
         "kind": result.kind,
-        "id": result.id[:SHORT_ID] if result.kind == "mail" else result.id,
+        "id": shorten_id(result.kind, result.id),
         "title": cut(result.title, 160),
         "date": (result.date or "")[:10],
-        **pick(result, "author", "project", "snippet", "url"),
+        **pick(result, "author", "project", "snippet", "url", "note_url"),
     }

@@ -6,14 +6,17 @@ from collections.abc import Callable
 from functools import wraps
 from importlib.metadata import version
 from pathlib import Path
+from threading import Thread
 from typing import Any
 
 from mcp.server.mcpserver import MCPServer
 from mcp.server.mcpserver.exceptions import ToolError
 from mcp.types import ToolAnnotations
 
+from lore_pipelines.ask.queries import warm_up
 from lore_pipelines.errors import LoreError
 from lore_pipelines.home import Home
+from lore_pipelines.mcp.ask import AskTools
 from lore_pipelines.mcp.decisions import DecisionTools
 from lore_pipelines.mcp.fields import Answer
 from lore_pipelines.mcp.matters import MatterTools
@@ -45,9 +48,11 @@ def build_server(home: Home, *, read_only: bool = False) -> MCPServer[Any]:
     instructions = Path(__file__).with_name("instructions.md").read_text(encoding="utf-8")
     release = version("lore-pipelines")
     server = _StrictServer("lore", instructions=instructions, version=release, log_level="WARNING")
-    search, decisions = SearchTools(home), DecisionTools(home)
+    ask, search, decisions = AskTools(home), SearchTools(home), DecisionTools(home)
     tracker, matters = TrackerTools(home), MatterTools(home)
     read_only_tools: list[Callable[..., Answer]] = [
+        ask.ask,
+        ask.read,
         search.search,
         search.read_mail,
         decisions.why,
@@ -64,6 +69,14 @@ def build_server(home: Home, *, read_only: bool = False) -> MCPServer[Any]:
     if not read_only:
         _add_tool(server, matters.propose_changes, _PROPOSES)
     return server
+
+
+def serve(home: Home, *, read_only: bool) -> None:
+    """Answers on stdin and stdout until the client leaves. Meanwhile a thread loads what `ask` needs."""
+    server = build_server(home, read_only=read_only)
+    # It is no daemon, because Python can crash if it exits while a thread is in the encoder's native code.
+    Thread(target=warm_up, args=[home]).start()
+    server.run("stdio")
 
 
 def _add_tool(server: MCPServer[Any], tool: Callable[..., Answer], hints: ToolAnnotations) -> None:

@@ -33,7 +33,7 @@ def test_the_command_speaks_the_protocol_over_stdio_and_survives_an_error(home):
 
     tools, refused, answered = anyio.run(talk)
 
-    expected = {"search", "why", "impact", "check", "explain", "triage", "read_matter"}
+    expected = {"ask", "read", "search", "why", "impact", "check", "explain", "triage", "read_matter"}
     assert {tool.name for tool in tools} >= expected
     assert all(tool.annotations.read_only_hint and tool.description for tool in tools)
     assert (refused.is_error, "lore decisions extract" in refused.content[0].text) == (True, True)
