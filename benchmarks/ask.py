@@ -150,7 +150,8 @@ def score_written(home: Home, path: Path) -> None:
         )
         print(
             f"{style}: {len(questions)}, ask {scores.top_3.count} (leading {scores.top_3_leading.count},"
-            f" nothing fits {scores.answerable_nothing_fits.count}), BM25 {plain}, search {scores.search_top_3.count}"
+            f" nothing fits {scores.answerable_nothing_fits.count}),"
+            f" BM25 {plain}, search {scores.search_top_3.count}"
         )
 
 

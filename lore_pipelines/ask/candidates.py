@@ -19,8 +19,8 @@ _FEW_ENTRIES = 5000
 _LISTED = "IN (SELECT value FROM json_each(?))"
 _READ = f"""
 SELECT chunks.number, entry, entries.kind, entries.id, title, project, coalesce(story, '[]'),
-    iif(revert.body IS NULL, standing, '{Standing.REVERTED}'), coalesce(json_extract(revert.body, '$'), replaced_by),
-    role, heading, text, overlap,
+    iif(revert.body IS NULL, standing, '{Standing.REVERTED}'),
+    coalesce(json_extract(revert.body, '$'), replaced_by), role, heading, text, overlap,
     iif(posts.chunk, posts.author, entries.author), coalesce(posts.date, entries.date),
     coalesce(posts.url, entries.url), place, coalesce(settles, 0), posts.chunk IS NOT NULL
 FROM chunks JOIN entries ON entries.number = entry JOIN chunk_texts ON chunk_texts.chunk = chunks.number
@@ -32,7 +32,7 @@ WHERE chunks.number {_LISTED} GROUP BY chunks.number ORDER BY chunks.number
 
 @dataclass(frozen=True, eq=False)
 class Candidate:
-    """A chunk, with what the index knows of its entry. The author, date and URL are its note's, if it has one."""
+    """A chunk, with what the index knows of its entry. A note's chunk has the note's author, date and URL."""
 
     chunk: int
     entry: int
@@ -94,8 +94,9 @@ def find_by_words(
 
 
 def list_passing_digests(connection: sqlite3.Connection, filter: Condition) -> list[int] | None:
-    """Returns the digests of the chunks that pass a filter, or None if so many do that a shortlist has some."""
-    query = f"SELECT json_group_array(number), count(*) FROM (SELECT number FROM entries WHERE {filter.sql} LIMIT ?)"
+    """Returns the digests of the chunks that pass a filter, or None if any shortlist will have some."""
+    passing = f"SELECT number FROM entries WHERE {filter.sql} LIMIT ?"
+    query = f"SELECT json_group_array(number), count(*) FROM ({passing})"
     entries, count = connection.execute(query, [*filter.values, _FEW_ENTRIES]).fetchone()
     if count == _FEW_ENTRIES:
         return None
@@ -120,7 +121,7 @@ def find_by_digest(
 def find_by_story(
     connection: sqlite3.Connection, found: Sequence[Candidate], filter: Condition | None
 ) -> list[int]:
-    """Returns the opening chunks of what carried out or replaced these entries, and the notes that closed them.
+    """Returns the notes that closed these entries, and the start of what carried them out or replaced them.
 
     These often have none of the question's words, and yet are what settles it.
     """

@@ -25,7 +25,7 @@ def judge_fit(question: str, terms: Sequence[Term], scored: Sequence[Scored], ch
 
 
 def _is_unknown_name(question: str, term: Term) -> bool:
-    """A question about a name or a number that occurs nowhere is seldom answered by a passage that is like it."""
+    """A question about a name or a number that occurs nowhere is seldom answered by a similar passage."""
     is_name = term.is_code or (term.text != term.text.lower() and not question.startswith(term.text))
     return is_name and term.is_word and not term.chunks
 

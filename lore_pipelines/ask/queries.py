@@ -6,10 +6,10 @@ from contextlib import ExitStack, suppress
 from dataclasses import dataclass, replace
 
 from lore_pipelines.ask import candidates
-from lore_pipelines.ask.evidence import Evidence, add_nearness, match_terms
+from lore_pipelines.ask.evidence import add_nearness, match_terms
 from lore_pipelines.ask.findings import Findings, Fit, Passage, Reach
 from lore_pipelines.ask.fit import judge_fit
-from lore_pipelines.ask.scores import Scored, score_candidates
+from lore_pipelines.ask.scores import Scored, measure_candidates, rank_candidates
 from lore_pipelines.ask.stories import Story, drop_repeated_history, join_stories
 from lore_pipelines.ask.terms import Term, find_terms
 from lore_pipelines.ask.vector_store import Vectors, VectorStore, open_store
@@ -95,9 +95,9 @@ class _Search:
     def run(self, limit: int) -> list[Scored]:
         chunks = self._gather(max(_BY_WORDS, 3 * limit))
         found = self._examine(chunks)
-        best = [each.candidate for each in score_candidates(self.question, self.terms, found)[:_FOLLOWED]]
+        best = [each.candidate for each in rank_candidates(self.question, found)[:_FOLLOWED]]
         found += self._examine(set(candidates.find_by_story(self.connection, best, self.filter)) - chunks)
-        return drop_repeated_history(score_candidates(self.question, self.terms, found))
+        return drop_repeated_history(rank_candidates(self.question, found))
 
     def _gather(self, count: int) -> set[int]:
         connection, filter = self.connection, self.filter
@@ -109,10 +109,10 @@ class _Search:
             )
         return chunks
 
-    def _examine(self, chunks: set[int]) -> list[Evidence]:
+    def _examine(self, chunks: set[int]) -> list[Scored]:
         found = match_terms(candidates.read_candidates(self.connection, chunks), self.terms)
         add_nearness(found, self.searches)
-        return found
+        return measure_candidates(self.terms, found)
 
 
 def _measure_reach(connection: sqlite3.Connection, months: Mapping[str, Month], store: VectorStore) -> float:

@@ -46,11 +46,12 @@ _ENCODER_WEIGHTS = (1, 2)
 _STANDINGS = {Standing.IN_FORCE: 0.7, None: 0, Standing.PROPOSED: 0}
 _KINDS = {"changelog": 1.5, "commit": -0.5}
 _WRITTEN = 1.5
-"""For a decision that someone wrote down as one, such as an ADR. Like a changelog, it is there to be asked."""
+"""For a decision that was written as one, such as an ADR. Like a changelog, it is there to be asked."""
 _UNDONE, _POST, _SETTLES, _QUOTED = -0.5, -1.5, 0.5, -0.5
 _UNKNOWN_WORD, _UNKNOWN_PAIR = 0.5, 0.25
 """How much a term that is nowhere in the index counts. The more there are, the more meaning decides."""
 _K1, _B, _USUAL_BYTES = 1.2, 0.75, 900
+_TRAILER = re.compile(r"[A-Z][\w-]+-[Bb]y: ")
 _CHINESE = re.compile(f"[{CJK}]")
 
 
@@ -82,15 +83,18 @@ class Scored:
         return bool(_CHINESE.search(question)) != bool(_CHINESE.search(self.quote))
 
 
-def score_candidates(question: str, terms: Sequence[Term], found: Iterable[Evidence]) -> list[Scored]:
-    """Returns the candidates best first. One without vectors is taken to be as near as the usual one."""
+def measure_candidates(terms: Sequence[Term], found: Iterable[Evidence]) -> list[Scored]:
     shares = _share_out(terms)
-    scored = [
+    return [
         Scored(
             each, _measure_wording(each, terms, shares), _average_meaning(each), _choose_window(each, shares)
         )
         for each in found
     ]
+
+
+def rank_candidates(question: str, scored: Sequence[Scored]) -> list[Scored]:
+    """Sets the scores, and sorts by them. A candidate without vectors counts as being as near as most."""
     usual = median([_weigh(each.meaning, _MEANING) for each in scored if each.meaning] or [0])
     for each in scored:
         words = max(_weigh(map(pow, each.wording, _POWERS), _WORDING), _credit_translation(question, each))
@@ -141,22 +145,21 @@ def _average_meaning(evidence: Evidence) -> Meaning | None:
 
 
 def _choose_window(evidence: Evidence, shares: Sequence[float]) -> int | None:
-    """A term of the title counts for little, as the title is shown anyway. A commit's is part of its message."""
+    """A term of the title counts for little here, as the title is shown anyway."""
     candidate = evidence.candidate
-    fits: dict[int | None, float] = {}
+    fits: dict[int, float] = {}
     for place, window in enumerate(evidence.windows):
-        words = sum(shares[t] * (0.4 if t in evidence.in_title else 1) for t in evidence.find_terms(window))
-        cosines = [each.windows.get(place, 0) for each in evidence.nearness] or [0]
-        is_quoted = candidate.role is Role.TEXT and candidate.text[window[0].start] == ">"
-        fits[place] = words + sum(cosines) / len(cosines) - 0.2 * is_quoted
-    if candidate.kind == "commit" or not fits:
-        cosines = [each.title or 0 for each in evidence.nearness] or [0]
-        fits[None] = 0.4 * sum(shares[t] for t in evidence.in_title) + sum(cosines) / len(cosines) - 0.3
-    return max(fits, key=fits.__getitem__)
+        terms = evidence.find_terms(window)
+        if terms or not _TRAILER.match(candidate.text, window[0].start):
+            words = sum(shares[t] * (0.4 if t in evidence.in_title else 1) for t in terms)
+            cosines = [each.windows.get(place, 0) for each in evidence.nearness] or [0]
+            is_quoted = candidate.role is Role.TEXT and candidate.text[window[0].start] == ">"
+            fits[place] = words + sum(cosines) / len(cosines) - 0.2 * is_quoted
+    return max(fits, key=fits.__getitem__, default=None)
 
 
 def _credit_translation(question: str, scored: Scored) -> float:
-    """A passage in the other language cannot have the question's words, so its nearness stands in for them."""
+    """A passage in the other language cannot have the question's words, so its nearness stands in."""
     if not scored.meaning or not scored.is_in_other_language(question):
         return 0
     return 12 * (scored.meaning.best - 0.4)

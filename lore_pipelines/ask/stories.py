@@ -9,11 +9,13 @@ from lore_pipelines.search.section import Role, Standing
 
 _REVERSED = (Standing.REVERTED, Standing.SUPERSEDED)
 _ASKS_OUTCOME = re.compile(
-    r"(?i)\b(?:why|deci[ds]\w+|resol[uv]\w+|settled?|fix\w*|solved?|outcome|agreed?|cho(?:o?se|sen)|end(?:ed)? up)\b"
+    r"(?i)\b(?:why|deci[ds]\w+|resol[uv]\w+|settled?|fix\w*|solved?|outcome|agreed?"
+    r"|cho(?:o?se|sen)|end(?:ed)? up)\b"
     r"|为什么|為什麼|为何|决定|決定|结论|結論|解决|解決|修复"
 )
 _USUAL_MARGIN, _OUTCOME_MARGIN = 2, 7
 """By how many points the passage that settles a story may trail its best one, and still lead."""
+_ATTRIBUTION = re.compile(r"[:：]\s*\n")
 _NOT_WORDS = re.compile(r"[\W_]+")
 
 
@@ -54,8 +56,8 @@ def _list_fitting_sentences(scored: Scored) -> list[str]:
         evidence.windows[scored.window],
         key=lambda span: (len(evidence.in_sentences[span.start]), span.end - span.start),
     )
-    # The first words may belong to an attribution, such as "Li wrote:", that has no full stop.
-    words = _fold(scored.candidate.text[start:end])[-60:]
+    # An attribution, such as "Li wrote:", has no full stop, so it is part of the first sentence.
+    words = _fold(_ATTRIBUTION.split(scored.candidate.text[start:end])[-1])[-60:]
     return [words] if len(words.encode()) >= 12 else []
 
 

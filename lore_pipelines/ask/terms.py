@@ -20,6 +20,7 @@ _LETTER = rf"[^\W_{CJK}]"
 _PIECE = re.compile(rf"([{CJK}]+)|({_LETTER}+(?:(?:[-_./\u2010-\u2015]|::)+{_LETTER}+)*)")
 _WORD = re.compile(rf"{_LETTER}+")
 _NUMBER = re.compile(r"(?:[a-z]{1,6})?([0-9]{4,20})")
+_PART_NUMBER = re.compile(r"(?i)(?=.*-[0-9]{4})[a-z]{1,4}(?:-[0-9]+[a-z]?)+")
 _LEAST_CODE = 5
 _MAX_SPELLINGS = 8
 
@@ -80,12 +81,13 @@ def _spell_all(connection: sqlite3.Connection, text: str) -> Iterator[_Spellings
                 yield from _spell_chinese(connection, run[word.start() : word.end()], word[0])
             continue
         words = _WORD.findall(name)
-        has_digit = any(map(str.isdigit, name))
-        if has_digit and len(name) >= _LEAST_CODE:
+        is_code = len(name) >= _LEAST_CODE and any(map(str.isdigit, name))
+        if is_code:
             yield _spell_code(connection, name, words)
         elif len(words) > 1:
             yield _Spellings(name, [to_match(name), to_match("".join(words))], is_word=False)
-        if len(words) > 1 or not has_digit or len(name) < _LEAST_CODE:
+        # The parts of a part number would find its siblings, such as BB-4471-03 for BB-4471-02.
+        if not (is_code and (len(words) == 1 or _PART_NUMBER.fullmatch(name))):
             # An acronym such as WHO or IT is no stop word.
             kept = (w for w in words if w.lower() not in stop_words or (len(w) > 1 and w.isupper()))
             yield from (_Spellings(word, [to_match(word)]) for word in kept)
@@ -103,7 +105,7 @@ def _spell_chinese(connection: sqlite3.Connection, typed: str, simplified: str) 
 
 
 def _spell_code(connection: sqlite3.Connection, name: str, words: Sequence[str]) -> _Spellings:
-    """Spells a code with any ending, without its dashes, and with the letters that stand before it anywhere."""
+    """Spells a code with any ending, without dashes, and with any letters that the index has before it."""
     forms = [name, "".join(words)]
     if number := _NUMBER.fullmatch(words[0].lower()):
         rest = " ".join(words[1:])

@@ -21,6 +21,7 @@ SAMPLE = _PACKAGE / "sample" if (_PACKAGE / "sample").is_dir() else _PACKAGE.par
 
 
 class Questions(BaseModel):
+    ask: str
     search: str
     explain: int
     why: str

@@ -45,6 +45,7 @@ def demo_command() -> None:
     questions = {
         ("review", "list", "--limit", "6"): "What does the mail ask of me?",
         ("search", examples.search, "--limit", "2"): "Where was the temperature rise (温升) mentioned?",
+        ("ask", examples.ask, "--limit", "1"): "Can it find an answer that has none of my words?",
         ("coverage", interview): "What has the interview about the next tester really covered?",
         ("triage", "--limit", "3"): "What should the tester's team look at first?",
         ("explain", "issues", issue, "--sections", "key_decisions"): "What did the team decide?",
@@ -69,7 +70,8 @@ def _ask(home: Home, question: str, command: Sequence[str]) -> object:
             lore.main(command, "lore", standalone_mode=False, obj=inner)
         return json.loads(output.getvalue())["data"]
     echo(f"\n━━ {question}", bold=True, color="cyan")
-    echo(f"$ lore {' '.join(command)}\n", color="cyan")
+    typed = (f'"{word}"' if " " in word else word for word in command)
+    echo(f"$ lore {' '.join(typed)}\n", color="cyan")
     lore.main(command, "lore", standalone_mode=False, obj=inner)
     return None
 

@@ -1,6 +1,7 @@
 """Runs the whole pipeline on the sample company, through the installed command."""
 
 import json
+import re
 import shutil
 import subprocess
 import sys
@@ -50,6 +51,20 @@ def test_the_demo_answers_each_question_from_the_sample(demo):
     assert answers["coverage"]["answers"][5]["categories"] == []
     assert answers["coverage"]["category_coverage"]["problem"]
     assert answers["why"]["decisions"][0]["source"].startswith("doc:docs/adr/0004")
+
+
+def test_the_demo_asks_a_question_whose_words_are_not_in_its_answer(demo):
+    asked = demo[1]["ask"]
+    (passage,) = asked["passages"]
+    assert passage["title"] == "Correct resistance to 20 °C before judging it"
+    telling = {"fix", "busbars", "ran", "hot", "nordvik"}
+    assert telling <= set(re.findall(r"\w+", asked["question"].lower()))
+    assert not telling & set(re.findall(r"\w+", f"{passage['title']} {passage['quote']}".lower()))
+
+
+def test_a_question_in_words_loads_no_heavy_library_but_numpy(demo):
+    imported = call(demo[0], "ask", "Why SQLite?")[1]
+    assert imported & HEAVY <= {"numpy"}
 
 
 def test_every_message_has_a_classification_decision_and_nothing_is_written_unasked(lore):
@@ -112,8 +127,9 @@ def test_lineage_names_every_table_that_a_stage_reads(home, monkeypatch):
         runnable = stage
         if isinstance(stage, ModelStage):
             runnable = define_answer_stage(home, stage, "any")
-        # The sample has no chat, which needs a plugin.
-        assert list(build_stage(home, runnable, force=True)) or stage.name == "chat_threads", stage.name
+        # The sample has no chat, which needs a plugin, and these tests have no encoder.
+        is_idle = stage.name in ("chat_threads", "passage_vectors")
+        assert list(build_stage(home, runnable, force=True)) or is_idle, stage.name
         undeclared[stage.name] = read - {stage.name, *stage.reads}
     # Hints decide which mail a model reads first, and never what it answers.
     assert {name: read for name, read in undeclared.items() if read} == {

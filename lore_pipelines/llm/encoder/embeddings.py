@@ -89,7 +89,7 @@ def find_encoder(home: Home) -> Encoder | None:
 
 
 def _read_setting(home: Home) -> bool | str:
-    """Checks the whole configuration only if the setting is unusual, as a question should not wait for that."""
+    """Checks the whole configuration only for an unusual setting, as that would slow every question."""
     match read_config_json(home.config_path).get("enrichment", {}):
         case {"encoder": bool(setting)}:
             return setting
