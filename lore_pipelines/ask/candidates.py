@@ -121,20 +121,23 @@ def find_by_digest(
 def find_by_story(
     connection: sqlite3.Connection, found: Sequence[Candidate], filter: Condition | None
 ) -> list[int]:
-    """Returns the notes that closed these entries, and the start of what carried them out or replaced them.
+    """Returns these entries' closing notes and attachments, and what carried them out or replaced them.
 
     These often have none of the question's words, and yet are what settles it.
     """
     where, values = filter or ("true", [])
     ids = {id for each in found for id in (*each.story[:_MAX_STORY], each.replaced_by) if id}
+    entries = json.dumps([each.entry for each in found])
     rows = connection.execute(
         f"""
         SELECT min(number) FROM chunks
         WHERE entry IN (SELECT number FROM entries WHERE id {_LISTED} AND {where}) GROUP BY entry
         UNION SELECT min(number) FROM chunks JOIN chunk_posts ON chunk = number
         WHERE entry {_LISTED} AND settles GROUP BY entry
+        UNION SELECT min(number) FROM chunks
+        WHERE entry {_LISTED} AND role = {Role.ATTACHMENT:d} GROUP BY entry
         """,
-        [json.dumps([*ids]), *values, json.dumps([each.entry for each in found])],
+        [json.dumps([*ids]), *values, entries, entries],
     )
     return [chunk for (chunk,) in rows]
 

@@ -8,10 +8,10 @@ from dataclasses import dataclass, replace
 from lore_pipelines.ask import candidates
 from lore_pipelines.ask.evidence import add_nearness, match_terms
 from lore_pipelines.ask.findings import Findings, Fit, Passage, Reach
-from lore_pipelines.ask.fit import judge_fit
+from lore_pipelines.ask.fit import drop_stragglers, judge_fit, set_standard
 from lore_pipelines.ask.scores import Scored, measure_candidates, rank_candidates
 from lore_pipelines.ask.stories import Story, drop_repeated_history, join_stories
-from lore_pipelines.ask.terms import Term, find_terms
+from lore_pipelines.ask.terms import Term, find_terms, list_unknown_words
 from lore_pipelines.ask.vector_store import Vectors, VectorStore, open_store
 from lore_pipelines.errors import LoreError, UsageError
 from lore_pipelines.home import Home
@@ -37,7 +37,7 @@ _VOCABULARY_SAMPLE = "Why? " * 2001
 def find_passages(
     home: Home, question: str, filters: Filters, limit: int, *, closest: bool = False
 ) -> Findings:
-    """Returns the best passages. With `closest`, it does so even if none of them fits."""
+    """Returns the best passages. With `closest`, those that do not fit are kept."""
     question = _check_request(question, limit)
     encoders = find_passage_encoders(home)
     with home.index.connect() as connection, ExitStack() as opened:
@@ -54,10 +54,11 @@ def find_passages(
         )
         months = read_months(connection)
         reach = Reach(bool(stores), _measure_reach(connection, months, stores[0]) if stores else 0)
-    size = sum(month.chunks for month in months.values())
-    fit = judge_fit(question, terms, scored, size)
-    stories = join_stories(question, scored)[:limit] if closest or fit is not Fit.NONE else []
-    unknown = tuple(term.text for term in terms if term.is_word and not term.chunks)
+    standard = set_standard(question, terms, sum(month.chunks for month in months.values()))
+    fit, stories = judge_fit(standard, scored), join_stories(question, scored)[:limit]
+    if not closest:
+        stories = [] if fit is Fit.NONE else drop_stragglers(standard, stories)
+    unknown = tuple(list_unknown_words(question, terms))
     return Findings(question, tuple(map(_tell_story, stories)), fit, unknown, reach)
 
 

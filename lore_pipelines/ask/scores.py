@@ -13,7 +13,7 @@ from typing import NamedTuple
 from lore_pipelines.ask.candidates import Candidate
 from lore_pipelines.ask.evidence import Evidence
 from lore_pipelines.ask.terms import Term
-from lore_pipelines.ask.windows import read_window
+from lore_pipelines.ask.windows import Window, read_window, trim_window
 from lore_pipelines.search.section import Role, Standing
 from lore_pipelines.search.terms import CJK
 
@@ -43,6 +43,8 @@ _POWERS = Wording(bm25=1, anywhere=2, window=2, sentence=2, opening=1, codes=1)
 _MEANING = Meaning(best=4.5, titled=6, whole=4)
 _ENCODER_WEIGHTS = (1, 2)
 """The sentence encoder's, and the English one's."""
+_CHINESE_TRUST = 0.55
+"""Meaning counts for less in Chinese, which only one encoder reads, and that one poorly for names."""
 _STANDINGS = {Standing.IN_FORCE: 0.7, None: 0, Standing.PROPOSED: 0}
 _KINDS = {"changelog": 1.5, "commit": -0.5}
 _WRITTEN = 1.5
@@ -51,6 +53,11 @@ _UNDONE, _POST, _SETTLES, _QUOTED = -0.5, -1.5, 0.5, -0.5
 _UNKNOWN_WORD, _UNKNOWN_PAIR = 0.5, 0.25
 """How much a term that is nowhere in the index counts. The more there are, the more meaning decides."""
 _K1, _B, _USUAL_BYTES = 1.2, 0.75, 900
+_RECENT = 2
+_ASKS_PRESENT = re.compile(
+    r"(?i)^\W*(?:(?:what|which|when|where|who|how)(?: \w+){0,2} )?(?:is|are|do|does|can)\b"
+    r"|\b(?:still|now|current|currently|latest)\b|现在|現在|目前|最新"
+)
 _TRAILER = re.compile(r"[A-Z][\w-]+-[Bb]y: ")
 _CHINESE = re.compile(f"[{CJK}]")
 
@@ -70,11 +77,20 @@ class Scored:
         return self.evidence.candidate
 
     @property
+    def sentences(self) -> Window:
+        """The sentences to quote. There are none if the title is quoted."""
+        return (
+            []
+            if self.window is None
+            else trim_window(self.candidate.text, self.evidence.windows[self.window])
+        )
+
+    @property
     def quote(self) -> str:
         """The window. One that asks or announces something runs on into the next."""
         if self.window is None:
             return self.candidate.title
-        own, *following = self.evidence.windows[self.window : self.window + 2]
+        own, following = self.sentences, self.evidence.windows[self.window + 1 : self.window + 2]
         text = read_window(self.candidate.text, own)
         runs_on = following and text.endswith(tuple("?:？："))
         return read_window(self.candidate.text, own + following[0]) if runs_on else text
@@ -96,11 +112,13 @@ def measure_candidates(terms: Sequence[Term], found: Iterable[Evidence]) -> list
 def rank_candidates(question: str, scored: Sequence[Scored]) -> list[Scored]:
     """Sets the scores, and sorts by them. A candidate without vectors counts as being as near as most."""
     usual = median([_weigh(each.meaning, _MEANING) for each in scored if each.meaning] or [0])
+    trust = _CHINESE_TRUST if _CHINESE.search(question) else 1
     for each in scored:
-        words = max(_weigh(map(pow, each.wording, _POWERS), _WORDING), _credit_translation(question, each))
-        each.score = (
-            words + (_weigh(each.meaning, _MEANING) if each.meaning else usual) + _weigh_facts(each.candidate)
-        )
+        words = _weigh(map(pow, each.wording, _POWERS), _WORDING) + _credit_translation(question, each)
+        meaning = _weigh(each.meaning, _MEANING) if each.meaning else usual
+        each.score = words + trust * meaning + _weigh_facts(each.candidate)
+    if _ASKS_PRESENT.search(question):
+        _favour_recent(scored)
     # Of two that score the same, the newer comes first.
     return sorted(scored, key=lambda s: (s.score, s.candidate.date or "", s.candidate.id), reverse=True)
 
@@ -162,7 +180,16 @@ def _credit_translation(question: str, scored: Scored) -> float:
     """A passage in the other language cannot have the question's words, so its nearness stands in."""
     if not scored.meaning or not scored.is_in_other_language(question):
         return 0
-    return 12 * (scored.meaning.best - 0.4)
+    return 14 * max(scored.meaning.best - 0.43, 0) * (1 - scored.wording.window)
+
+
+def _favour_recent(scored: Sequence[Scored]) -> None:
+    """Among the passages that fit about equally well, the later one is likelier to be still true."""
+    best = max((each.score for each in scored), default=0)
+    close = [each for each in scored if each.score >= best - 2 * _RECENT and each.candidate.date]
+    dates = sorted({each.candidate.date or "" for each in close})
+    for each in close:
+        each.score += _RECENT * dates.index(each.candidate.date or "") / max(len(dates) - 1, 1)
 
 
 def _weigh_facts(candidate: Candidate) -> float:

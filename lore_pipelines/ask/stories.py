@@ -1,5 +1,6 @@
 """Turns scored chunks into one result for each story, so that nothing that was said once is listed twice."""
 
+import math
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
@@ -9,12 +10,14 @@ from lore_pipelines.search.section import Role, Standing
 
 _REVERSED = (Standing.REVERTED, Standing.SUPERSEDED)
 _ASKS_OUTCOME = re.compile(
-    r"(?i)\b(?:why|deci[ds]\w+|resol[uv]\w+|settled?|fix\w*|solved?|outcome|agreed?"
-    r"|cho(?:o?se|sen)|end(?:ed)? up)\b"
-    r"|为什么|為什麼|为何|决定|決定|结论|結論|解决|解決|修复"
+    r"(?i)\b(?:deci[ds]\w+|resol[uv]\w+|settled?|fix\w*|solved?|outcome|agreed?"
+    r"|cho(?:o?se|sen)|end(?:ed)? up)\b|决定|決定|结论|結論|解决|解決|修复"
 )
-_USUAL_MARGIN, _OUTCOME_MARGIN = 2, 7
-"""By how many points the passage that settles a story may trail its best one, and still lead."""
+_ASKS_WHY = re.compile(r"(?i)\b(?:why|reasons?)\b|为什么|為什麼|为何|原因")
+_USUAL_MARGIN, _WHY_MARGIN, _THIN_MARGIN = 2, 7, 7
+"""By how many points a passage that settles a story, or that says more, may trail the best and still lead."""
+_THIN_BYTES = 50
+_COVER_NOTE = re.compile(r"(?i)attach|enclosed|附件")
 _ATTRIBUTION = re.compile(r"[:：]\s*\n")
 _NOT_WORDS = re.compile(r"[\W_]+")
 
@@ -24,7 +27,7 @@ class Story:
     members: tuple[Scored, ...]
     """One chunk of each record. The first leads."""
     score: float
-    """That of its best chunk."""
+    """That of its best chunk, or of the story that it replaced."""
     standing: Standing | None
     replaced_by: str | None
 
@@ -53,7 +56,7 @@ def _list_fitting_sentences(scored: Scored) -> list[str]:
     if scored.window is None:
         return []
     start, end = max(
-        evidence.windows[scored.window],
+        scored.sentences,
         key=lambda span: (len(evidence.in_sentences[span.start]), span.end - span.start),
     )
     # An attribution, such as "Li wrote:", has no full stop, so it is part of the first sentence.
@@ -67,7 +70,8 @@ def _fold(text: str) -> str:
 
 def join_stories(question: str, scored: Sequence[Scored]) -> list[Story]:
     """Returns the stories, best first. What replaced a story comes before it."""
-    margin = _OUTCOME_MARGIN if _ASKS_OUTCOME.search(question) else _USUAL_MARGIN
+    usual = _WHY_MARGIN if _ASKS_WHY.search(question) else _USUAL_MARGIN
+    margin = math.inf if _ASKS_OUTCOME.search(question) else usual
     groups: list[tuple[set[object], list[Scored]]] = []
     for each in scored:
         keys, members = set(_list_keys(each)), [each]
@@ -98,6 +102,9 @@ def _make_story(chunks: Sequence[Scored], margin: float) -> Story:
     if _is_unsettled(lead):
         settling = (each for each in sources if _settles(each) and each.score >= best.score - margin)
         lead = next(settling, lead)
+    if _is_thin(lead):
+        fuller = (each for each in sources if _says_more(each) and each.score >= lead.score - _THIN_MARGIN)
+        lead = next(fuller, lead)
     members: dict[int, Scored] = {}
     for each in (lead, *chunks):
         members.setdefault(each.candidate.entry, each)
@@ -114,6 +121,22 @@ def _make_story(chunks: Sequence[Scored], margin: float) -> Story:
 def _is_unsettled(scored: Scored) -> bool:
     """Tells whether the chunk is an issue's opening post, which states the problem and not the outcome."""
     return scored.candidate.kind == "issue" and not scored.candidate.is_post
+
+
+def _is_thin(scored: Scored) -> bool:
+    """Tells whether a passage only points elsewhere, as a merge commit or a mail's "see attached" does."""
+    candidate = scored.candidate
+    if candidate.kind == "mail":
+        has_terms = scored.evidence.find_terms(scored.sentences) - scored.evidence.in_title
+        return candidate.role is Role.TEXT and not has_terms and bool(_COVER_NOTE.search(scored.quote))
+    is_change = candidate.kind in ("commit", "mr") and not candidate.is_post
+    return is_change and (scored.window is None or len(_fold(scored.quote).encode()) < _THIN_BYTES)
+
+
+def _says_more(scored: Scored) -> bool:
+    if scored.candidate.kind == "mail":
+        return scored.candidate.role is Role.ATTACHMENT and scored.window is not None
+    return _settles(scored) and not _is_thin(scored)
 
 
 def _settles(scored: Scored) -> bool:

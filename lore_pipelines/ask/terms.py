@@ -19,7 +19,6 @@ MAX_TERMS = 48
 _LETTER = rf"[^\W_{CJK}]"
 _PIECE = re.compile(rf"([{CJK}]+)|({_LETTER}+(?:(?:[-_./\u2010-\u2015]|::)+{_LETTER}+)*)")
 _WORD = re.compile(rf"{_LETTER}+")
-_NUMBER = re.compile(r"(?:[a-z]{1,6})?([0-9]{4,20})")
 _PART_NUMBER = re.compile(r"(?i)(?=.*-[0-9]{4})[a-z]{1,4}(?:-[0-9]+[a-z]?)+")
 _LEAST_CODE = 5
 _MAX_SPELLINGS = 8
@@ -71,6 +70,16 @@ def find_terms(connection: sqlite3.Connection, shards: Sequence[Shard], question
     return terms
 
 
+def list_unknown_words(question: str, terms: Sequence[Term]) -> list[str]:
+    """Returns the words that occur nowhere. In Chinese, those are runs of characters in no known pair."""
+    known = {character for term in terms if term.chunks for character in term.text}
+    unknown = {character for term in terms if not term.is_word for character in term.text} - known
+    # A question to a record in English has only unknown pairs, which tells nothing.
+    runs = re.findall(f"[{CJK}]{{2,}}", "".join(each if each in unknown else " " for each in question))
+    has_chinese = any(re.match(f"[{CJK}]", each) for each in known)
+    return [term.text for term in terms if term.is_word and not term.chunks] + (runs if has_chinese else [])
+
+
 def _spell_all(connection: sqlite3.Connection, text: str) -> Iterator[_Spellings]:
     stop_words, chinese_stop_words = _load_stop_words()
     for run, name in _PIECE.findall(text):
@@ -105,15 +114,11 @@ def _spell_chinese(connection: sqlite3.Connection, typed: str, simplified: str) 
 
 
 def _spell_code(connection: sqlite3.Connection, name: str, words: Sequence[str]) -> _Spellings:
-    """Spells a code with any ending, without dashes, and with any letters that the index has before it."""
-    forms = [name, "".join(words)]
-    if number := _NUMBER.fullmatch(words[0].lower()):
-        rest = " ".join(words[1:])
+    """Spells a code with any ending, with or without dashes, and behind the letters that the index has."""
+    forms = [name, "".join(words), " ".join(re.findall(r"\d+|[^\W\d_]+", name))]
+    if words[0].isdigit():
         query = "SELECT DISTINCT prefix FROM prefixed_numbers WHERE digits = ? LIMIT ?"
-        if words[0].isdigit():
-            forms += [f"{each}{name}" for (each,) in connection.execute(query, (number[1], _MAX_SPELLINGS))]
-        else:
-            forms.append(f"{words[0].removesuffix(number[1])} {number[1]} {rest}")
+        forms += [f"{each}{name}" for (each,) in connection.execute(query, (words[0], _MAX_SPELLINGS))]
     # A version such as 1.2 is not the start of 1.23.
     ending = "" if re.fullmatch(r"v?\d{1,3}(?:\.\d+)+", name) else " *"
     return _Spellings(name, [to_match(form) + ending for form in forms], is_code=True)

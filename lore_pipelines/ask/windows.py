@@ -6,6 +6,7 @@ version of the stage `passage_vectors` with it.
 
 import re
 from collections.abc import Iterator
+from itertools import dropwhile
 from typing import NamedTuple
 
 from lore_pipelines.search.section import Role
@@ -14,8 +15,13 @@ from lore_pipelines.text.sentences import locate_sentences, squash
 _SIZE = 320
 """The most bytes of UTF-8 in a window, which is about 80 tokens in English and in Chinese alike."""
 _LEAST_ITEM = 40
+_WIDEST_GAP = 100
 _LEAST_LETTERS = 12
 _BULLET = re.compile(r"[-*+•]\s")
+_HEADER = re.compile(
+    r"[> ]*(?:-{3,}[^\n]*\n[> ]*)?(?:From|Sent|To|Cc|Subject|发件人|寄件者)[:：]|-{3,} ?Forwarded"
+)
+_HEADING = re.compile(r"#+ .*")
 _URL = re.compile(r"https?://\S+")
 _QUOTE_MARKS = re.compile(r"(?m)^[> \t]+")
 _NOT_LETTERS = re.compile(r"[\W\d_]+")
@@ -43,7 +49,8 @@ def cut_windows(text: str, overlap: int | None) -> list[Window]:
                 size += (length := len(text[span.start : span.end].encode()))
                 # The items of a list, such as a changelog's, are seldom about the same thing.
                 is_item = size - length >= _LEAST_ITEM and _BULLET.match(text, span.start)
-                if size > _SIZE or is_item:
+                is_far = windows and span.start - windows[-1][-1].end > _WIDEST_GAP
+                if size > _SIZE or is_item or is_far:
                     windows.append([])
                     size = length
                 windows[-1].append(span)
@@ -64,6 +71,14 @@ def _cut_long(text: str, start: int, end: int) -> Iterator[Span]:
 
 def read_window(text: str, window: Window) -> str:
     return text[window[0].start : window[-1].end]
+
+
+def trim_window(text: str, window: Window) -> Window:
+    """Leaves out a mail's header at the start and a heading at the end, unless that leaves nothing."""
+    kept = list(dropwhile(lambda span: _HEADER.match(text, span.start), window))
+    if kept and _HEADING.fullmatch(text, *kept[-1]):
+        kept.pop()
+    return kept or window
 
 
 def to_prose(text: str) -> str:

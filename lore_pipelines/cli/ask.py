@@ -1,6 +1,7 @@
 """`lore ask`."""
 
 from collections.abc import Sequence
+from functools import partial
 from typing import Any
 
 import click
@@ -20,7 +21,7 @@ from lore_pipelines.search.queries import Filters, list_entries
 @kind_option
 @narrowing_options
 @click.option("-n", "--limit", type=click.IntRange(1), default=5, help="Passages to show.  [default: 5]")
-@click.option("--closest", is_flag=True, help="Show the closest passages even if none of them fits.")
+@click.option("--closest", is_flag=True, help="Also show the closest passages that do not fit.")
 @write_options
 def ask_command(
     question: Sequence[str],
@@ -41,21 +42,22 @@ def ask_command(
     findings = ask(
         open_home(), " ".join(question), Filters(**filters), matter=matter, limit=limit, closest=closest
     )
+    show = partial(_show_findings, is_filtered=bool(matter or any(filters.values())), closest=closest)
     if write:
-        respond_with_answer(findings, _show_findings, provider, max_cost)
+        respond_with_answer(findings, show, provider, max_cost)
     else:
-        respond(findings, _show_findings)
+        respond(findings, show)
 
 
-def _show_findings(findings: Findings) -> None:
+def _show_findings(findings: Findings, *, is_filtered: bool, closest: bool) -> None:
     if not (findings.passages or list_entries(open_home(), Filters(), 0)[1]):
         echo("Lore has read nothing yet. `lore source add` names a source, and `lore run` reads it.")
         return
     if findings.fit is Fit.NONE:
-        closest = (
-            "These are the closest passages.\n" if findings.passages else "--closest shows what is closest."
-        )
-        echo(f"Nothing on record fits this question. {closest}", color="yellow")
+        where = "that passes the filters" if is_filtered else "on record"
+        echo(f"Nothing {where} fits this question.", color="yellow")
+        if findings.passages or not closest:
+            echo("These are the closest passages.\n" if closest else "--closest shows what is closest.")
     elif findings.fit is Fit.WEAK:
         echo("These passages touch the question, but may not answer it.\n", color="yellow")
     show_passages(findings.passages)

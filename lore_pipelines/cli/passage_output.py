@@ -18,7 +18,7 @@ def show_passages(passages: Sequence[Passage]) -> None:
         if standing := _describe_standing(passage):
             echo(f"   {standing}", color="yellow")
         if passage.quote != passage.title:
-            echo_wrapped(f"“{squash(join_split_words(passage.quote))}”", 3)
+            echo_wrapped(f"“{_to_line(passage)}”", 3)
         where = "in quoted or forwarded mail" if passage.found_in == "quoted" else passage.place
         echo(
             f"   {join_facts(name_record(passage), (passage.date or '')[:10], passage.author, where)}",
@@ -33,6 +33,13 @@ def show_passages(passages: Sequence[Passage]) -> None:
             )
         if more := len(passage.story[_SHOWN_OF_STORY:]):
             echo(f"   and {more} more", dim=True)
+
+
+def _to_line(passage: Passage) -> str:
+    """The lines of the user's own records are separate facts. In all else, a line may end anywhere."""
+    if passage.kind in ("project", "matter", "task"):
+        return join_facts(*map(squash, passage.quote.splitlines()))
+    return squash(join_split_words(passage.quote))
 
 
 def name_record(passage: Passage, *, for_shell: bool = False) -> str:
@@ -52,7 +59,7 @@ def _describe_standing(passage: Passage) -> str | None:
 def describe_reach(reach: Reach) -> str | None:
     """Says why a passage in other words than the question's may have been missed."""
     if not reach.encoder:
-        return "Only words were compared. `lore models fetch` and `lore enrich passages` add their meaning."
+        return "Only words were compared, as there is no sentence encoder. `lore models` says why."
     if reach.share < 1:
         share = f"{int(100 * reach.share)}%"
         return f"All words were compared, and the meaning of {share}. `lore enrich passages` does the rest."

@@ -100,7 +100,7 @@ def read_head(
         Snapshot(READER_VERSION, source.location, summary),
         log,
         files,
-        read_releases(repository, tree),
+        read_releases(repository, locate_cache(home, source.name), head, tree),
         find_site(repository.remotes),
         AdrIndex(list_adrs(files), PathResolver(lineage)),
         {"commits_read": commits_read, "files_read": files_read},

@@ -86,5 +86,4 @@ def read_changelogs(home: Home, name: str) -> Iterator[Entry]:
             date=datetime.combine(release.date, time(), UTC) if release.date else None,
             project=name,
             url=site and f"{make_file_url(site, release.path)}#{release.anchor}".removesuffix("#"),
-            standing=Standing.IN_FORCE,
         )

@@ -46,7 +46,9 @@ class Release:
 
     path: Annotated[str, "The changelog's path at HEAD."]
     version: Annotated[str, "The version without a leading `v`, or `Unreleased`."]
-    date: Annotated[datetime.date | None, "The date in the section's heading."]
+    date: Annotated[
+        datetime.date | None, "The date in the section's heading, or else the day on which that was written."
+    ]
     anchor: Annotated[str, "The heading's anchor in a rendered Markdown file, or empty."]
     text: Annotated[str, "The section as it was written, without its heading."]
 

@@ -13,6 +13,8 @@ from lore_pipelines.text.names import match_name
 
 ITEM_KINDS = ("issue", "mr")
 _HASHED_KINDS = ("mail", "commit")
+_NUMBERED_KINDS = ("matter", "task", "document")
+_VERSION = re.compile(r"v?[0-9]+\.[\w.+-]+")
 _ITEM = re.compile(r"(?:(?P<tracker>.*)(?P<mark>[#!]))?(?P<number>[0-9]{1,12})")
 _HASH = re.compile(r"[0-9a-f]+")
 _MOST_CHOICES = 8
@@ -62,7 +64,8 @@ def find_entry(
 def match_entries(connection: sqlite3.Connection, kinds: Collection[str], given: str) -> list[StoredEntry]:
     """Returns the entries with this ID, or else those for which it is a short form.
 
-    The short forms are the start of a mail's or a decision's ID or of a commit's hash, and an item's number.
+    The short forms are the start of a mail's or a decision's ID or of a commit's hash, a release's version,
+    and the number of an item, a Matter, a Task or a Document.
     """
     given = given.strip().encode(errors="replace").decode()
 
@@ -71,6 +74,17 @@ def match_entries(connection: sqlite3.Connection, kinds: Collection[str], given:
         return _select(connection, f"{condition} {_AMONG}", *values, json.dumps(wanted)) if wanted else []
 
     if found := select(kinds, "id = ? AND +kind", given):
+        return found
+    if (
+        given.isascii()
+        and given.isdigit()
+        and len(kinds) == 1
+        and (found := select(_NUMBERED_KINDS, "id GLOB ? AND kind", f"?-{given}"))
+    ):
+        return found
+    if _VERSION.fullmatch(given) and (
+        found := select(["changelog"], "id GLOB ? AND kind", f"*#{given.lstrip('v')}")
+    ):
         return found
     starting, start = "id BETWEEN ? AND ? AND +kind", given.lower()
     if _HASH.fullmatch(start):

@@ -24,7 +24,7 @@ class Standing(StrEnum):
     """What became of the change or the decision that an entry describes."""
 
     IN_FORCE = "in_force"
-    """A merged request, a commit on the branch, a changelog's entry, or a decision that holds."""
+    """A merged request, a commit on the branch, or a decision that holds."""
     PROPOSED = "proposed"
     NOT_MERGED = "not_merged"
     REJECTED = "rejected"

@@ -68,6 +68,7 @@ def test_traditional_and_simplified_characters_find_each_other(home, question):
         ("BB-4471-02", "BB-4471-02A"),
         ("BB-4471-02", "图号BB–4471–02A已发"),
         ("BB-4471-02", "BB447102"),
+        ("KS400", "KS-400"),
         ("4500123456", "PO4500123456"),
         ("4500123456", "订单PO4500123456已下"),
         ("PO4500123456", "PO 4500123456"),
@@ -170,6 +171,12 @@ def test_when_nothing_fits_it_says_so_and_shows_the_closest_only_on_request(home
     assert (closest.fit, len(closest.passages)) == (Fit.NONE, 2)
 
 
+def test_another_part_is_no_answer_about_a_part_that_is_not_on_record(home):
+    index(home, Entry("mail", "a", "", "The net unit price agreed for BB-4471-03 is 9 euros."))
+    findings = ask(home, "What net unit price in euros was agreed for BB-4471-02?")
+    assert (findings.passages, findings.unknown_words) == ((), ("BB-4471-02",))
+
+
 def test_an_empty_home_says_that_nothing_was_read(lore):
     assert "has read nothing yet" in lore.call("ask", "Why?").out
 
@@ -199,3 +206,59 @@ def test_windows_are_short_and_lose_nothing_of_the_text(text):
     pieces = [[text[start:end] for start, end in window] for window in windows]
     assert "".join("".join(map("".join, pieces)).split()) == "".join(text.split())
     assert all(0 < len("".join(each).encode()) <= 320 for each in pieces)
+
+
+def test_a_commit_that_gives_the_reason_leads_its_merge(home):
+    facts = {"story": ("shop!9",), "standing": Standing.IN_FORCE}
+    merge = Entry(
+        "commit", "aa", "Merge pull request #9 from ann/rust", "Raise minimum Rust version", **facts
+    )
+    reason = "Older compilers quote batch files' arguments wrongly on Windows, which is a hole."
+    index(home, merge, Entry("commit", "bb", "Raise the Rust version", reason, **facts))
+    assert ask(home, "Why was the minimum Rust version raised?").passages[0].quote == reason
+
+
+def test_a_cover_note_gives_way_to_its_attachment(home):
+    index(
+        home,
+        Entry("mail", "a", "Enquiry", "See attached.", "Erik", attachments=(("rfq.xlsx", "400 clamps"),)),
+    )
+    (passage,) = ask(home, "What was in Erik's enquiry?").passages
+    assert (passage.quote, passage.place) == ("400 clamps", "rfq.xlsx")
+
+
+def test_a_forward_with_its_header_is_no_second_hit(home):
+    said = "The helpdesk is on extension 4411."
+    header = (
+        "-----Original Message-----\nFrom: Kim\nSent: Monday at nine\nTo: Lee\nSubject: Helpdesk extension"
+    )
+    forward = Entry("mail", "fw", "FW: Helpdesk", "", quoted=f"{header}\n\n{said}")
+    index(home, forward)
+    assert [each.quote for each in ask(home, "Which extension has the helpdesk?").passages] == [said]
+    index(home, forward, Entry("mail", "first", "Helpdesk", said))
+    assert find(home, "Which extension has the helpdesk?") == ["first"]
+
+
+def test_a_question_about_the_present_prefers_the_later_of_two_answers(home):
+    old = Entry("note", "old", "", "The design review is on the 22nd.", date=day(1))
+    index(
+        home,
+        old,
+        Entry("note", "new", "", "Sorry, the room is taken. The design review is on the 28th.", date=day(5)),
+    )
+    assert find(home, "When was the design review?") == ["old", "new"]
+    assert find(home, "When is the design review?") == ["new", "old"]
+
+
+def test_an_unknown_chinese_name_is_pointed_out(home):
+    index(home, Entry("mail", "a", "", "岚川的订单交货日期是一月十五日。"))
+    assert ask(home, "岚川的订单交货日期是什么时候？").fit is Fit.GOOD
+    findings = ask(home, "特斯拉的订单交货日期是什么时候？")
+    assert (findings.fit, findings.unknown_words) == (Fit.WEAK, ("特斯拉",))
+
+
+def test_what_is_far_behind_a_good_answer_is_shown_only_on_request(home):
+    index(home, Entry("mail", "a", "", "Gate seven needs a badge and a helmet after dark."))
+    question = "Which gate needs a badge and a helmet after dark?"
+    assert find(home, question) == ["a"]
+    assert [each.id for each in ask(home, question, closest=True).passages] == ["a", "other-3"]

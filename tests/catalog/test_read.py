@@ -166,3 +166,11 @@ def test_reading_loads_no_heavy_library(home, kind):
         "assert not {'pydantic', 'sqlalchemy', 'pyarrow', 'dagster', 'numpy'} & set(sys.modules)"
     )
     subprocess.run([sys.executable, "-c", code, "--home", home.root, "read", kind, "abc"], check=True)
+
+
+def test_a_task_is_read_by_its_number_and_a_release_by_its_version(home, lore):
+    fill(
+        home, Entry("task", "T-3", "Call", ""), Entry("changelog", "shop:NEWS#1.2.0", "NEWS 1.2.0", "Faster")
+    )
+    assert lore("read", "task", "3")["id"] == "T-3"
+    assert lore("read", "changelog", "v1.2.0")["id"] == "shop:NEWS#1.2.0"

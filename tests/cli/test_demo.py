@@ -57,7 +57,7 @@ def test_the_demo_asks_a_question_whose_words_are_not_in_its_answer(demo):
     asked = demo[1]["ask"]
     (passage,) = asked["passages"]
     assert passage["title"] == "Correct resistance to 20 °C before judging it"
-    telling = {"fix", "busbars", "ran", "hot", "nordvik"}
+    telling = {"fix", "busbars", "ran", "hot"}
     assert telling <= set(re.findall(r"\w+", asked["question"].lower()))
     assert not telling & set(re.findall(r"\w+", f"{passage['title']} {passage['quote']}".lower()))
 

@@ -7,7 +7,7 @@ import pytest
 
 from lore_pipelines.decisions.git.remotes import find_site
 from lore_pipelines.decisions.parsers.changelogs import parse_releases
-from lore_pipelines.decisions.queries.cards import CardKind
+from lore_pipelines.search.section import REVERT_CARD
 from tests.decisions.repositories import REASONED, write_adr
 
 
@@ -61,7 +61,7 @@ def test_a_request_is_reverted_with_its_merge_or_with_all_of_its_commits(home, r
     repo.revert(partly)
     extract()
     assert list_undone(home)[inside] == revert
-    reverts = [home.index.read_card(CardKind.REVERTED_REQUEST, f"shop!{number}") for number in range(1, 5)]
+    reverts = [home.index.read_card(REVERT_CARD, f"shop!{number}") for number in range(1, 5)]
     assert reverts == [revert, by_subject, None, None]
 
 
@@ -94,6 +94,16 @@ def test_each_release_in_a_changelog_is_an_entry(home, repo, extract):
     entry = found["shop:CHANGELOG.md#0.23.0"]
     assert (entry["title"], entry["date"][:10]) == ("CHANGELOG.md 0.23.0", "2022-05-23")
     assert entry["url"] == "https://github.com/acme/shop/blob/HEAD/CHANGELOG.md#v0230---2022-05-23"
+
+
+def test_a_release_without_a_date_has_the_day_on_which_its_heading_was_written(home, repo, extract):
+    first = "# 1.0\n\n- Start\n"
+    commits = [repo.commit("Release", {"CHANGES.md": log}) for log in (first, f"# 1.1\n\n- More\n\n{first}")]
+    extract()
+    days = [read_entries(home, "commit")[sha]["date"][:10] for sha in commits]
+    releases = read_entries(home, "changelog")
+    assert [releases[f"shop:CHANGES.md#{each}"]["date"][:10] for each in ("1.0", "1.1")] == days
+    assert days[0] < days[1]
 
 
 @pytest.mark.parametrize(

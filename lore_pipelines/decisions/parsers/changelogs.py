@@ -1,12 +1,14 @@
 """Splits changelogs and release notes, in Markdown, reStructuredText or plain text, into releases."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Sequence, Set
 from contextlib import suppress
 from dataclasses import replace
 from datetime import date
+from pathlib import Path
 from typing import NamedTuple
 
+from lore_pipelines.decisions.git.blame import blame_lines
 from lore_pipelines.decisions.git.repository import Repository, TreeEntry
 from lore_pipelines.decisions.parsers.paths import lies_in
 from lore_pipelines.decisions.records import Release
@@ -46,7 +48,9 @@ class _Heading(NamedTuple):
     text: str
 
 
-def read_releases(repository: Repository, tree: Sequence[TreeEntry]) -> list[Release]:
+def read_releases(
+    repository: Repository, blame_cache: Path, head: str, tree: Sequence[TreeEntry]
+) -> list[Release]:
     files = [
         entry
         for entry in tree
@@ -54,11 +58,25 @@ def read_releases(repository: Repository, tree: Sequence[TreeEntry]) -> list[Rel
         if not (lies_in("foreign", entry.path) or lies_in("fixtures", entry.path))
     ]
     contents = repository.read_blobs([entry.blob for entry in files])
-    return [
-        release
-        for entry, content in zip(files, contents, strict=True)
-        for release in parse_releases(entry.path, decode_text(content))
-    ]
+    releases = []
+    for entry, content in zip(files, contents, strict=True):
+        text = decode_text(content)
+        parsed = parse_releases(entry.path, text)
+        undated = {each.version for each in parsed if not each.date and each.version != "Unreleased"}
+        lines = _locate_headings(text, undated)
+        ranges = [(number, number) for number in lines.values()]
+        blamed = blame_lines(repository, blame_cache, entry.path, ranges, head) if ranges else []
+        days = {line.number: line.date for line in blamed}
+        releases += [replace(each, date=each.date or days.get(lines.get(each.version, 0))) for each in parsed]
+    return releases
+
+
+def _locate_headings(text: str, versions: Set[str]) -> dict[str, int]:
+    """Returns the line of each version's heading. The commit that wrote it dates an undated release."""
+    headings = (
+        _select_releases(list(_list_headings(text.replace("\r\n", "\n").split("\n")))) if versions else []
+    )
+    return {version: heading.start + 1 for heading, version in reversed(headings) if version in versions}
 
 
 def parse_releases(path: str, text: str) -> list[Release]:
