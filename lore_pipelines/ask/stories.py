@@ -14,7 +14,10 @@ _ASKS_OUTCOME = re.compile(
     r"|cho(?:o?se|sen)|end(?:ed)? up)\b|决定|決定|结论|結論|解决|解決|修复"
 )
 _ASKS_WHY = re.compile(r"(?i)\b(?:why|reasons?)\b|为什么|為什麼|为何|原因")
-_USUAL_MARGIN, _WHY_MARGIN, _THIN_MARGIN = 2, 7, 7
+_STATES_OUTCOME = re.compile(
+    r"(?i)\b(?:deci[ds]\w+|agreed|consensus|resolved|concluded)\b|决定|決定|结论|結論"
+)
+_NARROW_MARGIN, _WIDE_MARGIN = 2, 7
 """By how many points a passage that settles a story, or that says more, may trail the best and still lead."""
 _THIN_BYTES = 50
 _COVER_NOTE = re.compile(r"(?i)attach|enclosed|附件")
@@ -70,8 +73,6 @@ def _fold(text: str) -> str:
 
 def join_stories(question: str, scored: Sequence[Scored]) -> list[Story]:
     """Returns the stories, best first. What replaced a story comes before it."""
-    usual = _WHY_MARGIN if _ASKS_WHY.search(question) else _USUAL_MARGIN
-    margin = math.inf if _ASKS_OUTCOME.search(question) else usual
     groups: list[tuple[set[object], list[Scored]]] = []
     for each in scored:
         keys, members = set(_list_keys(each)), [each]
@@ -83,7 +84,7 @@ def join_stories(question: str, scored: Sequence[Scored]) -> list[Story]:
     ordered = sorted(
         (sorted(members, key=place.__getitem__) for _, members in groups), key=lambda m: place[m[0]]
     )
-    return _put_successors_first([_make_story(members, margin) for members in ordered])
+    return _put_successors_first([_make_story(question, members) for members in ordered])
 
 
 def _list_keys(scored: Scored) -> Iterator[object]:
@@ -94,16 +95,16 @@ def _list_keys(scored: Scored) -> Iterator[object]:
         yield candidate.author, candidate.date, candidate.title, candidate.text
 
 
-def _make_story(chunks: Sequence[Scored], margin: float) -> Story:
+def _make_story(question: str, chunks: Sequence[Scored]) -> Story:
     best = chunks[0]
     # A decision that was mined from a commit or a thread has nothing to say that its source does not.
     sources = [each for each in chunks if not (each.candidate.kind == "decision" and each.candidate.story)]
     lead = (sources or chunks)[0]
-    if _is_unsettled(lead):
+    if margin := _choose_margin(question, lead):
         settling = (each for each in sources if _settles(each) and each.score >= best.score - margin)
         lead = next(settling, lead)
     if _is_thin(lead):
-        fuller = (each for each in sources if _says_more(each) and each.score >= lead.score - _THIN_MARGIN)
+        fuller = (each for each in sources if _says_more(each) and each.score >= lead.score - _WIDE_MARGIN)
         lead = next(fuller, lead)
     members: dict[int, Scored] = {}
     for each in (lead, *chunks):
@@ -118,9 +119,15 @@ def _make_story(chunks: Sequence[Scored], margin: float) -> Story:
     )
 
 
-def _is_unsettled(scored: Scored) -> bool:
-    """Tells whether the chunk is an issue's opening post, which states the problem and not the outcome."""
-    return scored.candidate.kind == "issue" and not scored.candidate.is_post
+def _choose_margin(question: str, best: Scored) -> float:
+    """Returns by how much what settled an issue may trail a passage of that issue, and still lead."""
+    if best.candidate.kind != "issue" or _settles(best):
+        return 0
+    asks_outcome = _ASKS_OUTCOME.search(question)
+    if best.candidate.is_post:
+        return _WIDE_MARGIN if asks_outcome and not _STATES_OUTCOME.search(best.quote) else 0
+    # The opening post states the problem, which is often the reason for a change, but never its outcome.
+    return math.inf if asks_outcome else _WIDE_MARGIN if _ASKS_WHY.search(question) else _NARROW_MARGIN
 
 
 def _is_thin(scored: Scored) -> bool:

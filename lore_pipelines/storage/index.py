@@ -90,7 +90,7 @@ class Index:
         (found,) = connection.execute("PRAGMA user_version").fetchone()
         if found > FORMAT:
             raise make_format_error(str(self.path), found, FORMAT)
-        if 0 <= found < FORMAT and (found or not self._seal.exists()):
+        if 0 <= found < len(_SCRIPTS) and (found or not self._seal.exists()):
             _upgrade(connection, found)
         elif found < FORMAT:
             raise self._mark_damaged("was made by an older Lore" if found else "is missing")

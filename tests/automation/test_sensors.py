@@ -15,9 +15,9 @@ from assets.automation import SENSORS
 from lore_pipelines.catalog.stages import PLAIN_STAGES
 from lore_pipelines.definitions import defs
 from lore_pipelines.errors import LoreError
+from lore_pipelines.llm import daily_budget as budget
 from lore_pipelines.llm.runs import read_spend
 from lore_pipelines.mail import inventory
-from lore_pipelines.planner import budget
 from lore_pipelines.stages.build import build_stage
 from resources.executor import HOLDS_LOCK
 from resources.models import AnthropicResource, ModelResource
