@@ -323,3 +323,17 @@ def test_the_sweep_finds_a_file_replaced_under_its_stamp_though_a_source_is_gone
     assert "gone does not exist" in str(result.failure_data_for_node("sweep_stages").error)
     assert daemon.instance.get_materialized_partitions(dg.AssetKey("mail_archive")) > {"2020-01", "2021-07"}
     assert [each["title"] for each in lore("search", "hinge")["results"]] == ["z"]
+
+
+def test_the_model_sensor_builds_passage_vectors_and_the_others_do_not(
+    daemon, home, add, tmp_path, tiny_encoder
+):
+    add("tracker", write_export(tmp_path / "api.json", 2), name="shop/api")
+    for request in daemon.tick("watch_tracker_items").run_requests:
+        daemon.execute(request)
+    assert home.lake.read_receipts("search_index")
+    assert not home.lake.read_receipts("passage_vectors")
+    (request,) = daemon.tick("enrich_within_budget").run_requests
+    daemon.execute(request)
+    assert sum(each.counts["passages"] for each in home.lake.read_receipts("passage_vectors").values()) > 2
+    assert daemon.instance.get_materialized_partitions(dg.AssetKey("passage_vectors"))

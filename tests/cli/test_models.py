@@ -69,6 +69,14 @@ def test_lore_runs_without_the_encoder_says_so_and_uses_it_once_fetched(
     assert (better.enriched, better.model_id.endswith("-minilm"), hub.downloads) == (2, True, 3)
 
 
+def test_a_hub_without_the_english_encoder_is_reported_and_is_no_failure(lore, hub):
+    outcome = lore.call("models", "fetch")
+    assert outcome.status == 0
+    assert "all-MiniLM-L6-v2" in outcome.err
+    assert "all-MiniLM-L6-v2" not in outcome.out
+    assert "404" in lore("models", "fetch")["english"]["problem"]
+
+
 def test_a_damaged_download_is_not_used_and_is_fetched_again(lore, hub):
     weights = model_files.ENCODER.locate_download() / "model.safetensors"
     lore("models", "fetch")
