@@ -171,7 +171,7 @@ class Step:
         # Starting workers would double the cost of a trial. The run with the fault did use workers.
         workers._SPARE_CORES = 0
         kept = read_committed_rows(root)
-        if status := call(root, *self.arguments):
+        if status := call(root, *self.arguments) or finish_index(root, self.arguments):
             return status
         faults = compare(read_data(self.after), read_data(root))
         faults += [f"lost: {row[:400]}" for row in kept - read_committed_rows(root)]
@@ -246,6 +246,11 @@ FAULTS = {
 }
 
 
+def finish_index(root: Path, arguments: tuple[str, ...]) -> int:
+    """An approval indexes its Matters only if that needs no waiting, and otherwise leaves them to a sync."""
+    return call(root, "sync", "--index-only") if arguments == COMMANDS["approval"] else 0
+
+
 def run_cleanly(scratch: Path) -> dict[str, Step]:
     def keep(name: str) -> Path:
         return shutil.copytree(home, scratch / name, ignore=shutil.ignore_patterns("sample"))
@@ -255,10 +260,10 @@ def run_cleanly(scratch: Path) -> dict[str, Step]:
     before = keep("installed")
     for name, arguments in COMMANDS.items():
         seconds = wait_for_cpu(pid := start(partial(call, home, *arguments)))
-        if status := wait(pid):
+        if status := wait(pid) or wait(start(partial(finish_index, home, arguments))):
             sys.exit(f"The clean {name} ended with {status}")
         steps[name] = Step(arguments, before, before := keep(name), seconds)
-    # An approval leaves the search index to the next run, and a backfill trial ends with such a run.
+    # An approval leaves the Project Hints to the next run, and a backfill trial ends with such a run.
     wait(start(partial(call, home, "run")))
     steps[_SETTLED] = replace(steps["approval"], after=keep("settled"))
     return steps
