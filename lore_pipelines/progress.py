@@ -11,6 +11,7 @@ T = TypeVar("T")
 Watcher = Callable[[str, int, int | None], None]
 """A callback that takes a label, the number of items done, and the total if it is known."""
 
+_SECONDS_BETWEEN_LINES = 30
 _watcher: ContextVar[Watcher | None] = ContextVar("watcher", default=None)
 
 
@@ -44,7 +45,7 @@ def track(
     watcher(label, done, done)
 
 
-def report_in_lines(write: Callable[[str], object], every_seconds: float = 30) -> Watcher:
+def report_in_lines(write: Callable[[str], object]) -> Watcher:
     """Returns a watcher for a log. Now and then it says how far long work is, and how much time is left."""
     began: dict[str, float] = {}
     written: dict[str, float] = {}
@@ -53,7 +54,7 @@ def report_in_lines(write: Callable[[str], object], every_seconds: float = 30) -
         now = time.monotonic()
         if not done:
             began[label] = written[label] = now
-        elif total and done < total and now - written[label] >= every_seconds:
+        elif total and done < total and now - written[label] >= _SECONDS_BETWEEN_LINES:
             minutes = math.ceil((now - began[label]) / done * (total - done) / 60)
             written[label] = now
             write(f"{label}: {done:,} of {total:,}, about {minutes} min left")

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 from lore_pipelines.ask.terms import Term
-from lore_pipelines.search.ranking import Condition
+from lore_pipelines.search.ranking import Condition, to_chunk_condition
 from lore_pipelines.search.section import REVERT_CARD, Role, Standing
 from lore_pipelines.search.shards import Shard
 
@@ -18,7 +18,7 @@ _MAX_STORY = 4
 _FEW_ENTRIES = 5000
 _LISTED = "IN (SELECT value FROM json_each(?))"
 _READ = f"""
-SELECT chunks.number, entry, entries.kind, entries.id, title, project, coalesce(story, '[]'),
+SELECT entry, entries.kind, entries.id, title, project, coalesce(story, '[]'),
     iif(revert.body IS NULL, standing, '{Standing.REVERTED}'),
     coalesce(json_extract(revert.body, '$'), replaced_by), role, heading, text, overlap,
     iif(posts.chunk, posts.author, entries.author), coalesce(posts.date, entries.date),
@@ -34,7 +34,6 @@ WHERE chunks.number {_LISTED} GROUP BY chunks.number ORDER BY chunks.number
 class Candidate:
     """A chunk, with what the index knows of its entry. A note's chunk has the note's author, date and URL."""
 
-    chunk: int
     entry: int
     kind: str
     id: str
@@ -67,16 +66,14 @@ def find_by_words(
     In a large index, a chunk must have one of the rarer terms, and the common ones only add to its score.
     """
     known = sorted((term for term in terms if term.chunks), key=lambda term: term.chunks)
-    if not (known and shards):
+    if not known:
         return []
     budget = _MAX_SCORED * (4 if filter else 1)
     rare = [term for place, term in enumerate(known) if sum(t.chunks for t in known[: place + 1]) <= budget]
     match = " OR ".join(term.match for term in known)
     if len(rare) < len(known):
         match = f"({' OR '.join(term.match for term in rare or known[:1])}) AND ({match})"
-    test = (
-        f"EXISTS (SELECT * FROM entries WHERE entries.number = entry AND {filter.sql})" if filter else "true"
-    )
+    test, values = to_chunk_condition(filter)
     hits: list[tuple[float, int, int]] = []
     for shard in shards:
         hits += connection.execute(
@@ -88,7 +85,7 @@ def find_by_words(
             )
             SELECT * FROM hits ORDER BY cost LIMIT ?
             """,
-            [match, *(filter.values if filter else ()), _MAX_SCORED, 10 * count],
+            [match, *values, _MAX_SCORED, 10 * count],
         )
     return _take(((entry, chunk) for _, entry, chunk in sorted(hits)), count)
 
@@ -108,12 +105,10 @@ def find_by_digest(
     connection: sqlite3.Connection, nearest: Sequence[tuple[str, int]], filter: Condition | None, count: int
 ) -> list[int]:
     """Returns the first chunks among these months and digests that are still indexed, and pass the filter."""
-    where, values = filter or ("true", [])
+    test, values = to_chunk_condition(filter)
     query = f"""
         SELECT entry, chunk FROM chunk_digests CROSS JOIN chunks ON chunks.number = chunk
-        WHERE month = ? AND chunk_digests.digest = ?
-            AND EXISTS (SELECT * FROM entries WHERE entries.number = entry AND {where})
-        LIMIT 3
+        WHERE month = ? AND chunk_digests.digest = ? AND {test} LIMIT 3
     """
     return _take((row for each in nearest for row in connection.execute(query, [*each, *values])), count)
 
@@ -158,6 +153,6 @@ def _take(hits: Iterable[tuple[int, int]], count: int) -> list[int]:
 def read_candidates(connection: sqlite3.Connection, chunks: Iterable[int]) -> list[Candidate]:
     candidates = []
     for row in map(list, connection.execute(_READ, [json.dumps([*chunks])])):
-        row[6], row[7], row[9] = tuple(json.loads(row[6])), row[7] and Standing(row[7]), Role(row[9])
+        row[5], row[6], row[8] = tuple(json.loads(row[5])), row[6] and Standing(row[6]), Role(row[8])
         candidates.append(Candidate(*row))
     return candidates

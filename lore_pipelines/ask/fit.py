@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from lore_pipelines.ask.findings import Fit
 from lore_pipelines.ask.scores import Scored
 from lore_pipelines.ask.stories import Story
-from lore_pipelines.ask.terms import Term, list_unknown_words
+from lore_pipelines.ask.terms import Term
 
 _JUDGED = 10
 _ALL_WORDS = 0.9
@@ -55,13 +55,13 @@ class Standard:
         return Fit.WEAK if fit >= least or scored.wording.codes else Fit.NONE
 
 
-def set_standard(question: str, terms: Sequence[Term], chunks: int) -> Standard:
+def set_standard(question: str, terms: Sequence[Term], unknown_words: Sequence[str], chunks: int) -> Standard:
     """`chunks` is the size of the index. The more there are, the nearer the nearest one is by chance."""
     unknown = [term for term in terms if term.is_word and not term.chunks]
     names = [
         t for t in unknown if t.is_code or (t.text != t.text.lower() and not question.startswith(t.text))
     ]
-    has_chinese = len(list_unknown_words(question, terms)) > len(unknown)
+    has_chinese = len(unknown_words) > len(unknown)
     return Standard(question, names, has_chinese, min(0.2 + 0.057 * math.log10(chunks + 1), 0.47))
 
 

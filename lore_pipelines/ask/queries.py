@@ -54,11 +54,11 @@ def find_passages(
         )
         months = read_months(connection)
         reach = Reach(bool(stores), _measure_reach(connection, months, stores[0]) if stores else 0)
-    standard = set_standard(question, terms, sum(month.chunks for month in months.values()))
+    unknown = tuple(list_unknown_words(question, terms))
+    standard = set_standard(question, terms, unknown, sum(month.chunks for month in months.values()))
     fit, stories = judge_fit(standard, scored), join_stories(question, scored)[:limit]
     if not closest:
         stories = [] if fit is Fit.NONE else drop_stragglers(standard, stories)
-    unknown = tuple(list_unknown_words(question, terms))
     return Findings(question, tuple(map(_tell_story, stories)), fit, unknown, reach)
 
 

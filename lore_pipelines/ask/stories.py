@@ -45,26 +45,26 @@ def drop_repeated_history(scored: Sequence[Scored]) -> list[Scored]:
     written = [_fold(each.candidate.text) for each in scored if each.candidate.role is not Role.QUOTED]
     repeated = set()
     for each in quoting:
-        # A window may start in the header of the quoted mail, so its sentences are looked for one by one.
-        if any(words in text for words in _list_fitting_sentences(each) for text in written):
+        words = _fold_fitting_sentence(each)
+        if words and any(words in text for text in written):
             repeated.add(each)
         else:
             written.append(_fold(each.candidate.text))
     return [each for each in scored if each not in repeated]
 
 
-def _list_fitting_sentences(scored: Scored) -> list[str]:
+def _fold_fitting_sentence(scored: Scored) -> str | None:
     """Returns the window's longest sentence among those with the most terms, as it would be in any copy."""
     evidence = scored.evidence
     if scored.window is None:
-        return []
+        return None
     start, end = max(
         scored.sentences,
         key=lambda span: (len(evidence.in_sentences[span.start]), span.end - span.start),
     )
     # An attribution, such as "Li wrote:", has no full stop, so it is part of the first sentence.
     words = _fold(_ATTRIBUTION.split(scored.candidate.text[start:end])[-1])[-60:]
-    return [words] if len(words.encode()) >= 12 else []
+    return words if len(words.encode()) >= 12 else None
 
 
 def _fold(text: str) -> str:

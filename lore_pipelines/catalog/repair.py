@@ -45,7 +45,8 @@ def repair_stage(home: Home, stage: AnyStage) -> list[BuildResult]:
     damaged = set(find_damaged(home, stage))
     if isinstance(stage, Stage) and stage.target:
         # Building it might run the encoder, so that is left to `lore enrich`.
-        _delete_damaged(home, stage, damaged)
+        if damaged:
+            _delete_damaged(home, stage)
         return []
     if isinstance(stage, Stage):
         return list(_rebuild(home, stage, damaged))
@@ -71,12 +72,11 @@ def _rebuild(home: Home, stage: Stage, partitions: set[str]) -> Iterator[BuildRe
     except LoreError:
         # The source is unreachable, which the stage's own run reports. Deleting the damaged partitions
         # lets the later stages go on without them.
-        _delete_damaged(home, stage, partitions)
+        _delete_damaged(home, stage)
 
 
-def _delete_damaged(home: Home, stage: Stage, suspects: set[str]) -> None:
+def _delete_damaged(home: Home, stage: Stage) -> None:
     """Looks again under the lock, as a partition that is being written has no receipt either."""
-    if suspects:
-        with lock_stage(home, stage.name):
-            for partition in find_damaged(home, stage):
-                delete_partition(home, stage.name, stage.tables, partition)
+    with lock_stage(home, stage.name):
+        for partition in find_damaged(home, stage):
+            delete_partition(home, stage.name, stage.tables, partition)

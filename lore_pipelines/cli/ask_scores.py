@@ -6,7 +6,14 @@ from lore_pipelines.ask.evaluation import Miss, Scores
 from lore_pipelines.catalog.ask_evaluation import score_questions
 from lore_pipelines.catalog.question_files import QuestionFile, read_questions
 from lore_pipelines.cli.invocation import open_home
-from lore_pipelines.cli.output import SHORT_ID, echo, echo_table, echo_wrapped, respond, show_progress
+from lore_pipelines.cli.output import (
+    echo,
+    echo_table,
+    echo_wrapped,
+    respond,
+    shorten_id,
+    show_progress,
+)
 from lore_pipelines.text.sentences import shorten
 
 
@@ -54,5 +61,5 @@ def _describe(miss: Miss) -> str:
         return "Nothing fits."
     place = f"The answer is number {miss.rank}" if miss.rank else "The answer is not in the top 10"
     verdict = place if miss.question.is_answerable else "The answer is not on record"
-    id = first.id[:SHORT_ID] if first.kind in ("mail", "commit") else first.id
+    id = shorten_id(first.kind, first.id)
     return f"{verdict}. First came {first.kind} {id}: {shorten(first.title, 80)}"

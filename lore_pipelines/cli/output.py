@@ -14,6 +14,7 @@ import click
 
 from lore_pipelines.cli.invocation import get_invocation
 from lore_pipelines.progress import watch_progress
+from lore_pipelines.search.section import HASHED_KINDS
 from lore_pipelines.serialization import to_json
 
 if TYPE_CHECKING:
@@ -73,6 +74,10 @@ def echo_wrapped(text: str, indent: int = 0, *, dim: bool = False) -> None:
 
 def get_terminal_width() -> int:
     return min(shutil.get_terminal_size((110, 24)).columns, 110)
+
+
+def shorten_id(kind: str, id: str) -> str:
+    return id[:SHORT_ID] if kind in HASHED_KINDS else id
 
 
 def join_facts(*facts: object) -> str:

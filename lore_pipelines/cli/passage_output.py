@@ -4,7 +4,7 @@ import shlex
 from collections.abc import Sequence
 
 from lore_pipelines.ask.findings import Passage, Reach
-from lore_pipelines.cli.output import SHORT_ID, echo, echo_wrapped, get_terminal_width, join_facts
+from lore_pipelines.cli.output import SHORT_ID, echo, echo_wrapped, get_terminal_width, join_facts, shorten_id
 from lore_pipelines.search.section import Standing
 from lore_pipelines.search.terms import join_split_words
 from lore_pipelines.text.sentences import shorten, squash
@@ -43,7 +43,7 @@ def _to_line(passage: Passage) -> str:
 
 
 def name_record(passage: Passage, *, for_shell: bool = False) -> str:
-    id = passage.id[:SHORT_ID] if passage.kind in ("mail", "commit") else passage.id
+    id = shorten_id(passage.kind, passage.id)
     return f"{passage.kind} {shlex.quote(id) if for_shell else id}"
 
 

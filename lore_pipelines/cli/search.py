@@ -9,9 +9,9 @@ import click
 from lore_pipelines.catalog.search import find_other_kinds, search
 from lore_pipelines.cli.invocation import open_home
 from lore_pipelines.cli.options import DAY, combine
-from lore_pipelines.cli.output import SHORT_ID, echo, echo_wrapped, join_facts, respond
+from lore_pipelines.cli.output import echo, echo_wrapped, join_facts, respond, shorten_id
 from lore_pipelines.search.queries import Filters, Result
-from lore_pipelines.search.section import KINDS
+from lore_pipelines.search.section import KINDS, expand_kinds
 
 # Matches an argument that starts with a dash but is no long option, single letter, or -n or -p with a value.
 _DASHED_WORD = re.compile(r"-(?!-|[A-Za-z]$|n\d|p)")
@@ -34,7 +34,7 @@ kind_option = click.option(
     "kinds",
     type=click.Choice([*KINDS, "all"]),
     multiple=True,
-    callback=lambda _context, _option, kinds: KINDS if "all" in kinds else kinds,
+    callback=lambda _context, _option, kinds: expand_kinds(kinds),
     help="Only this kind. Repeatable.",
 )
 
@@ -72,7 +72,7 @@ def _show_results(results: Sequence[Result]) -> None:
     if not results:
         echo("Nothing was found. `lore ask` takes a question, and does not need every word to match.")
     for place, result in enumerate(results):
-        id = result.id[:SHORT_ID] if result.kind in ("mail", "commit") else result.id
+        id = shorten_id(result.kind, result.id)
         where = "in quoted history or a signature" if result.matched_in == "quoted" else None
         facts = join_facts(f"{result.kind} {id}", (result.date or "")[:10], result.author, where)
         echo("\n" * bool(place) + (result.title or "(no subject)"), bold=True)

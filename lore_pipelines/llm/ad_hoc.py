@@ -85,6 +85,10 @@ def _ask_and_store(
     return recorder
 
 
+def _hash_prompt(task: Task[In, Out], input: In) -> str:
+    return hash_values(task.instructions, task.render(input))
+
+
 def ask_once(
     home: Home, backend: Backend[In, Out], input: In, max_cost: float | None
 ) -> tuple[Out | None, float | None]:
@@ -94,7 +98,7 @@ def ask_once(
     """
     task, info = backend.task, backend.info
     store = AnswerStore(home.ledger, task, info.model_id)
-    key = hash_values(task.instructions, task.render(input))
+    key = _hash_prompt(task, input)
     recorder = _ask_and_store(backend, store, {} if store.read_own([key]) else {key: input}, 0, max_cost)
     if (fault := recorder.last_fault) and fault.kind is FaultKind.INVALID:
         problem = f"{info.provider} ({info.model_id}) gave no usable answer: {fault.reason}"
@@ -143,7 +147,7 @@ def ask_hosted(
     """Asks a hosted backend. The ledger stores the answers and their cost, so scoring them again is free."""
     task, info = backend.task, backend.info
     store = AnswerStore(home.ledger, task, info.model_id)
-    keys = [hash_values(task.instructions, task.render(input)) for input in inputs]
+    keys = [_hash_prompt(task, input) for input in inputs]
     known = store.read_answer_times(keys)
     new = {key: input for key, input in zip(keys, inputs, strict=True) if key not in known}
     run = _ask_and_store(backend, store, new, len(known), max_cost).run

@@ -49,7 +49,7 @@ class AskTools:
         decisions, notes and the rest of the record. Each is an exact quotation with who, when and a link."""
         filters = Filters(to_kinds(kind), author, since, until, project)
         found = ask(self.home, question, filters, matter=matter, limit=limit, closest=closest)
-        share = found.coverage.share if found.coverage.encoder else 0
+        share = found.coverage.share
         return {
             "passages": list(map(describe_passage, found.passages)),
             "fit": found.fit,

@@ -6,7 +6,7 @@ from typing import Annotated, TypeVar
 
 from pydantic import Field
 
-from lore_pipelines.search.section import KINDS
+from lore_pipelines.search.section import HASHED_KINDS, KINDS, expand_kinds
 from lore_pipelines.text.names import match_name
 from lore_pipelines.text.sentences import shorten
 
@@ -25,15 +25,12 @@ SHORT_ID = 12
 
 
 def shorten_id(kind: str, id: str) -> str:
-    return id[:SHORT_ID] if kind in ("mail", "commit") else id
+    return id[:SHORT_ID] if kind in HASHED_KINDS else id
 
 
 def to_kinds(kind: str | None) -> Sequence[str]:
     """Returns the kinds that a tool's `kind` stands for, which are none if it was left out."""
-    if not kind:
-        return ()
-    name = match_name(kind, [*KINDS, "all"], "kind")
-    return KINDS if name == "all" else [name]
+    return expand_kinds([match_name(kind, [*KINDS, "all"], "kind")]) if kind else ()
 
 
 def cut(text: str | None, limit: int = 300) -> str | None:

@@ -8,11 +8,10 @@ from dataclasses import dataclass
 
 from lore_pipelines.errors import AmbiguousError, NotFoundError
 from lore_pipelines.search.queries import Heading
-from lore_pipelines.search.section import KINDS, Standing
+from lore_pipelines.search.section import HASHED_KINDS, KINDS, Standing
 from lore_pipelines.text.names import match_name
 
 ITEM_KINDS = ("issue", "mr")
-_HASHED_KINDS = ("mail", "commit")
 _NUMBERED_KINDS = ("matter", "task", "document")
 _VERSION = re.compile(r"v?[0-9]+\.[\w.+-]+")
 _ITEM = re.compile(r"(?:(?P<tracker>.*)(?P<mark>[#!]))?(?P<number>[0-9]{1,12})")
@@ -88,7 +87,7 @@ def match_entries(connection: sqlite3.Connection, kinds: Collection[str], given:
         return found
     starting, start = "id BETWEEN ? AND ? AND +kind", given.lower()
     if _HASH.fullmatch(start):
-        found += select(_HASHED_KINDS, starting, start, f"{start}g")
+        found += select(HASHED_KINDS, starting, start, f"{start}g")
     if start.startswith("dec-") or set(kinds) == {"decision"}:
         digits = start.removeprefix("dec-")
         found += select(["decision"], starting, f"DEC-{digits}", f"DEC-{digits}g") if digits else []

@@ -41,6 +41,15 @@ def join_conditions(conditions: Iterable[Condition]) -> Condition:
     return Condition(sql or "true", [value for part in parts for value in part.values])
 
 
+def to_chunk_condition(filter: Condition | None) -> Condition:
+    """Turns a condition on `entries` into one on `chunks`."""
+    if not filter:
+        return Condition("true", [])
+    return Condition(
+        f"EXISTS (SELECT * FROM entries WHERE entries.number = entry AND {filter.sql})", filter.values
+    )
+
+
 def find_shards(connection: sqlite3.Connection, filter: Condition | None) -> list[Shard]:
     """Returns the shards that have an entry that passes a condition on `entries`, newest first."""
     shards = list_shards(connection)
@@ -134,8 +143,7 @@ class _ShardSearch:
         if not self.filter:
             return []
         if count < _MANY or (chunks := self._list_passing_chunks(self.filter)) is None:
-            test = f"EXISTS (SELECT * FROM entries WHERE entries.number = entry AND {self.filter.sql})"
-            return [Condition(test, self.filter.values)]
+            return [to_chunk_condition(self.filter)]
         listed = "hit.rowid BETWEEN ? AND ? AND +hit.rowid IN (SELECT value FROM json_each(?))"
         return [Condition(listed, [min(chunks, default=0), max(chunks, default=0), json.dumps(chunks)])]
 

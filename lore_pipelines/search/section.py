@@ -1,6 +1,6 @@
 """The types with which a subject declares its part of the search index."""
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from enum import IntEnum, StrEnum
@@ -16,8 +16,15 @@ DEFAULT_KINDS = ("mail", "issue", "mr", "decision", "interview", "thread")
 """The kinds that `lore search` looks in unless it is told otherwise."""
 KINDS = (*DEFAULT_KINDS, "commit", "changelog", "note", "matter", "task", "document", "project")
 """Every kind of entry. A `thread` is a chat's, and a `note` is a work log's."""
+HASHED_KINDS = ("mail", "commit")
+"""The kinds whose ID is a hash, of which the start is enough."""
 REVERT_CARD = "reverted_request"
 """The kind of the card with which a repository gives the commit that reverted a tracker's merged request."""
+
+
+def expand_kinds(given: Sequence[str]) -> Sequence[str]:
+    """Returns the kinds that a user's choice stands for, in which `all` means every kind."""
+    return KINDS if "all" in given else given
 
 
 class Standing(StrEnum):

@@ -24,9 +24,9 @@ def use_cache(monkeypatch, folder):
     monkeypatch.setattr(constants, "HF_HUB_CACHE", str(folder))
 
 
-def expect_model(monkeypatch, folder, name="ENCODER"):
-    model = replace(getattr(model_files, name), fingerprint=model_files.take_fingerprint(folder))
-    monkeypatch.setattr(model_files, name, model)
+def expect_model(monkeypatch, folder):
+    model = replace(model_files.ENCODER, fingerprint=model_files.take_fingerprint(folder))
+    monkeypatch.setattr(model_files, "ENCODER", model)
 
 
 def make_tensors():

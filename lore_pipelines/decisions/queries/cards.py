@@ -27,7 +27,6 @@ class CardKind(StrEnum):
     DISMISSED = "dismissed_decision"
     ITEM = "repository_item"
     RENAME = "repository_rename"
-    """Has the ID of a merged request of which every commit is undone, and a revert's hash as its body."""
 
 
 @dataclass(frozen=True)

@@ -13,7 +13,7 @@ from lore_pipelines.catalog.ask import ask
 from lore_pipelines.catalog.read import RecordPage, read_record
 from lore_pipelines.catalog.search import search
 from lore_pipelines.search.queries import Filters, Result
-from lore_pipelines.search.section import KINDS
+from lore_pipelines.search.section import KINDS, expand_kinds
 from lore_pipelines.web.parameters import OpenHome, Paging
 
 router = APIRouter(tags=["search"])
@@ -28,7 +28,7 @@ class FilterParameters:
     until: date | None = None
 
     def to_filters(self, kinds: Sequence[str]) -> Filters:
-        return Filters(KINDS if "all" in kinds else kinds, self.author, self.since, self.until, self.project)
+        return Filters(expand_kinds(kinds), self.author, self.since, self.until, self.project)
 
 
 Filtering = Annotated[FilterParameters, Depends()]

@@ -14,7 +14,7 @@ from lore_pipelines.matters.queries.matters import list_matters
 from lore_pipelines.projects.queries.projects import list_projects
 from lore_pipelines.search import queries
 from lore_pipelines.search.queries import Filters, Result
-from lore_pipelines.search.section import KINDS
+from lore_pipelines.search.section import KINDS, expand_kinds
 from lore_pipelines.search.terms import split_query, to_pattern
 from lore_pipelines.serialization import to_json
 from lore_pipelines.web.failures import wants_json
@@ -39,7 +39,7 @@ class SearchQuery(BaseModel):
     """Whether to show the closest passages although none fits."""
 
     def to_filters(self) -> Filters:
-        kinds = KINDS if self.kind == "all" else [self.kind] if self.kind else []
+        kinds = expand_kinds([self.kind] if self.kind else [])
         return Filters(kinds, self.author, self.since, self.until, self.project)
 
 
