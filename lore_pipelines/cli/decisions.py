@@ -8,10 +8,11 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
+from lore_pipelines.cli.decision_output import repo_option, show_decision, show_in_brief
+from lore_pipelines.cli.fields import echo_field
 from lore_pipelines.cli.invocation import open_home
 from lore_pipelines.cli.options import DAY, FOLDER, combine
 from lore_pipelines.cli.output import echo, respond, show_progress
-from lore_pipelines.cli.why import echo_field, repo_option, show_decision, show_in_brief
 from lore_pipelines.decisions.filters import SHALLOW_COMMITS, Scope
 from lore_pipelines.decisions.graph import Decision, DecisionType, SourceKind, Status
 from lore_pipelines.decisions.queries.cards import CardKind, IndexedGraph, open_graph

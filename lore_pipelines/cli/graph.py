@@ -5,9 +5,10 @@ from pathlib import Path
 
 import click
 
+from lore_pipelines.cli.decision_output import repo_option, show_decision, show_in_brief
+from lore_pipelines.cli.fields import echo_field
 from lore_pipelines.cli.invocation import open_home, wants_json
 from lore_pipelines.cli.output import echo, respond
-from lore_pipelines.cli.why import echo_field, repo_option, show_decision, show_in_brief
 from lore_pipelines.decisions.graph import Decision
 from lore_pipelines.decisions.queries.cards import open_graph
 from lore_pipelines.decisions.queries.check import Check, check_change, read_diff, read_plan

@@ -1,24 +1,21 @@
-"""`lore why`, and how a decision is shown."""
+"""`lore why`."""
 
 import re
-from collections.abc import Iterator, Sequence
-from unicodedata import east_asian_width
+from collections.abc import Sequence
 
 import click
 
+from lore_pipelines.cli.decision_output import repo_option, show_decision, show_in_brief
+from lore_pipelines.cli.fields import echo_styled, wrap
 from lore_pipelines.cli.invocation import open_home
-from lore_pipelines.cli.output import echo, get_terminal_width, join_facts, respond, strip_controls
+from lore_pipelines.cli.output import echo, get_terminal_width, join_facts, respond
 from lore_pipelines.cli.passage_output import show_passages
-from lore_pipelines.decisions.graph import Decision, Item
+from lore_pipelines.decisions.graph import Item
 from lore_pipelines.decisions.queries.cards import open_graph
 from lore_pipelines.decisions.queries.trail import Trail
 from lore_pipelines.decisions.queries.why import Why, ask_why
-from lore_pipelines.decisions.source_names import describe_sources
 from lore_pipelines.text.sentences import shorten
 
-repo_option = click.option("--repo", metavar="PATH|NAME", help="The repository, if not the current one.")
-
-_LABEL_WIDTH = 12
 _SHOWN_IN_FULL = 2
 _MAX_TEXT = 330
 
@@ -65,35 +62,6 @@ def _show_why(why: Why) -> None:
         echo(f"\n{note}", dim=True)
 
 
-def show_decision(decision: Decision, *, whole: bool = False) -> None:
-    limit = 10_000 if whole else _MAX_TEXT
-    echo(decision.title, bold=True, color="green" if decision.is_in_force else "yellow")
-    standing, confidence = _describe_standing(decision), f"{decision.confidence}%"
-    echo(f"  {join_facts(decision.id, standing, confidence, decision.author, decision.date)}", dim=True)
-    if decision.choice not in (decision.title, decision.context) and decision.choice not in decision.context:
-        echo_field("Decided", shorten(decision.choice, limit))
-    echo_field("Because", shorten(decision.context, limit))
-    for place, each in enumerate(decision.alternatives[: None if whole else 3]):
-        reason = f": {each.rejected_because}" if each.rejected_because else ""
-        echo_field("" if place else "Instead of", shorten(each.option + reason, limit // 2))
-    costs = [each.cost for each in decision.trade_offs if each.cost]
-    for place, cost in enumerate(costs if whole else costs[:1]):
-        echo_field("" if place else "At a cost", shorten(cost, limit // 2))
-    echo_field("Source", describe_sources(decision))
-
-
-def show_in_brief(decision: Decision) -> None:
-    standing = "" if decision.standing == "active" else f" ({_describe_standing(decision)})"
-    title = shorten(decision.title, max(get_terminal_width() - 30 - len(standing), 30))
-    _echo_styled((f"  {decision.id}  {decision.date or ''!s:10}  ", "dim"), (title, ""), (standing, "yellow"))
-
-
-def _describe_standing(decision: Decision) -> str:
-    successors = [decision.superseded_by] if decision.superseded_by else decision.partly_superseded_by
-    is_replaced = successors and "superseded" in decision.standing
-    return f"{decision.standing} by {', '.join(successors)}" if is_replaced else decision.standing
-
-
 def _show_trail(trail: Trail, *, is_whole: bool) -> None:
     commit, thread = trail.commit, trail.thread
     # Where no decision was found, the commit's own words are the next best thing.
@@ -117,42 +85,13 @@ def _show_trail(trail: Trail, *, is_whole: bool) -> None:
     )
     for place, (label, text, facts) in enumerate(steps, 1):
         margin = f"  {' ' if place == len(steps) else '│'} {'':15}"
-        first, *rest = list(_wrap(text, len(margin))) or [""]
+        first, *rest = list(wrap(text, len(margin))) or [""]
         color = "green" if label == "decided" else ""
-        _echo_styled((f"  ● {label:15}", "green" if color else "blue"), (first, color))
+        echo_styled((f"  ● {label:15}", "green" if color else "blue"), (first, color))
         for line in rest:
-            _echo_styled((margin, "blue"), (line, color))
-        _echo_styled((margin, "blue"), (join_facts(*facts), "dim"))
+            echo_styled((margin, "blue"), (line, color))
+        echo_styled((margin, "blue"), (join_facts(*facts), "dim"))
 
 
 def _describe_item(item: Item) -> tuple[str, Sequence[object]]:
     return f"#{item.number}  {item.title}", [item.author, item.date, item.url]
-
-
-def echo_field(label: str, text: str) -> None:
-    for place, line in enumerate(_wrap(text, _LABEL_WIDTH + 2)):
-        _echo_styled((f"  {'' if place else label:{_LABEL_WIDTH}}", "dim"), (line, ""))
-
-
-def _echo_styled(*pieces: tuple[str, str]) -> None:
-    """Prints one line from pairs of a text and its style, which is a colour, "dim" or empty."""
-    for text, style in pieces:
-        is_dim = style == "dim"
-        click.secho(strip_controls(text), nl=False, dim=is_dim or None, fg=None if is_dim else style or None)
-    click.echo()
-
-
-def _wrap(text: str, margin: int) -> Iterator[str]:
-    """Wraps text as `textwrap` cannot: a Chinese character takes two columns, and a line may end after it."""
-    width = max(get_terminal_width() - margin, 20)
-    # NUL stands for a wide character's second column, and a vertical tab for the possible break after it.
-    padded = "".join(f"{c}\0\v" if east_asian_width(c) in "WF" else c for c in strip_controls(text))
-    line = ""
-    for word in re.findall(r"[^\s\v]+[ \v]*", padded):
-        word = word.replace("\v", "")
-        if line and len(line + word.rstrip()) > width:
-            yield line.replace("\0", "").rstrip()
-            line = ""
-        line += word
-    if line:
-        yield line.replace("\0", "").rstrip()

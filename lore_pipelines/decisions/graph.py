@@ -95,6 +95,15 @@ class Affects:
     removed_files: tuple[str, ...] = ()
 
 
+@dataclass(frozen=True, order=True)
+class Span:
+    """Some consecutive lines of a file, counted from 1."""
+
+    path: str
+    first_line: int
+    last_line: int
+
+
 @dataclass(frozen=True)
 class Decision:
     id: Annotated[str, "`DEC-` and a hash of its first source."]
@@ -125,10 +134,17 @@ class Decision:
     )
     review: Annotated[str | None, "What a person did last: confirmed, edited or added."] = None
     model_id: Annotated[str | None, "The model that read its strongest source, if one did."] = None
+    anchors: Annotated[tuple[Span, ...], "Where the lines that it wrote are today."] = ()
+    surviving_share: Annotated[
+        float | None, "The share of its lines that is left, from 0 to 1. Null if it is tied to no lines."
+    ] = None
+    is_code_gone: Annotated[bool, "Whether it ended because its lines were replaced or deleted."] = False
 
     @property
     def standing(self) -> str:
         """The status to show: a more exact word such as "proposed" if there is one, else `status`."""
+        if self.is_code_gone and not self.superseded_by:
+            return "code gone"
         if self.stated_status in ("proposed", "rejected", "deprecated") and not self.superseded_by:
             return self.stated_status
         is_partial = self.status is Status.ACTIVE and self.partly_superseded_by

@@ -22,6 +22,7 @@ from lore_pipelines.mcp.fields import Answer
 from lore_pipelines.mcp.matters import MatterTools
 from lore_pipelines.mcp.search import SearchTools
 from lore_pipelines.mcp.tracker import TrackerTools
+from lore_pipelines.mcp.why import WhyTools
 from lore_pipelines.serialization import to_json
 from lore_pipelines.text.sentences import squash
 
@@ -55,7 +56,7 @@ def build_server(home: Home, *, read_only: bool = False) -> MCPServer[Any]:
         ask.read,
         search.search,
         search.read_mail,
-        decisions.why,
+        WhyTools(home).why,
         decisions.impact,
         decisions.check,
         tracker.explain,
