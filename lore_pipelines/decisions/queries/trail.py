@@ -8,9 +8,23 @@ from dataclasses import dataclass, replace
 from lore_pipelines.decisions.git.history import Commit
 from lore_pipelines.decisions.graph import Decision, Item, Thread
 from lore_pipelines.decisions.queries.cards import IndexedGraph
+from lore_pipelines.decisions.tracing.changes import Change
 from lore_pipelines.search.queries import Filters, Result, search_index
 
 _MOST_MAIL = 5
+
+
+@dataclass(frozen=True)
+class Reference:
+    """An issue or a pull request that a commit's message names."""
+
+    label: str
+    """As it is written: `#7`, `!7` or `acme/shop#7`."""
+    kind: str
+    """`issue` or `pr`. On GitHub, an issue's address also opens a pull request with that number."""
+    number: int
+    is_closed_by_commit: bool
+    url: str | None
 
 
 @dataclass(frozen=True)
@@ -20,6 +34,22 @@ class CommitSummary:
     body: str
     author: str
     date: datetime.date
+    url: str | None = None
+    references: tuple[Reference, ...] = ()
+
+
+@dataclass(frozen=True, kw_only=True)
+class LineCommit(CommitSummary):
+    """A commit in the history of some lines."""
+
+    change: Change
+    matters: bool
+    """False if it only moved, renamed, annotated or formatted the lines."""
+    path: str
+    """The file in which it left the lines."""
+    line: int
+    code: str
+    """The first of the lines that it touched, as it left it."""
 
 
 @dataclass(frozen=True)

@@ -14,7 +14,7 @@ from lore_pipelines.decisions.graph import Decision, SourceKind
 from lore_pipelines.decisions.queries.cards import IndexedGraph
 from lore_pipelines.decisions.queries.scope import select_repository
 from lore_pipelines.decisions.queries.targets import Target, read_lines, resolve_target
-from lore_pipelines.decisions.queries.trail import Trail, follow_commit
+from lore_pipelines.decisions.queries.trail import LineCommit, Trail, follow_commit
 from lore_pipelines.search.queries import Filters, search_index
 from lore_pipelines.text.reasons import Reason, phrase
 
@@ -45,6 +45,12 @@ class Why:
     notes: tuple[Reason, ...] = ()
     passages: tuple[Passage, ...] = ()
     """For words: what `lore ask` finds in the repository and its tracker."""
+    origin: LineCommit | None = None
+    """For lines: the commit that brought what they do today."""
+    history: tuple[LineCommit, ...] = ()
+    """For lines: the commits that touched them, newest first. The origin is one of them."""
+    comment: str | None = None
+    """For lines: the comment above or beside them, or a function's docstring."""
 
 
 def ask_why(graph: IndexedGraph, text: str, limit: int = 10) -> Why:
