@@ -256,6 +256,7 @@ class Item:
     files: Annotated[tuple[str, ...], "The files that a pull request is about."] = ()
     issues: Annotated[tuple[str, ...], "The issues that it closes, or else those that it mentions."] = ()
     thread: Annotated[Thread | None, "The note that settled its discussion, if one did."] = None
+    notes: Annotated[int, "How many notes people wrote on it, in all of its threads."] = 0
 
     @property
     def number(self) -> int:
