@@ -15,7 +15,7 @@ from lore_pipelines.tracker.queries import find_entity
 _TYPES = {"issues": "issue", "issue": "issue", "mrs": "mr", "mr": "mr", "prs": "mr", "pr": "mr"}
 # The JSON fields of each section.
 _SECTIONS = {
-    "entity": ("entity",),
+    "entity": ("entity", "ending"),
     "key_decisions": ("outcome", "key_decisions", "more_decisions", "hint"),
     "activity": ("activity",),
     "open_threads": ("open_threads",),

@@ -72,3 +72,29 @@ class Related:
     """The title, state and URL are null for an item of a project that Lore does not read."""
     state: str | None
     url: str | None
+
+
+@dataclass(frozen=True)
+class Ending:
+    """How an item that is no longer open came to its end. It rests on the tracker's facts, not on a model."""
+
+    how: str
+    """`merged` (a merged request), `commit` (a commit with no request), `duplicate`, `comment` (the closing
+    comment) or `closed` (nothing says why)."""
+    item_id: str | None = None
+    """The merged request, the commit's hash or the original of a duplicate. For `comment` and `closed`, the
+    request that took the place of one that was not merged, if it is known."""
+    quote: str | None = None
+    """The words that say why, exactly as they were written."""
+    url: str | None = None
+    """The address of `item_id`, or of the comment if `how` is `comment`."""
+    title: str | None = None
+    """The title of `item_id`, if Lore has read that item."""
+    actor: str | None = None
+    """Who wrote `quote`, or else who closed or merged the item."""
+    date: str | None = None
+    """When the item was last closed or merged."""
+    resolution: str | None = None
+    """The tracker's own word for it, such as `not_planned` or `won't fix`."""
+    note_id: str | None = None
+    """The note that `quote` is from."""

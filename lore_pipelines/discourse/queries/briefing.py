@@ -2,14 +2,14 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from lore_pipelines.config.file import read_config_json
 from lore_pipelines.discourse.cards import THREAD, Quote, ThreadAnalysis, ThreadCard
 from lore_pipelines.errors import ConfigError
 from lore_pipelines.home import Home
-from lore_pipelines.tracker.cards import HISTORY, Entity, Happening, NotedChange, Related
+from lore_pipelines.tracker.cards import HISTORY, Ending, Entity, Happening, NotedChange, Related
 
 _SETTLED_TYPES = ("decision", "question_answered", "consensus")
 _HEURISTIC_CONFIDENCE = 0.5
@@ -71,6 +71,8 @@ class Activity:
 @dataclass(frozen=True)
 class Briefing:
     entity: Entity
+    ending: Ending | None
+    """How the item ended, or None while it is open."""
     outcome: KeyDecision | None
     """The decision of the item's own conversation, if there is one."""
     key_decisions: list[KeyDecision]
@@ -109,6 +111,7 @@ def build_briefing(home: Home, entity: Entity, *, since: str = "") -> Briefing:
     aim = "take in the newer notes" if findings else "populate the key decisions"
     return Briefing(
         entity=entity,
+        ending=_read_ending(entity, history),
         outcome=own[0] if own else None,
         key_decisions=decisions,
         hint=f"Run 'lore enrich discussions' to {aim}." if is_enriching and needs_analysis else None,
@@ -117,6 +120,19 @@ def build_briefing(home: Home, entity: Entity, *, since: str = "") -> Briefing:
         related=[Related(**each) for each in history["related"]],
         timeline=[each for each in timeline if (each.timestamp or "") >= since],
     )
+
+
+def _read_ending(entity: Entity, history: dict[str, Any]) -> Ending | None:
+    if found := history.get("ending"):
+        return Ending(**found)
+    if entity.state == "open":
+        return None
+    # An index that an earlier release wrote has no endings until the next sync.
+    ending = Ending(
+        "closed", None, None, entity.url, None, entity.closed_by, entity.closed_at, entity.resolution
+    )
+    is_merged = entity.state == "merged"
+    return replace(ending, how="merged", item_id=entity.id, title=entity.title) if is_merged else ending
 
 
 def _read_settings(home: Home) -> tuple[bool, float]:
