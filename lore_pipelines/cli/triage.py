@@ -39,6 +39,7 @@ def _enum_option(enum: type[StrEnum], *names: str, help: str) -> Callable[[Comma
 )
 @_enum_option(ItemType, "--type", "item_type", help="List only items of this type.")
 @_enum_option(EntityType, "--kind", "entity_type", help="List only issues, or only merge requests.")
+@click.option("--upkeep/--no-upkeep", default=None, help="List only upkeep, or leave it out.")
 def triage_command(
     project: str | None, out: Path | None, delta: bool, limit: int | None, **filters: Any
 ) -> None:
@@ -96,6 +97,7 @@ def duplicates_command(project: str | None) -> None:
 @_enum_option(Severity, "--severity", help="How much harm the problem does.")
 @_enum_option(Tone, "--tone", help="The tone of the item's author.")
 @_enum_option(Actionability, "--actionability", help="Whether the item says enough to start work.")
+@click.option("--upkeep/--no-upkeep", default=None, help="Whether it is upkeep, such as an editorial fix.")
 def set_command(item: str, project: str | None, **values: Any) -> None:
     """Correct an item's values. Yours override labels and models until `lore triage reset`."""
     found = _read_item(item, project).item

@@ -34,7 +34,7 @@ def show_overview(overview: Overview) -> None:
     prefix = overview.projects[0].project if len(overview.projects) == 1 else ""
     for place, row in enumerate(overview.items, 1):
         echo(f"\n{place:2}. {row.id.removeprefix(prefix)} {squash(row.title)}", bold=True)
-        kind = f"{row.item_type}, " if row.item_type else ""
+        kind = f"{name}, " if (name := descriptions.name_kind(row)) else ""
         echo_wrapped(f"{kind}priority {row.priority}: {descriptions.explain_rank(row)}", 4, dim=True)
         echo_wrapped(f"→ {row.next_step}", 4)
     if overview.patterns:
@@ -79,9 +79,9 @@ def show_item(triage: ItemTriage) -> None:
         for reason in row.reasons:
             echo(f"  {reason.points:+3}  {reason.text}")
         echo_wrapped(f"→ {row.next_step}", 2)
-    if triage.relationships:
+    if related := descriptions.list_related(triage):
         echo("\nRelationships", bold=True)
-    for each in triage.relationships:
+    for each in related:
         why = descriptions.explain_relation(each)
         relation = f"{descriptions.RELATION_NAMES[each.relation]} {_format_brief(each, row.project)}"
         echo_wrapped(f"{relation}: {why}" if why else relation, 2)

@@ -14,11 +14,11 @@ CueName = Literal[
     "ignore", "bug", "feature", "question", "support", "meta", "security", "critical", "high", "workaround",
     "low", "frustrated", "enthusiastic", "confused", "blocked", "unblocked", "needs_info", "steps",
     "environment", "expected", "goal", "means", "obstacle", "cause", "approach", "edge_case", "tests",
-    "untested", "creep", "partial", "approval", "objection",
+    "untested", "creep", "partial", "approval", "objection", "upkeep", "upkeep_verb", "upkeep_remark",
 ]  # fmt: skip
 LabelMeaning = Literal[
     "bug", "feature", "question", "support", "meta", "critical", "high", "medium", "low", "needs_info",
-    "blocked", "security", "declined",
+    "blocked", "security", "declined", "upkeep",
 ]  # fmt: skip
 
 

@@ -86,7 +86,8 @@ def _describe_decision(decision: KeyDecision) -> Answer:
 
 def _describe_item(item: TriageItem) -> Answer:
     return {
-        **pick(item, "id", "title", "item_type", "severity", "priority", "duplicate_of", "next_step", "url"),
+        **pick(item, "id", "title", "item_type", "upkeep", "severity", "priority", "duplicate_of"),
+        **pick(item, "next_step", "url"),
         "why": [reason.text for reason in item.reasons[:4]],
     }
 
@@ -100,5 +101,6 @@ def _describe_in_full(triage: queries.ItemTriage) -> Answer:
         "need": cut(item.need),
         "evidence": [{"claim": each.claim, "quote": cut(each.quote, 200)} for each in item.evidence],
         **take("relationships", related, 15),
+        **take("duplicates", [pick(each, "id", "title", "state", "basis") for each in triage.duplicates], 15),
         "similar": [pick(each, "id", "title", "state", "is_duplicate") for each in triage.candidates[:3]],
     }

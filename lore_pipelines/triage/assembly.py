@@ -21,11 +21,12 @@ from lore_pipelines.triage.item_context import ItemContext
 from lore_pipelines.triage.labels import LabelReader
 from lore_pipelines.triage.next_step import choose_step
 from lore_pipelines.triage.patterns import SAME_TOPIC, find_opportunities, find_patterns
-from lore_pipelines.triage.precedence import apply_precedence, inherit_from_issue, make_row
+from lore_pipelines.triage.precedence import apply_precedence, inherit_from_issue, inherit_upkeep, make_row
 from lore_pipelines.triage.priority import list_reasons, sum_points
 from lore_pipelines.triage.records import Candidate, Change, Intent, ProjectTriage, Relationship, TriageItem
 from lore_pipelines.triage.relationships import assess_fit, infer_relationships
 from lore_pipelines.triage.table_scan import scan
+from lore_pipelines.triage.upkeep import find_upkeep
 
 
 @dataclass(frozen=True)
@@ -101,8 +102,11 @@ def _triage(
     rows = _make_rows(project, corrections)
     rows |= {each.item_id: replace(rows[each.item_id], duplicate_of=each.other_id) for each in duplicates}
     relationships = _find_relationships(project, rows, duplicates)
+    fixed = defaultdict(list)
     for fix in (each for each in relationships if each.fit):
         rows[fix.item_id] = inherit_from_issue(rows[fix.item_id], rows[fix.other_id])
+        fixed[fix.item_id].append(rows[fix.other_id])
+    rows |= {id: inherit_upkeep(rows[id], issues) for id, issues in fixed.items()}
     ranked = _rank(project, rows, relationships)
     closed = [row for row in rows.values() if row.state is not State.OPEN]
     rows = {row.id: row for row in ranked + closed}
@@ -128,7 +132,8 @@ def _make_rows(project: _Project, corrections: Mapping[str, Correction]) -> dict
     }
     rows = {}
     for id, item in project.items.items():
-        row = make_row(item, project.intents.get(id), project.history)
+        upkeep = find_upkeep(item, project.labels, project.cues)
+        row = make_row(item, project.intents.get(id), project.history, upkeep)
         labels, correction = project.labels.read(item.labels), corrections.get(id, Correction())
         rows[id] = apply_precedence(row, labels, correction, blockers.get(id))
     return rows

@@ -1,7 +1,7 @@
 """Stores people's corrections of an item and their verdicts on duplicates. No later run undoes them."""
 
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime
 
@@ -16,7 +16,13 @@ from lore_pipelines.triage.enums import Actionability, ItemType, Severity, Tone
 from lore_pipelines.triage.records import TriageItem
 from lore_pipelines.triage.tables import duplicate_verdicts, triage_corrections
 
-_FIELDS = {"item_type": ItemType, "severity": Severity, "tone": Tone, "actionability": Actionability}
+_FIELDS: Mapping[str, Callable[[str], object]] = {
+    "item_type": ItemType,
+    "severity": Severity,
+    "tone": Tone,
+    "actionability": Actionability,
+    "upkeep": lambda stored: stored == str(True),
+}
 
 
 @dataclass(frozen=True)
@@ -27,10 +33,11 @@ class Correction:
     severity: Severity | None = None
     tone: Tone | None = None
     actionability: Actionability | None = None
+    upkeep: bool | None = None
 
     @property
-    def given(self) -> dict[str, str]:
-        return {name: value for name, value in vars(self).items() if value}
+    def given(self) -> dict[str, str | bool]:
+        return {name: value for name, value in vars(self).items() if value is not None}
 
 
 @dataclass(frozen=True)
@@ -60,10 +67,11 @@ def read_verdicts(home: Home) -> Sequence[Verdict]:
 def correct_item(home: Home, item_id: str, correction: Correction) -> None:
     """Stores a correction. Earlier corrections of the item's other fields are kept."""
     if not correction.given:
-        raise UsageError("Nothing was given to set", "Give --type, --severity, --tone or --actionability.")
+        advice = "Give --type, --severity, --tone, --actionability, --upkeep or --no-upkeep."
+        raise UsageError("Nothing was given to set", advice)
     now = datetime.now(UTC)
     rows = [
-        {"item_id": item_id, "field": name, "value": value, "corrected_at": now}
+        {"item_id": item_id, "field": name, "value": str(value), "corrected_at": now}
         for name, value in correction.given.items()
     ]
     with home.ledger.write() as connection:

@@ -60,6 +60,10 @@ class Cues:
                 found.update(name for _, names in matches for name in names)
         return frozenset(found - {IGNORE})
 
+    def find_at_start(self, text: str) -> frozenset[str]:
+        """Returns the name of each list that has a phrase with which the text begins."""
+        return frozenset(name for _, names in _walk(self._root, split_words(text), 0) for name in names)
+
     def _add(self, phrase: str, name: str) -> None:
         node = self._root
         for word in [each for part in phrase.split(_GAP) for each in (_GAP, *split_words(part))][1:]:

@@ -19,6 +19,7 @@ RELATION_NAMES = {
     "fixed_by": "Addressed by",
     "duplicate_of": "Duplicate of",
     "duplicated_by": "Duplicated by",
+    "duplicate_with": "Has the same original as",
     "competes_with": "Competes with",
     "blocks": "Blocks",
     "blocked_by": "Blocked by",
@@ -33,6 +34,11 @@ def humanize(value: str) -> str:
     return value.replace("_", " ")
 
 
+def name_kind(row: TriageItem) -> str | None:
+    """Returns what an item is listed and counted as. Upkeep is neither a bug nor a feature."""
+    return "upkeep" if row.upkeep else row.item_type
+
+
 def explain_rank(row: TriageItem) -> str:
     against = "; ".join(each.text for each in row.reasons if each.points < 0)
     in_favour = "; ".join(each.text for each in row.reasons if each.points > 0)
@@ -41,6 +47,11 @@ def explain_rank(row: TriageItem) -> str:
 
 def explain_relation(related: Related) -> str:
     return f"{related.fit} fit: {related.detail}" if related.fit else related.detail
+
+
+def list_related(triage: ItemTriage) -> list[Related]:
+    """Returns every duplicate, and then the other relationships."""
+    return list(dict.fromkeys((*triage.duplicates, *triage.relationships)))
 
 
 def list_similar(triage: ItemTriage) -> list[Nearby]:
@@ -70,5 +81,7 @@ def list_findings(row: TriageItem) -> Iterator[tuple[str, str, str]]:
         shown = ["set by a person"] if field in row.corrected else []
         shown += [quote for quote in quotes[claim] if quote not in (value or "")]
         yield humanize(claim).capitalize(), value or "unknown", " / ".join(shown)
+    by_person = "set by a person" if "upkeep" in row.corrected else ""
+    yield "Upkeep", "yes" if row.upkeep else "no", row.upkeep_evidence or by_person
     if row.missing:
         yield "Missing", name_missing(row.missing), ""

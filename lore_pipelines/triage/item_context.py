@@ -33,6 +33,12 @@ class ItemContext:
         is_marked = not {"wip", "poc", "draft"}.isdisjoint(words[:1] + words[-1:])
         return self.is_merge_request and (self.item.draft or is_marked)
 
+    @property
+    def is_routine(self) -> bool:
+        """Whether it is upkeep to which no label or person has given a severity."""
+        is_rated = self.labels.severity or self.labels.security or "severity" in self.row.corrected
+        return self.row.upkeep and not is_rated
+
     def list_targets(self, relation: RelationKind, state: State | None = None) -> list[TriageItem]:
         """Returns the items that this one points to, such as the issues that it blocks."""
         return _select(self.outward, relation, state)

@@ -15,6 +15,7 @@ E = TypeVar("E", bound=StrEnum)
 _PREFIX = re.compile(
     r"(?:type|kind|category|class|issue|is|status|state|triage|priority|prio|severity|sev|impact|[ctkisp]|类型|状态|优先级)"
 )
+_AREA = re.compile(r"area|a|component|topic|scope")
 _SUFFIX = re.compile(r" (?:priority|severity)$")
 _EMOJI_CODE = re.compile(r"(?<!\w):\w+:")
 
@@ -33,6 +34,7 @@ class LabelMeanings:
     security: str | None
     declined: str | None
     """A label such as `wontfix`."""
+    upkeep: str | None
 
 
 class LabelReader:
@@ -54,6 +56,7 @@ class LabelReader:
                 _choose(Actionability, found),
                 found.get("security"),
                 found.get("declined"),
+                found.get("upkeep"),
             )
         return self._cache[labels]
 
@@ -66,6 +69,8 @@ class LabelReader:
         first, _, rest = words.partition(" ")
         if _PREFIX.fullmatch(first):
             return self._shipped.get(rest)
+        if _AREA.fullmatch(first) and self._shipped.get(rest) == "upkeep":
+            return "upkeep"
         # A label such as `P1-high` is known by its first part.
         return self._shipped.get(first) if re.fullmatch(r"p\d", first) else None
 

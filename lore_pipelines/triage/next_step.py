@@ -92,6 +92,8 @@ def _advise_on_issue(context: ItemContext) -> Iterator[Step]:
 
 def _advise_by_type(context: ItemContext) -> Step:
     row, item = context.row, context.item
+    if context.is_routine and not item.assignees:
+        return "fix", reasons.TIDY()
     if row.item_type is None:
         return "read", reasons.READ()
     if row.severity is enums.Severity.CRITICAL and not item.assignees:
@@ -125,5 +127,5 @@ def _advise_on_merge_request(context: ItemContext) -> Iterator[Step]:
         yield "split", reasons.SPLIT()
     if activity.waiting_for is WaitingFor.PROJECT:
         yield "review", reasons.REVIEW_AGAIN()
-    is_untested = change and change.tests is enums.Tests.NONE
+    is_untested = change and change.tests is enums.Tests.NONE and not context.row.upkeep
     yield "review", reasons.REVIEW_UNTESTED() if is_untested else reasons.REVIEW()

@@ -40,12 +40,12 @@ def _find_repeated_bugs(
     rows: Mapping[str, TriageItem], relationships: Sequence[Relationship]
 ) -> Iterator[Pattern]:
     groups = defaultdict(list)
-    for each in (each for each in relationships if each.relation is RelationKind.DUPLICATE_OF):
+    for each in (each for each in relationships if rows[each.item_id].duplicate_of == each.other_id):
         groups[each.other_id].append(each)
     for canonical_id, links in groups.items():
         canonical, copies = rows[canonical_id], [rows[each.item_id] for each in links]
         still_open = [each for each in copies if each.state is State.OPEN]
-        if still_open and any(each.item_type is ItemType.BUG for each in (canonical, *copies)):
+        if still_open and any(e.item_type is ItemType.BUG and not e.upkeep for e in (canonical, *copies)):
             action = (
                 f"Keep {cite(canonical)}, and close {cite(*still_open)} with a reference to it."
                 if canonical.state is State.OPEN
@@ -105,7 +105,7 @@ _RULES = (
     ),
     _Rule(
         OpportunityKind.RELIABILITY_GAP,
-        lambda row: row.item_type is ItemType.BUG and not row.duplicate_of,
+        lambda row: row.item_type is ItemType.BUG and not (row.duplicate_of or row.upkeep),
         3,
         "{count} separate bugs were reported here. Look for a common weakness, and test for it.",
     ),

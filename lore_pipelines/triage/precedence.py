@@ -1,5 +1,6 @@
 """Decides an item's values: a person's correction outranks a label, which outranks the model's answer."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 
 from lore_pipelines.tracker.records import TrackerItem
@@ -34,7 +35,10 @@ def apply_precedence(
         if labelled:
             row = _override(row, name, labelled.value, f"label: {labelled.label}")
     for name, value in correction.given.items():
-        row = _override(row, name, value, None)
+        if isinstance(value, bool):
+            row = replace(row, upkeep=value, upkeep_evidence=None)
+        else:
+            row = _override(row, name, value, None)
     if correction.item_type or labels.item_type:
         row = replace(row, type_basis=Basis.PERSON if correction.item_type else Basis.TRACKER, confidence=1.0)
     return replace(row, corrected=tuple(correction.given))
@@ -56,6 +60,13 @@ def inherit_from_issue(pull: TriageItem, issue: TriageItem) -> TriageItem:
     return replace(_override(pull, "item_type", issue.item_type, quote), confidence=issue.confidence)
 
 
+def inherit_upkeep(pull: TriageItem, issues: Sequence[TriageItem]) -> TriageItem:
+    """Makes a merge request upkeep if all the issues that it fixes are."""
+    if pull.upkeep or "upkeep" in pull.corrected or not all(each.upkeep for each in issues):
+        return pull
+    return replace(pull, upkeep=True, upkeep_evidence=f"fixes #{issues[0].iid}")
+
+
 def _override(row: TriageItem, name: str, value: str, quote: str | None) -> TriageItem:
     """Sets a field, and drops the evidence that supported a different value."""
     claim, agrees = _CLAIMS[name], getattr(row, name) == value
@@ -64,8 +75,8 @@ def _override(row: TriageItem, name: str, value: str, quote: str | None) -> Tria
     return replace(row, **{name: value}, evidence=evidence)  # type: ignore[arg-type]
 
 
-def make_row(item: TrackerItem, intent: Intent | None, history: History) -> TriageItem:
-    """Makes an item's row from the model's answer alone. Without an answer, the findings are empty."""
+def make_row(item: TrackerItem, intent: Intent | None, history: History, upkeep: str | None) -> TriageItem:
+    """Makes an item's row from the model's answer and the evidence of upkeep. Either may be missing."""
     return TriageItem(
         id=item.id,
         project=item.project,
@@ -90,4 +101,6 @@ def make_row(item: TrackerItem, intent: Intent | None, history: History) -> Tria
         change=intent.change if intent else None,
         evidence=intent.evidence if intent else (),
         model_id=intent.model_id if intent else None,
+        upkeep=upkeep is not None,
+        upkeep_evidence=upkeep,
     )

@@ -11,6 +11,7 @@ from lore_pipelines.triage.item_context import ItemContext, cite
 from lore_pipelines.triage.records import Reason
 
 _POINTS = {Severity.CRITICAL: 60, Severity.HIGH: 38, Severity.MEDIUM: 22, Severity.LOW: 10, None: 10}
+_UPKEEP_POINTS = 2
 _RECENT_POINTS = 16
 _HALF_LIFE_DAYS = 30
 _WAITING_DAYS = 120
@@ -31,9 +32,11 @@ def sum_points(factors: tuple[Reason, ...]) -> int:
 
 def _weigh_harm(context: ItemContext) -> Iterator[Reason]:
     row = context.row
-    fixed = context.list_targets(RelationKind.FIXES, State.OPEN)
+    fixed = [each for each in context.list_targets(RelationKind.FIXES, State.OPEN) if not each.upkeep]
     worst = max([row, *fixed], key=lambda each: _POINTS[each.severity])
-    if worst is row:
+    if worst is row and context.is_routine:
+        yield Reason("upkeep", _UPKEEP_POINTS, "", reasons.UPKEEP())
+    elif worst is row:
         text = reasons.SEVERITY(severity=Term(row.severity)) if row.severity else reasons.UNREAD()
         yield Reason("severity", _POINTS[row.severity], row.severity or "", text)
     else:
@@ -41,7 +44,7 @@ def _weigh_harm(context: ItemContext) -> Iterator[Reason]:
         yield Reason("inherited_severity", _POINTS[worst.severity], worst.severity or "", text)
     if label := context.labels.security:
         yield Reason("security", 10, label, reasons.LABELLED(label=label))
-    if row.item_type is ItemType.BUG:
+    if row.item_type is ItemType.BUG and not row.upkeep:
         yield Reason("bug", 5, "", reasons.BUG_FIX() if context.is_merge_request else reasons.BUG())
     if milestone := context.item.milestone:
         yield Reason("milestone", 10, milestone, reasons.PLANNED(milestone=milestone))
@@ -90,7 +93,7 @@ def _weigh_reports(context: ItemContext) -> Iterator[Reason]:
         yield Reason("duplicated", min(6 * len(copies), 24), str(reports), reasons.REPORTED(count=reports))
     if originals := context.list_targets(RelationKind.DUPLICATE_OF, State.OPEN):
         # The canonical issue represents its duplicates, so they sink to the end of the list.
-        points = -_POINTS[context.row.severity] - 10
+        points = -(_UPKEEP_POINTS if context.is_routine else _POINTS[context.row.severity]) - 10
         yield Reason("duplicate", points, cite(*originals), reasons.DUPLICATE(items=cite(*originals)))
     if years := (context.activity.age_days or 0) // 365:
         yield Reason("known", -min(4 * years, 12), str(years), reasons.KNOWN(count=years))

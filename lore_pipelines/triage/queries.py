@@ -3,7 +3,7 @@
 import re
 from collections import defaultdict
 from collections.abc import Collection, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import TypeVar
 
 import pyarrow as pa
@@ -65,6 +65,9 @@ class ItemTriage:
     relationships: tuple[Related, ...]
     candidates: tuple[Nearby, ...]
     patterns: tuple[Pattern, ...]
+    duplicates: tuple[Related, ...] = ()
+    """Every duplicate, whoever marked it: the original (`duplicate_of`), this item's copies (`duplicated_by`),
+    and the other copies of its original (`duplicate_with`)."""
 
 
 @dataclass(frozen=True)
@@ -88,6 +91,7 @@ def list_ranked(
     *,
     entity_type: EntityType | None = None,
     item_type: ItemType | None = None,
+    upkeep: bool | None = None,
     limit: int | None = None,
     offset: int = 0,
 ) -> list[TriageItem]:
@@ -95,6 +99,7 @@ def list_ranked(
     data = _read(home, records.TRIAGE_ITEMS, project)
     for column, value in {"state": State.OPEN, "entity_type": entity_type, "item_type": item_type}.items():
         data = keep_rows(data, column, [value.value]) if value else data
+    data = data if upkeep is None else keep_rows(data, "upkeep", [upkeep])
     keys = [("priority", "descending"), ("rank", "ascending"), ("project", "ascending")]
     order = compute.sort_indices(data, keys)
     return records.TRIAGE_ITEMS.to_records(data.take(order.slice(min(offset, len(order)), limit)))
@@ -133,8 +138,11 @@ def read_items(home: Home, item_ids: Collection[str]) -> list[ItemTriage]:
     inward = records.RELATIONSHIPS.to_records(keep_rows(relationships, "other_id", item_ids))
     data = keep_rows(_read(home, records.CANDIDATES), "iid", {item.iid for item in items})
     candidates = records.CANDIDATES.to_records(keep_rows(data, "project", {item.project for item in items}))
+    marked = keep_rows(relationships, "relation", [RelationKind.DUPLICATE_OF.value])
+    originals = {item.duplicate_of for item in items if item.duplicate_of}
+    copies = records.RELATIONSHIPS.to_records(keep_rows(marked, "other_id", originals))
     others = {id for each in candidates for id in each.item_ids}
-    others.update(id for each in (*outward, *inward) for id in (each.item_id, each.other_id))
+    others.update(id for each in (*outward, *inward, *copies) for id in (each.item_id, each.other_id))
     named = keep_rows(everything.select([*_BRIEF, "duplicate_of"]), "id", others)
     briefs, canonical = _to_briefs(named), dict(records.TRIAGE_ITEMS.to_tuples(named, ["id", "duplicate_of"]))
     related, nearby, patterns = _group_related(outward, inward, briefs), defaultdict(list), defaultdict(list)
@@ -148,8 +156,15 @@ def read_items(home: Home, item_ids: Collection[str]) -> list[ItemTriage]:
     for pattern in list_patterns(home):
         for id in pattern.item_ids:
             patterns[id].append(pattern)
+    copies_of = _group_related((), copies, briefs)
     return [
-        ItemTriage(item, tuple(related[item.id]), tuple(nearby[item.id]), tuple(patterns[item.id]))
+        ItemTriage(
+            item,
+            tuple(related[item.id]),
+            tuple(nearby[item.id]),
+            tuple(patterns[item.id]),
+            _list_duplicates(item, related[item.id], copies_of),
+        )
         for item in items
     ]
 
@@ -191,8 +206,25 @@ def _read(
 ) -> pa.Table:
     parts = [home.lake.read_arrow(table, name, columns) for name in home.lake.list_partitions(table)]
     empty = pa.Table.from_batches([], table.schema)
+    if table is records.TRIAGE_ITEMS and columns is None:
+        parts = list(map(_add_upkeep, parts))
     data = pa.concat_tables(parts or [empty], promote_options="default")
     return data if project is None else keep_rows(data, "project", [list_projects(home, project)[0].project])
+
+
+def _add_upkeep(items: pa.Table) -> pa.Table:
+    """Release 0.1.0 stored no `upkeep`, and its rows are read until the next sync."""
+    has_it = "upkeep" in items.column_names
+    return items if has_it else items.append_column("upkeep", pa.repeat(False, len(items)))
+
+
+def _list_duplicates(
+    item: TriageItem, related: Sequence[Related], copies_of: Mapping[str, Sequence[Related]]
+) -> tuple[Related, ...]:
+    direct = [each for each in related if each.relation in ("duplicate_of", "duplicated_by")]
+    named = {item.id, *(each.id for each in direct)}
+    siblings = [each for each in copies_of.get(item.duplicate_of or "", ()) if each.id not in named]
+    return (*direct, *(replace(each, relation="duplicate_with") for each in siblings))
 
 
 def _to_briefs(data: pa.Table) -> dict[str, Brief]:

@@ -6,6 +6,7 @@ from lore_pipelines.text.reasons import define, define_plural
 SEVERITY = define("triage.severity", "{severity} severity")
 UNREAD = define("triage.unread", "not read yet")
 INHERITED_SEVERITY = define("triage.inherited_severity", "fixes an issue of {severity} severity")
+UPKEEP = define("triage.upkeep", "upkeep")
 LABELLED = define("triage.labelled", "labelled {label}")
 BUG = define("triage.bug", "a bug")
 BUG_FIX = define("triage.bug_fix", "a bug fix")
@@ -58,6 +59,7 @@ AWAIT_ANSWER = define("triage.await_answer", "Wait for the author's answer.")
 ADDRESS_NEED = define(
     "triage.address_need", "Answer the need behind the request, which may not take what is asked for."
 )
+TIDY = define("triage.tidy", "Make the change when there is time, or close it.")
 READ = define("triage.read", "Read it, or run `lore enrich issues`.")
 CONFIRM = define("triage.confirm", "Confirm it today, and give it an owner.")
 FOLLOW_UP = define("triage.follow_up", "Ask {names} how it is going.")

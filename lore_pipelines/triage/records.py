@@ -27,6 +27,7 @@ _ATTEMPTED_SOLUTION = "What is asked for, if that is only a means to the need."
 _MISSING = "The information that the author still has to give."
 _CHANGE = "What a merge request changes, and why. Null for an issue."
 _EVIDENCE = "The quotations that support the findings."
+_UPKEEP = "Whether it is upkeep, such as an editorial fix, CI or a refactoring, whatever its `item_type`."
 _MODEL_ID = "The model that read the item."
 
 
@@ -176,6 +177,8 @@ class TriageItem:
     reasons: Annotated[tuple[Reason, ...], "The reasons for the priority, most points first."] = ()
     next_action: Annotated[str, "The kind of next step, such as `merge` or `ask`."] = "none"
     next_step: Annotated[ReasonText, "What to do next. Empty once the item is closed."] = NO_REASON
+    upkeep: Annotated[bool, _UPKEEP] = False
+    upkeep_evidence: Annotated[str | None, "The label, words or path that show it to be upkeep."] = None
 
 
 @dataclass(frozen=True)

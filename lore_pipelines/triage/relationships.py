@@ -51,9 +51,13 @@ def infer_relationships(
     links: Sequence[Link],
     candidates: Sequence[Candidate],
 ) -> Iterator[Relationship]:
-    """Yields every relationship other than fixes and duplicates, the most informative kind first."""
+    """Yields every relationship other than fixes and groups of duplicates, the most informative kind first."""
+    issues = {id for id, row in rows.items() if row.entity_type is EntityType.ISSUE}
     for link in links:
-        if link.relation is Relation.BLOCKS:
+        # Groups hold only one project's issues, but a tracker also marks merge requests and other projects.
+        if link.relation is Relation.DUPLICATES and not {link.item_id, link.target_id} <= issues:
+            yield Relationship(link.item_id, RelationKind.DUPLICATE_OF, link.target_id, Basis.TRACKER)
+        elif link.relation is Relation.BLOCKS:
             yield Relationship(link.item_id, RelationKind.BLOCKS, link.target_id, Basis.TRACKER)
     for (first, second), basis, detail in _find_competitors(rows, fixes, candidates):
         yield Relationship(first, RelationKind.COMPETES_WITH, second, basis, detail)

@@ -109,7 +109,7 @@ class _Pages:
         yield _make_section("Patterns", map(self._describe_pattern, patterns))
         yield _make_section("Opportunities", map(self._describe_opportunity, opportunities))
         yield "## By type and severity"
-        counts = Counter((row.item_type or "not read", row.severity) for row in ranked)
+        counts = Counter((descriptions.name_kind(row) or "not read", row.severity) for row in ranked)
         kinds = sorted({kind for kind, _ in counts})
         table = ([kind, *(counts[kind, each] for each in Severity)] for kind in kinds)
         yield make_table(["Type", *Severity], table)
@@ -129,7 +129,7 @@ class _Pages:
             yield make_table(["Points", "Because"], ((f"{each.points:+}", each.text) for each in row.reasons))
             yield "## Next step"
             yield escape(row.next_step)
-        yield _make_section("Relationships", self._list_relationships(triage.relationships))
+        yield _make_section("Relationships", self._list_relationships(descriptions.list_related(triage)))
         if triage.patterns:
             yield _make_section("Patterns", map(self._describe_pattern, triage.patterns))
         if similar := descriptions.list_similar(triage):
@@ -158,7 +158,7 @@ class _Pages:
                 facts = vars(change) | {"edge_cases": edge_cases, "author": pull.standing}
                 lines = (f"{humanize(name).capitalize()}: {escape(text)}" for name, text in facts.items())
                 yield _make_section(f"What {self._link(pull.id)} teaches", lines)
-        yield _make_section("Relationships", self._list_relationships(triage.relationships))
+        yield _make_section("Relationships", self._list_relationships(descriptions.list_related(triage)))
 
     def render_opportunity(self, opportunity: Opportunity, rows: Sequence[TriageItem]) -> Iterator[str]:
         yield f"# {humanize(opportunity.kind).capitalize()}: {escape(opportunity.topic)}"

@@ -129,7 +129,7 @@ TRIAGE = Stage(
     ),
     fingerprint=_fingerprint_triage,
     build=_build_triage,
-    version=3,
+    version=4,
     increment=Increment(_list_triage_keys, _update_triage, is_exact=False),
 )
 STAGES = (DUPLICATE_CANDIDATES, ITEM_INTENT, TRIAGE)

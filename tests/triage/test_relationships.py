@@ -100,3 +100,21 @@ def test_questions_on_one_topic_point_to_a_gap_in_the_documentation(triage, lore
     assert lore.sql("SELECT kind, topic, len(item_ids) AS n FROM triage_opportunities") == [
         {"kind": "documentation_gap", "topic": "calibrate, gauge", "n": 2}
     ]
+
+
+def test_each_member_of_a_group_shows_all_its_duplicates_whoever_marked_them(triage, lore):
+    elsewhere = issue(5, "Rattle", "Duplicate of acme/valve#9")
+    pulls = [pull(6, "Oil it"), pull(7, "Grease it", "Duplicate of #6")]
+    triage.sync([issue(1, "Noise"), issue(2, "Hum", "Duplicate of #1"), issue(3, "Buzz"), elsewhere, *pulls])
+    lore("triage", "duplicate", 3, 2)
+
+    def show(number):
+        found = lore("triage", "show", number)["duplicates"]
+        return {(each["relation"], each["id"].removeprefix("acme/pump"), each["basis"]) for each in found}
+
+    assert show(1) == {("duplicated_by", "#2", "tracker"), ("duplicated_by", "#3", "person")}
+    assert show(2) == {("duplicate_of", "#1", "tracker"), ("duplicate_with", "#3", "person")}
+    assert show(3) == {("duplicate_of", "#1", "person"), ("duplicate_with", "#2", "tracker")}
+    assert show(5) == {("duplicate_of", "acme/valve#9", "tracker")}
+    assert (show(6), show(7)) == ({("duplicated_by", "!7", "tracker")}, {("duplicate_of", "!6", "tracker")})
+    assert "#3 Buzz" in lore.call("triage", "show", 2).out
