@@ -43,6 +43,11 @@ def link_record(kind: str, id: str, project: str | None = None) -> str:
     return link("read", kind=kind, id=id, project=project)
 
 
+def link_note(item_id: str, note_id: str) -> str:
+    """Returns the URL of an item's page, opened at one of its notes."""
+    return f"{link('issues', item_id, note=note_id)}#note"
+
+
 def link_replacement(kind: str, replaced_by: str, project: str | None) -> str:
     """Returns the URL of the decision that superseded a record, or of the commit that reverted it."""
     other = "decision" if replaced_by.startswith("DEC-") else "commit"

@@ -16,6 +16,7 @@ from lore_pipelines.decisions.source_names import describe_source
 from lore_pipelines.hashes import hash_bytes
 from lore_pipelines.web import links
 from lore_pipelines.web.i18n import Language, choose_language, load_language, mark_code
+from lore_pipelines.web.markdown_html import render_markdown
 
 STATIC = Path(__file__).with_name("static")
 THEMES = ("auto", "light", "dark")
@@ -73,6 +74,7 @@ def load_templates(language_code: str) -> jinja2.Environment:
         "language": language,
         "link": links.link,
         "link_entry": links.link_entry,
+        "link_note": links.link_note,
         "link_record": links.link_record,
         "link_replacement": links.link_replacement,
         "static": _link_static,
@@ -83,6 +85,7 @@ def load_templates(language_code: str) -> jinja2.Environment:
         "day": language.format_day,
         "external": links.to_external,
         "highlight": highlight,
+        "markdown": render_markdown,
         "number": language.format_number,
         "obsidian": links.to_obsidian,
         "quotations": _to_patterns,

@@ -110,7 +110,7 @@ def test_a_question_leads_to_its_passage_and_on_to_the_whole_thread(home, client
     expect(passage.locator(".story")).to_contain_text("Swap the gasket")
     assert page.evaluate("document.documentElement.scrollWidth") == 360
     passage.get_by_role("link", name="Whole thread").click()
-    expect(page.locator("article").last).to_contain_text(MARKUP)
+    expect(page.locator("article").last.locator("b")).to_have_text(MARKUP.partition(">")[2])
     expect(page.locator("#injected")).to_have_count(0)
 
 
@@ -170,7 +170,9 @@ def test_every_kind_can_be_read_as_text(home, connect):
     fill(home, *(Entry(kind, f"../{MARKUP}", MARKUP, MARKUP, MARKUP, url="javascript:0") for kind in KINDS))
     for kind in KINDS:
         page = read(connect(home).get("/read", params={"kind": kind, "id": f"../{MARKUP}"}))
-        assert list_texts(page, "h1, .text") == [MARKUP, MARKUP]
+        # An item's text is Markdown, in which `<b>` is allowed but its attributes are not.
+        text = MARKUP.partition(">")[2] if kind in ("issue", "mr") else MARKUP
+        assert list_texts(page, "h1, .text, .markdown b") == [MARKUP, text]
         assert not page.css("#injected, [href^=javascript]")
     assert "没有“x”这条记录" in connect(home, "zh").get("/read?kind=note&id=x").text
 

@@ -9,9 +9,10 @@ from itertools import chain, islice
 from pyarrow import compute
 
 from lore_pipelines.decisions import records
-from lore_pipelines.decisions.graph import Conflict, Decision, Edge, Gap, Orphan, Relation, Summary
+from lore_pipelines.decisions.graph import Conflict, Decision, Edge, Gap, Orphan, Summary
 from lore_pipelines.decisions.queries.cards import IndexedGraph, list_repository_cards
 from lore_pipelines.decisions.queries.drift import Drift
+from lore_pipelines.decisions.queries.ties import Ties
 from lore_pipelines.home import Home
 from lore_pipelines.search.queries import Filters, list_entries
 
@@ -92,8 +93,7 @@ class Explorer:
     @cached_property
     def edges(self) -> list[Edge]:
         """The graph's edges, with the strongest relations first."""
-        found = (row.edge for row in self.graph.home.lake.read(records.EDGES, self.graph.name))
-        return sorted(found, key=lambda edge: list(Relation).index(edge.relation))
+        return Ties(self.graph).edges
 
     def find_hub(self) -> Decision | None:
         """Returns the decision with the most edges, or else the newest, as a place to start."""

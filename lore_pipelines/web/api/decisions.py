@@ -8,6 +8,7 @@ from lore_pipelines.decisions.graph import Decision, Summary
 from lore_pipelines.decisions.queries import explorer
 from lore_pipelines.decisions.queries.cards import IndexedGraph, open_graph
 from lore_pipelines.decisions.queries.impact import Impact, find_impact
+from lore_pipelines.decisions.queries.ties import Situation, Ties
 from lore_pipelines.decisions.queries.why import Why, ask_why
 from lore_pipelines.errors import NotFoundError
 from lore_pipelines.matters.queries.pagination import Page, cut_page
@@ -50,6 +51,12 @@ def get_decision(cards: Graph, id: str) -> Decision:
 @router.get("/decisions/{id}/impact")
 def get_impact(cards: Graph, id: str) -> Impact:
     return find_impact(cards, id)
+
+
+@router.get("/decisions/{id}/situation")
+def get_situation(cards: Graph, id: str) -> Situation:
+    """Returns a decision's successors and other ties, its conflicts and its drift."""
+    return Ties(cards).read_situation(cards.get_decision(id))
 
 
 @router.get("/why")

@@ -40,9 +40,11 @@ def list_ranked(
     window: Paging,
     entity_type: EntityType | None = None,
     item_type: ItemType | None = None,
+    upkeep: bool | None = None,
 ) -> Page[TriageItem]:
     """Lists the open items, most pressing first."""
-    return cut_page(queries.list_ranked(home, project, entity_type=entity_type, item_type=item_type), window)
+    ranked = queries.list_ranked(home, project, entity_type=entity_type, item_type=item_type, upkeep=upkeep)
+    return cut_page(ranked, window)
 
 
 @router.get("/triage/{id:path}")

@@ -1,17 +1,20 @@
-"""The pages about decisions (the graph, one decision, why and gaps), and the layout of the graph."""
+"""The pages about decisions: the graph, one decision and its source files, why, and gaps."""
 
-from collections import defaultdict
-from dataclasses import dataclass
+from collections.abc import Iterable
 from typing import Annotated
 
 from fastapi import APIRouter, Query, Response
 
-from lore_pipelines.decisions.graph import Relation
+from lore_pipelines.decisions.graph import Decision
 from lore_pipelines.decisions.queries import explorer
+from lore_pipelines.decisions.queries.cards import IndexedGraph
+from lore_pipelines.decisions.queries.source_files import read_source_file
+from lore_pipelines.decisions.queries.ties import Ties
 from lore_pipelines.decisions.queries.why import ask_why
 from lore_pipelines.errors import AmbiguousError, NotFoundError, UsageError
 from lore_pipelines.matters.queries.pagination import cut_page
 from lore_pipelines.web.api.decisions import open_repository
+from lore_pipelines.web.pages.graph_layout import lay_out_graph
 from lore_pipelines.web.pages.page_context import PAGE_SIZE, PageContext, PageWindow
 from lore_pipelines.web.renderer import to_advice
 
@@ -33,7 +36,7 @@ def list_decisions(context: PageContext, window: PageWindow, opened: Expanded, r
     decisions, total = explorer.list_newest(cards, PAGE_SIZE, window.offset)
     graph = explorer.Explorer(cards)
     hub = None if window.offset else graph.find_hub()
-    diagram = _lay_out_graph(graph.explore(hub, opened)) if hub else None
+    diagram = lay_out_graph(graph.explore(hub, opened)) if hub else None
     values = {"decisions": decisions, "total": total, "window": window, "diagram": diagram, "opened": opened}
     return _render(context, "decisions.html", cards.name, summary=cards.summary, **values)
 
@@ -56,9 +59,21 @@ def show_gaps(context: PageContext, window: PageWindow, repo: str = "") -> Respo
     found = explorer.read_weaknesses(cards)
     ids = [each.decision for each in found.orphans]
     ids += [id for each in found.conflicts for id in each.decisions]
-    titles = {decision.id: decision.title for decision in cards.find_decisions(ids)}
+    named = _find_by_id(cards, [*ids, *(each.id for each in found.drift)])
     gaps = cut_page(list(found.gaps), window)
-    return _render(context, "gaps.html", cards.name, found=found, gaps=gaps, window=window, titles=titles)
+    return _render(context, "gaps.html", cards.name, found=found, gaps=gaps, window=window, named=named)
+
+
+def _find_by_id(cards: IndexedGraph, ids: Iterable[str]) -> dict[str, Decision]:
+    return {decision.id: decision for decision in cards.find_decisions(ids)}
+
+
+@router.get("/{id}/source")
+def show_source(context: PageContext, id: str, name: str, repo: str = "") -> Response:
+    cards = open_repository(context.home, repo)
+    decision = cards.get_decision(id)
+    file = read_source_file(cards, decision, name)
+    return _render(context, "source_file.html", cards.name, decision=decision, file=file)
 
 
 @router.get("/{id}")
@@ -66,76 +81,15 @@ def show_decision(context: PageContext, id: str, opened: Expanded, repo: str = "
     cards = open_repository(context.home, repo)
     decision = cards.get_decision(id)
     surroundings = explorer.Explorer(cards).explore(decision, opened)
+    situation = Ties(cards).read_situation(decision)
     return _render(
         context,
         "decision.html",
         cards.name,
         decision=decision,
         trails=ask_why(cards, decision.id).trails,
-        ties=[each.tie for each in surroundings.branches if each.depth == 1 and each.tie.edge],
-        diagram=_lay_out_graph(surroundings),
+        situation=situation,
+        named=_find_by_id(cards, (id for each in situation.conflicts for id in each.decisions)),
+        diagram=lay_out_graph(surroundings),
         opened=opened,
     )
-
-
-_BOX_WIDTH, _BOX_HEIGHT = 290, 68
-_COLUMN, _ROW, _MARGIN = _BOX_WIDTH + 84, _BOX_HEIGHT + 12, 16
-_CURVE_WIDTH = 44
-
-
-@dataclass(frozen=True)
-class Box:
-    branch: explorer.Branch
-    x: int
-    y: int
-
-
-@dataclass(frozen=True)
-class Line:
-    path: str
-    """An SVG path from the later decision to the earlier one."""
-    relation: Relation | None
-    """None if the two decisions only share a file."""
-
-
-@dataclass(frozen=True)
-class Diagram:
-    boxes: list[Box]
-    lines: list[Line]
-    width: int
-    height: int
-    box_width: int = _BOX_WIDTH
-    box_height: int = _BOX_HEIGHT
-
-
-def _lay_out_graph(surroundings: explorer.Neighbourhood) -> Diagram:
-    """Lays out a decision's surroundings as a tree that grows to the right, with a row for each leaf."""
-    children = defaultdict(list)
-    for branch in surroundings.branches:
-        children[branch.parent].append(branch)
-    boxes: dict[str, Box] = {}
-
-    def place(branch: explorer.Branch, top: int) -> int:
-        """Places a subtree and returns the next free row. A parent stays in view beside its first child."""
-        boxes[branch.tie.decision.id] = Box(branch, _MARGIN + branch.depth * _COLUMN, _MARGIN + top * _ROW)
-        bottom = top
-        for child in children[branch.tie.decision.id]:
-            bottom = place(child, bottom)
-        return max(bottom, top + 1)
-
-    rows = place(surroundings.branches[0], 0)
-    by_file = [box for box in boxes.values() if box.branch.tie.file]
-    lines = [Line(_connect(boxes[box.branch.parent or ""], box), None) for box in by_file]
-    lines += [Line(_connect(boxes[edge.from_], boxes[edge.to]), edge.relation) for edge in surroundings.edges]
-    width = max(box.x for box in boxes.values()) + _BOX_WIDTH + _CURVE_WIDTH
-    return Diagram(list(boxes.values()), lines, width, rows * _ROW + 2 * _MARGIN - (_ROW - _BOX_HEIGHT))
-
-
-def _connect(start: Box, end: Box) -> str:
-    """Returns a curve between two boxes' facing sides, or along their right sides if they share a column."""
-    x1, x2 = start.x + _BOX_WIDTH * (start.x <= end.x), end.x + _BOX_WIDTH * (end.x <= start.x)
-    y1, y2 = start.y + _BOX_HEIGHT // 2, end.y + _BOX_HEIGHT // 2
-    if start.x == end.x:
-        y1, y2 = y1 + 18, y2 + 18
-    middle = x1 + _CURVE_WIDTH if start.x == end.x else (x1 + x2) // 2
-    return f"M{x1},{y1} C{middle},{y1} {middle},{y2} {x2},{y2}"

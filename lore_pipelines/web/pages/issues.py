@@ -6,17 +6,21 @@ from dataclasses import dataclass
 from typing import Annotated
 
 from fastapi import APIRouter, Depends, Response
+from pydantic import BeforeValidator
 
 from lore_pipelines.coverage.queries import list_interviews, read_coverage
 from lore_pipelines.discourse.cards import THREAD, ThreadCard
 from lore_pipelines.discourse.queries.trend import Period, count_discourse
+from lore_pipelines.matters.queries.pagination import Window, cut_page
 from lore_pipelines.tracker.chat.index import find_chat_thread
+from lore_pipelines.tracker.item_text import read_item_text
 from lore_pipelines.tracker.queries import list_projects
 from lore_pipelines.tracker.records import EntityType
 from lore_pipelines.triage.enums import ItemType
 from lore_pipelines.triage.queries import read_items
 from lore_pipelines.web.api import issues
-from lore_pipelines.web.pages.page_context import Filter, PageContext, PageWindow
+from lore_pipelines.web.links import link
+from lore_pipelines.web.pages.page_context import PAGE_SIZE, Filter, PageContext, PageWindow
 from lore_pipelines.web.parameters import OpenHome
 
 router = APIRouter()
@@ -42,9 +46,10 @@ def show_triage(
     project: Tracker,
     kind: Filter[EntityType] = None,
     type: Filter[ItemType] = None,
+    upkeep: Annotated[bool | None, BeforeValidator(lambda value: None if value == "" else value)] = None,
 ) -> Response:
-    page = issues.list_ranked(context.home, project, window, kind, type) if project else None
-    filters = {"kind": kind, "type": type, "types": list(ItemType)}
+    page = issues.list_ranked(context.home, project, window, kind, type, upkeep) if project else None
+    filters = {"kind": kind, "type": type, "upkeep": upkeep, "types": list(ItemType)}
     return _render(context, "triage", project, page=page, window=window, **filters)
 
 
@@ -62,10 +67,26 @@ def show_discourse(context: PageContext, project: Tracker) -> Response:
 
 
 @router.get("/issues/{id:path}")
-def show_item(context: PageContext, id: str) -> Response:
+def show_item(context: PageContext, window: PageWindow, id: str, note: str = "") -> Response:
+    """`note` is the ID of a note to show, in place of a page number."""
     briefing = issues.explain_item(context.home, id)
     triage = next(iter(read_items(context.home, [briefing.entity.id])), None)
-    return context.render("issue.html", briefing=briefing, triage=triage)
+    entity, text = briefing.entity, read_item_text(context.home, briefing.entity.id)
+    place = next((place for place, each in enumerate(text.notes) if each.note.id == note), None)
+    if place is not None and "page" not in context.request.query_params:
+        window = Window(PAGE_SIZE, place - place % PAGE_SIZE)
+    own = (each for each in briefing.related if each.title and each.id.startswith(entity.project))
+    return context.render(
+        "issue.html",
+        briefing=briefing,
+        triage=triage,
+        description=text.description,
+        notes=cut_page(list(text.notes), window),
+        note_ids={each.note.id for each in text.notes},
+        chosen=None if place is None else text.notes[place],
+        window=window,
+        mentions={each.id.removeprefix(entity.project): link("issues", each.id) for each in own},
+    )
 
 
 @router.get("/chat/{id:path}")

@@ -18,6 +18,7 @@ from lore_pipelines.matters.queries.review import list_review
 from lore_pipelines.text.reasons import SENTENCES, join
 from lore_pipelines.text.sentences import shorten
 from lore_pipelines.web.links import to_local
+from lore_pipelines.web.pages.cross_links import CrossLinks
 from lore_pipelines.web.parameters import OpenHome
 from lore_pipelines.web.renderer import read_language, render
 
@@ -58,7 +59,8 @@ class _PageContext:
 
     def render(self, template: str, /, **values: object) -> Response:
         waiting = list_review(self.home, window=Window(0)).total
-        response = render(self.request, template, waiting=waiting, notice=self._read_notice(), **values)
+        shared = {"waiting": waiting, "notice": self._read_notice(), "links": CrossLinks(self.home)}
+        response = render(self.request, template, **shared, **values)
         if _NOTICE_COOKIE in self.request.cookies:
             response.delete_cookie(_NOTICE_COOKIE)
         return response

@@ -1,5 +1,6 @@
 """The search page, which shows the exact matches of a query and the passages that answer it."""
 
+import re
 from dataclasses import replace
 from typing import Annotated
 
@@ -8,11 +9,12 @@ from pydantic import BaseModel
 
 from lore_pipelines.ask.findings import Fit
 from lore_pipelines.catalog.ask import ask
-from lore_pipelines.catalog.search import search
+from lore_pipelines.catalog.search import resolve_filters, search
 from lore_pipelines.home import Home
 from lore_pipelines.matters.queries.matters import list_matters
 from lore_pipelines.projects.queries.projects import list_projects
 from lore_pipelines.search import queries
+from lore_pipelines.search.lookup import match_entries
 from lore_pipelines.search.queries import Filters, Result
 from lore_pipelines.search.section import KINDS, expand_kinds
 from lore_pipelines.search.terms import split_query, to_pattern
@@ -24,6 +26,7 @@ from lore_pipelines.web.pages.page_context import OptionalDay, OrEmpty, PageCont
 router = APIRouter()
 
 _RESULTS_PER_PAGE = 20
+_HASH = re.compile(r"[0-9a-f]{7,64}", re.IGNORECASE)
 
 
 class SearchQuery(BaseModel):
@@ -75,7 +78,7 @@ def show_results(context: PageContext, query: Annotated[SearchQuery, Query()]) -
 
 
 def _find_matches(home: Home, query: SearchQuery, limit: int) -> list[Result]:
-    """Returns the exact matches of every kind, led by the Projects and Matters that the query names."""
+    """Returns the exact matches, led by the commits, Projects and Matters that the query names."""
 
     def find(limit: int, *kinds: str) -> list[Result]:
         return search(home, query.q, replace(filters, kinds=kinds), matter=query.matter, limit=limit)
@@ -83,6 +86,21 @@ def _find_matches(home: Home, query: SearchQuery, limit: int) -> list[Result]:
     filters = query.to_filters()
     kinds = filters.kinds or KINDS
     projects, matters = (find(_RESULTS_PER_PAGE, it) if it in kinds else [] for it in ("project", "matter"))
-    named = search_layout.choose_named(query.q, projects, matters)
+    commits = _find_commits(home, query) if "commit" in kinds else []
+    named = [*commits, *search_layout.choose_named(query.q, projects, matters)]
     taken = {(it.kind, it.id) for it in named}
     return [*named, *(it for it in find(limit, *kinds) if (it.kind, it.id) not in taken)]
+
+
+def _find_commits(home: Home, query: SearchQuery) -> list[Result]:
+    """Returns the commits whose hash starts with the query. A commit's text does not have its own hash."""
+    if not _HASH.fullmatch(query.q.strip()):
+        return []
+    with home.index.connect() as connection:
+        ids = {each.heading.id for each in match_entries(connection, ["commit"], query.q)}
+    filters = resolve_filters(home, replace(query.to_filters(), kinds=["commit"]), query.matter)
+    if filters.ids is not None or filters.label:
+        # No commit belongs to a Project or a Matter.
+        return []
+    found, _ = queries.list_entries(home, replace(filters, ids=ids), _RESULTS_PER_PAGE)
+    return [Result(**vars(each), snippet="", matched_in="text", score=0) for each in found]

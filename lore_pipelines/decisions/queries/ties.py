@@ -1,0 +1,128 @@
+"""Reads a decision's edges as people need them: whether a successor is whole, partial or only proposed."""
+
+from collections import defaultdict
+from dataclasses import dataclass
+from enum import StrEnum
+from functools import cached_property
+
+from lore_pipelines.decisions import records
+from lore_pipelines.decisions.graph import Conflict, Decision, Edge, Relation, Status
+from lore_pipelines.decisions.parsers.keywords import compile_group
+from lore_pipelines.decisions.queries.cards import IndexedGraph
+from lore_pipelines.decisions.queries.drift import Drift
+
+
+class Effect(StrEnum):
+    """What a later decision does to an earlier one, strongest first."""
+
+    SUPERSEDES = "supersedes"
+    REVERTS = "reverts"
+    SUPERSEDES_PART = "supersedes_part"
+    PROPOSES = "proposes"
+    """It would supersede the earlier one, but has not been accepted."""
+    PROPOSES_PART = "proposes_part"
+    LAPSED = "lapsed"
+    """It superseded or reverted the earlier one, but that was undone or overruled."""
+    AMENDS = "amends"
+    DEPENDS_ON = "depends_on"
+    CITES = "cites"
+
+    @property
+    def is_succession(self) -> bool:
+        """Whether the later decision takes the place of the earlier one, or is proposed to."""
+        return self not in (Effect.LAPSED, Effect.AMENDS, Effect.DEPENDS_ON, Effect.CITES)
+
+
+@dataclass(frozen=True)
+class Tie:
+    """An edge as seen from one of its ends."""
+
+    other: Decision
+    effect: Effect
+    is_later: bool
+    """Whether `other` is the later decision, which has the effect."""
+    evidence: str
+
+    @property
+    def is_successor(self) -> bool:
+        return self.is_later and self.effect.is_succession
+
+
+@dataclass(frozen=True)
+class Situation:
+    """What bears on whether a decision can be relied on."""
+
+    ties: tuple[Tie, ...]
+    conflicts: tuple[Conflict, ...]
+    drift: tuple[Drift, ...]
+
+
+def find_effect(edge: Edge, later: Decision, earlier: Decision) -> Effect:
+    """An edge says only what is claimed. The earlier decision's status tells whether the claim holds."""
+    is_proposed = later.standing == "proposed"
+    if edge.relation is Relation.REVERTS:
+        if is_proposed and earlier.status is not Status.REVERTED:
+            return Effect.PROPOSES
+        return Effect.LAPSED if later.status is Status.REVERTED and earlier.is_in_force else Effect.REVERTS
+    if edge.relation is Relation.SUPERSEDES:
+        if later.id in earlier.partly_superseded_by:
+            return Effect.SUPERSEDES_PART
+        if later.id == earlier.superseded_by:
+            return Effect.SUPERSEDES
+        if is_proposed:
+            return Effect.PROPOSES_PART if edge.partial else Effect.PROPOSES
+        # `superseded_by` names only the last of several successors.
+        is_joint = earlier.superseded_by and later.status is not Status.REVERTED
+        return Effect.SUPERSEDES if is_joint else Effect.LAPSED
+    # "If accepted, this supersedes ADR 2" is stored as a citation.
+    is_pending = is_proposed and edge.relation is Relation.CITES
+    if is_pending and compile_group("relations")["supersedes"].search(edge.evidence):
+        is_partial = compile_group("cues")["partial"].search(edge.evidence)
+        return Effect.PROPOSES_PART if is_partial else Effect.PROPOSES
+    return Effect(edge.relation.value)
+
+
+@dataclass(frozen=True)
+class Ties:
+    """The edges of one graph, which are read once."""
+
+    graph: IndexedGraph
+
+    @cached_property
+    def edges(self) -> list[Edge]:
+        """The graph's edges, with the strongest relations first."""
+        found = (row.edge for row in self.graph.home.lake.read(records.EDGES, self.graph.name))
+        return sorted(found, key=lambda edge: list(Relation).index(edge.relation))
+
+    @cached_property
+    def _by_end(self) -> dict[str, list[Edge]]:
+        found = defaultdict(list)
+        for edge in self.edges:
+            found[edge.from_].append(edge)
+            found[edge.to].append(edge)
+        return found
+
+    def list_all(self, decision: Decision) -> list[Tie]:
+        """Returns the ties to later decisions and then those to earlier ones, the strongest first."""
+        if not (edges := self._by_end.get(decision.id)):
+            return []
+        inward = {edge.from_: edge for edge in edges if edge.to == decision.id}
+        outward = {edge.to: edge for edge in edges if edge.from_ == decision.id}
+        ties = []
+        for other in self.graph.find_decisions({*inward, *outward}):
+            if edge := inward.get(other.id):
+                ties.append(Tie(other, find_effect(edge, other, decision), True, edge.evidence))
+            if edge := outward.get(other.id):
+                ties.append(Tie(other, find_effect(edge, decision, other), False, edge.evidence))
+        return sorted(ties, key=lambda tie: (not tie.is_later, list(Effect).index(tie.effect)))
+
+    def list_successors(self, decision: Decision) -> list[Tie]:
+        return [tie for tie in self.list_all(decision) if tie.is_successor]
+
+    def read_situation(self, decision: Decision) -> Situation:
+        review = self.graph.read_review()
+        return Situation(
+            tuple(self.list_all(decision)),
+            tuple(each for each in review.conflicts if decision.id in each.decisions),
+            tuple(each for each in review.drift if each.id == decision.id),
+        )
