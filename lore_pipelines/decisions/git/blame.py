@@ -2,7 +2,7 @@
 
 import datetime
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
@@ -14,6 +14,7 @@ from lore_pipelines.hashes import hash_bytes
 from lore_pipelines.home import Home
 
 _ENTRY = re.compile(r"^(\w+) \d+ (\d+).*\nauthor (.*)\n.*\nauthor-time (.*)\n(?:[^\t].*\n)*\t(.*)", re.M)
+_GROUP = re.compile(r"^(\w+) (\d+) (\d+) (\d+)\n((?:.*\n)*?)filename (.*)", re.M)
 
 
 @dataclass(frozen=True)
@@ -24,6 +25,19 @@ class Line:
     """None if the line is not committed yet."""
     author: str
     date: datetime.date
+
+
+@dataclass(frozen=True)
+class Touch:
+    """Where a line was when a commit last touched it."""
+
+    commit: str | None
+    """None if the line is not committed yet."""
+    committed_at: int
+    path: str
+    line: int
+    old_path: str | None
+    """The file's path before the commit. None if the commit added the file."""
 
 
 def locate_cache(home: Home, repository: str) -> Path:
@@ -46,16 +60,9 @@ def blame_lines(
     path: str,
     ranges: Sequence[tuple[int, int]],
     commit: str | None,
-    ignored: Sequence[str] = (),
 ) -> list[Line]:
     """Blames the lines at a commit, or in the work tree. Returns no lines if git lacks the content."""
-    options = ["--line-porcelain", "--no-textconv", "--no-ignore-revs-file", "-w"]
-    options += [f"--ignore-rev={sha}" for sha in ignored]
-    options += [f"-L{first},{last}" for first, last in ranges]
-    revision = [commit] if commit else []
-    blame = partial(repository.ask, "blame", *options, *revision, "--", path, reads_work_tree=not commit)
-    # The cache only saves time, so blame runs without it if it is missing or damaged.
-    output = blame(overlay=cache) or blame()
+    output = _run_blame(repository, cache, path, ranges, commit, ["--line-porcelain", "-w"])
     return [
         Line(
             int(number),
@@ -66,3 +73,46 @@ def blame_lines(
         )
         for sha, number, author, seconds, text in _ENTRY.findall(output)
     ]
+
+
+def find_last_touches(
+    repository: Repository, cache: Path, path: str, numbers: Iterable[int], commit: str | None
+) -> dict[int, Touch]:
+    """Returns the last commit that touched each line in any way, or nothing if git lacks the content."""
+    output = _run_blame(repository, cache, path, [(n, n) for n in numbers], commit, ["--incremental"])
+    touches, times = {}, {}
+    for sha, then, now, count, facts, name in _GROUP.findall(output):
+        if seconds := re.search(r"^committer-time (\d+)", facts, re.M):
+            times[sha] = int(seconds[1])
+        previous = re.search(r"^previous \w+ (.*)", facts, re.M)
+        for step in range(int(count)):
+            touches[int(now) + step] = Touch(
+                sha if sha.strip("0") else None,
+                times.get(sha, 0),
+                _unquote(name),
+                int(then) + step,
+                _unquote(previous[1]) if previous else None,
+            )
+    return touches
+
+
+def _run_blame(
+    repository: Repository,
+    cache: Path,
+    path: str,
+    ranges: Sequence[tuple[int, int]],
+    commit: str | None,
+    options: Sequence[str],
+) -> str:
+    arguments = [*options, "--no-textconv", "--no-ignore-revs-file"]
+    arguments += [*(f"-L{first},{last}" for first, last in ranges), *([commit] if commit else [])]
+    blame = partial(repository.ask, "blame", *arguments, "--", path, reads_work_tree=not commit)
+    # The cache only saves time, so blame runs without it if it is missing or damaged.
+    return blame(overlay=cache) or blame()
+
+
+def _unquote(path: str) -> str:
+    """git writes a path with a quote, a backslash or a control character as a C string."""
+    if not path.startswith('"'):
+        return path
+    return path[1:-1].encode().decode("unicode_escape").encode("latin-1").decode(errors="replace")

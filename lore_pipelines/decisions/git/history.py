@@ -45,6 +45,26 @@ def list_history(repository: Repository, head: str, cache: Path) -> list[str]:
     return (repository.ask(*command, overlay=cache) or repository.run(*command).decode()).splitlines()
 
 
+def list_recent_commits(repository: Repository, cache: Path, head: str, path: str, count: int) -> list[str]:
+    """Returns the last commits up to `head` that changed the path, newest first and without merges."""
+    return _list_commits(repository, cache, f"--max-count={count}", "--no-merges", head, "--", path)
+
+
+def sort_commits(repository: Repository, cache: Path, shas: Sequence[str]) -> list[str]:
+    """Returns the commits newest first. A commit precedes its ancestors, whatever their dates say."""
+    wanted = dict.fromkeys(shas)
+    if len(wanted) < 2:
+        return list(wanted)
+    oldest = min(map(int, repository.ask("rev-list", "--no-walk", "--timestamp", *wanted, "--").split()[::2]))
+    # Stopping at the oldest date keeps the cost from growing with the history before it.
+    listed = _list_commits(repository, cache, "--date-order", f"--max-age={oldest}", *wanted, "--")
+    return list(dict.fromkeys([*(sha for sha in listed if sha in wanted), *wanted]))
+
+
+def _list_commits(repository: Repository, cache: Path, *options: str) -> list[str]:
+    return (repository.ask("rev-list", *options, overlay=cache) or repository.ask("rev-list", *options)).split()
+
+
 def read_commits(repository: Repository, shas: Sequence[str], *, changes: bool = True) -> Iterator[Commit]:
     """Yields the commits, guessing the charset of a message that is neither labelled nor UTF-8."""
     options = ["--no-patch"]

@@ -15,6 +15,7 @@ _SETTINGS = {
     "core.fsmonitor": "false",
     "core.hooksPath": os.devnull,
     "core.quotePath": "false",
+    "diff.autoRefreshIndex": "false",
     "log.showSignature": "false",
     "submodule.recurse": "false",
     "i18n.logOutputEncoding": "UTF-8",
@@ -123,12 +124,15 @@ class Repository:
         return "" if result.returncode else result.stdout.decode(errors="replace").removesuffix("\n")
 
     def _make_overlay_variables(self, overlay: Path) -> dict[str, str]:
-        own = os.fsdecode(self.run("rev-parse", "--path-format=absolute", "--git-path", "objects")[:-1])
-        escaped = own.replace("\\", "\\\\").replace('"', '\\"')
+        escaped = self._object_folder.replace("\\", "\\\\").replace('"', '\\"')
         return {
             "GIT_OBJECT_DIRECTORY": str(overlay.absolute()),
             "GIT_ALTERNATE_OBJECT_DIRECTORIES": f'"{escaped}"',
         }
+
+    @cached_property
+    def _object_folder(self) -> str:
+        return os.fsdecode(self.run("rev-parse", "--path-format=absolute", "--git-path", "objects")[:-1])
 
     @cached_property
     def _without_filters(self) -> dict[str, str]:

@@ -10,6 +10,8 @@ class Change(StrEnum):
     """It undid an earlier change of the lines."""
     REAPPLIED = "reapplied"
     """It brought back what a revert had removed."""
+    REWORDED = "reworded"
+    """It changed only spelling or small words of prose, or how code refers to the same things."""
     MOVED = "moved"
     RENAMED = "renamed"
     """It gave something in the lines another name."""
