@@ -62,7 +62,9 @@ def sort_commits(repository: Repository, cache: Path, shas: Sequence[str]) -> li
 
 
 def _list_commits(repository: Repository, cache: Path, *options: str) -> list[str]:
-    return (repository.ask("rev-list", *options, overlay=cache) or repository.ask("rev-list", *options)).split()
+    return (
+        repository.ask("rev-list", *options, overlay=cache) or repository.ask("rev-list", *options)
+    ).split()
 
 
 def read_commits(repository: Repository, shas: Sequence[str], *, changes: bool = True) -> Iterator[Commit]:

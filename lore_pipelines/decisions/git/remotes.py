@@ -29,3 +29,19 @@ def make_file_url(site: str, path: str) -> str:
 
 def _is_bitbucket(site: str) -> bool:
     return site.startswith("https://bitbucket.org/")
+
+
+def make_item_url(site: str, kind: str, number: int, *, is_on_gitlab: bool = False) -> str:
+    """Returns the address of an `issue` or a `pr`. A company's own GitLab may have any name."""
+    if is_on_gitlab or is_gitlab(site):
+        return f"{site}/-/{'merge_requests' if kind == 'pr' else 'issues'}/{number}"
+    pulls = "pull-requests" if _is_bitbucket(site) else "pulls" if _is_forgejo(site) else "pull"
+    return f"{site}/{pulls if kind == 'pr' else 'issues'}/{number}"
+
+
+def is_gitlab(site: str) -> bool:
+    return bool(re.match(r"\w+://(?:[^/]*gitlab|salsa\.debian\.org|invent\.kde\.org|framagit\.org)", site))
+
+
+def _is_forgejo(site: str) -> bool:
+    return bool(re.match(r"\w+://[^/]*(?:codeberg|gitea|forgejo)", site))

@@ -10,6 +10,11 @@ _PLAIN = ("--no-textconv", "--no-ext-diff", "--no-color", "--text")
 _HUNK = re.compile(r"^@@ -(\d+)(?:,(\d+))? \+(\d+)(?:,(\d+))? @@", re.M)
 
 
+def choose_version(repository: Repository, path: str) -> str | None:
+    """Returns None if the work tree has the file, and otherwise HEAD."""
+    return "HEAD" if repository.is_bare or not (repository.root / path).is_file() else None
+
+
 def read_text(repository: Repository, commit: str | None, path: str) -> str:
     """Returns a file at a commit or in the work tree. It is empty if there is none, or if git lacks it."""
     if commit is None:
@@ -20,7 +25,7 @@ def read_text(repository: Repository, commit: str | None, path: str) -> str:
 def compare_versions(
     repository: Repository, old_commit: str, old_path: str, commit: str | None, path: str
 ) -> list[Hunk]:
-    """Returns the lines that differ in more than white space. Without `commit`, the work tree is the newer."""
+    """Returns the lines that differ in more than white space. No `commit` means the work tree."""
     newer = [f"{commit}:{path}", "--"] if commit else ["--", path]
     options = [*_PLAIN, "-U0", "--inter-hunk-context=0", "-w", "--diff-algorithm=histogram"]
     patch = repository.ask("diff", *options, f"{old_commit}:{old_path}", *newer, reads_work_tree=not commit)
@@ -29,6 +34,14 @@ def compare_versions(
 
 def _to_range(first: str, count: str) -> range:
     return range(int(first), int(first) + int(count or 1))
+
+
+def find_old_line(hunks: Sequence[Hunk], number: int) -> int | None:
+    """Returns the number that a line had before the hunks, or None if one of them added it."""
+    if any(number in hunk.added for hunk in hunks):
+        return None
+    # git gives an empty range the number of the line before it.
+    return number - sum(len(h.added) - len(h.removed) for h in hunks if h.added.start < number)
 
 
 def read_changed_lines(repository: Repository, parent: str, commit: str) -> tuple[str, str]:

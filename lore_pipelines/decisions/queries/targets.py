@@ -1,4 +1,4 @@
-"""Works out whether `lore why` was asked about a path, lines, a function, a decision or some words."""
+"""Works out whether `lore why` was asked about a path, lines, a function, a commit, a decision or words."""
 
 import os
 import re
@@ -17,6 +17,7 @@ _LOOKS_LIKE_PATH = re.compile(
     r"(?i)\S*/\S*\.\w+(?::\S+)?|[\w-]+\.\w+:\d\S*"
     r"|(?!node\.|next\.|vue\.)[\w-]+\.(?:py|[jt]sx?|[ch]|go|rs|rb|java|md)"
 )
+_HASH = re.compile(r"(?i)[0-9a-f]{7,64}")
 _DOCUMENT = re.compile(r"\.(?:md|rst|txt|adoc|json|html|lock)$")
 _KEYWORDS = "def|defp|fn|fun|func|function|sub|class|struct|enum|interface|trait|type|module|define"
 # A definition is a keyword and a name, a function assigned to a name, a C or Java signature, a method or
@@ -34,11 +35,13 @@ _DEFINITION = (
 @dataclass(frozen=True)
 class Target:
     kind: str
-    """`path`, `lines`, `function`, `decision` or `words`."""
+    """`path`, `lines`, `function`, `commit`, `decision` or `words`."""
     text: str
     path: str | None = None
     first_line: int | None = None
     last_line: int | None = None
+    commit: str | None = None
+    """The full hash of a commit that was asked about."""
 
 
 def resolve_target(graph: IndexedGraph, text: str) -> Target:
@@ -50,6 +53,15 @@ def resolve_target(graph: IndexedGraph, text: str) -> Target:
         return Target("decision", text)
     if (path := _find_path(graph, text)) is not None:
         return Target("path", text, path)
+    if _HASH.fullmatch(text) and graph.folder.exists():
+        if sha := graph.repository.resolve(text):
+            return Target("commit", text, commit=sha)
+        # A shorter one may be a word or a number that the history mentions.
+        if len(text) >= 40:
+            raise NotFoundError(
+                phrase("{repository} has no commit {sha}", repository=graph.name, sha=text),
+                phrase("`git fetch` may get it."),
+            )
     location = _LOCATION.fullmatch(text)
     if location and (path := _find_path(graph, location[1])):
         return _find_lines(graph.repository, text, path, location)

@@ -1,30 +1,19 @@
 """Follows a commit to its pull request, its issues, the deciding thread and the mail that cites them."""
 
 import datetime
-import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
-from lore_pipelines.decisions.git.history import Commit
+from lore_pipelines.decisions.git.history import Commit, look_up_commits
+from lore_pipelines.decisions.git.remotes import find_site, make_commit_url, make_item_url
 from lore_pipelines.decisions.graph import Decision, Item, Thread
 from lore_pipelines.decisions.queries.cards import IndexedGraph
+from lore_pipelines.decisions.queries.references import Reference, find_references
 from lore_pipelines.decisions.tracing.changes import Change
+from lore_pipelines.decisions.tracing.origins import Step
 from lore_pipelines.search.queries import Filters, Result, search_index
 
 _MOST_MAIL = 5
-
-
-@dataclass(frozen=True)
-class Reference:
-    """An issue or a pull request that a commit's message names."""
-
-    label: str
-    """As it is written: `#7`, `!7` or `acme/shop#7`."""
-    kind: str
-    """`issue` or `pr`. On GitHub, an issue's address also opens a pull request with that number."""
-    number: int
-    is_closed_by_commit: bool
-    url: str | None
 
 
 @dataclass(frozen=True)
@@ -44,7 +33,7 @@ class LineCommit(CommitSummary):
 
     change: Change
     matters: bool
-    """False if it only moved, renamed, annotated or formatted the lines."""
+    """False if it only moved, renamed, reworded, annotated or formatted the lines."""
     path: str
     """The file in which it left the lines."""
     line: int
@@ -63,28 +52,75 @@ class Trail:
     """The best thread of the issues and the pull request: one that states a decision, if any does."""
     mail: tuple[Result, ...]
     decisions: tuple[str, ...]
+    links: tuple[Reference, ...] = ()
+    """What the commit and its merge name besides `pull_request` and `issues`, since no tracker has it."""
+
+
+def summarise_commit(graph: IndexedGraph, commit: Commit) -> CommitSummary:
+    site = find_site(graph.repository.remotes)
+    return CommitSummary(
+        sha=commit.sha,
+        subject=commit.subject,
+        body=commit.message.partition("\n")[2].strip(),
+        author=commit.author,
+        date=commit.authored_at.date(),
+        url=site and make_commit_url(site, commit.sha),
+        references=find_references(commit.message, site),
+    )
+
+
+def summarise_step(graph: IndexedGraph, step: Step) -> LineCommit:
+    return LineCommit(
+        **vars(summarise_commit(graph, step.commit)),
+        change=step.change,
+        matters=step.change.matters,
+        path=step.path,
+        line=step.line,
+        code=step.code,
+    )
 
 
 def follow_commit(
     graph: IndexedGraph, commit: Commit, decisions: Sequence[Decision], lines: Sequence[int] = ()
 ) -> Trail:
+    summary = summarise_commit(graph, commit)
     pull = next(iter(graph.find_items(commit.sha)), None)
-    named = [f"issue:{number}" for number in re.findall(r"(?<![\w/])#(\d+)", commit.message)]
+    references = summary.references
+    if pull:
+        pull, references = _link_pull(graph, pull, references)
+    named = [f"issue:{each.number}" for each in references if each.label.startswith("#")]
     refs = list(dict.fromkeys([*(pull.issues if pull else ()), *named]))
     issues = sorted(graph.find_items(*refs), key=lambda issue: refs.index(issue.ref))
     items = [*issues, *([pull] if pull else [])]
     threads = [item.thread for item in items if item.thread]
     own = [decision for decision in decisions if commit.sha in decision.commits]
-    body = commit.message.partition("\n")[2].strip()
+    known = {item.ref for item in items}
     return Trail(
         lines=tuple(lines),
-        commit=CommitSummary(commit.sha, commit.subject, body, commit.author, commit.authored_at.date()),
+        commit=summary,
         pull_request=pull and replace(pull, files=()),
         issues=tuple(issues),
         thread=min(threads, key=lambda thread: (not thread.is_verdict, -thread.confidence), default=None),
         mail=_find_mail(graph, list(_list_citations(graph.summary.tracker, commit.sha, items, own))),
         decisions=tuple(decision.id for decision in own),
+        links=tuple(each for each in references if each.ref not in known),
     )
+
+
+def _link_pull(
+    graph: IndexedGraph, pull: Item, references: Sequence[Reference]
+) -> tuple[Item, tuple[Reference, ...]]:
+    """Gives a pull request that no tracker has its address, and adds the issues that its merge closes."""
+    repository, site = graph.repository, find_site(graph.repository.remotes)
+    merges = look_up_commits(
+        repository, [sha for sha in pull.commits[-1:] if not pull.url and repository.resolve(sha)]
+    )
+    named = [each for merge in merges for each in find_references(merge.message, site)]
+    if site and not pull.url:
+        url = next((each.url for each in named if each.ref == pull.ref), None)
+        pull = replace(pull, url=url or make_item_url(site, "pr", pull.number))
+    closed = (each for each in named if each.is_closed_by_commit)
+    return pull, tuple({each.label: each for each in (*references, *closed)}.values())
 
 
 def _list_citations(

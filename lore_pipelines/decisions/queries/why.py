@@ -1,32 +1,28 @@
 """Answers `lore why`: which decisions explain this code?"""
 
 import posixpath
-import re
-from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from functools import partial
 
 from lore_pipelines.ask.findings import Passage
-from lore_pipelines.decisions.git.blame import Line, blame_lines, locate_cache
+from lore_pipelines.decisions.git.blame import locate_cache
 from lore_pipelines.decisions.git.history import look_up_commits
+from lore_pipelines.decisions.git.versions import choose_version, compare_versions, find_old_line
 from lore_pipelines.decisions.graph import Decision, SourceKind
 from lore_pipelines.decisions.queries.cards import IndexedGraph
 from lore_pipelines.decisions.queries.scope import select_repository
 from lore_pipelines.decisions.queries.targets import Target, read_lines, resolve_target
-from lore_pipelines.decisions.queries.trail import LineCommit, Trail, follow_commit
+from lore_pipelines.decisions.queries.trail import LineCommit, Trail, follow_commit, summarise_step
+from lore_pipelines.decisions.tracing.comments import find_comment
+from lore_pipelines.decisions.tracing.history import History, trace_lines
 from lore_pipelines.search.queries import Filters, search_index
 from lore_pipelines.text.reasons import Reason, phrase
 
 _MOST_TRAILS = 3
-_MOST_COSMETIC_CANDIDATES = 50
 _COMMENT_REACH = 12
 _CANDIDATES = 200
 _PASSAGES = 5
 _TRAILING = 5
-_COSMETIC = re.compile(
-    r"(?i)\b(?:typos?|spelling|whitespace|reformat|formatting|lint|prettier|gofmt|rustfmt|clang-format)\b|^style\b|错别字|格式化"
-)
 
 
 @dataclass(frozen=True)
@@ -52,11 +48,18 @@ class Why:
     comment: str | None = None
     """For lines: the comment above or beside them, or a function's docstring."""
 
+    def list_later_changes(self) -> list[LineCommit]:
+        """Returns the commits after the origin that changed what the lines do or say, newest first."""
+        later = self.history[: self.history.index(self.origin)] if self.origin else ()
+        return [commit for commit in later if commit.matters]
+
 
 def ask_why(graph: IndexedGraph, text: str, limit: int = 10) -> Why:
     target = resolve_target(graph, text)
     if target.path is not None and target.first_line and target.last_line:
         why = _explain_lines(graph, target, target.path, target.first_line, target.last_line)
+    elif target.commit:
+        why = _explain_commit(graph, target, target.commit)
     else:
         passages = _find_passages(graph, text) if target.kind == "words" else ()
         decisions = _find_decisions(graph, target, passages)
@@ -142,55 +145,67 @@ def _follow_first(graph: IndexedGraph, decisions: Sequence[Decision]) -> tuple[T
     return tuple(trail for trail in trails if trail.issues or trail.thread or trail.mail)
 
 
-def _explain_lines(graph: IndexedGraph, target: Target, path: str, first: int, last: int) -> Why:
-    repository = graph.repository
-    lines = _blame(graph, path, first, last)
-    written = _group_by_commit(lines)
-    direct = graph.find_decisions(written)
-    explained = {sha for decision in direct for sha in decision.commits}
-    shas = sorted(written, key=lambda sha: (sha not in explained, -len(written[sha])))
+def _explain_commit(graph: IndexedGraph, target: Target, sha: str) -> Why:
+    (commit,) = look_up_commits(graph.repository, [sha])
+    own = sorted(graph.find_decisions([sha]), key=lambda d: (not d.documents, len(d.commits)))
+    decisions = _add_successors(graph, own)
+    return Why(graph.name, target, tuple(decisions), trails=(follow_commit(graph, commit, decisions),))
 
-    text = read_lines(repository, path)
+
+def _explain_lines(graph: IndexedGraph, target: Target, path: str, first: int, last: int) -> Why:
+    text = read_lines(graph.repository, path)
+    history = trace_lines(graph.repository, locate_cache(graph.home, graph.name), path, first, last)
     about_file = sorted(graph.find_governing(path), key=lambda decision: _rank_for_path(decision, path))
     comments = [d for d in about_file if any(_is_near(s, path, text, first, last) for s in d.sources)]
-    # Decisions with fewer commits come first, so a commit's own reason precedes that of its pull request.
-    best_commit = {d.id: min(shas.index(sha) for sha in d.commits if sha in written) for d in direct}
-    direct.sort(key=lambda d: (best_commit[d.id], not d.documents, len(d.commits)))
+    current, earlier = _find_carried_out(graph, history)
+    direct = [*current, *_select_anchored(graph, about_file, path, first, last)]
     general = [d for d in about_file if d.documents or d.kind is SourceKind.PERSON]
     replaced = graph.find_decisions(f"before:{decision.id}" for decision in direct)
-    decisions = _add_successors(graph, [*comments, *direct, *general, *replaced])
+    decisions = _add_successors(graph, [*comments, *direct, *general, *earlier, *replaced])
 
-    notes = []
-    if not lines or any(line.commit is None for line in lines):
-        notes.append(phrase("git has no commit for some of these lines yet."))
-    if not (comments or direct) and (others := len(about_file) - len(general)):
+    notes = list(history.notes)
+    if not (comments or direct) and (others := len({d.id for d in about_file} - {d.id for d in decisions})):
         notes.append(
             phrase("`lore why {path}` has {count} more about the rest of the file.", path=path, count=others)
         )
-    commits = look_up_commits(repository, shas[:_MOST_TRAILS])
-    trails = tuple(follow_commit(graph, commit, decisions, written[commit.sha]) for commit in commits)
-    code = text[first - 1].strip()
-    return Why(graph.name, target, tuple(decisions), trails=trails, code=code, notes=tuple(notes))
+    origins = [step for step in history.rank_steps() if step.explained][:_MOST_TRAILS]
+    return Why(
+        graph.name,
+        target,
+        tuple(decisions),
+        trails=tuple(follow_commit(graph, step.commit, decisions, step.explained) for step in origins),
+        code=text[first - 1].strip(),
+        notes=tuple(notes),
+        origin=history.origin and summarise_step(graph, history.origin),
+        history=tuple(summarise_step(graph, step) for step in history.steps),
+        comment=find_comment(path, text, first, last),
+    )
 
 
-def _blame(graph: IndexedGraph, path: str, first: int, last: int) -> list[Line]:
-    """Blames the lines, skipping commits that only tidied them and would hide the real reason."""
+def _find_carried_out(graph: IndexedGraph, history: History) -> tuple[list[Decision], list[Decision]]:
+    """Returns the decisions of the commits that made the lines what they are, and of those before them."""
+    steps = [step for step in history.rank_steps() if step.is_current or step.change.matters]
+    places = {step.commit.sha: place for place, step in enumerate(steps)}
+    found = graph.find_decisions(places)
+    best = {d.id: min(places[sha] for sha in d.commits if sha in places) for d in found}
+    # Decisions with fewer commits come first, so a commit's own reason precedes that of its pull request.
+    found.sort(key=lambda d: (best[d.id], not d.documents, len(d.commits)))
+    current = [decision for decision in found if steps[best[decision.id]].is_current]
+    return current, found[len(current) :]
+
+
+def _select_anchored(
+    graph: IndexedGraph, decisions: Sequence[Decision], path: str, first: int, last: int
+) -> list[Decision]:
+    """Returns the decisions that hold on to any of the lines. Anchors are lines of the graph's head."""
+    spans = [(decision, span) for decision in decisions for span in decision.anchors if span.path == path]
+    if not (spans and graph.summary.head):
+        return []
     repository = graph.repository
-    commit = "HEAD" if repository.is_bare or not (repository.root / path).is_file() else None
-    blame = partial(blame_lines, repository, locate_cache(graph.home, graph.name), path, [(first, last)])
-    lines = blame(commit)
-    commits = look_up_commits(repository, list(_group_by_commit(lines))[:_MOST_COSMETIC_CANDIDATES])
-    cosmetic = [each.sha for each in commits if _COSMETIC.search(each.subject)]
-    return blame(commit, cosmetic) if cosmetic else lines
-
-
-def _group_by_commit(lines: Sequence[Line]) -> dict[str, list[int]]:
-    """Groups line numbers by commit. Lines without a word count only if there are no others."""
-    written = defaultdict(list)
-    for line in [line for line in lines if re.search(r"\w", line.text)] or lines:
-        if line.commit:
-            written[line.commit].append(line.number)
-    return dict(written)
+    hunks = compare_versions(repository, graph.summary.head, path, choose_version(repository, path), path)
+    lines = [find_old_line(hunks, number) for number in range(first, last + 1)]
+    kept = [line for line in lines if line]
+    return [d for d, span in spans if kept and span.first_line <= kept[-1] and kept[0] <= span.last_line]
 
 
 def _is_near(source: str, path: str, text: Sequence[str], first: int, last: int) -> bool:

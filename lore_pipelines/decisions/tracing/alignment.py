@@ -7,6 +7,7 @@ from difflib import SequenceMatcher
 from itertools import pairwise
 
 from lore_pipelines.decisions.git.diffs import Hunk
+from lore_pipelines.decisions.git.versions import find_old_line
 from lore_pipelines.decisions.tracing.lexer import IN_STRING
 from lore_pipelines.decisions.tracing.versions import Token, Version, list_texts
 
@@ -35,7 +36,7 @@ class Match:
     @property
     def is_sure(self) -> bool:
         """Whether it is not worth looking elsewhere."""
-        return self.likeness >= 0.7 and self.context >= 0.5 or self.is_in_place and self.likeness == 1
+        return (self.likeness >= 0.7 and self.context >= 0.5) or (self.is_in_place and self.likeness == 1)
 
 
 class Needle:
@@ -51,10 +52,10 @@ class Needle:
 
     def find_in_place(self, old: Version, hunks: Sequence[Hunk], *, is_sweep: bool = False) -> Match | None:
         """Looks among the lines that the line replaced. In a sweep, they are its source however unlike."""
-        hunk = next((each for each in hunks if self.line in each.added), None)
-        if hunk is None:
-            shift = sum(len(h.added) - len(h.removed) for h in hunks if _get_last(h.added) < self.line)
-            hunk = Hunk(range(self.line - shift, self.line - shift + 1), range(self.line, self.line + 1))
+        if number := find_old_line(hunks, self.line):
+            hunk = Hunk(range(number, number + 1), range(self.line, self.line + 1))
+        else:
+            hunk = next(each for each in hunks if self.line in each.added)
         if not hunk.removed:
             return None
         lines = hunk.removed
@@ -164,11 +165,6 @@ def list_edits(old: Sequence[str], new: Sequence[str]) -> Iterator[tuple[int, in
     for tag, *places in SequenceMatcher(None, old, new, autojunk=len(new) > _MOST_TOKENS).get_opcodes():
         if tag != "equal":
             yield places[0], places[1], places[2], places[3]
-
-
-def _get_last(lines: range) -> int:
-    """git gives an empty range the number of the line before it."""
-    return lines[-1] if lines else lines.start
 
 
 def _split_runs(pairs: Sequence[tuple[int, int]], longest_gap: int) -> list[list[tuple[int, int]]]:

@@ -19,13 +19,14 @@ _PLUMBING = frozenset(
     unwrap Ok Some""".split()  # noqa: SIM905
 )
 _LOGIC = frozenset(
-    """! != !== == === < <= > >= && || + - / % ^ | ~ and or not in is if unless else True False None true false
-    null nil NULL""".split()  # noqa: SIM905
+    """! != !== == === < <= > >= && || + - / % ^ | ~ and or not in is if unless else True False None
+    true false null nil NULL""".split()  # noqa: SIM905
 )
 _SMALL_WORDS = frozenset(
-    """a also an and any are as at be been being but by e each for from g has have here however i in into is it
-    its note of on or s section see so such that the their then there these they this those thus to upon used
-    using via was we were when where which while will with would you 的 了 是 在 和""".split()  # noqa: SIM905
+    """a also an and any are as at be been being but by e each for from g has have here however i in into
+    is it its note of on or s section see so such that the their then there these they this those thus to
+    upon used using via was we were when where which while will with would you
+    的 了 是 在 和""".split()  # noqa: SIM905
 )
 _NORMATIVE = re.compile(
     r"MUST|SHOULD|SHALL|MAY|REQUIRED|RECOMMENDED|OPTIONAL|(?i:not|no|never|cannot|only|true|false)|[不无未非]"
@@ -155,7 +156,7 @@ def _is_name(text: str) -> bool:
 
 def _is_term(word: str) -> bool:
     """Tells whether a word of prose is a proper name or comes from code."""
-    return "_" in word or not word.islower() and word.isascii()
+    return "_" in word or (not word.islower() and word.isascii())
 
 
 def _count(name: str, text: str) -> int:

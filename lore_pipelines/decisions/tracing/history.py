@@ -6,7 +6,7 @@ from pathlib import Path
 
 from lore_pipelines.decisions.git.history import sort_commits
 from lore_pipelines.decisions.git.repository import Repository
-from lore_pipelines.decisions.git.versions import read_text
+from lore_pipelines.decisions.git.versions import choose_version, read_text
 from lore_pipelines.decisions.tracing.origins import Step, tell_history
 from lore_pipelines.decisions.tracing.tracer import MOST_STEPS, Tracer
 from lore_pipelines.decisions.tracing.versions import Version, is_prose_file, measure_indent
@@ -24,10 +24,14 @@ class History:
     notes: tuple[Reason, ...]
     """What the history lacks, and why."""
 
+    def rank_steps(self) -> list[Step]:
+        """Returns the origin, then the steps that explain the most lines, then those that came after them."""
+        return sorted(self.steps, key=lambda s: (s is not self.origin, -len(s.explained), not s.is_current))
+
 
 def trace_lines(repository: Repository, cache: Path, path: str, first: int, last: int) -> History:
     """Traces the lines of the file in the work tree, or else of the file at HEAD."""
-    commit = "HEAD" if repository.is_bare or not (repository.root / path).is_file() else None
+    commit = choose_version(repository, path)
     version, numbers = _choose_lines(path, read_text(repository, commit, path), first, last)
     count = min(len(numbers), MOST_LINES)
     traced = [numbers[place * len(numbers) // count] for place in range(count)]
@@ -39,9 +43,13 @@ def trace_lines(repository: Repository, cache: Path, path: str, first: int, last
     if trace.uncommitted:
         notes.append(phrase("git has no commit for some of these lines yet."))
     if count < len(numbers):
-        notes.append(phrase("Only {count} of these lines were traced. Ask about fewer for more.", count=count))
+        notes.append(
+            phrase("Only {count} of these lines were traced. Ask about fewer for more.", count=count)
+        )
     if trace.is_cut_short:
-        notes.append(phrase("The history stops after {count} steps, so older commits are missing.", count=MOST_STEPS))
+        notes.append(
+            phrase("The history stops after {count} steps, so older commits are missing.", count=MOST_STEPS)
+        )
     if trace.lacks_content:
         notes.append(phrase("This clone lacks older versions of the file, so the history is incomplete."))
     return History(origin, tuple(steps), tuple(notes))
@@ -60,6 +68,8 @@ def _choose_lines(path: str, text: str, first: int, last: int) -> tuple[Version,
     line = "".join(version.lines[first - 1 : first])
     depth = measure_indent(line) if line.strip() else len(text)
     for number in (*range(first - 1, 0, -1), *range(last + 1, len(version.lines) + 1)):
-        if (number > last or measure_indent(version.lines[number - 1]) <= depth) and version.split_line(number):
+        if (number > last or measure_indent(version.lines[number - 1]) <= depth) and version.split_line(
+            number
+        ):
             return version, [number]
     return version, []

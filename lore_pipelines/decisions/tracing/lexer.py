@@ -15,7 +15,9 @@ _IN_STRING = re.compile(rf"""{_WORD}|[^\w\s\\"']""")
 _PROSE = re.compile(rf"{_WORD}|(?<=\w )[-+*/=<>]=?(?= \w)|(?<=\d)[-+^](?=\d)")
 _PYTHON_DEFINITION = re.compile(r"\s*(?:async )?def |\s*\) *->")
 _PYTHON_NAME = re.compile(r"\s*\*{0,2}([\w.]+) *: ")
-_SCRIPT_DEFINITION = re.compile(r"\bfunction\b|^\s*(?:export )?(?:const|let|var) \w+ *:|\) *(?::.*)?(?:=>|\{$)")
+_SCRIPT_DEFINITION = re.compile(
+    r"\bfunction\b|^\s*(?:export )?(?:const|let|var) \w+ *:|\) *(?::.*)?(?:=>|\{$)"
+)
 _TYPE_START = re.compile(r"(?<=[\w)])\??: | *-> *")
 _LONGEST_LINE = 2000
 
@@ -35,7 +37,7 @@ def split_code(line: str) -> list[str]:
 
 
 def split_prose(line: str) -> list[str]:
-    """Returns the words and numbers, and the operators between them. Bullets and comment marks are left out."""
+    """Returns the words and numbers, and the operators between them. It leaves out bullets and markup."""
     return [token.strip("_") or token for token in _PROSE.findall(line[:_LONGEST_LINE])]
 
 

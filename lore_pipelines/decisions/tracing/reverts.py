@@ -4,14 +4,17 @@ import re
 
 from lore_pipelines.decisions.git.history import Commit
 
-_NAMED = re.compile(r"\b(?:revert|re-?appl|re-?land|restor|back(?:s|ed)? out)\w*\W+(?:\w+ ){0,2}?([0-9a-f]{7,64})\b", re.I)
+_NAMED = re.compile(
+    r"\b(?:revert|re-?appl|re-?land|restor|back(?:s|ed)? out)\w*\W+(?:\w+ ){0,2}?([0-9a-f]{7,64})\b", re.I
+)
 _UNDOING = re.compile(
-    r"\b(?:revert|re-?appl[yi]|re-?land|restor|re-?add|reinstat|undo|(?:back(?:s|ed)? out|roll(?:s|ed)? ?back)\b)"
-    r"|回滚|撤销|恢复",
+    r"\b(?:revert|re-?appl[yi]|re-?land|restor|re-?add|re-?introduc|reinstat|undo)"
+    r"|\b(?:back(?:s|ed)? out|roll(?:s|ed)? ?back|br(?:ing|ought) back)\b|回滚|撤销|恢复",
     re.I,
 )
 _STOCK = re.compile(
-    r'\A(?:Revert|Reapply) ".*|This reverts commit \w+(?:, reversing\s+changes made to \w+)?|^[\w-]+-by:.*', re.M
+    r'\A(?:Revert|Reapply) ".*|This reverts commit \w+(?:, reversing\s+changes made to \w+)?|^[\w-]+-by:.*',
+    re.M,
 )
 
 

@@ -78,7 +78,7 @@ class Tracer:
         self._blame(self._start, self._version.path, pieces)
         for _ in range(MOST_STEPS):
             if self._waiting:
-                # The newest goes first, so that the pieces that meet in an older commit are examined together.
+                # The newest goes first, so that pieces that meet in an older commit take one step.
                 touch = max(self._waiting, key=lambda each: (each.commit is None, each.committed_at))
                 self._examine(touch, list(dict.fromkeys(self._waiting.pop(touch))))
         self._trace.is_cut_short = bool(self._waiting)
@@ -180,7 +180,7 @@ class Tracer:
 
 @dataclass(frozen=True)
 class _Undone:
-    """The earlier commits whose removal of lines `commit` may undo: those that it names, and recent reverts."""
+    """The commits whose removal of lines `commit` may undo: those that it names, and recent reverts."""
 
     repository: Repository
     cache: Path
