@@ -12,6 +12,7 @@ import csv
 import json
 import os
 import random
+import re
 import resource
 import subprocess
 import sys
@@ -27,19 +28,34 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import f1_score
 from sklearn.pipeline import make_pipeline
 
+from lore_pipelines.home import Home
 from lore_pipelines.llm.cross_validation import predict_held_out, train_per_fold
 from lore_pipelines.llm.encoder.embeddings import find_fetched_encoder
+from lore_pipelines.llm.encoder.model_files import ENCODER, ENGLISH_ENCODER
 from lore_pipelines.llm.training import EXAMPLES
+from lore_pipelines.tracker.lookup import read_items, scan_threads
 from lore_pipelines.tracker.payloads.spreadsheet import read_spreadsheet
+from lore_pipelines.tracker.records import TRACKER_ITEMS, TRACKER_THREADS, EntityType
 from lore_pipelines.triage.boilerplate import learn_boilerplate
 from lore_pipelines.triage.cues import load_cues
 from lore_pipelines.triage.duplicates.candidates import THRESHOLD, compare_items
+from lore_pipelines.triage.duplicates.encoding import encode_issues
+from lore_pipelines.triage.labels import LabelReader
 from lore_pipelines.triage.model.evaluation import EVALUATION, adapt_held_out, choose_fold, read_examples
 from lore_pipelines.triage.model.solver import IntentSolver
 from lore_pipelines.triage.model.training import build_training_set, train_types
+from lore_pipelines.triage.records import IssueVector
+from lore_pipelines.triage.upkeep import find_upkeep
 
 csv.field_size_limit(2**30)
 labels_folder = click.argument("labels", type=click.Path(exists=True, file_okay=False, path_type=Path))
+home_folder = click.argument("home", type=click.Path(exists=True, file_okay=False, path_type=Path))
+
+DUPLICATE_MARK = re.compile(
+    r"\b(?:dup(?:e|licate[ds]?)?(?: (?:of|by|with|to))?|same (?:issue |problem |bug )?as"
+    r"|(?:superseded|subsumed) by|in favou?r of):? (?:issue )?(?:#|https://github.com/([\w./-]+)/issues/)(\d+)",
+    re.IGNORECASE,
+)
 
 
 def read_csv(path):
@@ -55,17 +71,42 @@ def benchmark():
 @benchmark.command()
 @labels_folder
 def duplicates(labels):
-    """Measure recall at 10 beside plain TF-IDF, and the precision of declared duplicates."""
+    """Score duplicates on Hadoop, whose project linked them."""
     drafts = read_spreadsheet((labels / "hadoop-issues.csv").read_bytes(), "hadoop").drafts
     resolved = {draft.item.iid for draft in drafts if draft.item.resolution == "duplicate"}
-    items = sorted((replace(draft.item, resolution=None) for draft in drafts), key=lambda item: item.iid)
-    positions = {item.iid: position for position, item in enumerate(items)}
     linked = {
         frozenset((int(row["Issue id"]), int(other)))
         for row in read_csv(labels / "hadoop-duplicates.csv")
         for other in row["Duplicate id"].split(",")
-        if int(other) in positions and int(row["Issue id"]) in positions
     }
+    score_duplicates([replace(draft.item, resolution=None) for draft in drafts], linked, resolved)
+
+
+@benchmark.command("marked-duplicates")
+@home_folder
+def marked_duplicates(home):
+    """Score duplicates on a synced tracker, whose people marked them in replies. Lore sees no reply."""
+    home = Home(home)
+    for name in home.lake.list_partitions(TRACKER_ITEMS):
+        issues = {item.id: item for item in read_items(home, name) if item.entity_type is EntityType.ISSUE}
+        threads = TRACKER_THREADS.to_records(scan_threads(home, name, TRACKER_THREADS.schema.names, issues))
+        marked = {
+            frozenset((issues[thread.item_id].iid, int(number)))
+            for thread in threads
+            for note in thread.notes[1:]
+            for project, number in DUPLICATE_MARK.findall(note.body)
+            if project in ("", name)
+        }
+        resolved = {item.iid for item in issues.values() if "duplicate" in (item.resolution, *item.labels)}
+        print(name)
+        score_duplicates(list(issues.values()), marked, resolved)
+
+
+def score_duplicates(items, marked, resolved):
+    """Prints recall beside plain TF-IDF, and the precision of declared duplicates."""
+    items = sorted(items, key=lambda item: item.iid)
+    positions = {item.iid: position for position, item in enumerate(items)}
+    linked = {pair for pair in marked if len(pair) == 2 and pair <= positions.keys()}
     queries = [(first, second) for pair in linked for first in pair for second in pair - {first}]
     print(f"{len(items)} reports, {len(linked)} linked pairs, each asked for in both directions")
 
@@ -74,13 +115,27 @@ def duplicates(labels):
     )
     cosines = (texts @ texts.T).toarray()
     np.fill_diagonal(cosines, -1)
-    plain = [(cosines[positions[a]] > cosines[positions[a], positions[b]]).sum() + 1 for a, b in queries]
-    candidates, _ = compare_items(items, learn_boilerplate(items))
-    ranks = {(each.iid, each.other_iid): each.rank for each in candidates}
-    for name, found in [("plain TF-IDF", plain), ("Lore", [ranks.get(pair, 11) for pair in queries])]:
-        print(f"{name:13}" + "".join(f"  recall@{k} {np.mean(np.array(found) <= k):.3f}" for k in (1, 5, 10)))
+    found = {
+        "plain TF-IDF": [
+            (cosines[positions[a]] >= cosines[positions[a], positions[b]]).sum() for a, b in queries
+        ]
+    }
+    encoders = [find_fetched_encoder(model=model) for model in (ENCODER, ENGLISH_ENCODER)]
+    if not all(encoders):
+        raise click.ClickException("Run `lore models fetch` first.")
+    boilerplate = learn_boilerplate(items)
+    for name, used in {"Lore, no encoder": [], "Lore": encoders}.items():
+        encoded = encode_issues(items, used) if used else ()
+        meanings = {id: IssueVector(id, "", model, vector) for id, model, vector in encoded}
+        candidates, _ = compare_items(items, boilerplate, meanings)
+        ranks = {(each.iid, each.other_iid): each.rank for each in candidates}
+        found[name] = [ranks.get(pair, 11) for pair in queries]
+    for name, ranked in found.items():
+        print(
+            f"{name:17}" + "".join(f"  recall@{k} {np.mean(np.array(ranked) <= k):.3f}" for k in (1, 5, 10))
+        )
 
-    print("\nCalled duplicates             pairs  linked  linked, or one was resolved as a duplicate  recall")
+    print("\nCalled duplicates        pairs  linked  linked, or one was resolved as a duplicate")
     rules = {
         f"similarity from {least}": lambda each, least=least: each.similarity >= least
         for least in (0.4, THRESHOLD, 0.8)
@@ -88,8 +143,24 @@ def duplicates(labels):
     for name, rule in (rules | {"declared by Lore": lambda each: each.is_alike}).items():
         pairs = {frozenset((each.iid, each.other_iid)) for each in candidates if rule(each)}
         right, likely = len(pairs & linked), sum(pair in linked or bool(pair & resolved) for pair in pairs)
-        precisions = f"{right / len(pairs):8.2f}{likely / len(pairs):44.2f}"
-        print(f"{name:28}{len(pairs):7}{precisions}{right / len(linked):8.2f}")
+        print(f"{name:22}{len(pairs):8}{right:8}{likely:8}")
+
+
+@benchmark.command()
+@home_folder
+@click.argument("label", nargs=-1)
+def upkeep(home, label):
+    """Score `upkeep` against each LABEL of a synced tracker. Lore sees no label."""
+    home, labels, cues = Home(home), LabelReader({}), load_cues({})
+    items = [item for name in home.lake.list_partitions(TRACKER_ITEMS) for item in read_items(home, name)]
+    for kind in EntityType:
+        own = [item for item in items if item.entity_type is kind]
+        said = np.array([find_upkeep(replace(item, labels=()), labels, cues) is not None for item in own])
+        true = np.array([not set(label).isdisjoint(item.labels) for item in own])
+        other = np.array([bool(item.labels) for item in own]) & ~true
+        groups = {"with the label": true, "with other labels only": other, "with no label": ~true & ~other}
+        found = (f"{said[rows].sum()} of {rows.sum()} {name}" for name, rows in groups.items())
+        print(f"{kind:6} called upkeep: {', '.join(found)}")
 
 
 def train_solver(rows):

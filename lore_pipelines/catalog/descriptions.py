@@ -103,10 +103,15 @@ DESCRIPTIONS = {
         " tables hold the edges, gaps and conflicts between decisions. The graph is also written as four"
         " files to `decisions/` in the home.",
     ),
+    "issue_vectors": (
+        "tracker",
+        "One row per issue, with the vector of its title and first sentences, by which a duplicate in other"
+        " words is found. It is empty without the encoder.",
+    ),
     "duplicate_candidates": (
         "tracker",
         "One row per pair of a tracker item and a possible duplicate: the ten items of the same kind with"
-        " the most similar words and error messages.",
+        " the most similar words, error messages and meaning.",
     ),
     "item_intent": (
         "tracker",

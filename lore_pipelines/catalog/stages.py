@@ -64,7 +64,8 @@ STAGES: tuple[AnyStage, ...] = (
 STAGES_BY_NAME = {stage.name: stage for stage in STAGES}
 MODEL_STAGES = tuple(stage for stage in STAGES if isinstance(stage, ModelStage))
 ENRICHED_STAGES = tuple(stage for stage in STAGES if stage.target)
-"""The stages that `lore enrich` builds: the model stages, and the one that runs only the encoder."""
+"""The stages that `lore enrich` builds: the model stages, and those that run only the encoder."""
+ENRICH_TARGETS = tuple(dict.fromkeys(str(stage.target) for stage in ENRICHED_STAGES))
 PLAIN_STAGES = tuple(stage for stage in STAGES if isinstance(stage, Stage) and not stage.target)
 """The stages that need no model."""
 

@@ -6,7 +6,7 @@ from typing import Any
 
 import click
 
-from lore_pipelines.catalog.stages import ENRICHED_STAGES, MODEL_STAGES
+from lore_pipelines.catalog.stages import ENRICH_TARGETS, MODEL_STAGES
 from lore_pipelines.cli.invocation import get_invocation, open_home
 from lore_pipelines.cli.options import DAY, check_max_cost, combine, provider_option
 from lore_pipelines.cli.output import echo, respond, show_progress
@@ -60,7 +60,7 @@ def _make_request(issue: int | None, mr: int | None, **options: Any) -> EnrichRe
 
 
 @click.command("enrich")
-@click.argument("target", type=click.Choice([*(stage.target for stage in ENRICHED_STAGES), ALL]))
+@click.argument("target", type=click.Choice([*ENRICH_TARGETS, ALL]))
 @_enrich_options
 def enrich_command(target: str, **options: Any) -> None:
     """Have a model read the new and changed items, and update what depends on its answers.

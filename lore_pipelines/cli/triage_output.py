@@ -88,7 +88,7 @@ def show_item(triage: ItemTriage) -> None:
     if similar := descriptions.list_similar(triage):
         echo("\nSimilar", bold=True)
         for near in similar:
-            echo_wrapped(f"{near.similarity:.0%} {_format_brief(near, row.project)}", 2)
+            echo_wrapped(f"{near.likeness:.0%} {_format_brief(near, row.project)}", 2)
 
 
 def show_clusters(clusters: Sequence[Cluster]) -> None:

@@ -6,7 +6,7 @@ from datetime import date
 from typing import Any
 
 from lore_pipelines.ask.stages import PASSAGE_VECTORS
-from lore_pipelines.catalog.stages import ENRICHED_STAGES, MODEL_STAGES, find_downstream
+from lore_pipelines.catalog.stages import ENRICH_TARGETS, MODEL_STAGES, find_downstream
 from lore_pipelines.config.enrichment import Provider
 from lore_pipelines.errors import AmbiguousError, LoreError, NotFoundError, StorageError, UsageError
 from lore_pipelines.home import Home
@@ -19,6 +19,7 @@ from lore_pipelines.pipeline.enrich_passages import PassageReport, check_passage
 from lore_pipelines.pipeline.enrich_target import Enrichment, TargetReport
 from lore_pipelines.pipeline.sync import PLAIN, StageReport, SyncReport, report_stages
 from lore_pipelines.text.names import match_name
+from lore_pipelines.triage.stages import ISSUE_VECTORS
 
 ALL = "all"
 
@@ -58,7 +59,7 @@ def enrich(home: Home, target: str = ALL, request: EnrichRequest = EnrichRequest
 
     An error that stops the calls is raised last, so the answers already received still reach those stages.
     """
-    targets = [*(str(stage.target) for stage in ENRICHED_STAGES), ALL]
+    targets = [*ENRICH_TARGETS, ALL]
     if target not in targets:
         raise UsageError(f'"{target}" is not something to enrich', f"Choose from: {', '.join(targets)}.")
     if target == PASSAGE_VECTORS.target:
@@ -95,11 +96,14 @@ def _run(
     """Runs the model stages and the named plain ones. If no model can be set up, the plain ones still run."""
     scope = sync.select_months(request.since, request.until)
     models = Enrichment(home, stages, request.provider)
+    encoded = {PASSAGE_VECTORS.name} if with_passages else set()
+    if with_passages or any(stage.target == ISSUE_VECTORS.target for stage in stages):
+        encoded.add(ISSUE_VECTORS.name)
     try:
         is_on = models.choose_backends()
         # A run that the user has limited must not go on to encode the whole record.
-        if with_passages and (is_on or not stages) and not request.options.is_limited and find_encoder(home):
-            names = {*names, PASSAGE_VECTORS.name}
+        if encoded and (is_on or not stages) and not request.options.is_limited and find_encoder(home):
+            names = {*names, *encoded, *(PLAIN & find_downstream(*encoded))}
         if is_on:
             project, listed = _resolve_scope(home, stages, request.options)
             scope = replace(scope, listed=listed)
@@ -112,7 +116,7 @@ def _run(
     if caller:
         caller.raise_first_error()
     targets = models.report(caller)
-    followers = report_stages(caller, {*models.config, PASSAGE_VECTORS.name}) if caller else ()
+    followers = report_stages(caller, {*models.config, *encoded}) if caller else ()
     return EnrichReport(targets, followers, report_passages(home, caller) if with_passages else None)
 
 

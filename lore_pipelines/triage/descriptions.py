@@ -56,7 +56,7 @@ def list_related(triage: ItemTriage) -> list[Related]:
 
 def list_similar(triage: ItemTriage) -> list[Nearby]:
     """Returns the candidates that a person should look at, though Lore does not call them duplicates."""
-    return [each for each in triage.candidates if each.similarity >= _SIMILAR and not each.is_duplicate]
+    return [each for each in triage.candidates if each.likeness >= _SIMILAR and not each.is_duplicate]
 
 
 def list_findings(row: TriageItem) -> Iterator[tuple[str, str, str]]:

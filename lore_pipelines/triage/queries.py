@@ -58,6 +58,11 @@ class Nearby(Brief):
     similarity: float
     is_duplicate: bool
 
+    @property
+    def likeness(self) -> float:
+        """The similarity of the words, or the score if that is higher because of the meaning."""
+        return max(self.similarity, self.score)
+
 
 @dataclass(frozen=True)
 class ItemTriage:
@@ -66,8 +71,8 @@ class ItemTriage:
     candidates: tuple[Nearby, ...]
     patterns: tuple[Pattern, ...]
     duplicates: tuple[Related, ...] = ()
-    """Every duplicate, whoever marked it: the original (`duplicate_of`), this item's copies (`duplicated_by`),
-    and the other copies of its original (`duplicate_with`)."""
+    """Every duplicate, whoever marked it: the original (`duplicate_of`), this item's copies
+    (`duplicated_by`), and the other copies of its original (`duplicate_with`)."""
 
 
 @dataclass(frozen=True)
@@ -148,7 +153,7 @@ def read_items(home: Home, item_ids: Collection[str]) -> list[ItemTriage]:
     related, nearby, patterns = _group_related(outward, inward, briefs), defaultdict(list), defaultdict(list)
     for each in candidates:
         id, other = each.item_ids
-        if other in briefs and each.similarity > 0:
+        if other in briefs and (each.similarity or each.score):
             is_duplicate = (canonical.get(id) or id) == (canonical[other] or other)
             brief = vars(briefs[other])
             near = Nearby(**brief, score=each.score, similarity=each.similarity, is_duplicate=is_duplicate)

@@ -11,6 +11,7 @@ from lore_pipelines.tracker.records import EntityType, State, make_item_id
 from lore_pipelines.triage import enums
 
 UNKNOWN = "unknown"
+VECTOR_TYPE = "<f2"
 
 _ItemId = Annotated[str, "The item's ID: `group/repo#42` for an issue, `group/repo!7` for a merge request."]
 _Project = Annotated[str, "The project's path in the tracker, such as `group/repo`."]
@@ -113,7 +114,7 @@ class Candidate:
     iid: _Iid
     other_iid: Annotated[int, "The number of the similar item."]
     rank: Annotated[int, "1 for the nearest."]
-    score: Annotated[float, "The similarity, reduced if the other item is similar to many items."]
+    score: Annotated[float, "How alike words and meaning are, less for items far apart in time or like many."]
     similarity: Annotated[float, "The cosine of the two items' weighted terms."]
     is_alike: Annotated[bool, "Whether the texts alone would make them duplicates."]
     signature: Annotated[str | None, "An error signature that both items have."]
@@ -134,6 +135,18 @@ class ItemVector:
     terms: Annotated[tuple[str, ...], "The stems, identifiers and error signatures of its title and body."]
     weights: Annotated[tuple[float, ...], "Each term's TF-IDF weight."]
     hubness: Annotated[float, "Its mean similarity to its ten nearest items."]
+    created_at: Annotated[datetime | None, "When it was opened."]
+    closed_at: Annotated[datetime | None, "When it was closed."]
+
+
+@dataclass(frozen=True, slots=True)
+class IssueVector:
+    """The meaning of an issue's opening passage: its title and the first sentences of its description."""
+
+    item_id: _ItemId
+    text: Annotated[str, "A hash of the title and body that were encoded."]
+    model: Annotated[str, "The encoder. Only the vectors of one encoder can be compared."]
+    vector: Annotated[bytes, "A unit vector of 384 half-precision numbers."]
 
 
 @dataclass(frozen=True)
@@ -244,6 +257,7 @@ INTENTS = Table("item_intent", Intent)
 TYPE_MODELS = Table("intent_models", TypeModel)
 TYPE_TERMS = Table("intent_terms", TypeTerm)
 INTENT_BOILERPLATE = Table("intent_boilerplate", BoilerplateLine)
+ISSUE_VECTORS = Table("issue_vectors", IssueVector)
 CANDIDATES = Table("duplicate_candidates", Candidate)
 VECTORS = Table("duplicate_vectors", ItemVector)
 DUPLICATE_BOILERPLATE = Table("duplicate_boilerplate", BoilerplateLine)

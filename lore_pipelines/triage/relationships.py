@@ -51,7 +51,7 @@ def infer_relationships(
     links: Sequence[Link],
     candidates: Sequence[Candidate],
 ) -> Iterator[Relationship]:
-    """Yields every relationship other than fixes and groups of duplicates, the most informative kind first."""
+    """Yields every relationship but fixes and groups of duplicates, the most informative kind first."""
     issues = {id for id, row in rows.items() if row.entity_type is EntityType.ISSUE}
     for link in links:
         # Groups hold only one project's issues, but a tracker also marks merge requests and other projects.

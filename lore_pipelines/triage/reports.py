@@ -135,7 +135,7 @@ class _Pages:
         if similar := descriptions.list_similar(triage):
             yield "## Similar"
             yield make_list(
-                f"{self._link(each.id)} {escape(each.title)} ({each.state}, {each.similarity:.0%} alike)"
+                f"{self._link(each.id)} {escape(each.title)} ({each.state}, {each.likeness:.0%} alike)"
                 for each in similar
             )
 

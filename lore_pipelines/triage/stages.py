@@ -1,4 +1,4 @@
-"""The stages of triage: duplicate candidates, each item's intent, and the triage that combines them."""
+"""The stages of triage: issues' vectors, duplicate candidates, intents, and the triage that combines them."""
 
 from collections.abc import Sequence
 
@@ -15,6 +15,7 @@ from lore_pipelines.tracker.records import ITEM_DIGESTS, TRACKER_ITEMS, TRACKER_
 from lore_pipelines.triage import records
 from lore_pipelines.triage.corrections import read_corrections, read_verdicts
 from lore_pipelines.triage.duplicates import assembly as duplicates
+from lore_pipelines.triage.duplicates import encoding
 from lore_pipelines.triage.model.schema import IntentReading, Submission
 from lore_pipelines.triage.model.task import INTENT_TASK
 from lore_pipelines.triage.submissions import list_submissions
@@ -36,6 +37,18 @@ def _read_corrected_types(home: Home) -> dict[str, str]:
 
 def _hash_settings(home: Home, name: str) -> str:
     return hash_values(home.config.triage, read_template_files(home, name))
+
+
+def _fingerprint_vectors(home: Home) -> dict[str, str]:
+    versions = home.lake.read_versions("tracker_items", TRACKER_ITEMS)
+    models = encoding.name_models(home) if versions else ""
+    return {name: hash_values(version, models) for name, version in versions.items() if models}
+
+
+def _fingerprint_candidates(home: Home) -> dict[str, str]:
+    vectors = home.lake.read_versions(ISSUE_VECTORS.name, records.ISSUE_VECTORS)
+    versions = home.lake.read_versions("tracker_items", TRACKER_ITEMS)
+    return {name: hash_values(version, vectors.get(name)) for name, version in versions.items()}
 
 
 def _fingerprint_intents(home: Home) -> dict[str, str]:
@@ -92,14 +105,24 @@ def _update_triage(home: Home, name: str, changes: Changes) -> Output:
     return update_triage(home, name, changes)
 
 
+ISSUE_VECTORS = Stage(
+    name=records.ISSUE_VECTORS.name,
+    target="issues",
+    grain=Family.TRACKER,
+    reads=("tracker_items",),
+    tables=(records.ISSUE_VECTORS,),
+    fingerprint=_fingerprint_vectors,
+    build=encoding.build_vectors,
+    increment=Increment(encoding.list_keys, encoding.update_vectors),
+)
 DUPLICATE_CANDIDATES = Stage(
     name="duplicate_candidates",
     grain=Family.TRACKER,
-    reads=("tracker_items",),
+    reads=("tracker_items", ISSUE_VECTORS.name),
     tables=(records.CANDIDATES, records.VECTORS, records.DUPLICATE_BOILERPLATE),
-    fingerprint=lambda home: home.lake.read_versions("tracker_items", TRACKER_ITEMS),
+    fingerprint=_fingerprint_candidates,
     build=duplicates.build_candidates,
-    version=2,
+    version=3,
     increment=Increment(duplicates.list_keys, duplicates.update_candidates, is_exact=False),
 )
 ITEM_INTENT = ModelStage(
@@ -132,4 +155,4 @@ TRIAGE = Stage(
     version=4,
     increment=Increment(_list_triage_keys, _update_triage, is_exact=False),
 )
-STAGES = (DUPLICATE_CANDIDATES, ITEM_INTENT, TRIAGE)
+STAGES = (ISSUE_VECTORS, DUPLICATE_CANDIDATES, ITEM_INTENT, TRIAGE)

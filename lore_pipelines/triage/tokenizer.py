@@ -48,6 +48,15 @@ def measure_length(text: str) -> int:
     return len(re.findall(rf"[{CJK}]{{1,2}}|[^\W{CJK}]+", text))
 
 
+_ENGLISH = re.compile(r"\b(?:the|is|to|of|and|it|for|with|when|this|that|not|be|i)\b", re.IGNORECASE)
+_WORDS_THAT_SHOW_A_LANGUAGE = 12
+
+
+def reads_as_english(text: str) -> bool:
+    """Tells whether a text has one of the commonest English words, or is too short to need one."""
+    return len(text.split()) < _WORDS_THAT_SHOW_A_LANGUAGE or bool(_ENGLISH.search(text))
+
+
 _TERM = re.compile(rf"\d+(?:\.\d+)+|[{CJK}]+|[^\W\d_{CJK}][^\W{CJK}]*|\d{{3,}}")
 _HOST = re.compile(r"https?://[\w.:-]+", re.ASCII)
 _PART = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+")

@@ -128,7 +128,7 @@ def test_lineage_names_every_table_that_a_stage_reads(home, monkeypatch):
         if isinstance(stage, ModelStage):
             runnable = define_answer_stage(home, stage, "any")
         # The sample has no chat, which needs a plugin, and these tests have no encoder.
-        is_idle = stage.name in ("chat_threads", "passage_vectors")
+        is_idle = stage.name in ("chat_threads", "issue_vectors", "passage_vectors")
         assert list(build_stage(home, runnable, force=True)) or is_idle, stage.name
         undeclared[stage.name] = read - {stage.name, *stage.reads}
     # Hints decide which mail a model reads first, and never what it answers.

@@ -1,3 +1,5 @@
+import pytest
+
 from lore_pipelines.triage.duplicates.signatures import find_signatures
 from tests.triage.items import TRACE, crash, issue, pull
 
@@ -118,3 +120,29 @@ def test_each_member_of_a_group_shows_all_its_duplicates_whoever_marked_them(tri
     assert show(5) == {("duplicate_of", "acme/valve#9", "tracker")}
     assert (show(6), show(7)) == ({("duplicated_by", "!7", "tracker")}, {("duplicate_of", "!6", "tracker")})
     assert "#3 Buzz" in lore.call("triage", "show", 2).out
+
+
+def test_alike_tasks_are_candidates_but_only_the_same_title_or_error_makes_a_duplicate(triage, lore):
+    body = "The old helper is deprecated, so call the standard constructor wherever it appears."
+    titles = ["Replace the helper in the valve module", "Replace the helper in the gauge module"]
+    triage.sync([issue(n, title, body) for n, title in enumerate([*titles, f"{titles[0]}s"], 1)])
+    pairs = lore.sql("FROM duplicate_candidates WHERE iid = 1 AND similarity > 0.6 ORDER BY other_iid")
+    assert [(each["other_iid"], each["is_duplicate"]) for each in pairs] == [(2, False), (3, True)]
+
+
+def test_of_two_equally_similar_issues_the_one_that_was_still_open_comes_first(triage, lore):
+    old = {"at": "2024-01-01T09:00:00Z", "state": "closed", "closed_at": "2024-01-02T09:00:00Z"}
+    triage.sync([issue(1, "Gauge drifts", **old), issue(2, "Gauge sticks"), issue(3, "Gauge fogs")])
+    assert lore.sql("SELECT other_iid FROM duplicate_candidates WHERE iid = 3 AND rank = 1") == [
+        {"other_iid": 2}
+    ]
+
+
+@pytest.mark.slow
+def test_with_the_encoder_a_report_in_other_words_is_the_nearest(triage, lore, real_encoder):
+    others = [issue(n, f"Paint the {topic}") for n, topic in enumerate(TOPICS, 1)]
+    triage.sync([*others, issue(20, "Screen is too dim to read"), issue(21, "Display brightness very low")])
+    nearest = "SELECT other_iid FROM duplicate_candidates WHERE iid = 21 AND rank = 1"
+    assert lore.sql(nearest) != [{"other_iid": 20}]
+    lore("enrich", "issues")
+    assert lore.sql(nearest) == [{"other_iid": 20}]

@@ -12,7 +12,7 @@ from lore_pipelines.stages.build import build_stage
 from lore_pipelines.triage import assembly, intents, records
 from lore_pipelines.triage.duplicates import candidates
 from lore_pipelines.triage.enums import ItemType, Severity
-from lore_pipelines.triage.stages import DUPLICATE_CANDIDATES, ITEM_INTENT, STAGES, TRIAGE
+from lore_pipelines.triage.stages import DUPLICATE_CANDIDATES, ISSUE_VECTORS, ITEM_INTENT, TRIAGE
 from tests.triage.items import crash, issue, pull
 from tests.triage.test_learning import write_jargon
 
@@ -23,6 +23,7 @@ WORDS = [
 ]
 FORM = "**Tell us whether it is a crash, data loss or a security issue:**\n{}"
 LATEST = [("maintainer", "Thanks.")]
+STAGES = (DUPLICATE_CANDIDATES, ITEM_INTENT, TRIAGE)
 
 
 @pytest.fixture(autouse=True)
@@ -181,3 +182,30 @@ def test_any_changes_and_then_a_sweep_equal_a_clean_rebuild(triage, home, items,
     shutil.rmtree(home.root / "lake" / "_receipts")
     triage.run(list(items.values()))
     assert {name: receipt.hashes for name, receipt in read_receipts(home).items()} == swept
+
+
+def test_only_enrich_encodes_and_only_the_issues_whose_text_changed(
+    triage, lore, items, tiny_encoder, monkeypatch
+):
+    encoded, encode = [], type(tiny_encoder).encode
+    monkeypatch.setattr(
+        type(tiny_encoder), "encode", lambda self, texts: encoded.extend(texts) or encode(self, texts)
+    )
+
+    def read_scores():
+        return [row["score"] for row in lore.sql("SELECT score FROM duplicate_candidates WHERE iid = 7")]
+
+    triage.sync([*items.values(), pull(40, "Polish it")])
+    lore("sync")
+    assert (encoded, max(read_scores()) < 0.1) == ([], True)
+    lore("enrich", "issues")
+    assert (len(encoded), min(read_scores()) > 0.1) == (len(items), True)
+
+    encoded.clear()
+    items[7] = issue(7, "Rewritten", "See https://pump.example/7\n### Log\nIt hums.")
+    triage.sync(list(items.values()))
+    assert max(read_scores()) == 0, "the vector of its earlier text is not used"
+    lore("enrich", "issues")
+    assert (encoded, min(read_scores()) > 0.1) == (["Rewritten See It hums."], True)
+    updated = list(triage.home.lake.read_all(records.ISSUE_VECTORS))
+    assert updated == ISSUE_VECTORS.build(triage.home, "acme/pump").rows[records.ISSUE_VECTORS]

@@ -1,1 +1,1 @@
-"""Finds duplicates by comparing the words and error messages of items. It needs no model."""
+"""Finds duplicates by comparing the words, error messages and meanings of items. It works without a model."""

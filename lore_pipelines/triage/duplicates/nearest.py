@@ -1,4 +1,4 @@
-"""Finds each report's nearest neighbours by TF-IDF, in memory that grows only with the number of reports."""
+"""Finds each report's nearest neighbours, in memory that grows only with the number of reports."""
 
 from array import array
 from collections import Counter
@@ -11,10 +11,11 @@ import pyarrow as pa
 from numpy.typing import NDArray
 from scipy.sparse import csr_matrix, vstack
 
+from lore_pipelines.triage.duplicates.blend import Blend
 from lore_pipelines.triage.tokenizer import list_terms
 
 NEAREST = 10
-_SHORTLIST = 40
+_SHORTLIST = 60
 _CELLS_PER_BLOCK = 1_000_000
 _BODY_LIMIT = 3000
 _SIGNATURE_WEIGHT = 3
@@ -37,6 +38,9 @@ class Report:
 class Neighbour:
     position: int
     similarity: float
+    """The cosine of the two reports' weighted terms."""
+    blended: float
+    """The similarity with meaning and time counted in."""
     score: float
 
 
@@ -46,27 +50,27 @@ class Comparison:
     `known` has the columns that `describe_reports` gives. Positions count the known reports first.
     """
 
-    def __init__(self, reports: Sequence[Report], known: pa.Table) -> None:
+    def __init__(self, reports: Sequence[Report], known: pa.Table, blend: Blend) -> None:
         self._start = len(known)
         self._columns, earlier = _to_matrix(known)
         self._vectors = _vectorise(reports, self._columns, earlier)
-        self._positions, self._similarities = _shortlist(self._vectors, self._start)
-        hubness = np.sort(self._similarities, axis=1)[:, -NEAREST:].sum(axis=1) / NEAREST
+        self._positions, self._similarities, self._blended = _shortlist(self._vectors, self._start, blend)
+        hubness = np.sort(self._blended, axis=1)[:, -NEAREST:].sum(axis=1) / NEAREST
         self._hubness = np.concatenate([known["hubness"].to_numpy(), hubness], dtype=np.float32)
 
     def list_nearest(self, position: int) -> list[Neighbour]:
         """Returns the neighbours of one of the new reports, nearest first."""
-        others, cosines = self._positions[position - self._start], self._similarities[position - self._start]
-        scores = self._score(cosines, others)
+        row = position - self._start
+        others, cosines, blended = self._positions[row], self._similarities[row], self._blended[row]
+        scores = self._score(blended, others)
         return [
-            Neighbour(int(others[n]), round(float(cosines[n]), 4), round(max(float(scores[n]), 0), 4))
+            Neighbour(int(others[n]), _round(cosines[n]), float(blended[n]), _round(scores[n]))
             for n in np.lexsort((others, -scores))[:NEAREST]
         ]
 
     def reverse(self, position: int, near: Neighbour) -> Neighbour:
         """Returns the report at `position` as a neighbour of its neighbour."""
-        score = float(self._score(near.similarity, position))
-        return Neighbour(position, near.similarity, round(max(score, 0), 4))
+        return Neighbour(position, near.similarity, near.blended, _round(self._score(near.blended, position)))
 
     def describe_reports(self) -> dict[str, pa.Array]:
         """Returns the `terms`, `weights` and `hubness` of each new report."""
@@ -86,6 +90,10 @@ class Comparison:
         cross-domain similarity local scaling.
         """
         return np.where(np.greater(cosines, 0), cosines - self._hubness[others] * _HUB_SHARE, -1)
+
+
+def _round(value: Any) -> float:
+    return round(max(float(value), 0), 4)
 
 
 def _to_matrix(known: pa.Table) -> tuple[dict[str, int], Any]:
@@ -134,16 +142,19 @@ def _normalise(matrix: Any, padding: float = 0) -> Any:
     return matrix
 
 
-def _shortlist(vectors: Any, first: int) -> tuple[NDArray[np.intp], NDArray[np.float32]]:
-    """Returns the positions and the similarities of the rows that are nearest to each row from `first` on."""
+def _shortlist(vectors: Any, first: int, blend: Blend) -> tuple[NDArray[Any], ...]:
+    """Returns the positions, similarities and blended similarities of the nearest rows, from `first` on."""
     count, frequency = vectors.shape[0], vectors.getnnz(axis=0)
     vectors = vectors[:, np.flatnonzero((frequency > 1) & (frequency <= _MAX_REPORTS_WITH_A_TERM))]
     kept, step, transposed = min(_SHORTLIST, count - 1), max(_CELLS_PER_BLOCK // count, 1), vectors.T.tocsr()
-    positions, similarities = [], []
+    positions, similarities, blended = [], [], []
     for start in range(first, count, step):
         block = (vectors[start : start + step] @ transposed).toarray()
-        np.fill_diagonal(block[:, start:], -1)
-        best = np.argpartition(-block, kept - 1, axis=1)[:, :kept].copy()
+        with_meaning = blend.add_meaning(block, start)
+        np.fill_diagonal(with_meaning[:, start:], -1)
+        best = np.argpartition(-with_meaning, kept - 1, axis=1)[:, :kept].copy()
+        nearness = blend.weigh_time(np.arange(start, start + len(block))[:, np.newaxis], best)
         positions.append(best)
         similarities.append(np.take_along_axis(block, best, axis=1))
-    return np.concatenate(positions), np.concatenate(similarities)
+        blended.append(np.take_along_axis(with_meaning, best, axis=1) * nearness)
+    return tuple(map(np.concatenate, (positions, similarities, blended)))

@@ -12,14 +12,13 @@ from lore_pipelines.triage.duplicates.signatures import find_signatures
 from lore_pipelines.triage.enums import ItemType
 from lore_pipelines.triage.model.passages import Passages
 from lore_pipelines.triage.model.schema import Submission
-from lore_pipelines.triage.tokenizer import measure_length
+from lore_pipelines.triage.tokenizer import measure_length, reads_as_english
 
 _MAX_PROSE_LENGTH = 1200
 _MAX_ENCODED_LENGTH = 100
 _CUES = frozenset({*ItemType, "high", "critical", "confused", "steps", "expected", "goal"})
 _URL = re.compile(r"https?://\S+")
 _FOREIGN_LETTER = re.compile(r"[^\W\x00-\x7f]")
-_ENGLISH = re.compile(r"\b(?:the|is|to|of|and|it|for|with|when|this|that|not|be|i)\b", re.IGNORECASE)
 
 
 def _join_prose(passages: Passages) -> str:
@@ -28,7 +27,7 @@ def _join_prose(passages: Passages) -> str:
 
 def is_english(passages: Passages) -> bool:
     title, prose = passages.title.text, _join_prose(passages)
-    return not _FOREIGN_LETTER.search(title) and (len(prose.split()) < 12 or bool(_ENGLISH.search(prose)))
+    return not _FOREIGN_LETTER.search(title) and reads_as_english(prose)
 
 
 def extract_features(submission: Submission, passages: Passages) -> dict[str, float]:
