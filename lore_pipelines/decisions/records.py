@@ -4,9 +4,10 @@ import datetime
 from dataclasses import dataclass
 from typing import Annotated
 
+from lore_pipelines.decisions.anchors.imprints import Imprint
 from lore_pipelines.decisions.findings import Finding
 from lore_pipelines.decisions.git.history import Commit
-from lore_pipelines.decisions.graph import Conflict, Decision, Edge, Gap, Item, Orphan, Summary
+from lore_pipelines.decisions.graph import Conflict, Decision, Edge, Gap, Item, Orphan, Span, Summary
 from lore_pipelines.decisions.parsers.files import File
 from lore_pipelines.decisions.report.fragments import Fragment
 from lore_pipelines.storage.lake_table import Table
@@ -54,6 +55,29 @@ class Release:
 
 
 @dataclass(frozen=True)
+class FileLines:
+    """What a file holds today, by which lines are found that moved there."""
+
+    path: str
+    blob: Annotated[str, "git's hash of its content."]
+    role: Annotated[int, "What it is for, as in an imprint."]
+    digests: Annotated[tuple[int, ...], "The checksums of its lines."]
+
+
+@dataclass(frozen=True)
+class Footprint:
+    """What is left today of the lines that a change wrote."""
+
+    key: Annotated[str, "The source that states the decision, or `file:` and the path of a deleted file."]
+    basis: Annotated[str, "A hash of all that it was made from."]
+    share: Annotated[float, "The share of its lines that is left, from 0 to 1."]
+    is_gone: Annotated[bool, "Whether too little is left for the decision to hold."] = False
+    spans: Annotated[tuple[Span, ...], "Where its lines are now."] = ()
+    moved_to: Annotated[tuple[str, ...], "The other files to which its lines have moved."] = ()
+    successor: Annotated[str | None, "The source of the decision that replaced its lines, if one did."] = None
+
+
+@dataclass(frozen=True)
 class DecisionRow:
     """A row of the `decisions` table."""
 
@@ -97,6 +121,10 @@ EXTRACTED = Table("extracted_decisions", Finding)
 
 ITEMS = Table("decision_items", Item)
 THREAD_FINDINGS = Table("thread_findings", Finding)
+
+FOOTPRINTS = Table("decision_anchors", Footprint)
+IMPRINTS = Table("decision_imprints", Imprint)
+LINES = Table("repository_lines", FileLines)
 
 DECISIONS = Table("decisions", DecisionRow)
 EDGES = Table("decision_edges", EdgeRow)

@@ -10,7 +10,10 @@ _STRING = r""""(?:[^"\\\n]|\\.)*"|'(?:[^'\\\n]|\\.)*'"""
 _LONG_STRING = r"""\"\"\"[\s\S]*?(?:\"\"\"|\Z)|'''[\s\S]*?(?:'''|\Z)"""
 # A long string that starts the file or follows a line that opens a block is a docstring.
 _DOCSTRING = (
-    rf"(?:\A|(?<=:)(?=[ \t]*[#\n])|^#[^\n]*$)(?:[ \t]*(?:#[^\n]*)?\n){{0,9}}[ \t]*[rRu]?(?:{_LONG_STRING})"
+    (
+    r"(?:\A|(?<=:)(?=[ \t\r]*[#\n])|^#[^\n]*$)"
+    rf"(?:[ \t\r]*(?:#[^\n]*)?\n){{0,9}}[ \t\ufeff]*[rRu]?(?:{_LONG_STRING})"
+)
 )
 _HASH, _SLASH = r"(?<![^\s])#[^\n]*", r"(?<!:)//[^\n]*|/\*[\s\S]*?(?:\*/|\Z)"
 _SYNTAXES = {
@@ -25,7 +28,7 @@ _SYNTAXES = {
     "htm html markdown md svg xml": (r"<!--[\s\S]*?(?:-->|\Z)", r"(?!)"),
 }
 # Formatters add and drop brackets, commas, semicolons and line continuations, and they swap quotes.
-_TOKEN = re.compile(r"""[\u3400-\u9fff]|[^\W\u3400-\u9fff]+|[^\w\s(){},;\\"'`\ufeff]""")
+_TOKEN = re.compile(r"""v?\d+(?:\.[\d*]+)+|[\u3400-\u9fff]|[^\W\u3400-\u9fff]+|[^\w\s(){},;\\"'`\ufeff]""")
 
 
 @cache

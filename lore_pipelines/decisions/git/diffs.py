@@ -30,10 +30,10 @@ class FileDiff:
     hunks: tuple[Hunk, ...]
 
 
-def read_diffs(repository: Repository, base: str | None, tip: str) -> list[FileDiff]:
+def read_diffs(repository: Repository, base: str | None, tip: str, *paths: str) -> list[FileDiff]:
     """Returns the changes to regular files between two commits. Without `base`, `tip` has no parent."""
     ends = [base, tip] if base else [tip]
-    output = repository.run("diff-tree", *_OPTIONS, "-z", "--raw", "-U0", "--full-index", *ends, "--")
+    output = repository.run("diff-tree", *_OPTIONS, "-z", "--raw", "-U0", "--full-index", *ends, "--", *paths)
     listing, _, patch = output.partition(b"\0\0")
     hunks = _parse_hunks(patch)
     return [

@@ -1,0 +1,110 @@
+"""Finds an imprint's lines in other versions of the files, and judges whether its decision lives on."""
+
+import re
+from collections import Counter
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+
+from lore_pipelines.decisions.anchors.imprints import Imprint, Mark
+from lore_pipelines.decisions.anchors.listing import WORD, Listing, Match
+from lore_pipelines.decisions.graph import Span
+
+_SHORTEST_MOVABLE = 9
+_LEAST_LIKENESS = 0.7
+_MOST_CANDIDATES = 60
+_REMNANT = 0.15
+_HALF = 0.5
+_PART = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])|\d+|[^\x00-\x7f]")
+
+
+@dataclass(frozen=True)
+class Sighting:
+    """A place where a mark is now."""
+
+    mark: Mark
+    listing: Listing
+    match: Match
+
+
+def locate_marks(marks: Iterable[Mark], homes: Mapping[str, Listing], others: Sequence[Listing]) -> list[Sighting]:
+    """Looks for each mark in its own file, then in the others, and last among lines that were edited.
+
+    `homes` has each mark's file under the mark's path, unless the file is gone.
+    """
+    found, lost = list[Sighting](), list[Mark]()
+    for mark in marks:
+        is_movable = len(mark.excerpt.text) >= _SHORTEST_MOVABLE
+        places = [*([homes[mark.path]] if mark.path in homes else []), *(others if is_movable else ())]
+        if sighting := next(filter(None, (_find_same(mark, listing) for listing in places)), None):
+            found.append(sighting)
+        elif mark.is_telling:
+            lost.append(mark)
+    taken = {(each.listing.path, each.match.first) for each in found}
+    moved_to = [listing for listing, count in Counter(each.listing for each in found).items() if count > 1]
+    for mark in lost:
+        places = [*([homes[mark.path]] if mark.path in homes else []), *moved_to]
+        if sighting := next(filter(None, (_find_edited(mark, listing, taken) for listing in places)), None):
+            found.append(sighting)
+            taken.add((sighting.listing.path, sighting.match.first))
+    return found
+
+
+def _find_same(mark: Mark, listing: Listing) -> Sighting | None:
+    match = max(listing.find(mark.excerpt), key=lambda match: match.context, default=None)
+    return Sighting(mark, listing, match) if match and match.context >= (0 if mark.is_telling else 2) else None
+
+
+def _find_edited(mark: Mark, listing: Listing, taken: set[tuple[str, int]]) -> Sighting | None:
+    """Finds a line that differs a little, as after a rename, and that kept all that was essential."""
+    words = [word for word in mark.excerpt.text.split() if WORD.match(word) and word in listing.positions]
+    rarest = sorted(words, key=lambda word: len(listing.positions[word]))[:2]
+    candidates = sorted({place for word in rarest for place in listing.positions[word][:_MOST_CANDIDATES]})
+    likeness = {
+        place: _measure_likeness(mark.excerpt.text, listing.lines[place])
+        for place in candidates
+        if (listing.path, place) not in taken and set(mark.essence).issubset(listing.lines[place].split())
+    }
+    best = max(likeness, key=likeness.__getitem__, default=None)
+    return None if best is None or likeness[best] < _LEAST_LIKENESS else Sighting(mark, listing, Match(best, best, 0))
+
+
+def _measure_likeness(one: str, other: str) -> float:
+    """Returns the Dice coefficient over the parts of the lines' words, so that a longer name is half a change."""
+    first, second = (Counter(part.lower() for part in _PART.findall(line)) for line in (one, other))
+    return 2 * (first & second).total() / max(first.total() + second.total(), 1)
+
+
+def measure_share(marks: Sequence[Mark], sightings: Iterable[Sighting]) -> float:
+    """Returns the share of the marks that were found. Lines such as `return 0` count only if all are such."""
+    telling = any(mark.is_telling for mark in marks)
+    found = sum(each.mark.is_telling is telling for each in sightings)
+    return found / sum(mark.is_telling is telling for mark in marks)
+
+
+def is_gone(imprint: Imprint, sightings: Sequence[Sighting], homes: Iterable[Listing]) -> bool:
+    """Tells whether a decision's code is gone, although a few of its lines may be left."""
+    share, files = measure_share(imprint.marks, sightings), {*homes, *(each.listing for each in sightings)}
+
+    def have_left(words: Sequence[str]) -> bool:
+        return all(file.words.isdisjoint(words) for file in files)
+
+    if imprint.subjects and have_left(imprint.subjects) and share < 1:
+        return True
+    return not share or (have_left(imprint.names) and share < (_HALF if imprint.names else _REMNANT))
+
+
+def list_spans(sightings: Iterable[Sighting]) -> tuple[Span, ...]:
+    """Joins the sightings into spans. Blank lines and comments do not end a span."""
+    runs: list[tuple[Listing, int, int]] = []
+    for each in sorted(sightings, key=lambda each: (each.listing.path, each.match.first)):
+        if runs and runs[-1][0] is each.listing and each.match.first <= runs[-1][2] + 1:
+            runs[-1] = each.listing, runs[-1][1], max(runs[-1][2], each.match.last)
+        else:
+            runs.append((each.listing, each.match.first, each.match.last))
+    return tuple(Span(file.path, file.numbers[first], file.numbers[last]) for file, first, last in runs)
+
+
+def list_destinations(sightings: Sequence[Sighting], homes: Mapping[str, Listing]) -> tuple[str, ...]:
+    """Returns the other files to which a fair part of the lines has moved."""
+    moved = Counter(each.listing.path for each in sightings if each.listing not in homes.values())
+    return tuple(sorted(path for path, count in moved.items() if count >= _REMNANT * len(sightings)))

@@ -1,0 +1,156 @@
+"""Builds the `decision_anchors` stage. An update reads only the new changes and the files that differ."""
+
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import lru_cache
+from itertools import chain
+from pathlib import Path
+
+import msgspec
+import pyarrow as pa
+
+from lore_pipelines.decisions import records
+from lore_pipelines.decisions.anchors import locator
+from lore_pipelines.decisions.anchors.imprints import Imprint, choose_diffs, hash_line, list_revisions, make_imprint
+from lore_pipelines.decisions.anchors.listing import Listing
+from lore_pipelines.decisions.anchors.roles import find_role
+from lore_pipelines.decisions.git.diffs import read_diffs
+from lore_pipelines.decisions.git.repository import Repository
+from lore_pipelines.decisions.records import FINDINGS, FOOTPRINTS, IMPRINTS, LINES, FileLines, Footprint
+from lore_pipelines.errors import InputError
+from lore_pipelines.hashes import hash_values
+from lore_pipelines.home import Home
+from lore_pipelines.progress import track
+from lore_pipelines.stages.stage import Changes, Output
+from lore_pipelines.storage.arrow_rows import drop_rows, keep_rows
+from lore_pipelines.storage.duck import query
+from lore_pipelines.storage.receipt import Failure
+
+_FILES_IN_MEMORY = 256
+
+
+def fingerprint_anchors(home: Home) -> dict[str, str | None]:
+    extracted = home.lake.read_versions("extracted_decisions", records.EXTRACTED)
+    settled = home.lake.read_versions("decision_threads", records.THREAD_FINDINGS)
+    return {
+        name: hash_values(version, extracted.get(name), settled.get(name))
+        for name, version in home.lake.read_versions("decision_sources").items()
+    }
+
+
+def _run(name: str, **inputs: object) -> pa.Table:
+    return query(Path(__file__).with_name(f"{name}.sql").read_text(encoding="utf-8"), **inputs)
+
+
+@dataclass(frozen=True)
+class _Change:
+    """A row of changes.sql."""
+
+    key: str
+    basis: str
+    title: str
+    base: str | None
+    tip: str
+
+
+@dataclass(frozen=True)
+class _Place:
+    former: str | None
+    """The marks' path for the file, or None if it is only one to which lines may have moved."""
+    path: str
+    blob: str
+
+
+def build_anchors(home: Home, name: str, changes: Changes | None = None) -> Output:
+    """With `changes`, it keeps the stored rows whose inputs are the same."""
+    lake, reused = home.lake, [name] if changes else []
+    snapshot = lake.read(records.SNAPSHOTS, name)[0]
+    location = snapshot.location
+    if not (repository := Repository.find(Path(location))):
+        # `decision_sources` reports the missing repository. The graph is made from what is stored.
+        return Output(failures=[Failure(name, f"its lines cannot be followed without {location}", transient=True)])
+    stored = {table: lake.scan(table, table.schema.names, reused) for table in (IMPRINTS, LINES, FOOTPRINTS)}
+    commits = lake.read_arrow(records.COMMITS, name, ["sha", "parents", "changes"])
+    commits = commits.append_column("position", pa.array(range(len(commits)), pa.int64()))
+    paths = lake.read_arrow(records.PATHS, name, ["path", "former_paths"])
+    columns = ["source", "title", "commits", "files"]
+    tables = (FINDINGS, records.EXTRACTED, records.THREAD_FINDINGS)
+    findings = pa.concat_tables(lake.scan(table, columns, [name]) for table in tables)
+
+    wanted = _run("changes", findings=findings, commits=commits, paths=paths, is_shallow=snapshot.summary.shallow)
+    imprints, failures = _update_imprints(repository, name, wanted, stored[IMPRINTS])
+    lines = _update_lines(repository, lake.read_arrow(records.FILES, name, ["path", "blob"]), stored[LINES])
+    places = _run("places", imprints=imprints, lines=lines, commits=commits, paths=paths)
+    footprints = _update_footprints(repository, imprints, places, stored[FOOTPRINTS])
+    footprints = _run("successors", footprints=footprints, imprints=imprints, commits=commits)
+    rows = {FOOTPRINTS: FOOTPRINTS.to_arrow(footprints), IMPRINTS: imprints, LINES: lines}
+    return Output(rows, failures=failures)
+
+
+def _update_imprints(
+    repository: Repository, name: str, wanted: pa.Table, stored: pa.Table
+) -> tuple[pa.Table, list[Failure]]:
+    missing = msgspec.convert(drop_rows(wanted, "basis", stored["basis"]).to_pylist(), list[_Change])
+    made, unreadable = [], 0
+    for change in track(missing, "anchoring decisions"):
+        try:
+            made.append(_read_imprint(repository, change))
+        except InputError:
+            unreadable += 1
+    reason = f"git lacks the content of {unreadable:,} changes, so their decisions are not tied to lines"
+    rows = pa.concat_tables(map(IMPRINTS.to_arrow, (keep_rows(stored, "basis", wanted["basis"]), made)))
+    return rows.sort_by("key"), [Failure(name, reason)] if unreadable else []
+
+
+def _read_imprint(repository: Repository, change: _Change) -> Imprint:
+    imprint = Imprint(change.key, change.basis, change.tip)
+    if change.key.startswith("file:"):
+        # A deleted file is followed as if its deletion, backwards, had written it.
+        groups = [read_diffs(repository, change.tip, change.base or change.tip, change.key[5:])]
+    else:
+        groups = list(choose_diffs(read_diffs(repository, change.base, change.tip)))
+    for diffs in groups:
+        blobs = [blob for diff in diffs for blob in (diff.old_blob, diff.blob) if blob]
+        contents = dict(zip(blobs, repository.read_blobs(blobs), strict=True))
+        imprint = make_imprint(imprint, change.title, list_revisions(diffs, contents))
+        if imprint.marks or imprint.deletions:
+            break
+    return imprint
+
+
+def _update_lines(repository: Repository, files: pa.Table, stored: pa.Table) -> pa.Table:
+    missing = query("FROM files ANTI JOIN stored USING (path, blob)", files=files, stored=stored).to_pydict()
+    contents = zip(track(missing["path"], "reading lines"), missing["blob"], repository.read_blobs(missing["blob"]), strict=True)
+    made = [
+        FileLines(path, blob, find_role(path).value, tuple(sorted(set(map(hash_line, Listing(path, content).lines)))))
+        for path, blob, content in contents
+    ]
+    kept = query("FROM stored SEMI JOIN files USING (path, blob)", files=files, stored=stored)
+    return pa.concat_tables(map(LINES.to_arrow, (kept, made))).sort_by("path")
+
+
+def _update_footprints(repository: Repository, imprints: pa.Table, places: pa.Table, stored: pa.Table) -> pa.Table:
+    @lru_cache(_FILES_IN_MEMORY)
+    def read(path: str, blob: str) -> Listing:
+        return Listing(path, next(repository.read_blobs([blob])))
+
+    missing = drop_rows(places, "basis", stored["basis"]).to_pylist()
+    by_key = {each.key: each for each in IMPRINTS.to_records(keep_rows(imprints, "key", [row["key"] for row in missing]))}
+    made = [
+        _make_footprint(by_key[row["key"]], row["basis"], msgspec.convert(row["places"], list[_Place]), read)
+        for row in track(missing, "following lines")
+    ]
+    return pa.concat_tables(map(FOOTPRINTS.to_arrow, (keep_rows(stored, "basis", places["basis"]), made)))
+
+
+def _make_footprint(
+    imprint: Imprint, basis: str, places: Sequence[_Place], read: Callable[[str, str], Listing]
+) -> Footprint:
+    listings = {place.path: read(place.path, place.blob) for place in places}
+    homes = {place.former: listings[place.path] for place in places if place.former}
+    sightings = locator.locate_marks(imprint.marks, homes, list(listings.values()))
+    share = locator.measure_share(imprint.marks, sightings)
+    if locator.is_gone(imprint, sightings, homes.values()):
+        return Footprint(imprint.key, basis, round(share, 2), is_gone=True)
+    moved_to = locator.list_destinations(sightings, homes)
+    return Footprint(imprint.key, basis, round(share, 2), spans=locator.list_spans(sightings), moved_to=moved_to)
