@@ -56,10 +56,10 @@ def refresh_stages(home: Home, *stages: Stage) -> None:
 def refresh_graph(home: Home, repository: str) -> None:
     """Brings one repository's decision graph and the search index up to date."""
     from lore_pipelines.catalog.stages import SEARCH_INDEX
-    from lore_pipelines.decisions.stages import DECISION_GRAPH, DECISION_THREADS
+    from lore_pipelines.decisions.stages import DECISION_ANCHORS, DECISION_GRAPH, DECISION_THREADS
     from lore_pipelines.planner.chain import Scope, refresh
 
-    own = DECISION_THREADS, DECISION_GRAPH
+    own = DECISION_THREADS, DECISION_ANCHORS, DECISION_GRAPH
     refresh(home, [*own, SEARCH_INDEX], Scope(listed={each.name: frozenset([repository]) for each in own}))
 
 

@@ -97,6 +97,11 @@ DESCRIPTIONS = {
         "One row per merged pull request or issue of a repository, with the note that settled its"
         " discussion. A second table has the decisions that were made in those discussions.",
     ),
+    "decision_anchors": (
+        "git",
+        "One row per commit or pull request that states a decision, with the places where its lines are"
+        " today. Only new changes and the files that differ are read.",
+    ),
     "decision_graph": (
         "git",
         "One row per decision, merged from all its sources and with people's corrections applied. Other"

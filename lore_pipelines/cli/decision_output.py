@@ -16,8 +16,9 @@ _MAX_TEXT = 330
 def show_decision(decision: Decision, *, whole: bool = False) -> None:
     limit = 10_000 if whole else _MAX_TEXT
     echo(decision.title, bold=True, color="green" if decision.is_in_force else "yellow")
-    standing, confidence = _describe_standing(decision), f"{decision.confidence}%"
-    echo(f"  {join_facts(decision.id, standing, confidence, decision.author, decision.date)}", dim=True)
+    echo(
+        f"  {join_facts(decision.id, _describe_standing(decision), decision.author, decision.date)}", dim=True
+    )
     if decision.choice not in (decision.title, decision.context) and decision.choice not in decision.context:
         echo_field("Decided", shorten(decision.choice, limit))
     echo_field("Because", shorten(decision.context, limit))
@@ -27,7 +28,7 @@ def show_decision(decision: Decision, *, whole: bool = False) -> None:
     costs = [each.cost for each in decision.trade_offs if each.cost]
     for place, cost in enumerate(costs if whole else costs[:1]):
         echo_field("" if place else "At a cost", shorten(cost, limit // 2))
-    echo_field("Source", describe_sources(decision))
+    echo_field("Source" if decision.kind.tier < 3 else "Inferred", describe_sources(decision))
 
 
 def show_in_brief(decision: Decision) -> None:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from datetime import date
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -13,9 +14,12 @@ from lore_pipelines.cli.fields import echo_field
 from lore_pipelines.cli.invocation import open_home
 from lore_pipelines.cli.options import DAY, FOLDER, combine
 from lore_pipelines.cli.output import echo, respond, show_progress
+from lore_pipelines.decisions.check.installation import HOOKS, install_hook, read_hook
 from lore_pipelines.decisions.filters import SHALLOW_COMMITS, Scope
+from lore_pipelines.decisions.git.repository import Repository
 from lore_pipelines.decisions.graph import Decision, DecisionType, SourceKind, Status
 from lore_pipelines.decisions.queries.cards import CardKind, IndexedGraph, open_graph
+from lore_pipelines.decisions.source_names import join_first
 from lore_pipelines.errors import NotFoundError, UsageError
 
 # The modules that write are imported inside functions, so that `list` and `show` start as fast as `why`.
@@ -31,6 +35,7 @@ _SOURCE_NAMES = {
     "history": "reverts and other history",
     "person": "people",
 }
+_SPANS_SHOWN = 20
 _STATUSES = list(map(str, Status))
 _SOURCE_KINDS = list(map(str, SourceKind))
 _decision_options = combine(click.argument("id", metavar="DEC-ID"), repo_option)
@@ -114,7 +119,10 @@ def show(id: str, repo: str | None) -> None:
 def _show_in_full(decision: Decision) -> None:
     show_decision(decision, whole=True)
     echo_field("Gains", "; ".join(each.gain for each in decision.trade_offs if each.gain))
-    echo_field("Confidence", "; ".join(decision.confidence_factors))
+    echo_field(
+        "Evidence", "; ".join(re.sub(r" \([+-]\d+\)$", "", each) for each in decision.confidence_factors)
+    )
+    echo_field("Lines", join_first([str(span) for span in decision.anchors], _SPANS_SHOWN))
     echo_field("Files", ", ".join(decision.affects.files))
     echo_field("Gone", ", ".join(decision.affects.removed_files))
     echo_field("Exceptions", ", ".join(decision.adherence.examples if decision.adherence else ()))
@@ -222,3 +230,19 @@ def reset(id: str, repo: str | None) -> None:
     with show_progress():
         reset_decision(cards.home, cards.name, decision)
     _report_change(cards, decision.id, "Reset")
+
+
+@decisions_command.command("hook")
+@click.argument("name", type=click.Choice(list(HOOKS)))
+@click.option("--install", is_flag=True, help="Write it into the current repository instead of printing it.")
+def hook(name: str, install: bool) -> None:
+    """Print or install a ready way to run `lore check`.
+
+    `git` is a commit hook, `agents` a section for AGENTS.md, `claude-code` a hook for Claude Code, and `github`
+    a workflow that annotates pull requests.
+    """
+    if not install:
+        respond({"text": read_hook(name)}, read_hook(name).rstrip())
+        return
+    done = install_hook(Repository.open(Path.cwd()), name)
+    respond(done, f"Wrote {done.path}." if done.is_new else f"{done.path} has it already.")

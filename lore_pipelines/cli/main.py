@@ -42,7 +42,8 @@ _COMMANDS = {
     "mail": ["mail"],
     "decisions": ["decisions"],
     "why": ["why"],
-    "graph": ["impact", "conflicts", "drift", "check"],
+    "graph": ["impact", "conflicts", "drift"],
+    "check": ["check"],
     "coverage": ["coverage"],
     "servers": ["ui", "health", "worker", "serve", "mcp"],
 }

@@ -45,7 +45,7 @@ from lore_pipelines.storage.lake_table import Table
 from lore_pipelines.storage.receipt import Failure
 from lore_pipelines.tracker.records import TRACKER_ITEMS
 
-READER_VERSION = 5
+READER_VERSION = 6
 
 
 @dataclass(frozen=True)

@@ -103,6 +103,10 @@ class Span:
     first_line: int
     last_line: int
 
+    def __str__(self) -> str:
+        """The form that `lore why` takes."""
+        return f"{self.path}:{self.first_line}" + f"-{self.last_line}" * (self.last_line > self.first_line)
+
 
 @dataclass(frozen=True)
 class Decision:
@@ -116,7 +120,7 @@ class Decision:
     context: Annotated[str, "Why it was chosen. Empty if no source says."]
     alternatives: Annotated[tuple[Alternative, ...], "The options that were rejected, and why."]
     trade_offs: Annotated[tuple[TradeOff, ...], "What it gains and what it costs."]
-    confidence: Annotated[int, "A percentage: the sum of the factors' points."]
+    confidence: Annotated[int, "Points out of 100 for how directly it is stated. It is no probability."]
     confidence_factors: Annotated[tuple[Reason, ...], "The reasons for its confidence, with points."]
     affects: Annotated[Affects, "The files that it governs, and the decisions that it is tied to."]
     status: Annotated[Status, "active, superseded or reverted."]
@@ -139,6 +143,7 @@ class Decision:
         float | None, "The share of its lines that is left, from 0 to 1. Null if it is tied to no lines."
     ] = None
     is_code_gone: Annotated[bool, "Whether it ended because its lines were replaced or deleted."] = False
+    weight: Annotated[float, "How much a newcomer needs it, by discussion, reach and surviving code."] = 0
 
     @property
     def standing(self) -> str:
@@ -153,6 +158,12 @@ class Decision:
     @property
     def is_in_force(self) -> bool:
         return self.status is Status.ACTIVE and self.stated_status != "proposed"
+
+    @property
+    def is_mined(self) -> bool:
+        """Whether it was read from a change or a thread, and is not written down in the repository."""
+        is_change = self.kind is SourceKind.HISTORY and not self.adherence
+        return is_change or self.kind in (SourceKind.PR, SourceKind.DISCUSSION, SourceKind.COMMIT)
 
     @property
     def documents(self) -> list[str]:

@@ -1,12 +1,14 @@
 """The decisions' part of the search index. It holds all that a question needs, so none opens the lake."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from datetime import UTC, datetime, time
 
 import pyarrow as pa
 from pyarrow import compute
 
 from lore_pipelines.decisions import records
+from lore_pipelines.decisions.check.rules import Anchored
 from lore_pipelines.decisions.graph import Decision, SourceKind, Status, list_folders
 from lore_pipelines.decisions.history_index import read_project
 from lore_pipelines.decisions.queries.cards import CardKind, RepositoryCard, ReviewCard, qualify
@@ -20,12 +22,16 @@ from lore_pipelines.storage.duck import query
 from lore_pipelines.storage.json_records import encode_record
 from lore_pipelines.storage.lake import Lake
 
-_MAY_DRIFT = "len(decision.affects.removed_files) > 0 OR decision.adherence.erosion IS NOT NULL"
-# A decision's ID, an item's ref, `rename:PATH`, and three words for the cards that a repository has once.
+_MAY_DRIFT = """
+len(decision.affects.removed_files) > 0 OR decision.adherence.erosion IS NOT NULL OR decision.review IS NOT NULL
+"""
+# A decision's ID, an item's ref, `rename:PATH`, `imprint:SOURCE`, and three words for a repository's own cards.
 _KEYS = f"""
 SELECT decision.id AS key, hash(decisions, $project) AS digest FROM decisions
 UNION ALL SELECT ref, hash(items) FROM items
 UNION ALL SELECT 'rename:' || path, hash(former_paths) FROM paths WHERE len(former_paths) > 0
+UNION ALL SELECT 'imprint:' || key, hash(basis, files) FROM imprints LEFT JOIN footprints USING (key)
+    WHERE key NOT LIKE 'file:%'
 UNION ALL SELECT 'repository', hash($repository)
 UNION ALL SELECT 'dismissed', hash($dismissed)
 UNION ALL SELECT 'review', hash($conflicts, sum(hash(decisions))) FROM decisions WHERE {_MAY_DRIFT}
@@ -34,9 +40,9 @@ UNION ALL SELECT 'review', hash($conflicts, sum(hash(decisions))) FROM decisions
 
 def fingerprint_section(home: Home) -> dict[str, str]:
     # A graph does not change when its repository moves, but the card that locates it must.
-    sources, threads = map(home.lake.read_versions, ("decision_sources", "decision_threads"))
+    inputs = list(map(home.lake.read_versions, ("decision_sources", "decision_threads", "decision_anchors")))
     return {
-        name: hash_values(version, sources.get(name), threads.get(name))
+        name: hash_values(version, [each.get(name) for each in inputs])
         for name, version in home.lake.read_versions("decision_graph").items()
     }
 
@@ -48,6 +54,8 @@ def list_section_keys(home: Home, name: str) -> pa.Table:
         decisions=lake.read_arrow(DECISIONS, name),
         items=lake.read_arrow(ITEMS, name),
         paths=lake.read_arrow(records.PATHS, name, ["path", "former_paths"]),
+        imprints=lake.scan(records.IMPRINTS, ["key", "basis"], [name]),
+        footprints=lake.scan(records.FOOTPRINTS, ["key", "files"], [name]),
         project=read_project(home, name),
         repository=hash_values(_read_repository(lake, name)),
         dismissed=lake.read_versions("decision_graph", records.DISMISSED).get(name),
@@ -76,12 +84,21 @@ def read_section(home: Home, name: str, keys: frozenset[str]) -> Iterator[tuple[
         yield decision.id, _make_entry(name, project, decision, row.text)
     for item in ITEMS.to_records(lake.read_arrow(ITEMS, name, match=("ref", keys))):
         yield item.ref, _make_card(name, CardKind.ITEM, item.ref, item, item.ref, *item.commits)
+    yield from _read_imprints(lake, name, [key[8:] for key in keys if key.startswith("imprint:")])
     paths = [key.removeprefix("rename:") for key in keys if key.startswith("rename:")]
     for file in records.PATHS.to_records(lake.read_arrow(records.PATHS, name, match=("path", paths))):
         yield (
             f"rename:{file.path}",
             _make_card(name, CardKind.RENAME, file.path, file.path, *file.former_paths),
         )
+
+
+def _read_imprints(lake: Lake, name: str, sources: Sequence[str]) -> Iterator[tuple[str, Card]]:
+    places = dict(lake.read_columns(records.FOOTPRINTS, ["key", "files"], [name])) if sources else {}
+    for each in records.IMPRINTS.to_records(lake.read_arrow(records.IMPRINTS, name, match=("key", sources))):
+        card = Anchored(replace(each, replaced=()), places.get(each.key, ()))
+        paths = sorted({*card.files, *(mark.path for mark in (*each.marks, *each.deletions))})
+        yield f"imprint:{each.key}", _make_card(name, CardKind.IMPRINT, each.key, card, *paths)
 
 
 def _read_repository(lake: Lake, name: str) -> list[RepositoryCard]:
@@ -101,14 +118,15 @@ def _list_keys(decision: Decision) -> Iterator[str]:
     if decision.kind is SourceKind.PATTERN:
         yield from (f"suffix:{glob.removeprefix('**/*')}" for glob in decision.affects.files)
         return
-    for path in (*decision.affects.files, *decision.affects.removed_files, *decision.documents):
+    anchored = sorted({span.path for span in decision.anchors}.difference(decision.affects.files))
+    for path in (*decision.affects.files, *decision.affects.removed_files, *decision.documents, *anchored):
         yield f"file:{path}"
         yield from (f"below:{folder}" for folder in ("", *list_folders(path)))
 
 
 def _make_entry(name: str, project: str, decision: Decision, document: str) -> Entry:
     options = (f"{each.option} {each.rejected_because or ''}" for each in decision.alternatives)
-    parts = dict.fromkeys([decision.choice, decision.context, *options, " ".join(decision.tags)])
+    parts = dict.fromkeys([decision.choice, decision.context, *options])
     new_parts = (part for part in parts if part != decision.title and part not in document)
     text = "\n".join([*new_parts, document, decision.id]).strip()
     return Entry(

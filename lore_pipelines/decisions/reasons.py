@@ -49,6 +49,7 @@ SELDOM_CHANGED = define("decisions.seldom_changed", "seldom changed")
 # How the code has drifted from a decision
 CODE_GONE = define("decisions.code_gone", "its code is gone")
 ALL_CODE_GONE = define("decisions.all_code_gone", "all of its code is gone")
+LINES_GONE = define("decisions.lines_gone", "the lines that it wrote are gone")
 NO_CODE = define("decisions.no_code", "no code is linked to it")
 PATHS_GONE = define_plural(
     "decisions.paths_gone", "{count} of its {total} paths is gone", "{count} of its {total} paths are gone"

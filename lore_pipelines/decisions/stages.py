@@ -3,6 +3,7 @@
 from dataclasses import replace
 
 from lore_pipelines.decisions import records
+from lore_pipelines.decisions.anchors.stage import build_anchors, fingerprint_findings
 from lore_pipelines.decisions.collector import READER_VERSION, collect_sources
 from lore_pipelines.decisions.extraction import (
     build_extracted,
@@ -91,10 +92,20 @@ DECISION_THREADS = Stage(
     increment=Increment(list_cases, update_threads),
 )
 
+DECISION_ANCHORS = Stage(
+    name="decision_anchors",
+    grain=Family.GIT,
+    reads=("decision_sources", "extracted_decisions", "decision_threads"),
+    tables=(records.FOOTPRINTS, records.IMPRINTS, records.LINES),
+    fingerprint=fingerprint_findings,
+    build=build_anchors,
+    increment=Increment(None, build_anchors),
+)
+
 DECISION_GRAPH = Stage(
     name="decision_graph",
     grain=Family.GIT,
-    reads=("decision_sources", "extracted_decisions", "decision_threads", "ledger"),
+    reads=("decision_sources", "extracted_decisions", "decision_threads", "decision_anchors", "ledger"),
     tables=(
         records.DECISIONS,
         records.EDGES,
@@ -107,20 +118,20 @@ DECISION_GRAPH = Stage(
     ),
     fingerprint=fingerprint_graphs,
     build=build_graph,
-    version=5,
+    version=6,
     discard=delete_files,
     increment=Increment(list_graph_keys, update_graph),
 )
 
-STAGES = (DECISION_SOURCES, EXTRACTED_DECISIONS, DECISION_THREADS, DECISION_GRAPH)
+STAGES = (DECISION_SOURCES, EXTRACTED_DECISIONS, DECISION_THREADS, DECISION_ANCHORS, DECISION_GRAPH)
 SECTIONS = (
     KeyedSection(
         name="decisions",
-        reads=("decision_sources", "decision_threads", "decision_graph"),
+        reads=("decision_sources", "decision_threads", "decision_anchors", "decision_graph"),
         fingerprint=fingerprint_section,
         list_keys=list_section_keys,
         read_keys=read_section,
-        version=4,
+        version=5,
     ),
     KeyedSection(
         name="commits",

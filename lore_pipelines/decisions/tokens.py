@@ -10,10 +10,8 @@ _STRING = r""""(?:[^"\\\n]|\\.)*"|'(?:[^'\\\n]|\\.)*'"""
 _LONG_STRING = r"""\"\"\"[\s\S]*?(?:\"\"\"|\Z)|'''[\s\S]*?(?:'''|\Z)"""
 # A long string that starts the file or follows a line that opens a block is a docstring.
 _DOCSTRING = (
-    (
     r"(?:\A|(?<=:)(?=[ \t\r]*[#\n])|^#[^\n]*$)"
     rf"(?:[ \t\r]*(?:#[^\n]*)?\n){{0,9}}[ \t\ufeff]*[rRu]?(?:{_LONG_STRING})"
-)
 )
 _HASH, _SLASH = r"(?<![^\s])#[^\n]*", r"(?<!:)//[^\n]*|/\*[\s\S]*?(?:\*/|\Z)"
 _SYNTAXES = {

@@ -5,9 +5,10 @@ from typing import Annotated
 
 from pydantic import Field
 
+from lore_pipelines.decisions.check.changes import read_diff, read_plan
+from lore_pipelines.decisions.check.queries import check_change
 from lore_pipelines.decisions.graph import Decision
 from lore_pipelines.decisions.queries.cards import open_graph
-from lore_pipelines.decisions.queries.check import check_change, read_diff, read_plan
 from lore_pipelines.decisions.queries.impact import find_impact
 from lore_pipelines.errors import UsageError
 from lore_pipelines.home import Home
@@ -43,14 +44,19 @@ class DecisionTools:
         limit: Limit = 10,
     ) -> Answer:
         """Lists the decisions in force that a change touches, so that you can keep to them or say why not.
-        With neither `paths` nor `revision`, it checks the uncommitted changes."""
+        With neither `paths` nor `revision`, it checks the uncommitted changes. `paths` gives every decision
+        about those files, and a change only those whose lines it alters."""
         if paths and revision:
             raise UsageError("`paths` and `revision` exclude each other", "Check one, and then the other.")
         cards = open_graph(self.home, repo)
         change = read_plan(cards, (), paths) if paths else read_diff(cards.repository, revision)
         check = check_change(cards, change, min_confidence)
         touched = [
-            {**describe_decision(each), **take("touched_by", check.touched[each.id], 5)}
+            {
+                **describe_decision(each),
+                **take("touched_by", check.touched[each.id], 5),
+                "lines": [f"{t.path}:{t.line}" for t in check.lines[each.id][:5]] or None,
+            }
             for each in check.decisions
         ]
         return {"checked": check.change, "paths": len(check.paths), **take("decisions", touched, limit)}
@@ -73,5 +79,6 @@ def describe_decision(decision: Decision) -> Answer:
             for each in decision.alternatives[:4]
         ],
         "costs": [cut(each.cost, 200) for each in decision.trade_offs if each.cost][:2],
+        **take("anchors", list(map(str, decision.anchors)), 3),
         **take("sources", decision.sources, 4),
     }

@@ -57,9 +57,8 @@ def extract_decisions(home: Home, given: str, scope: Scope, out: Path | None = N
         models.prepare(EnrichOptions(), only)
     except LoreError as error:
         models.errors.append(error)
-    caller = run_chain(
-        home, {stages.DECISION_THREADS.name, stages.DECISION_GRAPH.name, SEARCH_INDEX.name}, only, models
-    )
+    later = stages.DECISION_THREADS, stages.DECISION_ANCHORS, stages.DECISION_GRAPH, SEARCH_INDEX
+    caller = run_chain(home, {stage.name for stage in later}, only, models)
     built += report_stages(caller, models.config)
     if caller.errors and chain.plan_stale(home, stages.DECISION_GRAPH, only):
         caller.raise_first_error()

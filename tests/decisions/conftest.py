@@ -38,7 +38,7 @@ def extract(home, repo, add, build):
         source = add("git", path, **options)
         build("decision_sources")
         enrich(home, EXTRACTED_DECISIONS, backend)
-        build("decision_threads", "decision_graph", "search_index")
+        build("decision_threads", "decision_anchors", "decision_graph", "search_index")
         return Graph(json.loads((locate_files(home, source.name) / "decision-graph.json").read_bytes()))
 
     return run

@@ -45,7 +45,7 @@ def test_an_agent_learns_why_code_is_as_it_is_and_what_a_change_touches(agent, a
     adr = write_adr(1, "Keep sessions in Redis", decision="We keep them in Redis, through `store.py`.")
     repo.commit("Add the store", {"docs/adr/0001-redis.md": adr, "store.py": "import redis\n"})
     add("git", repo.path)
-    build("decision_sources", "decision_threads", "decision_graph", "search_index")
+    build("decision_sources", "decision_threads", "decision_anchors", "decision_graph", "search_index")
     repo.write({"store.py": "import memcache\n"})
     where = {"repo": str(repo.path)}
 

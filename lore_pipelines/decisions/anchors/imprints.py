@@ -6,8 +6,14 @@ from dataclasses import dataclass, replace
 from typing import Annotated
 from zlib import crc32
 
-from lore_pipelines.decisions.anchors.listing import WORD, Listing, Excerpt
-from lore_pipelines.decisions.anchors.roles import Role, find_role, is_manifest, is_release_line, list_versions
+from lore_pipelines.decisions.anchors.listing import WORD, Excerpt, Listing
+from lore_pipelines.decisions.anchors.roles import (
+    Role,
+    find_role,
+    is_manifest,
+    is_release_line,
+    list_versions,
+)
 from lore_pipelines.decisions.git.diffs import FileDiff
 from lore_pipelines.decisions.tokens import join_tokens
 
@@ -19,8 +25,44 @@ _SHORTEST_REWRAPPED = 25
 _VALUE = re.compile(r"(?i)\d\S*|true|false|not|[!<]")
 _IMPORT = re.compile(r"(?:import|from|(?:pub )?use|using|require|extern crate|# include) |.* require ")
 _PLAIN_WORDS = frozenset(
-    "add all and any are but can def don else fix for from has import into its let make new not now off old"
-    " only out return self set than that the this use when with".split()
+    [
+        "add",
+        "all",
+        "and",
+        "any",
+        "are",
+        "but",
+        "can",
+        "def",
+        "don",
+        "else",
+        "fix",
+        "for",
+        "from",
+        "has",
+        "import",
+        "into",
+        "its",
+        "let",
+        "make",
+        "new",
+        "not",
+        "now",
+        "off",
+        "old",
+        "only",
+        "out",
+        "return",
+        "self",
+        "set",
+        "than",
+        "that",
+        "the",
+        "this",
+        "use",
+        "when",
+        "with",
+    ]
 )
 
 
@@ -118,7 +160,9 @@ def _list_title_words(title: str) -> set[str]:
 
 
 def _is_brought_in(word: str, revisions: Sequence[Revision]) -> bool:
-    return any(word in each.new.words for each in revisions) and not any(word in each.old.words for each in revisions)
+    return any(word in each.new.words for each in revisions) and not any(
+        word in each.old.words for each in revisions
+    )
 
 
 def _is_subject(name: str, mark: Mark) -> bool:
@@ -129,7 +173,9 @@ def _is_subject(name: str, mark: Mark) -> bool:
 
 def _is_new(line: str, others: set[str], other_side: str) -> bool:
     """Tells whether a line is more than moved or wrapped anew. `others` are all lines of the other side."""
-    is_rewrapped = len(line) >= _SHORTEST_REWRAPPED and f" {line} " in other_side and len(other_side) > 3 * len(line)
+    is_rewrapped = (
+        len(line) >= _SHORTEST_REWRAPPED and f" {line} " in other_side and len(other_side) > 3 * len(line)
+    )
     return bool(WORD.search(line)) and line not in others and not is_rewrapped and not is_release_line(line)
 
 
@@ -141,7 +187,9 @@ def _make_mark(listing: Listing, position: int, former: str, names: set[str]) ->
     values = {token for token in tokens if _VALUE.fullmatch(token) and token not in versions}
     is_unique = len(excerpt.text) >= _SHORTEST_TELLING and listing.text.count(f" {excerpt.text} ") == 1
     essence = named | values | (edit if len(edit) <= _SMALL_EDIT else set())
-    return Mark(listing.path, excerpt, hash_line(excerpt.text), is_unique, bool(named), tuple(sorted(essence)))
+    return Mark(
+        listing.path, excerpt, hash_line(excerpt.text), is_unique, bool(named), tuple(sorted(essence))
+    )
 
 
 def list_revisions(diffs: Sequence[FileDiff], contents: Mapping[str, bytes]) -> list[Revision]:

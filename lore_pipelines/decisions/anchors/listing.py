@@ -40,9 +40,9 @@ class Listing:
     """The lines of a file that have code on them. A binary or very large file has none."""
 
     def __init__(self, path: str, content: bytes) -> None:
-        is_text = len(content) <= LARGEST_FILE and b"\0" not in content[:8000]
+        self.is_text = len(content) <= LARGEST_FILE and b"\0" not in content[:8000]
         # Every version of a file is decoded alike, which is all that comparing them needs.
-        code = strip_comments(path, content.decode(errors="replace")) if is_text else []
+        code = strip_comments(path, content.decode(errors="replace")) if self.is_text else []
         lines = [(number, join_tokens(line[:_LONGEST_LINE])) for number, line in enumerate(code, 1)]
         self.path = path
         self.numbers = [number for number, text in lines if text]
@@ -72,7 +72,11 @@ class Listing:
             end = start + len(wanted) - 1
             first, last = (bisect_right(self._starts, place) - 1 for place in (start, end - 1))
             follows = self.text.endswith(f" {excerpt.before}", 0, start) if excerpt.before else not start
-            precedes = self.text.startswith(f" {excerpt.after} ", end) if excerpt.after else end + 1 == len(self.text)
+            precedes = (
+                self.text.startswith(f" {excerpt.after} ", end)
+                if excerpt.after
+                else end + 1 == len(self.text)
+            )
             if (follows or start == self._starts[first]) and (precedes or end == self._starts[last + 1]):
                 yield Match(first, last, follows + precedes)
 

@@ -26,7 +26,9 @@ class Sighting:
     match: Match
 
 
-def locate_marks(marks: Iterable[Mark], homes: Mapping[str, Listing], others: Sequence[Listing]) -> list[Sighting]:
+def locate_marks(
+    marks: Iterable[Mark], homes: Mapping[str, Listing], others: Sequence[Listing]
+) -> list[Sighting]:
     """Looks for each mark in its own file, then in the others, and last among lines that were edited.
 
     `homes` has each mark's file under the mark's path, unless the file is gone.
@@ -51,7 +53,9 @@ def locate_marks(marks: Iterable[Mark], homes: Mapping[str, Listing], others: Se
 
 def _find_same(mark: Mark, listing: Listing) -> Sighting | None:
     match = max(listing.find(mark.excerpt), key=lambda match: match.context, default=None)
-    return Sighting(mark, listing, match) if match and match.context >= (0 if mark.is_telling else 2) else None
+    return (
+        Sighting(mark, listing, match) if match and match.context >= (0 if mark.is_telling else 2) else None
+    )
 
 
 def _find_edited(mark: Mark, listing: Listing, taken: set[tuple[str, int]]) -> Sighting | None:
@@ -65,11 +69,15 @@ def _find_edited(mark: Mark, listing: Listing, taken: set[tuple[str, int]]) -> S
         if (listing.path, place) not in taken and set(mark.essence).issubset(listing.lines[place].split())
     }
     best = max(likeness, key=likeness.__getitem__, default=None)
-    return None if best is None or likeness[best] < _LEAST_LIKENESS else Sighting(mark, listing, Match(best, best, 0))
+    return (
+        None
+        if best is None or likeness[best] < _LEAST_LIKENESS
+        else Sighting(mark, listing, Match(best, best, 0))
+    )
 
 
 def _measure_likeness(one: str, other: str) -> float:
-    """Returns the Dice coefficient over the parts of the lines' words, so that a longer name is half a change."""
+    """Returns the Dice coefficient over the parts of words, so that a longer name is a small change."""
     first, second = (Counter(part.lower() for part in _PART.findall(line)) for line in (one, other))
     return 2 * (first & second).total() / max(first.total() + second.total(), 1)
 

@@ -6,9 +6,13 @@ from enum import IntEnum
 from lore_pipelines.decisions.parsers.paths import lies_in, matches_kind
 
 _TEST = re.compile(r"(?:^|[/_.-])(?:tests?|bench\w*|conftest)[_.-][^/]*$|[_.]spec\.\w+$|(?:^|/)bench\w*/")
-_PROSE = re.compile(r"(?i)\.(?:mdx?|markdown|rst|adoc|\d)$|(?:^|/)(?:docs?/|readme|authors|licen[cs]e|copying)")
+_PROSE = re.compile(
+    r"(?i)\.(?:mdx?|markdown|rst|adoc|\d)$|(?:^|/)(?:docs?/|readme|authors|licen[cs]e|copying)"
+)
 _AUTOMATION = re.compile(r"(?:^|/)(?:\.(?!env)[^/]*|ci)/|(?:^|/)\.[^/]*ya?ml$")
-_MANIFEST = re.compile(r"(?i)\.(?:toml|json|ya?ml|cfg|ini|txt|in|mod|gradle|gemspec|xml)$|(?:setup\.py|file)$")
+_MANIFEST = re.compile(
+    r"(?i)\.(?:toml|json|ya?ml|cfg|ini|txt|in|mod|gradle|gemspec|xml)$|(?:setup\.py|file)$"
+)
 _OWN_VERSION = re.compile(r"(?i)(?:\w+ ){0,3}(?:\w+_)?_*version\w* (?:: \w+ = |[=:] )?v?\d")
 _DOTTED = re.compile(r"(?<!\S)v?\d+(?:\.[\d*]+)+(?!\S)")
 _VERSION = re.compile(r"(?<!\S)(?:v?\d+(?:\.[\d*]+){2,}|v\d+(?:\.\d+)?)(?!\S)")

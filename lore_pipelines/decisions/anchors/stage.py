@@ -1,9 +1,8 @@
 """Builds the `decision_anchors` stage. An update reads only the new changes and the files that differ."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import lru_cache
-from itertools import chain
 from pathlib import Path
 
 import msgspec
@@ -11,7 +10,13 @@ import pyarrow as pa
 
 from lore_pipelines.decisions import records
 from lore_pipelines.decisions.anchors import locator
-from lore_pipelines.decisions.anchors.imprints import Imprint, choose_diffs, hash_line, list_revisions, make_imprint
+from lore_pipelines.decisions.anchors.imprints import (
+    Imprint,
+    choose_diffs,
+    hash_line,
+    list_revisions,
+    make_imprint,
+)
 from lore_pipelines.decisions.anchors.listing import Listing
 from lore_pipelines.decisions.anchors.roles import find_role
 from lore_pipelines.decisions.git.diffs import read_diffs
@@ -29,7 +34,7 @@ from lore_pipelines.storage.receipt import Failure
 _FILES_IN_MEMORY = 256
 
 
-def fingerprint_anchors(home: Home) -> dict[str, str | None]:
+def fingerprint_findings(home: Home) -> dict[str, str | None]:
     extracted = home.lake.read_versions("extracted_decisions", records.EXTRACTED)
     settled = home.lake.read_versions("decision_threads", records.THREAD_FINDINGS)
     return {
@@ -68,7 +73,9 @@ def build_anchors(home: Home, name: str, changes: Changes | None = None) -> Outp
     location = snapshot.location
     if not (repository := Repository.find(Path(location))):
         # `decision_sources` reports the missing repository. The graph is made from what is stored.
-        return Output(failures=[Failure(name, f"its lines cannot be followed without {location}", transient=True)])
+        return Output(
+            failures=[Failure(name, f"its lines cannot be followed without {location}", transient=True)]
+        )
     stored = {table: lake.scan(table, table.schema.names, reused) for table in (IMPRINTS, LINES, FOOTPRINTS)}
     commits = lake.read_arrow(records.COMMITS, name, ["sha", "parents", "changes"])
     commits = commits.append_column("position", pa.array(range(len(commits)), pa.int64()))
@@ -77,7 +84,9 @@ def build_anchors(home: Home, name: str, changes: Changes | None = None) -> Outp
     tables = (FINDINGS, records.EXTRACTED, records.THREAD_FINDINGS)
     findings = pa.concat_tables(lake.scan(table, columns, [name]) for table in tables)
 
-    wanted = _run("changes", findings=findings, commits=commits, paths=paths, is_shallow=snapshot.summary.shallow)
+    wanted = _run(
+        "changes", findings=findings, commits=commits, paths=paths, is_shallow=snapshot.summary.shallow
+    )
     imprints, failures = _update_imprints(repository, name, wanted, stored[IMPRINTS])
     lines = _update_lines(repository, lake.read_arrow(records.FILES, name, ["path", "blob"]), stored[LINES])
     places = _run("places", imprints=imprints, lines=lines, commits=commits, paths=paths)
@@ -120,22 +129,37 @@ def _read_imprint(repository: Repository, change: _Change) -> Imprint:
 
 def _update_lines(repository: Repository, files: pa.Table, stored: pa.Table) -> pa.Table:
     missing = query("FROM files ANTI JOIN stored USING (path, blob)", files=files, stored=stored).to_pydict()
-    contents = zip(track(missing["path"], "reading lines"), missing["blob"], repository.read_blobs(missing["blob"]), strict=True)
+    contents = zip(
+        track(missing["path"], "reading lines"),
+        missing["blob"],
+        repository.read_blobs(missing["blob"]),
+        strict=True,
+    )
     made = [
-        FileLines(path, blob, find_role(path).value, tuple(sorted(set(map(hash_line, Listing(path, content).lines)))))
+        FileLines(
+            path,
+            blob,
+            find_role(path).value,
+            tuple(sorted(set(map(hash_line, Listing(path, content).lines)))),
+        )
         for path, blob, content in contents
     ]
     kept = query("FROM stored SEMI JOIN files USING (path, blob)", files=files, stored=stored)
     return pa.concat_tables(map(LINES.to_arrow, (kept, made))).sort_by("path")
 
 
-def _update_footprints(repository: Repository, imprints: pa.Table, places: pa.Table, stored: pa.Table) -> pa.Table:
+def _update_footprints(
+    repository: Repository, imprints: pa.Table, places: pa.Table, stored: pa.Table
+) -> pa.Table:
     @lru_cache(_FILES_IN_MEMORY)
     def read(path: str, blob: str) -> Listing:
         return Listing(path, next(repository.read_blobs([blob])))
 
     missing = drop_rows(places, "basis", stored["basis"]).to_pylist()
-    by_key = {each.key: each for each in IMPRINTS.to_records(keep_rows(imprints, "key", [row["key"] for row in missing]))}
+    by_key = {
+        each.key: each
+        for each in IMPRINTS.to_records(keep_rows(imprints, "key", [row["key"] for row in missing]))
+    }
     made = [
         _make_footprint(by_key[row["key"]], row["basis"], msgspec.convert(row["places"], list[_Place]), read)
         for row in track(missing, "following lines")
@@ -149,8 +173,11 @@ def _make_footprint(
     listings = {place.path: read(place.path, place.blob) for place in places}
     homes = {place.former: listings[place.path] for place in places if place.former}
     sightings = locator.locate_marks(imprint.marks, homes, list(listings.values()))
-    share = locator.measure_share(imprint.marks, sightings)
+    footprint = Footprint(
+        imprint.key, basis, round(locator.measure_share(imprint.marks, sightings), 2), tuple(listings)
+    )
     if locator.is_gone(imprint, sightings, homes.values()):
-        return Footprint(imprint.key, basis, round(share, 2), is_gone=True)
-    moved_to = locator.list_destinations(sightings, homes)
-    return Footprint(imprint.key, basis, round(share, 2), spans=locator.list_spans(sightings), moved_to=moved_to)
+        return replace(footprint, is_gone=True)
+    return replace(
+        footprint, spans=locator.list_spans(sightings), moved_to=locator.list_destinations(sightings, homes)
+    )

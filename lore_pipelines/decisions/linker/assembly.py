@@ -10,13 +10,16 @@ import pyarrow as pa
 from pyarrow import compute
 
 from lore_pipelines.decisions import records
+from lore_pipelines.decisions.anchors.stage import fingerprint_findings
 from lore_pipelines.decisions.corrections import read_corrections
 from lore_pipelines.decisions.findings import Finding
 from lore_pipelines.decisions.graph import Decision, Edge, Graph, Orphan, Relation
+from lore_pipelines.decisions.linker.bearings import Bearings
 from lore_pipelines.decisions.linker.clusters import CORRECTED, list_clusters, read_clusters
 from lore_pipelines.decisions.linker.conflicts import find_conflicts, may_conflict
 from lore_pipelines.decisions.linker.gaps import find_gaps, find_orphans, list_explained
 from lore_pipelines.decisions.linker.links import link_findings, map_current_paths
+from lore_pipelines.decisions.linker.weights import measure_attention
 from lore_pipelines.decisions.records import DECISIONS, FINDINGS, PARTS, DecisionRow, EdgeRow, Part
 from lore_pipelines.decisions.report.files import join_files, locate_files, render_fragment
 from lore_pipelines.decisions.report.fragments import Report
@@ -29,11 +32,12 @@ from lore_pipelines.storage.reports import write_files
 
 
 def fingerprint_graphs(home: Home) -> dict[str, str | None]:
-    extracted = home.lake.read_versions("extracted_decisions", records.EXTRACTED)
-    settled = home.lake.read_versions("decision_threads", records.THREAD_FINDINGS)
+    anchors = home.lake.read_versions("decision_anchors", records.FOOTPRINTS)
     return {
-        name: hash_values(version, extracted.get(name), settled.get(name), read_corrections(home, name))
-        for name, version in home.lake.read_versions("decision_sources").items()
+        name: hash_values(
+            findings, anchors.get(name), measure_attention(home.lake, name), read_corrections(home, name)
+        )
+        for name, findings in fingerprint_findings(home).items()
     }
 
 
@@ -44,11 +48,14 @@ def list_graph_keys(home: Home, name: str) -> pa.Table:
         _read_extracted(lake, name),
         lake.read_arrow(records.THREAD_FINDINGS, name),
     )
+    findings = pa.concat_tables(map(FINDINGS.to_arrow, tables))
+    current_paths = map_current_paths(lake.read(records.PATHS, name))
     return list_clusters(
-        pa.concat_tables(map(FINDINGS.to_arrow, tables)),
+        findings,
         lake.read_arrow(records.COMMITS, name, ["sha"])["sha"],
-        map_current_paths(lake.read(records.PATHS, name)),
+        current_paths,
         read_corrections(home, name),
+        Bearings.read(lake, name, current_paths).tabulate(findings),
     )
 
 
@@ -85,10 +92,12 @@ def _link(home: Home, name: str, clusters: Mapping[str, Sequence[Finding]]) -> _
     shas = home.lake.read_arrow(records.COMMITS, name, ["sha"])["sha"].to_pylist()
     positions = {sha: position for position, sha in enumerate(shas)}
     current_paths = map_current_paths(home.lake.read(records.PATHS, name))
+    bearings = Bearings.read(home.lake, name, current_paths)
     rows, parts, all_edges, all_dismissed = [], [], [], []
     for key, findings in clusters.items():
         corrections = read_corrections(home, name) if key == CORRECTED else ()
         decisions, edges, dismissed = link_findings(findings, positions, current_paths, corrections)
+        decisions, edges = bearings.apply(findings, decisions, edges, corrections)
         texts = {finding.source: finding.text for finding in findings}
         tied = {id for edge in edges if edge.relation is not Relation.CITES for id in (edge.from_, edge.to)}
         for each in decisions:

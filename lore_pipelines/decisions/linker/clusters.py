@@ -26,13 +26,18 @@ def list_clusters(
     shas: pa.ChunkedArray,
     current_paths: Mapping[str, str],
     corrections: Sequence[Correction],
+    bearings: pa.Table,
 ) -> pa.Table:
-    """Returns each cluster's `key`, its `digest`, and its `findings` in their order."""
+    """Returns each cluster's `key`, its `digest`, and its `findings` in their order.
+
+    `bearings` has a row for each finding, from `Bearings.tabulate`.
+    """
     rows = pa.concat_tables([findings, FINDINGS.to_arrow([_stand_in(corrections)])])
     texts = {"path": list(current_paths), "current": list(current_paths.values())}
     facts = query(
         Path(__file__).with_suffix(".sql").read_text(encoding="utf-8"),
         findings=rows.append_column("place", pa.array(range(len(rows)))),
+        bearings=bearings.append_column("place", pa.array(range(len(bearings)), pa.int64())),
         commits=pa.table({"sha": shas, "position": pa.array(range(len(shas)), pa.int64())}),
         paths=pa.table({name: pa.array(values, pa.string()) for name, values in texts.items()}),
     ).to_pydict()

@@ -10,6 +10,8 @@ WITH names AS (
     FROM findings
     UNION ALL
     SELECT place, false, unnest(flatten([[claim.later, claim.earlier] FOR claim IN claims])) FROM findings
+    UNION ALL
+    SELECT place, false, successor FROM bearings WHERE successor IS NOT NULL
 ),
 shared AS (
     SELECT place, min(place) OVER (PARTITION BY name) AS first
@@ -26,4 +28,5 @@ moves AS (
 )
 SELECT key, hash(*COLUMNS(* EXCLUDE (place, ties))) AS digest, coalesce(ties, []) AS ties
 FROM findings LEFT JOIN ties USING (place) LEFT JOIN positions USING (place) LEFT JOIN moves USING (place)
+LEFT JOIN bearings USING (place)
 ORDER BY place

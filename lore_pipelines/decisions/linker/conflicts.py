@@ -110,7 +110,9 @@ def _find_inconsistent(decisions: Sequence[Decision], edges: Sequence[Edge]) -> 
         are_adrs = all(d.documents and d.is_in_force for d in (source, target))
         if edge.relation is Relation.CITES and are_adrs and _STATES_CONFLICT.match(edge.evidence):
             yield Conflict((edge.from_, edge.to), reasons.STATED_CONFLICT())
-        if edge.relation is Relation.DEPENDS_ON and source.is_in_force and target.status is not Status.ACTIVE:
+        # A follow-up may well replace the very lines that it follows up.
+        has_ended = target.status is not Status.ACTIVE and not target.is_code_gone
+        if edge.relation is Relation.DEPENDS_ON and source.is_in_force and has_ended:
             yield Conflict((edge.from_, edge.to), reasons.BROKEN_DEPENDENCY(status=Term(target.standing)))
     for decision in decisions:
         adherence = decision.adherence

@@ -27,6 +27,7 @@ class CardKind(StrEnum):
     DISMISSED = "dismissed_decision"
     ITEM = "repository_item"
     RENAME = "repository_rename"
+    IMPRINT = "decision_imprint"
 
 
 @dataclass(frozen=True)

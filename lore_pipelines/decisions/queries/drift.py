@@ -27,6 +27,12 @@ def find_drift(decisions: Iterable[Decision]) -> tuple[Drift, ...]:
         kept, gone, adherence = decision.affects.files, decision.affects.removed_files, decision.adherence
         if adherence and adherence.erosion:
             found.append(Drift(decision.id, decision.title, "eroding", adherence.erosion, adherence.examples))
+        elif decision.surviving_share is not None and not decision.anchors:
+            found.append(
+                Drift(decision.id, decision.title, "code_gone", reasons.LINES_GONE(), (*gone, *kept))
+            )
+        elif decision.anchors:
+            continue
         elif gone and not kept and decision.kind.tier < 3:
             found.append(Drift(decision.id, decision.title, "code_gone", reasons.ALL_CODE_GONE(), gone))
         elif gone and (decision.documents or decision.review):

@@ -15,6 +15,7 @@ from lore_pipelines.decisions.report.pages import (
     render_factors,
     render_gaps,
     render_section,
+    render_summary,
 )
 from lore_pipelines.home import Home
 from lore_pipelines.serialization import to_json
@@ -55,11 +56,13 @@ def render_fragment(decision: Decision) -> Fragment:
         kind=decision.kind,
         tier=decision.kind.tier,
         status=decision.status,
-        confidence=decision.confidence,
+        is_in_force=decision.is_in_force,
+        weight=decision.weight,
         model_id=decision.model_id,
         has_document=bool(decision.documents),
         is_corroborated=len(decision.sources) > 1,
         is_reviewed=bool(decision.review),
+        summary=render_summary(decision),
         section="\n\n".join(filter(None, render_section(decision))),
         factors=render_factors(decision),
         json=_indent_json(decision).replace("\n", "\n    "),

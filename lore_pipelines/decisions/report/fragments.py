@@ -25,11 +25,14 @@ class Fragment:
     kind: SourceKind
     tier: int
     status: Status
-    confidence: int
+    is_in_force: bool
+    weight: float
     model_id: str | None
     has_document: bool
     is_corroborated: bool
     is_reviewed: bool
+    summary: str
+    """Its line in the opening of DECISIONS.md."""
     section: str
     """Its part of DECISIONS.md."""
     factors: str

@@ -22,16 +22,14 @@ _GAPS_IN_SUMMARY = 15
 _FILES_NAMED = 8
 # GitHub refuses to draw a diagram with too many edges.
 _EDGES_PER_DIAGRAM = 60
+_OPENING = 20
+_REASON_IN_SUMMARY = 240
 _TIERS = {
-    1: "Stated outright (90–100)",
-    2: "Commit messages (60–85)",
-    3: "Code and settings (40–70)",
-    4: "History (30–50)",
+    1: "Stated in a record, a comment, a pull request or a thread",
+    2: "Stated in a commit message",
+    3: "Seen in the code or its settings",
+    4: "Inferred from history",
 }
-
-
-def _format_average(decisions: Sequence[Fragment]) -> str:
-    return f"{round(sum(d.confidence for d in decisions) / len(decisions))}%" if decisions else "none"
 
 
 def _list_chains(report: Report) -> list[list[Edge]]:
@@ -50,17 +48,24 @@ def render_decisions(report: Report) -> Iterator[str]:
             f"**Extracted:** {extracted}",
             f"**Commits analyzed:** {summary.commits}{' (a shallow clone)' * summary.shallow}",
             f"**Decisions found:** {len(decisions)}",
-            f"**Average confidence:** {_format_average(decisions)}",
+            f"**In force:** {sum(d.is_in_force for d in decisions)}",
         ]
     )
+    yield from _render_opening(decisions)
+    ended = [d for d in decisions if d.status is not Status.ACTIVE]
+    current = [d for d in decisions if d.status is Status.ACTIVE]
     for kind in DecisionType:
-        if stated := [d for d in decisions if d.type is kind and d.tier < 3]:
+        if stated := [d for d in current if d.type is kind and d.tier < 3]:
             yield f"## {kind.capitalize()} Decisions"
-            yield from (d.section for d in sorted(stated, key=lambda d: not d.has_document))
-    if inferred := [d for d in decisions if d.tier >= 3]:
+            yield from (d.section for d in sorted(stated, key=lambda d: (not d.has_document, -d.weight)))
+    if inferred := [d for d in current if d.tier >= 3]:
         yield "## Inferred Decisions (Lower Confidence)"
         yield "Nobody wrote these down: they are inferred from the code and its history. Please review them."
         yield from (d.section for d in sorted(inferred, key=lambda d: d.tier))
+    if ended:
+        yield "## Decisions No Longer in Force"
+        yield "These were superseded or reverted, or the code that they wrote is gone."
+        yield from (d.section for d in ended)
     chains = _list_chains(report)
     yield "## Decision Chains"
     yield from draw_chains(chains, {d.id: d for d in decisions})
@@ -75,7 +80,7 @@ def render_decisions(report: Report) -> Iterator[str]:
         [
             f"Total decisions: {len(decisions)}",
             *(f"{kind.capitalize()}: {types[kind]}" for kind in DecisionType),
-            *_count_by_confidence(decisions),
+            *_count_by_tier(decisions),
             f"Decision chains: {len(chains)}",
             f"Superseded decisions: {statuses[Status.SUPERSEDED]}",
             f"Reverted decisions: {statuses[Status.REVERTED]}",
@@ -83,14 +88,28 @@ def render_decisions(report: Report) -> Iterator[str]:
     )
 
 
-def _count_by_confidence(decisions: Sequence[Fragment]) -> Iterator[str]:
-    yield f"High confidence (>80%): {sum(d.confidence > 80 for d in decisions)}"
-    yield f"Medium confidence (50-80%): {sum(50 <= d.confidence <= 80 for d in decisions)}"
-    yield f"Low confidence (\\<50%): {sum(d.confidence < 50 for d in decisions)}"
+def _render_opening(decisions: Sequence[Fragment]) -> Iterator[str]:
+    if needed := sorted((d for d in decisions if d.weight), key=lambda d: -d.weight)[:_OPENING]:
+        yield "## Start Here"
+        yield (
+            "The decisions in force that a newcomer most needs: written records, and those that were discussed"
+            " most, reach furthest and have the most code left. Each is given in full below."
+        )
+        yield "\n".join(f"{place}. {d.summary}" for place, d in enumerate(needed, 1))
+
+
+def render_summary(decision: Decision) -> str:
+    reason = f" {escape(shorten(decision.context, _REASON_IN_SUMMARY))}" if decision.context else ""
+    facts = ", ".join(str(fact) for fact in (decision.id, decision.date and decision.date.year) if fact)
+    return f"**{escape(decision.title.rstrip('.'))}** ({facts}).{reason}"
+
+
+def _count_by_tier(decisions: Sequence[Fragment]) -> Iterator[str]:
+    return (f"{name}: {sum(d.tier == tier for d in decisions)}" for tier, name in _TIERS.items())
 
 
 def render_section(decision: Decision) -> Iterator[str]:
-    yield f"### {decision.id}: {escape(decision.title)} [{decision.confidence}%]"
+    yield f"### {decision.id}: {escape(decision.title)}"
     successors = decision.superseded_by or ", ".join(decision.partly_superseded_by)
     status = f"{decision.standing} by {successors}" if successors else decision.standing
     facts = {
@@ -127,11 +146,12 @@ def _tabulate_gaps(gaps: Sequence[Gap]) -> str:
 def render_confidence(report: Report) -> Iterator[str]:
     summary, decisions = report.summary, report.decisions
     yield f"# Confidence Report: {escape(summary.repository)}"
-    yield "Confidence says how directly a decision is stated. It is a sum of points, not a probability."
+    yield (
+        "Confidence is a sum of points for how directly a decision is stated, mostly by its kind of source."
+        " It does not say how likely the decision is to be right or to matter."
+    )
     yield make_list(
         [
-            f"Average confidence: {_format_average(decisions)}",
-            *_count_by_confidence(decisions),
             f"Seen in more than one source: {sum(d.is_corroborated for d in decisions)}",
             f"Reviewed by a person: {sum(d.is_reviewed for d in decisions)}",
             f"Code files that a decision explains: {summary.explained_files} of {summary.code_files}",
@@ -140,16 +160,14 @@ def render_confidence(report: Report) -> Iterator[str]:
         ]
     )
     yield "## By source"
-    tiers = ((name, [d for d in decisions if d.tier == tier]) for tier, name in _TIERS.items())
-    totals = ((name, len(found), _format_average(found)) for name, found in tiers)
-    yield make_table(["Tier", "Decisions", "Average"], totals)
+    yield make_list(_count_by_tier(decisions))
     yield "## Factors"
-    yield join_rows(["Decision", "Title", "Confidence", "Factors"], [d.factors for d in decisions])
+    yield join_rows(["Decision", "Title", "Points", "Factors"], [d.factors for d in decisions])
 
 
 def render_factors(decision: Decision) -> str:
     factors = "; ".join(decision.confidence_factors)
-    return make_row([decision.id, decision.title, f"{decision.confidence}%", factors])
+    return make_row([decision.id, decision.title, str(decision.confidence), factors])
 
 
 def render_gaps(report: Report) -> Iterator[str]:

@@ -1,12 +1,11 @@
-"""Answers `lore check`: which decisions does a change or a plan touch?"""
+"""Reads the change that is checked: some commits, what is not committed yet, or a plan."""
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from lore_pipelines.decisions.git.repository import Repository, decode_output
-from lore_pipelines.decisions.graph import Decision
 from lore_pipelines.decisions.queries.cards import IndexedGraph
 from lore_pipelines.errors import NotFoundError
 from lore_pipelines.text.decoder import decode_text
@@ -18,31 +17,12 @@ class Change:
     description: str
     paths: tuple[str, ...]
     commits: frozenset[str] = frozenset()
-
-
-@dataclass(frozen=True)
-class Check:
-    change: str
-    paths: tuple[str, ...]
-    decisions: tuple[Decision, ...]
-    """The decisions in force, with the highest confidence first."""
-    touched: dict[str, tuple[str, ...]]
-    """For each decision's ID, the changed paths that it governs."""
-
-
-def check_change(graph: IndexedGraph, change: Change, min_confidence: int) -> Check:
-    touched, decisions = {}, []
-    moved = {path: graph.find_new_path(path) or path for path in change.paths}
-    governing = graph.find_governing(*moved, *moved.values())
-    for decision in sorted(governing, key=lambda d: (-d.confidence, d.id)):
-        # A change is not held to the decisions that it makes itself.
-        is_own = decision.commits and decision.commits[0] in change.commits
-        named = (*decision.documents, *decision.affects.removed_files)
-        paths = [p for p, new in moved.items() if decision.governs(p) or decision.governs(new) or p in named]
-        if paths and decision.is_in_force and decision.confidence >= min_confidence and not is_own:
-            touched[decision.id] = tuple(paths)
-            decisions.append(decision)
-    return Check(change.description, change.paths, tuple(decisions), touched)
+    base: str | None = None
+    """The commit before the change. None for a plan, which has no lines to compare."""
+    tip: str | None = None
+    """The commit or tree after the change, or None for the work tree."""
+    messages: str = ""
+    """The messages of its commits."""
 
 
 def read_diff(repository: Repository, revision: str | None) -> Change:
@@ -55,14 +35,16 @@ def read_diff(repository: Repository, revision: str | None) -> Change:
     other = _resolve(repository, revision or "HEAD")
     fork, uncommitted = _find_fork(repository, other, head), _list_uncommitted(repository)
     if not revision or (other == head and uncommitted):
-        return Change("uncommitted changes", uncommitted)
+        return Change("uncommitted changes", uncommitted, base=head)
     if other == head:
         parent = repository.resolve(f"{head}^")
         return _compare(repository, f"commit {head[:7]}", parent, head)
     if fork == head:
         return _compare(repository, f"HEAD..{revision}", head, other)
     since = _compare(repository, f"changes since {revision}", fork, head)
-    return Change(since.description, tuple(sorted({*since.paths, *uncommitted})), since.commits)
+    return replace(
+        since, paths=tuple(sorted({*since.paths, *uncommitted})), tip=None if uncommitted else head
+    )
 
 
 def _resolve(repository: Repository, revision: str) -> str:
@@ -83,10 +65,26 @@ def _split_paths(output: bytes) -> tuple[str, ...]:
 
 
 def _compare(repository: Repository, description: str, base: str | None, tip: str) -> Change:
-    ends = [base, tip] if base else ["--root", "--no-commit-id", tip]
-    paths = _split_paths(repository.run("diff-tree", "-r", "-z", "--name-only", "--no-renames", *ends, "--"))
-    commits = repository.ask("rev-list", tip, *([f"^{base}"] if base else []), "--").split()
-    return Change(description, paths, frozenset(commits))
+    commits = [tip, *([f"^{base}"] if base else []), "--"]
+    base = base or repository.ask("hash-object", "-t", "tree", "--stdin")
+    shas, messages = repository.ask("rev-list", *commits), repository.ask("rev-list", "--format=%B", *commits)
+    return Change(
+        description, _list_paths(repository, base, tip), frozenset(shas.split()), base, tip, messages
+    )
+
+
+def _list_paths(repository: Repository, base: str, tip: str) -> tuple[str, ...]:
+    return _split_paths(
+        repository.run("diff-tree", "-r", "-z", "--name-only", "--no-renames", base, tip, "--")
+    )
+
+
+def read_tree(repository: Repository, given: str) -> Change:
+    """Returns the change from HEAD to a tree, such as the one that `git write-tree` makes of the staged files."""
+    head = _resolve(repository, "HEAD")
+    if not (tree := repository.ask("rev-parse", "-q", "--verify", "--end-of-options", f"{given}^{{tree}}")):
+        raise NotFoundError(f'{repository.root} has no tree "{given}"', "Give what `git write-tree` prints.")
+    return Change("the staged changes", _list_paths(repository, head, tree), base=head, tip=tree)
 
 
 def _list_uncommitted(repository: Repository) -> tuple[str, ...]:

@@ -1,0 +1,1 @@
+"""Answers `lore check`: which decisions does a change or a plan touch? It reads only the index and git."""
