@@ -238,8 +238,8 @@ def reset(id: str, repo: str | None) -> None:
 def hook(name: str, install: bool) -> None:
     """Print or install a ready way to run `lore check`.
 
-    `git` is a commit hook, `agents` a section for AGENTS.md, `claude-code` a hook for Claude Code, and `github`
-    a workflow that annotates pull requests.
+    `git` is a commit hook, `agents` a section for AGENTS.md, `claude-code` a hook for Claude Code, and
+    `github` a workflow that annotates pull requests.
     """
     if not install:
         respond({"text": read_hook(name)}, read_hook(name).rstrip())

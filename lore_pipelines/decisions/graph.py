@@ -143,7 +143,7 @@ class Decision:
         float | None, "The share of its lines that is left, from 0 to 1. Null if it is tied to no lines."
     ] = None
     is_code_gone: Annotated[bool, "Whether it ended because its lines were replaced or deleted."] = False
-    weight: Annotated[float, "How much a newcomer needs it, by discussion, reach and surviving code."] = 0
+    weight: Annotated[float, "How much a newcomer needs it, by discussion, reach and surviving code."] = 0.0
 
     @property
     def standing(self) -> str:

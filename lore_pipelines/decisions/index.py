@@ -23,9 +23,10 @@ from lore_pipelines.storage.json_records import encode_record
 from lore_pipelines.storage.lake import Lake
 
 _MAY_DRIFT = """
-len(decision.affects.removed_files) > 0 OR decision.adherence.erosion IS NOT NULL OR decision.review IS NOT NULL
+len(decision.affects.removed_files) > 0 OR decision.adherence.erosion IS NOT NULL
+OR decision.review IS NOT NULL
 """
-# A decision's ID, an item's ref, `rename:PATH`, `imprint:SOURCE`, and three words for a repository's own cards.
+# A decision's ID, an item's ref, `rename:PATH`, `imprint:SOURCE`, and three words for a repository's cards.
 _KEYS = f"""
 SELECT decision.id AS key, hash(decisions, $project) AS digest FROM decisions
 UNION ALL SELECT ref, hash(items) FROM items

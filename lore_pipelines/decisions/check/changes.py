@@ -80,7 +80,7 @@ def _list_paths(repository: Repository, base: str, tip: str) -> tuple[str, ...]:
 
 
 def read_tree(repository: Repository, given: str) -> Change:
-    """Returns the change from HEAD to a tree, such as the one that `git write-tree` makes of the staged files."""
+    """Returns the change from HEAD to a tree, such as `git write-tree` makes of the staged files."""
     head = _resolve(repository, "HEAD")
     if not (tree := repository.ask("rev-parse", "-q", "--verify", "--end-of-options", f"{given}^{{tree}}")):
         raise NotFoundError(f'{repository.root} has no tree "{given}"', "Give what `git write-tree` prints.")

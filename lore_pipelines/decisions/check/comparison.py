@@ -55,7 +55,7 @@ class Comparison:
         return self._has_fewer(excerpt, self.paths) and not self._is_bumped(path, excerpt.text, words)
 
     def _has_fewer(self, excerpt: Excerpt, paths: Sequence[str]) -> bool:
-        """Tells whether the files lost a copy of the line, and one with its neighbours, which tells copies apart."""
+        """Tells whether the files lost a copy of the line, and it was one with these neighbours."""
         old, new = (
             [m.context for p in paths for m in side.list(p).find(excerpt)] for side in (self.old, self.new)
         )
@@ -80,7 +80,7 @@ class Comparison:
         )
 
     def changes_behaviour(self, path: str, words: str) -> bool:
-        """Tells whether more changed in a file than its comments, its layout, its name or a version number."""
+        """Tells whether more changed in a file than its comments, layout, name or a version number."""
         old, new = self.old.list(path), self.new.list(path)
         if not (old.is_text and new.is_text):
             return True
@@ -93,7 +93,7 @@ class Comparison:
         return before != after or next(self.list_altered(path, words), None) is not None
 
     def find_new_number(self, path: str, position: int) -> int:
-        """Returns where an old line's place is in the new file: after the nearest line above it that is left."""
+        """Returns an old line's place in the new file, counted from the nearest line above that is left."""
         old, new = self.old.list(path), self.new.list(path)
         for above in range(position - 1, max(position - 50, -1), -1):
             if old.lines.count(old.lines[above]) == new.lines.count(old.lines[above]) == 1:

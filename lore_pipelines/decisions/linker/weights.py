@@ -27,7 +27,7 @@ def measure_attention(lake: Lake, name: str) -> dict[str, int]:
 def weigh(decision: Decision, attention: int) -> float:
     """Returns 0 for a decision that is not in force or that nobody stated, and up to about 20 otherwise."""
     if not decision.is_in_force or decision.kind.tier > 2:
-        return 0
+        return 0.0
     files = {*decision.affects.files, *(span.path for span in decision.anchors)}
     product = [path for path in files if find_role(path) in (Role.CODE, Role.PROSE)]
     lines = sum(span.last_line - span.first_line + 1 for span in decision.anchors)

@@ -92,8 +92,8 @@ def _render_opening(decisions: Sequence[Fragment]) -> Iterator[str]:
     if needed := sorted((d for d in decisions if d.weight), key=lambda d: -d.weight)[:_OPENING]:
         yield "## Start Here"
         yield (
-            "The decisions in force that a newcomer most needs: written records, and those that were discussed"
-            " most, reach furthest and have the most code left. Each is given in full below."
+            "The decisions in force that a newcomer most needs: written records, and those that were"
+            " discussed most, reach furthest and have the most code left. Each is given in full below."
         )
         yield "\n".join(f"{place}. {d.summary}" for place, d in enumerate(needed, 1))
 
