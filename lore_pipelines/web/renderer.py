@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable
 from datetime import date
-from functools import cache
+from functools import cache, partial
 from http import HTTPStatus
 from pathlib import Path
 
@@ -14,6 +14,7 @@ from markupsafe import Markup, escape
 
 from lore_pipelines.decisions.source_names import describe_source
 from lore_pipelines.hashes import hash_bytes
+from lore_pipelines.text.reasons import phrase
 from lore_pipelines.web import links
 from lore_pipelines.web.i18n import Language, choose_language, load_language, mark_code
 from lore_pipelines.web.markdown_html import render_markdown
@@ -85,7 +86,7 @@ def load_templates(language_code: str) -> jinja2.Environment:
         "day": language.format_day,
         "external": links.to_external,
         "highlight": highlight,
-        "markdown": render_markdown,
+        "markdown": partial(render_markdown, picture=language.translate(phrase("Picture: "))),
         "number": language.format_number,
         "obsidian": links.to_obsidian,
         "quotations": _to_patterns,

@@ -52,9 +52,9 @@ def test_a_picture_becomes_a_link_and_a_tag_that_is_not_html_stays_text():
     )
     assert not page.css("img")
     assert list_links(page) == [
-        ("🖼 the crash", "https://a.example/1.png"),
-        ("🖼 2.png", "https://a.example/2.png?a&b"),
-        ("🖼 badge", "https://a.example/ci"),
+        ("[the crash]", "https://a.example/1.png"),
+        ("[2.png]", "https://a.example/2.png?a&b"),
+        ("[badge]", "https://a.example/ci"),
     ]
     assert page.text().strip().endswith("takes a Vec<T>")
 
@@ -75,6 +75,21 @@ def test_what_is_beyond_the_limit_is_shown_as_plain_text():
     assert page.css_first("pre").text() == f"{line * 2}<b>The end"
 
 
-def test_a_long_link_that_is_used_thousands_of_times_does_not_swell_the_page():
-    text = f"[a]: https://a.example/{'x' * 20_000}\n\n" + "[a] " * 5000
-    assert parse(text).text() == text
+@pytest.mark.parametrize(
+    "text",
+    [
+        f"[a]: https://a.example/{'x' * 20_000}\n\n" + "[a] " * 5000,
+        ("|a" * 200 + "\n" + "|-" * 200 + "\n" + "b\n" * 200 + "\n") * 3,
+        "<p>" + "".join(f"<b x={number}>" for number in range(500)) + "<p>c" * 500,
+    ],
+    ids=["one link used often", "short rows in a wide table", "unclosed tags"],
+)
+def test_no_text_swells_the_page(text):
+    assert len(text) / 2 < len(render_markdown(text)) < 5 * len(text)
+
+
+def test_a_files_front_matter_is_not_a_heading_and_an_unclosed_comment_hides_nothing():
+    page = LexborHTMLParser(render_markdown("---\nstatus: new\n---\nOne\nline\n\n<!-- Two", is_file=True))
+    assert page.css_first("pre").text() == "status: new\n"
+    assert not page.css("h4, br")
+    assert "Two" in page.text()

@@ -69,13 +69,15 @@ class CrossLinks:
         return own or to_external(reference.url)
 
     def to_thread(self, discussion_id: str, url: str | None = None) -> str | None:
-        """Leads to the note with this URL among those that settled a discussion, or else to the first."""
+        """Leads to the note with this URL in a discussion, or else to the one that settled or opened it."""
         item, card = _DISCUSSED_ITEM.match(discussion_id), self.home.index.read_card(THREAD, discussion_id)
         if not (item and card):
             return to_external(url)
         thread = ThreadCard.parse(card)
-        quotes = [*(thread.finding.evidence if thread.finding else ()), thread.first]
-        return link_note(item[0], min(quotes, key=lambda quote: not url or quote.url != url).note_id)
+        quotes = [*(thread.finding.evidence if thread.finding else ()), thread.first, thread.last]
+        return link_note(
+            item[0], next((each for each in quotes if url and each.url == url), quotes[0]).note_id
+        )
 
     def to_source(self, repo: str, decision: Decision, source: str) -> str | None:
         kind, place = SourceKind.of(source), source.partition(":")[2]

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from lore_pipelines.decisions.queries import explorer
 from lore_pipelines.decisions.queries.ties import Effect, find_effect
 
-_BOX_WIDTH, _BOX_HEIGHT = 330, 86
+_BOX_WIDTH, _BOX_HEIGHT = 320, 86
 _COLUMN, _ROW, _MARGIN = _BOX_WIDTH + 84, _BOX_HEIGHT + 12, 16
 _CURVE_WIDTH = 44
 
