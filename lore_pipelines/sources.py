@@ -85,8 +85,8 @@ def get_source(home: Home, name: str, family: Family | None = None) -> Source:
     return found[0]
 
 
-def save_source(home: Home, source: Source) -> None:
-    """Adds a source, or updates its options if it has the name and location of an existing one."""
+def save_source(home: Home, source: Source, *, may_move: bool = False) -> None:
+    """Adds a source, or updates the one with its name. Its location changes only with `may_move`."""
     name = source.name
     # Dagster refuses these in a partition key.
     if not name.strip() or not name.isprintable() or len(name) > 80 or "..." in name or "|" in name:
@@ -96,7 +96,7 @@ def save_source(home: Home, source: Source) -> None:
         )
     with home.ledger.write() as connection:
         taken = connection.scalar(sa.select(sources.c.location).where(_match_source(source)))
-        if taken not in (None, source.location):
+        if taken not in (None, source.location) and not may_move:
             raise ConflictError(
                 f'The source "{name}" already reads {taken}',
                 "Give this one another --name, or remove that one first.",

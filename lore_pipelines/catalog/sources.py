@@ -2,6 +2,7 @@
 
 from lore_pipelines.coverage import stages as coverage
 from lore_pipelines.decisions import stages as decisions
+from lore_pipelines.decisions.clones import save_repository
 from lore_pipelines.home import Home
 from lore_pipelines.mail import stages as mail
 from lore_pipelines.mail.sources.mailbox import open_mailbox
@@ -24,6 +25,8 @@ _DEFINERS = {
 def add_source(home: Home, given: Source) -> Source:
     """Saves a source after its subject has validated it, made its location absolute and named it."""
     source = _DEFINERS[given.family](given)
+    if source.family is Family.GIT:
+        return save_repository(home, source, is_named=bool(given.name))
     save_source(home, source)
     return source
 

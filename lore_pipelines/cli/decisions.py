@@ -84,6 +84,13 @@ def _show_extract(report: ExtractReport) -> None:
     failures = [f"{failure.item}: {failure.reason}" for failure in report.failures[:10]]
     for note in [note for note, applies in notes.items() if applies] + failures:
         echo(note, color="yellow")
+    if replaced := report.replaced:
+        ids = join_first(replaced.decisions, 5)
+        echo(f"The earlier files had corrections that {summary.repository} lacks: {ids}.", color="yellow")
+        echo(
+            f'They were written for "{replaced.repository}", and are saved in {replaced.copy}.',
+            color="yellow",
+        )
     if report.decisions:
         echo("Ask with `lore why FILE:LINE`.", dim=True)
 

@@ -1,5 +1,6 @@
 """Stores a person's confirmations, edits, dismissals and additions, which every later run applies."""
 
+from collections.abc import Collection
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 from enum import StrEnum
@@ -8,12 +9,14 @@ from typing import Any
 import sqlalchemy as sa
 
 from lore_pipelines.decisions.graph import Affects, Decision, DecisionType, SourceKind, Status, make_id
+from lore_pipelines.decisions.identities import match_clones
+from lore_pipelines.decisions.rewrites.imprints import Trace, read_traces
 from lore_pipelines.decisions.tables import decision_corrections as table
 from lore_pipelines.errors import ConflictError, UsageError
 from lore_pipelines.home import Home
 from lore_pipelines.storage.json_records import decode_record, encode_record
 from lore_pipelines.storage.ledger.database import upsert
-from lore_pipelines.storage.ledger.tables.events import record_event
+from lore_pipelines.storage.ledger.tables.events import events, record_event
 
 
 class Review(StrEnum):
@@ -49,12 +52,58 @@ class Correction:
     edit: Edit
     seen: Decision
     """The decision as the person saw it."""
+    repository: str = ""
+    """The source in which it was made."""
+    is_borrowed: bool = False
+    """Whether that is another clone or worktree than the one that it was read for."""
+
+    @property
+    def ids(self) -> tuple[str, ...]:
+        return self.seen.id, *self.seen.aliases
+
+    @property
+    def named_ids(self) -> tuple[str, ...]:
+        return *self.ids, *(self.edit.supersedes or ()), *(self.edit.depends_on or ())
 
 
 def read_corrections(home: Home, repository: str) -> list[Correction]:
-    """Returns a repository's corrections, oldest first."""
+    """Returns the corrections of a repository and of its other clones, oldest first."""
     with home.ledger.read() as connection:
-        return _read_where(connection, table.c.repository == repository)
+        found = _read_where(connection, match_clones(table.c.repository, repository))
+    traces = read_traces(home, repository, only_rewritten=True).values() if found else ()
+    return [
+        replace(each, seen=_follow_rewrites(each, traces), is_borrowed=each.repository != repository)
+        for each in found
+    ]
+
+
+def _follow_rewrites(correction: Correction, traces: Collection[Trace]) -> Decision:
+    """Returns the decision as it was seen, with the commits that replace its own and the IDs it had since."""
+    seen, ids = correction.seen, set(correction.ids)
+    later = {trace.id for trace in traces if not ids.isdisjoint(trace.imprint.ids)}
+    moved = {t.imprint.sha: t.successor for t in traces if t.successor and t.imprint.sha in seen.commits}
+    sources = {f"commit:{old}": f"commit:{new}" for old, new in moved.items()}
+    return replace(
+        seen,
+        aliases=tuple(sorted((ids | later) - {seen.id})),
+        commits=tuple(dict.fromkeys(moved.get(sha, sha) for sha in seen.commits)),
+        source=sources.get(seen.source, seen.source),
+        sources=tuple(dict.fromkeys(sources.get(source, source) for source in seen.sources)),
+    )
+
+
+def list_corrected_repositories(home: Home) -> list[str]:
+    """Returns the names that corrections are stored under, even those of sources that were removed."""
+    with home.ledger.read() as connection:
+        return sorted(connection.scalars(sa.select(table.c.repository).distinct()))
+
+
+def list_reset_ids(home: Home) -> set[str]:
+    """Returns the IDs and aliases of the decisions whose corrections a person undid."""
+    resets = (events.c.entity_type == "decision") & (events.c.action == "decision_reset")
+    with home.ledger.read() as connection:
+        undone = [details["was"] for details in connection.scalars(sa.select(events.c.details).where(resets))]
+    return {id for decision in undone for id in (decision["id"], *decision.get("aliases", ()))}
 
 
 def _read_where(connection: sa.Connection, condition: sa.ColumnElement[bool]) -> list[Correction]:
@@ -62,13 +111,19 @@ def _read_where(connection: sa.Connection, condition: sa.ColumnElement[bool]) ->
         sa.select(table).where(condition).order_by(table.c.corrected_at, table.c.decision_id)
     )
     return [
-        Correction(Review(row.review), decode_record(Edit, row.edit), decode_record(Decision, row.seen))
+        Correction(
+            Review(row.review),
+            decode_record(Edit, row.edit),
+            decode_record(Decision, row.seen),
+            row.repository,
+        )
         for row in rows
     ]
 
 
 def _match_decision(repository: str, decision: Decision) -> sa.ColumnElement[bool]:
-    return (table.c.repository == repository) & table.c.decision_id.in_([decision.id, *decision.aliases])
+    is_named = table.c.decision_id.in_([decision.id, *decision.aliases])
+    return match_clones(table.c.repository, repository) & is_named
 
 
 def correct_decision(

@@ -1,6 +1,7 @@
 """What `decision_sources` is made from: a clone's commits, and its tracker's merge requests."""
 
 import re
+import shlex
 from pathlib import Path
 from typing import Any
 
@@ -61,13 +62,19 @@ def _hash_requests(home: Home, tracker: str) -> str:
     return hash_values(texts.to_pydict(), facts.select(_REQUEST_FACTS).to_pydict(), sizes.to_pylist())
 
 
-def open_source(source: Source) -> Repository:
+def find_source(source: Source) -> Repository | None:
+    """Returns the repository at a source's location, or None if it is no longer there."""
     repository = Repository.find(Path(source.location))
-    if repository is None or repository.root != Path(source.location):
+    return repository if repository and repository.root == Path(source.location) else None
+
+
+def open_source(source: Source) -> Repository:
+    if (repository := find_source(source)) is None:
+        name = shlex.quote(source.name)
         raise InputError(
             f'The git source "{source.name}" is no longer a repository at {source.location}',
-            "What was read from it is kept. Put it back, or run `lore source remove"
-            f" {source.name} --kind git`.",
+            f"If it has moved, run `lore source add git NEW_FOLDER --name {name}`, which keeps its"
+            f" corrections. If it is gone, run `lore source remove {name} --kind git`.",
         )
     return repository
 

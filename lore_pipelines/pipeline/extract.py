@@ -3,17 +3,19 @@
 from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
-from itertools import count
 from pathlib import Path
 
 from lore_pipelines.catalog.failures import StageFailure, list_failures
 from lore_pipelines.catalog.stages import SEARCH_INDEX
 from lore_pipelines.decisions import stages
+from lore_pipelines.decisions.clones import save_repository
 from lore_pipelines.decisions.filters import Scope, filter_graph
 from lore_pipelines.decisions.git.repository import Repository
 from lore_pipelines.decisions.graph import Summary
+from lore_pipelines.decisions.inputs import open_source
 from lore_pipelines.decisions.linker.assembly import read_graph
 from lore_pipelines.decisions.records import COMMITS, PATHS
+from lore_pipelines.decisions.report.earlier import USUAL_FOLDER, ReplacedFiles, save_foreign_corrections
 from lore_pipelines.decisions.report.files import locate_files, read_files, render_files
 from lore_pipelines.errors import InputError, LoreError, NotFoundError, UsageError
 from lore_pipelines.home import Home
@@ -22,7 +24,7 @@ from lore_pipelines.pipeline.chains import run_chain
 from lore_pipelines.pipeline.enrich_target import Enrichment, TargetReport
 from lore_pipelines.pipeline.sync import StageReport, report_stages, run_stages
 from lore_pipelines.planner import chain
-from lore_pipelines.sources import Family, Source, list_sources, save_source
+from lore_pipelines.sources import Family, Source, list_sources
 from lore_pipelines.storage.reports import write_files
 
 
@@ -38,6 +40,7 @@ class ExtractReport:
     enrichment: TargetReport
     stages: tuple[StageReport, ...]
     failures: tuple[StageFailure, ...]
+    replaced: ReplacedFiles | None = None
 
 
 def extract_decisions(home: Home, given: str, scope: Scope, out: Path | None = None) -> ExtractReport:
@@ -46,8 +49,9 @@ def extract_decisions(home: Home, given: str, scope: Scope, out: Path | None = N
     If the model fails, the files are written without its answers and the error is raised afterwards.
     """
     source = _find_or_define_source(home, given)
-    name, folder = source.name, out or _choose_folder(Repository.open(Path(source.location)))
-    save_source(home, source)
+    folder = out or _choose_folder(open_source(source))
+    source = save_repository(home, source)
+    name = source.name
     only = chain.Scope(listed={stage.name: frozenset([name]) for stage in stages.STAGES})
     built = run_stages(home, {stages.DECISION_SOURCES.name}, only)
     scope = replace(scope, path=scope.path and _resolve_path(home, source, scope.path))
@@ -70,6 +74,7 @@ def extract_decisions(home: Home, given: str, scope: Scope, out: Path | None = N
         commits = home.lake.read_columns(COMMITS, ["sha", "authored_at"], [name])
         graph = filter_graph(graph, scope, [(sha, moment.date()) for sha, moment in commits])
         contents = render_files(graph)
+    replaced = save_foreign_corrections(home, name, folder)
     files = write_files(contents, folder.absolute())
     caller.raise_first_error()
     return ExtractReport(
@@ -83,6 +88,7 @@ def extract_decisions(home: Home, given: str, scope: Scope, out: Path | None = N
         enrichment=models.report(caller)[0],
         stages=built,
         failures=tuple(f for f in list_failures(home) if f.partition == name and "decision" in f.stage),
+        replaced=replaced,
     )
 
 
@@ -91,10 +97,7 @@ def _find_or_define_source(home: Home, given: str) -> Source:
     if given in sources and not Path(given).exists():
         return sources[given]
     new = stages.define_source(Source("git", given))
-    if same := next((source for source in sources.values() if source.location == new.location), None):
-        return same
-    names = (new.name[:70] if number == 1 else f"{new.name[:70]}-{number}" for number in count(1))
-    return replace(new, name=next(name for name in names if name not in sources))
+    return next((source for source in sources.values() if source.location == new.location), new)
 
 
 def _choose_folder(repository: Repository) -> Path:
@@ -103,7 +106,7 @@ def _choose_folder(repository: Repository) -> Path:
             f"{repository.root} is a bare repository, with no place for the files",
             "Name a folder for them with --out.",
         )
-    folder = repository.root / ".planning" / "decisions"
+    folder = repository.root / USUAL_FOLDER
     if folder.resolve() != folder:
         raise InputError(
             f"{folder} is a link to {folder.resolve()}", "If the files should go there, say so with --out."

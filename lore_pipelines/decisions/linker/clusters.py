@@ -5,6 +5,7 @@ No finding of one cluster can be merged with a finding of another, or state a re
 
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from itertools import accumulate
 from pathlib import Path
 
@@ -66,15 +67,14 @@ def read_clusters(clusters: pa.Table) -> dict[str, list[Finding]]:
 
 
 def _stand_in(corrections: Sequence[Correction]) -> Finding:
-    """Returns a finding with the IDs and files that the corrections name, which changes when they do."""
-    names, files = list[str](), list[str]()
+    """Returns a finding with all that the corrections name, which changes when they do."""
+    names, files = [id for each in corrections for id in each.named_ids], list[str]()
     for each in corrections:
-        names += [each.seen.id, *(each.edit.supersedes or ()), *(each.edit.depends_on or ())]
         files += [*each.seen.affects.files, *each.seen.affects.removed_files, *(each.edit.files or ())]
     digest = hash_values(corrections)
-    return Finding(
-        CORRECTED, "", digest, DecisionType.IMPLEMENTATION, "", (), files=tuple(files), names=tuple(names)
-    )
+    commits = tuple(sha for each in corrections for sha in each.seen.commits)
+    finding = Finding(CORRECTED, "", digest, DecisionType.IMPLEMENTATION, "", ())
+    return replace(finding, files=tuple(files), names=tuple(names), commits=commits)
 
 
 def _group(ties: Sequence[Sequence[int]]) -> list[list[int]]:

@@ -6,10 +6,11 @@ from dataclasses import replace
 from lore_pipelines.decisions import reasons
 from lore_pipelines.decisions.corrections import Correction, Edit, Review
 from lore_pipelines.decisions.findings import Claim, Factor, Finding
-from lore_pipelines.decisions.graph import Affects, Decision, Edge, Relation, SourceKind, Status
+from lore_pipelines.decisions.graph import Affects, Decision, Edge, Relation, SourceKind, Status, make_id
 from lore_pipelines.decisions.linker.merge import group_findings, make_decision, map_names
 from lore_pipelines.decisions.linker.relations import apply_edges, make_edges
 from lore_pipelines.decisions.parsers.history import UPKEEP
+from lore_pipelines.decisions.parsers.messages import are_alike
 from lore_pipelines.decisions.records import PathHistory
 
 
@@ -26,10 +27,10 @@ def link_findings(
     decisions = {decision.id: decision for decision in found}
     claims = [claim for finding in findings for claim in finding.claims]
 
-    latest = {names.setdefault(c.seen.id, c.seen.id): c for c in corrections}
+    latest = _attach(corrections, decisions, names, positions)
     dismissed = []
     for id, correction in latest.items():
-        decision = decisions.pop(id, None) or _restore(correction.seen)
+        decision = decisions.pop(id)
         if correction.review is Review.DISMISSED:
             dismissed.append(replace(decision, review=correction.review.value))
         else:
@@ -47,6 +48,45 @@ def link_findings(
     return related, edges, dismissed
 
 
+def _attach(
+    corrections: Sequence[Correction],
+    decisions: dict[str, Decision],
+    names: dict[str, str],
+    positions: Mapping[str, int],
+) -> dict[str, Correction]:
+    """Returns the newest correction by its decision's ID. Those that no source states are added."""
+    latest = {}
+    for correction in corrections:
+        seen = correction.seen
+        stated = [decisions[names[id]] for id in correction.ids if names.get(id) in decisions]
+        decision = next((each for each in stated if _is_same(correction, each)), None)
+        if decision is None:
+            # Another clone may have corrected a decision of a branch that was never merged here.
+            if correction.is_borrowed and seen.commits and positions.keys().isdisjoint(seen.commits):
+                continue
+            for other in stated:
+                aliases = tuple(id for id in other.aliases if id not in correction.ids)
+                decisions[other.id] = replace(other, aliases=aliases)
+            decision = _restore(seen, tuple(id for id in seen.aliases if id not in decisions))
+        elif seen.id != decision.id:
+            decision = replace(decision, aliases=tuple(sorted({*decision.aliases, seen.id})))
+        decisions[decision.id], latest[decision.id] = decision, correction
+        names.update(dict.fromkeys((decision.id, *decision.aliases), decision.id))
+    return latest
+
+
+def _is_same(correction: Correction, decision: Decision) -> bool:
+    """Tells whether a decision that has one of the correction's IDs is the one that was corrected."""
+    seen = correction.seen
+    if decision.id == seen.id:
+        return True
+    # A commit that was squashed with the one that adds an ADR is merged into the ADR, whatever it is about.
+    is_rewritten = not any(make_id(f"commit:{sha}") in correction.ids for sha in decision.commits)
+    if decision.kind is SourceKind.DOC and seen.kind in (SourceKind.COMMIT, SourceKind.PR) and is_rewritten:
+        return are_alike(seen.title, decision.title)
+    return seen.id in decision.aliases or decision.kind is seen.kind
+
+
 def _drop_upkeep(decisions: Mapping[str, Decision], edges: Sequence[Edge]) -> dict[str, Decision]:
     """Drops inferred decisions about routine work. A chain goes only as a whole, so no status changes."""
     inferred = (d for d in decisions.values() if d.kind is SourceKind.HISTORY)
@@ -57,10 +97,11 @@ def _drop_upkeep(decisions: Mapping[str, Decision], edges: Sequence[Edge]) -> di
     return {id: decision for id, decision in decisions.items() if id not in droppable}
 
 
-def _restore(seen: Decision) -> Decision:
+def _restore(seen: Decision, aliases: tuple[str, ...]) -> Decision:
     """Rebuilds a corrected decision whose sources are gone, from the copy in its correction."""
     files = (*seen.affects.files, *seen.affects.removed_files)
-    return replace(seen, affects=Affects(files), status=Status.ACTIVE if seen.superseded_by else seen.status)
+    status = Status.ACTIVE if seen.superseded_by else seen.status
+    return replace(seen, affects=Affects(files), status=status, aliases=aliases)
 
 
 def _apply(correction: Correction, decision: Decision) -> Decision:

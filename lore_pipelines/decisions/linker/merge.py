@@ -74,6 +74,7 @@ def make_decision(group: Sequence[Finding], positions: Mapping[str, int]) -> Dec
     factors, document = _list_factors(group), strongest.source.partition("#")[0]
     former_keys = [name for finding in group for name in finding.names if name.startswith("doc:")]
     ids = {make_id(key) for key in (*former_keys, *(finding.key for finding in group))}
+    ids.update(name for finding in group for name in finding.names if name.startswith("DEC-"))
     files = {path for finding in group for path in finding.files if f"doc:{path}" != document}
     commits = {sha for finding in group for sha in finding.commits if sha in positions}
     return Decision(
