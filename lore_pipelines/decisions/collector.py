@@ -38,6 +38,7 @@ from lore_pipelines.decisions.records import (
     Site,
     Snapshot,
 )
+from lore_pipelines.decisions.rewrites.tracking import track_rewrites
 from lore_pipelines.home import Home
 from lore_pipelines.sources import Family, Source, get_source
 from lore_pipelines.stages.stage import Output
@@ -92,6 +93,7 @@ def read_head(
 ) -> Reading:
     repository, head = open_source(source), log.shas[-1]
     tracker, tree = find_tracker(home, source, repository), repository.list_files(head)
+    track_rewrites(home, source.name, repository, log)
     files, files_read = read_files(repository, locate_cache(home, source.name), head, tree, known)
     lineage = log.trace_files(dict.fromkeys(entry.path for entry in tree))
     day = compute.max(log.rows["authored_at"]).as_py().date()

@@ -23,6 +23,7 @@ from lore_pipelines.decisions.linker.weights import measure_attention
 from lore_pipelines.decisions.records import DECISIONS, FINDINGS, PARTS, DecisionRow, EdgeRow, Part
 from lore_pipelines.decisions.report.files import join_files, locate_files, render_fragment
 from lore_pipelines.decisions.report.fragments import Report
+from lore_pipelines.decisions.rewrites.heirs import add_former_ids
 from lore_pipelines.hashes import hash_values
 from lore_pipelines.home import Home
 from lore_pipelines.stages.stage import Changes, Output
@@ -48,7 +49,7 @@ def list_graph_keys(home: Home, name: str) -> pa.Table:
         _read_extracted(lake, name),
         lake.read_arrow(records.THREAD_FINDINGS, name),
     )
-    findings = pa.concat_tables(map(FINDINGS.to_arrow, tables))
+    findings = add_former_ids(home, name, pa.concat_tables(map(FINDINGS.to_arrow, tables)))
     current_paths = map_current_paths(lake.read(records.PATHS, name))
     return list_clusters(
         findings,
