@@ -4,7 +4,7 @@ from lore_pipelines.actions.refresh import refresh_graph
 from lore_pipelines.decisions import corrections
 from lore_pipelines.decisions.graph import Decision
 from lore_pipelines.decisions.inputs import find_source
-from lore_pipelines.decisions.rewrites.tracking import imprint_corrected
+from lore_pipelines.decisions.rewrites.tracking import sketch_corrected
 from lore_pipelines.home import Home
 from lore_pipelines.sources import Family, list_sources
 
@@ -16,14 +16,14 @@ def correct_decision(
     home: Home, repository: str, decision: Decision, review: Review, edit: Edit | None = None
 ) -> None:
     corrections.correct_decision(home, repository, decision, review, edit)
-    _imprint(home, repository)
+    _sketch(home, repository)
     refresh_graph(home, repository)
 
 
 def add_decision(home: Home, repository: str, title: str, edit: Edit, author: str | None) -> str:
     """Records a decision that no source states, and returns its ID."""
     id = corrections.add_decision(home, repository, title, edit, author)
-    _imprint(home, repository)
+    _sketch(home, repository)
     refresh_graph(home, repository)
     return id
 
@@ -33,6 +33,6 @@ def reset_decision(home: Home, repository: str, decision: Decision) -> None:
     refresh_graph(home, repository)
 
 
-def _imprint(home: Home, repository: str) -> None:
+def _sketch(home: Home, repository: str) -> None:
     folders = (find_source(source) for source in list_sources(home, Family.GIT) if source.name == repository)
-    imprint_corrected(home, repository, next(folders, None))
+    sketch_corrected(home, repository, next(folders, None))

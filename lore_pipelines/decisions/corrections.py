@@ -10,7 +10,7 @@ import sqlalchemy as sa
 
 from lore_pipelines.decisions.graph import Affects, Decision, DecisionType, SourceKind, Status, make_id
 from lore_pipelines.decisions.identities import match_clones
-from lore_pipelines.decisions.rewrites.imprints import Trace, read_traces
+from lore_pipelines.decisions.rewrites.sketches import Trace, read_traces
 from lore_pipelines.decisions.tables import decision_corrections as table
 from lore_pipelines.errors import ConflictError, UsageError
 from lore_pipelines.home import Home
@@ -80,8 +80,8 @@ def read_corrections(home: Home, repository: str) -> list[Correction]:
 def _follow_rewrites(correction: Correction, traces: Collection[Trace]) -> Decision:
     """Returns the decision as it was seen, with the commits that replace its own and the IDs it had since."""
     seen, ids = correction.seen, set(correction.ids)
-    later = {trace.id for trace in traces if not ids.isdisjoint(trace.imprint.ids)}
-    moved = {t.imprint.sha: t.successor for t in traces if t.successor and t.imprint.sha in seen.commits}
+    later = {trace.id for trace in traces if not ids.isdisjoint(trace.sketch.ids)}
+    moved = {t.sketch.sha: t.successor for t in traces if t.successor and t.sketch.sha in seen.commits}
     sources = {f"commit:{old}": f"commit:{new}" for old, new in moved.items()}
     return replace(
         seen,

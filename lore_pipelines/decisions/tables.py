@@ -16,12 +16,12 @@ decision_corrections = sa.Table(
     sa.Column("corrected_at", UtcDateTime, nullable=False),
 )
 
-commit_imprints = sa.Table(
-    "commit_imprints",
+commit_sketches = sa.Table(
+    "commit_sketches",
     metadata,
     sa.Column("repository", sa.Text, primary_key=True),
     sa.Column("sha", sa.Text, primary_key=True),
-    sa.Column("imprint", sa.JSON, nullable=False),
+    sa.Column("sketch", sa.JSON, nullable=False),
     # The commit that it was rewritten as. Null while it is in the history, and if nothing replaced it.
     sa.Column("successor", sa.Text),
     sa.Column("share", sa.Float, nullable=False),

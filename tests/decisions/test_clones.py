@@ -7,7 +7,7 @@ import pytest
 import sqlalchemy as sa
 
 from lore_pipelines.decisions.report.earlier import save_foreign_corrections
-from lore_pipelines.decisions.tables import commit_imprints, repository_identities
+from lore_pipelines.decisions.tables import commit_sketches, repository_identities
 from lore_pipelines.errors import InputError
 from tests.decisions.repositories import Repo
 
@@ -52,7 +52,7 @@ def test_adding_a_moved_folder_moves_its_source(shop, home, extract, lore, tmp_p
         Repo(shop.path).commit("Another project")
     elif also == "first release":
         with home.ledger.write() as connection:
-            for table in (commit_imprints, repository_identities):
+            for table in (commit_sketches, repository_identities):
                 connection.execute(sa.delete(table))
     assert extract(moved, name="shop" if also == "named" else "").titles == ["Ours"]
     assert list_sources(lore) == {"shop": str(moved)}

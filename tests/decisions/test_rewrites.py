@@ -5,7 +5,7 @@ import shutil
 import pytest
 import sqlalchemy as sa
 
-from lore_pipelines.decisions.tables import commit_imprints, repository_identities
+from lore_pipelines.decisions.tables import commit_sketches, repository_identities
 from tests.decisions.repositories import write_adr
 
 REDIS = "Keep sessions in Redis\n\nWhy: cookies are limited to 4 KB, and carts outgrew them."
@@ -75,10 +75,10 @@ class Branch:
         for stage in self.home.root.glob("lake/*/"):
             shutil.rmtree(stage)
 
-    def forget_imprints(self):
+    def forget_sketches(self):
         """Leaves the ledger with what release 0.1.0 stored."""
         with self.home.ledger.write() as connection:
-            for table in (commit_imprints, repository_identities):
+            for table in (commit_sketches, repository_identities):
                 connection.execute(sa.delete(table))
 
 
@@ -120,7 +120,7 @@ def test_a_dismissal_by_the_first_release_holds_with_only_its_copy(branch, repo,
     repo.commit(REDIS, SESSION)
     id = extract().find("Redis")["id"]
     lore("decisions", "dismiss", id)
-    branch.forget_imprints()
+    branch.forget_sketches()
     getattr(branch, rewrite)()
     branch.prune()
     branch.lose_lake()
@@ -155,7 +155,7 @@ def test_a_commit_with_the_same_subject_inherits_nothing(branch, repo, extract, 
     (prices,) = (each for each in extract()["decisions"] if "price" in each["context"])
     lore("decisions", "dismiss", prices["id"])
     if is_old:
-        branch.forget_imprints()
+        branch.forget_sketches()
     if is_dropped:
         repo.git("reset", "-q", "--hard", "main")
         repo.days -= 1

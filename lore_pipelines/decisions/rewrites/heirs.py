@@ -18,7 +18,7 @@ from lore_pipelines.decisions.graph import SourceKind, make_id
 from lore_pipelines.decisions.parsers.keywords import compile_group
 from lore_pipelines.decisions.parsers.messages import find_declared, parse_message, to_keywords
 from lore_pipelines.decisions.records import COMMITS, FINDINGS, PASSAGES
-from lore_pipelines.decisions.rewrites.imprints import Trace, make_commit_id, read_traces
+from lore_pipelines.decisions.rewrites.sketches import Trace, make_commit_id, read_traces
 from lore_pipelines.decisions.rewrites.squashes import SQUASH_TITLE, Piece, measure_overlap, split_message
 from lore_pipelines.home import Home
 from lore_pipelines.storage.arrow_rows import is_among
@@ -44,7 +44,7 @@ class _Claimant:
         return self.correction is not None and self.correction.review is Review.DISMISSED
 
     def measure_likeness(self, words: set[str]) -> float:
-        return max((measure_overlap(to_keywords(t.imprint.message), words) for t in self.traces), default=0)
+        return max((measure_overlap(to_keywords(t.sketch.message), words) for t in self.traces), default=0)
 
 
 @dataclass(frozen=True)
@@ -64,7 +64,7 @@ def add_former_ids(home: Home, name: str, findings: pa.Table) -> pa.Table:
     """Returns the findings in their order, with the IDs that they inherit among their `names`."""
     corrections, rewritten = read_corrections(home, name), defaultdict(list)
     for trace in read_traces(home, name, only_rewritten=True).values():
-        if trace.imprint.ids:
+        if trace.sketch.ids:
             rewritten[f"commit:{trace.successor}"].append(trace)
     changed = dict(_find_renamed(home, name, findings, corrections))
     added: list[Finding] = []
@@ -106,7 +106,7 @@ def _find_heir(
     uncorrected = _Claimant(None)
     claimants: dict[Correction | None, _Claimant] = {None: uncorrected}
     for trace in traces:
-        correction = next((by_id[id] for id in (trace.id, *trace.imprint.ids) if id in by_id), None)
+        correction = next((by_id[id] for id in (trace.id, *trace.sketch.ids) if id in by_id), None)
         claimants.setdefault(correction, _Claimant(correction)).traces.append(trace)
     _deal_pieces(split_message(message), list(claimants.values()))
     # What a person did to the rewritten commit's own decision settles which one that is.
@@ -127,7 +127,7 @@ def _deal_pieces(pieces: Sequence[Piece], claimants: Sequence[_Claimant]) -> Non
     offers = []
     for claimant in claimants:
         for trace in claimant.traces:
-            former = split_message(trace.imprint.message)
+            former = split_message(trace.sketch.message)
             for old, new in ((old, new) for old in former for new in pieces if old.subject == new.subject):
                 # Of two commits with one subject the body decides, and an original goes before a squash.
                 rank = measure_overlap(old.body_words | new.body_words, old.body_words & new.body_words)

@@ -7,7 +7,7 @@ from functools import cached_property
 
 from lore_pipelines.decisions.git.history import Commit
 from lore_pipelines.decisions.git.repository import Repository
-from lore_pipelines.decisions.rewrites.imprints import Imprint, Trace, hash_lines, list_paths
+from lore_pipelines.decisions.rewrites.sketches import Sketch, Trace, hash_lines, list_paths
 from lore_pipelines.decisions.rewrites.squashes import NAMED_COMMIT, Piece, measure_overlap, split_message
 
 _MOST_PER_CLUE = 30
@@ -45,7 +45,7 @@ class _Candidate:
 class _Likeness:
     """What a candidate has of a lost commit. The shares are from 0 to 1."""
 
-    old: Imprint
+    old: Sketch
     new: _Candidate
     has_time: bool
     """Whether it has the same author and time of writing, or the same day if no more is known."""
@@ -99,7 +99,7 @@ class _Likeness:
 
 
 def find_successors(
-    repository: Repository, lost: Collection[Imprint], commits: Sequence[Commit]
+    repository: Repository, lost: Collection[Sketch], commits: Sequence[Commit]
 ) -> dict[str, Trace]:
     """Returns the trace of each lost commit that one of `commits` is a rewrite of, by its hash."""
     by_clue: dict[object, list[_Candidate]] = defaultdict(list)
@@ -109,7 +109,7 @@ def find_successors(
         subjects = (piece.subject for piece in candidate.pieces)
         for clue in {*times, *subjects, *candidate.named, *candidate.files}:
             by_clue[clue].append(candidate)
-    matches = [best for imprint in lost if (best := _find_best(imprint, by_clue))]
+    matches = [best for sketch in lost if (best := _find_best(sketch, by_clue))]
     highest: dict[_Candidate, float] = defaultdict(float)
     for match in matches:
         highest[match.new] = max(highest[match.new], match.score)
@@ -130,7 +130,7 @@ def find_copies(lost: Collection[Commit], commits: Sequence[Commit]) -> dict[str
     return {sha: new[key] for key, sha in identify(lost).items() if key in new}
 
 
-def _find_best(old: Imprint, by_clue: dict[object, list[_Candidate]]) -> _Likeness | None:
+def _find_best(old: Sketch, by_clue: dict[object, list[_Candidate]]) -> _Likeness | None:
     pieces = split_message(old.message)
     clues = [old.sha, (old.author, old.day if old.second is None else old.second), pieces[0].subject]
     near = (each for clue in (*clues, *old.files) for each in by_clue.get(clue, [])[-_MOST_PER_CLUE:])
@@ -141,7 +141,7 @@ def _find_best(old: Imprint, by_clue: dict[object, list[_Candidate]]) -> _Likene
     return next((each for each in sorted(likest, key=lambda each: -each.score) if each.is_match), None)
 
 
-def _compare(old: Imprint, pieces: Sequence[Piece], candidates: Iterator[_Candidate]) -> Iterator[_Likeness]:
+def _compare(old: Sketch, pieces: Sequence[Piece], candidates: Iterator[_Candidate]) -> Iterator[_Likeness]:
     subject, words = pieces[0].subject, set[str]().union(*(piece.words for piece in pieces))
     body = pieces[0].body_words.union(*(piece.words for piece in pieces[1:]))
     for new in candidates:

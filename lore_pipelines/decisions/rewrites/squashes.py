@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from lore_pipelines.decisions.parsers.messages import PULL_SUFFIX, to_keywords
-from lore_pipelines.decisions.rewrites.imprints import LONGEST_MESSAGE
+from lore_pipelines.decisions.rewrites.sketches import LONGEST_MESSAGE
 
 SQUASH_TITLE = "Squashed commit of the following:"
 NAMED_COMMIT = re.compile(r"^(?:\(cherry picked from )?commit ([0-9a-f]{40,64})\b", re.M)

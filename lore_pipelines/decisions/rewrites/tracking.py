@@ -1,4 +1,4 @@
-"""Takes imprints of the commits that IDs are made from, and records what each lost commit became."""
+"""Takes sketches of the commits that IDs are made from, and records what each lost commit became."""
 
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
@@ -18,17 +18,17 @@ from lore_pipelines.decisions.git.remotes import find_site
 from lore_pipelines.decisions.git.repository import Repository
 from lore_pipelines.decisions.graph import SourceKind
 from lore_pipelines.decisions.identities import Identity, read_identities, save_identity
-from lore_pipelines.decisions.rewrites.imprints import (
-    Imprint,
+from lore_pipelines.decisions.rewrites.matching import find_copies, find_successors
+from lore_pipelines.decisions.rewrites.sketches import (
+    Sketch,
     Trace,
     hash_lines,
     make_commit_id,
-    make_imprint,
-    read_clones_imprints,
+    make_sketch,
+    read_clones_sketches,
     read_traces,
     save_traces,
 )
-from lore_pipelines.decisions.rewrites.matching import find_copies, find_successors
 from lore_pipelines.errors import StorageError
 from lore_pipelines.home import Home
 from lore_pipelines.storage.arrow_rows import drop_rows
@@ -80,13 +80,13 @@ class _LastReading:
         return found
 
 
-def imprint_corrected(home: Home, name: str, repository: Repository | None) -> None:
-    """Takes an imprint of each commit that a correction names, while git still has the commit."""
+def sketch_corrected(home: Home, name: str, repository: Repository | None) -> None:
+    """Takes a sketch of each commit that a correction names, while git still has the commit."""
     last, traces = _LastReading(home, name), read_traces(home, name)
     named = {id for correction in read_corrections(home, name) for id in correction.named_ids}
     shas = {sha for sha in last.ids.keys() - traces.keys() if make_commit_id(sha) in named}
-    imprints = _take_imprints(repository, last.log, shas, last.ids) if shas else {}
-    save_traces(home, name, (Trace(imprints[sha]) for sha in imprints.keys() - traces.keys()))
+    sketches = _take_sketches(repository, last.log, shas, last.ids) if shas else {}
+    save_traces(home, name, (Trace(sketches[sha]) for sha in sketches.keys() - traces.keys()))
 
 
 def track_rewrites(home: Home, name: str, repository: Repository, log: CommitLog) -> None:
@@ -99,15 +99,15 @@ def track_rewrites(home: Home, name: str, repository: Repository, log: CommitLog
     named = {id for correction in corrections for id in correction.named_ids}
 
     if lost:
-        traces |= _imprint_lost(repository, last, lost, log.select(new), stored, named)
+        traces |= _sketch_lost(repository, last, lost, log.select(new), stored, named)
     is_unchecked = not (identity.landmarks and len(last.shas))
     recovered = dict(_recover(home, name, repository, log, corrections, traces, is_unchecked=is_unchecked))
-    traces |= {sha: Trace(imprint) for sha, imprint in recovered.items()}
-    traces |= {sha: Trace(t.imprint) for sha, t in traces.items() if sha in log.positions and t.successor}
+    traces |= {sha: Trace(sketch) for sha, sketch in recovered.items()}
+    traces |= {sha: Trace(t.sketch) for sha, t in traces.items() if sha in log.positions and t.successor}
     # Nothing says when a recovered commit was lost, so any commit may be its rewrite.
     is_old = not recovered.keys() <= log.positions.keys()
     traces |= _follow(repository, log, traces, log.shas if is_old else new, named)
-    traces |= _imprint_successors(repository, log, traces, named)
+    traces |= _sketch_successors(repository, log, traces, named)
     save_traces(home, name, (trace for sha, trace in traces.items() if trace != stored.get(sha)))
 
     roots = log.rows["sha"].filter(compute.equal(compute.list_value_length(log.rows["parents"]), 0))
@@ -116,15 +116,15 @@ def track_rewrites(home: Home, name: str, repository: Repository, log: CommitLog
         save_identity(home, now)
 
 
-def _take_imprints(
+def _take_sketches(
     repository: Repository | None, log: CommitLog, shas: Collection[str], ids: Mapping[str, Sequence[str]]
-) -> dict[str, Imprint]:
-    """Returns imprints of the commits and of their twins, whose rewrites must not be taken for theirs."""
+) -> dict[str, Sketch]:
+    """Returns sketches of the commits and of their twins, whose rewrites must not be taken for theirs."""
     commits = log.rows.append_column("place", pa.array(range(len(log.shas)), pa.int64()))
     twins = dict(zip(*query(_TWINS, commits=commits).to_pydict().values(), strict=True))
     wanted = {each for sha in shas if sha in log.positions for each in twins.get(sha, [sha])}
     return {
-        commit.sha: make_imprint(
+        commit.sha: make_sketch(
             commit,
             hash_lines(repository, commit) if repository else (),
             ids.get(commit.sha, ()),
@@ -134,7 +134,7 @@ def _take_imprints(
     }
 
 
-def _imprint_lost(
+def _sketch_lost(
     repository: Repository,
     last: _LastReading,
     lost: set[str],
@@ -148,14 +148,14 @@ def _imprint_lost(
     copies = find_copies(commits, new)
     changed = [commit.sha for commit in commits if commit.sha not in copies]
     corrected = (sha for sha in changed if not named.isdisjoint(last.ids.get(sha, ())))
-    imprints = _take_imprints(repository, last.log, {*corrected, *changed[-_MOST_UNCORRECTED:]}, last.ids)
-    imprints |= {c.sha: make_imprint(c, (), last.ids.get(c.sha, ()), ()) for c in commits if c.sha in copies}
+    sketches = _take_sketches(repository, last.log, {*corrected, *changed[-_MOST_UNCORRECTED:]}, last.ids)
+    sketches |= {c.sha: make_sketch(c, (), last.ids.get(c.sha, ()), ()) for c in commits if c.sha in copies}
     traces = {}
-    for sha, imprint in imprints.items():
-        if sha in stored and stored[sha].imprint.lines:
-            # The earlier imprint has the lines, which git may have pruned since.
-            imprint = replace(stored[sha].imprint, ids=imprint.ids or stored[sha].imprint.ids)
-        traces[sha] = Trace(imprint, copies.get(sha), float(sha in copies))
+    for sha, sketch in sketches.items():
+        if sha in stored and stored[sha].sketch.lines:
+            # The earlier sketch has the lines, which git may have pruned since.
+            sketch = replace(stored[sha].sketch, ids=sketch.ids or stored[sha].sketch.ids)
+        traces[sha] = Trace(sketch, copies.get(sha), float(sha in copies))
     return traces
 
 
@@ -168,8 +168,8 @@ def _recover(
     traces: Mapping[str, Trace],
     *,
     is_unchecked: bool,
-) -> Iterator[tuple[str, Imprint]]:
-    """Yields the missing imprints for corrections that were made in another clone or by an older release."""
+) -> Iterator[tuple[str, Sketch]]:
+    """Yields the missing sketches for corrections that were made in another clone or by an older release."""
     missing = {id for each in corrections for id in each.named_ids} - {t.id for t in traces.values()}
     if not missing:
         return
@@ -180,21 +180,21 @@ def _recover(
         unreachable = repository.ask("rev-list", "--all", "--reflog", "--not", log.shas[-1], "--").split()
         hashed = ((sha, make_commit_id(sha)) for sha in (*log.shas, *unreachable))
         ids = {sha: (id,) for sha, id in hashed if id in missing} | ids
-    found = {each.sha: each for each in read_clones_imprints(home, name)}
+    found = {each.sha: each for each in read_clones_sketches(home, name)}
     wanted = (each for each in found.values() if make_commit_id(each.sha) in missing)
     found = {sha: found[sha] for each in wanted for sha in (each.sha, *each.twins) if sha in found}
     if present := ids.keys() & log.positions.keys():
-        found |= _take_imprints(repository, log, present, ids)
+        found |= _take_sketches(repository, log, present, ids)
     for sha in ids.keys() - found.keys():
         if repository.resolve(sha):
             (commit,) = read_commits(repository, [sha])
-            found[sha] = make_imprint(commit, hash_lines(repository, commit), ids[sha], ())
+            found[sha] = make_sketch(commit, hash_lines(repository, commit), ids[sha], ())
         elif sha in owners and owners[sha].seen.kind is not SourceKind.DOC:
             found[sha] = _imagine(sha, owners[sha])
-    yield from ((sha, imprint) for sha, imprint in found.items() if sha not in traces)
+    yield from ((sha, sketch) for sha, sketch in found.items() if sha not in traces)
 
 
-def _imagine(sha: str, correction: Correction) -> Imprint:
+def _imagine(sha: str, correction: Correction) -> Sketch:
     """Returns what a corrected decision shows of its pruned commit, without what a person wrote in it."""
     seen = correction.seen
     edited = correction.edit.select() if seen.review else {}
@@ -202,7 +202,7 @@ def _imagine(sha: str, correction: Correction) -> Imprint:
     files = () if "files" in edited else (*seen.affects.files, *seen.affects.removed_files)
     subject, *body = dict.fromkeys([*filter(None, texts), ""])
     message = f"{subject}\n{' '.join(body)}"
-    return Imprint(sha, seen.author or "", seen.date or date.min, None, message, files, ids=correction.ids)
+    return Sketch(sha, seen.author or "", seen.date or date.min, None, message, files, ids=correction.ids)
 
 
 def _follow(
@@ -214,12 +214,12 @@ def _follow(
         return {}
     # What was only copied since follows its copy, which spares a large rebase all comparisons.
     found = _follow_chains(log, traces, astray)
-    imprints = sorted((t.imprint for t in astray if t.imprint.sha not in found), key=lambda each: each.day)
-    corrected = [each for each in imprints if not named.isdisjoint(each.ids)]
+    sketches = sorted((t.sketch for t in astray if t.sketch.sha not in found), key=lambda each: each.day)
+    corrected = [each for each in sketches if not named.isdisjoint(each.ids)]
     twins = {sha for each in corrected for sha in each.twins}
-    wanted = {*corrected, *(each for each in imprints if each.sha in twins), *imprints[-_MOST_UNCORRECTED:]}
+    wanted = {*corrected, *(each for each in sketches if each.sha in twins), *sketches[-_MOST_UNCORRECTED:]}
     if wanted:
-        copies = {t.successor for t in traces.values() if t.imprint.sha in twins and t.successor}
+        copies = {t.successor for t in traces.values() if t.sketch.sha in twins and t.successor}
         commits = log.select(sha for sha in new if sha not in copies)
         found |= find_successors(repository, wanted, commits)
     return _follow_chains(log, {**traces, **found}, astray) | found
@@ -229,13 +229,13 @@ def _follow_chains(log: CommitLog, traces: Mapping[str, Trace], astray: Iterable
     """Leads each trace whose successor was rewritten in turn to the rewrite of that successor."""
     steps = ((trace, traces.get(trace.successor or "")) for trace in astray)
     return {
-        trace.imprint.sha: Trace(trace.imprint, step.successor, trace.share * step.share)
+        trace.sketch.sha: Trace(trace.sketch, step.successor, trace.share * step.share)
         for trace, step in steps
         if step and step.successor in log.positions
     }
 
 
-def _imprint_successors(
+def _sketch_successors(
     repository: Repository, log: CommitLog, traces: Mapping[str, Trace], named: set[str]
 ) -> dict[str, Trace]:
     """Returns traces of what corrected commits became, in case the lake is gone when those are rewritten."""
@@ -245,8 +245,8 @@ def _imprint_successors(
             sources[trace.successor].append(trace)
     ids = {}
     for sha, earlier in sources.items():
-        if corrected := [trace.imprint for trace in earlier if not named.isdisjoint(trace.imprint.ids)]:
+        if corrected := [trace.sketch for trace in earlier if not named.isdisjoint(trace.sketch.ids)]:
             is_same = corrected[0].message == log.select([sha])[0].message
             ids[sha] = (make_commit_id(sha), *corrected[0].ids) if is_same else ()
-    imprints = _take_imprints(repository, log, ids, ids) if ids else {}
-    return {sha: Trace(imprint) for sha, imprint in imprints.items() if sha not in traces}
+    sketches = _take_sketches(repository, log, ids, ids) if ids else {}
+    return {sha: Trace(sketch) for sha, sketch in sketches.items() if sha not in traces}

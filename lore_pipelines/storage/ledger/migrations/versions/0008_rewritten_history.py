@@ -9,13 +9,13 @@ down_revision = "0007"
 
 def upgrade() -> None:
     op.create_table(
-        "commit_imprints",
+        "commit_sketches",
         sa.Column("repository", sa.Text(), nullable=False),
         sa.Column("sha", sa.Text(), nullable=False),
-        sa.Column("imprint", sa.JSON(), nullable=False),
+        sa.Column("sketch", sa.JSON(), nullable=False),
         sa.Column("successor", sa.Text(), nullable=True),
         sa.Column("share", sa.Float(), nullable=False),
-        sa.PrimaryKeyConstraint("repository", "sha", name=op.f("pk_commit_imprints")),
+        sa.PrimaryKeyConstraint("repository", "sha", name=op.f("pk_commit_sketches")),
     )
     op.create_table(
         "repository_identities",

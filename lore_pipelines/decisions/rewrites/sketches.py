@@ -1,4 +1,4 @@
-"""An imprint is what the ledger keeps of a commit, to recognise it after git has pruned the commit itself."""
+"""A sketch is what the ledger keeps of a commit, to recognise it after git has pruned the commit itself."""
 
 import datetime
 import re
@@ -13,7 +13,7 @@ from lore_pipelines.decisions.git.history import Commit
 from lore_pipelines.decisions.git.repository import Repository
 from lore_pipelines.decisions.graph import make_id
 from lore_pipelines.decisions.identities import match_clones
-from lore_pipelines.decisions.tables import commit_imprints as table
+from lore_pipelines.decisions.tables import commit_sketches as table
 from lore_pipelines.errors import InputError
 from lore_pipelines.home import Home
 from lore_pipelines.storage.json_records import decode_record, encode_record
@@ -27,7 +27,7 @@ _CHANGED_LINE = re.compile(rb"^(?!\+\+\+ |--- )([-+])(.*)", re.M)
 
 
 @dataclass(frozen=True)
-class Imprint:
+class Sketch:
     sha: str
     author: str
     day: datetime.date
@@ -47,16 +47,16 @@ class Imprint:
 
 @dataclass(frozen=True)
 class Trace:
-    """An imprint, and what became of its commit."""
+    """A sketch, and what became of its commit."""
 
-    imprint: Imprint
+    sketch: Sketch
     successor: str | None = None
     share: float = 0
     """How much of the successor comes from this commit, from 0 to 1."""
 
     @property
     def id(self) -> str:
-        return make_commit_id(self.imprint.sha)
+        return make_commit_id(self.sketch.sha)
 
 
 def make_commit_id(sha: str) -> str:
@@ -76,8 +76,8 @@ def hash_lines(repository: Repository, commit: Commit) -> set[int]:
     return set()
 
 
-def make_imprint(commit: Commit, lines: Collection[int], ids: Iterable[str], twins: Iterable[str]) -> Imprint:
-    return Imprint(
+def make_sketch(commit: Commit, lines: Collection[int], ids: Iterable[str], twins: Iterable[str]) -> Sketch:
+    return Sketch(
         sha=commit.sha,
         author=commit.author,
         day=commit.authored_at.date(),
@@ -97,20 +97,20 @@ def read_traces(home: Home, repository: str, *, only_rewritten: bool = False) ->
     return _read_where(home, own & table.c.successor.is_not(None) if only_rewritten else own)
 
 
-def read_clones_imprints(home: Home, repository: str) -> list[Imprint]:
-    """Returns the imprints that were taken in the other clones and worktrees of a repository."""
+def read_clones_sketches(home: Home, repository: str) -> list[Sketch]:
+    """Returns the sketches that were taken in the other clones and worktrees of a repository."""
     condition = match_clones(table.c.repository, repository) & (table.c.repository != repository)
-    return [trace.imprint for trace in _read_where(home, condition).values()]
+    return [trace.sketch for trace in _read_where(home, condition).values()]
 
 
 def _read_where(home: Home, condition: sa.ColumnElement[bool]) -> dict[str, Trace]:
     with home.ledger.read() as connection:
         rows = connection.execute(sa.select(table).where(condition).order_by(table.c.sha, table.c.repository))
-        return {row.sha: Trace(decode_record(Imprint, row.imprint), row.successor, row.share) for row in rows}
+        return {row.sha: Trace(decode_record(Sketch, row.sketch), row.successor, row.share) for row in rows}
 
 
 def save_traces(home: Home, repository: str, traces: Iterable[Trace]) -> None:
-    rows = [{"repository": repository, "sha": t.imprint.sha, **encode_record(t)} for t in traces]
+    rows = [{"repository": repository, "sha": t.sketch.sha, **encode_record(t)} for t in traces]
     if rows:
         with home.ledger.write() as connection:
             upsert(connection, table, rows)
