@@ -12,6 +12,7 @@ from lore_pipelines.months import to_month
 from lore_pipelines.storage.arrow_rows import keep_rows
 from lore_pipelines.storage.lake_table import Table
 from lore_pipelines.tracker import records
+from lore_pipelines.tracker.closings import read_closing
 from lore_pipelines.tracker.digests import digest_item, digest_thread
 from lore_pipelines.tracker.drafts import Contents, Draft, Post
 from lore_pipelines.tracker.links import list_pointers
@@ -36,8 +37,17 @@ def assemble_items(
         rows[records.TRACKER_THREADS] += threads
         rows[records.THREAD_DIGESTS] += digests
         rows[records.TRACKER_EVENTS] += events
-        rows[records.TRACKER_POINTERS] += list_pointers(draft)
+        closing = read_closing(item, _list_comments(threads), events)
+        rows[records.TRACKER_CLOSINGS] += [closing] if closing else []
+        rows[records.TRACKER_POINTERS] += list_pointers(draft, threads, closing)
     return rows
+
+
+def _list_comments(threads: Sequence[Discussion]) -> list[Note]:
+    """Returns an item's notes that are not on a line of code, oldest first, without its description."""
+    talks = (thread for thread in threads if thread.kind is DiscussionKind.CONVERSATION)
+    notes = (note for thread in talks for note in thread.notes[0 if thread.root_note_id else 1 :])
+    return sorted(notes, key=lambda note: note.created_at or _EARLIEST)
 
 
 def _join_drafts(layout: Layout, ids: Collection[str], read: Callable[[str], Contents]) -> Iterator[Draft]:
@@ -75,6 +85,7 @@ def _merge(versions: Sequence[Draft]) -> Draft:
             item=replace(item, **filled),
             posts=(*newest.posts, *(p for p in other.posts if (p.kind, bool(p.note.verdict)) not in kinds)),
             events=(*newest.events, *other.events),
+            mentioning_commits=(*newest.mentioning_commits, *other.mentioning_commits),
             references=(*newest.references, *other.references),
         )
     return newest

@@ -64,7 +64,11 @@ class NotedChange:
 @dataclass(frozen=True)
 class Related:
     relation: str
-    """The relation as seen from the item that is explained, such as `closes` or `closed_by`."""
+    """The relation as seen from the item that is explained, such as `closes` or `closed_by`.
+
+    Only the merged request that ended the item is `closed_by`. Another merged one that says it fixes the item
+    is `addressed_by`, and one that is not merged is `fix_proposed_in`.
+    """
     id: str
     type: str
     iid: int

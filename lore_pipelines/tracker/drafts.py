@@ -59,6 +59,8 @@ class Draft:
     """The key by which a comment that is listed separately refers to the item. Empty for a spreadsheet."""
     shares_numbers: bool = False
     """Whether `#7` may be a merge request, as on GitHub."""
+    mentioning_commits: tuple[str, ...] = ()
+    """The hashes of the commits whose messages name the item, as the tracker recorded them."""
 
 
 @dataclass

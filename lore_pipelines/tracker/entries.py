@@ -20,7 +20,7 @@ def make_entry(
 ) -> Entry:
     """`closing` is the note with which the item was closed or merged, if there is one."""
     is_request = item.entity_type is EntityType.MR
-    fixes = (each.id for each in related if each.relation == "closed_by" and each.state == State.MERGED)
+    fixes = (each.id for each in related if each.relation in ("closed_by", "addressed_by"))
     return Entry(
         kind=item.entity_type,
         id=item.id,

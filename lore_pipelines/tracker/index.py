@@ -13,25 +13,26 @@ from lore_pipelines.search.section import Card, Entry
 from lore_pipelines.storage.duck import query
 from lore_pipelines.text.sentences import shorten
 from lore_pipelines.tracker import cards, records
-from lore_pipelines.tracker.cards import Entity, Happening, NotedChange, Related, format_time
+from lore_pipelines.tracker.cards import Ending, Entity, Happening, NotedChange, Related, format_time
+from lore_pipelines.tracker.endings import find_ending
 from lore_pipelines.tracker.entries import make_entry
 from lore_pipelines.tracker.lookup import read_items, read_threads
 from lore_pipelines.tracker.prose import to_prose
-from lore_pipelines.tracker.records import Discussion, Event, Relation, State, TrackerItem
+from lore_pipelines.tracker.records import Discussion, Event, Link, Relation, State, TrackerItem
 
 _INVERSES = {
-    Relation.CLOSES: "closed_by",
     Relation.DUPLICATES: "duplicated_by",
+    Relation.SUPERSEDES: "superseded_by",
     Relation.BLOCKS: "blocked_by",
     Relation.RELATES_TO: "relates_to",
     Relation.MENTIONS: "mentioned_by",
 }
 _KEYS = """
 WITH ends AS (
-    SELECT item_id AS id, relation, target_id AS other FROM links
-    UNION ALL SELECT target_id, 'inward ' || relation, item_id FROM links
+    SELECT item_id AS id, relation, ended, target_id AS other FROM links
+    UNION ALL SELECT target_id, 'inward ' || relation, ended, item_id FROM links
 ), related AS (
-    SELECT ends.id, sum(hash(concat_ws(' ', relation, other, state, url, title))) AS digest
+    SELECT ends.id, sum(hash(concat_ws(' ', relation, ended, other, state, url, title))) AS digest
     FROM ends LEFT JOIN items ON items.id = other GROUP BY ends.id
 )
 SELECT id AS key, hash(concat(text, threads, details, digest))::TEXT AS digest
@@ -66,13 +67,20 @@ def read_index_entries(home: Home, source: str, keys: Set[str]) -> Iterator[tupl
     own_events = home.lake.read_arrow(records.TRACKER_EVENTS, source, match=("item_id", ids))
     for event in records.TRACKER_EVENTS.to_records(own_events):
         events[event.item_id].append(event)
+    own_closings = home.lake.read_arrow(records.TRACKER_CLOSINGS, source, match=("item_id", ids))
+    closings = {each.item_id: each for each in records.TRACKER_CLOSINGS.to_records(own_closings)}
     for item in read_items(home, source, ids):
-        for each in _describe_item(item, threads[item.id], events[item.id], related[item.id]):
+        ending = find_ending(item, closings.get(item.id), threads[item.id], related[item.id])
+        for each in _describe_item(item, threads[item.id], events[item.id], related[item.id], ending):
             yield item.id, each
 
 
 def _describe_item(
-    item: TrackerItem, threads: Sequence[Discussion], events: Sequence[Event], related: Sequence[Related]
+    item: TrackerItem,
+    threads: Sequence[Discussion],
+    events: Sequence[Event],
+    related: Sequence[Related],
+    ending: Ending | None,
 ) -> Iterator[Entry | Card]:
     id = item.id
     # Only the last change of state settles an item: an earlier closing was taken back.
@@ -85,7 +93,8 @@ def _describe_item(
         for each in (Event(id, "opened", item.author, item.created_at), *events)
     ]
     changes = list(_find_noted_changes(events, threads))
-    yield Card(cards.HISTORY, id, {"timeline": timeline, "related": related, "noted_changes": changes})
+    history = {"timeline": timeline, "related": related, "noted_changes": changes, "ending": ending}
+    yield Card(cards.HISTORY, id, history)
 
 
 def _find_noted_changes(events: Sequence[Event], threads: Sequence[Discussion]) -> Iterator[NotedChange]:
@@ -128,13 +137,26 @@ def _list_related(home: Home, source: str, ids: Set[str]) -> dict[str, list[Rela
     items = {row[0]: row for row in records.TRACKER_ITEMS.to_tuples(summaries, _SUMMARY)}
     related: dict[str, dict[str, Related]] = defaultdict(dict)
     strength = list(Relation)
-    for link in sorted(links, key=lambda link: strength.index(link.relation)):
+    for link in sorted(links, key=lambda link: (strength.index(link.relation), not link.ended)):
+        source_state = items[link.item_id][_SUMMARY.index("state")] if link.item_id in items else None
+        outward, inward = _name_relation(link, source_state)
         for own, relation, other in [
-            (link.item_id, link.relation.value, link.target_id),
-            (link.target_id, _INVERSES[link.relation], link.item_id),
+            (link.item_id, outward, link.target_id),
+            (link.target_id, inward, link.item_id),
         ]:
             related[own].setdefault(other, _to_related(relation, other, items.get(other)))
     return defaultdict(list, {id: list(each.values()) for id, each in related.items()})
+
+
+def _name_relation(link: Link, source_state: str | None) -> tuple[str, str]:
+    """Names a link as seen from each end. "Fixes #7" is only an intent, unless that merge closed the item."""
+    if link.relation is not Relation.CLOSES:
+        return link.relation.value, _INVERSES[link.relation]
+    if link.ended:
+        return "closes", "closed_by"
+    if source_state == State.MERGED:
+        return "addresses", "addressed_by"
+    return "proposed_fix_for" if source_state == State.CLOSED else "closes", "fix_proposed_in"
 
 
 def _to_related(relation: str, id: str, summary: tuple[Any, ...] | None) -> Related:

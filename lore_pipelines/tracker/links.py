@@ -1,11 +1,11 @@
 """Finds how items relate, from what the tracker records and from what people wrote."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from lore_pipelines.tracker.drafts import Draft, Reference
-from lore_pipelines.tracker.records import Basis, EntityType, Pointer, Relation
+from lore_pipelines.tracker.records import Basis, Closing, Discussion, EntityType, Pointer, Relation
 
 ITEM_URL = re.compile(
     r"https?://[^/\s]+/(?:(?:api/v3/)?repos/(?=[\w.-]+/[\w.-]+/(?:issues|pulls)/))?"
@@ -34,11 +34,17 @@ _CUES = [
             False,
         ),
         (
-            r"\b(?:fixed|closed|resolved|addressed|solved|done|implemented) (?:by|in|via|with)",
+            r"\b(?:fixed|closed|resolved|addressed|solved|done|implemented|handled|covered)(?: \w+)?? (?:by|in|via|with)",
             Relation.CLOSES,
             True,
         ),
         (r"\b(?:duplicate|dupe?) of", Relation.DUPLICATES, False),
+        (r"\b(?:super[sc]edes|replaces|obsoletes)", Relation.SUPERSEDES, False),
+        (
+            r"\b(?:(?:super[sc]eded|replaced|obsoleted) (?:by|with)|in favou?r of|(?:moved to|continued in))",
+            Relation.SUPERSEDES,
+            True,
+        ),
         (r"\b(?:blocked (?:by|on)|depends on)", Relation.BLOCKS, True),
         (r"\bblocks", Relation.BLOCKS, False),
         (r"^mentioned in", Relation.MENTIONS, True),
@@ -55,19 +61,27 @@ def is_merge_request(found: re.Match[str]) -> bool:
     return found["type"].startswith(("pull", "merge"))
 
 
-def list_pointers(draft: Draft) -> list[Pointer]:
+def list_pointers(draft: Draft, threads: Sequence[Discussion], closing: Closing | None) -> list[Pointer]:
     """Returns what an item says about others. `links.sql` resolves this against the items that exist."""
     item = draft.item
     found = [_to_pointer(draft, reference, Basis.RECORD) for reference in draft.references]
     for text in (item.title, item.body, *(commit.message for commit in item.commits)):
         found += _scan_text(text, draft)
-    for note in (post.note for post in draft.posts if not post.note.by_bot):
-        for pointer in _scan_text(note.body, draft):
-            # A closing keyword has no effect in a comment.
+    for note in (note for thread in threads for note in thread.notes[0 if thread.root_note_id else 1 :]):
+        is_closing = bool(closing and closing.note_id == note.id)
+        for pointer in () if note.by_bot else _scan_text(note.body, draft):
+            # A closing keyword has no effect in a comment, and "in favour of #7" is mostly an opinion.
             is_ignored = pointer.relation is Relation.CLOSES and not pointer.inward
-            found.append(replace(pointer, relation=Relation.MENTIONS) if is_ignored else pointer)
+            is_ignored |= pointer.relation is Relation.SUPERSEDES and pointer.inward and not is_closing
+            kept = replace(pointer, relation=Relation.MENTIONS, inward=False) if is_ignored else pointer
+            found.append(replace(kept, in_closing_note=is_closing))
     commits = (event.detail for event in draft.events if event.kind == "closed" and event.detail)
     found += (Pointer(item.id, Relation.CLOSES, True, Basis.RECORD, sha=sha) for sha in commits)
+    if item.entity_type is EntityType.ISSUE:
+        mentions = filter(None, draft.mentioning_commits)
+        found += (Pointer(item.id, Relation.MENTIONS, True, Basis.RECORD, sha=sha) for sha in mentions)
+    if closing and (sha := closing.named_commit):
+        found.append(Pointer(item.id, Relation.CLOSES, True, Basis.TEXT, sha=sha, in_closing_note=True))
     return list(dict.fromkeys(found))
 
 

@@ -126,17 +126,20 @@ class Event:
 class Relation(StrEnum):
     CLOSES = "closes"
     DUPLICATES = "duplicates"
+    SUPERSEDES = "supersedes"
     BLOCKS = "blocks"
     RELATES_TO = "relates_to"
     MENTIONS = "mentions"
 
 
-RelationName = Annotated[Relation, "`closes`, `duplicates`, `blocks`, `relates_to` or `mentions`."]
+RelationName = Annotated[
+    Relation, "`closes`, `duplicates`, `supersedes`, `blocks`, `relates_to` or `mentions`."
+]
 
 
 @dataclass(frozen=True)
 class Link:
-    """`item_id` closes, duplicates, blocks, relates to or mentions `target_id`.
+    """`item_id` closes, duplicates, supersedes, blocks, relates to or mentions `target_id`.
 
     A pair of items has one link, with the first of these relations that applies.
     """
@@ -144,6 +147,9 @@ class Link:
     item_id: ItemId
     relation: RelationName
     target_id: Annotated[str, "Either end may be an item of a project that Lore does not read."]
+    ended: Annotated[
+        bool, "Whether `item_id` is the merged request that closed `target_id`. `closes` alone is an intent."
+    ] = False
 
 
 class Basis(StrEnum):
@@ -164,7 +170,24 @@ class Pointer:
     entity_type: Annotated[EntityType | None, "The other item's type, as it was written."] = None
     iid: Annotated[int | None, "The other item's number."] = None
     shares_numbers: Annotated[bool, "Whether the number may belong to either type, as on GitHub."] = False
-    sha: Annotated[str | None, "The commit that closed the item, given in place of a number."] = None
+    sha: Annotated[str | None, "A commit that closes or mentions the item, in place of a number."] = None
+    in_closing_note: Annotated[bool, "Whether it is written in the item's closing comment."] = False
+
+
+@dataclass(frozen=True)
+class Closing:
+    """The last close of an item that was not merged, as far as the item itself tells."""
+
+    item_id: ItemId
+    closed_at: Annotated[datetime | None, "When the item was last closed."]
+    reopened_at: Annotated[datetime | None, "When it was last reopened, if it ever was."]
+    commit: Annotated[str | None, "The commit that the tracker says closed it."]
+    named_commit: Annotated[str | None, "The commit that the closing comment names as the fix."]
+    note_id: Annotated[str | None, "The closing comment: the note that best says why it was closed."]
+    quote: Annotated[str | None, "The words of that note that say why."]
+    is_at_close: Annotated[bool, "Whether that note was written with the close, and not earlier."]
+    is_duplicate: Annotated[bool, "Whether the item was closed as a duplicate."]
+    is_declined: Annotated[bool, "Whether it was closed as a duplicate, or as something not to be done."]
 
 
 @dataclass(frozen=True)
@@ -231,6 +254,7 @@ REVISED_THREADS = Table("revised_threads", Discussion, rows_per_group=1024)
 """All discussions of the items that changed since `TRACKER_THREADS` was written."""
 TRACKER_EVENTS = Table("tracker_events", Event)
 TRACKER_POINTERS = Table("tracker_pointers", Pointer)
+TRACKER_CLOSINGS = Table("tracker_closings", Closing)
 TRACKER_LINKS = Table("tracker_links", Link)
 TRACKER_MONTHS = Table("tracker_months", MonthHash)
 PARSED_PAYLOADS = Table("parsed_payloads", ParsedPayload)

@@ -24,7 +24,7 @@ MAX_REVISED = 0.1
 """The share of a source's discussions that may wait in `revised_threads` for `tracker_threads`."""
 
 _LINKS = Path(__file__).with_name("links.sql").read_text(encoding="utf-8")
-_LINKED_COLUMNS = ("id", "project", "entity_type", "iid", "state", "merge_commit", "commits")
+_LINKED_COLUMNS = ("id", "project", "entity_type", "iid", "state", "closed_at", "merge_commit", "commits")
 
 
 def revise_tables(
@@ -87,6 +87,7 @@ class _Revision:
 
         self._replace(digests, "id", touched)
         self._replace(records.TRACKER_POINTERS, "item_id", touched)
+        self._replace(records.TRACKER_CLOSINGS, "item_id", touched)
         if ids := find_changed("text", "details"):
             self._replace(records.TRACKER_ITEMS, "id", ids)
             self._replace(records.TRACKER_EVENTS, "item_id", ids)
@@ -96,7 +97,7 @@ class _Revision:
             self._revise_threads(ids)
 
     def may_change_links(self, touched: Set[str]) -> bool:
-        if records.TRACKER_POINTERS in self.rows:
+        if records.TRACKER_POINTERS in self.rows or records.TRACKER_CLOSINGS in self.rows:
             return True
         if records.TRACKER_ITEMS not in self.rows:
             return False
@@ -109,6 +110,7 @@ class _Revision:
             _LINKS,
             items=self.get(records.TRACKER_ITEMS).select(_LINKED_COLUMNS),
             pointers=self.get(records.TRACKER_POINTERS),
+            closings=self.get(records.TRACKER_CLOSINGS),
             name=layout.name,
             main=layout.main,
             strongest_first=[relation.value for relation in records.Relation],

@@ -32,6 +32,7 @@ TRACKER_ITEMS = Stage(
         records.REVISED_THREADS,
         records.TRACKER_EVENTS,
         records.TRACKER_POINTERS,
+        records.TRACKER_CLOSINGS,
         records.TRACKER_LINKS,
         records.TRACKER_MONTHS,
         records.PARSED_PAYLOADS,
@@ -41,7 +42,7 @@ TRACKER_ITEMS = Stage(
     ),
     fingerprint=fingerprint_sources,
     build=build_items,
-    version=6,
+    version=7,
     increment=Increment(None, build_items, is_exact=False),
 )
 CHAT_THREADS = Stage(
@@ -79,7 +80,7 @@ SECTIONS = (
         fingerprint=lambda home: home.lake.read_versions(TRACKER_ITEMS.name),
         list_keys=list_index_keys,
         read_keys=read_index_entries,
-        version=2,
+        version=3,
     ),
     KeyedSection(
         name="chat",

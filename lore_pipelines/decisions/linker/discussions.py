@@ -1,6 +1,6 @@
 """Builds the `decision_threads` stage: a repository's issues, and the threads in which decisions were made.
 
-It is a stage of its own so that a comment that settles nothing leaves the graph fresh.
+It is a stage of its own so that a change in the tracker does not read the repository again.
 """
 
 import re
@@ -34,6 +34,7 @@ _APPROVAL = re.compile(r"(?is)(?=.*(?:ack\b|lgtm|looks good|approved|\+1|thanks|
 _MIN_CONFIDENCE = 0.7
 _MOST_MENTIONS = 3
 _THREAD_STAGES = ("discussion_analysis", "discussion_staleness")
+_THREAD_COLUMNS = ["id", "item_id", "kind"]
 _ITEM_COLUMNS = ["id", "project", "entity_type", "iid", "title", "state", "author", "url", "created_at"]
 
 
@@ -71,6 +72,7 @@ class _Case:
     closes: tuple[str, ...]
     mentions: tuple[str, ...]
     settled: tuple[_Settled, ...]
+    notes: int
 
 
 def list_cases(home: Home, name: str) -> pa.Table:
@@ -78,14 +80,14 @@ def list_cases(home: Home, name: str) -> pa.Table:
     lake, projects = home.lake, _list_trackers(home, name)
     months = None if projects else ()
     pulls = records.PULLS.to_arrow(lake.read_arrow(records.PULLS, name))
-    threads = [scan_threads(home, project, ["id", "kind"]) for project in projects]
+    threads = [scan_threads(home, project, _THREAD_COLUMNS) for project in projects]
     return query(
         Path(__file__).with_suffix(".sql").read_text(encoding="utf-8"),
         pulls=_number(pa.table({"ref": pulls["ref"], "pull": pulls.to_struct_array()})),
         items=lake.scan(tracker.TRACKER_ITEMS, _ITEM_COLUMNS, projects),
         links=_number(lake.scan(tracker.TRACKER_LINKS, tracker.TRACKER_LINKS.schema.names, projects)),
-        threads=threads[0] if threads else lake.scan(tracker.TRACKER_THREADS, ["id", "kind"], ()),
-        hashes=lake.scan(tracker.THREAD_HASHES, ["discussion_id", "notes_hash"], months),
+        threads=threads[0] if threads else lake.scan(tracker.TRACKER_THREADS, _THREAD_COLUMNS, ()),
+        hashes=lake.scan(tracker.THREAD_HASHES, ["discussion_id", "notes_hash", "speech_count"], months),
         analyses=lake.scan(ANALYSES, ANALYSES.schema.names, months),
     )
 
@@ -120,10 +122,12 @@ def _read_cases(rows: pa.Table) -> tuple[list[Item], list[Finding]]:
         thread = _to_thread(analysis) if analysis else None
         if case.merged and case.merged.ref == case.key:
             issues = case.closes or case.mentions[:_MOST_MENTIONS]
-            items.append(replace(case.merged, issues=issues, thread=thread))
+            items.append(replace(case.merged, issues=issues, thread=thread, notes=case.notes))
         elif entry and entry.entity_type is EntityType.ISSUE:
             day = entry.created_at and entry.created_at.date()
-            items.append(Item(case.key, entry.title, entry.author, day, entry.url, thread=thread))
+            items.append(
+                Item(case.key, entry.title, entry.author, day, entry.url, thread=thread, notes=case.notes)
+            )
         if entry and analysis and analysis.discussion_id == entry.id:
             findings += _make_findings(case.key, entry, analysis, case.merged)
     return items, findings

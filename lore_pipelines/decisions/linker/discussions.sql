@@ -1,7 +1,7 @@
 -- One row per merged pull request and per item of the tracker, with all that its rows are made from.
 WITH tracked AS (SELECT *, if(entity_type = 'mr', 'pr:', 'issue:') || iid AS ref FROM items),
 named AS (
-    SELECT source.ref, target.ref AS issue, relation = 'closes' AS closes, links.place
+    SELECT source.ref, target.ref AS issue, relation = 'closes' AS closes, ended, links.place
     FROM links JOIN tracked AS source ON item_id = source.id JOIN tracked AS target ON target_id = target.id
     WHERE target.entity_type = 'issue' AND source.ref IN (SELECT ref FROM pulls)
 ),
@@ -9,14 +9,17 @@ issues AS (
     SELECT ref, list_sort(list({'place': place, 'issue': issue, 'closes': closes})) AS links FROM named GROUP BY ref
 ),
 closers AS (
-    SELECT issue AS ref, max(pulls.place) AS closer FROM named JOIN pulls USING (ref) WHERE closes GROUP BY issue
+    SELECT issue AS ref, max(pulls.place) AS closer FROM named JOIN pulls USING (ref) WHERE ended GROUP BY issue
 ),
 -- An analysis of a thread that has changed since is left out.
 settled AS (
-    SELECT item_id AS id, list_sort(list({'analysis': analyses, 'kind': kind})) AS settled
+    SELECT analyses.item_id AS id, list_sort(list({'analysis': analyses, 'kind': kind})) AS settled
     FROM analyses JOIN threads ON discussion_id = threads.id SEMI JOIN hashes USING (discussion_id, notes_hash)
     WHERE analysis_type IN ('decision', 'consensus')
-    GROUP BY item_id
+    GROUP BY 1
+),
+spoken AS (
+    SELECT item_id AS id, sum(speech_count)::BIGINT AS notes FROM threads JOIN hashes ON discussion_id = id GROUP BY 1
 ),
 cases AS (
     SELECT
@@ -27,9 +30,11 @@ cases AS (
         )) AS item,
         [link.issue FOR link IN coalesce(links, []) IF link.closes] AS closes,
         [link.issue FOR link IN coalesce(links, []) IF NOT link.closes] AS mentions,
-        coalesce(settled, []) AS settled
+        coalesce(settled, []) AS settled,
+        coalesce(notes, 0) AS notes
     FROM pulls AS own FULL JOIN tracked USING (ref)
     LEFT JOIN issues USING (ref) LEFT JOIN closers USING (ref) LEFT JOIN settled USING (id)
+    LEFT JOIN spoken USING (id)
     LEFT JOIN (SELECT place AS closer, pull FROM pulls) AS closing USING (closer)
 )
-SELECT *, hash(merged, item, closes, mentions, settled) AS digest FROM cases
+SELECT *, hash(merged, item, closes, mentions, settled, notes) AS digest FROM cases

@@ -18,7 +18,15 @@ _PULL_KEYS = {
 _COMMENT_KEYS = ("comment_regular_data", "comment_data", "comments", "review_comments")
 _VERDICTS = ("approved", "changes_requested")
 _EVENTS = {
-    *("closed", "reopened", "merged", "renamed", "ready_for_review", "marked_as_duplicate"),
+    *(
+        "closed",
+        "reopened",
+        "merged",
+        "renamed",
+        "ready_for_review",
+        "marked_as_duplicate",
+        "unmarked_as_duplicate",
+    ),
     *("labeled", "unlabeled", "assigned", "unassigned", "milestoned", "demilestoned"),
 }
 
@@ -161,7 +169,17 @@ def read_github_item(raw: Json, *, is_pull: bool) -> Draft:
     ]
     posts = [each.to_post() for each in commented] + [post for each in reviews for post in each.list_posts()]
     references, key = tuple(_list_references(payload)), f"{item.project}#{item.iid}"
-    return Draft(item, payload.id, tuple(posts), tuple(events), references, key, shares_numbers=True)
+    commits = tuple(_Event.model_validate(each).detail for each in payload.select_events("referenced"))
+    return Draft(
+        item,
+        payload.id,
+        tuple(posts),
+        tuple(events),
+        references,
+        key,
+        shares_numbers=True,
+        mentioning_commits=commits,
+    )
 
 
 def _to_item(payload: _Item, entity_type: EntityType) -> TrackerItem:

@@ -20,6 +20,8 @@ _EVENTS_BY_SYSTEM_NOTE = {
     "approved this merge request": "approved",
     "requested changes": "changes_requested",
 }
+_CLOSED_VIA = re.compile(r"closed via (?:commit ([0-9a-f]{7,64})|merge request \S+)")
+_MENTIONED_IN = re.compile(r"mentioned in commit ([0-9a-f]{7,64})")
 
 
 class _Note(BaseModel):
@@ -151,13 +153,18 @@ def read_gitlab_item(raw: Json, *, is_request: bool) -> Draft:
     posts = tuple(post for thread in threads for post in thread.list_posts(payload.web_url))
     events = [each.to_event() for each in (*payload.resource_state_events, *payload.resource_label_events)]
     recorded = {event.kind for event in events}
-    events += [
-        Event("", kind, post.note.author, post.note.created_at)
-        for post in posts
-        if post.note.system and (kind := _EVENTS_BY_SYSTEM_NOTE.get(post.note.body)) and kind not in recorded
-    ]
-    references = tuple(_list_references(payload))
-    return Draft(item, payload.id, posts, tuple(events), references, f"{item.entity_type} {payload.id}")
+    system_notes = [post.note for post in posts if post.note.system]
+    events += [event for note in system_notes if (event := _to_event(note)) and event.kind not in recorded]
+    commits = tuple(found[1] for note in system_notes if (found := _MENTIONED_IN.fullmatch(note.body)))
+    references, key = tuple(_list_references(payload)), f"{item.entity_type} {payload.id}"
+    return Draft(item, payload.id, posts, tuple(events), references, key, mentioning_commits=commits)
+
+
+def _to_event(note: records.Note) -> Event | None:
+    if found := _CLOSED_VIA.fullmatch(note.body):
+        return Event("", "closed", note.author, note.created_at, found[1])
+    kind = _EVENTS_BY_SYSTEM_NOTE.get(note.body)
+    return Event("", kind, note.author, note.created_at) if kind else None
 
 
 def _to_item(payload: _Item, entity_type: EntityType) -> TrackerItem:

@@ -1,0 +1,65 @@
+"""Says how an item ended, from its last close and the items that it is linked to."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import replace
+
+from lore_pipelines.tracker.cards import Ending, Related, format_time
+from lore_pipelines.tracker.records import Closing, Discussion, EntityType, State, TrackerItem
+
+_ITEM_PATH = re.compile(r"/(?:issues|work_items|pulls?|merge_requests)/\d+/?$")
+
+
+def find_ending(
+    item: TrackerItem, closing: Closing | None, threads: Sequence[Discussion], related: Sequence[Related]
+) -> Ending | None:
+    """Returns the ending, or None for an open item. A merge outranks a commit, and both outrank words."""
+    if item.state is State.OPEN:
+        return None
+    date = format_time(closing.closed_at if closing else item.closed_at)
+    plain = Ending("closed", url=item.url, actor=item.closed_by, date=date, resolution=item.resolution)
+    if closing is None:
+        return replace(plain, how="merged", item_id=item.id, title=item.title)
+    note = next((each for thread in threads for each in thread.notes if each.id == closing.note_id), None)
+    quoted = replace(plain, quote=closing.quote, actor=note.author, note_id=note.id) if note else plain
+    # An earlier note may be the best that there is, but it does not speak for a merge or a commit.
+    backed = quoted if closing.is_at_close else plain
+    if request := next((each for each in related if each.relation == "closed_by"), None):
+        return _point_to(backed, "merged", request)
+    if closing.commit:
+        return replace(backed, how="commit", item_id=closing.commit, url=_link_commit(item, closing.commit))
+    if closing.is_duplicate:
+        original = _find_original(item, note.body if note else "", related)
+        return _point_to(quoted, "duplicate", original) if original else replace(quoted, how="duplicate")
+    if (sha := closing.named_commit) and not closing.is_declined:
+        return replace(quoted, how="commit", item_id=sha, url=_link_commit(item, sha))
+    ending = replace(quoted, how="comment", url=note.url or item.url) if note else plain
+    successors = [each for each in related if each.relation == "superseded_by"]
+    if successor := max(successors, key=lambda each: each.state == State.MERGED, default=None):
+        return replace(ending, item_id=successor.id, title=successor.title)
+    return ending
+
+
+def _point_to(ending: Ending, how: str, other: Related) -> Ending:
+    return replace(ending, how=how, item_id=other.id, title=other.title, url=other.url or ending.url)
+
+
+def _find_original(item: TrackerItem, comment: str, related: Sequence[Related]) -> Related | None:
+    """Returns the item that is declared the original, or else the first that the closing comment names."""
+    numbers = [int(number) for number in re.findall(r"[#!/-](\d{1,15})\b", comment)]
+    declared = [each for each in related if each.relation == "duplicates"]
+    named = [each for each in related if each.iid in numbers]
+    # Jira's users draw the link in either direction.
+    reverse = [
+        each for each in related if each.relation == "duplicated_by" and item.resolution == "duplicate"
+    ]
+
+    def rank(other: Related) -> tuple[int, bool]:
+        place = numbers.index(other.iid) if other.iid in numbers else len(numbers)
+        return place, other.type == EntityType.MR
+
+    return min(declared or named or reverse, key=rank, default=None)
+
+
+def _link_commit(item: TrackerItem, sha: str) -> str | None:
+    return _ITEM_PATH.sub(lambda _: f"/commit/{sha}", item.url) if item.url else None
