@@ -11,6 +11,7 @@ from lore_pipelines.cli.output import echo, echo_wrapped, join_facts
 from lore_pipelines.discourse.cards import Quote
 from lore_pipelines.discourse.queries.briefing import Briefing, KeyDecision
 from lore_pipelines.text.sentences import shorten
+from lore_pipelines.tracker.cards import Ending, Entity
 
 _TITLES = {"decision": "Decided", "question_answered": "Answered", "consensus": "Agreed"}
 _MAX_LINES = 10
@@ -19,7 +20,10 @@ _MAX_MINOR = 3
 
 def show_briefing(briefing: Briefing, sections: Collection[str], max_decisions: int) -> None:
     echo(f"{briefing.entity.id}  {shorten(briefing.entity.title, 300)}", bold=True)
+    if briefing.entity.url and "entity" in sections:
+        echo(briefing.entity.url, dim=True)
     parts: dict[str, Callable[[Briefing], None]] = {
+        "ending": _show_ending,
         "entity": _show_entity,
         "activity": _show_activity,
         "key_decisions": partial(_show_decisions, limit=max_decisions),
@@ -32,18 +36,43 @@ def show_briefing(briefing: Briefing, sections: Collection[str], max_decisions: 
             show(briefing)
 
 
+def _show_ending(briefing: Briefing) -> None:
+    entity, ending = briefing.entity, briefing.ending
+    if ending is None:
+        return
+    echo("\nHow it ended", bold=True)
+    echo_wrapped(_word_ending(entity, ending), 2)
+    if ending.quote:
+        echo_wrapped(f"{ending.actor or 'someone'}: “{_to_plain_text(ending.quote)}”", 4)
+    if ending.url and ending.url != entity.url:
+        echo(f"    {ending.url}", dim=True)
+
+
+def _word_ending(entity: Entity, ending: Ending) -> str:
+    byline = _format_byline(entity.closed_by, ending.date)
+    if ending.item_id == entity.id:
+        return f"Merged{byline}."
+    name = (ending.item_id or "")[:10] if ending.how == "commit" else _name_item(ending.item_id or "", entity)
+    other = f"{name} ({shorten(ending.title, 100)})" if ending.title else name
+    when = _format_byline(None, ending.date)
+    if ending.how == "merged":
+        return f"Closed{when} by the merge of {other}."
+    if ending.how == "commit":
+        return f"Closed{when} by commit {other}."
+    if ending.how == "duplicate":
+        return f"Closed{byline} as a duplicate{f' of {other}' if other else ''}."
+    closed = "Closed without merging" if entity.type == "mr" else "Closed"
+    reason = "" if ending.resolution in (None, "completed") else f" ({_to_words(ending.resolution)})"
+    rest = f" Superseded by {other}." if other else "" if ending.quote or reason else " Nothing says why."
+    return f"{closed}{byline}{reason}.{rest}"
+
+
 def _show_entity(briefing: Briefing) -> None:
     entity = briefing.entity
-    if entity.url:
-        echo(entity.url, dim=True)
     echo()
     sentences = [f"Opened{_format_byline(entity.author, entity.created_at)}."]
     if entity.state == "open":
         sentences.append("Still open.")
-    else:
-        reason = "" if entity.resolution in (None, "completed") else f" ({_to_words(entity.resolution)})"
-        byline = _format_byline(entity.closed_by, entity.closed_at)
-        sentences.append(f"{entity.state.capitalize()}{byline}{reason}.")
     facts = {"Labels": entity.labels, "Assigned": entity.assignees, "Milestone": [entity.milestone or ""]}
     sentences += [f"{name}: {', '.join(values)}." for name, values in facts.items() if any(values)]
     echo_wrapped(" ".join(sentences))
@@ -145,10 +174,9 @@ def _show_related(briefing: Briefing) -> None:
     if briefing.related:
         echo("\nRelated", bold=True)
     for other in briefing.related[:_MAX_LINES]:
-        is_same_project = other.id.rstrip("0123456789")[:-1] == briefing.entity.project
-        name = other.id.removeprefix(briefing.entity.project) if is_same_project else other.id
+        name = _name_item(other.id, briefing.entity)
         about = f"  {shorten(other.title, 70)} ({other.state})" if other.title else ""
-        echo(f"  {_to_words(other.relation):<14}{name}{about}")
+        echo(f"  {_to_words(other.relation):<18}{name}{about}")
     _show_remainder(briefing.related)
 
 
@@ -165,6 +193,12 @@ def _show_timeline(briefing: Briefing) -> None:
     if lines:
         echo("\nTimeline", bold=True)
         echo("\n".join(lines))
+
+
+def _name_item(id: str, explained: Entity) -> str:
+    """Leaves the project out of an ID, if it is that of the item that is explained."""
+    is_same_project = id.rstrip("0123456789")[:-1] == explained.project
+    return id.removeprefix(explained.project) if is_same_project else id
 
 
 def _format_quote(quote: Quote) -> str:

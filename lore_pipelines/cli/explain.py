@@ -15,7 +15,8 @@ from lore_pipelines.tracker.queries import find_entity
 _TYPES = {"issues": "issue", "issue": "issue", "mrs": "mr", "mr": "mr", "prs": "mr", "pr": "mr"}
 # The JSON fields of each section.
 _SECTIONS = {
-    "entity": ("entity", "ending"),
+    "entity": ("entity",),
+    "ending": ("ending",),
     "key_decisions": ("outcome", "key_decisions", "more_decisions", "hint"),
     "activity": ("activity",),
     "open_threads": ("open_threads",),
@@ -30,7 +31,8 @@ def _parse_sections(_: click.Context, __: click.Parameter, value: str | None) ->
     names = re.findall(r"[^,\s]+", (value or "").lower().replace("-", "_"))
     if unknown := [name for name in names if name not in _SECTIONS]:
         raise click.BadParameter(f'"{unknown[0]}" is not one of {", ".join(_SECTIONS)}')
-    return names or list(_SECTIONS)
+    # How the item ended is a part of its state, so whoever asks for `entity` gets both.
+    return [*names, *["ending"] * ("entity" in names)] or list(_SECTIONS)
 
 
 def _parse_since(_: click.Context, __: click.Parameter, value: str | None) -> str:
@@ -70,7 +72,7 @@ def _parse_since(_: click.Context, __: click.Parameter, value: str | None) -> st
 def explain_command(
     kind: str, iid: str, project: str | None, sections: list[str], since: str, max_decisions: int | None
 ) -> None:
-    """Summarise an issue or a merge request: what was decided, and what is still open.
+    """Summarise an issue or a merge request: how it ended, what was decided, and what is still open.
 
     IID is the item's number, or its ID as `lore search` shows it, such as group/repo#42.
     """

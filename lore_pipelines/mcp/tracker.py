@@ -18,6 +18,7 @@ Project = Annotated[str | None, Field(description="Part of a tracker's path. Nee
 Number = Annotated[int, Field(ge=0, lt=10**18, description="The issue's or pull request's number.")]
 Kind = Annotated[EntityType | None, Field(description="issue, or mr for a merge or pull request.")]
 Item = Annotated[int | str | None, Field(description="One item to give in full: 42, !7 or group/repo#42.")]
+_ENDING_FIELDS = ("how", "item_id", "title", "quote", "actor", "date", "url")
 
 
 @dataclass(frozen=True)
@@ -25,8 +26,8 @@ class TrackerTools:
     home: Home
 
     def explain(self, number: Number, kind: Kind = None, project: Project = None, limit: Limit = 5) -> Answer:
-        """Summarises an issue or a pull request: what its threads decided and in which notes, what is
-        still open, and what it is linked to. Without `kind`, an issue with this number is tried first."""
+        """Summarises an issue or a pull request: how it ended, what its threads decided and in which notes,
+        what is still open, and what it is linked to. Without `kind`, an issue is tried first."""
         try:
             entity = find_entity(self.home, kind or EntityType.ISSUE, number, project)
         except NotFoundError as no_issue:
@@ -45,6 +46,7 @@ class TrackerTools:
         related = [pick(each, "relation", "id", "title", "state") for each in briefing.related]
         return {
             **pick(entity, "id", "type", "title", "state", "author", "url", "resolution"),
+            "ending": briefing.ending and pick(briefing.ending, *_ENDING_FIELDS),
             "labels": entity.labels or None,
             "description": entity.description_excerpt,
             **take("key_decisions", list(map(_describe_decision, settled)), limit),

@@ -26,6 +26,7 @@ _HASH = re.compile(
     r"(?:https?://\S{1,200}/commit/)?(?=[a-f]*\d)(?=\d*[a-f])([0-9a-f]{7,40})\b"
 )
 _AT_ONCE, _NEAR, _RECENT = timedelta(minutes=1), timedelta(hours=1), timedelta(days=3)
+_NOT_LONG_AGO = timedelta(days=90)
 _LAST_NOTES = 4
 _HALF_NOTE = 2000
 _SHORT_NOTE, _MAX_QUOTE = 140, 320
@@ -90,19 +91,35 @@ def _choose_note(
 
     written = [note for note in notes if not note.system and to_prose(note.body)]
     with_close = [note for note in written if is_with_close(note)]
-    if telling := [note for note in with_close if _count_words(note.body)]:
+    before = [note for note in written if not note.by_bot and find_lead(note) >= -_AT_ONCE][-_LAST_NOTES:]
+    has_answer = any(note.author != item.author for note in before)
+
+    def tells(note: Note) -> bool:
+        is_thanks = has_answer and note.author == item.author and _is_thanks(note.body)
+        return bool(_count_words(note.body)) and not is_thanks
+
+    if telling := list(filter(tells, with_close)):
         return min(telling, key=lambda note: (_rate_note(note) <= 0, abs(find_lead(note)))), True
-    before = [note for note in written if not note.by_bot and find_lead(note) >= timedelta()][-_LAST_NOTES:]
-    telling = [note for note in before if _count_words(note.body)]
+    telling = list(filter(tells, before))
     # A last "Thanks" or "Agreed" accepts the note before it.
     is_accepted = bool(before and telling) and before[-1] is not telling[-1]
     for note in reversed(telling):
         is_last = note is telling[-1]
         is_answer = item.author != note.author and _asks(item)
         is_timely = is_accepted or is_answer or find_lead(note) <= _RECENT
-        if _rate_note(note) > 0 or (is_last and is_timely and not note.body.rstrip().endswith(("?", "？"))):
+        if _rate_note(note) > 0 and (is_last or find_lead(note) <= _NOT_LONG_AGO):
+            return note, False
+        if is_last and is_timely and not note.body.rstrip().endswith(("?", "？")):
             return note, False
     return (with_close[-1], True) if with_close else (None, False)
+
+
+def _is_thanks(body: str) -> bool:
+    """Tells whether a note thanks for an answer, and gives no reason of its own."""
+    plain = to_prose(body)[:_HALF_NOTE].lower()
+    own_reason = _PATTERNS["satisfied"].sub("", plain)
+    cues = {cue for sentence in split_sentences(own_reason) for cue in _find_cues(sentence)}
+    return own_reason != plain and cues <= {"aside", "closing"} and not re.search(r"[#!]\d", plain)
 
 
 def _asks(item: TrackerItem) -> bool:
@@ -115,12 +132,19 @@ def quote_reason(body: str) -> str:
     if len(whole := " ".join(sentences)) <= _SHORT_NOTE and is_quoted_from(whole, body):
         return whole
     best = max(range(len(sentences)), key=lambda at: (_rate(sentences[at]), _has_substance(sentences[at])))
-    if not _has_substance(sentences[best]):
-        pairs = [sentences[start : start + 2] for start in (best - 1, best) if start >= 0]
+    follows = _PATTERNS["consequence"].match(sentences[best].lower())
+    if follows or not _has_substance(sentences[best]):
+        starts = [best - 1] if follows else [best - 1, best]
+        pairs = [sentences[start : start + 2] for start in starts if start >= 0]
         for pair in sorted(pairs, key=lambda pair: min(map(_rate, pair)) < 0):
             if len(text := " ".join(pair)) <= _MAX_QUOTE and len(pair) > 1 and is_quoted_from(text, body):
                 return text
     return shorten(sentences[best], _MAX_QUOTE)
+
+
+def states_outcome(quote: str) -> bool:
+    """Tells whether the words say that something was resolved, chosen, declined or closed."""
+    return any(_rate(sentence) > 0 for sentence in split_sentences(quote))
 
 
 def _split_note(body: str) -> list[str]:

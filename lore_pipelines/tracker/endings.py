@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from lore_pipelines.tracker.cards import Ending, Related, format_time
+from lore_pipelines.tracker.closings import states_outcome
 from lore_pipelines.tracker.records import Closing, Discussion, EntityType, State, TrackerItem
 
 _ITEM_PATH = re.compile(r"/(?:issues|work_items|pulls?|merge_requests)/\d+/?$")
@@ -22,8 +23,8 @@ def find_ending(
         return replace(plain, how="merged", item_id=item.id, title=item.title)
     note = next((each for thread in threads for each in thread.notes if each.id == closing.note_id), None)
     quoted = replace(plain, quote=closing.quote, actor=note.author, note_id=note.id) if note else plain
-    # An earlier note may be the best that there is, but it does not speak for a merge or a commit.
-    backed = quoted if closing.is_at_close else plain
+    # A note may be the best that there is, and still not speak for a merge or a commit.
+    backed = quoted if closing.is_at_close and states_outcome(closing.quote or "") else plain
     if request := next((each for each in related if each.relation == "closed_by"), None):
         return _point_to(backed, "merged", request)
     if closing.commit:
@@ -35,7 +36,15 @@ def find_ending(
         return replace(quoted, how="commit", item_id=sha, url=_link_commit(item, sha))
     ending = replace(quoted, how="comment", url=note.url or item.url) if note else plain
     successors = [each for each in related if each.relation == "superseded_by"]
+    if item.entity_type is EntityType.MR and closing.is_at_close and not successors:
+        # "See #12 for a new attempt" has no fixed wording, but names a later request.
+        later = [
+            each for each in related if each.type == EntityType.MR and each.title and each.iid > item.iid
+        ]
+        successors = [each for each in later if each.iid in _list_numbers(closing.quote or "")]
     if successor := max(successors, key=lambda each: each.state == State.MERGED, default=None):
+        if item.entity_type == successor.type == EntityType.ISSUE:
+            return _point_to(ending, "duplicate", successor)
         return replace(ending, item_id=successor.id, title=successor.title)
     return ending
 
@@ -46,7 +55,7 @@ def _point_to(ending: Ending, how: str, other: Related) -> Ending:
 
 def _find_original(item: TrackerItem, comment: str, related: Sequence[Related]) -> Related | None:
     """Returns the item that is declared the original, or else the first that the closing comment names."""
-    numbers = [int(number) for number in re.findall(r"[#!/-](\d{1,15})\b", comment)]
+    numbers = _list_numbers(comment)
     declared = [each for each in related if each.relation == "duplicates"]
     named = [each for each in related if each.iid in numbers]
     # Jira's users draw the link in either direction.
@@ -59,6 +68,10 @@ def _find_original(item: TrackerItem, comment: str, related: Sequence[Related]) 
         return place, other.type == EntityType.MR
 
     return min(declared or named or reverse, key=rank, default=None)
+
+
+def _list_numbers(text: str) -> list[int]:
+    return [int(number) for number in re.findall(r"[#!/-](\d{1,15})\b", text)]
 
 
 def _link_commit(item: TrackerItem, sha: str) -> str | None:

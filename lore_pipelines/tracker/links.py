@@ -22,6 +22,11 @@ _SHORT_REFERENCE = re.compile(
     re.ASCII,
 )
 _JIRA_KEY = re.compile(r"\b([A-Z][A-Z0-9_]+)-(\d{1,15})\b", re.ASCII)
+# A closing comment may credit a request in any order of words: "#7 was merged, which addresses this".
+_CREDITS = re.compile(
+    r"(?i)\b(?:(?:fix|address)e[sd]|(?:re)?solve[sd]|merged|implemented|landed)\b|修复|解决|合并"
+)
+_DOUBTS = re.compile(r"(?i)\b(?:not|never|but|except|if|once|until|partl?y|partially)\b|n't|[?？没未不]")
 _NOUN = r"(?: (?:the )?(?:issues?|bug|pr|mr|pull request|merge request))?[:：]? ?$"
 # The words before a reference decide its relation, and whether it is inward. The first match counts.
 _CUES = [
@@ -80,6 +85,11 @@ def list_pointers(draft: Draft, threads: Sequence[Discussion], closing: Closing 
     if item.entity_type is EntityType.ISSUE:
         mentions = filter(None, draft.mentioning_commits)
         found += (Pointer(item.id, Relation.MENTIONS, True, Basis.RECORD, sha=sha) for sha in mentions)
+    if closing and closing.quote and _CREDITS.search(closing.quote) and not _DOUBTS.search(closing.quote):
+        credited = (each for each in _scan_text(closing.quote, draft) if each.relation is Relation.MENTIONS)
+        found += (
+            replace(each, relation=Relation.CLOSES, inward=True, in_closing_note=True) for each in credited
+        )
     if closing and (sha := closing.named_commit):
         found.append(Pointer(item.id, Relation.CLOSES, True, Basis.TEXT, sha=sha, in_closing_note=True))
     return list(dict.fromkeys(found))

@@ -83,7 +83,8 @@ WITH projects AS (
         WHEN entity_type = 'mr' AND NOT claims THEN NULL
         WHEN linked AND lag BETWEEN -5 AND 5 THEN 3
         WHEN is_declined OR was_undone THEN NULL
-        WHEN named AND lag BETWEEN -3600 AND 90 * 86400 THEN 4
+        -- Someone who closes an item with "Fixed by #7" may be catching up after years.
+        WHEN named AND lag >= -3600 AND (has_comment OR lag <= 90 * 86400) THEN 4
         WHEN NOT linked AND NOT has_comment THEN 5
         WHEN linked AND lag BETWEEN -300 AND 600 THEN 6
         WHEN by_commit THEN NULL

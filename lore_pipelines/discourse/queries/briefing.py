@@ -7,6 +7,7 @@ from typing import Any
 
 from lore_pipelines.config.file import read_config_json
 from lore_pipelines.discourse.cards import THREAD, Quote, ThreadAnalysis, ThreadCard
+from lore_pipelines.discourse.queries.closing_commits import join_commit
 from lore_pipelines.errors import ConfigError
 from lore_pipelines.home import Home
 from lore_pipelines.tracker.cards import HISTORY, Ending, Entity, Happening, NotedChange, Related
@@ -92,6 +93,8 @@ def build_briefing(home: Home, entity: Entity, *, since: str = "") -> Briefing:
     is_enriching, min_confidence = _read_settings(home)
     history = home.index.read_card(HISTORY, entity.id)
     timeline = [Happening(**each) for each in history["timeline"]]
+    ending = _read_ending(entity, history)
+    ending = ending and join_commit(home, entity, ending, timeline)
     threads = [ThreadCard.parse(card) for card in home.index.find_cards(THREAD, entity.id)]
     findings = [(thread, thread.finding) for thread in threads if thread.finding]
     if findings or is_enriching:
@@ -111,13 +114,13 @@ def build_briefing(home: Home, entity: Entity, *, since: str = "") -> Briefing:
     aim = "take in the newer notes" if findings else "populate the key decisions"
     return Briefing(
         entity=entity,
-        ending=_read_ending(entity, history),
+        ending=ending,
         outcome=own[0] if own else None,
         key_decisions=decisions,
         hint=f"Run 'lore enrich discussions' to {aim}." if is_enriching and needs_analysis else None,
         activity=_summarize_activity(threads, timeline),
         open_threads=[each for each in open_threads if (each.last_note_at or "") >= since],
-        related=[Related(**each) for each in history["related"]],
+        related=_list_related(entity, ending, history),
         timeline=[each for each in timeline if (each.timestamp or "") >= since],
     )
 
@@ -133,6 +136,16 @@ def _read_ending(entity: Entity, history: dict[str, Any]) -> Ending | None:
     )
     is_merged = entity.state == "merged"
     return replace(ending, how="merged", item_id=entity.id, title=entity.title) if is_merged else ending
+
+
+def _list_related(entity: Entity, ending: Ending | None, history: dict[str, Any]) -> list[Related]:
+    """Lists the related items, led by the request that closed this one, which only git may have known."""
+    related = [Related(**each) for each in history["related"]]
+    if not (ending and ending.how == "merged" and ending.item_id and ending.item_id != entity.id):
+        return related
+    iid = int(ending.item_id.rpartition("!")[2])
+    closer = Related("closed_by", ending.item_id, "mr", iid, ending.title, "merged", ending.url)
+    return [closer, *(each for each in related if each.id != closer.id)]
 
 
 def _read_settings(home: Home) -> tuple[bool, float]:
