@@ -53,9 +53,7 @@ def score_project(home: Home, project: str, labels: list[dict[str, Any]], *, sho
         for name in ("all", label["how"]):
             counts[name].update(issues=1, right=right, peer=peer)
         if show_misses and not right:
-            print(
-                f"  {briefing.entity.id}: labelled {label['how']} {label['item'] or label['note_at']}; {ending}"
-            )
+            print(f"  {briefing.entity.id} is {label['how']} {label['item'] or label['note_at']}: {ending}")
     for name, count in counts.items():
         print(f"{project}, {name}: {count['right']} of {count['issues']} right; the peer {count['peer']}")
 

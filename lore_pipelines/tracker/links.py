@@ -39,7 +39,8 @@ _CUES = [
             False,
         ),
         (
-            r"\b(?:fixed|closed|resolved|addressed|solved|done|implemented|handled|covered)(?: \w+)?? (?:by|in|via|with)",
+            r"\b(?:fixed|closed|resolved|addressed|solved|done|implemented|handled|covered)"
+            r"(?: \w+)?? (?:by|in|via|with)",
             Relation.CLOSES,
             True,
         ),

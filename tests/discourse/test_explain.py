@@ -76,7 +76,7 @@ def test_a_briefing_has_decisions_with_who_when_and_evidence_and_what_is_open_an
     ]
     assert [(each["relation"], each["title"]) for each in data["related"]] == [("closes", "Item 1")]
     assert (data["activity"]["notes"], data["timeline"][0]["event_type"]) == (8, "opened")
-    assert lore("explain", "issues", 1)["related"][0]["relation"] == "closed_by"
+    assert lore("explain", "issues", 1)["related"][0]["relation"] == "fix_proposed_in"
 
 
 def test_low_confidence_is_stored_and_filtered_when_read(lore, analysed, configure):

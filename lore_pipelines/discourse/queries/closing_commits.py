@@ -14,11 +14,15 @@ from lore_pipelines.text.sentences import shorten
 from lore_pipelines.tracker.cards import ENTITY, Ending, Entity, Happening
 
 _COMMITS = """
-SELECT id, title, date, project, url, story,
-    (SELECT group_concat(text, char(10)) FROM chunks JOIN chunk_texts ON chunk = number WHERE entry = e.number)
+SELECT id, title, date, project, url, story, (
+    SELECT group_concat(text, char(10)) FROM chunks JOIN chunk_texts ON chunk = number WHERE entry = e.number
+)
 FROM entries AS e WHERE id BETWEEN ?1 AND ?1 || 'g' AND +kind = 'commit'
 """
-_KEYWORD = r"\b(?:clos(?:e[sd]?|ing)|fix(?:e[sd]|ing)?|resolv(?:e[sd]?|ing))(?: (?:for )?issues?)?:? ?(?:#\d+(?:,| and|, and)? ){0,9}"
+_KEYWORD = (
+    r"\b(?:clos(?:e[sd]?|ing)|fix(?:e[sd]|ing)?|resolv(?:e[sd]?|ing))"
+    r"(?: (?:for )?issues?)?:?\s?(?:#\d+(?:,| and|, and)? ){0,9}"
+)
 _MOST_HITS = 50
 # The index has the time at which a commit was written, which may be long before it was pushed.
 _FIX_LEAD, _MENTION_LEAD, _CLOCK_SKEW = timedelta(days=90), timedelta(days=1), timedelta(minutes=10)
