@@ -8,6 +8,7 @@ import pyarrow as pa
 from lore_pipelines.decisions import reasons, records
 from lore_pipelines.decisions.findings import Factor, Finding
 from lore_pipelines.decisions.graph import Alternative, SourceKind, TradeOff
+from lore_pipelines.decisions.model.facts import HOSTED_THRESHOLD, LOCAL_THRESHOLD, weigh_change
 from lore_pipelines.decisions.model.schema import MessageReading, MessageToRead, MinedDecision
 from lore_pipelines.hashes import hash_bytes
 from lore_pipelines.home import Home
@@ -60,7 +61,7 @@ def update_extracted(home: Home, name: str, answered: Answered, changes: Changes
 
 
 def _list_extracted(home: Home, name: str, answered: Answered) -> list[Finding]:
-    """Returns a finding for each message in which a model found a decision."""
+    """Returns a finding for each message in which a model found a decision that the change bears out."""
     extracted = {
         item.id.removeprefix(f"{name}/"): (answer.value.decision, answer.model_id)
         for item, answer in answered
@@ -69,15 +70,27 @@ def _list_extracted(home: Home, name: str, answered: Answered) -> list[Finding]:
     chosen = records.PASSAGES.to_records(
         home.lake.read_arrow(records.PASSAGES, name, match=("source", list(extracted)))
     )
-    return [_make_finding(passage, *extracted[passage.source]) for passage in chosen]
+    shas = list({sha for passage in chosen for sha in passage.commits})
+    rows = home.lake.read_arrow(records.COMMITS, name, match=("sha", shas))
+    commits = {commit.sha: commit for commit in records.COMMITS.to_records(rows)}
+    findings = []
+    for passage in chosen:
+        decision, model_id = extracted[passage.source]
+        probability = weigh_change(decision.confidence, [commits[sha] for sha in passage.commits])
+        if probability >= (LOCAL_THRESHOLD if model_id.startswith("local:") else HOSTED_THRESHOLD):
+            findings.append(_make_finding(passage, decision, probability, model_id))
+    return findings
 
 
-def _make_finding(passage: Finding, extracted: MinedDecision, model_id: str) -> Finding:
+def _make_finding(passage: Finding, extracted: MinedDecision, probability: float, model_id: str) -> Finding:
     """Returns the passage as a finding, with the model's decision and the factors of its score."""
     is_pull = passage.kind is SourceKind.PR
-    base = Factor(reasons.EXPLAINED_PULL(), 90) if is_pull else Factor(reasons.EXPLAINED_COMMIT(), 60)
-    probability_points = round(max(extracted.confidence - 0.5, 0) * (6 if is_pull else 24))
-    factors = [base, Factor(reasons.PROBABILITY(probability=extracted.confidence), probability_points)]
+    if is_pull:
+        base = Factor(reasons.EXPLAINED_PULL() if extracted.reasons else reasons.CHOICE_IN_PULL(), 90)
+    else:
+        base = Factor(reasons.EXPLAINED_COMMIT() if extracted.reasons else reasons.CHOICE_IN_COMMIT(), 60)
+    probability_points = round((probability - 0.5) * (6 if is_pull else 24))
+    factors = [base, Factor(reasons.PROBABILITY(probability=probability), probability_points)]
     if extracted.alternatives or extracted.trade_offs:
         factors.append(Factor(reasons.NAMES_COST(), 2 if is_pull else 5))
     if not is_pull:

@@ -78,7 +78,7 @@ EXTRACTED_DECISIONS = ModelStage(
     fingerprint=lambda home: home.lake.read_versions("decision_sources", records.PASSAGES),
     list_items=list_messages,
     build=build_extracted,
-    version=2,
+    version=3,
     increment=ModelIncrement(list_message_keys, list_messages, update_extracted),
 )
 

@@ -10,6 +10,8 @@ import pytest
 
 from lore_pipelines.catalog.evaluations import EVALUATIONS
 from lore_pipelines.coverage.model.solver import CoverageSolver
+from lore_pipelines.decisions.model.labels import hash_message
+from lore_pipelines.decisions.model.schema import MessageToRead
 from lore_pipelines.decisions.model.solver import DecisionSolver
 from lore_pipelines.discourse.model.solver import DiscourseSolver
 from lore_pipelines.llm.training import EXAMPLES, TrainingData, count_training_inputs
@@ -61,8 +63,10 @@ def prepare_decision(folder):
     write_csv(folder / "decision_ratings.csv", "row,decision", [[0, "yes"]])
     commit = Repo(folder / "pump").commit("Use Viton\n\nNitrile swells in oil.")
     write_csv(folder / "decision_commits.csv", "repository,commit,decision", [["acme/pump", commit, "yes"]])
-    sentences = [["It is cheap.", 1, 0, 0, 0], ["We use glue.", 0, 0, 1, 0], ["Hello.", 0, 0, 0, 0]]
-    write_csv(folder / "rationale-sentences.csv", "sentence,isPro,isCon,isDecision,isAlternative", sentences)
+    message = MessageToRead("Use glue", "Screws work loose in the pump.")
+    change = Repo(folder / "pump.git").commit(f"{message.title}\n\n{message.body}")[:12]
+    changes = [["acme/pump", change, hash_message(message), "random", "yes", "1"]]
+    write_csv(folder / "decision_changes.csv", "repository,change,text,sample,decision,reasons", changes)
     messages = [[row["title"], row["decision"]] for row in read_csv("decision_messages.csv")[::4]]
     return write_csv(folder / "commit-reasons.csv", "message,states_why", messages)
 

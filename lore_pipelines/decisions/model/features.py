@@ -1,16 +1,16 @@
-"""The features of a commit message or pull request, and of its sentences."""
+"""The features for predicting whether a message says why, which is what `lore eval commits` scores."""
 
 import math
 import re
 
 from lore_pipelines.decisions.model.schema import MessageToRead
 from lore_pipelines.decisions.parsers.keywords import compile_group
-from lore_pipelines.llm.linear import LinearModel, extract_word_features
+from lore_pipelines.llm.linear import extract_word_features
 
 _CUES = ("reason", "choice", "contrast", "shift", "cost", "routine", "upkeep", "slight", "stakes")
 _SIDE_TAKING = frozenset({"title cue:shift", "title cue:contrast", "title cue:choice", "body cue:choice"})
 _EXPLICIT_REASON = re.compile(r"(?i)\b(?:because|so that|so we|we (?:chose|decided))\b|因为|由于|所以")
-_ANNOUNCED_CHOICE = re.compile(
+ANNOUNCED_CHOICE = re.compile(
     r"(?i)\b(?:we|i) (?:have )?(?:chose|decided|opted|picked|went with|settled on)\b|决定|我们选择"
 )
 
@@ -20,13 +20,7 @@ def _find_cues(text: str, prefix: str) -> dict[str, float]:
     return {f"{prefix}:{name}": 0.5 for name in _CUES if cues[name].search(text)}
 
 
-def extract_sentence_features(sentence: str) -> dict[str, float]:
-    """Returns the features for predicting a sentence's role: choice, reason or other."""
-    return extract_word_features(sentence) | _find_cues(sentence, "cue")
-
-
 def extract_message_features(message: MessageToRead) -> dict[str, float]:
-    """Returns the features for predicting whether a message says why the change was made."""
     title, body = message.title, message.body[:1500]
     opening = re.match(r"(?:([\w/()!, -]{2,20}): )?\W*(\w*)", title.lower())
     features = {**extract_word_features(title, "title"), **extract_word_features(body, "body")}
@@ -41,7 +35,7 @@ def extract_message_features(message: MessageToRead) -> dict[str, float]:
         features["argues briefly"] = 1.0
     if is_slight:
         features["seems slight"] = 0.5
-    elif _ANNOUNCED_CHOICE.search(body) and argues:
+    elif ANNOUNCED_CHOICE.search(body) and argues:
         features["announces a choice"] = 1.0
     if opening:
         features |= {f"area:{(opening[1] or '').partition('(')[0]}": 0.5, f"verb:{opening[2]}": 0.5}
@@ -57,9 +51,3 @@ def _is_chore(title: str) -> bool:
         or cues["upkeep"].search(title)
         or re.match(r"(?i)(?:\w+: )?(?:fix|correct|修复)(?!:)", title)
     )
-
-
-def extract_decision_features(message: MessageToRead, why: LinearModel) -> dict[str, float]:
-    """Returns the message's features, with the `why` model's prediction as one more feature."""
-    features = extract_message_features(message)
-    return features | {"says why": why.predict(features)["yes"]}

@@ -7,25 +7,33 @@ from pathlib import Path
 from typing import Self
 
 from lore_pipelines.decisions.model import WEIGHTS, schema
-from lore_pipelines.decisions.model.features import (
-    extract_decision_features,
-    extract_message_features,
-    extract_sentence_features,
-)
+from lore_pipelines.decisions.model.decision_features import extract_decision_features, is_declared
+from lore_pipelines.decisions.model.features import extract_message_features
 from lore_pipelines.decisions.model.schema import MessageReading, MessageToRead, MinedDecision, WhyReading
+from lore_pipelines.decisions.model.sentence_features import extract_reason_features
 from lore_pipelines.decisions.parsers.keywords import compile_group
+from lore_pipelines.decisions.parsers.prose import Sentence, is_argued, list_sentences
 from lore_pipelines.decisions.parsers.rationale import find_alternatives, find_trade_offs, guess_type
-from lore_pipelines.llm.linear import Features, LinearModel
+from lore_pipelines.llm.linear import LinearModel
 from lore_pipelines.llm.weights import load_weights
-from lore_pipelines.text.sentences import shorten, split_sentences
+from lore_pipelines.text.sentences import shorten
 
-_REASON_IN_TITLE = re.compile(
-    r"(?i)\b(?:because|since|due to|so that|for \w+ reasons"
-    r"|to (?:avoid|prevent|reduce|allow|keep))\b|因为|由于|为了|避免"
-)
-_REFERS_BACK = re.compile(r"(?:This|That|It|These|So|Thus|However|But|Instead)\b")
-_MAX_SENTENCES = 12
+_CANDIDATE = 0.3
+"""From this probability a message is answered as a decision. The stage then weighs the facts."""
+_DECLARED = 0.8
+_SURE_REASON = 0.6
+_SURE_REASON_AMONG_MANY = 0.75
+_FEW_SENTENCES = 5
+_FURTHER_REASON = 0.5
+_MOST_REASONS = 3
 _MAX_QUOTATION_LENGTH = 400
+_REASON_IN_TITLE = re.compile(
+    r"(?i)\b(?:because|since|due to|so that|to (?:avoid|prevent|reduce|allow|keep)) \w|因为|由于|为了|避免"
+)
+_NEEDS_PREVIOUS = re.compile(
+    r"(?:So|Thus|Hence|Therefore|However|But|Which|Otherwise|That(?:'s| is| would)|These|They"
+    r"|Because of this)\b|所以|因此|但是|否则"
+)
 
 
 @dataclass(frozen=True)
@@ -33,13 +41,13 @@ class DecisionSolver:
     why: LinearModel
     """Predicts whether a message says why the change was made."""
     decision: LinearModel
-    """Predicts whether a message records a decision."""
-    role: LinearModel
-    """Predicts whether a sentence states a choice, a reason or neither."""
+    """Predicts whether a message records a decision that is worth knowing."""
+    reason: LinearModel
+    """Predicts whether a sentence gives the reason for the change."""
 
     @classmethod
     def load(cls, folder: Path = WEIGHTS) -> Self:
-        return cls(*(load_weights(folder, name, LinearModel) for name in ("why", "decision", "role")))
+        return cls(*(load_weights(folder, name, LinearModel) for name in ("why", "decision", "reason")))
 
     def solve(self, messages: Sequence[MessageToRead]) -> list[MessageReading]:
         return [MessageReading(decision=self._find_decision(message)) for message in messages]
@@ -52,55 +60,52 @@ class DecisionSolver:
         ]
 
     def _find_decision(self, message: MessageToRead) -> MinedDecision | None:
-        features = extract_decision_features(message, self.why)
-        confidence = self.decision.predict(features)["yes"]
-        if confidence < choose_threshold(features):
+        sentences = list_sentences(message.title, message.body)
+        scores = score_reasons(self.reason, sentences)
+        confidence = self.decision.predict(extract_decision_features(sentences, scores))["yes"]
+        if is_declared(sentences):
+            confidence = max(confidence, _DECLARED)
+        if confidence < _CANDIDATE:
             return None
-        sentences = list(filter(_is_worth_quoting, split_sentences(message.body)))[:_MAX_SENTENCES]
-        if not sentences and not _REASON_IN_TITLE.search(message.title):
-            return None
-        reasons = self._choose_reasons(sentences or [message.title])
+        # A line in a squashed commit's list is about one step on the way, and not about the change.
+        prose = [
+            each.text for each in sentences[1:] if each.is_prose and (not each.is_item or len(sentences) == 2)
+        ]
         cues = compile_group("cues")
-        choices = (
-            each for each in sentences if cues["choice"].search(each) and cues["contrast"].search(each)
-        )
-        alternatives = find_alternatives([message.title, *sentences])
+        choices = (each for each in prose if cues["choice"].search(each) and cues["contrast"].search(each))
+        alternatives = find_alternatives([message.title, *prose])
         return MinedDecision(
             choice=shorten(next(choices, message.title), _MAX_QUOTATION_LENGTH),
-            reasons=[shorten(reason, _MAX_QUOTATION_LENGTH) for reason in reasons],
+            reasons=[
+                shorten(each.text, _MAX_QUOTATION_LENGTH) for each in _choose_reasons(sentences, scores)
+            ],
             alternatives=[schema.RejectedOption(**vars(each)) for each in alternatives],
-            trade_offs=[schema.AcceptedCost(**vars(each)) for each in find_trade_offs(sentences)],
+            trade_offs=[schema.AcceptedCost(**vars(each)) for each in find_trade_offs(prose)],
             type=guess_type(message.title),
             confidence=round(confidence, 3),
         )
 
-    def _choose_reasons(self, sentences: Sequence[str]) -> list[str]:
-        """Returns the likeliest reason with its neighbours, since "This makes it…" means nothing alone."""
-        cue = compile_group("cues")["reason"]
-        scores = [
-            self.role.predict(extract_sentence_features(sentence))["reason"]
-            + 0.4 * bool(cue.search(sentence))
-            - 0.06 * index
-            for index, sentence in enumerate(sentences)
-        ]
-        best = scores.index(max(scores))
-        first = best - 1 if best and (best < 3 or _REFERS_BACK.match(sentences[best])) else best
-        chosen = list(sentences[first : best + 1])
-        for following in sentences[best + 1 : first + 3]:
-            if sum(map(len, [*chosen, following])) > _MAX_QUOTATION_LENGTH:
-                break
-            chosen.append(following)
-        return chosen
+
+def score_reasons(model: LinearModel, sentences: Sequence[Sentence]) -> list[float]:
+    """Returns each sentence's probability of giving the reason for the change."""
+    rows = zip(sentences, extract_reason_features(sentences), strict=True)
+    return [model.predict(features)["yes"] if each.may_be_reason else 0 for each, features in rows]
 
 
-def choose_threshold(features: Features) -> float:
-    """Returns the probability from which a message counts as a decision.
+def _choose_reasons(sentences: Sequence[Sentence], scores: Sequence[float]) -> list[Sentence]:
+    """Returns the sentences that give the reason, in their order, or none if the model is in doubt.
 
-    The threshold moves when the author calls the change minor or announces a choice, because that is better
-    evidence than the model can learn from a few hundred examples.
+    The title is shown anyway, so it is quoted only if the body has no reason.
     """
-    return 0.8 if "seems slight" in features else 0.2 if "announces a choice" in features else 0.52
-
-
-def _is_worth_quoting(sentence: str) -> bool:
-    return len(re.sub(r"https?://\S+", "", sentence).encode()) > 26
+    likely = [each for each in sentences[1:] if scores[each.position] >= _FURTHER_REASON]
+    chosen = sorted(likely, key=lambda each: -scores[each.position])[:_MOST_REASONS]
+    needed = _SURE_REASON if len(sentences) <= _FEW_SENTENCES else _SURE_REASON_AMONG_MANY
+    is_sure = chosen and scores[chosen[0].position] >= needed
+    if not is_sure or not (len(sentences) == 2 or any(is_argued(each.text) for each in chosen)):
+        return [sentences[0]] if _REASON_IN_TITLE.search(sentences[0].text) else []
+    first = min(chosen, key=lambda each: each.position)
+    if first.position > 1 and _NEEDS_PREVIOUS.match(first.text):
+        previous = sentences[first.position - 1]
+        if previous.may_be_reason and previous.paragraph == first.paragraph:
+            chosen.insert(chosen.index(first), previous)
+    return sorted(chosen[:_MOST_REASONS], key=lambda each: each.position)

@@ -11,7 +11,7 @@ from lore_pipelines.text.sentences import is_quoted_from
 
 
 def _verify(message: MessageToRead, answer: MessageReading) -> MessageReading:
-    """Drops the quotations that are not in the message. An answer that is left without a reason fails."""
+    """Drops the quotations that are not in the message. An answer whose reasons are all dropped fails."""
     if (decision := answer.decision) is None:
         return answer
     text = f"{message.title}\n{message.body}"
@@ -20,7 +20,7 @@ def _verify(message: MessageToRead, answer: MessageReading) -> MessageReading:
         return quotation if quotation and is_quoted_from(quotation, text) else None
 
     reasons = [reason for reason in decision.reasons if keep(reason)][:3]
-    if not reasons:
+    if decision.reasons and not reasons:
         raise InvalidAnswerError("no reason that it gives is found in the message")
     alternatives = [
         schema.RejectedOption(option=each.option, rejected_because=keep(each.rejected_because))
@@ -44,7 +44,7 @@ DECISION_TASK = Task(
     instructions=Path(__file__).with_name("prompt.md").read_text(encoding="utf-8"),
     render=to_json,
     verify=_verify,
-    solver=lambda _: Solver("decision-linear-1", lambda: DecisionSolver.load().solve),
+    solver=lambda _: Solver("decision-linear-2", lambda: DecisionSolver.load().solve),
     label=lambda answer: answer.decision.type if answer.decision else "no_decision",
 )
 

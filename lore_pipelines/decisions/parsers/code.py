@@ -154,7 +154,6 @@ def _make_finding(
         title=title,
         type=DecisionType.CONSTRAINT if is_constraint else DecisionType.CONVENTION,
         choice=title,
-        context=f"Followers: {followers}. Exceptions: {adherence.exceptions}.",
         factors=tuple(factor for factor in factors if factor.points),
         date=since.authored_at.date(),
         files=tuple(files),

@@ -9,6 +9,7 @@ from lore_pipelines.decisions import reasons
 from lore_pipelines.decisions.findings import Factor, Finding
 from lore_pipelines.decisions.graph import Alternative, DecisionType
 from lore_pipelines.decisions.parsers.blocks import LINK
+from lore_pipelines.decisions.parsers.prose import quote_reason
 from lore_pipelines.decisions.parsers.rationale import find_alternatives
 from lore_pipelines.text.markdown import INLINE_CODE
 from lore_pipelines.text.sentences import shorten, split_sentences, squash
@@ -36,6 +37,8 @@ _TRAILER = re.compile(
     r"(.+(?:\n(?![\w -]{2,20}[:：]).+)*)",
     re.I | re.M,
 )
+_UNFILLED = re.compile(r"(?i)\W*(?:no|none|n/?a|nothing|tbd|todo|yes ?/ ?no|无|否|)\W*")
+"""What stands after a name such as `Breaking change:` in a template that had nothing to say."""
 _STOP_WORDS = frozenset(
     re.findall(r"\w+", "a an the to of in on for and or with by from as at is are be it we use add adr")
 )
@@ -62,8 +65,14 @@ def parse_message(title: str, body: str) -> Message:
     """
     body = _NOISE.sub(r"\g<code>", body[: _LONGEST * 4].replace("\r\n", "\n"))
     trailers = defaultdict(list)
-    for name, value in _TRAILER.findall(body):
-        trailers[name.lower().replace("-", " ").removesuffix("s")].append(squash(value))
+    for trailer in _TRAILER.finditer(body):
+        name, value = trailer[1], squash(trailer[2])
+        # A wrapped sentence can put "reason:" at the start of a line.
+        is_wrapped = name.islower() and re.search(
+            r"[a-z,] ?\n\Z", body[max(trailer.start() - 3, 0) : trailer.start()]
+        )
+        if not is_wrapped and not _UNFILLED.fullmatch(value):
+            trailers[name.lower().replace("-", " ").removesuffix("s")].append(value)
     blocks = _split_paragraphs(re.sub(r"(?m)^ *(?:#+ .*|[-=]{3,})$", "", body))
     prose = "\n\n".join(filter(None, map(_strip_marks, blocks)))[:_LONGEST]
     return Message(shorten(PULL_SUFFIX.sub("", title), 200), prose, trailers)
@@ -131,7 +140,7 @@ def find_declared(passage: Finding, message: Message) -> Finding | None:
         passage,
         type=DecisionType.CONSTRAINT if get("constraint") else default_type,
         choice=shorten(" ".join(get("decision", "决策", "决定")), 600) or message.title,
-        context=shorten(" ".join(rationale) or _TRAILER.sub("", message.body), 600),
+        context=shorten(" ".join(rationale), 600) or quote_reason(_TRAILER.sub("", message.body)),
         alternatives=tuple(rejected) or find_alternatives(split_sentences(message.body)),
         factors=(base, *passage.factors),
         tags=(*passage.tags, *(["breaking"] if is_breaking else [])),

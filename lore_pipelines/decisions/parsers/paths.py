@@ -3,6 +3,7 @@
 import re
 from collections import defaultdict
 from collections.abc import Sequence
+from enum import StrEnum
 from functools import cache
 
 from lore_pipelines.decisions.git.history import Commit
@@ -65,3 +66,28 @@ class PathResolver:
             files = named.union(*(group for group in (titled, created) if len(group) <= FOCUSED_CHANGE_FILES))
         # A file that the change itself deleted is not code that went missing afterwards.
         return tuple(sorted({file.path for file in files if file.deleted_by.isdisjoint(shas)}))
+
+
+class Role(StrEnum):
+    """What a file is for."""
+
+    PRODUCT = "product"
+    MANIFEST = "manifest"
+    TEST = "test"
+    AUTOMATION = "automation"
+    MANUAL = "manual"
+    INCIDENTAL = "incidental"
+
+
+def classify_path(path: str) -> Role:
+    """Tells a file's role from its path. A specification or a decision record is a product, not a manual."""
+    name = path.rpartition("/")[2]
+    if matches_kind("incidental", name):
+        return Role.INCIDENTAL
+    for role in (Role.TEST, Role.AUTOMATION, Role.MANUAL):
+        if matches_kind(f"{role}_files", name) or lies_in(f"{role}_folders", path):
+            is_normative = any(
+                matches_kind(kind, part) for part in path.split("/") for kind in ("specifications", "records")
+            )
+            return Role.PRODUCT if role is Role.MANUAL and is_normative else role
+    return Role.MANIFEST if matches_kind("manifests", name) else Role.PRODUCT
