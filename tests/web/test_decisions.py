@@ -7,9 +7,9 @@ import pytest
 
 from lore_pipelines.decisions.queries.cards import open_graph
 from lore_pipelines.decisions.stages import EXTRACTED_DECISIONS
-from lore_pipelines.home import Home
 from lore_pipelines.text.sentences import squash
-from tests.decisions.repositories import Repo, write_adr
+from lore_pipelines.web.pages import decisions as decision_pages
+from tests.decisions.repositories import REASONED, Repo, write_adr
 from tests.llm.scripted import enrich
 from tests.web.test_pages import MARKUP, read
 
@@ -40,7 +40,7 @@ def shop(home, tmp_path, add, build):
     add("git", repo.path)
     build("decision_sources")
     enrich(home, EXTRACTED_DECISIONS, None)
-    build("decision_threads", "decision_graph", "search_index")
+    build("decision_threads", "decision_anchors", "decision_graph", "search_index")
     return repo
 
 
@@ -49,7 +49,7 @@ def find_id(home, words):
     return id
 
 
-def name(home: Home):
+def name(home):
     return home.lake.read_versions("decision_graph").popitem()[0]
 
 
@@ -159,3 +159,51 @@ def test_a_hash_is_found_by_search(shop, home, connect):
         [sha],
     )
     assert not read(client.get("/search", params={"q": sha, "author": "nobody"})).css(".results")
+
+
+def test_why_leads_with_the_origin_and_not_with_the_last_commit(shop, home, connect):
+    client = connect(home)
+    page = read(client.get("/decisions/why?target=mail.py:2"))
+    assert list_texts(page, "#comment blockquote") == ["The relay is slow to wake."]
+    assert list_texts(page, "#origin .headline") == ["Try three times"]
+    assert "The relay drops the first two." in page.css_first("#origin").text()
+    # There is no tracker, so the issue is at the remote, and its link says so.
+    assert page.css_first("#origin a.outside").attributes["href"] == "https://git.example/acme/shop/issues/41"
+    assert list_texts(page, "#history .tag") == ["Formatted it", "Changed it", "Wrote it"]
+    assert not page.css("#later")
+    assert "No decision" not in page.text()
+    assert follow(client, page.css_first("#origin .headline a")).css_first("h1").text() == "Try three times"
+
+
+def test_a_hash_can_be_asked_even_if_no_sync_has_read_it(shop, home, connect):
+    client, sha = connect(home), shop.commit("Wait between tries", {"mail.py": "RETRIES=3\nPAUSE=9\n"})
+    page = read(client.get("/decisions/why?target=mail.py:2"))
+    address = page.css_first("#origin .headline a").attributes["href"]
+    assert parse_qs(urlsplit(address).query)["target"] == [sha]
+    for path in (address, f"/decisions/why?target={sha[:7]}"):
+        assert list_texts(read(client.get(path)), "#origin .headline") == ["Wait between tries"]
+
+
+def test_a_decisions_lines_lead_to_why_until_they_are_gone(shop, home, connect, build):
+    def open_decision():
+        build("decision_sources")
+        enrich(home, EXTRACTED_DECISIONS, None)
+        build("decision_threads", "decision_anchors", "decision_graph", "search_index")
+        return read(client.get(f"/decisions/{find_id(home, 'instead of cookies')}"))
+
+    client = connect(home)
+    shop.commit(REASONED, {"session.py": "import redis\n\nSTORE = redis.Redis(port=6380)\n"})
+    lines = follow(client, open_decision().css_first("#anchors a"))
+    assert list_texts(lines, "#origin .headline") == [REASONED.partition("\n")[0]]
+    shop.commit("Go without", {"session.py": "def load_user(request):\n    return None\n"})
+    page = open_decision()
+    assert list_texts(page, ".heading .tag") == ["Code gone"]
+    assert "no longer in force" in page.css_first(".card.successor").text()
+    assert not page.css("#anchors a")
+
+
+def test_a_long_list_opens_with_what_a_newcomer_needs(sample, connect, monkeypatch):
+    monkeypatch.setattr(decision_pages, "_NEEDED", 3)
+    weights = {each.title: each.weight for each in open_graph(sample, name(sample)).list_decisions()}
+    shown = list_texts(read(connect(sample).get("/decisions")), "#needed .title")
+    assert [weights[title] for title in shown] == sorted(weights.values(), reverse=True)[:3]

@@ -80,6 +80,18 @@ def list_newest(graph: IndexedGraph, limit: int, offset: int = 0) -> tuple[list[
     return sorted(graph.find_decisions(places), key=lambda decision: places[decision.id]), total
 
 
+def list_most_needed(graph: IndexedGraph, limit: int) -> list[Decision]:
+    """Returns the decisions that a newcomer most needs, as DECISIONS.md opens with them."""
+    rows = graph.home.lake.read_arrow(records.DECISIONS, graph.name, ["decision"])["decision"]
+    # Release 0.1.0 stored no weights, and its rows are read until the next sync.
+    if rows.type.get_field_index("weight") < 0:
+        return []
+    ids, weights = (compute.struct_field(rows, name).to_pylist() for name in ("id", "weight"))
+    weighed = sorted((pair for pair in zip(ids, weights, strict=True) if pair[1]), key=lambda pair: -pair[1])
+    places = {id: place for place, (id, _) in enumerate(weighed[:limit])}
+    return sorted(graph.find_decisions(places), key=lambda decision: places.get(decision.id, limit))
+
+
 def read_weaknesses(graph: IndexedGraph) -> Weaknesses:
     review, lake = graph.read_review(), graph.home.lake
     gaps, orphans = lake.read(records.GAPS, graph.name), lake.read(records.ORPHANS, graph.name)

@@ -20,6 +20,8 @@ from lore_pipelines.web.renderer import to_advice
 
 router = APIRouter(prefix="/decisions")
 
+_NEEDED = 20
+
 Expanded = Annotated[list[str], Query(alias="open", max_length=40, default_factory=list)]
 
 
@@ -37,8 +39,10 @@ def list_decisions(context: PageContext, window: PageWindow, opened: Expanded, r
     graph = explorer.Explorer(cards)
     hub = None if window.offset else graph.find_hub()
     diagram = lay_out_graph(graph.explore(hub, opened)) if hub else None
+    # A short list is read whole, and would only be repeated.
+    needed = explorer.list_most_needed(cards, _NEEDED) if total > _NEEDED and not window.offset else []
     values = {"decisions": decisions, "total": total, "window": window, "diagram": diagram, "opened": opened}
-    return _render(context, "decisions.html", cards.name, summary=cards.summary, **values)
+    return _render(context, "decisions.html", cards.name, summary=cards.summary, needed=needed, **values)
 
 
 @router.get("/why")
