@@ -45,9 +45,12 @@ def list_history(repository: Repository, head: str, cache: Path) -> list[str]:
     return (repository.ask(*command, overlay=cache) or repository.run(*command).decode()).splitlines()
 
 
-def list_recent_commits(repository: Repository, cache: Path, head: str, path: str, count: int) -> list[str]:
-    """Returns the last commits up to `head` that changed the path, newest first and without merges."""
-    return _list_commits(repository, cache, f"--max-count={count}", "--no-merges", head, "--", path)
+def list_file_commits(
+    repository: Repository, cache: Path, head: str, path: str, count: int, *, is_mainline: bool = False
+) -> list[str]:
+    """Returns the last commits that changed the path, newest first: first parents, or else all but merges."""
+    walk = "--first-parent" if is_mainline else "--no-merges"
+    return _list_commits(repository, cache, f"--max-count={count}", walk, head, "--", path)
 
 
 def sort_commits(repository: Repository, cache: Path, shas: Sequence[str]) -> list[str]:

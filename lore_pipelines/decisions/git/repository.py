@@ -32,6 +32,7 @@ _ENVIRONMENT = {
 # Any other git variable, such as the GIT_DIR that a hook is given, could point at another repository.
 _INHERITED = ("GIT_CONFIG_GLOBAL", "GIT_CONFIG_SYSTEM", "GIT_CONFIG_NOSYSTEM", "GIT_CEILING_DIRECTORIES")
 _BLOBS_AT_ONCE = 200
+_MAY_LACK = "Lore never fetches, so a partial clone may lack what it needs. `git fsck` finds damage."
 
 
 @dataclass(frozen=True)
@@ -107,7 +108,7 @@ class Repository:
             reason = decode_output(result.stderr).strip().rpartition("\n")[2].removeprefix("fatal: ")
             raise InputError(
                 f"git {arguments[0]} cannot read {self.root}: {reason}",
-                "Lore never fetches, so a partial clone may lack what it needs. `git fsck` finds damage.",
+                _MAY_LACK,
             )
         return result.stdout
 
@@ -120,6 +121,9 @@ class Repository:
         """
         settings = self._without_filters if reads_work_tree else _SETTINGS
         variables = _ENVIRONMENT | (self._make_overlay_variables(overlay) if overlay else {})
+        if arguments[0] == "blame":
+            # Blame reads each version once, and filling the default cache of 96 MB takes a third of its time.
+            settings = settings | {"core.deltaBaseCacheLimit": "16m"}
         result = _run_git(self.root, arguments, stdin, settings, variables)
         return "" if result.returncode else result.stdout.decode(errors="replace").removesuffix("\n")
 
@@ -175,5 +179,8 @@ class Repository:
             output, end = self.run("cat-file", "--batch", stdin="\n".join(batch).encode() + b"\n"), -1
             for _ in batch:
                 start = output.index(b"\n", end + 1) + 1
-                end = start + int(output[end + 1 : start].split()[2])
+                header = output[end + 1 : start - 1]
+                if header.endswith(b" missing"):
+                    raise InputError(f"git cannot read {self.root}: {decode_output(header)}", _MAY_LACK)
+                end = start + int(header.split()[2])
                 yield output[start:end]

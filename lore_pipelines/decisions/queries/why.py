@@ -154,7 +154,8 @@ def _explain_commit(graph: IndexedGraph, target: Target, sha: str) -> Why:
 
 def _explain_lines(graph: IndexedGraph, target: Target, path: str, first: int, last: int) -> Why:
     text = read_lines(graph.repository, path)
-    history = trace_lines(graph.repository, locate_cache(graph.home, graph.name), path, first, last)
+    cache = locate_cache(graph.home, graph.name)
+    history = trace_lines(graph.repository, cache, path, first, last, is_definition=target.kind == "function")
     about_file = sorted(graph.find_governing(path), key=lambda decision: _rank_for_path(decision, path))
     comments = [d for d in about_file if any(_is_near(s, path, text, first, last) for s in d.sources)]
     current, earlier = _find_carried_out(graph, history)

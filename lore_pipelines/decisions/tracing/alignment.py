@@ -31,7 +31,8 @@ class Match:
 
     @property
     def score(self) -> float:
-        return self.likeness + 0.6 * self.context + 0.15 * self.is_in_place
+        is_scattered = self.tokens[0].line != self.tokens[-1].line
+        return self.likeness + 0.6 * self.context + 0.15 * self.is_in_place - 0.1 * is_scattered
 
     @property
     def is_sure(self) -> bool:
@@ -47,7 +48,7 @@ class Needle:
         self._before, self._after = map(list_texts, version.list_around(tokens, _CONTEXT))
         self._starts_line = tokens[0].place == 0
         self._ends_line = tokens[-1] == version.split_line(self.line)[-1]
-        self._pairs = {*pairwise(self._before), *pairwise(self._after)}
+        self._pairs = _list_pairs(self._before, self._after)
         self.words = _list_words(self.texts)
 
     def find_in_place(self, old: Version, hunks: Sequence[Hunk], *, is_sweep: bool = False) -> Match | None:
@@ -74,7 +75,8 @@ class Needle:
                 for each in matches
                 if is_sweep
                 or (is_line_for_line and (each.likeness > 0.2 or len(self.texts) <= 3))
-                or (each.likeness >= 0.4 and (is_small or each.context >= 0.25))
+                or (each.likeness >= 0.3 and each.context >= 0.3 and self._starts_alike(each))
+                or (each.likeness >= 0.4 and (is_small or each.context >= 0.2 or _weigh(self.texts) >= 5))
                 or (each.context >= 0.7 and is_small and len(self.texts) <= 3)
                 or self._is_convincing(each)
             )
@@ -85,11 +87,16 @@ class Needle:
         matches = []
         for number in self._shortlist(old, lines):
             whole = old.split_line(number)
-            spans = [self._align(old, whole, lines)]
+            spans = [self._align(old, whole, lines), self._align(old, whole, lines, has_context=False)]
             if self._starts_line and self._ends_line and not old.is_prose:
                 spans.append(whole)
             matches += [self._rate(old, span, is_in_place=False) for span in spans if span]
         return choose_best(*filter(self._is_convincing, matches))
+
+    def _starts_alike(self, match: Match) -> bool:
+        """Two statements that assign to the same thing are one, however much their right sides differ."""
+        start = self.texts[: self.texts.index("=") + 1] if "=" in self.texts else self.texts[:4]
+        return self._starts_line and list_texts(match.tokens[: len(start)]) == start
 
     def _is_convincing(self, match: Match) -> bool:
         """A short line such as `return None` is found everywhere, so it needs the same surroundings."""
@@ -118,14 +125,17 @@ class Needle:
         likely = [n for n in heapq.nlargest(_SHORTLIST, shares, key=shares.__getitem__) if old.split_line(n)]
         return heapq.nlargest(_CANDIDATES, likely, key=lambda n: shares[n] + 0.6 * share_context(n))
 
-    def _align(self, old: Version, core: Sequence[Token], allowed: Collection[int]) -> list[Token]:
+    def _align(
+        self, old: Version, core: Sequence[Token], allowed: Collection[int], *, has_context: bool = True
+    ) -> list[Token]:
         """Lays the tokens and their surroundings over `core` and its own, and returns what they cover."""
         if not core:
             return []
         before, after = old.list_around(core, _CONTEXT + min(len(self.texts), _CONTEXT))
         window = [*before, *core[:_MOST_TOKENS], *after]
-        texts = [*self._before, *self.texts[:_MOST_TOKENS], *self._after]
-        start, stop = len(self._before), len(texts) - len(self._after)
+        head, tail = (self._before, self._after) if has_context else ([], [])
+        texts = [*head, *self.texts[:_MOST_TOKENS], *tail]
+        start, stop = len(head), len(texts) - len(tail)
         blocks = SequenceMatcher(None, texts, list_texts(window), autojunk=False).get_matching_blocks()
         pairs = [(a + step, b + step) for a, b, size in blocks for step in range(size)]
         # What lies between the tokens that match the surroundings is all that the tokens can have replaced.
@@ -151,7 +161,7 @@ class Needle:
 
     def _rate(self, old: Version, tokens: Sequence[Token], *, is_in_place: bool) -> Match:
         before, after = map(list_texts, old.list_around(tokens, _CONTEXT))
-        pairs = {*pairwise(before), *pairwise(after)}
+        pairs = _list_pairs(before, after)
         shared = len(pairs & self._pairs) / (min(len(pairs), len(self._pairs)) or 1)
         return Match(old, tokens, _compare(self.texts, list_texts(tokens)), shared, is_in_place)
 
@@ -174,6 +184,12 @@ def _split_runs(pairs: Sequence[tuple[int, int]], longest_gap: int) -> list[list
             runs.append([])
         runs[-1].append(pair)
     return runs
+
+
+def _list_pairs(*sides: Sequence[str]) -> set[tuple[str, str]]:
+    """Returns the pairs of neighbouring words, which stay when the punctuation between them changes."""
+    words = ([text.removeprefix(IN_STRING) for text in side if text[-1].isalnum()] for side in sides)
+    return {pair for side in words for pair in pairwise(side)}
 
 
 def _list_words(texts: Sequence[str]) -> set[str]:

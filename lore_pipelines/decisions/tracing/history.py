@@ -29,7 +29,9 @@ class History:
         return sorted(self.steps, key=lambda s: (s is not self.origin, -len(s.explained), not s.is_current))
 
 
-def trace_lines(repository: Repository, cache: Path, path: str, first: int, last: int) -> History:
+def trace_lines(
+    repository: Repository, cache: Path, path: str, first: int, last: int, *, is_definition: bool
+) -> History:
     """Traces the lines of the file in the work tree, or else of the file at HEAD."""
     commit = choose_version(repository, path)
     version, numbers = _choose_lines(path, read_text(repository, commit, path), first, last)
@@ -38,6 +40,9 @@ def trace_lines(repository: Repository, cache: Path, path: str, first: int, last
     trace = Tracer(repository, cache, version, commit).trace(traced)
     order = sort_commits(repository, cache, [event.commit.sha for event in trace.events])
     weights = {number: float(min(len(version.split_line(number)), 12)) for number in traced}
+    if traced and is_definition:
+        # A definition's first line stands for all of it: whoever wrote that line knew what it was for.
+        weights[traced[0]] += sum(weights.values()) / 3
     origin, steps = tell_history(trace.events, order, weights)
     notes = []
     if trace.uncommitted:

@@ -6,9 +6,9 @@ from dataclasses import dataclass, replace
 
 from lore_pipelines.decisions.git.history import Commit
 from lore_pipelines.decisions.tracing.changes import Change
-from lore_pipelines.decisions.tracing.edits import DECISIVE, Verdict
 from lore_pipelines.decisions.tracing.reverts import has_own_words, list_named_commits, says_it_undoes
 from lore_pipelines.decisions.tracing.tracer import Event
+from lore_pipelines.decisions.tracing.verdicts import DECISIVE, Verdict
 
 _STRONGEST_FIRST = [Change.REAPPLIED, Change.REVERTED, *Change]
 

@@ -46,6 +46,11 @@ class Comparison:
         if not (best and best.is_sure) and self._copied:
             old, hunks = self._copied
             best = choose_best(best, needle.find_in_place(old, hunks))
+        if not best and self._own and self.version.is_prose:
+            # A passage that a document repeats, as in an appendix, is explained by its first statement.
+            old = self._own[0]
+            copy = needle.find_among(old, range(1, len(old.lines) + 1))
+            best = copy if copy and copy.likeness == 1 and copy.context >= 0.3 else None
         return best
 
     def find_removed(self, needle: Needle, skipping: str | None = None) -> Match | None:

@@ -13,15 +13,19 @@ from itertools import groupby
 from pathlib import Path
 
 from lore_pipelines.decisions.git.blame import Touch, find_last_touches
-from lore_pipelines.decisions.git.history import Commit, list_recent_commits, look_up_commits
+from lore_pipelines.decisions.git.history import Commit, list_file_commits, look_up_commits
 from lore_pipelines.decisions.git.repository import Repository
 from lore_pipelines.decisions.git.versions import read_text
 from lore_pipelines.decisions.tokens import join_tokens
 from lore_pipelines.decisions.tracing.alignment import Match, Needle
 from lore_pipelines.decisions.tracing.changes import Change
-from lore_pipelines.decisions.tracing.edits import Evidence, Verdict, judge_code, judge_prose
+from lore_pipelines.decisions.tracing.code_edits import judge_code
+from lore_pipelines.decisions.tracing.evidence import Evidence
+from lore_pipelines.decisions.tracing.prose_edits import judge_prose
 from lore_pipelines.decisions.tracing.reverts import list_named_commits, says_it_undoes
+from lore_pipelines.decisions.tracing.shortcuts import skip_unchanged
 from lore_pipelines.decisions.tracing.sources import Comparison
+from lore_pipelines.decisions.tracing.verdicts import Verdict
 from lore_pipelines.decisions.tracing.versions import Token, Version, list_texts
 
 MOST_STEPS = 60
@@ -62,7 +66,7 @@ class Trace:
     """The lines in question that are new or edited in the work tree."""
     is_cut_short: bool = False
     lacks_content: bool = False
-    """Whether git could not read an older version, as in a partial clone."""
+    """Whether git could not read an older version, as in a shallow or partial clone."""
 
 
 class Tracer:
@@ -75,7 +79,7 @@ class Tracer:
 
     def trace(self, numbers: Sequence[int]) -> Trace:
         pieces = [Piece(number, number, 0, len(self._version.split_line(number))) for number in numbers]
-        self._blame(self._start, self._version.path, pieces)
+        self._blame(self._start, self._version, pieces)
         for _ in range(MOST_STEPS):
             if self._waiting:
                 # The newest goes first, so that pieces that meet in an older commit take one step.
@@ -84,11 +88,12 @@ class Tracer:
         self._trace.is_cut_short = bool(self._waiting)
         return self._trace
 
-    def _blame(self, commit: str | None, path: str, pieces: Sequence[Piece]) -> None:
-        numbers = sorted({piece.line for piece in pieces})
-        touches = find_last_touches(self._repository, self._cache, path, numbers, commit)
+    def _blame(self, commit: str | None, version: Version, pieces: Sequence[Piece]) -> None:
+        path, numbers = version.path, sorted({piece.line for piece in pieces})
+        start, places = skip_unchanged(self._repository, self._cache, commit, version, numbers)
+        touches = find_last_touches(self._repository, self._cache, path, places.values(), start)
         for piece in pieces:
-            if touch := touches.get(piece.line):
+            if touch := touches.get(places[piece.line]):
                 self._waiting[replace(touch, line=0)].append(replace(piece, line=touch.line))
             elif commit or read_text(self._repository, "HEAD", path):
                 self._trace.lacks_content = True
@@ -102,10 +107,12 @@ class Tracer:
         if commit:
             new = Version(touch.path, read_text(repository, commit.sha, touch.path), is_prose=new.is_prose)
         parents = commit.parents if commit else ("HEAD",)
+        self._trace.lacks_content |= repository.is_shallow and not parents
         comparisons = [Comparison(repository, each, touch.commit, new, touch.old_path) for each in parents]
         is_sweep = bool(commit and commit.sha.startswith(self._ignored))
         undone = _Undone(repository, self._cache, commit, new, touch.old_path)
         older: dict[tuple[str, str], list[Piece]] = defaultdict(list)
+        versions: dict[tuple[str, str], Version] = {}
         for piece in pieces:
             tokens = new.split_line(piece.line)[piece.start : piece.stop]
             if not tokens:
@@ -117,17 +124,19 @@ class Tracer:
             found = [(m, each) for each in comparisons if (m := each.find_source(needle, is_sweep=is_sweep))]
             match, comparison = max(found, key=lambda each: each[0].score, default=(None, None))
             verdict = self._judge(piece, new, tokens, match, comparison, is_sweep)
-            if commit:
-                self._record(commit, piece, new, verdict, match.tokens if match else (), tokens)
-            else:
+            if not commit:
                 self._trace.uncommitted.add(piece.asked)
+            # A commit that edited only the rest of the line did nothing to this piece.
+            elif verdict.change is not Change.FORMATTED or tokens == new.split_line(piece.line):
+                self._record(commit, piece, new, verdict, match.tokens if match else (), tokens)
             if not match and (removal := undone.find_removal(needle)):
                 remover, match, comparison = removal
                 self._record(remover, piece, new, Verdict(Change.CHANGED), match.tokens, ())
             if match and comparison:
+                versions[comparison.parent, match.version.path] = match.version
                 older[comparison.parent, match.version.path] += _cut_pieces(piece.asked, match.tokens)
         for (parent, path), each in older.items():
-            self._blame(parent, path, each)
+            self._blame(parent, versions[parent, path], each)
 
     def _record(
         self,
@@ -160,7 +169,7 @@ class Tracer:
             lambda: comparison.changed_lines if comparison else ("", ""),
         )
         if new.is_prose:
-            verdict = judge_prose(before, after, evidence, len(self._version.split_line(piece.asked)))
+            verdict = judge_prose(before, after, evidence, list_texts(self._version.split_line(piece.asked)))
         else:
             verdict = judge_code(before, after, evidence)
         return verdict if match else replace(verdict, change=Change.WROTE)
@@ -207,7 +216,7 @@ class _Undone:
         parent = commit.parents[0]
         named = [sha for sha in map(repository.resolve, list_named_commits(commit)[:3]) if sha]
         named = [sha for sha in named if repository.ask("merge-base", sha, parent) == sha]
-        recent = list_recent_commits(repository, self.cache, parent, self._path, _RECENT)
+        recent = list_file_commits(repository, self.cache, parent, self._path, _RECENT)
         candidates = [
             each
             for place, each in enumerate(look_up_commits(repository, list(dict.fromkeys([*named, *recent]))))
