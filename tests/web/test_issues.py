@@ -79,3 +79,18 @@ def test_upkeep_is_named_and_can_be_left_out(pump, connect):
     assert "typo" in read(client.get("/issues?upkeep=")).text()
     assert "typo" not in read(client.get("/issues?upkeep=false")).text()
     assert [each["iid"] for each in client.get("/api/triage?upkeep=true").json()["items"]] == [8]
+
+
+def test_a_closed_item_opens_with_how_it_ended(pump, connect):
+    client = connect(pump)
+    pages = {number: open_issue(client, number) for number in (1, 3, 4, 5, 6)}
+    assert {number: list_texts(page, ".heading + #ending .headline") for number, page in pages.items()} == {
+        1: [],
+        3: ["Closed as a duplicate of #1 The valve sticks"],
+        4: ["Closed with this comment:"],
+        5: ["Closed by the merged pull request #6 Replace the seal"],
+        6: ["It was merged."],
+    }
+    assert follow(client, pages[5].css_first("#ending a")).css_first("h1").text() == "Replace the seal"
+    comment = follow(client, pages[4].css_first("#ending a"))
+    assert list_texts(comment, "#note .markdown") == ["We will not do this, as red means fire."]
