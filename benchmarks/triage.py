@@ -79,7 +79,8 @@ def duplicates(labels):
         for row in read_csv(labels / "hadoop-duplicates.csv")
         for other in row["Duplicate id"].split(",")
     }
-    score_duplicates([replace(draft.item, resolution=None) for draft in drafts], linked, resolved)
+    items = [replace(draft.item, id=f"hadoop#{draft.item.iid}", resolution=None) for draft in drafts]
+    score_duplicates(items, linked, resolved)
 
 
 @benchmark.command("marked-duplicates")
