@@ -1,11 +1,18 @@
-"""Measures duplicate detection, issue types, and the time and memory that triage takes.
+"""Measures duplicates, upkeep, severity, tone and types, and the time and memory that triage takes.
 
-    python benchmarks/triage.py duplicates LABELS   # hadoop-issues.csv and hadoop-duplicates.csv
-    python benchmarks/triage.py types LABELS        # issue-types.csv
-    python benchmarks/triage.py scale LABELS        # 20,000 issues made from both
+    python benchmarks/triage.py duplicates LABELS        # hadoop-issues.csv and hadoop-duplicates.csv
+    python benchmarks/triage.py marked-duplicates HOME   # a home that has synced a GitHub tracker
+    python benchmarks/triage.py upkeep HOME editorial    # the same, and the labels that mean upkeep there
+    python benchmarks/triage.py severity LABELS          # hadoop-issues.csv
+    python benchmarks/triage.py tone emotions-train.csv
+    python benchmarks/triage.py types LABELS             # issue-types.csv
+    python benchmarks/triage.py scale LABELS             # 20,000 issues made from Hadoop's and those
 
 The Hadoop files are from av9ash/gitbugs (CC BY 4.0), and the types are the training split of
-nlbse2024/issue-report-classification.
+nlbse2024/issue-report-classification. The emotions are the training split of
+vcu-swim-lab/SE-Emotion-Study.
+
+The rules for duplicates and upkeep were chosen on Hadoop, tlswg/tls13-spec and bitcoin-core/secp256k1.
 """
 
 import csv
@@ -18,6 +25,7 @@ import subprocess
 import sys
 import tempfile
 import time
+from collections import Counter
 from dataclasses import replace
 from pathlib import Path
 
@@ -26,6 +34,7 @@ import numpy as np
 from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import f1_score
+from sklearn.model_selection import LeaveOneGroupOut, cross_val_predict
 from sklearn.pipeline import make_pipeline
 
 from lore_pipelines.home import Home
@@ -37,11 +46,13 @@ from lore_pipelines.tracker.lookup import read_items, scan_threads
 from lore_pipelines.tracker.payloads.spreadsheet import read_spreadsheet
 from lore_pipelines.tracker.records import TRACKER_ITEMS, TRACKER_THREADS, EntityType
 from lore_pipelines.triage.boilerplate import learn_boilerplate
-from lore_pipelines.triage.cues import load_cues
+from lore_pipelines.triage.cues import Cues, load_cues
 from lore_pipelines.triage.duplicates.candidates import THRESHOLD, compare_items
 from lore_pipelines.triage.duplicates.encoding import encode_issues
 from lore_pipelines.triage.labels import LabelReader
 from lore_pipelines.triage.model.evaluation import EVALUATION, adapt_held_out, choose_fold, read_examples
+from lore_pipelines.triage.model.schema import Submission
+from lore_pipelines.triage.model.severity import vouch_for_severity
 from lore_pipelines.triage.model.solver import IntentSolver
 from lore_pipelines.triage.model.training import build_training_set, train_types
 from lore_pipelines.triage.records import IssueVector
@@ -51,6 +62,7 @@ csv.field_size_limit(2**30)
 labels_folder = click.argument("labels", type=click.Path(exists=True, file_okay=False, path_type=Path))
 home_folder = click.argument("home", type=click.Path(exists=True, file_okay=False, path_type=Path))
 
+PRIORITIES = {"Blocker": "critical", "Critical": "high", "Major": "medium", "Minor": "low", "Trivial": "low"}
 DUPLICATE_MARK = re.compile(
     r"\b(?:dup(?:e|licate[ds]?)?(?: (?:of|by|with|to))?|same (?:issue |problem |bug )?as"
     r"|(?:superseded|subsumed) by|in favou?r of):? (?:issue )?(?:#|https://github.com/([\w./-]+)/issues/)(\d+)",
@@ -164,6 +176,70 @@ def upkeep(home, label):
         print(f"{kind:6} called upkeep: {', '.join(found)}")
 
 
+@benchmark.command()
+@labels_folder
+def severity(labels):
+    """Score `local`'s severity against Hadoop's priorities, beside the commonest answer."""
+    rows = read_csv(labels / "hadoop-issues.csv")
+    readings = IntentSolver.load().solve(
+        [Submission(EntityType.ISSUE, e["Summary"], e["Description"]) for e in rows]
+    )
+    reported = [
+        vouch_for_severity(each, row["Summary"], Cues())[0] for each, row in zip(readings, rows, strict=True)
+    ]
+    truth = [PRIORITIES[row["Priority"]] for row in rows]
+    texts = [f"{row['Summary']} {row['Description'][:1500]}" for row in rows]
+    answers = {
+        "A classifier, in five folds": cross_val_predict(make_classifier(), texts, truth, cv=5),
+        "Every severity that the cues give": [each.severity for each in readings],
+        "Reported by Lore": reported,
+    }
+    compare_with_commonest(truth, answers)
+
+
+@benchmark.command()
+@click.argument("emotions", type=click.Path(exists=True, dir_okay=False, path_type=Path))
+def tone(emotions):
+    """Score `local`'s tone against people's labels of emotion, beside the commonest answer."""
+    rows = read_csv(emotions)
+    truth, texts = list(map(to_tone, rows)), [row["comment"] for row in rows]
+    readings = IntentSolver.load().solve([Submission(EntityType.ISSUE, "", text) for text in texts])
+    projects = [row["repo"] for row in rows]
+    held_out = cross_val_predict(make_classifier(), texts, truth, groups=projects, cv=LeaveOneGroupOut())
+    answers = {"A classifier, each project left out": held_out, "Lore": [each.tone for each in readings]}
+    compare_with_commonest(truth, answers)
+
+
+def to_tone(row):
+    if row["Anger"] == "1":
+        return "frustrated"
+    if "Confusion" in row["Emotion 2"]:
+        return "confused"
+    return "enthusiastic" if "1" in (row["Joy"], row["Love"]) else "neutral"
+
+
+def make_classifier():
+    return make_pipeline(
+        TfidfVectorizer(ngram_range=(1, 2), sublinear_tf=True, min_df=2),
+        LogisticRegression(C=10, max_iter=500),
+    )
+
+
+def compare_with_commonest(truth, answers):
+    """Prints how often each answer is right, and how often the commonest one is on the same items."""
+    commonest, truth = Counter(truth).most_common(1)[0][0], np.array(truth)
+    for name, given in answers.items():
+        given = np.array([str(each or "") for each in given])
+        print(f"{name:38} items  right  always {commonest}")
+        groups = {
+            "all answers": given != "",
+            **{value: given == value for value in sorted(set(given) - {""})},
+        }
+        for value, rows in groups.items():
+            right, guessed = np.mean(given[rows] == truth[rows]), np.mean(truth[rows] == commonest)
+            print(f"  {value:35}{rows.sum():7}{right:7.3f}{guessed:7.3f}")
+
+
 def train_solver(rows):
     return replace(IntentSolver.load(), types=train_types(rows)).solve
 
@@ -174,9 +250,7 @@ def train_tf_idf(examples):
     def to_texts(submissions):
         return [f"{each.title} {each.body}" for each in submissions]
 
-    model = make_pipeline(
-        TfidfVectorizer(ngram_range=(1, 2), sublinear_tf=True, min_df=2), LogisticRegression(C=10)
-    )
+    model = make_classifier()
     model.fit(to_texts(each.input for each in examples), [min(each.labels) for each in examples])
     return lambda submissions: model.predict(to_texts(submissions))
 

@@ -16,6 +16,7 @@ from lore_pipelines.errors import NotFoundError
 from lore_pipelines.tracker.records import EntityType
 from lore_pipelines.triage import queries
 from lore_pipelines.triage.delta import find_delta, mark_seen
+from lore_pipelines.triage.descriptions import quote_harm
 from lore_pipelines.triage.enums import Actionability, ItemType, Severity, Tone
 from lore_pipelines.triage.reports import SUMMARY, name_folder, write_report
 
@@ -54,10 +55,12 @@ def triage_command(
         advice = "Add a tracker with `lore source add`, then run `lore run`."
         raise NotFoundError("Nothing has been triaged yet", advice)
     projects, deltas, reports = queries.list_projects(home, project), [], []
+    unrated_harm = {}
     for each in projects:
         folder = (out or home.root / "triage").expanduser().absolute()
         folder = folder if out and len(projects) == 1 else folder / name_folder(each.project)
         ranked = queries.list_ranked(home, each.project)
+        unrated_harm |= {row.id: quote_harm(row) for row in ranked if row.may_be_grave}
         deltas.append(find_delta(home, each.project, ranked))
         write_report(home, each, ranked, deltas[-1], folder)
         mark_seen(home, each.project, ranked)
@@ -70,6 +73,7 @@ def triage_command(
         opportunities=queries.list_opportunities(home, project),
         reports=reports,
         delta=deltas if delta else None,
+        unrated_harm=unrated_harm,
     )
     respond(overview, lambda _: show_deltas(deltas, limit) if delta else show_overview(overview))
 

@@ -1,6 +1,6 @@
 """Prints the results of `lore triage` as text."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -22,6 +22,8 @@ class Overview:
     opportunities: Sequence[Opportunity]
     reports: Sequence[Path]
     delta: Sequence[Delta] | None
+    unrated_harm: Mapping[str, str]
+    """By ID, the words of each open item that speaks of serious harm and has no severity."""
 
 
 def show_overview(overview: Overview) -> None:
@@ -37,6 +39,12 @@ def show_overview(overview: Overview) -> None:
         kind = f"{name}, " if (name := descriptions.name_kind(row)) else ""
         echo_wrapped(f"{kind}priority {row.priority}: {descriptions.explain_rank(row)}", 4, dim=True)
         echo_wrapped(f"→ {row.next_step}", 4)
+    if overview.unrated_harm:
+        echo(f"\n{descriptions.GRAVE_HEADING}", bold=True)
+    for id, quote in list(overview.unrated_harm.items())[:_LISTED_PATTERNS]:
+        echo_wrapped(f"{id.removeprefix(prefix)} {squash(quote)}", 2)
+    if unlisted := max(len(overview.unrated_harm) - _LISTED_PATTERNS, 0):
+        echo(f"  and {unlisted:,} more", dim=True)
     if overview.patterns:
         echo("\nPatterns", bold=True)
     for pattern in overview.patterns[:_LISTED_PATTERNS]:

@@ -14,7 +14,8 @@ CueName = Literal[
     "ignore", "bug", "feature", "question", "support", "meta", "security", "critical", "high", "workaround",
     "low", "frustrated", "enthusiastic", "confused", "blocked", "unblocked", "needs_info", "steps",
     "environment", "expected", "goal", "means", "obstacle", "cause", "approach", "edge_case", "tests",
-    "untested", "creep", "partial", "approval", "objection", "upkeep", "upkeep_verb", "upkeep_remark",
+    "untested", "creep", "partial", "approval", "objection", "upkeep", "upkeep_verb", "upkeep_change",
+    "upkeep_remark",
 ]  # fmt: skip
 LabelMeaning = Literal[
     "bug", "feature", "question", "support", "meta", "critical", "high", "medium", "low", "needs_info",

@@ -59,7 +59,7 @@ def build_triage(home: Home, name: str) -> Output:
     events, links = lake.read(tracker.TRACKER_EVENTS, name), lake.read(tracker.TRACKER_LINKS, name)
     # Most candidates are too distant for any rule to use, so they are not kept in memory.
     all_candidates = scan(records.CANDIDATES, lake.read_arrow(records.CANDIDATES, name))
-    candidates = [e for e in all_candidates if e.similarity >= SAME_TOPIC or e.signature or e.is_alike]
+    candidates = [e for e in all_candidates if e.similarity >= SAME_TOPIC or e.signature]
     intents = scan(records.INTENTS, lake.read_arrow(records.INTENTS, name))
     tables = triage_projects(home, Inputs(items, comments, events, links, candidates, intents), {})
     open_count = sum(each.open_issues + each.open_mrs for each in tables[records.PROJECTS])

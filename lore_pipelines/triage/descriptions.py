@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterator
 
+from lore_pipelines.triage import reasons
 from lore_pipelines.triage.enums import Basis, Claim, PatternKind
 from lore_pipelines.triage.next_step import name_missing
 from lore_pipelines.triage.queries import ItemTriage, Nearby, Related
@@ -27,6 +28,7 @@ RELATION_NAMES = {
     "mentions": "Mentions",
     "mentioned_by": "Mentioned by",
 }
+GRAVE_HEADING = "Severity unknown, but they speak of serious harm"
 _SIMILAR = 0.3
 
 
@@ -41,8 +43,14 @@ def name_kind(row: TriageItem) -> str | None:
 
 def explain_rank(row: TriageItem) -> str:
     against = "; ".join(each.text for each in row.reasons if each.points < 0)
-    in_favour = "; ".join(each.text for each in row.reasons if each.points > 0)
+    # Most items have an unknown severity, so it explains no item's place.
+    telling = [each.text for each in row.reasons if each.points > 0 and each.text != reasons.UNRATED()]
+    in_favour = "; ".join(telling) or reasons.UNRATED()
     return f"{in_favour}; but {against}" if against else in_favour
+
+
+def quote_harm(row: TriageItem) -> str:
+    return next((each.quote for each in row.evidence if each.claim is Claim.SEVERITY), "")
 
 
 def explain_relation(related: Related) -> str:

@@ -21,6 +21,7 @@ from lore_pipelines.triage.model.assessment import assess
 from lore_pipelines.triage.model.passages import split_passages
 from lore_pipelines.triage.model.project_model import Case, ProjectModel
 from lore_pipelines.triage.model.schema import IntentReading, Submission, TypeProbabilities
+from lore_pipelines.triage.model.severity import vouch_for_severity
 from lore_pipelines.triage.records import (
     INTENT_BOILERPLATE,
     INTENTS,
@@ -128,19 +129,28 @@ def _make_rows(
         cases = unknown.get(model.summary.project, {})
         predicted = zip(cases, model.predict(list(cases.values())), strict=True)
         typed |= {id: (odds, Basis.PROJECT) for id, odds in predicted}
-    rows, cues = [], load_cues(home.config.triage.cues)
+    rows, cues, user_cues = [], load_cues(home.config.triage.cues), Cues(home.config.triage.cues)
     for item, answer in answered:
         intent, basis = answer.value, Basis.MODEL
         if intent.odds and (found := typed.get(item.id)):
             intent, basis = retype(item.input, intent, found[0], cues), found[1]
-        rows.append(_make_row(item, answer, intent, basis))
+        rows.append(_make_row(item, answer, intent, basis, user_cues))
     return sorted(rows, key=lambda row: row.item_id)
 
 
 def _make_row(
-    item: Item[Submission], answer: Answer[IntentReading], intent: IntentReading, basis: Basis
+    item: Item[Submission],
+    answer: Answer[IntentReading],
+    intent: IntentReading,
+    basis: Basis,
+    user_cues: Cues,
 ) -> Intent:
-    submission = item.input
+    submission, is_local = item.input, bool(answer.value.odds)
+    severity, evidence = (
+        vouch_for_severity(intent, submission.title, user_cues)
+        if is_local
+        else (intent.severity, intent.evidence)
+    )
     change = Change(
         intent.problem or UNKNOWN,
         intent.root_cause or UNKNOWN,
@@ -156,13 +166,13 @@ def _make_row(
         confidence=intent.confidence,
         need=intent.need or submission.title,
         attempted_solution=intent.attempted_solution or None,
-        severity=intent.severity,
+        severity=severity,
         tone=intent.tone,
         actionability=intent.actionability,
         missing=(*map(str, intent.missing), *(submission.form.unfilled if submission.form else ())),
         next_step=intent.next_step or None,
         change=change if submission.entity_type is EntityType.MR else None,
-        evidence=tuple(Evidence(each.claim, each.quote) for each in intent.evidence),
+        evidence=tuple(Evidence(each.claim, each.quote) for each in evidence),
         model_id=answer.model_id,
         analyzed_at=answer.answered_at,
     )

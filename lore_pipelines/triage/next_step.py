@@ -98,6 +98,8 @@ def _advise_by_type(context: ItemContext) -> Step:
         return "read", reasons.READ()
     if row.severity is enums.Severity.CRITICAL and not item.assignees:
         return "fix", reasons.CONFIRM()
+    if row.may_be_grave and not item.assignees:
+        return "fix", reasons.RATE()
     if row.item_type in _BY_TYPE and row.item_type is not ItemType.FEATURE:
         return _BY_TYPE[row.item_type]
     if item.assignees:

@@ -28,7 +28,7 @@ def apply_precedence(
     stated_type = correction.item_type or (labels.item_type.value if labels.item_type else None)
     if not severity and labels.security and stated_type is ItemType.BUG:
         severity = Labelled(Severity.CRITICAL, labels.security)
-    elif not severity and labels.security and row.severity is Severity.LOW:
+    elif not severity and labels.security and row.severity in (None, Severity.LOW):
         severity = Labelled(Severity.MEDIUM, labels.security)
     from_labels = {"item_type": labels.item_type, "severity": severity, "actionability": labels.actionability}
     for name, labelled in from_labels.items():
@@ -54,7 +54,7 @@ def inherit_from_issue(pull: TriageItem, issue: TriageItem) -> TriageItem:
     is_work = issue.item_type in (ItemType.BUG, ItemType.FEATURE, ItemType.META)
     if pull.type_basis is not Basis.MODEL or not is_work or not issue.item_type:
         return pull
-    is_quoted = any(each.claim is Claim.SEVERITY for each in pull.evidence)
+    is_quoted = pull.severity and any(each.claim is Claim.SEVERITY for each in pull.evidence)
     if issue.severity and not is_quoted and "severity" not in pull.corrected:
         pull = _override(pull, "severity", issue.severity, quote)
     return replace(_override(pull, "item_type", issue.item_type, quote), confidence=issue.confidence)

@@ -12,10 +12,14 @@ from lore_pipelines.triage.records import Reason
 
 _POINTS = {Severity.CRITICAL: 60, Severity.HIGH: 38, Severity.MEDIUM: 22, Severity.LOW: 10, None: 10}
 _UPKEEP_POINTS = 2
+_BUG_POINTS = 5
+# A bug of unknown severity ranks with those of medium severity, which is the commonest.
+_UNRATED_BUG_POINTS = _BUG_POINTS + _POINTS[Severity.MEDIUM] - _POINTS[None]
 _RECENT_POINTS = 16
 _HALF_LIFE_DAYS = 30
 _WAITING_DAYS = 120
 _STALE_DAYS = 180
+_HARM_KEYS = ("severity", "upkeep", "bug")
 _OUTSIDERS = (Standing.FIRST_TIME, Standing.RETURNING, Standing.DRIVE_BY)
 
 
@@ -33,11 +37,12 @@ def sum_points(factors: tuple[Reason, ...]) -> int:
 def _weigh_harm(context: ItemContext) -> Iterator[Reason]:
     row = context.row
     fixed = [each for each in context.list_targets(RelationKind.FIXES, State.OPEN) if not each.upkeep]
-    worst = max([row, *fixed], key=lambda each: _POINTS[each.severity])
+    worst = max([row, *(each for each in fixed if each.severity)], key=lambda each: _POINTS[each.severity])
     if worst is row and context.is_routine:
         yield Reason("upkeep", _UPKEEP_POINTS, "", reasons.UPKEEP())
     elif worst is row:
-        text = reasons.SEVERITY(severity=Term(row.severity)) if row.severity else reasons.UNREAD()
+        unknown = reasons.UNRATED() if row.model_id else reasons.UNREAD()
+        text = reasons.SEVERITY(severity=Term(row.severity)) if row.severity else unknown
         yield Reason("severity", _POINTS[row.severity], row.severity or "", text)
     else:
         text = reasons.INHERITED_SEVERITY(severity=Term(str(worst.severity)))
@@ -45,7 +50,8 @@ def _weigh_harm(context: ItemContext) -> Iterator[Reason]:
     if label := context.labels.security:
         yield Reason("security", 10, label, reasons.LABELLED(label=label))
     if row.item_type is ItemType.BUG and not row.upkeep:
-        yield Reason("bug", 5, "", reasons.BUG_FIX() if context.is_merge_request else reasons.BUG())
+        points = _BUG_POINTS if worst.severity else _UNRATED_BUG_POINTS
+        yield Reason("bug", points, "", reasons.BUG_FIX() if context.is_merge_request else reasons.BUG())
     if milestone := context.item.milestone:
         yield Reason("milestone", 10, milestone, reasons.PLANNED(milestone=milestone))
     if blocked := context.list_targets(RelationKind.BLOCKS, State.OPEN):
@@ -93,7 +99,7 @@ def _weigh_reports(context: ItemContext) -> Iterator[Reason]:
         yield Reason("duplicated", min(6 * len(copies), 24), str(reports), reasons.REPORTED(count=reports))
     if originals := context.list_targets(RelationKind.DUPLICATE_OF, State.OPEN):
         # The canonical issue represents its duplicates, so they sink to the end of the list.
-        points = -(_UPKEEP_POINTS if context.is_routine else _POINTS[context.row.severity]) - 10
+        points = -sum(each.points for each in _weigh_harm(context) if each.key in _HARM_KEYS) - 10
         yield Reason("duplicate", points, cite(*originals), reasons.DUPLICATE(items=cite(*originals)))
     if years := (context.activity.age_days or 0) // 365:
         yield Reason("known", -min(4 * years, 12), str(years), reasons.KNOWN(count=years))

@@ -4,6 +4,7 @@ from lore_pipelines.text.reasons import define, define_plural
 
 # Why an item ranks as it does
 SEVERITY = define("triage.severity", "{severity} severity")
+UNRATED = define("triage.unrated", "severity unknown")
 UNREAD = define("triage.unread", "not read yet")
 INHERITED_SEVERITY = define("triage.inherited_severity", "fixes an issue of {severity} severity")
 UPKEEP = define("triage.upkeep", "upkeep")
@@ -62,6 +63,7 @@ ADDRESS_NEED = define(
 TIDY = define("triage.tidy", "Make the change when there is time, or close it.")
 READ = define("triage.read", "Read it, or run `lore enrich issues`.")
 CONFIRM = define("triage.confirm", "Confirm it today, and give it an owner.")
+RATE = define("triage.rate", "It speaks of serious harm: check that today, and set its severity.")
 FOLLOW_UP = define("triage.follow_up", "Ask {names} how it is going.")
 SUM_UP = define("triage.sum_up", "Sum up where it stands, and give it an owner or close it.")
 REPRODUCE = define("triage.reproduce", "Try to reproduce it from the description.")

@@ -20,7 +20,7 @@ _Iid = Annotated[int, "The item's number in its project."]
 _TYPE = "`bug`, `feature`, `question`, `support` or `meta`."
 _TYPE_BASIS = "What gave the type: the `model`, the `project`'s own model, a `tracker` label or a `person`."
 _CONFIDENCE = "The probability that the type is right."
-_SEVERITY = "`critical`, `high`, `medium` or `low`."
+_SEVERITY = "`critical`, `high`, `medium` or `low`. Null if it is unknown."
 _TONE = "`neutral`, `frustrated`, `enthusiastic` or `confused`."
 _ACTIONABILITY = "`actionable`, `blocked` or `needs_info`."
 _NEED = "What the author is trying to achieve. `local` gives a quotation."
@@ -64,7 +64,7 @@ class Intent:
     confidence: Annotated[float, _CONFIDENCE]
     need: Annotated[str, _NEED]
     attempted_solution: Annotated[str | None, _ATTEMPTED_SOLUTION]
-    severity: Annotated[enums.Severity, _SEVERITY]
+    severity: Annotated[enums.Severity | None, _SEVERITY]
     tone: Annotated[enums.Tone, _TONE]
     actionability: Annotated[enums.Actionability, _ACTIONABILITY]
     missing: Annotated[tuple[str, ...], _MISSING]
@@ -192,6 +192,12 @@ class TriageItem:
     next_step: Annotated[ReasonText, "What to do next. Empty once the item is closed."] = NO_REASON
     upkeep: Annotated[bool, _UPKEEP] = False
     upkeep_evidence: Annotated[str | None, "The label, words or path that show it to be upkeep."] = None
+
+    @property
+    def may_be_grave(self) -> bool:
+        """Whether it speaks of lost data or a vulnerability, and nobody has given it a severity."""
+        is_quoted = any(each.claim is enums.Claim.SEVERITY for each in self.evidence)
+        return is_quoted and self.severity is None and not self.upkeep
 
 
 @dataclass(frozen=True)

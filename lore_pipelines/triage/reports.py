@@ -106,13 +106,16 @@ class _Pages:
             for row in ranked[:_TOP]
         )
         yield top or "Nothing is open."
+        if grave := [row for row in ranked if row.may_be_grave]:
+            lines = (f"{self._link(row.id)} {escape(descriptions.quote_harm(row))}" for row in grave)
+            yield _make_section(descriptions.GRAVE_HEADING, lines)
         yield _make_section("Patterns", map(self._describe_pattern, patterns))
         yield _make_section("Opportunities", map(self._describe_opportunity, opportunities))
         yield "## By type and severity"
         counts = Counter((descriptions.name_kind(row) or "not read", row.severity) for row in ranked)
         kinds = sorted({kind for kind, _ in counts})
-        table = ([kind, *(counts[kind, each] for each in Severity)] for kind in kinds)
-        yield make_table(["Type", *Severity], table)
+        table = ([kind, *(counts[kind, each] for each in (*Severity, None))] for kind in kinds)
+        yield make_table(["Type", *Severity, "unknown"], table)
         rest = (
             f"{self._link(row.id)} {escape(row.title)} ({row.priority}). {escape(row.next_step)}"
             for row in ranked[_TOP:]

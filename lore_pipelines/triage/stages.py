@@ -135,7 +135,7 @@ ITEM_INTENT = ModelStage(
     fingerprint=_fingerprint_intents,
     list_items=list_submissions,
     build=_build_intents,
-    version=2,
+    version=3,
     increment=ModelIncrement(_list_intent_keys, list_submissions, _update_intents, is_exact=False),
 )
 TRIAGE = Stage(

@@ -5,10 +5,11 @@ It needs no model, so it gives the same answer with every backend, and already a
 
 import re
 
-from lore_pipelines.tracker.records import TrackerItem
+from lore_pipelines.tracker.records import EntityType, TrackerItem
 from lore_pipelines.triage.boilerplate import strip_boilerplate
 from lore_pipelines.triage.cues import Cues
-from lore_pipelines.triage.labels import LabelMeanings, LabelReader
+from lore_pipelines.triage.enums import ItemType
+from lore_pipelines.triage.labels import LabelReader
 from lore_pipelines.triage.model.passages import find_first, parse_sentences
 
 _MAX_TITLE_CHARS = 300
@@ -16,14 +17,17 @@ _MAX_BODY_CHARS = 600
 _OPENING_SENTENCES = 2
 _GRAVE = frozenset({"security", "critical"})
 _HARM = _GRAVE | {"high"}
+# An issue with such a tag is often a user's broken build, and so only a merge request is upkeep by it.
+_BUILD_TAGS = frozenset({"build", "cmake", "autotools", "configure", "release", "style", "bench", "examples"})
 # The tags that open a title: `[docs]`, `ci, gha:`, `chore(deps)!:` or `Editorial -`.
 _TAG = re.compile(
     r"\s*(?:[\[【(]([^\]】)]{1,30})[\]】)]:?|([\w ,/+&.-]{1,30}?)(?:\(([^)]{1,30})\))?!?(?::(?!:)|：| - ))"
 )
 _VERSION_BUMP = re.compile(
-    r"(?:bump|update|upgrade|updating|upgrading|pin|升级)\b.{1,80}\b(?:to|from) [v^~<>= ]{0,3}\d+\.\d",
+    r"(?:bump|update|upgrade|updating|upgrading|pin|升级)\b.{1,80}\b(?:to|from) [v^~<>= ]{0,3}\d+\.\d[\w.-]*",
     re.IGNORECASE,
 )
+_SUBSTITUTION = re.compile(r"s/[^/]+/")
 _SUPPORTING_PATH = re.compile(
     r"(?:^|/)(?:\.[\w.-]+|docs?|tests?|__tests__|ci)/|(?:^|/)(?:\.[\w.-]+|test_[^/]+|[^/]+[_.]test\.\w+)$"
     r"|(?:^|/)(?:README|CONTRIBUTING|CHANGELOG|AUTHORS|LICENSE)[^/]*$|[.-]lock(?:\.json|\.yaml)?$|go\.sum$"
@@ -40,32 +44,33 @@ def find_upkeep(item: TrackerItem, labels: LabelReader, cues: Cues) -> str | Non
     if meanings.security or found & _GRAVE:
         return None
     tags, rest = _split_tags(title)
-    if any(labels.read((tag,)).upkeep for tag in tags) or _VERSION_BUMP.match(rest):
+    tagged, is_change = labels.read(tags), item.entity_type is EntityType.MR
+    # If an issue's title goes on after the version, it usually reports what the upgrade broke.
+    if tagged.upkeep or (_VERSION_BUMP.match(rest) and (is_change or _VERSION_BUMP.fullmatch(rest))):
         return title
-    if found & _HARM:
+    if found & _HARM or (tagged.item_type and tagged.item_type.value is ItemType.FEATURE):
         return None
-    if "upkeep" in found:
+    if "upkeep" in found or _SUBSTITUTION.match(rest):
         return title
     if item.files and all(map(_SUPPORTING_PATH.search, item.files)):
         return item.files[0]
-    # The remaining signs are weaker than a label or a tag that calls the item a bug or a feature.
-    if _is_typed(meanings) or any(_is_typed(labels.read((tag,))) for tag in tags):
+    # The remaining signs are weaker than a label or a tag that gives the item a type.
+    if meanings.item_type or tagged.item_type:
         return None
-    if any("upkeep_verb" in cues.find_at_start(each) for each in (title, rest)):
+    leading = cues.find_at_start(title) | cues.find_at_start(rest)
+    if "upkeep_verb" in leading or (is_change and ("upkeep_change" in leading or _BUILD_TAGS & set(tags))):
         return title
     opening = parse_sentences(strip_boilerplate(item.body[:_MAX_BODY_CHARS], ()), cues)[:_OPENING_SENTENCES]
     stated = find_first(opening, "upkeep_remark")
     return stated.quote if stated and not find_first(opening, *_HARM) else None
 
 
-def _split_tags(title: str) -> tuple[list[str], str]:
-    """Returns the tags that open a title, and the rest of it."""
+def _split_tags(title: str) -> tuple[tuple[str, ...], str]:
+    """Returns the tags that open a title, in lower case, and the rest of it."""
     tags = []
     while tag := _TAG.match(title):
-        tags += [part.strip() for group in tag.groups() if group for part in re.split("[,/+&]", group)]
+        tags += [
+            part.strip().lower() for group in tag.groups() if group for part in re.split("[,/+&]", group)
+        ]
         title = title[tag.end() :]
-    return tags, title.strip()
-
-
-def _is_typed(meanings: LabelMeanings) -> bool:
-    return meanings.item_type is not None
+    return tuple(tags), title.strip()

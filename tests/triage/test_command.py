@@ -17,6 +17,7 @@ ITEMS = [
 
 
 def test_the_list_is_ranked_and_each_priority_is_the_sum_of_its_reasons(triage, lore):
+    triage.configure(cues={"critical": ["records are gone"]})
     rows = triage.run(ITEMS)
     items = lore("triage")["items"]
     assert (items[0]["iid"], items[-1]["iid"], len(items)) == (2, 4, 5)
@@ -26,6 +27,22 @@ def test_the_list_is_ranked_and_each_priority_is_the_sum_of_its_reasons(triage, 
     assert "critical severity" in lore.call("triage", "--limit", 1).out
     assert LOSS in lore.call("triage", "show", "pump#2").out
     assert "#4 Pump crashes" in lore.call("triage", "duplicates").out
+
+
+def test_a_guessed_severity_is_unknown_and_moves_no_rank_but_words_of_harm_are_shown(triage, lore, tmp_path):
+    plain = issue(
+        7, "Error on printing", "When I press print on 2.1 it fails, and the page stays in the queue."
+    )
+    rows = triage.run([*ITEMS, plain, crash(8, "Gauge crashes", labels=["P1"])])
+    assert [rows[n].severity for n in (1, 2, 3, 7, 8)] == ["low", None, None, None, "high"]
+    assert rows[2].priority == rows[7].priority
+    assert lore("triage", "--out", tmp_path / "out")["unrated_harm"] == {"acme/pump#2": LOSS}
+    assert LOSS in (tmp_path / "out/SUMMARY.md").read_text(encoding="utf-8")
+    assert "Severity: unknown" in lore.call("triage", "show", 2).out
+
+    lore("triage", "set", 2, "--severity", "critical")
+    overview = lore("triage")
+    assert (overview["items"][0]["iid"], overview["unrated_harm"]) == (2, {})
 
 
 def test_an_approval_counts_only_for_the_commit_that_it_names(triage):
@@ -102,11 +119,9 @@ def test_a_request_that_cannot_be_met_names_the_cause(triage, lore):
 def test_enrich_issues_reads_the_items_and_brings_triage_up_to_date(triage, lore):
     triage.sync(ITEMS)
     assert lore("enrich", "issues")["enriched"] == 6
-    assert lore.sql(
-        "SELECT item_type, severity, tests FROM triage_items WHERE iid IN (2, 6) ORDER BY iid"
-    ) == [
-        {"item_type": "bug", "severity": "critical", "tests": None},
-        {"item_type": "bug", "severity": "high", "tests": "none"},
+    assert lore.sql("SELECT item_type, tone, tests FROM triage_items WHERE iid IN (2, 6) ORDER BY iid") == [
+        {"item_type": "bug", "tone": "neutral", "tests": None},
+        {"item_type": "bug", "tone": "neutral", "tests": "none"},
     ]
 
 

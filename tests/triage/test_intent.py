@@ -155,7 +155,7 @@ def test_every_shipped_cue_list_can_be_extended():
 
 def test_configured_cues_and_labels_apply_to_items_already_read(triage):
     items = [issue(1, "Error: the line is starved", labels=["bug"]), issue(2, "Valve", labels=["Mangel"])]
-    assert triage.run(items)[1].severity == "medium"
+    assert triage.run(items)[1].severity is None
     triage.configure(cues={"critical": ["line is (starved|down)"]}, labels={"mangel": "meta"})
     rows = triage.run(items)
     assert (rows[1].severity, rows[2].item_type) == ("critical", "meta")

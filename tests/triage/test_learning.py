@@ -57,7 +57,7 @@ def test_a_projects_labels_outrank_predictions_and_train_its_types(triage):
         "tracker",
         "label: bug",
     )
-    assert (rows[50].item_type, rows[50].type_basis, rows[50].severity) == ("bug", "project", "medium")
+    assert (rows[50].item_type, rows[50].type_basis, rows[50].next_action) == ("bug", "project", "ask")
     assert rows[51].item_type == "question"
 
 
@@ -74,8 +74,8 @@ def test_boilerplate_that_several_authors_left_in_is_no_evidence_and_makes_no_du
     rows = triage.run(
         [issue(n, f"Odd {part}", form.format(part), ["bug"]) for n, part in enumerate(PARTS, 1)]
     )
-    assert {(row.severity, row.tone, row.actionability, row.duplicate_of) for row in rows.values()} == {
-        ("medium", "neutral", "needs_info", None)
+    assert {(row.may_be_grave, row.tone, row.actionability, row.duplicate_of) for row in rows.values()} == {
+        (False, "neutral", "needs_info", None)
     }
 
 
@@ -94,9 +94,9 @@ def test_a_repositorys_templates_give_the_type_and_what_was_left_out(triage, add
     add("git", tmp_path / "pump", project="acme/pump")
     build("decision_sources")
     row = triage.run(items)[1]
-    assert (row.item_type, row.severity, row.tone, row.actionability) == (
+    assert (row.item_type, row.may_be_grave, row.tone, row.actionability) == (
         "bug",
-        "medium",
+        False,
         "neutral",
         "needs_info",
     )

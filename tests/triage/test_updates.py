@@ -78,7 +78,7 @@ def test_a_new_issue_gets_its_duplicate_findings_rank_and_next_step_at_once(tria
     assert {item.iid for item in triaged} == {40, 41, 42}
     assert (rows[41].duplicate_of, rows[41].next_action) == ("acme/pump#40", "close_duplicate")
     assert (rows[41].item_type, rows[40].rank) == ("bug", 1)
-    assert (rows[42].duplicate_of, rows[42].severity) == (None, rows[1].severity), "boilerplate is left out"
+    assert (rows[42].duplicate_of, rows[42].may_be_grave) == (None, False), "boilerplate is left out"
     assert sorted(row.rank for row in rows.values()) == list(range(1, len(rows) + 1))
     assert triage.patterns == {"same_bug_many_reports": ["#40", "#41"]}
     nearest = {

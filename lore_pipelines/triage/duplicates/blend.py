@@ -42,11 +42,6 @@ class Blend:
         blended = (1 - _MEANING_SHARE) * similarities + _MEANING_SHARE * meanings
         return np.where((own == self._models) & (own != _NO_MODEL), blended, similarities)
 
-    def measure_meaning(self, one: int, other: int) -> float | None:
-        """Returns the cosine of two items' vectors, or None unless one encoder has read both."""
-        is_comparable = self._models[one] == self._models[other] != _NO_MODEL
-        return float(self._vectors[one] @ self._vectors[other]) if is_comparable else None
-
     def weigh_time(self, ones: NDArray[np.intp], others: NDArray[np.intp]) -> NDArray[Any]:
         """Returns 1 for items that were open at the same time, and less the longer one followed the other."""
         gaps = np.maximum(

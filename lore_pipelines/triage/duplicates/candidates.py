@@ -16,10 +16,11 @@ from lore_pipelines.triage.tokenizer import list_terms
 
 THRESHOLD = 0.6
 """The minimum similarity of duplicates with the same title. `benchmarks/triage.py` measures its precision."""
-_THRESHOLD_WITH_SIGNATURE = 0.4
+_THRESHOLD_WITH_SIGNATURE = 0.5
+# Two people who meet the same error describe it in different words.
+_THRESHOLD_OF_TWO_WITNESSES = 0.4
 _NEAR_COPY = 0.9
 _MAX_BODY_CHARS = 8000
-_MIN_MEANING = 0.7
 _TERMS_OF_A_SPECIFIC_TITLE = 3
 _MAX_GAP = timedelta(days=30)
 _SAME_SESSION = timedelta(hours=1)
@@ -61,7 +62,6 @@ def compare_items(
     def make_candidate(position: int, near: Neighbour, rank: int) -> Candidate:
         item, other, errors = compared[position], compared[near.position], reports[near.position].signatures
         signature = next((each for each in reports[position].signatures if each in errors), None)
-        meaning = blend.measure_meaning(position, near.position)
         return Candidate(
             project=item.project,
             entity_type=item.entity_type,
@@ -70,7 +70,7 @@ def compare_items(
             rank=rank,
             score=near.score,
             similarity=near.similarity,
-            is_alike=_is_alike(item, other, near.similarity, meaning, signature),
+            is_alike=_is_alike(item, other, near.similarity, signature),
             signature=signature,
         )
 
@@ -90,19 +90,18 @@ def _make_report(item: TrackerItem, boilerplate: Collection[str]) -> Report:
     return Report(item.title, body, find_signatures(f"{item.title}\n{body}"))
 
 
-def _is_alike(
-    item: TrackerItem, other: TrackerItem, similarity: float, meaning: float | None, signature: str | None
-) -> bool:
+def _is_alike(item: TrackerItem, other: TrackerItem, similarity: float, signature: str | None) -> bool:
     """Asks for the same title or the same error, as very similar issues are mostly related tasks."""
-    if similarity < _THRESHOLD_WITH_SIGNATURE or _is_series(item, other):
+    if similarity < _THRESHOLD_OF_TWO_WITNESSES or _is_series(item, other):
         return False
     if _is_long_after(item, other) or _is_long_after(other, item):
         return False
+    by_two_people = item.author and other.author and item.author != other.author
+    if signature and (by_two_people or similarity >= _THRESHOLD_WITH_SIGNATURE):
+        return True
     terms = set(list_terms(item.title))
     least = THRESHOLD if len(terms) >= _TERMS_OF_A_SPECIFIC_TITLE else _NEAR_COPY
-    if similarity >= least and terms == set(list_terms(other.title)):
-        return True
-    return bool(signature) and (meaning is None or meaning >= _MIN_MEANING)
+    return similarity >= least and terms == set(list_terms(other.title))
 
 
 def _is_series(item: TrackerItem, other: TrackerItem) -> bool:

@@ -64,7 +64,7 @@ def encode_issues(
     passages = defaultdict[Encoder, list[tuple[str, str]]](list)
     for issue in issues:
         passage = _to_passage(issue)
-        is_english = encoders[-1].can_read(passage) and reads_as_english(passage)
+        is_english = passage.isascii() or (encoders[-1].can_read(passage) and reads_as_english(passage))
         passages[encoders[-1] if is_english else encoders[0]].append((issue.id, passage))
     for encoder, own in passages.items():
         for start in track(range(0, len(own), _TEXTS_AT_ONCE), "issue vectors"):

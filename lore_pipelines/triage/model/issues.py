@@ -50,13 +50,13 @@ def find_attempted_solution(passages: Passages, item_type: ItemType) -> Sentence
 
 def assess_severity(passages: Passages, item_type: ItemType) -> tuple[Severity, Sentence | None]:
     title, sentences = passages.title, passages.opening
+    if "low" in title.cues and title.cues.isdisjoint({"security", "critical", "high"}):
+        return Severity.LOW, title
     if item_type is not ItemType.BUG:
         # Other types are severe only in cases such as a security upgrade, or a call for help after data loss.
         asks_for_help = item_type in (ItemType.QUESTION, ItemType.SUPPORT)
         harm = find_first([title], "security") or find_first(sentences if asks_for_help else (), "critical")
         return (Severity.HIGH, harm) if harm else (Severity.LOW, None)
-    if "low" in title.cues and title.cues.isdisjoint({"security", "critical", "high"}):
-        return Severity.LOW, title
     if worst := find_first(sentences, "security", "critical"):
         return Severity.CRITICAL, worst
     stated = (each for each in (*sentences, *passages.author_replies) if not each.is_question)
