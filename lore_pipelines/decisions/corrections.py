@@ -1,6 +1,7 @@
 """Stores a person's confirmations, edits, dismissals and additions, which every later run applies."""
 
-from collections.abc import Collection
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 from enum import StrEnum
@@ -70,17 +71,21 @@ def read_corrections(home: Home, repository: str) -> list[Correction]:
     """Returns the corrections of a repository and of its other clones, oldest first."""
     with home.ledger.read() as connection:
         found = _read_where(connection, match_clones(table.c.repository, repository))
-    traces = read_traces(home, repository, only_rewritten=True).values() if found else ()
+    traces = defaultdict(list)
+    for trace in read_traces(home, repository, only_rewritten=True).values() if found else ():
+        for id in trace.sketch.ids:
+            traces[id].append(trace)
     return [
         replace(each, seen=_follow_rewrites(each, traces), is_borrowed=each.repository != repository)
         for each in found
     ]
 
 
-def _follow_rewrites(correction: Correction, traces: Collection[Trace]) -> Decision:
+def _follow_rewrites(correction: Correction, by_id: Mapping[str, Sequence[Trace]]) -> Decision:
     """Returns the decision as it was seen, with the commits that replace its own and the IDs it had since."""
     seen, ids = correction.seen, set(correction.ids)
-    later = {trace.id for trace in traces if not ids.isdisjoint(trace.sketch.ids)}
+    traces = [trace for id in ids for trace in by_id.get(id, ())]
+    later = {trace.id for trace in traces}
     moved = {t.sketch.sha: t.successor for t in traces if t.successor and t.sketch.sha in seen.commits}
     sources = {f"commit:{old}": f"commit:{new}" for old, new in moved.items()}
     return replace(
