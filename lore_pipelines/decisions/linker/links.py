@@ -101,7 +101,7 @@ def _restore(seen: Decision, aliases: tuple[str, ...]) -> Decision:
     """Rebuilds a corrected decision whose sources are gone, from the copy in its correction."""
     files = (*seen.affects.files, *seen.affects.removed_files)
     status = Status.ACTIVE if seen.superseded_by else seen.status
-    return replace(seen, affects=Affects(files), status=status, aliases=aliases)
+    return replace(seen, affects=Affects(files), status=status, aliases=aliases, anchors=())
 
 
 def _apply(correction: Correction, decision: Decision) -> Decision:

@@ -16,7 +16,12 @@ _CORROBORATION = {
     SourceKind.COMMENT: Factor(reasons.ALSO_IN_COMMENT(), 1),
 }
 # The graph has only three statuses, so a deprecated or rejected document gets the nearest one.
-_STATUSES = {"superseded": Status.SUPERSEDED, "deprecated": Status.SUPERSEDED, "rejected": Status.REVERTED}
+_STATUSES = {
+    "superseded": Status.SUPERSEDED,
+    "deprecated": Status.SUPERSEDED,
+    "rejected": Status.REVERTED,
+    "reverted": Status.REVERTED,
+}
 
 
 def group_findings(findings: Sequence[Finding]) -> list[list[Finding]]:

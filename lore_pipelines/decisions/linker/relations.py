@@ -64,8 +64,11 @@ def apply_edges(decisions: Mapping[str, Decision], edges: Sequence[Edge]) -> lis
 
     def is_reverted(id: str, seen: frozenset[str] = frozenset()) -> bool:
         """Tells whether a decision has a revert that was not itself reverted."""
-        reverts = (edge.from_ for edge in incoming[id] if edge.relation is Relation.REVERTS)
-        return any(not is_reverted(revert, seen | {id}) for revert in reverts if revert not in seen)
+        reverts = [edge.from_ for edge in incoming[id] if edge.relation is Relation.REVERTS]
+        reverts = [each for each in reverts if decisions[each].stated_status not in ("proposed", "rejected")]
+        return decisions[id].stated_status == "reverted" or any(
+            not is_reverted(revert, seen | {id}) for revert in reverts if revert not in seen
+        )
 
     def takes_effect(edge: Edge) -> bool:
         successor = decisions[edge.from_]
@@ -78,7 +81,9 @@ def apply_edges(decisions: Mapping[str, Decision], edges: Sequence[Edge]) -> lis
         successors = list(filter(takes_effect, incoming[id]))
         whole = [edge.from_ for edge in successors if not edge.partial]
         # An ADR that is still in the repository stays active when a commit that carried it out is reverted.
-        reverted = decision.kind is not SourceKind.DOC and is_reverted(id)
+        reverters = (decisions[edge.from_] for edge in incoming[id] if edge.relation is Relation.REVERTS)
+        is_written = decision.stated_status == "reverted" or any(each.documents for each in reverters)
+        reverted = (decision.kind is not SourceKind.DOC or is_written) and is_reverted(id)
         downstream = sorted(edge.from_ for edge in incoming[id] if edge.relation in _DOWNSTREAM)
         affects = replace(
             decision.affects, decisions=tuple(downstream), depends_on=tuple(sorted(upstream[id]))

@@ -1,23 +1,20 @@
 """Turns ADRs into findings, with the claims that they make about each other."""
 
-import posixpath
 import re
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import suppress
 from dataclasses import replace
-from datetime import UTC, date, datetime
 from functools import partial
-
-from dateutil import parser
 
 from lore_pipelines.decisions import reasons
 from lore_pipelines.decisions.findings import Claim, Factor, Finding
 from lore_pipelines.decisions.graph import Alternative, DecisionType, Relation
+from lore_pipelines.decisions.parsers.adr_dates import StatedDate, parse_dates
 from lore_pipelines.decisions.parsers.adr_index import AdrIndex
+from lore_pipelines.decisions.parsers.adr_status import parse_status
 from lore_pipelines.decisions.parsers.blocks import LINK, Block, flatten_blocks, join_cells
 from lore_pipelines.decisions.parsers.claims import parse_claims
-from lore_pipelines.decisions.parsers.documents import DATE, Adr, get_stem, is_status_menu
-from lore_pipelines.decisions.parsers.keywords import classify_start, compile_group
+from lore_pipelines.decisions.parsers.documents import Adr
+from lore_pipelines.decisions.parsers.keywords import compile_group
 from lore_pipelines.decisions.parsers.markdown import to_plain
 from lore_pipelines.decisions.parsers.markup import parse_sections
 from lore_pipelines.decisions.parsers.options import extract_alternatives, extract_trade_offs
@@ -26,14 +23,14 @@ from lore_pipelines.text.sentences import shorten
 
 _EXCERPT_LENGTH = 600
 _NOT_PROSE = re.compile(r"[\w -]{1,25}:(?: |$)|\||[^.]*<\S+@")
-_NO_SUCCESSOR = re.compile(r"(?i)super[sc]eded[ _-]by\W*(?:n/?a|none)?\W*")
 
 
 def make_adr_findings(adr_index: AdrIndex, indexes: Mapping[str, str]) -> Iterator[Finding]:
     """Yields a finding for each ADR. `indexes` has the text of each document that lists ADRs, by path."""
     listed = [claim for path, text in indexes.items() for claim in _parse_index(path, text, adr_index)]
+    dates = parse_dates(adr_index)
     for record in adr_index.records:
-        adr = _make_finding(record, adr_index)
+        adr = _make_finding(record, adr_index, dates.get(record.name))
         yield replace(adr, claims=(*adr.claims, *(claim for claim in listed if claim.earlier == adr.key)))
 
 
@@ -63,7 +60,7 @@ def _list_rows(block: Block) -> Iterator[str]:
         yield join_cells(prefix + cell for prefix, cell in zip(prefixes, row, strict=False))
 
 
-def _make_finding(record: Adr, adr_index: AdrIndex) -> Finding:
+def _make_finding(record: Adr, adr_index: AdrIndex, stated: StatedDate | None) -> Finding:
     outline, file = record.outline, adr_index.paths.lineage[record.path]
     prose = [block for block in outline.read(None) if not _NOT_PROSE.match(block)]
     choice = _excerpt(outline.read("decision") or outline.read("proposal") or prose) or record.title
@@ -93,11 +90,11 @@ def _make_finding(record: Adr, adr_index: AdrIndex) -> Finding:
         choice=choice,
         context=context,
         factors=tuple(factors),
-        date=_parse_date(record) or file.first_commit.authored_at.date(),
+        date=stated.day if stated else file.first_commit.authored_at.date(),
         author=shorten(", ".join(outline.read("author")), 120) or file.first_commit.author,
         alternatives=alternatives,
         trade_offs=trade_offs,
-        stated_status=_parse_status(record),
+        stated_status=parse_status(record),
         files=tuple(path for path in named if not adr_index.is_adr_path(path)),
         commits=() if record.anchor else (file.first_commit.sha,),
         names=tuple(f"doc:{path}{suffix}" for path in file.paths[1:]),
@@ -116,37 +113,6 @@ def _excerpt(blocks: Sequence[str]) -> str:
         if not block.startswith("|"):
             text += f" {block}" if not text or text.endswith((*".:,!?。：；", "because")) else f"; {block}"
     return shorten(text, _EXCERPT_LENGTH)
-
-
-def _parse_status(record: Adr) -> str | None:
-    """Returns the last stated status, since some teams list every status that an ADR has had."""
-    statuses = compile_group("statuses")
-    blocks = [block for part in record.outline.select("status") for block in part.blocks]
-    lines = [line for block in blocks for line in (*block.text.split("\n"), *map(join_cells, block.rows))]
-    found = []
-    for number, line in enumerate(filter(None, (to_plain(re.sub("~~.*?~~", "", line)) for line in lines))):
-        line = re.sub(r"^[\W\d_]+", "", DATE.sub("", line))
-        words = [(m.start(), name) for name, pattern in statuses.items() if (m := pattern.search(line))]
-        earliest = min(words)[1] if words and (not number or len(line) < 6) else None
-        status = classify_start("statuses", line) or earliest
-        if status == "superseded" and compile_group("cues")["partial"].search(line):
-            status = "partly superseded"
-        if status and not is_status_menu(line) and not _NO_SUCCESSOR.fullmatch(line):
-            found.append(status)
-    in_folder = classify_start("statuses", posixpath.basename(posixpath.dirname(record.path)))
-    # A notice on top often says "superseded" while the old status stays below it.
-    return "superseded" if "superseded" in found else found[-1] if found else in_folder
-
-
-def _parse_date(record: Adr) -> date | None:
-    stated = record.outline.read("date")[:1]
-    for text in [*stated, *record.outline.read("status")[:1], get_stem(record.path)]:
-        with suppress(ValueError, OverflowError):
-            if found := DATE.search(text):
-                return date(*map(int, found.groups()))
-            if text in stated and re.search(r"\d{4}", text):
-                return parser.parse(text, default=datetime(2000, 1, 1, tzinfo=UTC), ignoretz=True).date()
-    return None
 
 
 def _list_claims(record: Adr, adr_index: AdrIndex) -> Iterator[Claim]:

@@ -55,6 +55,8 @@ _RELATIONS = {
     "superseded_by": (Relation.SUPERSEDES, True),
     "amended_by": (Relation.AMENDS, True),
     "supersedes": (Relation.SUPERSEDES, False),
+    "reverted_by": (Relation.REVERTS, True),
+    "reverts": (Relation.REVERTS, False),
     "amends": (Relation.AMENDS, False),
     "depends_on": (Relation.DEPENDS_ON, False),
 }
@@ -89,6 +91,7 @@ def parse_claims(own: str, block: str, find: Finder) -> Iterator[Claim]:
     for number, reference in reversed(list(enumerate(references))):
         marked = f"{marked[: reference.start]}\ue000{number}\ue001{marked[reference.end :]}"
     marked = _MISSING_BY.sub(r"\1 by ", re.sub("~~.*?~~", "", LINK.sub(r"\1", marked)))
+    marked = re.sub(r"(?i)[-_]in[-_]part\b", " in part", marked)
     marked = _HEREBY.sub(r"\1 by this", marked)
     for sentence in split_sentences(marked):
         words = _MARK.sub(lambda m: block[references[int(m[1])].start : references[int(m[1])].end], sentence)
@@ -117,7 +120,7 @@ def _parse_sentence(
         relation, is_passive = _RELATIONS[name]
         is_by_self = bool(_SELF.match(after))
         named = _find_subject(before, is_by_self=is_by_self) if not index else None
-        may_be_everyday = relation is Relation.SUPERSEDES and named is None
+        may_be_everyday = relation in (Relation.SUPERSEDES, Relation.REVERTS) and named is None
         if may_be_everyday and _is_about_things(before, verb[0], name, after):
             continue
         subject = own if named is None else references[named].target
@@ -129,14 +132,22 @@ def _parse_sentence(
             is_partial = is_partial or not _is_whole_record(before)
         for other in objects:
             later, earlier = (other, subject) if is_passive else (subject, other)
-            yield Claim(later, relation, earlier, evidence, is_partial and relation is Relation.SUPERSEDES)
+            if relation is not Relation.REVERTS:
+                yield Claim(
+                    later, relation, earlier, evidence, is_partial and relation is Relation.SUPERSEDES
+                )
+            # What a commit reverts is read by `revert_claims`.
+            elif later.startswith("doc:") and earlier.startswith("doc:"):
+                yield Claim(
+                    later, Relation.SUPERSEDES if is_partial else relation, earlier, evidence, is_partial
+                )
 
 
 def _is_about_things(before: str, verb: str, name: str, after: str) -> bool:
     """Tells whether the verb relates things, not decisions, as in "Kafka replaces the queue from ADR 5"."""
     if re.match(r"(?i)super", verb):
         return False
-    if name == "supersedes" and not _TOWARDS_RECORD.search(after.partition("\ue000")[0]):
+    if name in ("supersedes", "reverts") and not _TOWARDS_RECORD.search(after.partition("\ue000")[0]):
         return True
     is_own = re.search(r"(?i)^[\W\d_]*$|\b(?:this|it|we|status|accepted|deprecated|decision)\b", before)
     return not is_own and bool(_BY_WAY_OF.match(after))

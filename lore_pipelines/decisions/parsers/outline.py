@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 
-from lore_pipelines.decisions.parsers.blocks import Block, Section, flatten_blocks
+from lore_pipelines.decisions.parsers.blocks import Block, Section, flatten_blocks, join_cells
 from lore_pipelines.decisions.parsers.keywords import classify_start, compile_group
 from lore_pipelines.decisions.parsers.markdown import to_plain
 
@@ -12,6 +12,7 @@ _FIELD = re.compile(r"\s*[*_]{0,2}([^\W\d][\w /&-]{0,30}?)[*_]{0,2}\s*[:：][*_]
 _BOLD_LINE = re.compile(
     r"\s*(?:\*\*|__)([^*_]{2,40}?)(?:\.(?:\*\*|__)|(?:\*\*|__)(?:\.|\s*$|\s+[—–-]))\s*(.*)"
 )
+_BOX = re.compile(r"(\\?\[ ?\\?\]|\( \)|[☐⬜□])|\\?\[[xX✓✔√*]\\?\](?!\()|\([xX]\)|[☑☒■]")
 _ONE_LINE_ROLES = ("status", "date", "author", "people", "tags", "title")
 
 
@@ -78,9 +79,29 @@ def make_outline(sections: Sequence[Section]) -> Outline:
         may_have_fields = part.role in (None, *_ONE_LINE_ROLES)
         blocks = map(_unfold_table, section.blocks) if may_have_fields else section.blocks
         parts += _split_fields(part, [*map(Block, value), *blocks])
+    for part in parts:
+        if part.role == "status":
+            part.blocks = list(map(_keep_ticked, part.blocks))
     stated = [text for part in parts if part.role == "title" for text in part.texts]
     title = first.heading if first and is_title else next(iter(stated), "")
     return Outline(to_plain(title), parts)
+
+
+def _keep_ticked(block: Block) -> Block:
+    """Returns a block of a status without the choices whose box is empty, and without the boxes."""
+
+    def keep(line: str) -> list[str]:
+        lead, *rest = _BOX.split(line)
+        choices = list(zip(rest[::2], rest[1::2], strict=True))
+        # A box may also follow its word, as in a table.
+        if choices and not re.search(r"\w", "".join(text for _, text in choices)):
+            return [] if choices[0][0] else [lead.strip(" |:：")]
+        return [text.strip(" |") for text in (lead, *(text for is_empty, text in choices if not is_empty))]
+
+    if not _BOX.search(block.text + "".join(map(join_cells, block.rows))):
+        return block
+    lines = [*block.text.split("\n"), *map(join_cells, block.rows)]
+    return replace(block, text="\n".join(filter(None, (t for line in lines for t in keep(line)))), rows=())
 
 
 def _is_title(first: Section, others: Sequence[Section], top: Section) -> bool:
@@ -108,7 +129,13 @@ def _split_fields(part: OutlinePart, blocks: Sequence[Block]) -> Iterator[Outlin
                 yield current
                 continue
             is_field = current.role in _ONE_LINE_ROLES and current is not part
-            if is_field and (found or not number) and any(each.text for each in current.blocks):
+            is_choice = current.role == "status" and _BOX.search(line)
+            if (
+                is_field
+                and not is_choice
+                and (found or not number)
+                and any(each.text for each in current.blocks)
+            ):
                 current = OutlinePart(part.role, "", part.is_inherited, part.within)
                 yield current
             # Fields often follow each other with no blank line between them.
@@ -122,6 +149,9 @@ def _find_field_role(label: str, part: OutlinePart) -> str | None:
     if part.is_about_options:
         return None
     role = find_role(label)
+    # Under "Status", "Rejected: too slow" is the status and not a list of rejected options.
+    if part.role == "status" and role == "options" and classify_start("statuses", label):
+        return None
     is_exact = role and (compile_group("headings")[role].fullmatch(label.strip()) or part.role is None)
     if not is_exact or label.lower().startswith("chosen") or len(label.split()) > 4:
         return None
