@@ -18,6 +18,7 @@ from lore_pipelines.decisions.git.repository import TreeEntry
 from lore_pipelines.decisions.graph import Summary
 from lore_pipelines.decisions.inputs import find_tracker, open_source, read_history, read_requests
 from lore_pipelines.decisions.parsers import code
+from lore_pipelines.decisions.parsers.adr_dates import parse_dates
 from lore_pipelines.decisions.parsers.adr_index import AdrIndex
 from lore_pipelines.decisions.parsers.adrs import make_adr_findings
 from lore_pipelines.decisions.parsers.changelogs import read_releases
@@ -27,7 +28,7 @@ from lore_pipelines.decisions.parsers.files import File, read_files
 from lore_pipelines.decisions.parsers.history import find_couplings, find_successions
 from lore_pipelines.decisions.parsers.paths import PathResolver
 from lore_pipelines.decisions.parsers.pulls import find_pulls
-from lore_pipelines.decisions.parsers.reverts import list_undone
+from lore_pipelines.decisions.parsers.reverts import RevertFinder
 from lore_pipelines.decisions.records import (
     COMMITS,
     FINDINGS,
@@ -82,7 +83,7 @@ class Reading:
             records.PATHS: paths,
             records.PULLS: pulls,
             records.SITES: [Site(self.site)] if self.site else [],
-            records.REVERTS: list_undone(self.log, pulls),
+            records.REVERTS: RevertFinder(self.log, pulls, self.site).list_undone(),
             records.RELEASES: self.releases,
         }
         return Output(rows, self.counts, self.failures)
@@ -98,15 +99,17 @@ def read_head(
     lineage = log.trace_files(dict.fromkeys(entry.path for entry in tree))
     day = compute.max(log.rows["authored_at"]).as_py().date()
     summary = Summary(source.name, head, day, len(log.shas), repository.is_shallow, tracker, 0, 0)
+    adr_index = AdrIndex(list_adrs(files), PathResolver(lineage))
+    doubts = [Failure(name, each.doubt) for name, each in parse_dates(adr_index).items() if each.doubt]
     return Reading(
         Snapshot(READER_VERSION, source.location, summary),
         log,
         files,
         read_releases(repository, locate_cache(home, source.name), head, tree),
         find_site(repository.remotes),
-        AdrIndex(list_adrs(files), PathResolver(lineage)),
+        adr_index,
         {"commits_read": commits_read, "files_read": files_read},
-        list(_list_failures(source, tracker, tree)),
+        [*_list_failures(source, tracker, tree), *doubts],
     )
 
 
@@ -132,7 +135,7 @@ def collect_sources(home: Home, name: str) -> Output:
     findings = [
         *list_tree_findings(changes, reading.files),
         *code.find_commit_convention(commits),
-        *find_successions(changes, commits),
+        *find_successions(changes, commits, RevertFinder(log, items, reading.site)),
         *find_couplings(commits, reading.lineage),
         *sorted(declared, key=attrgetter("date", "source")),
     ]

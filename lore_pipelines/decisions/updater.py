@@ -23,6 +23,7 @@ from lore_pipelines.decisions.parsers.documents import Adr
 from lore_pipelines.decisions.parsers.files import File
 from lore_pipelines.decisions.parsers.history import find_successions
 from lore_pipelines.decisions.parsers.pull_changes import find_changed_pulls
+from lore_pipelines.decisions.parsers.reverts import RevertFinder, find_reverting
 from lore_pipelines.decisions.records import COMMITS, FINDINGS, PASSAGES, PULLS
 from lore_pipelines.home import Home
 from lore_pipelines.sources import Family, get_source
@@ -65,10 +66,15 @@ def update_sources(home: Home, name: str, changes: Changes) -> Output:
     items = _extend(PULLS, drop_rows(stored_pulls, "ref", replaced), moves, map(reader.to_item, pulls))
     items = items.take(compute.sort_indices(compute.utf8_slice_codeunits(items["ref"], 3).cast(pa.int64())))
     merged = ChangeHistory(log, reading.adr_index, items)
+    # The tracker may show only now which commits a pull request had, although its revert was read earlier.
+    refs, added = set(stored_pulls["ref"].to_pylist()), set(shas)
+    older = (pull.number for pull in pulls if pull.ref not in refs and pull.merge.sha not in added)
+    late = [commit for commit in find_reverting(log, older) if commit.sha not in added]
+    finder = RevertFinder(log, items, reading.site)
     inferred, stated = _split_findings(lake.read_arrow(FINDINGS, name))
     findings = [
         FINDINGS.to_arrow(list(list_tree_findings(merged, reading.files))),
-        _extend(FINDINGS, inferred, moves, find_successions(merged, new)),
+        _extend(FINDINGS, inferred, moves, find_successions(merged, [*late, *new], finder)),
         _extend(FINDINGS, drop_rows(stated, "source", replaced), moves, declared).sort_by(records.BY_DATE),
     ]
     kept = drop_rows(lake.read_arrow(PASSAGES, name), "source", replaced)

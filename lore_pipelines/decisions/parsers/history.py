@@ -15,7 +15,7 @@ from lore_pipelines.decisions.parsers.changes import ChangeHistory
 from lore_pipelines.decisions.parsers.keywords import compile_group
 from lore_pipelines.decisions.parsers.messages import PULL_SUFFIX
 from lore_pipelines.decisions.parsers.paths import FOCUSED_CHANGE_FILES, matches_kind
-from lore_pipelines.decisions.parsers.reverts import REVERTED_SUBJECT, match_reverted_subject, pair_reverts
+from lore_pipelines.decisions.parsers.reverts import REVERTED_SUBJECT, RevertFinder, match_reverted_subject
 from lore_pipelines.text.sentences import shorten
 
 UPKEEP = "upkeep"
@@ -51,7 +51,9 @@ def _match_replacement(commit: Commit) -> re.Match[str] | None:
     return next(filter(None, (pattern.search(commit.subject) for pattern in _REPLACEMENTS)), None)
 
 
-def find_successions(changes: ChangeHistory, commits: Sequence[Commit]) -> Iterator[Finding]:
+def find_successions(
+    changes: ChangeHistory, commits: Sequence[Commit], finder: RevertFinder
+) -> Iterator[Finding]:
     """Yields the reverts and replacements among the commits, each after the commit that it undoes."""
     own, known = {commit.sha for commit in commits}, commits
     if len(commits) < len(changes.log.shas):
@@ -59,15 +61,18 @@ def find_successions(changes: ChangeHistory, commits: Sequence[Commit]) -> Itera
         reverted = set(filter(None, map(match_reverted_subject, commits)))
         earlier = changes.log.search_subjects(replaced | reverted)
         known = changes.log.select(own.union(commit.sha for commit in earlier))
-    for pair in (*_find_reverts(changes, known), *_find_replacements(changes, known)):
-        if pair[1].commits[0] in own:
-            yield from pair
+    for found in (*_find_reverts(changes, known, finder), *_find_replacements(changes, known)):
+        if found[-1].commits[0] in own:
+            yield from found
 
 
-def _find_reverts(changes: ChangeHistory, commits: Sequence[Commit]) -> Iterator[tuple[Finding, Finding]]:
-    """Yields each reverted commit with its revert. The linker decides which one stands."""
+def _find_reverts(
+    changes: ChangeHistory, commits: Sequence[Commit], finder: RevertFinder
+) -> Iterator[tuple[Finding, ...]]:
+    """Yields each reverted commit with its revert, or a partial revert alone. The linker sets the status."""
     routine = compile_group("cues")["routine"]
-    for target, commit in pair_reverts(changes.log, commits):
+    for reversal in finder.pair(commits):
+        target, commit = reversal.target, reversal.revert
         revert = _infer(changes, commit, Factor(reasons.REVERTS(), 45), "revert")
         attempt = _infer(changes, target, Factor(reasons.REVERTED(), 40), "attempt")
         if len(target.parents) > 1 and (pull := changes.find_pull(target.sha)):
@@ -82,10 +87,17 @@ def _find_reverts(changes: ChangeHistory, commits: Sequence[Commit]) -> Iterator
         if routine.search(attempt.title):
             continue
         subject = PULL_SUFFIX.sub("", commit.subject)
-        claims = [Claim(revert.key, Relation.REVERTS, f"commit:{c}", subject) for c in attempt.commits]
+        relation = Relation.SUPERSEDES if reversal.is_partial else Relation.REVERTS
+        claims = [
+            Claim(revert.key, relation, f"commit:{c}", subject, reversal.is_partial) for c in attempt.commits
+        ]
+        revert = replace(revert, claims=(*revert.claims, *claims))
+        if reversal.is_partial:
+            yield (revert,)
+            continue
         is_reapplied = REVERTED_SUBJECT.match(attempt.title)
         tried = () if is_reapplied else (Alternative(attempt.title, revert.context or None),)
-        yield attempt, replace(revert, claims=(*revert.claims, *claims), alternatives=tried)
+        yield attempt, replace(revert, alternatives=tried)
 
 
 def _find_replacements(
