@@ -160,6 +160,11 @@ class Decision:
         return self.status is Status.ACTIVE and self.stated_status != "proposed"
 
     @property
+    def is_unended(self) -> bool:
+        """Whether it is in force, or lapsed with its code and without any decision to end it."""
+        return self.is_in_force or (self.is_code_gone and not self.superseded_by)
+
+    @property
     def is_mined(self) -> bool:
         """Whether it was read from a change or a thread, and is not written down in the repository."""
         is_change = self.kind is SourceKind.HISTORY and not self.adherence
@@ -212,7 +217,7 @@ class Conflict:
 
 @dataclass(frozen=True)
 class Orphan:
-    """A decision in force that governs no existing code."""
+    """A decision that nobody ended, and that governs no existing code."""
 
     decision: Annotated[str, "The decision's ID."]
     reason: Annotated[Reason, "Whether its code is gone, or it never named any."]

@@ -70,7 +70,7 @@ class Footprint:
 
     key: Annotated[str, "The source that states the decision, or `file:` and the path of a deleted file."]
     basis: Annotated[str, "A hash of all that it was made from."]
-    share: Annotated[float, "The share of its lines that is left, from 0 to 1."]
+    share: Annotated[float | None, "The share of its lines that is left. Null if it only deleted lines."]
     files: Annotated[tuple[str, ...], "The files in which its lines were looked for."]
     is_gone: Annotated[bool, "Whether too little is left for the decision to hold."] = False
     spans: Annotated[tuple[Span, ...], "Where its lines are now."] = ()

@@ -24,6 +24,7 @@ _SHORTEST_TELLING = 5
 _SHORTEST_REWRAPPED = 25
 _VALUE = re.compile(r"(?i)\d\S*|true|false|not|[!<]")
 _IMPORT = re.compile(r"(?:import|from|(?:pub )?use|using|require|extern crate|# include) |.* require ")
+_REMOVAL = re.compile(r"(?i)(?:[^:]{1,30}: )?\W*(?:drop|remov|delet|stop|revert|get rid|移除|删除|去掉|不再)")
 _PLAIN_WORDS = frozenset(
     [
         "add",
@@ -87,10 +88,14 @@ class Imprint:
     commit: Annotated[str, "The change's last commit."]
     role: Annotated[int, "What its files are for: 0 code, 1 automation, 2 prose or 3 tests."] = 0
     marks: Annotated[tuple[Mark, ...], "The lines that it wrote."] = ()
-    deletions: Annotated[tuple[Mark, ...], "The lines that it deleted, if it wrote none."] = ()
+    deletions: Annotated[tuple[Mark, ...], "The lines that it deleted, if it is a removal."] = ()
     replaced: Annotated[tuple[int, ...], "The checksums of all the lines that it deleted or changed."] = ()
     names: Annotated[tuple[str, ...], "The words of its title that it brought into the code."] = ()
     subjects: Annotated[tuple[str, ...], "Those of `names` that are a library or a number."] = ()
+
+    @property
+    def is_deleted_file(self) -> bool:
+        return self.key.startswith("file:")
 
 
 def hash_line(line: str) -> int:
@@ -136,11 +141,13 @@ def make_imprint(blank: Imprint, title: str, revisions: Sequence[Revision]) -> I
         for position in positions
         if _is_new(each.new.lines[position], removed, _join(each.old, former))
     ]
+    is_removal = not marks or (_REMOVAL.match(title) and len(removed - added) > len(marks))
     deletions = [
-        _make_mark(each.old, position, "", set())
-        for each, positions, later in (() if marks else hunks)
+        replace(_make_mark(each.old, position, "", set()), path=each.diff.path)
+        for each, positions, later in (hunks if is_removal else ())
         for position in positions[:MOST_MARKS]
         if _is_new(each.old.lines[position], added, _join(each.new, later))
+        and f" {each.old.lines[position]} " not in each.new.text
     ]
     marks.sort(key=lambda mark: (not mark.is_named, not mark.is_telling))
     return replace(

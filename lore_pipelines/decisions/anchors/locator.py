@@ -12,7 +12,8 @@ from lore_pipelines.decisions.graph import Span
 _SHORTEST_MOVABLE = 9
 _LEAST_LIKENESS = 0.7
 _MOST_CANDIDATES = 60
-_REMNANT = 0.15
+_TRACE = 0.1
+_REMNANT = 0.25
 _HALF = 0.5
 _PART = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])|\d+|[^\x00-\x7f]")
 
@@ -89,9 +90,17 @@ def measure_share(marks: Sequence[Mark], sightings: Iterable[Sighting]) -> float
     return found / sum(mark.is_telling is telling for mark in marks)
 
 
-def is_gone(imprint: Imprint, sightings: Sequence[Sighting], homes: Iterable[Listing]) -> bool:
-    """Tells whether a decision's code is gone, although a few of its lines may be left."""
-    share, files = measure_share(imprint.marks, sightings), {*homes, *(each.listing for each in sightings)}
+def is_gone(imprint: Imprint, sightings: Sequence[Sighting], homes: Mapping[str, Listing]) -> bool:
+    """Tells whether a decision's code is gone, although a few of its lines may be left.
+
+    A removal holds until what it removed is back, whatever becomes of the lines that it wrote.
+    """
+    if imprint.deletions:
+        return bool(find_restored(imprint.deletions, homes))
+    share = measure_share(imprint.marks, sightings)
+    if imprint.is_deleted_file:
+        return share < _TRACE
+    files = {*homes.values(), *(each.listing for each in sightings)}
 
     def have_left(words: Sequence[str]) -> bool:
         return all(file.words.isdisjoint(words) for file in files)
@@ -99,6 +108,14 @@ def is_gone(imprint: Imprint, sightings: Sequence[Sighting], homes: Iterable[Lis
     if imprint.subjects and have_left(imprint.subjects) and share < 1:
         return True
     return not share or (have_left(imprint.names) and share < (_HALF if imprint.names else _REMNANT))
+
+
+def find_restored(deletions: Sequence[Mark], homes: Mapping[str, Listing]) -> list[Sighting]:
+    """Returns where the deleted lines are, if most of them are back in their files."""
+    found = [
+        each for mark in deletions if mark.path in homes and (each := _find_same(mark, homes[mark.path]))
+    ]
+    return found if len(found) > _HALF * len(deletions) else []
 
 
 def list_spans(sightings: Iterable[Sighting]) -> tuple[Span, ...]:
@@ -115,4 +132,4 @@ def list_spans(sightings: Iterable[Sighting]) -> tuple[Span, ...]:
 def list_destinations(sightings: Sequence[Sighting], homes: Mapping[str, Listing]) -> tuple[str, ...]:
     """Returns the other files to which a fair part of the lines has moved."""
     moved = Counter(each.listing.path for each in sightings if each.listing not in homes.values())
-    return tuple(sorted(path for path, count in moved.items() if count >= _REMNANT * len(sightings)))
+    return tuple(sorted(path for path, count in moved.items() if count >= _TRACE * len(sightings)))

@@ -1,8 +1,11 @@
--- One row per imprint that wrote lines, with the files to look for them in: those that it wrote to, under
+-- One row per imprint that has lines, with the files to look for them in: those that it wrote to, under
 -- today's names, and those that have changed since and have one of its lines that few other files have.
 WITH marks AS (
-    SELECT key, role, position, mark.path, mark.digest, mark.is_telling
-    FROM (SELECT key, role, commit AS sha, unnest(marks) AS mark FROM imprints) JOIN commits USING (sha)
+    SELECT key, role, position, mark.path, mark.digest, mark.is_telling AND is_written AS is_telling
+    FROM (
+        SELECT key, role, commit AS sha, unnest(marks) AS mark, true AS is_written FROM imprints
+        UNION ALL SELECT key, role, commit, unnest(deletions), false FROM imprints
+    ) JOIN commits USING (sha)
 ),
 names AS (
     SELECT former, arg_max(path, (former = path, path)) AS path
@@ -29,6 +32,6 @@ found AS (
     FROM (FROM homes UNION ALL FROM others) JOIN lines USING (path) GROUP BY key
 )
 SELECT key, coalesce(places, []) AS places, md5(basis || coalesce(places::TEXT, '')) AS basis
-FROM imprints LEFT JOIN found USING (key) WHERE len(marks) > 0
+FROM imprints LEFT JOIN found USING (key) WHERE len(marks) + len(deletions) > 0
 -- Neighbours in this order read the same files.
 ORDER BY places

@@ -113,7 +113,7 @@ def _update_imprints(
 
 def _read_imprint(repository: Repository, change: _Change) -> Imprint:
     imprint = Imprint(change.key, change.basis, change.tip)
-    if change.key.startswith("file:"):
+    if imprint.is_deleted_file:
         # A deleted file is followed as if its deletion, backwards, had written it.
         groups = [read_diffs(repository, change.tip, change.base or change.tip, change.key[5:])]
     else:
@@ -121,9 +121,9 @@ def _read_imprint(repository: Repository, change: _Change) -> Imprint:
     for diffs in groups:
         blobs = [blob for diff in diffs for blob in (diff.old_blob, diff.blob) if blob]
         contents = dict(zip(blobs, repository.read_blobs(blobs), strict=True))
-        imprint = make_imprint(imprint, change.title, list_revisions(diffs, contents))
-        if imprint.marks or imprint.deletions:
-            break
+        revisions = list_revisions(diffs, contents)
+        if any(any(each.list_hunks()) for each in revisions):
+            return make_imprint(imprint, change.title, revisions)
     return imprint
 
 
@@ -173,11 +173,11 @@ def _make_footprint(
     listings = {place.path: read(place.path, place.blob) for place in places}
     homes = {place.former: listings[place.path] for place in places if place.former}
     sightings = locator.locate_marks(imprint.marks, homes, list(listings.values()))
-    footprint = Footprint(
-        imprint.key, basis, round(locator.measure_share(imprint.marks, sightings), 2), tuple(listings)
-    )
-    if locator.is_gone(imprint, sightings, homes.values()):
-        return replace(footprint, is_gone=True)
+    is_gone = locator.is_gone(imprint, sightings, homes)
+    share = round(locator.measure_share(imprint.marks, sightings), 2) if imprint.marks else None
+    footprint = Footprint(imprint.key, basis, share, tuple(listings), is_gone)
+    if is_gone:
+        return footprint
     return replace(
         footprint, spans=locator.list_spans(sightings), moved_to=locator.list_destinations(sightings, homes)
     )

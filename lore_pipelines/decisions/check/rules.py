@@ -7,13 +7,12 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from lore_pipelines.decisions.anchors.imprints import Imprint
-from lore_pipelines.decisions.anchors.locator import is_gone, locate_marks
+from lore_pipelines.decisions.anchors.locator import find_restored, is_gone, locate_marks
 from lore_pipelines.decisions.anchors.roles import Role, find_role
 from lore_pipelines.decisions.check.comparison import Comparison
 from lore_pipelines.decisions.graph import Decision, make_id
 
 _SETTINGS = Path(__file__).parents[1] / "parsers" / "conventions.toml"
-_MOSTLY = 0.6
 _QUOTED = 40
 _LONGEST_BLOCK = 60
 
@@ -56,34 +55,27 @@ def touch_file(comparison: Comparison, decision: Decision, path: str) -> Iterato
 def touch_lines(
     comparison: Comparison, decision: Decision, anchored: Anchored, follow: Callable[[str], str]
 ) -> Iterator[Touch]:
-    """A mined decision holds the lines that it wrote. `follow` gives a file's latest name."""
+    """A mined decision holds the lines that it wrote, and keeps out those that it removed.
+
+    `follow` gives a file's latest name.
+    """
     imprint, old = anchored.imprint, comparison.old
     written = {mark.path for mark in (*imprint.marks, *imprint.deletions)}
     present = {follow(path): path for path in (*written, *anchored.files, *comparison.paths) if old.has(path)}
     homes = {path: old.list(present[follow(path)]) for path in sorted(written) if follow(path) in present}
-    if imprint.deletions:
-        yield from _find_restored(comparison, imprint, {path: each.path for path, each in homes.items()})
-        return
     others = [old.list(present[path]) for path in anchored.files if path in present]
     sightings = locate_marks(imprint.marks, homes, others)
     # The graph may be newer than the change, so that only the old version tells whether the decision held.
-    if decision.is_code_gone and is_gone(imprint, sightings, homes.values()):
+    if decision.is_code_gone and is_gone(imprint, sightings, homes):
         return
+    if not find_restored(imprint.deletions, homes):
+        later = {path: comparison.new.list(present.get(follow(path), path)) for path in written}
+        for each in find_restored(imprint.deletions, later):
+            yield Touch(each.listing.path, each.listing.numbers[each.match.first])
     places = {(s.listing.path, n) for s in sightings for n in range(s.match.first, s.match.last + 1)}
     for path, position in sorted(places):
         if comparison.is_altered(path, position, _tell(decision)):
             yield _touch(comparison, path, position)
-
-
-def _find_restored(comparison: Comparison, imprint: Imprint, paths: dict[str, str]) -> Iterator[Touch]:
-    """A decision that only deleted code is undone when most of that code comes back."""
-    restored = []
-    for mark in imprint.deletions:
-        path = paths.get(mark.path, mark.path)
-        if path in comparison.paths and not any(comparison.old.list(path).find(mark.excerpt)):
-            new = comparison.new.list(path)
-            restored += [Touch(path, new.numbers[match.first]) for match in new.find(mark.excerpt)][:1]
-    yield from restored if len(restored) >= _MOSTLY * len(imprint.deletions) else ()
 
 
 def touch_comment(comparison: Comparison, decision: Decision, path: str) -> Iterator[Touch]:

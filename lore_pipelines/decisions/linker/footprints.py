@@ -26,7 +26,7 @@ def apply_footprints(
         footprint = footprints.get(decision.id)
         decision = _follow_moves(_place(decision, footprint) if footprint else decision, moves)
         has_lost_files = decision.affects.removed_files and not decision.affects.files
-        if decision.is_mined and _may_end(decision) and (footprint.is_gone if footprint else has_lost_files):
+        if decision.is_mined and _may_end(decision) and (has_lost_files or (footprint and footprint.is_gone)):
             later = stated_by.get(footprint.successor or "") if footprint else None
             successor = later.id if later and _may_succeed(later, decision) else None
             decision = replace(decision, status=Status.SUPERSEDED, superseded_by=successor, is_code_gone=True)
@@ -54,7 +54,9 @@ def _place(decision: Decision, footprint: Footprint) -> Decision:
     if gone and not files:
         files = {span.path for span in footprint.spans}
     affects = replace(decision.affects, files=tuple(sorted(files)))
-    return replace(decision, affects=affects, anchors=footprint.spans, surviving_share=footprint.share)
+    # A removal that still holds is not measured by the few lines that it wrote.
+    share = footprint.share if footprint.spans or footprint.is_gone else None
+    return replace(decision, affects=affects, anchors=footprint.spans, surviving_share=share)
 
 
 def _follow_moves(decision: Decision, moves: Mapping[str, Sequence[str]]) -> Decision:

@@ -55,7 +55,7 @@ def _assess_risk(path: str, files: Sequence[PathHistory]) -> Gap:
 
 def find_orphans(decisions: Sequence[Decision]) -> Iterator[Orphan]:
     for decision in decisions:
-        if decision.is_in_force and not decision.affects.files:
+        if decision.is_unended and not decision.affects.files:
             if decision.affects.removed_files:
                 yield Orphan(decision.id, reasons.CODE_GONE())
             elif decision.kind in (SourceKind.DOC, SourceKind.PERSON):

@@ -1,4 +1,4 @@
-"""Finds drift: decisions that are still in force although the code has moved away from them."""
+"""Finds drift: decisions that nobody ended, although the code has moved away from them."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -22,12 +22,12 @@ class Drift:
 def find_drift(decisions: Iterable[Decision]) -> tuple[Drift, ...]:
     """Returns the drift, starting with conventions and documents, which people are likeliest to rely on."""
     found = []
-    in_force = (decision for decision in decisions if decision.is_in_force)
-    for decision in sorted(in_force, key=lambda d: (not d.adherence, not d.documents, -d.confidence, d.id)):
+    unended = (decision for decision in decisions if decision.is_unended)
+    for decision in sorted(unended, key=lambda d: (not d.adherence, not d.documents, -d.confidence, d.id)):
         kept, gone, adherence = decision.affects.files, decision.affects.removed_files, decision.adherence
         if adherence and adherence.erosion:
             found.append(Drift(decision.id, decision.title, "eroding", adherence.erosion, adherence.examples))
-        elif decision.surviving_share is not None and not decision.anchors:
+        elif decision.review and decision.surviving_share is not None and not decision.anchors:
             found.append(
                 Drift(decision.id, decision.title, "code_gone", reasons.LINES_GONE(), (*gone, *kept))
             )
