@@ -18,8 +18,10 @@ from lore_pipelines.decisions.git.diffs import FileDiff
 from lore_pipelines.decisions.tokens import join_tokens
 
 MOST_FILES = 40
-MOST_MARKS = 400
+MOST_MARKS = 1000
 _SMALL_EDIT = 3
+# The new place of a few lines may be the point of a change. Many lines are moved to tidy up.
+_SMALL_MOVE = 12
 _SHORTEST_TELLING = 5
 _SHORTEST_REWRAPPED = 25
 _VALUE = re.compile(r"(?i)\d\S*|true|false|not|[!<]")
@@ -149,6 +151,9 @@ def make_imprint(blank: Imprint, title: str, revisions: Sequence[Revision]) -> I
         if _is_new(each.old.lines[position], added, _join(each.new, later))
         and f" {each.old.lines[position]} " not in each.new.text
     ]
+    moved = [(each.new, n) for each, _, positions in hunks for n in positions if each.new.lines[n] in removed]
+    if len(moved) <= _SMALL_MOVE:
+        marks += [replace(_make_mark(*line, "", set()), is_telling=False) for line in moved]
     marks.sort(key=lambda mark: (not mark.is_named, not mark.is_telling))
     return replace(
         blank,

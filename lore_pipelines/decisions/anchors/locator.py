@@ -53,10 +53,12 @@ def locate_marks(
 
 
 def _find_same(mark: Mark, listing: Listing) -> Sighting | None:
-    match = max(listing.find(mark.excerpt), key=lambda match: match.context, default=None)
-    return (
-        Sighting(mark, listing, match) if match and match.context >= (0 if mark.is_telling else 2) else None
-    )
+    """Finds the line itself. One that is not telling needs both its neighbours, or one that no copy has."""
+    best, *others = sorted(listing.find(mark.excerpt), key=lambda match: -match.context) or [None]
+    if best is None:
+        return None
+    is_singled_out = best.context > (others[0].context if others else 0)
+    return Sighting(mark, listing, best) if mark.is_telling or best.context == 2 or is_singled_out else None
 
 
 def _find_edited(mark: Mark, listing: Listing, taken: set[tuple[str, int]]) -> Sighting | None:
