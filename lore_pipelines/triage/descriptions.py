@@ -43,9 +43,10 @@ def name_kind(row: TriageItem) -> str | None:
 
 def explain_rank(row: TriageItem) -> str:
     against = "; ".join(each.text for each in row.reasons if each.points < 0)
-    # Most items have an unknown severity, so it explains no item's place.
-    telling = [each.text for each in row.reasons if each.points > 0 and each.text != reasons.UNRATED()]
-    in_favour = "; ".join(telling) or reasons.UNRATED()
+    raising = [each.text for each in row.reasons if each.points > 0]
+    # The points that an item starts with explain its place only if it has no others.
+    telling = [text for text in raising if text not in (reasons.UNRATED(), reasons.UPKEEP())]
+    in_favour = "; ".join(telling or raising)
     return f"{in_favour}; but {against}" if against else in_favour
 
 

@@ -5,10 +5,12 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from lore_pipelines.tracker.records import EntityType, State, TrackerItem
-from lore_pipelines.triage.enums import RelationKind
+from lore_pipelines.triage.enums import RelationKind, Severity
 from lore_pipelines.triage.history import Activity
 from lore_pipelines.triage.labels import LabelMeanings
 from lore_pipelines.triage.records import TriageItem
+
+_LAPSE_DAYS = 365
 
 Neighbours = Sequence[tuple[RelationKind, TriageItem]]
 
@@ -36,8 +38,14 @@ class ItemContext:
     @property
     def is_routine(self) -> bool:
         """Whether it is upkeep to which no label or person has given a severity."""
-        is_rated = self.labels.severity or self.labels.security or "severity" in self.row.corrected
+        is_vulnerability = self.labels.security and self.row.severity is Severity.CRITICAL
+        is_rated = self.labels.severity or is_vulnerability or "severity" in self.row.corrected
         return self.row.upkeep and not is_rated
+
+    @property
+    def has_lapsed(self) -> bool:
+        """Whether it has been quiet for so long that the code has moved on since its reviews."""
+        return (self.activity.idle_days or 0) > _LAPSE_DAYS
 
     def list_targets(self, relation: RelationKind, state: State | None = None) -> list[TriageItem]:
         """Returns the items that this one points to, such as the issues that it blocks."""

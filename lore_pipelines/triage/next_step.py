@@ -115,7 +115,9 @@ def _advise_by_type(context: ItemContext) -> Step:
 
 def _advise_on_merge_request(context: ItemContext) -> Iterator[Step]:
     activity, change = context.activity, context.row.change
-    if (context.activity.idle_days or 0) > _ABANDONED_DAYS and activity.waiting_for is WaitingFor.AUTHOR:
+    is_approved = activity.has_trusted_approval and not (activity.objectors or context.has_lapsed)
+    is_silent = (activity.idle_days or 0) > _ABANDONED_DAYS and activity.waiting_for is WaitingFor.AUTHOR
+    if is_silent and not is_approved:
         yield "ping", reasons.PING()
     if context.is_draft:
         yield "wait", reasons.AWAIT_DRAFT()
@@ -123,7 +125,7 @@ def _advise_on_merge_request(context: ItemContext) -> Iterator[Step]:
         yield "choose", reasons.COMPARE(items=cite(*competitors))
     if activity.objectors and activity.waiting_for is WaitingFor.AUTHOR:
         yield "wait", reasons.AWAIT_CHANGES()
-    if activity.has_trusted_approval and not activity.objectors:
+    if is_approved:
         yield "merge", reasons.MERGE()
     if change and change.scope is enums.Scope.MIXED:
         yield "split", reasons.SPLIT()

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from lore_pipelines.tracker.records import TrackerItem
 from lore_pipelines.triage.corrections import Correction
-from lore_pipelines.triage.enums import Actionability, Basis, Claim, ItemType, Severity
+from lore_pipelines.triage.enums import Actionability, Basis, Claim, ItemType, Missing, Severity, Standing
 from lore_pipelines.triage.history import History
 from lore_pipelines.triage.labels import Labelled, LabelMeanings
 from lore_pipelines.triage.records import UNKNOWN, Evidence, Intent, TriageItem
@@ -22,13 +22,17 @@ def apply_precedence(
     row: TriageItem, labels: LabelMeanings, correction: Correction, blocker_id: str | None
 ) -> TriageItem:
     """Overrides the model's values with an open blocker, then with the labels, then with the correction."""
+    is_terse = row.actionability is Actionability.NEEDS_INFO and Missing.ANSWER not in row.missing
+    if is_terse and row.standing is Standing.MAINTAINER:
+        # A maintainer's short note is a reminder, and there is nobody else to ask.
+        row = replace(_override(row, "actionability", Actionability.ACTIONABLE, None), missing=())
     if blocker_id:
         row = _override(row, "actionability", Actionability.BLOCKED, f"blocked by {blocker_id}")
     severity = labels.severity
     stated_type = correction.item_type or (labels.item_type.value if labels.item_type else None)
     if not severity and labels.security and stated_type is ItemType.BUG:
         severity = Labelled(Severity.CRITICAL, labels.security)
-    elif not severity and labels.security and row.severity in (None, Severity.LOW):
+    elif not severity and labels.security and not row.upkeep and row.severity in (None, Severity.LOW):
         severity = Labelled(Severity.MEDIUM, labels.security)
     from_labels = {"item_type": labels.item_type, "severity": severity, "actionability": labels.actionability}
     for name, labelled in from_labels.items():

@@ -115,7 +115,7 @@ def _weigh_review(context: ItemContext) -> Iterator[Reason]:
         yield Reason("draft", -20, "", reasons.DRAFT())
     if names := ", ".join(activity.objectors):
         yield Reason("objected", -8, names, reasons.CHANGES_REQUESTED(names=names))
-    elif names := ", ".join(activity.approvers):
+    elif (names := ", ".join(activity.approvers)) and not context.has_lapsed:
         points = (12 if activity.has_trusted_approval else 4) + min(3 * len(activity.approvers), 9)
         yield Reason("approved", points, names, reasons.APPROVED(names=names))
     if competitors := context.list_competitors(State.OPEN):

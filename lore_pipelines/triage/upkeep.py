@@ -37,18 +37,23 @@ _SUPPORTING_PATH = re.compile(
 def find_upkeep(item: TrackerItem, labels: LabelReader, cues: Cues) -> str | None:
     """Returns the label, the words or the path that show an item to be upkeep, or None if it is not."""
     meanings = labels.read(item.labels)
-    if meanings.upkeep:
+    # Projects put `refactor` beside `security` on a change that hardens the code, which is more than upkeep.
+    if meanings.upkeep and not meanings.security:
         return f"label: {meanings.upkeep}"
     title = item.title[:_MAX_TITLE_CHARS]
     found = cues.find(title)
-    if meanings.security or found & _GRAVE:
+    if found & _GRAVE:
         return None
     tags, rest = _split_tags(title)
     tagged, is_change = labels.read(tags), item.entity_type is EntityType.MR
     # If an issue's title goes on after the version, it usually reports what the upgrade broke.
     if tagged.upkeep or (_VERSION_BUMP.match(rest) and (is_change or _VERSION_BUMP.fullmatch(rest))):
         return title
-    if found & _HARM or (tagged.item_type and tagged.item_type.value is ItemType.FEATURE):
+    if (
+        meanings.security
+        or found & _HARM
+        or (tagged.item_type and tagged.item_type.value is ItemType.FEATURE)
+    ):
         return None
     if "upkeep" in found or _SUBSTITUTION.match(rest):
         return title

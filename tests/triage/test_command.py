@@ -60,6 +60,23 @@ def test_an_approval_counts_only_for_the_commit_that_it_names(triage):
     assert rows[1].priority > rows[2].priority > rows[4].priority
 
 
+def test_an_approval_lapses_after_a_quiet_year_and_a_maintainers_note_needs_no_details(triage):
+    def triage_on(day):
+        note = issue(9, "Broken", "", ["bug"], by="lee", author_association="OWNER", at=f"{day}T09:00:00Z")
+        return triage.run(
+            [note, issue(8, "Broken too", "", ["bug"]), pull(1, "Step", replies=[("lee", "LGTM")])]
+        )
+
+    rows = triage_on("2026-11-01")
+    assert (rows[1].next_action, rows[8].actionability, rows[9].actionability) == (
+        "merge",
+        "needs_info",
+        "actionable",
+    )
+    lapsed = triage_on("2027-11-01")[1]
+    assert (lapsed.next_action, "approved" in {each.key for each in lapsed.reasons}) == ("ping", False)
+
+
 def test_reports_link_up_keep_text_as_text_and_spare_the_users_files(triage, lore, tmp_path):
     out, hostile = tmp_path / "out", issue(7, "<script>x</script> | [a](javascript:b)\n# c")
     triage.run([*ITEMS, hostile])

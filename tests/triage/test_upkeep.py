@@ -24,13 +24,14 @@ def test_labels_tags_words_and_paths_show_upkeep_without_a_model(triage, lore):
         issue(13, "Rename a plan from the list", labels=["enhancement"]),
         pull(14, "Upgrade the parser to 2.4 for CVE-2026-1"),
         pull(15, "Stop the leak", files=["seal.py", "tests/test_seal.py"]),
+        pull(17, "Wipe the key after use", labels=["refactor", "security"]),
         pull(16, "Both at once", "Fixes #1, fixes #11"),
     ]
     triage.sync([*upkeep, *other])
     found = lore.sql("SELECT iid FROM triage_items WHERE upkeep ORDER BY iid")
     assert [each["iid"] for each in found] == list(range(1, 11))
     assert lore("triage", "show", 1)["item"]["upkeep_evidence"] == "label: Type: Editorial"
-    assert {each["iid"] for each in lore("triage", "--no-upkeep")["items"]} == set(range(11, 17))
+    assert {each["iid"] for each in lore("triage", "--no-upkeep")["items"]} == set(range(11, 18))
 
 
 @pytest.mark.parametrize(("labels", "first"), [(["bug", "editorial"], 2), (["editorial", "P0"], 1)])
@@ -44,7 +45,8 @@ def test_upkeep_is_not_counted_as_a_feature_and_a_person_has_the_last_word(triag
     assert triage.run(items)[1].item_type == "feature"
     lore("triage", "--out", tmp_path / "out")
     table = (tmp_path / "out/SUMMARY.md").read_text(encoding="utf-8").splitlines()
-    counts = {row[0]: sum(map(int, row[1:])) for row in map(_split_cells, table) if row[0] in _KINDS}
+    cells = [line.replace("|", " ").split() for line in table if line.startswith("|")]
+    counts = {row[0]: sum(map(int, row[1:])) for row in cells[2:]}
     assert counts == {"feature": 1, "upkeep": 1}
 
     lore("triage", "set", 1, "--no-upkeep")
@@ -52,10 +54,3 @@ def test_upkeep_is_not_counted_as_a_feature_and_a_person_has_the_last_word(triag
     rows = triage.run([*items, crash(3)])
     assert (rows[1].upkeep, rows[2].upkeep, rows[1].corrected) == (False, True, ("upkeep",))
     assert lore("triage", "reset", 1)["item"]["upkeep"] is True
-
-
-_KINDS = ("feature", "upkeep")
-
-
-def _split_cells(line):
-    return [cell.strip() for cell in line.strip("|").split("|")]
