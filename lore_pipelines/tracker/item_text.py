@@ -25,6 +25,8 @@ class ItemText:
     """None if the lake does not have the item, as between the removal of a source and the next sync."""
     notes: tuple[ThreadNote, ...]
     """What people and bots wrote, in the item's own conversation and then in each other thread."""
+    opening_id: str | None = None
+    """The ID under which an analysis cites the description."""
 
 
 def read_item_text(home: Home, item_id: str) -> ItemText:
@@ -39,5 +41,6 @@ def read_item_text(home: Home, item_id: str) -> ItemText:
                 # The description is the first note of the item's own conversation.
                 if (place or thread.root_note_id) and note.body.strip() and not note.system
             )
-            return ItemText(item.body, tuple(notes))
+            opening = next((each.notes[0].id for each in threads if not each.root_note_id), None)
+            return ItemText(item.body, tuple(notes), opening)
     return ItemText(None, ())

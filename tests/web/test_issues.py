@@ -3,6 +3,7 @@
 import pytest
 
 from lore_pipelines.actions.triage import rule_on_duplicate
+from lore_pipelines.tracker.item_text import read_item_text
 from lore_pipelines.triage.queries import read_item
 from lore_pipelines.triage.stages import ITEM_INTENT
 from lore_pipelines.web.links import link
@@ -68,6 +69,8 @@ def test_duplicates_include_those_that_a_person_marked(pump, connect):
 def test_a_link_to_a_note_opens_the_page_that_has_it(pump, connect):
     client = connect(pump)
     assert len(open_issue(client, 7).css(".notes > li")) == 50
+    opening = read_item_text(pump, "acme/pump#2").opening_id
+    assert list_texts(open_issue(client, 2, note=opening), "#note") == ["Nothing flows before nine."]
     page = open_issue(client, 7, note=752)
     assert list_texts(page, "#note .markdown") == ["Hose number 52."]
     assert list_texts(follow(client, page.css_first("[rel=prev]")), ".notes .markdown")[0] == "Hose number 0."

@@ -10,6 +10,7 @@ from lore_pipelines.decisions.graph import Conflict, Decision, Edge, Relation, S
 from lore_pipelines.decisions.parsers.keywords import compile_group
 from lore_pipelines.decisions.queries.cards import IndexedGraph
 from lore_pipelines.decisions.queries.drift import Drift
+from lore_pipelines.text.reasons import phrase
 
 
 class Effect(StrEnum):
@@ -82,6 +83,13 @@ def find_effect(edge: Edge, later: Decision, earlier: Decision) -> Effect:
     return Effect(edge.relation.value)
 
 
+def _explain(edge: Edge, earlier: Decision) -> str:
+    """Returns the words that state the relation. No words state that one change overwrote another."""
+    if earlier.is_code_gone and earlier.superseded_by == edge.from_:
+        return phrase("The later change replaced the lines that the earlier one wrote.")
+    return edge.evidence
+
+
 @dataclass(frozen=True)
 class Ties:
     """The edges of one graph, which are read once."""
@@ -111,9 +119,9 @@ class Ties:
         ties = []
         for other in self.graph.find_decisions({*inward, *outward}):
             if edge := inward.get(other.id):
-                ties.append(Tie(other, find_effect(edge, other, decision), True, edge.evidence))
+                ties.append(Tie(other, find_effect(edge, other, decision), True, _explain(edge, decision)))
             if edge := outward.get(other.id):
-                ties.append(Tie(other, find_effect(edge, decision, other), False, edge.evidence))
+                ties.append(Tie(other, find_effect(edge, decision, other), False, _explain(edge, other)))
         return sorted(ties, key=lambda tie: (not tie.is_later, list(Effect).index(tie.effect)))
 
     def list_successors(self, decision: Decision) -> list[Tie]:

@@ -68,5 +68,8 @@ def _connect(start: Box, end: Box) -> str:
     y1, y2 = start.y + _BOX_HEIGHT // 2, end.y + _BOX_HEIGHT // 2
     if start.x == end.x:
         y1, y2 = y1 + 18, y2 + 18
+    elif end.x < start.x:
+        # If an arrow arrived where another leaves, the two would look like one with two heads.
+        y2 += 18
     middle = x1 + _CURVE_WIDTH if start.x == end.x else (x1 + x2) // 2
     return f"M{x1},{y1} C{middle},{y1} {middle},{y2} {x2},{y2}"
