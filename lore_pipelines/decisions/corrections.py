@@ -53,7 +53,8 @@ class Correction:
     edit: Edit
     seen: Decision
     """The decision as the person saw it."""
-    repository: str = ""
+    corrected_at: datetime
+    repository: str
     """The source in which it was made."""
     is_borrowed: bool = False
     """Whether that is another clone or worktree than the one that it was read for."""
@@ -120,6 +121,7 @@ def _read_where(connection: sa.Connection, condition: sa.ColumnElement[bool]) ->
             Review(row.review),
             decode_record(Edit, row.edit),
             decode_record(Decision, row.seen),
+            row.corrected_at,
             row.repository,
         )
         for row in rows

@@ -1,11 +1,12 @@
 """Corrections and IDs outlast a rebase, an amend and a squash."""
 
 import shutil
+from datetime import UTC, datetime, timedelta
 
 import pytest
 import sqlalchemy as sa
 
-from lore_pipelines.decisions.tables import commit_sketches, repository_identities
+from lore_pipelines.decisions.tables import commit_sketches, decision_corrections, repository_identities
 from tests.decisions.repositories import write_adr
 
 REDIS = "Keep sessions in Redis\n\nWhy: cookies are limited to 4 KB, and carts outgrew them."
@@ -80,6 +81,9 @@ class Branch:
         with self.home.ledger.write() as connection:
             for table in (commit_sketches, repository_identities):
                 connection.execute(sa.delete(table))
+            # The repository's clock is not the real one.
+            now = datetime(2024, 1, 1, 18, tzinfo=UTC) + timedelta(days=self.repo.days)
+            connection.execute(sa.update(decision_corrections).values(corrected_at=now))
 
 
 @pytest.fixture

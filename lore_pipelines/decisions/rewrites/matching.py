@@ -12,6 +12,8 @@ from lore_pipelines.decisions.rewrites.squashes import NAMED_COMMIT, Piece, meas
 
 _MOST_PER_CLUE = 30
 _MOST_COMPARED = 10
+# A person may correct a graph that was built before the rewrite.
+_STALE_SECONDS = 3600
 
 
 class _Candidate:
@@ -54,6 +56,8 @@ class _Likeness:
     body: float
     words: float
     lines: float = 0
+    is_alone: bool = False
+    """Whether no other candidate has both its time and one of its files."""
 
     @property
     def is_named(self) -> bool:
@@ -79,11 +83,7 @@ class _Likeness:
         if self.is_named:
             return True
         if self.old.second is None:
-            # Other words on the same day may be another commit, unless that commit is known to be rewritten.
-            is_reworded = self.body >= 0.6 or (self.words >= 0.25 and self.new.committed > self.new.second)
-            return all((self.has_time, self.has_file, is_reworded)) or (
-                self.is_quoted and (self.has_time or self.has_file)
-            )
+            return self._is_copy_match()
         # A rewrite is committed after its original was written.
         if self.new.committed < self.old.second and not self.has_time:
             return False
@@ -91,6 +91,18 @@ class _Likeness:
             return self.is_quoted and (self.has_time or self.lines >= 0.5)
         is_alike = self.has_subject or self.words >= 0.5
         return self.has_time or self.is_quoted or self.lines >= (0.5 if is_alike else 0.8)
+
+    def _is_copy_match(self) -> bool:
+        """Judges by a correction's copy of the decision, which has only a day, some words and the files."""
+        if self.is_quoted and (self.has_time or self.has_file):
+            return True
+        if not (self.has_time and self.has_file):
+            return False
+        if self.body >= (0.6 if self.has_subject else 0.95):
+            return True
+        # Other words may be another commit of that day, unless it is the only one and was rewritten since.
+        is_rewritten = self.new.committed > max(self.new.second, self.old.seen_at - _STALE_SECONDS)
+        return self.is_alone and is_rewritten and self.words >= 0.25 and self.new.files >= set(self.old.files)
 
     def to_trace(self) -> Trace:
         is_whole = self.has_time or (self.is_quoted and len(self.new.pieces) == 1)
@@ -136,6 +148,8 @@ def _find_best(old: Sketch, by_clue: dict[object, list[_Candidate]]) -> _Likenes
     near = (each for clue in (*clues, *old.files) for each in by_clue.get(clue, [])[-_MOST_PER_CLUE:])
     others = (each for each in dict.fromkeys(near) if each.commit.sha not in old.twins)
     likest = sorted(_compare(old, pieces, others), key=lambda each: -each.score)[:_MOST_COMPARED]
+    is_alone = sum(each.has_time and each.has_file for each in likest) == 1
+    likest = [replace(each, is_alone=is_alone) for each in likest]
     if old.lines:
         likest = [replace(e, lines=len(e.new.lines.intersection(old.lines)) / len(old.lines)) for e in likest]
     return next((each for each in sorted(likest, key=lambda each: -each.score) if each.is_match), None)

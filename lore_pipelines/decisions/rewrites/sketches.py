@@ -43,6 +43,8 @@ class Sketch:
     """The ID and aliases of the decision that it stated. Empty if it stated none."""
     twins: tuple[str, ...] = ()
     """Commits of the same history with its subject or its time. None of them can be its rewrite."""
+    seen_at: int = 0
+    """When a person corrected its decision, if the sketch was made from that correction."""
 
 
 @dataclass(frozen=True)
@@ -71,8 +73,11 @@ def hash_lines(repository: Repository, commit: Commit) -> set[int]:
     """Hashes the lines that a commit adds and removes. It gives none if the commit is huge or pruned."""
     if 0 < len(commit.changes) <= _MOST_FILES:
         with suppress(InputError):
-            lines = _CHANGED_LINE.findall(repository.run(*_DIFF, commit.sha, "--"))
-            return {zlib.crc32(sign + b"".join(text.split())) for sign, text in lines if text.strip()}
+            found = _CHANGED_LINE.findall(repository.run(*_DIFF, commit.sha, "--"))
+            lines = {(sign, b"".join(text.split())) for sign, text in found}
+            # A line that is only moved or indented would match any other commit that does so.
+            both = {text for sign, text in lines if sign == b"-" and (b"+", text) in lines}
+            return {zlib.crc32(sign + text) for sign, text in lines if text and text not in both}
     return set()
 
 

@@ -10,12 +10,12 @@ from lore_pipelines.decisions.rewrites.sketches import LONGEST_MESSAGE
 SQUASH_TITLE = "Squashed commit of the following:"
 NAMED_COMMIT = re.compile(r"^(?:\(cherry picked from )?commit ([0-9a-f]{40,64})\b", re.M)
 
-# What `git merge --squash` and `git rebase` write around the messages.
+# What `git merge --squash` and `git rebase` write around the messages, and signatures.
 _HEADER = re.compile(r"^commit [0-9a-f]{40,64}\b.*\n(?:\w+: .*\n)+\s*", re.M)
-_FRAME = re.compile(rf"\A{SQUASH_TITLE}$|^# .*|^-{{3,}}$", re.M)
+_FRAME = re.compile(rf"\A{SQUASH_TITLE}$|^# .*|^-{{3,}}$|^ *[\w-]+-[Bb]y: .*", re.M)
 _SUBJECT = re.compile(r"[^\n]{0,119}[^\n.:,;!?。：，；！？]")
 _FOOTER = re.compile(
-    r"(?i)(?:[\w-]+-(?:by|id)|why|rationale|reason|decision|constraint|rejected|alternatives?"
+    r"(?i)(?:[\w-]+-id|why|rationale|reason|decision|constraint|rejected|alternatives?"
     r"|breaking[ -]change|note|refs?|see)[:：]|(?:fix(?:es)?|close[sd]?|resolves?) \S*#\d|https?:|[-+] "
 )
 

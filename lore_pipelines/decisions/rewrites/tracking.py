@@ -202,7 +202,8 @@ def _imagine(sha: str, correction: Correction) -> Sketch:
     files = () if "files" in edited else (*seen.affects.files, *seen.affects.removed_files)
     subject, *body = dict.fromkeys([*filter(None, texts), ""])
     message = f"{subject}\n{' '.join(body)}"
-    return Sketch(sha, seen.author or "", seen.date or date.min, None, message, files, ids=correction.ids)
+    sketch = Sketch(sha, seen.author or "", seen.date or date.min, None, message, files)
+    return replace(sketch, ids=correction.ids, seen_at=int(correction.corrected_at.timestamp()))
 
 
 def _follow(
