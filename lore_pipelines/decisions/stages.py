@@ -89,6 +89,7 @@ DECISION_THREADS = Stage(
     tables=(records.ITEMS, records.THREAD_FINDINGS),
     fingerprint=fingerprint_threads,
     build=build_threads,
+    version=2,
     increment=Increment(list_cases, update_threads),
 )
 
