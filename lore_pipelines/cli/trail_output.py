@@ -57,12 +57,12 @@ def show_history(why: Why) -> None:
         _show_stops([_describe_change(commit) for commit in later])
     if rest := [commit for commit in why.history if commit.sha not in shown and commit not in later]:
         counts = Counter(commit.change.value for commit in rest)
-        kinds = ", ".join(f"{count} {change}" for change, count in counts.most_common())
+        kinds = ", ".join(f"{count} {change} it" for change, count in counts.most_common())
         oldest = why.history[-1]
         start = f" The oldest is {oldest.sha[:7]}, of {oldest.date}." if oldest in rest else ""
         commits = "1 other commit" if len(rest) == 1 else f"{len(rest)} other commits"
         echo()
-        for line in wrap(f"{commits} touched it: {kinds}.{start} `lore -J why` lists them all.", 0):
+        for line in wrap(f"{commits}: {kinds}.{start} `lore -J why` lists them all.", 0):
             echo(line, dim=True)
 
 

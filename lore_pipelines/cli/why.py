@@ -8,6 +8,7 @@ from lore_pipelines.cli.invocation import open_home
 from lore_pipelines.cli.output import echo, get_terminal_width, respond
 from lore_pipelines.cli.passage_output import show_passages
 from lore_pipelines.cli.trail_output import show_history, show_trail
+from lore_pipelines.decisions.graph import SourceKind
 from lore_pipelines.decisions.queries.cards import open_graph
 from lore_pipelines.decisions.queries.why import Why, ask_why
 from lore_pipelines.text.sentences import shorten
@@ -47,7 +48,7 @@ def _show_why(why: Why) -> None:
         echo()
         show_trail(why.trails[0], "How it came about", is_origin=True)
         show_history(why)
-    _show_decisions(why, told=why.trails[0].commit.sha if is_about_commit else None)
+    _show_decisions(why, is_about_commit=is_about_commit)
     for trail in () if is_about_commit else why.trails:
         echo()
         show_trail(trail, "How it came about")
@@ -58,12 +59,13 @@ def _show_why(why: Why) -> None:
         echo(f"\n{note}", dim=True)
 
 
-def _show_decisions(why: Why, told: str | None) -> None:
-    """Shows the best decisions in full, unless all that one knows is the message of the commit `told`."""
-    best = [each for each in why.decisions[:_SHOWN_IN_FULL] if each.is_in_force]
-    if told is None:
-        best = best or list(why.decisions[:1])
-    whole = [each for each in best if each.source != f"commit:{told}" or each.review]
+def _show_decisions(why: Why, *, is_about_commit: bool) -> None:
+    """Shows the best decisions in full, except those that would repeat a commit's words from above."""
+    whole = [each for each in why.decisions[:_SHOWN_IN_FULL] if each.is_in_force]
+    if is_about_commit:
+        whole = [d for d in whole if d.review or d.kind not in (SourceKind.COMMIT, SourceKind.HISTORY)]
+    else:
+        whole = whole or list(why.decisions[:1])
     for decision in whole:
         echo()
         show_decision(decision)

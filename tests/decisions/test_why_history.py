@@ -88,6 +88,36 @@ def test_a_new_value_condition_or_call_is_the_origin_whatever_the_subject_says(r
     assert (found.origin.commit.sha, list_changes(found)) == (changed, ["changed", "wrote"])
 
 
+@pytest.mark.parametrize(
+    ("old", "new", "matters"),
+    [
+        ("due = net + tax * count", "due = (net + tax) * count", True),
+        ("due = net + tax * count", "due = (net + (tax * count))", False),
+        ("due = net", "# due = net", True),
+        ("due = not (paid or void)", "due = not paid or void", True),
+        ("if paid:\n    log()\n    due = close()", "if paid:\n    log()\ndue = close()", True),
+        ("log()\ndue = close()", "with lock:\n    log()\n    due = close()", False),
+    ],
+)
+def test_layout_matters_where_it_changes_the_meaning(repo, trace, old, new, matters):
+    shas = [repo.commit("Bill", {"due.py": f"{text}\n"}) for text in (old, new)]
+    assert trace("due.py", "due =").origin.commit.sha == shas[matters]
+
+
+def test_a_restored_line_leads_to_its_writer(repo, trace):
+    wrote = repo.commit("Retry", {"pay.py": RETRY + TOTALS})
+    repo.revert(repo.commit("Drop the retries", {"pay.py": TOTALS}))
+    found = trace("pay.py", "timeout")
+    assert (found.origin.commit.sha, list_changes(found)) == (wrote, ["reverted", "changed", "wrote"])
+
+
+def test_a_staged_rename_and_other_line_ends_in_the_work_tree_keep_the_history(repo, trace):
+    wrote = repo.commit("Retry", {"pay.py": RETRY})
+    repo.git("mv", "pay.py", "bill.py")
+    repo.write({"bill.py": RETRY.replace("=30)\n", "=30)\r\n")})
+    assert trace("bill.py", "timeout").origin.commit.sha == wrote
+
+
 def test_naming_a_value_keeps_its_origin_unless_the_value_changes(repo, trace):
     wrote = repo.commit("Retry", {"pay.py": RETRY})
     repo.commit("Name it", {"pay.py": "TRIES = 5\n" + RETRY.replace("(5)", "(TRIES)")})

@@ -1,6 +1,7 @@
 """Finds the tokens of an older version from which some tokens of a newer one came."""
 
 import heapq
+from collections import Counter
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 from difflib import SequenceMatcher
@@ -15,6 +16,7 @@ _CONTEXT = 24
 """How many tokens on each side of a line help to place it."""
 _LARGEST_HUNK = 30
 _MOST_TOKENS = 700
+_MOST_PAIRS = 5000
 _SHORTLIST = 150
 _CANDIDATES = 3
 
@@ -136,7 +138,7 @@ class Needle:
         head, tail = (self._before, self._after) if has_context else ([], [])
         texts = [*head, *self.texts[:_MOST_TOKENS], *tail]
         start, stop = len(head), len(texts) - len(tail)
-        blocks = SequenceMatcher(None, texts, list_texts(window), autojunk=False).get_matching_blocks()
+        blocks = _lay_over(texts, list_texts(window)).get_matching_blocks()
         pairs = [(a + step, b + step) for a, b, size in blocks for step in range(size)]
         # What lies between the tokens that match the surroundings is all that the tokens can have replaced.
         low = max((b + 1 for a, b in pairs if a < start), default=0)
@@ -172,9 +174,15 @@ def choose_best(*matches: Match | None) -> Match | None:
 
 def list_edits(old: Sequence[str], new: Sequence[str]) -> Iterator[tuple[int, int, int, int]]:
     """Yields the start and stop of each part that differs, in the old tokens and then in the new."""
-    for tag, *places in SequenceMatcher(None, old, new, autojunk=len(new) > _MOST_TOKENS).get_opcodes():
+    for tag, *places in _lay_over(old, new).get_opcodes():
         if tag != "equal":
             yield places[0], places[1], places[2], places[3]
+
+
+def _lay_over(one: Sequence[str], other: Sequence[str]) -> "SequenceMatcher[str]":
+    # difflib is slow on a long run of few distinct tokens, such as a table, unless it may skip the common ones.
+    counts = Counter(other)
+    return SequenceMatcher(None, one, other, autojunk=sum(counts[text] for text in one) > _MOST_PAIRS)
 
 
 def _split_runs(pairs: Sequence[tuple[int, int]], longest_gap: int) -> list[list[tuple[int, int]]]:

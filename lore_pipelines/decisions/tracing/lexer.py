@@ -33,17 +33,24 @@ def split_code(line: str) -> list[str]:
             tokens += [IN_STRING + part for part in _IN_STRING.findall(content) or [content]]
         else:
             tokens.append(found[0])
-    return tokens
+    return tokens + _join_rest(line)
 
 
 def split_prose(line: str) -> list[str]:
     """Returns the words and numbers, and the operators between them. It leaves out bullets and markup."""
-    return [token.strip("_") or token for token in _PROSE.findall(line[:_LONGEST_LINE])]
+    return [token.strip("_") or token for token in _PROSE.findall(line[:_LONGEST_LINE])] + _join_rest(line)
+
+
+def _join_rest(line: str) -> list[str]:
+    """Makes one token of the end of a very long line, so that a change there still counts."""
+    rest = "".join(line[_LONGEST_LINE:].split())
+    return [IN_STRING + rest] if rest else []
 
 
 def strip_types(suffix: str, line: str, is_in_braces: bool) -> str:
     """Removes the optional type annotations of Python and TypeScript."""
-    line = line[:_LONGEST_LINE]
+    if len(line) > _LONGEST_LINE:
+        return line
     if suffix in ("py", "pyi", "pyx"):
         name = _PYTHON_NAME.match(line)
         if _PYTHON_DEFINITION.match(line):

@@ -13,16 +13,16 @@ from itertools import groupby
 from pathlib import Path
 
 from lore_pipelines.decisions.git.blame import Touch, find_last_touches
-from lore_pipelines.decisions.git.history import Commit, list_file_commits, look_up_commits
+from lore_pipelines.decisions.git.history import Commit, look_up_commits
 from lore_pipelines.decisions.git.repository import Repository
 from lore_pipelines.decisions.git.versions import read_text
-from lore_pipelines.decisions.tokens import join_tokens
 from lore_pipelines.decisions.tracing.alignment import Match, Needle
 from lore_pipelines.decisions.tracing.changes import Change
 from lore_pipelines.decisions.tracing.code_edits import judge_code
 from lore_pipelines.decisions.tracing.evidence import Evidence
+from lore_pipelines.decisions.tracing.layout_edits import judge_layout, name_harmless_change
 from lore_pipelines.decisions.tracing.prose_edits import judge_prose
-from lore_pipelines.decisions.tracing.reverts import list_named_commits, says_it_undoes
+from lore_pipelines.decisions.tracing.removals import Removals
 from lore_pipelines.decisions.tracing.shortcuts import skip_unchanged
 from lore_pipelines.decisions.tracing.sources import Comparison
 from lore_pipelines.decisions.tracing.verdicts import Verdict
@@ -30,8 +30,6 @@ from lore_pipelines.decisions.tracing.versions import Token, Version, list_texts
 
 MOST_STEPS = 60
 """How many commits are examined for one question, each counted once for each file."""
-_RECENT = 30
-"""How many commits of a file are searched for a revert that removed what a later commit adds."""
 _IGNORE_FILE = ".git-blame-ignore-revs"
 
 
@@ -110,7 +108,7 @@ class Tracer:
         self._trace.lacks_content |= repository.is_shallow and not parents
         comparisons = [Comparison(repository, each, touch.commit, new, touch.old_path) for each in parents]
         is_sweep = bool(commit and commit.sha.startswith(self._ignored))
-        undone = _Undone(repository, self._cache, commit, new, touch.old_path)
+        removals = Removals(repository, self._cache, commit, new, touch.old_path)
         older: dict[tuple[str, str], list[Piece]] = defaultdict(list)
         versions: dict[tuple[str, str], Version] = {}
         for piece in pieces:
@@ -129,7 +127,7 @@ class Tracer:
             # A commit that edited only the rest of the line did nothing to this piece.
             elif verdict.change is not Change.FORMATTED or tokens == new.split_line(piece.line):
                 self._record(commit, piece, new, verdict, match.tokens if match else (), tokens)
-            if not match and (removal := undone.find_removal(needle)):
+            if not match and (removal := removals.find_removal(needle)):
                 remover, match, comparison = removal
                 self._record(remover, piece, new, Verdict(Change.CHANGED), match.tokens, ())
             if match and comparison:
@@ -161,8 +159,10 @@ class Tracer:
         is_sweep: bool,
     ) -> Verdict:
         before, after = list_texts(match.tokens if match else ()), list_texts(tokens)
-        if match and (before == after or is_sweep):
-            return Verdict(_name_harmless_change(new, piece.line, match))
+        if match and is_sweep:
+            return Verdict(name_harmless_change(new, piece.line, match))
+        if match and before == after:
+            return judge_layout(new, piece.line, match)
         evidence = Evidence(
             match.version.text if match else "",
             new.text,
@@ -187,58 +187,7 @@ class Tracer:
         return tuple(sha.lower() for sha in re.findall(r"(?im)^[ \t]*([0-9a-f]{7,64})\b", "\n".join(texts)))
 
 
-@dataclass(frozen=True)
-class _Undone:
-    """The commits whose removal of lines `commit` may undo: those that it names, and recent reverts."""
-
-    repository: Repository
-    cache: Path
-    commit: Commit | None
-    version: Version
-    old_path: str | None
-
-    def find_removal(self, needle: Needle) -> tuple[Commit, Match, Comparison] | None:
-        for commit, comparison in self._comparisons:
-            match = comparison.find_removed(needle)
-            if match and match.likeness >= 0.9 and (match.context >= 0.4 or match.version.path == self._path):
-                return commit, match, comparison
-        return None
-
-    @property
-    def _path(self) -> str:
-        return self.old_path or self.version.path
-
-    @cached_property
-    def _comparisons(self) -> list[tuple[Commit, Comparison]]:
-        repository, commit = self.repository, self.commit
-        if not (commit and commit.parents):
-            return []
-        parent = commit.parents[0]
-        named = [sha for sha in map(repository.resolve, list_named_commits(commit)[:3]) if sha]
-        named = [sha for sha in named if repository.ask("merge-base", sha, parent) == sha]
-        recent = list_file_commits(repository, self.cache, parent, self._path, _RECENT)
-        candidates = [
-            each
-            for place, each in enumerate(look_up_commits(repository, list(dict.fromkeys([*named, *recent]))))
-            if each.parents
-            and (each.sha in named or says_it_undoes(each) or (place < 3 and says_it_undoes(commit)))
-        ]
-        return [
-            (each, Comparison(repository, each.parents[0], each.sha, self.version, None))
-            for each in candidates[:4]
-        ]
-
-
 def _cut_pieces(asked: int, tokens: Sequence[Token]) -> Iterator[Piece]:
     for line, group in groupby(tokens, key=lambda token: token.line):
         places = [token.place for token in group]
         yield Piece(asked, line, places[0], places[-1] + 1)
-
-
-def _name_harmless_change(new: Version, number: int, match: Match) -> Change:
-    if not match.is_in_place or match.version.path != new.path:
-        return Change.MOVED
-    old, old_number = match.version, match.tokens[0].line
-    is_same_line = list_texts(old.split_line(old_number)) == list_texts(new.split_line(number))
-    is_same_text = join_tokens(old.lines[old_number - 1]) == join_tokens(new.lines[number - 1])
-    return Change.ANNOTATED if is_same_line and not is_same_text and not new.is_prose else Change.FORMATTED
