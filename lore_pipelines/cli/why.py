@@ -15,6 +15,7 @@ from lore_pipelines.text.sentences import shorten
 
 _SHOWN_IN_FULL = 2
 _MAX_COMMENT = 500
+_RECORDS = (SourceKind.PERSON, SourceKind.DOC, SourceKind.COMMENT)
 
 
 @click.command("why")
@@ -60,10 +61,11 @@ def _show_why(why: Why) -> None:
 
 
 def _show_decisions(why: Why, *, is_about_commit: bool) -> None:
-    """Shows the best decisions in full, except those that would repeat a commit's words from above."""
+    """Shows the best decisions in full, unless they repeat a commit's words or are about a later change."""
     whole = [each for each in why.decisions[:_SHOWN_IN_FULL] if each.is_in_force]
     if is_about_commit:
-        whole = [d for d in whole if d.review or d.kind not in (SourceKind.COMMIT, SourceKind.HISTORY)]
+        own = why.trails[0].decisions
+        whole = [d for d in whole if d.review or d.kind in _RECORDS or (d.id in own and d.kind.tier == 1)]
     else:
         whole = whole or list(why.decisions[:1])
     for decision in whole:

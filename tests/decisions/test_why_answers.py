@@ -65,6 +65,18 @@ def test_a_hash_is_answered_with_its_words_trail_and_decisions(shas, lore):
     assert answer["decisions"][0]["title"] == "Use five tries instead of one"
     assert "gateway drops" in lore.call("why", shas[1]).out
     assert lore.call("why", "ab12" * 10).status == 17
+    assert lore("why", "ab12ab12")["notes"] == ["shop has no commit ab12ab12"]
+
+
+def test_a_constant_is_found_by_its_name_in_any_language(repo, extract, lore):
+    files = {
+        "a.rs": "pub const DEPTH: u8 = 4;\n",
+        "b.js": "export const WIDTH = 5;\n",
+        "c.c": "static const int SPAN = 6;\n",
+    }
+    sha = repo.commit("Size it", files)
+    extract()
+    assert {lore("why", name)["origin"]["sha"] for name in ("DEPTH", "WIDTH", "SPAN")} == {sha}
 
 
 def test_a_decision_anchored_to_a_line_counts_wherever_the_line_is_now(shas, repo, home, monkeypatch):

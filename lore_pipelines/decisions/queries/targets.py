@@ -17,7 +17,7 @@ _LOOKS_LIKE_PATH = re.compile(
     r"(?i)\S*/\S*\.\w+(?::\S+)?|[\w-]+\.\w+:\d\S*"
     r"|(?!node\.|next\.|vue\.)[\w-]+\.(?:py|[jt]sx?|[ch]|go|rs|rb|java|md)"
 )
-_HASH = re.compile(r"(?i)[0-9a-f]{7,64}")
+HASH = re.compile(r"(?i)[0-9a-f]{7,64}")
 _DOCUMENT = re.compile(r"\.(?:md|rst|txt|adoc|json|html|lock)$")
 _KEYWORDS = "def|defp|fn|fun|func|function|sub|class|struct|enum|interface|trait|type|module|define"
 # A definition is a keyword and a name, a function assigned to a name, a C or Java signature, a method or
@@ -29,6 +29,7 @@ _DEFINITION = (
     r"(?:[\w:<>\[\],]+[ *&]+)+(?:\w+::)*NAME *\([^;]*[{,()]\s*$"
     r"|\s*NAME *\([^;]*\)(?:: [^;=]+)? *\{\s*$"
     r"|NAME *(?::[^=]+)?= "
+    r"|(?:(?:export|pub(?:\(\w+\))?) )?(?:const|static|var)(?: [\w*]+){0,3} \*?NAME\b *(?:\[\w*\] *)?[:=]"
 )
 
 
@@ -53,7 +54,7 @@ def resolve_target(graph: IndexedGraph, text: str) -> Target:
         return Target("decision", text)
     if (path := _find_path(graph, text)) is not None:
         return Target("path", text, path)
-    if _HASH.fullmatch(text) and graph.folder.exists():
+    if HASH.fullmatch(text) and graph.folder.exists():
         if sha := graph.repository.resolve(text):
             return Target("commit", text, commit=sha)
         # A shorter one may be a word or a number that the history mentions.

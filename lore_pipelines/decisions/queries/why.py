@@ -11,7 +11,7 @@ from lore_pipelines.decisions.git.versions import choose_version, compare_versio
 from lore_pipelines.decisions.graph import Decision, SourceKind
 from lore_pipelines.decisions.queries.cards import IndexedGraph
 from lore_pipelines.decisions.queries.scope import select_repository
-from lore_pipelines.decisions.queries.targets import Target, read_lines, resolve_target
+from lore_pipelines.decisions.queries.targets import HASH, Target, read_lines, resolve_target
 from lore_pipelines.decisions.queries.trail import LineCommit, Trail, follow_commit, summarise_step
 from lore_pipelines.decisions.tracing.comments import find_comment
 from lore_pipelines.decisions.tracing.history import History, trace_lines
@@ -67,6 +67,8 @@ def ask_why(graph: IndexedGraph, text: str, limit: int = 10) -> Why:
         why = Why(graph.name, target, tuple(decisions), trails=trails, passages=passages)
     suffix = posixpath.splitext(target.path or "")[1]
     notes = list(why.notes)
+    if target.kind == "words" and HASH.fullmatch(text) and not text.isalpha():
+        notes.append(phrase("{repository} has no commit {sha}", repository=graph.name, sha=text))
     if graph.is_behind:
         notes.append(
             phrase("The graph was made at another commit. `lore decisions extract` brings it up to date.")

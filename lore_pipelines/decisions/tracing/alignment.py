@@ -180,7 +180,7 @@ def list_edits(old: Sequence[str], new: Sequence[str]) -> Iterator[tuple[int, in
 
 
 def _lay_over(one: Sequence[str], other: Sequence[str]) -> "SequenceMatcher[str]":
-    # difflib is slow on a long run of few distinct tokens, such as a table, unless it may skip the common ones.
+    # difflib is slow on a long run of few distinct tokens, such as a table, unless it may skip common ones.
     counts = Counter(other)
     return SequenceMatcher(None, one, other, autojunk=sum(counts[text] for text in one) > _MOST_PAIRS)
 

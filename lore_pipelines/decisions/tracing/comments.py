@@ -43,7 +43,7 @@ def _list_candidates(version: Version, first: int, last: int) -> Iterator[range]
             break
     if above := _find_above(version, first):
         yield _find_block(version, above)
-    for number in range(first + 1, min(last, first + _MOST_LINES) + 1):
+    for number in range(first + 1, min(last, first + _REACH) + 1):
         yield _find_block(version, number) if _is_comment(version, number) else range(number, number + 1)
 
 
