@@ -49,7 +49,7 @@ def report(name, answered, threshold=LOCAL_THRESHOLD, weigh=weigh_change):
     found = [
         (label, each)
         for label, each in answered
-        if each and weigh(each.confidence, label.commits) >= threshold
+        if each and weigh(each.confidence, label.message.title, label.commits) >= threshold
     ]
     worthy = [(label, each) for label, each in found if label.is_decision]
     right = sum(quotes_reason(*pair) for pair in worthy)
@@ -74,8 +74,8 @@ def score_decisions(labelled):
         report(project, [pair for pair in answered if pair[0].project == project])
     report("all", answered)
     report("the random sample", [pair for pair in answered if pair[0].is_random])
-    report("all, by the message alone", answered, weigh=lambda probability, _: probability)
-    for threshold in (0.5, 0.6, 0.7, 0.8, 0.9):
+    report("all, by the message alone", answered, weigh=lambda probability, *_: probability)
+    for threshold in (0.5, 0.6, 0.7, 0.9):
         report(f"all, from {threshold}", answered, threshold)
 
 

@@ -76,7 +76,8 @@ def _list_extracted(home: Home, name: str, answered: Answered) -> list[Finding]:
     findings = []
     for passage in chosen:
         decision, model_id = extracted[passage.source]
-        probability = weigh_change(decision.confidence, [commits[sha] for sha in passage.commits])
+        own = [commits[sha] for sha in passage.commits]
+        probability = weigh_change(decision.confidence, passage.title, own)
         if probability >= (LOCAL_THRESHOLD if model_id.startswith("local:") else HOSTED_THRESHOLD):
             findings.append(_make_finding(passage, decision, probability, model_id))
     return findings

@@ -36,3 +36,10 @@ def test_extract_asks_anthropic_once_about_each_message_and_keeps_what_it_quotes
     assert decision["alternatives"] == [{"option": "cookies", "rejected_because": "limited to 4 KB"}]
     lore("decisions", "extract")
     assert len(server.asked) == 2
+
+
+def test_the_facts_of_a_change_weigh_a_hosted_answer_too(repo, serve, extract):
+    serve(AnthropicServer, lambda text: {"decision": answer(text)["decision"] | {"confidence": 0.6}})
+    repo.commit(REASONED, {"app/session.py": "a"})
+    repo.commit(REASONED.replace("sessions", "test sessions"), {"tests/session.py": "b"})
+    assert list(extract().titles) == ["Keep sessions in Redis instead of cookies"]

@@ -8,13 +8,16 @@ from collections import Counter
 from collections.abc import Sequence
 
 from lore_pipelines.decisions.git.history import Commit
-from lore_pipelines.decisions.parsers.paths import Role, classify_path
+from lore_pipelines.decisions.parsers.paths import Role, changes_dependencies, classify_path
+from lore_pipelines.decisions.parsers.rationale import names_swap
 
-LOCAL_THRESHOLD = 0.75
+LOCAL_THRESHOLD = 0.8
 """The weighed probability that the local model needs. benchmarks/commit_reasons.py scores other values."""
 HOSTED_THRESHOLD = 0.5
 """A hosted model has already ruled out what it took for routine work."""
 
+_NEW_DEPENDENCY = 0.8
+"""One library took the place of another. That is a decision, however much the message reads like a repair."""
 _WIDE_CHANGE_FILES = 4
 # Changes of the log odds, rounded from a logistic regression on the labelled changes.
 _ONLY_SUPPORT = -1.0
@@ -23,8 +26,10 @@ _WIDE = 1.2
 _WITH_MANUAL = 0.9
 
 
-def weigh_change(probability: float, commits: Sequence[Commit]) -> float:
+def weigh_change(probability: float, title: str, commits: Sequence[Commit]) -> float:
     """Returns the probability that a change is a decision, given the one that its message alone has."""
+    if names_swap(title) and any(map(changes_dependencies, commits)):
+        probability = max(probability, _NEW_DEPENDENCY)
     roles = Counter(map(classify_path, {change.path for commit in commits for change in commit.changes}))
     if roles[Role.PRODUCT]:
         shift = (

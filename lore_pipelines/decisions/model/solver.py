@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Self
 
@@ -13,7 +13,12 @@ from lore_pipelines.decisions.model.schema import MessageReading, MessageToRead,
 from lore_pipelines.decisions.model.sentence_features import extract_reason_features
 from lore_pipelines.decisions.parsers.keywords import compile_group
 from lore_pipelines.decisions.parsers.prose import Sentence, is_argued, list_sentences
-from lore_pipelines.decisions.parsers.rationale import find_alternatives, find_trade_offs, guess_type
+from lore_pipelines.decisions.parsers.rationale import (
+    find_alternatives,
+    find_trade_offs,
+    guess_type,
+    names_swap,
+)
 from lore_pipelines.llm.linear import LinearModel
 from lore_pipelines.llm.weights import load_weights
 from lore_pipelines.text.sentences import shorten
@@ -28,8 +33,11 @@ _FURTHER_REASON = 0.5
 _MOST_REASONS = 3
 _MAX_QUOTATION_LENGTH = 400
 _REASON_IN_TITLE = re.compile(
-    r"(?i)\b(?:because|since|due to|so that|to (?:avoid|prevent|reduce|allow|keep)) \w|因为|由于|为了|避免"
+    r"(?i)(?:\b(?:because|since|due to|so that|to (?:avoid|prevent|reduce|allow|keep)) "
+    r"|因为|由于|为了|避免).+"
 )
+_CONTRAST = re.compile(r"(?i)instead of|rather than")
+_ASIDE = re.compile(r"(?i)\W*(?:also|note|additionally|and|while (?:at|here))\b|顺便|另外")
 _NEEDS_PREVIOUS = re.compile(
     r"(?:So|Thus|Hence|Therefore|However|But|Which|Otherwise|That(?:'s| is| would)|These|They"
     r"|Because of this)\b|所以|因此|但是|否则"
@@ -65,22 +73,28 @@ class DecisionSolver:
         confidence = self.decision.predict(extract_decision_features(sentences, scores))["yes"]
         if is_declared(sentences):
             confidence = max(confidence, _DECLARED)
-        if confidence < _CANDIDATE:
+        if confidence < _CANDIDATE and not names_swap(message.title):
             return None
+        reasons = _choose_reasons(sentences, scores)
         # A line in a squashed commit's list is about one step on the way, and not about the change.
         prose = [
-            each.text for each in sentences[1:] if each.is_prose and (not each.is_item or len(sentences) == 2)
+            each for each in sentences[1:] if each.is_prose and (not each.is_item or len(sentences) == 2)
+        ]
+        # Far down a message, "instead of" is about some detail.
+        central = [
+            each.text
+            for each in prose
+            if each.position < _FEW_SENTENCES or each in reasons or not _CONTRAST.search(each.text)
         ]
         cues = compile_group("cues")
-        choices = (each for each in prose if cues["choice"].search(each) and cues["contrast"].search(each))
-        alternatives = find_alternatives([message.title, *prose])
+        choices = (each for each in central if cues["choice"].search(each) and cues["contrast"].search(each))
+        alternatives = find_alternatives([message.title, *central])
+        costs = find_trade_offs(each.text for each in prose)
         return MinedDecision(
             choice=shorten(next(choices, message.title), _MAX_QUOTATION_LENGTH),
-            reasons=[
-                shorten(each.text, _MAX_QUOTATION_LENGTH) for each in _choose_reasons(sentences, scores)
-            ],
+            reasons=[shorten(each.text, _MAX_QUOTATION_LENGTH) for each in reasons],
             alternatives=[schema.RejectedOption(**vars(each)) for each in alternatives],
-            trade_offs=[schema.AcceptedCost(**vars(each)) for each in find_trade_offs(prose)],
+            trade_offs=[schema.AcceptedCost(**vars(each)) for each in costs],
             type=guess_type(message.title),
             confidence=round(confidence, 3),
         )
@@ -95,14 +109,16 @@ def score_reasons(model: LinearModel, sentences: Sequence[Sentence]) -> list[flo
 def _choose_reasons(sentences: Sequence[Sentence], scores: Sequence[float]) -> list[Sentence]:
     """Returns the sentences that give the reason, in their order, or none if the model is in doubt.
 
-    The title is shown anyway, so it is quoted only if the body has no reason.
+    The title is shown anyway, so its "because" is quoted only if the body has no reason.
     """
     likely = [each for each in sentences[1:] if scores[each.position] >= _FURTHER_REASON]
     chosen = sorted(likely, key=lambda each: -scores[each.position])[:_MOST_REASONS]
     needed = _SURE_REASON if len(sentences) <= _FEW_SENTENCES else _SURE_REASON_AMONG_MANY
     is_sure = chosen and scores[chosen[0].position] >= needed
-    if not is_sure or not (len(sentences) == 2 or any(is_argued(each.text) for each in chosen)):
-        return [sentences[0]] if _REASON_IN_TITLE.search(sentences[0].text) else []
+    is_only = len(sentences) == 2 and not _ASIDE.match(sentences[1].text)
+    if not is_sure or not (is_only or any(is_argued(each.text) for each in chosen)):
+        clause = _REASON_IN_TITLE.search(sentences[0].text)
+        return [replace(sentences[0], text=clause[0])] if clause else []
     first = min(chosen, key=lambda each: each.position)
     if first.position > 1 and _NEEDS_PREVIOUS.match(first.text):
         previous = sentences[first.position - 1]

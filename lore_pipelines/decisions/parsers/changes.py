@@ -25,9 +25,9 @@ from lore_pipelines.decisions.parsers.claims import (
 from lore_pipelines.decisions.parsers.documents import Adr, get_stem
 from lore_pipelines.decisions.parsers.keywords import compile_group
 from lore_pipelines.decisions.parsers.messages import CONVENTIONAL, Message, are_alike, parse_message
-from lore_pipelines.decisions.parsers.paths import FOCUSED_CHANGE_FILES
+from lore_pipelines.decisions.parsers.paths import FOCUSED_CHANGE_FILES, changes_dependencies
 from lore_pipelines.decisions.parsers.pulls import PullRequest
-from lore_pipelines.decisions.parsers.rationale import guess_type
+from lore_pipelines.decisions.parsers.rationale import guess_type, names_swap
 from lore_pipelines.decisions.records import PULLS
 
 _SHORTEST_BODY = 12
@@ -69,7 +69,10 @@ class MessageReader:
                 continue
             message = parse_commit_message(commit)
             is_declared = message.trailers or message.is_breaking
-            if len(message.body) >= _SHORTEST_BODY or is_declared or _has_cue(message.title):
+            is_telling = _has_cue(message.title) or (
+                names_swap(message.title) and changes_dependencies(commit)
+            )
+            if len(message.body) >= _SHORTEST_BODY or is_declared or is_telling:
                 yield self.make_commit_passage(commit, message), message
         for pull in pulls:
             message = parse_message(pull.title, pull.body)

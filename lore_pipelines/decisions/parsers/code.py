@@ -12,12 +12,14 @@ from lore_pipelines.decisions.graph import Adherence, DecisionType
 from lore_pipelines.decisions.parsers.adr_index import AdrIndex
 from lore_pipelines.decisions.parsers.files import File, Setting, load_catalog
 from lore_pipelines.decisions.parsers.messages import CONVENTIONAL
+from lore_pipelines.decisions.parsers.paths import lies_in
 from lore_pipelines.decisions.parsers.rationale import find_alternatives, find_trade_offs, guess_type
 from lore_pipelines.text.sentences import shorten, split_sentences
 
 _FEWEST_FOLLOWERS = 5
 _ESTABLISHED = 0.8
 _EXAMPLES = 10
+_SUPPORTING_FOLDERS = ("test_folders", "automation_folders")
 COMMIT_CONVENTION = "pattern:conventional-commits"
 
 Samples = Sequence[tuple[str, bool]]
@@ -90,8 +92,10 @@ def find_commit_convention(commits: Sequence[Commit]) -> Iterator[Finding]:
 
 def find_settings(files: Sequence[File], lineage: Lineage) -> Iterator[Finding]:
     ordered = _sort_by_age(files, lineage)
+    # What a test's fixture or a CI job's image sets does not hold for the project.
+    own = [file for file in ordered if not any(lies_in(kind, file.path) for kind in _SUPPORTING_FOLDERS)]
     for name, setting in load_catalog().settings.items():
-        made = [(file, value) for file in ordered if (value := file.get_value(name))]
+        made = [(file, value) for file in own if (value := file.get_value(name))]
         if not made:
             continue
         usual = Counter(value for _, value in made)

@@ -90,4 +90,10 @@ def classify_path(path: str) -> Role:
                 matches_kind(kind, part) for part in path.split("/") for kind in ("specifications", "records")
             )
             return Role.PRODUCT if role is Role.MANUAL and is_normative else role
-    return Role.MANIFEST if matches_kind("manifests", name) else Role.PRODUCT
+    is_manifest = matches_kind("manifests", name) or matches_kind("build_scripts", name)
+    return Role.MANIFEST if is_manifest else Role.PRODUCT
+
+
+def changes_dependencies(commit: Commit) -> bool:
+    paths = (change.path for change in commit.changes if classify_path(change.path) is Role.MANIFEST)
+    return any(matches_kind("manifests", path.rpartition("/")[2]) for path in paths)

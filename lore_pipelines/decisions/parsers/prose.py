@@ -24,7 +24,7 @@ _PLAIN_WORD = re.compile(
 _OUTPUT = re.compile(
     r"(?:\$|>>>) |(?:warning|error|Traceback)\b\W|\[[\w^.-]+\]:? |.*(?:----|===|\+\+\+|@@|±)"
 )
-_UNFINISHED = re.compile(r"(?i).*\s(?:the|an?|to|of|for|that|and|or|so|we|is|it's|each|because|by|with)")
+_UNFINISHED = re.compile(r"(?i).*\s(?:the|an?|to|of|for|that|and|or|so|we|is|it's|each|because|by|with|when)")
 
 
 @dataclass(frozen=True)
@@ -46,7 +46,7 @@ class Sentence:
 
     @property
     def may_be_reason(self) -> bool:
-        return self.is_prose and not _NEVER_REASON.search(self.text)
+        return self.is_prose and not (_NEVER_REASON.search(self.text) or _UNFINISHED.fullmatch(self.text))
 
 
 def list_sentences(title: str, body: str) -> list[Sentence]:

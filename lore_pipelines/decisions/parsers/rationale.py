@@ -40,6 +40,15 @@ _CONTRASTS = [
         rf"(?:而不是|而非)\s*{_OPTION}{_END}(?:.*?(?:因为|由于)(?P<why>.+))?",
     )
 ]
+_NAME = r"(?:the )?`?[A-Za-z][\w:./@+-]*`?(?: (?:crate|library|package|module))?"
+_SWAP = re.compile(
+    rf"(?i)^(?:\S+: )?(?:(?:replace|swap|switch|drop) {_NAME}(?: and {_NAME})?"
+    rf" (?:with|by|for|in favou?r of) {_NAME}"
+    rf"|(?:switch|migrate|move|port) (?:\S+ ){{0,3}}?from {_NAME} to {_NAME}"
+    rf"|(?:switch|migrate) (?:\S+ ){{0,3}}?to {_NAME}$"
+    rf"|use {_NAME} (?:\S+ ){{0,3}}?(?:instead of|rather than) {_NAME})"
+    r"|(?:改用|迁移到|替换为|切换到) ?[a-z]"
+)
 _PURPOSE = re.compile(r" (?:for|to) ")
 # A lone verb, a pronoun, or words that stop in mid-phrase name no option.
 _FRAGMENT = re.compile(
@@ -86,6 +95,11 @@ def _to_option(words: str) -> str | None:
     if not re.match(r"\w+ing ", option):
         option = _PURPOSE.split(option)[0]
     return None if _FRAGMENT.fullmatch(option) else option
+
+
+def names_swap(title: str) -> bool:
+    """Tells whether a title puts one named thing in the place of another, as "Replace A with B" does."""
+    return bool(_SWAP.search(title))
 
 
 def find_trade_offs(sentences: Iterable[str]) -> tuple[TradeOff, ...]:
