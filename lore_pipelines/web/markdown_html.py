@@ -55,7 +55,7 @@ def render_markdown(
     def check(_: str, attribute: str, value: str) -> str | None:
         return value if attribute != "href" or value in own or _SAFE_LINK.match(value) else None
 
-    html = parser.renderer.render(tokens, parser.options, {})
+    html = parser.renderer.render(tokens, parser.options, {}).rstrip()
     clean = nh3.clean(html, tags=_TAGS, attributes=_ATTRIBUTES, attribute_filter=check, link_rel="noreferrer")
     rest = Markup("<hr><pre>{}</pre>" if end else "<pre>{}</pre>").format(text[end:]) if text[end:] else ""
     return Markup(clean) + rest

@@ -138,7 +138,7 @@ def test_each_source_of_a_decision_opens_its_own_place(sample, connect):
     assert "Correct resistance" in fourth["docs/adr/0004-correct-resistance-to-20c.md"].css_first("h3").text()
     assert fourth["eol/limits.py:13"].css_first("#line a").text() == "13"
     assert "#issuecomment-" in fourth["the thread of #6"].css_first("#note a.outside").attributes["href"]
-    assert "Pull request #2" in third["PR #2"].css_first(".heading").text()
+    assert "Pull request #9" in fourth["PR #9"].css_first(".heading").text()
     assert "f84dea7" in third["commit f84dea7"].css_first(".heading").text()
 
 
@@ -158,6 +158,7 @@ def test_a_hash_is_found_by_search(shop, home, connect):
         "Try three times",
         [sha],
     )
+    assert "Nowhere on record" not in client.get("/search", params={"q": sha, "closest": True}).text
     assert not read(client.get("/search", params={"q": sha, "author": "nobody"})).css(".results")
 
 

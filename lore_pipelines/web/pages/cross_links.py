@@ -8,9 +8,9 @@ from pathlib import Path
 
 from lore_pipelines.decisions.graph import Decision, Item, SourceKind
 from lore_pipelines.decisions.queries.cards import IndexedGraph, list_repository_cards
+from lore_pipelines.decisions.queries.references import Reference
 from lore_pipelines.decisions.queries.source_files import FILE_KINDS
 from lore_pipelines.decisions.queries.ties import Tie, Ties
-from lore_pipelines.decisions.queries.trail import Reference
 from lore_pipelines.discourse.cards import THREAD, ThreadCard
 from lore_pipelines.home import Home
 from lore_pipelines.search.lookup import match_entries

@@ -57,7 +57,9 @@ def show_results(context: PageContext, query: Annotated[SearchQuery, Query()]) -
     found = _find_matches(home, query, end + 1) if phrases else []
     results, findings = found[end - _RESULTS_PER_PAGE : end], None
     has_full_page = len(results) == _RESULTS_PER_PAGE
-    if phrases and query.page == 1 and search_layout.is_worth_asking(query.q, has_full_page=has_full_page):
+    is_hash = any(it.kind == "commit" and it.id.startswith(query.q.strip().lower()) for it in results[:1])
+    may_ask = phrases and query.page == 1 and not (is_hash and _HASH.fullmatch(query.q.strip()))
+    if may_ask and search_layout.is_worth_asking(query.q, has_full_page=has_full_page):
         limit = search_layout.PASSAGES_TO_FIND
         findings = ask(home, query.q, filters, matter=query.matter, limit=limit, closest=True)
     passages = findings.passages if findings and (findings.fit is not Fit.NONE or query.closest) else ()
