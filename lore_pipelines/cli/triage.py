@@ -55,7 +55,7 @@ def triage_command(
         advice = "Add a tracker with `lore source add`, then run `lore run`."
         raise NotFoundError("Nothing has been triaged yet", advice)
     projects, deltas, reports = queries.list_projects(home, project), [], []
-    unrated_harm = {}
+    unrated_harm: dict[str, str] = {}
     for each in projects:
         folder = (out or home.root / "triage").expanduser().absolute()
         folder = folder if out and len(projects) == 1 else folder / name_folder(each.project)
