@@ -4,6 +4,7 @@ import pytest
 
 from lore_pipelines.decisions import records
 from lore_pipelines.decisions.parsers.revert_claims import parse_reverts
+from tests.tracker.payloads import APRIL, issue, pull, write_json
 
 A, B = "abc1234", "def5678"
 WHOLE = {
@@ -100,3 +101,20 @@ def test_statuses_and_undone_commits_follow_the_words(repo, home, extract, monke
     undone = {each.sha for each in home.lake.read(records.REVERTS, "shop")}
     assert undone == {shas["hash"], shas["squash"], inside, merge}
     assert bool(home.lake.read_receipts("decision_sources")["shop"].drift) == is_update
+
+
+def test_a_revert_by_number_counts_once_the_tracker_names_the_commit(
+    repo, home, add, build, extract, monkeypatch, tmp_path
+):
+    monkeypatch.setattr("lore_pipelines.stages.changes.MAX_DRIFT", 100)
+    sha = repo.commit("Use a pool\n\nWhy: it is quick.", {"pool.py": "pool()\n"})
+    repo.commit("Go on\n\nIt leaked, so this reverts #7.", {"log.txt": "x"})
+    merged = pull(7, "", state="closed", merged_at=APRIL, merge_commit_sha=sha)
+    statuses = []
+    for items in ([issue(1)], [issue(1), merged]):
+        write_json(tmp_path / "items.json", items)
+        add("tracker", tmp_path / "items.json", name="shop")
+        build("tracker_items")
+        statuses.append(extract().find("pool")["status"])
+    assert statuses == ["active", "reverted"]
+    assert home.lake.read_receipts("decision_sources")["shop"].drift

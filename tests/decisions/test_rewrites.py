@@ -191,6 +191,7 @@ def test_a_squash_of_a_dismissed_and_a_kept_decision_keeps_only_the_latter(branc
         (kept,) = extract()["decisions"]
         assert (kept["title"], "cookies" in kept["context"]) == ("Send mail through a queue", False)
         assert set(known) <= set(list_ids(kept)) - {dismissed}
+        assert how == "unseen" or kept["affects"]["files"] == ["mail.py"]
         assert lore("decisions", "show", dismissed)["review"] == "dismissed"
         branch.amend("--no-edit")
 

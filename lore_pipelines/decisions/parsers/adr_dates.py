@@ -57,8 +57,10 @@ def _settle(
 ) -> Iterator[tuple[str, StatedDate]]:
     orders = {order for _, written in dated for order in written.orders} or everywhere
     certain = [written.certain for _, written in dated]
-    before = list(accumulate(certain, lambda last, day: day or last))
-    after = list(accumulate(reversed(certain), lambda last, day: day or last))[::-1]
+    before, after = (
+        list(accumulate(certain, _prefer_next)),
+        list(accumulate(certain[::-1], _prefer_next))[::-1],
+    )
     for (record, written), earlier, later in zip(dated, before, after, strict=True):
         if written.certain:
             yield record.name, StatedDate(written.certain)
@@ -80,6 +82,10 @@ def _settle(
                 f" {pair[is_day_first]}; write it as YYYY-MM-DD"
             )
             yield record.name, StatedDate(pair[is_day_first], doubt)
+
+
+def _prefer_next(last: date | None, day: date | None) -> date | None:
+    return day or last
 
 
 def _find_written(record: Adr) -> _Written | None:

@@ -54,9 +54,13 @@ class _Heir:
     ids: tuple[str, ...]
     piece: Piece | None
     """The part of a squashed message that states it, if the rest must be left out."""
+    files: frozenset[str]
+    """The files that its own commits changed, if other decisions went into the commit too."""
 
     def bestow(self, finding: Finding) -> Finding:
-        finding = _narrow(finding, self.piece) if self.piece else finding
+        if self.piece:
+            files = tuple(path for path in finding.files if path in self.files)
+            finding = replace(_narrow(finding, self.piece), files=files or finding.files)
         return replace(finding, names=(*finding.names, *self.ids))
 
 
@@ -119,7 +123,9 @@ def _find_heir(
     is_retitled = bool(heir.pieces) and not message.startswith(heir.pieces[0].subject)
     is_narrowed = is_shared or (is_retitled and (heir.correction or message.startswith(SQUASH_TITLE)))
     piece = heir.pieces[0] if heir.pieces and is_narrowed else None
-    return _Heir(tuple(trace.id for trace in heir.traces), piece)
+    unsquashed = (t.sketch for t in heir.traces if is_shared and len(split_message(t.sketch.message)) == 1)
+    files = frozenset(path for sketch in unsquashed for path in sketch.files)
+    return _Heir(tuple(trace.id for trace in heir.traces), piece, files)
 
 
 def _deal_pieces(pieces: Sequence[Piece], claimants: Sequence[_Claimant]) -> None:

@@ -69,7 +69,7 @@ class _LastReading:
     @cached_property
     def ids(self) -> dict[str, tuple[str, ...]]:
         """The ID and aliases of each decision, by the commits that one of them is made from."""
-        found = {}
+        found: dict[str, tuple[str, ...]] = {}
         with suppress(StorageError):
             kept = self._lake.read_arrow(records.DECISIONS, self._name, ["decision"]).flatten()
             names = ["id", "aliases", "commits"]
