@@ -73,7 +73,9 @@ def is_argued(text: str) -> bool:
 
 def quote_reason(body: str) -> str:
     """Returns the first sentences that argue for a change, or nothing. It is for where no model reads."""
-    sentences = (each for each in list_sentences("", body) if each.may_be_reason)
+    sentences = (
+        each for each in list_sentences("", body) if each.may_be_reason and not each.text.endswith(":")
+    )
     # With several lines like that, it is the list of a squashed commit.
     prose = [each.text for each in sentences if not each.is_item or "\n" not in body]
-    return shorten(" ".join([text for text in prose[:4] if is_argued(text)][:2]), 600)
+    return shorten(" ".join([text for text in prose[:4] if is_argued(text)][:2]), 600).lstrip(",. ")

@@ -55,7 +55,8 @@ _FRAGMENT = re.compile(
     r"(?i)(?:just |only |simply )?(?:(?:[a-z]{2,}[^\W\dr]ing|need|having to|being \w+)"
     r"|.*\b(?:it|this|that|them|these|those|ones?|so"
     r"|the|an?|of|to|and|or|in|on|at|by|from|with|not|is|be|able|here|there|before|after(?:wards)?|later"
-    r"|around|both|all|none|nothing|latter|former|versa|otherwise))|(?:just|only|some|on|in|at) .*|\W*"
+    r"|around|both|all|none|nothing|latter|former|versa|otherwise|stuff|things))"
+    r"|(?:just|only|some|on|in|at) .*|\W*"
 )
 _PRICE = re.compile(r"(?P<gain>.{8,}?),? (?:but )?at the (?:cost|expense|price) of (?P<cost>.+)", re.I)
 _DOWNSIDE = re.compile(
