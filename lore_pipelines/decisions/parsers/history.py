@@ -14,14 +14,18 @@ from lore_pipelines.decisions.graph import Adherence, Alternative, DecisionType,
 from lore_pipelines.decisions.parsers.changes import ChangeHistory
 from lore_pipelines.decisions.parsers.keywords import compile_group
 from lore_pipelines.decisions.parsers.messages import PULL_SUFFIX
-from lore_pipelines.decisions.parsers.paths import FOCUSED_CHANGE_FILES, matches_kind
+from lore_pipelines.decisions.parsers.paths import FOCUSED_CHANGE_FILES, Role, classify_path, matches_kind
+from lore_pipelines.decisions.parsers.prose import quote_reason
 from lore_pipelines.decisions.parsers.reverts import REVERTED_SUBJECT, RevertFinder, match_reverted_subject
-from lore_pipelines.text.sentences import shorten
 
 UPKEEP = "upkeep"
 """The tag of a commit about routine work, which is kept only if it is linked to a real decision."""
 
 _UPKEEP = re.compile(r'(?i)(?:^|")(?:ci|tests?|docs?|chore|style)\b[^:"]{0,20}:|gitignore|readme')
+_REPAIR = re.compile(r"(?i)\b(?:fix|correct|simplif|silenc|refactor)|修复")
+_FEATURE = re.compile(
+    r"(?i)^(?:feat\b|add|enable|introduce|cache|keep|store|try|raise|lower|increase|reduce)|增加|添加|启用"
+)
 _NAME = r"(?:the )?`?(?P<{}>[A-Za-z][\w.+/-]*[\w+])`?"
 _OLD, _NEW = _NAME.format("old"), _NAME.format("new")
 _PURPOSE = r"(?: (?:for|as|in) [\w -]{1,40}?)?"
@@ -42,9 +46,21 @@ _FEWEST_JOINT_CHANGES = 5
 
 def _infer(changes: ChangeHistory, commit: Commit, factor: Factor, tag: str) -> Finding:
     passage = changes.make_commit_passage(commit)
-    context = shorten(passage.text, 400).lstrip(",. ")
+    context = quote_reason(passage.text)
     tags = (tag, *([UPKEEP] if _UPKEEP.search(passage.title) else []))
     return replace(passage, is_inferred=True, context=context, factors=(factor,), tags=tags, text="")
+
+
+def _is_telling(title: str, revert: Commit) -> bool:
+    """Tells whether the reverted change was a choice about the product, and not a repair or a chore."""
+    cues, roles = compile_group("cues"), {classify_path(change.path) for change in revert.changes}
+    is_chore = _REPAIR.search(title) or any(
+        cues[name].search(title) for name in ("upkeep", "editorial", "defect")
+    )
+    takes_sides = _FEATURE.search(title) or any(
+        cues[name].search(title) for name in ("swap", "withdrawal", "rule", "shift")
+    )
+    return bool(takes_sides and not is_chore) and not roles.isdisjoint((Role.PRODUCT, Role.MANIFEST))
 
 
 def _match_replacement(commit: Commit) -> re.Match[str] | None:
@@ -86,6 +102,8 @@ def _find_reverts(
             )
         if routine.search(attempt.title):
             continue
+        if not _is_telling(attempt.title, commit):
+            attempt, revert = (replace(each, tags=(*each.tags, UPKEEP)) for each in (attempt, revert))
         subject = PULL_SUFFIX.sub("", commit.subject)
         relation = Relation.SUPERSEDES if reversal.is_partial else Relation.REVERTS
         claims = [
