@@ -60,7 +60,7 @@ class FileLines:
 
     path: str
     blob: Annotated[str, "git's hash of its content."]
-    role: Annotated[int, "What it is for, as in an imprint."]
+    rank: Annotated[int, "What it is for, as in an imprint."]
     digests: Annotated[tuple[int, ...], "The checksums of its lines."]
 
 

@@ -6,7 +6,8 @@ A full lexer such as Pygments takes most of a second for one large file, and Lor
 import re
 from functools import cache
 
-_STRING = r""""(?:[^"\\\n]|\\.)*"|'(?:[^'\\\n]|\\.)*'"""
+# The limit keeps a line of unclosed quotes from costing its length squared.
+_STRING = r""""(?:[^"\\\n]|\\.){0,400}+"|'(?:[^'\\\n]|\\.){0,400}+'"""
 _LONG_STRING = r"""\"\"\"[\s\S]*?(?:\"\"\"|\Z)|'''[\s\S]*?(?:'''|\Z)"""
 # A long string that starts the file or follows a line that opens a block is a docstring.
 _DOCSTRING = (

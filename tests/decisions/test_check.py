@@ -141,7 +141,7 @@ def test_the_files_that_a_person_names_take_the_place_of_the_lines(shop, repo, l
 
 def test_a_trailer_acknowledges_the_decision_that_it_names(shop, repo, lore, check):
     files = {"cart.py": PLAIN + LIMIT.replace("50", "80"), "store/db.py": "WRITERS = 2\n"}
-    repo.commit(f"Raise it\n\nKeeps: {shop.find('Limit')['id'][:9]}", files)
+    repo.commit(f"Raise it\n\nKeeps: {shop.find('Limit')['id']}", files)
     assert check("HEAD") == ["One writer"]
     assert lore("check", "HEAD", "--exit-zero")["acknowledged"][0]["title"] == "Limit carts"
 
@@ -199,3 +199,12 @@ def test_installing_adds_to_agents_md_and_replaces_nothing(repo, lore):
     assert "has other content" in lore.call("-J", "decisions", "hook", "git", "--install").error["message"]
     repo.git("config", "core.hooksPath", ".husky")
     assert lore("decisions", "hook", "git", "--install")["path"] == str(repo.path / ".husky" / "commit-msg")
+
+
+def test_a_supersedes_trailer_ends_the_decision_in_the_graph(shop, repo, extract, check):
+    repo.commit(
+        f"Allow two writers\n\nSupersedes: {shop.find('One writer')['id']}", {"store/db.py": "WRITERS = 2\n"}
+    )
+    assert check("HEAD") == []
+    graph = extract()
+    assert graph.find("One writer")["superseded_by"] == graph.find("two writers")["id"]

@@ -7,18 +7,15 @@ from typing import Annotated
 from zlib import crc32
 
 from lore_pipelines.decisions.anchors.listing import WORD, Excerpt, Listing
-from lore_pipelines.decisions.anchors.roles import (
-    Role,
-    find_role,
-    is_manifest,
-    is_release_line,
-    list_versions,
-)
+from lore_pipelines.decisions.anchors.versions import is_release_line, list_versions, lists_versions
 from lore_pipelines.decisions.git.diffs import FileDiff
+from lore_pipelines.decisions.parsers.paths import Role, classify_path, lies_in
 from lore_pipelines.decisions.tokens import join_tokens
 
 MOST_FILES = 40
 MOST_MARKS = 1000
+_RANKS = {Role.PRODUCT: 0, Role.MANIFEST: 0, Role.AUTOMATION: 1, Role.MANUAL: 2, Role.TEST: 3}
+_NEVER = 4
 _SMALL_EDIT = 3
 # The new place of a few lines may be the point of a change. Many lines are moved to tidy up.
 _SMALL_MOVE = 12
@@ -88,7 +85,7 @@ class Imprint:
     key: Annotated[str, "The source that states the decision, or `file:` and the path of a deleted file."]
     basis: Annotated[str, "A hash of all that it was made from."]
     commit: Annotated[str, "The change's last commit."]
-    role: Annotated[int, "What its files are for: 0 code, 1 automation, 2 prose or 3 tests."] = 0
+    rank: Annotated[int, "What its files are for: 0 the product, 1 automation, 2 manuals or 3 tests."] = 0
     marks: Annotated[tuple[Mark, ...], "The lines that it wrote."] = ()
     deletions: Annotated[tuple[Mark, ...], "The lines that it deleted, if it is a removal."] = ()
     replaced: Annotated[tuple[int, ...], "The checksums of all the lines that it deleted or changed."] = ()
@@ -104,10 +101,16 @@ def hash_line(line: str) -> int:
     return crc32(line.encode())
 
 
+def rank_path(path: str) -> int:
+    """Returns how far a file is from the product, from 0 to `_NEVER`."""
+    is_foreign = lies_in("foreign", path) or lies_in("fixtures", path)
+    return _NEVER if is_foreign else _RANKS.get(classify_path(path), _NEVER)
+
+
 def choose_diffs(diffs: Sequence[FileDiff]) -> Iterator[list[FileDiff]]:
-    """Yields the changed files by role, the most telling first. A change is anchored in one such group."""
-    for role in sorted(set(Role) - {Role.INCIDENTAL}):
-        if chosen := [diff for diff in diffs if diff.hunks and find_role(diff.path) is role]:
+    """Yields the changed files in groups, the product's first. A change is anchored in one such group."""
+    for rank in range(_NEVER):
+        if chosen := [diff for diff in diffs if diff.hunks and rank_path(diff.path) == rank]:
             yield sorted(chosen, key=lambda diff: -sum(len(hunk.added) for hunk in diff.hunks))[:MOST_FILES]
 
 
@@ -157,7 +160,7 @@ def make_imprint(blank: Imprint, title: str, revisions: Sequence[Revision]) -> I
     marks.sort(key=lambda mark: (not mark.is_named, not mark.is_telling))
     return replace(
         blank,
-        role=min((find_role(each.diff.path).value for each in revisions), default=0),
+        rank=min((rank_path(each.diff.path) for each in revisions), default=0),
         marks=tuple(marks[:MOST_MARKS]),
         deletions=tuple([mark for mark in deletions if mark.is_telling][:MOST_MARKS]),
         replaced=tuple(sorted(map(hash_line, removed - added))),
@@ -179,7 +182,7 @@ def _is_brought_in(word: str, revisions: Sequence[Revision]) -> bool:
 
 def _is_subject(name: str, mark: Mark) -> bool:
     text = mark.excerpt.text
-    is_dependency = _IMPORT.match(text) or is_manifest(mark.path)
+    is_dependency = _IMPORT.match(text) or lists_versions(mark.path)
     return name in text.lower().split() and bool(is_dependency or name[0].isdigit())
 
 

@@ -1,10 +1,10 @@
 -- One row per imprint that has lines, with the files to look for them in: those that it wrote to, under
 -- today's names, and those that have changed since and have one of its lines that few other files have.
 WITH marks AS (
-    SELECT key, role, position, mark.path, mark.digest, mark.is_telling AND is_written AS is_telling
+    SELECT key, rank, position, mark.path, mark.digest, mark.is_telling AND is_written AS is_telling
     FROM (
-        SELECT key, role, commit AS sha, unnest(marks) AS mark, true AS is_written FROM imprints
-        UNION ALL SELECT key, role, commit, unnest(deletions), false FROM imprints
+        SELECT key, rank, commit AS sha, unnest(marks) AS mark, true AS is_written FROM imprints
+        UNION ALL SELECT key, rank, commit, unnest(deletions), false FROM imprints
     ) JOIN commits USING (sha)
 ),
 names AS (
@@ -17,14 +17,14 @@ touched AS (
     FROM (SELECT position, unnest(changes) AS change FROM commits) GROUP BY change.path
 ),
 rare AS (
-    SELECT digest, path, role FROM (SELECT path, role, unnest(digests) AS digest FROM lines)
+    SELECT digest, path, rank FROM (SELECT path, rank, unnest(digests) AS digest FROM lines)
     WHERE digest IN (SELECT digest FROM marks) QUALIFY count(*) OVER (PARTITION BY digest) <= 2
 ),
 others AS (
     SELECT key, NULL AS former, rare.path
     FROM marks JOIN rare USING (digest) JOIN touched ON touched.path = rare.path
     -- Lines move in a later commit, or in the one that deletes their file. A copy in a test is no move.
-    WHERE is_telling AND touched.position >= marks.position + (key NOT LIKE 'file:%')::INTEGER AND rare.role <= marks.role
+    WHERE is_telling AND touched.position >= marks.position + (key NOT LIKE 'file:%')::INTEGER AND rare.rank <= marks.rank
     GROUP BY key, rare.path QUALIFY row_number() OVER (PARTITION BY key ORDER BY count(*) DESC, rare.path) <= 12
 ),
 found AS (

@@ -16,9 +16,9 @@ from lore_pipelines.decisions.anchors.imprints import (
     hash_line,
     list_revisions,
     make_imprint,
+    rank_path,
 )
 from lore_pipelines.decisions.anchors.listing import Listing
-from lore_pipelines.decisions.anchors.roles import find_role
 from lore_pipelines.decisions.git.diffs import read_diffs
 from lore_pipelines.decisions.git.repository import Repository
 from lore_pipelines.decisions.records import FINDINGS, FOOTPRINTS, IMPRINTS, LINES, FileLines, Footprint
@@ -139,7 +139,7 @@ def _update_lines(repository: Repository, files: pa.Table, stored: pa.Table) -> 
         FileLines(
             path,
             blob,
-            find_role(path).value,
+            rank_path(path),
             tuple(sorted(set(map(hash_line, Listing(path, content).lines)))),
         )
         for path, blob, content in contents

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from functools import cache, cached_property
 
 from lore_pipelines.decisions.anchors.listing import LARGEST_FILE, Excerpt, Listing
-from lore_pipelines.decisions.anchors.roles import drop_versions, list_versions
+from lore_pipelines.decisions.anchors.versions import drop_versions, list_versions
 from lore_pipelines.decisions.git.repository import Repository, decode_output
 
 

@@ -1,6 +1,5 @@
 """Finds the decisions in force that a change or a plan touches."""
 
-import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cache
@@ -10,11 +9,9 @@ from lore_pipelines.decisions.check.changes import Change
 from lore_pipelines.decisions.check.comparison import Comparison, Version
 from lore_pipelines.decisions.check.rules import Anchored, Touch
 from lore_pipelines.decisions.graph import Decision, SourceKind, Status
-from lore_pipelines.decisions.queries.cards import DECISION_ID, CardKind, IndexedGraph, qualify
+from lore_pipelines.decisions.parsers.trailers import list_named_decisions
+from lore_pipelines.decisions.queries.cards import CardKind, IndexedGraph, qualify
 from lore_pipelines.storage.json_records import decode_record
-
-_TRAILER = re.compile(r"^[ \t]*(?:supersedes|amends|reverts|keeps)[ \t]*[:：]?[ \t]*(DEC-.*)", re.I | re.M)
-_SHORTEST_ID = 4
 
 
 @dataclass(frozen=True)
@@ -99,6 +96,4 @@ def _list_touches(
 
 
 def _is_acknowledged(decision: Decision, messages: str) -> bool:
-    given = (id.lower() for line in _TRAILER.findall(messages) for id in DECISION_ID.findall(line))
-    starts = tuple(f"DEC-{id}" for id in given if len(id) >= _SHORTEST_ID)
-    return any(id.startswith(starts) for id in (decision.id, *decision.aliases))
+    return any(id in (decision.id, *decision.aliases) for _, id in list_named_decisions(messages))

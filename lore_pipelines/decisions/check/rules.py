@@ -8,9 +8,9 @@ from pathlib import Path
 
 from lore_pipelines.decisions.anchors.imprints import Imprint
 from lore_pipelines.decisions.anchors.locator import find_restored, is_gone, locate_marks
-from lore_pipelines.decisions.anchors.roles import Role, find_role
 from lore_pipelines.decisions.check.comparison import Comparison
 from lore_pipelines.decisions.graph import Decision, make_id
+from lore_pipelines.decisions.parsers.paths import Role, classify_path
 
 _SETTINGS = Path(__file__).parents[1] / "parsers" / "conventions.toml"
 _QUOTED = 40
@@ -46,7 +46,7 @@ def _touch(comparison: Comparison, path: str, position: int) -> Touch:
 
 def touch_file(comparison: Comparison, decision: Decision, path: str) -> Iterator[Touch]:
     """A written record governs whole files."""
-    is_incidental = find_role(path) is Role.INCIDENTAL and path not in decision.affects.files
+    is_incidental = classify_path(path) is Role.INCIDENTAL and path not in decision.affects.files
     if not is_incidental and comparison.changes_behaviour(path, _tell(decision)):
         numbers, place = comparison.new.list(path).numbers, comparison.find_first_difference(path)
         yield Touch(path, numbers[min(place, len(numbers) - 1)] if numbers else 1)

@@ -3,8 +3,8 @@
 from math import log2
 
 from lore_pipelines.decisions import records
-from lore_pipelines.decisions.anchors.roles import Role, find_role
 from lore_pipelines.decisions.graph import Decision, DecisionType
+from lore_pipelines.decisions.parsers.paths import Role, classify_path
 from lore_pipelines.storage.lake import Lake
 
 _FEWEST_NOTES = 4
@@ -29,7 +29,7 @@ def weigh(decision: Decision, attention: int) -> float:
     if not decision.is_in_force or decision.kind.tier > 2:
         return 0.0
     files = {*decision.affects.files, *(span.path for span in decision.anchors)}
-    product = [path for path in files if find_role(path) in (Role.CODE, Role.PROSE)]
+    product = [path for path in files if classify_path(path) in (Role.PRODUCT, Role.MANIFEST)]
     lines = sum(span.last_line - span.first_line + 1 for span in decision.anchors)
     points = (
         1.0 * min(attention, 5)

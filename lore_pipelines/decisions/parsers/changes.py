@@ -68,11 +68,10 @@ class MessageReader:
             if len(commit.parents) > 1 or _BOT.search(commit.author):
                 continue
             message = parse_commit_message(commit)
-            is_declared = message.trailers or message.is_breaking
             is_telling = _has_cue(message.title) or (
                 names_swap(message.title) and changes_dependencies(commit)
             )
-            if len(message.body) >= _SHORTEST_BODY or is_declared or is_telling:
+            if len(message.body) >= _SHORTEST_BODY or message.declares or is_telling:
                 yield self.make_commit_passage(commit, message), message
         for pull in pulls:
             message = parse_message(pull.title, pull.body)
@@ -101,6 +100,7 @@ class MessageReader:
         kind = CONVENTIONAL.match(message.title)
         area = re.match(r"([\w/-]{2,20}): ", message.title)
         labels = (kind[1], kind[2]) if kind else (area and area[1],)
+        revisions = (Claim(key, each, id, f"{each.capitalize()}: {id}") for each, id in message.revisions)
         return Finding(
             key=key,
             source=source,
@@ -110,7 +110,7 @@ class MessageReader:
             factors=tuple(messages.list_message_factors(message)),
             files=self.adr_index.paths.find_governed(self.log.select(shas), text),
             commits=shas,
-            claims=tuple(self.parse_claims(key, text)),
+            claims=(*self.parse_claims(key, text), *revisions),
             tags=tuple(label.lower() for label in labels if label),
             text=message.body,
         )

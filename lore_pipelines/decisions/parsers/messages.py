@@ -7,10 +7,11 @@ from dataclasses import dataclass, replace
 
 from lore_pipelines.decisions import reasons
 from lore_pipelines.decisions.findings import Factor, Finding
-from lore_pipelines.decisions.graph import Alternative, DecisionType
+from lore_pipelines.decisions.graph import Alternative, DecisionType, Relation
 from lore_pipelines.decisions.parsers.blocks import LINK
 from lore_pipelines.decisions.parsers.prose import quote_reason
 from lore_pipelines.decisions.parsers.rationale import find_alternatives
+from lore_pipelines.decisions.parsers.trailers import list_named_decisions
 from lore_pipelines.text.markdown import INLINE_CODE
 from lore_pipelines.text.sentences import shorten, split_sentences, squash
 
@@ -51,6 +52,12 @@ class Message:
     """The paragraphs of prose, without code blocks, quotations, checklists and signatures."""
     trailers: Mapping[str, list[str]]
     """The values of lines such as `Why: …`, by their lower-case names."""
+    revisions: tuple[tuple[Relation, str], ...] = ()
+    """The decisions that it supersedes, amends or reverts by their IDs."""
+
+    @property
+    def declares(self) -> bool:
+        return bool(self.trailers or self.revisions or self.is_breaking)
 
     @property
     def is_breaking(self) -> bool:
@@ -75,7 +82,8 @@ def parse_message(title: str, body: str) -> Message:
             trailers[name.lower().replace("-", " ").removesuffix("s")].append(value)
     blocks = _split_paragraphs(re.sub(r"(?m)^ *(?:#+ .*|[-=]{3,})$", "", body))
     prose = "\n\n".join(filter(None, map(_strip_marks, blocks)))[:_LONGEST]
-    return Message(shorten(PULL_SUFFIX.sub("", title), 200), prose, trailers)
+    revisions = tuple((relation, id) for relation, id in list_named_decisions(body) if relation)
+    return Message(shorten(PULL_SUFFIX.sub("", title), 200), prose, trailers, revisions)
 
 
 def _split_paragraphs(text: str) -> list[str]:
@@ -128,7 +136,7 @@ def find_declared(passage: Finding, message: Message) -> Finding | None:
         return [value for name in names for value in message.trailers.get(name, ())]
 
     is_breaking = message.is_breaking
-    if not (message.trailers or is_breaking):
+    if not message.declares:
         return None
     separator = r"\s*(?:\||—| - |: |,? because )\s*"
     rejected = [Alternative(*re.split(separator, v, maxsplit=1)) for v in get("rejected", "alternative")]
