@@ -4,7 +4,8 @@
     python benchmarks/discourse.py --export TRACKER_EXPORT
 
 Each project, and each style of model-written thread, is scored with a solver that was trained and
-calibrated without it. All the threads are model-labelled.
+calibrated without it. Decisions are scored twice: as the model answers, and as `lore explain` shows them
+once it has weighed the item's ending. All the threads are model-labelled.
 """
 
 import argparse
@@ -13,43 +14,128 @@ import subprocess
 import sys
 import tempfile
 import time
+from collections.abc import Mapping
 from pathlib import Path
 
 from lore_pipelines.cli.evaluate import show_metrics
+from lore_pipelines.discourse.cards import ThreadAnalysis
 from lore_pipelines.discourse.model import training
 from lore_pipelines.discourse.model.evaluation import EVALUATION
-from lore_pipelines.discourse.model.schema import Thread
+from lore_pipelines.discourse.model.schema import Thread, ThreadReading
 from lore_pipelines.discourse.model.solver import DiscourseSolver
+from lore_pipelines.discourse.outcomes import weigh_analysis
+from lore_pipelines.discourse.records import AnalysisType
 from lore_pipelines.home import Home
 from lore_pipelines.llm.cross_validation import predict_held_out, train_per_fold
 from lore_pipelines.llm.encoder.embeddings import Encoder, find_fetched_encoder
 from lore_pipelines.llm.evaluation.report import score_answers
+from lore_pipelines.llm.linear import LinearModel
 from lore_pipelines.llm.training import TrainingData
+from lore_pipelines.search.section import Card
+from lore_pipelines.sources import Source, save_source
+from lore_pipelines.stages.build import build_stage
 from lore_pipelines.text.sentences import is_quoted_from
-from lore_pipelines.tracker.records import DISCUSSIONS, TRACKER_ITEMS
+from lore_pipelines.tracker import stages
+from lore_pipelines.tracker.cards import HISTORY, Ending
+from lore_pipelines.tracker.index import read_index_entries
+from lore_pipelines.tracker.records import (
+    DISCUSSIONS,
+    TRACKER_ITEMS,
+    DiscussionKind,
+    EntityType,
+    make_item_id,
+)
 
 LORE = Path(sys.executable).with_name("lore")
 
 
-def cross_validate(examples: list[training.TrainingExample], encoder: Encoder | None) -> None:
-    rows, folds = training.build_training_set(examples, encoder), [each.fold for each in examples]
+Answered = tuple[training.TrainingExample, ThreadReading]
+
+
+def read_endings(export: Path) -> dict[str, Ending | None]:
+    """Returns the ending of each item of an export, by the item's ID."""
+    with tempfile.TemporaryDirectory() as folder:
+        home = Home.open(folder)
+        save_source(home, stages.define_source(Source("tracker", str(export), name=export.name)))
+        list(build_stage(home, stages.TRACKER_ITEMS))
+        home.ledger.engine.dispose()
+        ids = {item.id for item in home.lake.read_all(TRACKER_ITEMS)}
+        cards = [each for _, each in read_index_entries(home, export.name, ids) if isinstance(each, Card)]
+        return {
+            each.id: each.body["ending"]
+            for each in cards
+            if each.kind == HISTORY and isinstance(each.body, dict)
+        }
+
+
+def show_as_explain(pair: Answered, endings: Mapping[str, Ending | None]) -> Answered:
+    """Weighs an answer by the item's ending, as `lore explain` does."""
+    example, answer = pair
+    thread = example.input
+    id = make_item_id(example.fold, thread.entity_type or EntityType.ISSUE, thread.iid or 0)
+    if thread.kind is DiscussionKind.REVIEW or id not in endings:
+        return pair
+    stored = ThreadAnalysis(answer.analysis_type, answer.confidence, answer.summary, [], "local:", "", False)
+    shown = weigh_analysis(stored, endings[id])
+    update = {"analysis_type": AnalysisType(shown.type), "confidence": shown.confidence}
+    return example, answer.model_copy(update=update)
+
+
+def answer_held_out(
+    rows: list[training.TrainingRow], sentences: Mapping[str, LinearModel], encoder: Encoder | None
+) -> list[Answered]:
+    examples, folds = [row.example for row in rows], [row.example.fold for row in rows]
     types, evidence = (
         train_per_fold(rows, folds, training.train_types),
         train_per_fold(rows, folds, training.train_evidence),
     )
     solvers = {}
     for fold, model in types.items():
-        scale = training.calibrate(types, [row for row in rows if row.example.fold != fold])
-        solvers[fold] = DiscourseSolver(model.scale_scores(scale), evidence[fold], encoder).solve
-    answers = predict_held_out(solvers, [each.input for each in examples], folds)
-    answered = list(zip(examples, answers, strict=True))
-    print(f"\n{'With' if encoder else 'Without'} the encoder")
-    for sample in ("first", "random", "final", "written"):
-        metrics = score_answers(EVALUATION, [pair for pair in answered if pair[0].sample == sample])
-        scores = f"macro F1 {metrics.scores.macro_f1}, keywords {metrics.baseline.macro_f1}"
-        print(f"{sample}, {metrics.examples} threads: {scores}, {metrics.measures}")
-    print("\nAll real threads that were drawn at random")
-    show_metrics(score_answers(EVALUATION, [pair for pair in answered if pair[0].is_random_sample]))
+        scale, blend = training.calibrate(types, sentences, [row for row in rows if row.example.fold != fold])
+        solver = DiscourseSolver(model.scale_scores(scale), evidence[fold], sentences[fold], blend, encoder)
+        solvers[fold] = solver.solve
+    return list(
+        zip(examples, predict_held_out(solvers, [each.input for each in examples], folds), strict=True)
+    )
+
+
+def report(answered: list[Answered], endings: Mapping[str, Ending | None]) -> None:
+    real = [pair for pair in answered if pair[0].is_random_sample]
+    groups = {
+        fold: [pair for pair in real if pair[0].fold == fold] for fold in sorted({e.fold for e, _ in real})
+    }
+    groups["long threads"] = [pair for pair in real if pair[0].sample == "long"]
+    groups["conversations"] = [pair for pair in real if pair[0].input.kind is DiscussionKind.CONVERSATION]
+    groups["all real threads"] = real
+    groups["model-written"] = [pair for pair in answered if pair[0].sample == "written"]
+    for name, pairs in groups.items():
+        alone = score_answers(EVALUATION, pairs)
+        shown = score_answers(EVALUATION, [show_as_explain(pair, endings) for pair in pairs])
+        decisions = sum(example.label == AnalysisType.DECISION for example, _ in pairs)
+        figures = [
+            f"{each.measures['shown_decision_precision']} at {each.measures['shown_decision_recall']}"
+            for each in (alone, shown)
+        ]
+        print(
+            f"{name}, {len(pairs)} threads, {decisions} decisions: macro F1 {alone.scores.macro_f1}, keywords"
+            f" {alone.baseline.macro_f1}; precision at recall {figures[0]}, with the ending {figures[1]}"
+        )
+    print("\nAll real threads that were drawn at random, by the model alone")
+    show_metrics(score_answers(EVALUATION, real))
+
+
+def cross_validate(data: TrainingData) -> None:
+    examples, endings = training.read_training_examples(data), {}
+    for project in sorted({each.fold for each in examples if each.is_random_sample}):
+        endings |= read_endings(data.locate_public(project))
+    sentences: Mapping[str, LinearModel] = {}
+    for encoder in (data.encoder, None):
+        rows = training.build_training_set(examples, encoder)
+        sentences = sentences or train_per_fold(
+            rows, [each.fold for each in examples], training.train_sentences
+        )
+        print(f"\n{'With' if encoder else 'Without'} the encoder")
+        report(answer_held_out(rows, sentences, encoder), endings)
 
 
 def time_command(home: Path, *arguments: object) -> float:
@@ -97,9 +183,7 @@ if __name__ == "__main__":
     options = parser.parse_args()
     fetched = find_fetched_encoder() or sys.exit("Run `lore models fetch` first.")
     if options.data:
-        examples = training.read_training_examples(TrainingData(fetched, tuple(options.data)))
-        cross_validate(examples, fetched)
-        cross_validate(examples, None)
+        cross_validate(TrainingData(fetched, tuple(options.data)))
     if options.export:
         with tempfile.TemporaryDirectory() as folder:
             time_commands(options.export, Path(folder))

@@ -22,11 +22,12 @@ def show_briefing(briefing: Briefing, sections: Collection[str], max_decisions: 
     echo(f"{briefing.entity.id}  {shorten(briefing.entity.title, 300)}", bold=True)
     if briefing.entity.url and "entity" in sections:
         echo(briefing.entity.url, dim=True)
+    ending = briefing.ending if "ending" in sections else None
     parts: dict[str, Callable[[Briefing], None]] = {
         "ending": _show_ending,
         "entity": _show_entity,
         "activity": _show_activity,
-        "key_decisions": partial(_show_decisions, limit=max_decisions),
+        "key_decisions": partial(_show_decisions, limit=max_decisions, ending=ending),
         "open_threads": _show_open_threads,
         "related": _show_related,
         "timeline": _show_timeline,
@@ -90,11 +91,17 @@ def _show_activity(briefing: Briefing) -> None:
         echo_wrapped(f"{activity.notes} notes{threads}{f', by {people}' if people else ''}.{latest}")
 
 
-def _show_decisions(briefing: Briefing, limit: int) -> None:
-    """Lists the item's outcome first, then choices before answers, each by confidence and thread length."""
+def _show_decisions(briefing: Briefing, limit: int, ending: Ending | None) -> None:
+    """Lists the item's outcome first, then choices before answers, each by confidence and thread length.
+
+    It leaves out what `ending`, which is printed above, has already quoted.
+    """
+    decisions = [each for each in briefing.key_decisions if not (ending and each.summary == ending.quote)]
+    if briefing.key_decisions and not (decisions or briefing.hint):
+        return
     echo("\nKey decisions", bold=True)
     ranked = sorted(
-        briefing.key_decisions,
+        decisions,
         key=lambda each: (
             each != briefing.outcome,
             each.action == "question_answered",

@@ -102,3 +102,6 @@ class Ending:
     """The tracker's own word for it, such as `not_planned` or `won't fix`."""
     note_id: str | None = None
     """The note that `quote` is from."""
+    note_url: str | None = None
+    decides: bool = False
+    """Whether `quote` states a choice, such as to turn the item down, and not only that it is done."""

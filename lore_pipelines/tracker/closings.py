@@ -8,7 +8,7 @@ from pathlib import Path
 
 from lore_pipelines.text.sentences import is_quoted_from, shorten, split_sentences
 from lore_pipelines.tracker.prose import to_prose
-from lore_pipelines.tracker.records import Closing, Event, Note, State, TrackerItem
+from lore_pipelines.tracker.records import Closing, EntityType, Event, Note, State, TrackerItem
 
 _PATTERNS = {
     name: re.compile(pattern)
@@ -50,11 +50,13 @@ def read_closing(item: TrackerItem, notes: Sequence[Note], events: Sequence[Even
     ]
     note, is_at_close = _choose_note(item, since, closed_at)
     quote = quote_reason(note.body) if note else None
-    said = _find_cues(quote or "")
-    is_marked = any(each.system and "duplicate" in _find_cues(each.body) for each in since)
+    said = find_cues(quote or "")
+    is_marked = any(each.system and "duplicate" in find_cues(each.body) for each in since)
     marks = [event.kind for event in events if event.kind.endswith("marked_as_duplicate")]
     is_duplicate = is_marked or marks[-1:] == ["marked_as_duplicate"] or "duplicate" in said
     is_duplicate |= item.resolution in ("duplicate", "重复") or "duplicate" in map(str.lower, item.labels)
+    # An earlier note may be one side of a debate that the close cut short.
+    decides = is_at_close and not (note and note.by_bot) and states_choice(quote or "", item.entity_type)
     named = _HASH.search(to_prose(note.body)) if note else None
     return Closing(
         item_id=item.id,
@@ -63,8 +65,11 @@ def read_closing(item: TrackerItem, notes: Sequence[Note], events: Sequence[Even
         commit=last.detail if last else None,
         named_commit=named[1].lower() if named else None,
         note_id=note.id if note else None,
+        author=note.author if note else None,
+        url=note.url if note else None,
         quote=quote,
         is_at_close=is_at_close,
+        decides=decides and not is_duplicate,
         is_duplicate=is_duplicate,
         is_declined=is_duplicate
         or bool(_DECLINING.match(item.resolution or ""))
@@ -84,7 +89,7 @@ def _choose_note(
     def is_with_close(note: Note) -> bool:
         # A bot's note counts only here, as when a bot closes what has gone stale.
         if note.by_bot:
-            return abs(find_lead(note)) <= _AT_ONCE and "closing" in _find_cues(note.body[:_HALF_NOTE])
+            return abs(find_lead(note)) <= _AT_ONCE and "closing" in find_cues(note.body[:_HALF_NOTE])
         if note.author == item.closed_by:
             return abs(find_lead(note)) <= _NEAR
         return not item.closed_by and -_AT_ONCE <= find_lead(note) <= _NEAR
@@ -118,7 +123,7 @@ def _is_thanks(body: str) -> bool:
     """Tells whether a note thanks for an answer, and gives no reason of its own."""
     plain = to_prose(body)[:_HALF_NOTE].lower()
     own_reason = _PATTERNS["satisfied"].sub("", plain)
-    cues = {cue for sentence in split_sentences(own_reason) for cue in _find_cues(sentence)}
+    cues = {cue for sentence in split_sentences(own_reason) for cue in find_cues(sentence)}
     return own_reason != plain and cues <= {"aside", "closing"} and not re.search(r"[#!]\d", plain)
 
 
@@ -147,6 +152,17 @@ def states_outcome(quote: str) -> bool:
     return any(_rate(sentence) > 0 for sentence in split_sentences(quote))
 
 
+def states_choice(quote: str, entity_type: EntityType) -> bool:
+    """Tells whether a closing comment chooses or refuses something. So does a reason to drop a request."""
+    plain = quote.lower()
+    if _PATTERNS["housekeeping"].search(plain) or not _count_words(quote):
+        return False
+    firm = (each for each in split_sentences(plain) if not _PATTERNS["hedge"].search(each))
+    cues = {cue for sentence in firm for cue in find_cues(sentence)}
+    is_dropped = entity_type is EntityType.MR and "closing" in cues and "resolved" not in cues
+    return bool(cues & {"chosen", "declined"}) or (is_dropped and _has_substance(quote))
+
+
 def _split_note(body: str) -> list[str]:
     prose = to_prose(body)
     if len(prose) <= 2 * _HALF_NOTE:
@@ -154,13 +170,13 @@ def _split_note(body: str) -> list[str]:
     return split_sentences(prose[:_HALF_NOTE]) + split_sentences(prose[-_HALF_NOTE:])[1:]
 
 
-def _find_cues(text: str) -> set[str]:
+def find_cues(text: str) -> set[str]:
     plain = text.lower().replace("’", "'")
     return {name for name in _WEIGHTS if _PATTERNS[name].search(plain)}
 
 
 def _rate(sentence: str) -> float:
-    rating = sum(_WEIGHTS[cue] for cue in _find_cues(sentence))
+    rating = sum(_WEIGHTS[cue] for cue in find_cues(sentence))
     return rating + 0.5 * (rating > 0 and bool(_PATTERNS["reason"].search(sentence.lower())))
 
 

@@ -22,7 +22,16 @@ def find_ending(
     if closing is None:
         return replace(plain, how="merged", item_id=item.id, title=item.title)
     note = next((each for thread in threads for each in thread.notes if each.id == closing.note_id), None)
-    quoted = replace(plain, quote=closing.quote, actor=note.author, note_id=note.id) if note else plain
+    quoted = plain
+    if note:
+        quoted = replace(
+            plain,
+            quote=closing.quote,
+            actor=note.author,
+            note_id=note.id,
+            note_url=note.url,
+            decides=closing.decides,
+        )
     # A note may be the best that there is, and still not speak for a merge or a commit.
     backed = quoted if closing.is_at_close and states_outcome(closing.quote or "") else plain
     if request := next((each for each in related if each.relation == "closed_by"), None):
@@ -44,7 +53,7 @@ def find_ending(
         successors = [each for each in later if each.iid in _list_numbers(closing.quote or "")]
     if successor := max(successors, key=lambda each: each.state == State.MERGED, default=None):
         if item.entity_type == successor.type == EntityType.ISSUE:
-            return _point_to(ending, "duplicate", successor)
+            return _point_to(replace(ending, decides=False), "duplicate", successor)
         return replace(ending, item_id=successor.id, title=successor.title)
     return ending
 

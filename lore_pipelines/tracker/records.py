@@ -184,8 +184,11 @@ class Closing:
     commit: Annotated[str | None, "The commit that the tracker says closed it."]
     named_commit: Annotated[str | None, "The commit that the closing comment names as the fix."]
     note_id: Annotated[str | None, "The closing comment: the note that best says why it was closed."]
+    author: Annotated[str | None, "Who wrote that note."]
+    url: Annotated[str | None, "The address of that note."]
     quote: Annotated[str | None, "The words of that note that say why."]
     is_at_close: Annotated[bool, "Whether that note was written with the close, and not earlier."]
+    decides: Annotated[bool, "Whether the quotation states a choice."]
     is_duplicate: Annotated[bool, "Whether the item was closed as a duplicate."]
     is_declined: Annotated[bool, "Whether it was closed as a duplicate, or as something not to be done."]
 

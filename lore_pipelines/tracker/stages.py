@@ -42,7 +42,7 @@ TRACKER_ITEMS = Stage(
     ),
     fingerprint=fingerprint_sources,
     build=build_items,
-    version=7,
+    version=8,
     increment=Increment(None, build_items, is_exact=False),
 )
 CHAT_THREADS = Stage(
@@ -80,7 +80,7 @@ SECTIONS = (
         fingerprint=lambda home: home.lake.read_versions(TRACKER_ITEMS.name),
         list_keys=list_index_keys,
         read_keys=read_index_entries,
-        version=3,
+        version=4,
     ),
     KeyedSection(
         name="chat",

@@ -2,7 +2,10 @@ from datetime import datetime, timedelta
 
 import pytest
 
+from lore_pipelines.decisions.records import ITEMS, THREAD_FINDINGS
+from lore_pipelines.discourse.stages import DISCUSSION_ANALYSIS
 from tests.decisions.repositories import Repo
+from tests.llm.scripted import enrich
 from tests.tracker.payloads import (
     APRIL,
     WEB,
@@ -177,3 +180,42 @@ def test_the_repository_tells_which_commit_closed_an_issue(add, build, lore, exp
     build("tracker_items", "decision_sources", "search_index")
     assert (explain(1)[0], explain(2)[0]) == (("commit", fix, None), ("closed", None, None))
     assert lore("explain", "issues", 1)["ending"]["title"] == "Thicken the seal"
+
+
+def test_the_ending_corrects_what_the_local_model_makes_of_a_conversation(home, sync, build, lore):
+    choice = [comment(1, "Nitrile swells."), comment(2, "We decided to use Viton for the seal.", "cy")]
+    refusal = "A second seal is out of scope for this pump."
+    sync(
+        closed(1, *choice),
+        issue(2, comment_data=choice),
+        closed(3, *choice, comment(3, refusal, at=APRIL)),
+    )
+    enrich(home, DISCUSSION_ANALYSIS, None)
+    build("search_index")
+    ended, still_open, refused = (lore("explain", "issues", number)["outcome"] for number in (1, 2, 3))
+    assert ended["summary"] == still_open["summary"] == choice[1]["body"]
+    assert ended["confidence"] > still_open["confidence"]
+    assert refused["summary"] == refusal
+    assert lore.call("explain", "issues", 3).out.count(refusal) == 1
+
+
+def test_only_a_closing_comment_that_stands_alone_becomes_a_decision_of_the_graph(
+    home, sync, add, build, tmp_path
+):
+    refusal = "Closing, as a second seal is not worth the weight that it adds."
+    sync(
+        closed(1, comment(1, "I like it."), comment(2, refusal, at=APRIL)),
+        closed(2, comment(3, "Let's close this.", at=APRIL)),
+        closed(3, comment(4, refusal, at=APRIL), make=pull),
+        closed(4, comment(5, f"Superseded by #3. {refusal}", at=APRIL), make=pull),
+        closed(5, comment(6, "Merged by hand, as we decided that it is worth it.", at=APRIL), make=pull),
+    )
+    repo = Repo(tmp_path / "pump")
+    repo.commit("Add the seal", {"seal.py": "WIDTH = 2\n"})
+    add("git", repo.path, project="acme/pump")
+    build("decision_sources", "decision_threads")
+    assert sorted((each.title, each.choice) for each in home.lake.read_all(THREAD_FINDINGS)) == [
+        ("Not merged: Item 3", refusal),
+        ("Settled: Item 1", refusal),
+    ]
+    assert {each.ref: each.notes for each in home.lake.read_all(ITEMS)} == {"issue:1": 3, "issue:2": 2}

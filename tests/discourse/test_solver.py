@@ -13,6 +13,7 @@ from lore_pipelines.discourse.model.training import (
     build_training_set,
     read_written_examples,
     train_evidence,
+    train_sentences,
     train_types,
 )
 from lore_pipelines.text.sentences import is_quoted_from
@@ -153,17 +154,39 @@ def test_training_on_one_style_of_writing_carries_over_to_another():
     examples = read_written_examples()
     rows = build_training_set([each for each in examples if each.fold != "library"], None)
     held_out = [each for each in examples if each.fold == "library"]
-    answers = DiscourseSolver(train_types(rows), train_evidence(rows)).solve(
-        [each.input for each in held_out]
-    )
+    solver = DiscourseSolver(train_types(rows), train_evidence(rows), train_sentences(rows), SOLVER.blend)
+    answers = solver.solve([each.input for each in held_out])
     correct = [answer.analysis_type == each.label for each, answer in zip(held_out, answers, strict=True)]
     assert sum(correct) / len(correct) > 0.75
 
 
 def test_a_thread_that_could_be_anything_is_informational_with_a_low_confidence():
     solver = replace(SOLVER, types=SOLVER.types.scale_scores(0.05))
-    [answer] = solver.solve([make_thread("issue", "a Viton or nitrile?", "b We decided to use Viton.")])
+    [answer] = solver.solve([make_thread("issue", "a Viton or nitrile?", "b Viton is black.")])
     assert (answer.analysis_type, answer.confidence < 0.3) == ("informational", True)
+
+
+@pytest.mark.parametrize(
+    "remark",
+    [
+        "Let's keep this discussion on topic, please.",
+        "We will lock this if people don't stay civil. Let's focus on the seal.",
+        "Let's keep this open until the next release.",
+        "We could go with Viton, or with something else.",
+    ],
+)
+def test_a_remark_that_decides_nothing_is_not_shown_as_a_decision(remark):
+    answer = solve(
+        "issue", "a Should we use Viton?", "b I prefer cork.", "a Cork is for wine.", f"c {remark}"
+    )
+    assert answer.analysis_type != "decision" or answer.confidence < 0.6
+
+
+def test_the_sentence_that_decides_is_quoted_without_its_neighbours():
+    deciding = "We decided to use Viton for every seal of the pump housing."
+    note = f"c Sorry for the long silence here, everyone. {deciding} Let's keep further comments on topic."
+    answer = solve("issue", "a Viton or nitrile?", "b Nitrile swells.", note)
+    assert (answer.analysis_type, answer.summary) == ("decision", deciding)
 
 
 @pytest.mark.slow

@@ -4,7 +4,7 @@ It is a stage of its own so that a change in the tracker does not read the repos
 """
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -17,6 +17,7 @@ from lore_pipelines.decisions.graph import Item, Thread
 from lore_pipelines.decisions.parsers.keywords import compile_group
 from lore_pipelines.decisions.parsers.rationale import find_alternatives, guess_type
 from lore_pipelines.decisions.records import ITEMS, THREAD_FINDINGS
+from lore_pipelines.discourse.outcomes import CLOSING_CONFIDENCE, is_local
 from lore_pipelines.discourse.records import ANALYSES, Analysis, AnalysisType
 from lore_pipelines.hashes import hash_values
 from lore_pipelines.home import Home
@@ -26,11 +27,29 @@ from lore_pipelines.storage.arrow_rows import keep_rows
 from lore_pipelines.storage.duck import query
 from lore_pipelines.text.sentences import split_sentences
 from lore_pipelines.tracker import records as tracker
+from lore_pipelines.tracker.closings import find_cues
 from lore_pipelines.tracker.lookup import scan_threads
-from lore_pipelines.tracker.records import DiscussionKind, EntityType, State, TrackerItem
+from lore_pipelines.tracker.records import Closing, DiscussionKind, EntityType, State, TrackerItem
 
 # A short approval only says that a change was accepted, which the merge already shows.
 _APPROVAL = re.compile(r"(?is)(?=.*(?:ack\b|lgtm|looks good|approved|\+1|thanks|merg)).{0,90}")
+_ANNOUNCED = re.compile(
+    r"(?i)\b(?:(?<!that )we(?:'ve| have)? (?:decided|agreed|concluded|came to the conclusion)|decision (?:is|was)|decision:"
+    r"|(?:the|our) conclusion (?:is|was)|consensus (?:is|was|to|did not)|^(?:decided|conclusion|discussed in [^:]{1,30}:))"
+    r"|决定|结论"
+)
+_REFUSED = re.compile(
+    r"(?i)(?:not|n't) worth|\b(?:out of scope|by design|won'?t ?fix|no need for|don't (?:think we )?want to (?!take))"
+    r"|不做|不考虑|不打算|设计如此"
+)
+# The speaker is unsure, or the item went away for a reason that says nothing about the design.
+_MOOT = re.compile(
+    r"(?i)\?|\b(?:i thought|iirc|no longer (?:relevant|applies|applicable|needed|an issue)|obe|overtaken|obsolete"
+    r"|out of date|outdated|rebase|conflicts?|up.for.grabs|(?:new|another|separate|different) (?:pr|issue))\b"
+)
+_ASKS_FOR_HELP = re.compile(r"(?i)\W*(?:how|why|what|where|help)\b")
+_WORD = re.compile(r"[A-Za-z][\w']*|[^\W\dA-Za-z_]{1,2}")
+_MIN_WORDS = 8
 _MIN_CONFIDENCE = 0.7
 _MOST_MENTIONS = 3
 _THREAD_STAGES = ("discussion_analysis", "discussion_staleness")
@@ -73,6 +92,8 @@ class _Case:
     mentions: tuple[str, ...]
     settled: tuple[_Settled, ...]
     notes: int
+    closing: Closing | None
+    is_replaced: bool
 
 
 def list_cases(home: Home, name: str) -> pa.Table:
@@ -87,6 +108,7 @@ def list_cases(home: Home, name: str) -> pa.Table:
         items=lake.scan(tracker.TRACKER_ITEMS, _ITEM_COLUMNS, projects),
         links=_number(lake.scan(tracker.TRACKER_LINKS, tracker.TRACKER_LINKS.schema.names, projects)),
         threads=threads[0] if threads else lake.scan(tracker.TRACKER_THREADS, _THREAD_COLUMNS, ()),
+        closings=lake.scan(tracker.TRACKER_CLOSINGS, tracker.TRACKER_CLOSINGS.schema.names, projects),
         hashes=lake.scan(tracker.THREAD_HASHES, ["discussion_id", "notes_hash", "speech_count"], months),
         analyses=lake.scan(ANALYSES, ANALYSES.schema.names, months),
     )
@@ -120,6 +142,9 @@ def _read_cases(rows: pa.Table) -> tuple[list[Item], list[Finding]]:
     for case in msgspec.convert(rows.to_pylist(), list[_Case]):
         entry, analysis = case.item, _choose_analysis(case.settled)
         thread = _to_thread(analysis) if analysis else None
+        model_id = analysis.model_id if analysis else None
+        if (closing := _read_closing(case)) and not (model_id and not is_local(model_id)):
+            thread, model_id = closing, None
         if case.merged and case.merged.ref == case.key:
             issues = case.closes or case.mentions[:_MOST_MENTIONS]
             items.append(replace(case.merged, issues=issues, thread=thread, notes=case.notes))
@@ -128,9 +153,54 @@ def _read_cases(rows: pa.Table) -> tuple[list[Item], list[Finding]]:
             items.append(
                 Item(case.key, entry.title, entry.author, day, entry.url, thread=thread, notes=case.notes)
             )
-        if entry and analysis and analysis.discussion_id == entry.id:
-            findings += _make_findings(case.key, entry, analysis, case.merged)
+        if (
+            entry
+            and thread
+            and thread.discussion_id == entry.id
+            and _is_worth_recording(case, thread, model_id)
+        ):
+            findings.append(_make_finding(case.key, entry, thread, model_id, case.merged))
     return items, findings
+
+
+def _read_closing(case: _Case) -> Thread | None:
+    """Returns the closing comment as the item's verdict, if it states a choice that stands alone."""
+    closing = case.closing
+    if not (closing and closing.decides and closing.quote and _stands_alone(closing.quote)):
+        return None
+    day = closing.closed_at and closing.closed_at.date()
+    kind = AnalysisType.DECISION.value
+    return Thread(
+        closing.item_id, kind, closing.quote, closing.author, day, closing.url, CLOSING_CONFIDENCE, True
+    )
+
+
+def _stands_alone(text: str) -> bool:
+    """Tells whether a quotation announces a choice or argues for one, in enough words to be understood."""
+    cues = compile_group("cues")
+    is_argued = cues["verdict"].search(text) and (cues["reason"].search(text) or cues["choice"].search(text))
+    words = _WORD.findall(re.sub(r"https?://\S+|@\S+", "", text))
+    is_stated = is_argued or _ANNOUNCED.search(text) or _REFUSED.search(text)
+    return bool(is_stated) and len(words) >= _MIN_WORDS and not _MOOT.search(text)
+
+
+def _is_worth_recording(case: _Case, thread: Thread, model_id: str | None) -> bool:
+    """Tells whether the verdict of an item's own conversation is a decision of the project."""
+    entry, closing = case.item, case.closing
+    if not (entry and thread.is_verdict) or case.is_replaced or (closing and closing.is_duplicate):
+        return False
+    is_hosted = bool(model_id and not is_local(model_id))
+    if entry.entity_type is EntityType.ISSUE:
+        # A choice that is announced in an open issue may still be argued over.
+        return is_hosted or (entry.state is State.CLOSED and not _ASKS_FOR_HELP.match(entry.title))
+    if case.merged:
+        # Most choices in a merged request's conversation are about details, unless they speak for the project.
+        return is_hosted or bool(_ANNOUNCED.search(thread.summary))
+    # An open or unfetched pull request says nothing yet about this clone's code. One that was closed is a
+    # decision only by its closing words: earlier ones settled details of a change that never happened.
+    is_by_hand = bool(closing and "resolved" in find_cues(closing.quote or ""))
+    is_refused = is_hosted or (model_id is None and not is_by_hand)
+    return entry.state is State.CLOSED and is_refused
 
 
 def _choose_analysis(threads: Sequence[_Settled]) -> Analysis | None:
@@ -156,10 +226,7 @@ def _is_verdict(analysis: Analysis) -> bool:
     if analysis.analysis_type is not AnalysisType.DECISION or analysis.confidence < _MIN_CONFIDENCE:
         return False
     # The local model only quotes a thread, and most quotations mean little without the rest of it.
-    cues, text = compile_group("cues"), analysis.summary
-    is_argued = cues["reason"].search(text) or cues["choice"].search(text)
-    is_clear = bool(cues["verdict"].search(text) and is_argued and "?" not in text)
-    return is_clear or not analysis.model_id.startswith("local:")
+    return _stands_alone(analysis.summary) or not is_local(analysis.model_id)
 
 
 def _to_thread(analysis: Analysis) -> Thread:
@@ -176,35 +243,31 @@ def _to_thread(analysis: Analysis) -> Thread:
     )
 
 
-def _make_findings(
-    ref: str, entry: TrackerItem, analysis: Analysis, merged: Item | None
-) -> Iterator[Finding]:
-    """Yields the decision of an item's main thread, if any. `merged` is the item's merged pull request."""
+def _make_finding(
+    ref: str, entry: TrackerItem, thread: Thread, model_id: str | None, merged: Item | None
+) -> Finding:
+    """Makes the decision of an item's main thread. `merged` is the item's merged pull request."""
     is_pull = entry.entity_type is EntityType.MR
-    # An open or unfetched pull request says nothing yet about this clone's code.
-    is_pending = is_pull and not merged and entry.state is not State.CLOSED
-    if not _is_verdict(analysis) or is_pending:
-        return
     numbers = [entry.iid, *([merged.number] if merged else [])]
-    points = round(10 * (analysis.confidence - _MIN_CONFIDENCE))
-    probability = Factor(reasons.PROBABILITY(probability=analysis.confidence), points)
-    yield Finding(
+    points = round(10 * (thread.confidence - _MIN_CONFIDENCE))
+    probability = Factor(reasons.PROBABILITY(probability=thread.confidence), points)
+    return Finding(
         key=f"discussion:{ref}",
-        source=f"discussion:{analysis.discussion_id}",
+        source=f"discussion:{thread.discussion_id}",
         # The title of a request is not what was decided about it.
         title=merged.title if merged else f"{'Not merged' if is_pull else 'Settled'}: {entry.title}",
         type=guess_type(entry.title),
-        choice=analysis.summary,
+        choice=thread.summary,
         factors=(Factor(reasons.SETTLED(), 90), probability),
-        date=analysis.noted_at and analysis.noted_at.date(),
-        author=analysis.actor,
-        alternatives=find_alternatives(split_sentences(analysis.summary)),
+        date=thread.date,
+        author=thread.actor,
+        alternatives=find_alternatives(split_sentences(thread.summary)),
         files=merged.files if merged else (),
         commits=merged.commits if merged else (),
         names=(
             *(f"#{n}" for n in numbers if "/-/" not in (entry.url or "")),
             *([f"!{merged.number}", f"commit:{merged.commits[-1]}"] if merged else []),
         ),
-        url=analysis.url,
-        model_id=analysis.model_id,
+        url=thread.url,
+        model_id=model_id,
     )

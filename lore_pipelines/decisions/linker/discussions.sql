@@ -21,20 +21,25 @@ settled AS (
 spoken AS (
     SELECT item_id AS id, sum(speech_count)::BIGINT AS notes FROM threads JOIN hashes ON discussion_id = id GROUP BY 1
 ),
+-- A request that another took over, or that was merged some other way, was not turned down.
+replaced AS (SELECT target_id AS id FROM links WHERE relation = 'supersedes' OR ended AND target_id LIKE '%!%'),
+closed AS (SELECT item_id AS id, closings AS closing FROM closings),
 cases AS (
     SELECT
         ref AS key,
-        if(own.ref IS NOT NULL, own.pull, closing.pull) AS merged,
+        if(own.ref IS NOT NULL, own.pull, closer_pull.pull) AS merged,
         if(tracked.id IS NULL, NULL, struct_pack(
             id, project, entity_type, iid, title, state, author, url, created_at, body := ''
         )) AS item,
         [link.issue FOR link IN coalesce(links, []) IF link.closes] AS closes,
         [link.issue FOR link IN coalesce(links, []) IF NOT link.closes] AS mentions,
         coalesce(settled, []) AS settled,
-        coalesce(notes, 0) AS notes
+        coalesce(notes, 0) AS notes,
+        closing,
+        coalesce(id IN (FROM replaced), false) AS is_replaced
     FROM pulls AS own FULL JOIN tracked USING (ref)
     LEFT JOIN issues USING (ref) LEFT JOIN closers USING (ref) LEFT JOIN settled USING (id)
-    LEFT JOIN spoken USING (id)
-    LEFT JOIN (SELECT place AS closer, pull FROM pulls) AS closing USING (closer)
+    LEFT JOIN spoken USING (id) LEFT JOIN closed USING (id)
+    LEFT JOIN (SELECT place AS closer, pull FROM pulls) AS closer_pull USING (closer)
 )
-SELECT *, hash(merged, item, closes, mentions, settled, notes) AS digest FROM cases
+SELECT *, hash(merged, item, closes, mentions, settled, notes, closing, is_replaced) AS digest FROM cases

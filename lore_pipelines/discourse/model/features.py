@@ -42,8 +42,12 @@ def extract_thread_features(
     return [features | vector for features, vector in zip(plain, vectors, strict=True)]
 
 
+def name_setting(thread: Thread) -> str:
+    return "review" if thread.kind is DiscussionKind.REVIEW else (thread.entity_type or "issue")
+
+
 def _extract_plain_features(thread: Thread, turns: Sequence[Turn]) -> dict[str, float]:
-    setting = "review" if thread.kind is DiscussionKind.REVIEW else (thread.entity_type or "issue")
+    setting = name_setting(thread)
     title = "" if setting == "review" else thread.title
     replies = [turn for turn in turns if not turn.is_opening]
     features = {

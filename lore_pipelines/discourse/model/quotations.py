@@ -9,9 +9,10 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from lore_pipelines.discourse.model.turns import SETTLING, Sentence, Turn
+from lore_pipelines.discourse.model.turns import Sentence, Turn
 from lore_pipelines.discourse.records import AnalysisType
 from lore_pipelines.text.sentences import is_quoted_from, shorten, squash
+from lore_pipelines.tracker.closings import find_cues
 from lore_pipelines.tracker.records import DiscussionKind
 
 _CUE_WEIGHTS: Mapping[AnalysisType, Mapping[str, float]] = {
@@ -43,12 +44,13 @@ _FILLER = re.compile(
     r"|好的|谢谢|感谢|有道理|已经?|修改|改好了|同意|就这么[定办]|按你说的|建议"
 )
 _WORD = re.compile(r"[a-z0-9]+|[^\W\d_a-z]{1,2}")
-_ENOUGH_WORDS = 12
+_ENOUGH_WORDS, _ENOUGH_TO_DECIDE = 12, 7
 _MAX_LENGTH = 320
 
 _PATTERNS = tomllib.loads(Path(__file__).with_name("verdicts.toml").read_text(encoding="utf-8"))
-_VERDICT, _HEDGE, _CHORE, _PURPOSE = (
-    re.compile(_PATTERNS[name]) for name in ("verdict", "hedge", "chore", "purpose")
+_VERDICT, _HEDGE, _CHORE, _CONDUCT, _DEPENDENT, _POINTER, _PURPOSE = (
+    re.compile(_PATTERNS[name])
+    for name in ("verdict", "hedge", "chore", "conduct", "dependent", "pointer", "purpose")
 )
 _LAST_TURNS = 5
 _MIN_WORDS = 4
@@ -65,13 +67,19 @@ class Quotation:
         return [each for each in self.turns[0].sentences if each.text[: _MAX_LENGTH // 2] in self.text]
 
 
-def quote_outcome(
-    turns: Sequence[Turn], index: int, analysis_type: AnalysisType, kind: DiscussionKind
-) -> Quotation:
-    """Quotes the turn at `index`. If that turn says only "Done", the proposal that it accepts is quoted."""
+def quote_decision(turns: Sequence[Turn], index: int, position: int, kind: DiscussionKind) -> Quotation:
+    """Quotes a sentence of the turn at `index`. For a bare "Done", the proposal that it accepts is quoted."""
     turn = turns[index]
-    if analysis_type is AnalysisType.DECISION and (proposal := _find_proposal(turns, index, kind)):
+    if proposal := _find_proposal(turns, index, kind):
         return Quotation(_quote_turn(proposal, _PROPOSAL_CUE_WEIGHTS), (proposal, turn))
+    if not turn.sentences:
+        return Quotation(shorten(turn.note.body, _MAX_LENGTH), (turn,))
+    return Quotation(_quote_sentence(turn, position, _ENOUGH_TO_DECIDE), (turn,))
+
+
+def quote_outcome(turns: Sequence[Turn], index: int, analysis_type: AnalysisType) -> Quotation:
+    """Quotes the turn at `index`, for a thread that is not a decision."""
+    turn = turns[index]
     if analysis_type is AnalysisType.CONSENSUS and (approval := _quote_approval(turns, turn)):
         return approval
     return Quotation(_quote_turn(turn, _CUE_WEIGHTS[analysis_type]), (turn,))
@@ -96,7 +104,7 @@ def _find_proposal(turns: Sequence[Turn], index: int, kind: DiscussionKind) -> T
     is_review = kind is DiscussionKind.REVIEW
     is_rejected = turn.cues & {"reject", "object", "close"}
     is_accepted = turn.cues & {"done", "promise", "agree", "choose"} and not is_rejected
-    if not is_accepted or _count_words(turn.sentences) >= (6 if is_review else 3):
+    if not is_accepted or count_words(turn.sentences) >= (6 if is_review else 3):
         return None
     earlier = [each for each in turns[:index] if each.note.author != turn.note.author]
     proposals = [each for each in (earlier if is_review else earlier[-1:]) if "propose" in each.cues]
@@ -106,6 +114,10 @@ def _find_proposal(turns: Sequence[Turn], index: int, kind: DiscussionKind) -> T
 def rate_turn(turn: Turn, analysis_type: AnalysisType) -> float:
     """Returns how plainly the turn's best sentence states an outcome of this type, or 0 if none does."""
     return max([0, *(_rate(sentence, _CUE_WEIGHTS[analysis_type]) for sentence in turn.sentences)])
+
+
+def rate_decision(sentence: Sentence) -> float:
+    return _rate(sentence, _CUE_WEIGHTS[AnalysisType.DECISION])
 
 
 def _rate(sentence: Sentence, weights: Mapping[str, float]) -> float:
@@ -118,18 +130,22 @@ def _quote_turn(turn: Turn, weights: Mapping[str, float]) -> str:
         return shorten(body, _MAX_LENGTH)
 
     def score(index: int) -> float:
-        substance = min(_count_words([sentences[index]]), 6) / 3
+        substance = min(count_words([sentences[index]]), 6) / 3
         return _rate(sentences[index], weights) + substance - 0.15 * min(index, 8)
 
     return _quote_sentence(turn, max(range(len(sentences)), key=score))
 
 
-def _quote_sentence(turn: Turn, start: int) -> str:
+def _quote_sentence(turn: Turn, start: int, enough: int = _ENOUGH_WORDS) -> str:
     """Quotes the sentence at `start`, with its neighbours if it says too little by itself."""
     sentences, body, end = turn.sentences, turn.note.body, start + 1
+    if start and _DEPENDENT.match(sentences[start].plain) and _join(sentences[start - 1 : end], body):
+        start -= 1
     # A short sentence needs its neighbours: its reason follows it, and its subject comes before it.
-    while _count_words(sentences[start:end]) < _ENOUGH_WORDS:
+    while count_words(sentences[start:end]) < enough:
         wider = [(start, end + 1), (start - 1, end)]
+        if end < len(sentences) and find_cues(sentences[end].text) == {"aside"}:
+            del wider[0]
         fitting = [(a, b) for a, b in wider if a >= 0 and b <= len(sentences) and _join(sentences[a:b], body)]
         if not fitting:
             break
@@ -152,9 +168,21 @@ def _join(sentences: Sequence[Sentence], body: str) -> str:
     return text if len(text) <= _MAX_LENGTH else ""
 
 
-def _count_words(sentences: Sequence[Sentence]) -> int:
+def count_words(sentences: Sequence[Sentence]) -> int:
     """Counts the words that are not filler. Two Chinese characters count as one word."""
     return sum(len(_WORD.findall(_FILLER.sub(" ", sentence.plain))) for sentence in sentences)
+
+
+def match_verdicts(sentence: Sentence) -> list[str]:
+    """Names the patterns of `verdicts.toml` that are features, and that the sentence matches."""
+    patterns = {"verdict": _VERDICT, "hedge": _HEDGE, "chore": _CHORE}
+    return [name for name, pattern in patterns.items() if pattern.search(sentence.plain)]
+
+
+def can_decide(sentence: Sentence) -> bool:
+    """Returns False for a question, and for a remark about the conversation itself that closes nothing."""
+    is_conduct = _CONDUCT.search(sentence.plain) and "close" not in sentence.cues
+    return not is_conduct and "question" not in sentence.cues
 
 
 def quote_verdict(turns: Sequence[Turn]) -> Quotation | None:
@@ -162,20 +190,29 @@ def quote_verdict(turns: Sequence[Turn]) -> Quotation | None:
     for turn in reversed(turns[1:][-_LAST_TURNS:]):
         for index, sentence in enumerate(turn.sentences):
             if _VERDICT.search(sentence.plain) and _is_firm(sentence):
-                return Quotation(_quote_sentence(turn, index), (turn,))
+                return Quotation(_quote_sentence(turn, index, _ENOUGH_TO_DECIDE), (turn,))
         if "approve" in turn.cues:
             break
     return None
 
 
-def is_aside(quotation: Quotation) -> bool:
-    """Returns whether the quoted sentences settle nothing, once hedges and chores are ignored."""
-    if len(quotation.turns) > 1:
-        return any(_CHORE.search(sentence.plain) for sentence in quotation.sentences)
-    settling = [each for each in quotation.sentences if each.cues & (SETTLING | {"close"})]
-    return not any(
-        _is_firm(each) and _count_words([each]) and not _CHORE.search(each.plain) for each in settling
-    )
+def states_decision(quotation: Quotation, deciding: Sentence, *, is_mr: bool) -> bool:
+    """Returns whether a sentence of a conversation really decides something, and the quotation says what.
+
+    A conversation is full of small fixes, opinions and pointers, which together can look like a decision.
+    """
+    if not _is_firm(deciding) or any(_CHORE.search(each.plain) for each in quotation.sentences):
+        return False
+    if not count_words(quotation.sentences) or _POINTER.search(deciding.plain):
+        return False
+    cues = deciding.cues | find_cues(deciding.text)
+    if cues & {"choose", "reject", "meeting", "close", "chosen", "declined"}:
+        return True
+    if cues & {"done", "promise"}:
+        # On a merge request, doing something takes a reviewer's point. On an issue it is mostly a report.
+        grounds = {"agree", "reason", "propose"} if is_mr else {"agree"}
+        return bool(quotation.turns[-1].cues & grounds) or len(quotation.turns) > 1
+    return not is_mr and bool(cues & {"object", "agree"}) and "propose" not in cues
 
 
 def quote_approved_change(turns: Sequence[Turn]) -> Quotation | None:
@@ -183,7 +220,7 @@ def quote_approved_change(turns: Sequence[Turn]) -> Quotation | None:
     opening = turns[0]
     approvals = [turn for turn in turns[-_LAST_TURNS:] if "approve" in turn.cues and not turn.by_opener]
     substantial = [
-        index for index, sentence in enumerate(opening.sentences) if _count_words([sentence]) >= _MIN_WORDS
+        index for index, sentence in enumerate(opening.sentences) if count_words([sentence]) >= _MIN_WORDS
     ]
     if not (opening.is_opening and approvals and substantial):
         return None

@@ -1,22 +1,31 @@
 """The `local` backend's solver for the discourse task.
 
-It predicts a thread's type, finds the note that shows that type, and quotes the note.
+It predicts a thread's type, finds the note that shows that type, and quotes the note. For a decision it also
+looks for the sentence that decides, and is less sure if there is none.
 """
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Self
 
 from lore_pipelines.discourse.model import WEIGHTS
+from lore_pipelines.discourse.model.deciding import (
+    Place,
+    blend_types,
+    extract_sentence_features,
+    rate_sentences,
+)
 from lore_pipelines.discourse.model.features import extract_thread_features, extract_turn_features
 from lore_pipelines.discourse.model.quotations import (
     Quotation,
-    is_aside,
+    can_decide,
     quote_approved_change,
+    quote_decision,
     quote_outcome,
     quote_verdict,
     rate_turn,
+    states_decision,
 )
 from lore_pipelines.discourse.model.schema import Thread, ThreadReading
 from lore_pipelines.discourse.model.turns import Turn, split_turns
@@ -29,7 +38,11 @@ from lore_pipelines.tracker.records import DiscussionKind, EntityType
 _MIN_PROBABILITY = 0.4
 """If no type is at least this likely, the thread is called informational."""
 _UNSUPPORTED_CONFIDENCE = 0.5
-"""The most confidence that a merge request's decision can have if no quotation supports it."""
+"""The most confidence that a decision can have if no quotation supports it."""
+_WORTH_READING = 0.1
+"""A thread that is less likely than this to be a decision is not read sentence by sentence."""
+_MIN_RATING = 0.15
+"""The least probability of being the deciding sentence with which a quotation supports a decision."""
 _CANDIDATES = 2
 
 
@@ -37,12 +50,18 @@ _CANDIDATES = 2
 class DiscourseSolver:
     types: LinearModel
     evidence: LinearModel
+    sentences: LinearModel
+    blend: LinearModel
     encoder: Encoder | None = None
 
     @classmethod
     def load(cls, encoder: Encoder | None = None, folder: Path = WEIGHTS) -> Self:
-        types = load_weights(folder, "types", LinearModel, with_encoder=encoder is not None)
-        return cls(types, load_weights(folder, "evidence", LinearModel), encoder)
+        types, blend = (
+            load_weights(folder, name, LinearModel, with_encoder=encoder is not None)
+            for name in ("types", "blend")
+        )
+        evidence, sentences = (load_weights(folder, name, LinearModel) for name in ("evidence", "sentences"))
+        return cls(types, evidence, sentences, blend, encoder)
 
     def solve(self, threads: Sequence[Thread]) -> list[ThreadReading]:
         turns = [split_turns(thread) for thread in threads]
@@ -52,25 +71,24 @@ class DiscourseSolver:
     def _build_answer(
         self, thread: Thread, turns: Sequence[Turn], probabilities: Probabilities
     ) -> ThreadReading:
+        ratings: dict[Place, float] = {}
+        if probabilities[AnalysisType.DECISION] >= _WORTH_READING:
+            ratings = rate_sentences(self.sentences, extract_sentence_features(thread, turns))
+            probabilities = blend_types(self.blend, probabilities, ratings)
         chosen = AnalysisType(max(probabilities, key=probabilities.__getitem__))
         if probabilities[chosen] < _MIN_PROBABILITY:
             chosen = AnalysisType.INFORMATIONAL
-
-        def rate(index: int) -> float:
-            """Returns the turn's probability of being the evidence, raised if it is worth quoting."""
-            probability = self.evidence.predict(extract_turn_features(turns, index, chosen))["yes"]
-            return probability * (1 + rate_turn(turns[index], chosen))
-
-        ranked = sorted(range(len(turns)), key=rate, reverse=True)
-        quotations = (quote_outcome(turns, index, chosen, thread.kind) for index in ranked[:_CANDIDATES])
-        quotation, confidence = next(quotations), probabilities[chosen]
-        is_mr = thread.entity_type is EntityType.MR
-        if chosen is AnalysisType.DECISION and is_mr and thread.kind is DiscussionKind.CONVERSATION:
-            verdict = quote_verdict(turns)
-            if not (verdict or _supports_decision(quotation)):
-                confidence = min(confidence, _UNSUPPORTED_CONFIDENCE)
-            firm = (each for each in (quotation, *quotations) if not is_aside(each))
-            quotation = verdict or next(firm, None) or quote_approved_change(turns) or quotation
+        confidence = probabilities[chosen]
+        evidence = [
+            self.evidence.predict(extract_turn_features(turns, index, chosen))["yes"]
+            for index in range(len(turns))
+        ]
+        if chosen is AnalysisType.DECISION:
+            quotation, is_supported = _quote_decision(thread, turns, evidence, ratings)
+            confidence = confidence if is_supported else min(confidence, _UNSUPPORTED_CONFIDENCE)
+        else:
+            best = max(range(len(turns)), key=lambda at: evidence[at] * (1 + rate_turn(turns[at], chosen)))
+            quotation = quote_outcome(turns, best, chosen)
         return ThreadReading(
             analysis_type=chosen,
             confidence=round(confidence, 3),
@@ -80,12 +98,25 @@ class DiscourseSolver:
         )
 
 
-def _supports_decision(quotation: Quotation) -> bool:
-    """Returns whether the quoted turn really decides something.
-
-    A merge request's conversation is full of small fixes and asides, which together can look like a decision.
-    """
-    deciding = quotation.turns[-1].cues
-    return bool(deciding & {"choose", "reject", "meeting", "close"}) or (
-        "done" in deciding and (bool(deciding & {"agree", "reason", "propose"}) or len(quotation.turns) > 1)
-    )
+def _quote_decision(
+    thread: Thread, turns: Sequence[Turn], evidence: Sequence[float], ratings: Mapping[Place, float]
+) -> tuple[Quotation, bool]:
+    """Quotes the likeliest sentence of the likeliest turn, and tells whether it supports a decision."""
+    best: dict[int, tuple[float, int]] = dict.fromkeys(range(len(turns)), (0, 0))
+    for (index, position), rating in ratings.items():
+        if can_decide(turns[index].sentences[position]) and rating > best[index][0]:
+            best[index] = rating, position
+    ranked = sorted(best, key=lambda index: (evidence[index] * best[index][0], evidence[index]), reverse=True)
+    quotations = [quote_decision(turns, index, best[index][1], thread.kind) for index in ranked[:_CANDIDATES]]
+    if thread.kind is DiscussionKind.REVIEW:
+        return quotations[0], best[ranked[0]][0] > 0
+    is_mr = thread.entity_type is EntityType.MR
+    if is_mr and (verdict := quote_verdict(turns)):
+        return verdict, True
+    for index, quotation in zip(ranked, quotations, strict=False):
+        rating, position = best[index]
+        if rating >= _MIN_RATING and states_decision(
+            quotation, turns[index].sentences[position], is_mr=is_mr
+        ):
+            return quotation, True
+    return (quote_approved_change(turns) if is_mr else None) or quotations[0], False

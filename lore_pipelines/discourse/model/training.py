@@ -1,4 +1,4 @@
-"""Trains the discourse models: one for a thread's type, and one for the note that is its evidence."""
+"""Trains the discourse models: for a thread's type, its evidence note, and the sentence that decides it."""
 
 import tempfile
 from collections import Counter
@@ -6,8 +6,15 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+from lore_pipelines.discourse.model.deciding import (
+    Place,
+    extract_blend_features,
+    extract_sentence_features,
+    rate_sentences,
+)
 from lore_pipelines.discourse.model.evaluation import read_examples
 from lore_pipelines.discourse.model.features import extract_thread_features, extract_turn_features
+from lore_pipelines.discourse.model.quotations import rate_decision
 from lore_pipelines.discourse.model.schema import Thread
 from lore_pipelines.discourse.model.task import DISCOURSE_TASK
 from lore_pipelines.discourse.model.turns import Turn, split_turns
@@ -50,17 +57,22 @@ class TrainingRow:
     example: TrainingExample
     turns: Sequence[Turn]
     features: Features
+    sentences: Sequence[tuple[Place, Features]]
 
 
 def train(data: TrainingData, output: Path) -> None:
     examples = read_training_examples(data)
     projects = {each.fold for each in examples if each.is_random_sample}
     folds = [each.fold if each.fold in projects else None for each in examples]
+    sentences: Mapping[str, LinearModel] = {}
     for encoder in (data.encoder, None):
         rows = build_training_set(examples, encoder)
-        scale = calibrate(train_per_fold(rows, folds, train_types), rows)
+        sentences = sentences or train_per_fold(rows, folds, train_sentences)
+        scale, blend = calibrate(train_per_fold(rows, folds, train_types), sentences, rows)
         types = train_types(rows).scale_scores(scale)
         save_weights(output, "types", types.prune(), with_encoder=bool(encoder))
+        save_weights(output, "blend", blend, with_encoder=bool(encoder))
+    save_weights(output, "sentences", train_sentences(rows).prune())
     save_weights(output, "evidence", train_evidence(rows).prune())
     save_training_inputs(output, DISCOURSE_TASK, (each.input for each in examples))
 
@@ -113,7 +125,10 @@ def _attach_labels(path: Path, threads: dict[str, Thread]) -> Iterator[TrainingE
 def build_training_set(examples: Sequence[TrainingExample], encoder: Encoder | None) -> list[TrainingRow]:
     threads = [each.input for each in examples]
     turns = list(map(split_turns, threads))
-    return list(map(TrainingRow, examples, turns, extract_thread_features(threads, turns, encoder)))
+    sentences = map(list, map(extract_sentence_features, threads, turns))
+    return list(
+        map(TrainingRow, examples, turns, extract_thread_features(threads, turns, encoder), sentences)
+    )
 
 
 def train_types(rows: Sequence[TrainingRow]) -> LinearModel:
@@ -134,11 +149,57 @@ def train_evidence(rows: Sequence[TrainingRow]) -> LinearModel:
     return LinearModel.train(features, labels, c=0.5, min_examples=2)
 
 
-def calibrate(models: Mapping[str, LinearModel], rows: Sequence[TrainingRow]) -> float:
-    """Returns the scale for the type model's scores, fitted to each fold's held-out predictions.
+def train_sentences(rows: Sequence[TrainingRow]) -> LinearModel:
+    """Trains the model of the deciding sentence, from labels that give only its note.
 
-    Only randomly sampled threads are used, because only they have the types in their true proportions.
+    The cues choose a sentence of that note for a first model, and that model chooses for the second.
+    """
+    model = None
+    for _ in range(2):
+        features, labels, weights = zip(
+            *(each for row in rows for each in _label_sentences(row, model)), strict=True
+        )
+        model = LinearModel.train(features, labels, c=0.3, sample_weight=weights, min_examples=2)
+    assert model
+    return model
+
+
+def _label_sentences(row: TrainingRow, model: LinearModel | None) -> Iterator[tuple[Features, str, float]]:
+    """Yields sentences with a label and a weight. The rest of the deciding note is left out, as unknown."""
+    is_decision, candidates = row.example.label == AnalysisType.DECISION, []
+    for (index, position), features in row.sentences:
+        turn = row.turns[index]
+        if not is_decision:
+            yield features, "no", 1
+        elif turn.note.id != row.example.detail:
+            # Another note may repeat the decision, or settle a side point.
+            yield features, "no", 0.4
+        else:
+            rating = model.predict(features)["yes"] if model else rate_decision(turn.sentences[position])
+            candidates.append((rating, features))
+    if candidates:
+        yield max(candidates, key=lambda each: each[0])[1], "yes", 3
+
+
+def calibrate(
+    types: Mapping[str, LinearModel], sentences: Mapping[str, LinearModel], rows: Sequence[TrainingRow]
+) -> tuple[float, LinearModel]:
+    """Returns the scale for the type model's scores, and the model that blends it with the sentence model.
+
+    Both are fitted to each fold's held-out predictions. Only randomly sampled threads are used, because only
+    they have the types in their true proportions.
     """
     tests = [row for row in rows if row.example.is_random_sample]
-    held_out = [models[row.example.fold].predict(row.features) for row in tests]
-    return fit_score_scale(held_out, [row.example.label for row in tests])
+    labels = [row.example.label for row in tests]
+    scale = fit_score_scale([types[row.example.fold].predict(row.features) for row in tests], labels)
+    scaled = {fold: model.scale_scores(scale) for fold, model in types.items()}
+    features = [
+        extract_blend_features(
+            scaled[row.example.fold].predict(row.features),
+            rate_sentences(sentences[row.example.fold], row.sentences),
+        )
+        for row in tests
+    ]
+    return scale, LinearModel.train(
+        features, ["yes" if each == AnalysisType.DECISION else "no" for each in labels]
+    )

@@ -7,6 +7,7 @@ from typing import Any
 
 from lore_pipelines.config.file import read_config_json
 from lore_pipelines.discourse.cards import THREAD, Quote, ThreadAnalysis, ThreadCard
+from lore_pipelines.discourse.outcomes import weigh_analysis
 from lore_pipelines.discourse.queries.closing_commits import join_commit
 from lore_pipelines.errors import ConfigError
 from lore_pipelines.home import Home
@@ -96,6 +97,12 @@ def build_briefing(home: Home, entity: Entity, *, since: str = "") -> Briefing:
     ending = _read_ending(entity, history)
     ending = ending and join_commit(home, entity, ending, timeline)
     threads = [ThreadCard.parse(card) for card in home.index.find_cards(THREAD, entity.id)]
+    threads = [
+        replace(each, finding=weigh_analysis(each.finding, ending))
+        if each.finding and each.id == entity.id
+        else each
+        for each in threads
+    ]
     findings = [(thread, thread.finding) for thread in threads if thread.finding]
     if findings or is_enriching:
         findings.sort(key=lambda pair: (pair[1].confidence, pair[1].analyzed_at), reverse=True)

@@ -44,8 +44,9 @@ def join_commit(home: Home, entity: Entity, ending: Ending, timeline: list[Happe
         commit = next(iter(_read_commits(home, entity, ending.item_id)), None)
     elif ending.how in ("comment", "closed") and entity.type == "issue" and not ending.item_id:
         commit = _find_commit(home, entity, ending, timeline)
-        # The comment is not about a commit that its author did not name.
-        ending = replace(ending, quote=None, note_id=None, actor=entity.closed_by) if commit else ending
+        if commit and not ending.decides:
+            # The last remark does not speak for a commit that it does not name.
+            ending = replace(ending, quote=None, note_id=None, note_url=None, actor=entity.closed_by)
     else:
         commit = None
     if commit is None:
