@@ -34,18 +34,21 @@ from lore_pipelines.tracker.records import Closing, DiscussionKind, EntityType, 
 # A short approval only says that a change was accepted, which the merge already shows.
 _APPROVAL = re.compile(r"(?is)(?=.*(?:ack\b|lgtm|looks good|approved|\+1|thanks|merg)).{0,90}")
 _ANNOUNCED = re.compile(
-    r"(?i)\b(?:(?<!that )we(?:'ve| have)? (?:decided|agreed|concluded|came to the conclusion)|decision (?:is|was)|decision:"
-    r"|(?:the|our) conclusion (?:is|was)|consensus (?:is|was|to|did not)|^(?:decided|conclusion|discussed in [^:]{1,30}:))"
+    r"(?i)\b(?:(?<!that )we(?:'ve| have)? (?:decided|agreed|concluded|came to the conclusion)"
+    r"|decision (?:is|was)|decision:|(?:the|our) conclusion (?:is|was)|consensus (?:is|was|to|did not)"
+    r"|^(?:decided|conclusion|discussed in [^:]{1,30}:))"
     r"|决定|结论"
 )
 _REFUSED = re.compile(
-    r"(?i)(?:not|n't) worth|\b(?:out of scope|by design|won'?t ?fix|no need for|don't (?:think we )?want to (?!take))"
+    r"(?i)(?:not|n't) worth|\b(?:out of scope|by design|won'?t ?fix|no need for"
+    r"|don't (?:think we )?want to (?!take))"
     r"|不做|不考虑|不打算|设计如此"
 )
 # The speaker is unsure, or the item went away for a reason that says nothing about the design.
 _MOOT = re.compile(
-    r"(?i)\?|\b(?:i thought|iirc|no longer (?:relevant|applies|applicable|needed|an issue)|obe|overtaken|obsolete"
-    r"|out of date|outdated|rebase|conflicts?|up.for.grabs|(?:new|another|separate|different) (?:pr|issue))\b"
+    r"(?i)\?|\b(?:i thought|iirc|no longer (?:relevant|applies|applicable|needed|an issue)|obe|overtaken"
+    r"|obsolete|out of date|outdated|rebase|conflicts?|up.for.grabs"
+    r"|(?:new|another|separate|different) (?:pr|issue))\b"
 )
 _ASKS_FOR_HELP = re.compile(r"(?i)\W*(?:how|why|what|where|help)\b")
 _WORD = re.compile(r"[A-Za-z][\w']*|[^\W\dA-Za-z_]{1,2}")
@@ -194,7 +197,7 @@ def _is_worth_recording(case: _Case, thread: Thread, model_id: str | None) -> bo
         # A choice that is announced in an open issue may still be argued over.
         return is_hosted or (entry.state is State.CLOSED and not _ASKS_FOR_HELP.match(entry.title))
     if case.merged:
-        # Most choices in a merged request's conversation are about details, unless they speak for the project.
+        # A choice in a merged request's conversation is about a detail, unless it speaks for the project.
         return is_hosted or bool(_ANNOUNCED.search(thread.summary))
     # An open or unfetched pull request says nothing yet about this clone's code. One that was closed is a
     # decision only by its closing words: earlier ones settled details of a change that never happened.

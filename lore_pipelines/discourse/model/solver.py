@@ -43,6 +43,7 @@ _WORTH_READING = 0.1
 """A thread that is less likely than this to be a decision is not read sentence by sentence."""
 _MIN_RATING = 0.15
 """The least probability of being the deciding sentence with which a quotation supports a decision."""
+_MIN_SHARE = 0.6
 _CANDIDATES = 2
 
 
@@ -113,10 +114,10 @@ def _quote_decision(
     is_mr = thread.entity_type is EntityType.MR
     if is_mr and (verdict := quote_verdict(turns)):
         return verdict, True
+    # The confidence comes from the best sentence. If that one is ruled out, a far weaker one cannot have it.
+    least = max(_MIN_RATING, _MIN_SHARE * max(ratings.values(), default=0))
     for index, quotation in zip(ranked, quotations, strict=False):
         rating, position = best[index]
-        if rating >= _MIN_RATING and states_decision(
-            quotation, turns[index].sentences[position], is_mr=is_mr
-        ):
+        if rating >= least and states_decision(quotation, turns[index].sentences[position], is_mr=is_mr):
             return quotation, True
     return (quote_approved_change(turns) if is_mr else None) or quotations[0], False
