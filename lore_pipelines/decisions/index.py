@@ -127,7 +127,7 @@ def _list_keys(decision: Decision) -> Iterator[str]:
 
 def _make_entry(name: str, project: str, decision: Decision, document: str) -> Entry:
     options = (f"{each.option} {each.rejected_because or ''}" for each in decision.alternatives)
-    parts = dict.fromkeys([decision.choice, decision.context, *options])
+    parts = dict.fromkeys([decision.choice, decision.context, *options, " ".join(decision.tags)])
     new_parts = (part for part in parts if part != decision.title and part not in document)
     text = "\n".join([*new_parts, document, decision.id]).strip()
     return Entry(
