@@ -125,7 +125,7 @@ def report(answered: list[Answered], endings: Mapping[str, Ending | None]) -> No
 
 
 def cross_validate(data: TrainingData) -> None:
-    examples, endings = training.read_training_examples(data), {}
+    examples, endings = training.read_training_examples(data), dict[str, Ending | None]()
     for project in sorted({each.fold for each in examples if each.is_random_sample}):
         endings |= read_endings(data.locate_public(project))
     sentences: Mapping[str, LinearModel] = {}

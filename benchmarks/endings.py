@@ -49,7 +49,7 @@ def score_project(home: Home, project: str, labels: list[dict[str, Any]], *, sho
         right = is_right(label, ending.how, ending.item_id, times.get(ending.note_id or ""))
         claim = max((e for e in briefing.related if e.relation in CLAIMS), key=lambda e: e.iid, default=None)
         how = "merged" if claim else "comment" if notes else "closed"
-        peer = is_right(label, how, claim and claim.id, times[notes[-1].id] if notes else None)
+        peer = is_right(label, how, claim.id if claim else None, times[notes[-1].id] if notes else None)
         for name in ("all", label["how"]):
             counts[name].update(issues=1, right=right, peer=peer)
         if show_misses and not right:

@@ -19,8 +19,11 @@ def find_ending(
         return None
     date = format_time(closing.closed_at if closing else item.closed_at)
     plain = Ending("closed", url=item.url, actor=item.closed_by, date=date, resolution=item.resolution)
-    if closing is None:
+    if item.state is State.MERGED:
         return replace(plain, how="merged", item_id=item.id, title=item.title)
+    if closing is None:
+        # The backup of an earlier release is indexed before a sync has read its closings.
+        return plain
     note = next((each for thread in threads for each in thread.notes if each.id == closing.note_id), None)
     quoted = plain
     if note:

@@ -29,10 +29,12 @@ _INVERSES = {
 }
 _KEYS = """
 WITH ends AS (
-    SELECT item_id AS id, relation, ended, target_id AS other FROM links
-    UNION ALL SELECT target_id, 'inward ' || relation, ended, item_id FROM links
+    SELECT item_id AS id, relation, target_id AS other FROM links
+    UNION ALL SELECT target_id, 'inward ' || relation, item_id FROM links
+    UNION ALL SELECT item_id, 'ended', target_id FROM merges
+    UNION ALL SELECT target_id, 'ended by', item_id FROM merges
 ), related AS (
-    SELECT ends.id, sum(hash(concat_ws(' ', relation, ended, other, state, url, title))) AS digest
+    SELECT ends.id, sum(hash(concat_ws(' ', relation, other, state, url, title))) AS digest
     FROM ends LEFT JOIN items ON items.id = other GROUP BY ends.id
 )
 SELECT id AS key, hash(concat(text, threads, details, digest))::TEXT AS digest
@@ -52,6 +54,7 @@ def list_index_keys(home: Home, source: str) -> pa.Table:
         digests=home.lake.read_arrow(records.ITEM_DIGESTS, source),
         items=home.lake.scan(records.TRACKER_ITEMS, ["id", "project", "title", "state", "url"], [source]),
         links=home.lake.read_arrow(records.TRACKER_LINKS, source),
+        merges=home.lake.read_arrow(records.CLOSING_MERGES, source),
         mark=_PROJECT_MARK,
     )
 
@@ -132,14 +135,22 @@ def _list_related(home: Home, source: str, ids: Set[str]) -> dict[str, list[Rela
         ids=pa.table({"id": pa.array(ids, pa.string())}),
     )
     links = records.TRACKER_LINKS.to_records(found)
+    merges = home.lake.read_arrow(
+        records.CLOSING_MERGES, source, match=("target_id", {e.target_id for e in links})
+    )
+    ended = set(records.CLOSING_MERGES.to_tuples(merges, ("item_id", "target_id")))
     ends = {end for link in links for end in (link.item_id, link.target_id)}
     summaries = home.lake.read_arrow(records.TRACKER_ITEMS, source, _SUMMARY, ("id", ends))
     items = {row[0]: row for row in records.TRACKER_ITEMS.to_tuples(summaries, _SUMMARY)}
     related: dict[str, dict[str, Related]] = defaultdict(dict)
     strength = list(Relation)
-    for link in sorted(links, key=lambda link: (strength.index(link.relation), not link.ended)):
+    for link in sorted(
+        links, key=lambda link: (strength.index(link.relation), (link.item_id, link.target_id) not in ended)
+    ):
         source_state = items[link.item_id][_SUMMARY.index("state")] if link.item_id in items else None
-        outward, inward = _name_relation(link, source_state)
+        outward, inward = _name_relation(
+            link, source_state, has_ended=(link.item_id, link.target_id) in ended
+        )
         for own, relation, other in [
             (link.item_id, outward, link.target_id),
             (link.target_id, inward, link.item_id),
@@ -148,11 +159,11 @@ def _list_related(home: Home, source: str, ids: Set[str]) -> dict[str, list[Rela
     return defaultdict(list, {id: list(each.values()) for id, each in related.items()})
 
 
-def _name_relation(link: Link, source_state: str | None) -> tuple[str, str]:
+def _name_relation(link: Link, source_state: str | None, *, has_ended: bool) -> tuple[str, str]:
     """Names a link as seen from each end. "Fixes #7" is only an intent, unless that merge closed the item."""
     if link.relation is not Relation.CLOSES:
         return link.relation.value, _INVERSES[link.relation]
-    if link.ended:
+    if has_ended:
         return "closes", "closed_by"
     if source_state == State.MERGED:
         return "addresses", "addressed_by"

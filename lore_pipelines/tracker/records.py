@@ -147,9 +147,14 @@ class Link:
     item_id: ItemId
     relation: RelationName
     target_id: Annotated[str, "Either end may be an item of a project that Lore does not read."]
-    ended: Annotated[
-        bool, "Whether `item_id` is the merged request that closed `target_id`. `closes` alone is an intent."
-    ] = False
+
+
+@dataclass(frozen=True)
+class ClosingMerge:
+    """A `closes` link that took effect. The link alone says only that someone meant it to."""
+
+    item_id: Annotated[str, "The ID of the merged request."]
+    target_id: Annotated[str, "The ID of the item that its merge closed."]
 
 
 class Basis(StrEnum):
@@ -259,6 +264,7 @@ TRACKER_EVENTS = Table("tracker_events", Event)
 TRACKER_POINTERS = Table("tracker_pointers", Pointer)
 TRACKER_CLOSINGS = Table("tracker_closings", Closing)
 TRACKER_LINKS = Table("tracker_links", Link)
+CLOSING_MERGES = Table("closing_merges", ClosingMerge)
 TRACKER_MONTHS = Table("tracker_months", MonthHash)
 PARSED_PAYLOADS = Table("parsed_payloads", ParsedPayload)
 TRACKER_ORIGINS = Table("tracker_origins", Origin)

@@ -106,7 +106,7 @@ class _Revision:
         return not now.equals(before)
 
     def link(self, layout: Layout) -> None:
-        self.rows[records.TRACKER_LINKS] = query(
+        links = query(
             _LINKS,
             items=self.get(records.TRACKER_ITEMS).select(_LINKED_COLUMNS),
             pointers=self.get(records.TRACKER_POINTERS),
@@ -115,6 +115,8 @@ class _Revision:
             main=layout.main,
             strongest_first=[relation.value for relation in records.Relation],
         )
+        self.rows[records.TRACKER_LINKS] = records.TRACKER_LINKS.to_arrow(links)
+        self.rows[records.CLOSING_MERGES] = records.CLOSING_MERGES.to_arrow(links.filter(links["ended"]))
 
     def _take_new(self, table: Table[Any], column: str, ids: Set[str]) -> pa.Table:
         return table.to_arrow([row for row in self.assembled[table] if getattr(row, column) in ids])

@@ -34,6 +34,7 @@ TRACKER_ITEMS = Stage(
         records.TRACKER_POINTERS,
         records.TRACKER_CLOSINGS,
         records.TRACKER_LINKS,
+        records.CLOSING_MERGES,
         records.TRACKER_MONTHS,
         records.PARSED_PAYLOADS,
         records.TRACKER_ORIGINS,
@@ -42,7 +43,7 @@ TRACKER_ITEMS = Stage(
     ),
     fingerprint=fingerprint_sources,
     build=build_items,
-    version=8,
+    version=9,
     increment=Increment(None, build_items, is_exact=False),
 )
 CHAT_THREADS = Stage(

@@ -111,6 +111,7 @@ def list_cases(home: Home, name: str) -> pa.Table:
         items=lake.scan(tracker.TRACKER_ITEMS, _ITEM_COLUMNS, projects),
         links=_number(lake.scan(tracker.TRACKER_LINKS, tracker.TRACKER_LINKS.schema.names, projects)),
         threads=threads[0] if threads else lake.scan(tracker.TRACKER_THREADS, _THREAD_COLUMNS, ()),
+        merges=lake.scan(tracker.CLOSING_MERGES, tracker.CLOSING_MERGES.schema.names, projects),
         closings=lake.scan(tracker.TRACKER_CLOSINGS, tracker.TRACKER_CLOSINGS.schema.names, projects),
         hashes=lake.scan(tracker.THREAD_HASHES, ["discussion_id", "notes_hash", "speech_count"], months),
         analyses=lake.scan(ANALYSES, ANALYSES.schema.names, months),

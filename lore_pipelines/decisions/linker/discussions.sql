@@ -1,7 +1,7 @@
 -- One row per merged pull request and per item of the tracker, with all that its rows are made from.
 WITH tracked AS (SELECT *, if(entity_type = 'mr', 'pr:', 'issue:') || iid AS ref FROM items),
 named AS (
-    SELECT source.ref, target.ref AS issue, relation = 'closes' AS closes, ended, links.place
+    SELECT source.ref, target.ref AS issue, relation = 'closes' AS closes, links.place
     FROM links JOIN tracked AS source ON item_id = source.id JOIN tracked AS target ON target_id = target.id
     WHERE target.entity_type = 'issue' AND source.ref IN (SELECT ref FROM pulls)
 ),
@@ -9,7 +9,10 @@ issues AS (
     SELECT ref, list_sort(list({'place': place, 'issue': issue, 'closes': closes})) AS links FROM named GROUP BY ref
 ),
 closers AS (
-    SELECT issue AS ref, max(pulls.place) AS closer FROM named JOIN pulls USING (ref) WHERE ended GROUP BY issue
+    SELECT target.ref, max(pulls.place) AS closer
+    FROM merges JOIN tracked AS source ON item_id = source.id JOIN tracked AS target ON target_id = target.id
+    JOIN pulls ON pulls.ref = source.ref
+    WHERE target.entity_type = 'issue' GROUP BY target.ref
 ),
 -- An analysis of a thread that has changed since is left out.
 settled AS (
@@ -22,7 +25,10 @@ spoken AS (
     SELECT item_id AS id, sum(speech_count)::BIGINT AS notes FROM threads JOIN hashes ON discussion_id = id GROUP BY 1
 ),
 -- A request that another took over, or that was merged some other way, was not turned down.
-replaced AS (SELECT target_id AS id FROM links WHERE relation = 'supersedes' OR ended AND target_id LIKE '%!%'),
+replaced AS (
+    SELECT target_id AS id FROM links WHERE relation = 'supersedes'
+    UNION ALL SELECT target_id FROM merges JOIN items ON target_id = id WHERE entity_type = 'mr'
+),
 closed AS (SELECT item_id AS id, closings AS closing FROM closings),
 cases AS (
     SELECT
