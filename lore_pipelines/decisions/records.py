@@ -55,6 +55,12 @@ class Release:
 
 
 @dataclass(frozen=True)
+class Attention:
+    key: Annotated[str, "The key that a finding about a commit or a thread has."]
+    level: Annotated[int, "1 from four notes on it and its issues, and one more each time that they double."]
+
+
+@dataclass(frozen=True)
 class FileLines:
     """What a file holds today, by which lines are found that moved there."""
 
@@ -121,6 +127,7 @@ RELEASES = Table("repository_releases", Release)
 EXTRACTED = Table("extracted_decisions", Finding)
 
 ITEMS = Table("decision_items", Item)
+ATTENTION = Table("decision_attention", Attention)
 THREAD_FINDINGS = Table("thread_findings", Finding)
 
 FOOTPRINTS = Table("decision_anchors", Footprint)

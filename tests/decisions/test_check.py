@@ -208,3 +208,17 @@ def test_a_supersedes_trailer_ends_the_decision_in_the_graph(shop, repo, extract
     assert check("HEAD") == []
     graph = extract()
     assert graph.find("One writer")["superseded_by"] == graph.find("two writers")["id"]
+
+
+def test_each_copy_of_a_line_that_a_decision_wrote_is_held(repo, extract, check):
+    def write(*defaults):
+        functions = (
+            f"def get{n}(\n url,\n follow={d},\n timeout=5,\n): ...\n" for n, d in enumerate(defaults)
+        )
+        return {"api.py": "".join(functions)}
+
+    repo.commit("Start", write(True, True, True))
+    repo.commit(f"Stay on the first page{WHY}", write(False, False, False))
+    assert len(extract().find("Stay")["anchors"]) == 3
+    repo.write(write(False, False, True))
+    assert check() == ["Stay on the first page"]

@@ -260,5 +260,5 @@ def test_a_comment_rebuilds_the_graph_only_if_it_settles_something(shop, home):
 
     shop.items[1]["comment_data"] = [comment(10, VERDICT)]
     shop.export()
-    assert set(run(home)) & set(OWN) == {"decision_threads", "decision_graph"}
+    assert set(run(home)) & set(OWN) == {"decision_threads", "decision_anchors", "decision_graph"}
     assert [finding.choice for finding in home.lake.read(records.THREAD_FINDINGS, "shop")] == [VERDICT]

@@ -1,6 +1,7 @@
 """Works out which lines a change wrote. This depends on the change alone, so it is done once."""
 
 import re
+from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Annotated
@@ -139,9 +140,12 @@ def make_imprint(blank: Imprint, title: str, revisions: Sequence[Revision]) -> I
     hunks = [(each, *hunk) for each in revisions for hunk in each.list_hunks()]
     removed = {each.old.lines[position] for each, positions, _ in hunks for position in positions}
     added = {each.new.lines[position] for each, _, positions in hunks for position in positions}
+    copies = Counter((each.new, each.new.lines[n]) for each, _, positions in hunks for n in positions)
     names = {word for word in _list_title_words(title) if _is_brought_in(word, revisions)}
     marks = [
-        _make_mark(each.new, position, _join(each.old, former), names)
+        _make_mark(
+            each.new, position, _join(each.old, former), names, copies[each.new, each.new.lines[position]]
+        )
         for each, former, positions in hunks
         for position in positions
         if _is_new(each.new.lines[position], removed, _join(each.old, former))
@@ -194,13 +198,14 @@ def _is_new(line: str, others: set[str], other_side: str) -> bool:
     return bool(WORD.search(line)) and line not in others and not is_rewrapped and not is_release_line(line)
 
 
-def _make_mark(listing: Listing, position: int, former: str, names: set[str]) -> Mark:
+def _make_mark(listing: Listing, position: int, former: str, names: set[str], copies: int = 1) -> Mark:
+    """`former` is the text that the line replaced, and `copies` how often the change wrote it here."""
     excerpt = listing.quote(position)
     tokens, versions = set(excerpt.text.split()), list_versions(listing.path, excerpt.text)
     named = {token for token in tokens if not names.isdisjoint([token.lower(), *token.lower().split("_")])}
     edit = tokens.difference(former.split()) if former.strip() else set()
     values = {token for token in tokens if _VALUE.fullmatch(token) and token not in versions}
-    is_unique = len(excerpt.text) >= _SHORTEST_TELLING and listing.text.count(f" {excerpt.text} ") == 1
+    is_unique = len(excerpt.text) >= _SHORTEST_TELLING and listing.text.count(f" {excerpt.text} ") == copies
     essence = named | values | (edit if len(edit) <= _SMALL_EDIT else set())
     return Mark(
         listing.path, excerpt, hash_line(excerpt.text), is_unique, bool(named), tuple(sorted(essence))

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Container, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 
 from lore_pipelines.decisions.anchors.imprints import Imprint, Mark
@@ -17,6 +17,9 @@ _REMNANT = 0.25
 _HALF = 0.5
 _PART = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])|\d+|[^\x00-\x7f]")
 
+Place = tuple[str, int, int]
+"""A file, a line's position in it, and the checksum of a mark there. Joined lines share a position."""
+
 
 @dataclass(frozen=True)
 class Sighting:
@@ -26,6 +29,10 @@ class Sighting:
     listing: Listing
     match: Match
 
+    @property
+    def place(self) -> Place:
+        return self.listing.path, self.match.first, self.mark.digest
+
 
 def locate_marks(
     marks: Iterable[Mark], homes: Mapping[str, Listing], others: Sequence[Listing]
@@ -34,27 +41,31 @@ def locate_marks(
 
     `homes` has each mark's file under the mark's path, unless the file is gone.
     """
-    found, lost = list[Sighting](), list[Mark]()
+    found, lost, taken = list[Sighting](), list[Mark](), set[Place]()
     for mark in marks:
         is_movable = len(mark.excerpt.text) >= _SHORTEST_MOVABLE
         places = [*([homes[mark.path]] if mark.path in homes else []), *(others if is_movable else ())]
-        if sighting := next(filter(None, (_find_same(mark, listing) for listing in places)), None):
+        if sighting := next(filter(None, (_find_same(mark, listing, taken) for listing in places)), None):
             found.append(sighting)
+            taken.add(sighting.place)
         elif mark.is_telling:
             lost.append(mark)
-    taken = {(each.listing.path, each.match.first) for each in found}
+    claimed = {(each.listing.path, each.match.first) for each in found}
     moved_to = [listing for listing, count in Counter(each.listing for each in found).items() if count > 1]
     for mark in lost:
         places = [*([homes[mark.path]] if mark.path in homes else []), *moved_to]
-        if sighting := next(filter(None, (_find_edited(mark, listing, taken) for listing in places)), None):
+        if sighting := next(filter(None, (_find_edited(mark, listing, claimed) for listing in places)), None):
             found.append(sighting)
-            taken.add((sighting.listing.path, sighting.match.first))
+            claimed.add((sighting.listing.path, sighting.match.first))
     return found
 
 
-def _find_same(mark: Mark, listing: Listing) -> Sighting | None:
+def _find_same(mark: Mark, listing: Listing, taken: Container[Place] = ()) -> Sighting | None:
     """Finds the line itself. One that is not telling needs both its neighbours, or one that no copy has."""
-    best, *others = sorted(listing.find(mark.excerpt), key=lambda match: -match.context) or [None]
+    free = (
+        each for each in listing.find(mark.excerpt) if (listing.path, each.first, mark.digest) not in taken
+    )
+    best, *others = sorted(free, key=lambda match: -match.context) or [None]
     if best is None:
         return None
     is_singled_out = best.context > (others[0].context if others else 0)

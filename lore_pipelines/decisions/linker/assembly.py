@@ -19,7 +19,6 @@ from lore_pipelines.decisions.linker.clusters import CORRECTED, list_clusters, r
 from lore_pipelines.decisions.linker.conflicts import find_conflicts, may_conflict
 from lore_pipelines.decisions.linker.gaps import find_gaps, find_orphans, list_explained
 from lore_pipelines.decisions.linker.links import link_findings, map_current_paths
-from lore_pipelines.decisions.linker.weights import measure_attention
 from lore_pipelines.decisions.records import DECISIONS, FINDINGS, PARTS, DecisionRow, EdgeRow, Part
 from lore_pipelines.decisions.report.files import join_files, locate_files, render_fragment
 from lore_pipelines.decisions.report.fragments import Report
@@ -33,11 +32,10 @@ from lore_pipelines.storage.reports import write_files
 
 
 def fingerprint_graphs(home: Home) -> dict[str, str | None]:
+    attention = home.lake.read_versions("decision_threads", records.ATTENTION)
     anchors = home.lake.read_versions("decision_anchors", records.FOOTPRINTS)
     return {
-        name: hash_values(
-            findings, anchors.get(name), measure_attention(home.lake, name), read_corrections(home, name)
-        )
+        name: hash_values(findings, anchors.get(name), attention.get(name), read_corrections(home, name))
         for name, findings in fingerprint_findings(home).items()
     }
 

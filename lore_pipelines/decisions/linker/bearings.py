@@ -11,7 +11,7 @@ from lore_pipelines.decisions.corrections import Correction
 from lore_pipelines.decisions.findings import Finding
 from lore_pipelines.decisions.graph import Decision, Edge
 from lore_pipelines.decisions.linker.footprints import apply_footprints, map_moves
-from lore_pipelines.decisions.linker.weights import measure_attention, weigh
+from lore_pipelines.decisions.linker.weights import weigh
 from lore_pipelines.decisions.records import Footprint
 from lore_pipelines.hashes import hash_values
 from lore_pipelines.storage.lake import Lake
@@ -29,7 +29,8 @@ class Bearings:
     def read(cls, lake: Lake, name: str, current_paths: Mapping[str, str]) -> Self:
         # Without its basis, a footprint changes only if its lines do.
         footprints = {each.key: replace(each, basis="") for each in lake.read(records.FOOTPRINTS, name)}
-        return cls(footprints, map_moves(footprints, current_paths), measure_attention(lake, name))
+        attention = {each.key: each.level for each in lake.read(records.ATTENTION, name)}
+        return cls(footprints, map_moves(footprints, current_paths), attention)
 
     def tabulate(self, findings: pa.Table) -> pa.Table:
         """Returns a digest of what bears on each finding, and the key of the one that replaced its lines."""

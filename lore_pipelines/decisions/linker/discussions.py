@@ -14,9 +14,10 @@ import pyarrow as pa
 from lore_pipelines.decisions import reasons, records
 from lore_pipelines.decisions.findings import Factor, Finding
 from lore_pipelines.decisions.graph import Item, Thread
+from lore_pipelines.decisions.linker.weights import measure_attention
 from lore_pipelines.decisions.parsers.keywords import compile_group
 from lore_pipelines.decisions.parsers.rationale import find_alternatives, guess_type
-from lore_pipelines.decisions.records import ITEMS, THREAD_FINDINGS
+from lore_pipelines.decisions.records import ATTENTION, ITEMS, THREAD_FINDINGS
 from lore_pipelines.discourse.outcomes import CLOSING_CONFIDENCE, is_local
 from lore_pipelines.discourse.records import ANALYSES, Analysis, AnalysisType
 from lore_pipelines.hashes import hash_values
@@ -124,7 +125,9 @@ def _number(rows: pa.Table) -> pa.Table:
 
 def build_threads(home: Home, name: str) -> Output:
     items, findings = _read_cases(list_cases(home, name).sort_by("key"))
-    return Output({ITEMS: items, THREAD_FINDINGS: findings})
+    return Output(
+        {ITEMS: items, THREAD_FINDINGS: findings, ATTENTION: measure_attention(ITEMS.to_arrow(items))}
+    )
 
 
 def update_threads(home: Home, name: str, changes: Changes) -> Output:
@@ -132,9 +135,11 @@ def update_threads(home: Home, name: str, changes: Changes) -> Output:
         return Output()
     items, findings = _read_cases(keep_rows(changes.listing, "key", changes.changed))
     finding_keys = [f"discussion:{ref}" for ref in changes.keys]
+    rows = replace_rows(home, ITEMS, name, "ref", changes.keys, items)
     return Output(
         {
-            ITEMS: replace_rows(home, ITEMS, name, "ref", changes.keys, items),
+            ITEMS: rows,
+            ATTENTION: measure_attention(rows),
             THREAD_FINDINGS: replace_rows(home, THREAD_FINDINGS, name, "key", finding_keys, findings),
         }
     )

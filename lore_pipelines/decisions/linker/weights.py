@@ -2,26 +2,27 @@
 
 from math import log2
 
-from lore_pipelines.decisions import records
+import pyarrow as pa
+
 from lore_pipelines.decisions.graph import Decision, DecisionType
 from lore_pipelines.decisions.parsers.paths import Role, classify_path
-from lore_pipelines.storage.lake import Lake
+from lore_pipelines.decisions.records import ITEMS, Attention
 
 _FEWEST_NOTES = 4
 
 
-def measure_attention(lake: Lake, name: str) -> dict[str, int]:
-    """Returns how much each change or thread was discussed, by the key of its finding.
+def measure_attention(items: pa.Table) -> list[Attention]:
+    """Returns how much each change or thread was discussed, from the rows of `decision_items`.
 
     The level rises by one when the notes double, so that one more comment seldom changes the graph.
     """
-    rows = list(lake.read_columns(records.ITEMS, ["ref", "notes", "issues", "commits"], [name]))
+    rows = ITEMS.to_tuples(items, ["ref", "notes", "issues", "commits"])
     notes = {ref: count for ref, count, _, _ in rows}
     levels = {}
     for ref, count, issues, commits in rows:
-        if level := int((count + sum(notes.get(issue, 0) for issue in issues)) // _FEWEST_NOTES).bit_length():
+        if level := ((count + sum(notes.get(issue, 0) for issue in issues)) // _FEWEST_NOTES).bit_length():
             levels |= dict.fromkeys([f"discussion:{ref}", *(f"commit:{sha}" for sha in commits)], level)
-    return levels
+    return [Attention(*each) for each in sorted(levels.items())]
 
 
 def weigh(decision: Decision, attention: int) -> float:
