@@ -57,14 +57,14 @@ class Release:
 @dataclass(frozen=True)
 class Attention:
     key: Annotated[str, "The key that a finding about a commit or a thread has."]
-    level: Annotated[int, "1 from four notes on it and its issues, and one more each time that they double."]
+    level: Annotated[int, "1 from six notes on it and its issues, and one more each time that they double."]
 
 
 @dataclass(frozen=True)
 class FileLines:
     """What a file holds today, by which lines are found that moved there."""
 
-    path: str
+    path: Annotated[str, "The file's path at HEAD."]
     blob: Annotated[str, "git's hash of its content."]
     rank: Annotated[int, "What it is for, as in an imprint."]
     digests: Annotated[tuple[int, ...], "The checksums of its lines."]

@@ -8,7 +8,7 @@ from lore_pipelines.decisions.graph import Decision, DecisionType
 from lore_pipelines.decisions.parsers.paths import Role, classify_path
 from lore_pipelines.decisions.records import ITEMS, Attention
 
-_FEWEST_NOTES = 4
+_FEWEST_NOTES = 6
 
 
 def measure_attention(items: pa.Table) -> list[Attention]:
