@@ -163,3 +163,27 @@ def test_the_report_opens_with_twenty_decisions_in_force_and_shows_no_percentage
     assert "blue" not in opening
     assert "Paint it blue" in rest.partition("## Decisions No Longer in Force")[2]
     assert not any("%" in file.read_text() for file in folder.glob("*.md"))
+
+
+def test_a_large_rewrite_is_not_named_as_the_successor(repo, retries, extract):
+    options = "".join(f"parser.add_option('--flag-{n}')\n" for n in range(60))
+    repo.commit("Add options", {"net.py": START + RETRY + options})
+    repo.commit(declare("Move to asyncio"), {"net.py": "async def main():\n    await serve()\n"})
+    decision = extract().find("Retry")
+    assert (decision["is_code_gone"], decision["superseded_by"]) == (True, None)
+
+
+def test_a_line_that_another_file_gains_by_chance_does_not_keep_a_decision_alive(repo, extract):
+    repo.commit("Start", {"a.py": "import os\n", "b.py": "import sys\n"})
+    repo.commit(declare("Wait longer"), {"a.py": "import os\nREAD_TIMEOUT = 30\n"})
+    repo.commit("Update", {"b.py": "import sys\nREAD_TIMEOUT = 30\n"})
+    repo.commit("Update", {"a.py": "import os\n"})
+    assert extract().find("Wait")["is_code_gone"]
+
+
+def test_a_decision_with_neither_code_nor_a_reason_leaves_the_graph(repo, extract):
+    repo.commit("Start", {"net.py": START})
+    repo.commit("feat!: retry calls", {"net.py": START + RETRY})
+    assert extract().titles == ["feat!: retry calls"]
+    repo.commit("Simplify", {"net.py": START})
+    assert extract().titles == []

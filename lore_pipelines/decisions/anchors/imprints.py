@@ -90,7 +90,8 @@ class Imprint:
     marks: Annotated[tuple[Mark, ...], "The lines that it wrote."] = ()
     deletions: Annotated[tuple[Mark, ...], "The lines that it deleted, if it is a removal."] = ()
     replaced: Annotated[tuple[int, ...], "The checksums of all the lines that it deleted or changed."] = ()
-    names: Annotated[tuple[str, ...], "The words of its title that it brought into the code."] = ()
+    words: Annotated[tuple[str, ...], "The words of its title."] = ()
+    names: Annotated[tuple[str, ...], "Those of `words` that it brought into the code."] = ()
     subjects: Annotated[tuple[str, ...], "Those of `names` that are a library or a number."] = ()
 
     @property
@@ -168,6 +169,7 @@ def make_imprint(blank: Imprint, title: str, revisions: Sequence[Revision]) -> I
         marks=tuple(marks[:MOST_MARKS]),
         deletions=tuple([mark for mark in deletions if mark.is_telling][:MOST_MARKS]),
         replaced=tuple(sorted(map(hash_line, removed - added))),
+        words=tuple(sorted(_list_title_words(title))),
         names=tuple(sorted(names)),
         subjects=tuple(sorted(name for name in names if any(_is_subject(name, mark) for mark in marks))),
     )

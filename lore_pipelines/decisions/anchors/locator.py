@@ -65,9 +65,9 @@ def _find_same(mark: Mark, listing: Listing, taken: Container[Place] = ()) -> Si
     free = (
         each for each in listing.find(mark.excerpt) if (listing.path, each.first, mark.digest) not in taken
     )
-    best, *others = sorted(free, key=lambda match: -match.context) or [None]
-    if best is None:
+    if not (matches := sorted(free, key=lambda match: -match.context)):
         return None
+    best, *others = matches
     is_singled_out = best.context > (others[0].context if others else 0)
     return Sighting(mark, listing, best) if mark.is_telling or best.context == 2 or is_singled_out else None
 

@@ -12,20 +12,35 @@ names AS (
     FROM (SELECT path, unnest(former_paths || [path]) AS former FROM paths) GROUP BY former
 ),
 homes AS (SELECT DISTINCT key, former, names.path FROM marks JOIN names ON marks.path = former),
-touched AS (
-    SELECT change.path, max(position) AS position
-    FROM (SELECT position, unnest(changes) AS change FROM commits) GROUP BY change.path
+edits AS (
+    SELECT position, coalesce(names.path, change.path) AS path
+    FROM (SELECT position, unnest(changes) AS change FROM commits) LEFT JOIN names ON former = change.path
 ),
+touched AS (SELECT path, max(position) AS position FROM edits GROUP BY path),
 rare AS (
     SELECT digest, path, rank FROM (SELECT path, rank, unnest(digests) AS digest FROM lines)
     WHERE digest IN (SELECT digest FROM marks) QUALIFY count(*) OVER (PARTITION BY digest) <= 2
 ),
-others AS (
-    SELECT key, NULL AS former, rare.path
-    FROM marks JOIN rare USING (digest) JOIN touched ON touched.path = rare.path
+copies AS (
+    SELECT key, coalesce(names.path, marks.path) AS home, rare.path, any_value(since) AS since, count(*) AS shared
     -- Lines move in a later commit, or in the one that deletes their file. A copy in a test is no move.
-    WHERE is_telling AND touched.position >= marks.position + (key NOT LIKE 'file:%')::INTEGER AND rare.rank <= marks.rank
-    GROUP BY key, rare.path QUALIFY row_number() OVER (PARTITION BY key ORDER BY count(*) DESC, rare.path) <= 12
+    FROM (SELECT *, position + (key NOT LIKE 'file:%')::INTEGER AS since FROM marks WHERE is_telling) AS marks
+    JOIN rare USING (digest) JOIN touched ON touched.path = rare.path LEFT JOIN names ON former = marks.path
+    WHERE touched.position >= since AND rare.rank <= marks.rank AND rare.path != home
+    GROUP BY key, home, rare.path
+),
+-- A line or two may be there by chance, unless some commit changed both files.
+joint AS (
+    SELECT home, pairs.path, max(here.position) AS position
+    FROM (SELECT DISTINCT home, path FROM copies WHERE shared < 3) AS pairs
+    JOIN edits AS here ON here.path = home
+    JOIN edits AS there ON there.path = pairs.path AND there.position = here.position
+    GROUP BY home, pairs.path
+),
+others AS (
+    SELECT key, NULL AS former, path FROM copies LEFT JOIN joint USING (home, path)
+    WHERE shared >= 3 OR joint.position >= since
+    GROUP BY key, path QUALIFY row_number() OVER (PARTITION BY key ORDER BY sum(shared) DESC, path) <= 12
 ),
 found AS (
     SELECT key, list_sort(list({'path': path, 'former': former, 'blob': blob})) AS places

@@ -92,8 +92,9 @@ def build_anchors(home: Home, name: str, changes: Changes | None = None) -> Outp
     places = _run("places", imprints=imprints, lines=lines, commits=commits, paths=paths)
     footprints = _update_footprints(repository, imprints, places, stored[FOOTPRINTS])
     footprints = _run("successors", footprints=footprints, imprints=imprints, commits=commits)
-    rows = {FOOTPRINTS: FOOTPRINTS.to_arrow(footprints), IMPRINTS: imprints, LINES: lines}
-    return Output(rows, failures=failures)
+    return Output(
+        {FOOTPRINTS: FOOTPRINTS.to_arrow(footprints), IMPRINTS: imprints, LINES: lines}, failures=failures
+    )
 
 
 def _update_imprints(

@@ -6,10 +6,16 @@ written AS (
     WHERE mark.is_telling
 ),
 replacements AS (
-    SELECT written.key, later.key AS successor, later.position, count(*) AS replaced
+    SELECT written.key, later.key AS successor, count(*) AS overlap
     FROM written JOIN (SELECT key, position, unnest(replaced) AS digest FROM changes) AS later USING (digest)
     WHERE later.position > written.position
-    GROUP BY written.key, later.key, later.position HAVING 2 * count(*) >= any_value(total)
+    GROUP BY written.key, later.key HAVING 2 * count(*) >= any_value(total)
 ),
-chosen AS (SELECT key, arg_min(successor, (-replaced, position, successor)) AS successor FROM replacements GROUP BY key)
+chosen AS (
+    SELECT own.key, arg_min(successor, (-overlap, later.position, successor)) AS successor
+    FROM replacements JOIN changes AS own USING (key) JOIN changes AS later ON later.key = successor
+    -- A large rewrite replaces many decisions' lines and keeps their behaviour, so it must name what it ends.
+    WHERE len(later.replaced) <= 4 * overlap + 8 OR list_has_any(own.names, later.words)
+    GROUP BY own.key
+)
 SELECT footprints.* REPLACE (chosen.successor AS successor) FROM footprints LEFT JOIN chosen USING (key) ORDER BY key

@@ -37,9 +37,13 @@ def read_diffs(repository: Repository, base: str | None, tip: str, *paths: str) 
     listing, _, patch = output.partition(b"\0\0")
     hunks = _parse_hunks(patch)
     return [
-        FileDiff(paths[0], paths[-1], *(blob if blob.strip("0") else None for blob in blobs), hunks[blobs])
-        for paths, blobs in _parse_listing(listing.split(b"\0") if listing else [])
+        FileDiff(paths[0], paths[-1], _to_blob(old), _to_blob(new), hunks[old, new])
+        for paths, (old, new) in _parse_listing(listing.split(b"\0") if listing else [])
     ]
+
+
+def _to_blob(name: str) -> str | None:
+    return name if name.strip("0") else None
 
 
 def _parse_listing(fields: Sequence[bytes]) -> Iterator[tuple[list[str], tuple[str, str]]]:

@@ -35,7 +35,15 @@ def apply_footprints(
                     successor, decision.id, Relation.SUPERSEDES, False, _REPLACED
                 )
         placed.append(decision)
-    return placed, list(by_pair.values())
+    tied = {id for pair in by_pair for id in pair}
+    return [each for each in placed if each.id in tied or not _has_nothing_to_tell(each)], list(
+        by_pair.values()
+    )
+
+
+def _has_nothing_to_tell(decision: Decision) -> bool:
+    """A decision whose code is gone is still worth knowing for its reason, if it has one."""
+    return decision.is_code_gone and not (decision.context or decision.alternatives or decision.trade_offs)
 
 
 def _may_end(decision: Decision) -> bool:

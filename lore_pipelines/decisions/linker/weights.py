@@ -18,7 +18,7 @@ def measure_attention(items: pa.Table) -> list[Attention]:
     """
     rows = ITEMS.to_tuples(items, ["ref", "notes", "issues", "commits"])
     notes = {ref: count for ref, count, _, _ in rows}
-    levels = {}
+    levels = dict[str, int]()
     for ref, count, issues, commits in rows:
         if level := ((count + sum(notes.get(issue, 0) for issue in issues)) // _FEWEST_NOTES).bit_length():
             levels |= dict.fromkeys([f"discussion:{ref}", *(f"commit:{sha}" for sha in commits)], level)

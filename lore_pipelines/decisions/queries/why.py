@@ -179,7 +179,7 @@ def _explain_lines(graph: IndexedGraph, target: Target, path: str, first: int, l
         trails=tuple(follow_commit(graph, step.commit, decisions, step.explained) for step in origins),
         code=text[first - 1].strip(),
         notes=tuple(notes),
-        origin=history.origin and summarise_step(graph, history.origin),
+        origin=summarise_step(graph, history.origin) if history.origin else None,
         history=tuple(summarise_step(graph, step) for step in history.steps),
         comment=find_comment(path, text, first, last),
     )
