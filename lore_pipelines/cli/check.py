@@ -22,6 +22,7 @@ from lore_pipelines.text.sentences import shorten
 
 _SHOWN = 20
 _LINES_SHOWN = 4
+_UNCHECKED = "Some decisions about these files could not be checked: a partial clone lacks their lines."
 
 
 @click.command("check")
@@ -138,6 +139,10 @@ def _show_check(check: Check) -> None:
         echo("\nTouched too, as the commit messages say", bold=True)
     for decision in check.acknowledged:
         show_in_brief(decision)
+    if check.unchecked:
+        echo(f"\n{_UNCHECKED}", color="yellow")
+    for decision in check.unchecked[:_SHOWN]:
+        show_in_brief(decision)
     if any(check.lines.values()):
         echo(f"\n{_advise(check.decisions[0])}", dim=True)
 
@@ -150,6 +155,8 @@ def _annotate(check: Check, level: str) -> None:
         title = _escape_property(f"{decision.id}: {shorten(decision.title, 150)}")
         for touch in _list_first_touches(check, decision):
             echo(f"::{level} file={_escape_property(touch.path)},line={touch.line},title={title}::{text}")
+    if check.unchecked:
+        echo(f"::warning::{_UNCHECKED}")
     echo(_escape(_summarise(check)))
 
 

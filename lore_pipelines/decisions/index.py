@@ -8,7 +8,7 @@ import pyarrow as pa
 from pyarrow import compute
 
 from lore_pipelines.decisions import records
-from lore_pipelines.decisions.check.rules import Anchored
+from lore_pipelines.decisions.check.rules import UNREAD, Anchored
 from lore_pipelines.decisions.graph import Decision, SourceKind, Status, list_folders
 from lore_pipelines.decisions.history_index import read_project
 from lore_pipelines.decisions.queries.cards import CardKind, RepositoryCard, ReviewCard, qualify
@@ -99,7 +99,10 @@ def _read_imprints(lake: Lake, name: str, sources: Sequence[str]) -> Iterator[tu
     for each in records.IMPRINTS.to_records(lake.read_arrow(records.IMPRINTS, name, match=("key", sources))):
         card = Anchored(replace(each, replaced=()), places.get(each.key, ()))
         paths = sorted({*card.files, *(mark.path for mark in (*each.marks, *each.deletions))})
-        yield f"imprint:{each.key}", _make_card(name, CardKind.IMPRINT, each.key, card, *paths)
+        yield (
+            f"imprint:{each.key}",
+            _make_card(name, CardKind.IMPRINT, each.key, card, *paths, *[UNREAD] * each.is_unread),
+        )
 
 
 def _read_repository(lake: Lake, name: str) -> list[RepositoryCard]:

@@ -4,7 +4,7 @@ import datetime
 from dataclasses import dataclass
 from typing import Annotated
 
-from lore_pipelines.decisions.anchors.imprints import Imprint
+from lore_pipelines.decisions.anchors.marks import Imprint
 from lore_pipelines.decisions.findings import Finding
 from lore_pipelines.decisions.git.history import Commit
 from lore_pipelines.decisions.graph import Conflict, Decision, Edge, Gap, Item, Orphan, Span, Summary
@@ -79,6 +79,7 @@ class Footprint:
     share: Annotated[float | None, "The share of its lines that is left. Null if it only deleted lines."]
     files: Annotated[tuple[str, ...], "The files in which its lines were looked for."]
     is_gone: Annotated[bool, "Whether too little is left for the decision to hold."] = False
+    is_unread: Annotated[bool, "Whether git lacks the content to tell."] = False
     spans: Annotated[tuple[Span, ...], "Where its lines are now."] = ()
     moved_to: Annotated[tuple[str, ...], "The other files to which its lines have moved."] = ()
     successor: Annotated[str | None, "The source of the decision that replaced its lines, if one did."] = None

@@ -14,7 +14,7 @@ _DOCSTRING = (
     r"(?:\A|(?<=:)(?=[ \t\r]*[#\n])|^#[^\n]*$)"
     rf"(?:[ \t\r]*(?:#[^\n]*)?\n){{0,9}}[ \t\ufeff]*[rRu]?(?:{_LONG_STRING})"
 )
-_HASH, _SLASH = r"(?<![^\s])#[^\n]*", r"(?<!:)//[^\n]*|/\*[\s\S]*?(?:\*/|\Z)"
+_HASH, _SLASH = r"(?<![^\s])#[^\n]*", r"(?<!:)//(?!go:| \+build)[^\n]*|/\*[\s\S]*?(?:\*/|\Z)"
 _SYNTAXES = {
     "py pyi pyx": (f"{_DOCSTRING}|#[^\n]*", f"{_LONG_STRING}|{_STRING}"),
     "c h cc cpp cxx hpp cs css dart go gradle groovy java js jsx mjs cjs kt m mm php proto rs scala scss"

@@ -59,7 +59,12 @@ class DecisionTools:
             }
             for each in check.decisions
         ]
-        return {"checked": check.change, "paths": len(check.paths), **take("decisions", touched, limit)}
+        return {
+            "checked": check.change,
+            "paths": len(check.paths),
+            **take("decisions", touched, limit),
+            "not_checked_in_a_partial_clone": list(map(cite_decision, check.unchecked[:limit])) or None,
+        }
 
 
 def cite_decision(decision: Decision) -> Answer:

@@ -187,3 +187,19 @@ def test_a_decision_with_neither_code_nor_a_reason_leaves_the_graph(repo, extrac
     assert extract().titles == ["feat!: retry calls"]
     repo.commit("Simplify", {"net.py": START})
     assert extract().titles == []
+
+
+@pytest.mark.parametrize(("verb", "status"), [("MUST", "active"), ("MAY", "superseded")])
+def test_a_rule_in_prose_survives_copy_editing_but_not_a_new_meaning(repo, extract, verb, status):
+    repo.commit("Start", {"draft.md": "# Draft\n"})
+    repo.commit(
+        declare("Close early"),
+        {"draft.md": "# Draft\n\nA server MUST close the stream when the peer sends no data.\n"},
+    )
+    repo.commit(
+        "Edit",
+        {
+            "draft.md": f"# Draft\n\nIn that case, a server {verb} close the\nstream if the peer sends no data.\n"
+        },
+    )
+    assert extract().find("Close")["status"] == status

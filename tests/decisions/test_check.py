@@ -222,3 +222,52 @@ def test_each_copy_of_a_line_that_a_decision_wrote_is_held(repo, extract, check)
     assert len(extract().find("Stay")["anchors"]) == 3
     repo.write(write(False, False, True))
     assert check() == ["Stay on the first page"]
+
+
+def test_a_kept_decision_holds_the_lines_that_took_the_place_of_its_own(repo, extract, check):
+    repo.commit("Start", {"fee.py": "import math\n"})
+    repo.commit(f"Round fees{WHY}", {"fee.py": "import math\nfee = round(total * 0.03, 2)\n"})
+    keeps = f"Keeps: {extract().find('Round')['id']}"
+    repo.commit(f"Raise the fee{WHY}\n\n{keeps}", {"fee.py": "import math\nfee = round(total * 0.04, 2)\n"})
+    assert extract().find("Round")["status"] == "active"
+    repo.write({"fee.py": "import math\nfee = int(total * 0.04)\n"})
+    assert "Round fees" in check()
+
+
+def test_a_renamed_constant_is_still_held(repo, extract, check):
+    repo.commit("Start", {"net.py": "import os\nconnect()\n"})
+    repo.commit(f"Allow retries{WHY}", {"net.py": "import os\nRETRIES = 5\nconnect()\n"})
+    repo.commit("Rename", {"net.py": "import os\nMAX_TRIES = 5\nconnect()\n"})
+    extract()
+    repo.write({"net.py": "import os\nMAX_TRIES = 1\nconnect()\n"})
+    assert check() == ["Allow retries"]
+
+
+def test_type_annotations_pass_but_a_value_in_a_dictionary_does_not(shop, repo, extract, check):
+    repo.write({"cart.py": PLAIN + LIMIT.replace("(cart):", "(cart: Cart | None) -> bool:")})
+    assert check() == []
+    repo.commit(f"Cap each region{WHY}", {"caps.py": "CAPS = {\n    EUROPE: 40,\n}\n"})
+    extract()
+    repo.write({"caps.py": "CAPS = {\n    EUROPE: 90,\n}\n"})
+    assert check() == ["Cap each region"]
+
+
+def test_a_dropped_library_may_not_come_back_in_any_version(shop, repo, extract, check):
+    repo.commit("Add", {"pyproject.toml": PROJECT.format('  "viper>=1.2",\n')})
+    repo.commit(f"Drop viper{WHY}", {"pyproject.toml": PROJECT.format("")})
+    extract()
+    repo.write({"pyproject.toml": PROJECT.format('  "viper[yaml]~=3.0",\n')})
+    assert check() == ["Drop viper"]
+
+
+def test_a_partial_clone_says_which_decisions_it_could_not_check(
+    shop, repo, extract, lore, tmp_path, monkeypatch
+):
+    repo.commit("Greet", {"cart.py": PLAIN.replace("Hello", "Hi") + LIMIT})
+    repo.git("config", "uploadpack.allowFilter", "true")
+    repo.git("clone", "-q", "--filter=blob:none", repo.path.as_uri(), tmp_path / "partial")
+    assert extract(tmp_path / "partial").find("Limit")["status"] == "active"
+    monkeypatch.chdir(tmp_path / "partial")
+    Path("cart.py").write_text(PLAIN)
+    assert [each["title"] for each in lore("check")["unchecked"]] == ["Limit carts"]
+    assert "could not be checked" in lore.call("check").out

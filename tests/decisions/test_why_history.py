@@ -299,3 +299,12 @@ def test_a_clone_without_the_older_versions_says_so(repo, trace, tmp_path, optio
 )
 def test_the_comment_beside_a_line_is_found(path, text, line, comment):
     assert find_comment(path, text.splitlines(), line, line) == comment
+
+
+def test_a_reverted_value_that_returns_for_a_new_reason_leads_to_that_reason(repo, trace):
+    repo.commit("Start", {"pool.py": "import db\nPOOL_SIZE = 4\n"})
+    repo.revert(repo.commit("Try a larger pool", {"pool.py": "import db\nPOOL_SIZE = 8\n"}))
+    new = repo.commit(
+        "Give each worker a connection\n\nThere are eight.", {"pool.py": "import db\nPOOL_SIZE = 8\n"}
+    )
+    assert trace("pool.py", "SIZE").origin.commit.sha == new

@@ -5,6 +5,11 @@ WITH mined AS (
     WHERE regexp_matches(source, '^(commit|pr|discussion):') AND len(commits) > 0
     GROUP BY source
 ),
+kept AS (
+    SELECT source AS key, list(sha ORDER BY position) AS keepers
+    FROM (SELECT DISTINCT source, sha, position FROM findings JOIN keepers ON id = 'DEC-' || left(sha256(key), 10))
+    GROUP BY source
+),
 ranges AS (
     -- A merge, compared with its first parent, gives all that its pull request did.
     SELECT key, title, tip.sha AS tip, CASE
@@ -21,7 +26,8 @@ deletions AS (
         AND change.path NOT IN (SELECT path FROM paths)
     GROUP BY change.path
 )
-SELECT *, md5(concat_ws(' ', key, base, tip, title)) AS basis FROM (FROM ranges UNION ALL BY NAME FROM deletions)
+SELECT key, title, base, tip, coalesce(keepers, []) AS keepers, md5(concat_ws(' ', key, base, tip, title, keepers)) AS basis
+FROM (FROM ranges UNION ALL BY NAME FROM deletions) LEFT JOIN kept USING (key)
 -- The first commit of a shallow clone seems to write every file.
 WHERE base IS NOT NULL OR NOT $is_shallow
 ORDER BY key

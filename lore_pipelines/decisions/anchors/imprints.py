@@ -4,25 +4,26 @@ import re
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import Annotated
 from zlib import crc32
 
-from lore_pipelines.decisions.anchors.listing import WORD, Excerpt, Listing
+from lore_pipelines.decisions.anchors.listing import WORD, Listing
+from lore_pipelines.decisions.anchors.marks import Imprint, Mark
 from lore_pipelines.decisions.anchors.versions import is_release_line, list_versions, lists_versions
 from lore_pipelines.decisions.git.diffs import FileDiff
 from lore_pipelines.decisions.parsers.paths import Role, classify_path, lies_in
 from lore_pipelines.decisions.tokens import join_tokens
+from lore_pipelines.decisions.tracing.versions import is_prose_file
 
 MOST_FILES = 40
 MOST_MARKS = 1000
-_RANKS = {Role.PRODUCT: 0, Role.MANIFEST: 0, Role.AUTOMATION: 1, Role.MANUAL: 2, Role.TEST: 3}
-_NEVER = 4
+_RANKS = {Role.PRODUCT: 0, Role.MANIFEST: 0, Role.AUTOMATION: 2, Role.MANUAL: 3, Role.TEST: 4}
+_PROSE, _NEVER = 1, 5
 _SMALL_EDIT = 3
 # The new place of a few lines may be the point of a change. Many lines are moved to tidy up.
 _SMALL_MOVE = 12
 _SHORTEST_TELLING = 5
 _SHORTEST_REWRAPPED = 25
-_VALUE = re.compile(r"(?i)\d\S*|true|false|not|[!<]")
+_VALUE = re.compile(r"\d\S*|(?i:true|false|not)|[!<]|MUST|SHOULD|MAY")
 _IMPORT = re.compile(r"(?:import|from|(?:pub )?use|using|require|extern crate|# include) |.* require ")
 _REMOVAL = re.compile(r"(?i)(?:[^:]{1,30}: )?\W*(?:drop|remov|delet|stop|revert|get rid|移除|删除|去掉|不再)")
 _PLAIN_WORDS = frozenset(
@@ -67,38 +68,6 @@ _PLAIN_WORDS = frozenset(
 )
 
 
-@dataclass(frozen=True)
-class Mark:
-    """One line that a change wrote."""
-
-    path: Annotated[str, "The file, as it was named then."]
-    excerpt: Excerpt
-    digest: Annotated[int, "A checksum of the line's tokens."]
-    is_telling: Annotated[bool, "Whether it can be recognised without its neighbours."]
-    is_named: Annotated[bool, "Whether it has a word that the change brought in and its title names."]
-    essence: Annotated[tuple[str, ...], "The tokens without which an edited line is no longer this line."]
-
-
-@dataclass(frozen=True)
-class Imprint:
-    """What one change did to the code."""
-
-    key: Annotated[str, "The source that states the decision, or `file:` and the path of a deleted file."]
-    basis: Annotated[str, "A hash of all that it was made from."]
-    commit: Annotated[str, "The change's last commit."]
-    rank: Annotated[int, "What its files are for: 0 the product, 1 automation, 2 manuals or 3 tests."] = 0
-    marks: Annotated[tuple[Mark, ...], "The lines that it wrote."] = ()
-    deletions: Annotated[tuple[Mark, ...], "The lines that it deleted, if it is a removal."] = ()
-    replaced: Annotated[tuple[int, ...], "The checksums of all the lines that it deleted or changed."] = ()
-    words: Annotated[tuple[str, ...], "The words of its title."] = ()
-    names: Annotated[tuple[str, ...], "Those of `words` that it brought into the code."] = ()
-    subjects: Annotated[tuple[str, ...], "Those of `names` that are a library or a number."] = ()
-
-    @property
-    def is_deleted_file(self) -> bool:
-        return self.key.startswith("file:")
-
-
 def hash_line(line: str) -> int:
     return crc32(line.encode())
 
@@ -106,7 +75,8 @@ def hash_line(line: str) -> int:
 def rank_path(path: str) -> int:
     """Returns how far a file is from the product, from 0 to `_NEVER`."""
     is_foreign = lies_in("foreign", path) or lies_in("fixtures", path)
-    return _NEVER if is_foreign else _RANKS.get(classify_path(path), _NEVER)
+    rank = _NEVER if is_foreign else _RANKS.get(classify_path(path), _NEVER)
+    return max(rank, _PROSE) if is_prose_file(path) else rank
 
 
 def choose_diffs(diffs: Sequence[FileDiff]) -> Iterator[list[FileDiff]]:
@@ -136,43 +106,95 @@ def _join(listing: Listing, positions: range) -> str:
     return f" {' '.join(listing.lines[positions.start : positions.stop])} "
 
 
+class _Edit:
+    """The lines that a change removed and added, in all its files."""
+
+    def __init__(self, revisions: Sequence[Revision]) -> None:
+        self.hunks = [(each, *hunk) for each in revisions for hunk in each.list_hunks()]
+        removed = Counter(each.old.lines[n] for each, positions, _ in self.hunks for n in positions)
+        added = Counter(each.new.lines[n] for each, _, positions in self.hunks for n in positions)
+        self.lost, self.gained = removed - added, added - removed
+        self._copies = Counter(
+            (each.new, each.new.lines[n]) for each, _, positions in self.hunks for n in positions
+        )
+
+    def list_written(self, names: set[str]) -> list[Mark]:
+        marks = [
+            _make_mark(each.new, n, former, names, self._copies[each.new, each.new.lines[n]])
+            for each, removed, added in self.hunks
+            for former in [_join(each.old, removed)]
+            for n in added
+            if each.new.lines[n] in self.gained and _is_new(each.new.lines[n], former)
+        ]
+        # An import only serves the other lines, unless the decision is about it.
+        return [mark for mark in marks if mark.is_named or not _IMPORT.match(mark.excerpt.text)] or marks
+
+    def list_moved(self) -> list[Mark]:
+        lines = [
+            (each.new, n)
+            for each, _, added in self.hunks
+            for n in added
+            if each.new.lines[n] not in self.gained
+        ]
+        chosen = lines if len(lines) <= _SMALL_MOVE else []
+        return [replace(_make_mark(*line, "", set()), is_telling=False) for line in chosen]
+
+    def list_deleted(self) -> list[Mark]:
+        marks = (
+            replace(_make_mark(each.old, n, "", set()), path=each.diff.path)
+            for each, removed, added in self.hunks
+            for later in [_join(each.new, added)]
+            for n in removed[:MOST_MARKS]
+            if each.old.lines[n] in self.lost and _is_new(each.old.lines[n], later)
+            if f" {each.old.lines[n]} " not in each.new.text
+        )
+        return [mark for mark in marks if mark.is_telling]
+
+
 def make_imprint(blank: Imprint, title: str, revisions: Sequence[Revision]) -> Imprint:
     """Fills in an imprint from the files that its change touched."""
-    hunks = [(each, *hunk) for each in revisions for hunk in each.list_hunks()]
-    removed = {each.old.lines[position] for each, positions, _ in hunks for position in positions}
-    added = {each.new.lines[position] for each, _, positions in hunks for position in positions}
-    copies = Counter((each.new, each.new.lines[n]) for each, _, positions in hunks for n in positions)
-    names = {word for word in _list_title_words(title) if _is_brought_in(word, revisions)}
-    marks = [
-        _make_mark(
-            each.new, position, _join(each.old, former), names, copies[each.new, each.new.lines[position]]
-        )
-        for each, former, positions in hunks
-        for position in positions
-        if _is_new(each.new.lines[position], removed, _join(each.old, former))
-    ]
-    is_removal = not marks or (_REMOVAL.match(title) and len(removed - added) > len(marks))
-    deletions = [
-        replace(_make_mark(each.old, position, "", set()), path=each.diff.path)
-        for each, positions, later in (hunks if is_removal else ())
-        for position in positions[:MOST_MARKS]
-        if _is_new(each.old.lines[position], added, _join(each.new, later))
-        and f" {each.old.lines[position]} " not in each.new.text
-    ]
-    moved = [(each.new, n) for each, _, positions in hunks for n in positions if each.new.lines[n] in removed]
-    if len(moved) <= _SMALL_MOVE:
-        marks += [replace(_make_mark(*line, "", set()), is_telling=False) for line in moved]
-    marks.sort(key=lambda mark: (not mark.is_named, not mark.is_telling))
+    edit, words = _Edit(revisions), _list_title_words(title)
+    before, after = (
+        set[str]().union(*(getattr(each, side).words for each in revisions)) for side in ("old", "new")
+    )
+    names = (words & after) - before
+    marks = edit.list_written(names)
+    is_removal = not marks or (_REMOVAL.match(title) and len(edit.lost) > len(marks))
+    deletions = edit.list_deleted() if is_removal else []
+    dropped = {
+        word for word in words - after if any(is_dependency(word, m.path, m.excerpt.text) for m in deletions)
+    }
+    deletions.sort(key=lambda mark: not lists_versions(mark.path))
+    marks = sorted([*marks, *edit.list_moved()], key=lambda mark: (not mark.is_named, not mark.is_telling))
     return replace(
         blank,
         rank=min((rank_path(each.diff.path) for each in revisions), default=0),
         marks=tuple(marks[:MOST_MARKS]),
-        deletions=tuple([mark for mark in deletions if mark.is_telling][:MOST_MARKS]),
-        replaced=tuple(sorted(map(hash_line, removed - added))),
-        words=tuple(sorted(_list_title_words(title))),
+        deletions=tuple(deletions[:MOST_MARKS]),
+        replaced=tuple(sorted(map(hash_line, edit.lost))),
+        words=tuple(sorted(words)),
         names=tuple(sorted(names)),
         subjects=tuple(sorted(name for name in names if any(_is_subject(name, mark) for mark in marks))),
+        dropped=tuple(sorted(dropped)),
     )
+
+
+def renew_imprint(
+    imprint: Imprint, revisions: Sequence[Revision], places: Mapping[tuple[str, int], Mark]
+) -> Imprint:
+    """Moves an imprint to the lines that a commit which keeps its decision put in the place of its own.
+
+    `places` has its marks by their file and position before that commit.
+    """
+    marks = list(imprint.marks)
+    for each in revisions:
+        for removed, added in each.list_hunks():
+            if own := {places[each.old.path, n] for n in removed if (each.old.path, n) in places}:
+                renewed = (
+                    _make_mark(each.new, n, "", set()) for n in added if WORD.search(each.new.lines[n])
+                )
+                marks = [*renewed, *(mark for mark in marks if mark not in own)]
+    return replace(imprint, marks=tuple(marks[:MOST_MARKS]), names=(), subjects=())
 
 
 def _list_title_words(title: str) -> set[str]:
@@ -180,24 +202,20 @@ def _list_title_words(title: str) -> set[str]:
     return {word for word in words if WORD.match(word) and len(word) > 2 - word.isdigit()} - _PLAIN_WORDS
 
 
-def _is_brought_in(word: str, revisions: Sequence[Revision]) -> bool:
-    return any(word in each.new.words for each in revisions) and not any(
-        word in each.old.words for each in revisions
-    )
+def is_dependency(word: str, path: str, line: str) -> bool:
+    """Tells whether a line imports the thing with this name, or lists it in a manifest."""
+    return word in line.lower().split() and bool(_IMPORT.match(line) or lists_versions(path))
 
 
 def _is_subject(name: str, mark: Mark) -> bool:
-    text = mark.excerpt.text
-    is_dependency = _IMPORT.match(text) or lists_versions(mark.path)
-    return name in text.lower().split() and bool(is_dependency or name[0].isdigit())
+    is_number = name[0].isdigit() and name in mark.excerpt.text.split()
+    return is_number or is_dependency(name, mark.path, mark.excerpt.text)
 
 
-def _is_new(line: str, others: set[str], other_side: str) -> bool:
-    """Tells whether a line is more than moved or wrapped anew. `others` are all lines of the other side."""
-    is_rewrapped = (
-        len(line) >= _SHORTEST_REWRAPPED and f" {line} " in other_side and len(other_side) > 3 * len(line)
-    )
-    return bool(WORD.search(line)) and line not in others and not is_rewrapped and not is_release_line(line)
+def _is_new(line: str, other_side: str) -> bool:
+    """Tells whether a line says something, and is not a part of a paragraph that was wrapped anew."""
+    is_rewrapped = _SHORTEST_REWRAPPED <= len(line) < len(other_side) / 3 and f" {line} " in other_side
+    return bool(WORD.search(line)) and not is_rewrapped and not is_release_line(line)
 
 
 def _make_mark(listing: Listing, position: int, former: str, names: set[str], copies: int = 1) -> Mark:
@@ -212,14 +230,3 @@ def _make_mark(listing: Listing, position: int, former: str, names: set[str], co
     return Mark(
         listing.path, excerpt, hash_line(excerpt.text), is_unique, bool(named), tuple(sorted(essence))
     )
-
-
-def list_revisions(diffs: Sequence[FileDiff], contents: Mapping[str, bytes]) -> list[Revision]:
-    return [
-        Revision(
-            diff,
-            Listing(diff.old_path, contents.get(diff.old_blob or "", b"")),
-            Listing(diff.path, contents.get(diff.blob or "", b"")),
-        )
-        for diff in diffs
-    ]

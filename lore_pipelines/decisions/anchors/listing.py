@@ -3,13 +3,15 @@
 import re
 from bisect import bisect_right
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import accumulate
 from typing import Annotated
 
 from lore_pipelines.decisions.tokens import join_tokens, strip_comments
+from lore_pipelines.decisions.tracing.lexer import strip_types
+from lore_pipelines.decisions.tracing.versions import is_prose_file
 
 LARGEST_FILE = 2_000_000
 _LONGEST_LINE = 2000
@@ -36,15 +38,25 @@ class Match:
     """On how many of its two sides it still has the same neighbours."""
 
 
+def _strip_types(path: str, lines: Iterable[str]) -> Iterator[str]:
+    suffix, depth = path.rpartition(".")[2], 0
+    for line in lines:
+        yield strip_types(suffix, line, is_in_braces=depth > 0) if ":" in line else line
+        depth = max(depth + line.count("{") - line.count("}"), 0)
+
+
 class Listing:
-    """The lines of a file that have code on them. A binary or very large file has none."""
+    """The lines of a file that have code, without optional types. A binary or very large file has none."""
 
     def __init__(self, path: str, content: bytes) -> None:
         self.is_text = len(content) <= LARGEST_FILE and b"\0" not in content[:8000]
         # Every version of a file is decoded alike, which is all that comparing them needs.
         code = strip_comments(path, content.decode(errors="replace")) if self.is_text else []
-        lines = [(number, join_tokens(line[:_LONGEST_LINE])) for number, line in enumerate(code, 1)]
-        self.path = path
+        lines = [
+            (number, join_tokens(line[:_LONGEST_LINE]))
+            for number, line in enumerate(_strip_types(path, code), 1)
+        ]
+        self.path, self.is_prose = path, is_prose_file(path)
         self.numbers = [number for number, text in lines if text]
         self.lines = [text for _, text in lines if text]
         self.text = f" {' '.join(self.lines)} "

@@ -4,14 +4,19 @@ import re
 from collections import Counter
 from collections.abc import Container, Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 
-from lore_pipelines.decisions.anchors.imprints import Imprint, Mark
+from lore_pipelines.decisions.anchors.imprints import is_dependency
 from lore_pipelines.decisions.anchors.listing import WORD, Listing, Match
+from lore_pipelines.decisions.anchors.marks import Imprint, Mark
 from lore_pipelines.decisions.graph import Span
 
 _SHORTEST_MOVABLE = 9
 _LEAST_LIKENESS = 0.7
+_SHORTEST_SENTENCE = 8
+_STRANGER = 0.1
 _MOST_CANDIDATES = 60
+_ASSIGNMENT = re.compile(r"(?:\w+ ){1,4}= (?!=)(.+)")
 _TRACE = 0.1
 _REMNANT = 0.25
 _HALF = 0.5
@@ -72,22 +77,49 @@ def _find_same(mark: Mark, listing: Listing, taken: Container[Place] = ()) -> Si
     return Sighting(mark, listing, best) if mark.is_telling or best.context == 2 or is_singled_out else None
 
 
-def _find_edited(mark: Mark, listing: Listing, taken: set[tuple[str, int]]) -> Sighting | None:
+def _find_edited(mark: Mark, listing: Listing, claimed: set[tuple[str, int]]) -> Sighting | None:
     """Finds a line that differs a little, as after a rename, and that kept all that was essential."""
-    words = [word for word in mark.excerpt.text.split() if WORD.match(word) and word in listing.positions]
+    excerpt = mark.excerpt
+    words = [word for word in excerpt.text.split() if WORD.match(word) and word in listing.positions]
     rarest = sorted(words, key=lambda word: len(listing.positions[word]))[:2]
     candidates = sorted({place for word in rarest for place in listing.positions[word][:_MOST_CANDIDATES]})
-    likeness = {
-        place: _measure_likeness(mark.excerpt.text, listing.lines[place])
-        for place in candidates
-        if (listing.path, place) not in taken and set(mark.essence).issubset(listing.lines[place].split())
-    }
+    if listing.is_prose and len(excerpt.text.split()) >= _SHORTEST_SENTENCE:
+        return _find_reworded(mark, listing, candidates)
+    likeness = {}
+    for place in (place for place in candidates if (listing.path, place) not in claimed):
+        other = listing.quote(place)
+        context = (other.before == excerpt.before) + (other.after == excerpt.after)
+        if context == 2 and _assigns_same(excerpt.text, other.text):
+            likeness[place] = 1.0
+        elif set(mark.essence).issubset(other.text.split()):
+            # A look-alike among other neighbours is likelier to be another line.
+            likeness[place] = _measure_likeness(excerpt.text, other.text) - _STRANGER * (not context)
     best = max(likeness, key=likeness.__getitem__, default=None)
-    return (
-        None
-        if best is None or likeness[best] < _LEAST_LIKENESS
-        else Sighting(mark, listing, Match(best, best, 0))
-    )
+    if best is None or likeness[best] < _LEAST_LIKENESS:
+        return None
+    return Sighting(mark, listing, Match(best, best, 0))
+
+
+def _find_reworded(mark: Mark, listing: Listing, candidates: Sequence[int]) -> Sighting | None:
+    """Finds a line of prose that was edited and wrapped anew, by its pairs of words."""
+    pairs = set(pairwise(mark.excerpt.text.split()))
+    shares = {}
+    for first in sorted({max(place - back, 0) for place in candidates for back in (0, 1)}):
+        tokens = " ".join(listing.lines[first : first + 2]).split()
+        if set(mark.essence).issubset(tokens):
+            shares[first] = len(pairs.intersection(pairwise(tokens))) / len(pairs)
+    best = max(shares, key=shares.__getitem__, default=None)
+    if best is None or shares[best] < _HALF:
+        return None
+    lines = enumerate(listing.lines[best : best + 2], best)
+    own = [place for place, line in lines if not pairs.isdisjoint(pairwise(line.split()))] or [best]
+    return Sighting(mark, listing, Match(own[0], own[-1], 0))
+
+
+def _assigns_same(one: str, other: str) -> bool:
+    """Tells whether two lines give the same value to names that may differ."""
+    first, second = (_ASSIGNMENT.fullmatch(line) for line in (one, other))
+    return bool(first and second and first[1] == second[1])
 
 
 def _measure_likeness(one: str, other: str) -> float:
@@ -109,7 +141,7 @@ def is_gone(imprint: Imprint, sightings: Sequence[Sighting], homes: Mapping[str,
     A removal holds until what it removed is back, whatever becomes of the lines that it wrote.
     """
     if imprint.deletions:
-        return bool(find_restored(imprint.deletions, homes))
+        return bool(find_restored(imprint, homes))
     share = measure_share(imprint.marks, sightings)
     if imprint.is_deleted_file:
         return share < _TRACE
@@ -120,15 +152,25 @@ def is_gone(imprint: Imprint, sightings: Sequence[Sighting], homes: Mapping[str,
 
     if imprint.subjects and have_left(imprint.subjects) and share < 1:
         return True
-    return not share or (have_left(imprint.names) and share < (_HALF if imprint.names else _REMNANT))
+    if any(each.mark.is_named for each in sightings):
+        return False
+    return share < (_HALF if imprint.names and have_left(imprint.names) else _REMNANT)
 
 
-def find_restored(deletions: Sequence[Mark], homes: Mapping[str, Listing]) -> list[Sighting]:
-    """Returns where the deleted lines are, if most of them are back in their files."""
-    found = [
-        each for mark in deletions if mark.path in homes and (each := _find_same(mark, homes[mark.path]))
+def find_restored(imprint: Imprint, homes: Mapping[str, Listing]) -> list[tuple[Listing, int]]:
+    """Returns the lines that bring back a dropped library, or most of the lines that were deleted."""
+    files = [homes[path] for path in sorted({mark.path for mark in imprint.deletions}) if path in homes]
+    libraries = [
+        (file, place)
+        for word in imprint.dropped
+        for file in files
+        if word in file.words
+        for place, line in enumerate(file.lines)
+        if is_dependency(word, file.path, line)
     ]
-    return found if len(found) > _HALF * len(deletions) else []
+    found = (_find_same(mark, homes[mark.path]) for mark in imprint.deletions if mark.path in homes)
+    lines = [(each.listing, each.match.first) for each in found if each]
+    return libraries or (lines if len(lines) > _HALF * len(imprint.deletions) else [])
 
 
 def list_spans(sightings: Iterable[Sighting]) -> tuple[Span, ...]:

@@ -47,6 +47,6 @@ found AS (
     FROM (FROM homes UNION ALL FROM others) JOIN lines USING (path) GROUP BY key
 )
 SELECT key, coalesce(places, []) AS places, md5(basis || coalesce(places::TEXT, '')) AS basis
-FROM imprints LEFT JOIN found USING (key) WHERE len(marks) + len(deletions) > 0
+FROM imprints LEFT JOIN found USING (key) WHERE len(marks) + len(deletions) > 0 OR is_unread
 -- Neighbours in this order read the same files.
 ORDER BY places

@@ -10,19 +10,13 @@ import pyarrow as pa
 
 from lore_pipelines.decisions import records
 from lore_pipelines.decisions.anchors import locator
-from lore_pipelines.decisions.anchors.imprints import (
-    Imprint,
-    choose_diffs,
-    hash_line,
-    list_revisions,
-    make_imprint,
-    rank_path,
-)
+from lore_pipelines.decisions.anchors.imprints import hash_line, rank_path
 from lore_pipelines.decisions.anchors.listing import Listing
-from lore_pipelines.decisions.git.diffs import read_diffs
+from lore_pipelines.decisions.anchors.marks import Imprint
+from lore_pipelines.decisions.anchors.reader import Change, read_imprint
 from lore_pipelines.decisions.git.repository import Repository
+from lore_pipelines.decisions.parsers.trailers import list_named_decisions
 from lore_pipelines.decisions.records import FINDINGS, FOOTPRINTS, IMPRINTS, LINES, FileLines, Footprint
-from lore_pipelines.errors import InputError
 from lore_pipelines.hashes import hash_values
 from lore_pipelines.home import Home
 from lore_pipelines.progress import track
@@ -48,17 +42,6 @@ def _run(name: str, **inputs: object) -> pa.Table:
 
 
 @dataclass(frozen=True)
-class _Change:
-    """A row of changes.sql."""
-
-    key: str
-    basis: str
-    title: str
-    base: str | None
-    tip: str
-
-
-@dataclass(frozen=True)
 class _Place:
     former: str | None
     """The marks' path for the file, or None if it is only one to which lines may have moved."""
@@ -77,15 +60,20 @@ def build_anchors(home: Home, name: str, changes: Changes | None = None) -> Outp
             failures=[Failure(name, f"its lines cannot be followed without {location}", transient=True)]
         )
     stored = {table: lake.scan(table, table.schema.names, reused) for table in (IMPRINTS, LINES, FOOTPRINTS)}
-    commits = lake.read_arrow(records.COMMITS, name, ["sha", "parents", "changes"])
+    commits = lake.read_arrow(records.COMMITS, name, ["sha", "parents", "changes", "message"])
     commits = commits.append_column("position", pa.array(range(len(commits)), pa.int64()))
     paths = lake.read_arrow(records.PATHS, name, ["path", "former_paths"])
-    columns = ["source", "title", "commits", "files"]
+    columns = ["key", "source", "title", "commits", "files"]
     tables = (FINDINGS, records.EXTRACTED, records.THREAD_FINDINGS)
     findings = pa.concat_tables(lake.scan(table, columns, [name]) for table in tables)
 
     wanted = _run(
-        "changes", findings=findings, commits=commits, paths=paths, is_shallow=snapshot.summary.shallow
+        "changes",
+        findings=findings,
+        commits=commits,
+        paths=paths,
+        keepers=_list_keepers(commits),
+        is_shallow=snapshot.summary.shallow,
     )
     imprints, failures = _update_imprints(repository, name, wanted, stored[IMPRINTS])
     lines = _update_lines(repository, lake.read_arrow(records.FILES, name, ["path", "blob"]), stored[LINES])
@@ -97,35 +85,29 @@ def build_anchors(home: Home, name: str, changes: Changes | None = None) -> Outp
     )
 
 
+def _list_keepers(commits: pa.Table) -> pa.Table:
+    """Returns a row for each decision that a commit's `Keeps:` line names."""
+    naming = query("FROM commits WHERE len(parents) = 1 AND message ILIKE '%keeps%DEC-%'", commits=commits)
+    rows = [
+        {"id": id, "sha": row["sha"], "position": row["position"]}
+        for row in naming.to_pylist()
+        for relation, id in list_named_decisions(row["message"])
+        if relation is None
+    ]
+    return pa.Table.from_pylist(
+        rows, pa.schema({"id": pa.string(), "sha": pa.string(), "position": pa.int64()})
+    )
+
+
 def _update_imprints(
     repository: Repository, name: str, wanted: pa.Table, stored: pa.Table
 ) -> tuple[pa.Table, list[Failure]]:
-    missing = msgspec.convert(drop_rows(wanted, "basis", stored["basis"]).to_pylist(), list[_Change])
-    made, unreadable = [], 0
-    for change in track(missing, "anchoring decisions"):
-        try:
-            made.append(_read_imprint(repository, change))
-        except InputError:
-            unreadable += 1
+    missing = msgspec.convert(drop_rows(wanted, "basis", stored["basis"]).to_pylist(), list[Change])
+    made = [read_imprint(repository, change) for change in track(missing, "anchoring decisions")]
+    unreadable = sum(each.is_unread for each in made)
     reason = f"git lacks the content of {unreadable:,} changes, so their decisions are not tied to lines"
     rows = pa.concat_tables(map(IMPRINTS.to_arrow, (keep_rows(stored, "basis", wanted["basis"]), made)))
     return rows.sort_by("key"), [Failure(name, reason)] if unreadable else []
-
-
-def _read_imprint(repository: Repository, change: _Change) -> Imprint:
-    imprint = Imprint(change.key, change.basis, change.tip)
-    if imprint.is_deleted_file:
-        # A deleted file is followed as if its deletion, backwards, had written it.
-        groups = [read_diffs(repository, change.tip, change.base or change.tip, change.key[5:])]
-    else:
-        groups = list(choose_diffs(read_diffs(repository, change.base, change.tip)))
-    for diffs in groups:
-        blobs = [blob for diff in diffs for blob in (diff.old_blob, diff.blob) if blob]
-        contents = dict(zip(blobs, repository.read_blobs(blobs), strict=True))
-        revisions = list_revisions(diffs, contents)
-        if any(any(each.list_hunks()) for each in revisions):
-            return make_imprint(imprint, change.title, revisions)
-    return imprint
 
 
 def _update_lines(repository: Repository, files: pa.Table, stored: pa.Table) -> pa.Table:
@@ -171,6 +153,8 @@ def _update_footprints(
 def _make_footprint(
     imprint: Imprint, basis: str, places: Sequence[_Place], read: Callable[[str, str], Listing]
 ) -> Footprint:
+    if imprint.is_unread:
+        return Footprint(imprint.key, basis, None, (), is_unread=True)
     listings = {place.path: read(place.path, place.blob) for place in places}
     homes = {place.former: listings[place.path] for place in places if place.former}
     sightings = locator.locate_marks(imprint.marks, homes, list(listings.values()))

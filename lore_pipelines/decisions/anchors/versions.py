@@ -27,5 +27,5 @@ def list_versions(path: str, line: str) -> list[str]:
 
 
 def drop_versions(path: str, line: str) -> str:
-    versions = list_versions(path, line)
+    versions = set(list_versions(path, line))
     return " ".join(token for token in line.split() if token not in versions)

@@ -50,6 +50,10 @@ def read_diff(repository: Repository, revision: str | None) -> Change:
 def _resolve(repository: Repository, revision: str) -> str:
     if commit := repository.resolve(revision):
         return commit
+    if not repository.resolve():
+        raise NotFoundError(
+            f"{repository.root} has no commits yet", "There is nothing to compare a change with."
+        )
     raise NotFoundError(
         f'{repository.root} has no commit "{revision}"',
         "Give a revision or a range, fetched deeply enough. Name files with --path, and a plan with --plan.",

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from functools import cache, cached_property
 
 from lore_pipelines.decisions.anchors.listing import LARGEST_FILE, Excerpt, Listing
-from lore_pipelines.decisions.anchors.versions import drop_versions, list_versions
+from lore_pipelines.decisions.anchors.versions import drop_versions, is_release_line, list_versions
 from lore_pipelines.decisions.git.repository import Repository, decode_output
 
 
@@ -65,10 +65,9 @@ class Comparison:
         versions = list_versions(path, line)
         if not versions or any(_shorten(version) in words for version in versions):
             return False
-        old, new = (
-            [drop_versions(path, each) for each in side.list(path).lines] for side in (self.old, self.new)
-        )
-        return new.count(drop_versions(path, line)) >= old.count(drop_versions(path, line))
+        old, new = (f" {drop_versions(path, side.list(path).text)} " for side in (self.old, self.new))
+        rest = f" {drop_versions(path, line)} "
+        return is_release_line(line) or new.count(rest) >= old.count(rest)
 
     def list_altered(self, path: str, words: str) -> Iterator[int]:
         """Yields the positions of a file's old lines that were changed or deleted."""

@@ -26,12 +26,14 @@ class Check:
     """For each decision's ID, where the change touches it. A plan has no lines."""
     acknowledged: tuple[Decision, ...] = ()
     """The decisions that it touches too, but that one of its messages names in a trailer."""
+    unchecked: tuple[Decision, ...] = ()
+    """The decisions about its files whose lines are unknown, because the clone is partial."""
 
 
 def check_change(graph: IndexedGraph, change: Change, min_confidence: int) -> Check:
     follow = cache(lambda path: graph.find_new_path(path) or path)
     paths = {*change.paths, *map(follow, change.paths)}
-    keys = (qualify(graph.name, path) for path in (paths if change.base else ()))
+    keys = (qualify(graph.name, path) for path in ((*paths, rules.UNREAD) if change.base else ()))
     anchored = [
         decode_record(Anchored, body) for body in graph.home.index.find_cards(CardKind.IMPRINT, *keys)
     ]
@@ -42,7 +44,8 @@ def check_change(graph: IndexedGraph, change: Change, min_confidence: int) -> Ch
         old, new = (Version(graph.repository, end) for end in (change.base, change.tip))
         comparison = Comparison(old, new, change.paths)
 
-    decisions, touched, lines, acknowledged = [], {}, {}, []
+    decisions, touched, lines, acknowledged, unchecked = [], {}, {}, [], []
+    unread = {each.imprint.key for each in anchored if each.imprint.is_unread}
     for decision in sorted({each.id: each for each in found}.values(), key=lambda d: (-d.confidence, d.id)):
         # A change is not held to the decisions that it makes itself.
         is_own = decision.commits and decision.commits[0] in change.commits
@@ -61,7 +64,17 @@ def check_change(graph: IndexedGraph, change: Change, min_confidence: int) -> Ch
             decisions.append(_as_before(decision))
             touched[decision.id] = tuple(dict.fromkeys(touch.path for touch in touches) or governed)
             lines[decision.id] = touches
-    return Check(change.description, change.paths, tuple(decisions), touched, lines, tuple(acknowledged))
+        elif governed and decision.source in unread:
+            unchecked.append(decision)
+    return Check(
+        change.description,
+        change.paths,
+        tuple(decisions),
+        touched,
+        lines,
+        tuple(acknowledged),
+        tuple(unchecked),
+    )
 
 
 def _as_before(decision: Decision) -> Decision:

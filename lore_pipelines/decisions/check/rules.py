@@ -6,13 +6,15 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
-from lore_pipelines.decisions.anchors.imprints import Imprint
 from lore_pipelines.decisions.anchors.locator import find_restored, is_gone, locate_marks
+from lore_pipelines.decisions.anchors.marks import Imprint
 from lore_pipelines.decisions.check.comparison import Comparison
 from lore_pipelines.decisions.graph import Decision, make_id
 from lore_pipelines.decisions.parsers.paths import Role, classify_path
 
 _SETTINGS = Path(__file__).parents[1] / "parsers" / "conventions.toml"
+UNREAD = "/unread"
+"""The key of the imprints that git lacked the content for. No path starts with a slash."""
 _QUOTED = 40
 _LONGEST_BLOCK = 60
 
@@ -68,10 +70,9 @@ def touch_lines(
     # The graph may be newer than the change, so that only the old version tells whether the decision held.
     if decision.is_code_gone and is_gone(imprint, sightings, homes):
         return
-    if not find_restored(imprint.deletions, homes):
+    if not find_restored(imprint, homes):
         later = {path: comparison.new.list(present.get(follow(path), path)) for path in written}
-        for each in find_restored(imprint.deletions, later):
-            yield Touch(each.listing.path, each.listing.numbers[each.match.first])
+        yield from (Touch(file.path, file.numbers[place]) for file, place in find_restored(imprint, later))
     places = {(s.listing.path, n) for s in sightings for n in range(s.match.first, s.match.last + 1)}
     for path, position in sorted(places):
         if comparison.is_altered(path, position, _tell(decision)):

@@ -24,9 +24,8 @@ def apply_footprints(
     by_pair, placed = {(edge.from_, edge.to): edge for edge in edges}, []
     for decision in decisions:
         footprint = footprints.get(decision.id)
-        decision = _follow_moves(_place(decision, footprint) if footprint else decision, moves)
-        has_lost_files = decision.affects.removed_files and not decision.affects.files
-        if decision.is_mined and _may_end(decision) and (has_lost_files or (footprint and footprint.is_gone)):
+        decision = _follow_moves(_place(decision, footprint), moves)
+        if decision.is_mined and _may_end(decision) and _has_lost_code(decision, footprint):
             later = stated_by.get(footprint.successor or "") if footprint else None
             successor = later.id if later and _may_succeed(later, decision) else None
             decision = replace(decision, status=Status.SUPERSEDED, superseded_by=successor, is_code_gone=True)
@@ -36,9 +35,14 @@ def apply_footprints(
                 )
         placed.append(decision)
     tied = {id for pair in by_pair for id in pair}
-    return [each for each in placed if each.id in tied or not _has_nothing_to_tell(each)], list(
-        by_pair.values()
-    )
+    telling = [each for each in placed if each.id in tied or not _has_nothing_to_tell(each)]
+    return telling, list(by_pair.values())
+
+
+def _has_lost_code(decision: Decision, footprint: Footprint | None) -> bool:
+    if footprint and (footprint.is_gone or footprint.is_unread):
+        return footprint.is_gone
+    return bool(decision.affects.removed_files and not decision.affects.files)
 
 
 def _has_nothing_to_tell(decision: Decision) -> bool:
@@ -57,7 +61,11 @@ def _may_succeed(later: Decision, earlier: Decision) -> bool:
     )
 
 
-def _place(decision: Decision, footprint: Footprint) -> Decision:
+def _place(decision: Decision, footprint: Footprint | None) -> Decision:
+    if not footprint:
+        # A decision that was restored from a correction has what was true of its lines then.
+        status = Status.ACTIVE if decision.is_code_gone else decision.status
+        return replace(decision, status=status, anchors=(), surviving_share=None, is_code_gone=False)
     files, gone = {*decision.affects.files, *footprint.moved_to}, decision.affects.removed_files
     if gone and not files:
         files = {span.path for span in footprint.spans}
@@ -83,7 +91,8 @@ def map_moves(footprints: Mapping[str, Footprint], current_paths: Mapping[str, s
     moves = {
         key.removeprefix("file:"): list(each.moved_to)
         for key, each in footprints.items()
-        if key.startswith("file:") and each.moved_to
+        # A file that cannot be read may have moved, so it is not reported as lost.
+        if key.startswith("file:") and (each.moved_to or each.is_unread)
     }
     folders = defaultdict(set)
     for old, new in current_paths.items():

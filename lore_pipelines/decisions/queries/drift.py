@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from lore_pipelines.decisions import reasons
 from lore_pipelines.decisions.graph import Decision
+from lore_pipelines.decisions.parsers.paths import Role, classify_path
 from lore_pipelines.text.reasons import Reason
 
 
@@ -31,7 +32,7 @@ def find_drift(decisions: Iterable[Decision]) -> tuple[Drift, ...]:
             found.append(
                 Drift(decision.id, decision.title, "code_gone", reasons.LINES_GONE(), (*gone, *kept))
             )
-        elif decision.anchors:
+        elif decision.anchors or (decision.is_mined and Role.PRODUCT not in map(classify_path, gone)):
             continue
         elif gone and not kept and decision.kind.tier < 3:
             found.append(Drift(decision.id, decision.title, "code_gone", reasons.ALL_CODE_GONE(), gone))

@@ -52,7 +52,7 @@ def resolve_target(graph: IndexedGraph, text: str) -> Target:
         )
     if DECISION_ID.fullmatch(text):
         return Target("decision", text)
-    if (path := _find_path(graph, text)) is not None:
+    if (path := _find_path(graph, text.removesuffix(":") or text)) is not None:
         return Target("path", text, path)
     if HASH.fullmatch(text) and graph.folder.exists():
         if sha := graph.repository.resolve(text):
@@ -111,6 +111,10 @@ def read_lines(repository: Repository, path: str) -> list[str]:
 
 def _find_lines(repository: Repository, text: str, path: str, location: re.Match[str]) -> Target:
     lines = read_lines(repository, path)
+    if any("\0" in line for line in lines[:20]):
+        raise UsageError(
+            f"{path} is a binary file, so it has no lines", f"Ask about all of it: lore why {path}"
+        )
     if location[4]:
         name = location[4].rpartition(".")[2]
         start = next(_find_definitions(lines, name), None)

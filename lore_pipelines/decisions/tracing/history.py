@@ -44,6 +44,10 @@ def trace_lines(
         # A definition's first line stands for all of it: whoever wrote that line knew what it was for.
         weights[traced[0]] += sum(weights.values()) / 3
     origin, steps = tell_history(trace.events, order, weights)
+    if repository.is_shallow:
+        # The oldest commit of a shallow clone only seems to have written everything.
+        steps = [step for step in steps if step.commit.parents]
+        origin = origin if origin in steps else None
     notes = []
     if trace.uncommitted:
         notes.append(phrase("git has no commit for some of these lines yet."))

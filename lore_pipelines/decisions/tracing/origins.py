@@ -76,19 +76,30 @@ def _join_pieces(groups: Sequence[Sequence[Event]]) -> list[Event]:
 
 def _mark_reverts(chain: Sequence[Event]) -> list[Event]:
     marked: list[Event] = []
-    previous = None
+    previous = undone = None
     for event in reversed(chain):
         if event.verdict.change.matters:
             if previous and _undoes(event, previous):
-                if previous.verdict.change is Change.REVERTED:
+                if previous.verdict.change is Change.REVERTED and _has_new_reason(event, undone):
+                    event = replace(event, verdict=Verdict(Change.CHANGED, DECISIVE))
+                elif previous.verdict.change is Change.REVERTED:
                     event = replace(event, verdict=replace(event.verdict, change=Change.REAPPLIED))
                 elif says_it_undoes(event.commit):
                     event = replace(event, verdict=replace(event.verdict, change=Change.REVERTED))
             elif not event.after and says_it_undoes(event.commit):
                 event = replace(event, verdict=replace(event.verdict, change=Change.REVERTED))
-            previous = event
+            previous, undone = event, previous
         marked.append(event)
     return marked[::-1]
+
+
+def _has_new_reason(event: Event, undone: Event | None) -> bool:
+    """Tells whether a commit that brings a reverted line back is a change of its own, not a retry."""
+    commit = event.commit
+    is_repeat = undone and undone.commit.subject.partition(" (#")[0] in commit.message
+    return has_own_words(replace(commit, message=commit.message.partition("\n")[2])) and not (
+        is_repeat or says_it_undoes(commit)
+    )
 
 
 def _undoes(event: Event, earlier: Event) -> bool:

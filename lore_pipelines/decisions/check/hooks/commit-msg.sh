@@ -1,6 +1,6 @@
 #!/bin/sh
 # Written by `lore decisions hook git`. It stops a commit that alters the lines of a decision,
-# unless the message has a line such as "Supersedes: DEC-3f2a" or "Keeps: DEC-3f2a".
+# unless the message has a line "Supersedes: ID" or "Keeps: ID" with the decision's whole ID.
 
 # A merge brings commits that were checked when they were made.
 git rev-parse -q --verify MERGE_HEAD > /dev/null && exit 0
