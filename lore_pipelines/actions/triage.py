@@ -12,6 +12,13 @@ def _refresh_triage(home: Home) -> None:
     refresh_stages(home, TRIAGE)
 
 
+def _refresh_triage_and_index(home: Home) -> None:
+    """`lore explain` reads the marked duplicates from the search index."""
+    from lore_pipelines.catalog.stages import SEARCH_INDEX
+
+    refresh_stages(home, TRIAGE, SEARCH_INDEX)
+
+
 correct_item = add_refresh(corrections.correct_item, _refresh_triage)
-rule_on_duplicate = add_refresh(corrections.rule_on_duplicate, _refresh_triage)
-reset_item = add_refresh(corrections.reset_item, _refresh_triage)
+rule_on_duplicate = add_refresh(corrections.rule_on_duplicate, _refresh_triage_and_index)
+reset_item = add_refresh(corrections.reset_item, _refresh_triage_and_index)

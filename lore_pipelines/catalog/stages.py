@@ -29,6 +29,7 @@ SECTIONS: tuple[Section, ...] = (
     *tracker.SECTIONS,
     *discourse.SECTIONS,
     *decisions.SECTIONS,
+    *triage.SECTIONS,
     *coverage.SECTIONS,
 )
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import dataclasses
 import re
 from datetime import date
 from pathlib import Path
@@ -22,7 +23,7 @@ from lore_pipelines.decisions.queries.cards import CardKind, IndexedGraph, open_
 from lore_pipelines.decisions.source_names import join_first
 from lore_pipelines.errors import NotFoundError, UsageError
 
-# The modules that write are imported inside functions, so that `list` and `show` start as fast as `why`.
+# The modules that write or read the lake are imported inside functions, so that `list` starts fast.
 if TYPE_CHECKING:
     from lore_pipelines.actions.decisions import Edit
     from lore_pipelines.pipeline.extract import ExtractReport
@@ -120,7 +121,19 @@ def list_all(status: str | None, source: str | None, limit: int | None, repo: st
 @_decision_options
 def show(id: str, repo: str | None) -> None:
     """Show one decision in full."""
-    respond(open_graph(open_home(), repo).get_decision(id, or_dismissed=True), _show_in_full)
+    from lore_pipelines.cli.situation_output import show_situation
+    from lore_pipelines.decisions.queries.ties import Ties
+
+    graph = open_graph(open_home(), repo)
+    decision = graph.get_decision(id, or_dismissed=True)
+    situation = Ties(graph).read_situation(decision)
+
+    def show_all(_: object) -> None:
+        _show_in_full(decision)
+        show_situation(graph, decision, situation)
+
+    data = {field.name: getattr(decision, field.name) for field in dataclasses.fields(decision)}
+    respond(data | {"situation": situation}, show_all)
 
 
 def _show_in_full(decision: Decision) -> None:

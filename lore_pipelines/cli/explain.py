@@ -1,6 +1,7 @@
 """`lore explain`."""
 
 import re
+from dataclasses import replace
 from datetime import UTC, datetime, timedelta
 
 import click
@@ -11,6 +12,7 @@ from lore_pipelines.cli.output import respond
 from lore_pipelines.discourse.queries.briefing import build_briefing
 from lore_pipelines.tracker.cards import format_time
 from lore_pipelines.tracker.queries import find_entity
+from lore_pipelines.triage.marks import add_marked_duplicates
 
 _TYPES = {"issues": "issue", "issue": "issue", "mrs": "mr", "mr": "mr", "prs": "mr", "pr": "mr"}
 # The JSON fields of each section.
@@ -81,6 +83,7 @@ def explain_command(
     home = open_home()
     entity = find_entity(home, _TYPES[kind], int(parsed[3]), project or parsed[1] or parsed[2])
     briefing = build_briefing(home, entity, since=since)
+    briefing = replace(briefing, related=add_marked_duplicates(home, entity.id, briefing.related))
     in_text, in_json = (_LIMIT_IN_TEXT, _LIMIT_IN_JSON) if max_decisions is None else (max_decisions,) * 2
     fields = vars(briefing) | {
         "key_decisions": briefing.key_decisions[:in_json],

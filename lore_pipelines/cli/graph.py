@@ -1,6 +1,9 @@
 """The commands that query a decision graph: `lore impact`, `conflicts` and `drift`."""
 
+from __future__ import annotations
+
 from collections.abc import Sequence
+from typing import TYPE_CHECKING
 
 import click
 
@@ -9,9 +12,12 @@ from lore_pipelines.cli.fields import echo_field
 from lore_pipelines.cli.invocation import open_home
 from lore_pipelines.cli.output import echo, respond
 from lore_pipelines.decisions.graph import Decision
-from lore_pipelines.decisions.queries.cards import open_graph
-from lore_pipelines.decisions.queries.impact import Impact, find_impact
+from lore_pipelines.decisions.queries.cards import IndexedGraph, open_graph
 from lore_pipelines.text.sentences import shorten
+
+# `impact` reads the graph's edges from the lake, which `conflicts` and `drift` must not wait for.
+if TYPE_CHECKING:
+    from lore_pipelines.decisions.queries.impact import Impact
 
 _SHOWN = 20
 
@@ -21,12 +27,17 @@ _SHOWN = 20
 @repo_option
 def impact_command(id: str, repo: str | None) -> None:
     """List the decisions and files that depend on a decision."""
-    respond(find_impact(open_graph(open_home(), repo), id), _show_impact)
+    from lore_pipelines.decisions.queries.impact import find_impact
+
+    graph = open_graph(open_home(), repo)
+    respond(find_impact(graph, id), lambda impact: _show_impact(graph, impact))
 
 
-def _show_impact(impact: Impact) -> None:
+def _show_impact(graph: IndexedGraph, impact: Impact) -> None:
+    from lore_pipelines.cli.situation_output import show_situation
+
     show_decision(impact.decision)
-    _show_group("Superseded by", impact.successors)
+    show_situation(graph, impact.decision, impact.situation)
     _show_group("Downstream decisions", impact.decisions)
     if not impact.decisions:
         echo("\nNo other decision rests on it.")

@@ -62,18 +62,23 @@ def _show_why(why: Why) -> None:
 
 def _show_decisions(why: Why, *, is_about_commit: bool) -> None:
     """Shows the best decisions in full, unless they repeat a commit's words or are about a later change."""
-    whole = [each for each in why.decisions[:_SHOWN_IN_FULL] if each.is_in_force]
+    later = [each for each in why.decisions if each.id in why.successors]
+    decisions = [each for each in why.decisions if each not in later]
+    whole = [each for each in decisions[:_SHOWN_IN_FULL] if each.is_in_force]
     if is_about_commit:
         own = why.trails[0].decisions
         whole = [d for d in whole if d.review or d.kind in _RECORDS or (d.id in own and d.kind.tier == 1)]
     else:
-        whole = whole or list(why.decisions[:1])
+        whole = whole or decisions[:1]
     for decision in whole:
         echo()
         show_decision(decision)
-    if rest := [decision for decision in why.decisions if decision not in whole]:
-        echo("\nAlso on record" if whole else "\nOn record", bold=True)
-        for decision in rest:
+    heading = "Also on record" if whole else "Decided in this commit" if later else "On record"
+    rest = [decision for decision in decisions if decision not in whole]
+    for title, group in {heading: rest, "Later decisions that replaced this commit's": later}.items():
+        if group:
+            echo(f"\n{title}", bold=True)
+        for decision in group:
             show_in_brief(decision)
 
 

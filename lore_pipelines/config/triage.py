@@ -15,7 +15,7 @@ CueName = Literal[
     "low", "frustrated", "enthusiastic", "confused", "blocked", "unblocked", "needs_info", "steps",
     "environment", "expected", "goal", "means", "obstacle", "cause", "approach", "edge_case", "tests",
     "untested", "creep", "partial", "approval", "objection", "upkeep", "upkeep_verb", "upkeep_change",
-    "upkeep_remark",
+    "upkeep_remark", "visible", "aside",
 ]  # fmt: skip
 LabelMeaning = Literal[
     "bug", "feature", "question", "support", "meta", "critical", "high", "medium", "low", "needs_info",

@@ -13,7 +13,7 @@ def describe_source(source: str) -> str:
     place = source.partition(":")[2]
     names: dict[SourceKind, str] = {
         SourceKind.PERSON: phrase("added by {author}", author=place),
-        SourceKind.PR: f"PR #{place}",
+        SourceKind.PR: phrase("PR #{number}", number=place),
         SourceKind.DISCUSSION: phrase("the thread of #{number}", number=re.split("[#!]", place)[-1]),
         SourceKind.COMMIT: phrase("commit {sha}", sha=place[:7]),
         SourceKind.HISTORY: phrase("history at {sha}", sha=place[:7]),

@@ -15,6 +15,7 @@ from lore_pipelines.triage import records
 from lore_pipelines.triage.corrections import Correction, Verdict, read_corrections, read_verdicts
 from lore_pipelines.triage.cues import Cues, load_cues
 from lore_pipelines.triage.duplicates.clusters import find_duplicates
+from lore_pipelines.triage.duplicates.endings import add_ending_links
 from lore_pipelines.triage.enums import Basis, RelationKind
 from lore_pipelines.triage.history import Background, Comment, History, collect_comments
 from lore_pipelines.triage.item_context import ItemContext
@@ -57,6 +58,7 @@ def build_triage(home: Home, name: str) -> Output:
     lake, items = home.lake, read_items(home, name)
     comments = read_comments(home, name, items)
     events, links = lake.read(tracker.TRACKER_EVENTS, name), lake.read(tracker.TRACKER_LINKS, name)
+    links = add_ending_links(home, name, [item.id for item in items], links)
     # Most candidates are too distant for any rule to use, so they are not kept in memory.
     all_candidates = scan(records.CANDIDATES, lake.read_arrow(records.CANDIDATES, name))
     candidates = [e for e in all_candidates if e.similarity >= SAME_TOPIC or e.signature]

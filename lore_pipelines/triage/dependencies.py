@@ -1,7 +1,8 @@
 """Finds what each item's triage depends on, and so which items a change can affect.
 
 Two items are *tied* if one's triage can depend on the other's: they may be duplicates, share an error or
-compete, or one closes or blocks the other. A mention is no tie. A rule that relates items in a new way
+compete, or one closes, supersedes or blocks the other. A mention is a tie only for an item that was closed
+as a duplicate, as it may name the original. A rule that relates items in a new way
 needs a tie here, or else it takes effect only at the sweep.
 """
 
@@ -13,7 +14,7 @@ import pyarrow as pa
 from lore_pipelines.hashes import hash_values
 from lore_pipelines.home import Home
 from lore_pipelines.storage.duck import query
-from lore_pipelines.tracker.records import ITEM_DIGESTS, TRACKER_ITEMS, TRACKER_LINKS
+from lore_pipelines.tracker.records import ITEM_DIGESTS, TRACKER_CLOSINGS, TRACKER_ITEMS, TRACKER_LINKS
 from lore_pipelines.triage.corrections import read_corrections, read_verdicts
 from lore_pipelines.triage.records import CANDIDATES, INTENTS
 from lore_pipelines.triage.relationships import MIN_COMPETING_SIMILARITY
@@ -51,9 +52,12 @@ ORDER BY key
 """
 _AFFECTED = """
 WITH RECURSIVE
+repeats AS (SELECT item_id FROM closings WHERE is_duplicate),
 ties (one, other) AS (
     SELECT key, unnest(tied_candidates) FROM listing
-    UNION ALL SELECT item_id, target_id FROM links WHERE relation IN ('closes', 'duplicates', 'blocks')
+    UNION ALL SELECT item_id, target_id FROM links
+    WHERE relation IN ('closes', 'duplicates', 'supersedes', 'blocks')
+        OR item_id IN (FROM repeats) OR target_id IN (FROM repeats)
     UNION ALL SELECT item_id, other_id FROM earlier WHERE relation != 'mentions'
     UNION ALL FROM verdicts
 ),
@@ -90,10 +94,11 @@ def list_keys(home: Home, name: str, fingerprint: str) -> pa.Table:
 
 
 def find_affected(
-    home: Home, changed: Collection[str], listing: pa.Table, links: pa.Table, earlier: pa.Table
+    home: Home, name: str, changed: Collection[str], listing: pa.Table, links: pa.Table, earlier: pa.Table
 ) -> set[str]:
     """Returns the changed IDs and all that are tied to them, or were in the `earlier` relationships."""
     pairs = [each for each in read_verdicts(home) if each.is_duplicate]
     verdicts = to_text_table(one=[each.item_id for each in pairs], other=[each.other_id for each in pairs])
     tables = {"listing": listing, "links": links, "earlier": earlier, "verdicts": verdicts}
+    tables["closings"] = home.lake.scan(TRACKER_CLOSINGS, ["item_id", "is_duplicate"], [name])
     return set(query(_AFFECTED, changed=to_text_table(id=list(changed)), **tables)["id"].to_pylist())

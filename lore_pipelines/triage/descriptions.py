@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 
 from lore_pipelines.triage import reasons
-from lore_pipelines.triage.enums import Basis, Claim, PatternKind
+from lore_pipelines.triage.enums import Actionability, Basis, Claim, PatternKind
 from lore_pipelines.triage.next_step import name_missing
 from lore_pipelines.triage.queries import ItemTriage, Nearby, Related
 from lore_pipelines.triage.records import TriageItem
@@ -65,7 +65,8 @@ def list_related(triage: ItemTriage) -> list[Related]:
 
 def list_similar(triage: ItemTriage) -> list[Nearby]:
     """Returns the candidates that a person should look at, though Lore does not call them duplicates."""
-    return [each for each in triage.candidates if each.likeness >= _SIMILAR and not each.is_duplicate]
+    similar = [each for each in triage.candidates if each.likeness >= _SIMILAR and not each.is_duplicate]
+    return sorted(similar, key=lambda each: -each.likeness)
 
 
 def list_findings(row: TriageItem) -> Iterator[tuple[str, str, str]]:
@@ -92,5 +93,6 @@ def list_findings(row: TriageItem) -> Iterator[tuple[str, str, str]]:
         yield humanize(claim).capitalize(), value or "unknown", " / ".join(shown)
     by_person = "set by a person" if "upkeep" in row.corrected else ""
     yield "Upkeep", "yes" if row.upkeep else "no", row.upkeep_evidence or by_person
-    if row.missing:
+    # Work on an actionable item can start without these details, so they are not called missing.
+    if row.missing and row.actionability is not Actionability.ACTIONABLE:
         yield "Missing", name_missing(row.missing), ""

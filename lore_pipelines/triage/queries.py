@@ -192,6 +192,10 @@ def list_clusters(home: Home, project: str | None = None) -> list[Cluster]:
     )
 
 
+def read_briefs(home: Home, item_ids: Collection[str]) -> dict[str, Brief]:
+    return _to_briefs(keep_rows(_read(home, records.TRIAGE_ITEMS, None, _BRIEF), "id", item_ids))
+
+
 def list_patterns(home: Home, project: str | None = None) -> list[Pattern]:
     return records.PATTERNS.to_records(_read(home, records.PATTERNS, project))
 

@@ -8,14 +8,16 @@ from lore_pipelines.hashes import hash_values
 from lore_pipelines.home import Home
 from lore_pipelines.llm.stage import Answer, ModelIncrement, ModelStage
 from lore_pipelines.llm.task import Item
+from lore_pipelines.search.section import Card, IndexSection
 from lore_pipelines.sources import Family
-from lore_pipelines.stages.stage import Changes, Increment, Output, Stage
+from lore_pipelines.stages.stage import WHOLE, Changes, Increment, Output, Stage
 from lore_pipelines.storage.duck import query
 from lore_pipelines.tracker.records import ITEM_DIGESTS, TRACKER_ITEMS, TRACKER_LINKS
 from lore_pipelines.triage import records
 from lore_pipelines.triage.corrections import read_corrections, read_verdicts
 from lore_pipelines.triage.duplicates import assembly as duplicates
 from lore_pipelines.triage.duplicates import encoding
+from lore_pipelines.triage.marks import MARK
 from lore_pipelines.triage.model.schema import IntentReading, Submission
 from lore_pipelines.triage.model.task import INTENT_TASK
 from lore_pipelines.triage.submissions import list_submissions
@@ -105,6 +107,15 @@ def _update_triage(home: Home, name: str, changes: Changes) -> Output:
     return update_triage(home, name, changes)
 
 
+def _list_marks(home: Home, _: str = WHOLE) -> list[Card]:
+    pairs = [(each.item_id, each.other_id) for each in read_verdicts(home) if each.is_duplicate]
+    return [Card(MARK, " ".join(pair), pair, pair) for pair in pairs]
+
+
+def _fingerprint_marks(home: Home) -> dict[str, str]:
+    return {WHOLE: hash_values(marks)} if (marks := _list_marks(home)) else {}
+
+
 ISSUE_VECTORS = Stage(
     name=records.ISSUE_VECTORS.name,
     target="issues",
@@ -152,7 +163,8 @@ TRIAGE = Stage(
     ),
     fingerprint=_fingerprint_triage,
     build=_build_triage,
-    version=4,
+    version=5,
     increment=Increment(_list_triage_keys, _update_triage, is_exact=False),
 )
 STAGES = (ISSUE_VECTORS, DUPLICATE_CANDIDATES, ITEM_INTENT, TRIAGE)
+SECTIONS = (IndexSection("duplicate_marks", ("ledger",), _fingerprint_marks, _list_marks),)

@@ -18,6 +18,7 @@ from lore_pipelines.tracker.records import ITEM_DIGESTS, TRACKER_EVENTS, TRACKER
 from lore_pipelines.triage import records
 from lore_pipelines.triage.assembly import Inputs, read_comments, triage_projects
 from lore_pipelines.triage.dependencies import ALL_INPUTS, find_affected
+from lore_pipelines.triage.duplicates.endings import add_ending_links
 from lore_pipelines.triage.enums import PatternKind
 from lore_pipelines.triage.history import Background
 from lore_pipelines.triage.records import Participant, Pattern, ProjectTriage, TriageItem
@@ -82,14 +83,15 @@ def _read_affected(
 ) -> Inputs:
     lake = home.lake
     links = lake.read_arrow(TRACKER_LINKS, name)
-    ids = find_affected(home, changed, listing, links, relationships)
+    ids = find_affected(home, name, changed, listing, links, relationships)
     items = read_items(home, name, ids)
     candidates = keep_rows(lake.read_arrow(records.CANDIDATES, name), "iid", {item.iid for item in items})
+    own_links = TRACKER_LINKS.to_records(links.filter(_find_naming(links, "target_id", ids)))
     return Inputs(
         items,
         read_comments(home, name, items, ids),
         TRACKER_EVENTS.to_records(keep_rows(lake.read_arrow(TRACKER_EVENTS, name), "item_id", ids)),
-        TRACKER_LINKS.to_records(links.filter(_find_naming(links, "target_id", ids))),
+        add_ending_links(home, name, ids, own_links),
         records.CANDIDATES.to_records(candidates),
         records.INTENTS.to_records(keep_rows(lake.read_arrow(records.INTENTS, name), "item_id", ids)),
     )

@@ -28,6 +28,11 @@ _VERSION_BUMP = re.compile(
     re.IGNORECASE,
 )
 _SUBSTITUTION = re.compile(r"s/[^/]+/")
+# Cues ignore inflection, and so could not tell this from "Change logging" or "Change log level".
+_CHANGE_LOG = re.compile(
+    r"\bchange[ -]logs?\b(?! (?!(?:for|from|since|of|to|with|is|entry|entries|item|section)\b)[a-z])",
+    re.IGNORECASE,
+)
 _SUPPORTING_PATH = re.compile(
     r"(?:^|/)(?:\.[\w.-]+|docs?|tests?|__tests__|ci)/|(?:^|/)(?:\.[\w.-]+|test_[^/]+|[^/]+[_.]test\.\w+)$"
     r"|(?:^|/)(?:README|CONTRIBUTING|CHANGELOG|AUTHORS|LICENSE)[^/]*$|[.-]lock(?:\.json|\.yaml)?$|go\.sum$"
@@ -55,7 +60,7 @@ def find_upkeep(item: TrackerItem, labels: LabelReader, cues: Cues) -> str | Non
         or (tagged.item_type and tagged.item_type.value is ItemType.FEATURE)
     ):
         return None
-    if "upkeep" in found or _SUBSTITUTION.match(rest):
+    if "upkeep" in found or _SUBSTITUTION.match(rest) or _CHANGE_LOG.search(title):
         return title
     if item.files and all(map(_SUPPORTING_PATH.search, item.files)):
         return item.files[0]

@@ -17,7 +17,7 @@ from babel.support import Translations
 from jinja2 import Environment
 from markupsafe import Markup, escape
 
-from lore_pipelines.text.reasons import Parameter, Reason, Term
+from lore_pipelines.text.reasons import Parameter, Reason, Term, phrase
 from lore_pipelines.web.terms import TERMS
 
 LOCALES = Path(__file__).with_name("locales")
@@ -60,6 +60,11 @@ class Language:
         return found.format_map(
             {name: self._format_parameter(each, is_translated) for name, each in parameters.items()}
         )
+
+    def name_pulls(self, text: str) -> str:
+        """Translates a text of triage, and writes its `!7` as pages name a pull request."""
+        name = self.translate(phrase("PR #{number}", number=r"\1"))
+        return re.sub(r"(?<![\w!])!(\d+)\b", name, self.translate(text), flags=re.ASCII)
 
     def _format_parameter(self, parameter: Parameter, is_translated: bool) -> object:
         if isinstance(parameter, Term):

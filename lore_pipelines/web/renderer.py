@@ -87,6 +87,7 @@ def load_templates(language_code: str) -> jinja2.Environment:
         "external": links.to_external,
         "highlight": highlight,
         "markdown": partial(render_markdown, picture=language.translate(phrase("Picture: "))),
+        "name_pulls": language.name_pulls,
         "number": language.format_number,
         "obsidian": links.to_obsidian,
         "quotations": _to_patterns,

@@ -200,3 +200,33 @@ def test_a_hosted_answer_keeps_only_the_claims_that_it_can_quote(home, triage, s
     assert (row.next_step, len(row.evidence)) == ("Ask for the pressure setting.", 1)
     relabelled = triage.run([crash(1, labels=["bug"], state="closed")], backend)[1]
     assert (relabelled.item_type, len(server.asked)) == ("bug", 1)
+
+
+def test_only_a_title_that_calls_the_fault_slight_makes_it_low(triage):
+    titles = [
+        "Wrong sum in edge cases",
+        "Whitespace in a key breaks parsing",
+        "Non-trivial drift",
+        "Minor glitch",
+    ]
+    rows = triage.run([issue(number, title) for number, title in enumerate(titles, 1)])
+    assert [rows[number].severity for number in range(1, 5)] == [None, None, None, "low"]
+
+
+def test_an_offer_is_not_frustration():
+    assert (
+        solve("New gasket", "How's this look? It has been tested for years and it holds.").tone == "neutral"
+    )
+    assert solve("New gasket", "How is this still open?").tone == "frustrated"
+
+
+def test_a_remark_about_writing_the_report_is_not_its_need():
+    body = "I just want to write this down before the holiday. We need to see the flow in litres."
+    assert solve("Add litres", body).need == "We need to see the flow in litres."
+
+
+def test_an_actionable_fault_in_a_text_is_missing_nothing(triage, lore):
+    body = "Section 4 says that `max_flow` is in litres, but the table gives it in gallons, which is wrong."
+    (row,) = triage.run([issue(1, "Section 4 contradicts the table", body, labels=["bug"])]).values()
+    assert (row.actionability, "environment" in row.missing) == ("actionable", False)
+    assert "Missing" not in lore.call("triage", "show", 1).out

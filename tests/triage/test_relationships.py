@@ -1,6 +1,8 @@
 import pytest
 
+from lore_pipelines.triage.descriptions import list_similar
 from lore_pipelines.triage.duplicates.signatures import find_signatures
+from lore_pipelines.triage.queries import ItemTriage, Nearby
 from tests.triage.items import TRACE, crash, issue, pull
 
 MERGED = {"state": "closed", "merged_at": "2026-03-02T10:00:00Z", "closed_at": "2026-03-02T10:00:00Z"}
@@ -146,3 +148,13 @@ def test_with_the_encoder_a_report_in_other_words_is_the_nearest(triage, lore, r
     assert lore.sql(nearest) != [{"other_iid": 20}]
     lore("enrich", "issues")
     assert lore.sql(nearest) == [{"other_iid": 20}]
+
+
+def test_similar_items_are_listed_by_the_percentage_that_is_shown(triage):
+    (row,) = triage.run([issue(1, "The valve sticks")]).values()
+    scores = {2: (0.5, 0.3), 3: (0.4, 0.7)}
+    near = [
+        Nearby(f"acme/pump#{iid}", row.entity_type, iid, score=score, similarity=words, is_duplicate=False)
+        for iid, (score, words) in scores.items()
+    ]
+    assert [each.iid for each in list_similar(ItemTriage(row, (), tuple(near), ()))] == [3, 2]

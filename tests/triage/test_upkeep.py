@@ -54,3 +54,12 @@ def test_upkeep_is_not_counted_as_a_feature_and_a_person_has_the_last_word(triag
     rows = triage.run([*items, crash(3)])
     assert (rows[1].upkeep, rows[2].upkeep, rows[1].corrected) == (False, True, ("upkeep",))
     assert lore("triage", "reset", 1)["item"]["upkeep"] is True
+
+
+def test_a_change_log_tweaks_and_references_are_upkeep_but_logging_is_not(triage, lore):
+    upkeep = ["Add draft 7 change log", "Minor text tweaks", "Updated references from 12 to 14"]
+    other = ["Change log level at run time", "Change logging for valves", "Undefined reference to pump_init"]
+    triage.sync([issue(number, title) for number, title in enumerate([*upkeep, *other], 1)])
+    assert [
+        each["title"] for each in lore.sql("SELECT title FROM triage_items WHERE upkeep ORDER BY iid")
+    ] == upkeep

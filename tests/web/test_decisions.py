@@ -208,3 +208,37 @@ def test_a_long_list_opens_with_what_a_newcomer_needs(sample, connect, monkeypat
     weights = {each.title: each.weight for each in open_graph(sample, name(sample)).list_decisions()}
     shown = list_texts(read(connect(sample).get("/decisions")), "#needed .title")
     assert [weights[title] for title in shown] == sorted(weights.values(), reverse=True)[:3]
+
+
+@pytest.mark.parametrize("command", [("decisions", "show"), ("impact",)])
+def test_the_commands_show_the_successors_conflicts_and_drift_of_the_page(shop, home, lore, command):
+    def show(words):
+        return squash(lore.call(*command, find_id(home, words), "--repo", shop.path).out)
+
+    assert f"Proposed successor, not in effect {find_id(home, 'in memory')}" in show("in a table")
+    assert f"Partly superseded by {find_id(home, 'foreign')}" in show("Mail the")
+    assert "post.py" in show("Mail the").partition("The code has moved on")[2]
+    assert find_id(home, "Memcached") in show("Redis").partition("Conflicts")[2]
+    data = lore(*command, find_id(home, "in a table"), "--repo", shop.path)
+    assert data["situation"]["ties"][0]["effect"] == "proposes"
+
+
+def test_the_evidence_of_a_tie_says_whose_words_it_is(shop, home, connect):
+    def list_speakers(words):
+        return list_texts(read(connect(home).get(f"/decisions/{find_id(home, words)}")), ".speaker")
+
+    assert "“Keep carts in files” says, in docs/adr/0001-x1.md:" in list_speakers("in a table")
+    assert list_speakers("in files") == ["This decision says, in docs/adr/0001-x1.md:"]
+
+
+def test_a_commits_own_decisions_are_told_apart_from_their_successors(shop, home, connect, lore):
+    own, later = find_id(home, "in files"), find_id(home, "in a table")
+    sha = open_graph(home, name(home)).get_decision(own).commits[0]
+    page = read(connect(home).get(f"/decisions/why?target={sha}"))
+    assert list_texts(page, "#decisions .title") == ["Keep carts in files"]
+    assert list_texts(page, "#successors .title") == ["Keep carts in a table"]
+    why = lore("why", sha, "--repo", shop.path)
+    assert ([each["id"] for each in why["decisions"]], why["successors"]) == ([own, later], [later])
+    before, _, after = lore.call("why", sha, "--repo", shop.path).out.partition("Later decisions")
+    assert "Keep carts in files" in before
+    assert "Keep carts in a table" in after

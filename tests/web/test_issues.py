@@ -97,3 +97,48 @@ def test_a_closed_item_opens_with_how_it_ended(pump, connect):
     assert follow(client, pages[5].css_first("#ending a")).css_first("h1").text() == "Replace the seal"
     comment = follow(client, pages[4].css_first("#ending a"))
     assert list_texts(comment, "#note .markdown") == ["We will not do this, as red means fire."]
+
+
+@pytest.mark.parametrize(("words", "labels"), [("Closing in favour of #1.", []), ("See #1.", ["duplicate"])])
+def test_an_issue_that_ended_as_a_duplicate_is_one_everywhere(
+    home, add, build, tmp_path, lore, connect, words, labels
+):
+    others = [issue(number, f"Hose {number}") for number in (1, *range(3, 40))]
+    add("tracker", write_json(tmp_path / "export.json", [*others, issue(2, "Cold start")]))
+    build()
+    write_json(
+        tmp_path / "export.json", [*others, issue(2, "Cold start", "", labels, [("bo", words)], **CLOSED)]
+    )
+    build()
+    ending = lore("explain", "issues", 2)["ending"]
+    assert (ending["how"], ending["item_id"]) == ("duplicate", "acme/pump#1")
+    assert lore("triage", "show", 2)["item"]["duplicate_of"] == "acme/pump#1"
+    assert "#2 Cold start" in lore.call("triage", "duplicates").out
+    assert list_texts(open_issue(connect(home), 1), "#duplicates .title") == ["Cold start"]
+    assert list_texts(open_issue(connect(home), 2), "#duplicates .title") == ["Hose 1"]
+
+
+def test_explain_lists_a_duplicate_that_a_person_marked_until_it_is_reset(pump, lore):
+    def list_related(number):
+        return {each["iid"]: each["relation"] for each in lore("explain", "issues", number)["related"]}
+
+    lore("triage", "duplicate", 7, 8)
+    assert (list_related(7), list_related(8)) == ({8: "duplicates"}, {7: "duplicated_by"})
+    lore("triage", "reset", 7)
+    assert list_related(8) == {}
+
+
+def test_the_triage_page_has_the_lists_of_the_command_and_one_name_for_a_pull_request(sample, connect):
+    page = read(connect(sample).get("/issues"))
+    assert "bad parts ship" in list_texts(page, "#harm blockquote")[0]
+    assert list_texts(page, "#patterns strong") == [
+        "Same bug, many reports",
+        "Competing pull requests",
+        "Feature creep",
+        "XY problem",
+    ]
+    assert "Compare it with PR #22" in page.text()
+    assert "!22" not in page.text()
+    chinese = read(connect(sample, "zh").get("/issues")).text()
+    assert "合并请求 #22" in chinese
+    assert "PR #" not in chinese

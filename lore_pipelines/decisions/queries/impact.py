@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 from lore_pipelines.decisions.graph import Decision
 from lore_pipelines.decisions.queries.cards import IndexedGraph
+from lore_pipelines.decisions.queries.ties import Situation, Ties
 
 _MOST_NEIGHBOURS = 10
 
@@ -19,6 +20,8 @@ class Impact:
     """The decisions that supersede it, wholly or in part."""
     neighbours: tuple[Decision, ...]
     """Other decisions in force that share a file with it, with the highest confidence first."""
+    situation: Situation
+    """Its ties, which include proposed successors and reverts, and its conflicts and drift."""
 
 
 def find_impact(graph: IndexedGraph, id: str) -> Impact:
@@ -35,4 +38,5 @@ def find_impact(graph: IndexedGraph, id: str) -> Impact:
         tuple(sorted({path for each in found.values() for path in each.affects.files})),
         tuple(successors),
         tuple(sorted(neighbours, key=lambda each: -each.confidence)[:_MOST_NEIGHBOURS]),
+        Ties(graph).read_situation(decision),
     )

@@ -1,7 +1,7 @@
 """Reads a decision's edges as people need them: whether a successor is whole, partial or only proposed."""
 
 from collections import defaultdict
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import StrEnum
 from functools import cached_property
 
@@ -43,6 +43,8 @@ class Tie:
     is_later: bool
     """Whether `other` is the later decision, which has the effect."""
     evidence: str
+    source: str | None = None
+    """The source whose words `evidence` is, which may be either decision's. Only a `Situation` has it."""
 
     @property
     def is_successor(self) -> bool:
@@ -90,6 +92,12 @@ def _explain(edge: Edge, earlier: Decision) -> str:
     return edge.evidence
 
 
+def _attribute(tie: Tie, decision: Decision, sources: set[str]) -> Tie:
+    """Several records may say "Superseded by ADR 4", so a third source is named only if it is alone."""
+    own = [source for source in (*decision.sources, *tie.other.sources) if source in sources]
+    return replace(tie, source=next(iter(own or (sources if len(sources) == 1 else ())), None))
+
+
 @dataclass(frozen=True)
 class Ties:
     """The edges of one graph, which are read once."""
@@ -127,10 +135,21 @@ class Ties:
     def list_successors(self, decision: Decision) -> list[Tie]:
         return [tie for tie in self.list_all(decision) if tie.is_successor]
 
+    def _read_speakers(self) -> dict[str, set[str]]:
+        """Returns the sources that state a relation, by the words in which they do."""
+        found, name = defaultdict(set), self.graph.name
+        for table in (records.FINDINGS, records.PASSAGES):
+            for source, claims in self.graph.home.lake.read_columns(table, ["source", "claims"], [name]):
+                for claim in claims:
+                    found[claim.evidence].add(source)
+        return found
+
     def read_situation(self, decision: Decision) -> Situation:
         review = self.graph.read_review()
+        ties = self.list_all(decision)
+        speakers = self._read_speakers() if ties else {}
         return Situation(
-            tuple(self.list_all(decision)),
+            tuple(_attribute(tie, decision, speakers.get(tie.evidence, set())) for tie in ties),
             tuple(each for each in review.conflicts if decision.id in each.decisions),
             tuple(each for each in review.drift if each.id == decision.id),
         )

@@ -30,7 +30,8 @@ class Why:
     repository: str
     target: Target
     decisions: tuple[Decision, ...]
-    """The decisions in force come first, ordered by how closely they concern the target."""
+    """The decisions in force come first, ordered by how closely they concern the target. A commit's own
+    come before their successors."""
     total: int = 0
     """The number of decisions before the limit was applied."""
     trails: tuple[Trail, ...] = ()
@@ -47,6 +48,8 @@ class Why:
     """For lines: the commits that touched them, newest first. The origin is one of them."""
     comment: str | None = None
     """For lines: the comment above or beside them, or a function's docstring."""
+    successors: tuple[str, ...] = ()
+    """For a commit: the IDs of the `decisions` that it did not make, and that later replaced its own."""
 
     def list_later_changes(self) -> list[LineCommit]:
         """Returns the commits after the origin that changed what the lines do or say, newest first."""
@@ -150,8 +153,15 @@ def _follow_first(graph: IndexedGraph, decisions: Sequence[Decision]) -> tuple[T
 def _explain_commit(graph: IndexedGraph, target: Target, sha: str) -> Why:
     (commit,) = look_up_commits(graph.repository, [sha])
     own = sorted(graph.find_decisions([sha]), key=lambda d: (not d.documents, len(d.commits)))
-    decisions = _add_successors(graph, own)
-    return Why(graph.name, target, tuple(decisions), trails=(follow_commit(graph, commit, decisions),))
+    own.sort(key=lambda decision: not decision.is_in_force)
+    later = [decision for decision in _add_successors(graph, own) if decision not in own]
+    return Why(
+        graph.name,
+        target,
+        (*own, *later),
+        trails=(follow_commit(graph, commit, own),),
+        successors=tuple(decision.id for decision in later),
+    )
 
 
 def _explain_lines(graph: IndexedGraph, target: Target, path: str, first: int, last: int) -> Why:

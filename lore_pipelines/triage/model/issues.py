@@ -35,7 +35,9 @@ class Readiness:
 
 def find_need(passages: Passages, item_type: ItemType) -> Sentence:
     """Returns the sentence that states an obstacle or a goal, or else the title."""
-    sentences = [each for each in passages.body if measure_length(each.text) >= 5]
+    sentences = [
+        each for each in passages.body if measure_length(each.text) >= 5 and "aside" not in each.cues
+    ]
     if item_type is ItemType.BUG:
         return find_first(sentences[:2], "goal") or passages.title
     return find_first(sentences, "obstacle") or find_first(sentences, "goal") or passages.title
@@ -133,7 +135,7 @@ def _list_gaps_of_bug(title: str, text: str, cues: frozenset[str]) -> tuple[tupl
         Missing.DESCRIPTION: length >= _MIN_WORDS,
         Missing.REPRODUCTION_STEPS: shows_steps or "steps" in cues,
         Missing.ENVIRONMENT: _VERSION.search(whole) or "environment" in cues,
-        Missing.EXPECTED_BEHAVIOUR: shows_error or cues & {"expected", "high", "critical", "low"},
+        Missing.EXPECTED_BEHAVIOUR: shows_error or cues & {"expected", "high", "critical", "low", "visible"},
         Missing.ERROR_OUTPUT: shows_error or not _SPEAKS_OF_ERROR.search(whole),
     }
     is_enough = (
@@ -143,8 +145,11 @@ def _list_gaps_of_bug(title: str, text: str, cues: frozenset[str]) -> tuple[tupl
         or (length >= _WORDS_OF_A_FULL_ACCOUNT and cues & {"steps", "environment", "expected"})
         or length >= 3 * _WORDS_OF_A_FULL_ACCOUNT
         or (has[Missing.DESCRIPTION] and has[Missing.REPRODUCTION_STEPS] and has[Missing.ENVIRONMENT])
-        or (has[Missing.DESCRIPTION] and cues & {"low", "security"})
+        or (has[Missing.DESCRIPTION] and cues & {"low", "visible", "security"})
     )
+    # A fault in a text or in the source is the same on every platform.
+    if is_enough and not (find_signatures(whole) or _TRACE.search(text) or "high" in cues):
+        del has[Missing.ENVIRONMENT]
     return tuple(gap for gap, is_there in has.items() if not is_there), bool(is_enough)
 
 

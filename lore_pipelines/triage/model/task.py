@@ -70,7 +70,7 @@ def _load_solver(home: Home, encoder: Encoder | None) -> Solve[Submission, Inten
 def _name_solver(home: Home) -> str:
     """The user's cues are part of the solver's name, so changing them has every item answered again."""
     user_cues = home.config.triage.cues
-    return f"intent-2-cues-{hash_values(sorted(user_cues.items()))[:6]}" if user_cues else "intent-2"
+    return f"intent-3-cues-{hash_values(sorted(user_cues.items()))[:6]}" if user_cues else "intent-3"
 
 
 INTENT_TASK = Task(

@@ -11,13 +11,15 @@ from pydantic import BeforeValidator
 from lore_pipelines.coverage.queries import list_interviews, read_coverage
 from lore_pipelines.discourse.cards import THREAD, ThreadCard
 from lore_pipelines.discourse.queries.trend import Period, count_discourse
+from lore_pipelines.home import Home
 from lore_pipelines.matters.queries.pagination import Window, cut_page
 from lore_pipelines.tracker.chat.index import find_chat_thread
 from lore_pipelines.tracker.item_text import read_item_text
 from lore_pipelines.tracker.queries import list_projects
 from lore_pipelines.tracker.records import EntityType
+from lore_pipelines.triage.descriptions import quote_harm
 from lore_pipelines.triage.enums import ItemType
-from lore_pipelines.triage.queries import read_items
+from lore_pipelines.triage.queries import list_patterns, list_ranked, read_briefs, read_items
 from lore_pipelines.web.api import issues
 from lore_pipelines.web.links import link
 from lore_pipelines.web.pages.page_context import PAGE_SIZE, Filter, PageContext, PageWindow
@@ -50,7 +52,19 @@ def show_triage(
 ) -> Response:
     page = issues.list_ranked(context.home, project, window, kind, type, upkeep) if project else None
     filters = {"kind": kind, "type": type, "upkeep": upkeep, "types": list(ItemType)}
-    return _render(context, "triage", project, page=page, window=window, **filters)
+    notable = _read_notable(context.home, project) if project and not window.offset else {}
+    return _render(context, "triage", project, page=page, window=window, **filters, **notable)
+
+
+def _read_notable(home: Home, project: str) -> dict[str, object]:
+    """Returns the lists that `lore triage` prints below its ranking. Filters apply to neither."""
+    patterns = list_patterns(home, project)
+    return {
+        "harm": [(row, quote_harm(row)) for row in list_ranked(home, project) if row.may_be_grave],
+        "patterns": patterns,
+        "briefs": read_briefs(home, {id for each in patterns[:PAGE_SIZE] for id in each.item_ids}),
+        "most": PAGE_SIZE,
+    }
 
 
 @router.get("/issues/duplicates")
