@@ -13,7 +13,7 @@ from pathlib import Path
 
 from lore_pipelines.cli.evaluate import show_metrics
 from lore_pipelines.decisions.model.evaluation import EVALUATION, read_examples
-from lore_pipelines.decisions.model.facts import LOCAL_THRESHOLD, weigh_change
+from lore_pipelines.decisions.model.facts import LOCAL_THRESHOLD, is_worth_knowing
 from lore_pipelines.decisions.model.labels import read_labels
 from lore_pipelines.decisions.model.solver import DecisionSolver
 from lore_pipelines.decisions.model.training import train_decision, train_reason, train_why
@@ -45,11 +45,11 @@ def quotes_reason(label, decision):
     return any(is_quoted_from(reason, text) for reason in decision.reasons for text in marked)
 
 
-def report(name, answered, threshold=LOCAL_THRESHOLD, weigh=weigh_change):
+def report(name, answered, threshold=LOCAL_THRESHOLD, has_facts=True):
     found = [
         (label, each)
         for label, each in answered
-        if each and weigh(each.confidence, label.message.title, label.commits) >= threshold
+        if each and is_worth_knowing(each, label.message.title, label.commits if has_facts else (), threshold)
     ]
     worthy = [(label, each) for label, each in found if label.is_decision]
     right = sum(quotes_reason(*pair) for pair in worthy)
@@ -74,8 +74,8 @@ def score_decisions(labelled):
         report(project, [pair for pair in answered if pair[0].project == project])
     report("all", answered)
     report("the random sample", [pair for pair in answered if pair[0].is_random])
-    report("all, by the message alone", answered, weigh=lambda probability, *_: probability)
-    for threshold in (0.5, 0.6, 0.7, 0.9):
+    report("all, by the message alone", answered, has_facts=False)
+    for threshold in (0.6, 0.7, 0.8, 0.95):
         report(f"all, from {threshold}", answered, threshold)
 
 

@@ -8,8 +8,9 @@ import pyarrow as pa
 from lore_pipelines.decisions import reasons, records
 from lore_pipelines.decisions.findings import Factor, Finding
 from lore_pipelines.decisions.graph import Alternative, SourceKind, TradeOff
-from lore_pipelines.decisions.model.facts import HOSTED_THRESHOLD, LOCAL_THRESHOLD, weigh_change
+from lore_pipelines.decisions.model.facts import HOSTED_THRESHOLD, is_worth_knowing, weigh_change
 from lore_pipelines.decisions.model.schema import MessageReading, MessageToRead, MinedDecision
+from lore_pipelines.decisions.parsers.prose import complete_title
 from lore_pipelines.hashes import hash_bytes
 from lore_pipelines.home import Home
 from lore_pipelines.llm.stage import Answer
@@ -78,7 +79,8 @@ def _list_extracted(home: Home, name: str, answered: Answered) -> list[Finding]:
         decision, model_id = extracted[passage.source]
         own = [commits[sha] for sha in passage.commits]
         probability = weigh_change(decision.confidence, passage.title, own)
-        if probability >= (LOCAL_THRESHOLD if model_id.startswith("local:") else HOSTED_THRESHOLD):
+        is_local = model_id.startswith("local:")
+        if is_worth_knowing(decision, passage.title, own) if is_local else probability >= HOSTED_THRESHOLD:
             findings.append(_make_finding(passage, decision, probability, model_id))
     return findings
 
@@ -96,10 +98,12 @@ def _make_finding(passage: Finding, extracted: MinedDecision, probability: float
         factors.append(Factor(reasons.NAMES_COST(), 2 if is_pull else 5))
     if not is_pull:
         factors += passage.factors
+    title = complete_title(passage.title, passage.text)
     return replace(
         passage,
+        title=title,
         type=extracted.type,
-        choice=extracted.choice,
+        choice=title if extracted.choice == passage.title else extracted.choice,
         context=" ".join(extracted.reasons),
         alternatives=tuple(Alternative(a.option, a.rejected_because) for a in extracted.alternatives),
         trade_offs=tuple(TradeOff(each.gain, each.cost) for each in extracted.trade_offs),

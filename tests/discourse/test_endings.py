@@ -215,7 +215,7 @@ def test_only_a_closing_comment_that_stands_alone_becomes_a_decision_of_the_grap
     add("git", repo.path, project="acme/pump")
     build("decision_sources", "decision_threads")
     assert sorted((each.title, each.choice) for each in home.lake.read_all(THREAD_FINDINGS)) == [
+        ("Declined: Item 1", refusal),
         ("Not merged: Item 3", refusal),
-        ("Settled: Item 1", refusal),
     ]
     assert {each.ref: each.notes for each in home.lake.read_all(ITEMS)} == {"issue:1": 3, "issue:2": 2}

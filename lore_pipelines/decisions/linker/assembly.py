@@ -18,7 +18,7 @@ from lore_pipelines.decisions.linker.bearings import Bearings
 from lore_pipelines.decisions.linker.clusters import CORRECTED, list_clusters, read_clusters
 from lore_pipelines.decisions.linker.conflicts import find_conflicts, may_conflict
 from lore_pipelines.decisions.linker.gaps import find_gaps, find_orphans, list_explained
-from lore_pipelines.decisions.linker.links import link_findings, map_current_paths
+from lore_pipelines.decisions.linker.links import drop_lapsed_reverts, link_findings, map_current_paths
 from lore_pipelines.decisions.records import DECISIONS, FINDINGS, PARTS, DecisionRow, EdgeRow, Part
 from lore_pipelines.decisions.report.files import join_files, locate_files, render_fragment
 from lore_pipelines.decisions.report.fragments import Report
@@ -96,7 +96,7 @@ def _link(home: Home, name: str, clusters: Mapping[str, Sequence[Finding]]) -> _
     for key, findings in clusters.items():
         corrections = read_corrections(home, name) if key == CORRECTED else ()
         decisions, edges, dismissed = link_findings(findings, positions, current_paths, corrections)
-        decisions, edges = bearings.apply(findings, decisions, edges, corrections)
+        decisions, edges = drop_lapsed_reverts(*bearings.apply(findings, decisions, edges, corrections))
         texts = {finding.source: finding.text for finding in findings}
         tied = {id for edge in edges if edge.relation is not Relation.CITES for id in (edge.from_, edge.to)}
         for each in decisions:

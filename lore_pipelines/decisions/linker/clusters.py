@@ -14,6 +14,7 @@ import pyarrow as pa
 from lore_pipelines.decisions.corrections import Correction
 from lore_pipelines.decisions.findings import Finding
 from lore_pipelines.decisions.graph import DecisionType
+from lore_pipelines.decisions.linker.successions import read_subject
 from lore_pipelines.decisions.records import FINDINGS
 from lore_pipelines.hashes import hash_values
 from lore_pipelines.storage.duck import query
@@ -35,9 +36,10 @@ def list_clusters(
     """
     rows = pa.concat_tables([findings, FINDINGS.to_arrow([_stand_in(corrections)])])
     texts = {"path": list(current_paths), "current": list(current_paths.values())}
+    subjects = pa.array(map(read_subject, rows["title"].to_pylist()), pa.string())
     facts = query(
         Path(__file__).with_suffix(".sql").read_text(encoding="utf-8"),
-        findings=rows.append_column("place", pa.array(range(len(rows)))),
+        findings=rows.append_column("place", pa.array(range(len(rows)))).append_column("subject", subjects),
         bearings=bearings.append_column("place", pa.array(range(len(bearings)), pa.int64())),
         commits=pa.table({"sha": shas, "position": pa.array(range(len(shas)), pa.int64())}),
         paths=pa.table({name: pa.array(values, pa.string()) for name, values in texts.items()}),

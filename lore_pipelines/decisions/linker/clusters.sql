@@ -1,11 +1,11 @@
 -- One row per finding: a digest of all that linking reads of it, and the earlier rows that it may be tied to.
--- `findings` ends with one row for people's corrections. The names cover every way in which merge.py and
--- relations.py can tie two findings. A name too many only makes a cluster larger.
+-- `findings` ends with one row for people's corrections. The names cover every way in which merge.py,
+-- relations.py and successions.py can tie two findings. A name too many only makes a cluster larger.
 WITH names AS (
     SELECT place, true AS is_own, unnest(
         [key] || names || ['commit:' || sha FOR sha IN commits]
         || ['DEC-' || left(sha256(name), 10) FOR name IN [key] || names IF name = key OR name LIKE 'doc:%']
-        || if(source LIKE 'commit:%' AND length(context) > 40, [title || context], [])
+        || if(regexp_matches(source, '^(commit|pr|discussion):'), [title], []) || if(subject IS NULL, [], [subject])
     ) AS name
     FROM findings
     UNION ALL

@@ -17,6 +17,14 @@ from lore_pipelines.decisions.graph import Item, Thread
 from lore_pipelines.decisions.linker.weights import measure_attention
 from lore_pipelines.decisions.parsers.keywords import compile_group
 from lore_pipelines.decisions.parsers.rationale import find_alternatives, guess_type
+from lore_pipelines.decisions.parsers.verdicts import (
+    is_announced,
+    is_refusal,
+    quote_ground,
+    quote_outcome,
+    stands_alone,
+    tells_outcome,
+)
 from lore_pipelines.decisions.records import ATTENTION, ITEMS, THREAD_FINDINGS
 from lore_pipelines.discourse.outcomes import CLOSING_CONFIDENCE, is_local
 from lore_pipelines.discourse.records import ANALYSES, Analysis, AnalysisType
@@ -34,26 +42,10 @@ from lore_pipelines.tracker.records import Closing, DiscussionKind, EntityType, 
 
 # A short approval only says that a change was accepted, which the merge already shows.
 _APPROVAL = re.compile(r"(?is)(?=.*(?:ack\b|lgtm|looks good|approved|\+1|thanks|merg)).{0,90}")
-_ANNOUNCED = re.compile(
-    r"(?i)\b(?:(?<!that )we(?:'ve| have)? (?:decided|agreed|concluded|came to the conclusion)"
-    r"|decision (?:is|was)|decision:|(?:the|our) conclusion (?:is|was)|consensus (?:is|was|to|did not)"
-    r"|^(?:decided|conclusion|discussed in [^:]{1,30}:))"
-    r"|决定|结论"
-)
-_REFUSED = re.compile(
-    r"(?i)(?:not|n't) worth|\b(?:out of scope|by design|won'?t ?fix|no need for"
-    r"|don't (?:think we )?want to (?!take))"
-    r"|不做|不考虑|不打算|设计如此"
-)
-# The speaker is unsure, or the item went away for a reason that says nothing about the design.
-_MOOT = re.compile(
-    r"(?i)\?|\b(?:i thought|iirc|no longer (?:relevant|applies|applicable|needed|an issue)|obe|overtaken"
-    r"|obsolete|out of date|outdated|rebase|conflicts?|up.for.grabs"
-    r"|(?:new|another|separate|different) (?:pr|issue))\b"
+_ABOUT_UPKEEP = re.compile(
+    r"(?i)^(?:tests?|ci|docs?|bench|chore|style):|\b(?:warnings?|editorial|readme|diagrams?|wording|clean-?up)\b"
 )
 _ASKS_FOR_HELP = re.compile(r"(?i)\W*(?:how|why|what|where|help)\b")
-_WORD = re.compile(r"[A-Za-z][\w']*|[^\W\dA-Za-z_]{1,2}")
-_MIN_WORDS = 8
 _MIN_CONFIDENCE = 0.7
 _MOST_MENTIONS = 3
 _THREAD_STAGES = ("discussion_analysis", "discussion_staleness")
@@ -175,7 +167,7 @@ def _read_cases(rows: pa.Table) -> tuple[list[Item], list[Finding]]:
 def _read_closing(case: _Case) -> Thread | None:
     """Returns the closing comment as the item's verdict, if it states a choice that stands alone."""
     closing = case.closing
-    if not (closing and closing.decides and closing.quote and _stands_alone(closing.quote)):
+    if not (closing and closing.decides and closing.quote and stands_alone(closing.quote)):
         return None
     day = closing.closed_at and closing.closed_at.date()
     kind = AnalysisType.DECISION.value
@@ -184,32 +176,30 @@ def _read_closing(case: _Case) -> Thread | None:
     )
 
 
-def _stands_alone(text: str) -> bool:
-    """Tells whether a quotation announces a choice or argues for one, in enough words to be understood."""
-    cues = compile_group("cues")
-    is_argued = cues["verdict"].search(text) and (cues["reason"].search(text) or cues["choice"].search(text))
-    words = _WORD.findall(re.sub(r"https?://\S+|@\S+", "", text))
-    is_stated = is_argued or _ANNOUNCED.search(text) or _REFUSED.search(text)
-    return bool(is_stated) and len(words) >= _MIN_WORDS and not _MOOT.search(text)
-
-
 def _is_worth_recording(case: _Case, thread: Thread, model_id: str | None) -> bool:
     """Tells whether the verdict of an item's own conversation is a decision of the project."""
     entry, closing = case.item, case.closing
     if not (entry and thread.is_verdict) or case.is_replaced or (closing and closing.is_duplicate):
         return False
     is_hosted = bool(model_id and not is_local(model_id))
+    if not is_hosted and (_is_chore(entry.title) or not tells_outcome(thread.summary)):
+        return False
     if entry.entity_type is EntityType.ISSUE:
         # A choice that is announced in an open issue may still be argued over.
         return is_hosted or (entry.state is State.CLOSED and not _ASKS_FOR_HELP.match(entry.title))
     if case.merged:
         # A choice in a merged request's conversation is about a detail, unless it speaks for the project.
-        return is_hosted or bool(_ANNOUNCED.search(thread.summary))
+        return is_hosted or is_announced(thread.summary)
     # An open or unfetched pull request says nothing yet about this clone's code. One that was closed is a
     # decision only by its closing words: earlier ones settled details of a change that never happened.
     is_by_hand = bool(closing and "resolved" in find_cues(closing.quote or ""))
     is_refused = is_hosted or (model_id is None and not is_by_hand)
     return entry.state is State.CLOSED and is_refused
+
+
+def _is_chore(title: str) -> bool:
+    cues = compile_group("cues")
+    return bool(cues["routine"].search(title) or _ABOUT_UPKEEP.search(title))
 
 
 def _choose_analysis(threads: Sequence[_Settled]) -> Analysis | None:
@@ -235,7 +225,7 @@ def _is_verdict(analysis: Analysis) -> bool:
     if analysis.analysis_type is not AnalysisType.DECISION or analysis.confidence < _MIN_CONFIDENCE:
         return False
     # The local model only quotes a thread, and most quotations mean little without the rest of it.
-    return _stands_alone(analysis.summary) or not is_local(analysis.model_id)
+    return stands_alone(analysis.summary) or not is_local(analysis.model_id)
 
 
 def _to_thread(analysis: Analysis) -> Thread:
@@ -252,21 +242,29 @@ def _to_thread(analysis: Analysis) -> Thread:
     )
 
 
+def _make_title(entry: TrackerItem, verdict: str) -> str:
+    """Returns a title that says how an item ended, as its own title is only the question."""
+    if entry.entity_type is EntityType.MR:
+        return f"Not merged: {entry.title}"
+    if outcome := quote_outcome(verdict):
+        return f"{outcome} ({entry.title})"
+    return f"{'Declined' if is_refusal(verdict) else 'Settled'}: {entry.title}"
+
+
 def _make_finding(
     ref: str, entry: TrackerItem, thread: Thread, model_id: str | None, merged: Item | None
 ) -> Finding:
     """Makes the decision of an item's main thread. `merged` is the item's merged pull request."""
-    is_pull = entry.entity_type is EntityType.MR
     numbers = [entry.iid, *([merged.number] if merged else [])]
     points = round(10 * (thread.confidence - _MIN_CONFIDENCE))
     probability = Factor(reasons.PROBABILITY(probability=thread.confidence), points)
     return Finding(
         key=f"discussion:{ref}",
         source=f"discussion:{thread.discussion_id}",
-        # The title of a request is not what was decided about it.
-        title=merged.title if merged else f"{'Not merged' if is_pull else 'Settled'}: {entry.title}",
+        title=merged.title if merged else _make_title(entry, thread.summary),
         type=guess_type(entry.title),
         choice=thread.summary,
+        context=quote_ground(thread.summary),
         factors=(Factor(reasons.SETTLED(), 90), probability),
         date=thread.date,
         author=thread.actor,

@@ -1,5 +1,6 @@
 """Links findings into decisions and edges, and applies people's corrections to them."""
 
+from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 
@@ -9,6 +10,7 @@ from lore_pipelines.decisions.findings import Claim, Factor, Finding
 from lore_pipelines.decisions.graph import Affects, Decision, Edge, Relation, SourceKind, Status, make_id
 from lore_pipelines.decisions.linker.merge import group_findings, make_decision, map_names
 from lore_pipelines.decisions.linker.relations import apply_edges, make_edges
+from lore_pipelines.decisions.linker.successions import list_successions
 from lore_pipelines.decisions.parsers.history import UPKEEP
 from lore_pipelines.decisions.parsers.messages import are_alike
 from lore_pipelines.decisions.records import PathHistory
@@ -38,6 +40,8 @@ def link_findings(
             claims += _list_claims(id, correction.edit)
 
     decisions = _drop_upkeep(decisions, make_edges(claims, names, decisions))
+    standing = (d for d in apply_edges(decisions, make_edges(claims, names, decisions)) if d.is_in_force)
+    claims += list_successions(standing, positions)
     edges = make_edges(claims, names, decisions)
     related = []
     for decision in apply_edges(decisions, edges):
@@ -88,13 +92,34 @@ def _is_same(correction: Correction, decision: Decision) -> bool:
 
 
 def _drop_upkeep(decisions: Mapping[str, Decision], edges: Sequence[Edge]) -> dict[str, Decision]:
-    """Drops inferred decisions about routine work. A chain goes only as a whole, so no status changes."""
-    inferred = (d for d in decisions.values() if d.kind is SourceKind.HISTORY)
-    droppable = {d.id for d in inferred if UPKEEP in d.tags and not d.review}
+    """Drops inferred decisions about routine work, and reverts that were taken back without a word of why.
+
+    A chain goes only as a whole, so no status changes.
+    """
+    reverts = [edge for edge in edges if edge.relation is Relation.REVERTS]
+    reapplied = {edge.from_ for edge in reverts} & {edge.to for edge in reverts}
+    moot = {id for edge in reverts if reapplied & {edge.from_, edge.to} for id in (edge.from_, edge.to)}
+    inferred = (d for d in decisions.values() if d.kind is SourceKind.HISTORY and not d.review)
+    droppable = {d.id for d in inferred if UPKEEP in d.tags or (d.id in moot and not d.context)}
     pairs = [{edge.from_, edge.to} for edge in edges if edge.relation is not Relation.CITES]
     while needed := {id for pair in pairs if not pair <= droppable for id in pair & droppable}:
         droppable -= needed
     return {id: decision for id, decision in decisions.items() if id not in droppable}
+
+
+def drop_lapsed_reverts(
+    decisions: Sequence[Decision], edges: Sequence[Edge]
+) -> tuple[list[Decision], list[Edge]]:
+    """Drops a change and its revert if neither says why, and the code that was restored is gone too."""
+    bare = {d.id: d for d in decisions if d.kind is SourceKind.HISTORY and not (d.context or d.review)}
+    degrees = Counter(id for edge in edges for id in (edge.from_, edge.to))
+    lapsed = set[str]()
+    for edge in edges:
+        pair = (edge.from_, edge.to)
+        is_alone = all(id in bare and degrees[id] == 1 for id in pair)
+        if edge.relation is Relation.REVERTS and is_alone and bare[edge.from_].is_code_gone:
+            lapsed.update(pair)
+    return [d for d in decisions if d.id not in lapsed], [edge for edge in edges if edge.to not in lapsed]
 
 
 def _restore(seen: Decision, aliases: tuple[str, ...]) -> Decision:

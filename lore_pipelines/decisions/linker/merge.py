@@ -8,6 +8,7 @@ from lore_pipelines.decisions.graph import Affects, Decision, Relation, SourceKi
 from lore_pipelines.decisions.parsers.messages import are_alike
 
 _STRENGTH = {kind: position for position, kind in enumerate(SourceKind)}
+_REPEAT_DAYS = 30
 _CEILINGS = {1: 100, 2: 85, 3: 70, 4: 50}
 _CORROBORATION = {
     SourceKind.PR: Factor(reasons.ALSO_IN_PULL(), 2),
@@ -42,6 +43,7 @@ def _list_same_pairs(findings: Sequence[Finding]) -> Iterator[tuple[int, int]]:
     Two findings meet here only if clusters.sql gives them a name in common.
     """
     named: dict[str, int] = {}
+    titled: dict[str, int] = {}
     for position, finding in enumerate(findings):
         # A former path of one document may be the current path of another.
         for name in (finding.key, *(finding.names if finding.kind is not SourceKind.DOC else ())):
@@ -49,6 +51,13 @@ def _list_same_pairs(findings: Sequence[Finding]) -> Iterator[tuple[int, int]]:
         if finding.kind is SourceKind.COMMIT and len(finding.context) > 40:
             # Two commits with the same message are a commit and its cherry-pick.
             yield named.setdefault(f"{finding.title}\n{finding.context}", position), position
+    for position, finding in sorted(
+        enumerate(findings), key=lambda pair: (str(pair[1].date), pair[1].source)
+    ):
+        if finding.kind in (SourceKind.COMMIT, SourceKind.PR, SourceKind.DISCUSSION):
+            if finding.title in titled and _is_repeat(findings[titled[finding.title]], finding):
+                yield titled[finding.title], position
+            titled[finding.title] = position
     documents = {sha: p for p, f in enumerate(findings) if f.kind is SourceKind.DOC for sha in f.commits}
     explained = {f.commits[0]: p for p, f in enumerate(findings) if f.kind is SourceKind.COMMIT}
     for position, finding in enumerate(findings):
@@ -62,6 +71,16 @@ def _list_same_pairs(findings: Sequence[Finding]) -> Iterator[tuple[int, int]]:
             cited = named.get(claim.earlier) if claim.relation is Relation.CITES else None
             if cited is not None and _restates(finding, findings[cited]):
                 yield position, cited
+
+
+def _is_repeat(earlier: Finding, later: Finding) -> bool:
+    """Tells whether two findings with one title are one change, as a request and its rebased commit are."""
+    if earlier.kind is later.kind:
+        # Two issues that one request closed both have its title.
+        return earlier.kind is SourceKind.DISCUSSION and earlier.commits == later.commits
+    is_near = earlier.date and later.date and (later.date - earlier.date).days <= _REPEAT_DAYS
+    is_same_reason = earlier.context and earlier.context == later.context
+    return bool(is_same_reason or (is_near and set(earlier.files) & set(later.files)))
 
 
 def _restates(finding: Finding, cited: Finding) -> bool:

@@ -4,15 +4,22 @@ The facts are kept out of the model's input, so they apply to every backend and 
 """
 
 import math
+import re
 from collections import Counter
 from collections.abc import Sequence
 
 from lore_pipelines.decisions.git.history import Commit
+from lore_pipelines.decisions.model.schema import MinedDecision
+from lore_pipelines.decisions.parsers.messages import to_keywords
 from lore_pipelines.decisions.parsers.paths import Role, changes_dependencies, classify_path
-from lore_pipelines.decisions.parsers.rationale import names_swap
+from lore_pipelines.decisions.parsers.rationale import names_swap, takes_sides
 
-LOCAL_THRESHOLD = 0.8
+LOCAL_THRESHOLD = 0.9
 """The weighed probability that the local model needs. benchmarks/commit_reasons.py scores other values."""
+_PLAIN_THRESHOLD = 0.8
+"""What it needs for a swap of libraries, and for a message that plainly argues for its choice."""
+_LANDMARK = 0.98
+"""What it needs for a change that neither gives a reason nor takes a side, such as a large new feature."""
 HOSTED_THRESHOLD = 0.5
 """A hosted model has already ruled out what it took for routine work."""
 
@@ -24,11 +31,37 @@ _ONLY_SUPPORT = -1.0
 _WITH_MANIFEST = 1.3
 _WIDE = 1.2
 _WITH_MANUAL = 0.9
+_BECAUSE = re.compile(r"(?i)\b(?:because|since|so that|so we)\b|因为|由于|所以")
+_REPAIR = re.compile(
+    r"(?i)\b(?:fix(?:e[sd]|ing)?|repair|correct)\b(?!:? (?:issue )?(?:#|gh-|http))|修复|重构"
+    r"|(?:^|: )(?:refactor|simplify|clarify|tidy|encapsulate|extract|(?:abstract|factor) out)\b|\bhelpers?\b"
+)
+"""Marks the title of a repair or a tidying."""
+
+
+def is_worth_knowing(
+    decision: MinedDecision, title: str, commits: Sequence[Commit], threshold: float = LOCAL_THRESHOLD
+) -> bool:
+    """Tells whether the local model's answer is sure enough, and tells a reader what was decided."""
+    probability = weigh_change(decision.confidence, title, commits)
+    is_sided = takes_sides(title) or bool(decision.alternatives)
+    is_plain = any(map(_BECAUSE.search, decision.reasons)) or (names_swap(title) and bool(decision.reasons))
+    if _swaps_dependency(title, commits) or (is_plain and (is_sided or not _REPAIR.search(title))):
+        return probability >= min(threshold, _PLAIN_THRESHOLD)
+    if _REPAIR.search(title) and not is_sided:
+        return False
+    # Without a reason there is only the title, and one such as "Transport API" names just a topic.
+    is_landmark = probability >= _LANDMARK and len(to_keywords(title)) > 2
+    return probability >= threshold and bool(decision.reasons or is_sided or is_landmark)
+
+
+def _swaps_dependency(title: str, commits: Sequence[Commit]) -> bool:
+    return names_swap(title) and any(map(changes_dependencies, commits))
 
 
 def weigh_change(probability: float, title: str, commits: Sequence[Commit]) -> float:
     """Returns the probability that a change is a decision, given the one that its message alone has."""
-    if names_swap(title) and any(map(changes_dependencies, commits)):
+    if _swaps_dependency(title, commits):
         probability = max(probability, _NEW_DEPENDENCY)
     roles = Counter(map(classify_path, {change.path for commit in commits for change in commit.changes}))
     if roles[Role.PRODUCT]:

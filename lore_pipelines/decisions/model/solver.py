@@ -29,15 +29,26 @@ _DECLARED = 0.8
 _SURE_REASON = 0.6
 _SURE_REASON_AMONG_MANY = 0.75
 _FEW_SENTENCES = 5
+_OPENING_SENTENCES = 2
 _FURTHER_REASON = 0.5
 _MOST_REASONS = 3
 _MAX_QUOTATION_LENGTH = 400
 _REASON_IN_TITLE = re.compile(
-    r"(?i)(?:\b(?:because|since|due to|so that|to (?:avoid|prevent|reduce|allow|keep)) "
-    r"|因为|由于|为了|避免).+"
+    r"(?i)(?:\b(?:because|since|due to|so that|to (?:avoid|prevent|reduce|keep)) "
+    r"|因为|由于|为了|避免)[^…]+$"
 )
 _CONTRAST = re.compile(r"(?i)instead of|rather than")
-_ASIDE = re.compile(r"(?i)\W*(?:also|note|additionally|and|while (?:at|here))\b|顺便|另外")
+_ASIDE = re.compile(
+    r"(?i)\(|\W*(?:also|note|n\.?b|additionally|and|while (?:at|here)|(?:in the )?future|for now|ideally"
+    r"|(?:one|the only|a) (?:\w+ )?(?:caveat|catch|limitation|curveball|exception|wrinkle)"
+    r"|unfortunately,? th(?:is|at) means|i(?:'m going to| suspect| would(?: \w+){0,2} rather))\b|顺便|另外"
+)
+"""Opens a side remark, a limitation or a plan."""
+_NEW_STATE = re.compile(r"(?i)(?<!right )\bnow\b(?! that| unused)")
+_NAMES_REASON = re.compile(
+    r"(?i)\b(?:(?:goal|purpose|motivation|rationale|reason)(?: \w+){0,3}(?: is| was|:)"
+    r"|chosen (?:as|because|since))"
+)
 _NEEDS_PREVIOUS = re.compile(
     r"(?:So|Thus|Hence|Therefore|However|But|Which|Otherwise|That(?:'s| is| would)|These|They"
     r"|Because of this)\b|所以|因此|但是|否则"
@@ -106,17 +117,30 @@ def score_reasons(model: LinearModel, sentences: Sequence[Sentence]) -> list[flo
     return [model.predict(features)["yes"] if each.may_be_reason else 0 for each, features in rows]
 
 
+def _may_explain(text: str) -> bool:
+    """Tells whether a sentence is more than an aside, or a description of how things are after the change."""
+    return not _ASIDE.match(text) and (is_argued(text) or not _NEW_STATE.search(text))
+
+
 def _choose_reasons(sentences: Sequence[Sentence], scores: Sequence[float]) -> list[Sentence]:
     """Returns the sentences that give the reason, in their order, or none if the model is in doubt.
 
     The title is shown anyway, so its "because" is quoted only if the body has no reason.
     """
-    likely = [each for each in sentences[1:] if scores[each.position] >= _FURTHER_REASON]
+    likely = [
+        each for each in sentences[1:] if scores[each.position] >= _FURTHER_REASON and _may_explain(each.text)
+    ]
     chosen = sorted(likely, key=lambda each: -scores[each.position])[:_MOST_REASONS]
     needed = _SURE_REASON if len(sentences) <= _FEW_SENTENCES else _SURE_REASON_AMONG_MANY
-    is_sure = chosen and scores[chosen[0].position] >= needed
-    is_only = len(sentences) == 2 and not _ASIDE.match(sentences[1].text)
-    if not is_sure or not (is_only or any(is_argued(each.text) for each in chosen)):
+    if not (chosen and scores[chosen[0].position] >= needed and any(is_argued(each.text) for each in chosen)):
+        # Authors tend to open with the problem, often without any word that marks it as one.
+        chosen = [
+            each
+            for each in chosen
+            if _NAMES_REASON.search(each.text)
+            or (each.position <= _OPENING_SENTENCES and (len(sentences) == 2 or not each.is_item))
+        ]
+    if not chosen:
         clause = _REASON_IN_TITLE.search(sentences[0].text)
         return [replace(sentences[0], text=clause[0])] if clause else []
     first = min(chosen, key=lambda each: each.position)

@@ -1,6 +1,7 @@
 """Makes findings from the files themselves: marked comments, conventions and settings."""
 
 import posixpath
+import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 
@@ -56,6 +57,13 @@ def list_comment_findings(files: Sequence[File], adr_index: AdrIndex) -> Iterato
 
 def find_conventions(files: Sequence[File], lineage: Lineage) -> Iterator[Finding]:
     catalog = load_catalog()
+    names = {file.path for file in files if "/" not in file.path}
+    formatted = {
+        language
+        for pattern, languages in catalog.formatters.items()
+        if any(re.fullmatch(pattern, name) for name in names)
+        for language in languages
+    }
     groups: dict[tuple[str, str], list[tuple[str, str]]] = defaultdict(list)
     for file in _sort_by_age(files, lineage):
         for observed in file.traits:
@@ -72,7 +80,8 @@ def find_conventions(files: Sequence[File], lineage: Lineage) -> Iterator[Findin
             continue
         samples = [(path, value == variant) for path, value in seen]
         adherence = _measure(samples, "files")
-        if adherence.erosion or {variant, f"{language}:{variant}"}.isdisjoint(convention.unremarkable):
+        is_default = not {variant, f"{language}:{variant}"}.isdisjoint(convention.unremarkable)
+        if adherence.erosion or not (is_default or (convention.layout and language in formatted)):
             followers = [path for path, follows in samples if follows]
             globs = {f"**/*{posixpath.splitext(path)[1]}" for path in followers} - {"**/*"}
             title = convention.title.format(language=language, variant=variant)
@@ -105,8 +114,9 @@ def find_settings(files: Sequence[File], lineage: Lineage) -> Iterator[Finding]:
         main, value = min(in_top_folder or made, key=lambda pair: (-usual[pair[1]], pair[0].path.count("/")))
         samples = list(_check_files(setting, main, value, ordered)) or [(f.path, v == value) for f, v in made]
         key, title = f"config:{name}:{value}", setting.title.format(value=value)
-        since = lineage[main.path].first_commit
-        yield _make_finding(key, f"config:{main.path}", title, _measure(samples, "files"), since, [main.path])
+        since, adherence = lineage[main.path].first_commit, _measure(samples, "files")
+        if adherence.erosion or not setting.evident or len(usual) > 1:
+            yield _make_finding(key, f"config:{main.path}", title, adherence, since, [main.path])
 
 
 def _check_files(

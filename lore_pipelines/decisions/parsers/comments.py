@@ -17,6 +17,8 @@ _MARKER = re.compile(
 )
 _CLOSER = re.compile(r"""\*/|-->|\*\)|-\}|#\}|#>|%>|\]\]|\"\"\"|'''""")
 _BLOCKS = {"/*": "*/", "<!--": "-->", "(*": "*)", "{-": "-}", "{#": "#}", "<#": "#>", "--[[": "]]"}
+_POINTER = re.compile(r"(?i)(?:\b(?:see|cf|ref|per)\b(?: also)?\W{0,3})?(?:https?://\S+|[\w/.-]{0,80}#\d+)")
+"""A link says where the reason is, and not what it is."""
 _LONGEST = 15
 
 
@@ -48,7 +50,7 @@ def parse_marked_comments(path: str, text: str) -> Iterator[MarkedComment]:
                     choice += piece
                 else:
                     reason += piece
-            if len((choice + reason).strip()) > 8:
+            if len(_POINTER.sub("", choice + reason).strip(" .,:;()<>")) > 8:
                 yield MarkedComment(number + 1, shorten(choice, 600), shorten(reason, 600))
 
 

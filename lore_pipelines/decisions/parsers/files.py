@@ -33,6 +33,7 @@ class Convention(BaseModel):
     names: str = ""
     languages: list[str] = []
     unremarkable: list[str] = []
+    layout: bool = False
 
 
 class Setting(BaseModel):
@@ -43,12 +44,14 @@ class Setting(BaseModel):
     convention: str | None = None
     means: dict[str, str] = {}
     width: bool = False
+    evident: bool = False
 
 
 class ConventionCatalog(BaseModel):
     """The contents of conventions.toml, which explains the fields."""
 
     languages: dict[str, list[str]]
+    formatters: dict[str, list[str]]
     conventions: dict[str, Convention]
     settings: dict[str, Setting]
 

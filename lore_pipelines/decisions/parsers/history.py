@@ -16,6 +16,7 @@ from lore_pipelines.decisions.parsers.keywords import compile_group
 from lore_pipelines.decisions.parsers.messages import PULL_SUFFIX
 from lore_pipelines.decisions.parsers.paths import FOCUSED_CHANGE_FILES, Role, classify_path, matches_kind
 from lore_pipelines.decisions.parsers.prose import quote_reason
+from lore_pipelines.decisions.parsers.rationale import takes_sides
 from lore_pipelines.decisions.parsers.reverts import REVERTED_SUBJECT, RevertFinder, match_reverted_subject
 
 UPKEEP = "upkeep"
@@ -25,6 +26,11 @@ _UPKEEP = re.compile(r'(?i)(?:^|")(?:ci|tests?|docs?|chore|style)\b[^:"]{0,20}:|
 _REPAIR = re.compile(r"(?i)\b(?:fix|correct|simplif|silenc|refactor)|修复")
 _FEATURE = re.compile(
     r"(?i)^(?:feat\b|add|enable|introduce|cache|keep|store|try|raise|lower|increase|reduce)|增加|添加|启用"
+)
+_SLIP = re.compile(
+    r"(?i)\b(?:(?:merged|pushed|committed|landed) (?:\w+ )?(?:by (?:mistake|accident)|too (?:early|soon))"
+    r"|(?:accidentally|mistakenly|prematurely) (?:merged|pushed|committed|landed)|error in merging"
+    r"|wrong branch)\b|误(?:合并|提交)"
 )
 _NAME = r"(?:the )?`?(?P<{}>[A-Za-z][\w.+/-]*[\w+])`?"
 _OLD, _NEW = _NAME.format("old"), _NAME.format("new")
@@ -57,10 +63,15 @@ def _is_telling(title: str, revert: Commit) -> bool:
     is_chore = _REPAIR.search(title) or any(
         cues[name].search(title) for name in ("upkeep", "editorial", "defect")
     )
-    takes_sides = _FEATURE.search(title) or any(
-        cues[name].search(title) for name in ("swap", "withdrawal", "rule", "shift")
-    )
-    return bool(takes_sides and not is_chore) and not roles.isdisjoint((Role.PRODUCT, Role.MANIFEST))
+    is_choice = _FEATURE.search(title) or takes_sides(title)
+    return bool(is_choice and not is_chore) and not roles.isdisjoint((Role.PRODUCT, Role.MANIFEST))
+
+
+def _is_false_start(changes: ChangeHistory, target: Commit, revert: Commit) -> bool:
+    """Tells whether a change was taken back as a slip, or within its own pull request."""
+    pull = changes.find_pull(revert.sha)
+    own_words = revert.message.replace(target.subject, "")
+    return bool((pull and target.sha in pull.commits) or _SLIP.search(own_words))
 
 
 def _match_replacement(commit: Commit) -> re.Match[str] | None:
@@ -102,7 +113,7 @@ def _find_reverts(
             )
         if routine.search(attempt.title):
             continue
-        if not _is_telling(attempt.title, commit):
+        if not _is_telling(attempt.title, commit) or _is_false_start(changes, target, commit):
             attempt, revert = (replace(each, tags=(*each.tags, UPKEEP)) for each in (attempt, revert))
         subject = PULL_SUFFIX.sub("", commit.subject)
         relation = Relation.SUPERSEDES if reversal.is_partial else Relation.REVERTS

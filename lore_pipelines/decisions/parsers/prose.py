@@ -10,6 +10,7 @@ URL = re.compile(r"https?://\S+")
 
 _MAX_SENTENCES = 30
 """How many sentences of a body are read."""
+_FULL_LINE = 65
 
 # A question, an apology, an option that was not taken and a cost often have the words of a reason.
 _NEVER_REASON = re.compile(
@@ -63,6 +64,16 @@ def list_sentences(title: str, body: str) -> list[Sentence]:
         if len(sentences) > _MAX_SENTENCES:
             break
     return sentences[: _MAX_SENTENCES + 1]
+
+
+def complete_title(title: str, body: str) -> str:
+    """Returns a title with the rest of its sentence, if that was wrapped or cut off into the body."""
+    rest = next(iter(split_sentences(body.partition("\n\n")[0])), "")
+    if title.endswith("…") and rest.startswith("…"):
+        return shorten(title[:-1] + rest[1:], 200)
+    is_full = len(title) >= _FULL_LINE and title[0].isupper() and title[-1].isalnum()
+    is_wrapped = re.match(r"[a-z]+ ", rest) and (is_full or _UNFINISHED.fullmatch(title))
+    return shorten(f"{title} {rest}", 200) if is_wrapped else title
 
 
 def is_argued(text: str) -> bool:

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from itertools import zip_longest
 
 from lore_pipelines.decisions.graph import Alternative, DecisionType, TradeOff
-from lore_pipelines.decisions.parsers.keywords import classify
+from lore_pipelines.decisions.parsers.keywords import classify, compile_group
 from lore_pipelines.text.sentences import shorten
 
 _BREAK = r" (?:because|since|as|so|which|when|but|if|while|in order|and (?:then|also|we|it))\b| [-–—]+ "
@@ -101,6 +101,12 @@ def _to_option(words: str) -> str | None:
 def names_swap(title: str) -> bool:
     """Tells whether a title puts one named thing in the place of another, as "Replace A with B" does."""
     return bool(_SWAP.search(title))
+
+
+def takes_sides(title: str) -> bool:
+    """Tells whether a title swaps something, takes it away or sets a rule."""
+    cues = compile_group("cues")
+    return any(cues[name].search(title) for name in ("swap", "withdrawal", "rule", "shift"))
 
 
 def find_trade_offs(sentences: Iterable[str]) -> tuple[TradeOff, ...]:
