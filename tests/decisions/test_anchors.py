@@ -196,10 +196,6 @@ def test_a_rule_in_prose_survives_copy_editing_but_not_a_new_meaning(repo, extra
         declare("Close early"),
         {"draft.md": "# Draft\n\nA server MUST close the stream when the peer sends no data.\n"},
     )
-    repo.commit(
-        "Edit",
-        {
-            "draft.md": f"# Draft\n\nIn that case, a server {verb} close the\nstream if the peer sends no data.\n"
-        },
-    )
+    edited = f"In that case, a server {verb} close the\nstream if the peer sends no data.\n"
+    repo.commit("Edit", {"draft.md": f"# Draft\n\n{edited}"})
     assert extract().find("Close")["status"] == status

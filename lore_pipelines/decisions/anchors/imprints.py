@@ -74,9 +74,10 @@ def hash_line(line: str) -> int:
 
 def rank_path(path: str) -> int:
     """Returns how far a file is from the product, from 0 to `_NEVER`."""
-    is_foreign = lies_in("foreign", path) or lies_in("fixtures", path)
-    rank = _NEVER if is_foreign else _RANKS.get(classify_path(path), _NEVER)
-    return max(rank, _PROSE) if is_prose_file(path) else rank
+    if lies_in("foreign", path) or lies_in("fixtures", path):
+        return _NEVER
+    role = classify_path(path)
+    return _PROSE if role is Role.PRODUCT and is_prose_file(path) else _RANKS.get(role, _NEVER)
 
 
 def choose_diffs(diffs: Sequence[FileDiff]) -> Iterator[list[FileDiff]]:

@@ -1,8 +1,9 @@
 """Builds the `decision_anchors` stage. An update reads only the new changes and the files that differ."""
 
 from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
-from functools import lru_cache
+from functools import lru_cache, partial
 from pathlib import Path
 
 import msgspec
@@ -26,6 +27,7 @@ from lore_pipelines.storage.duck import query
 from lore_pipelines.storage.receipt import Failure
 
 _FILES_IN_MEMORY = 256
+_THREADS = 3
 
 
 def fingerprint_findings(home: Home) -> dict[str, str | None]:
@@ -103,7 +105,11 @@ def _update_imprints(
     repository: Repository, name: str, wanted: pa.Table, stored: pa.Table
 ) -> tuple[pa.Table, list[Failure]]:
     missing = msgspec.convert(drop_rows(wanted, "basis", stored["basis"]).to_pylist(), list[Change])
-    made = [read_imprint(repository, change) for change in track(missing, "anchoring decisions")]
+    # Half the time goes on waiting for git, which threads can do side by side.
+    with ThreadPoolExecutor(_THREADS) as pool:
+        made = list(
+            track(pool.map(partial(read_imprint, repository), missing), "anchoring decisions", len(missing))
+        )
     unreadable = sum(each.is_unread for each in made)
     reason = f"git lacks the content of {unreadable:,} changes, so their decisions are not tied to lines"
     rows = pa.concat_tables(map(IMPRINTS.to_arrow, (keep_rows(stored, "basis", wanted["basis"]), made)))
