@@ -1,5 +1,10 @@
+from dataclasses import replace
+
 import pytest
 
+from lore_pipelines.decisions.linker.assembly import read_graph
+from lore_pipelines.decisions.linker.footprints import apply_footprints
+from lore_pipelines.decisions.records import Footprint
 from lore_pipelines.decisions.report.files import locate_files
 from tests.decisions.repositories import write_adr
 
@@ -181,12 +186,22 @@ def test_a_line_that_another_file_gains_by_chance_does_not_keep_a_decision_alive
     assert extract().find("Wait")["is_code_gone"]
 
 
-def test_a_decision_with_neither_code_nor_a_reason_leaves_the_graph(repo, extract):
-    repo.commit("Start", {"net.py": START})
-    repo.commit("feat!: retry calls", {"net.py": START + RETRY})
-    assert extract().titles == ["feat!: retry calls"]
-    repo.commit("Simplify", {"net.py": START})
-    assert extract().titles == []
+def test_a_models_find_with_neither_code_nor_a_reason_leaves_the_graph(retries, extract, home):
+    extract()
+    (declared,) = (replace(each, context="") for each in read_graph(home, "shop").decisions)
+    gone = {declared.id: Footprint(declared.source, "", 0, (), is_gone=True)}
+    found = replace(declared, model_id="local:decision")
+    assert [len(apply_footprints([each], [], gone, {})[0]) for each in (declared, found)] == [1, 0]
+
+
+def test_a_switch_holds_while_its_library_is_imported_although_every_line_was_rewritten(repo, extract):
+    repo.commit("Start", {"config.py": "import toml\nsettings = toml.load(path)\n"})
+    repo.commit(declare("Switch to tomli"), {"config.py": "import tomli\nsettings = tomli.load(handle)\n"})
+    repo.commit(
+        "Update",
+        {"config.py": "import tomli as parser, os\n\ndef read(f):\n    return parser.loads(f.read())\n"},
+    )
+    assert list_spans(extract().find("tomli")) == [("config.py", 1, 1)]
 
 
 @pytest.mark.parametrize(("verb", "status"), [("MUST", "active"), ("MAY", "superseded")])

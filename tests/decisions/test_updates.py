@@ -147,6 +147,7 @@ class Shop:
     def settle(self):
         number = self.random.choice(list(self.items))
         self.items[number]["comment_data"] = [comment(10 * number, self.random.choice([VERDICT, "Why?"]))]
+        self.items[number]["state"] = "closed"
         self.export()
 
     def correct(self):
@@ -258,7 +259,7 @@ def test_a_comment_rebuilds_the_graph_only_if_it_settles_something(shop, home):
     shop.export()
     assert set(run(home)) & set(OWN) == {"decision_threads"}
 
-    shop.items[1]["comment_data"] = [comment(10, VERDICT)]
+    shop.items[1] |= {"comment_data": [comment(10, VERDICT)], "state": "closed", "closed_at": APRIL}
     shop.export()
     assert set(run(home)) & set(OWN) == {"decision_threads", "decision_anchors", "decision_graph"}
     assert [finding.choice for finding in home.lake.read(records.THREAD_FINDINGS, "shop")] == [VERDICT]

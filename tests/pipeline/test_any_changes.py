@@ -16,13 +16,15 @@ from lore_pipelines.catalog.stages import STAGES
 from lore_pipelines.home import Home
 from lore_pipelines.search.queries import Filters
 from lore_pipelines.stages import build, workers
+from lore_pipelines.triage.stages import ISSUE_VECTORS
 from tests.assets.record import Record
 from tests.conftest import Lore
 from tests.pipeline.office import CHANGES, CODES, PARTS, TRACKER, Office
 
 SEEDS = range(int(os.environ.get("LORE_TEST_SEEDS", "3")))
 ROUNDS = 6
-INCREMENTAL = {stage.name for stage in STAGES if stage.increment}
+INCREMENTAL = {stage.name for stage in STAGES if stage.increment and stage is not ISSUE_VECTORS}
+"""`issue_vectors` is built only with an encoder. The tests of triage cover its updates."""
 INEXACT = {stage.name for stage in STAGES if stage.increment and not stage.increment.is_exact}
 DRIFTING = INEXACT - {"tracker_items"}
 """`tracker_items` has no keys to count. The sweep always builds it in full, as it reads a source."""

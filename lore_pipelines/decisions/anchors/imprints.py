@@ -225,6 +225,7 @@ def _make_mark(listing: Listing, position: int, former: str, names: set[str], co
     tokens, versions = set(excerpt.text.split()), list_versions(listing.path, excerpt.text)
     named = {token for token in tokens if not names.isdisjoint([token.lower(), *token.lower().split("_")])}
     edit = tokens.difference(former.split()) if former.strip() else set()
+    edit = edit.difference(versions) or edit
     values = {token for token in tokens if _VALUE.fullmatch(token) and token not in versions}
     is_unique = len(excerpt.text) >= _SHORTEST_TELLING and listing.text.count(f" {excerpt.text} ") == copies
     essence = named | values | (edit if len(edit) <= _SMALL_EDIT else set())

@@ -59,7 +59,10 @@ def locate_marks(
     moved_to = [listing for listing, count in Counter(each.listing for each in found).items() if count > 1]
     for mark in lost:
         places = [*([homes[mark.path]] if mark.path in homes else []), *moved_to]
-        if sighting := next(filter(None, (_find_edited(mark, listing, claimed) for listing in places)), None):
+        edited = (
+            find(mark, listing, claimed) for listing in places for find in (_find_edited, _find_library)
+        )
+        if sighting := next(filter(None, edited), None):
             found.append(sighting)
             claimed.add((sighting.listing.path, sighting.match.first))
     return found
@@ -98,6 +101,22 @@ def _find_edited(mark: Mark, listing: Listing, claimed: set[tuple[str, int]]) ->
     if best is None or likeness[best] < _LEAST_LIKENESS:
         return None
     return Sighting(mark, listing, Match(best, best, 0))
+
+
+def _find_library(mark: Mark, listing: Listing, claimed: set[tuple[str, int]]) -> Sighting | None:
+    """Finds the line that still imports or requires a library which the decision brought in by name."""
+    numbers = {token for token in mark.essence if token[0].isdigit()}
+    for word in (token for token in mark.essence if mark.is_named and token[0].isalpha()):
+        if is_dependency(word.lower(), mark.path, mark.excerpt.text):
+            for place in listing.positions.get(word, ()):
+                line, is_free = listing.lines[place], (listing.path, place) not in claimed
+                if (
+                    is_free
+                    and is_dependency(word.lower(), listing.path, line)
+                    and numbers.issubset(line.split())
+                ):
+                    return Sighting(mark, listing, Match(place, place, 0))
+    return None
 
 
 def _find_reworded(mark: Mark, listing: Listing, candidates: Sequence[int]) -> Sighting | None:

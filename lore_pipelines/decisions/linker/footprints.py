@@ -46,8 +46,10 @@ def _has_lost_code(decision: Decision, footprint: Footprint | None) -> bool:
 
 
 def _has_nothing_to_tell(decision: Decision) -> bool:
-    """A decision whose code is gone is still worth knowing for its reason, if it has one."""
-    return decision.is_code_gone and not (decision.context or decision.alternatives or decision.trade_offs)
+    """A decision whose code is gone is still worth knowing for its reason, or if its author declared it."""
+    is_declared = not decision.model_id and decision.kind is not SourceKind.HISTORY
+    is_told = is_declared or decision.context or decision.alternatives or decision.trade_offs
+    return decision.is_code_gone and not is_told
 
 
 def _may_end(decision: Decision) -> bool:
