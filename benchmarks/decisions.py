@@ -1,12 +1,11 @@
 """Times `lore decisions extract` and `lore why` on repositories, and lists which ADRs supersede which.
 
-    python benchmarks/decisions.py REPO... [--tracker EXPORT --project NAME] [--sample N] [--peer COMMAND]
+    python benchmarks/decisions.py REPO... [--tracker EXPORT --project NAME] [--peer COMMAND]
     python benchmarks/decisions.py REPO --commits 3000 30000
 
-Each repository is cloned and read in a new home. `--sample` prints a random sample of the decisions that a
-model found, for rating. `--peer` is the path of `repowise`, which is then timed without a model. The
-published figures are for bitcoin-core/secp256k1, alphagov/govuk-puppet, npryce/adr-tools, adr/madr,
-thomvaill/log4brains and alphagov/govuk-aws.
+Each repository is cloned and read in a new home. `--peer` is the path of `repowise`, which is then timed
+without a model. The published figures are for bitcoin-core/secp256k1, alphagov/govuk-puppet,
+npryce/adr-tools, adr/madr, thomvaill/log4brains and alphagov/govuk-aws.
 
 `--commits` makes a history of each size by repeating the repository's own under new wording, and times
 `lore run` after one more commit.
@@ -100,11 +99,6 @@ def measure(origin: Path, folder: Path, options: argparse.Namespace) -> None:
         report("peer: index", [run(options.peer, "init", *flags, cwd=clone, env=environment)])
         report("peer: list", [run(options.peer, "decision", "list", cwd=clone, env=environment)])
 
-    extracted = [d for d in decisions.values() if d["kind"] in ("commit", "pr", "discussion")]
-    for decision in generator.sample(extracted, min(len(extracted), options.sample)):
-        print(f"{decision['source'][:40]}  {decision['title']}")
-        print(f"    {decision['context'] or decision['choice']}")
-
 
 def repeat_history(commits: list[Commit], size: int) -> Iterator[str]:
     """Yields the input of `git fast-import` for `size` commits with these messages, merges and paths."""
@@ -155,7 +149,6 @@ def main() -> None:
     parser.add_argument("repositories", nargs="+", type=Path)
     parser.add_argument("--tracker", type=Path)
     parser.add_argument("--project", default="tracker")
-    parser.add_argument("--sample", type=int, default=0)
     parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("--peer", type=Path)
     parser.add_argument("--commits", type=int, nargs="+", default=[])

@@ -12,6 +12,7 @@ from lore_pipelines.mcp.fields import Answer, Limit, Offset, cut, pick, take
 from lore_pipelines.tracker.queries import find_entity
 from lore_pipelines.tracker.records import EntityType
 from lore_pipelines.triage import queries
+from lore_pipelines.triage.marks import add_marked_duplicates
 from lore_pipelines.triage.records import TriageItem
 
 Project = Annotated[str | None, Field(description="Part of a tracker's path. Needed if there are several.")]
@@ -43,7 +44,8 @@ class TrackerTools:
             {"summary": cut(each.summary), **pick(each, "reason", "started_by", "path", "url")}
             for each in briefing.open_threads
         ]
-        related = [pick(each, "relation", "id", "title", "state") for each in briefing.related]
+        linked = add_marked_duplicates(self.home, entity.id, briefing.related)
+        related = [pick(each, "relation", "id", "title", "state") for each in linked]
         return {
             **pick(entity, "id", "type", "title", "state", "author", "url", "resolution"),
             "ending": briefing.ending and pick(briefing.ending, *_ENDING_FIELDS),

@@ -1,5 +1,6 @@
 """The API routes for issues and merge requests: triage, duplicates, discourse and briefings."""
 
+from dataclasses import replace
 from typing import Annotated
 
 from fastapi import APIRouter, Depends
@@ -15,6 +16,7 @@ from lore_pipelines.tracker.queries import list_projects
 from lore_pipelines.tracker.records import EntityType
 from lore_pipelines.triage import queries
 from lore_pipelines.triage.enums import ItemType
+from lore_pipelines.triage.marks import add_marked_duplicates
 from lore_pipelines.triage.records import TriageItem
 from lore_pipelines.web.parameters import OpenHome, Paging
 
@@ -71,4 +73,5 @@ def explain_item(home: OpenHome, id: str) -> Briefing:
             phrase('There is no issue or merge request "{id}"', id=id),
             phrase("If it is new, run `lore sync`."),
         )
-    return build_briefing(home, Entity(**card))
+    briefing = build_briefing(home, Entity(**card))
+    return replace(briefing, related=add_marked_duplicates(home, briefing.entity.id, briefing.related))
