@@ -6,9 +6,15 @@
 Each project, and each style of model-written thread, is scored with a solver that was trained and
 calibrated without it. Decisions are scored twice: as the model answers, and as `lore explain` shows them
 once it has weighed the item's ending. All the threads are model-labelled.
+
+What `explain` shows is right only if its quotation says, by itself, what is to be done or not done.
+labels/quotations.csv holds that verdict for each quotation that was read, under the start of its SHA-256.
+Any other quotation is counted as wrong, and the report says how many there are.
 """
 
 import argparse
+import csv
+import hashlib
 import statistics
 import subprocess
 import sys
@@ -38,6 +44,7 @@ from lore_pipelines.text.sentences import is_quoted_from
 from lore_pipelines.tracker import stages
 from lore_pipelines.tracker.cards import HISTORY, Ending
 from lore_pipelines.tracker.index import read_index_entries
+from lore_pipelines.tracker.prose import strip_links
 from lore_pipelines.tracker.records import (
     DISCUSSIONS,
     TRACKER_ITEMS,
@@ -47,6 +54,8 @@ from lore_pipelines.tracker.records import (
 )
 
 LORE = Path(sys.executable).with_name("lore")
+QUOTATIONS = Path(__file__).with_name("labels") / "quotations.csv"
+MIN_SHOWN_CONFIDENCE = 0.6
 
 
 Answered = tuple[training.TrainingExample, ThreadReading]
@@ -77,7 +86,11 @@ def show_as_explain(pair: Answered, endings: Mapping[str, Ending | None]) -> Ans
         return pair
     stored = ThreadAnalysis(answer.analysis_type, answer.confidence, answer.summary, [], "local:", "", False)
     shown = weigh_analysis(stored, endings[id])
-    update = {"analysis_type": AnalysisType(shown.type), "confidence": shown.confidence}
+    update = {
+        "analysis_type": AnalysisType(shown.type),
+        "confidence": shown.confidence,
+        "summary": shown.summary,
+    }
     return example, answer.model_copy(update=update)
 
 
@@ -99,6 +112,27 @@ def answer_held_out(
     )
 
 
+def hash_quotation(text: str) -> str:
+    return hashlib.sha256(strip_links(text).encode()).hexdigest()[:12]
+
+
+def score_quotations(pairs: list[Answered]) -> str:
+    """Scores the shown decisions. One is right if its thread is a decision and its quotation states it."""
+    with QUOTATIONS.open(encoding="utf-8", newline="") as file:
+        verdicts = {row["quotation"]: row["states_decision"] == "yes" for row in csv.DictReader(file)}
+    shown = [
+        (example.label == AnalysisType.DECISION, verdicts.get(hash_quotation(answer.summary)))
+        for example, answer in pairs
+        if answer.analysis_type is AnalysisType.DECISION and answer.confidence >= MIN_SHOWN_CONFIDENCE
+    ]
+    right, unread = shown.count((True, True)), shown.count((True, None))
+    decisions = sum(example.label == AnalysisType.DECISION for example, _ in pairs)
+    return (
+        f"{right} of {len(shown)} right ({unread} unlabelled), precision {right / (len(shown) or 1):.2f}"
+        f" at recall {right / (decisions or 1):.2f}"
+    )
+
+
 def report(answered: list[Answered], endings: Mapping[str, Ending | None]) -> None:
     real = [pair for pair in answered if pair[0].is_random_sample]
     groups = {
@@ -106,20 +140,19 @@ def report(answered: list[Answered], endings: Mapping[str, Ending | None]) -> No
     }
     groups["long threads"] = [pair for pair in real if pair[0].sample == "long"]
     groups["conversations"] = [pair for pair in real if pair[0].input.kind is DiscussionKind.CONVERSATION]
+    groups["reviews"] = [pair for pair in real if pair[0].input.kind is DiscussionKind.REVIEW]
     groups["all real threads"] = real
     groups["model-written"] = [pair for pair in answered if pair[0].sample == "written"]
     for name, pairs in groups.items():
         alone = score_answers(EVALUATION, pairs)
-        shown = score_answers(EVALUATION, [show_as_explain(pair, endings) for pair in pairs])
         decisions = sum(example.label == AnalysisType.DECISION for example, _ in pairs)
-        figures = [
-            f"{each.measures['shown_decision_precision']} at {each.measures['shown_decision_recall']}"
-            for each in (alone, shown)
-        ]
         print(
             f"{name}, {len(pairs)} threads, {decisions} decisions: macro F1 {alone.scores.macro_f1}, keywords"
-            f" {alone.baseline.macro_f1}; precision at recall {figures[0]}, with the ending {figures[1]}"
+            f" {alone.baseline.macro_f1}; by type, precision {alone.measures['shown_decision_precision']}"
+            f" at recall {alone.measures['shown_decision_recall']}"
         )
+        if name != "model-written":
+            print(f"  as shown: {score_quotations([show_as_explain(pair, endings) for pair in pairs])}")
     print("\nAll real threads that were drawn at random, by the model alone")
     show_metrics(score_answers(EVALUATION, real))
 

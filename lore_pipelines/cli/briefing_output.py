@@ -12,6 +12,7 @@ from lore_pipelines.discourse.cards import Quote
 from lore_pipelines.discourse.queries.briefing import Briefing, KeyDecision
 from lore_pipelines.text.sentences import shorten
 from lore_pipelines.tracker.cards import Ending, Entity
+from lore_pipelines.tracker.prose import strip_links
 
 _TITLES = {"decision": "Decided", "question_answered": "Answered", "consensus": "Agreed"}
 _MAX_LINES = 10
@@ -96,7 +97,8 @@ def _show_decisions(briefing: Briefing, limit: int, ending: Ending | None) -> No
 
     It leaves out what `ending`, which is printed above, has already quoted.
     """
-    decisions = [each for each in briefing.key_decisions if not (ending and each.summary == ending.quote)]
+    quoted = ending.quote if ending else None
+    decisions = [each for each in briefing.key_decisions if strip_links(each.summary) != quoted]
     if briefing.key_decisions and not (decisions or briefing.hint):
         return
     echo("\nKey decisions", bold=True)
@@ -145,7 +147,8 @@ def _show_decision(decision: KeyDecision) -> None:
         _TITLES.get(decision.action, decision.action.capitalize()),
         (decision.timestamp or "")[:10],
         decision.path,
-        f"{decision.confidence:.0%} sure" if decision.source == "enrichment" else "guessed from the timing",
+        None if is_quoted else f"{decision.confidence:.0%} sure",
+        None if decision.source == "enrichment" else "guessed from the timing",
         "stale: the thread has changed since" if decision.stale else None,
     ]
     summary = _to_plain_text(decision.summary)
@@ -214,8 +217,7 @@ def _format_quote(quote: Quote) -> str:
 
 def _to_plain_text(markdown: str) -> str:
     """Reduces a link to its text, a code block to its start, and a commit hash to seven characters."""
-    text = re.sub(r"\[([^\]]+)\]\(https?://[^)\s]*(?:\)|$)", r"\1", markdown)
-    text = re.sub(r"```(?:[a-z]+ )? ?(.*?) ?(?:```|$)", _shorten_code, text)
+    text = re.sub(r"```(?:[a-z]+ )? ?(.*?) ?(?:```|$)", _shorten_code, strip_links(markdown))
     return re.sub(r"(?<![\w/])([0-9a-f]{7})[0-9a-f]{33}\b", r"\1", text)
 
 

@@ -89,7 +89,7 @@ class Ending:
     """The merged request, the commit's hash or the original of a duplicate. For `comment` and `closed`, the
     request that took the place of one that was not merged, if it is known."""
     quote: str | None = None
-    """The words that say why, exactly as they were written."""
+    """The words that say why, as they were written, but with each Markdown link reduced to its text."""
     url: str | None = None
     """The address of `item_id`, or of the comment if `how` is `comment`."""
     title: str | None = None

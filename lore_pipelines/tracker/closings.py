@@ -7,8 +7,9 @@ from datetime import datetime, timedelta
 from pathlib import Path
 
 from lore_pipelines.text.sentences import is_quoted_from, shorten, split_sentences
+from lore_pipelines.tracker.choices import states_choice
 from lore_pipelines.tracker.prose import to_prose
-from lore_pipelines.tracker.records import Closing, EntityType, Event, Note, State, TrackerItem
+from lore_pipelines.tracker.records import Closing, Event, Note, State, TrackerItem
 
 _PATTERNS = {
     name: re.compile(pattern)
@@ -56,7 +57,7 @@ def read_closing(item: TrackerItem, notes: Sequence[Note], events: Sequence[Even
     is_duplicate = is_marked or marks[-1:] == ["marked_as_duplicate"] or "duplicate" in said
     is_duplicate |= item.resolution in ("duplicate", "重复") or "duplicate" in map(str.lower, item.labels)
     # An earlier note may be one side of a debate that the close cut short.
-    decides = is_at_close and not (note and note.by_bot) and states_choice(quote or "", item.entity_type)
+    decides = is_at_close and not (note and note.by_bot) and states_choice(quote or "")
     named = _HASH.search(to_prose(note.body)) if note else None
     return Closing(
         item_id=item.id,
@@ -74,7 +75,25 @@ def read_closing(item: TrackerItem, notes: Sequence[Note], events: Sequence[Even
         is_declined=is_duplicate
         or bool(_DECLINING.match(item.resolution or ""))
         or (is_at_close and "declined" in said and "resolved" not in said),
+        has_own_reason=bool(note) and _gives_own_reason(since, closed_at),
     )
+
+
+def _gives_own_reason(notes: Sequence[Note], closed_at: datetime | None) -> bool:
+    """Tells whether the hour before the close has a choice or a refusal, and no later report of a fix."""
+    for note in reversed(notes[-_LAST_NOTES:]):
+        if note.system or note.by_bot or not (closed_at and note.created_at):
+            continue
+        if -_AT_ONCE <= closed_at - note.created_at <= _NEAR and to_prose(note.body):
+            quote = quote_reason(note.body)
+            cues = find_cues(quote)
+            if "declined" in cues or _PATTERNS["content"].search(quote.lower()):
+                return True
+            if "resolved" in cues:
+                return False
+            if states_choice(quote):
+                return True
+    return False
 
 
 def _choose_note(
@@ -132,15 +151,17 @@ def _asks(item: TrackerItem) -> bool:
 
 
 def quote_reason(body: str) -> str:
-    """Quotes the sentence of a note that says why, with a neighbour if that one says only "Closing"."""
+    """Quotes the sentence of a note that says why, with a neighbour if it leans on one or says little."""
     sentences = _split_note(body)
     if len(whole := " ".join(sentences)) <= _SHORT_NOTE and is_quoted_from(whole, body):
         return whole
     best = max(range(len(sentences)), key=lambda at: (_rate(sentences[at]), _has_substance(sentences[at])))
-    follows = _PATTERNS["consequence"].match(sentences[best].lower())
-    if follows or not _has_substance(sentences[best]):
-        starts = [best - 1] if follows else [best - 1, best]
-        pairs = [sentences[start : start + 2] for start in starts if start >= 0]
+    if best and _PATTERNS["consequence"].match(sentences[best].lower()):
+        before, own = (shorten(each, _MAX_QUOTE) for each in sentences[best - 1 : best + 1])
+        joined = (text for gap in (" ", "") if is_quoted_from(text := f"{before}{gap}{own}", body))
+        return next(joined, f"{before.removesuffix('…')} … {own}")
+    if not _has_substance(sentences[best]):
+        pairs = [sentences[start : start + 2] for start in (best - 1, best) if start >= 0]
         for pair in sorted(pairs, key=lambda pair: min(map(_rate, pair)) < 0):
             if len(text := " ".join(pair)) <= _MAX_QUOTE and len(pair) > 1 and is_quoted_from(text, body):
                 return text
@@ -150,17 +171,6 @@ def quote_reason(body: str) -> str:
 def states_outcome(quote: str) -> bool:
     """Tells whether the words say that something was resolved, chosen, declined or closed."""
     return any(_rate(sentence) > 0 for sentence in split_sentences(quote))
-
-
-def states_choice(quote: str, entity_type: EntityType) -> bool:
-    """Tells whether a closing comment chooses or refuses something. So does a reason to drop a request."""
-    plain = quote.lower()
-    if _PATTERNS["housekeeping"].search(plain) or not _count_words(quote):
-        return False
-    firm = (each for each in split_sentences(plain) if not _PATTERNS["hedge"].search(each))
-    cues = {cue for sentence in firm for cue in find_cues(sentence)}
-    is_dropped = entity_type is EntityType.MR and "closing" in cues and "resolved" not in cues
-    return bool(cues & {"chosen", "declined"}) or (is_dropped and _has_substance(quote))
 
 
 def _split_note(body: str) -> list[str]:

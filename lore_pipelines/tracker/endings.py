@@ -6,6 +6,7 @@ from dataclasses import replace
 
 from lore_pipelines.tracker.cards import Ending, Related, format_time
 from lore_pipelines.tracker.closings import states_outcome
+from lore_pipelines.tracker.prose import strip_links
 from lore_pipelines.tracker.records import Closing, Discussion, EntityType, State, TrackerItem
 
 _ITEM_PATH = re.compile(r"/(?:issues|work_items|pulls?|merge_requests)/\d+/?$")
@@ -29,7 +30,7 @@ def find_ending(
     if note:
         quoted = replace(
             plain,
-            quote=closing.quote,
+            quote=closing.quote and strip_links(closing.quote),
             actor=note.author,
             note_id=note.id,
             note_url=note.url,

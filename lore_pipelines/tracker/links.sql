@@ -67,6 +67,7 @@ WITH projects AS (
 ), candidates AS (
     SELECT
         id, request, any_value(iid) AS iid, any_value(is_declined) AS is_declined,
+        any_value(has_own_reason) AS has_own_reason,
         any_value(epoch(closed_at) - epoch(merged_at)) AS lag,
         bool_or(sha = commit) AS has_commit, bool_or(claims) AS claims, bool_or(linked) AS linked,
         bool_or(cited_by = id) AS cited, bool_or(claims AND cited_by = id) AS named,
@@ -90,7 +91,7 @@ WITH projects AS (
         WHEN by_commit THEN NULL
         WHEN claims AND (lag IS NULL OR lag BETWEEN 0 AND 30 * 86400) THEN 7
         WHEN cited AND lag BETWEEN 0 AND 30 * 86400 THEN 8
-        WHEN linked AND lag BETWEEN 0 AND 86400 THEN 9
+        WHEN linked AND lag BETWEEN 0 AND 86400 AND NOT has_own_reason THEN 9
     END AS rank
     FROM candidates JOIN (SELECT id, entity_type FROM items) USING (id)
 ), endings AS (

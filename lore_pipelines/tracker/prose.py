@@ -17,6 +17,13 @@ _NOT_PROSE = re.compile(
     rf"|{INLINE_CODE}",
     re.DOTALL | re.MULTILINE,
 )
+# A shortened quotation may end inside the address.
+_LINK = re.compile(r"\[([^\[\]]+)\]\(https?://(?:[^()\s]|\([^()\s]*\))*(?:\)|$)")
+
+
+def strip_links(markdown: str) -> str:
+    """Reduces each Markdown link to its text."""
+    return _LINK.sub(r"\1", markdown)
 
 
 def to_prose(body: str) -> str:

@@ -196,6 +196,7 @@ class Closing:
     decides: Annotated[bool, "Whether the quotation states a choice."]
     is_duplicate: Annotated[bool, "Whether the item was closed as a duplicate."]
     is_declined: Annotated[bool, "Whether it was closed as a duplicate, or as something not to be done."]
+    has_own_reason: Annotated[bool, "Whether people chose or refused something in the hour before the close."]
 
 
 @dataclass(frozen=True)

@@ -43,7 +43,7 @@ TRACKER_ITEMS = Stage(
     ),
     fingerprint=fingerprint_sources,
     build=build_items,
-    version=9,
+    version=10,
     increment=Increment(None, build_items, is_exact=False),
 )
 CHAT_THREADS = Stage(
@@ -81,7 +81,7 @@ SECTIONS = (
         fingerprint=lambda home: home.lake.read_versions(TRACKER_ITEMS.name),
         list_keys=list_index_keys,
         read_keys=read_index_entries,
-        version=4,
+        version=5,
     ),
     KeyedSection(
         name="chat",

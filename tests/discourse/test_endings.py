@@ -219,3 +219,71 @@ def test_only_a_closing_comment_that_stands_alone_becomes_a_decision_of_the_grap
         ("Not merged: Item 3", refusal),
     ]
     assert {each.ref: each.notes for each in home.lake.read_all(ITEMS)} == {"issue:1": 3, "issue:2": 2}
+
+
+def test_a_passing_link_does_not_beat_an_agreement_to_leave_things(sync, explain):
+    link = comment(1, f"Compare {WEB}/pull/11 here.", at=at(-20 * DAY))
+    agreement = comment(2, "I think the seal is fine as it is.", "cy", at=at(-300))
+    sync(
+        closed(1, link, agreement, comment(3, "Agreed.", at=at(-5))),
+        closed(2, link | {"id": 4}),
+        merged(11, "Tidy", -22 * 3600),
+    )
+    assert explain(1) == (("comment", None, agreement["body"]), {11: "mentions"})
+    assert explain(2)[0] == ("merged", "acme/pump!11", None)
+
+
+def test_an_endings_quote_has_the_text_of_a_link_and_not_its_address(sync, explain):
+    sync(closed(1, comment(1, "Out of scope, as [the charter](https://example.org/a_(b)) says.", at=APRIL)))
+    assert explain(1)[0] == ("comment", None, "Out of scope, as the charter says.")
+
+
+@pytest.mark.parametrize("start", ["Namely,", "So", "That is,"])
+def test_a_quote_that_leans_on_the_sentence_before_it_includes_that(sync, explain, start):
+    reason = f"Rubber swells in the oil that we pump. {start} we decided to keep the cork seal for good."
+    body = f"I had a long look at the housing and at all of the pictures last week. {reason}"
+    sync(closed(1, comment(1, body, at=APRIL)))
+    assert explain(1)[0] == ("comment", None, reason)
+
+
+def test_the_output_of_gh_gives_endings(sync, explain):
+    def listed(number, kind, state, **more):
+        url = f"{WEB}/{kind}/{number}"
+        return {"number": number, "title": "Seal", "url": url, "state": state, "closedAt": APRIL, **more}
+
+    refusal = {"id": "IC_a", "author": {"login": "bo"}, "createdAt": APRIL, "body": "Out of scope."}
+    sync(
+        listed(1, "issues", "CLOSED", createdAt=at(-DAY)),
+        listed(2, "issues", "CLOSED", createdAt=at(-DAY), stateReason="NOT_PLANNED", comments=[refusal]),
+        listed(3, "pull", "MERGED", createdAt=at(-DAY), mergedAt=APRIL, body="Fixes #1"),
+    )
+    assert explain(1)[0] == ("merged", "acme/pump!3", None)
+    assert explain(2)[0] == ("comment", None, "Out of scope.")
+
+
+def test_a_bugzilla_table_gives_endings(add, build, lore, tmp_path):
+    rows = ["1,NEW,---,Leak,", "2,RESOLVED,DUPLICATE,Drip,1", "3,RESOLVED,WONTFIX,Hum,"]
+    (tmp_path / "bugs.csv").write_text(
+        "\n".join(["Bug ID,Status,Resolution,Summary,dupe_of", *rows]), "utf-8"
+    )
+    add("tracker", tmp_path / "bugs.csv", name="bugs")
+    build("tracker_items", "discussions", "discussion_staleness", "search_index")
+
+    still_open, duplicate, refused = (lore("explain", "issues", number)["ending"] for number in (1, 2, 3))
+
+    assert still_open is None
+    assert (duplicate["how"], duplicate["item_id"]) == ("duplicate", "bugs#1")
+    assert (refused["how"], refused["resolution"]) == ("closed", "wontfix")
+
+
+def test_a_local_decision_is_shown_without_a_percentage(sync, configure, lore):
+    configure(provider="local", encoder=False)
+    choice = comment(1, "Discussed at the workshop; we will use a cork seal.", at=at(-9 * DAY))
+    sync(closed(1, choice, comment(2, "Fixed by #11.", at=APRIL)), merged(11, "Cork", -60))
+    lore("enrich", "discussions")
+
+    text = lore.call("explain", "issues", 1).out
+
+    assert "Decided" in text
+    assert "%" not in text
+    assert lore("explain", "issues", 1)["outcome"]["confidence"] >= 0.6

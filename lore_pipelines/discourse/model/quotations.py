@@ -9,9 +9,17 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from lore_pipelines.discourse.model.turns import Sentence, Turn
+from lore_pipelines.discourse.model.turns import SETTLING, Sentence, Turn
 from lore_pipelines.discourse.records import AnalysisType
 from lore_pipelines.text.sentences import is_quoted_from, shorten, squash
+from lore_pipelines.tracker.choices import (
+    announces_choice,
+    is_about_conduct,
+    is_pointer,
+    is_unsettled,
+    states_choice,
+    states_proposal,
+)
 from lore_pipelines.tracker.closings import find_cues
 from lore_pipelines.tracker.records import DiscussionKind
 
@@ -48,12 +56,12 @@ _ENOUGH_WORDS, _ENOUGH_TO_DECIDE = 12, 7
 _MAX_LENGTH = 320
 
 _PATTERNS = tomllib.loads(Path(__file__).with_name("verdicts.toml").read_text(encoding="utf-8"))
-_VERDICT, _HEDGE, _CHORE, _CONDUCT, _DEPENDENT, _POINTER, _PURPOSE = (
-    re.compile(_PATTERNS[name])
-    for name in ("verdict", "hedge", "chore", "conduct", "dependent", "pointer", "purpose")
+_VERDICT, _HEDGE, _CHORE, _DEPENDENT, _PURPOSE = (
+    re.compile(_PATTERNS[name]) for name in ("verdict", "hedge", "chore", "dependent", "purpose")
 )
 _LAST_TURNS = 5
-_MIN_WORDS = 4
+_MIN_WORDS, _MIN_ANSWER_WORDS = 4, 3
+_NO_ANSWER = frozenset({"question", "close", "probe", "undecided", "thank"})
 
 
 @dataclass(frozen=True)
@@ -71,10 +79,31 @@ def quote_decision(turns: Sequence[Turn], index: int, position: int, kind: Discu
     """Quotes a sentence of the turn at `index`. For a bare "Done", the proposal that it accepts is quoted."""
     turn = turns[index]
     if proposal := _find_proposal(turns, index, kind):
-        return Quotation(_quote_turn(proposal, _PROPOSAL_CUE_WEIGHTS), (proposal, turn))
+        return Quotation(_quote_proposal(proposal, is_review=kind is DiscussionKind.REVIEW), (proposal, turn))
     if not turn.sentences:
         return Quotation(shorten(turn.note.body, _MAX_LENGTH), (turn,))
     return Quotation(_quote_sentence(turn, position, _ENOUGH_TO_DECIDE), (turn,))
+
+
+def _quote_proposal(turn: Turn, *, is_review: bool) -> str:
+    text = _quote_turn(turn, _PROPOSAL_CUE_WEIGHTS)
+    if "```" in text or states_proposal(text, is_review=is_review):
+        return text
+    stating = (
+        at for at, each in enumerate(turn.sentences) if states_proposal(each.text, is_review=is_review)
+    )
+    return next((_quote_sentence(turn, at, _ENOUGH_TO_DECIDE) for at in stating), text)
+
+
+def quote_announcement(turns: Sequence[Turn]) -> Quotation | None:
+    """Quotes a choice that one of the last notes reports as made, unless a later note disputes it."""
+    for turn in reversed(turns[1:][-_LAST_TURNS:]):
+        for index, sentence in enumerate(turn.sentences):
+            if announces_choice(sentence.text):
+                return Quotation(_quote_sentence(turn, index, _MIN_WORDS), (turn,))
+        if turn.cues & {"object", "undecided"}:
+            break
+    return None
 
 
 def quote_outcome(turns: Sequence[Turn], index: int, analysis_type: AnalysisType) -> Quotation:
@@ -103,7 +132,10 @@ def _find_proposal(turns: Sequence[Turn], index: int, kind: DiscussionKind) -> T
     turn = turns[index]
     is_review = kind is DiscussionKind.REVIEW
     is_rejected = turn.cues & {"reject", "object", "close"}
-    is_accepted = turn.cues & {"done", "promise", "agree", "choose"} and not is_rejected
+    accepting = {"done", "promise", "agree", "choose"} | ({"thank"} if is_review else set())
+    is_accepted = turn.cues & accepting and not is_rejected
+    if any(states_choice(each.text) for each in turn.sentences):
+        return None
     if not is_accepted or count_words(turn.sentences) >= (6 if is_review else 3):
         return None
     earlier = [each for each in turns[:index] if each.note.author != turn.note.author]
@@ -181,7 +213,7 @@ def match_verdicts(sentence: Sentence) -> list[str]:
 
 def can_decide(sentence: Sentence) -> bool:
     """Returns False for a question, and for a remark about the conversation itself that closes nothing."""
-    is_conduct = _CONDUCT.search(sentence.plain) and "close" not in sentence.cues
+    is_conduct = is_about_conduct(sentence.text) and "close" not in sentence.cues
     return not is_conduct and "question" not in sentence.cues
 
 
@@ -196,23 +228,45 @@ def quote_verdict(turns: Sequence[Turn]) -> Quotation | None:
     return None
 
 
-def states_decision(quotation: Quotation, deciding: Sentence, *, is_mr: bool) -> bool:
+def states_decision(quotation: Quotation, deciding: Sentence) -> bool:
     """Returns whether a sentence of a conversation really decides something, and the quotation says what.
 
     A conversation is full of small fixes, opinions and pointers, which together can look like a decision.
     """
-    if not _is_firm(deciding) or any(_CHORE.search(each.plain) for each in quotation.sentences):
+    if any(_CHORE.search(each.plain) for each in quotation.sentences):
         return False
-    if not count_words(quotation.sentences) or _POINTER.search(deciding.plain):
+    if len(quotation.turns) > 1:
+        is_accepted = deciding.cues & {"agree", "choose"} and not is_unsettled(deciding.text)
+        return bool(is_accepted) and states_proposal(quotation.text)
+    return states_choice(deciding.text)
+
+
+def settles_review(quotation: Quotation) -> bool:
+    """Returns whether the quotation is a review point that was taken, or a reply that says what was done."""
+    sentences = quotation.sentences
+    if len(quotation.turns) > 1:
+        return "```" in quotation.text or states_proposal(quotation.text, is_review=True)
+    return count_words(sentences) >= _MIN_WORDS and any(
+        states_choice(each.text)
+        or (each.cues & SETTLING and count_words([each]) > 1 and not is_unsettled(each.text))
+        for each in sentences
+    )
+
+
+def states_answer(quotation: Quotation, turns: Sequence[Turn], kind: DiscussionKind) -> bool:
+    """Returns whether the quotation replies to someone else, and tells more than yes, no or where to go."""
+    turn, sentences = quotation.turns[0], quotation.sentences
+    earlier = [each for each in turns[: turns.index(turn)] if each.note.author != turn.note.author]
+    telling = [
+        each
+        for each in sentences
+        if not (each.cues & _NO_ANSWER or is_pointer(each.text) or _HEDGE.search(each.plain))
+    ]
+    # A review's question is shown above its answer, so fewer words will do.
+    if not earlier or count_words(telling) < (1 if kind is DiscussionKind.REVIEW else _MIN_ANSWER_WORDS):
         return False
-    cues = deciding.cues | find_cues(deciding.text)
-    if cues & {"choose", "reject", "meeting", "close", "chosen", "declined"}:
-        return True
-    if cues & {"done", "promise"}:
-        # On a merge request, doing something takes a reviewer's point. On an issue it is mostly a report.
-        grounds = {"agree", "reason", "propose"} if is_mr else {"agree"}
-        return bool(quotation.turns[-1].cues & grounds) or len(quotation.turns) > 1
-    return not is_mr and bool(cues & {"object", "agree"}) and "propose" not in cues
+    # Late in a thread, a remark may reply to anything.
+    return not turn.by_opener and (len(earlier) == 1 or any("answer" in each.cues for each in telling))
 
 
 def quote_approved_change(turns: Sequence[Turn]) -> Quotation | None:

@@ -20,11 +20,14 @@ from lore_pipelines.discourse.model.features import extract_thread_features, ext
 from lore_pipelines.discourse.model.quotations import (
     Quotation,
     can_decide,
+    quote_announcement,
     quote_approved_change,
     quote_decision,
     quote_outcome,
     quote_verdict,
     rate_turn,
+    settles_review,
+    states_answer,
     states_decision,
 )
 from lore_pipelines.discourse.model.schema import Thread, ThreadReading
@@ -33,18 +36,20 @@ from lore_pipelines.discourse.records import AnalysisType
 from lore_pipelines.llm.encoder.embeddings import Encoder
 from lore_pipelines.llm.linear import LinearModel, Probabilities
 from lore_pipelines.llm.weights import load_weights
+from lore_pipelines.tracker.choices import states_choice
 from lore_pipelines.tracker.records import DiscussionKind, EntityType
 
 _MIN_PROBABILITY = 0.4
 """If no type is at least this likely, the thread is called informational."""
 _UNSUPPORTED_CONFIDENCE = 0.5
-"""The most confidence that a decision can have if no quotation supports it."""
+"""The most confidence that a decision or an answer can have if no quotation supports it."""
+_ANNOUNCED_CONFIDENCE = 0.75
+"""The least confidence in a choice that a late note on an issue reports as made."""
 _WORTH_READING = 0.1
 """A thread that is less likely than this to be a decision is not read sentence by sentence."""
 _MIN_RATING = 0.15
 """The least probability of being the deciding sentence with which a quotation supports a decision."""
-_MIN_SHARE = 0.6
-_CANDIDATES = 2
+_MIN_SHARE = 0.3
 
 
 @dataclass(frozen=True)
@@ -84,12 +89,18 @@ class DiscourseSolver:
             self.evidence.predict(extract_turn_features(turns, index, chosen))["yes"]
             for index in range(len(turns))
         ]
-        if chosen is AnalysisType.DECISION:
+        is_issue = thread.kind is DiscussionKind.CONVERSATION and thread.entity_type is not EntityType.MR
+        if is_issue and (announcement := quote_announcement(turns)):
+            chosen, quotation = AnalysisType.DECISION, announcement
+            confidence = max(probabilities[chosen], _ANNOUNCED_CONFIDENCE)
+        elif chosen is AnalysisType.DECISION:
             quotation, is_supported = _quote_decision(thread, turns, evidence, ratings)
             confidence = confidence if is_supported else min(confidence, _UNSUPPORTED_CONFIDENCE)
         else:
             best = max(range(len(turns)), key=lambda at: evidence[at] * (1 + rate_turn(turns[at], chosen)))
             quotation = quote_outcome(turns, best, chosen)
+            if chosen is AnalysisType.QUESTION_ANSWERED and not states_answer(quotation, turns, thread.kind):
+                confidence = min(confidence, _UNSUPPORTED_CONFIDENCE)
         return ThreadReading(
             analysis_type=chosen,
             confidence=round(confidence, 3),
@@ -108,16 +119,17 @@ def _quote_decision(
         if can_decide(turns[index].sentences[position]) and rating > best[index][0]:
             best[index] = rating, position
     ranked = sorted(best, key=lambda index: (evidence[index] * best[index][0], evidence[index]), reverse=True)
-    quotations = [quote_decision(turns, index, best[index][1], thread.kind) for index in ranked[:_CANDIDATES]]
+    likeliest = quote_decision(turns, ranked[0], best[ranked[0]][1], thread.kind)
     if thread.kind is DiscussionKind.REVIEW:
-        return quotations[0], best[ranked[0]][0] > 0
+        return likeliest, best[ranked[0]][0] > 0 and settles_review(likeliest)
     is_mr = thread.entity_type is EntityType.MR
     if is_mr and (verdict := quote_verdict(turns)):
-        return verdict, True
+        return verdict, states_choice(verdict.text)
     # The confidence comes from the best sentence. If that one is ruled out, a far weaker one cannot have it.
     least = max(_MIN_RATING, _MIN_SHARE * max(ratings.values(), default=0))
-    for index, quotation in zip(ranked, quotations, strict=False):
-        rating, position = best[index]
-        if rating >= least and states_decision(quotation, turns[index].sentences[position], is_mr=is_mr):
+    places = [place for place, rating in ratings.items() if rating >= least]
+    for index, position in sorted(places, key=lambda at: evidence[at[0]] * ratings[at], reverse=True):
+        quotation = quote_decision(turns, index, position, thread.kind)
+        if states_decision(quotation, turns[index].sentences[position]):
             return quotation, True
-    return (quote_approved_change(turns) if is_mr else None) or quotations[0], False
+    return (quote_approved_change(turns) if is_mr else None) or likeliest, False

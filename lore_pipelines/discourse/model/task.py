@@ -67,7 +67,7 @@ DISCOURSE_TASK = Task(
     instructions=Path(__file__).with_name("prompt.md").read_text(encoding="utf-8"),
     render=_render,
     verify=_verify,
-    solver=lambda home: make_solver(home, "discourse-6", _load_solver),
+    solver=lambda home: make_solver(home, "discourse-7", _load_solver),
     max_output_tokens=512,
     label=lambda answer: answer.analysis_type,
 )
