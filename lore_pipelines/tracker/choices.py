@@ -13,7 +13,7 @@ _PATTERNS = {
         Path(__file__).with_suffix(".toml").read_text(encoding="utf-8")
     ).items()
 }
-_MIN_WORDS = {"unchanged": 0, "announced": 2, "committed": 2, "refused": 2, "dropped": 4}
+_MIN_WORDS = {"unchanged": 0, "picked": 1, "announced": 2, "committed": 2, "refused": 2, "dropped": 4}
 """For each way to state a choice, how many words it takes to say what was chosen."""
 _EXCLUDING = ("unsettled", "pointer", "conduct")
 _MIN_PROPOSAL_WORDS = 3

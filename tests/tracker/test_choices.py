@@ -9,6 +9,8 @@ from lore_pipelines.tracker.choices import states_choice, states_proposal
         "We decided to keep the cork seal.",
         "Discussed at the workshop; use two bolts on the flange.",
         "Let's rename the valve module.",
+        "Cork it is, then.",
+        "Going with Viton.",
         "Closing as out of scope.",
         "We can leave it as is.",
         "Closing because the pump cannot run dry for long.",
