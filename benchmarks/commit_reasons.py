@@ -75,7 +75,7 @@ def score_decisions(labelled):
     report("all", answered)
     report("the random sample", [pair for pair in answered if pair[0].is_random])
     report("all, by the message alone", answered, has_facts=False)
-    for threshold in (0.6, 0.7, 0.8, 0.95):
+    for threshold in (0.6, 0.7, 0.9, 0.95):
         report(f"all, from {threshold}", answered, threshold)
 
 

@@ -78,7 +78,10 @@ def conflicts_command(repo: str | None) -> None:
 @click.command("drift")
 @repo_option
 def drift_command(repo: str | None) -> None:
-    """List the decisions whose code is gone, and the conventions that the code follows less and less."""
+    """List the decisions whose files are gone, and the conventions that the code follows less and less.
+
+    A decision whose lines were only replaced is no longer in force: see `lore decisions list`.
+    """
     drift = open_graph(open_home(), repo).read_review().drift
 
     def show(_: object) -> None:

@@ -193,3 +193,13 @@ def test_the_files_draw_the_chains_and_keep_text_as_text(repo, extract, home):
     assert "<script>" not in text.replace("\\<", "")
     assert "[y](z)" not in text
     assert "**Extracted:** 2024-01-04" in text
+
+
+def test_files_that_all_change_together_are_one_decision(repo, extract):
+    for number in range(6):
+        repo.commit(
+            "Update", {f"completions/{shell}.sh": f"echo {number}\n" for shell in ("bash", "fish", "zsh")}
+        )
+    assert extract().titles == [
+        "completions/bash.sh, completions/fish.sh and completions/zsh.sh change together"
+    ]

@@ -17,7 +17,7 @@ WHY = "\n\nWhy: the pumps in the field need it"
     [
         ("Valve API", [], 0.99, False),
         ("Drop the serial port", [], 0.92, True),
-        ("Drop the serial port", [], 0.85, False),
+        ("Drop the serial port", [], 0.75, False),
         ("Drop the serial port", ["We drop it because no pump has one."], 0.85, True),
         ("Fix the gauge after a restart", ["It showed a stale value."], 0.95, False),
     ],

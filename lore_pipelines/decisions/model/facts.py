@@ -14,10 +14,8 @@ from lore_pipelines.decisions.parsers.messages import to_keywords
 from lore_pipelines.decisions.parsers.paths import Role, changes_dependencies, classify_path
 from lore_pipelines.decisions.parsers.rationale import names_swap, takes_sides
 
-LOCAL_THRESHOLD = 0.9
+LOCAL_THRESHOLD = 0.8
 """The weighed probability that the local model needs. benchmarks/commit_reasons.py scores other values."""
-_PLAIN_THRESHOLD = 0.8
-"""What it needs for a swap of libraries, and for a message that plainly argues for its choice."""
 _LANDMARK = 0.98
 """What it needs for a change that neither gives a reason nor takes a side, such as a large new feature."""
 HOSTED_THRESHOLD = 0.5
@@ -31,7 +29,6 @@ _ONLY_SUPPORT = -1.0
 _WITH_MANIFEST = 1.3
 _WIDE = 1.2
 _WITH_MANUAL = 0.9
-_BECAUSE = re.compile(r"(?i)\b(?:because|since|so that|so we)\b|因为|由于|所以")
 _REPAIR = re.compile(
     r"(?i)\b(?:fix(?:e[sd]|ing)?|repair|correct)\b(?!:? (?:issue )?(?:#|gh-|http))|修复|重构"
     r"|(?:^|: )(?:refactor|simplify|clarify|tidy|encapsulate|extract|(?:abstract|factor) out)\b|\bhelpers?\b"
@@ -45,9 +42,8 @@ def is_worth_knowing(
     """Tells whether the local model's answer is sure enough, and tells a reader what was decided."""
     probability = weigh_change(decision.confidence, title, commits)
     is_sided = takes_sides(title) or bool(decision.alternatives)
-    is_plain = any(map(_BECAUSE.search, decision.reasons)) or (names_swap(title) and bool(decision.reasons))
-    if _swaps_dependency(title, commits) or (is_plain and (is_sided or not _REPAIR.search(title))):
-        return probability >= min(threshold, _PLAIN_THRESHOLD)
+    if _swaps_dependency(title, commits):
+        return probability >= threshold
     if _REPAIR.search(title) and not is_sided:
         return False
     # Without a reason there is only the title, and one such as "Transport API" names just a topic.

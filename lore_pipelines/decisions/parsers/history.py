@@ -154,7 +154,7 @@ def _find_replacements(
 
 
 def find_couplings(commits: Sequence[Commit], lineage: Lineage) -> Iterator[Finding]:
-    """Yields a finding for each two files that are nearly always changed in the same commit."""
+    """Yields a finding for each set of files that are nearly always changed in the same commit."""
     change_counts: Counter[FileHistory] = Counter()
     together: dict[tuple[FileHistory, FileHistory], list[Commit]] = defaultdict(list)
     for commit in commits:
@@ -165,22 +165,32 @@ def find_couplings(commits: Sequence[Commit], lineage: Lineage) -> Iterator[Find
             change_counts.update(files)
             for pair in combinations(sorted(files, key=lambda file: file.origin), 2):
                 together[pair].append(commit)
+    groups: dict[FileHistory, Finding] = {}
     for (first, second), joint in together.items():
         total = change_counts[first] + change_counts[second] - len(joint)
-        if len(joint) >= max(_FEWEST_JOINT_CHANGES, 0.75 * total):
-            title = f"{first.path} and {second.path} change together"
-            points = min(len(joint), 20) * len(joint) // total
-            share = Factor(reasons.CHANGED_TOGETHER(count=len(joint), total=total), points)
-            yield Finding(
-                key=f"history:together:{first.origin}:{second.origin}",
-                source=f"history:{joint[0].sha}",
-                title=title,
-                type=DecisionType.CONVENTION,
-                choice=title,
-                context=f"{share.reason}.",
-                factors=(Factor(reasons.INFERRED(), 30), share),
-                date=joint[0].authored_at.date(),
-                files=tuple(sorted((first.path, second.path))),
-                tags=("co-change",),
-                adherence=Adherence(len(joint), total - len(joint)),
-            )
+        if len(joint) < max(_FEWEST_JOINT_CHANGES, 0.75 * total) or (first in groups and second in groups):
+            continue
+        # Five files that change together are one fact, and not ten pairs.
+        known = groups.get(first) or groups.get(second) or _make_coupling(first, second, joint, total)
+        paths = sorted({*known.files, first.path, second.path})
+        title = f"{', '.join(paths[:-1])} and {paths[-1]} change together"
+        group = replace(known, title=title, choice=title, files=tuple(paths))
+        groups |= dict.fromkeys((lineage[path] for path in paths), group)
+    yield from dict.fromkeys(groups.values())
+
+
+def _make_coupling(first: FileHistory, second: FileHistory, joint: Sequence[Commit], total: int) -> Finding:
+    points = min(len(joint), 20) * len(joint) // total
+    share = Factor(reasons.CHANGED_TOGETHER(count=len(joint), total=total), points)
+    return Finding(
+        key=f"history:together:{first.origin}:{second.origin}",
+        source=f"history:{joint[0].sha}",
+        title="",
+        type=DecisionType.CONVENTION,
+        choice="",
+        context=f"{share.reason}.",
+        factors=(Factor(reasons.INFERRED(), 30), share),
+        date=joint[0].authored_at.date(),
+        tags=("co-change",),
+        adherence=Adherence(len(joint), total - len(joint)),
+    )
