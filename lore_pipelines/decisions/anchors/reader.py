@@ -60,7 +60,8 @@ def _renew(repository: Repository, imprint: Imprint, sha: str) -> Imprint:
 
 def _read_revisions(repository: Repository, diffs: Sequence[FileDiff]) -> list[Revision]:
     blobs = [blob for diff in diffs for blob in (diff.old_blob, diff.blob) if blob]
-    contents = {None: b"", **dict(zip(blobs, repository.read_blobs(blobs), strict=True))}
+    contents: dict[str | None, bytes] = dict(zip(blobs, repository.read_blobs(blobs), strict=True))
+    contents[None] = b""
     return [
         Revision(
             diff, Listing(diff.old_path, contents[diff.old_blob]), Listing(diff.path, contents[diff.blob])
