@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Container, Iterable, Mapping, Sequence
+from collections.abc import Container, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 
@@ -53,11 +53,11 @@ def locate_marks(
         if sighting := next(filter(None, (_find_same(mark, listing, taken) for listing in places)), None):
             found.append(sighting)
             taken.add(sighting.place)
-        elif mark.is_telling:
+        else:
             lost.append(mark)
     claimed = {(each.listing.path, each.match.first) for each in found}
     moved_to = [listing for listing, count in Counter(each.listing for each in found).items() if count > 1]
-    for mark in lost:
+    for mark in (mark for mark in lost if mark.is_telling):
         places = [*([homes[mark.path]] if mark.path in homes else []), *moved_to]
         edited = (
             find(mark, listing, claimed) for listing in places for find in (_find_edited, _find_library)
@@ -65,7 +65,20 @@ def locate_marks(
         if sighting := next(filter(None, edited), None):
             found.append(sighting)
             claimed.add((sighting.listing.path, sighting.match.first))
-    return found
+    return [*found, *_find_adjoining([mark for mark in lost if not mark.is_telling], found)]
+
+
+def _find_adjoining(marks: Sequence[Mark], found: Sequence[Sighting]) -> Iterator[Sighting]:
+    """Finds common lines, such as `return False`, by their place beside a line that was found."""
+    missing = {mark.excerpt.text: mark for mark in marks}
+    held = {(each.listing, n) for each in found for n in range(each.match.first, each.match.last + 1)}
+    for each in found if missing else ():
+        for step, start in ((1, each.match.last), (-1, each.match.first)):
+            lines, place = each.listing.lines, start + step
+            while 0 <= place < len(lines) and lines[place] in missing and (each.listing, place) not in held:
+                held.add((each.listing, place))
+                yield Sighting(missing[lines[place]], each.listing, Match(place, place, 0))
+                place += step
 
 
 def _find_same(mark: Mark, listing: Listing, taken: Container[Place] = ()) -> Sighting | None:
@@ -151,7 +164,7 @@ def measure_share(marks: Sequence[Mark], sightings: Iterable[Sighting]) -> float
     """Returns the share of the marks that were found. Lines such as `return 0` count only if all are such."""
     telling = any(mark.is_telling for mark in marks)
     found = sum(each.mark.is_telling is telling for each in sightings)
-    return found / sum(mark.is_telling is telling for mark in marks)
+    return min(found / sum(mark.is_telling is telling for mark in marks), 1)
 
 
 def is_gone(imprint: Imprint, sightings: Sequence[Sighting], homes: Mapping[str, Listing]) -> bool:
