@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import dataclasses
 import re
 from datetime import date
 from pathlib import Path
@@ -121,19 +120,16 @@ def list_all(status: str | None, source: str | None, limit: int | None, repo: st
 @_decision_options
 def show(id: str, repo: str | None) -> None:
     """Show one decision in full."""
-    from lore_pipelines.cli.situation_output import show_situation
-    from lore_pipelines.decisions.queries.ties import Ties
-
     graph = open_graph(open_home(), repo)
-    decision = graph.get_decision(id, or_dismissed=True)
-    situation = Ties(graph).read_situation(decision)
 
-    def show_all(_: object) -> None:
+    def show_all(decision: Decision) -> None:
+        from lore_pipelines.cli.situation_output import show_situation
+        from lore_pipelines.decisions.queries.ties import Ties
+
         _show_in_full(decision)
-        show_situation(graph, decision, situation)
+        show_situation(graph, decision, Ties(graph).read_situation(decision))
 
-    data = {field.name: getattr(decision, field.name) for field in dataclasses.fields(decision)}
-    respond(data | {"situation": situation}, show_all)
+    respond(graph.get_decision(id, or_dismissed=True), show_all)
 
 
 def _show_in_full(decision: Decision) -> None:
