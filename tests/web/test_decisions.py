@@ -219,7 +219,7 @@ def test_the_commands_show_the_successors_conflicts_and_drift_of_the_page(shop, 
     assert f"Partly superseded by {find_id(home, 'foreign')}" in show("Mail the")
     assert "post.py" in show("Mail the").partition("The code has moved on")[2]
     assert find_id(home, "Memcached") in show("Redis").partition("Conflicts")[2]
-    data = lore(*command, find_id(home, "in a table"), "--repo", shop.path)
+    data = lore("impact", find_id(home, "in a table"), "--repo", shop.path)
     assert data["situation"]["ties"][0]["effect"] == "proposes"
 
 
