@@ -5,7 +5,7 @@ from functools import cache, cached_property
 
 from lore_pipelines.decisions.anchors.listing import LARGEST_FILE, Excerpt, Listing
 from lore_pipelines.decisions.anchors.versions import drop_versions, is_release_line, list_versions
-from lore_pipelines.decisions.git.repository import Repository, decode_output
+from lore_pipelines.decisions.git.repository import Repository
 
 
 class Version:
@@ -16,10 +16,8 @@ class Version:
         self.read, self.list = cache(self._read), cache(self._list)
 
     @cached_property
-    def _blobs(self) -> dict[str, str]:
-        listed = self._repository.run("ls-tree", "-r", "-z", self._revision or "HEAD")
-        rows = (decode_output(row).partition("\t") for row in listed.split(b"\0"))
-        return {path: facts.split()[2] for facts, _, path in rows if facts.startswith("100")}
+    def _blobs(self) -> dict[str, bytes]:
+        return self._repository.map_blobs(self._revision or "HEAD")
 
     def has(self, path: str) -> bool:
         if self._revision:
@@ -32,7 +30,7 @@ class Version:
         if not self.has(path):
             return b""
         if self._revision:
-            return next(self._repository.read_blobs([self._blobs[path]]))
+            return next(self._repository.read_blobs([self._blobs[path].decode()]))
         with (self._repository.root / path).open("rb") as file:
             return file.read(LARGEST_FILE + 1)
 

@@ -8,7 +8,8 @@ from dataclasses import dataclass
 from lore_pipelines.decisions.git.repository import Repository, decode_output
 
 _OPTIONS = ("-r", "--root", "--no-commit-id", "-M", "-l1000", "--no-textconv", "--no-ext-diff")
-_HEADER = re.compile(rb"^index (\w+)\.\.(\w+)|^@@ -(\d+)(?:,(\d+))? \+(\d+)(?:,(\d+))? @@", re.M)
+_BLOBS = re.compile(r"^index (\w+)\.\.(\w+)", re.M)
+_HUNK = re.compile(r"^@@ -(\d+)(?:,(\d+))? \+(\d+)(?:,(\d+))? @@", re.M)
 
 
 @dataclass(frozen=True)
@@ -35,7 +36,7 @@ def read_diffs(repository: Repository, base: str | None, tip: str, *paths: str) 
     ends = [base, tip] if base else [tip]
     output = repository.run("diff-tree", *_OPTIONS, "-z", "--raw", "-U0", "--full-index", *ends, "--", *paths)
     listing, _, patch = output.partition(b"\0\0")
-    hunks = _parse_hunks(patch)
+    hunks = _map_hunks(decode_output(patch))
     return [
         FileDiff(paths[0], paths[-1], _to_blob(old), _to_blob(new), hunks[old, new])
         for paths, (old, new) in _parse_listing(listing.split(b"\0") if listing else [])
@@ -55,16 +56,17 @@ def _parse_listing(fields: Sequence[bytes]) -> Iterator[tuple[list[str], tuple[s
             yield paths, (old_blob, blob)
 
 
-def _parse_hunks(patch: bytes) -> dict[tuple[str, str], tuple[Hunk, ...]]:
+def _map_hunks(patch: str) -> dict[tuple[str, str], tuple[Hunk, ...]]:
     """Returns the hunks by the two blobs that they compare, as a patch quotes its paths."""
-    files: list[tuple[tuple[str, str], list[Hunk]]] = []
-    for header in _HEADER.finditer(patch):
-        if header[1]:
-            files.append(((header[1].decode(), header[2].decode()), []))
-        else:
-            files[-1][1].append(Hunk(_to_range(header[3], header[4]), _to_range(header[5], header[6])))
-    return defaultdict(tuple, {blobs: tuple(hunks) for blobs, hunks in files})
+    _, *parts = _BLOBS.split(patch)
+    files = zip(parts[::3], parts[1::3], parts[2::3], strict=True)
+    return defaultdict(tuple, {(old, new): tuple(parse_hunks(text)) for old, new, text in files})
 
 
-def _to_range(first: bytes, count: bytes | None) -> range:
+def parse_hunks(patch: str) -> list[Hunk]:
+    """Returns the hunks of one file's patch, which has no lines of context."""
+    return [Hunk(_to_range(*found[:2]), _to_range(*found[2:])) for found in _HUNK.findall(patch)]
+
+
+def _to_range(first: str, count: str) -> range:
     return range(int(first), int(first) + int(count or 1))

@@ -160,12 +160,14 @@ class Repository:
     def is_partial(self) -> bool:
         return bool(self.ask("config", "--get-regexp", r"^(remote\..*\.promisor|extensions\.partialclone)$"))
 
+    def map_blobs(self, revision: str) -> dict[str, bytes]:
+        """Maps each regular file of a commit or a tree to its blob, without symbolic links and submodules."""
+        rows = (row.partition(b"\t") for row in self.run("ls-tree", "-r", "-z", revision).split(b"\0"))
+        return {decode_output(path): facts.split()[2] for facts, _, path in rows if facts.startswith(b"100")}
+
     def list_files(self, commit: str) -> list[TreeEntry]:
-        """Returns a commit's regular files, without symbolic links and submodules."""
-        rows = (row.partition(b"\t") for row in self.run("ls-tree", "-r", "-z", commit).split(b"\0"))
-        files = [
-            (decode_output(path), facts.split()[2]) for facts, _, path in rows if facts.startswith(b"100")
-        ]
+        """Returns a commit's regular files with their sizes."""
+        files = self.map_blobs(commit).items()
         # git would try to fetch a blob that a partial clone lacks if it were asked for the blob's size.
         objects = self.run("rev-list", "--objects", "--missing=print", "--no-walk", commit, "--").split(b"\n")
         present = {blob for _, blob in files} - {row[1:] for row in objects if row.startswith(b"?")}

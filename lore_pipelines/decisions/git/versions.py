@@ -1,13 +1,11 @@
 """Reads one file at a commit, and compares it with another version of itself."""
 
-import re
 from collections.abc import Sequence
 
-from lore_pipelines.decisions.git.diffs import Hunk
+from lore_pipelines.decisions.git.diffs import Hunk, parse_hunks
 from lore_pipelines.decisions.git.repository import Repository
 
 _PLAIN = ("--no-textconv", "--no-ext-diff", "--no-color", "--text")
-_HUNK = re.compile(r"^@@ -(\d+)(?:,(\d+))? \+(\d+)(?:,(\d+))? @@", re.M)
 
 
 def choose_version(repository: Repository, path: str) -> str | None:
@@ -29,11 +27,7 @@ def compare_versions(
     newer = [f"{commit}:{path}", "--"] if commit else ["--", path]
     options = [*_PLAIN, "-U0", "--inter-hunk-context=0", "-w", "--diff-algorithm=histogram"]
     patch = repository.ask("diff", *options, f"{old_commit}:{old_path}", *newer, reads_work_tree=not commit)
-    return [Hunk(_to_range(*found[:2]), _to_range(*found[2:])) for found in _HUNK.findall(patch)]
-
-
-def _to_range(first: str, count: str) -> range:
-    return range(int(first), int(first) + int(count or 1))
+    return parse_hunks(patch)
 
 
 def find_old_line(hunks: Sequence[Hunk], number: int) -> int | None:
