@@ -25,12 +25,12 @@ _BOT_NAME = re.compile(r"(?i:\[bot]$|^app/|(?:^|[-_. ])(?:ro)?bot$|_\d+_bot)|[a-
 @cache
 def is_bot_name(name: str) -> bool:
     """Tells a bot by its name, since many exports do not flag bots and many bots have ordinary accounts."""
-    return bool(_BOT_NAME.search(name)) or name.casefold() in _read_bot_names()
+    return bool(_BOT_NAME.search(name)) or name.casefold() in _read_names("bots.txt")
 
 
 @cache
-def _read_bot_names() -> frozenset[str]:
-    return frozenset(Path(__file__).with_name("bots.txt").read_text(encoding="utf-8").splitlines())
+def _read_names(filename: str) -> frozenset[str]:
+    return frozenset(Path(__file__).with_name(filename).read_text(encoding="utf-8").splitlines())
 
 
 def make_field(*paths: str, default: Any = None) -> Any:
@@ -82,7 +82,9 @@ class Person(BaseModel):
 
     name: Text = make_field("login", "username", "name", default="")
     flagged_bot: bool | None = make_field("is_bot", "bot")
-    type: str | None = None
+    type: str | None = make_field("type", "__typename")
+    github_login: Text = make_field("login", default="")
+    node_id: Text = make_field("node_id", "id", default="")
 
     @model_validator(mode="before")
     @classmethod
@@ -95,4 +97,14 @@ class Person(BaseModel):
 
     @property
     def is_bot(self) -> bool:
-        return bool(self.flagged_bot) or self.type == "Bot" or is_bot_name(self.name)
+        is_marked = bool(self.flagged_bot) or self.type == "Bot" or self.node_id.startswith("BOT_")
+        return is_marked or is_bot_name(self.name)
+
+    @property
+    def may_be_app(self) -> bool:
+        """Whether it has the name of a well-known GitHub App, and the payload does not say what it is.
+
+        `gh` gives a comment's author as a bare login, without `[bot]`. A person may have the same name.
+        """
+        is_unmarked = self.flagged_bot is None and self.type is None
+        return is_unmarked and self.github_login.casefold() in _read_names("apps.txt")

@@ -39,6 +39,12 @@ class _Authored(BaseModel):
     url: Text = make_field("html_url", "url", default="")
     created_at: Time = make_field("submitted_at", "submittedAt", "created_at", "createdAt")
 
+    @property
+    def by_bot(self) -> bool:
+        # An app is never an owner, a member or a collaborator.
+        is_insider = self.association.lower() in ("owner", "member", "collaborator")
+        return self.author.is_bot or (self.author.may_be_app and not is_insider)
+
     def to_note(self, verdict: str | None = None) -> records.Note:
         return records.Note(
             self.id,
@@ -47,7 +53,7 @@ class _Authored(BaseModel):
             self.body,
             self.url or None,
             self.association.lower() or None,
-            by_bot=self.author.is_bot,
+            by_bot=self.by_bot,
             verdict=verdict,
         )
 
@@ -196,7 +202,7 @@ def _to_item(payload: _Item, entity_type: EntityType) -> TrackerItem:
         state=state,
         author=payload.author.login,
         author_association=payload.association.lower() or None,
-        by_bot=payload.author.is_bot,
+        by_bot=payload.by_bot,
         url=payload.url or None,
         created_at=payload.created_at,
         updated_at=payload.updated_at,
