@@ -4,7 +4,6 @@ from importlib.metadata import version
 
 import pyarrow as pa
 from fastapi import FastAPI
-from fastapi.staticfiles import StaticFiles
 
 from lore_pipelines.home import Home
 from lore_pipelines.pipeline.fetching.fetcher import Fetcher
@@ -14,6 +13,7 @@ from lore_pipelines.web.guard import Guard
 from lore_pipelines.web.i18n import LANGUAGES
 from lore_pipelines.web.renderer import STATIC, load_templates
 from lore_pipelines.web.schema_names import restore_names
+from lore_pipelines.web.static_files import TypedStaticFiles
 
 
 def create_app(
@@ -44,7 +44,7 @@ def create_app(
         app.include_router(subject.router, prefix="/api")
     for subject in pages.SUBJECTS:
         app.include_router(subject.router, include_in_schema=False)
-    app.mount("/static", StaticFiles(directory=STATIC))
+    app.mount("/static", TypedStaticFiles(directory=STATIC))
     app.middleware("http")(app.state.guard.check)
     handle_failures(app)
     describe = app.openapi
