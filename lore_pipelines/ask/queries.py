@@ -1,4 +1,7 @@
-"""Finds the passages that answer a question. docs/ask.md describes the steps."""
+"""Finds the passages that answer a question.
+
+The steps are in `terms`, `candidates`, `evidence`, `scores`, `fit` and `stories`, in that order.
+"""
 
 import sqlite3
 from collections.abc import Mapping, Sequence
