@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Self
 
 from lore_pipelines.config.file import DEFAULT_SETTINGS, read_config_json, write_atomically, write_config_json
 from lore_pipelines.errors import DamageError, StorageError
+from lore_pipelines.storage.read_only import ReadOnlyError, is_read_only
 
 # Each store is imported on first use, so that commands that need only the index start quickly.
 if TYPE_CHECKING:
@@ -61,6 +62,8 @@ class Home:
         return home
 
     def _create(self) -> None:
+        if self.is_read_only() and self.config_path.exists():
+            return
         self.root.mkdir(mode=0o700, parents=True, exist_ok=True)
         if self.is_exposed():
             status = self.root.stat()
@@ -73,6 +76,14 @@ class Home:
         settings = self.dagster_path / "dagster.yaml"
         if not settings.exists():
             write_atomically(settings, Path(__file__).with_name("dagster.yaml").read_bytes())
+
+    def is_read_only(self) -> bool:
+        """Returns whether this user cannot write to the home, which can then still be read and backed up."""
+        return is_read_only(self.ledger_path)
+
+    def check_writable(self) -> None:
+        if self.is_read_only():
+            raise ReadOnlyError(self.root)
 
     def is_exposed(self) -> bool:
         """Returns whether other users can access the home. Windows access lists are not checked."""
@@ -116,23 +127,23 @@ class Home:
 
     @cached_property
     def ledger(self) -> Ledger:
-        from lore_pipelines.storage.ledger.database import HOW_TO_RESTORE, Ledger
+        from lore_pipelines.storage.ledger.database import Ledger, advise_on_damage
 
         if self.cluster and self.cluster.ledger:
             return Ledger.on_server(self.cluster.ledger)
         path = self.ledger_path
         # With a new, empty ledger, the next sync would treat every source as removed.
         if not (path.exists() and path.stat().st_size) and any(self.root.glob("lake/_receipts/*")):
-            raise StorageError(f"The ledger {path} is missing or empty", HOW_TO_RESTORE)
+            raise StorageError(f"The ledger {path} is missing or empty", advise_on_damage(path))
         return Ledger.at(path)
 
     @cached_property
     def locks(self) -> Locks:
-        from lore_pipelines.storage.locks import DatabaseLocks, FileLocks
+        from lore_pipelines.storage.locks import DatabaseLocks, FileLocks, ReadOnlyLocks
 
         if self.cluster and self.cluster.ledger:
             return DatabaseLocks(self.ledger.engine.url)
-        return FileLocks(self.root / "locks")
+        return (ReadOnlyLocks if self.is_read_only() else FileLocks)(self.root / "locks")
 
     @cached_property
     def index(self) -> Index:

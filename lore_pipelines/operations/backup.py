@@ -1,9 +1,10 @@
 """Writes a home's settings, lake, ledger and stored files to one ZIP file. Lore may be running meanwhile."""
 
+import errno
 import tempfile
 import time
 from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, nullcontext
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from importlib.metadata import version
@@ -19,6 +20,8 @@ from lore_pipelines.home import Home
 from lore_pipelines.matters.stages import REVIEW_QUEUE
 from lore_pipelines.progress import track
 from lore_pipelines.stages.build import lock_stage
+from lore_pipelines.storage import files, lake
+from lore_pipelines.storage.file_pieces import measure_intact, read_pieces
 from lore_pipelines.storage.folder import Folder
 from lore_pipelines.storage.ledger.database import Ledger
 
@@ -75,7 +78,7 @@ def back_up(home: Home, target: Path) -> Backup:
                 _add(archive, name, file.read_bytes())
         # The order is lake, ledger, files, so that each store refers only to stores copied after it. The
         # exception is the ledger's review queue, which is built from the lake, so it is locked meanwhile.
-        with lock_stage(home, REVIEW_QUEUE.name):
+        with nullcontext() if home.is_read_only() else lock_stage(home, REVIEW_QUEUE.name):
             _add_lake(archive, home)
             home.ledger.copy_to(scratch / LEDGER)
         with closing(Ledger.at(scratch / LEDGER)) as ledger:
@@ -100,9 +103,12 @@ def _write_archive(path: Path) -> Iterator[tuple[ZipFile, Path]]:
             Folder.at(draft.parent).flush(draft.name)
             draft.replace(path)
     except OSError as error:
+        is_refused = error.errno in (errno.EACCES, errno.EROFS)
         raise StorageError(
             f"The backup {path} cannot be written: {error.strerror or error}",
-            "Check the path, free space and permissions.",
+            "Name a folder that you can write to."
+            if is_refused
+            else "Check the path, free space and permissions.",
         ) from error
 
 
@@ -111,7 +117,7 @@ def _add(archive: ZipFile, name: str, content: bytes) -> None:
 
 
 def _add_lake(archive: ZipFile, home: Home) -> None:
-    _add(archive, "lake/FORMAT", home.lake.folder.read("FORMAT"))
+    _add(archive, "lake/FORMAT", f"{lake.FORMAT}\n".encode())
     for stage in track(STAGES, "copying the lake"):
         for name, content in home.lake.read_files(stage.name):
             _add(archive, f"lake/{name}", content)
@@ -119,9 +125,15 @@ def _add_lake(archive: ZipFile, home: Home) -> None:
 
 def _add_files(archive: ZipFile, home: Home, hashes: list[str]) -> Iterator[str]:
     """Adds the stored files to the archive, and yields the hash of each file that is missing or damaged."""
-    _add(archive, "files/FORMAT", home.files.folder.read("FORMAT"))
+    _add(archive, "files/FORMAT", f"{files.FORMAT}\n".encode())
     for sha256 in track(hashes, "copying files"):
         try:
-            _add(archive, f"files/{sha256[:2]}/{sha256}", home.files.get(sha256))
+            size = measure_intact(home.files, sha256)
         except StorageError:
             yield sha256
+            continue
+        entry = ZipInfo(f"files/{sha256[:2]}/{sha256}", time.localtime()[:6])
+        # `ZipFile.open` takes the level only from the entry, and before Python 3.13 only under this name.
+        entry.file_size, entry.compress_type, entry._compresslevel = size, ZIP_DEFLATED, 1  # type: ignore[attr-defined]
+        with archive.open(entry, "w") as target:
+            target.writelines(read_pieces(home.files, sha256))

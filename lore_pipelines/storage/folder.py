@@ -4,7 +4,7 @@ import os
 import posixpath
 import time
 import uuid
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from functools import cache
@@ -15,6 +15,7 @@ from pyarrow import fs
 
 from lore_pipelines.errors import StorageError, make_format_error
 from lore_pipelines.storage.file_retry import wait_for_readers
+from lore_pipelines.storage.read_only import ReadOnlyError, is_read_only
 
 _DRAFTS = "_drafts"
 _MAX_DRAFT_AGE_SECONDS = 3600
@@ -63,8 +64,11 @@ class Folder:
             raise make_format_error(self.root, found, version)
         if found is not None and found < version:
             migrate()
-        if found != version:
+        if found != version and not (found is None and self._is_read_only()):
             self.write("FORMAT", f"{version}\n".encode())
+
+    def _is_read_only(self) -> bool:
+        return self.is_local and is_read_only(Path(self.root))
 
     def get_size(self, name: str) -> int | None:
         """Returns a file's size, or None if there is no such file."""
@@ -96,21 +100,25 @@ class Folder:
             content: bytes = file.read()
         return content
 
-    def write(self, name: str, content: bytes) -> None:
+    def write(self, name: str, content: bytes | Iterable[bytes]) -> None:
         path = self.locate(name)
         try:
             # A write to S3 is atomic without a draft, and needs no parent folder.
             (self._put if self.filesystem.type_name == "s3" else self._put_by_draft)(path, content)
         except OSError as error:
+            if self._is_read_only():
+                raise ReadOnlyError(Path(self.root).parent) from error
+            cause = "permissions" if isinstance(error, PermissionError) else "free space and permissions"
             raise StorageError(
-                f"{path} cannot be written: {error}", "Check free space and permissions, then run again."
+                f"{path} cannot be written: {error}", f"Check {cause}, then run again."
             ) from error
 
-    def _put(self, path: str, content: bytes) -> None:
+    def _put(self, path: str, content: bytes | Iterable[bytes]) -> None:
         with self.filesystem.open_output_stream(path, compression=None) as file:
-            file.write(content)
+            for piece in [content] if isinstance(content, bytes) else content:
+                file.write(piece)
 
-    def _put_by_draft(self, path: str, content: bytes) -> None:
+    def _put_by_draft(self, path: str, content: bytes | Iterable[bytes]) -> None:
         draft = self.locate(f"{_DRAFTS}/{uuid.uuid4().hex}")
         try:
             self._create(draft, lambda: self._put(draft, content))

@@ -9,7 +9,9 @@ from pathlib import Path
 from typing import Any
 
 from lore_pipelines.errors import DamageError, StorageError, make_format_error
+from lore_pipelines.storage import read_only
 from lore_pipelines.storage.file_retry import wait_for_readers
+from lore_pipelines.storage.sqlite_errors import advise
 
 _SCRIPTS = ("index.sql", "index_2.sql", "index_3.sql")
 """The script that makes each format from the one before it."""
@@ -32,20 +34,35 @@ class Index:
     def connect(self) -> Iterator[sqlite3.Connection]:
         """Opens a connection in autocommit mode. Before the first sync, this creates an empty index."""
         try:
-            with closing(sqlite3.connect(self.path, timeout=60, isolation_level=None)) as connection:
+            with closing(self._open()) as connection:
                 self._check_format(connection)
                 yield connection
         except sqlite3.DatabaseError as error:
             # Text that is not UTF-8 is the one error that comes without a code.
             if getattr(error, "sqlite_errorcode", sqlite3.SQLITE_CORRUPT) & 0xFF in _DAMAGE_CODES:
                 raise self._mark_damaged(f"is damaged: {error}") from error
-            raise StorageError(
-                f"The index {self.path} cannot be used: {error}", "Check free space and permissions."
-            ) from error
+            advice = advise(error, "`lore doctor` checks it. If that finds nothing, please report this.")
+            raise StorageError(f"The index {self.path} cannot be used: {error}", advice) from error
+
+    def _open(self) -> sqlite3.Connection:
+        path = self.path
+        if read_only.is_read_only(path) and self._needs_upgrade():
+            path = read_only.upgrade_copy(path, _upgrade_file)
+        return read_only.connect(path, timeout=60, isolation_level=None)
+
+    def _needs_upgrade(self) -> bool:
+        if not self.path.exists():
+            if self._seal.exists():
+                raise self._mark_damaged("is missing")
+            return True
+        with closing(read_only.connect(self.path)) as connection:
+            return bool(0 < connection.execute("PRAGMA user_version").fetchone()[0] < FORMAT)
 
     @contextmanager
     def update(self) -> Iterator[sqlite3.Connection]:
         """Opens the index for its single writer, first emptying it if it is damaged or too old."""
+        if read_only.is_read_only(self.path):
+            raise read_only.ReadOnlyError(self.path.parent)
         try:
             if not self.is_sealed():
                 self.verify()
@@ -118,6 +135,11 @@ class Index:
                 return [json.loads(body) for (body,) in rows]
             except json.JSONDecodeError as error:
                 raise self._mark_damaged(f"is damaged: {error}") from error
+
+
+def _upgrade_file(path: Path) -> None:
+    with Index(path).connect():
+        pass
 
 
 def _upgrade(connection: sqlite3.Connection, found: int) -> None:

@@ -1,7 +1,8 @@
 """Named locks between processes. A process that is killed loses its locks."""
 
+import sys
 from collections.abc import Iterator
-from contextlib import AbstractContextManager, ExitStack, contextmanager, suppress
+from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Protocol
@@ -10,6 +11,7 @@ import sqlalchemy as sa
 from filelock import FileLock, Timeout
 
 from lore_pipelines.storage.ledger.postgres import hold_advisory_lock
+from lore_pipelines.storage.read_only import ReadOnlyError
 
 
 class Locks(Protocol):
@@ -50,6 +52,33 @@ class FileLocks:
         if is_acquired:
             with suppress(OSError):
                 (self.folder / name).unlink()
+
+
+@dataclass(frozen=True)
+class ReadOnlyLocks:
+    """The locks of a read-only home. Only a writer waits for a lock, so that is refused."""
+
+    folder: Path
+
+    def hold(self, name: str, *, shared: bool = False) -> AbstractContextManager[object]:
+        raise ReadOnlyError(self.folder.parent)
+
+    def try_hold(self, name: str) -> AbstractContextManager[bool]:
+        return nullcontext(False)
+
+    @contextmanager
+    def claim(self, name: str) -> Iterator[bool]:
+        """Only looks whether the name is taken, as by a user who can write to the home."""
+        is_free = True
+        if sys.platform != "win32":
+            import fcntl
+
+            try:
+                with (self.folder / name).open("rb") as file:
+                    fcntl.flock(file, fcntl.LOCK_SH | fcntl.LOCK_NB)
+            except OSError as error:
+                is_free = not isinstance(error, BlockingIOError)
+        yield is_free
 
 
 @dataclass(frozen=True)

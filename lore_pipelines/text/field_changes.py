@@ -6,30 +6,11 @@ from enum import StrEnum
 from typing import Any
 
 from lore_pipelines.errors import ConflictError
+from lore_pipelines.text.field_labels import LABELS
 from lore_pipelines.text.reasons import SENTENCES, Parameter, Reason, Term, join, phrase
 
 Seen = Mapping[str, object] | None
 """The values that the person was looking at when they made the edit, by field."""
-
-_LABELS = {
-    "code": phrase("Code"),
-    "company": phrase("Company"),
-    "deadline": phrase("Deadline"),
-    "delegated_from": phrase("Start of the delegation"),
-    "delegated_until": phrase("End of the delegation"),
-    "due": phrase("Due"),
-    "is_reached": phrase("Reached"),
-    "matter_type": phrase("Type"),
-    "name": phrase("Name"),
-    "notes": phrase("Notes"),
-    "owner": phrase("Owner"),
-    "priority": phrase("Priority"),
-    "project": phrase("Project"),
-    "responsibility": phrase("Responsibility"),
-    "status": phrase("Status"),
-    "summary": phrase("Summary"),
-    "title": phrase("Title"),
-}
 
 
 class StaleEditError(ConflictError):
@@ -39,7 +20,7 @@ class StaleEditError(ConflictError):
         changes = (
             phrase(
                 "{field} was changed meanwhile, and is now: {value}.",
-                field=_LABELS[name],
+                field=LABELS[name],
                 value=_show(name, now),
             )
             for name, now in newer.items()

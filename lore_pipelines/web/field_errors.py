@@ -4,26 +4,12 @@ from collections.abc import Iterable, Mapping
 from typing import Any
 
 from lore_pipelines.errors import UsageError
+from lore_pipelines.text.field_labels import LABELS
 from lore_pipelines.text.reasons import CLAUSES, Reason, join, phrase
 from lore_pipelines.text.sentences import shorten
 
 _MOST_FINDINGS = 3
 _LONGEST_VALUE = 60
-_LABELS = {
-    "code": phrase("Code"),
-    "deadline": phrase("Deadline"),
-    "due": phrase("Due"),
-    "matter": phrase("Matter"),
-    "matter_type": phrase("Type"),
-    "name": phrase("Name"),
-    "page": phrase("Page"),
-    "priority": phrase("Priority"),
-    "project": phrase("Project"),
-    "responsibility": phrase("Responsibility"),
-    "status": phrase("Status"),
-    "summary": phrase("Summary"),
-    "title": phrase("Title"),
-}
 _SECRET_FIELDS = ("password", "secret", "token")
 
 
@@ -44,7 +30,7 @@ def _word_finding(finding: Mapping[str, Any]) -> Reason:
     given, is_secret = finding.get("input"), any(word in name for word in _SECRET_FIELDS)
     text = shorten(str(given), _LONGEST_VALUE) if isinstance(given, str | int) and not is_secret else "…"
     fault = _word_fault(finding["type"], text, finding.get("ctx", {}))
-    return phrase("{field}: {fault}", field=_LABELS[name], fault=fault) if name in _LABELS else fault
+    return phrase("{field}: {fault}", field=LABELS[name], fault=fault) if name in LABELS else fault
 
 
 def _word_fault(kind: str, text: str, limits: Mapping[str, Any]) -> Reason:

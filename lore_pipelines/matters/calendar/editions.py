@@ -28,7 +28,7 @@ def publish_calendar(home: Home, *, for_file: bool, with_unsure: bool = False) -
     with home.ledger.read() as connection:
         known = _read_revisions(connection)
     # Most fetches find no change, and then need not wait for another writer.
-    if (kept := update(known)) != known:
+    if (kept := update(known)) != known and not home.is_read_only():
         with home.ledger.write() as connection:
             known = _read_revisions(connection)
             kept = update(known)

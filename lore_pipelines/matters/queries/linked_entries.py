@@ -5,6 +5,7 @@ from contextlib import closing, suppress
 
 from lore_pipelines.home import Home
 from lore_pipelines.matters.codes import DOCUMENT_PREFIX, MATTER, TASK_PREFIX
+from lore_pipelines.storage import read_only
 
 _LINKED = "SELECT communication_id FROM matter_links JOIN matters ON matters.code = matter_links.matter_code"
 _FILED = (
@@ -31,7 +32,7 @@ def find_project_entries(home: Home, own_code: str) -> set[str]:
 def _select(home: Home, query: str, value: object) -> set[str]:
     # An SQLite error is ignored here. `home.ledger` below then migrates the ledger or reports the problem.
     if not home.cluster and home.ledger_path.exists():
-        with suppress(sqlite3.Error), closing(sqlite3.connect(home.ledger_path)) as ledger:
+        with suppress(sqlite3.Error), closing(read_only.connect(home.ledger_path)) as ledger:
             return {found for (found,) in ledger.execute(query, {"value": value})}
 
     import sqlalchemy as sa

@@ -3,6 +3,7 @@
 import sqlite3
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import closing, contextmanager
+from functools import partial
 from pathlib import Path
 from typing import Any, Self, cast
 
@@ -10,7 +11,10 @@ import sqlalchemy as sa
 from sqlalchemy.dialects import sqlite
 
 from lore_pipelines.errors import StorageError, make_format_error
+from lore_pipelines.storage import read_only
 from lore_pipelines.storage.ledger.postgres import open_engine
+from lore_pipelines.storage.sqlite_errors import advise
+from lore_pipelines.text.characters import check_storable
 
 MIGRATIONS = Path(__file__).with_name("migrations")
 HOW_TO_RESTORE = "`lore restore BACKUP --replace` returns to a backup, and keeps the present data beside it."
@@ -18,7 +22,8 @@ HOW_TO_RESTORE = "`lore restore BACKUP --replace` returns to a backup, and keeps
 
 class Ledger:
     def __init__(self, url: sa.URL) -> None:
-        self.engine = _open_sqlite(url) if url.drivername == "sqlite" else open_engine(url)
+        self._path = Path(url.database or "") if url.drivername == "sqlite" else None
+        self.engine = _open_sqlite(self._path) if self._path else open_engine(url)
         self._migrate()
 
     @classmethod
@@ -38,6 +43,8 @@ class Ledger:
     @contextmanager
     def write(self) -> Iterator[sa.Connection]:
         """Opens a transaction that commits unless the block raises. Keep it short: it blocks writers."""
+        if self._path and read_only.is_read_only(self._path):
+            raise read_only.ReadOnlyError(self._path.parent)
         with self._explain_errors(), self.engine.execution_options(writing=True).begin() as connection:
             yield connection
 
@@ -52,11 +59,16 @@ class Ledger:
             raise
         except sa.exc.IntegrityError:
             raise
+        except UnicodeEncodeError as error:
+            check_storable(error.object)
+            raise
         except sa.exc.DatabaseError as error:
+            if isinstance(error, sa.exc.DataError):
+                check_storable(error.params)
             raise StorageError(
-                f"The ledger {self.engine.url.database} cannot be used: {error.orig}",
-                f"Check free space and permissions. If it is damaged: {HOW_TO_RESTORE}"
-                if self.engine.dialect.name == "sqlite"
+                f"The ledger {self._path or self.engine.url.database} cannot be used: {error.orig}",
+                advise(error.orig, f"If it is damaged: {advise_on_damage(self._path)}")
+                if self._path
                 else "Check the server, cluster.ledger in config.json, and the password in PGPASSWORD.",
             ) from error
 
@@ -73,28 +85,33 @@ class Ledger:
             except sqlite3.Error as error:
                 raise StorageError(
                     f"The ledger cannot be copied to {path.parent}: {error}",
-                    "Check free space there, and run `lore doctor`.",
+                    advise(error, "`lore doctor` checks the stored data."),
                 ) from error
 
     def verify(self) -> None:
         """Reads all of an SQLite ledger, and raises if it is damaged. PostgreSQL is not checked."""
-        if self.engine.dialect.name != "sqlite":
+        if not self._path:
             return
         with self.read() as connection:
             verdict = connection.exec_driver_sql("PRAGMA integrity_check").scalar()
             verdict = _find_broken_key(connection) if verdict == "ok" else verdict
         if verdict:
-            raise StorageError(f"The ledger {self.engine.url.database} is damaged: {verdict}", HOW_TO_RESTORE)
+            raise StorageError(f"The ledger {self._path} is damaged: {verdict}", advise_on_damage(self._path))
 
     def _migrate(self) -> None:
         # Revisions are numbered, so the newest is known without importing Alembic, which is slow.
         known = sorted(path.name[:4] for path in (MIGRATIONS / "versions").glob("[0-9]*.py"))
-        with self.read() as connection:
-            found = _read_revision(connection)
+        found, unwritable = None, self._path if self._path and read_only.is_read_only(self._path) else None
+        if not unwritable or unwritable.exists():
+            with self.read() as connection:
+                found = _read_revision(connection)
         if found == known[-1]:
             return
         if found is not None and found not in known:
             raise make_format_error(str(self.engine.url.database), found, known[-1])
+        if unwritable:
+            self.engine = _open_sqlite(read_only.upgrade_copy(unwritable, _upgrade_file))
+            return
 
         from alembic import command
         from alembic.config import Config
@@ -127,6 +144,16 @@ class Ledger:
         draft.replace(folder / name)
 
 
+def advise_on_damage(path: Path) -> str:
+    if read_only.is_read_only(path):
+        return "`lore restore BACKUP --home FOLDER` makes a new home from a backup. This one is read-only."
+    return HOW_TO_RESTORE
+
+
+def _upgrade_file(path: Path) -> None:
+    Ledger.at(path).close()
+
+
 def _read_revision(connection: sa.Connection) -> str | None:
     is_stamped = sa.inspect(connection).has_table("alembic_version")
     return connection.scalar(sa.text("SELECT version_num FROM alembic_version")) if is_stamped else None
@@ -137,9 +164,15 @@ def _find_broken_key(connection: sa.Connection) -> str | None:
     return f"a row of {broken.table} refers to a missing row of {broken.parent}" if broken else None
 
 
-def _open_sqlite(url: sa.URL) -> sa.Engine:
-    engine = sa.create_engine(url)
-    sa.event.listen(engine, "connect", _configure_sqlite)
+def _open_sqlite(path: Path) -> sa.Engine:
+    url = sa.URL.create("sqlite", database=str(path))
+    if read_only.is_read_only(path):
+        # A connection that was kept would not see what the home's owner writes later.
+        connect = partial(read_only.connect, path, timeout=60, isolation_level=None)
+        engine = sa.create_engine(url, creator=connect, poolclass=sa.NullPool)
+    else:
+        engine = sa.create_engine(url)
+        sa.event.listen(engine, "connect", _configure_sqlite)
     sa.event.listen(engine, "begin", _begin_sqlite)
     return engine
 

@@ -1,0 +1,36 @@
+"""What errors call the fields of a record or a form."""
+
+from lore_pipelines.text.reasons import phrase
+
+LABELS = {
+    "address": phrase("Address"),
+    "author": phrase("Author"),
+    "choice": phrase("Choice"),
+    "code": phrase("Code"),
+    "company": phrase("Company"),
+    "context": phrase("Context"),
+    "deadline": phrase("Deadline"),
+    "delegated_from": phrase("Start of the delegation"),
+    "delegated_until": phrase("End of the delegation"),
+    "description": phrase("Description"),
+    "due": phrase("Due"),
+    "filename": phrase("File name"),
+    "is_reached": phrase("Reached"),
+    "matter": phrase("Matter"),
+    "matter_type": phrase("Type"),
+    "name": phrase("Name"),
+    "note": phrase("Note"),
+    "notes": phrase("Notes"),
+    "owner": phrase("Owner"),
+    "page": phrase("Page"),
+    "path": phrase("Path"),
+    "priority": phrase("Priority"),
+    "project": phrase("Project"),
+    "query": phrase("Search"),
+    "rationale": phrase("Rationale"),
+    "reason": phrase("Reason"),
+    "responsibility": phrase("Responsibility"),
+    "status": phrase("Status"),
+    "summary": phrase("Summary"),
+    "title": phrase("Title"),
+}
