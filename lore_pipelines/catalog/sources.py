@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from lore_pipelines.coverage import stages as coverage
+from lore_pipelines.coverage import sources as coverage
 from lore_pipelines.decisions import stages as decisions
 from lore_pipelines.decisions.clones import save_repository
 from lore_pipelines.home import Home

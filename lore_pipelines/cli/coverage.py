@@ -10,17 +10,22 @@ from pathlib import Path
 import click
 
 from lore_pipelines.cli.invocation import open_home, wants_json
-from lore_pipelines.cli.options import provider_option
+from lore_pipelines.cli.options import interviewer_option, provider_option
 from lore_pipelines.cli.output import echo, echo_table, echo_wrapped, respond, show_progress
 from lore_pipelines.config.enrichment import Provider
 from lore_pipelines.coverage.categories import Category, choose_categories, match_categories
 from lore_pipelines.coverage.file_check import FileCheck, check_file, require_coverage
+from lore_pipelines.coverage.interviewers import describe_interviewers, summarise_speakers
 from lore_pipelines.coverage.live_interview import prepare_interview_file, record_answer
+from lore_pipelines.coverage.records import Basis
 from lore_pipelines.coverage.status import Coverage, list_next_questions
 from lore_pipelines.errors import UsageError
+from lore_pipelines.home import Home
+from lore_pipelines.sources import Source
 from lore_pipelines.text.sentences import shorten
 
 _ALL = "all"
+_GUESSES = (Basis.QUESTIONS, Basis.FIRST)
 _MAX_TRIES = 2
 _ANSWERS_SHOWN = 30
 
@@ -46,22 +51,26 @@ class _CoverageCommand(click.Command):
     help="Exit with 19 unless these categories, or all required ones, are covered.",
 )
 @click.option("--categories", "checklist", metavar="LIST", help="The checklist: discovery, rfq, or a file.")
+@interviewer_option
 @provider_option
 def coverage_command(
     file: Path | None,
     interview: bool,
     require: Sequence[str],
     checklist: str | None,
+    interviewers: Sequence[str],
     provider: Provider | None,
 ) -> None:
     """Show which categories of a checklist an interview has covered, and what to ask next.
 
-    FILE has questions and answers as JSON, JSON Lines, CSV or Markdown, or is a plain text such as an RFQ.
+    FILE has questions and answers as JSON, JSON Lines, CSV or Markdown. Or it is a transcript from Teams,
+    Zoom or Otter (VTT, SRT, Word or text), or a document such as an RFQ.
     With --interview, FILE is JSON Lines (by default interview.jsonl in the home), and a rerun resumes.
 
     \b
     Examples:
       lore coverage kickoff.md
+      lore coverage call.vtt --interviewer "Bo Wren"
       lore coverage enquiry.txt --categories rfq --require quantity,material
       lore coverage kickoff.jsonl --interview
     """
@@ -75,7 +84,7 @@ def coverage_command(
 
     def check() -> FileCheck:
         with show_progress():
-            return check_file(home, path, categories, provider)
+            return check_file(home, path, categories, provider, interviewers)
 
     result = _run_interview(path, categories, check) if interview else check()
     if wants_json():
@@ -83,6 +92,28 @@ def coverage_command(
     extra = {"model_id": result.model_id, "classified": result.classified, "warnings": result.warnings}
     respond(vars(result.coverage) | extra, lambda _: _show(result, categories))
     require_coverage(result.coverage, required)
+
+
+def add_interview(home: Home, given: Source, interviewers: Sequence[str], preset: str | None) -> None:
+    """Does `lore source add` for an interview, and says who its interviewer is."""
+    from lore_pipelines.actions import interviews
+
+    if given.kind != "interview":
+        raise UsageError("--interviewer applies only to an interview", "Leave it out.")
+    if given.scope or given.project or given.secret_env or preset:
+        raise UsageError(
+            "An interview takes no --scope, --project, --secret-env or --preset", "Leave the option out."
+        )
+    source, interview = interviews.add_interview(home, given, interviewers)
+    speakers, taken, basis = summarise_speakers(interview.speakers)
+    sentences = [
+        f'Added the interview source "{source.name}".',
+        describe_interviewers(speakers, taken, basis),
+    ]
+    if basis in _GUESSES:
+        sentences.append("If that is wrong, add it again with --interviewer NAME.")
+    data = vars(source) | {"speakers": speakers, "interviewers": taken, "interviewer_basis": basis}
+    respond(data, " ".join(filter(None, [*sentences, "`lore run` reads it."])))
 
 
 def _choose_required(given: Sequence[str], categories: Sequence[Category]) -> list[str]:
@@ -126,6 +157,12 @@ def _show(result: FileCheck, categories: Sequence[Category]) -> None:
     if any(each.question for each in coverage.answers):
         facts.append(f"{coverage.answered_count} of {coverage.asked_count} questions answered")
     echo(f"{coverage.name}: {', '.join(facts)}\n", bold=True)
+    if coverage.speakers:
+        is_guess = coverage.interviewer_basis in _GUESSES
+        echo(
+            coverage.describe_interviewers()
+            + (" If that is wrong, give --interviewer NAME.\n" if is_guess else "\n")
+        )
     rows = (_describe_category(coverage, each) for each in categories)
     echo_table(["", "category", "answers", "sure", "supporting words"], rows)
     if unused := [each for each in coverage.answers if each.question and each.answer and not each.categories]:

@@ -123,3 +123,12 @@ def check_max_cost(dollars: float | None) -> None:
 
 def _parse_day(text: str) -> date | None:
     return None if text.lower() == NONE else DAY.convert(text, None, click.get_current_context())
+
+
+interviewer_option = click.option(
+    "--interviewer",
+    "interviewers",
+    multiple=True,
+    metavar="NAME",
+    help="In an interview's transcript: a speaker whose words do not count. By default, the one who asks.",
+)

@@ -11,11 +11,13 @@ from lore_pipelines.config.enrichment import Provider
 from lore_pipelines.coverage.categories import Category
 from lore_pipelines.coverage.model.task import COVERAGE_TASK
 from lore_pipelines.coverage.status import Coverage, assess_coverage, list_items, to_evidence
-from lore_pipelines.coverage.transcripts import read_transcript
+from lore_pipelines.coverage.transcripts import parse_interview
 from lore_pipelines.errors import CheckFailedError
 from lore_pipelines.home import Home
 from lore_pipelines.llm.ad_hoc import answer_items
 from lore_pipelines.llm.backends.selection import choose_backend
+from lore_pipelines.text.files import read_bytes
+from lore_pipelines.text.sentences import shorten
 
 # Retries are short, because the user is waiting at the terminal and keywords can stand in for the model.
 _RETRY_SECONDS = 10
@@ -31,9 +33,16 @@ class FileCheck:
 
 
 def check_file(
-    home: Home, path: Path, categories: Sequence[Category], provider: Provider | None = None
+    home: Home,
+    path: Path,
+    categories: Sequence[Category],
+    provider: Provider | None = None,
+    interviewers: Sequence[str] = (),
 ) -> FileCheck:
-    answers = read_transcript(path, path.stem)
+    interview = parse_interview(read_bytes(path), path, path.stem, interviewers)
+    answers, speakers = interview.answers, interview.speakers
+    left_out = f"What stands before the first speaker does not count: “{shorten(interview.preamble, 80)}”"
+    warnings = [left_out] if interview.preamble else []
     config = home.config.enrichment
     config = config.model_copy(update={"retry_seconds": min(config.retry_seconds, _RETRY_SECONDS)})
     backend = choose_backend(home, COVERAGE_TASK, provider, config)
@@ -41,12 +50,14 @@ def check_file(
         warning = (
             "Degraded to keywords, because enrichment is off. `--provider local` reads the answers here."
         )
-        return FileCheck(assess_coverage(path.stem, answers, categories, {}), None, 0, (warning,))
+        return FileCheck(
+            assess_coverage(path.stem, answers, categories, {}, speakers), None, 0, (warning, *warnings)
+        )
     info = backend.info
     answered = answer_items(home, backend, list_items(answers, categories))
     classifications = {key: (info.model_id, to_evidence(result)) for key, result in answered.values.items()}
-    coverage = assess_coverage(path.stem, answers, categories, classifications)
-    warnings = list(info.warnings)
+    coverage = assess_coverage(path.stem, answers, categories, classifications, speakers)
+    warnings += info.warnings
     if answered.problem:
         degraded = sum(answer.degraded for answer in coverage.answers)
         warnings.append(

@@ -1,7 +1,7 @@
 """Reads the coverage of an interview from the lake, without calling a model."""
 
 from lore_pipelines.coverage.categories import choose_categories
-from lore_pipelines.coverage.records import ANSWER_CATEGORIES, INTERVIEW_ANSWERS
+from lore_pipelines.coverage.records import ANSWER_CATEGORIES, INTERVIEW_ANSWERS, INTERVIEW_SPEAKERS
 from lore_pipelines.coverage.status import Coverage, assess_coverage
 from lore_pipelines.errors import NotFoundError
 from lore_pipelines.home import Home
@@ -22,4 +22,5 @@ def read_coverage(home: Home, name: str) -> Coverage:
     rows = home.lake.read(ANSWER_CATEGORIES, name)
     classifications = {row.input_hash: (row.model_id, row.evidence) for row in rows}
     answers = home.lake.read(INTERVIEW_ANSWERS, name)
-    return assess_coverage(name, answers, choose_categories(home), classifications)
+    speakers = home.lake.read(INTERVIEW_SPEAKERS, name)
+    return assess_coverage(name, answers, choose_categories(home), classifications, speakers)

@@ -1,6 +1,7 @@
 """The records and lake tables of interviews. Each interview is a partition."""
 
 from dataclasses import dataclass
+from enum import StrEnum
 from typing import Annotated
 
 from lore_pipelines.storage.lake_table import Table
@@ -16,6 +17,27 @@ class InterviewAnswer:
     @property
     def id(self) -> str:
         return f"{self.interview}#{self.position}"
+
+
+class Basis(StrEnum):
+    """Why a speaker is taken for the interviewer."""
+
+    NAMED = "named"
+    LABEL = "label"
+    QUESTIONS = "questions"
+    FIRST = "first"
+
+
+@dataclass(frozen=True)
+class Speaker:
+    interview: Annotated[str, "The name of the interview's source."]
+    name: Annotated[str, "The speaker's name as the transcript has it."]
+    interviewer_basis: Annotated[
+        Basis | None,
+        "Why this is an interviewer: `named` by the user, has such a `label`, asks the `questions`, or speaks"
+        " `first`. Null for someone who answers.",
+    ]
+    answers: Annotated[tuple[int, ...], "The positions of the speaker's answers."]
 
 
 @dataclass(frozen=True)
@@ -50,5 +72,6 @@ class CategoryCoverage:
 
 
 INTERVIEW_ANSWERS = Table("interview_answers", InterviewAnswer)
+INTERVIEW_SPEAKERS = Table("interview_speakers", Speaker)
 CATEGORY_COVERAGE = Table("category_coverage", CategoryCoverage)
 ANSWER_CATEGORIES = Table("answer_categories", AnswerCategories)

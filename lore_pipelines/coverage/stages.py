@@ -1,7 +1,6 @@
 """The stages that read and classify interviews, and their section of the search index."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
 from pathlib import Path
 
 from lore_pipelines.coverage import records
@@ -9,43 +8,37 @@ from lore_pipelines.coverage.categories import choose_categories
 from lore_pipelines.coverage.model.schema import AnswerReading, Exchange
 from lore_pipelines.coverage.model.task import COVERAGE_TASK, hash_exchange
 from lore_pipelines.coverage.records import AnswerCategories, CategoryCoverage
+from lore_pipelines.coverage.sources import list_interviewers
 from lore_pipelines.coverage.status import Coverage, assess_coverage, list_items, to_evidence
-from lore_pipelines.coverage.transcripts import parse_transcript, read_transcript
-from lore_pipelines.errors import InputError, UsageError
+from lore_pipelines.coverage.transcripts import parse_interview
+from lore_pipelines.errors import InputError
 from lore_pipelines.hashes import hash_bytes, hash_values
 from lore_pipelines.home import Home
 from lore_pipelines.llm.stage import Answer, ModelStage
 from lore_pipelines.llm.task import Item
 from lore_pipelines.search.section import Entry, IndexSection
-from lore_pipelines.sources import Family, Source, get_source, list_sources, resolve_path
+from lore_pipelines.sources import Family, Source, get_source, list_sources
 from lore_pipelines.stages.stage import Output, Stage
 from lore_pipelines.text.files import read_bytes
-
-
-def define_source(given: Source) -> Source:
-    """Checks that a new source is a readable interview, and completes its location and name."""
-    if given.scope or given.project or given.secret_env:
-        raise UsageError("An interview takes no --scope, --project or --secret-env", "Leave the option out.")
-    path = resolve_path(given.location)
-    if path.is_dir():
-        raise InputError(f"{path} is a folder, and an interview is a file", "Add each file by itself.")
-    read_transcript(path, given.name)
-    return replace(given, location=str(path), name=given.name or path.stem)
 
 
 def _fingerprint_file(source: Source) -> str | None:
     """Returns None for an unreadable file, which forces a build that reports the error."""
     try:
-        return hash_bytes(read_bytes(Path(source.location)))
+        return hash_values(hash_bytes(read_bytes(Path(source.location))), source.scope)
     except InputError:
         return None
 
 
 def _build_answers(home: Home, name: str) -> Output:
-    path = Path(get_source(home, name, Family.INTERVIEW).location)
+    source = get_source(home, name, Family.INTERVIEW)
+    path = Path(source.location)
     content = read_bytes(path, f"Put it back, or run `lore source remove {name}`.")
     home.files.put_originals([content])
-    return Output({records.INTERVIEW_ANSWERS: parse_transcript(content, path, name)})
+    interview = parse_interview(content, path, name, list_interviewers(source))
+    return Output(
+        {records.INTERVIEW_ANSWERS: interview.answers, records.INTERVIEW_SPEAKERS: interview.speakers}
+    )
 
 
 def _fingerprint_coverage(home: Home) -> dict[str, str]:
@@ -107,12 +100,12 @@ ANSWERS = Stage(
     name="interview_answers",
     grain=Family.INTERVIEW,
     reads=(),
-    tables=(records.INTERVIEW_ANSWERS,),
+    tables=(records.INTERVIEW_ANSWERS, records.INTERVIEW_SPEAKERS),
     fingerprint=lambda home: {
         each.name: _fingerprint_file(each) for each in list_sources(home, Family.INTERVIEW)
     },
     build=_build_answers,
-    version=2,
+    version=3,
 )
 COVERAGE = ModelStage(
     name="category_coverage",

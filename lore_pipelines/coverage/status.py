@@ -2,14 +2,15 @@
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal
 
 from lore_pipelines.coverage.categories import Category
+from lore_pipelines.coverage.interviewers import describe_interviewers, summarise_speakers
 from lore_pipelines.coverage.model.keywords import KEYWORDS, match_keywords
 from lore_pipelines.coverage.model.schema import AnswerReading, Exchange
 from lore_pipelines.coverage.model.task import hash_exchange, make_item
-from lore_pipelines.coverage.records import Evidence, InterviewAnswer
+from lore_pipelines.coverage.records import Basis, Evidence, InterviewAnswer, Speaker
 from lore_pipelines.llm.task import Item
 
 Classifications = Mapping[str, tuple[str, Sequence[Evidence]]]
@@ -27,6 +28,8 @@ class AnswerCoverage:
     """The model that classified the answer, or None if the answer is empty."""
     degraded: bool
     """Whether the categories come from keywords, because no model has classified the answer."""
+    speaker: str | None = None
+    """Who answered, if the file is read by speaker."""
 
 
 @dataclass(frozen=True)
@@ -51,6 +54,14 @@ class Coverage:
     answers: list[AnswerCoverage]
     asked_count: int = 0
     """The questions in the file. `question_count` is at least the number of required categories."""
+    speakers: tuple[str, ...] = ()
+    """Everyone who speaks. Empty unless the file is read by speaker."""
+    interviewers: tuple[str, ...] = ()
+    """The speakers whose words do not count."""
+    interviewer_basis: Basis | None = None
+
+    def describe_interviewers(self) -> str:
+        return describe_interviewers(self.speakers, self.interviewers, self.interviewer_basis)
 
     def list_support(self, category: str) -> list[tuple[AnswerCoverage, Evidence]]:
         """Returns the answers that inform a category, in descending order of confidence."""
@@ -82,14 +93,20 @@ def assess_coverage(
     answers: Sequence[InterviewAnswer],
     categories: Sequence[Category],
     classifications: Classifications,
+    speakers: Sequence[Speaker] = (),
 ) -> Coverage:
-    assessed = [_assess_answer(answer, tuple(categories), classifications) for answer in answers]
+    who = {position: each.name for each in speakers for position in each.answers}
+    assessed = [
+        replace(_assess_answer(answer, tuple(categories), classifications), speaker=who.get(answer.position))
+        for answer in answers
+    ]
     informed = {category for answer in assessed for category in answer.categories}
     required = {category.name for category in categories if category.required}
     answered = [each.question for each in answers if is_answered(each.answer)]
     unanswered = {each.question for each in answers} - set(answered)
     questions = max(len(answered) + len(unanswered), len(required), 1)
     uncovered = [category.name for category in categories if category.name not in informed]
+    names, interviewers, basis = summarise_speakers(speakers)
     return Coverage(
         name=name,
         state="completed" if answered and required <= informed else "discovering",
@@ -103,6 +120,9 @@ def assess_coverage(
         degraded=any(answer.degraded for answer in assessed),
         answers=assessed,
         asked_count=len(answered) + len(unanswered),
+        speakers=names,
+        interviewers=interviewers,
+        interviewer_basis=basis,
     )
 
 

@@ -25,6 +25,9 @@ _ANSWER_LABEL = re.compile(
 _BOLD_QUESTION = re.compile(rf"{_LEAD}(?:\*\*|__)([^*]+[?？])(?:\*\*|__)\s*(.*)")
 _BARE_QUESTION = re.compile(rf"{_LEAD}([^\n]{{1,200}}[?？])[*_\s]*")
 _FRONT_MATTER = re.compile(r"\A---\n(?:[\w-]+:.*\n(?:[ -].*\n)*)+---\n")
+_TIME_AFTER_LABEL = re.compile(
+    r"\w++(?:[:：]\s*+[\[(]|[:：]? ++(?=\d\d:\d\d:)|\s++(?=[\d:]++\s*+$))\d{1,3}:\d\d"
+)
 _DIVIDER = re.compile(r"[\s|:]*[-=*_]{3}[-=*_|:\s]*|\s*\|[-|:\s]+")
 
 
@@ -55,6 +58,18 @@ def parse_prose(text: str, questions: Collection[str], answers: Collection[str])
         elif answer or not is_title:
             pairs.append((question, answer))
     return pairs
+
+
+def count_labels(text: str) -> tuple[int, int]:
+    """Returns how many lines are marked as a question, and how many as an answer."""
+    # A label with a time after it heads a turn in a meeting's transcript.
+    lines = [line for line in text.split("\n") if not _TIME_AFTER_LABEL.match(line)]
+    questions = sum(
+        bool(_QUESTION_LABEL.match(line) or _BOLD_QUESTION.fullmatch(line))
+        or (line.startswith("#") and line.rstrip().endswith(("?", "？")))
+        for line in lines
+    )
+    return questions, sum(bool(_ANSWER_LABEL.match(line)) for line in lines)
 
 
 def _parse_markdown(text: str, *, html: bool) -> list["Token"]:

@@ -1,17 +1,28 @@
-"""Reads the questions and answers of an interview from JSON, a table, Markdown or plain text."""
+"""Reads the questions and answers of an interview from JSON, a table, text, Word or a transcript."""
 
 import re
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from contextlib import suppress
+from dataclasses import dataclass
 from pathlib import Path
 
-from lore_pipelines.coverage.records import InterviewAnswer
-from lore_pipelines.coverage.text_transcripts import Pair, parse_prose
-from lore_pipelines.errors import InputError
+from lore_pipelines.coverage.interviewers import (
+    guess_interviewers,
+    is_conversation,
+    list_speakers,
+    match_names,
+    pair_turns,
+)
+from lore_pipelines.coverage.records import Basis, InterviewAnswer, Speaker
+from lore_pipelines.coverage.text_transcripts import Pair, count_labels, parse_prose
+from lore_pipelines.coverage.turns import Turn, find_dialogue
+from lore_pipelines.errors import InputError, UsageError
 from lore_pipelines.text.decoder import decode_text
 from lore_pipelines.text.files import read_bytes, strip_fence
 from lore_pipelines.text.json_values import split_values, starts_like_json
+from lore_pipelines.text.reasons import phrase
 from lore_pipelines.text.spreadsheets import WORKBOOK_SIGNATURES, NoHeaderError, parse_table, to_column_name
+from lore_pipelines.text.word_files import read_word_body
 
 _QUESTION_NAMES = (
     "question",
@@ -45,8 +56,18 @@ _JSON_SUFFIXES = (".json", ".jsonl", ".ndjson")
 _MARKDOWN_SUFFIXES = (".md", ".markdown")
 _BINARY_SIGNATURES = (b"%PDF", b"\x89PNG", b"\xff\xd8\xff", b"\x1f\x8b")
 _ADVICE = (
-    'Give JSON, JSON Lines or CSV with "question" and "answer", or Markdown; docs/coverage.md has examples.'
+    'Give JSON, JSON Lines or CSV with "question" and "answer", Markdown, Word, or a transcript as VTT, SRT'
+    " or text; docs/coverage.md has examples."
 )
+
+
+@dataclass(frozen=True)
+class Interview:
+    answers: list[InterviewAnswer]
+    speakers: Sequence[Speaker] = ()
+    """Empty unless the file is read by speaker."""
+    preamble: str = ""
+    """What stands before the first speaker, such as a title. It is no answer."""
 
 
 def read_transcript(path: Path, name: str) -> list[InterviewAnswer]:
@@ -54,11 +75,44 @@ def read_transcript(path: Path, name: str) -> list[InterviewAnswer]:
 
 
 def parse_transcript(content: bytes, path: Path, name: str) -> list[InterviewAnswer]:
+    return parse_interview(content, path, name).answers
+
+
+def parse_interview(content: bytes, path: Path, name: str, interviewers: Sequence[str] = ()) -> Interview:
     """Returns the answers in the order of the file. The format is recognised by content and suffix."""
+    found = _parse(strip_fence(content), path, needs_speakers=bool(interviewers))
+    if isinstance(found, tuple):
+        return _read_by_speaker(found, name, interviewers)
+    if interviewers:
+        raise UsageError(
+            phrase("{path} names no speakers, so it has no interviewer to choose", path=str(path)),
+            phrase("Leave the interviewer out."),
+        )
+    return Interview(_number(found, name))
+
+
+def _number(pairs: Sequence[Pair], name: str) -> list[InterviewAnswer]:
     return [
         InterviewAnswer(name, position, _clean_text(question), _clean_text(answer))
-        for position, (question, answer) in enumerate(_parse(strip_fence(content), path), 1)
+        for position, (question, answer) in enumerate(pairs, 1)
     ]
+
+
+def _read_by_speaker(turns: Sequence[Turn], name: str, given: Sequence[str]) -> Interview:
+    names = list_speakers(turns)
+    interviewers, basis = (match_names(given, names), Basis.NAMED) if given else guess_interviewers(turns)
+    exchanges = list(pair_turns(turns, set(interviewers)))
+    positions: dict[str, list[int]] = {each: [] for each in ["", *names]}
+    for position, (_, speaker, _) in enumerate(exchanges, 1):
+        positions[speaker].append(position)
+    return Interview(
+        _number([(question, answer) for question, _, answer in exchanges], name),
+        [
+            Speaker(name, each, basis if each in interviewers else None, tuple(positions[each]))
+            for each in names
+        ],
+        "" if turns[0].speaker else turns[0].text,
+    )
 
 
 def decode_transcript(content: bytes) -> str:
@@ -69,8 +123,17 @@ def _clean_text(text: str) -> str:
     return re.sub(r"\r\n?", "\n", text).strip().encode(errors="replace").decode()
 
 
-def _parse(content: bytes, path: Path) -> list[Pair]:
+def _parse(content: bytes, path: Path, *, needs_speakers: bool) -> list[Pair] | tuple[Turn, ...]:
     suffix = path.suffix.lower()
+    if (body := read_word_body(content, str(path))) is not None:
+        if turns := _find_turns(body, path, needs_speakers=needs_speakers):
+            return turns
+        with suppress(NoHeaderError):
+            return _parse_table(body.encode(), path, needs_questions=True)
+        return parse_prose(body.replace("\n", "\n\n"), _QUESTION_NAMES, _ANSWER_NAMES)
+    if suffix in (".doc", ".docx") and content.startswith(WORKBOOK_SIGNATURES):
+        message = f"{path} is a Word file that is old, damaged or has a password"
+        raise InputError(message, "Save it again as .docx, without a password.")
     if content.startswith(WORKBOOK_SIGNATURES):
         return _parse_table(content, path)
     text = decode_transcript(content)
@@ -87,7 +150,29 @@ def _parse(content: bytes, path: Path) -> list[Pair]:
     if suffix not in _MARKDOWN_SUFFIXES:
         with suppress(NoHeaderError):
             return _parse_table(content, path, needs_questions=True)
-    return parse_prose(text, _QUESTION_NAMES, _ANSWER_NAMES)
+    turns = _find_turns(text, path, needs_speakers=needs_speakers)
+    return turns or parse_prose(text, _QUESTION_NAMES, _ANSWER_NAMES)
+
+
+def _find_turns(text: str, path: Path, *, needs_speakers: bool) -> tuple[Turn, ...]:
+    """Returns nothing unless the text is to be read by speaker."""
+    dialogue = find_dialogue(text)
+    turns = tuple(dialogue.turns)
+    spoken = [turn for turn in turns if turn.speaker]
+    if dialogue.is_captions and not spoken:
+        raise InputError(
+            f"{path} has captions but no speakers, so the questions cannot be told from the answers",
+            "Export the transcript with the speakers' names, or put `Name:` where each person starts.",
+        )
+    if dialogue.is_captions or (spoken and needs_speakers):
+        return turns
+    # `Q:` and `A:` say more than a name does, and so do headings that ask.
+    questions, answers = count_labels(text)
+    is_half_labelled = not answers and any(turn.speaker.lower() == "interviewer" for turn in spoken)
+    if questions > (len(spoken) / 4 if dialogue.is_timed else 0) and not is_half_labelled:
+        return ()
+    is_recorded = dialogue.is_timed and len(spoken) > len(list_speakers(turns))
+    return turns if is_recorded or is_conversation(turns) else ()
 
 
 def _find_name(names: Collection[str], candidates: tuple[str, ...]) -> str | None:

@@ -170,3 +170,39 @@ def test_eval_scores_the_task_beside_the_keywords(lore, tmp_path):
     marks = lore("eval", "coverage", tmp_path / "labels.csv")
     assert (marks["scores"]["micro_f1"], marks["baseline"]["micro_f1"]) == (1, 0)
     assert marks["measures"] == {"empty_answers_counted": 0}
+
+
+CALL = (
+    "Mara: Will it be written in Python with Django and PostgreSQL?\nTeo: No idea.\n"
+    f"Mara: {USERS[0]}\nTeo: {USERS[1]}\n"
+)
+
+
+def test_a_transcript_counts_only_the_answers_and_says_who_was_taken_for_the_interviewer(lore, tmp_path):
+    (path := tmp_path / "call.txt").write_text(CALL)
+
+    status = lore("coverage", path)
+    swapped = lore("coverage", path, "--interviewer", "teo")
+
+    assert [(each["speaker"], each["categories"]) for each in status["answers"]] == [
+        ("Teo", []),
+        ("Teo", ["users"]),
+    ]
+    assert (status["interviewers"], status["interviewer_basis"]) == (["Mara"], "questions")
+    assert (swapped["interviewers"], swapped["interviewer_basis"]) == (["Teo"], "named")
+    assert not swapped["category_coverage"]["users"]
+    assert "for asking the questions: “Mara”" in lore.call("coverage", path).out
+    assert lore.call("coverage", path, "--interviewer", "Ola").status == 2
+
+
+def test_a_source_keeps_its_interviewer_until_it_is_added_again(lore, build, tmp_path):
+    (path := tmp_path / "call.txt").write_text(CALL)
+    query = "SELECT name FROM interview_speakers WHERE interviewer_basis IS NOT NULL"
+
+    assert lore("source", "add", "interview", path, "--interviewer", "Teo")["interviewers"] == ["Teo"]
+    build("interview_answers")
+    assert lore.sql(query) == [{"name": "Teo"}]
+    assert lore("source", "add", "interview", path)["interviewer_basis"] == "questions"
+    build("interview_answers")
+    assert lore.sql(query) == [{"name": "Mara"}]
+    assert lore.call("source", "add", "mail", tmp_path, "--interviewer", "Teo").status == 2

@@ -5,19 +5,14 @@ import re
 import zipfile
 from collections.abc import Iterator
 from datetime import datetime, time
-from html import unescape
 
 from lore_pipelines.mail.parsers import limits
 from lore_pipelines.mail.parsers.archives import open_zip, unpack
 from lore_pipelines.mail.parsers.extracts import Cost, Piece, Tally
-from lore_pipelines.text.decoder import decode_text
+from lore_pipelines.text.word_files import read_markup
 
 _SLIDE = re.compile(r"ppt/slides/slide(\d{1,9})\.xml")
 _WORD_PARTS = re.compile(r"word/(?:document|header|footer|footnotes|endnotes|comments)\d*\.xml")
-_WORD_TOKEN = re.compile(
-    r"<\w{1,9}:t(?: [^<>]*+)?>([^<]*+)|(</\w{1,9}:p>(?!</\w{1,9}:tc>)|</\w{1,9}:tr>|<\w{1,9}:(?:br|cr)\b)"
-    r"|</\w{1,9}:tc>|<\w{1,9}:tab ?/>"
-)
 _CELL = re.compile(rb"""<(?:\w{1,9}:)?c\s[^<>]{0,200}?\br=["']([A-Z]{1,3})(\d{1,9})["'][^<>]*+(?<!/)>""")
 
 
@@ -39,9 +34,7 @@ def read_slides(content: bytes, tally: Tally) -> Iterator[Piece]:
 
 
 def _read_markup(archive: zipfile.ZipFile, name: str, tally: Tally) -> str:
-    tokens = _WORD_TOKEN.finditer(decode_text(unpack(archive, archive.getinfo(name), tally)))
-    text = "".join("\n" if token[2] else "\t" if token[1] is None else token[1] for token in tokens)
-    return unescape(text).replace("\t\n", "\n")
+    return read_markup(unpack(archive, archive.getinfo(name), tally))
 
 
 def read_workbook(content: bytes, tally: Tally) -> Iterator[Piece]:

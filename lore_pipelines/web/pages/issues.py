@@ -8,6 +8,7 @@ from typing import Annotated
 from fastapi import APIRouter, Depends, Response
 from pydantic import BeforeValidator
 
+from lore_pipelines.actions import interviews
 from lore_pipelines.coverage.queries import list_interviews, read_coverage
 from lore_pipelines.discourse.cards import THREAD, ThreadCard
 from lore_pipelines.discourse.queries.trend import Period, count_discourse
@@ -22,7 +23,7 @@ from lore_pipelines.triage.enums import ItemType
 from lore_pipelines.triage.queries import list_patterns, list_ranked, read_briefs, read_items
 from lore_pipelines.web.api import issues
 from lore_pipelines.web.links import link
-from lore_pipelines.web.pages.page_context import PAGE_SIZE, Filter, PageContext, PageWindow
+from lore_pipelines.web.pages.page_context import PAGE_SIZE, Filter, PageContext, PageWindow, Posted
 from lore_pipelines.web.parameters import OpenHome
 
 router = APIRouter()
@@ -115,6 +116,14 @@ def show_coverage(context: PageContext, name: str = "") -> Response:
     names = list_interviews(context.home)
     coverage = read_coverage(context.home, name or names[0]) if name or names else None
     return context.render("interview.html", coverage=coverage, names=names, project="", trackers=[])
+
+
+@router.post("/interviews")
+def name_interviewers(
+    context: PageContext, name: str, interviewers: Posted[list[str] | None] = None
+) -> Response:
+    interviews.name_interviewers(context.home, name, interviewers or [])
+    return context.redirect(link("interviews", name=name))
 
 
 _WIDTH, _HEIGHT = 1000, 320
