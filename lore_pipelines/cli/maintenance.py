@@ -20,6 +20,8 @@ from lore_pipelines.pipeline.source_status import SourceStatus, State
 from lore_pipelines.pipeline.status import StageStatus, Status, read_status
 from lore_pipelines.storage.files import HOW_TO_REPAIR
 
+_LISTED_FAILURES = 10
+
 
 @click.command("status")
 def status_command() -> None:
@@ -52,6 +54,8 @@ def _show_status(status: Status) -> None:
         )
     if failures := sum(stage.failures for stage in stages):
         echo(f'\nFailed items: {failures:,}. `lore sql "FROM failures"` lists them.', color="yellow")
+        for failure in status.failures[:_LISTED_FAILURES]:
+            echo(f"  {failure.item}: {failure.reason}")
     spend = status.spend
     if spend.input_tokens:
         calls = spend.unpriced_calls

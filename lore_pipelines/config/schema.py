@@ -15,6 +15,7 @@ from lore_pipelines.config.cluster import ClusterConfig
 from lore_pipelines.config.coverage import CoverageConfig
 from lore_pipelines.config.enrichment import EnrichmentConfig
 from lore_pipelines.config.file import read_config_json, write_config_json
+from lore_pipelines.config.tracker import TrackerConfig
 from lore_pipelines.config.triage import TriageConfig
 from lore_pipelines.errors import ConfigError, StorageError, UsageError
 from lore_pipelines.text.dates import parse_possible_dates
@@ -83,6 +84,7 @@ class AutomationConfig(Section):
 class Config(Section):
     enrichment: EnrichmentConfig = EnrichmentConfig()
     mail: MailConfig = MailConfig()
+    tracker: TrackerConfig = TrackerConfig()
     triage: TriageConfig = TriageConfig()
     coverage: CoverageConfig = CoverageConfig()
     automation: AutomationConfig = AutomationConfig()

@@ -10,6 +10,7 @@ from pathlib import Path
 
 from lore_pipelines.attempts.problems import Problem, explain_backend
 from lore_pipelines.attempts.store import read_backend_attempts
+from lore_pipelines.catalog.failures import StageFailure, list_failures
 from lore_pipelines.catalog.stages import MODEL_STAGES, READERS, STAGES, AnyStage
 from lore_pipelines.errors import LoreError
 from lore_pipelines.home import Home
@@ -23,6 +24,8 @@ from lore_pipelines.stages.build import plan_stage
 from lore_pipelines.stages.stage import Stage
 from lore_pipelines.storage.receipt import FAILED
 from lore_pipelines.text.reasons import phrase
+
+_MOST_FAILURES = 1000
 
 
 @dataclass(frozen=True)
@@ -79,6 +82,8 @@ class Status:
     verdict: Verdict
     summary: str
     """The verdict in a sentence."""
+    failures: tuple[StageFailure, ...] = ()
+    """The first 1,000 items that could not be handled, those of the sources first."""
 
 
 def read_status(home: Home, *, is_quick: bool = False) -> Status:
@@ -90,7 +95,10 @@ def read_status(home: Home, *, is_quick: bool = False) -> Status:
     stages = tuple(_describe(home, stage, counted.get(stage.name)) for stage in STAGES)
     verdict, summary = _judge(sources, backends, stages, is_quick, len(counted) == len(stages))
     encoder, spend = read_encoder_status(home), read_spend(home)
-    return Status(home.root, provider, encoder, sources, stages, spend, backends, verdict, summary)
+    failures = list_failures(home) if any(stage.failures for stage in stages) else []
+    readers = {stage.name for stage in READERS.values()}
+    first = tuple(sorted(failures, key=lambda each: each.stage not in readers)[:_MOST_FAILURES])
+    return Status(home.root, provider, encoder, sources, stages, spend, backends, verdict, summary, first)
 
 
 def _judge(

@@ -37,7 +37,7 @@ from lore_pipelines.text.spreadsheets import parse_table
 from lore_pipelines.tracker import records
 from lore_pipelines.tracker.discussions import hash_notes
 from lore_pipelines.tracker.payloads.formats import read_payload
-from lore_pipelines.tracker.payloads.spreadsheet import find_orders, parse_time
+from lore_pipelines.tracker.payloads.times import find_orders, parse_time
 from lore_pipelines.tracker.prose import to_prose
 from lore_pipelines.tracker.revision import revise_tables
 from lore_pipelines.vault.links import find_linked_names

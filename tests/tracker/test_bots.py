@@ -41,3 +41,8 @@ def test_an_app_is_a_bot_without_the_suffix(author):
 )
 def test_a_person_who_shares_an_apps_name_stays_a_person(comment):
     assert read_flags(comment) == [False]
+
+
+def test_an_app_that_opened_an_item_is_known_in_the_comments_too():
+    comments = {"author": {"login": "house-triager"}}, {"author": {"login": "ida"}}
+    assert read_flags(*comments, author={"login": "app/house-triager", "is_bot": True}) == [True, False]

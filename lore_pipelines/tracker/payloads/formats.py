@@ -2,20 +2,23 @@
 
 import re
 from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import PurePosixPath
 
 from pydantic import ValidationError
 
+from lore_pipelines.config.tracker import TrackerConfig
 from lore_pipelines.errors import InputError
 from lore_pipelines.storage.receipt import Failure
 from lore_pipelines.text.decoder import decode_text
 from lore_pipelines.text.json_values import split_values
 from lore_pipelines.text.spreadsheets import NoHeaderError
-from lore_pipelines.tracker.drafts import Contents, NotAnExportError
+from lore_pipelines.tracker.drafts import Contents, Draft, NotAnExportError
 from lore_pipelines.tracker.payloads.fields import Json
 from lore_pipelines.tracker.payloads.github import read_github_comment, read_github_item, unwrap_item
 from lore_pipelines.tracker.payloads.gitlab import read_gitlab_item, read_gitlab_notes
 from lore_pipelines.tracker.payloads.spreadsheet import read_spreadsheet
+from lore_pipelines.tracker.payloads.strangers import StrangeFileError, explain_content
 
 # Allows for a byte order mark, and for the zero bytes of UTF-16 and UTF-32.
 _JSON_START = re.compile(rb"[\s\x00\xef\xbb\xbf\xfe\xff]*[\[{]")
@@ -25,18 +28,18 @@ _MERGE_REQUEST_KEYS = ("pulls", "pull_requests", "merge_requests")
 _WRAPPER_KEYS = ("issues", *_MERGE_REQUEST_KEYS, "items")
 
 
-def read_payload(content: bytes, name: str) -> Contents:
+def read_payload(content: bytes, name: str, settings: TrackerConfig | None = None) -> Contents:
     """Parses a payload. A bad item becomes a failure in the result; a bad payload raises `InputError`."""
     text = decode_text(content) if _JSON_START.match(content) else ""
     try:
-        contents = _read_json(text, name) if text else read_spreadsheet(content, name)
-    except NoHeaderError:
+        contents = _read_json(text, name) if text else read_spreadsheet(content, name, settings)
+    except (NoHeaderError, NotAnExportError):
         if found := _JSON_AFTER_COMMENT.match(content):
             raise InputError(
                 f"{name} line 1 is not JSON: {found[1].decode(errors='replace').strip()}",
                 "Remove the comment or the fence around the JSON.",
             ) from None
-        raise NotAnExportError(name) from None
+        raise StrangeFileError(name, explain_content(content)) from None
     if contents.failures and not (contents.drafts or contents.detached_posts):
         first = contents.failures[0]
         raise InputError(f"{first.item}: {first.reason}", "Correct it, or export it again.")
@@ -71,7 +74,19 @@ def _read_json(text: str, name: str) -> Contents:
     if unknown and not (contents.drafts or contents.detached_posts or contents.failures):
         raise NotAnExportError(name)
     contents.failures += unknown
+    authors = (draft.item.author or "" for draft in contents.drafts)
+    if apps := {author.removeprefix("app/") for author in authors if author.startswith("app/")}:
+        contents.drafts = [_mark_apps(draft, apps) for draft in contents.drafts]
     return contents
+
+
+def _mark_apps(draft: Draft, apps: set[str]) -> Draft:
+    """`gh` writes an app as `app/NAME` where it opened an item, but as a bare `NAME` where it commented."""
+    posts = (
+        replace(post, note=replace(post.note, by_bot=True)) if post.note.author in apps else post
+        for post in draft.posts
+    )
+    return replace(draft, posts=tuple(posts))
 
 
 def _list_objects(value: object, container: str) -> Iterator[tuple[object, str]]:
