@@ -74,6 +74,7 @@ class OllamaClient:
             ],
             "format": prompt.schema,
             "stream": False,
+            "think": False,
             "options": {"num_predict": prompt.max_tokens, "num_ctx": self._options.context_tokens},
         }
         try:

@@ -11,7 +11,7 @@ from lore_pipelines.cli.invocation import get_invocation, open_home
 from lore_pipelines.cli.options import DAY, check_max_cost, combine, provider_option
 from lore_pipelines.cli.output import echo, respond, show_progress
 from lore_pipelines.cli.sync import show_failures, show_sync
-from lore_pipelines.errors import UsageError
+from lore_pipelines.errors import RateLimitedError, UsageError
 from lore_pipelines.llm.answer_stage import count_kept
 from lore_pipelines.llm.options import HOSTED_MAX_ITEMS, EnrichOptions
 from lore_pipelines.llm.preview import Preview, Tokens
@@ -194,6 +194,9 @@ def _show_work(report: TargetReport) -> None:
     elif report.stopped in _LIMIT_OPTIONS:
         limit = _LIMIT_OPTIONS[report.stopped]
         echo(f"  Stopped at {limit} with {report.remaining:,} left. Run it again to go on.", color="yellow")
+    elif report.stopped == RateLimitedError.code:
+        left = f"{report.remaining:,} left. Run it again later to go on"
+        echo(f"  Stopped at the service's rate limit with {left}.", color="yellow")
     elif report.stopped:
         echo("  A batch is still under way. Run again to collect it, or add --batch to wait.", color="yellow")
 

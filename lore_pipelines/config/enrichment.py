@@ -1,10 +1,12 @@
 """The `enrichment` section: which backend answers model tasks, and within what limits."""
 
+import json
 from collections.abc import Mapping
 from typing import Annotated, Literal, Self, TypeVar
 from urllib.parse import urlsplit
 
-from pydantic import AfterValidator, ConfigDict, Field, StrictBool, ValidationError
+from pydantic import AfterValidator, ConfigDict, Field, JsonValue, StrictBool, ValidationError
+from pydantic.alias_generators import to_snake
 
 from lore_pipelines.config.base import Section
 from lore_pipelines.errors import ConfigError
@@ -27,6 +29,38 @@ def _check_base_url(text: str) -> str:
     return url.geturl().rstrip("/")
 
 
+_RESERVED_FIELDS = {
+    "model": "set modelId instead",
+    **dict.fromkeys(
+        ["max_tokens", "max_completion_tokens"], "set enrichment.tasks.NAME.maxOutputTokens instead"
+    ),
+    "response_format": "set enrichment.openai.responseFormat instead",
+    "api_key": "a key goes in the environment",
+    "extra_body": "write its fields here directly",
+    **dict.fromkeys(
+        ["messages", "tools", "tool_choice", "functions", "function_call"], "Lore writes the prompt"
+    ),
+    **dict.fromkeys(["stream", "stream_options", "n"], "Lore reads one whole answer"),
+}
+_THINKING_SWITCHES = ("reasoning_effort", "enable_thinking", "thinking_budget", "chat_template_kwargs")
+
+
+def _check_extra_body(fields: dict[str, JsonValue]) -> dict[str, JsonValue]:
+    for name, value in fields.items():
+        snake = to_snake(name.strip())
+        is_as_sent = value in (False, None) if name == "stream" else (name, value) == ("n", 1)
+        if snake in _RESERVED_FIELDS and not is_as_sent:
+            raise ValueError(f'cannot hold "{name}": {_RESERVED_FIELDS[snake]}')
+        # Servers ignore a field that they do not know, and the rest of config.json is in camel case.
+        if snake in _THINKING_SWITCHES and name != snake:
+            raise ValueError(f'is sent as it is written, so "{name}" must be "{snake}"')
+    try:
+        json.dumps(fields, allow_nan=False, ensure_ascii=False).encode()
+    except ValueError:
+        raise ValueError("holds NaN, Infinity or half a character, which a request cannot carry") from None
+    return fields
+
+
 def apply_changes(section: S, changes: Mapping[str, object]) -> S:
     """Returns a copy of the section with the changes that are not None, validated as `config.json` is."""
     given = {name: value for name, value in changes.items() if value is not None}
@@ -38,6 +72,8 @@ def apply_changes(section: S, changes: Mapping[str, object]) -> S:
 
 
 Name = Annotated[str, Field(pattern=r"^\S(.*\S)?$")]
+ExtraBody = Annotated[dict[str, JsonValue], AfterValidator(_check_extra_body)]
+"""Fields to add to an OpenAI-compatible request. A null takes back a field of a more general setting."""
 Concurrency = Annotated[int, Field(ge=1, le=256)]
 
 
@@ -69,6 +105,7 @@ class OpenAIConfig(Section):
     """The name of the environment variable that holds the key, if the server needs one."""
     response_format: ResponseFormat | None = None
     """How JSON is requested. By default, the first format that the server accepts is used."""
+    extra_body: ExtraBody = Field(default_factory=dict)
 
 
 class AddedBackendConfig(Section):
@@ -86,6 +123,7 @@ class TaskConfig(Section):
     model_id: Name | None = None
     concurrency: Concurrency | None = None
     max_output_tokens: int | None = Field(None, ge=1)
+    extra_body: ExtraBody = Field(default_factory=dict)
 
 
 class EnrichmentConfig(Section):
@@ -93,6 +131,7 @@ class EnrichmentConfig(Section):
     anthropic_api: AnthropicConfig = AnthropicConfig()
     bedrock: BedrockConfig = BedrockConfig()
     openai: OpenAIConfig = OpenAIConfig()
+    extra_body: ExtraBody = Field(default_factory=dict)
     backends: dict[Provider, AddedBackendConfig] = Field(default_factory=dict)
     """The settings of the backends that plugins add, by provider."""
     encoder: StrictBool | Name = True
@@ -114,6 +153,9 @@ class EnrichmentConfig(Section):
     def get_provider(self, task: str) -> Provider | None:
         override = self.get_task(task)
         return override.provider if "provider" in override.model_fields_set else self.provider
+
+    def uses(self, provider: Provider) -> bool:
+        return provider in (self.provider, *(task.provider for task in self.tasks.values()))
 
     def override(self, task: str, changes: Mapping[str, object]) -> Self:
         """Returns a copy in which a task's settings have one run's changes, such as command-line options."""

@@ -20,6 +20,7 @@ from lore_pipelines.llm.pending import PendingInput
 from lore_pipelines.llm.runner import ask_in_groups
 from lore_pipelines.llm.runs import Recorder, make_run, make_run_id
 from lore_pipelines.llm.task import In, InvalidAnswerError, Item, Out, Task
+from lore_pipelines.llm.unusable import UnusableAnswersError
 from lore_pipelines.progress import track
 
 
@@ -45,7 +46,8 @@ def answer_items(home: Home, backend: Backend[In, Out], items: Sequence[Item[In]
     except LoreError as error:
         if not info.is_hosted or isinstance(error, MissingCredentialError | StorageError):
             raise
-        stop = error.message
+        is_mendable = isinstance(error, UnusableAnswersError)
+        stop = f"{error.message}. {error.advice}".removesuffix(".") if is_mendable else error.message
     values = {key: each.answer.value for key, each in store.read_own(inputs).items()}
     problem = None
     if missing := [key for key in inputs if key not in values]:
@@ -99,7 +101,10 @@ def ask_once(
     task, info = backend.task, backend.info
     store = AnswerStore(home.ledger, task, info.model_id)
     key = _hash_prompt(task, input)
-    recorder = _ask_and_store(backend, store, {} if store.read_own([key]) else {key: input}, 0, max_cost)
+    try:
+        recorder = _ask_and_store(backend, store, {} if store.read_own([key]) else {key: input}, 0, max_cost)
+    except UnusableAnswersError as error:
+        raise NetworkError(error.message, f"Run it again. If it stays so: {error.advice}") from None
     if (fault := recorder.last_fault) and fault.kind is FaultKind.INVALID:
         problem = f"{info.provider} ({info.model_id}) gave no usable answer: {fault.reason}"
         raise NetworkError(problem, "Run it again, or choose another model.")

@@ -92,6 +92,11 @@ class AnswerStore(Generic[In, Out]):
         rows = self._select_by_keys(query, model_answers.c.input_hash, hashes)
         return {row.input_hash: row.answered_at for row in rows}
 
+    def has_own_answer(self) -> bool:
+        with self.ledger.read() as connection:
+            query = sa.select(model_answers.c.input_hash).filter_by(**self._key).limit(1)
+            return connection.scalar(query) is not None
+
     def read_failures(self) -> dict[str, FailedInput]:
         """Returns this model's failures by input hash."""
         failures = self.read_all_failures().items()

@@ -1,7 +1,7 @@
 """Sends questions through a provider's batch API. A later run can collect an earlier run's batch."""
 
 import uuid
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from datetime import UTC, datetime, timedelta
 from functools import partial
@@ -23,6 +23,7 @@ from lore_pipelines.llm.limits import Budget, choose_wait
 from lore_pipelines.llm.pending import PendingInput, PendingWork
 from lore_pipelines.llm.runs import Recorder
 from lore_pipelines.llm.task import In, Out
+from lore_pipelines.llm.unusable import TRIAL_CALLS
 from lore_pipelines.progress import track
 
 T = TypeVar("T")
@@ -34,6 +35,8 @@ _CLOCK_SKEW = timedelta(minutes=15)
 _MAX_ATTEMPTS = 6
 _NOT_SENT = (FaultKind.THROTTLED, FaultKind.UNREACHABLE)
 _MAYBE_SENT = (FaultKind.SERVER, FaultKind.LOST)
+_ABOUT_THE_REQUEST = (FaultKind.INVALID, FaultKind.REJECTED)
+_PASSING = (*_NOT_SENT, *_MAYBE_SENT)
 
 
 @runtime_checkable
@@ -45,7 +48,13 @@ class BatchClient(Protocol):
     def has_ended(self, batch_id: str) -> bool | Fault: ...
 
     def read_batch(self, batch_id: str) -> dict[str, Completion | Fault | None] | Fault:
-        """Returns the results by request ID, with None for a cancelled or expired (unbilled) request."""
+        """Returns the results by request ID, with None for a cancelled or expired (unbilled) request.
+
+        An archived batch has no results.
+        """
+
+    def adapt(self, fault: Fault) -> bool:
+        """Changes the form of later requests if the fault is a refusal of the form, and says if it did."""
 
 
 class Batches(Generic[In, Out]):
@@ -58,8 +67,41 @@ class Batches(Generic[In, Out]):
     ) -> None:
         self._backend, self._client, self._work, self._recorder = backend, client, work, recorder
         self._info, self._store = backend.info, work.store
+        self._service_faults: list[Fault] = []
+        """Why the service did not get to some requests. Those were not billed, and stay pending."""
+        self._has_adapted = False
 
-    def submit(self, questions: Iterable[tuple[PendingInput, In]], budget: Budget | None) -> None:
+    def ask(self, chosen: Sequence[PendingInput], budget: Budget | None, *, is_working: bool) -> None:
+        """Sends the inputs and waits. A model that is not known to work gets a small batch of them first."""
+        is_sure = is_working or self._recorder.held.is_model_proven or len(chosen) <= 2 * TRIAL_CALLS
+        for part in [chosen] if is_sure else [chosen[:TRIAL_CALLS], chosen[TRIAL_CALLS:]]:
+            self._send_and_wait(part, budget)
+            self._raise_service_fault()
+            self._recorder.conclude()
+
+    def _send_and_wait(self, part: Sequence[PendingInput], budget: Budget | None) -> None:
+        while True:
+            self._service_faults.clear()
+            self._has_adapted = False
+            unsent = {pending.input_hash for pending in self._work.list_unsent()}
+            self._submit(self._work.load(each for each in part if each.input_hash in unsent), budget)
+            self.collect(wait=True)
+            if budget:
+                budget.spent, budget.reserved = self._recorder.run.cost_usd or 0, 0
+            if not self._has_adapted:
+                return
+
+    def _raise_service_fault(self) -> None:
+        """Raises the gravest. A server error among usable answers only leaves its item for the next run."""
+        found = [
+            fault
+            for fault in self._service_faults
+            if not (fault.kind in _MAYBE_SENT and self._recorder.held.is_model_proven)
+        ]
+        if found:
+            raise explain_stop(min(found, key=lambda fault: fault.kind in _PASSING), self._info)
+
+    def _submit(self, questions: Iterable[tuple[PendingInput, In]], budget: Budget | None) -> None:
         for group in self._group(questions, budget):
             requests = [(pending.input_hash, pending.partitions) for pending, _ in group]
             batch = OpenBatch(uuid.uuid4().hex, None, requests, datetime.now(UTC))
@@ -81,6 +123,8 @@ class Batches(Generic[In, Out]):
         )
         for batch in track(self._store.read_batches(), f"{self._work.stage.target}: waiting for batches"):
             polling(self._try_collecting, batch)
+        if stop := self._recorder.held.find_stop():
+            raise stop
 
     def _group(
         self, questions: Iterable[tuple[PendingInput, In]], budget: Budget | None
@@ -124,13 +168,23 @@ class Batches(Generic[In, Out]):
         ]
         self._work.mark_stale(requested)
         questions = {pending.input_hash: question for pending, question in self._work.load(requested)}
-        for index, pending in enumerate(requested):
-            if result := results.get(f"{batch.id}-{index}"):
-                outcome = self._backend.read_reply(result)
-                cost = self._recorder.charge(outcome, batch=True)
-                if pending.input_hash in questions:
-                    self._recorder.record(pending, questions[pending.input_hash], outcome, cost)
-                self._work.pending.pop(pending.input_hash, None)
+        outcomes = [
+            (pending, self._backend.read_reply(result))
+            for index, pending in enumerate(requested)
+            if (result := results.get(f"{batch.id}-{index}"))
+        ]
+        faults = [outcome for _, outcome in outcomes if isinstance(outcome, Fault)]
+        self._service_faults += [fault for fault in faults if fault.kind not in _ABOUT_THE_REQUEST]
+        is_form_refused = self._has_adapted = self._has_adapted or any(map(self._client.adapt, faults))
+        for pending, outcome in outcomes:
+            kind = outcome.kind if isinstance(outcome, Fault) else None
+            if kind not in (None, *_ABOUT_THE_REQUEST) or (kind is FaultKind.REJECTED and is_form_refused):
+                continue
+            cost = self._recorder.charge(outcome, batch=True)
+            if pending.input_hash in questions:
+                self._recorder.record(pending, questions[pending.input_hash], outcome, cost)
+            self._work.pending.pop(pending.input_hash, None)
+        self._recorder.release_failures()
         self._close(batch)
 
     def _close(self, batch: OpenBatch) -> None:
@@ -138,7 +192,7 @@ class Batches(Generic[In, Out]):
 
     def _fetch(self, request: Callable[[], T | Fault]) -> T | None:
         """Returns the response, or None if the provider lost the batch, whose items are asked again."""
-        found = self._retry(request, (*_NOT_SENT, *_MAYBE_SENT))
+        found = self._retry(request, _PASSING)
         if not isinstance(found, Fault):
             return found
         if found.kind is FaultKind.NOT_FOUND:

@@ -54,9 +54,8 @@ class Dispatcher(Generic[In, Out]):
         self._in_flight = 0
         self._stop: Exception | None = None
         self._has_answered = False
-        # When this many items fail in a row, the cause is the service or the settings, not the items.
+        # When this many items fail in a row, the cause is the service and not the items.
         self._max_failures = min(max(total, 3), 8)
-        self._rejected = 0
         self._server_failures: list[tuple[_Call[In], Fault]] = []
 
     def ask(
@@ -79,6 +78,7 @@ class Dispatcher(Generic[In, Out]):
         if self._stop:
             raise self._stop
         self._record_server_failures()
+        self._recorder.conclude()
 
     def _start_calls(self, questions: Iterator[tuple[PendingInput, In]]) -> bool:
         """Starts as many calls as the limits allow. Returns False when the run is over."""
@@ -102,7 +102,10 @@ class Dispatcher(Generic[In, Out]):
 
     def _get_concurrency(self) -> int:
         # Under a budget the first call runs alone, to learn what the service charges for a call.
-        return 1 if self._budget and not self._has_answered else self._throttle.concurrency
+        if self._budget and not self._has_answered:
+            return 1
+        trials_left = self._recorder.held.trials_left
+        return min(self._throttle.concurrency, trials_left or self._throttle.concurrency)
 
     def _choose_call(self, questions: Iterator[tuple[PendingInput, In]], now: float) -> _Call[In] | None:
         if due := next((call for call in self._waiting if call.not_before <= now), None):
@@ -139,6 +142,7 @@ class Dispatcher(Generic[In, Out]):
                     self._stop = self._stop or outcome
                 else:
                     self._handle_outcome(call, outcome)
+                    self._stop = self._stop or self._recorder.held.find_stop()
         return arrived
 
     def _choose_timeout(self) -> float:
@@ -179,12 +183,11 @@ class Dispatcher(Generic[In, Out]):
             return len(self._server_failures) < self._max_failures
         if fault.kind is FaultKind.REJECTED:
             self._recorder.record(call.pending, call.question, fault, 0)
-            self._rejected += not call.pending.attempts
-            return self._has_answered or self._rejected < self._max_failures
+            return True
         return False
 
     def _record_server_failures(self) -> None:
-        """Counts server errors against their items. Call it only once an outage is ruled out."""
+        """Records the server errors as final. Call it only once an outage is ruled out."""
         for call, fault in self._server_failures:
             self._recorder.record(call.pending, call.question, fault, 0)
         self._server_failures.clear()

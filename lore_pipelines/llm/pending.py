@@ -35,6 +35,11 @@ class PendingInput:
     """Whether this model has an answer that only needs to be put back in use."""
 
 
+def _rotate(inputs: list[PendingInput], count: int) -> list[PendingInput]:
+    start = count % len(inputs) if inputs else 0
+    return inputs[start:] + inputs[:start]
+
+
 class PendingWork(Generic[In, Out]):
     """Finds a run's pending inputs without writing. Skips fresh partitions if the options allow."""
 
@@ -79,16 +84,20 @@ class PendingWork(Generic[In, Out]):
         sent = {input_hash for batch in self.store.read_batches() for input_hash, _ in batch.requests}
         return [each for each in self.pending.values() if not (each.is_stored or each.input_hash in sent)]
 
-    def choose(self, cap: int | None) -> list[PendingInput]:
+    def choose(self, cap: int | None, wasted_calls: int = 0) -> list[PendingInput]:
         """Picks up to `cap` inputs, newest first.
 
         Inputs that failed or were answered before go last, so that capped runs do not repeat the same ones.
+        After `wasted_calls` unusable answers it starts that many inputs later, in case they were at fault.
         """
         unsent = self.list_unsent()
+        # Where they fit, those inputs stay in the run, as only a run with usable answers can set them aside.
+        if cap and wasted_calls >= cap:
+            unsent, wasted_calls = _rotate(unsent, wasted_calls), 0
         ranked = sorted(unsent, key=lambda pending: (pending.attempts, pending.answered_at))
         chosen = {pending.input_hash for pending in ranked[:cap]}
-        in_order = (pending for pending in unsent if pending.input_hash in chosen)
-        return sorted(in_order, key=lambda pending: pending.attempts)
+        in_order = [pending for pending in unsent if pending.input_hash in chosen]
+        return sorted(_rotate(in_order, wasted_calls), key=lambda pending: pending.attempts)
 
     def load(self, chosen: Iterable[PendingInput]) -> Iterator[tuple[PendingInput, In]]:
         partition, inputs = None, dict[str, In]()

@@ -9,6 +9,7 @@ from typing import Any, Generic
 
 from lore_pipelines.home import Home
 from lore_pipelines.llm.backend import Backend, Connection
+from lore_pipelines.llm.backends.faults import ThrottledError
 from lore_pipelines.llm.backends.local import GROUP_SIZE, ask_together
 from lore_pipelines.llm.batches import open_batches
 from lore_pipelines.llm.dispatch import Dispatcher
@@ -18,6 +19,7 @@ from lore_pipelines.llm.pending import PendingInput, PendingWork
 from lore_pipelines.llm.runs import Recorder, Run, make_run, make_run_id
 from lore_pipelines.llm.stage import ModelStage
 from lore_pipelines.llm.task import In, Out
+from lore_pipelines.llm.track_record import read_track_record
 from lore_pipelines.progress import track
 from lore_pipelines.stages.build import build_stage, lock_stage
 from lore_pipelines.stages.stage import BuildResult
@@ -34,6 +36,7 @@ def enrich_stage(
     """Answers the pending items and yields each selected partition, as `build_stage` does.
 
     An error that stops the calls, even Ctrl-C, is raised only after the finished answers are in the lake.
+    Throttling is no error if the run got answers first.
     """
     options.check(backend.info)
     # A second run waits here, and then finds the first one's answers instead of paying for them again.
@@ -50,7 +53,7 @@ def enrich_stage(
             stop = error
         recorder.finish(stop)
         yield from builder.finish()
-        if stop:
+        if stop and not (isinstance(stop, ThrottledError) and recorder.run.enriched):
             raise stop
 
 
@@ -109,18 +112,18 @@ def _answer_pending(
     if cap == 0 or not (work.pending or work.store.read_batches()):
         run.stopped = "max_items" if work.pending else None
         return
+    record = read_track_record(work.home, backend)
     with backend.connect() as connection:
         batches = open_batches(connection, work, recorder)
         if batches:
             batches.collect(wait=False)
-        chosen = work.choose(cap)
+        chosen = work.choose(cap, record.wasted_calls)
         if len(chosen) < len(work.list_unsent()):
             run.stopped = "max_items"
         work.mark_stale(chosen)
         budget = None if options.max_cost is None else Budget(options.max_cost, spent=run.cost_usd or 0)
         if batches and options.batch:
-            batches.submit(work.load(chosen), budget)
-            batches.collect(wait=True)
+            batches.ask(chosen, budget, is_working=record.is_working)
         elif backend.info.is_hosted:
             dispatcher = Dispatcher(backend, connection, recorder, budget, len(chosen))
             builder.expect(chosen)

@@ -1,9 +1,10 @@
 """The stored record of each model run, and the recorder that commits the run's answers and costs."""
 
 import uuid
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
+from functools import cache
 from typing import Any, Generic
 
 import sqlalchemy as sa
@@ -15,6 +16,7 @@ from lore_pipelines.llm.backend import Backend, BackendInfo, Fault, FaultKind, R
 from lore_pipelines.llm.pending import PendingInput
 from lore_pipelines.llm.tables import model_runs
 from lore_pipelines.llm.task import In, InvalidAnswerError, Out
+from lore_pipelines.llm.unusable import HeldFailures
 from lore_pipelines.storage.ledger.database import upsert
 from lore_pipelines.text.sentences import shorten
 
@@ -75,6 +77,7 @@ class Recorder(Generic[In, Out]):
         self._recorded: list[PendingInput] = []
         self.last_fault: Fault | None = None
         """Why the latest input that failed did so."""
+        self.held = HeldFailures(info, run.task, cache(store.has_own_answer))
 
     def charge(self, outcome: Reply[Out] | Fault, *, batch: bool = False) -> float | None:
         """Adds a call's tokens and cost to the run, even if the call failed, and returns the cost."""
@@ -90,7 +93,6 @@ class Recorder(Generic[In, Out]):
         self, pending: PendingInput, question: In, outcome: Reply[Out] | Fault, cost: float | None
     ) -> None:
         """Verifies an input's final outcome in this run, and buffers it until `commit`."""
-        self._recorded.append(pending)
         if isinstance(outcome, Fault):
             self._fail(pending, outcome)
             return
@@ -101,6 +103,8 @@ class Recorder(Generic[In, Out]):
         except (InvalidAnswerError, ValueError, LookupError) as error:
             self._fail(pending, Fault(FaultKind.INVALID, str(error)))
             return
+        self._blame(self.held.acquit_model())
+        self._recorded.append(pending)
         now = datetime.now(UTC)
         self._answers.append(NewAnswer(pending.input_hash, text, usage.input, usage.output, cost, now))
         if pending.attempts:
@@ -109,6 +113,16 @@ class Recorder(Generic[In, Out]):
         if task.label and items:
             label = str(task.label(value))
             self.run.results[label] = self.run.results.get(label, 0) + items
+
+    def release_failures(self) -> None:
+        """Buffers the held failures, if they are their items' fault."""
+        self._blame(self.held.release())
+
+    def conclude(self) -> None:
+        """Call it after the last outcome. Raises if the failures point at the model and not at the items."""
+        self.release_failures()
+        if stop := self.held.find_stop(is_last=True):
+            raise stop
 
     def commit(self, also: Callable[[sa.Connection], object] | None = None) -> list[PendingInput]:
         """Stores the buffered outcomes and returns their inputs. `also` runs in the same transaction."""
@@ -124,6 +138,7 @@ class Recorder(Generic[In, Out]):
 
     def finish(self, stop: BaseException | None) -> None:
         """Commits the end of the run, with the code of the error that stopped it, if one did."""
+        self.release_failures()
         if isinstance(stop, LoreError):
             self.run.stopped = stop.code
         elif stop:
@@ -133,10 +148,16 @@ class Recorder(Generic[In, Out]):
 
     def _fail(self, pending: PendingInput, fault: Fault) -> None:
         self.last_fault = fault
-        reason = shorten(fault.reason.encode(errors="replace").decode(), _REASON_LENGTH)
-        attempts = pending.attempts + 1
-        self._failures.append(FailedInput(pending.input_hash, attempts, reason, datetime.now(UTC)))
-        self.run.errors += pending.items
+        if not (self._info.is_hosted and self.held.hold(pending, fault)):
+            self._blame([(pending, fault)])
+
+    def _blame(self, failed: Iterable[tuple[PendingInput, Fault]]) -> None:
+        for pending, fault in failed:
+            reason = shorten(fault.reason.encode(errors="replace").decode(), _REASON_LENGTH)
+            attempts = pending.attempts + 1
+            self._failures.append(FailedInput(pending.input_hash, attempts, reason, datetime.now(UTC)))
+            self._recorded.append(pending)
+            self.run.errors += pending.items
 
 
 def save_run(connection: sa.Connection, run: Run) -> None:

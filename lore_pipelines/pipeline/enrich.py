@@ -10,6 +10,7 @@ from lore_pipelines.catalog.stages import ENRICH_TARGETS, MODEL_STAGES, find_dow
 from lore_pipelines.config.enrichment import Provider
 from lore_pipelines.errors import AmbiguousError, LoreError, NotFoundError, StorageError, UsageError
 from lore_pipelines.home import Home
+from lore_pipelines.llm.backends.faults import ThrottledError
 from lore_pipelines.llm.encoder.embeddings import find_encoder
 from lore_pipelines.llm.options import EnrichOptions
 from lore_pipelines.llm.stage import ModelStage
@@ -114,6 +115,9 @@ def _run(
         models.errors.append(error)
     caller = None if request.dry_run else run_chain(home, names, scope, models)
     if caller:
+        # The tasks share one rate limit, so an earlier task's answers are progress for a later one.
+        if any(run.enriched and run.provider != "local" for run in caller.model_runs):
+            caller.errors[:] = [error for error in caller.errors if not isinstance(error, ThrottledError)]
         caller.raise_first_error()
     targets = models.report(caller)
     followers = report_stages(caller, {*models.config, *encoded}) if caller else ()

@@ -8,7 +8,7 @@ from functools import partial
 from typing import Any
 
 from lore_pipelines.attempts.store import forget_backend_problem
-from lore_pipelines.errors import LoreError
+from lore_pipelines.errors import LoreError, RateLimitedError
 from lore_pipelines.home import Home
 from lore_pipelines.llm.answer_stage import plan_model_stage
 from lore_pipelines.llm.backend import Backend
@@ -42,7 +42,7 @@ class TargetReport:
     set_aside: int = 0
     remaining: int = 0
     stopped: str | None = None
-    """Why items were left for a later run: `max_items`, `max_cost` or `batch_pending`."""
+    """Why items were left for a later run: `max_items`, `max_cost`, `rate_limited` or `batch_pending`."""
     tokens_used: Tokens = field(default_factory=Tokens)
     cost_usd: float | None = 0
     """None if the price is unknown."""
@@ -114,7 +114,14 @@ class Enrichment:
         if self.errors:
             raise self.errors[0]
         runs = {run.task: run for run in caller.model_runs} if caller else {}
-        return tuple(self._report(stage, runs.get(stage.task.name), caller is None) for stage in self._stages)
+        reports = [self._report(stage, runs.get(stage.task.name), caller is None) for stage in self._stages]
+        if not any(each.stopped == RateLimitedError.code for each in reports):
+            return tuple(reports)
+        # The hosted tasks after one that was throttled may not have been started.
+        return tuple(
+            replace(each, stopped=RateLimitedError.code) if each.remaining and not each.stopped else each
+            for each in reports
+        )
 
     def _find_work(self, stage: ModelStage[Any, Any]) -> PendingWork[Any, Any]:
         backend, options = self._backends[stage.name], self._options[stage.name]

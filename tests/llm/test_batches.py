@@ -1,12 +1,14 @@
+from contextlib import nullcontext
+
 import pytest
 
 from lore_pipelines import errors
 from lore_pipelines.llm import batches
 from lore_pipelines.llm.runs import read_spend
 from tests.llm.hosted import ask, configure
-from tests.llm.remarks import read_moods, write_remarks
+from tests.llm.remarks import STAGE, read_moods, write_remarks
 from tests.llm.servers.anthropic import EXPIRED, AnthropicServer
-from tests.llm.servers.base import HANG_UP, Error
+from tests.llm.servers.base import HANG_UP, Error, Says
 
 pytestmark = pytest.mark.both_databases
 
@@ -87,6 +89,51 @@ def test_an_errored_request_fails_its_item_and_an_expired_one_waits_for_the_next
     run = ask(home, batch=True)
     assert (run.enriched, run.errors) == (2, 1)
     assert ask(home, batch=True).enriched == 2
+
+
+def list_failures(home):
+    return [each for receipt in home.lake.read_receipts(STAGE.name).values() for each in receipt.failures]
+
+
+@pytest.mark.parametrize(
+    ("status", "after_progress", "from_the_start"),
+    [
+        (402, errors.AuthenticationError, errors.AuthenticationError),
+        (429, None, errors.RateLimitedError),
+        (529, None, errors.RateLimitedError),
+        (500, None, errors.NetworkError),
+    ],
+)
+def test_a_result_that_the_service_is_to_blame_for_sets_no_item_aside(
+    home, server, status, after_progress, from_the_start
+):
+    server.inject = lambda _, number: Error(status) if number > 1 else None
+    with pytest.raises(after_progress) if after_progress else nullcontext():
+        assert ask(home, batch=True).enriched == 1
+    for _ in range(3):
+        with pytest.raises(from_the_start):
+            ask(home, batch=True)
+    assert (len(read_moods(home)), list_failures(home)) == (1, [])
+    server.inject = lambda *_: None
+    assert ask(home, batch=True).enriched == 3
+
+
+def test_the_items_of_an_archived_batch_are_sent_again(home, server):
+    leave_a_batch_under_way(home, server)
+    [batch] = server.batches.values()
+    batch.archived_at, server.have_batches_ended = batch.created_at, True
+    assert ask(home, batch=True).enriched == 4
+
+
+def test_a_small_batch_goes_first_until_the_model_is_known_to_work(home, server):
+    write_remarks(home, 80)
+    server.inject = lambda *_: Says("{", "max_tokens")
+    with pytest.raises(errors.ConfigError, match="cut off"):
+        ask(home, batch=True)
+    assert list_failures(home) == []
+    server.inject = lambda *_: None
+    assert [ask(home, batch=True, max_items=40).enriched for _ in range(2)] == [40, 40]
+    assert [len(batch.results) for batch in server.batches.values()] == [8, 8, 32, 40]
 
 
 def test_a_batch_holds_only_what_max_cost_covers_at_worst(home, server):

@@ -1,7 +1,4 @@
-"""The client for the Anthropic API, and Anthropic's Messages format, which Bedrock uses too.
-
-The client uses structured outputs and Message Batches.
-"""
+"""The client for the Anthropic API. It uses structured outputs and Message Batches."""
 
 from __future__ import annotations
 
@@ -13,12 +10,11 @@ from datetime import datetime
 from itertools import takewhile
 from typing import TYPE_CHECKING, Any, TypeVar
 
-from pydantic import BaseModel, ValidationError
-
 from lore_pipelines.config.enrichment import AnthropicConfig
 from lore_pipelines.errors import ConfigError, MissingCredentialError
-from lore_pipelines.llm.backend import Fault, FaultKind, Usage
+from lore_pipelines.llm.backend import Fault
 from lore_pipelines.llm.backends import faults
+from lore_pipelines.llm.backends.claude import Dialect, build_message, choose_dialect, negotiate, read_message
 from lore_pipelines.llm.backends.hosted import Completion, Prompt, read_key
 
 if TYPE_CHECKING:
@@ -28,8 +24,18 @@ T = TypeVar("T")
 
 KEY_VARIABLE = "ANTHROPIC_API_KEY"
 
-_FINISHED = ("end_turn", "stop_sequence", "tool_use")
-_REASONS = {"max_tokens": faults.TRUNCATED, "refusal": faults.REFUSED}
+_STATUSES = {
+    "invalid_request_error": 400,
+    "authentication_error": 401,
+    "billing_error": 402,
+    "permission_error": 403,
+    "not_found_error": 404,
+    "request_too_large": 413,
+    "rate_limit_error": 429,
+    "timeout_error": 504,
+    "overloaded_error": 529,
+}
+"""The HTTP status that each type of error in a batch would have had outside one."""
 
 
 @dataclass(frozen=True)
@@ -57,6 +63,7 @@ class AnthropicClient:
         import anthropic
 
         self._config, self._secrets = config, [key]
+        self._dialect = choose_dialect(config.model_id, disable_thinking=config.disable_thinking)
         # The SDK must not retry, because only the runner knows about the other calls and the budget.
         self._api = anthropic.Anthropic(
             api_key=key,
@@ -71,13 +78,24 @@ class AnthropicClient:
         self._api.close()
 
     def complete(self, prompt: Prompt) -> Completion | Fault:
-        return self._call(
-            lambda: read_message(self._create(**self._build_request(prompt)).http_response.content)
-        )
+        def send(dialect: Dialect) -> Completion | Fault:
+            request = self._build_request(prompt, dialect)
+            return self._call(lambda: read_message(self._create(**request).http_response.content))
+
+        outcome, dialect = negotiate(self._dialect, send)
+        if isinstance(outcome, Completion):
+            self._dialect = dialect
+        return outcome
+
+    def adapt(self, fault: Fault) -> bool:
+        adapted = self._dialect.adapt(fault)
+        self._dialect = adapted or self._dialect
+        return adapted is not None
 
     def submit_batch(self, prompts: Mapping[str, Prompt]) -> str | Fault:
         requests: list[Any] = [
-            {"custom_id": name, "params": self._build_request(each)} for name, each in prompts.items()
+            {"custom_id": name, "params": self._build_request(each, self._dialect)}
+            for name, each in prompts.items()
         ]
         return self._call(lambda: self._api.messages.batches.create(requests=requests).id)
 
@@ -92,28 +110,34 @@ class AnthropicClient:
         return self._call(lambda: self._api.messages.batches.retrieve(batch_id).processing_status == "ended")
 
     def read_batch(self, batch_id: str) -> dict[str, Completion | Fault | None] | Fault:
-        results = self._api.messages.batches.results
-        return self._call(
-            lambda: {line.custom_id: self._read_result(line.result) for line in results(batch_id)}
-        )
+        batches = self._api.messages.batches
+
+        def read() -> dict[str, Completion | Fault | None]:
+            if batches.retrieve(batch_id).archived_at:
+                return {}
+            return {line.custom_id: self._read_result(line.result) for line in batches.results(batch_id)}
+
+        return self._call(read)
 
     def _read_result(self, result: MessageBatchResult) -> Completion | Fault | None:
         if result.type == "succeeded":
             return read_message(result.message.model_dump_json(warnings=False))
         if result.type == "errored":
             error = result.error.error
-            return Fault(FaultKind.INVALID, faults.redact(f"{error.type}: {error.message}", self._secrets))
+            status = _STATUSES.get(error.type, 500)
+            return faults.explain_status(status, f"{error.type}: {error.message}", {}, self._secrets)
         return None
 
-    def _build_request(self, prompt: Prompt) -> dict[str, Any]:
+    def _build_request(self, prompt: Prompt, dialect: Dialect) -> dict[str, Any]:
         from anthropic import transform_schema
 
-        config = self._config
+        message = build_message(prompt, dialect)
+        wanted = {"type": "json_schema", "schema": transform_schema(prompt.schema)}
         return {
-            **build_message(prompt, config.model_id, disable_thinking=config.disable_thinking),
-            "model": config.model_id,
+            **message,
+            "model": self._config.model_id,
             "system": [{"type": "text", "text": prompt.instructions, "cache_control": {"type": "ephemeral"}}],
-            "output_config": {"format": {"type": "json_schema", "schema": transform_schema(prompt.schema)}},
+            "output_config": {**message.get("output_config", {}), "format": wanted},
         }
 
     def _call(self, request: Callable[[], T]) -> T | Fault:
@@ -130,49 +154,3 @@ class AnthropicClient:
             return faults.explain_transport(cause or error, self._secrets)
         except (anthropic.AnthropicError, json.JSONDecodeError):
             return faults.NOT_UNDERSTOOD
-
-
-class _Block(BaseModel):
-    type: str
-    text: str = ""
-    input: Any = None
-
-
-class _Usage(BaseModel):
-    input_tokens: int
-    output_tokens: int
-    cache_read_input_tokens: int | None = None
-    cache_creation_input_tokens: int | None = None
-
-
-class _Message(BaseModel):
-    content: list[_Block]
-    stop_reason: str | None = None
-    usage: _Usage
-
-
-def build_message(prompt: Prompt, model_id: str, *, disable_thinking: bool) -> dict[str, Any]:
-    """Builds a request. Thinking would use up `max_tokens`, and Claude 3 has no switch for it."""
-    thinking = {"thinking": {"type": "disabled"}} if disable_thinking and "claude-3" not in model_id else {}
-    return {
-        "max_tokens": prompt.max_tokens,
-        "system": prompt.instructions,
-        "messages": [{"role": "user", "content": prompt.text}],
-        **thinking,
-    }
-
-
-def read_message(body: str | bytes) -> Completion | Fault:
-    try:
-        message = _Message.model_validate_json(body)
-    except ValidationError:
-        return faults.NOT_UNDERSTOOD
-    counted = message.usage
-    read, written = counted.cache_read_input_tokens or 0, counted.cache_creation_input_tokens or 0
-    usage = Usage(counted.input_tokens + read + written, counted.output_tokens, read, written)
-    if message.stop_reason not in _FINISHED:
-        reason = _REASONS.get(message.stop_reason or "", f"the model stopped early: {message.stop_reason}")
-        return Fault(FaultKind.INVALID, reason, usage)
-    tool_inputs = [json.dumps(block.input) for block in message.content if block.type == "tool_use"]
-    text = "".join(block.text for block in message.content if block.type == "text")
-    return Completion(tool_inputs[0] if tool_inputs else text, usage)

@@ -1,4 +1,4 @@
-"""The client for Claude on Amazon Bedrock. It calls `InvokeModel`, and passes the schema as a forced tool."""
+"""The client for Claude on Amazon Bedrock. It calls `InvokeModel`, and passes the schema as a tool."""
 
 from __future__ import annotations
 
@@ -6,12 +6,13 @@ import json
 import os
 import re
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import TYPE_CHECKING
 
 from lore_pipelines.config.enrichment import BedrockConfig
 from lore_pipelines.errors import AuthenticationError, ConfigError, MissingCredentialError
 from lore_pipelines.llm.backend import Fault, FaultKind
-from lore_pipelines.llm.backends.anthropic import build_message, read_message
+from lore_pipelines.llm.backends import claude
 from lore_pipelines.llm.backends.faults import explain_status, redact
 from lore_pipelines.llm.backends.hosted import Completion, Prompt
 
@@ -45,13 +46,14 @@ _KINDS = {
     "IncompleteSignatureException": FaultKind.DENIED,
     "UnrecognizedClientException": FaultKind.DENIED,
 }
+_USE_THE_TOOL = "Give your answer only by calling the tool `answer`, once."
 _NO_SUCH_MODEL = re.compile(r"model identifier is invalid|on-demand throughput", re.IGNORECASE)
 
 
 def choose_anthropic_version(model_id: str) -> str:
     """Returns the API version, which changed with Claude 4.7. An ID without a model name counts as new."""
-    found = re.search(r"claude-(?:[a-z]+-)?v?(\d+)(?:-(\d)\b)?", model_id)
-    is_old = found and (int(found[1]), int(found[2] or 0)) < (4, 7)
+    named = claude.parse_model_id(model_id)
+    is_old = named and named[1] < (4, 7)
     return "bedrock-2023-05-31" if is_old else "2026-10-21"
 
 
@@ -83,7 +85,7 @@ class BedrockService:
             raise MissingCredentialError(str(error), _WHERE_CREDENTIALS_GO) from error
         except (BotoCoreError, ClientError) as error:
             raise AuthenticationError(
-                f"AWS gave no credentials: {error}", "Sign in again, for example with `aws sso login`."
+                f"AWS gave no credentials: {error}", "Sign in again, with `aws login` or `aws sso login`."
             ) from error
         secrets = [frozen.access_key, frozen.secret_key, frozen.token] if frozen else [bearer]
         if not any(secrets):
@@ -113,6 +115,8 @@ class BedrockClient:
         from botocore.config import Config
 
         self._config, self._secrets = service.config, secrets
+        model_id, disable_thinking = service.config.model_id, service.config.disable_thinking
+        self._dialect = claude.choose_dialect(model_id, disable_thinking=disable_thinking)
         # The runner handles retries. The default connection pool would allow only ten calls at once.
         limits = Config(
             retries={"total_max_attempts": 1},
@@ -126,6 +130,12 @@ class BedrockClient:
         self._runtime.close()
 
     def complete(self, prompt: Prompt) -> Completion | Fault:
+        outcome, dialect = claude.negotiate(self._dialect, partial(self._invoke, prompt))
+        if isinstance(outcome, Completion):
+            self._dialect = dialect
+        return outcome
+
+    def _invoke(self, prompt: Prompt, dialect: claude.Dialect) -> Completion | Fault:
         from botocore import exceptions
 
         try:
@@ -133,14 +143,15 @@ class BedrockClient:
                 modelId=self._config.model_id,
                 contentType="application/json",
                 accept="application/json",
-                body=self._build_request(prompt),
+                body=self._build_request(prompt, dialect),
             )
-            return read_message(response["body"].read())
+            return claude.read_message(response["body"].read())
         except exceptions.ClientError as error:
             return self._explain(error)
         except (
             exceptions.TokenRetrievalError,
             exceptions.SSOError,
+            exceptions.LoginError,
             exceptions.CredentialRetrievalError,
         ) as error:
             return Fault(FaultKind.DENIED, redact(str(error), self._secrets))
@@ -148,16 +159,18 @@ class BedrockClient:
             kind = FaultKind.UNREACHABLE if isinstance(error, exceptions.ConnectionError) else FaultKind.LOST
             return Fault(kind, redact(str(error), self._secrets))
 
-    def _build_request(self, prompt: Prompt) -> str:
+    def _build_request(self, prompt: Prompt, dialect: claude.Dialect) -> str:
         config = self._config
         body = {
-            **build_message(prompt, config.model_id, disable_thinking=config.disable_thinking),
+            **claude.build_message(prompt, dialect),
             "anthropic_version": config.anthropic_version or choose_anthropic_version(config.model_id),
             "tools": [
                 {"name": "answer", "description": "Records the answer.", "input_schema": prompt.schema}
             ],
             "tool_choice": {"type": "tool", "name": "answer"},
         }
+        if not dialect.forces_tool:
+            body |= {"tool_choice": {"type": "auto"}, "system": f"{prompt.instructions}\n\n{_USE_THE_TOOL}"}
         return json.dumps(body, ensure_ascii=False)
 
     def _explain(self, error: ClientError) -> Fault:

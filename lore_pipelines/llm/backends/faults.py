@@ -12,6 +12,7 @@ from lore_pipelines.llm.backend import BackendInfo, Fault, FaultKind
 from lore_pipelines.text.sentences import shorten
 
 TRUNCATED = "the answer was cut off; raise maxOutputTokens under enrichment.tasks"
+THOUGHT_TOO_MUCH = "the answer was cut off, because the model spent its tokens on thinking"
 REFUSED = "the model refused to answer"
 NOT_UNDERSTOOD = Fault(FaultKind.LOST, "the response is not in this API's format")
 
@@ -30,9 +31,9 @@ _KINDS = {
     529: FaultKind.THROTTLED,
 }
 _EXHAUSTED = re.compile(
-    r"spend(ing)?.(limit|cap)|usage.limit|insufficient.quota|credit.balance", re.IGNORECASE
+    r"spend(ing)?.(limit|cap)|usage.limit|insufficient.quota|credit.balance|arrearage", re.IGNORECASE
 )
-_TOO_LONG = re.compile(r"too long|too large|context.(length|size|window)", re.IGNORECASE)
+TOO_LONG = re.compile(r"too long|too large|context.(length|size|window)|range of input length", re.IGNORECASE)
 
 _CREDENTIALS = {
     "anthropic": "ANTHROPIC_API_KEY",
@@ -40,6 +41,10 @@ _CREDENTIALS = {
     "openai": "the key in OPENAI_API_KEY, or in the variable that enrichment.openai.apiKeyEnv names",
 }
 _KEPT = "Finished answers are kept."
+
+
+class ThrottledError(errors.RateLimitedError):
+    """A limit that clears with time, unlike one on spending. A run that got answers first has not failed."""
 
 
 def explain_status(status: int, body: str, headers: Mapping[str, str], secrets: Iterable[str]) -> Fault:
@@ -50,7 +55,7 @@ def explain_status(status: int, body: str, headers: Mapping[str, str], secrets: 
     retry_after = _read_retry_after(headers.get("retry-after", ""))
     if status in (400, 429) and retry_after is None and _EXHAUSTED.search(body):
         kind = FaultKind.EXHAUSTED
-    elif kind is FaultKind.REJECTED and _TOO_LONG.search(body):
+    elif kind is FaultKind.REJECTED and TOO_LONG.search(body):
         kind = FaultKind.INVALID
     message = shorten(redact(_read_message(body), secrets), 240)
     return Fault(kind, f"HTTP {status}: {message}".removesuffix(": "), retry_after=retry_after)
@@ -92,7 +97,7 @@ def explain_stop(fault: Fault, info: BackendInfo) -> errors.LoreError:
             )
         case FaultKind.THROTTLED:
             when = f"in {fault.retry_after:,.0f} s" if (fault.retry_after or 0) > 1 else "later"
-            return errors.RateLimitedError(
+            return ThrottledError(
                 f"{who} keeps throttling: {why}",
                 f"Run again {when}, or lower enrichment.concurrency. {_KEPT}",
             )

@@ -60,8 +60,11 @@ def parse_answer(text: str, answer_type: type[Out], schema: JsonSchema) -> Out:
     No error message quotes the text, which may be private.
     """
     wrapped = _WRAPPING.fullmatch(text.strip())
+    text = wrapped[1] or wrapped[2] or "" if wrapped else text
+    if not text.strip():
+        raise InvalidAnswerError("the answer is empty")
     try:
-        value = json.loads(wrapped[1] or wrapped[2] or "" if wrapped else text)
+        value = json.loads(text)
     except (ValueError, RecursionError):
         raise InvalidAnswerError("the answer is not JSON") from None
     try:

@@ -2,7 +2,7 @@
 
 import json
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, get_args
 from urllib.parse import urlsplit
 
@@ -11,17 +11,28 @@ from pydantic import BaseModel, Field, ValidationError
 from lore_pipelines.config.enrichment import OpenAIConfig, ResponseFormat
 from lore_pipelines.errors import MissingCredentialError
 from lore_pipelines.llm.backend import Fault, FaultKind, Usage
-from lore_pipelines.llm.backends import faults
+from lore_pipelines.llm.backends import context_length, faults
 from lore_pipelines.llm.backends.hosted import Completion, JsonSchema, Prompt, estimate_tokens, read_key
 
 _MAX_ITEMS = 12
 _FORMATS: tuple[ResponseFormat, ...] = get_args(ResponseFormat)
 _ABOUT_FORMAT = re.compile(r"response.format|json.schema|json.object", re.IGNORECASE)
+_DASHSCOPE = re.compile(
+    r"aliyun|alibabacloud|dashscope|qwen|qwq|enable_thinking|allocat\w+.?quota", re.IGNORECASE
+)
+_QUOTA = re.compile(r"insufficient.quota", re.IGNORECASE)
+_FINAL_AT_DASHSCOPE = re.compile(r"free (allocated|tier|quota)|arrearage", re.IGNORECASE)
 
 
 class _Message(BaseModel):
     content: str | None = None
     refusal: str | None = None
+    reasoning: Any = None
+    reasoning_content: Any = None
+
+    @property
+    def has_thought(self) -> bool:
+        return bool(self.reasoning or self.reasoning_content or "<think>" in (self.content or ""))
 
 
 class _Choice(BaseModel):
@@ -37,6 +48,7 @@ class _Usage(BaseModel):
 class _Response(BaseModel):
     choices: list[_Choice] = Field(min_length=1)
     usage: _Usage | None = None
+    system_fingerprint: Any = None
 
 
 @dataclass(frozen=True)
@@ -110,12 +122,20 @@ class OpenAIClient:
         except httpx2.HTTPError as error:
             return faults.explain_transport(error, self._secrets)
         if not response.is_success:
-            return faults.explain_status(response.status_code, response.text, response.headers, self._secrets)
+            fault = faults.explain_status(
+                response.status_code, response.text, response.headers, self._secrets
+            )
+            is_passing = response.status_code == 429 and self._is_token_rate_limit(response.text)
+            return replace(fault, kind=FaultKind.THROTTLED) if is_passing else fault
         return _read_response(response.content, prompt)
 
+    def _is_token_rate_limit(self, body: str) -> bool:
+        """At OpenAI `insufficient_quota` means no credit. At DashScope it means too many tokens a minute."""
+        config = self._config
+        signs = f"{body} {config.base_url} {config.model_id} {list(config.extra_body)}"
+        return bool(_QUOTA.search(body) and _DASHSCOPE.search(signs) and not _FINAL_AT_DASHSCOPE.search(body))
+
     def _build_request(self, prompt: Prompt, dialect: _Dialect) -> dict[str, Any]:
-        # Enforcing a schema does not tell the model what its fields mean, so the prompt includes it too.
-        instructions = f"{prompt.instructions}\n\nAnswer in JSON of this schema:\n{json.dumps(prompt.schema)}"
         schema = {"name": "answer", "strict": True, "schema": _make_strict(prompt.schema)}
         formats: dict[str, dict[str, Any]] = {
             "json_schema": {"response_format": {"type": "json_schema", "json_schema": schema}},
@@ -124,12 +144,18 @@ class OpenAIClient:
         return {
             "model": self._config.model_id,
             "messages": [
-                {"role": "system", "content": instructions},
+                {"role": "system", "content": _write_instructions(prompt)},
                 {"role": "user", "content": prompt.text},
             ],
             dialect.limit_name: prompt.max_tokens,
             **formats.get(dialect.format, {}),
+            **self._config.extra_body,
         }
+
+
+def _write_instructions(prompt: Prompt) -> str:
+    """Enforcing a schema does not tell the model what its fields mean, so the prompt includes it too."""
+    return f"{prompt.instructions}\n\nAnswer in JSON of this schema:\n{json.dumps(prompt.schema)}"
 
 
 def _make_strict(schema: JsonSchema) -> JsonSchema:
@@ -157,8 +183,19 @@ def _read_response(body: bytes, prompt: Prompt) -> Completion | Fault:
     usage = (
         Usage(counted.prompt_tokens, counted.completion_tokens) if counted else estimate_tokens(prompt).likely
     )
-    if choice.message.refusal or choice.finish_reason == "content_filter":
+    message, is_cut = choice.message, choice.finish_reason == "length"
+    sent = _write_instructions(prompt) + prompt.text
+    may_be_ollama = response.system_fingerprint in (None, "fp_ollama")
+    if counted and context_length.was_prompt_cut(sent, usage.input, may_be_ollama=may_be_ollama):
+        return Fault(FaultKind.INVALID, context_length.explain_cut(usage.input), usage)
+    if choice.finish_reason == "insufficient_system_resource":
+        return Fault(FaultKind.SERVER, "the server lacked the resources to finish the answer", usage)
+    if message.refusal or choice.finish_reason == "content_filter":
         return Fault(FaultKind.INVALID, faults.REFUSED, usage)
-    if choice.finish_reason == "length":
+    if message.has_thought and (is_cut or not message.content):
+        return Fault(FaultKind.INVALID, faults.THOUGHT_TOO_MUCH, usage)
+    if is_cut and counted and context_length.is_full(usage, prompt.max_tokens):
+        return Fault(FaultKind.INVALID, context_length.FULL, usage)
+    if is_cut:
         return Fault(FaultKind.INVALID, faults.TRUNCATED, usage)
-    return Completion(choice.message.content or "", usage)
+    return Completion(message.content or "", usage)

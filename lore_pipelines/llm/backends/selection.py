@@ -1,8 +1,6 @@
 """Chooses a task's backend from the configuration, and checks that the backend is ready."""
 
-import json
 from dataclasses import dataclass, replace
-from pathlib import Path
 from typing import Any
 
 from lore_pipelines.config.enrichment import (
@@ -13,16 +11,19 @@ from lore_pipelines.config.enrichment import (
     EnrichmentConfig,
     Price,
     Provider,
+    TaskConfig,
 )
 from lore_pipelines.errors import ConfigError, LoreError
 from lore_pipelines.home import Home
 from lore_pipelines.llm.backend import Backend, BackendInfo
+from lore_pipelines.llm.backends import claude
 from lore_pipelines.llm.backends.added import AddedService, BackendSettings, load_backend
 from lore_pipelines.llm.backends.anthropic import AnthropicService
 from lore_pipelines.llm.backends.bedrock import BedrockService
 from lore_pipelines.llm.backends.hosted import HostedBackend, Service
 from lore_pipelines.llm.backends.local import LocalBackend
 from lore_pipelines.llm.backends.openai import OpenAIService
+from lore_pipelines.llm.backends.prices import find_list_price
 from lore_pipelines.llm.standings import is_local
 from lore_pipelines.llm.task import In, Out, Task
 
@@ -50,14 +51,24 @@ def choose_backend(
     if provider == "local":
         return LocalBackend(task, task.solver(home))
     concurrency = task_config.concurrency or config.concurrency
-    service, model_id = _choose_service(config, provider, task_config.model_id, concurrency)
+    service, model_id = _choose_service(config, provider, task_config, concurrency)
     if is_local(model_id):
         raise ConfigError(f'The model ID "{model_id}" would pass for a local model\'s', "Rename the model.")
     price, warnings = _find_price(config, service, model_id), _list_warnings(provider, model_id)
+    if provider != "openai" and (task_config.extra_body or (config.extra_body and not config.uses("openai"))):
+        warnings += (f"extraBody is not sent to {provider}: only the provider openai uses it.",)
     info = BackendInfo(
         provider, model_id, price, concurrency, config.retry_seconds, is_hosted=True, warnings=warnings
     )
-    return HostedBackend(task, info, service, task_config.max_output_tokens or task.max_output_tokens)
+    limit = task_config.max_output_tokens or task.max_output_tokens + _count_thinking_tokens(service)
+    return HostedBackend(task, info, service, limit)
+
+
+def _count_thinking_tokens(service: Service) -> int:
+    if not isinstance(service, AnthropicService | BedrockService):
+        return 0
+    may_think = claude.may_think(service.config.model_id, disable_thinking=service.config.disable_thinking)
+    return claude.THINKING_TOKENS if may_think else 0
 
 
 def check_backend(home: Home, task: Task[Any, Any]) -> Readiness:
@@ -77,13 +88,13 @@ def _find_price(config: EnrichmentConfig, service: Service, model_id: str) -> Pr
     """Returns the price that the user configured, else the list price, else None."""
     if isinstance(service, AddedService):
         return config.prices.get(model_id) or service.plugin.prices.get(model_id)
-    listed = json.loads(Path(__file__).with_name("prices.json").read_text(encoding="utf-8"))
-    return config.prices.get(model_id) or (Price(**listed[model_id]) if model_id in listed else None)
+    return config.prices.get(model_id) or find_list_price(model_id)
 
 
 def _choose_service(
-    config: EnrichmentConfig, provider: Provider, model_id: str | None, concurrency: int
+    config: EnrichmentConfig, provider: Provider, own: TaskConfig, concurrency: int
 ) -> tuple[Service, str]:
+    model_id = own.model_id
     if provider not in BUILT_IN_PROVIDERS:
         added = _choose_added_service(config, provider, model_id, concurrency)
         return added, added.settings.model_id
@@ -94,7 +105,9 @@ def _choose_service(
     if provider == "bedrock":
         bedrock = config.bedrock.model_copy(update=chosen)
         return BedrockService(bedrock, timeout, concurrency), bedrock.model_id
-    openai = config.openai.model_copy(update=chosen)
+    fields = config.extra_body | config.openai.extra_body | own.extra_body
+    extra_body = {name: value for name, value in fields.items() if value is not None}
+    openai = config.openai.model_copy(update={**chosen, "extra_body": extra_body})
     # There is no default address, so that nothing goes to a company that the user did not name.
     if not (openai.base_url and openai.model_id):
         raise ConfigError(

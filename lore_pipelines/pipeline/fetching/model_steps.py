@@ -4,14 +4,15 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 from lore_pipelines.attempts.store import forget_backend_problem
-from lore_pipelines.errors import LoreError, StorageError
+from lore_pipelines.errors import ConfigError, LoreError, StorageError
 from lore_pipelines.home import Home
 from lore_pipelines.llm.answer_stage import plan_model_stage
-from lore_pipelines.llm.backend import BackendInfo
+from lore_pipelines.llm.backend import Backend
 from lore_pipelines.llm.backends.selection import choose_backend
 from lore_pipelines.llm.daily_budget import get_midnight, read_remaining_budget
 from lore_pipelines.llm.runs import Run
 from lore_pipelines.llm.stage import ModelStage
+from lore_pipelines.llm.track_record import check_worth_asking
 from lore_pipelines.mail.records import COMMUNICATIONS
 from lore_pipelines.mail.stages import MAIL_ARCHIVE
 from lore_pipelines.matters.stages import MAIL_CLASSIFICATION
@@ -38,7 +39,7 @@ class AutomaticSteps:
         self._budget = f"{get_midnight():%Y-%m-%d} {home.config.automation.daily_budget_usd}"
         self._was_spent = spent_budget == self._budget
         self._is_capped = False
-        self._backends: dict[str, BackendInfo] = {}
+        self._backends: dict[str, Backend[Any, Any]] = {}
         self._unpriced: list[ModelStage[Any, Any]] = []
 
     @property
@@ -56,17 +57,25 @@ class AutomaticSteps:
             except LoreError as error:
                 self.errors.append(error)
         # A hosted model needs no backlog: it takes 500 items in a run, newest first.
-        if MAIL_CLASSIFICATION.name in self.config and not self._backends[MAIL_CLASSIFICATION.name].is_hosted:
+        if (
+            MAIL_CLASSIFICATION.name in self.config
+            and not self._backends[MAIL_CLASSIFICATION.name].info.is_hosted
+        ):
             self._put_off_older_mail(backlog)
 
     def plan_step(self, stage: ModelStage[Any, Any]) -> Step | None:
-        info = self._backends[stage.name]
+        info = self._backends[stage.name].info
         if not self._list_stale(stage):
             forget_backend_problem(self._home, stage.task.name, info.provider)
             return None
         left = read_remaining_budget(self._home, info)
         if left is not None and (self._was_spent or not left):
             self.spent_budget = self._budget
+            return None
+        try:
+            check_worth_asking(self._home, stage, self._backends[stage.name])
+        except ConfigError:
+            # The status goes on showing the failure of the last run.
             return None
         return Step(stage)
 
@@ -85,7 +94,7 @@ class AutomaticSteps:
                 amount=amount,
             )
         for model in sorted(
-            {self._backends[each.name].model_id for each in self._unpriced if self._list_stale(each)}
+            {self._backends[each.name].info.model_id for each in self._unpriced if self._list_stale(each)}
         ):
             yield phrase(
                 "Some items are not read, because the price of {model} is unknown and Lore could not keep to "
@@ -98,7 +107,7 @@ class AutomaticSteps:
             backend = choose_backend(self._home, stage.task)
         if backend is None:
             return
-        self._backends[stage.name] = backend.info
+        self._backends[stage.name] = backend
         if backend.info.is_hosted and backend.info.price is None:
             self._unpriced.append(stage)
         else:
@@ -119,4 +128,4 @@ class AutomaticSteps:
             self.backlog = Backlog(since, min(2 * limit, _LARGEST_ROUND))
 
     def _list_stale(self, stage: ModelStage[Any, Any]) -> list[str]:
-        return sorted(plan_model_stage(self._home, stage, self._backends[stage.name].model_id).stale)
+        return sorted(plan_model_stage(self._home, stage, self._backends[stage.name].info.model_id).stale)

@@ -59,9 +59,10 @@ class Quotation(BaseModel):
 class IntentReading(BaseModel):
     item_type: ItemType
     confidence: float = Field(ge=0, le=1)
+    severity: Severity
+    # Required fields come first, because Claude may skip an optional one that is listed before them.
     need: str = ""
     attempted_solution: str = ""
-    severity: Severity
     tone: Tone = Tone.NEUTRAL
     actionability: Actionability = Actionability.ACTIONABLE
     missing: tuple[Missing, ...] = ()

@@ -4,7 +4,7 @@ from lore_pipelines import errors
 from lore_pipelines.llm.backends.selection import check_backend
 from tests.llm.hosted import ask, configure
 from tests.llm.remarks import TASK, write_remarks
-from tests.llm.servers.anthropic import AnthropicServer, format_message
+from tests.llm.servers.anthropic import STRICT_MODELS, AnthropicServer, format_message
 from tests.llm.servers.base import Error, Response, Says
 
 
@@ -72,9 +72,26 @@ def test_billing_and_spend_limits_are_not_retried(home, server, fault, error):
 def test_cached_tokens_are_counted_and_priced_at_their_own_rates(home, server):
     message = format_message({}, {"type": "text", "text": "{}"}, "end_turn", (1000, 0))
     message["usage"] |= {"cache_read_input_tokens": 10_000, "cache_creation_input_tokens": 4000}
+    message["content"][-1]["text"] = '{"mood": "question", "confidence": 1, "quotations": []}'
     server.inject = lambda *_: Response(message)
     run = ask(home, max_items=1)
     assert (run.input_tokens, run.cost_usd) == (15_000, pytest.approx((1000 + 1000 + 5000) * 0.1 / 1e6))
+
+
+@pytest.mark.parametrize("batch", [False, True])
+@pytest.mark.parametrize("model_id", STRICT_MODELS)
+def test_a_model_that_cannot_have_thinking_disabled_is_asked_in_its_own_way(home, server, model_id, batch):
+    configure(home, anthropicApi={"modelId": model_id}, concurrency=1)
+    run = ask(home, batch=batch)
+    assert (run.enriched, run.errors, run.calls, len(server.asked)) == (4, 0, 4, 4)
+    assert batch or len(server.requests) <= 5
+
+
+def test_a_limit_that_thinking_uses_up_is_named(home, server):
+    configure(home, tasks={"discourse": {"modelId": "claude-opus-5-5", "maxOutputTokens": 200}})
+    with pytest.raises(errors.ConfigError, match="thinking") as raised:
+        ask(home)
+    assert "enrichment.tasks.discourse.maxOutputTokens" in raised.value.suggestion
 
 
 def test_the_retired_model_is_named_as_the_cause(home, server):

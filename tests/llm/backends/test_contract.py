@@ -2,6 +2,7 @@
 
 import json
 import time
+from contextlib import nullcontext
 
 import pytest
 
@@ -50,9 +51,9 @@ def test_calls_in_flight_reach_the_concurrency_and_never_pass_it(home, server):
     write_remarks(home, 30)
     configure(home, concurrency=12)
 
-    def wait_for_all_calls(*_):
+    def wait_for_all_calls(_, number):
         deadline = time.monotonic() + 10
-        while server.most_in_flight < 12 and time.monotonic() < deadline:
+        while number > 1 and server.most_in_flight < 12 and time.monotonic() < deadline:
             time.sleep(0.02)
 
     server.inject = wait_for_all_calls
@@ -149,8 +150,8 @@ def test_throttling_reduces_the_calls_in_flight_until_they_fit(home, server):
     ("fault", "error", "is_at_once"),
     [
         (Error(403), errors.AuthenticationError, True),
-        (Error(429), errors.RateLimitedError, False),
-        (Error(429, headers={"retry-after": 86400}), errors.RateLimitedError, True),
+        (Error(429), None, False),
+        (Error(429, headers={"retry-after": 86400}), None, True),
     ],
 )
 def test_lost_access_and_lasting_throttling_stop_the_run_and_keep_finished_work(
@@ -158,11 +159,17 @@ def test_lost_access_and_lasting_throttling_stop_the_run_and_keep_finished_work(
 ):
     configure(home, concurrency=1)
     server.inject = lambda _, number: fault if number > 2 else None
-    with pytest.raises(error):
-        ask(home)
+    with pytest.raises(error) if error else nullcontext():
+        assert ask(home).stopped == "rate_limited"
     assert (len(read_moods(home)), read_reasons(home), len(server.asked) == 3) == (2, {}, is_at_once)
     server.inject = lambda *_: None
     assert ask(home).calls == 2
+
+
+def test_throttling_before_any_answer_is_a_failure(home, server):
+    server.inject = lambda *_: Error(429)
+    with pytest.raises(errors.RateLimitedError):
+        ask(home)
 
 
 def test_a_wrong_key_stops_at_once_and_is_not_repeated_in_the_error(home, server):

@@ -5,9 +5,12 @@ import re
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
 
-from tests.llm.servers.base import Error, ModelServer, Response, Says, require, walk_schema
+from tests.llm.servers.base import Error, ModelServer, RefusedError, Response, Says, require, walk_schema
 
-MODELS = ("claude-haiku-5-5", "claude-haiku-4-5-20251001")
+STRICT_MODELS = ("claude-sonnet-5-5", "claude-opus-5-5", "claude-fable-5-1", "claude-haiku-9", "claude-ode-1")
+"""These refuse a forced tool and disabled thinking. The last two are invented, so Lore cannot know them."""
+MODELS = ("claude-haiku-5-5", "claude-haiku-4-5-20251001", *STRICT_MODELS)
+THINKING_TOKENS = 1500
 EXPIRED = object()
 
 _BOUNDS = {"minimum", "maximum", "exclusiveMinimum", "exclusiveMaximum", "minLength", "maxLength", "maxItems"}
@@ -19,6 +22,7 @@ _ERROR_TYPES = {
     404: "not_found_error",
     413: "request_too_large",
     429: "rate_limit_error",
+    504: "timeout_error",
     529: "overloaded_error",
 }
 
@@ -29,6 +33,21 @@ def check_message(body):
     require(body["messages"][-1]["role"] == "user", "Prefill is not supported.")
     require(body.get("max_tokens", 0) > 0, "max_tokens is required.")
     return body["messages"][-1]["content"]
+
+
+def check_strict_model(body, name):
+    """Refuses what the model does not accept, and returns whether it thinks."""
+    thinking, can_pause = body.get("thinking", {}).get("type"), "sonnet" in name
+    forced = body.get("tool_choice", {}).get("type") in ("tool", "any")
+    require(not forced, 'tool_choice: type "tool" and "any" are not supported for this model.')
+    instead = "between_tools" if can_pause else "adaptive"
+    message = f'"thinking.type.{thinking}" is not supported for this model. Use "thinking.type.{instead}".'
+    require(thinking in (None, "adaptive", instead), message)
+    return thinking != "between_tools"
+
+
+def limit_thinking(said, body, is_thinking):
+    return Says("", "max_tokens") if is_thinking and body["max_tokens"] < THINKING_TOKENS else said
 
 
 def check_schema(schema):
@@ -42,7 +61,7 @@ def check_schema(schema):
 
 
 def format_message(body, block, stop, tokens):
-    is_thinking = body.get("thinking") != {"type": "disabled"}
+    is_thinking = body.get("thinking", {}).get("type") not in ("disabled", "between_tools")
     thoughts = [{"type": "thinking", "thinking": "Let me see.", "signature": "x"}] if is_thinking else []
     return {
         "id": "msg_1",
@@ -60,6 +79,7 @@ def format_message(body, block, stop, tokens):
 class Batch:
     results: list
     created_at: str = field(default_factory=lambda: datetime.now(UTC).isoformat())
+    archived_at: str | None = None
 
 
 class AnthropicServer(ModelServer):
@@ -93,6 +113,7 @@ class AnthropicServer(ModelServer):
         require(found and (not found[1] or found[1] in self.batches), "Not found.", 404)
         if found[2]:
             require(self.have_batches_ended, "The batch has not ended.")
+            require(not self.batches[found[1]].archived_at, "The results are no longer available.")
             return Response("".join(json.dumps(line) + "\n" for line in self.batches[found[1]].results[::-1]))
         if found[1]:
             return self.on_batch("polled") or Response(self._describe(found[1]))
@@ -111,16 +132,21 @@ class AnthropicServer(ModelServer):
     def _complete(self, body):
         require(body["model"] in MODELS, f"model: {body['model']}", 404)
         text = check_message(body)
+        is_thinking = body["model"] in STRICT_MODELS and check_strict_model(body, body["model"])
         require(body["output_config"]["format"]["type"] == "json_schema", "Unknown format.")
         check_schema(body["output_config"]["format"]["schema"])
         said = self.think(text)
         if not isinstance(said, Says):
             return said
+        said = limit_thinking(said, body, is_thinking)
         return Response(format_message(body, {"type": "text", "text": said.text}, said.stop, self.tokens))
 
     def _run(self, request):
         require(re.fullmatch(r"[a-zA-Z0-9_-]{1,64}", request["custom_id"]), "custom_id is not valid.")
-        outcome = self._complete(request["params"])
+        try:
+            outcome = self._complete(request["params"])
+        except RefusedError as refusal:
+            outcome = refusal.args[0]
         if outcome is EXPIRED:
             result = {"type": "expired"}
         elif isinstance(outcome, Error):
@@ -141,5 +167,8 @@ class AnthropicServer(ModelServer):
             "request_counts": counts,
             "created_at": batch.created_at,
             "expires_at": batch.created_at,
-            "results_url": f"{self.url}/v1/messages/batches/{name}/results" if has_ended else None,
+            "archived_at": batch.archived_at,
+            "results_url": f"{self.url}/v1/messages/batches/{name}/results"
+            if has_ended and not batch.archived_at
+            else None,
         }

@@ -4,10 +4,19 @@ import json
 import re
 from urllib.parse import unquote
 
-from tests.llm.servers.anthropic import check_message, format_message
+from tests.llm.servers.anthropic import (
+    STRICT_MODELS,
+    check_message,
+    check_strict_model,
+    format_message,
+    limit_thinking,
+)
 from tests.llm.servers.base import ModelServer, Response, Says, require
 
+ARN = "arn:aws:bedrock:us-east-1:123456789012:application-inference-profile/k3v9x2"
+_STRICT = (ARN, *(f"global.anthropic.{name}" for name in STRICT_MODELS))
 VERSIONS = {
+    **dict.fromkeys([*_STRICT, "eu.anthropic.claude-haiku-5-5"], "2026-10-21"),
     "global.anthropic.claude-haiku-5-5": "2026-10-21",
     "global.anthropic.claude-haiku-4-5-20251001-v1:0": "bedrock-2023-05-31",
 }
@@ -24,6 +33,7 @@ _CODES = {
 
 class BedrockServer(ModelServer):
     provider = "bedrock"
+    takes_effort = True
 
     @property
     def environment(self):
@@ -46,13 +56,22 @@ class BedrockServer(ModelServer):
         model = unquote(re.fullmatch(r"/model/([^/]+)/invoke", request.path)[1])
         require(model in VERSIONS, "This model version has reached the end of its life.", 404)
         require(body.get("anthropic_version") == VERSIONS[model], "Invalid API version.")
-        require(not body.keys() & {"model", "output_config"}, "Extra inputs are not permitted.")
+        require(
+            "model" not in body and "format" not in body.get("output_config", ()),
+            "Extra inputs are not permitted.",
+        )
+        require(self.takes_effort or "output_config" not in body, "Extra inputs are not permitted.")
+        is_thinking = model in _STRICT and check_strict_model(body, model)
         [tool] = body["tools"]
-        require(body["tool_choice"] == {"type": "tool", "name": tool["name"]}, "The tool is not forced.")
+        is_forced = body["tool_choice"] == {"type": "tool", "name": tool["name"]}
+        require(is_forced or model in _STRICT, "The tool is not forced.")
         require(tool["input_schema"]["type"] == "object", "input_schema must be an object.")
         said = self.think(check_message(body))
         if not isinstance(said, Says):
             return said
+        said = limit_thinking(said, body, is_thinking)
+        if not (is_forced or f"`{tool['name']}`" in body["system"]):
+            said = Says("Here is what I found.")
         try:
             block = {"type": "tool_use", "id": "t1", "name": tool["name"], "input": json.loads(said.text)}
         except ValueError:

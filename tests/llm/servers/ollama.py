@@ -27,6 +27,8 @@ class OllamaServer(ModelServer):
         said = self.think(body["messages"][-1]["content"])
         if not isinstance(said, Says):
             return said
+        if body.get("think") is not False:
+            said = Says("", "max_tokens")
         return Response(
             {
                 "message": {"role": "assistant", "content": said.text},

@@ -9,6 +9,7 @@ class OpenAIServer(ModelServer):
     provider = "openai"
     formats = ("json_schema", "json_object", "text")
     limit_name = "max_tokens"
+    path, model = "/v1/chat/completions", "small"
 
     @property
     def environment(self):
@@ -23,10 +24,10 @@ class OpenAIServer(ModelServer):
         }
 
     def route(self, request, body):
-        require(request.path == "/v1/chat/completions", "Not found.", 404)
+        require(request.path == self.path, "Not found.", 404)
         given = request.headers.get("authorization", "").removeprefix("Bearer ")
         require(given == self.key, f"Incorrect API key provided: {given}.", 401)
-        require(body["model"] == "small", f"The model {body['model']} does not exist.", 404)
+        require(body["model"] == self.model, f"The model {body['model']} does not exist.", 404)
         require(self.limit_name in body, f"Unsupported parameter. Use '{self.limit_name}' instead.")
         wanted = body.get("response_format", {"type": "text"})
         require(wanted["type"] in self.formats, "This response_format type is unavailable now.")
@@ -37,6 +38,9 @@ class OpenAIServer(ModelServer):
         said = self.think(body["messages"][-1]["content"])
         if not isinstance(said, Says):
             return said
+        return self.format_answer(body, said)
+
+    def format_answer(self, body, said):
         choice = {
             "message": {"role": "assistant", "content": said.text},
             "finish_reason": _FINISH_REASONS[said.stop],
