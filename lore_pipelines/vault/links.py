@@ -1,10 +1,13 @@
-"""Finds the wikilinks in a note, with markdown-it-py and one added rule for Obsidian's own syntax."""
+"""Finds a note's links to other notes, with markdown-it-py and one added rule for Obsidian's own syntax."""
 
 import re
 import unicodedata
+from typing import Any
+from urllib.parse import unquote
 
 from markdown_it import MarkdownIt
 from markdown_it.rules_inline import StateInline
+from markdown_it.token import Token
 
 from lore_pipelines.vault.notes import split_front_matter
 
@@ -18,6 +21,9 @@ _OBSIDIAN_SYNTAX = re.compile(
     re.VERBOSE | re.DOTALL,
 )
 _END_OF_TARGET = re.compile(r"\\?\||[#^]")
+_DEFINED_LABEL = re.compile(r"^\[[^\[\]\n]{1,999}\]:", re.MULTILINE)
+_ADDRESS = re.compile(r"(?i)[a-z][a-z0-9+.-]{0,30}:|//|www\.|[\w-]{1,63}\.(?:com|org|net|cn|io)/")
+_OTHER_FILE = re.compile(r"(?i)\.(?!md$)(?:[a-z][a-z0-9]{1,9}|7z|3[a-z]{2})$")
 
 
 def _match_obsidian_syntax(state: StateInline, silent: bool) -> bool:
@@ -29,29 +35,50 @@ def _match_obsidian_syntax(state: StateInline, silent: bool) -> bool:
     return True
 
 
-# A footnote would be taken for a reference definition, and its links lost.
+# A footnote would be taken for a reference definition, and its links lost. So definitions are read apart.
 _BLOCKS = MarkdownIt("commonmark", {"maxNesting": 100}).disable(["reference", "inline"])
-_INLINE = MarkdownIt("zero", {"html": True}).enable(["escape", "backticks", "html_inline"])
-_INLINE.inline.ruler.before("html_inline", "obsidian", _match_obsidian_syntax)
+_DEFINITIONS = MarkdownIt("commonmark").disable("inline")
+_INLINE = MarkdownIt("zero", {"html": True}).enable(["escape", "backticks", "html_inline", "link", "image"])
+_INLINE.inline.ruler.before("link", "obsidian", _match_obsidian_syntax)
 
 
 def find_linked_names(text: str) -> list[str]:
     """Returns the name of each linked note, in order, without its folder, heading, block or display text.
 
-    Embeds, escaped brackets, code and HTML comments are skipped. Links in properties and `%%` comments count.
+    Wikilinks and Markdown links count, also in properties and `%%` comments. Embeds, escaped brackets, code
+    and HTML comments are skipped, and so are Markdown links to the web or to a file that is not a note.
     """
     properties, body = split_front_matter(text)
     blocks = [token.content for token in _BLOCKS.parse(body) if token.type in ("inline", "html_block")]
+    defined = _read_definitions(body) if "]:" in body else {}
+    if defined:
+        blocks = [_DEFINED_LABEL.sub("", block) for block in blocks]
+    marks = ("[",) if defined else ("[[", "](")
     names = (
-        _to_name(token.content)
+        _read_name(token)
         for block in [properties, *blocks]
-        if "[[" in block
-        for token in _INLINE.parseInline(block)[0].children or ()
-        if token.type == "wikilink"
+        if any(mark in block for mark in marks)
+        for token in _INLINE.parseInline(block, {"references": defined})[0].children or ()
     )
     return [name for name in names if name]
 
 
-def _to_name(link: str) -> str:
-    name = _END_OF_TARGET.split(link, maxsplit=1)[0].rpartition("/")[2].strip()
+def _read_definitions(body: str) -> dict[str, Any]:
+    """Returns the targets of links such as `[the bar][1]`."""
+    found: dict[str, Any] = {}
+    _DEFINITIONS.parse(body, found)
+    return {label: each for label, each in found.get("references", {}).items() if not label.startswith("^")}
+
+
+def _read_name(token: Token) -> str:
+    if token.type == "wikilink":
+        return _to_name(_END_OF_TARGET.split(token.content, maxsplit=1)[0])
+    if token.type != "link_open" or _ADDRESS.match(target := str(token.attrs["href"])):
+        return ""
+    path = unquote(target.partition("#")[0]).replace("\\", "/").strip()
+    return "" if _OTHER_FILE.search(path) or path.endswith(".") else _to_name(path)
+
+
+def _to_name(target: str) -> str:
+    name = target.rpartition("/")[2].strip()
     return " ".join(unicodedata.normalize("NFC", re.sub(r"(?i)\.md$", "", name)).split())

@@ -1,44 +1,23 @@
-"""Reads the notes of a vault's work log, and finds the date of each."""
+"""Lists the files of a vault's work log, and reads its notes."""
 
 import os
 import re
 from collections.abc import Iterator
-from contextlib import suppress
 from dataclasses import dataclass
 from datetime import date
 from pathlib import Path, PurePosixPath
 
 from lore_pipelines.errors import InputError
 from lore_pipelines.sources import Source
-from lore_pipelines.text.dates import MONTH_NAME, find_month, parse_possible_dates
+from lore_pipelines.text.clutter import is_clutter, is_placeholder
 from lore_pipelines.text.decoder import decode_text
 from lore_pipelines.text.reasons import phrase
+from lore_pipelines.vault.dates import Dating, read_dating
 from lore_pipelines.vault.reports import drop_reports
 
 _FRONT_MATTER = re.compile(r"\s*---[ \t]*\n(.*?)^---[ \t]*$", re.DOTALL | re.MULTILINE)
 _MOST_FOLDERS_NAMED = 20
-_YEAR = r"(?<!\d)(?P<year>(?:19|20)\d\d)"
-_DAY = r"(?P<day>\d\d?)(?:st|nd|rd|th)?"
-_DAYS = [
-    re.compile(pattern, re.IGNORECASE)
-    for pattern in (
-        rf"{_YEAR}(?P<mark>[-_./ ])(?P<month>\d\d?)(?P=mark){_DAY}(?!\d)",
-        rf"{_YEAR}\s*年[\s/]*(?P<month>\d\d?)\s*月[\s/]*{_DAY}(?!\d)",
-        rf"{_YEAR}(?P<month>\d\d)(?P<day>\d\d)(?:\d{{4}}|\d{{6}})?(?!\d)",
-        rf"\b(?P<month>{MONTH_NAME})[-. ]+{_DAY}[-, ]+{_YEAR}",
-        rf"(?<!\d){_DAY}[-. ]+(?P<month>{MONTH_NAME})[-, ]+{_YEAR}",
-        rf"{_YEAR}[-/ ](?:\d\d?[-. ]+)?(?P<month>{MONTH_NAME})[-/ ]{_DAY}(?!\d)",
-        rf"{_YEAR}(?:[-/]\d\d?)?/(?P<month>\d\d?)[-.]{_DAY}(?!\d)",
-        rf"{_YEAR}-(?P<month>\d\d)/{_DAY}(?!\d)",
-    )
-]
-_YEAR_LAST = re.compile(r"(?<!\d)\d\d?[-./]\d\d?[-./](?:19|20)\d\d(?!\d)")
-_WEEK = re.compile(rf"{_YEAR}[-_ /年]*[Ww第](?P<week>\d\d?)(?!\d)")
-_MONTH = re.compile(rf"{_YEAR}[-_./年](?P<month>0?[1-9]|1[0-2])(?![\d-])")
-_PROPERTY = r"""(?im)^["']?(?:{})["']?[ \t]*:(.*)$"""
-_DATE_PROPERTY = re.compile(_PROPERTY.format("date|day|日期"))
-_CREATED_NAMES = "created(?:[-_ ]?(?:at|on|date))?|date[-_ ]?created|creation[-_ ]?date|创建(?:时间|日期)"
-_CREATED_PROPERTY = re.compile(_PROPERTY.format(_CREATED_NAMES))
+_MOST_MEGABYTES = 50
 
 
 @dataclass(frozen=True)
@@ -46,7 +25,7 @@ class Note:
     source: str
     path: str
     """The path within the vault, with forward slashes."""
-    day: date | None
+    dating: Dating
     text: str
     problem: str | None = None
     """Why the note could not be read, if it could not."""
@@ -94,8 +73,8 @@ def find_scope(vault: Path, scope: str | None) -> Path:
     return folder
 
 
-def list_notes(source: Source) -> Iterator[tuple[str, os.DirEntry[str]]]:
-    """Yields every note in the source's scope, with its path within the vault.
+def list_files(source: Source) -> Iterator[tuple[str, os.DirEntry[str]]]:
+    """Yields every visible file in the source's scope, with its path within the vault.
 
     A folder that cannot be listed raises an error, as its notes would otherwise count as deleted.
     """
@@ -103,15 +82,42 @@ def list_notes(source: Source) -> Iterator[tuple[str, os.DirEntry[str]]]:
     return _walk(find_scope(vault, source.scope), vault, set())
 
 
+def list_notes(source: Source) -> Iterator[tuple[str, os.DirEntry[str]]]:
+    return ((path, entry) for path, entry in list_files(source) if is_note(path))
+
+
+def is_note(path: str) -> bool:
+    return path.lower().endswith(".md")
+
+
+def make_printable(path: str) -> str:
+    return path.encode(errors="backslashreplace").decode()
+
+
 def read_note(source: Source, path: str) -> Note:
-    try:
-        text, problem = re.sub(r"\r\n?", "\n", decode_text(Path(source.location, path).read_bytes())), None
-    except OSError as error:
-        text, problem = "", f"cannot be read: {error.strerror}"
+    text, problem = _read_text(Path(source.location, path))
+    if make_printable(path) != path:
+        text, problem = "", "Its name is not UTF-8. Rename it"
     properties = split_front_matter(text)[0]
     own = drop_reports(text)
     is_report = own != text and not split_front_matter(own)[1].strip()
-    return Note(source.name, path, find_note_date(PurePosixPath(path), properties), own, problem, is_report)
+    return Note(source.name, path, read_dating(PurePosixPath(path), properties), own, problem, is_report)
+
+
+def _read_text(path: Path) -> tuple[str, str | None]:
+    """Returns the text, or the reason why there is none."""
+    try:
+        if path.stat().st_size > _MOST_MEGABYTES * 2**20:
+            return "", f"It is larger than {_MOST_MEGABYTES} MB, the limit for a note"
+        if not path.is_file():
+            return "", "It is not an ordinary file"
+        text = decode_text(path.read_bytes())
+    except OSError as error:
+        return "", f"cannot be read: {error.strerror}"
+    # A stray NUL may be pasted into a note. A picture, a document or unmarked UTF-16 has many.
+    if text.count("\0", 0, 1000) > 3:
+        return "", "It is not text. If it is a note, save it as UTF-8"
+    return re.sub(r"\r\n?", "\n", text), None
 
 
 def _walk(folder: Path, vault: Path, visited: set[Path]) -> Iterator[tuple[str, os.DirEntry[str]]]:
@@ -119,10 +125,12 @@ def _walk(folder: Path, vault: Path, visited: set[Path]) -> Iterator[tuple[str, 
         return
     visited.add(real)
     prefix = "".join(f"{name}/" for name in folder.relative_to(vault).parts)
-    for entry in filter(_is_visible, _list_entries(folder)):
+    for entry in _list_entries(folder):
+        if is_clutter(entry.name) or not (_is_visible(entry) or is_placeholder(entry.name)):
+            continue
         if entry.is_dir():
             yield from _walk(Path(entry.path), vault, visited)
-        elif entry.name.lower().endswith(".md"):
+        else:
             yield prefix + entry.name, entry
 
 
@@ -147,30 +155,5 @@ def _is_visible(entry: os.DirEntry[str]) -> bool:
 
 
 def find_note_date(path: PurePosixPath, properties: str) -> date | None:
-    """Returns the first date that the note's properties or path give, or None.
-
-    The order is: a `date` property, a day in the name or path, a `created` property, then a week or month in
-    the path. `created` comes late because plug-ins fill it from the file's time, which may be the day of a
-    migration. The file's own times are never used, because syncing or copying a vault changes them.
-    """
-    place = str(path.with_suffix(""))
-    texts = [*_DATE_PROPERTY.findall(properties), path.stem, place, *_CREATED_PROPERTY.findall(properties)]
-    return next(filter(None, map(_find_day, texts)), None) or _find_period(place)
-
-
-def _find_day(text: str) -> date | None:
-    for pattern in _DAYS:
-        for found in pattern.finditer(text):
-            with suppress(ValueError):
-                return date(int(found["year"]), find_month(found["month"]), int(found["day"]))
-    written = _YEAR_LAST.search(text)
-    days = set(parse_possible_dates(written[0]).values()) if written else set()
-    return days.pop() if len(days) == 1 else None
-
-
-def _find_period(place: str) -> date | None:
-    with suppress(ValueError):
-        if found := _WEEK.search(place):
-            return date.fromisocalendar(int(found["year"]), int(found["week"]), 1)
-    found = _MONTH.search(place)
-    return date(int(found["year"]), int(found["month"]), 1) if found else None
+    """Returns the date that a note has when taken alone, without the notes around it."""
+    return read_dating(path, properties).day

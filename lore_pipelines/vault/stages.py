@@ -13,7 +13,7 @@ from lore_pipelines.stages.stage import WHOLE, Grain, Output, Stage
 from lore_pipelines.storage.receipt import Failure
 from lore_pipelines.vault.candidates import gather_candidates
 from lore_pipelines.vault.index import read_note_entries
-from lore_pipelines.vault.notes import find_scope, read_note, split_front_matter
+from lore_pipelines.vault.notes import find_scope, make_printable, read_note, split_front_matter
 from lore_pipelines.vault.records import (
     PROJECT_CANDIDATES,
     WORKLOG_LINKS,
@@ -44,8 +44,13 @@ _survey_vaults = lru_cache(maxsize=1)(Survey)
 
 def _fingerprint_links(home: Home) -> dict[str, str]:
     _survey_vaults.cache_clear()
-    months = _survey_vaults(home).months
-    return {month: hash_values([digest for _, _, digest in notes]) for month, notes in months.items()}
+    survey = _survey_vaults(home)
+    return {
+        month: hash_values(
+            [(note.digest, note.day) for note in survey.months.get(month, [])], survey.failures.get(month)
+        )
+        for month in sorted({*survey.months, *survey.failures})
+    }
 
 
 def _build_links(home: Home, month: str) -> Output:
@@ -53,17 +58,17 @@ def _build_links(home: Home, month: str) -> Output:
 
     survey = _survey_vaults(home)
     survey.save()
-    notes, links, failures = [], [], []
-    for source, path, _ in survey.months.get(month, []):
+    notes, links, failures = [], [], list(survey.failures.get(month, []))
+    for source, path, _, day in survey.months.get(month, []):
         note = read_note(source, path)
         if note.problem:
-            failures.append(Failure(f"{note.source}/{path}", note.problem))
+            failures.append(Failure(f"{note.source}/{make_printable(path)}", note.problem))
             continue
         text = split_front_matter(note.text)[1].strip()
-        notes.append(WorklogNote(note.source, Path(source.location).name, path, note.day, text))
+        notes.append(WorklogNote(note.source, Path(source.location).name, path, day, text))
         for position, name in enumerate(find_linked_names(note.text)):
             code, _, alias = name.partition(" ")
-            links.append(WorklogLink(code, alias, note.day, note.source, note.path, position))
+            links.append(WorklogLink(code, alias, day, note.source, note.path, position))
     return Output({WORKLOG_LINKS: links, WORKLOG_NOTES: notes}, {"notes": len(notes)}, failures)
 
 

@@ -4,6 +4,7 @@ import os
 import time
 from collections import defaultdict
 from contextlib import suppress
+from datetime import date
 from pathlib import Path
 from typing import NamedTuple
 
@@ -11,11 +12,14 @@ import msgspec
 
 from lore_pipelines.hashes import hash_values
 from lore_pipelines.home import Home
-from lore_pipelines.months import to_month
+from lore_pipelines.months import UNDATED, to_month
 from lore_pipelines.sources import Family, Source, list_sources
-from lore_pipelines.vault.notes import list_notes, read_note
+from lore_pipelines.storage.receipt import Failure
+from lore_pipelines.vault.dates import Dating, settle_days
+from lore_pipelines.vault.notes import is_note, list_files, make_printable, read_note
+from lore_pipelines.vault.strays import find_linked_files, list_strays
 
-VERSION = 4
+VERSION = 5
 """Increase this when the same note would give other links or another date."""
 
 _PATH = "_surveys/worklog.json"
@@ -25,9 +29,17 @@ _SETTLING_SECONDS = 2
 
 class _Finding(NamedTuple):
     stamp: str
-    month: str
+    dating: Dating
     digest: str
     """Empty for a weekly report, which is Lore's own writing and no part of the work log."""
+    linked_files: tuple[str, ...]
+
+
+class DatedNote(NamedTuple):
+    source: Source
+    path: str
+    digest: str
+    day: date | None
 
 
 class Survey:
@@ -37,8 +49,9 @@ class Survey:
         self._home = home
         self._saved: dict[str, _Finding] = {}
         self._found: dict[str, _Finding] = {}
-        self.months: dict[str, list[tuple[Source, str, str]]] = defaultdict(list)
-        """The source, path and digest of each note."""
+        self.months: dict[str, list[DatedNote]] = defaultdict(list)
+        self.failures: dict[str, list[Failure]] = defaultdict(list)
+        """For each month, the notes whose date is in doubt. Files that are no notes count as undated."""
         sources = list_sources(home, Family.VAULT)
         if sources:
             # Without a readable survey every note is read.
@@ -49,17 +62,34 @@ class Survey:
 
     def _add(self, source: Source) -> None:
         vault = hash_values(VERSION, source.name, source.location)[:12]
-        for path, entry in list_notes(source):
-            key, stamp = f"{vault} {path!a}", _make_stamp(entry)
-            finding = self._saved.get(key)
-            if not (finding and finding.stamp == stamp):
-                note = read_note(source, path)
-                digest = "" if note.is_report else hash_values(note, Path(source.location).name)
-                finding = _Finding("" if note.problem else stamp, to_month(note.day), digest)
-            if finding.stamp:
-                self._found[key] = finding
-            if finding.digest:
-                self.months[finding.month].append((source, path, finding.digest))
+        notes, others = {}, []
+        for path, entry in list_files(source):
+            if not is_note(path):
+                others.append(path)
+            elif (finding := self._find(f"{vault} {path!a}", source, path, _make_stamp(entry))).digest:
+                notes[path] = finding
+        days, doubts = settle_days(Path(source.location), {path: each.dating for path, each in notes.items()})
+        for path, day in days.items():
+            self.months[to_month(day)].append(DatedNote(source, path, notes[path].digest, day))
+        for path, doubt in doubts.items():
+            self.failures[to_month(days[path])].append(
+                Failure(f"{source.name}/{make_printable(path)}", doubt)
+            )
+        linked = {name for finding in notes.values() for name in finding.linked_files}
+        for failure in list_strays(source.name, others, linked):
+            self.failures[UNDATED].append(failure)
+
+    def _find(self, key: str, source: Source, path: str, stamp: str) -> _Finding:
+        finding = self._saved.get(key)
+        if not (finding and finding.stamp == stamp):
+            note = read_note(source, path)
+            digest = "" if note.is_report else hash_values(note, Path(source.location).name)
+            finding = _Finding(
+                "" if note.problem else stamp, note.dating, digest, find_linked_files(note.text)
+            )
+        if finding.stamp:
+            self._found[key] = finding
+        return finding
 
     def save(self) -> None:
         if self._found != self._saved:

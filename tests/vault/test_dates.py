@@ -3,6 +3,7 @@ from pathlib import PurePosixPath
 
 import pytest
 
+from lore_pipelines.vault.dates import read_dating, settle_days
 from lore_pipelines.vault.notes import find_note_date
 
 
@@ -43,3 +44,45 @@ def test_a_weekly_or_monthly_note_counts_from_its_first_day():
 @pytest.mark.parametrize("path", ["ideas.md", "PRJ-2026-4358.md", "03-04-2026.md"])
 def test_no_date_is_guessed(path):
     assert find_note_date(PurePosixPath(path), "") is None
+
+
+def settle(vault, *paths):
+    days, doubts = settle_days(vault, {path: read_dating(PurePosixPath(path), "") for path in paths})
+    return str(days[paths[0]]), list(doubts)
+
+
+@pytest.mark.parametrize(
+    "paths",
+    [
+        ["02-04-2026.md", "25-03-2026.md"],
+        ["04-02-2026 call.md", "03-25-2026.md"],
+        ["04.02.2026.md", "03.25.2026.md"],
+        ["02042026.md", "25032026.md"],
+        ["26-04-02.md", "260403.md"],
+        ["02-04-26.md", "30-03-26.md", "31-03-26.md"],
+        ["new/02_04_2026.md", "old/25_03_2025.md"],
+        ["us/04-02-2026.md", "us/04-20-2026.md", "uk/20-04-2026.md"],
+        ["2026/04/02-04-2026.md"],
+        ["2026/26-04-02.md"],
+    ],
+)
+def test_neighbours_and_folders_show_the_order_of_day_and_month(tmp_path, paths):
+    assert settle(tmp_path, *paths) == ("2026-04-02", [])
+
+
+@pytest.mark.parametrize(
+    "paths",
+    [
+        ["02-04-2026.md", "04-04-2026.md", "2026-04-25.md"],
+        ["02-04-2026.md", "25-03-2026.md", "03-26-2026.md"],
+        ["26-04-02.md"],
+    ],
+)
+def test_a_date_that_nothing_settles_is_reported_and_left_empty(tmp_path, paths):
+    assert settle(tmp_path, *paths) == ("None", paths[:1])
+
+
+def test_obsidians_format_for_daily_notes_settles_the_order(tmp_path):
+    (tmp_path / ".obsidian").mkdir()
+    (tmp_path / ".obsidian/daily-notes.json").write_text('{"format": "YYYY/MM-DD-YYYY [Day]"}', "utf-8")
+    assert settle(tmp_path, "04-02-2026 Day.md") == ("2026-04-02", [])

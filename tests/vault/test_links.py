@@ -53,3 +53,35 @@ def test_a_link_names_its_target_without_folder_heading_or_display_text(text):
 )
 def test_embeds_code_and_escapes_are_not_links(text):
     assert find_linked_names(text) == []
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "See [the bar](Projects/PRJ-1%20%E7%A1%AC%E6%8E%92.md).",
+        "[x](<../Projects/PRJ-1 硬排.md#Price>)",
+        '[x](PRJ-1%20硬排.md#^4f22e2 "Title")',
+        "[x](/Projects/PRJ-1%20硬排)",
+        "[![a](bar.png)](PRJ-1%20硬排.MD)",
+        "| [x](PRJ-1%20硬排.md) | 2 |",
+        "[the bar][1]\n\n[1]: <Projects/PRJ-1 硬排.md>\n[2]: Unused.md",
+        "[[PRJ-1 硬排]](see below)",
+    ],
+)
+def test_a_markdown_link_names_its_target_too(text):
+    assert find_linked_names(text) == ["PRJ-1 硬排"]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "![a](A.md) ![b](<B 1.png>)",
+        "[a](https://example.com/A.md) [b](www.example.com) [c](//host/A) [d](mailto:a@example.com)",
+        "[a](quote.pdf) [b](files/drawing%202.STEP#page=2) [c](C:\\files\\A.md)",
+        "[a](#Heading) [b]() [c](Projects/) [d](..)",
+        "`[a](A.md)` \\[b](B.md) <!-- [c](C.md) -->\n\n```\n[d](D.md)\n```",
+        "- [x] done[^1]\n\n[^1]: Anna",
+    ],
+)
+def test_pictures_web_links_other_files_and_code_are_no_markdown_links_to_notes(text):
+    assert find_linked_names(text) == []

@@ -1,5 +1,6 @@
 import os
 import shutil
+import sys
 
 import pytest
 
@@ -108,3 +109,38 @@ def test_a_mistyped_scope_is_an_error_that_names_the_folders(vault, lore, scope)
     outcome = lore.call("-J", "source", "add", "vault", vault, "--scope", scope)
     assert outcome.status == 3
     assert '"Log", "Log 2"' in outcome.error["message"]
+
+
+def test_a_new_neighbour_dates_a_note_that_was_in_doubt(vault, build, lore, monkeypatch):
+    monkeypatch.setattr(survey, "_SETTLING_SECONDS", 0)
+    (vault / "Log/02-04-2026.md").write_text("[[BX9]]", encoding="utf-8")
+    build(*STAGES)
+    (failure,) = lore.sql("FROM failures")
+    assert failure["item"] == "vault/Log/02-04-2026.md"
+    assert "2026-02-04 or 2026-04-02" in failure["reason"]
+
+    (vault / "Log/25-03-2026.md").write_text("Nothing", encoding="utf-8")
+    build(*STAGES)
+    assert lore.sql("SELECT noted_on FROM worklog_links WHERE code = 'BX9'") == [{"noted_on": "2026-04-02"}]
+    assert lore.sql("FROM failures") == []
+
+
+def test_files_that_are_neither_notes_nor_attachments_are_named(vault, build, lore):
+    (vault / "Log/attachments").mkdir()
+    quiet = ["a.png", "b.PDF", ".DS_Store", "Thumbs.db", "attachments/c.dwg", "price list.xlsx", "d (1).zip"]
+    named = ["visit.txt", "minutes.docx", ".2026-01-09.md.icloud", *(f"{n}.org" for n in range(9))]
+    for name in (*quiet, *named):
+        (vault / "Log" / name).write_bytes(b"x")
+    (vault / "Log/photo.md").write_bytes(b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR\0\0\0\x01")
+    (vault / "Log/2026-01-08.md").write_text("![[price list.xlsx]] [d](d%20(1).zip)", encoding="utf-8")
+    build(*STAGES)
+    items = {row["item"].removeprefix("vault/Log/") for row in lore.sql("FROM failures")}
+    assert items == {*named[:3], "0.org and 8 more", "photo.md"}
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="Other systems refuse such a name")
+def test_a_note_whose_name_is_not_utf8_does_not_stop_the_others(vault, build, lore):
+    (vault / "Log" / os.fsdecode(b"\xff.md")).write_text("[[BX9]]", encoding="utf-8")
+    build(*STAGES)
+    assert "not UTF-8" in lore.sql("FROM failures")[0]["reason"]
+    assert lore.sql("SELECT count(*) AS n FROM worklog_links") == [{"n": 6}]
