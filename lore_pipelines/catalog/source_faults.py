@@ -6,8 +6,10 @@ from pathlib import Path
 
 from lore_pipelines.attempts.faults import Cause, Fault
 from lore_pipelines.errors import InputError, LoreError
+from lore_pipelines.mail.sources.listing import has_mail_files
 from lore_pipelines.sources import Family, Source
 from lore_pipelines.storage.receipt import Receipt
+from lore_pipelines.text.clutter import is_clutter
 from lore_pipelines.text.reasons import phrase
 from lore_pipelines.vault.notes import list_notes
 
@@ -90,10 +92,10 @@ def _find_absence(source: Source) -> Cause | None:
     try:
         if not path.is_dir():
             return None if path.stat().st_size else Cause.EMPTY
+        if source.family is Family.MAIL:
+            return None if has_mail_files(path) else Cause.EMPTY
         with os.scandir(path) as entries:
-            is_filled = any(
-                each.name.lower() not in (".ds_store", "desktop.ini", "thumbs.db") for each in entries
-            )
+            is_filled = any(each.name == ".git" or not is_clutter(each.name) for each in entries)
     except (FileNotFoundError, NotADirectoryError):
         return Cause.MISSING
     except OSError:

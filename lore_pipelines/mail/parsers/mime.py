@@ -24,7 +24,8 @@ _MAIL_FIELD = re.compile(
     rb"|content-(?:type|transfer-encoding))[ \t]*+:",
     re.IGNORECASE | re.MULTILINE,
 )
-_LEAD_IN = re.compile(rb"(?:\xef\xbb\xbf)?\s*+(?:>?From [^:\n][^\n]*+\n)?")
+# Each export of a message may put one more mbox separator before it.
+_LEAD_IN = re.compile(rb"(?:\xef\xbb\xbf)?\s*+(?:>{0,9}From [^:\n][^\n]*+\n){0,5}")
 _TYPE = re.compile(rb'[\s"]*+([\w.+-]{1,100}/[\w.+-]{1,200})')
 _AFTER_BOUNDARY = re.compile(rb"(--)[^\n]{0,2}?(?:\s|\Z)|[ \t]*+\r?(?:\n|\Z)")
 _SOME_BOUNDARY = re.compile(rb"\n--([!-~]{1,200}+)[ \t]*+\r?\n(?i:content-)")

@@ -20,6 +20,7 @@ from lore_pipelines.mail.sources.listing import MailFile
 from lore_pipelines.mail.sources.mbox import Bookmark, split_mbox, starts_like_mbox
 from lore_pipelines.mail.sources.pst import read_pst
 from lore_pipelines.mail.sources.readpst import run_readpst
+from lore_pipelines.text.clutter import is_placeholder
 
 _HEAD_BYTES = 64 * 1024
 _EMLX_LENGTH = re.compile(rb"(\d{1,12}) *\r?\n")
@@ -98,6 +99,8 @@ def _read_stream(stream: io.BufferedIOBase, head: bytes, location: str) -> Itera
 def _explain_not_mail(head: bytes, name: str) -> str:
     if is_foxmail_file(name, head):
         return f"it is part of Foxmail's own storage, which only Foxmail can read. {HOW_TO_EXPORT}"
+    if is_placeholder(name):
+        return "it is in iCloud, and not on this computer: download it"
     if not head.strip():
         return "it is empty"
     if head.startswith((b"PK\x03\x04", b"Rar!", b"7z\xbc\xaf")) or head[257:262] == b"ustar":

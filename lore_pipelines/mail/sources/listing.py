@@ -13,18 +13,19 @@ from typing import NamedTuple
 
 from lore_pipelines.errors import InputError
 from lore_pipelines.hashes import hash_bytes
+from lore_pipelines.text.clutter import is_clutter
 
-# Index and settings files that mail clients, servers and operating systems keep beside the mail.
+# Index and settings files that mail clients and servers keep beside the mail.
 _SKIPPED_NAMES = frozenset(
     {
-        ".ds_store", ".git", ".mbsyncstate", ".mh_sequences", ".notmuch", ".subscriptions", ".uidvalidity",
-        "__macosx", "courierimapkeywords", "courierimapuiddb", "desktop.ini", "filterlog.html", "info.plist",
-        "maildirfolder", "maildirsize", "msgfilterrules.dat", "popstate.dat", "subscriptions",
-        "table_of_contents", "thumbs.db",
+        ".mbsyncstate", ".mh_sequences", ".notmuch", ".subscriptions", ".uidvalidity", "courierimapacl",
+        "courierimapkeywords", "courierimapsubscribed", "courierimapuiddb", "dovecot-acl", "dovecot-acl-list",
+        "envelope index", "envelope index-shm", "envelope index-wal", "filterlog.html", "folders.db",
+        "global-messages-db.sqlite", "info.plist", "junklog.html", "maildirfolder", "maildirsize",
+        "msgfilterrules.dat", "popstate.dat", "subscriptions", "table_of_contents",
     }
 )  # fmt: skip
 _SKIPPED_STARTS = (
-    "._",
     "dovecot.index",
     "dovecot.list.",
     "dovecot.mailbox.",
@@ -73,6 +74,11 @@ class FileGroup:
 def list_mail_files(root: Path) -> list[MailFile]:
     """Returns every file that may hold mail, sorted by location."""
     return sorted(file for group in list_file_groups(root) for file in group.list_files())
+
+
+def has_mail_files(folder: Path) -> bool:
+    """Stops at the first file. Thunderbird leaves an empty file for a folder that was emptied."""
+    return any(size for _, size, _ in _walk(folder))
 
 
 def list_file_groups(root: Path) -> list[FileGroup]:
@@ -139,7 +145,8 @@ def _list_entries(folder: str) -> Iterator[os.DirEntry[str]]:
         name = entry.name
         lowered = name.lower()
         if not (
-            lowered.startswith(_SKIPPED_STARTS)
+            is_clutter(lowered)
+            or lowered.startswith(_SKIPPED_STARTS)
             or lowered.endswith(_SKIPPED_ENDS)
             # `subscriptions` is skipped only in lower case, as a user's folder may be called Subscriptions.
             or (lowered in _SKIPPED_NAMES and (lowered != "subscriptions" or name == lowered))

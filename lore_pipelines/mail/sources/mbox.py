@@ -13,11 +13,15 @@ from lore_pipelines.mail.parsers.mime import starts_like_mail
 
 _FIRST_LINE = re.compile(rb"(?:\xef\xbb\xbf)?\s*+(?=From (?![ \t]*:))")
 # Not every dialect escapes "From " in a body. So a separator must have a date or be a single word, and a
-# header field must follow it.
+# header field must follow it, perhaps after the separators of earlier exports. A byte order mark is left
+# where files were joined.
 _SEPARATOR = re.compile(
-    rb"From (?:(?=[^\n]{0,360}?\d{4})[^\n]{0,300}?\d:\d\d[^\n]{0,60}+|[^\s]{0,300}+[ \r]{0,3}+)\n"
-    rb"(?:>From [^\n]{0,300}+\n)?[!-9;-~]{1,200}+ ?:"
+    rb"(?:\xef\xbb\xbf)?From "
+    rb"(?:(?=[^\n]{0,360}?\d{4})[^\n]{0,300}?\d:\d\d[^\n]{0,60}+|[^\s]{0,300}+[ \r]{0,3}+)\n"
+    rb"(?:>{0,9}From [^:\n][^\n]{0,300}+\n){0,4}[!-9;-~]{1,200}+ ?:"
 )
+_MORE_SEPARATORS = re.compile(rb"(?:[^\n]*+\n(?=>{0,9}From [^:\n])){0,4}+[^\n]*+")
+_LINE_FROM = re.compile(rb"\n(?:\xef\xbb\xbf)?From ")
 _PATCH = re.compile(rb"From [0-9a-f]{40,64} Mon Sep 17 00:00:00 2001")
 _LENGTH = re.compile(rb"\ncontent-length: *(\d{1,10})\r?\n", re.IGNORECASE)
 _BLANK_LINE = re.compile(rb"\n\r?\n")
@@ -149,14 +153,15 @@ class _Splitter:
 
     def _find_next_separator(self) -> tuple[int, bool]:
         """Returns where the entry ends, and False if it was too large and its start was discarded."""
-        at, is_whole = 0, True
+        own = _MORE_SEPARATORS.match(self._buffer, 0, _LOOKAHEAD)
+        at, is_whole = own.end() if own else 0, True
         while True:
-            if (found := self._buffer.find(b"\nFrom ", at)) >= 0:
-                at = found + 1
+            if found := _LINE_FROM.search(self._buffer, at):
+                at = found.start() + 1
                 if self._is_separator(at):
                     return at, is_whole
                 continue
-            at = max(at, len(self._buffer) - 5)
+            at = max(at, len(self._buffer) - len(b"\n\xef\xbb\xbfFrom"))
             if at > limits.MESSAGE_BYTES:
                 self._drop(at)
                 at, is_whole = 0, False

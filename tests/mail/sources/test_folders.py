@@ -9,6 +9,7 @@ from hypothesis import strategies as st
 
 from lore_pipelines.errors import InputError
 from lore_pipelines.mail.parsers import limits
+from lore_pipelines.mail.parsers.mime import parse_head
 from lore_pipelines.mail.sources.folders import read_mail_file
 from lore_pipelines.mail.sources.listing import list_mail_files
 from lore_pipelines.mail.sources.mbox import split_mbox
@@ -140,3 +141,27 @@ def test_foxmails_own_storage_is_refused_with_the_way_to_export(tmp_path, add, g
 def test_an_export_that_is_saved_beside_foxmails_storage_is_taken(tmp_path, add):
     read(tmp_path / "Foxmail", {"Storage/a@qq.com/Accounts/Account.rec0": b"RECF", "export/1.eml": ONE})
     assert add("mail", tmp_path / "Foxmail/export").name == "export"
+
+
+@pytest.mark.parametrize("line_end", [b"\n", b"\r\n"])
+@pytest.mark.parametrize("marks", [[b">"], [b""], [b">", b">>"]])
+def test_separators_from_earlier_exports_neither_hide_a_message_nor_make_one(tmp_path, marks, line_end):
+    separators = SEPARATOR + b"".join(mark + b"From - Sat Mar 02 2024 15:59:28\n" for mark in marks)
+    items = read(tmp_path, {"a.mbox": write_mbox(separators).replace(b"\n", line_end)})
+    assert [parse_head(item.content).get(b"subject") for item in items] == [b"One", b"Two"]
+
+
+def test_mboxes_that_were_joined_with_their_byte_order_marks_are_split(tmp_path):
+    items = read(tmp_path, {"a.mbox": (b"\xef\xbb\xbf" + write_mbox()) * 2})
+    assert [item.content for item in items] == [ONE, TWO] * 2
+
+
+def test_a_folder_with_only_empty_folders_and_index_files_left_is_said_to_be_empty(
+    tmp_path, add, build, lore
+):
+    read(tmp_path / "mail", {"cur/1": ONE, "dovecot.index": b"x", ".localized": b"", "Inbox": b""})
+    add("mail", tmp_path / "mail")
+    build("mail_inventory")
+    assert lore("status")["failures"] == []
+    (tmp_path / "mail/cur/1").unlink()
+    assert lore("status")["sources"][0]["problem"]["cause"] == "empty"
