@@ -74,7 +74,8 @@ def test_every_command_and_option_that_the_manual_shows_exists():
             isinstance(commands.get(path), click.Group) and words and re.fullmatch(r"[a-z][a-z-]*", words[0])
         ):
             path += f" {words.pop(0)}"
-        options = {name for each in getattr(commands.get(path), "params", ()) for name in each.opts}
+        parameters = getattr(commands.get(path), "params", ())
+        options = {name for each in parameters for name in (*each.opts, *each.secondary_opts)}
         if path not in commands or set(re.findall(r"(?<= )--[a-z-]+", line)) - options - {"--help"}:
             unknown.append(line)
     assert len(shown) > 50
