@@ -2,6 +2,8 @@
 
 from typing import ClassVar
 
+_LONGEST_LINE = 50_000
+
 
 class LoreError(Exception):
     """An error whose `message` says what is wrong and where, and whose `suggestion` says what to do."""
@@ -10,6 +12,9 @@ class LoreError(Exception):
     exit_code: ClassVar[int] = 1
 
     def __init__(self, message: str, suggestion: str = "") -> None:
+        if len(message) > _LONGEST_LINE and "\n" not in message:
+            # It quotes a value of any length, such as a code that was not found.
+            message = f"{message[:200]} … {message[-200:]}"
         super().__init__(message)
         self.message = message
         self.suggestion = suggestion

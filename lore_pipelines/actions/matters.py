@@ -12,10 +12,12 @@ from lore_pipelines.matters.work.moves import move_matter
 from lore_pipelines.matters.work.writer import MatterChanges, MatterWriter, tidy_fields
 from lore_pipelines.projects.queries.projects import read_project
 from lore_pipelines.text.field_changes import Seen, select_changes
+from lore_pipelines.text.limits import check_fields
 
 
 @add_indexing
 def add_matter(home: Home, project: str, **fields: Unpack[MatterChanges]) -> Matter:
+    check_fields(fields)
     with home.ledger.write() as connection:
         matter = MatterWriter(connection).create_matter(project, **fields)
     refresh.refresh_routing(home)
@@ -33,6 +35,7 @@ def edit_matter(
         if project is not None and project != (seen or {}).get("project"):
             given["project"] = read_project(connection, project).code
         changed = select_changes(vars(was) | {"project": was.project_code}, given, seen)
+        check_fields(changed)
         if destination := changed.pop("project", None):
             move_matter(writer, was, destination)
         matter = writer.edit_matter(code, **changed)

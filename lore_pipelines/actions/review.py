@@ -19,6 +19,7 @@ from lore_pipelines.matters.review import (
     suggestions,
 )
 from lore_pipelines.matters.review.effects import describe_effects
+from lore_pipelines.text.limits import check_count
 from lore_pipelines.text.reasons import Reason
 
 Verdict = approval.Verdict
@@ -162,6 +163,7 @@ def _carry_marks(home: Home, verdicts: Sequence[Verdict]) -> None:
 
 def _decide_all(home: Home, ids: Sequence[str], decide: Callable[[Home, str], Verdict]) -> Verdicts:
     """Decides each item in its own transaction, so that one refusal does not stop the rest."""
+    check_count(ids)
     verdicts = Verdicts()
     for id in dict.fromkeys(ids):
         try:

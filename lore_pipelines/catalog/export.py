@@ -10,6 +10,7 @@ import pyarrow as pa
 import yaml
 
 from lore_pipelines.catalog.sql import connect_views, read_views
+from lore_pipelines.catalog.sql_results import list_rows
 from lore_pipelines.catalog.view_descriptions import describe_column, describe_view
 from lore_pipelines.errors import NotFoundError, StorageError
 from lore_pipelines.home import Home
@@ -76,11 +77,11 @@ def export_workbook(home: Home, folder: Path, views: Sequence[str] = (), *, forc
 
 
 def to_worksheet(name: str, batches: pa.RecordBatchReader) -> Worksheet:
-    def list_rows() -> Iterator[Sequence[object]]:
+    def read_rows() -> Iterator[Sequence[object]]:
         for batch in batches:
-            yield from zip(*(column.to_pylist() for column in batch.columns), strict=True)
+            yield from list_rows(batch)
 
-    return Worksheet(name, batches.schema.names, list_rows())
+    return Worksheet(name, batches.schema.names, read_rows())
 
 
 def _choose_views(views: Sequence[str]) -> list[str]:
@@ -90,7 +91,8 @@ def _choose_views(views: Sequence[str]) -> list[str]:
 
 
 def _explain(folder: Path, error: duckdb.Error) -> StorageError:
-    advice = "Check the free space there. `lore doctor` checks the stored data."
+    is_disk = isinstance(error, duckdb.IOException) or "space" in str(error)
+    advice = f"{'Check the free space there. ' if is_disk else ''}`lore doctor` checks the stored data."
     return StorageError(f"The export to {folder} failed: {error}", advice)
 
 

@@ -10,20 +10,26 @@ from contextlib import contextmanager
 from datetime import date, datetime
 from functools import cache
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 import duckdb
 import pyarrow as pa
 import sqlalchemy as sa
 
 from lore_pipelines.catalog.failures import FAILURES, list_failures
+from lore_pipelines.catalog.sql_limits import Allowance, grant_allowance, run_watched
 from lore_pipelines.catalog.stages import STAGES, AnyStage
 from lore_pipelines.errors import DamageError, UsageError
 from lore_pipelines.home import Home
 from lore_pipelines.storage.duck import OFFLINE, quote_text
 from lore_pipelines.storage.lake_table import SCALARS, Table
 from lore_pipelines.storage.ledger.schema import UtcDateTime, load_metadata
+from lore_pipelines.text.characters import check_storable
 
+T = TypeVar("T")
+
+MAX_SQL = 1_000_000
+BATCH_ROWS = 2_048
 _NAME = re.compile(r"(?:(?:lake|ledger|pipeline)\.)?\w+")
 _SET_UP = "CREATE SCHEMA lake; CREATE SCHEMA ledger; CREATE SCHEMA pipeline; SET TimeZone = 'UTC'"
 _LEDGER_VIEWS = {"review_queue": ("review_items", "classification_decisions", "intake_items")}
@@ -72,16 +78,62 @@ def _find_first_tables() -> dict[str, str]:
 def query_arrow(
     home: Home, query: str, parameters: Parameters = None, *, partitions: PartitionFilter | None = None
 ) -> pa.Table:
+    """Returns a whole result. It must fit in the memory that a query may use."""
+
+    def collect(_: object, result: duckdb.DuckDBPyRelation) -> pa.Table:
+        return result.to_arrow_reader(BATCH_ROWS).read_all()
+
+    with grant_allowance() as allowance:
+        return run_query(home, query, collect, allowance, parameters, partitions)
+
+
+def load_view(home: Home, select: str, partitions: PartitionFilter | None) -> pa.Table:
+    """Returns columns of one view, however large. Without a join, they cannot outgrow the stored data."""
     try:
-        with connect_views(home, query, partitions) as connection:
-            connection.execute("SET allowed_directories = ?", [[home.lake.folder.root]])
-            connection.execute("SET enable_external_access = false; SET lock_configuration = true")
-            statements = connection.extract_statements(query)
-            if [statement.type for statement in statements] != [duckdb.StatementType.SELECT]:
-                raise UsageError("Only one statement is allowed, and only one that reads", _SUGGESTION)
-            return connection.sql(query, params=parameters or None).to_arrow_table()
+        with connect_views(home, select, partitions) as connection:
+            return _prepare(home, connection, select, None).to_arrow_table()
     except duckdb.Error as error:
         raise UsageError(str(error).strip(), _SUGGESTION) from error
+
+
+def run_query(
+    home: Home,
+    query: str,
+    read: Callable[[duckdb.DuckDBPyConnection, duckdb.DuckDBPyRelation], T],
+    allowance: Allowance,
+    parameters: Parameters = None,
+    partitions: PartitionFilter | None = None,
+) -> T:
+    """Returns what `read` makes of a user's query, or refuses the query if it outgrows the allowance."""
+    if len(query) > MAX_SQL:
+        raise UsageError(f"The query has {len(query):,} characters. The limit is {MAX_SQL:,}", "Shorten it.")
+    check_storable(query)
+    connection = duckdb.connect(config={**OFFLINE})
+
+    def work() -> T:
+        # Closing waits for the query, so it is left to the thread that runs it.
+        with connection:
+            allowance.configure(connection)
+            _define_views(home, connection, query, partitions)
+            return read(connection, _prepare(home, connection, query, parameters))
+
+    try:
+        return run_watched(allowance, work, connection.interrupt)
+    except (duckdb.Error, pa.ArrowException, OSError, MemoryError) as error:
+        if getattr(error, "filename", None):
+            raise
+        raise allowance.explain(error) or UsageError(str(error).strip(), _SUGGESTION) from error
+
+
+def _prepare(
+    home: Home, connection: duckdb.DuckDBPyConnection, query: str, parameters: Parameters
+) -> duckdb.DuckDBPyRelation:
+    connection.execute("SET allowed_directories = ?", [[home.lake.folder.root]])
+    connection.execute("SET enable_external_access = false; SET lock_configuration = true")
+    statements = connection.extract_statements(query)
+    if [statement.type for statement in statements] != [duckdb.StatementType.SELECT]:
+        raise UsageError("Only one statement is allowed, and only one that reads", _SUGGESTION)
+    return connection.sql(query, params=parameters or None)
 
 
 @contextmanager
@@ -90,14 +142,20 @@ def connect_views(
 ) -> Iterator[duckdb.DuckDBPyConnection]:
     """Yields a new database with the views that the text names. The ledger is as it was at one moment."""
     with duckdb.connect(config={**OFFLINE}) as connection:
-        connection.execute(_SET_UP)
-        with home.ledger.read() as ledger:
-            relations = _Relations(home, connection, ledger, partitions)
-            relations.define(query.lower())
-            if not relations.defined:
-                # A query such as SHOW TABLES names no view, and is about all of them.
-                relations.define(" ".join(relations.views))
+        _define_views(home, connection, query, partitions)
         yield connection
+
+
+def _define_views(
+    home: Home, connection: duckdb.DuckDBPyConnection, query: str, partitions: PartitionFilter | None
+) -> None:
+    connection.execute(_SET_UP)
+    with home.ledger.read() as ledger:
+        relations = _Relations(home, connection, ledger, partitions)
+        relations.define(query.lower())
+        if not relations.defined:
+            # A query such as SHOW TABLES names no view, and is about all of them.
+            relations.define(" ".join(relations.views))
 
 
 class _Relations:
@@ -153,6 +211,8 @@ class _Relations:
             # A partition that an older Lore wrote may lack a column that a rebuilt one has.
             options = "hive_partitioning = false, union_by_name = true"
             self.connection.execute(f"CREATE VIEW {name} AS FROM read_parquet([{quoted}], {options})")
+        except (duckdb.InterruptException, duckdb.OutOfMemoryException):
+            raise
         except duckdb.Error as error:
             # A thorough search marks the damaged file, so that the next sync rebuilds it.
             lake.find_damage(stage.name, thorough=True)

@@ -15,11 +15,16 @@ class Invocation:
 
     home_folder: str | None = None
     json: bool = False
+    will_write: bool = False
+    """Whether the command is refused at once in a read-only home."""
     started: float = field(default_factory=time.monotonic)
 
     @cached_property
     def home(self) -> Home:
-        return Home.open(self.home_folder)
+        home = Home.open(self.home_folder)
+        if self.will_write:
+            home.check_writable()
+        return home
 
     def close(self) -> None:
         """Closes the ledger, if the command has opened it."""

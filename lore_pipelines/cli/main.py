@@ -6,16 +6,20 @@ import importlib
 import io
 import os
 import sys
+import threading
 from collections.abc import Sequence
 from contextlib import suppress
 from functools import partial
+from pathlib import Path
 
 import click
 
 from lore_pipelines.cli.invocation import Invocation
-from lore_pipelines.cli.output import echo
+from lore_pipelines.cli.output import echo, format_json
 from lore_pipelines.errors import LoreError, StorageError, UsageError
-from lore_pipelines.serialization import to_json
+from lore_pipelines.home import Home
+from lore_pipelines.storage.read_only import ReadOnlyError
+from lore_pipelines.text.characters import find_unstorable
 
 # The commands of each module, which defines them as `NAME_command`. A module is imported only when one of its
 # commands runs, so that a quick command does not wait for the libraries of another.
@@ -51,6 +55,8 @@ _COMMANDS = {
     "servers": ["ui", "health", "worker", "serve", "mcp"],
 }
 _MODULES = {command: module for module, commands in _COMMANDS.items() for command in commands}
+# These would start long work before their first write. Any other command is refused when it comes to write.
+_WRITERS = ("init", "demo", "sync", "enrich", "run", "rebuild", "restore", "forget", "open", "ui", "worker")
 _INTERRUPTED = 130
 
 
@@ -89,6 +95,8 @@ def lore() -> None:
 
     Start with `lore demo`.
     """
+    context = click.get_current_context()
+    context.ensure_object(Invocation).will_write &= context.invoked_subcommand in _WRITERS
 
 
 _add_shared_options(lore, hidden=False)
@@ -97,7 +105,9 @@ _add_shared_options(lore, hidden=False)
 def run(arguments: Sequence[str]) -> int:
     """Runs one command, and returns its exit status."""
     # --json is looked for before parsing, so that a usage error is in JSON too.
-    invocation = Invocation(json="-J" in arguments or "--json" in arguments)
+    invocation = Invocation(
+        json="-J" in arguments or "--json" in arguments, will_write="--dry-run" not in arguments
+    )
     try:
         status = lore.main(
             arguments, "lore", standalone_mode=False, obj=invocation, windows_expand_args=False
@@ -110,7 +120,7 @@ def run(arguments: Sequence[str]) -> int:
         if isinstance(raised, click.exceptions.NoArgsIsHelpError) and not invocation.json:
             raised.show()
             return UsageError.exit_code
-        error = _to_lore_error(raised)
+        error = _to_lore_error(raised, invocation, arguments)
         _show_error(invocation, error.code, error.message, error.suggestion)
         return error.exit_code
     finally:
@@ -118,7 +128,9 @@ def run(arguments: Sequence[str]) -> int:
     return status if isinstance(status, int) else 0
 
 
-def _to_lore_error(error: Exception) -> LoreError:
+def _to_lore_error(error: Exception, invocation: Invocation, arguments: Sequence[str]) -> LoreError:
+    if (home := vars(invocation).get("home")) and _is_refused_write(error, home):
+        return ReadOnlyError(home.root)
     if isinstance(error, LoreError):
         return error
     if isinstance(error, click.ClickException):
@@ -127,13 +139,26 @@ def _to_lore_error(error: Exception) -> LoreError:
         return UsageError(error.format_message(), f"See `{command} --help`.")
     if _is_out_of_space(error):
         return StorageError("The disk is full", "Make room, then run it again. Finished work is kept.")
+    # A path may have bytes that are not UTF-8, so such an argument is blamed only once something has failed.
+    if isinstance(error, ValueError | TypeError | RuntimeError) and (problem := find_unstorable(arguments)):
+        return UsageError(problem, "Check that the terminal or the script uses UTF-8.")
     if os.environ.get("LORE_DEBUG"):
         raise error
     if isinstance(error, OSError) and error.filename:
-        advice = "Check the path, free space and permissions."
-        return StorageError(f"{error.filename}: {error.strerror}", advice)
+        return StorageError(f"{error.filename}: {error.strerror}", "Check the path and its permissions.")
     advice = "This is a bug in Lore. LORE_DEBUG=1 shows the traceback."
     return LoreError(f"{type(error).__name__}: {error}", advice)
+
+
+def _is_refused_write(error: BaseException | None, home: Home) -> bool:
+    """Returns whether the error, or any error that led to it, comes from a write to a read-only home."""
+    while error and not (isinstance(error, OSError) and error.errno in (errno.EACCES, errno.EROFS)):
+        error = error.__cause__
+    if not (isinstance(error, OSError) and error.filename and home.is_read_only()):
+        return False
+    path = Path(os.fsdecode(error.filename)).absolute()
+    is_unreadable = os.access(path, os.F_OK) and not os.access(path, os.R_OK)
+    return path.is_relative_to(home.root) and not is_unreadable
 
 
 def _is_out_of_space(error: BaseException | None) -> bool:
@@ -150,7 +175,7 @@ def _is_out_of_space(error: BaseException | None) -> bool:
 def _show_error(invocation: Invocation, code: str, message: str, suggestion: str) -> None:
     if invocation.json:
         error = {"code": code, "message": message, "suggestion": suggestion}
-        click.echo(to_json({"ok": False, "error": error}), err=True)
+        click.echo(format_json({"ok": False, "error": error}), err=True)
     else:
         echo(f"Error: {message}", color="red", err=True)
         if suggestion:
@@ -166,5 +191,9 @@ def main() -> None:
     # A command mostly allocates modules and rows that stay alive, so frequent garbage collection wastes time.
     gc.set_threshold(100_000)
     status = run(sys.argv[1:])
+    if any(thread.name == "lore-sql" for thread in threading.enumerate()) and status:
+        # A query that was given up may still be in DuckDB's code, where a normal exit would wait or crash.
+        sys.stderr.flush()
+        os._exit(status)
     gc.freeze()
     sys.exit(status)

@@ -1,11 +1,10 @@
 """Prints a command's result, as JSON for programs or as text for people."""
 
-import re
 import shutil
 import sys
 import textwrap
 import time
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from datetime import datetime
 from typing import TYPE_CHECKING, Any, TypeVar
@@ -17,6 +16,7 @@ from lore_pipelines.days import to_local_time
 from lore_pipelines.progress import watch_progress
 from lore_pipelines.search.section import HASHED_KINDS
 from lore_pipelines.serialization import to_json
+from lore_pipelines.text.characters import TERMINAL_CONTROL
 
 if TYPE_CHECKING:
     from lore_pipelines.matters.queries.pagination import Page
@@ -25,19 +25,38 @@ T = TypeVar("T")
 
 SHORT_ID = 10
 """How many characters of a mail's ID are shown."""
-_CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
+_HELD_CHARACTERS = 2**23
 
 
 def respond(data: T, show: str | Callable[[T], None]) -> None:
     """Prints a command's result: `data` under --json, and otherwise `show`, a message or a function."""
-    invocation = get_invocation()
-    if invocation.json:
-        elapsed_ms = round((time.monotonic() - invocation.started) * 1000)
-        click.echo(to_json({"ok": True, "data": data, "meta": {"elapsed_ms": elapsed_ms}}))
+    if get_invocation().json:
+        click.echo(format_json({"ok": True, "data": data, "meta": _read_meta()}))
     elif isinstance(show, str):
         echo(show)
     else:
         show(data)
+
+
+def respond_in_batches(data: Mapping[str, object], name: str, batches: Iterable[Sequence[object]]) -> None:
+    """Prints the JSON of `respond`, with one more field of `data`: a list that is never whole in memory."""
+    # The start is held back, so that a result of an ordinary size is printed whole or not at all.
+    text, comma = format_json({"ok": True, "data": {**data, name: []}}).removesuffix("]}}"), ""
+    for batch in filter(None, batches):
+        text, comma = text + comma + format_json(batch)[1:-1], ", "
+        if len(text) > _HELD_CHARACTERS:
+            click.echo(text, nl=False)
+            text = ""
+    click.echo(f'{text}]}}, "meta": {format_json(_read_meta())}}}')
+
+
+def _read_meta() -> dict[str, int]:
+    return {"elapsed_ms": round((time.monotonic() - get_invocation().started) * 1000)}
+
+
+def format_json(value: object) -> str:
+    """Escapes the characters that could control a terminal. A program still reads the same text."""
+    return TERMINAL_CONTROL.sub(lambda found: f"\\u{ord(found[0]):04x}", to_json(value))
 
 
 def respond_page(page: "Page[T]", show_items: Callable[[Sequence[T]], None], if_empty: str) -> None:
@@ -56,7 +75,7 @@ def echo_total(page: "Page[Any]") -> None:
 
 def strip_controls(text: str) -> str:
     """Removes the characters with which a mail or a comment could control the terminal."""
-    return _CONTROL.sub("", text)
+    return TERMINAL_CONTROL.sub("", text)
 
 
 def echo(

@@ -8,12 +8,14 @@ from typing import Any
 
 import click
 
-from lore_pipelines.cli.invocation import open_home
-from lore_pipelines.cli.output import echo, echo_table, respond
+from lore_pipelines.cli.invocation import open_home, wants_json
+from lore_pipelines.cli.output import echo, echo_table, respond, respond_in_batches
 from lore_pipelines.cli.saving import FILE, describe_cuts, force_option, save_workbook
+from lore_pipelines.errors import UsageError
 from lore_pipelines.text.sentences import shorten
 
-_SHOWN_ROWS = 200
+SHOWN_ROWS = 200
+MAX_CELLS = 20_000_000
 _SHOWN_CHARACTERS = 120
 
 
@@ -24,25 +26,52 @@ _SHOWN_CHARACTERS = 120
 def sql_command(query: str, out: Path | None, force: bool) -> None:
     """Query the views with read-only DuckDB SQL.
 
-    `SHOW TABLES` lists the views. Long results are cut short on screen, but never in JSON.
+    `SHOW TABLES` lists the views. Long results are cut short on screen, but never in JSON. A query may use
+    2 GB of memory and 4 GB of temporary disk space, unless LORE_SQL_MEMORY and LORE_SQL_DISK allow more.
     """
-    from lore_pipelines.catalog.sql import query_arrow
-
-    result = query_arrow(open_home(), query)
     if out:
-        from lore_pipelines.catalog.export import to_worksheet
+        _save_result(query, out, force)
+    elif wants_json():
+        _print_result(query)
+    else:
+        _show_preview(query)
 
-        save_workbook([to_worksheet(out.stem, result.to_reader())], out, force=force)
-        return
-    columns = _make_unique(result.column_names)
-    rows = [_replace_non_finite(row) for row in result.rename_columns(columns).to_pylist()]
 
-    def show(_: object) -> None:
-        echo_table(columns, ([_shorten_cell(value) for value in row.values()] for row in rows[:_SHOWN_ROWS]))
-        if len(rows) > _SHOWN_ROWS:
-            echo(f"… and {len(rows) - _SHOWN_ROWS:,} more rows; -J gives them all.", dim=True)
+def _save_result(query: str, out: Path, force: bool) -> None:
+    from lore_pipelines.catalog.export import to_worksheet
+    from lore_pipelines.catalog.sql_results import store_query
 
-    respond({"columns": columns, "rows": rows}, show)
+    with store_query(open_home(), query) as result:
+        if (cells := result.rows * len(result.batches.schema)) > MAX_CELLS:
+            raise UsageError(
+                f"The result has {cells:,} cells. The limit for a workbook is {MAX_CELLS:,}",
+                "Check that each join has its condition. -J without --out gives any number of rows.",
+            )
+        save_workbook([to_worksheet(out.stem, result.batches)], out, force=force)
+
+
+def _print_result(query: str) -> None:
+    from lore_pipelines.catalog.sql_results import list_rows, store_query
+
+    with store_query(open_home(), query) as result:
+        columns = _make_unique(result.batches.schema.names)
+        batches = (
+            [dict(zip(columns, map(_replace_non_finite, row), strict=True)) for row in list_rows(batch)]
+            for batch in result.batches
+        )
+        respond_in_batches({"columns": columns}, "rows", batches)
+
+
+def _show_preview(query: str) -> None:
+    from lore_pipelines.catalog.sql_results import list_rows, preview_query
+
+    preview = preview_query(open_home(), query, SHOWN_ROWS)
+    rows = ([_shorten_cell(_replace_non_finite(cell)) for cell in row] for row in list_rows(preview.rows))
+    echo_table(_make_unique(preview.rows.column_names), rows)
+    if preview.more is None:
+        echo("… and more rows, too many to count quickly; -J gives them all.", dim=True)
+    elif preview.more:
+        echo(f"… and {preview.more:,} more rows; -J gives them all.", dim=True)
 
 
 @click.command("export")
@@ -95,4 +124,8 @@ def _shorten_cell(value: object) -> object:
     if isinstance(value, datetime):
         # A query compares moments in UTC, so its result shows them in UTC too.
         return f"{value:%Y-%m-%d %H:%M}"
-    return shorten(str(value), _SHOWN_CHARACTERS) if isinstance(value, str | list | dict) else value
+    return (
+        shorten(str(value), _SHOWN_CHARACTERS)
+        if isinstance(value, str | bytes | list | tuple | dict)
+        else value
+    )

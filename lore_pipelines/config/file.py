@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from lore_pipelines.errors import ConfigError
+from lore_pipelines.text.characters import find_unstorable
 from lore_pipelines.text.reasons import phrase
 
 DEFAULT_SETTINGS = {
@@ -43,6 +44,16 @@ def read_config_json(path: Path) -> dict[str, Any]:
                 "`\\\\` for a backslash), or delete the file."
             ),
         ) from error
+    except (ValueError, RecursionError) as error:
+        raise ConfigError(
+            phrase("{path} is nested too deeply, or has a number with thousands of digits", path=str(path)),
+            phrase("Correct it, or delete it to get the defaults."),
+        ) from error
+    if problem := find_unstorable(settings):
+        raise ConfigError(
+            phrase("{field}: {fault}", field=str(path), fault=problem),
+            phrase("Correct it, or delete it to get the defaults."),
+        )
     if not isinstance(settings, dict):
         raise ConfigError(
             phrase("{path} is not a JSON object", path=str(path)),

@@ -18,6 +18,7 @@ from lore_pipelines.home import Home
 from lore_pipelines.storage.json_records import decode_record, encode_record
 from lore_pipelines.storage.ledger.database import upsert
 from lore_pipelines.storage.ledger.tables.events import events, record_event
+from lore_pipelines.text.limits import check_count, check_fields
 
 
 class Review(StrEnum):
@@ -140,6 +141,11 @@ def correct_decision(
     changed = edit.select() if edit else {}
     if not changed.get("title", decision.title).strip():
         raise UsageError("A decision needs a title", "Say in a few words what was decided.")
+    check_fields(changed)
+    for listed in (each for each in changed.values() if isinstance(each, tuple)):
+        check_count(listed)
+        for path in listed:
+            check_fields({"path": path})
     if decision.id in (*changed.get("supersedes", ()), *changed.get("depends_on", ())):
         raise UsageError(f"{decision.id} cannot supersede or depend on itself", "Name another decision.")
     with home.ledger.write() as connection:
@@ -167,6 +173,7 @@ def correct_decision(
 
 
 def add_decision(home: Home, repository: str, title: str, edit: Edit, author: str | None) -> str:
+    check_fields({"title": title, "author": author})
     decision = Decision(
         id=make_id(f"person:{title}"),
         title=title,

@@ -25,6 +25,7 @@ from lore_pipelines.mcp.today import TodayTools
 from lore_pipelines.mcp.tracker import TrackerTools
 from lore_pipelines.mcp.why import WhyTools
 from lore_pipelines.serialization import to_json
+from lore_pipelines.text.characters import find_unstorable
 from lore_pipelines.text.sentences import squash
 
 _READS = ToolAnnotations(read_only_hint=True, open_world_hint=False)
@@ -33,6 +34,8 @@ _PROPOSES = ToolAnnotations(
 )
 # An error's suggestion names command-line options. These are the tool arguments that stand for them.
 _ARGUMENTS = {" -p": " `project`", " --repo": " `repo`", " --path, and a plan with --plan": " `paths`"}
+_WORDS = ("query", "question")
+"""The arguments that are only searched for, and so may have any character."""
 _OPTION = re.compile(rf"(?:{'|'.join(_ARGUMENTS)})(?=\.)")
 
 
@@ -43,6 +46,8 @@ class _StrictServer(MCPServer[Any]):
         known = {tool.name: tool.input_schema["properties"] for tool in await self.list_tools()}
         if name in known and (unknown := [each for each in arguments if each not in known[name]]):
             raise ToolError(f'{name} has no argument "{unknown[0]}". It takes {", ".join(known[name])}.')
+        if problem := find_unstorable({key: each for key, each in arguments.items() if key not in _WORDS}):
+            raise ToolError(f"{problem} (usage). Remove it.")
         return await super().call_tool(name, arguments, *rest, **more)
 
 

@@ -16,7 +16,9 @@ from lore_pipelines.projects.store import describe_clash, find_clashes
 from lore_pipelines.stages.stage import WHOLE
 from lore_pipelines.storage.arrow_rows import keep_rows
 from lore_pipelines.text.codes import fold
+from lore_pipelines.text.limits import check_fields
 from lore_pipelines.text.reasons import SENTENCES, Reason, join, phrase
+from lore_pipelines.text.sentences import squash
 
 
 class ContestedNameError(ConflictError):
@@ -26,6 +28,7 @@ class ContestedNameError(ConflictError):
 def check_name(home: Home, code: str, name: str, form: Form, read_links: LinkReader) -> None:
     """Refuses a strong alias or a variant that another Project has too, or that would take its mail."""
     project, known = get_project(home, code), list_projects(home)
+    check_fields({"name": squash(name)})
     field = "variants" if form is Form.VARIANT else "strong_aliases"
     if not fold(name) or fold(name) in map(fold, (project.code, *getattr(project, field))):
         return

@@ -11,10 +11,10 @@ from lore_pipelines.projects.code_rule import find_code_problem
 from lore_pipelines.storage.lake_table import Table
 from lore_pipelines.text.codes import drop_repeats
 from lore_pipelines.text.given_days import find_day_problem
+from lore_pipelines.text.limits import MAX_ITEMS, MAX_NAME
 from lore_pipelines.text.reasons import NO_REASON, Reason, phrase
 from lore_pipelines.text.sentences import squash
 
-_MAX_NAME_LENGTH = 255
 _NOT_TEXT = re.compile("[\x00-\x1f\x7f-\x9f\ud800-\udfff]")
 
 
@@ -75,24 +75,30 @@ class Project:
             variants=tuple(sorted(drop_repeats(map(squash, self.variants), besides=[self.code]))),
         )
 
+    def list_names(self) -> tuple[str, ...]:
+        return self.code, *self.aliases, *self.strong_aliases, *self.variants
+
     def list_problems(self, stored: "Project | None" = None) -> list[str]:
-        """Returns the reasons why the Project cannot be stored. A code or day that is `stored` may stay."""
+        """Returns the reasons why the Project cannot be stored. What is `stored` already may stay."""
         problems: list[str] = []
         if not (stored and stored.code == self.code) and (problem := find_code_problem(self.code)):
             problems.append(problem)
-        names = (self.code, *self.aliases, *self.strong_aliases, *self.variants)
+        names = self.list_names()
+        if len(names) > MAX_ITEMS and not (stored and len(names) <= len(stored.list_names())):
+            problems.append(phrase("it has more than {limit} aliases and variants", limit=f"{MAX_ITEMS:,}"))
         for name in names:
             if "|" in name:
                 problems.append(
                     phrase('"{name}" has a "|", which separates names in the seed file', name=name)
                 )
-        for text in (*names, self.title, self.company or ""):
-            if len(text) > _MAX_NAME_LENGTH:
+        kept = {*stored.list_names(), stored.title, stored.company} if stored else set()
+        for text in (each for each in (*names, self.title, self.company or "") if each not in kept):
+            if len(text) > MAX_NAME:
                 problems.append(
                     phrase(
                         '"{start}…" is longer than {limit} characters',
                         start=text[:30],
-                        limit=_MAX_NAME_LENGTH,
+                        limit=MAX_NAME,
                     )
                 )
             if found := _NOT_TEXT.search(text):

@@ -13,7 +13,8 @@ from lore_pipelines.search.authors import select_author
 from lore_pipelines.search.dates import select_days
 from lore_pipelines.search.ranking import Condition, find_hits, find_shards, join_conditions
 from lore_pipelines.search.section import Role
-from lore_pipelines.search.terms import join_split_words, split_query, to_match, to_pattern
+from lore_pipelines.search.terms import join_split_words, parse_query, split_query, to_match, to_pattern
+from lore_pipelines.text.limits import check_fields
 from lore_pipelines.text.sentences import shorten, squash
 
 _SNIPPET_LENGTH = 200
@@ -64,7 +65,7 @@ def search_index(
     home: Home, query: str, filters: Filters, limit: int, *, any_word: bool = False
 ) -> list[Result]:
     """Returns the entries that have all the query's words and phrases (or any of them), best first."""
-    phrases = split_query(query)
+    phrases = split_query(query) if any_word else parse_query(query)
     if not phrases:
         return []
     matches = [to_match(phrase) for phrase in phrases]
@@ -136,6 +137,7 @@ def make_condition(connection: sqlite3.Connection, filters: Filters) -> Conditio
     if filters.ids is not None or filters.label:
         conditions.append(_select_entries(connection, filters.ids or (), filters.label))
     if filters.author:
+        check_fields({"author": filters.author})
         conditions.append(select_author(connection, filters.author))
     return join_conditions(conditions) if conditions else None
 

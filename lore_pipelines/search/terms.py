@@ -9,6 +9,10 @@ The index deletes a chunk by computing its terms again, so a change to `to_terms
 import re
 import unicodedata
 
+from lore_pipelines.errors import UsageError
+from lore_pipelines.text import reasons
+from lore_pipelines.text.limits import MAX_SEARCH_WORDS, check_length
+
 CJK = "\u3040-\u30fa\u30fc-\u30ff\u3400-\u4dbf\u4e00-\u9fff\uac00-\ud7af\uf900-\ufaff\U00020000-\U0003134f"
 # Chinese has no spaces, so mail clients and PDFs wrap it in the middle of a word, in quotations too.
 _RUN = f"[{CJK}][{CJK}]*+(?: ?\n[> ]*+[{CJK}]++)*+"
@@ -18,6 +22,7 @@ _PIECE = re.compile(f"([{CJK}]+)|([^\\W_{CJK}]+)")
 _PHRASE_OR_WORD = re.compile(r'["“]([^"“”]*)["”]|([^\s"“”，、；。]+)')
 _BELOW_CJK = bytes(range(0xE3))
 """The bytes of all characters before U+3000 in UTF-8."""
+_LONGEST_COUNTED = 200_000
 _INVISIBLE = "\xad\u200b\u200c\u200d\u2060\ufeff"
 
 
@@ -54,6 +59,19 @@ def split_query(query: str) -> list[str]:
     found = _PHRASE_OR_WORD.findall(join_split_words(query).replace("＂", '"'))
     phrases = (unicodedata.normalize("NFKC", phrase or word) for phrase, word in found)
     return list(dict.fromkeys(filter(_PIECE.search, phrases)))
+
+
+def parse_query(query: str) -> list[str]:
+    """Does what `split_query` does, for a query that a person or a program gives. It must not be too long."""
+    if len(phrases := split_query(query[:_LONGEST_COUNTED])) > MAX_SEARCH_WORDS:
+        message = reasons.phrase(
+            "The search has {count} different words. The limit is {limit}",
+            count=f"{len(phrases):,}",
+            limit=MAX_SEARCH_WORDS,
+        )
+        raise UsageError(message, reasons.phrase("Keep the few words that matter most."))
+    check_length("query", query)
+    return phrases
 
 
 def to_match(phrase: str) -> str:

@@ -25,7 +25,7 @@ class ReadOnlyError(StorageError):
 
 def is_read_only(path: Path) -> bool:
     """Tells whether a file or folder in a home cannot be changed, or created if it is missing."""
-    return any(os.path.exists(each) and not os.access(each, os.W_OK) for each in (path, path.parent))
+    return any(os.access(each, os.F_OK) and not os.access(each, os.W_OK) for each in (path, path.parent))
 
 
 def connect(path: Path, **options: Any) -> sqlite3.Connection:
@@ -33,7 +33,7 @@ def connect(path: Path, **options: Any) -> sqlite3.Connection:
     if not is_read_only(path):
         return sqlite3.connect(path, **options)  # type: ignore[no-any-return]
     # SQLite would create the files -wal and -shm even to read, so the way to open depends on which are there.
-    has_log, has_shared_memory = (os.path.exists(f"{path}-{suffix}") for suffix in ("wal", "shm"))
+    has_log, has_shared_memory = (Path(f"{path}-{suffix}").exists() for suffix in ("wal", "shm"))
     way = "&immutable=1" if not has_log else "" if has_shared_memory else f"&vfs={_WITHOUT_LOCKS}"
     connection: sqlite3.Connection = sqlite3.connect(
         f"{path.absolute().as_uri()}?mode=ro{way}", uri=True, **options

@@ -9,7 +9,7 @@ INLINE_CODE = r"(?P<code>(?<!`)`+[^`\n]+`+)"
 """For a pattern that removes comments: code is matched so that it can be kept, even with `<!--` in it."""
 
 _SPECIAL = re.compile(r"`[^`|\\]+`|[\\`*\[\]<|]|(?<!\w)_|_(?!\w)|&(?=#?\w+;)|^[#>]")
-CONTROL = re.compile("[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
+CONTROL = re.compile("[\x00-\x1f\x7f-\x9f\u061c\u200e\u200f\u202a-\u202e\u2066-\u2069]")
 
 
 def escape(text: object) -> str:

@@ -18,12 +18,14 @@ _FOR_A_TERMINAL = re.compile(
 )
 
 _NEXT_FETCH = phrase("What is new or missing is there after Lore’s next fetch.")
-_ASK_FOR_HELP = phrase("Check that the disk has free space. If this stays, show it to whoever set Lore up.")
+_ASK_FOR_HELP = phrase("Show this to whoever set Lore up.")
+_CHECK_SPACE = phrase("Check that the disk has free space. If this stays, show it to whoever set Lore up.")
 _LOOK_FOR_IT = phrase("It may have been renamed or removed. Go back and reload the page, or search for it.")
 _CORRECT_IT = phrase("Correct it and try again.")
 _IN_SETTINGS = phrase("Check it in Settings.")
 # What to do on a page, in place of the advice that the pattern finds. The first that fits is used.
 _INSTEAD = (
+    (r"free space", _CHECK_SPACE),
     (r"`lore (?:restore|rebuild|doctor)", _ASK_FOR_HELP),
     (
         r"`lore serve|LORE_WEB_TOKEN",
@@ -88,7 +90,7 @@ _GENERAL: tuple[tuple[type[errors.LoreError], Reason, Reason], ...] = (
     (
         errors.ConfigError,
         phrase("Lore’s settings cannot be used"),
-        phrase("Show this to whoever set Lore up."),
+        _ASK_FOR_HELP,
     ),
     (errors.DamageError, phrase("A part of the record has to be made again"), _NEXT_FETCH),
     (errors.StorageError, phrase("Lore cannot use its stored data"), _ASK_FOR_HELP),
@@ -115,7 +117,7 @@ def word_error(error: errors.LoreError, language: Language) -> PageError:
     if is_for_terminal(suggestion) and not isinstance(error, errors.ForbiddenError):
         suggestion = next((advice for words, advice in _INSTEAD if re.search(words, suggestion)), usual)
     elif not (suggestion and _can_say(suggestion, language)):
-        suggestion = usual
+        suggestion = _CHECK_SPACE if "free space" in suggestion else usual
     return PageError(language.translate(message).rstrip(".。"), language.translate(suggestion))
 
 

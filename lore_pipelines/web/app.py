@@ -3,7 +3,7 @@
 from importlib.metadata import version
 
 import pyarrow as pa
-from fastapi import FastAPI
+from fastapi import Depends, FastAPI
 
 from lore_pipelines.home import Home
 from lore_pipelines.pipeline.fetching.fetcher import Fetcher
@@ -12,6 +12,7 @@ from lore_pipelines.web.failures import ERROR_RESPONSES, handle_failures
 from lore_pipelines.web.guard import Guard
 from lore_pipelines.web.i18n import LANGUAGES
 from lore_pipelines.web.renderer import STATIC, load_templates
+from lore_pipelines.web.request_limits import SizeLimit, check_characters
 from lore_pipelines.web.schema_names import restore_names
 from lore_pipelines.web.static_files import TypedStaticFiles
 
@@ -30,6 +31,7 @@ def create_app(
         version=version("lore-pipelines"),
         docs_url=None,
         redoc_url=None,
+        dependencies=[Depends(check_characters)],
         responses=ERROR_RESPONSES,
         generate_unique_id_function=lambda route: route.name,
     )
@@ -45,6 +47,7 @@ def create_app(
     for subject in pages.SUBJECTS:
         app.include_router(subject.router, include_in_schema=False)
     app.mount("/static", TypedStaticFiles(directory=STATIC))
+    app.add_middleware(SizeLimit)
     app.middleware("http")(app.state.guard.check)
     handle_failures(app)
     describe = app.openapi

@@ -16,6 +16,7 @@ from lore_pipelines.home import Home
 from lore_pipelines.pipeline.fetching.fetcher import Fetcher
 from lore_pipelines.web.app import create_app, warm_up
 from lore_pipelines.web.guard import Guard
+from lore_pipelines.web.request_limits import SERVER_HEADER_BYTES
 from lore_pipelines.web.server import read_token
 
 _NEARBY_PORTS = 20
@@ -37,6 +38,7 @@ def serve_desktop(home: Home, port: int | None, announce: Callable[[Entrance, in
     # Requests are not logged, as their addresses may hold the token.
     options = uvicorn.Config(
         app,
+        h11_max_incomplete_event_size=SERVER_HEADER_BYTES,
         log_level="warning",
         access_log=False,
         proxy_headers=False,

@@ -30,6 +30,7 @@ _STATUSES: dict[type[errors.LoreError], HTTPStatus] = {
 _REFUSALS = (HTTPStatus.UNAUTHORIZED, HTTPStatus.FORBIDDEN)
 _WITHOUT_TOKEN = ("/static/", "/calendar/feed.ics")
 """The addresses that the guard may let through without the token."""
+_MOST_FAULTS = 20
 _TOO_MUCH = re.compile(r"exceeded|Too many")
 
 
@@ -46,6 +47,16 @@ class Failure:
     error: Problem
 
 
+class TooLargeError(HTTPException):
+    """A request above a limit. While FastAPI reads a body, it lets only an `HTTPException` through."""
+
+    def __init__(
+        self, message: str, suggestion: str, status: int = HTTPStatus.REQUEST_ENTITY_TOO_LARGE
+    ) -> None:
+        super().__init__(status, message)
+        self.suggestion = suggestion
+
+
 ERROR_RESPONSES: dict[int | str, dict[str, Any]] = {"4XX": {"model": Failure}, "5XX": {"model": Failure}}
 
 
@@ -54,6 +65,11 @@ def make_failure(request: Request, status: int, code: str, message: str, suggest
     if wants_json(request):
         return _make_json(status, Problem(code, message, suggestion))
     return _make_page(request, status, errors.LoreError(message, suggestion), {})
+
+
+def refuse_size(request: Request, error: TooLargeError) -> Response:
+    problem = Problem("usage", error.detail, error.suggestion)
+    return _answer(request, error.status_code, problem, errors.UsageError(error.detail, error.suggestion))
 
 
 def _make_json(status: int, problem: Problem) -> Response:
@@ -119,9 +135,13 @@ def handle_failures(app: FastAPI) -> None:
 
     @app.exception_handler(RequestValidationError)
     def explain_input(request: Request, error: RequestValidationError) -> Response:
-        faults = (f"{'.'.join(map(str, fault['loc']))}: {fault['msg']}" for fault in error.errors())
+        faults = (
+            f"{'.'.join(map(str, fault['loc']))}: {fault['msg']}" for fault in error.errors()[:_MOST_FAULTS]
+        )
         problem = Problem("usage", "; ".join(faults), "/openapi.json describes each request.")
         return _answer(request, HTTPStatus.BAD_REQUEST, problem, explain_fields(error.errors()))
+
+    app.exception_handler(TooLargeError)(refuse_size)
 
     @app.exception_handler(HTTPException)
     def explain_route(request: Request, error: HTTPException) -> Response:

@@ -15,6 +15,7 @@ from lore_pipelines.errors import ConfigError, UsageError
 from lore_pipelines.home import Home
 from lore_pipelines.web.app import create_app, warm_up
 from lore_pipelines.web.guard import LOOPBACK, Guard
+from lore_pipelines.web.request_limits import SERVER_HEADER_BYTES
 
 _ALL_INTERFACES = ("0.0.0.0", "::", "")
 
@@ -52,7 +53,10 @@ def serve(
         ask.warm_up(app.state.home)
         warm_up(app)
         announce(Address(f"http://{name}:{listener.getsockname()[1]}", generated))
-        uvicorn.Server(uvicorn.Config(app, log_level="warning", proxy_headers=False)).run([listener])
+        options = uvicorn.Config(
+            app, log_level="warning", proxy_headers=False, h11_max_incomplete_event_size=SERVER_HEADER_BYTES
+        )
+        uvicorn.Server(options).run([listener])
 
 
 def read_token() -> str | None:

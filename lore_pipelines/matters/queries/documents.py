@@ -18,6 +18,7 @@ from lore_pipelines.matters.queries.matters import read_matter
 from lore_pipelines.matters.queries.pagination import ALL, Page, Window, read_page
 from lore_pipelines.matters.tables import document_files, document_links, documents, matters
 from lore_pipelines.projects.queries.projects import read_project
+from lore_pipelines.storage.file_pieces import measure_intact, read_pieces
 from lore_pipelines.text.reasons import phrase
 
 
@@ -106,7 +107,9 @@ def list_documents(
 def export_document(home: Home, id: int, folder: Path) -> list[Path]:
     files = get_document(home, id).files
     folder.mkdir(parents=True, exist_ok=True)
-    return [write_unique_file(folder, file.filename, home.files.get(file.sha256)) for file in files]
+    for file in files:
+        measure_intact(home.files, file.sha256)
+    return [write_unique_file(folder, file.filename, read_pieces(home.files, file.sha256)) for file in files]
 
 
 def find_attachment(home: Home, communication: str, filename: str) -> DocumentFile:

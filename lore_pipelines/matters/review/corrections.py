@@ -19,6 +19,7 @@ from lore_pipelines.projects.store import record_correction
 from lore_pipelines.storage.ledger.database import insert_new, upsert
 from lore_pipelines.storage.ledger.tables.events import record_event
 from lore_pipelines.text.given_days import check_day
+from lore_pipelines.text.limits import check_fields
 from lore_pipelines.text.reasons import phrase
 
 _MARKS_FOR_RULE = 3
@@ -56,6 +57,7 @@ class Correction:
 
     def check(self) -> None:
         check_day(self.deadline)
+        check_fields({"summary": self.summary, "note": self.note})
         if self.replaces and not (self.deadline or self.no_deadline):
             raise UsageError(
                 phrase("No date replaces the one that is named"), "Add --deadline DATE or --no-deadline."
@@ -79,6 +81,7 @@ class Correction:
 
 def link_mail(home: Home, matter: str, communication: str, rationale: str) -> str:
     """Links a mail to a Matter, and keeps the mail's other links."""
+    check_fields({"rationale": rationale})
     mail = find_mail_line(home, communication)
     with home.ledger.write() as connection:
         code = read_matter(connection, matter).code

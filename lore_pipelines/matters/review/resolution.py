@@ -24,6 +24,7 @@ from lore_pipelines.matters.review.corrections import Correction, apply_correcti
 from lore_pipelines.matters.work.writer import MatterWriter
 from lore_pipelines.projects.edits import insert_project
 from lore_pipelines.projects.records import Project
+from lore_pipelines.text.limits import check_count, check_fields
 from lore_pipelines.text.reasons import phrase
 
 
@@ -93,6 +94,7 @@ def apply_resolution(
 
 def archive_intake_items(home: Home, ids: Sequence[str]) -> list[IntakeItem]:
     """Archives the items in one transaction. Their mail stays searchable, and makes no more work."""
+    check_count(ids)
     with home.ledger.write() as connection:
         for id in dict.fromkeys(ids):
             archive(connection, id)
@@ -142,6 +144,8 @@ def _place(
     home: Home, connection: sa.Connection, item: ReviewItem | IntakeItem, ids: list[str], given: Resolution
 ) -> Placement:
     given.check()
+    # The title that Lore has proposed is never refused.
+    check_fields({"note": given.note, "title": None if given.new_matter == item.title else given.new_matter})
     if given.new_project:
         insert_project(connection, given.new_project)
     if isinstance(item, IntakeItem):

@@ -24,6 +24,7 @@ from lore_pipelines.matters.work.writer import check_text
 from lore_pipelines.projects.queries.projects import read_project
 from lore_pipelines.storage.ledger.tables.events import record_event
 from lore_pipelines.text.given_days import check_day
+from lore_pipelines.text.limits import check_fields
 from lore_pipelines.text.reasons import Reason
 from lore_pipelines.text.sentences import is_quoted_from, squash
 
@@ -52,6 +53,9 @@ class Suggestion:
 
 def suggest(home: Home, suggestion: Suggestion, agent: str) -> ReviewDetail:
     """Adds the suggestion to the queue. A repeat returns the open item, or is refused if that was decided."""
+    check_fields({"reason": suggestion.reason, "summary": suggestion.summary})
+    for titled in (suggestion.matter, *suggestion.tasks, *suggestion.milestones):
+        check_fields({"title": None if isinstance(titled, str) else titled.title})
     for day in (
         suggestion.deadline,
         *(each.due for each in suggestion.tasks),

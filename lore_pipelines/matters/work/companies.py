@@ -18,6 +18,7 @@ from lore_pipelines.storage.ledger.database import upsert
 from lore_pipelines.storage.ledger.tables.events import record_event
 from lore_pipelines.text.codes import fold
 from lore_pipelines.text.field_changes import Seen, select_changes, tidy_text
+from lore_pipelines.text.limits import check_fields
 from lore_pipelines.text.reasons import phrase
 
 
@@ -36,6 +37,7 @@ def _refuse_taken(connection: sa.Connection, name: str) -> str:
 
 
 def add_company(home: Home, name: str, notes: str = "") -> Company:
+    check_fields({"name": name, "notes": notes})
     with home.ledger.write() as connection:
         name = ensure_company(connection, _refuse_taken(connection, name))
         connection.execute(sa.update(companies).where(companies.c.name == name), {"notes": notes})
@@ -51,6 +53,7 @@ def edit_company(
         given |= {} if notes is None else {"notes": tidy_text(notes)}
         if not (changed := select_changes(vars(was), given, seen)):
             return was
+        check_fields(changed)
         values = {"name": was.name, "notes": was.notes} | changed
         if fold(values["name"]) != fold(was.name):
             _refuse_taken(connection, values["name"])
@@ -64,6 +67,7 @@ def save_contact(home: Home, address: str, **changes: Unpack[ContactChanges]) ->
     """Changes or adds a Contact. Afterwards it is not a placeholder."""
     with home.ledger.write() as connection:
         was = queries.find_contact(connection, address)
+        check_fields(select_changes(vars(was), changes) if was else {"address": address, **changes})
         if not (was or re.fullmatch(r"[^\s@<>,;]+@[^\s@<>,;]+", address.strip())):
             raise UsageError(f'"{address}" is not a mail address', "Write it like name@example.com.")
         if "company" in changes:

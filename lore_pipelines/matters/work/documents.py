@@ -1,10 +1,12 @@
 """Adding, editing and filing Documents."""
 
+from io import SEEK_END, BytesIO
 from pathlib import Path
+from typing import BinaryIO
 
 import sqlalchemy as sa
 
-from lore_pipelines.errors import NotFoundError, UsageError
+from lore_pipelines.errors import InputError, NotFoundError, UsageError
 from lore_pipelines.home import Home
 from lore_pipelines.matters import reasons
 from lore_pipelines.matters.queries.documents import Document, DocumentFile, FilingPlace, read_document
@@ -12,22 +14,41 @@ from lore_pipelines.matters.queries.matters import read_matter
 from lore_pipelines.matters.tables import document_files, document_links, documents
 from lore_pipelines.matters.work.writer import MatterWriter, check_text
 from lore_pipelines.projects.queries.projects import read_project
+from lore_pipelines.storage.file_pieces import put_original
 from lore_pipelines.storage.ledger.tables.events import record_event
+from lore_pipelines.text.characters import mend
 from lore_pipelines.text.field_changes import Seen, select_changes
-from lore_pipelines.text.files import read_bytes
+from lore_pipelines.text.limits import MAX_DOCUMENT_MEGABYTES, check_fields
 from lore_pipelines.text.reasons import phrase
 
 
-def store_file(home: Home, filename: str, content: bytes) -> DocumentFile:
-    return DocumentFile(check_text(filename, "file name"), home.files.put_originals([content])[0])
+def store_file(home: Home, filename: str, content: bytes | BinaryIO) -> DocumentFile:
+    """Stores a file for a Document. An open file is copied in pieces."""
+    home.check_writable()
+    check_fields({"filename": filename})
+    source = BytesIO(content) if isinstance(content, bytes) else content
+    if source.seek(0, SEEK_END) > MAX_DOCUMENT_MEGABYTES * 2**20:
+        message = phrase(
+            "The file is too large. The limit is {limit} MB", limit=f"{MAX_DOCUMENT_MEGABYTES:,}"
+        )
+        raise InputError(message, phrase("Compress it, or split it."))
+    return DocumentFile(check_text(filename, "file name"), put_original(home.files, source))
 
 
 def import_file(home: Home, path: Path) -> DocumentFile:
-    return store_file(home, path.name, read_bytes(path))
+    try:
+        with path.open("rb") as file:
+            # A pipe or a device cannot be measured, so one byte more than the limit is read from it.
+            content = file if path.is_file() else file.read(MAX_DOCUMENT_MEGABYTES * 2**20 + 1)
+            return store_file(home, mend(path.name), content)
+    except OSError as error:
+        message = phrase("{path} cannot be read: {cause}", path=str(path), cause=str(error.strerror))
+        raise InputError(message, "Check the path.") from error
 
 
 def add_document(home: Home, file: DocumentFile, place: FilingPlace, title: str | None = None) -> Document:
     """Adds a Document, unless the same one is there already. Equal bytes alone do not make it the same."""
+    check_fields({"title": title})
     with home.ledger.write() as connection:
         title = check_text(title, "title") if title else None
         id = _find_same(connection, file, place, title)
@@ -75,6 +96,7 @@ def edit_document(
         given = {} if title is None else {"title": check_text(title, "title")}
         logged = []
         if changes := select_changes(vars(was), given, seen):
+            check_fields(changes)
             names = {"was": was.title, "now": changes["title"]}
             connection.execute(sa.update(documents).where(documents.c.id == id), changes)
             record_event(connection, "document_renamed", "document", id, names)

@@ -10,6 +10,10 @@ from lore_pipelines.matters.queries.matters import MatterType, read_types
 from lore_pipelines.matters.tables import matter_types
 from lore_pipelines.storage.ledger.database import upsert
 from lore_pipelines.storage.ledger.tables.events import record_event
+from lore_pipelines.text.field_changes import select_changes
+from lore_pipelines.text.limits import check_fields
+
+_LIMITED_AS = {"key": "code", "label": "name", "label_zh": "name"}
 
 
 class TypeChanges(TypedDict, total=False):
@@ -31,7 +35,10 @@ def save_type(home: Home, key: str, **changes: Unpack[TypeChanges]) -> MatterTyp
         label = changes.get("label", key.replace("_", " ").capitalize())
         last = max(each.sort_order for each in known.values())
         saved = replace(known.get(key) or MatterType(key, label, label, "", True, last + 10), **changes)
-        if saved != known.get(key):
+        if saved != (was := known.get(key)):
+            changed = select_changes(vars(was), vars(saved)) if was else vars(saved)
+            for field, value in changed.items():
+                check_fields({_LIMITED_AS.get(field, field): value})
             upsert(connection, matter_types, [asdict(saved)])
             record_event(connection, "matter_type_saved", "matter_type", key, changes)
     return saved

@@ -16,6 +16,7 @@ from lore_pipelines.matters.tables import tasks
 from lore_pipelines.matters.work.writer import MatterWriter, check_text
 from lore_pipelines.projects.queries.projects import read_project
 from lore_pipelines.text.field_changes import Seen, select_changes
+from lore_pipelines.text.limits import check_fields
 from lore_pipelines.text.reasons import CLAUSES, Reason, Wording, join, phrase
 
 
@@ -28,6 +29,7 @@ class TaskChanges(TypedDict, total=False):
 def add_task(
     home: Home, title: str, *, matter: str | None = None, project: str | None = None, due: date | None = None
 ) -> Task:
+    check_fields({"title": title})
     with home.ledger.write() as connection:
         if matter and not project:
             owner = read_matter(connection, matter)
@@ -67,6 +69,7 @@ def edit_task(home: Home, id: int, *, seen: Seen = None, **changes: Unpack[TaskC
         changes["title"] = check_text(changes["title"], "title")
     with home.ledger.write() as connection:
         changed = select_changes(vars(read_task(connection, id)), changes, seen)
+        check_fields(changed)
         change_task(MatterWriter(connection), id, **changed)
         return read_task(connection, id)
 
@@ -88,6 +91,7 @@ class MilestoneChanges(TypedDict, total=False):
 
 
 def add_milestone(home: Home, matter: str, title: str, due: date) -> Milestone:
+    check_fields({"title": title})
     with home.ledger.write() as connection:
         id = MatterWriter(connection).add_milestone(read_matter(connection, matter).code, title, due)
         return read_milestone(connection, id)
@@ -108,6 +112,7 @@ def edit_milestone(
         changes["title"] = check_text(changes["title"], "title")
     with home.ledger.write() as connection:
         changed = select_changes(vars(read_milestone(connection, id)), changes, seen)
+        check_fields(changed)
         change_milestone(MatterWriter(connection), id, **changed)
         return read_milestone(connection, id)
 

@@ -1,24 +1,54 @@
 """The API routes for Documents, and for downloading the stored files of Documents and mail."""
 
-from typing import Annotated
+from collections.abc import AsyncIterator
+from tempfile import TemporaryFile
+from typing import Annotated, BinaryIO
 from urllib.parse import quote
 
-import fastapi
-from fastapi import APIRouter, Depends, Path, Response
+from fastapi import APIRouter, Depends, Path, Request, Response
+from fastapi.concurrency import run_in_threadpool
+from fastapi.responses import StreamingResponse
+from starlette.requests import ClientDisconnect
 
 from lore_pipelines.actions import matters as actions
-from lore_pipelines.errors import NotFoundError
+from lore_pipelines.errors import NotFoundError, StorageError, UsageError
 from lore_pipelines.home import Home
 from lore_pipelines.matters.queries import documents
 from lore_pipelines.matters.queries.documents import Document, DocumentFile, FilingPlace
 from lore_pipelines.matters.queries.pagination import Page
+from lore_pipelines.storage.file_pieces import measure_intact, read_pieces
+from lore_pipelines.text.characters import to_file_name
 from lore_pipelines.web.parameters import Body, Number, OpenHome, Paging
 
 router = APIRouter(tags=["documents"])
 
 _BYTES = "application/octet-stream"
 Place = Annotated[FilingPlace, Depends()]
-Upload = Annotated[bytes, fastapi.Body(media_type=_BYTES)]
+_RAW_BODY = {
+    "requestBody": {
+        "required": True,
+        "content": {_BYTES: {"schema": {"type": "string", "contentMediaType": _BYTES, "title": "Content"}}},
+    }
+}
+
+
+async def _receive_upload(request: Request, home: OpenHome) -> AsyncIterator[BinaryIO]:
+    """Writes the body to a file as it arrives. That is in the home, as /tmp may be kept in memory."""
+    home.check_writable()
+    with TemporaryFile(dir=home.root) as file:
+        try:
+            async for piece in request.stream():
+                await run_in_threadpool(file.write, piece)
+        except ClientDisconnect:
+            raise UsageError("The file did not arrive whole", "Send it again.") from None
+        except OSError as error:
+            raise StorageError(f"The file cannot be stored: {error.strerror}", "Check free space.") from error
+        if not file.tell():
+            raise UsageError("The request has no body", "Send the file's bytes as the body.")
+        yield file
+
+
+Upload = Annotated[BinaryIO, Depends(_receive_upload)]
 
 
 class Attached(Body):
@@ -49,7 +79,7 @@ def add_document(home: OpenHome, body: Attached, place: Place, title: str | None
     return actions.add_document(home, body.find(home), place, title)
 
 
-@router.post("/documents/upload", status_code=201)
+@router.post("/documents/upload", status_code=201, openapi_extra=_RAW_BODY)
 def upload_document(
     home: OpenHome, content: Upload, filename: str, place: Place, title: str | None = None
 ) -> Document:
@@ -67,7 +97,7 @@ def edit_document(home: OpenHome, id: Number, body: DocumentEdit) -> Document:
     return actions.edit_document(home, id, title=body.title, file=file, seen=body.given().get("seen"))
 
 
-@router.post("/documents/{id}/upload")
+@router.post("/documents/{id}/upload", openapi_extra=_RAW_BODY)
 def upload_document_file(home: OpenHome, id: Number, content: Upload, filename: str) -> Document:
     return actions.edit_document(home, id, file=actions.store_file(home, filename, content))
 
@@ -89,5 +119,6 @@ def download_file(
     """Sends a stored file as a download, so that a browser never runs what a stranger sent."""
     if not home.files.has(sha256):
         raise NotFoundError(f"There is no stored file {sha256}", "A mail or a Document lists its files.")
-    disposition = f"attachment; filename*=UTF-8''{quote(filename or sha256, safe='')}"
-    return Response(home.files.get(sha256), media_type=_BYTES, headers={"Content-Disposition": disposition})
+    disposition = f"attachment; filename*=UTF-8''{quote(to_file_name(filename or sha256), safe='')}"
+    headers = {"Content-Disposition": disposition, "Content-Length": str(measure_intact(home.files, sha256))}
+    return StreamingResponse(read_pieces(home.files, sha256), media_type=_BYTES, headers=headers)

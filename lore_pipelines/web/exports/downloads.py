@@ -6,7 +6,7 @@ from urllib.parse import quote
 
 from fastapi import Request, Response
 
-from lore_pipelines.text.markdown import CONTROL
+from lore_pipelines.text.characters import to_file_name
 from lore_pipelines.text.workbooks import MEDIA_TYPE, Worksheet, write_workbook
 from lore_pipelines.web.exports.audience import Audience
 from lore_pipelines.web.renderer import read_language
@@ -20,7 +20,7 @@ def read_audience(request: Request) -> Audience:
 
 def offer_file(content: bytes, media_type: str, name: str, ending: str) -> Response:
     """`name` may be any text. It is made safe for the header, and for the file systems of Windows."""
-    name = " ".join(re.sub(r'[\\/:*?"<>|%]', " ", CONTROL.sub(" ", name)).split())[:_MAX_NAME].strip(". ")
+    name = " ".join(to_file_name(name.strip(". "), " ").replace("%", " ").split())[:_MAX_NAME].strip(". ")
     plain = "-".join(re.findall(r"[A-Za-z0-9]+", name)) or "Lore"
     encoded = quote(name or plain, safe="", errors="replace")
     disposition = f"attachment; filename=\"{plain}.{ending}\"; filename*=UTF-8''{encoded}.{ending}"

@@ -11,6 +11,7 @@ from fastapi.exceptions import RequestValidationError
 from pydantic import ValidationError
 
 from lore_pipelines.errors import ConflictError, LoreError, UsageError
+from lore_pipelines.text.characters import mend
 from lore_pipelines.text.field_changes import StaleEditError
 from lore_pipelines.text.reasons import SENTENCES, join, phrase
 from lore_pipelines.web.failures import wants_json
@@ -52,11 +53,11 @@ def parse_edit(model: type[Body], *, is_new: bool = False) -> Any:
                 phrase("Copy what you typed, reload the page, and save again."),
             )
         try:
-            shown |= json.loads(posted.get(_INSIST) or "{}")
+            shown |= mend(json.loads(posted.get(_INSIST) or "{}"))
             given, seen = model.model_validate(typed), model.model_validate(typed | shown)
         except ValidationError as error:
             raise RequestValidationError(error.errors()) from error
-        except (ValueError, TypeError) as error:
+        except (ValueError, TypeError, RecursionError) as error:
             raise UsageError(phrase("The form is damaged"), phrase("Load the page again.")) from error
         return Edit(given.given(), seen.model_dump(include=set(shown)), posted)
 

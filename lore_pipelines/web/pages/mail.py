@@ -5,6 +5,7 @@ from dataclasses import replace
 from typing import Annotated, Literal
 
 from fastapi import APIRouter, Path, Query, Response
+from fastapi.responses import StreamingResponse
 
 from lore_pipelines.actions.mail import Correction, correct_mail, split_thread
 from lore_pipelines.catalog.search import resolve_filters
@@ -19,6 +20,7 @@ from lore_pipelines.matters.routing.filters import LOW_CONFIDENCE
 from lore_pipelines.projects.queries.projects import list_projects
 from lore_pipelines.projects.queries.threads import read_threads
 from lore_pipelines.search.queries import Filters, list_entries
+from lore_pipelines.storage.file_pieces import measure_intact, read_pieces
 from lore_pipelines.text.reasons import phrase
 from lore_pipelines.web.links import link
 from lore_pipelines.web.pages import mail_html
@@ -106,12 +108,14 @@ def _read_html(home: Home, files: Sequence[FileReference]) -> str:
 
 @router.get("/pictures/{sha256}")
 def show_picture(context: PageContext, sha256: Annotated[str, Path(pattern="^[0-9a-f]{64}$")]) -> Response:
-    content = context.home.files.get(sha256) if context.home.files.has(sha256) else b""
-    if not (kind := mail_html.detect_image_type(content)):
+    files = context.home.files
+    start = next(read_pieces(files, sha256), b"") if files.has(sha256) else b""
+    if not (kind := mail_html.detect_image_type(start)):
         raise NotFoundError(
             phrase("That file is not a picture that can be shown"), phrase("Download it from its mail.")
         )
-    return Response(content, media_type=kind)
+    headers = {"Content-Length": str(measure_intact(files, sha256))}
+    return StreamingResponse(read_pieces(files, sha256), media_type=kind, headers=headers)
 
 
 @router.post("/mail/{id}/correct")

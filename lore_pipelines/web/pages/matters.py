@@ -160,7 +160,7 @@ def remove_milestone(context: PageContext, id: Number) -> Response:
 
 @router.post("/matters/{code}/documents")
 def add_document(context: PageContext, code: str, file: UploadFile) -> Response:
-    stored = actions.store_file(context.home, file.filename or "", file.file.read())
+    stored = actions.store_file(context.home, file.filename or "", file.file)
     before = documents.list_documents(context.home, matter=code).items
     document = actions.add_document(context.home, stored, documents.FilingPlace(matter=code), None)
     known = phrase("This Matter has that file already, as “{title}”.", title=document.title)

@@ -18,7 +18,7 @@ from lore_pipelines.search import queries
 from lore_pipelines.search.lookup import match_entries
 from lore_pipelines.search.queries import Filters, Result
 from lore_pipelines.search.section import KINDS, expand_kinds
-from lore_pipelines.search.terms import split_query, to_pattern
+from lore_pipelines.search.terms import parse_query, to_pattern
 from lore_pipelines.serialization import to_json
 from lore_pipelines.web.failures import wants_json
 from lore_pipelines.web.pages import search_layout
@@ -49,7 +49,7 @@ class SearchQuery(BaseModel):
 
 @router.get("/search")
 def show_results(context: PageContext, query: Annotated[SearchQuery, Query()]) -> Response:
-    home, phrases, end = context.home, split_query(query.q), query.page * _RESULTS_PER_PAGE
+    home, phrases, end = context.home, parse_query(query.q), query.page * _RESULTS_PER_PAGE
     filters = query.to_filters()
     start, total = end - _RESULTS_PER_PAGE, None
     has_filters = is_filtered(filters, query.matter)
