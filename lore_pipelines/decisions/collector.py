@@ -14,7 +14,7 @@ from lore_pipelines.decisions.findings import Finding
 from lore_pipelines.decisions.git.blame import locate_cache
 from lore_pipelines.decisions.git.lineage import Lineage
 from lore_pipelines.decisions.git.remotes import find_site
-from lore_pipelines.decisions.git.repository import TreeEntry
+from lore_pipelines.decisions.git.repository import Repository, TreeEntry
 from lore_pipelines.decisions.graph import Summary
 from lore_pipelines.decisions.inputs import find_tracker, open_source, read_history, read_requests
 from lore_pipelines.decisions.parsers import code
@@ -48,6 +48,10 @@ from lore_pipelines.storage.receipt import Failure
 from lore_pipelines.tracker.records import TRACKER_ITEMS
 
 READER_VERSION = 6
+_TREELESS = (
+    "this treeless clone does not say which files its older commits changed, so only their messages are "
+    "read; `git fetch --refetch --no-filter` fetches the rest"
+)
 
 
 @dataclass(frozen=True)
@@ -109,7 +113,7 @@ def read_head(
         find_site(repository.remotes),
         adr_index,
         {"commits_read": commits_read, "files_read": files_read},
-        [*_list_failures(source, tracker, tree), *doubts],
+        [*_list_failures(source, repository, tracker, tree), *doubts],
     )
 
 
@@ -123,7 +127,10 @@ def collect_sources(home: Home, name: str) -> Output:
         return Output({records.SNAPSHOTS: [Snapshot(READER_VERSION, source.location, summary)]})
 
     reused = [name] if _is_reusable(home, name) else []
-    log, new = read_log(repository, history, home.lake.scan(COMMITS, COMMITS.schema.names, reused))
+    stored = home.lake.scan(COMMITS, COMMITS.schema.names, reused)
+    if _was_treeless(home, name):
+        stored = stored.filter(compute.greater(compute.list_value_length(stored["changes"]), 0))
+    log, new = read_log(repository, history, stored)
     # Who wrote a comment depends on the history, and not only on the file's content.
     known = (file for each in reused for file in home.lake.read(records.FILES, each) if not file.remarks)
     reading = read_head(home, source, log, len(new), known)
@@ -149,12 +156,22 @@ def list_adrs(files: Iterable[File], paths: Container[str] | None = None) -> lis
     return [record for path in chosen for record in parse_adrs(path, documents[path])]
 
 
-def _list_failures(source: Source, tracker: str | None, tree: Sequence[TreeEntry]) -> Iterator[Failure]:
+def _list_failures(
+    source: Source, repository: Repository, tracker: str | None, tree: Sequence[TreeEntry]
+) -> Iterator[Failure]:
+    if repository.missing_trees:
+        yield Failure(source.name, _TREELESS)
     if absent := sum(entry.size is None for entry in tree):
         reason = f"this partial clone lacks the content of {absent:,} files; check them out"
         yield Failure(source.name, reason, transient=True)
     if source.project and not tracker:
         yield Failure(source.name, f'its tracker "{source.project}" is not a source yet')
+
+
+def _was_treeless(home: Home, name: str) -> bool:
+    """Tells whether stored commits may lack their changes, which the clone may have by now."""
+    receipt = home.lake.read_receipts("decision_sources").get(name)
+    return bool(receipt and any(failure.reason == _TREELESS for failure in receipt.failures))
 
 
 def _is_reusable(home: Home, name: str) -> bool:

@@ -44,8 +44,14 @@ def fingerprint_repositories(home: Home) -> dict[str, str | None]:
         tracker = find_tracker(home, source, repository)
         depth = repository.is_shallow and repository.ask("rev-list", "--count", "HEAD", "--")
         requests, site = tracker and _hash_requests(home, tracker), find_site(repository.remotes)
-        fingerprints[source.name] = hash_values(source, repository.resolve(), depth, tracker, requests, site)
+        facts = (source, repository.resolve(), depth, tracker, requests, site)
+        fingerprints[source.name] = hash_values(*facts, *_describe_gaps(repository))
     return fingerprints
+
+
+def _describe_gaps(repository: Repository) -> list[int]:
+    """Returns what changes when a treeless clone gets more trees, and nothing for any other clone."""
+    return [len(repository.missing_trees)] if repository.missing_trees else []
 
 
 def _hash_requests(home: Home, tracker: str) -> str:
@@ -95,7 +101,9 @@ def list_inputs(home: Home, name: str) -> pa.Table:
     history = read_history(home, name, repository)
     keys = compute.list_element(compute.split_pattern(history, " ", max_splits=1), 0)
     requests = query(_REQUEST_DIGESTS, tracked=read_requests(home, tracker))
-    digest = hash_values(source, tracker, repository.is_shallow, find_site(repository.remotes))
+    digest = hash_values(
+        source, tracker, repository.is_shallow, find_site(repository.remotes), *_describe_gaps(repository)
+    )
     own = pa.table({"key": [SOURCE_KEY], "digest": [digest], "is_commit": [False]})
     commits = pa.table({"key": keys, "digest": history, "is_commit": pa.repeat(True, len(history))})
     return pa.concat_tables([own, requests, commits])

@@ -18,6 +18,7 @@ from lore_pipelines.llm.tables import model_runs
 from lore_pipelines.llm.task import In, InvalidAnswerError, Out
 from lore_pipelines.llm.unusable import HeldFailures
 from lore_pipelines.storage.ledger.database import upsert
+from lore_pipelines.text.characters import mend
 from lore_pipelines.text.sentences import shorten
 
 _REASON_LENGTH = 300
@@ -153,7 +154,7 @@ class Recorder(Generic[In, Out]):
 
     def _blame(self, failed: Iterable[tuple[PendingInput, Fault]]) -> None:
         for pending, fault in failed:
-            reason = shorten(fault.reason.encode(errors="replace").decode(), _REASON_LENGTH)
+            reason = shorten(mend(fault.reason), _REASON_LENGTH)
             attempts = pending.attempts + 1
             self._failures.append(FailedInput(pending.input_hash, attempts, reason, datetime.now(UTC)))
             self._recorded.append(pending)

@@ -163,6 +163,40 @@ def test_a_refused_key_exits_5_keeps_finished_work_and_is_written_nowhere(home, 
     assert not any(KEY.encode() in content for content in contents)
 
 
+@pytest.mark.parametrize("command", [["enrich", "all"], ["run"]])
+def test_unusable_answers_exit_3_before_the_next_task_is_paid_for(
+    home, lore, server, add, build, tmp_path, command
+):
+    add("tracker", write_export(tmp_path / "big.json", 20), name="shop/big")
+    build("tracker_items", "discussions", "discussion_staleness")
+    configure(home, tasks={})
+    server.inject = lambda *_: Says("{", "max_tokens")
+    outcome = lore.call("-J", *command)
+    assert (outcome.status, outcome.error["code"], len(server.asked)) == (3, "unusable_answers", 8)
+    assert "maxOutputTokens" in outcome.error["suggestion"]
+    assert (lore.sql("SELECT * FROM failures"), "cut off" in lore.call("status").out) == ([], True)
+
+
+def test_a_task_with_a_few_unusable_answers_does_not_hold_up_the_next(home, lore, server):
+    configure(home, tasks={})
+    server.inject = lambda *_: Says("", "refusal")
+    assert lore.call("enrich", "all").status == 3
+    assert {row["task"] for row in lore.sql("SELECT task FROM spend WHERE calls > 0")} == {
+        "discourse",
+        "intent",
+    }
+
+
+def test_a_rate_limit_after_some_answers_is_no_failure_and_the_next_run_goes_on(home, lore, server):
+    configure(home, tasks={}, concurrency=1)
+    server.inject = lambda _, number: Error(429, headers={"retry-after": 3600}) if number > 2 else None
+    outcome = lore.call("enrich", "all")
+    assert (outcome.status, "rate limit with 4 left" in outcome.out) == (0, True)
+    server.inject = lambda *_: None
+    configure(home, tasks={"intent": {"provider": None}})
+    assert lore("enrich", "discussions")["enriched"] == 4
+
+
 def test_run_enriches_what_was_read_when_a_source_fails_and_keeps_its_exit_code(lore, add, server, tmp_path):
     add("tracker", write_export(tmp_path / "gone.json", 1), name="shop/gone")
     (tmp_path / "gone.json").unlink()

@@ -3,6 +3,7 @@ import sys
 import threading
 from hashlib import sha256
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from unittest.mock import Mock
 
 import pytest
 from huggingface_hub import constants
@@ -23,10 +24,16 @@ class HubHandler(BaseHTTPRequestHandler):
         self.send_header("X-Repo-Commit", revision)
         self.send_header("ETag", f'"{sha256(content).hexdigest()}"')
         self.send_header("Content-Length", str(len(content)))
+        if self.server.has_xet:
+            self.send_header("X-Xet-Hash", sha256(content).hexdigest())
+            self.send_header("X-Xet-Refresh-Route", f"http://127.0.0.1:{self.server.server_port}/xet-token")
         self.end_headers()
         return content
 
     def do_GET(self):
+        if self.path == "/xet-token":
+            self.send_error(403)
+            return
         self.server.downloads += 1
         self.wfile.write(self.do_HEAD())
 
@@ -39,6 +46,8 @@ def hub(tiny_model, tmp_path, monkeypatch):
     """A model hub that serves the random model as the encoder, and an empty cache."""
     with ThreadingHTTPServer(("127.0.0.1", 0), HubHandler) as server:
         server.folder, server.status, server.downloads = tiny_model, 200, 0
+        server.has_xet = False
+        monkeypatch.setattr(constants, "HF_HUB_DISABLE_XET", False)
         address = f"http://127.0.0.1:{server.server_port}"
         template = constants.HUGGINGFACE_CO_URL_TEMPLATE.replace(constants.ENDPOINT, address)
         monkeypatch.setattr(constants, "HUGGINGFACE_CO_URL_TEMPLATE", template)
@@ -84,6 +93,18 @@ def test_a_damaged_download_is_not_used_and_is_fetched_again(lore, hub):
     assert lore("models")["encoder"]["state"] == "not_fetched"
     lore("models", "fetch")
     assert lore("models")["encoder"]["state"] == "ready"
+
+
+def test_a_mirror_that_passes_on_xets_headers_serves_the_files_itself(lore, hub):
+    hub.has_xet = True
+    assert (lore("models", "fetch")["downloaded"], hub.downloads) == (True, 3)
+
+
+@pytest.mark.parametrize("error", [RuntimeError("CAS service error"), ConnectionResetError(104, "Reset")])
+def test_any_other_failure_of_a_download_is_a_network_error(lore, hub, monkeypatch, error):
+    monkeypatch.setattr("huggingface_hub.file_download.http_get", Mock(side_effect=error))
+    outcome = lore.call("-J", "models", "fetch")
+    assert (outcome.status, "HF_ENDPOINT" in outcome.error["suggestion"]) == (8, True)
 
 
 def test_a_refused_download_names_the_other_ways(lore, hub):

@@ -4,6 +4,7 @@ import shutil
 import pytest
 
 from lore_pipelines.decisions.git.blame import locate_cache
+from lore_pipelines.decisions.git.repository import Repository
 from lore_pipelines.errors import InputError
 from tests.decisions.repositories import REASONED, write_adr
 
@@ -121,6 +122,47 @@ def test_a_partial_clone_is_read_without_fetching(shop, extract, home, tmp_path)
     assert extract(clone).titles == [REASONED.partition("\n")[0]]
     assert set(clone.rglob("*")) == before
     assert "partial clone" in home.lake.read_receipts("decision_sources")["clone"].failures[0].reason
+
+
+@pytest.mark.parametrize("options", [["--filter=tree:0"], ["--filter=tree:1"], ["--filter=tree:0", "--bare"]])
+def test_a_treeless_clone_is_read_says_what_it_lacks_and_is_whole_once_fetched(
+    shop, extract, home, lore, tmp_path, options
+):
+    shop.commit("Record more", {"adr/0002-files.md": write_adr(2, "Use files")})
+    clone = tmp_path / "clone"
+    shop.git("config", "uploadpack.allowFilter", "true")
+    shop.git("clone", "-q", *options, shop.path.as_uri(), clone)
+    before = set(clone.rglob("*"))
+    titles = extract(clone).titles
+    assert (REASONED.partition("\n")[0] in titles, "Use queues" in titles) == (True, "--bare" not in options)
+    assert set(clone.rglob("*")) == before
+    assert "treeless" in home.lake.read_receipts("decision_sources")["clone"].failures[0].reason
+    if "--bare" not in options:
+        assert lore("why", "session.py:2", "--repo", clone)["decisions"]
+
+    shop.git("-C", clone, "fetch", "-q", "--refetch", "--no-filter")
+    assert extract(clone)["decisions"] == extract()["decisions"]
+
+
+@pytest.mark.parametrize(
+    "variables",
+    [
+        {
+            "GIT_CONFIG_COUNT": "2",
+            "GIT_CONFIG_KEY_0": "user.name",
+            "GIT_CONFIG_VALUE_0": "Left out",
+            "GIT_CONFIG_KEY_1": "safe.directory",
+            "GIT_CONFIG_VALUE_1": "*",
+        },
+        {"GIT_CONFIG_PARAMETERS": "'user.name'='Left out' 'safe.directory'='*'"},
+    ],
+)
+def test_safe_directory_is_the_one_setting_taken_from_the_environment(shop, monkeypatch, variables):
+    for name, value in variables.items():
+        monkeypatch.setenv(name, value)
+    settings = Repository.open(shop.path).ask("config", "--list", "--show-scope").splitlines()
+    assert "command\tsafe.directory=*" in settings
+    assert not any("Left out" in line for line in settings)
 
 
 def test_a_copy_that_lacks_an_old_file_is_read_and_other_renames_are_followed(repo, extract):

@@ -266,7 +266,7 @@ def test_sampling_a_large_file_finds_the_same_commits(repo, trace, monkeypatch):
     assert [step.commit.subject for step in expected.steps] == ["Edit 3", "Edit 0"]
 
 
-@pytest.mark.parametrize("option", ["--depth=1", "--filter=blob:none"])
+@pytest.mark.parametrize("option", ["--depth=1", "--filter=blob:none", "--filter=tree:0"])
 def test_a_clone_without_the_older_versions_says_so(repo, trace, tmp_path, option):
     repo.commit("Retry", {"pay.py": RETRY})
     repo.commit("Quotes", {"pay.py": RETRY.replace("'", '"')})

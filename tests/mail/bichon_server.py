@@ -63,6 +63,10 @@ class Bichon:
         if path == "v1/search-messages" and request:
             return self._search(request)
         name = path.removeprefix("v1/download-message/")
+        if self.version in ("0.2.0", "0.2.1"):
+            if "/" in name:
+                return 404, {"code": 404, "message": "not found"}
+            name = name.replace("?message_id=", "/")
         self.downloads.append(name)
         status = {str(key): value for key, value in self.failures.items()}.get(name.partition("/")[2])
         if status or name not in self.contents:
@@ -125,7 +129,7 @@ def serve_bichon(version):
             server.shutdown()
 
 
-@pytest.fixture(params=["0.2.1", "1.0.0", "1.4.0"])
+@pytest.fixture(params=["0.2.1", "0.2.2", "1.0.0", "1.4.0"])
 def bichon(request, monkeypatch):
     monkeypatch.setenv("LORE_BICHON_TOKEN", TOKEN)
     with serve_bichon(request.param) as archive:

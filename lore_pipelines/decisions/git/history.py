@@ -1,7 +1,7 @@
 """Reads commits and the files that they changed."""
 
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from itertools import chain
@@ -72,34 +72,66 @@ def _list_commits(repository: Repository, cache: Path, *options: str) -> list[st
 
 def read_commits(repository: Repository, shas: Sequence[str], *, changes: bool = True) -> Iterator[Commit]:
     """Yields the commits, guessing the charset of a message that is neither labelled nor UTF-8."""
-    options = ["--no-patch"]
-    if changes:
-        # Detecting a rename with edits needs the file's old content, which a partial clone lacks.
-        options = ["-r", "--name-status", "-l1000", "-M100%" if repository.is_partial() else "-M"]
+    # Detecting a rename with edits needs the file's old content, which a partial clone lacks.
+    renames = "-M100%" if changes and repository.is_partial() else "-M"
     for first in range(0, len(shas), _COMMITS_AT_ONCE):
-        yield from _read_batch(repository, shas[first : first + _COMMITS_AT_ONCE], options, decode_text)
+        batch = shas[first : first + _COMMITS_AT_ONCE]
+        if not changes:
+            yield from _read_messages(repository, batch, decode_text)
+        elif repository.missing_trees:
+            yield from _read_treeless(repository, batch)
+        else:
+            yield from _read_changes(repository, batch, renames)
 
 
 def look_up_commits(repository: Repository, shas: Sequence[str]) -> Iterator[Commit]:
     """Returns a few commits without their changes. It guesses no charset, since that library loads slowly."""
-    return _read_batch(repository, shas, ["--no-patch"], decode_output) if shas else iter(())
+    return _read_messages(repository, shas, decode_output) if shas else iter(())
 
 
-def _read_batch(
-    repository: Repository, shas: Sequence[str], options: Sequence[str], decode: Callable[[bytes], str]
+def _to_lines(shas: Iterable[str]) -> bytes:
+    return "".join(f"{sha}\n" for sha in shas).encode()
+
+
+def _read_messages(
+    repository: Repository, shas: Sequence[str], decode: Callable[[bytes], str]
 ) -> Iterator[Commit]:
-    command = ["diff-tree", "--stdin", "--always", "--root", "-z", _FORMAT, *options]
+    output = repository.run(
+        "rev-list", "--no-walk=unsorted", f"{_FORMAT}%x00", "--stdin", stdin=_to_lines(shas)
+    )
+    return _parse(output.split(b"\0"), decode)
+
+
+def _read_treeless(repository: Repository, shas: Sequence[str]) -> Iterator[Commit]:
+    """Yields every commit, with its changes only if the clone has its tree and those of its parents."""
+    commits = list(_read_messages(repository, shas, decode_text))
+    related = _to_lines({sha for commit in commits for sha in (commit.sha, *commit.parents)})
+    words = repository.run("rev-list", "--no-walk", "--format=%T", "--stdin", stdin=related).decode().split()
+    whole = {
+        sha
+        for sha, tree in zip(words[1::3], words[2::3], strict=True)
+        if tree not in repository.missing_trees
+    }
+    readable = [commit.sha for commit in commits if whole.issuperset((commit.sha, *commit.parents))]
+    read = {commit.sha: commit for commit in _read_changes(repository, readable, "-M100%")}
+    return (read.get(commit.sha, commit) for commit in commits)
+
+
+def _read_changes(repository: Repository, shas: Sequence[str], renames: str) -> Iterator[Commit]:
+    command = ["diff-tree", "--stdin", "--always", "--root", "-z", _FORMAT, "-r", "--name-status", "-l1000"]
     try:
-        return _parse(repository.run(*command, stdin="\n".join(shas).encode() + b"\n").split(b"\0"), decode)
+        return _parse(repository.run(*command, renames, stdin=_to_lines(shas)).split(b"\0"), decode_text)
     except InputError:
-        if options[-1] != "-M":
+        if renames != "-M" and not repository.missing_trees:
             raise
-    # A file's content is missing, as in a copy stripped of large files. Halving the batch finds the commit
-    # that needs the file, and only that commit is limited to exact renames.
-    if len(shas) == 1:
-        return _read_batch(repository, shas, [*options[:-1], "-M100%"], decode)
-    halves = shas[: len(shas) // 2], shas[len(shas) // 2 :]
-    return chain.from_iterable(_read_batch(repository, half, options, decode) for half in halves)
+    # An object is missing, as in a copy stripped of large files. Halving the batch finds the commit that
+    # needs it, and only that commit is limited to exact renames, or in a treeless clone to its message.
+    if len(shas) > 1:
+        halves = shas[: len(shas) // 2], shas[len(shas) // 2 :]
+        return chain.from_iterable(_read_changes(repository, half, renames) for half in halves)
+    if renames == "-M":
+        return _read_changes(repository, shas, "-M100%")
+    return _read_messages(repository, shas, decode_text)
 
 
 def _parse(fields: Sequence[bytes], decode: Callable[[bytes], str]) -> Iterator[Commit]:

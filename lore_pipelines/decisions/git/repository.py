@@ -1,8 +1,10 @@
 """Runs git. No other module does, so that these safe settings always apply."""
 
 import os
+import shlex
 import subprocess
 from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -48,6 +50,21 @@ def decode_output(output: bytes) -> str:
     return output.decode(errors="backslashreplace")
 
 
+def _list_safe_directories() -> list[tuple[str, str]]:
+    """Returns the `safe.directory` settings in the environment, by which containers trust a mounted clone."""
+    count = os.environ.get("GIT_CONFIG_COUNT", "")
+    given = [
+        (os.environ.get(f"GIT_CONFIG_KEY_{number}", ""), os.environ.get(f"GIT_CONFIG_VALUE_{number}", ""))
+        for number in range(min(int(count), len(os.environ)) if count.isdecimal() else 0)
+    ]
+    # `git -c` passes its settings on to a hook or an alias in this variable.
+    with suppress(ValueError):
+        given += [
+            each.partition("=")[::2] for each in shlex.split(os.environ.get("GIT_CONFIG_PARAMETERS", ""))
+        ]
+    return [(key, value) for key, value in given if key.lower() == "safe.directory"]
+
+
 def _run_git(
     folder: Path,
     arguments: Sequence[str],
@@ -56,8 +73,9 @@ def _run_git(
     variables: Mapping[str, str] = _ENVIRONMENT,
 ) -> subprocess.CompletedProcess[bytes]:
     environment = {k: v for k, v in os.environ.items() if not k.startswith("GIT_") or k in _INHERITED}
-    environment |= {**variables, "GIT_CONFIG_COUNT": str(len(settings))}
-    for number, (key, value) in enumerate(settings.items()):
+    pairs = [*_list_safe_directories(), *settings.items()]
+    environment |= {**variables, "GIT_CONFIG_COUNT": str(len(pairs))}
+    for number, (key, value) in enumerate(pairs):
         environment |= {f"GIT_CONFIG_KEY_{number}": key, f"GIT_CONFIG_VALUE_{number}": value}
     command = ["git", "--no-pager", "-C", str(folder), *arguments]
     try:
@@ -160,14 +178,30 @@ class Repository:
     def is_partial(self) -> bool:
         return bool(self.ask("config", "--get-regexp", r"^(remote\..*\.promisor|extensions\.partialclone)$"))
 
+    @cached_property
+    def missing_trees(self) -> frozenset[str]:
+        """The trees of HEAD's history that a treeless clone lacks. A tree is the listing of a folder."""
+        filters = self.ask("config", "--get-regexp", r"^remote\..*\.partialclonefilter$")
+        if "tree:" not in filters:
+            return frozenset()
+        # The usual filter leaves out whole trees, so a look at each commit's top folder is enough.
+        depth = "--filter=tree:1" if "tree:0" in filters else "--filter=blob:none"
+        rows = self.ask("rev-list", "--objects", depth, "--missing=print", "HEAD", "--").splitlines()
+        return frozenset(row[1:] for row in rows if row.startswith("?"))
+
     def map_blobs(self, revision: str) -> dict[str, bytes]:
         """Maps each regular file of a commit or a tree to its blob, without symbolic links and submodules."""
         rows = (row.partition(b"\t") for row in self.run("ls-tree", "-r", "-z", revision).split(b"\0"))
         return {decode_output(path): facts.split()[2] for facts, _, path in rows if facts.startswith(b"100")}
 
     def list_files(self, commit: str) -> list[TreeEntry]:
-        """Returns a commit's regular files with their sizes."""
-        files = self.map_blobs(commit).items()
+        """Returns a commit's regular files with their sizes, or none if the clone lacks its tree."""
+        try:
+            files = self.map_blobs(commit).items()
+        except InputError:
+            if self.missing_trees:
+                return []
+            raise
         # git would try to fetch a blob that a partial clone lacks if it were asked for the blob's size.
         objects = self.run("rev-list", "--objects", "--missing=print", "--no-walk", commit, "--").split(b"\n")
         present = {blob for _, blob in files} - {row[1:] for row in objects if row.startswith(b"?")}

@@ -121,7 +121,7 @@ class AnthropicClient:
 
     def _read_result(self, result: MessageBatchResult) -> Completion | Fault | None:
         if result.type == "succeeded":
-            return read_message(result.message.model_dump_json(warnings=False))
+            return read_message(json.dumps(result.message.model_dump(warnings=False), default=str))
         if result.type == "errored":
             error = result.error.error
             status = _STATUSES.get(error.type, 500)

@@ -6,11 +6,11 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import Any, Literal
 
-from pydantic import BaseModel, ValidationError
+from pydantic import BaseModel
 
 from lore_pipelines.llm.backend import Fault, FaultKind, Usage
 from lore_pipelines.llm.backends import faults
-from lore_pipelines.llm.backends.hosted import Completion, Prompt
+from lore_pipelines.llm.backends.hosted import Completion, Prompt, load_json
 
 THINKING_TOKENS = 4096
 """Added to a task's limit for a model that may think, because thinking counts toward `max_tokens`."""
@@ -114,8 +114,8 @@ class _Message(BaseModel):
 
 def read_message(body: str | bytes) -> Completion | Fault:
     try:
-        message = _Message.model_validate_json(body)
-    except ValidationError:
+        message = _Message.model_validate(load_json(body))
+    except ValueError:
         return faults.NOT_UNDERSTOOD
     counted = message.usage
     read, written = counted.cache_read_input_tokens or 0, counted.cache_creation_input_tokens or 0

@@ -9,6 +9,7 @@ from email.utils import parsedate_to_datetime
 
 from lore_pipelines import errors
 from lore_pipelines.llm.backend import BackendInfo, Fault, FaultKind
+from lore_pipelines.text.characters import mend
 from lore_pipelines.text.sentences import shorten
 
 TRUNCATED = "the answer was cut off; raise maxOutputTokens under enrichment.tasks"
@@ -57,7 +58,7 @@ def explain_status(status: int, body: str, headers: Mapping[str, str], secrets: 
         kind = FaultKind.EXHAUSTED
     elif kind is FaultKind.REJECTED and TOO_LONG.search(body):
         kind = FaultKind.INVALID
-    message = shorten(redact(_read_message(body), secrets), 240)
+    message = shorten(redact(mend(_read_message(body)), secrets), 240)
     return Fault(kind, f"HTTP {status}: {message}".removesuffix(": "), retry_after=retry_after)
 
 

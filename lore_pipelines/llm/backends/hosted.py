@@ -14,6 +14,7 @@ from pydantic import ValidationError
 from lore_pipelines.errors import MissingCredentialError
 from lore_pipelines.llm.backend import BackendInfo, Estimate, Fault, FaultKind, Reply, Usage
 from lore_pipelines.llm.task import In, InvalidAnswerError, Out, Task
+from lore_pipelines.text.characters import mend
 
 JsonSchema = dict[str, Any]
 
@@ -54,6 +55,14 @@ def estimate_tokens(prompt: Prompt) -> Estimate:
     )
 
 
+def load_json(text: str | bytes) -> Any:
+    """Parses JSON or raises `ValueError`. Half an emoji, which pydantic's parser refuses, becomes U+FFFD."""
+    try:
+        return mend(json.loads(text))
+    except RecursionError:
+        raise ValueError("nested too deeply") from None
+
+
 def parse_answer(text: str, answer_type: type[Out], schema: JsonSchema) -> Out:
     """Parses an answer, allowing a code fence, a leading `<think>` block and enum values in any case.
 
@@ -64,8 +73,8 @@ def parse_answer(text: str, answer_type: type[Out], schema: JsonSchema) -> Out:
     if not text.strip():
         raise InvalidAnswerError("the answer is empty")
     try:
-        value = json.loads(text)
-    except (ValueError, RecursionError):
+        value = load_json(text)
+    except ValueError:
         raise InvalidAnswerError("the answer is not JSON") from None
     try:
         return answer_type.model_validate(_match_enums(value, schema, schema.get("$defs", {})))

@@ -6,13 +6,20 @@ from dataclasses import dataclass, replace
 from typing import Any, get_args
 from urllib.parse import urlsplit
 
-from pydantic import BaseModel, Field, ValidationError
+from pydantic import BaseModel, Field
 
 from lore_pipelines.config.enrichment import OpenAIConfig, ResponseFormat
 from lore_pipelines.errors import MissingCredentialError
 from lore_pipelines.llm.backend import Fault, FaultKind, Usage
 from lore_pipelines.llm.backends import context_length, faults
-from lore_pipelines.llm.backends.hosted import Completion, JsonSchema, Prompt, estimate_tokens, read_key
+from lore_pipelines.llm.backends.hosted import (
+    Completion,
+    JsonSchema,
+    Prompt,
+    estimate_tokens,
+    load_json,
+    read_key,
+)
 
 _MAX_ITEMS = 12
 _FORMATS: tuple[ResponseFormat, ...] = get_args(ResponseFormat)
@@ -176,8 +183,8 @@ def _make_strict(schema: JsonSchema) -> JsonSchema:
 
 def _read_response(body: bytes, prompt: Prompt) -> Completion | Fault:
     try:
-        response = _Response.model_validate_json(body)
-    except ValidationError:
+        response = _Response.model_validate(load_json(body))
+    except ValueError:
         return faults.NOT_UNDERSTOOD
     choice, counted = response.choices[0], response.usage
     usage = (

@@ -77,14 +77,15 @@ def fetch_english_encoder(*, force: bool = False, bar: type[Any] | None = None) 
 
 
 def _download(model: Model, name: str, *, force: bool, bar: type[Any] | None) -> None:
-    import httpx2
     from huggingface_hub import constants, errors, hf_hub_download
 
     # The client's warnings about retries and tokens would hide the one error that says what to do.
     logging.getLogger("huggingface_hub").setLevel(logging.ERROR)
+    # Xet storage has hosts of its own, which bypass HF_ENDPOINT and which firewalls often block.
+    constants.HF_HUB_DISABLE_XET = True
     try:
         hf_hub_download(model.repository, name, revision=model.revision, force_download=force, tqdm_class=bar)
-    except (OSError, ValueError, httpx2.HTTPError, errors.EntryNotFoundError) as error:
+    except Exception as error:  # The client's errors have no common base class.
         cause = error if hasattr(error, "response") else error.__cause__ or error
         status = cause.response.status_code if isinstance(cause, errors.HfHubHTTPError) else None
         where = f"{name} of {model.repository} from {constants.ENDPOINT}"
@@ -93,7 +94,11 @@ def _download(model: Model, name: str, *, force: bool, bar: type[Any] | None) ->
         if status:
             error_type = RemoteNotFoundError if status < 500 else NetworkError
             raise error_type(f"Cannot download {where}: HTTP {status}", _ADVICE) from error
-        if isinstance(error, OSError) and error.errno:
+        if (
+            isinstance(error, OSError)
+            and error.errno
+            and not isinstance(error, ConnectionError | TimeoutError)
+        ):
             raise StorageError(
                 f"{constants.HF_HUB_CACHE} cannot be written: {error.strerror}",
                 f"Free {model.megabytes} MB there, or set HF_HOME to another folder.",

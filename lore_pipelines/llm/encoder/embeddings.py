@@ -19,6 +19,8 @@ from lore_pipelines.hashes import hash_bytes
 from lore_pipelines.home import Home
 from lore_pipelines.llm.encoder import model_files
 from lore_pipelines.llm.encoder.model_files import Model
+from lore_pipelines.storage.read_only import is_read_only
+from lore_pipelines.storage.sqlite_errors import advise
 
 if TYPE_CHECKING:
     import numpy as np
@@ -120,6 +122,7 @@ def _choose_cache(folder: Path | None) -> Path:
     from platformdirs import user_cache_path
 
     configured = os.environ.get("LORE_VECTORS")
+    folder = None if folder and is_read_only(folder) else folder
     return Path(configured or folder or user_cache_path("lore", appauthor=False) / "vectors")
 
 
@@ -167,5 +170,5 @@ def _open_cache(path: Path) -> Iterator[sqlite3.Connection]:
             yield connection
     except sqlite3.Error as error:
         raise StorageError(
-            f"{path} cannot be used: {error}", "Check free space, or delete it: it is only a cache."
+            f"{path} cannot be used: {error}", advise(error, "Delete it: it is only a cache.")
         ) from error

@@ -25,6 +25,7 @@ Shape = TypeVar("Shape")
 
 _PAGE_SIZE = 500
 _PAUSES_SECONDS = (0.5, 2, 8, 30)
+_FIRST_WITH_ID_IN_PATH = (0, 2, 2)
 _FIRST_WITH_INGEST_FILTER = (1, 3)
 _OVERLAP_MILLISECONDS = 3_600_000
 """How far each listing overlaps the last, as a message can become searchable well after its ingestion."""
@@ -130,7 +131,7 @@ class _Api:
         self._login = login
         self._token = f"the token in {login.variable}" if login.variable else "the token"
         self._name = phrase("Bichon at {address}", address=str(client.base_url).rstrip("/"))
-        self._version = tuple(map(int, re.findall(r"\d+", self._call(_Status, "api/status").version)[:2]))
+        self._version = tuple(map(int, re.findall(r"\d+", self._call(_Status, "api/status").version)[:3]))
 
     @property
     def filters_by_ingestion(self) -> bool:
@@ -151,7 +152,8 @@ class _Api:
         return self._call(_Page, "api/v1/search-messages", body)
 
     def download(self, account: _Account, envelope: _Envelope) -> SourceItem:
-        name = f"{account.id}/{quote(str(envelope.id), safe='')}"
+        separator = "/" if self._version >= _FIRST_WITH_ID_IN_PATH else "?message_id="
+        name = f"{account.id}{separator}{quote(str(envelope.id), safe='')}"
         location = f"{account.id}/{envelope.mailbox_id}/{envelope.id}"
         status, content = self._send(f"api/v1/download-message/{name}")
         if status == 403:

@@ -81,6 +81,12 @@ def test_a_bad_answer_fails_that_item_only_and_is_not_paid_for_twice_in_a_run(ho
     assert reason in read_reasons(home)["r1"]
 
 
+def test_half_an_emoji_in_an_answer_is_replaced(home, server):
+    write_remarks(home, {"2026-01": {"a": "a\ufffd is here."}})
+    server.inject = lambda *_: Says(GOOD.replace("Remark 1", "a\\ud83d"))
+    assert ask(home).enriched == 1
+
+
 def test_an_enum_in_another_case_is_accepted(home, server):
     spoil_second_remark(server, Says(GOOD.replace("plain_statement", "Plain_Statement")))
     assert ask(home).errors == 0

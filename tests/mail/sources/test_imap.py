@@ -151,6 +151,14 @@ def test_a_folder_too_large_for_one_search_is_listed_in_parts(dovecot, monkeypat
     assert list_contents(first + fetch(mailbox, cursor)[0]) == messages
 
 
+def test_a_folder_of_160000_messages_with_the_longest_uids_is_listed_within_imaplibs_limit(monkeypatch):
+    monkeypatch.setenv("LORE_IMAP_PASSWORD", "secret")
+    uids, refusals = range(4_000_000_000, 4_000_160_000), {b"FETCH": b"BAD Request is throttled."}
+    with serve_netease(b"", refusals, uids) as (url, heard), pytest.raises(RateLimitedError):
+        fetch(open_mailbox("imap", url))
+    assert (heard.count(b"SEARCH"), heard.count(b"FETCH")) == (4, 1)
+
+
 def test_microsofts_throttling_stops_the_fetch_and_blames_no_message(monkeypatch):
     monkeypatch.setenv("LORE_IMAP_PASSWORD", "secret")
     refusals = {b"FETCH": b"BAD Request is throttled. Suggested Backoff Time: 60000 milliseconds"}
