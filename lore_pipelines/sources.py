@@ -118,8 +118,14 @@ def delete_source(home: Home, source: Source) -> str:
     """
     with home.ledger.write() as connection:
         connection.execute(sa.delete(sources).where(_match_source(source)))
+    return delete_secret(home, source)
+
+
+def delete_secret(home: Home, source: Source) -> str:
+    """Deletes a source's secret, unless another source uses it. Returns what `delete_source` does."""
+    others = [each for each in list_sources(home) if (each.family, each.name) != (source.family, source.name)]
     try:
-        if source.account and source.account not in {other.account for other in list_sources(home)}:
+        if source.account and source.account not in {other.account for other in others}:
             credentials.delete_credential(source.account)
     except credentials.NoKeyringError:
         pass

@@ -45,7 +45,7 @@ class Located(NamedTuple):
 
 def encode_month(home: Home, encoders: Sequence[Encoder], month: str) -> tuple[list[PassageVector], int]:
     """Returns the month's vectors, and how many texts an encoder had not seen before."""
-    checksum, digests, passages = _list_passages(home, month)
+    checksum, digests, passages = list_passages(home, month)
     rows: list[PassageVector] = []
     encoded: set[int] = set()
     for encoder in encoders:
@@ -67,7 +67,7 @@ def encode_month(home: Home, encoders: Sequence[Encoder], month: str) -> tuple[l
     return rows, len(encoded)
 
 
-def _list_passages(home: Home, month: str) -> tuple[str, list[int], list[Located]]:
+def list_passages(home: Home, month: str) -> tuple[str, list[int], list[Located]]:
     """Returns the month's checksum, the digests of its chunks, and their passages, newest first."""
     digests, passages = [], []
     with home.index.connect() as connection:

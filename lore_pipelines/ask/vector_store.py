@@ -58,6 +58,12 @@ def to_signs(vectors: Vectors) -> NDArray[np.uint64]:
 def open_store(home: Home, encoder: Encoder, *, to_write: bool = False) -> Iterator["VectorStore"]:
     """Opens an encoder's store. To a reader, a store that does not exist yet is an empty one."""
     path = home.root / "vectors" / f"passages-{encoder.model.fingerprint}.sqlite"
+    with open_store_at(path, to_write=to_write) as store:
+        yield store
+
+
+@contextmanager
+def open_store_at(path: Path, *, to_write: bool = False) -> Iterator["VectorStore"]:
     if to_write:
         path.parent.mkdir(parents=True, exist_ok=True)
     try:
@@ -112,6 +118,25 @@ class VectorStore:
     def delete_month(self, month: str) -> None:
         with self.connection:
             self.connection.execute("DELETE FROM months WHERE month = ?", [month])
+
+    def prune(self, passages: Mapping[str, Collection[tuple[int, int]]]) -> None:
+        """Deletes all but these passages, which are pairs of a digest and a key, by month."""
+        live = {key for pairs in passages.values() for _, key in pairs}
+        with self.connection:
+            for month, checksum, packed in self.connection.execute(
+                "SELECT month, checksum, listing FROM months"
+            ).fetchall():
+                listing, pairs = np.frombuffer(packed, LISTING), passages.get(month, ())
+                kept = listing[[pair in pairs for pair in listing[["digest", "key"]].tolist()]]
+                if len(kept) < len(listing):
+                    # With another checksum, a server reads the list again.
+                    row = (f"{checksum} less {len(listing) - len(kept)}", kept.tobytes(), month)
+                    self.connection.execute(
+                        "UPDATE months SET checksum = ?, listing = ? WHERE month = ?", row
+                    )
+            stored = self.connection.execute("SELECT key FROM vectors").fetchall()
+            gone = [row for row in stored if row[0] not in live]
+            self.connection.executemany("DELETE FROM vectors WHERE key = ?", gone)
 
     def find_nearest(self, question: Vectors, among: Collection[int] | None) -> list[tuple[str, int]]:
         """Returns the months and digests of the nearest chunks, nearest first. `among` lists digests."""

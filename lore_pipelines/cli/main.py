@@ -35,6 +35,7 @@ _COMMANDS = {
     "enrich": ["enrich", "run"],
     "evaluate": ["eval"],
     "maintenance": ["status", "doctor", "rebuild", "backup", "restore"],
+    "forget": ["forget"],
     "ask": ["ask"],
     "read": ["read"],
     "search": ["search"],

@@ -1,7 +1,7 @@
 """Stores a message's HTML and attachments, and the attachments' text, which is extracted only once."""
 
 import mimetypes
-from collections.abc import Iterator
+from collections.abc import Callable, Container, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, replace
 
@@ -67,6 +67,21 @@ def forget_extracts(home: Home) -> None:
     """Makes the next build of each month extract the text of its attachments again."""
     for name in home.lake.folder.list_files(_EXTRACTS, recursive=True):
         home.lake.folder.delete(f"{_EXTRACTS}/{name}")
+
+
+def forget_extracts_except(home: Home, texts: Container[str], drop_text: Callable[[str], object]) -> None:
+    """Forgets each extract whose text is not among these hashes, after handing that hash to `drop_text`."""
+    for name in home.lake.folder.list_files(_EXTRACTS, recursive=True):
+        path = f"{_EXTRACTS}/{name}"
+        with suppress(OSError, UnicodeDecodeError, msgspec.DecodeError):
+            stored = msgspec.json.decode(home.lake.folder.read(path), type=_StoredExtract)
+            # One without text may still name the files in an archive.
+            has_names = stored.rest.outline.members or stored.rest.problems
+            if stored.sha256 in texts if stored.sha256 else not has_names:
+                continue
+            if stored.sha256:
+                drop_text(stored.sha256)
+        home.lake.folder.delete(path)
 
 
 def read_file_text(home: Home, sha256: str, filename: str, *, is_hurried: bool = False) -> str | None:

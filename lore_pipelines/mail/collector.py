@@ -11,6 +11,7 @@ from lore_pipelines.errors import StorageError
 from lore_pipelines.hashes import hash_values
 from lore_pipelines.home import Home
 from lore_pipelines.mail.cut_copies import is_start_of
+from lore_pipelines.mail.erased import ErasureMarks
 from lore_pipelines.mail.message import Original, ReadFailure, SourceItem
 from lore_pipelines.mail.parsers import parse_header_summary
 from lore_pipelines.mail.pst_copies import reuse_earlier_copies
@@ -31,10 +32,11 @@ _FACTS = ("sha256", "fallback_date", "conversation_id")
 
 @dataclass
 class CollectionResult:
-    """What a collector did. Each input is counted once: as new, as a duplicate or as a failure."""
+    """What a collector did. Each input is counted once: as new, duplicate, erased or a failure."""
 
     new: int = 0
     duplicate: int = 0
+    erased: int = 0
     failures: list[Failure] = field(default_factory=list)
 
 
@@ -47,23 +49,35 @@ class Collector:
     def __init__(self, home: Home, source: Source) -> None:
         self.home, self.source = home, source
         self.result = CollectionResult()
+        self._marks = ErasureMarks.of(home)
+        self._taken = 0
         self._stamps: list[dict[str, Any]] = []
         self._originals: list[Original] = []
         self._size = 0
 
     def add_file(self, file: MailFile, stamp: str, bookmark: Bookmark) -> None:
         """Adds a file's messages. If any fails, the file's stamp is not saved, so it will be read again."""
-        failed_before = len(self.result.failures)
+        failed_before, erased_before, taken_before = (
+            len(self.result.failures),
+            self.result.erased,
+            self._taken,
+        )
         self.add(reuse_earlier_copies(self.home, file.location, read_mail_file(file, bookmark)))
-        if len(self.result.failures) == failed_before:
+        # A file of erased mail alone gets no stamp either, as its name is often the subject or the sender.
+        is_erased = self.result.erased > erased_before and self._taken == taken_before
+        if len(self.result.failures) == failed_before and not is_erased:
             progress = {"stamp": stamp, "bookmark": asdict(bookmark) if bookmark.passed else None}
             self._stamps.append({"source": self.source.name, "location": file.location, **progress})
 
     def add(self, items: Iterable[SourceItem]) -> None:
         for item in items:
+            if item.content and self._marks.covers(item.content):
+                self.result.erased += 1
+                continue
             if isinstance(item, ReadFailure):
                 self._add_failure(item)
                 continue
+            self._taken += 1
             self._originals.append(item)
             self._size += len(item.content)
             if self._size > _BATCH_BYTES or len(self._originals) >= _BATCH_MESSAGES:

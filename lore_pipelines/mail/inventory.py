@@ -15,6 +15,7 @@ from lore_pipelines.errors import LoreError
 from lore_pipelines.hashes import hash_values
 from lore_pipelines.home import Home
 from lore_pipelines.mail.collector import CollectionResult, Collector
+from lore_pipelines.mail.erased import SKIPPED
 from lore_pipelines.mail.records import FOLDER_COUNTS, FolderCount
 from lore_pipelines.mail.sources.listing import FileGroup, list_file_groups
 from lore_pipelines.mail.sources.mailbox import open_mailbox
@@ -100,11 +101,16 @@ def take_inventory(home: Home, name: str, changes: Changes | None = None) -> Out
         "duplicate": sum(result.duplicate for result in results),
         "failed": len(failures),
     }
+    if erased := sum(result.erased for result in results):
+        counts[SKIPPED] = erased
+    return Output({FOLDER_COUNTS: count_folders(home, name)}, counts, failures)
+
+
+def count_folders(home: Home, name: str) -> list[FolderCount]:
     where = (mail_sightings.c.source, mail_sightings.c.folder, mail_sightings.c.month)
     query = sa.select(*where, sa.func.count(mail_sightings.c.sha256.distinct())).filter_by(source=name)
     with home.ledger.read() as connection:
-        folders = [FolderCount(*row) for row in connection.execute(query.group_by(*where).order_by(*where))]
-    return Output({FOLDER_COUNTS: folders}, counts, failures)
+        return [FolderCount(*row) for row in connection.execute(query.group_by(*where).order_by(*where))]
 
 
 def reset_file_stamps(home: Home) -> None:

@@ -4,8 +4,8 @@ import sqlalchemy as sa
 
 from lore_pipelines.storage.ledger.schema import UtcDateTime, metadata
 
-# One row for each place where an original was found. A row is never deleted, so a message stays archived when
-# its source loses it.
+# One row for each place where an original was found. Only `lore forget` deletes a row, so a message stays
+# archived when its source loses it.
 mail_sightings = sa.Table(
     "mail_sightings",
     metadata,
@@ -59,4 +59,26 @@ thread_edits = sa.Table(
     sa.Column("communication_id", sa.Text, primary_key=True),
     sa.Column("is_split", sa.Boolean, nullable=False, comment="Cut off from the message that it answers."),
     sa.Column("joined_to", sa.Text, comment="A Communication whose thread it was put in."),
+)
+
+# One row for each `lore forget`. Neither table holds an address, a source's name or any words of a mail.
+erasures = sa.Table(
+    "erasures",
+    metadata,
+    sa.Column("id", sa.Integer, primary_key=True),
+    sa.Column("kind", sa.Text, nullable=False, doc="`source`, `address` or `mail`."),
+    sa.Column("salt", sa.Text, nullable=False, doc="The same in all rows, so that a mail is hashed once."),
+    sa.Column("request", sa.Text, nullable=False, doc="A salted hash of what was asked for."),
+    sa.Column("erased_at", UtcDateTime, nullable=False),
+    sa.Column("messages", sa.Integer, nullable=False),
+    sa.Column("quoting", sa.JSON, nullable=False, doc="Why each kept mail was listed, by its ID."),
+    sa.Column("remaining", sa.JSON(none_as_null=True), doc="The hashes of what is to go. Null once it has."),
+    sqlite_autoincrement=True,
+)
+
+erasure_marks = sa.Table(
+    "erasure_marks",
+    metadata,
+    sa.Column("mark", sa.Text, primary_key=True),
+    sa.Column("erasure_id", sa.ForeignKey(erasures.c.id, ondelete="CASCADE"), primary_key=True),
 )

@@ -94,11 +94,15 @@ def list_mail_items(home: Home, month: str, ids: Collection[str] | None = None) 
     decided = _find_decided(home, mails.keys()) if retrained_at else ()
     items = []
     for id, mail in mails.items():
-        # The key uses the ID and not the text, so that a change to the parser causes no new model calls.
-        key = hash_bytes(f"{id} {mail.sent_on}".encode())
+        key = hash_input(id, mail.sent_on)
         items.append(Item(id, key, mail, hints.get(id), retrained_at=None if id in decided else retrained_at))
     items.sort(key=lambda item: (item.project is not None, item.input.sent_on or date.min), reverse=True)
     return items
+
+
+def hash_input(id: str, sent_on: date | None) -> str:
+    """Uses the ID and not the text, so that a change to the parser causes no new model calls."""
+    return hash_bytes(f"{id} {sent_on}".encode())
 
 
 def build_readings(home: Home, month: str, answered: _Answered) -> Output:

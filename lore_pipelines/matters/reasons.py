@@ -69,6 +69,7 @@ WITHDRAWN = MailWordings(
 )
 REQUESTED = define("matters.requested", "{sender} wrote on {day} to ask for it.")
 REQUESTED_UNDATED = define("matters.requested_undated", "{sender} wrote to ask for it.")
+MAIL_ERASED = define("matters.mail_erased", "Its mail was erased.")
 USER_DATED = define("matters.user_dated", "You gave this date.")
 IN_FILE = define("matters.in_file", "It is in {file}.")
 ON_PAGE = define("matters.on_page", "It is on page {page} of {file}.")
@@ -112,6 +113,9 @@ ARCHIVED = define("matters.archived", "You archived it.")
 CREATED = define("matters.created", "Created: {title}")
 MAIL_LINKED = define("matters.mail_linked", "Mail linked: {subject}")
 MAIL_UNLINKED = define("matters.mail_unlinked", "Mail unlinked: {subject}")
+EVIDENCE_ERASED = define(
+    "matters.evidence_erased", "Evidence was erased. Words that were taken from that mail now read [erased]."
+)
 DEADLINE_SET = define("matters.deadline_set", "Deadline: {day}")
 DEADLINE_MOVED = define("matters.deadline_moved", "Deadline: {day} (was {was})")
 DEADLINE_CLEARED = define("matters.deadline_cleared", "Deadline: none (was {was})")

@@ -15,6 +15,7 @@ from lore_pipelines.catalog.stored_files import find_lost_files
 from lore_pipelines.errors import DamageError, InputError, LoreError, StorageError
 from lore_pipelines.home import Home
 from lore_pipelines.llm.backends.selection import check_backend
+from lore_pipelines.mail.erased import check_erasures
 from lore_pipelines.mail.parsers import ocr
 from lore_pipelines.sources import Source, list_sources
 from lore_pipelines.storage.files import HOW_TO_REPAIR
@@ -59,6 +60,8 @@ def _check_source(home: Home, source: Source) -> None:
 
 def _check_data(home: Home) -> Iterator[CheckResult]:
     yield (ledger := _run("ledger", home.ledger.verify))
+    if ledger.ok:
+        yield _run("erasures", partial(check_erasures, home))
     yield (lake := _run("lake", partial(_check_lake, home)))
     yield _run("index", home.index.verify)
     if ledger.ok and lake.ok:

@@ -10,6 +10,7 @@ from lore_pipelines.catalog.stages import MODEL_STAGES, STAGES, AnyStage, find_d
 from lore_pipelines.errors import LoreError, StorageError
 from lore_pipelines.home import Home
 from lore_pipelines.llm.stage import ModelStage
+from lore_pipelines.mail.erased import has_unfinished_erasure
 from lore_pipelines.planner.caller import Caller
 from lore_pipelines.planner.chain import EVERYTHING, Scope, Step, list_in_use, plan_chain, plan_stale
 from lore_pipelines.planner.marks import is_all_reported
@@ -48,6 +49,10 @@ def run_chain(
 def prepare_home(home: Home) -> None:
     home.check_stores()
     home.config  # noqa: B018 - a broken configuration should stop the run before it starts
+    if has_unfinished_erasure(home):
+        from lore_pipelines.erasure.eraser import finish_erasures
+
+        finish_erasures(home)
     home.files.folder.delete_old_drafts()
     home.lake.folder.delete_old_drafts()
 

@@ -18,6 +18,7 @@ from lore_pipelines.llm.answer_stage import plan_model_stage
 from lore_pipelines.llm.backends.selection import choose_backend
 from lore_pipelines.llm.encoder.download import EncoderStatus, read_encoder_status
 from lore_pipelines.llm.runs import Spend, read_spend
+from lore_pipelines.mail.erased import has_unfinished_erasure
 from lore_pipelines.pipeline.source_status import SourceStatus, State, describe_sources
 from lore_pipelines.sources import Source
 from lore_pipelines.stages.build import plan_stage
@@ -55,6 +56,7 @@ class BackendStatus:
 class Verdict(StrEnum):
     """The state of the whole home. It is the first of these that applies."""
 
+    ERASING = "erasing"
     NO_SOURCES = "no_sources"
     FAILING = "failing"
     READING = "reading"
@@ -94,6 +96,9 @@ def read_status(home: Home, *, is_quick: bool = False) -> Status:
     counted = {} if is_quick else _count_all_stale(home, sources)
     stages = tuple(_describe(home, stage, counted.get(stage.name)) for stage in STAGES)
     verdict, summary = _judge(sources, backends, stages, is_quick, len(counted) == len(stages))
+    if has_unfinished_erasure(home):
+        verdict = Verdict.ERASING
+        summary = phrase("An erasure has not finished. `lore forget` or the next sync finishes it.")
     encoder, spend = read_encoder_status(home), read_spend(home)
     failures = list_failures(home) if any(stage.failures for stage in stages) else []
     readers = {stage.name for stage in READERS.values()}

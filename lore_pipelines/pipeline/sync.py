@@ -11,6 +11,7 @@ from lore_pipelines.catalog.repair import retry_after_damage
 from lore_pipelines.catalog.stages import PLAIN_STAGES, SEARCH_INDEX, STAGES
 from lore_pipelines.errors import UsageError
 from lore_pipelines.home import Home
+from lore_pipelines.mail.erased import SKIPPED
 from lore_pipelines.months import to_month
 from lore_pipelines.pipeline.chains import prepare_home, report_home, run_chain
 from lore_pipelines.planner.caller import Caller
@@ -78,6 +79,10 @@ def report_sync(home: Home, stages: Sequence[StageReport]) -> SyncReport:
         suggestions.append(
             f"{new_mail:,} messages are new. To keep the old ones searchable but out of the review queue, "
             f"set mail.activeSince to a date in {home.config_path}."
+        )
+    if skipped := sum(stage.counts.get(SKIPPED, 0) for stage in stages):
+        suggestions.append(
+            f"Messages left out because they were erased: {skipped:,}. `lore forget --list` shows the marks."
         )
     return SyncReport(tuple(stages), tuple(list_failures(home)), tuple(suggestions))
 

@@ -9,6 +9,8 @@ import sqlite3
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass
 
+from lore_pipelines.search.terms import to_terms
+
 TOKENIZER = "porter unicode61 remove_diacritics 2"
 
 _SIZE = 100_000
@@ -74,6 +76,14 @@ def delete_terms(connection: sqlite3.Connection, entries: Collection[int]) -> No
     for shard in list_shards(connection):
         if own := [chunk for chunk in chunks if shard.first <= chunk <= shard.last]:
             _delete_terms(connection, shard, own)
+
+
+def rewrite_terms(connection: sqlite3.Connection) -> None:
+    """Fills every shard again from the chunks. FTS5 keeps a deleted row's terms until it happens to merge."""
+    connection.create_function("to_terms", 1, to_terms, deterministic=True)
+    for shard in list_shards(connection):
+        connection.execute(f"INSERT INTO {shard.table} ({shard.table}) VALUES ('delete-all')")
+        _insert_terms(connection, shard, shard.first, shard.last)
 
 
 def _find_next_start(connection: sqlite3.Connection, shard: Shard, first: int, last: int) -> int | None:

@@ -61,6 +61,11 @@ class Files:
             self.folder.write(f"_damaged/{sha256}", self.folder.read(_to_path(sha256)))
         self.folder.delete(_to_path(sha256))
 
+    def delete(self, sha256: str) -> None:
+        """Deletes a file for good, with any damaged copy that was set aside."""
+        self.folder.delete(_to_path(sha256))
+        self.folder.delete(f"_damaged/{sha256}")
+
     def list_hashes(self) -> list[str]:
         names = self.folder.list_files(recursive=True)
         return sorted(found[1] for name in names if (found := re.fullmatch(r"../([0-9a-f]{64})", name)))
