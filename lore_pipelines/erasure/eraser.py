@@ -10,7 +10,7 @@ from lore_pipelines.erasure import copies, journal
 from lore_pipelines.erasure.files import erase_files
 from lore_pipelines.erasure.history import erase_history
 from lore_pipelines.erasure.index import erase_entries
-from lore_pipelines.erasure.lake import erase_mail_rows, route_again, update_stage
+from lore_pipelines.erasure.lake import erase_mail_rows, route_again, update_archive
 from lore_pipelines.erasure.ledger import LedgerChanges, compact_ledger, erase_rows
 from lore_pipelines.erasure.ledger_texts import make_cleaner
 from lore_pipelines.erasure.locks import lock_mail
@@ -23,7 +23,6 @@ from lore_pipelines.erasure.words import Cleaner, list_addresses
 from lore_pipelines.errors import LoreError, NotFoundError, UsageError
 from lore_pipelines.home import Home
 from lore_pipelines.mail.erased import to_address_key, to_mark
-from lore_pipelines.mail.stages import MAIL_ARCHIVE
 from lore_pipelines.progress import track
 from lore_pipelines.sources import Family, delete_secret, list_sources
 
@@ -89,7 +88,7 @@ def _finish_all(home: Home) -> list[int]:
 def _plan(home: Home, request: Request) -> _Plan | Report:
     """Returns a report instead if the source or mail is gone because it has been erased."""
     request, salt = tidy_request(home, request), journal.choose_salt(home)
-    retry_after_damage(partial(update_stage, home, MAIL_ARCHIVE))
+    retry_after_damage(partial(update_archive, home))
     earlier, listed = journal.find_earlier(home, request)
     try:
         selection = select_mail(home, request)

@@ -10,7 +10,7 @@ from lore_pipelines.erasure.targets import Contents, Targets
 from lore_pipelines.errors import StorageError
 from lore_pipelines.home import Home
 from lore_pipelines.mail.attachments import forget_extracts_except
-from lore_pipelines.mail.erased import ErasureMarks
+from lore_pipelines.mail.erased import ErasureMarks, read_parties
 from lore_pipelines.mail.parsers.mime import starts_like_mail
 from lore_pipelines.mail.records import FILE_REFERENCES
 from lore_pipelines.progress import track
@@ -41,16 +41,17 @@ def erase_files(home: Home, targets: Targets, contents: Contents) -> None:
         passages, marks = Passages((text, None) for text in texts), ErasureMarks.of(home)
         for sha256 in track(strays, "checking unused files"):
             with suppress(StorageError):
-                if _is_leftover(home.files.get(sha256), passages, marks):
+                if _is_leftover(home.files.get(sha256), targets, passages, marks):
                     delete(sha256)
     for sha256 in track(targets.files, "deleting files"):
         delete(sha256)
 
 
-def _is_leftover(content: bytes, passages: Passages, marks: ErasureMarks) -> bool:
+def _is_leftover(content: bytes, targets: Targets, passages: Passages, marks: ErasureMarks) -> bool:
     """Finds text that an earlier release extracted, and an original that a killed sync never listed.
 
-    Such an original is still in its source, so it may go whichever mail it is.
+    Nothing says which source such an original is from. If it is from another, the next sync stores it again.
     """
-    is_mail = starts_like_mail(content) and b"\nmessage-id:" in b"\n" + content.lower()
-    return is_mail or marks.covers(content) or passages.make_up(content.decode(errors="replace"))
+    if targets.is_source and starts_like_mail(content) and all(read_parties(content)):
+        return True
+    return marks.covers(content) or passages.make_up(content.decode(errors="replace"))

@@ -1,4 +1,4 @@
-"""Rids the lake of erased mail by building its stages again. No source is read, and no model is asked."""
+"""Rids the lake of erased mail by building its stages again. No mail is fetched, and no model is asked."""
 
 from collections import deque
 from collections.abc import Sequence
@@ -9,6 +9,7 @@ from typing import Any
 import pyarrow as pa
 
 from lore_pipelines.catalog.repair import repair_stage
+from lore_pipelines.catalog.stages import SEARCH_INDEX, STAGES
 from lore_pipelines.erasure.files import KEPT_AS
 from lore_pipelines.erasure.targets import Targets
 from lore_pipelines.hashes import hash_values
@@ -29,14 +30,23 @@ from lore_pipelines.storage.receipt import Receipt
 
 
 def update_stage(home: Home, stage: Stage, *, force: bool = False) -> None:
-    """Unlike a sync, this goes on although a source's own partition is damaged or missing."""
-    deque(build_stage(home, replace(stage, reads=()), force=force), maxlen=0)
+    deque(build_stage(home, stage, force=force), maxlen=0)
+
+
+def update_archive(home: Home) -> None:
+    """The archive is made from the ledger, so a damaged `mail_inventory` need not stop it."""
+    update_stage(home, replace(mail.MAIL_ARCHIVE, reads=()))
 
 
 def erase_mail_rows(home: Home, targets: Targets) -> None:
     """Covers every stage from which routing could write the words to the ledger again."""
     _recount_sources(home, targets)
-    for stage in (mail.MAIL_ARCHIVE, mail.MAIL_THREADS, mail.THREAD_MEMBERSHIP, *projects.STAGES):
+    update_archive(home)
+    # A sync finishes an erasure before it repairs anything, so damage must not stop this.
+    for each in STAGES[: STAGES.index(SEARCH_INDEX)]:
+        if isinstance(each, Stage) or home.lake.stamp_receipts(each.name):
+            repair_stage(home, each)
+    for stage in (mail.MAIL_THREADS, mail.THREAD_MEMBERSHIP, *projects.STAGES):
         update_stage(home, stage)
     repair_stage(home, MAIL_CLASSIFICATION)
     model_id = read_last_model(home.ledger, MAIL_CLASSIFICATION.task.name) or ""

@@ -231,6 +231,11 @@ class _Rows:
         self._update(tables.tasks.c.communication_id, self._mail, communication_id=None)
         self._update(thread_edits.c.joined_to, self._mail, joined_to=None)
         self._update(events.c.entity_id, self._mail, details={})
+        # What a person gave as the reason for a link is about the mail, and goes with the link.
+        linked = sa.select(events).where(events.c.action.in_(["mail_linked", "rationale_changed"]))
+        for row in self._connection.execute(linked).all():
+            if row.details.get("communication_id") in self._mail:
+                self._update_row(events, row, details=row.details | {"rationale": ERASED})
         for table in reversed(load_metadata().sorted_tables):
             if "communication_id" in table.c and table not in _EDITED:
                 self._delete(table.c.communication_id, self._mail)

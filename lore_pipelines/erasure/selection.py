@@ -156,7 +156,7 @@ def _select_source(archive: _Archive, selection: Selection) -> None:
     targets.mail = {id for id in ids if archive.wholes[id] <= only_here}
     staying = ids - targets.mail
     targets.originals = {sha256 for sha256 in only_here if archive.owners.get(sha256) not in staying}
-    targets.files |= only_here
+    targets.files, targets.is_source = only_here, True
     selection.in_other_sources = len(staying)
 
 

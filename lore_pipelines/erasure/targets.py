@@ -26,6 +26,7 @@ class Targets:
     """The marks of the addresses that are to go wherever they are written."""
     named: set[str] = field(default_factory=set)
     """The marks of the addresses in the request. Dagster has a mailbox's as the name of a partition."""
+    is_source: bool = False
 
 
 @dataclass(frozen=True)
