@@ -85,7 +85,9 @@ class Project:
             problems.append(problem)
         names = self.list_names()
         if len(names) > MAX_ITEMS and not (stored and len(names) <= len(stored.list_names())):
-            problems.append(phrase("it has more than {limit} aliases and variants", limit=f"{MAX_ITEMS:,}"))
+            problems.append(
+                phrase("it has more than {limit} aliases and variants", limit=format(MAX_ITEMS, ","))
+            )
         for name in names:
             if "|" in name:
                 problems.append(

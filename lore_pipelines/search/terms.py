@@ -66,7 +66,7 @@ def parse_query(query: str) -> list[str]:
     if len(phrases := split_query(query[:_LONGEST_COUNTED])) > MAX_SEARCH_WORDS:
         message = reasons.phrase(
             "The search has {count} different words. The limit is {limit}",
-            count=f"{len(phrases):,}",
+            count=format(len(phrases), ","),
             limit=MAX_SEARCH_WORDS,
         )
         raise UsageError(message, reasons.phrase("Keep the few words that matter most."))

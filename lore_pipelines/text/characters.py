@@ -35,7 +35,7 @@ def find_unstorable(value: object) -> Reason | None:
                 return phrase("The text has a NUL character after “{before}”", before=before)
             return phrase(
                 "The text has half of a character (U+{point}) after “{before}”",
-                point=f"{ord(found[0]):04X}",
+                point=format(ord(found[0]), "04X"),
                 before=before,
             )
     return None

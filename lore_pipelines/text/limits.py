@@ -30,8 +30,8 @@ def check_length(field: str, text: str) -> None:
         message = phrase(
             "{field}: {count} characters are too many. The limit is {limit}",
             field=LABELS[field],
-            count=f"{len(text):,}",
-            limit=f"{_LENGTHS[field]:,}",
+            count=format(len(text), ","),
+            limit=format(_LENGTHS[field], ","),
         )
         raise UsageError(message, phrase("Shorten it."))
 
@@ -51,7 +51,7 @@ def check_count(items: Sized) -> None:
     if len(items) > MAX_ITEMS:
         message = phrase(
             "The list has {count} entries. The limit is {limit}",
-            count=f"{len(items):,}",
-            limit=f"{MAX_ITEMS:,}",
+            count=format(len(items), ","),
+            limit=format(MAX_ITEMS, ","),
         )
         raise UsageError(message, phrase("Give fewer at a time."))

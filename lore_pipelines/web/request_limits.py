@@ -46,7 +46,7 @@ class SizeLimit:
 
         stated = request.headers.get("content-length", "")
         if len(scope["path"]) + len(scope["query_string"]) > MAX_ADDRESS:
-            message = phrase("The address has more than {limit} characters", limit=f"{MAX_ADDRESS:,}")
+            message = phrase("The address has more than {limit} characters", limit=format(MAX_ADDRESS, ","))
             too_long = TooLargeError(message, phrase("Shorten it."), HTTPStatus.REQUEST_URI_TOO_LONG)
             await refuse_size(request, too_long)(scope, receive, send)
         elif stated.isdecimal() and float(stated) > limit:
@@ -58,7 +58,7 @@ class SizeLimit:
 def _choose_limit(path: str) -> tuple[int, TooLargeError]:
     if _UPLOAD.fullmatch(path):
         message = phrase(
-            "The file is too large. The limit is {limit} MB", limit=f"{MAX_DOCUMENT_MEGABYTES:,}"
+            "The file is too large. The limit is {limit} MB", limit=format(MAX_DOCUMENT_MEGABYTES, ",")
         )
         refusal = TooLargeError(message, phrase("Compress it, or split it."))
         return MAX_DOCUMENT_MEGABYTES * 2**20 + _FORM_OVERHEAD, refusal

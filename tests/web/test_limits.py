@@ -27,7 +27,9 @@ def own_sample(sample, tmp_path):
 @pytest.fixture
 def client(home, connect):
     client = connect(home)
-    client.post("/api/projects", json={"code": "P100", "responsibility": "owned"}).raise_for_status()
+    client.post(
+        "/api/projects", json={"code": "P100", "title": "Gaskets", "responsibility": "owned"}
+    ).raise_for_status()
     client.post("/api/matters", json={"project": "P100", "title": "Samples"}).raise_for_status()
     return client
 

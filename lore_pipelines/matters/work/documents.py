@@ -29,7 +29,7 @@ def store_file(home: Home, filename: str, content: bytes | BinaryIO) -> Document
     source = BytesIO(content) if isinstance(content, bytes) else content
     if source.seek(0, SEEK_END) > MAX_DOCUMENT_MEGABYTES * 2**20:
         message = phrase(
-            "The file is too large. The limit is {limit} MB", limit=f"{MAX_DOCUMENT_MEGABYTES:,}"
+            "The file is too large. The limit is {limit} MB", limit=format(MAX_DOCUMENT_MEGABYTES, ",")
         )
         raise InputError(message, phrase("Compress it, or split it."))
     return DocumentFile(check_text(filename, "file name"), put_original(home.files, source))

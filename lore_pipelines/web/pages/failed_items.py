@@ -9,6 +9,49 @@ from lore_pipelines.text.reasons import Reason, phrase
 
 # The first pattern that is found in the reason is used.
 _MEANINGS = (
+    (
+        r"^The status .{1,300} is unknown",
+        phrase(
+            "Its status is unknown, so it counts as open. Map the status under tracker.statuses in config.json."
+        ),
+    ),
+    (
+        r"^The status is empty|^No column is headed Status",
+        phrase("It has no status that Lore can find, so it counts as open."),
+    ),
+    (
+        r"tracker\.dateOrder",
+        phrase(
+            "The order of day and month is unclear, so the date is left out. Set tracker.dateOrder in config.json."
+        ),
+    ),
+    (
+        r"^The time zone |kept without that date",
+        phrase("The issue is in the record, but a date or a time zone in it was not understood."),
+    ),
+    (
+        r"^Its date could be",
+        phrase(
+            "The note is in the record, but the order of day and month in its date is unclear. Give it a date property."
+        ),
+    ),
+    (
+        r"^It is not a Markdown note",
+        phrase("This file is not a Markdown note, and is left out. If it is a note, save it as .md."),
+    ),
+    (r"^[Ii]t is in iCloud", phrase("It is in iCloud, and not on this computer. Download it.")),
+    (
+        r"It is a web page|It is a message from the server",
+        phrase("It holds a web page or an error message instead of issues. Export it again."),
+    ),
+    (
+        r"It has no header with|^It seems to be a header",
+        phrase("Lore does not know its column headings. If it holds issues, export it in English."),
+    ),
+    (
+        r"^It has more cells",
+        phrase("The row has more cells than its header, so some may be in the wrong column."),
+    ),
     (CUT_SHORT.pattern, phrase("It seems to be cut short. Export or copy it again.")),
     (r"^archived, but", phrase("The mail is in the record, but a part of it could not be read.")),
     (r"^it is empty", phrase("The file is empty. Export or copy it again.")),
