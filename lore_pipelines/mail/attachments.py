@@ -15,7 +15,10 @@ from lore_pipelines.mail.parsers import documents, limits, ocr
 from lore_pipelines.mail.parsers.content_types import IMAGE_TYPES, detect_type
 from lore_pipelines.mail.parsers.extracts import Extract, Outline, TextKind
 from lore_pipelines.mail.records import FileReference, FileRole
+from lore_pipelines.storage.file_pieces import measure
 
+MAX_READ_MEGABYTES = 128
+_HURRIED_BYTES = 8 * 2**20
 _EXTRACTS = "_extracts"
 """The folder in the lake that has a `_StoredExtract` for each attachment that was read."""
 
@@ -85,14 +88,16 @@ def forget_extracts_except(home: Home, texts: Container[str], drop_text: Callabl
 
 
 def read_file_text(home: Home, sha256: str, filename: str, *, is_hurried: bool = False) -> str | None:
-    """Returns the text of a stored file, or None if it has none or is lost.
+    """Returns the text of a stored file, or None if it has none, is lost or is very large.
 
-    With `is_hurried`, only a text file or one that was read before gives any.
+    With `is_hurried`, only a small text file or one that was read before gives any.
     """
     # This second key saves reading the whole file only to learn its type.
     key = hash_values(documents.EXTRACTOR_VERSION, sha256, filename)
     if found := _recall(home, key):
         return found.text
+    if measure(home.files, sha256) > (_HURRIED_BYTES if is_hurried else MAX_READ_MEGABYTES * 2**20):
+        return None
     try:
         content = home.files.get(sha256)
     except StorageError:

@@ -12,7 +12,8 @@ _MEANINGS = (
     (
         r"^The status .{1,300} is unknown",
         phrase(
-            "Its status is unknown, so it counts as open. Map the status under tracker.statuses in config.json."
+            "Its status is unknown, so it counts as open. "
+            "Map the status under tracker.statuses in config.json."
         ),
     ),
     (
@@ -22,7 +23,8 @@ _MEANINGS = (
     (
         r"tracker\.dateOrder",
         phrase(
-            "The order of day and month is unclear, so the date is left out. Set tracker.dateOrder in config.json."
+            "The order of day and month is unclear, so the date is left out. "
+            "Set tracker.dateOrder in config.json."
         ),
     ),
     (
@@ -32,7 +34,8 @@ _MEANINGS = (
     (
         r"^Its date could be",
         phrase(
-            "The note is in the record, but the order of day and month in its date is unclear. Give it a date property."
+            "The note is in the record, but the order of day and month in its date is unclear. "
+            "Give it a date property."
         ),
     ),
     (
