@@ -141,3 +141,8 @@ def test_listing_the_stages_imports_no_markup_library():
         "print(*{'docutils', 'markdown_it'} & set(sys.modules))"
     )
     assert subprocess.check_output([sys.executable, "-c", script], text=True).strip() == ""
+
+
+def test_a_name_between_double_underscores_is_not_taken_for_bold_text():
+    message = parse_message("Cache it", "We chose __call__ because it is __much faster__ and _short_.")
+    assert message.prose == "We chose __call__ because it is much faster and short."

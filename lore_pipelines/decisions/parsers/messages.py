@@ -102,7 +102,9 @@ def _strip_marks(text: str) -> str:
     text = re.sub(
         r"^\s*>+ ?|\*\*|~~|</?(?:br|p|b|i|em|strong|a|img|div|span|details|summary)\b[^>]*>", "", text
     )
-    return squash(re.sub(r"(?<![\w*`])([*_]{1,2})(?=[^\s*_])([^*_\n`]+)\1(?![\w*`])", r"\2", text))
+    # One lower-case word between double underscores is a name such as `__call__`, and not bold text.
+    emphasis = r"(?<![\w*`])(?!__[a-z]{1,40}__)([*_]{1,2})(?=[^\s*_])([^*_\n`]+)\1(?![\w*`])"
+    return squash(re.sub(emphasis, r"\2", text))
 
 
 def to_keywords(title: str) -> set[str]:
