@@ -19,7 +19,7 @@ from lore_pipelines.mail.parsers.outlook.rtf import convert_rtf
 from lore_pipelines.mail.pictures import is_decoration, may_be_worth_reading
 from lore_pipelines.text.decoder import decode_text
 
-EXTRACTOR_VERSION = 2
+EXTRACTOR_VERSION = 3
 """Increase this when the same attachment would give other text. All mail is then archived again."""
 
 _READERS: dict[str, Callable[[bytes, Tally], Iterator[Piece]]] = {
@@ -167,10 +167,20 @@ def _read_pieces(part: Part, tally: Tally) -> Iterator[Piece]:
     elif kind == "text/html":
         page = decode_text(content, part.charset)[: 4 * limits.TEXT_CHARACTERS]
         yield Piece(convert_html(page, keeps_hidden=True))
+    elif kind == types.CALENDAR:
+        yield from _read_calendar(decode_text(content, part.charset))
     else:
         yield Piece(decode_text(content, part.charset))
-        if kind == types.CALENDAR:
-            parse_calendar(content)
+
+
+def _read_calendar(source: str) -> Iterator[Piece]:
+    """Yields its entries as a person would read them. A damaged calendar is searched as it is written."""
+    try:
+        entries = parse_calendar(source.encode())
+    except UnreadableMessageError:
+        yield Piece(source)
+        raise
+    yield Piece("\n\n".join(entry.text for _, entry in entries))
 
 
 def _describe(message: Message) -> Iterator[str]:

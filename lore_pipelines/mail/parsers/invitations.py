@@ -2,6 +2,7 @@
 
 import re
 import warnings
+from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field
 from datetime import UTC, date, datetime, timedelta, tzinfo
@@ -32,6 +33,8 @@ class Invitation:
     starts_at: datetime | None = field(default=None, compare=False)
     """When a meeting starts. None for a whole day and for a task."""
     ends_at: datetime | None = field(default=None, compare=False)
+    text: str = field(default="", compare=False)
+    """What a person would read of it: the summary, time, place, people and description."""
 
 
 def read_invitations(content: bytes, zone: tzinfo) -> list[Invitation]:
@@ -108,7 +111,24 @@ def _to_invitation(entry: "Component", method: str, zone: tzinfo) -> Invitation:
         is_cancelled=method == "CANCEL" or _get_text(entry, "STATUS").upper() == "CANCELLED",
         starts_at=starts_at,
         ends_at=starts_at and _find_end(entry, starts_at, zone),
+        text="\n".join(filter(None, _describe(entry, start))),
     )
+
+
+def _describe(entry: "Component", start: date | None) -> Iterator[str]:
+    yield _get_text(entry, "SUMMARY")
+    if start:
+        yield f"{start:%Y-%m-%d %H:%M %z}".strip() if isinstance(start, datetime) else start.isoformat()
+    yield _get_text(entry, "LOCATION")
+    for role in ("ORGANIZER", "ATTENDEE"):
+        people = entry.get(role, [])
+        yield ", ".join(map(_name_person, people if isinstance(people, list) else [people]))
+    yield from (_get_text(entry, name) for name in ("DESCRIPTION", "COMMENT", "URL"))
+
+
+def _name_person(person: object) -> str:
+    address = re.sub(r"(?i)^mailto:", "", str(person))
+    return f"{name} <{address}>" if (name := getattr(person, "params", {}).get("CN")) else address
 
 
 def _to_moment(moment: object, zone: tzinfo) -> datetime | None:

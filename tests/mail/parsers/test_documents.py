@@ -73,3 +73,15 @@ def test_a_damaged_calendar_is_reported_and_can_still_be_searched():
     text, [warning] = read(write_calendar("SUMMARY:Audit", "DTSTART:soon"))
     assert "Audit" in text
     assert "the calendar is damaged" in warning
+
+
+def test_a_calendar_gives_the_words_that_a_person_would_read():
+    lines = (
+        "SUMMARY:Audit\\, line 2",
+        "DTSTART:20260310T020000Z",
+        "LOCATION:Hall 3",
+        "DESCRIPTION:Bring gauges",
+    )
+    text, warnings = read(write_calendar(*lines, "ATTENDEE;CN=Ida:mailto:ida@example.com"))
+    assert text == "Audit, line 2\n2026-03-10 02:00 +0000\nHall 3\nIda <ida@example.com>\nBring gauges"
+    assert not warnings
