@@ -19,6 +19,7 @@ from lore_pipelines.llm.options import EnrichOptions
 from lore_pipelines.llm.runner import enrich_stage
 from lore_pipelines.llm.runs import Run, read_run
 from lore_pipelines.llm.stage import ModelStage
+from lore_pipelines.llm.unusable import UnusableAnswersError
 from lore_pipelines.planner.answering import record_answering, record_set_up
 from lore_pipelines.planner.caller import get_caller
 from lore_pipelines.stages.stage import BuildResult
@@ -96,8 +97,9 @@ def _answer(
         with record_answering(home, stage, backend.info.provider, run_id):
             options = _limit_cost(home, config, backend.info)
             yield from enrich_stage(home, stage, backend, options, is_selected, run_id)
-    except LoreError:
-        if caller and backend.info.is_hosted:
+    except LoreError as error:
+        may_be_the_items = isinstance(error, UnusableAnswersError) and not error.is_certain
+        if caller and backend.info.is_hosted and not may_be_the_items:
             caller.has_hosted_error = True
         raise
     finally:

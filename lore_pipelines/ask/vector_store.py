@@ -20,6 +20,8 @@ from numpy.typing import NDArray
 from lore_pipelines.errors import StorageError
 from lore_pipelines.home import Home
 from lore_pipelines.llm.encoder.embeddings import DIMENSIONS, Encoder
+from lore_pipelines.storage import read_only
+from lore_pipelines.storage.sqlite_errors import advise
 
 Vectors = NDArray[np.float32]
 
@@ -67,12 +69,15 @@ def open_store_at(path: Path, *, to_write: bool = False) -> Iterator["VectorStor
     if to_write:
         path.parent.mkdir(parents=True, exist_ok=True)
     try:
-        target = path if to_write or path.exists() else ":memory:"
-        with closing(sqlite3.connect(target, timeout=60)) as connection:
-            connection.executescript(_SCHEMA)
+        is_stored = to_write or path.exists()
+        with closing(
+            read_only.connect(path, timeout=60) if is_stored else sqlite3.connect(":memory:")
+        ) as connection:
+            if not (is_stored and read_only.is_read_only(path)):
+                connection.executescript(_SCHEMA)
             yield VectorStore(connection, path)
     except sqlite3.Error as error:
-        advice = "Check free space, or delete it and run `lore enrich passages`."
+        advice = advise(error, "Delete it and run `lore enrich passages`.")
         raise StorageError(f"{path} cannot be used: {error}", advice) from error
 
 
@@ -164,7 +169,7 @@ class VectorStore:
 @lru_cache(maxsize=2)
 def _load_listings(path: Path, _checksums: object) -> _Listings:
     """A server keeps the lists in memory until a month's checksum changes."""
-    with closing(sqlite3.connect(path, timeout=60)) as connection:
+    with closing(read_only.connect(path, timeout=60)) as connection:
         rows = connection.execute("SELECT month, listing FROM months").fetchall()
     passages = np.frombuffer(b"".join(listing for _, listing in rows), LISTING)
     sizes = [len(listing) // LISTING.itemsize for _, listing in rows]

@@ -210,7 +210,9 @@ def list_repeating(connection: sa.Connection, cleaner: Cleaner) -> list[HeldText
     for name, notes in connection.execute(sa.select(companies)):
         found += [HeldText("company", name, notes)] if cleaner.may_repeat(notes) else []
     timeline, listed = tables.matter_events.c, [each.text for each in found]
-    for code, text, coded in connection.execute(sa.select(*timeline["matter_code", "description", "coded_description"])):
+    for code, text, coded in connection.execute(
+        sa.select(*timeline["matter_code", "description", "coded_description"])
+    ):
         earlier = (each for each in _list_texts(coded or text) if not any(it in each for it in listed))
         found += [HeldText("timeline", code, text, code)] if any(map(cleaner.may_repeat, earlier)) else []
     return found

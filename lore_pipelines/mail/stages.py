@@ -45,6 +45,7 @@ MAIL_INVENTORY = Stage(
     tables=(records.FOLDER_COUNTS,),
     fingerprint=fingerprint_sources,
     build=take_inventory,
+    version=2,
     increment=Increment(list_group_digests, take_inventory),
 )
 MAIL_ARCHIVE = Stage(

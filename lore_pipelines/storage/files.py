@@ -1,5 +1,6 @@
 """The file store: originals and files derived from them, each named by its SHA-256 and never changed."""
 
+import hashlib
 import re
 from collections.abc import Sequence
 from contextlib import suppress
@@ -9,6 +10,7 @@ from lore_pipelines.hashes import hash_bytes
 from lore_pipelines.storage.folder import Folder
 
 FORMAT = 1
+_PIECE = 2**20
 HOW_TO_REPAIR = (
     "`lore rebuild` reads the sources again. If they no longer have it, `lore restore BACKUP --only-files`"
     " takes it from a backup."
@@ -49,11 +51,15 @@ class Files:
         return content
 
     def is_intact(self, sha256: str) -> bool:
+        """Reads the file in pieces, as a Document may be too large for memory."""
+        digest = hashlib.sha256()
         try:
-            self.get(sha256)
-        except StorageError:
+            with self.folder.filesystem.open_input_file(self.locate(sha256)) as file:
+                while piece := file.read(_PIECE):
+                    digest.update(piece)
+        except OSError:
             return False
-        return True
+        return digest.hexdigest() == sha256
 
     def quarantine(self, sha256: str) -> None:
         """Moves a damaged file out of the way of a good copy. It is kept, as parts may be readable."""
