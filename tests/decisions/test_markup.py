@@ -145,4 +145,4 @@ def test_listing_the_stages_imports_no_markup_library():
 
 def test_a_name_between_double_underscores_is_not_taken_for_bold_text():
     message = parse_message("Cache it", "We chose __call__ because it is __much faster__ and _short_.")
-    assert message.prose == "We chose __call__ because it is much faster and short."
+    assert message.body == "We chose __call__ because it is much faster and short."
