@@ -25,6 +25,7 @@ from resources.storage import StorageResource
 from tests.decisions.repositories import Repo
 from tests.llm.hosted import configure
 from tests.llm.servers.anthropic import AnthropicServer
+from tests.llm.servers.base import Says
 from tests.llm.threads import answer_thread, write_export
 from tests.mail.compose import compose, deliver
 
@@ -240,9 +241,10 @@ def test_a_saved_seed_file_is_imported_once_and_a_bad_row_is_named(daemon, home,
 
 @pytest.fixture
 def threads(home, add, build, serve, tmp_path):
-    serve(AnthropicServer, answer_thread)
+    server = serve(AnthropicServer, answer_thread)
     add("tracker", write_export(tmp_path / "api.json", 8), name="shop/api")
     build("tracker_items", "discussions", "discussion_staleness")
+    return server
 
 
 def set_budget(home, dollars):
@@ -271,6 +273,21 @@ def test_the_model_sensor_spends_no_more_than_a_days_budget(daemon, home, thread
     tomorrow = budget.get_midnight() + timedelta(days=2)
     monkeypatch.setattr(budget, "get_midnight", lambda: tomorrow)
     assert len(request()) == 1
+
+
+def test_the_model_sensor_does_not_pay_for_unusable_answers_again(daemon, home, threads):
+    def tick():
+        daemon.now += 3600
+        return daemon.tick("enrich_within_budget")
+
+    configure(home, tasks={"intent": {"provider": None}}, encoder=False)
+    threads.inject = lambda *_: Says("{", "max_tokens")
+    (request,) = tick().run_requests
+    assert not daemon.execute(request, may_fail=True).success
+    assert "no usable answer" in tick().skip_message
+    assert len(threads.asked) == 8
+    configure(home, tasks={"intent": {"provider": None}, "discourse": {"maxOutputTokens": 900}})
+    assert len(tick().run_requests) == 1
 
 
 def test_the_model_sensor_asks_the_model_resource(daemon, home, threads):

@@ -16,6 +16,7 @@ from lore_pipelines.pipeline.fetching.refusals import is_resting
 from lore_pipelines.pipeline.launch import prepare_instance
 from tests.llm.hosted import configure
 from tests.llm.servers.anthropic import AnthropicServer
+from tests.llm.servers.base import Says
 from tests.llm.threads import answer_thread, write_export
 from tests.mail import bichon_server
 from tests.mail.compose import compose, deliver
@@ -133,6 +134,16 @@ def test_a_hosted_model_stops_at_the_daily_budget_and_goes_on_when_it_is_raised(
     assert (len(hosted.asked), read_spend(home).cost_usd) == (3, 0.03)
     set_budget(home, 1)
     assert (fetch().notes, len(hosted.asked)) == ((), 8)
+
+
+def test_unusable_answers_are_not_paid_for_at_every_fetch(fetch, home, hosted):
+    hosted.inject = lambda *_: Says("{", "max_tokens")
+    assert fetch().error
+    fetch()
+    assert len(hosted.asked) == 8
+    hosted.inject = lambda *_: None
+    configure(home, tasks={"intent": {"provider": None}})
+    assert (fetch().error, len(hosted.asked)) == (None, 16)
 
 
 @pytest.mark.parametrize("cause", ["budget of $0 ", "price of unheard-of is unknown"])
