@@ -62,6 +62,9 @@ def judge_reading(source: Source, receipt: Receipt) -> Fault | None:
     name = Path(source.location).name
     for failure in receipt.failures:
         detail = f"{failure.item.removeprefix(f'{source.name}: ')}: {failure.reason}"
+        if failure.transient and source.is_remote and source.family is Family.TRACKER:
+            # A server may fail for good on one pull request's files.
+            continue
         if failure.transient:
             return Fault(Cause.INCOMPLETE, detail)
         if not _has_rows(receipt):

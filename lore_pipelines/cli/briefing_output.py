@@ -65,6 +65,8 @@ def _word_ending(entity: Entity, ending: Ending) -> str:
     if ending.how == "duplicate":
         return f"Closed{byline} as a duplicate{f' of {other}' if other else ''}."
     closed = "Closed without merging" if entity.type == "mr" else "Closed"
+    if ending.resolution == "answered":
+        return f"An answer was chosen{byline}."
     reason = "" if ending.resolution in (None, "completed") else f" ({_to_words(ending.resolution)})"
     rest = f" Superseded by {other}." if other else "" if ending.quote or reason else " Nothing says why."
     return f"{closed}{byline}{reason}.{rest}"

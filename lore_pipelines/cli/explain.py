@@ -15,6 +15,7 @@ from lore_pipelines.tracker.queries import find_entity
 from lore_pipelines.triage.marks import add_marked_duplicates
 
 _TYPES = {"issues": "issue", "issue": "issue", "mrs": "mr", "mr": "mr", "prs": "mr", "pr": "mr"}
+_TYPES |= {"discussions": "issue", "discussion": "issue"}
 # The JSON fields of each section.
 _SECTIONS = {
     "entity": ("entity",),
@@ -76,7 +77,8 @@ def explain_command(
 ) -> None:
     """Summarise an issue or a merge request: how it ended, what was decided, and what is still open.
 
-    IID is the item's number, or its ID as `lore search` shows it, such as group/repo#42.
+    IID is the item's number, or its ID as `lore search` shows it, such as group/repo#42. A GitHub Discussion
+    counts as an issue.
     """
     if not (parsed := re.fullmatch(r"(?:(.*)[#!]|([A-Za-z]\w*)-)?(\d{1,18})", iid)):
         raise click.BadParameter(f'"{iid}" is not a number such as 42', param_hint="IID")

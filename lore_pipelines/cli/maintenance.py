@@ -41,6 +41,8 @@ def _show_status(status: Status) -> None:
     for source in status.sources:
         if source.problem:
             _show_problem(f'The source "{source.name}"', source.problem)
+        for note in source.notes:
+            echo(f"\n{note}", color="yellow")
     for backend in status.backends:
         if backend.problem:
             _show_problem(f"The model for {backend.target} ({backend.provider})", backend.problem)
@@ -66,6 +68,7 @@ def _show_status(status: Status) -> None:
 
 def _describe_source(source: SourceStatus) -> list[object]:
     state = "never read yet" if source.state is State.NEVER_READ else source.state
+    state = "partly read" if source.backlog and source.state is State.WORKING else state
     worked = (
         source.worked_at.astimezone() if source.worked_at else "not recorded" if source.was_read else "never"
     )

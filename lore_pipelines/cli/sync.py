@@ -40,13 +40,15 @@ def show_sync(report: SyncReport) -> None:
             for stage in report.stages
         )
         echo_table(["stage", "partitions", "time", "result"], rows)
-    else:
+    elif not report.backlogs:
         echo("Nothing has changed.")
     if report.failures:
         echo(f"\nItems that could not be handled: {len(report.failures):,}", color="yellow")
         show_failures(report.failures, "  ")
     for suggestion in report.suggestions:
         echo(f"\n{suggestion}", color="yellow")
+    if report.backlogs:
+        echo("What has arrived is searchable. `lore sync` fetches more; so do `lore open` and `lore ui`.")
 
 
 def show_failures(failures: Sequence[Failure | StageFailure], indent: str) -> None:

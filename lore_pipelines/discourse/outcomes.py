@@ -24,12 +24,12 @@ def weigh_analysis(analysis: ThreadAnalysis, ending: Ending | None) -> ThreadAna
     if not is_local(analysis.model_id):
         return analysis
     is_decision = analysis.type == "decision"
-    if ending and ending.decides and ending.quote and ending.note_id:
+    is_answered = ending is not None and ending.resolution == "answered"
+    if ending and (ending.decides or is_answered) and ending.quote and ending.note_id:
         quote = Quote(ending.note_id, ending.actor, ending.date, ending.quote, ending.note_url)
         confidence = max(CLOSING_CONFIDENCE, analysis.confidence if is_decision else 0)
-        return replace(
-            analysis, type="decision", confidence=confidence, summary=ending.quote, evidence=[quote]
-        )
+        type = "decision" if ending.decides else "question_answered"
+        return replace(analysis, type=type, confidence=confidence, summary=ending.quote, evidence=[quote])
     if is_decision:
         weighed = analysis.confidence * _ODDS.get(ending.how if ending else None, 1)
         return replace(analysis, confidence=round(weighed / (weighed + 1 - analysis.confidence), 3))

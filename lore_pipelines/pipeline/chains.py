@@ -3,6 +3,7 @@
 import time
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from contextlib import ExitStack
+from functools import partial
 from typing import Any, Protocol
 
 from lore_pipelines.catalog.repair import repair_stage, retry_after_damage
@@ -11,6 +12,7 @@ from lore_pipelines.errors import LoreError, StorageError
 from lore_pipelines.home import Home
 from lore_pipelines.llm.stage import ModelStage
 from lore_pipelines.mail.erased import has_unfinished_erasure
+from lore_pipelines.pipeline.tracker_rounds import build_in_rounds
 from lore_pipelines.planner.caller import Caller
 from lore_pipelines.planner.chain import EVERYTHING, Scope, Step, list_in_use, plan_chain, plan_stale
 from lore_pipelines.planner.marks import is_all_reported
@@ -32,16 +34,22 @@ class ModelSteps(Protocol):
 
 
 def run_chain(
-    home: Home, names: Collection[str], scope: Scope = EVERYTHING, models: ModelSteps | None = None
+    home: Home,
+    names: Collection[str],
+    scope: Scope = EVERYTHING,
+    models: ModelSteps | None = None,
+    *,
+    has_rounds: bool = True,
 ) -> Caller:
     """Repairs the lake, and builds what is stale in the named stages and in those of `models`.
 
     A stage that fails does not stop the others. Its error is left in the result, for the command to raise.
+    Without `has_rounds`, a large tracker's first reading stops after one round, and the caller must go on.
     """
     prepare_home(home)
     caller, wanted = Caller(home), {*names, *(models.config if models else ())}
     stages = list_in_use(home, [stage for stage in STAGES if stage.name in wanted])
-    retry_after_damage(lambda: _build(caller, stages, scope, models))
+    retry_after_damage(lambda: _build(caller, stages, scope, models, has_rounds))
     report_home(home)
     return caller
 
@@ -65,12 +73,13 @@ def report_home(home: Home) -> None:
         report_assets(home)
 
 
-def _build(caller: Caller, stages: Sequence[AnyStage], scope: Scope, models: ModelSteps | None) -> None:
+def _build(
+    caller: Caller, stages: Sequence[AnyStage], scope: Scope, models: ModelSteps | None, has_rounds: bool
+) -> None:
     home = caller.home
     caller.errors.clear()
-    caller.begun.clear()
 
-    def plan_step(stage: AnyStage) -> Step | None:
+    def plan_step(scope: Scope, stage: AnyStage) -> Step | None:
         try:
             if isinstance(stage, Stage):
                 return plan_stale(home, stage, scope)
@@ -81,8 +90,9 @@ def _build(caller: Caller, stages: Sequence[AnyStage], scope: Scope, models: Mod
             # The step meets the same error, and so Dagster's history has it too.
             return Step(stage)
 
-    def build_stale(stages: Sequence[AnyStage]) -> None:
-        while chain := plan_chain(stages, plan_step):
+    def build_stale(stages: Sequence[AnyStage], scope: Scope) -> None:
+        caller.begun.clear()
+        while chain := plan_chain(stages, partial(plan_step, scope)):
             _launch(caller, chain, scope, models)
             # Dagster skips the steps after one that failed, but they can still use what is there.
             stages = [step.stage for step in chain if step.stage.name not in caller.begun]
@@ -90,11 +100,14 @@ def _build(caller: Caller, stages: Sequence[AnyStage], scope: Scope, models: Mod
     _repair(
         caller, (each for each in STAGES if isinstance(each, Stage) or home.lake.stamp_receipts(each.name))
     )
-    build_stale(stages)
+    if has_rounds:
+        build_in_rounds(caller, stages, scope, build_stale)
+    else:
+        build_stale(stages, scope)
     # A model stage that is wholly lost can be restored only once its inputs are built.
     restored = _repair(caller, (each for each in MODEL_STAGES if not home.lake.stamp_receipts(each.name)))
     readers = find_downstream(*restored)
-    build_stale([each for each in stages if isinstance(each, Stage) and each.name in readers])
+    build_stale([each for each in stages if isinstance(each, Stage) and each.name in readers], scope)
 
 
 def _repair(caller: Caller, stages: Iterable[AnyStage]) -> list[str]:

@@ -19,6 +19,7 @@ from lore_pipelines.home import Home
 from lore_pipelines.mail.stages import MAIL_ARCHIVE
 from lore_pipelines.sources import Family, Source, list_sources
 from lore_pipelines.storage.receipt import FAILED, Receipt
+from lore_pipelines.tracker.backlog import Backlog, Remainder, read_remainders
 from lore_pipelines.vault.records import WORKLOG_NOTES
 
 _BY_MONTH = {MAIL_ARCHIVE.name: (Family.MAIL, ": "), READERS[Family.VAULT].name: (Family.VAULT, "/")}
@@ -44,6 +45,10 @@ class SourceStatus(Source):
     tried_at: datetime | None
     problem: Problem | None
     failed_items: int
+    backlog: Backlog | None = None
+    """What is left of a tracker that is only partly read."""
+    notes: tuple[str, ...] = ()
+    """What the last reading left out, although it did not fail."""
 
 
 def describe_sources(home: Home, *, is_quick: bool) -> tuple[SourceStatus, ...]:
@@ -53,6 +58,7 @@ def describe_sources(home: Home, *, is_quick: bool) -> tuple[SourceStatus, ...]:
     families = {source.family for source in sources} - {Family.VAULT}
     receipts = {family: home.lake.read_receipts(READERS[family].name) for family in families}
     vaults = _list_read_vaults(home, sources, recorded)
+    remainders = {(Family.TRACKER, name): each for name, each in read_remainders(home).items()}
 
     def describe(source: Source) -> SourceStatus:
         attempts = recorded.get((source.family, source.name), Attempts())
@@ -62,6 +68,7 @@ def describe_sources(home: Home, *, is_quick: bool) -> tuple[SourceStatus, ...]:
             fault = find_present_fault(source, receipt) or fault
         is_read_vault = source.family is Family.VAULT and source.name in vaults
         was_read = bool(attempts.worked_at or receipt or is_read_vault)
+        remainder = remainders.get((source.family, source.name), Remainder())
         return SourceStatus(
             **vars(source),
             state=State.FAILING if fault else _choose_state(attempts, was_read),
@@ -70,6 +77,8 @@ def describe_sources(home: Home, *, is_quick: bool) -> tuple[SourceStatus, ...]:
             tried_at=attempts.tried_at,
             problem=explain_source(source, fault, attempts.failing_since) if fault else None,
             failed_items=failed[source],
+            backlog=remainder.backlog,
+            notes=tuple(remainder.list_notes(source.name)),
         )
 
     return tuple(map(describe, sources))

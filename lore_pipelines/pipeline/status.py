@@ -133,6 +133,11 @@ def _judge(
         ),
         (State.READING in states, Verdict.READING, phrase("Lore is reading now.")),
         (State.NEVER_READ in states, Verdict.NEVER_READ, phrase("A source has never been read.")),
+        (
+            any(each.backlog for each in sources),
+            Verdict.BEHIND,
+            phrase("A tracker is only partly read. What has arrived is searchable."),
+        ),
         (is_quick, Verdict.UNCHECKED, phrase("Checking…")),
         (
             any(each.stale for each in stages),

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Collection, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import date
 
 from lore_pipelines.attempts.alerts import list_alerts
@@ -16,6 +16,7 @@ from lore_pipelines.months import to_month
 from lore_pipelines.pipeline.chains import prepare_home, report_home, run_chain
 from lore_pipelines.planner.caller import Caller
 from lore_pipelines.planner.chain import EVERYTHING, Scope
+from lore_pipelines.tracker.backlog import Backlog, read_remainders
 
 PLAIN = frozenset(stage.name for stage in PLAIN_STAGES)
 _LARGE_IMPORT = 200
@@ -38,6 +39,8 @@ class SyncReport:
     failures: tuple[StageFailure, ...]
     """Every item that is still failing, whether it failed in this run or an earlier one."""
     suggestions: tuple[str, ...] = ()
+    backlogs: Mapping[str, Backlog] = field(default_factory=dict)
+    """What is left of each tracker that is only partly read."""
 
 
 def sync(
@@ -75,6 +78,9 @@ def select_months(since: date | None, until: date | None) -> Scope:
 def report_sync(home: Home, stages: Sequence[StageReport]) -> SyncReport:
     new_mail = sum(stage.counts.get("new", 0) for stage in stages if stage.stage == "mail_inventory")
     suggestions = [f"{alert.message} `lore status` says more." for alert in list_alerts(home)]
+    remainders = read_remainders(home)
+    suggestions += [note for name, each in remainders.items() for note in each.list_notes(name)]
+    backlogs = {name: each.backlog for name, each in remainders.items() if each.backlog}
     if new_mail >= _LARGE_IMPORT and not home.config.mail.active_since:
         suggestions.append(
             f"{new_mail:,} messages are new. To keep the old ones searchable but out of the review queue, "
@@ -84,7 +90,7 @@ def report_sync(home: Home, stages: Sequence[StageReport]) -> SyncReport:
         suggestions.append(
             f"Messages left out because they were erased: {skipped:,}. `lore forget --list` shows the marks."
         )
-    return SyncReport(tuple(stages), tuple(list_failures(home)), tuple(suggestions))
+    return SyncReport(tuple(stages), tuple(list_failures(home)), tuple(suggestions), backlogs)
 
 
 def run_stages(home: Home, names: Collection[str], scope: Scope = EVERYTHING) -> tuple[StageReport, ...]:

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass, field
+from datetime import datetime
 from typing import Any
 
 from pydantic import BaseModel
@@ -23,6 +24,7 @@ from lore_pipelines.planner.chain import DERIVED_STAGES, SOURCE_STAGES, Step, li
 from lore_pipelines.planner.readings import probe_stage
 from lore_pipelines.sources import Family, list_sources
 from lore_pipelines.stages.stage import Stage
+from lore_pipelines.tracker.backlog import list_resumptions
 
 RETRY_SECONDS = 60
 MAX_RETRIES = 5
@@ -129,14 +131,20 @@ class SensorTick:
     def _find_due(self, stage: Stage) -> list[str]:
         family = stage.grain if stage in SOURCE_STAGES and isinstance(stage.grain, Family) else None
         remote = {each.name for each in list_sources(self.home, family) if each.is_remote} if family else ()
-        polled = {name for name in remote if self._may_poll(stage.name, name)}
+        resumptions = list_resumptions(self.home) if remote and family is Family.TRACKER else {}
+        polled = {name for name in remote if self._may_poll(stage.name, name, resumptions.get(name))}
         self.state.polled_at |= dict.fromkeys(polled, self.now)
         plan = probe_stage(self.home, stage, lambda name: name in polled or name not in remote)
         local = {name: plan.fingerprints.get(name) for name in plan.stale if name not in polled}
         return [*self._select_due(stage.name, local), *(name for name in plan.stale if name in polled)]
 
-    def _may_poll(self, stage: str, source: str) -> bool:
-        if (last := self.state.polled_at.get(source)) is None:
+    def _may_poll(self, stage: str, source: str, resumes_at: datetime | None) -> bool:
+        """A partly read tracker is asked once as soon as it can go on, whatever came before."""
+        if resumes_at and self.now < resumes_at.timestamp():
+            self.notes.append(f"{source} goes on when its rate limit resets, at {resumes_at:%H:%M} UTC.")
+            return False
+        last = self.state.polled_at.get(source)
+        if last is None or (resumes_at and last < resumes_at.timestamp()):
             return True
         interval = 60 * self.home.config.automation.poll_minutes
         if self.now < last + interval:

@@ -10,11 +10,12 @@ from lore_pipelines.attempts.faults import Cause, Fault
 from lore_pipelines.attempts.store import Attempt, attempt
 from lore_pipelines.catalog.source_faults import explain_error, find_vault_fault, judge_reading, judge_vault
 from lore_pipelines.catalog.stages import READERS
-from lore_pipelines.errors import InputError, LoreError
+from lore_pipelines.errors import InputError, LoreError, RateLimitedError
 from lore_pipelines.home import Home
 from lore_pipelines.sources import Family, Source, list_sources
 from lore_pipelines.stages.build import Plan, build_stage, plan_stage
 from lore_pipelines.stages.stage import BuildResult, Stage
+from lore_pipelines.tracker.backlog import list_resumptions
 
 _FAMILIES = {stage.name: family for family, stage in READERS.items()}
 
@@ -50,7 +51,13 @@ def run_stage(
     with _attempt(home, sources, takes_over=True) as current:
 
         def record_error(partition: str, error: LoreError) -> None:
-            if source := by_partition.get(partition):
+            if not (source := by_partition.get(partition)):
+                return
+            # A partly read tracker that was asked before its limit had reset is only waiting.
+            is_limited = isinstance(error, RateLimitedError) and source.family is Family.TRACKER
+            if is_limited and partition in list_resumptions(home):
+                current.conclude({}, [source])
+            else:
                 current.conclude({source: explain_error(source, error)})
 
         for result in build_stage(

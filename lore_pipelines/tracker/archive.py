@@ -11,6 +11,9 @@ from lore_pipelines.sources import Source
 from lore_pipelines.storage.ledger.database import upsert
 from lore_pipelines.tracker.tables import tracker_payloads as payloads
 
+HIDDEN = "=hidden"
+"""In the stamp of a server's item of which only comments or events have arrived so far."""
+
 
 @dataclass(frozen=True)
 class Payload:
@@ -25,6 +28,12 @@ def list_archived(home: Home, source: Source) -> tuple[dict[str, str], dict[str,
     with home.ledger.read() as connection:
         rows = connection.execute(query.filter_by(source=source.name, is_current=True)).all()
     return {row[0]: row[1] for row in rows}, {row[0]: row[2] for row in rows}
+
+
+def list_parsed(home: Home, source: Source) -> dict[str, str]:
+    """Returns the SHA-256 of each current payload that is to be parsed, sorted by location."""
+    hashes, stamps = list_archived(home, source)
+    return {location: hashes[location] for location in sorted(hashes) if HIDDEN not in stamps[location]}
 
 
 def find_lost(home: Home, hashes: Mapping[str, str]) -> list[str]:

@@ -9,7 +9,7 @@ from pathlib import Path
 from lore_pipelines.text.sentences import is_quoted_from, shorten, split_sentences
 from lore_pipelines.tracker.choices import states_choice
 from lore_pipelines.tracker.prose import to_prose
-from lore_pipelines.tracker.records import Closing, Event, Note, State, TrackerItem
+from lore_pipelines.tracker.records import ANSWERED, Closing, Event, Note, State, TrackerItem
 
 _PATTERNS = {
     name: re.compile(pattern)
@@ -50,15 +50,18 @@ def read_closing(item: TrackerItem, notes: Sequence[Note], events: Sequence[Even
         note for note in notes if not (reopened_at and note.created_at and note.created_at < reopened_at)
     ]
     note, is_at_close = _choose_note(item, since, closed_at)
-    quote = quote_reason(note.body) if note else None
-    said = find_cues(quote or "")
+    chosen = {event.detail for event in events if event.kind == ANSWERED}
+    if answer := next((each for each in notes if each.id in chosen), None):
+        note, is_at_close = answer, True
+    quote = _quote_answer(answer.body) if answer else quote_reason(note.body) if note else None
+    said = find_cues("" if answer else quote or "")
     is_marked = any(each.system and "duplicate" in find_cues(each.body) for each in since)
     marks = [event.kind for event in events if event.kind.endswith("marked_as_duplicate")]
     is_duplicate = is_marked or marks[-1:] == ["marked_as_duplicate"] or "duplicate" in said
     is_duplicate |= item.resolution in ("duplicate", "重复") or "duplicate" in map(str.lower, item.labels)
     # An earlier note may be one side of a debate that the close cut short.
     decides = is_at_close and not (note and note.by_bot) and states_choice(quote or "")
-    named = _HASH.search(to_prose(note.body)) if note else None
+    named = _HASH.search(to_prose(note.body)) if note and not answer else None
     return Closing(
         item_id=item.id,
         closed_at=closed_at,
@@ -70,13 +73,18 @@ def read_closing(item: TrackerItem, notes: Sequence[Note], events: Sequence[Even
         url=note.url if note else None,
         quote=quote,
         is_at_close=is_at_close,
-        decides=decides and not is_duplicate,
+        decides=decides and not (is_duplicate or answer),
         is_duplicate=is_duplicate,
         is_declined=is_duplicate
         or bool(_DECLINING.match(item.resolution or ""))
         or (is_at_close and "declined" in said and "resolved" not in said),
-        has_own_reason=bool(note) and _gives_own_reason(since, closed_at),
+        has_own_reason=bool(answer) or (bool(note) and _gives_own_reason(since, closed_at)),
     )
+
+
+def _quote_answer(body: str) -> str:
+    """An answer that is only code has no prose."""
+    return shorten(to_prose(body) or body, _MAX_QUOTE)
 
 
 def _gives_own_reason(notes: Sequence[Note], closed_at: datetime | None) -> bool:

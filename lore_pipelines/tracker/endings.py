@@ -7,7 +7,7 @@ from dataclasses import replace
 from lore_pipelines.tracker.cards import Ending, Related, format_time
 from lore_pipelines.tracker.closings import states_outcome
 from lore_pipelines.tracker.prose import strip_links
-from lore_pipelines.tracker.records import Closing, Discussion, EntityType, State, TrackerItem
+from lore_pipelines.tracker.records import ANSWERED, Closing, Discussion, EntityType, State, TrackerItem
 
 _ITEM_PATH = re.compile(r"/(?:issues|work_items|pulls?|merge_requests)/\d+/?$")
 
@@ -38,7 +38,8 @@ def find_ending(
         )
     # A note may be the best that there is, and still not speak for a merge or a commit.
     backed = quoted if closing.is_at_close and states_outcome(closing.quote or "") else plain
-    if request := next((each for each in related if each.relation == "closed_by"), None):
+    request = next((each for each in related if each.relation == "closed_by"), None)
+    if request and item.resolution != ANSWERED:
         return _point_to(backed, "merged", request)
     if closing.commit:
         return replace(backed, how="commit", item_id=closing.commit, url=_link_commit(item, closing.commit))

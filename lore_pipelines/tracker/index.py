@@ -18,12 +18,13 @@ from lore_pipelines.tracker.endings import find_ending
 from lore_pipelines.tracker.entries import make_entry
 from lore_pipelines.tracker.lookup import read_items, read_threads
 from lore_pipelines.tracker.prose import to_prose
-from lore_pipelines.tracker.records import Discussion, Event, Link, Relation, State, TrackerItem
+from lore_pipelines.tracker.records import ANSWERED, Discussion, Event, Link, Relation, State, TrackerItem
 
 _INVERSES = {
     Relation.DUPLICATES: "duplicated_by",
     Relation.SUPERSEDES: "superseded_by",
     Relation.BLOCKS: "blocked_by",
+    Relation.SUB_ISSUE_OF: "parent_of",
     Relation.RELATES_TO: "relates_to",
     Relation.MENTIONS: "mentioned_by",
 }
@@ -89,7 +90,10 @@ def _describe_item(
     # Only the last change of state settles an item: an earlier closing was taken back.
     last = [event for event in events if event.kind in _STATE_CHANGES][-1:]
     closing = None if item.state is State.OPEN else next(_find_noted_changes(last, threads), None)
-    yield make_entry(item, threads, related, closing)
+    settling = closing and (closing.discussion_id, closing.note_id)
+    if ending and ending.resolution == ANSWERED and ending.note_id:
+        settling = id, ending.note_id
+    yield make_entry(item, threads, related, settling)
     yield Card(cards.ENTITY, id, _to_entity(item), keys=(f"{item.entity_type} {item.iid}",))
     timeline = [
         Happening(format_time(each.created_at), each.kind, each.actor, each.detail)

@@ -8,9 +8,9 @@ from lore_pipelines.tracker.drafts import Draft, Reference
 from lore_pipelines.tracker.records import Basis, Closing, Discussion, EntityType, Pointer, Relation
 
 ITEM_URL = re.compile(
-    r"https?://[^/\s]+/(?:(?:api/v3/)?repos/(?=[\w.-]+/[\w.-]+/(?:issues|pulls)/))?"
+    r"https?://[^/\s]+/(?:(?:api/v3/)?repos/(?=[\w.-]+/[\w.-]+/(?:issues|pulls)/))?(?!orgs/[\w.-]+/discussions/)"
     r"(?P<project>[\w.-]+(?:/[\w.-]+){1,20}?)(?:/-)?"
-    r"/(?P<type>issues|work_items|pulls?|merge_requests)/(?P<iid>\d{1,15})\b"
+    r"/(?P<type>issues|work_items|discussions|pulls?|merge_requests)/(?P<iid>\d{1,15})\b"
 )
 _NOT_PROSE = re.compile(
     r"```.*?(?:```|\Z)|``[^`\n]+``|`[^`\n]*`|<!--.*?(?:-->|\Z)|^ {0,3}>[^\n]*", re.DOTALL | re.MULTILINE

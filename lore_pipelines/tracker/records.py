@@ -114,6 +114,10 @@ class Discussion:
     notes: Annotated[tuple[Note, ...], "The notes, oldest first."]
 
 
+ANSWERED = "answered"
+"""The resolution of a GitHub Discussion with a chosen answer, and the event that has that note's ID."""
+
+
 @dataclass(frozen=True)
 class Event:
     item_id: ItemId
@@ -128,18 +132,19 @@ class Relation(StrEnum):
     DUPLICATES = "duplicates"
     SUPERSEDES = "supersedes"
     BLOCKS = "blocks"
+    SUB_ISSUE_OF = "sub_issue_of"
     RELATES_TO = "relates_to"
     MENTIONS = "mentions"
 
 
 RelationName = Annotated[
-    Relation, "`closes`, `duplicates`, `supersedes`, `blocks`, `relates_to` or `mentions`."
+    Relation, "`closes`, `duplicates`, `supersedes`, `blocks`, `sub_issue_of`, `relates_to` or `mentions`."
 ]
 
 
 @dataclass(frozen=True)
 class Link:
-    """`item_id` closes, duplicates, supersedes, blocks, relates to or mentions `target_id`.
+    """`item_id` closes, duplicates, supersedes, blocks, is part of, relates to or mentions `target_id`.
 
     A pair of items has one link, with the first of these relations that applies.
     """

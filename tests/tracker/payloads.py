@@ -1,6 +1,7 @@
 """Invented tracker objects, in the shapes that the REST APIs give."""
 
 import json
+from datetime import UTC, datetime, timedelta
 
 API = "https://api.github.example/repos/acme/pump"
 WEB = "https://github.example/acme/pump"
@@ -42,6 +43,10 @@ def comment(id, body, by="bo", at="2026-03-03T09:00:00Z", **more):
 
 def inline(id, body, reply_to=None, **more):
     return comment(id, body, path="seal.py", diff_hunk="@@", in_reply_to_id=reply_to, **more)
+
+
+def on_day(day, second=0):
+    return f"{datetime(2020, 1, 1, tzinfo=UTC) + timedelta(day, second):%Y-%m-%dT%H:%M:%SZ}"
 
 
 def gitlab_item(iid, kind="issues", at=MARCH, **more):

@@ -8,72 +8,22 @@ import pytest
 from lore_pipelines import errors
 from lore_pipelines.actions.mailboxes import Target, sign_in_with_password
 from lore_pipelines.catalog.sources import check_source
-from lore_pipelines.sources import delete_source, list_sources, read_cursor
+from lore_pipelines.sources import delete_source, list_sources
 from lore_pipelines.tracker.payloads import formats
-from lore_pipelines.tracker.remote import client, download
+from lore_pipelines.tracker.remote import download
 from lore_pipelines.tracker.remote.address import parse_address
 from tests.tracker.payloads import (
-    APRIL,
     comment,
     gitlab_item,
     gitlab_note,
     gitlab_thread,
-    inline,
     issue,
-    pull,
     write_json,
 )
-from tests.tracker.servers import GitHub, GitLab
+from tests.tracker.servers import TOKEN, GitHub
 
 LATER = "2026-04-30T12:00:00Z"
-TOKEN = "invented-token"
-
-
-@pytest.fixture(autouse=True)
-def pauses(monkeypatch):
-    taken = []
-    monkeypatch.setattr(client, "sleep", taken.append)
-    monkeypatch.setenv("GITHUB_TOKEN", TOKEN)
-    monkeypatch.setenv("GITLAB_TOKEN", TOKEN)
-    return taken
-
-
-@pytest.fixture
-def github(add):
-    with closing(GitHub()) as server:
-        merged = pull(4, "Fixes #1", at=APRIL, state="closed", merged_at=APRIL, merge_commit_sha="abc")
-        server.items = {1: issue(1, state="closed"), 2: issue(2, None, user=None), 3: issue(3), 4: merged}
-        server.comments = {1: [comment(11, "One."), comment(12, "Two."), comment(13, "Three.")]}
-        server.inline = {4: [inline(20, "Rename."), inline(21, "Done.", 20)]}
-        server.parts = {
-            "issues/1/events": [{"event": "closed", "actor": {"login": "cy"}, "created_at": APRIL}],
-            "pulls/4/reviews": [comment(30, "Good.", state="APPROVED")],
-            "pulls/4/commits": [{"sha": "c1", "commit": {"message": "Use Viton"}}],
-            "pulls/4/files": [{"sha": "blob", "filename": "seal.py"}],
-        }
-        add("github", f"{server.origin}/acme/pump")
-        yield server
-
-
-@pytest.fixture
-def gitlab(add):
-    with closing(GitLab()) as server:
-        server.items = {f"issues/{iid}": gitlab_item(iid) for iid in (1, 2, 3)}
-        server.items["merge_requests/4"] = gitlab_item(
-            4, "merge_requests", state="merged", squash_commit_sha="abc"
-        )
-        done = {"user": {"username": "cy"}, "created_at": APRIL}
-        server.parts = {
-            "issues/1/discussions": [gitlab_thread(f"t{n}", gitlab_note(n, "Hm.")) for n in (1, 2, 3)],
-            "issues/1/resource_state_events": [{**done, "state": "closed"}],
-            "issues/1/resource_label_events": [{**done, "action": "add", "label": {"name": "bug"}}],
-            "issues/1/links": [gitlab_item(2, link_type="is_blocked_by")],
-            "merge_requests/4/commits": [{"id": "c1", "message": "Use Viton"}],
-            "merge_requests/4/changes": {"changes": [{"new_path": "seal.py"}]},
-            "merge_requests/4/closes_issues": [gitlab_item(1), {"id": "JIRA-1"}],
-        }
-        add("gitlab", f"{server.origin}/acme/fluids/pump")
-        yield server
+pytestmark = pytest.mark.usefixtures("pauses")
 
 
 def test_github_gives_items_with_their_threads_commits_files_and_events(tracker, github, home):
@@ -177,7 +127,7 @@ def test_edits_and_deletions_arrive_although_no_item_looks_updated(tracker, gith
 
     tracker.sync()
 
-    assert github.fetched == {1, 3, 4}
+    assert github.fetched == {3, 4}
     assert tracker.bodies["acme/pump#1"][1] == "Edited."
     assert tracker.bodies["acme/pump!4/20"] == ["Rename."]
     assert 3 not in tracker.items
@@ -192,7 +142,7 @@ def test_a_large_project_is_read_since_its_cursor_and_swept_for_deletions_daily(
 
     tracker.sync()
     assert all("since=2026-04-06" in query for _, path, query in github.requests if path == "issues")
-    assert (tracker.bodies["acme/pump#1"][1], github.fetched, 3 in tracker.items) == ("Edited.", {1}, True)
+    assert (tracker.bodies["acme/pump#1"][1], github.fetched, 3 in tracker.items) == ("Edited.", set(), True)
 
     monkeypatch.setattr(download, "SWEEP_EVERY", timedelta(0))
     tracker.sync()
@@ -231,32 +181,6 @@ def test_a_short_limit_or_a_hiccup_is_waited_out(tracker, github, pauses, status
     github.fault = lambda path: faults.pop() if faults else None
     tracker.sync()
     assert (pauses, len(tracker.items)) == ([seconds], 4)
-
-
-def test_a_lasting_limit_keeps_finished_work_and_the_next_run_does_only_the_rest(
-    tracker, github, home, pauses
-):
-    github.fault = lambda path: (429, {"Retry-After": 3000}, {}) if path.startswith("issues/3") else None
-    with pytest.raises(errors.RateLimitedError):
-        tracker.sync()
-    assert (set(tracker.items), pauses) == ({1, 2}, [])
-    assert read_cursor(home, list_sources(home)[0]) is None
-
-    github.fault = lambda path: None
-    github.requests.clear()
-    tracker.sync()
-    assert (github.fetched, set(tracker.items)) == ({3, 4}, {1, 2, 3, 4})
-
-
-def test_one_item_that_the_server_fails_on_is_named_and_tried_again(tracker, github):
-    github.fault = lambda path: (500, {}, {}) if path == "pulls/4/reviews" else None
-    tracker.sync()
-    assert set(tracker.items) == {1, 2, 3}
-    assert "answered 500" in tracker.failures[0]
-
-    github.fault = lambda path: None
-    tracker.sync()
-    assert (4 in tracker.items, tracker.failures) == (True, [])
 
 
 @pytest.mark.parametrize("kind", ["github", "gitlab"])

@@ -140,7 +140,8 @@ class Fetcher:
         self._changed.notify_all()
 
     def _find_next_time(self) -> float | None:
-        return self._early_at or (self._finished_at and self._finished_at + self._poll_seconds)
+        usual = self._early_at or (self._finished_at and self._finished_at + self._poll_seconds)
+        return min(filter(None, (usual, self._lanes[Job.FETCH].outcome.resumes_at)), default=None)
 
     def _keep_time(self) -> None:
         """Goes by the wall clock, because the monotonic one stands still during sleep on some systems."""

@@ -71,6 +71,8 @@ class Outcome:
     has_sources: bool = True
     has_more: bool = False
     """Whether another round should follow at once."""
+    resumes_at: float | None = None
+    """When a partly read tracker can go on, in seconds since the epoch."""
     backlog: Backlog | None = None
     needs_encoding: bool = False
     spent_budget: str | None = None

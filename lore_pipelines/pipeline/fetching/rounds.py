@@ -24,6 +24,7 @@ from lore_pipelines.projects import stages as projects
 from lore_pipelines.sources import Family, Source, list_sources
 from lore_pipelines.stages.stage import Stage
 from lore_pipelines.text.reasons import phrase
+from lore_pipelines.tracker.backlog import list_resumptions, read_backlogs
 from lore_pipelines.vault import stages as vault
 
 _ARCHIVING = {mail.MAIL_INVENTORY.name, mail.MAIL_ARCHIVE.name}
@@ -40,12 +41,15 @@ def fetch(home: Home, order: Order, send: Callable[[Report], None]) -> Outcome:
     mark = _take_mark(home)
     if order.last.mark not in (None, mark):
         send(Change())
-    scope = leave_out(home, sources, () if order.retries_refused else list_resting(home, sources, now))
+    resumptions = list_resumptions(home)
+    waiting = [e for e in sources if e.family is Family.TRACKER and resumptions.get(e.name, now) > now]
+    refused = () if order.retries_refused else list_resting(home, sources, now)
+    scope = leave_out(home, sources, [*waiting, *refused])
     models, raised = AutomaticSteps(home, order.last.spent_budget), list[BaseException]()
     with watch_progress(watch_activities(send, {source.name for source in sources})):
         for names in _divide_stages(home, sources):
             models.prepare([stage for stage in MODEL_STAGES if stage.name in names], order.last.backlog)
-            caller = run_chain(home, PLAIN & names, scope, models)
+            caller = run_chain(home, PLAIN & names, scope, models, has_rounds=False)
             # The mark also shows what a command has built while this run waited for it.
             if names != _ARCHIVING and (_has_changed(caller) or mark != _take_mark(home)):
                 mark = _take_mark(home)
@@ -53,13 +57,17 @@ def fetch(home: Home, order: Order, send: Callable[[Report], None]) -> Outcome:
             models.review(caller.model_runs)
             raised += caller.errors
     alerts, resting = list_alerts(home), list_resting(home, sources, now)
+    # A time that has not moved belongs to a source that was not read, and must not start fetch after fetch.
+    due = (at.timestamp() for at in list_resumptions(home).values() if at > now)
+    left = (each.describe(name) for name, each in read_backlogs(home).items())
     return Outcome(
         error=choose_problem(home, [*raised, *models.errors], has_alerts=bool(alerts)),
         failing_sources=tuple(alert.name for alert in alerts),
         is_refused=bool(resting),
-        notes=(*models.list_notes(), *map(_explain_rest, resting)),
+        notes=(*models.list_notes(), *map(_explain_rest, resting), *left),
         has_sources=bool(sources),
         has_more=models.has_more,
+        resumes_at=min(due, default=None),
         backlog=models.backlog,
         needs_encoding=bool(_list_unencoded(home)),
         spent_budget=models.spent_budget,

@@ -1,5 +1,6 @@
 """Parses GitHub's items from the REST API, `gh --json`, backup tools and the IETF's archive."""
 
+import re
 from collections.abc import Iterator
 from dataclasses import replace
 
@@ -9,6 +10,7 @@ from lore_pipelines.tracker import records
 from lore_pipelines.tracker.drafts import Draft, Post, Reference
 from lore_pipelines.tracker.links import ITEM_URL, find_project, is_merge_request
 from lore_pipelines.tracker.payloads.fields import Json, Many, Name, Number, Person, Text, Time, make_field
+from lore_pipelines.tracker.payloads.github_discussions import is_discussion, read_discussion
 from lore_pipelines.tracker.records import DiscussionKind, EntityType, Event, Relation, State, TrackerItem
 
 _PULL_KEYS = {
@@ -29,10 +31,12 @@ _EVENTS = {
     ),
     *("labeled", "unlabeled", "assigned", "unassigned", "milestoned", "demilestoned"),
 }
+_NAMES_IN_REST = {"renamed_title": "renamed", "cross_referenced": "cross-referenced"}
+_MERGE_KEYS = ("merged_at", "merged_by", "merge_commit_sha")
 
 
 class _Authored(BaseModel):
-    id: Text = ""
+    id: Text = make_field("id", "fullDatabaseId", default="")
     author: Person = make_field("user", "author", "actor", default=Person())
     association: Text = make_field("author_association", "authorAssociation", default="")
     body: Text = ""
@@ -92,7 +96,7 @@ class _Review(_Authored):
 
 
 class _Commit(BaseModel):
-    sha: Text = make_field("sha", "oid", default="")
+    sha: Text = make_field("sha", "oid", "commit.oid", default="")
     message: Text = make_field("commit.message", "message", "messageHeadline", default="")
     rest: Text = make_field("messageBody", default="")
 
@@ -100,14 +104,16 @@ class _Commit(BaseModel):
 class _Event(BaseModel):
     event: str
     actor: Person = Person()
-    created_at: Time = None
+    created_at: Time = make_field("created_at", "createdAt")
     detail: Text = make_field(
-        "label.name", "milestone.title", "assignee.login", "rename.to", "commit_id", default=""
+        *("label.name", "milestone.title", "assignee.login", "rename.to", "commit_id"),
+        *("milestoneTitle", "currentTitle", "commit.oid", "closer.oid"),
+        default="",
     )
 
 
 class _Linked(BaseModel):
-    url: Text = make_field("source.issue.html_url", "url", default="")
+    url: Text = make_field("source.issue.html_url", "source.url", "html_url", "url", default="")
 
 
 class _Item(_Authored):
@@ -131,12 +137,26 @@ class _Item(_Authored):
     reviews: Many[_Review] = make_field("review_data", "reviews", default=[])
     commits: Many[_Commit] = make_field("commit_data", "commits", default=[])
     files: Many[Name] = make_field("file_data", "files", default=[])
-    timeline: Many[Json] = make_field("event_data", "timeline_data", "events", default=[])
+    events: Many[Json] = make_field("event_data", "events", default=[])
+    timeline: Many[Json] = make_field("timeline_data", "timeline", "timelineItems", default=[])
+    type: Name = make_field("type", "issueType", default="")
+    parent_url: Text = make_field("parent_issue_url", "parent.html_url", "parent.url", default="")
+    sub_issues: Many[_Linked] = make_field("sub_issues", "subIssues", default=[])
     closes: Many[_Linked] = make_field("closingIssuesReferences", default=[])
     closed_through: Many[_Linked] = make_field("closedByPullRequestsReferences", default=[])
 
     def select_events(self, *kinds: str) -> list[Json]:
-        return [entry for entry in self.timeline if entry.get("event") in kinds]
+        """An event may be among both the events and the timeline."""
+        entries = map(_name_event, (*self.events, *self.timeline))
+        return [entry for entry in entries if entry.get("event") in kinds]
+
+
+def _name_event(entry: Json) -> Json:
+    """Gives an event from GraphQL the name that it has in the REST API."""
+    if "event" in entry:
+        return entry
+    name = "_".join(re.findall("[A-Z][a-z]+", str(entry.get("__typename")))[:-1]).lower()
+    return {**entry, "event": _NAMES_IN_REST.get(name, name)}
 
 
 def unwrap_item(raw: Json) -> Json:
@@ -147,6 +167,11 @@ def unwrap_item(raw: Json) -> Json:
     inner = [raw[key] for key in ("issue", "pull") if isinstance(raw.get(key), dict)]
     if not inner or "number" in raw or "event" in raw:
         return raw
+    if len(inner) == 2 and str(inner[1].get("updated_at") or "") < str(inner[0].get("updated_at") or ""):
+        # The issue's copy is the newer one. Until a request is merged, its merge commit is only a trial.
+        issue, pull = inner
+        kept = {key: value for key, value in pull.items() if pull.get("merged_at") or key not in _MERGE_KEYS}
+        inner = [kept, issue, {"id": pull.get("id", issue.get("id"))}]
     return {key: value for part in (*inner, raw) for key, value in part.items()}
 
 
@@ -158,6 +183,8 @@ def read_github_comment(raw: Json) -> Post:
 
 
 def read_github_item(raw: Json, *, is_pull: bool) -> Draft:
+    if is_discussion(raw):
+        return read_discussion(raw)
     comments = [each for key in _COMMENT_KEYS if isinstance(raw.get(key), list) for each in raw[key]]
     payload = _Item.model_validate({**raw, "comments": comments})
     own_url = ITEM_URL.match(payload.url)
@@ -192,6 +219,7 @@ def _to_item(payload: _Item, entity_type: EntityType) -> TrackerItem:
     is_merged = bool(payload.merged_at) or payload.state.lower() == "merged"
     state = State.MERGED if is_merged else State.CLOSED if payload.state.lower() == "closed" else State.OPEN
     commits = payload.commits or map(_Commit.model_validate, payload.select_events("committed"))
+    type_labels = [] if payload.type in ("", "issue", "pull", "pull_request", "pr") else [payload.type]
     return TrackerItem(
         id="",
         project=find_project(payload.url, f"{payload.repository_url}/issues/0"),
@@ -209,7 +237,8 @@ def _to_item(payload: _Item, entity_type: EntityType) -> TrackerItem:
         closed_at=payload.merged_at or payload.closed_at,
         closed_by=None if state is State.OPEN else payload.merged_by.login or payload.closed_by.login,
         resolution=None if state is State.OPEN else payload.state_reason.lower() or None,
-        labels=tuple(payload.labels),
+        # The type is a label, as in a table from Jira. Some tools write the kind of item under that name.
+        labels=tuple(dict.fromkeys([*type_labels, *payload.labels])),
         assignees=tuple(person.name for person in payload.assignees),
         milestone=payload.milestone or None,
         draft=bool(payload.draft),
@@ -223,9 +252,16 @@ def _to_item(payload: _Item, entity_type: EntityType) -> TrackerItem:
 
 def _list_references(payload: _Item) -> Iterator[Reference]:
     mentions = [_Linked.model_validate(each) for each in payload.select_events("cross-referenced")]
+    closers = [
+        _Linked.model_validate(each["closer"])
+        for each in payload.select_events("closed")
+        if each.get("closer")
+    ]
     for relation, inward, others in [
         (Relation.CLOSES, False, payload.closes),
-        (Relation.CLOSES, True, payload.closed_through),
+        (Relation.CLOSES, True, [*payload.closed_through, *closers]),
+        (Relation.SUB_ISSUE_OF, False, [_Linked.model_validate({"url": payload.parent_url})]),
+        (Relation.SUB_ISSUE_OF, True, payload.sub_issues),
         (Relation.MENTIONS, True, mentions),
     ]:
         for found in filter(None, (ITEM_URL.match(other.url) for other in others)):

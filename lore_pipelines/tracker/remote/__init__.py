@@ -1,1 +1,1 @@
-"""Read-only clients for the REST APIs of GitHub and GitLab, which fetch only the items that changed."""
+"""Read-only clients for GitHub and GitLab, which fetch only what changed. `download.py` has the order."""

@@ -1,6 +1,7 @@
 """The HTTP client for one tracker server: pagination, retries, and an error message for each failure."""
 
 import os
+from collections import Counter
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
@@ -16,11 +17,16 @@ from lore_pipelines import credentials, errors
 from lore_pipelines.sources import Source
 from lore_pipelines.text.sentences import shorten
 from lore_pipelines.tracker.payloads.fields import Json
+from lore_pipelines.tracker.remote.page_sizes import PAGE_SIZE, enlarge_page, read_size, shrink_page
 
 _MAX_ATTEMPTS = 4
 _MAX_WAIT_SECONDS = 65
 _FIRST_PAUSE_SECONDS = 0.5
 _TRANSIENT = retry_if_exception_type((errors.RateLimitedError, errors.NetworkError))
+OVERLOADED = (500, 502, 504)
+"""The statuses with which a server fails on a page that is too much work."""
+_SMALL_PAGES_IN_A_ROW = 10
+_SHRINKS_TO_LEARN = 3
 
 
 class ForbiddenError(errors.AuthenticationError):
@@ -29,6 +35,17 @@ class ForbiddenError(errors.AuthenticationError):
 
 class ServerError(errors.NetworkError):
     """The server can be reached, but fails on this request."""
+
+    status = 0
+
+
+class LimitError(errors.RateLimitedError):
+    seconds = 0.0
+    """How long it is until the limit resets."""
+
+
+FAILED_REQUEST = (errors.NetworkError, ForbiddenError, errors.RemoteNotFoundError)
+"""The errors that may concern one request only, while the server answers others."""
 
 
 @dataclass(frozen=True)
@@ -40,6 +57,9 @@ class Page:
 
 
 def _give_up(state: RetryCallState) -> bool:
+    error = state.outcome.exception() if state.outcome else None
+    if isinstance(error, ServerError) and error.status in (400, 405, 406, 415, 422, 451, 501):
+        return True
     return state.attempt_number == _MAX_ATTEMPTS or state.idle_for + state.upcoming_sleep > _MAX_WAIT_SECONDS
 
 
@@ -54,6 +74,15 @@ class Client:
         self.api = source.location
         self.server_time = datetime.now(UTC)
         """The time of the latest response by the server's clock, which may differ from the user's."""
+        self.requests = 0
+        self.remaining: int | None = None
+        """How many requests the rate limit still allows, if the server says."""
+        self.is_hasty = False
+        """Whether to retry without a pause, because the request is expected to fail."""
+        self._small_pages = 0
+        self._shrunk: Counter[tuple[str, int]] = Counter()
+        """How often a list of each name had to be read in pages of each smaller size."""
+        self._ignores_size = False
         self._root = httpx2.URL(self.api)
         self._variable = choose_variable(source)
         self._locked: credentials.LockedKeyringError | None = None
@@ -68,7 +97,7 @@ class Client:
             raise errors.AuthenticationError(message, "Copy it again.")
         # In a renamed project every URL redirects, so a redirect does not mean that an item has moved.
         self._is_renamed = False
-        self._has_token = bool(token)
+        self.has_token = bool(token)
         headers = {"Accept": "application/json", "User-Agent": "lore"}
         if token:
             headers["Authorization"] = f"Bearer {token}"
@@ -90,7 +119,16 @@ class Client:
 
     def probe(self) -> None:
         """Raises unless the project can be read."""
-        self._parse(self._get(self.api), dict)
+        self.get_project()
+
+    def check_alive(self) -> None:
+        """Raises if a failed request was a sign of an outage."""
+        with suppress(ForbiddenError, errors.RemoteNotFoundError):
+            self.probe()
+
+    def get_project(self) -> Json:
+        project: Json = self._parse(self._get(self.api), dict)
+        return project
 
     def get_item(self, path: str) -> Json | None:
         """Returns an item, or None if it was deleted or moved to another project."""
@@ -104,8 +142,10 @@ class Client:
         return item
 
     def get_page(self, url: str, etag: str | None = None) -> Page:
-        response = self._get(url, etag)
-        self._is_renamed |= response.url != url
+        response, asked = self._get(url, etag), httpx2.URL(url)
+        # An item that was transferred redirects too, with all of its lists.
+        is_of_item = asked.path.rpartition("/")[0].rpartition("/")[2].isdecimal()
+        self._is_renamed |= response.url.path != asked.path and not is_of_item
         if response.status_code == httpx2.codes.NOT_MODIFIED:
             return Page(None, etag, None)
         link, number = response.links.get("next", {}).get("url"), response.headers.get("x-next-page")
@@ -113,14 +153,32 @@ class Client:
         # Behind a proxy, GitLab's links name its internal host, so the page number is used instead.
         if number and not (following and self._is_same_server(following)):
             following = response.url.copy_set_param("page", number)
-        objects = [each for each in self._parse(response, list) if isinstance(each, dict)]
+        listed, size = self._parse(response, list), read_size(response.url)
+        self._ignores_size |= bool(following) and len(listed) != size
+        if size < read_size(asked):
+            self._small_pages = 0
+            self._shrunk[asked.path.rpartition("/")[2], size] += 1
+        elif following and size < PAGE_SIZE and not (is_of_item or self._ignores_size):
+            self._small_pages += 1
+            if self._small_pages >= _SMALL_PAGES_IN_A_ROW:
+                following = enlarge_page(following)
+        objects = [each for each in listed if isinstance(each, dict)]
         return Page(objects, response.headers.get("etag"), str(following) if following else None)
 
-    def list_all(self, path: str, *, optional: bool = False) -> list[Json]:
-        """Returns every page of a list. An `optional` list is empty if the server or plan lacks it."""
-        with suppress(*(errors.RemoteNotFoundError, ForbiddenError) if optional else ()):
-            return list(self.follow(f"{self.api}/{path}?per_page=100"))
-        return []
+    def list_all(self, path: str, size: int = PAGE_SIZE) -> list[Json]:
+        """Returns every page of a list, in smaller pages if several such lists have needed them."""
+        name = path.rpartition("/")[2]
+        learnt = (at for (each, at), n in self._shrunk.items() if each == name and n >= _SHRINKS_TO_LEARN)
+        return list(self.follow(f"{self.api}/{path}?per_page={max(learnt, default=size)}"))
+
+    def post(self, url: str, query: Json) -> Json:
+        """Sends a GraphQL query. It is a POST, but changes nothing."""
+        response = self._get(url, query=query)
+        answer: Json = self._parse(response, dict)
+        # GraphQL reports a limit with status 200, and beside any data that it had got by then.
+        if "'RATE_LIMIT" in str(answer.get("errors")):
+            raise self._make_limit_error(response, f"{self._root.host} refused a GraphQL query")
+        return answer
 
     def follow(self, url: str | None) -> Iterator[Json]:
         seen = set()
@@ -133,31 +191,41 @@ class Client:
     def _is_same_server(self, url: httpx2.URL) -> bool:
         return (url.scheme, url.netloc) == (self._root.scheme, self._root.netloc)
 
-    def _get(self, url: str, etag: str | None = None) -> httpx2.Response:
-        """Sends a GET request, with retries. A redirect uses up an attempt, but is followed at once."""
+    def _get(self, url: str, etag: str | None = None, query: Json | None = None) -> httpx2.Response:
+        """Sends a request, with retries. A redirect uses up an attempt, but is followed at once.
+
+        A page of a list on which the server fails twice is asked for in a smaller size.
+        """
         target, pause = httpx2.URL(url), 0.0
-        retrying = Retrying(sleep=sleep, retry=_TRANSIENT, wait=lambda _: pause, stop=_give_up, reraise=True)
+        # Its caller has another way to what a query asks for, or a smaller query.
+        transient = retry_if_exception_type(LimitError if self.has_token else ()) if query else _TRANSIENT
+        retrying = Retrying(sleep=sleep, retry=transient, wait=lambda _: pause, stop=_give_up, reraise=True)
         for attempt in retrying:
             if not self._is_same_server(target):
                 raise errors.NetworkError(
                     f"{self._root.host} points to another server, {target.scheme}://{target.netloc.decode()}",
                     "If the project has moved there, add the source again with that address.",
                 )
-            pause = _FIRST_PAUSE_SECONDS * attempt.retry_state.attempt_number
+            number = attempt.retry_state.attempt_number
+            pause = 0 if self.is_hasty else _FIRST_PAUSE_SECONDS * number
             with attempt:
-                response = self._send(target, etag)
+                response = self._send(target, etag, query)
                 if not (response.is_success or response.status_code == httpx2.codes.NOT_MODIFIED):
                     error = self._to_lore_error(response)
                     if response.has_redirect_location:
                         target, pause = target.join(response.headers["location"]), 0
-                    elif isinstance(error, errors.RateLimitedError):
-                        pause = self._read_retry_after(response)
+                    elif isinstance(error, LimitError):
+                        pause = error.seconds
+                    elif response.status_code in OVERLOADED and number > 1:
+                        target = shrink_page(target, can_renumber=not self._ignores_size)
                     raise error
         return response
 
-    def _send(self, url: httpx2.URL, etag: str | None) -> httpx2.Response:
+    def _send(self, url: httpx2.URL, etag: str | None, query: Json | None) -> httpx2.Response:
+        self.requests += 1
+        headers = {"If-None-Match": etag} if etag else {}
         try:
-            response = self._http.get(url, headers={"If-None-Match": etag} if etag else {})
+            response = self._http.request("POST" if query else "GET", url, headers=headers, json=query)
         except httpx2.RequestError as error:
             raise errors.NetworkError(
                 f"{self._root.host} cannot be reached: {error or type(error).__name__}",
@@ -165,33 +233,43 @@ class Client:
             ) from None
         with suppress(ValueError):
             self.server_time = parsedate_to_datetime(response.headers.get("date", "")).astimezone(UTC)
+        if not query and (remaining := response.headers.get("x-ratelimit-remaining", "")).isdecimal():
+            self.remaining = int(remaining)
         return response
+
+    def _make_limit_error(self, response: httpx2.Response, summary: str) -> LimitError:
+        seconds = self._read_retry_after(response)
+        again = self.server_time + timedelta(seconds=seconds + 60)
+        more = "" if self.has_token else f" A token in {self._variable} raises the limit."
+        error = LimitError(
+            f"{summary}: the rate limit is used up",
+            f"Finished work is kept. Run again after {again:%H:%M} UTC to fetch the rest.{more}",
+        )
+        error.seconds = seconds
+        return error
 
     def _to_lore_error(self, response: httpx2.Response) -> errors.LoreError:
         status, summary = response.status_code, f"{self._root.host} answered {response.status_code}"
         message = f"{summary} for {response.url.raw_path.decode().partition('?')[0]}"
         has_limit = "retry-after" in response.headers or response.headers.get("x-ratelimit-remaining") == "0"
         if status == 429 or (status == 403 and (has_limit or "rate limit" in response.text.lower())):
-            again = self.server_time + timedelta(seconds=self._read_retry_after(response) + 60)
-            more = "" if self._has_token else f" A token in {self._variable} raises the limit."
-            return errors.RateLimitedError(
-                f"{summary}: the rate limit is used up",
-                f"Finished work is kept. Run again after {again:%H:%M} UTC to fetch the rest.{more}",
-            )
+            return self._make_limit_error(response, summary)
         if self._locked and (status == 401 or (status == 404 and response.url == self._root)):
             return self._locked
-        if status == 401 and not self._has_token:
+        if status == 401 and not self.has_token:
             advice = f"Sign in with `lore source sign-in`, or set {self._variable}."
             return errors.MissingCredentialError(f"{message}: it needs a token", advice)
         if status in (401, 403):
             advice = f"Check that {self._variable} holds a current token that may read the project."
-            if self._has_token and not self._is_from_variable:
+            if self.has_token and not self._is_from_variable:
                 advice = "Sign in again, with a current token that may read the project."
             return (errors.AuthenticationError if status == 401 else ForbiddenError)(message, advice)
         if status in (404, 410):
             advice = f"Check the address. A private project needs a token in {self._variable}."
             return errors.RemoteNotFoundError(message, advice)
-        return ServerError(f"{message} ({shorten(response.reason_phrase, 80)})", "Run again later.")
+        error = ServerError(f"{message} ({shorten(response.reason_phrase, 80)})", "Run again later.")
+        error.status = status
+        return error
 
     def _read_retry_after(self, response: httpx2.Response) -> float:
         headers = response.headers

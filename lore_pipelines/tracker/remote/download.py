@@ -1,191 +1,229 @@
-"""Downloads the items that changed on a tracker server, and archives them.
+"""Brings the archive of a tracker server up to date, as far as its rate limit allows.
 
-A list that is filtered by date never shows a deletion. So the lists are also read in full, which is called a
-*sweep*: on every sync while they are short, and once a day when they are long. A sweep sends ETags, so an
-unchanged page uses none of the rate limit. `hosts.py` explains the *marks* that show which items changed.
+A sync reads the project's lists, and archives each changed object with its item. Then it fetches the parts
+that take a request for each item. It can stop anywhere, and the next sync goes on from there.
+
+An *update* reads the lists since the last sync, which never shows a deletion. So the lists are also read in
+full, which is called a *sweep*: on every sync while they are short, and once a day when they are long. Both
+send ETags, so an unchanged page uses none of the rate limit.
 """
 
-import json
-import re
+import math
+import time
 from collections import defaultdict
-from collections.abc import Iterator
-from contextlib import closing
+from collections.abc import Iterator, Mapping
+from contextlib import closing, suppress
+from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
-from functools import cached_property
 
-from pydantic import BaseModel
-
-from lore_pipelines.errors import NetworkError, RemoteNotFoundError
+from lore_pipelines.errors import LoreError, StorageError
 from lore_pipelines.home import Home
 from lore_pipelines.progress import track
-from lore_pipelines.sources import Source, read_cursor, save_cursor
+from lore_pipelines.sources import Source
 from lore_pipelines.storage.receipt import Failure
-from lore_pipelines.tracker.archive import Payload, archive_payloads, find_lost, list_archived
-from lore_pipelines.tracker.payloads.fields import Json
-from lore_pipelines.tracker.remote.client import Client, ForbiddenError, ServerError
-from lore_pipelines.tracker.remote.hosts import Feed, GitHub, GitLab, hash_object, read_update_time
+from lore_pipelines.tracker.backlog import Backlog, Halt, Remainder
+from lore_pipelines.tracker.remote import parts
+from lore_pipelines.tracker.remote.client import FAILED_REQUEST, Client, LimitError
+from lore_pipelines.tracker.remote.cursor import FirstReading, KnownPage, Pass
+from lore_pipelines.tracker.remote.feeds import FeedReader
+from lore_pipelines.tracker.remote.first_reading import WINDOW_END, FirstReader
+from lore_pipelines.tracker.remote.github import GitHub
+from lore_pipelines.tracker.remote.github_discussions import DiscussionReader
+from lore_pipelines.tracker.remote.gitlab import GitLab
+from lore_pipelines.tracker.remote.graphql import GraphQL, QueryError, UnavailableError
+from lore_pipelines.tracker.remote.stamps import ITEM
+from lore_pipelines.tracker.remote.workspace import Workspace
 
 SHORT_LISTS = 2000
 """Lists with up to this many objects, about twenty requests, are swept on every sync."""
 SWEEP_EVERY = timedelta(days=1)
+FIRST_ROUND_SECONDS, ROUND_SECONDS = 90, 600
+"""How long a first reading goes on before it lets what has arrived be indexed."""
+PART_REQUESTS = 5000
+"""The most requests that one sync of GitHub spends on parts, even if the server sets no limit."""
 _OVERLAP = timedelta(minutes=2)
-_BATCH_SIZE = 20
-_ITEM_PATH = re.compile(r"\w+/\d+")
-"""Any other archived location is a file of an earlier export that had this source's name."""
-_MAX_FAILURES_IN_A_ROW = 5
+_NEAR_LIMIT = 100
+_RESET_MARGIN_SECONDS = 2
 
 
-class _KnownPage(BaseModel):
-    etag: str | None
-    next: str | None
-    marks: list[tuple[str, str]]
-    """The item's path and the mark, for each object on the page."""
+@dataclass(frozen=True)
+class Fetched:
+    failures: list[Failure]
+    remainder: Remainder
+    error: LoreError | None
+    """What ended the sync. A rate limit after some progress is no error."""
 
 
-class _Cursor(BaseModel):
-    newest: datetime | None = None
-    """Everything that was updated before this time is archived."""
-    swept_at: datetime | None = None
-    pages: dict[str, _KnownPage] = {}
-
-
-def fetch_changes(home: Home, source: Source) -> list[Failure]:
-    """Archives the changed items and returns the failures. Items fetched before an error are kept."""
-    cursor = _Cursor.model_validate_json(read_cursor(home, source) or "{}")
+def fetch_changes(home: Home, source: Source) -> Fetched:
+    """Archives what changed. Whatever was fetched before an error is kept."""
+    space, error, halt = Workspace(home, source), None, None
     with closing(Client(source)) as client:
-        download = _Download(home, source, client, cursor)
+        download = _Download(source, client, space)
         try:
-            new_cursor = download.run()
+            halt = download.run()
+        except StorageError:
+            raise
+        except LoreError as raised:
+            error = raised
         finally:
-            download.flush()
-    if not download.failures:
-        with home.ledger.write() as connection:
-            save_cursor(connection, source, new_cursor.model_dump_json())
-    return download.failures
+            parts.forget_mended(space)
+            space.save()
+    limit = error if isinstance(error, LimitError) else None if error else download.discussion_limit
+    unread, unfinished = download.count_unread(), parts.count_unfinished(space)
+    if limit and space.has_progressed:
+        error = None
+    backlog = None
+    if halt or (limit and not error) or (error and (unread or unfinished)):
+        halt = halt or (Halt.LIMIT if limit else Halt.ERROR)
+        wait = limit.seconds + _RESET_MARGIN_SECONDS if limit and halt is Halt.LIMIT else 0
+        backlog = Backlog(
+            unread, unfinished, halt, datetime.now(UTC) + timedelta(seconds=wait), client.has_token
+        )
+    failures = [*space.failures, *parts.list_part_failures(space)]
+    failed = space.cursor.discussions.failed
+    failures += [
+        Failure(f"discussions/{number}", reason, transient=True) for number, reason in failed.items()
+    ]
+    return Fetched(failures, Remainder(backlog, download.discussion_problem), error)
 
 
 class _Download:
-    """One sync of a server. `archived`, `listed` and `fetched` each map an item's path to its marks."""
+    """One sync of a server."""
 
-    def __init__(self, home: Home, source: Source, client: Client, cursor: _Cursor) -> None:
-        self.home, self.source, self.client, self.cursor = home, source, client, cursor
-        self.host = GitHub(client) if source.kind == "github" else GitLab(client)
-        self.failures: list[Failure] = []
-        hashes, stamps = list_archived(home, source)
-        # Without a cursor, an item whose archived file is lost is downloaded again.
-        stamps |= dict.fromkeys(() if cursor.newest else find_lost(home, hashes), "")
-        self.archived = {path: set(stamp.split()) for path, stamp in sorted(stamps.items())}
-        self.listed: dict[str, set[str]] = defaultdict(set)
-        self.fetched: dict[str, set[str]] = {}
-        self.pages: dict[str, _KnownPage] = {}
-        self.update_times: list[datetime] = []
-        self.started: datetime | None = None
-        self.batch: dict[str, Payload] = {}
-        self.gone: list[str] = []
-        self.failures_in_a_row = 0
+    def __init__(self, source: Source, client: Client, space: Workspace) -> None:
+        self._client, self._space, self._cursor = client, space, space.cursor
+        self._label = f"fetching {source.name}"
+        self._graphql = GraphQL(client)
+        self._host = (
+            GitHub(client, space, self._graphql) if source.kind == "github" else GitLab(client, space)
+        )
+        self._changed: set[str] = set()
+        self._is_sweep_postponed = False
+        self.discussion_problem: str | None = None
+        self.discussion_limit: LimitError | None = None
 
-    def run(self) -> _Cursor:
-        since = self._choose_since()
-        # An item is fetched a second time if a list of comments shows one that the first fetch missed.
-        tried = set()
-        for path, listed in track(self._find_changes(since), f"fetching {self.source.name}"):
-            if (path, listed is None) not in tried:
-                tried.add((path, listed is None))
-                if not self._fetch(path, listed):
-                    tried.add((path, True))
-        started = self.started or self.client.server_time
-        # An object that changed while the lists were read may be older than the newest one in them.
-        newest = min(max(self.update_times), started) if self.update_times else self.cursor.newest
-        if since:
-            return self.cursor.model_copy(update={"newest": newest})
-        return _Cursor(newest=newest, swept_at=datetime.now(UTC), pages=self.pages)
+    def run(self) -> Halt | None:
+        """Returns why it stopped with work left, unless that was an error."""
+        cursor = self._cursor
+        if isinstance(self._host, GitHub) and not (cursor.newest or cursor.first or cursor.swept_at):
+            cursor.first = FirstReading(had_archive=bool(self._space.stamps))
+        began, seconds = time.monotonic(), ROUND_SECONDS if cursor.newest else FIRST_ROUND_SECONDS
+        for step in track(self._read_lists(), self._label):
+            is_near_limit = self._client.remaining is not None and self._client.remaining < _NEAR_LIMIT
+            if step == WINDOW_END and time.monotonic() - began >= seconds and not is_near_limit:
+                return Halt.ROUND
+        halt = self._fetch_parts(with_retries=True)
+        if self._is_sweep_postponed and not halt:
+            for _ in track(self._sweep(), self._label):
+                pass
+            return self._fetch_parts(with_retries=False)
+        return halt
 
-    def _choose_since(self) -> str | None:
-        newest, swept_at = self.cursor.newest, self.cursor.swept_at
-        is_short = sum(map(len, self.archived.values())) <= SHORT_LISTS
-        if is_short or not (newest and swept_at) or datetime.now(UTC) - swept_at > SWEEP_EVERY:
-            return None
-        return f"{newest - _OVERLAP:%Y-%m-%dT%H:%M:%SZ}"
+    def _fetch_parts(self, *, with_retries: bool) -> Halt | None:
+        fetcher = parts.PartFetcher(self._client, self._space, self._host)
+        steps = fetcher.plan(self._changed, with_retries=with_retries)
+        most = self._client.requests + PART_REQUESTS if isinstance(self._host, GitHub) else math.inf
+        for _ in track(fetcher.fetch(steps), self._label, len(steps)):
+            if self._client.requests >= most:
+                return Halt.SHARE if parts.count_unfinished(self._space) else None
+        return None
 
-    def _find_changes(self, since: str | None) -> Iterator[tuple[str, Json | None]]:
-        """Yields the path of each changed item, with the item itself if a list included it."""
-        refusals = []
-        feeds = list(self.host.list_feeds(since))
+    def count_unread(self) -> int:
+        """Estimates how many items no list has shown yet. Deleted items still count among the numbers."""
+        first, walk, stamps = self._cursor.first, self._cursor.discussions.walk, self._space.stamps
+        if first:
+            return max(first.highest - sum(not stamp.is_hidden for stamp in stamps.values()), 0)
+        return max(walk.total - len(self._space.list_discussions()), 0) if walk else 0
+
+    def _read_lists(self) -> Iterator[str | None]:
+        cursor = self._cursor
+        is_behind = bool(cursor.first or parts.count_unfinished(self._space))
+        if cursor.update:
+            yield from self._update()
+        if cursor.newest and (is_behind or cursor.sweep or not self._is_short()):
+            yield from self._update()
+        if (first := cursor.first) and isinstance(self._host, GitHub):
+            yield from FirstReader(self._client, self._space, self._host, first).read()
+            self._space.remove_export()
+            cursor.first, cursor.swept_at = (
+                None,
+                None if first.had_archive or first.has_gaps else datetime.now(UTC),
+            )
+            if first.windows:
+                yield WINDOW_END
+        is_due = not (cursor.newest and cursor.swept_at) or datetime.now(UTC) - cursor.swept_at > SWEEP_EVERY
+        if is_due or cursor.sweep or self._is_short():
+            # While parts are missing, they are a better use of the rate limit than a search for deletions.
+            self._is_sweep_postponed = is_behind and bool(cursor.newest)
+            yield from () if self._is_sweep_postponed else self._sweep()
+        if isinstance(self._host, GitHub):
+            yield from self._read_discussions()
+
+    def _is_short(self) -> bool:
+        return sum(len(stamp.marks) for stamp in self._space.list_items().values()) <= SHORT_LISTS
+
+    def _update(self) -> Iterator[None]:
+        cursor = self._cursor
+        state = cursor.update = cursor.update or Pass()
+        yield from self._read_feeds(state, cursor.newest and cursor.newest - _OVERLAP, cursor.recent_pages)
+        cursor.update, cursor.recent_pages = None, state.pages
+
+    def _sweep(self) -> Iterator[None]:
+        cursor = self._cursor
+        # The first pages of a routine sweep are no progress, even if the rate limit leaves no more.
+        is_routine = self._is_short() and not (cursor.sweep or self._is_sweep_postponed)
+        state = cursor.sweep = cursor.sweep or Pass()
+        for _ in self._read_feeds(state, None, cursor.pages):
+            self._space.has_progressed |= not is_routine
+            yield
+        if not state.has_gaps:
+            self._doubt_unlisted(state)
+        cursor.sweep, cursor.pages, cursor.swept_at = None, state.pages, datetime.now(UTC)
+
+    def _read_feeds(
+        self, state: Pass, since: datetime | None, known: Mapping[str, KnownPage]
+    ) -> Iterator[None]:
+        reader, feeds = FeedReader(self._client, self._space, state, known), self._host.list_feeds(since)
+        refused, is_held = 0, False
         for feed in feeds:
             try:
-                yield from self._read_feed(feed)
-            except (ForbiddenError, RemoteNotFoundError) as error:
-                # A project may have its issues or its merge requests switched off.
-                refusals.append(error)
-                if not isinstance(self.host, GitLab) or len(refusals) == len(feeds):
+                for _ in reader.read(feed):
+                    yield
+            except FAILED_REQUEST as error:
+                refused += 1
+                if refused == len(feeds) or not self._host.may_lack(feed, error):
                     raise
-        if since is None and not refusals:
-            # A missing item is requested directly, as a deletion during the sweep can shift it off its page.
-            unlisted = [path for path, marks in self.archived.items() if marks - self.listed[path]]
-            missed = [path for path in unlisted if path not in self.fetched]
-            self.gone += [path for path in missed if not _ITEM_PATH.fullmatch(path)]
-            yield from ((path, None) for path in missed if _ITEM_PATH.fullmatch(path))
+                state.has_gaps = True
+                if feed.is_capped:
+                    self._client.check_alive()
+                    self._space.add_failure(feed.name, error.message)
+                    is_held = True
+        self._changed |= reader.changed
+        # What a list of comments failed to show is asked for again.
+        if not is_held:
+            self._cursor.advance(state)
 
-    def _read_feed(self, feed: Feed) -> Iterator[tuple[str, Json | None]]:
-        url: str | None = feed.url
-        while url and url not in self.pages:
-            known = self.cursor.pages.get(url)
-            # The last page is always read, because a full page keeps its ETag when a page is added after it.
-            page = self.client.get_page(url, known.etag if known and known.next else None)
-            self.started = self.started or self.client.server_time
-            objects = {}
-            if page.objects is not None or known is None:
-                marks = self._list_marks(feed, page.objects or [])
-                known = _KnownPage(etag=page.etag, next=page.next, marks=marks)
-                objects = {feed.locate(each): each for each in page.objects or () if feed.lists_items}
-            self.pages[url] = known
-            for path, mark in known.marks:
-                self.listed[path].add(mark)
-                if mark not in self.fetched.get(path, self.archived.get(path, ())):
-                    yield path, objects.get(path)
-            url = known.next
+    def _doubt_unlisted(self, sweep: Pass) -> None:
+        """What the lists lack is requested directly, as a deletion can shift another object off its page."""
+        listed = defaultdict(set)
+        for path, mark in (each for page in sweep.pages.values() for each in page.marks):
+            listed[path].add(mark)
+        for path, stamp in self._space.list_items().items():
+            if path not in listed:
+                self._space.edit(path)[1].owed.add(ITEM)
+            elif unlisted := stamp.marks - listed[path]:
+                self._host.doubt(path, unlisted)
+        self._space.remove_export()
 
-    def _list_marks(self, feed: Feed, objects: list[Json]) -> list[tuple[str, str]]:
+    def _read_discussions(self) -> Iterator[None]:
         try:
-            self.update_times += filter(None, map(read_update_time, objects))
-            return [(feed.locate(each), hash_object(each)) for each in objects]
-        except (KeyError, TypeError, ValueError) as error:
-            raise NetworkError(
-                f"{feed.url.partition('?')[0]} lists objects that are not {self.source.kind}'s ({error!r})",
-                "Check the address and the kind of the source.",
-            ) from error
-
-    def _fetch(self, path: str, listed: Json | None) -> bool:
-        """Fetches one item for the archive. Returns False if the server failed on it."""
-        try:
-            item = listed or self._look_up(path)
-            fetched = self.host.fetch_item(path, item, trust_counts=listed is not None) if item else None
-        except (ServerError, ForbiddenError, RemoteNotFoundError) as error:
-            self.failures.append(Failure(path, error.message, transient=True))
-            self.failures_in_a_row += 1
-            if self.failures_in_a_row == _MAX_FAILURES_IN_A_ROW:
-                raise
-            return False
-        self.failures_in_a_row = 0
-        if fetched is None:
-            self.gone.append(path)
-        else:
-            self.fetched[path] = set(fetched.marks)
-            self.batch[path] = Payload(path, " ".join(fetched.marks), json.dumps(fetched.payload).encode())
-        if len(self.batch) == _BATCH_SIZE:
-            self.flush()
-        return True
-
-    def _look_up(self, path: str) -> Json | None:
-        """Returns an item, or None if it is deleted. A 404 is not trusted while a list has the item."""
-        item = self.client.get_item(path)
-        return self._items.get(path) if item is None and self.listed[path] else item
-
-    @cached_property
-    def _items(self) -> dict[str, Json]:
-        feeds = [feed for feed in self.host.list_feeds(None) if feed.lists_items]
-        return {feed.locate(each): each for feed in feeds for each in self.client.follow(feed.url)}
-
-    def flush(self) -> None:
-        archive_payloads(self.home, self.source, list(self.batch.values()), self.gone)
-        self.batch, self.gone = {}, []
+            yield from DiscussionReader(self._graphql, self._space).read(SWEEP_EVERY)
+        except (QueryError, UnavailableError) as error:
+            cursor = self._cursor.discussions
+            self.discussion_limit = self._graphql.limit if cursor.walk or not cursor.swept_at else None
+            self.discussion_problem = str(error)
+            with suppress(*FAILED_REQUEST):
+                if self._client.get_project().get("has_discussions") is False:
+                    self.discussion_problem = self.discussion_limit = None
+            if self.discussion_problem and not self._client.has_token:
+                self.discussion_problem = "GitHub gives them only with a token"
