@@ -19,6 +19,7 @@ from lore_pipelines.llm.backends.selection import choose_backend
 from lore_pipelines.llm.daily_budget import get_midnight, read_remaining_budget
 from lore_pipelines.llm.stage import ModelStage
 from lore_pipelines.llm.task import Task
+from lore_pipelines.llm.track_record import check_worth_asking
 from lore_pipelines.planner.answering import record_set_up
 from lore_pipelines.planner.chain import DERIVED_STAGES, SOURCE_STAGES, Step, list_in_use, plan_chain
 from lore_pipelines.planner.readings import probe_stage
@@ -161,7 +162,9 @@ class SensorTick:
         if backend is None:
             return []
         plan = plan_model_stage(self.home, stage, backend.info.model_id)
-        if not plan.stale:
+        if plan.stale:
+            check_worth_asking(self.home, stage, backend)
+        else:
             forget_backend_problem(self.home, stage.task.name, backend.info.provider)
         if plan.stale and read_remaining_budget(self.home, backend.info) == 0:
             self.notes.append(f"{stage.name} waits for tomorrow: automation.dailyBudgetUsd is spent.")
