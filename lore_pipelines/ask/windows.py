@@ -19,7 +19,7 @@ _WIDEST_GAP = 100
 _LEAST_LETTERS = 12
 _BULLET = re.compile(r"[-*+•]\s")
 _HEADER = re.compile(
-    r"[> ]*(?:-{3,}[^\n]*\n[> ]*)?(?:From|Sent|To|Cc|Subject|发件人|寄件者)[:：]|-{3,} ?Forwarded"
+    r"[> ]*(?:-{3}[^\n]*+\n[> ]*)?(?:From|Sent|To|Cc|Subject|发件人|寄件者)[:：]|-{3,} ?Forwarded"
 )
 _HEADING = re.compile(r"#+ .*")
 _URL = re.compile(r"https?://\S+")

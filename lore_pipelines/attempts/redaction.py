@@ -11,7 +11,7 @@ from lore_pipelines.sources import list_sources
 
 _SHORTEST_SECRET = 4
 _SECRET_NAME = re.compile(r"KEY|TOKEN|SECRET|PASS|CREDENTIAL|WEBHOOK", re.IGNORECASE)
-_CREDENTIAL = re.compile(r"(?<=://)[^/\s]*:[^/\s]*(?=@)|(?<=Bearer )[\w.~+/=-]{8,}")
+_CREDENTIAL = re.compile(r"(?<=://)[^/\s:]*+:[^/\s]*(?=@)|(?<=Bearer )[\w.~+/=-]{8,}")
 _HIDDEN = "[hidden]"
 
 

@@ -177,7 +177,7 @@ class _Relations:
 
     def define(self, sql: str) -> None:
         """Defines each relation that the SQL text mentions, after the relations that it selects from."""
-        for name in _NAME.findall(re.sub(r"^\s*--.*", "", sql, flags=re.MULTILINE)):
+        for name in _NAME.findall(re.sub(r"^[^\S\n]*--.*", "", sql, flags=re.MULTILINE)):
             if name in self.defined:
                 continue
             self.defined.add(name)

@@ -18,7 +18,7 @@ from lore_pipelines.catalog.stages import STAGES
 from lore_pipelines.storage.lake_table import Table
 from lore_pipelines.storage.ledger.schema import load_metadata
 
-_COMMENT = re.compile(r"^\s*--\s*(?:([a-z_0-9]+): )?(.*)", re.MULTILINE)
+_COMMENT = re.compile(r"^[^\S\n]*--\s*(?:([a-z_0-9]+): )?(.*)", re.MULTILINE)
 _RELATION = re.compile(r"\b(?:FROM|JOIN)\s+([\w.]+)")
 
 

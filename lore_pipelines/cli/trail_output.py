@@ -39,7 +39,7 @@ def show_trail(trail: Trail, heading: str, *, is_origin: bool = False) -> None:
         summary = f"“{shorten(thread.summary, _MAX_TEXT)}”"
         stops.append((label, [summary], [thread.actor, thread.date, thread.url]))
     for mail in trail.mail:
-        sender = re.sub(r"\s*<.*", "", mail.author or "") or mail.author
+        sender = re.sub(r"(?:(?<!\s)\s++)?<.*", "", mail.author or "") or mail.author
         command = f"lore mail show {mail.id[:12]}"
         stops.append(("cited in mail", [mail.title], [sender, format_day(mail.date), command]))
     echo(heading, bold=True)

@@ -11,7 +11,8 @@ MOST_CHARACTERS = 5000
 
 # The name before a bracket may hold a comma, as in `Li, Wei <wei@example.com>`.
 _NAMED = re.compile(
-    r"""(?:^|(?<=[\s,;、>)\]]))(?:"[^"\n]*"\s*|[^@;、\n<>]*)[<(\[《]([^<>()\[\]]*@[^<>()\[\]]*)[>)\]》]"""
+    r"""(?:^|(?<=[\s,;、>)\]]))(?:"[^"\n]*"\s*|[^@;、\n<>]{0,300})"""
+    r"""[<(\[《]([^<>()\[\]@]{0,300}+@[^<>()\[\]]{0,1000})[>)\]》]"""
 )
 _SEPARATORS = re.compile(r"[\s,;、|/]+")
 _ADDRESS = re.compile(r"[\w.!#$%&'*+=?^`{}~-]+@[\w-]+(?:\.[\w-]+)*")

@@ -14,17 +14,17 @@ if TYPE_CHECKING:
 Pair = tuple[str, str]
 
 # People number and indent their questions in ways that Markdown does not allow, such as `1、`.
-_LEAD = r"[\s>]*(?:#\s*|[-*+]\s+|\d+[.)、]\s*)*[*_]*"
-_TAIL = r"(?:\s*\d*[*_]*\s*[:：]|\d+[.)]|(?<=\b[QA])\.\s|\s*\d*(?=[*_]*\s*$))[*_]*\s*(.*)"
+_LEAD = r"[\s>]*(?:#\s*|[-*+]\s+|\d+[.)、]\s*)*[*_]{0,20}"
+_TAIL = r"(?:\s*+\d*+[*_]*+\s*+[:：]|\d+[.)]|(?<=\b[QA])\.\s|\s*+\d*+(?=[*_]*+\s*+$))[*_]*\s*(.*)"
 _QUESTION_LABEL = re.compile(
     rf"{_LEAD}(?:Q|Question|Interviewer|Frage|Pregunta|问题|问|提问|質問){_TAIL}", re.IGNORECASE
 )
 _ANSWER_LABEL = re.compile(
     rf"{_LEAD}(?:A|Answer|Interviewee|Antwort|Respuesta|Réponse|回答|答案|答){_TAIL}", re.IGNORECASE
 )
-_BOLD_QUESTION = re.compile(rf"{_LEAD}(?:\*\*|__)([^*]+[?？])(?:\*\*|__)\s*(.*)")
+_BOLD_QUESTION = re.compile(rf"{_LEAD}(?:\*\*|__)([^*]+[?？])(?:\*\*|__)\s*+(.*)")
 _BARE_QUESTION = re.compile(rf"{_LEAD}([^\n]{{1,200}}[?？])[*_\s]*")
-_FRONT_MATTER = re.compile(r"\A---\n(?:[\w-]+:.*\n(?:[ -].*\n)*)+---\n")
+_FRONT_MATTER = re.compile(r"\A---\n[\w-]+:.*\n(?:(?:[ -]|\w[\w-]*:).*\n)*---\n")
 _TIME_AFTER_LABEL = re.compile(
     r"\w++(?:[:：]\s*+[\[(]|[:：]? ++(?=\d\d:\d\d:)|\s++(?=[\d:]++\s*+$))\d{1,3}:\d\d"
 )

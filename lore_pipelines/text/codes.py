@@ -9,7 +9,7 @@ DASH = "[-\u2010-\u2015\u2212]"
 _DASH = re.compile(DASH)
 _FULL_WIDTH_OR_INVISIBLE = re.compile("[\uff01-\uff5e\u00ad\u200b-\u200f\u2060\ufeff]")
 _TO_HALF_WIDTH = {chr(point): chr(point - 0xFEE0) for point in range(0xFF01, 0xFF5F)}
-_LAST_SEGMENT_ZEROS = re.compile(r"(?<=-)0+(?=[0-9]+$)")
+_LAST_SEGMENT_ZEROS = re.compile(r"(?<=-)(?=[0-9]++$)0+(?=[0-9])")
 
 
 def fold_letters(text: str) -> str:

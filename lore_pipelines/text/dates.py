@@ -14,7 +14,7 @@ PLAIN = "plain"
 
 _EXCEL_EPOCH = date(1899, 12, 30)
 _NOISE = re.compile(
-    r"(?:[t ]|(?<=日))\s*(?:上午|下午)?\d\d?:\d\d.*"
+    r"(?:[t ]|(?<=日))\s{0,40}+(?:上午|下午)?\d\d?:\d\d.*"
     r"|\b(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*|(?:星期|周).|(?<=\d)(?:st|nd|rd|th)\b"
 )
 _THREE_PARTS = re.compile(rf"(\d+|{MONTH_NAME})([-/.,\s年]+)(\d+|{MONTH_NAME})[-/.,\s月]+(\d+)\s*[日号.]?")

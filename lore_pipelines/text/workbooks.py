@@ -198,7 +198,9 @@ def _to_native(value: object) -> str | float | Decimal | date | time:
         case float():
             return value if math.isfinite(value) else str(value)
         case int() | Decimal():
-            digits = re.sub(r"\D", "", re.sub(r"(\.\d*?)0+$", r"\1", f"{Decimal(value):f}")).lstrip("0")
+            digits = re.sub(r"\D", "", re.sub(r"(\.(?:\d*[1-9])?+)0+$", r"\1", f"{Decimal(value):f}")).lstrip(
+                "0"
+            )
             return value if len(digits) <= _MAX_DIGITS else f"{Decimal(value):f}"
         case bytes():
             return value.hex()

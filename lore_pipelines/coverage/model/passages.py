@@ -9,7 +9,9 @@ _SENTENCES_PER_PASSAGE = 4
 _SHORTEST_CLAUSE = 14
 _SPAN = re.compile(r".{1,400}(?:\s|$)|.{400}")
 """Cuts up a very long sentence: a transcript may have no full stops, and the encoder truncates its input."""
-_CLAUSE_BREAK = re.compile(r"(?<=[,;:])\s+|(?<=[，、：；])|\s+(?=[-–—]\s|(?:and|but|so|because|und|et|y)\s)")
+_CLAUSE_BREAK = re.compile(
+    r"(?<=[,;:])\s+|(?<=[，、：；])|(?<!\s)\s++(?=[-–—]\s|(?:and|but|so|because|und|et|y)\s)"
+)
 _CJK = re.compile(r"[\u3040-\u9fff\uac00-\ud7af]")
 _FORM_FIELD = re.compile(r"\n(?=[^\n:：]{1,30}[:：])")
 

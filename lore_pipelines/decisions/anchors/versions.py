@@ -5,7 +5,7 @@ import re
 _MANIFEST = re.compile(
     r"(?i)\.(?:toml|json|ya?ml|cfg|ini|txt|in|mod|gradle|gemspec|xml)$|(?:setup\.py|file)$"
 )
-_OWN_VERSION = re.compile(r"(?i)(?:\w+ ){0,3}(?:\w+_)?_*version\w* (?:: \w+ = |[=:] )?v?\d")
+_OWN_VERSION = re.compile(r"(?i)(?:\w+ ){0,3}(?>(?:\w*?_)??version)\w* (?:: \w+ = |[=:] )?v?\d")
 _DOTTED = re.compile(r"(?<!\S)v?\d+(?:\.[\d*]+)+(?!\S)")
 _VERSION = re.compile(r"(?<!\S)(?:v?\d+(?:\.[\d*]+){2,}|v\d+(?:\.\d+)?)(?!\S)")
 

@@ -13,7 +13,7 @@ from lore_pipelines.decisions.git.repository import Repository
 from lore_pipelines.hashes import hash_bytes
 from lore_pipelines.home import Home
 
-_ENTRY = re.compile(r"^(\w+) \d+ (\d+).*\nauthor (.*)\n.*\nauthor-time (.*)\n(?:[^\t].*\n)*\t(.*)", re.M)
+_ENTRY = re.compile(r"^(\w+) \d+ (\d++).*\nauthor (.*)\n.*\nauthor-time (.*)\n(?:[^\t].*\n)*\t(.*)", re.M)
 _GROUP = re.compile(r"^(\w+) (\d+) (\d+) (\d+)\n((?:.*\n)*?)filename (.*)", re.M)
 
 

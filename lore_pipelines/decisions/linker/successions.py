@@ -10,7 +10,7 @@ from lore_pipelines.decisions.parsers.messages import to_keywords
 
 _AREA = r"(?:\[[^\]]{1,20}\] |[\w/()!-]{2,20}: )?"
 _PLATFORM = r"(?P<platform>[a-z][a-z.+#]{0,20}?)"
-_VERSION = r"[ -]?(?:version )?(?:[<>]=? ?)?v?(?P<version>\d{1,4}(?:\.\d{1,3})*)\b"
+_VERSION = r"[ -]?(?:version )?(?:[<>]=? ?)?v?(?P<version>\d{1,4}(?:\.\d{1,3}){0,9})\b"
 _DROPS = [
     re.compile(_AREA + pattern, re.I)
     for pattern in (
@@ -36,7 +36,7 @@ _ADDS = rf"{_AREA}(?:add|introduce|implement)(?:s|e?d)? (?:an? |the )?(?:new )?"
 _REMOVES = rf"{_AREA}(?:remove|drop|delete|get rid of|rip out)(?:s|p?e?d)? (?:the |our )?(?:old )?"
 # The name must be all of the verb's object: "Remove `x` from the client" leaves `x` elsewhere.
 _NAME = (
-    r"(?P<name>`[^`]{2,60}`|--[\w-]+|\w+_\w+)(?:\(\))?"
+    r"(?P<name>`[^`]{2,60}`|--[\w-]+|(?=\w+_\w)\w++)(?:\(\))?"
     r"(?: (?:option|flag|function|method|class|module|macro|setting|feature|api))?"
 )
 _ADDED = re.compile(rf"{_ADDS}{_NAME}(?:$|[.,] ?| (?:to|for|which|that) )", re.I)

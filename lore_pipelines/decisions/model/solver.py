@@ -35,7 +35,7 @@ _MOST_REASONS = 3
 _MAX_QUOTATION_LENGTH = 400
 _REASON_IN_TITLE = re.compile(
     r"(?i)(?:\b(?:because|since|due to|so that|to (?:avoid|prevent|reduce|keep)) "
-    r"|因为|由于|为了|避免)[^…]+$"
+    r"|因为|由于|为了|避免)[^…]{1,1000}+$"
 )
 _CONTRAST = re.compile(r"(?i)instead of|rather than")
 _ASIDE = re.compile(

@@ -16,14 +16,14 @@ from lore_pipelines.decisions.parsers.paths import PathResolver, lies_in
 
 _FILE_NAME = re.compile(r"(?<![\w/.-])(?:[\w.-]+/)*(?:[A-Za-z]+-)*\d+[-_][A-Za-z][\w.-]*\w")
 _BARE_NUMBER = re.compile(r"(?<![\w./-])#?(\d{1,4})(?![\w/-]|\.\d)")
-_BARE_TITLE = re.compile(r"(?:(?<=by )|(?<=edes )|(?<=: ))[^:]+$")
+_BARE_TITLE = re.compile(r"(?:(?<=by )|(?<=edes )|(?<=: ))[^:]{1,1000}+$")
 _URL = re.compile(r"https?://[^\s)>]*\w")
-_QUOTED = re.compile(r'["“《]([^"”》]{8,})["”》]')
+_QUOTED = re.compile(r'["“《]([^"”》]{8,1000}+)["”》]')
 # A decision log may have labels of its own, such as D-12.
 _LOG_LABEL = re.compile(r"\b[A-Z]{1,5}-?\d{1,4}\b")
 # Dates, counts and the numbers of other things.
 _OTHER_NUMBER = re.compile(
-    rf"{DATE.pattern}|(?i:pr|issue|section|§|version|phase) ?#?\d+|\d+ [A-Z][a-z]+ \d{{4}}"
+    rf"{DATE.pattern}|(?i:pr|issue|section|§|version|phase) ?#?\d+|(?<!\d)\d++ [A-Z][a-z]+ \d{{4}}"
     r"|[A-Z][a-z]+ \d+, \d{4}|(?<![\w#])[1-9]\d* (?!and|in|on|for|only)[a-z]"
 )
 

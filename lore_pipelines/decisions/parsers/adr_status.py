@@ -12,14 +12,14 @@ from lore_pipelines.decisions.parsers.markdown import to_plain
 _ENDINGS = ("superseded", "deprecated", "reverted", "rejected")
 # What a template's field holds while it does not apply: "Superseded by: TBD", "Deprecated: no".
 _BLANK = re.compile(
-    r"\W*(?:(?:by|on|date|in)\b)?\W*(?:n/?a|no|none|nil|null|false|never|nothing|not|tb[acd]|todo|unknown"
+    r"\W*+(?:(?:by|on|date|in)\b\W*+)?(?:n/?a|no|none|nil|null|false|never|nothing|not|tb[acd]|todo|unknown"
     r"|to be|if (?:any|applicable)|link to|(?:adr\W*)?(?:x{2,}|n{3,}|yyyy)|无|否|暂无|待定)"
     r"(?![a-z]|\W*longer)"
     r"|\W*by\W*$|\s*[:：|]\W*$",
     re.I,
 )
 _NOT_YET = re.compile(r"(?i)(?:\b(?:not|never|be|being|until|if|once|when)(?: yet| been)*|[未将])\W*$")
-_ARROW = re.compile(r"\s*(?:[-=]+>|[→⇒➜])\s*")
+_ARROW = re.compile(r"(?:(?<!\s)\s++)?(?:(?<![-=])[-=]++>|[→⇒➜])\s*")
 _CLAUSE = re.compile(r"[,;(，；（]|\. |\s[–—/-]\s|\b(?:and|but|then)\b")
 _LEAD = re.compile(
     r"(?i)(?:[\W\d_]|\b(?:this|it|the|decision|adr|was|is|has|been|later|then|now|since|subsequently|update)\b"

@@ -22,7 +22,7 @@ from lore_pipelines.decisions.parsers.rationale import guess_type, match_y_state
 from lore_pipelines.text.sentences import shorten
 
 _EXCERPT_LENGTH = 600
-_NOT_PROSE = re.compile(r"[\w -]{1,25}:(?: |$)|\||[^.]*<\S+@")
+_NOT_PROSE = re.compile(r"[\w -]{1,25}:(?: |$)|\||[^.]*<\S{1,320}@")
 
 
 def make_adr_findings(adr_index: AdrIndex, indexes: Mapping[str, str]) -> Iterator[Finding]:
@@ -139,4 +139,4 @@ def _list_claims(record: Adr, adr_index: AdrIndex) -> Iterator[Claim]:
 
 def _join_status(blocks: Sequence[str]) -> list[str]:
     """Joins a paragraph that only says "Superseded" to the next one, which names the successor."""
-    return re.sub(r"(?im)^(\W*super[sc]e+ded\W*)\n(?=by |see )", r"\1 ", "\n".join(blocks)).split("\n")
+    return re.sub(r"(?im)^([^\w\n]*super[sc]e+ded\W*)\n(?=by |see )", r"\1 ", "\n".join(blocks)).split("\n")

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from lore_pipelines.text.sentences import squash
 
 # Gives the position of a link in a block's text, which a Markdown parser does not report.
-LINK = re.compile(r"!?\[((?:[^\[\]\n]|\[[^\[\]\n]*\])*)\]\(<?((?:[^()\s>]|\([^()\s]*\))*)[^()\n]*\)")
+LINK = re.compile(r"!?\[((?:[^\[\]\n]|\[[^\[\]\n]*\])*)\]\(<?+((?:[^()\s>]|\([^()\s]*\))*+)[^()\n]*\)")
 
 
 @dataclass(frozen=True)

@@ -21,12 +21,12 @@ _SUFFIX = r"(?:\.(?:md|markdown|rst|txt))?"
 _NUMBER = r"\d+(?:\.\d+)+(?:[-+.]?(?:alpha|beta|rc|dev|pre|post|[ab])(?:[-.]?\d+)?(?![a-z]))*"
 _PATH = re.compile(rf"(?:^|/){_NAME}(?:(?:[-_/](?:{_NAME}[-_])?)v?(?P<version>{_NUMBER}))?{_SUFFIX}$", re.I)
 _VERSION = re.compile(
-    rf"\W*(?:(?P<words>(?:[^\W\d][\w.@/-]*:? +){{1,4}}?)\W*)??v?(?P<version>{_NUMBER}|unreleased\b)", re.I
+    rf"\W*(?:(?P<words>(?:[^\W\d][\w.@/-]*:? ++){{1,4}}?)\W*)??v?(?P<version>{_NUMBER}|unreleased\b)", re.I
 )
 _BARE_HEADING = re.compile(rf"(?:(?:version|release|changes in(?: version)?) )?v?{_NUMBER}(.*)", re.I)
 _HASHES = re.compile(r"(#{1,6}) +(.*)")
 _UNDERLINE = re.compile(r"([-=~^*+])\1{2,}\s*")
-_LINK_TARGET = re.compile(r"(?<=\])\([^)]*\)|<[^>]*>")
+_LINK_TARGET = re.compile(r"(?<=\])\([^)]{0,1000}+\)|<[^>]{0,1000}+>")
 _LINK_DEFINITION = re.compile(r"^\[[^\]\n]+\]: +\S+ *$\n?", re.M)
 _DAY, _YEAR = r"(?P<day>\d\d?)(?:st|nd|rd|th)?", r"(?P<year>(?:19|20)\d\d)"
 _DATES = [

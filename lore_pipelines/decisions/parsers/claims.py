@@ -21,7 +21,8 @@ BEFORE_ADR_NUMBER = r"(?:ADR|decision(?: record)?|决策)s?[ _#:-]{0,3}0*"
 _MARK = re.compile("\ue000(\\d+)\ue001")
 _PASSIVE_CHINESE = re.compile("[被由](?=[^，。；]{0,40}?\ue001[^，。；]{0,40}?(?:取代|替代|替换|覆盖|推翻))")
 # What may stand between a verb and its object, and between two objects.
-_BEFORE_OBJECT = re.compile(r"[\W_]*(?:[\w'’-]+[ ,*_`\"(]+){0,9}[\W_]*")
+_WORD_AND_GAP = r"[\w'’-]++[ ,*_`\"(]++"
+_BEFORE_OBJECT = re.compile(rf"[\W_]*+(?:{_WORD_AND_GAP}){{0,8}}(?:{_WORD_AND_GAP}|[\w'’-]+_)?[\W_]*+")
 _ASIDE = re.compile(r"\b(?:see|per|following|keep(?:s|ing)?)\b|[,(] ?as\b(?! well)")
 # A verb such as "replaces" counts only if its object is an ADR or a part of one.
 _TOWARDS_RECORD = re.compile(
@@ -156,7 +157,11 @@ def _is_about_things(before: str, verb: str, name: str, after: str) -> bool:
 def _find_subject(before: str, *, is_by_self: bool) -> int | None:
     marks = list(_MARK.finditer(before))
     # An item of a list of links: "ADR 1: Use cron (superseded by this one)".
-    if is_by_self and len(marks) == 1 and re.fullmatch(r"\W*\ue000.*[(:–—-]\W*", before):
+    if (
+        is_by_self
+        and len(marks) == 1
+        and re.fullmatch(r"(?>\W*?\ue000).*[(:–—-][^\w\n(:–—-]*+(?:\n\W*)?", before)
+    ):
         return int(marks[0][1])
     return int(marks[-1][1]) if marks and _AFTER_SUBJECT.fullmatch(before, marks[-1].end()) else None
 

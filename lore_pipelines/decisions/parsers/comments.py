@@ -63,7 +63,7 @@ def _find_marker(before: str, earlier: Sequence[str]) -> str | None:
         return None
     above = "\n".join(earlier)
     is_in_string = above.count('"""') % 2
-    if is_in_string and re.search(r'(?:\A|:|^#.*)\s*r?"""\Z', above[: above.rindex('"""') + 3], re.M):
+    if is_in_string and re.search(r'(?:\A|:|^#(?:.*\S)?)\s*+r?"""\Z', above[: above.rindex('"""') + 3], re.M):
         return '"""'
     opened = (o for o in ("/*", "<!--", "(*", "{-") if above.rfind(f"\n{o}") > above.rfind(_BLOCKS[o]))
     return next(opened, None)

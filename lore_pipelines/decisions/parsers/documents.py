@@ -22,18 +22,18 @@ LABEL = re.compile(
     r"|决策\s*)?(\d{1,4})(?:\]|\s*[.:：、)–—-](?!\d)|\s|$)[\s:–—-]*"
 )
 
-_NUMBERED = re.compile(r"(?:[a-z]+[-_]?){0,4}?(\d+)(?:[-_. ]|$|[^\x00-\x7f])", re.I)
+_NUMBERED = re.compile(r"(?:[a-z]++[-_]?){0,4}?(\d+)(?:[-_. ]|$|[^\x00-\x7f])", re.I)
 _FRONT_PAGE = re.compile(
     r"_?(?:readme|index|toc|summary|contents|contributing|nav)(?:[._-]\w{2}(?:[_-]\w+)?)?", re.I
 )
 _TEMPLATE = re.compile(
-    r"(?:[\W\d_]|m?adr|odh|x+|n+|yyyy|mm|dd|decision|record|architecture)*(?:template|skeleton|example|sample|模[板版])"
-    r"(?:[\W\d_]|m?adr|bare|minimal|short|long|full|en|zh|cn)*|.*(?:xxx|nnn|yyyy).*",
+    r"(?:[\W\d_]|m?adr|odh|x|n|yyyy|mm|dd|decision|record|architecture)*(?:template|skeleton|example|sample|模[板版])"
+    r"(?:[\W\d_]|m?adr|bare|minimal|short|long|full|en|zh|cn)*|(?>.*?(?:xxx|nnn|yyyy)).*",
     re.I,
 )
 _PLACEHOLDER = re.compile(
     r"[\[{<].*[\]}>]|(?:short |adr |decision )?title(?: of .*| here)?"
-    r"|.*\{\{.*|(?:决策)?标题|.*\b(?:N{3,}|X{3,})\b.*",
+    r"|(?>.*?\{\{).*|(?:决策)?标题|(?>.*?\b(?:N{3,}|X{3,})\b).*",
     re.I,
 )
 _LOG = re.compile(
@@ -52,7 +52,7 @@ _SELF_NAMED = re.compile(
     r"(?i)\[?(?:adr|(?:architectur\w+ )?decision record|(?:架构)?决策记录)[ _#-]*[\d:：]"
 )
 _MARKED = re.compile(
-    r"(?i)\s*[(\[（]((?:super[sc]eded|deprecated|已?被|已废弃)[^)\]）]*)[)\]）]$"
+    r"(?i)(?:(?<!\s)\s++)?[(\[（]((?:super[sc]eded|deprecated|已?被|已废弃)[^)\]）]{0,1000}+)[)\]）]$"
     r"|^\[(super[sc]eded|deprecated|已废弃)\]\s*"
 )
 _HINT = re.compile(r"decision|decided|[决決][策定]", re.I)
@@ -245,7 +245,7 @@ def _list_item_entries(section: Section) -> Iterator[Section]:
     for header, cells in ((block.rows[0], row) for block in section.blocks for row in block.rows[1:]):
         named = dict(zip(header, cells, strict=False))
         title = next((cell for name, cell in named.items() if find_role(name) == "decision"), "")
-        links_to_adr = re.search(r"\]\([^)]*\.(?:md|rst|adoc)\)", "".join(cells))
+        links_to_adr = re.search(r"\]\((?:(?!\]\()[^)])*\.(?:md|rst|adoc)\)", "".join(cells))
         if title and not LABEL.fullmatch(to_plain(title)) and not links_to_adr:
             yield Section(2, title, [Block("\n".join(f"{name}: {cell}" for name, cell in named.items()))])
     for first, *rest in group_items(section.blocks):

@@ -32,7 +32,7 @@ _SLIP = re.compile(
     r"|(?:accidentally|mistakenly|prematurely) (?:merged|pushed|committed|landed)|error in merging"
     r"|wrong branch)\b|误(?:合并|提交)"
 )
-_NAME = r"(?:the )?`?(?P<{}>[A-Za-z][\w.+/-]*[\w+])`?"
+_NAME = r"(?:the )?`?(?P<{}>[A-Za-z][\w.+/-]{{0,200}}[\w+])`?"
 _OLD, _NEW = _NAME.format("old"), _NAME.format("new")
 _PURPOSE = r"(?: (?:for|as|in) [\w -]{1,40}?)?"
 _END = r"(?=$|[,.;:]| \(| (?:for|in|as|on|to|because|since|so|everywhere)\b)"

@@ -42,9 +42,10 @@ def _parse_by_suffix(path: str, text: str) -> Iterable[Section | Block]:
 
 def _parse_front_matter(block: str) -> list[Block]:
     """Reads fields line by line, since invalid YAML such as `title: a: b` is common in front matter."""
-    block = re.sub(r"(?m)^\s*#.*$", "", block)
-    block = re.sub(r"\n\s*- +", ", ", re.sub(r": *[|>]-?\n +", ": ", block))
-    pairs = re.findall(r"(?m)^\s*([\w -]+?)\s*[:=][ \t,]*(.*)$", block)
+    block = re.sub(r"(?m)^[^\S\n]*#.*$", "", block)
+    block = re.sub(r": *[|>]-?\n +", ": ", block)
+    block = re.sub(r"\n\s*+(- +)?", lambda gap: ", " if gap[1] else gap[0], block)
+    pairs = re.findall(r"(?m)^[^\S\n]*+([\w-](?:[\w -]*[\w-])?)\s*+[:=][ \t,]*(.*)$", block)
     values = ((key, re.sub(r"^\[([^\[\]]*)\]$", r"\1", value.strip())) for key, value in pairs)
     return [Block(f"{key}: " + value.replace('"', "").strip("'")) for key, value in values]
 

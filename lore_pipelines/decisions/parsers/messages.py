@@ -16,7 +16,7 @@ from lore_pipelines.text.markdown import INLINE_CODE
 from lore_pipelines.text.sentences import shorten, split_sentences, squash
 
 CONVENTIONAL = re.compile(
-    r"(feat|fix|refactor|perf|build|ci|docs?|tests?|style|chore|revert)(?:\(([^)]*)\))?(!)?: ", re.I
+    r"(feat|fix|refactor|perf|build|ci|docs?|tests?|style|chore|revert)(?:\(([^)]{0,200}+)\))?(!)?: ", re.I
 )
 PULL_SUFFIX = re.compile(r" ?\(#(\d+)\)$")
 
@@ -38,7 +38,7 @@ _TRAILER = re.compile(
     r"(.+(?:\n(?![\w -]{2,20}[:：]).+)*)",
     re.I | re.M,
 )
-_UNFILLED = re.compile(r"(?i)\W*(?:no|none|n/?a|nothing|tbd|todo|yes ?/ ?no|无|否|)\W*")
+_UNFILLED = re.compile(r"(?i)\W*+(?:no|none|n/?a|nothing|tbd|todo|yes ?/ ?no|无|否|)\W*")
 """What stands after a name such as `Breaking change:` in a template that had nothing to say."""
 _STOP_WORDS = frozenset(
     re.findall(r"\w+", "a an the to of in on for and or with by from as at is are be it we use add adr")
@@ -140,7 +140,7 @@ def find_declared(passage: Finding, message: Message) -> Finding | None:
     is_breaking = message.is_breaking
     if not message.declares:
         return None
-    separator = r"\s*(?:\||—| - |: |,? because )\s*"
+    separator = r"(?:(?<!\s)\s+)?(?:\||—| - |: |,? because )\s*"
     rejected = [Alternative(*re.split(separator, v, maxsplit=1)) for v in get("rejected", "alternative")]
     is_pull = passage.source.startswith("pr:")
     base = Factor(reasons.DECLARED_IN_PULL(), 90) if is_pull else Factor(reasons.DECLARED_IN_COMMIT(), 74)

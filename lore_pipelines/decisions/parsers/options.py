@@ -22,7 +22,9 @@ _NUMBERING = re.compile(
     r"^(?:(?:option|alternative|方案|选项)\s*(?:\d+|[A-Z一二三四五])\s*[:：.)–—-]|\d+[.)])\s*", re.I
 )
 _REASON = re.compile(
-    r"\s*[:：]\s+|：|\s+[–—-]+\s+|——|[.,，]?\s+(?=(?:rejected )?because )|\.\s+(?=[A-Z])", re.I
+    r"(?:(?<!\s)\s++)?[:：]\s+|：|(?<!\s)\s++[–—-]+\s+|——"
+    r"|(?:[.,，]|(?<!\s))\s++(?=(?:rejected )?because )|\.\s+(?=[A-Z])",
+    re.I,
 )
 _REJECTED = re.compile(r"^(?:(?:why )?(?:rejected|not chosen)\W*)?(?:because |since |as |因为)?", re.I)
 _MARKED_CHOSEN = re.compile(r"(?i)[(（](?:chosen|selected|accepted|采用|选[定中])|✅$")

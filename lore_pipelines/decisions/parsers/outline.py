@@ -8,9 +8,9 @@ from lore_pipelines.decisions.parsers.blocks import Block, Section, flatten_bloc
 from lore_pipelines.decisions.parsers.keywords import classify_start, compile_group
 from lore_pipelines.decisions.parsers.markdown import to_plain
 
-_FIELD = re.compile(r"\s*[*_]{0,2}([^\W\d][\w /&-]{0,30}?)[*_]{0,2}\s*[:：][*_]{0,2}\s*(.*)")
+_FIELD = re.compile(r"\s*[*_]{0,2}([^\W\d][\w /&-]{0,30}?)[*_]{0,2}\s*[:：][*_]{0,2}\s*+(.*)")
 _BOLD_LINE = re.compile(
-    r"\s*(?:\*\*|__)([^*_]{2,40}?)(?:\.(?:\*\*|__)|(?:\*\*|__)(?:\.|\s*$|\s+[—–-]))\s*(.*)"
+    r"\s*(?:\*\*|__)([^*_]{2,40}?)(?:\.(?:\*\*|__)|(?:\*\*|__)(?:\.|\s*$|\s+[—–-]))\s*+(.*)"
 )
 _BOX = re.compile(r"(\\?\[ ?\\?\]|\( \)|[☐⬜□])|\\?\[[xX✓✔√*]\\?\](?!\()|\([xX]\)|[☑☒■]")
 _ONE_LINE_ROLES = ("status", "date", "author", "people", "tags", "title")

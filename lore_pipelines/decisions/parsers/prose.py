@@ -14,13 +14,13 @@ _FULL_LINE = 65
 
 # A question, an apology, an option that was not taken and a cost often have the words of a reason.
 _NEVER_REASON = re.compile(
-    r"(?i)[?？]\W*$|^\W*(?:alternatively|an(?:other)? (?:alternative|option)"
+    r"(?i)[?？][^\w?？]*$|^\W*(?:alternatively|an(?:other)? (?:alternative|option)"
     r"|(?:one|the) (?:downside|drawback|disadvantage)"
     r"|thanks?|sorry|kudos|todo|edit:|cc\b|谢谢|感谢|代价是|缺点是)|^…|\bwork in progress\b"
 )
 _CODE = re.compile(r"`[^`]*`")
 _PLAIN_WORD = re.compile(
-    r"[(\"'“]*(?:[^\W\d_]+(?:[-'’/][^\W\d_]+)*|\d+(?:\.\d+)*[%x]?)[)\"'”.,;:!?]*|.*[\u3400-\u9fff].*"
+    r"[(\"'“]*(?:[^\W\d_]+(?:[-'’/][^\W\d_]+)*|\d+(?:\.\d+)*[%x]?)[)\"'”.,;:!?]*|(?>.*?[\u3400-\u9fff]).*"
 )
 _OUTPUT = re.compile(
     r"(?:\$|>>>) |(?:warning|error|Traceback)\b\W|\[[\w^.-]+\]:? |.*(?:----|===|\+\+\+|@@|±)"

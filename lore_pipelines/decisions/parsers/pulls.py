@@ -16,7 +16,8 @@ _MERGES = [
         r"Merge (?:pull request |[\w./-]*)#(?P<number>\d+): (?P<title>[^\n]*)"
         r"(?:.*?\nPull request description:\n(?P<body>.*))?",
         r"Merge pull request #(?P<number>\d+)[^\n]*\s*(?P<title>(?![0-9a-f]{7} )[^\n]*|)(?P<body>.*)",
-        r"Merge branch [^\n]*\s*(?P<title>[^\n]*?)(?P<body>\n.*|)See merge request \S*!(?P<number>\d+)",
+        r"Merge branch (?:[^\n]*+\s*+|[^\n]*(?=See merge request \S*!\d))"
+        r"(?P<title>[^\n]*?)(?P<body>\n.*|)See merge request \S*!(?P<number>\d+)",
         r"Merged in \S+ \(pull request #(?P<number>\d+)\)\s*(?P<title>[^\n]*)(?P<body>.*)",
         r"Merged PR (?P<number>\d+): (?P<title>[^\n]*)(?P<body>.*)",
     )

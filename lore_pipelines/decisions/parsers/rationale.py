@@ -11,7 +11,7 @@ from lore_pipelines.text.sentences import shorten
 _BREAK = r" (?:because|since|as|so|which|when|but|if|while|in order|and (?:then|also|we|it))\b| [-–—]+ "
 _OPTION = rf"(?P<option>(?:`[^`]{{1,60}}`|\(\)|::|(?!{_BREAK})[^,;:()`，。；]){{1,70}}?)"
 _END = rf"(?=[,;，。；]|:(?!:)|\s*\((?!\))|[.!?](?:\s|$)|$|{_BREAK})"
-_BECAUSE = r"(?:.*?\b(?:because|since) (?P<why>.+))?"
+_BECAUSE = r"(?:.{0,2000}?\b(?:because|since) (?P<why>.+))?"
 # "Instead of" also describes what code does, so it counts only beside a verb of choosing.
 _CHOOSING = re.compile(
     r"(?i)^(?:instead of|rather than)\b|^(?:[\w/()-]+: )?(?:[a-z]+ ){0,2}?"
@@ -37,7 +37,7 @@ _CONTRASTS = [
     re.compile(pattern, re.IGNORECASE)
     for pattern in (
         rf"\b(?:instead of|rather than) {_OPTION}{_END}{_BECAUSE}",
-        rf"(?:而不是|而非)\s*{_OPTION}{_END}(?:.*?(?:因为|由于)(?P<why>.+))?",
+        rf"(?:而不是|而非)\s*{_OPTION}{_END}(?:.{{0,2000}}?(?:因为|由于)(?P<why>.+))?",
     )
 ]
 _NAME = r"(?:the )?`?[A-Za-z][\w:./@+-]*`?(?: (?:crate|library|package|module))?"

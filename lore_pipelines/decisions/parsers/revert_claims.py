@@ -56,9 +56,9 @@ _LATER = re.compile(
 _ASIDE = re.compile(r'[.;"\n]|\b(?:which|because|as|since)\b')
 _PARTLY = re.compile(r"\b(?:partial\w*|partly|in part|mostly|largely|except|apart from)\b|部分", re.I)
 _PARTIAL_SUBJECT = re.compile(
-    rf"(?:partial\w*|partly|部分)\W*(?:{VERB})|(?:{VERB})\w* (?:a )?parts? of", re.I
+    rf"(?:partial\w{{0,40}}|partly|部分)\W*(?:{VERB})|(?:{VERB})\w{{0,40}} (?:a )?parts? of", re.I
 )
-_QUOTED_SUBJECT = re.compile(r'^(\W*(?:\w+: )?(?:Revert|Reapply) )".*"', re.M)
+_QUOTED_SUBJECT = re.compile(r'^([^\w\n]*(?:\w+: )?(?:Revert|Reapply) )".*"', re.M)
 
 
 @dataclass(frozen=True)

@@ -84,7 +84,7 @@ def _recover_text(error: nodes.system_message, level: int) -> Iterator[Section |
     if directive := re.match(r"\.\. +(\S+?) ?::(.*)", source):
         if message.startswith("Unknown directive") and not _NOT_PROSE.fullmatch(directive[1]):
             yield from parse_rst(f"{directive[2].strip()}\n{textwrap.dedent(source[directive.end() + 1 :])}")
-    elif "title" in message.lower() and (title := re.search(r".*[^\W_].*", source)):
+    elif "title" in message.lower() and (title := re.search(r"(?m)^(?>.*?[^\W_]).*", source)):
         yield Section(max(level, 2), title[0].strip())
     else:
         yield Block(source)

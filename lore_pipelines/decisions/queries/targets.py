@@ -14,7 +14,7 @@ from lore_pipelines.text.reasons import phrase
 _LOCATION = re.compile(r"(.+?)(?:(?::|#L)(\d+)(?:-L?(\d+)|:\d+)?|::?([A-Za-z_][\w.]*)(?:\(\))?)")
 _NAME = re.compile(r"(?:\w+(?:\.|::|#))*([A-Za-z_]\w*)(?:\(\))?")
 _LOOKS_LIKE_PATH = re.compile(
-    r"(?i)\S*/\S*\.\w+(?::\S+)?|[\w-]+\.\w+:\d\S*"
+    r"(?i)(?=\S*+\Z)[^/]*+/\S*\.\w+(?::\S+)?|[\w-]+\.\w+:\d\S*"
     r"|(?!node\.|next\.|vue\.)[\w-]+\.(?:py|[jt]sx?|[ch]|go|rs|rb|java|md)"
 )
 HASH = re.compile(r"(?i)[0-9a-f]{7,64}")

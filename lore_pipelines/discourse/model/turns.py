@@ -15,7 +15,7 @@ _CUES = {
     for name, cue in tomllib.loads(Path(__file__).with_name("cues.toml").read_text(encoding="utf-8")).items()
 }
 _PLACEHOLDERS = [
-    (re.compile(r"\[([^\]]{1,200})\]\([^)]*\)"), r"\1 url"),
+    (re.compile(r"\[([^\]]{1,200})\]\([^)]{0,2000}+\)"), r"\1 url"),
     (re.compile(r"https?://\S+"), "url"),
     (re.compile(r"`[^`]*`"), "code"),
     (re.compile(r"[#!]\d+"), "ref"),

@@ -25,7 +25,7 @@ _MAX_ITEMS = 12
 _FORMATS: tuple[ResponseFormat, ...] = get_args(ResponseFormat)
 _ABOUT_FORMAT = re.compile(r"response.format|json.schema|json.object", re.IGNORECASE)
 _DASHSCOPE = re.compile(
-    r"aliyun|alibabacloud|dashscope|qwen|qwq|enable_thinking|allocat\w+.?quota", re.IGNORECASE
+    r"aliyun|alibabacloud|dashscope|qwen|qwq|enable_thinking|allocat\w{1,20}.?quota", re.IGNORECASE
 )
 _QUOTA = re.compile(r"insufficient.quota", re.IGNORECASE)
 _FINAL_AT_DASHSCOPE = re.compile(r"free (allocated|tier|quota)|arrearage", re.IGNORECASE)

@@ -30,7 +30,7 @@ _NAME_IN_ATTRIBUTION = tuple(
     for form in (
         r"\b(?:schrieb|schreef|skrev|quoting) (.+):",
         r"^(.+?) ?[于於] ?\d{4}",
-        rf"(?:.*{_TIME}|.*\d{{4}},|^)(.+?)(?:wrote|a écrit|ha scritto|写道|寫道|\b\w++ ?[:：]$)",
+        rf"^(?:.*{_TIME}|.*\d{{4}},|)(.+?)(?:wrote|a écrit|ha scritto|写道|寫道|\b\w++ ?[:：]$)",
     )
 )
 _NOTES_EXTRA = re.compile(r"\s(?:on$|on\s|Sent by|Please respond)|\s@\s|[/@]")

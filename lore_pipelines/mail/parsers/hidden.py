@@ -91,7 +91,7 @@ def _hides_all(node: "LexborNode", style: Style) -> bool:
     is_placed = style.get("position") in ("absolute", "fixed")
     return bool(
         (style.get("mso-hide") in ("all", "screen") and not _has_outlook_twin(node))
-        or re.fullmatch(r"0*\.?0+%?", style.get("opacity", ""))
+        or re.fullmatch(r"(?:0*+\.)?0+%?", style.get("opacity", ""))
         or (is_clipped and any(_TINY.match(style.get(name, "")) for name in _SIZES))
         or (is_placed and any(_FAR_OFF.match(style.get(name, "")) for name in ("left", "top")))
         or _FAR_OFF.match(style.get("text-indent", ""))

@@ -6,12 +6,12 @@ from itertools import takewhile
 from lore_pipelines.mail.parsers.phrases import compile_lower, compile_phrases
 
 LONGEST_MARKER = 400
-_LABEL = r"[*|\s]*+{}[*\s]*+[:：|]"
+_LABEL = r"(?:(?<![*|\s])[*|\s]++)?+{}[*\s]*+[:：|]"
 _ALONE = r"(?:&nbsp;|[\W_])*+{}(?:&nbsp;|[\W_])*+"
 
 RULE = re.compile(r"[-_=—*]{5,}+")
 FORWARD_DIVIDER = compile_phrases("forward_dividers", _ALONE)
-FROM_FIELD = compile_phrases("from_fields", r"[-_*|\s]*+{}[*\s]*+[:：|]")
+FROM_FIELD = compile_phrases("from_fields", r"(?:(?<![-_*|\s])[-_*|\s]++)?+{}[*\s]*+[:：|]")
 DATE_FIELD = compile_phrases("sent_fields date_fields", _LABEL)
 SUBJECT_FIELD = compile_phrases("subject_fields", _LABEL)
 FIELD = compile_phrases("sent_fields date_fields recipient_fields subject_fields", _LABEL)

@@ -35,7 +35,7 @@ _COVERED_TYPES = {
 _COMMON = frozenset(Path(__file__).with_name("common_words.txt").read_text(encoding="utf-8").split())
 _WORD = re.compile(r"[a-z][a-z0-9]+|(?=([\u3400-\u9fff]{2}))")
 _REFERENCE = re.compile(
-    r"(?<![a-z0-9])(?!20[0-9]{2}(?:-[0-9]{1,2}){0,2}(?![\w-]))[a-z0-9-]*[0-9]{3}[a-z0-9-]*"
+    r"(?<![a-z0-9])(?!20[0-9]{2}(?:-[0-9]{1,2}){0,2}(?![\w-]))[a-z0-9-]{0,100}[0-9]{3}[a-z0-9-]*"
 )
 
 RECENT = timedelta(days=45)

@@ -41,7 +41,7 @@ def _to_url(kind: str, location: str) -> str:
         return f"https://{clone[1]}/{clone[2]}"
     if "://" in location:
         return location
-    has_host = re.match(r"[^/]+[.:][^/]+/[^/]+/[^/]", location)
+    has_host = re.match(r"(?>[^/]+?[.:])[^/]+/[^/]+/[^/]", location)
     return f"https://{location}" if has_host else f"https://{kind}.com/{location}"
 
 

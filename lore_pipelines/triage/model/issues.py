@@ -9,13 +9,13 @@ from lore_pipelines.triage.model.passages import Passages, Sentence, find_first
 from lore_pipelines.triage.model.schema import Submission
 from lore_pipelines.triage.tokenizer import measure_length
 
-_NUMBERED = re.compile(r"^\s*(?:2[.)、]|#\s+\S.*\n\s*#\s)", re.MULTILINE)
+_NUMBERED = re.compile(r"^[^\S\n]*(?:2[.)、]|#\s+\S.*\n\s*#\s)", re.MULTILINE)
 _CODE = re.compile(r"```|\{code|\{noformat|^(?: {4}|\t|\$ )\S", re.MULTILINE)
 _CODE_REFERENCE = re.compile(
-    r"`[^`\n]+`|\{\{\S+\}\}|/blob/|\w\.[a-z]{1,4}:\d|\b[a-z]+_[a-z_]+\b|\b[A-Za-z][a-z]+[A-Z][a-z]+[A-Z(]"
+    r"`[^`\n]+`|\{\{\S{1,500}\}\}|/blob/|\w\.[a-z]{1,4}:\d|\b[a-z]+_[a-z_]+\b|\b[A-Za-z][a-z]+[A-Z][a-z]+[A-Z(]"
 )
 _VERSION = re.compile(r"\d\.\d|\bv\d|(?:version|版本)\W{0,3}\d|\b(?=\d*[a-f])[0-9a-f]{7,40}\b", re.IGNORECASE)
-_TRACE = re.compile(r"Traceback \(most|^\s*at [\w$.<>]+ ?\(|^#\d+ +0x|!\[|<img", re.MULTILINE)
+_TRACE = re.compile(r"Traceback \(most|^[^\S\n]*at [\w$.<>]+ ?\(|^#\d+ +0x|!\[|<img", re.MULTILINE)
 _SPEAKS_OF_ERROR = re.compile(r"\b(?:error|exception|crash|fail)|报错|异常|崩溃|失败", re.IGNORECASE)
 _NAMES_AN_ITEM = re.compile(r"[#!]\d+|/(?:issues|pull|merge_requests)/\d+")
 _WORDS_OF_A_FULL_ACCOUNT = 35

@@ -12,7 +12,7 @@ from lore_pipelines.triage.model.schema import Submission
 
 _MAX_CHARACTERS = 6000
 _QUOTE_LIMIT = 300
-_INDENTED_OR_TRACE = re.compile(r"^(?: {4,}|\t|\s*at [\w$.]+\().*", re.MULTILINE)
+_INDENTED_OR_TRACE = re.compile(r"^(?: {4,}|\t|[^\S\n]*at [\w$.]+\().*", re.MULTILINE)
 _LINE_BREAK = re.compile(r"(?<=[:：*])[ \t]*\r?\n|\n(?=\*\*|[A-Z][\w ]{0,20}:)")
 
 

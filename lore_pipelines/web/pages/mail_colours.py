@@ -20,7 +20,7 @@ _NOT_COLOURS = re.compile(
     r"|initial|inherit|unset|transparent|currentcolor|text"
 )
 _PALE = re.compile(
-    r"light(?!slate|sea)\w+|pale\w+|\w*white\w*|window|snow|ivory|beige|linen|azure|yellow|silver|gainsboro|gold"
+    r"light(?!slate|sea)\w+|pale\w+|(?>\w*?white)\w*|window|snow|ivory|beige|linen|azure|yellow|silver|gainsboro|gold"
     r"|lavender\w*|aliceblue|honeydew|mintcream|seashell|cornsilk|oldlace|lemonchiffon|wheat|pink|aqua|cyan|lime"
 )
 _DEEP = re.compile(
