@@ -10,6 +10,7 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 import pytest
 
 TOKEN = "bichon-token"
+HANG_UP = -1
 _PREFIX = "/archive/api/"
 
 
@@ -108,6 +109,9 @@ def serve_bichon(version):
         def do_GET(self):
             request = json.loads(self.rfile.read(int(self.headers.get("Content-Length", 0))) or "null")
             status, answer = archive.answer(self.path, self.headers.get("Authorization"), request)
+            if status == HANG_UP:
+                self.close_connection = True
+                return
             body = answer if isinstance(answer, bytes) else json.dumps(answer).encode()
             self.send_response(status)
             self.send_header("Content-Length", str(len(body)))

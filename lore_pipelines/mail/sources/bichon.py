@@ -155,7 +155,14 @@ class _Api:
         separator = "/" if self._version >= _FIRST_WITH_ID_IN_PATH else "?message_id="
         name = f"{account.id}{separator}{quote(str(envelope.id), safe='')}"
         location = f"{account.id}/{envelope.mailbox_id}/{envelope.id}"
-        status, content = self._send(f"api/v1/download-message/{name}")
+        try:
+            status, content = self._send(f"api/v1/download-message/{name}")
+        except errors.NetworkError as error:
+            if not isinstance(error.__cause__, httpx2.RemoteProtocolError | httpx2.ReadError):
+                raise
+            # If the server still answers, only this message breaks the connection.
+            self._call(_Status, "api/status")
+            return ReadFailure(location, "Bichon broke off the download", retry=True)
         if status == 403:
             raise _DownloadRefusedError(
                 f"{self._name} lets this token list the mail of {account.email}, but not download it",

@@ -5,6 +5,7 @@ import pytest
 from lore_pipelines.errors import AuthenticationError, RateLimitedError, RemoteNotFoundError
 from lore_pipelines.mail.sources import bichon as client
 from lore_pipelines.mail.sources.mailbox import open_mailbox
+from tests.mail.bichon_server import HANG_UP
 from tests.mail.sources.servers import fetch, list_contents, write_message
 
 
@@ -46,12 +47,13 @@ def test_mail_that_shows_up_long_after_its_ingestion_is_found_the_next_day(bicho
     assert list_contents(fetch(mailbox, cursor)[0]) == [write_message(0)]
 
 
-def test_a_message_that_fails_is_reported_and_tried_again(bichon, mailbox):
-    bichon.failures[bichon.add(write_message(0))] = 500
+@pytest.mark.parametrize(("status", "words"), [(500, "500"), (HANG_UP, "broke off")])
+def test_a_message_that_fails_is_reported_and_tried_again(bichon, mailbox, status, words):
+    bichon.failures[bichon.add(write_message(0))] = status
     for number in range(1, 8):
         bichon.add(write_message(number))
     items, cursor = fetch(mailbox)
-    assert ["500" in one.reason for one in items if hasattr(one, "reason")] == [True]
+    assert [words in one.reason for one in items if hasattr(one, "reason")] == [True]
     bichon.failures.clear()
     assert list_contents(fetch(mailbox, cursor)[0]) == [write_message(0)]
 
