@@ -47,7 +47,7 @@ from lore_pipelines.storage.lake_table import Table
 from lore_pipelines.storage.receipt import Failure
 from lore_pipelines.tracker.records import TRACKER_ITEMS
 
-READER_VERSION = 6
+READER_VERSION = 7
 _TREELESS = (
     "this treeless clone does not say which files its older commits changed, so only their messages are "
     "read; `git fetch --refetch --no-filter` fetches the rest"

@@ -46,8 +46,9 @@ def answer_items(home: Home, backend: Backend[In, Out], items: Sequence[Item[In]
     except LoreError as error:
         if not info.is_hosted or isinstance(error, MissingCredentialError | StorageError):
             raise
-        is_mendable = isinstance(error, UnusableAnswersError)
-        stop = f"{error.message}. {error.advice}".removesuffix(".") if is_mendable else error.message
+        stop = error.message
+        if isinstance(error, UnusableAnswersError):
+            stop += f". {error.advice}".removesuffix(".")
     values = {key: each.answer.value for key, each in store.read_own(inputs).items()}
     problem = None
     if missing := [key for key in inputs if key not in values]:
