@@ -15,8 +15,10 @@ from assets.record import Emit, Key, Reporter
 from assets.runs import is_chain
 from lore_pipelines.catalog.repair import repair_stage
 from lore_pipelines.catalog.stages import STAGES, AnyStage
+from lore_pipelines.catalog.upgrades import upgrade_inputs
 from lore_pipelines.errors import LoreError, NetworkError, StorageError
 from lore_pipelines.home import Home
+from lore_pipelines.llm.stage import ModelStage
 from lore_pipelines.planner.caller import get_caller, hand_errors_to_caller
 from lore_pipelines.planner.chain import list_model_inputs
 from lore_pipelines.planner.span import to_partition_key
@@ -55,6 +57,9 @@ def run_step(
         # A command draws its own progress.
         logged = nullcontext() if caller else watch_progress(report_in_lines(context.log.info))
         with hand_errors_to_caller(), logged:
+            if isinstance(stage, ModelStage):
+                # Answers about items that the upgrade then changes would be paid for twice.
+                upgrade_inputs(home, stage)
             # The run may not include these, and a lost one would read as if no model had answered.
             for upstream in list_model_inputs(stage):
                 if (repaired := repair_stage(home, upstream)) and caller:

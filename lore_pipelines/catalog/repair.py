@@ -2,10 +2,12 @@
 
 from collections import Counter
 from collections.abc import Callable, Iterator
+from typing import Any
 
 from tenacity import Retrying, retry_if_exception
 
-from lore_pipelines.catalog.stages import AnyStage
+from lore_pipelines.catalog.stages import STAGES, AnyStage
+from lore_pipelines.catalog.upgrades import upgrade_inputs
 from lore_pipelines.errors import DamageError, LoreError, StorageError
 from lore_pipelines.home import Home
 from lore_pipelines.llm.answer_stage import define_answer_stage
@@ -13,6 +15,7 @@ from lore_pipelines.llm.answers import AnswerStore, read_last_model
 from lore_pipelines.llm.items import ItemReader
 from lore_pipelines.stages.build import build_stage, delete_partition, lock_stage
 from lore_pipelines.stages.stage import BuildResult, Stage
+from lore_pipelines.storage.lake_table import Table
 
 
 def retry_after_damage(run: Callable[[], object]) -> None:
@@ -36,8 +39,15 @@ def find_damaged(home: Home, stage: AnyStage, *, thorough: bool = False) -> dict
         partition: home.lake.locate(table, partition)
         for table in stage.tables
         for partition in home.lake.list_partitions(table).keys() - receipts.keys()
+        if not _has_moved(home, stage, table, partition)
     }
     return without_receipt | home.lake.find_damage(stage.name, receipts, thorough=thorough)
+
+
+def _has_moved(home: Home, stage: AnyStage, table: Table[Any], partition: str) -> bool:
+    """Returns whether the file is in the receipt of another stage, which wrote it in an earlier release."""
+    others = (home.lake.read_receipts(each.name) for each in STAGES if each.grain is stage.grain)
+    return any(partition in receipts and table.name in receipts[partition].sizes for receipts in others)
 
 
 def repair_stage(home: Home, stage: AnyStage) -> list[BuildResult]:
@@ -53,6 +63,7 @@ def repair_stage(home: Home, stage: AnyStage) -> list[BuildResult]:
     has_no_receipts = not home.lake.stamp_receipts(stage.name)
     if not (damaged or has_no_receipts) or not (model_id := read_last_model(home.ledger, stage.task.name)):
         return []
+    upgrade_inputs(home, stage)
     reader = ItemReader(home, stage)
     if has_no_receipts:
         store = AnswerStore(home.ledger, stage.task, model_id)
@@ -66,7 +77,10 @@ def _rebuild(home: Home, stage: Stage, partitions: set[str]) -> Iterator[BuildRe
     if not partitions:
         return
     try:
-        yield from build_stage(home, stage, partitions.__contains__)
+        waiting = partitions.intersection(upgrade_inputs(home, stage))
+        yield from build_stage(home, stage, (partitions - waiting).__contains__)
+        if waiting:
+            _delete_damaged(home, stage)
     except StorageError:
         raise
     except LoreError:

@@ -10,6 +10,7 @@ from lore_pipelines.attempts.faults import Cause, Fault
 from lore_pipelines.attempts.store import Attempt, attempt
 from lore_pipelines.catalog.source_faults import explain_error, find_vault_fault, judge_reading, judge_vault
 from lore_pipelines.catalog.stages import READERS
+from lore_pipelines.catalog.upgrades import upgrade_inputs
 from lore_pipelines.errors import InputError, LoreError, RateLimitedError
 from lore_pipelines.home import Home
 from lore_pipelines.sources import Family, Source, list_sources
@@ -43,7 +44,20 @@ def run_stage(
     force: bool = False,
     fingerprints: Mapping[str, str | None] | None = None,
 ) -> Iterator[BuildResult]:
-    """Works like `build_stage`, and records each source's outcome as soon as it is known."""
+    """Works like `build_stage`, after upgrading the stage's inputs, and records each source's outcome."""
+    waiting = upgrade_inputs(home, stage)
+    yield from _run(home, stage, lambda name: is_selected(name) and name not in waiting, force, fingerprints)
+    for name in filter(is_selected, waiting):
+        raise waiting[name]
+
+
+def _run(
+    home: Home,
+    stage: Stage,
+    is_selected: Callable[[str], bool],
+    force: bool,
+    fingerprints: Mapping[str, str | None] | None,
+) -> Iterator[BuildResult]:
     if not (sources := _list_read(home, stage, is_selected)):
         yield from build_stage(home, stage, is_selected, force=force, fingerprints=fingerprints)
         return

@@ -73,6 +73,7 @@ def _compare(
         name: receipt
         for name, receipt in whole.items()
         if receipt.fingerprint and receipt.fingerprint == fingerprints.get(name)
+        if receipt.stage_version == stage.version
     }
     stale = sorted(filter(is_selected, set(fingerprints).union(receipts, *stored.values()) - fresh.keys()))
     return Plan(fingerprints, fresh, tuple(stale), {name: whole[name] for name in stale if name in whole})
@@ -198,6 +199,7 @@ def _store(
         keys=None if keys is None else save_keys(home, stage, job.partition, keys),
         drift=changes.previous.drift + len(changes.keys) if changes and not is_exact else 0,
         details=output.details,
+        stage_version=stage.version,
     )
     home.lake.write_receipt(stage.name, job.partition, receipt)
     return receipt

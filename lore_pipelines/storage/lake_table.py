@@ -149,4 +149,7 @@ class Table(Generic[R]):
     def to_records(self, data: pa.Table) -> list[R]:
         if _CODES in self._columns:
             return [_decode(row, self.record, row.get(_CODES)) for row in data.to_pylist()]
+        if self._columns.keys() - data.column_names:
+            # An earlier release wrote the file. The fields that were added since get their defaults.
+            return [_decode(row, self.record) for row in data.to_pylist()]
         return [self.record(*values) for values in self.to_tuples(data, list(self._columns))]

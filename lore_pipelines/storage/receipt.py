@@ -37,3 +37,5 @@ class Receipt:
     """How many keys have changed since the partition's global statistics were computed."""
     details: str = ""
     """Whatever else the stage needs in order to plan without reading its tables."""
+    stage_version: int | None = None
+    """The `version` of the stage that built it. Release 0.1.0 did not record it."""

@@ -36,7 +36,7 @@ def read_origins(home: Home, ids: Collection[str]) -> dict[str, Origin]:
         if found:
             columns = ["communication_id", "requests"]
             for row in lake.read_arrow(READINGS, month, columns, (columns[0], list(found))).to_pylist():
-                passed_on = (each for each in row["requests"] or () if each["author"])
+                passed_on = (each for each in row.get("requests") or () if each["author"])
                 found[row[columns[0]]].authors.update((squash(it["quote"]), it["author"]) for it in passed_on)
         origins |= found
     return origins
