@@ -146,12 +146,16 @@ def answer_query(host, body):
         "discussions": connect(newest),
     }
     root = {
-        "repository": lambda _, owner, name: repository if (owner, name) == ("acme", "pump") else None,
+        "repository": lambda _, owner, name, **defaults: (
+            repository if (owner, name) == ("acme", "pump") else None
+        ),
         "node": lambda _, id: next(each for it in newest for each in it["held"] if each["id"] == id),
     }
     document = graphql.parse(body["query"])
     if invalid := graphql.validate(load_schema(), document):
         raise AssertionError(invalid)
+    if lacking := [name for name in host.lacking_fields if name in body["query"]]:
+        return {"errors": [{"message": f"Field '{name}' doesn't exist on its type"} for name in lacking]}, 0
     nodes, points = measure(document, body["variables"])
     assert nodes <= 500_000
     result = graphql.execute_sync(load_schema(), document, root, variable_values=body["variables"]).formatted

@@ -92,7 +92,7 @@ class GitHub(_Host):
         self.cap, self.cap_status = 30_000, 200
         """How far a repository-wide list of comments or events can be paged, and the status beyond that."""
         self.has_graphql, self.points = False, 5000
-        self.has_discussions = False
+        self.has_discussions, self.lacking_fields = False, ()
         self.cache = None
         """A dictionary here keeps each sorted list, for a large project that does not change."""
 

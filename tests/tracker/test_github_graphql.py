@@ -119,6 +119,12 @@ def test_a_discussion_is_a_thread_with_its_category_and_ends_with_its_answer(tra
         assert "bleed" in lore.call("-J", *command).out
 
 
+def test_an_older_server_is_asked_without_the_fields_that_it_lacks(tracker, forum):
+    forum.lacking_fields = ("closedAt", "stateReason")
+    tracker.sync()
+    assert (tracker.items[5].resolution, tracker.failures) == ("answered", [])
+
+
 def test_long_discussions_come_whole(tracker, forum):
     replies = [said(1000 + n, f"Reply {n}.") for n in range(130)]
     comments = [said(100 + n, f"Comment {n}.", "bo", *replies * (n == 75)) for n in range(80)]

@@ -11,6 +11,7 @@ from lore_pipelines import errors
 from lore_pipelines.attempts.alerts import list_alerts
 from lore_pipelines.hashes import hash_values
 from lore_pipelines.pipeline.fetching import rounds
+from lore_pipelines.pipeline.fetching.fetcher import Fetcher
 from lore_pipelines.pipeline.fetching.records import Job, Order
 from lore_pipelines.pipeline.status import read_status
 from lore_pipelines.planner.pacing import SensorState, SensorTick
@@ -156,6 +157,11 @@ def test_lore_open_leaves_a_limited_tracker_alone_and_knows_when_to_go_on(tracke
     assert (large.requests, outcome.error, outcome.failing_sources) == ([], None, ())
     assert outcome.resumes_at == read_backlogs(home)["acme/pump"].resumes_at.timestamp()
     assert "partly read" in outcome.notes[-1]
+
+    fetcher = Fetcher(home)
+    fetcher._poll_seconds = 36000
+    fetcher._finish(Job.FETCH, outcome)
+    assert fetcher.read_state().next_at.timestamp() == pytest.approx(outcome.resumes_at, abs=1)
 
 
 @pytest.mark.slow

@@ -1,11 +1,13 @@
 """Items that a server fails on for good, lists that it caps, and pages that are too much for it."""
 
 import re
+from pathlib import Path
 
 import pytest
 
 from lore_pipelines import errors
 from lore_pipelines.sources import list_sources, read_cursor
+from lore_pipelines.tracker.archive import list_archived
 from lore_pipelines.tracker.remote import download
 from tests.tracker.payloads import (
     comment,
@@ -168,3 +170,12 @@ def test_gitlab_requests_whose_diffs_always_fail_keep_their_threads(tracker, git
     tracker.sync()
     assert (tracker.bodies["acme/fluids/pump!15/t"], len(tracker.failures)) == (["Hm."], 6)
     assert tracker.items[4].files == ("seal.py",)
+
+
+def test_an_item_whose_archived_file_is_lost_is_fetched_again_when_it_changes(tracker, github, home):
+    tracker.sync()
+    hashes, _ = list_archived(home, list_sources(home)[0])
+    Path(home.files.locate(hashes["issues/1"])).unlink()
+    github.comments[1].append(comment(14, "Four.", at=LATER))
+    tracker.sync()
+    assert tracker.bodies["acme/pump#1"][1:] == ["One.", "Two.", "Three.", "Four."]

@@ -36,7 +36,7 @@ _MERGE_KEYS = ("merged_at", "merged_by", "merge_commit_sha")
 
 
 class _Authored(BaseModel):
-    id: Text = make_field("id", "fullDatabaseId", default="")
+    id: Text = make_field("id", "fullDatabaseId", "databaseId", default="")
     author: Person = make_field("user", "author", "actor", default=Person())
     association: Text = make_field("author_association", "authorAssociation", default="")
     body: Text = ""

@@ -15,7 +15,7 @@ from lore_pipelines.tracker.remote.stamps import read_number
 from lore_pipelines.tracker.remote.workspace import Workspace
 
 BATCH_SIZE = 25
-"""A query for this many items costs one point, and asks for at most 10,000 nodes."""
+"""A query for this many items costs one point, and asks for at most 12,500 nodes."""
 _MOST_MISSES = 6
 _FIELDS = {"timeline": "timelineItems", "reviews": "reviews", "commits": "commits", "files": "files"}
 

@@ -9,6 +9,9 @@ from lore_pipelines.text.sentences import shorten
 from lore_pipelines.tracker.payloads.fields import Json
 from lore_pipelines.tracker.remote.client import OVERLOADED, Client, LimitError, ServerError
 
+_NEWER_FIELDS = {"closedAt": "", "stateReason": "", "fullDatabaseId": "databaseId"}
+"""The fields that an older Enterprise Server lacks, with what is asked for instead."""
+
 
 class QueryError(Exception):
     """One query failed, and a smaller one may work."""
@@ -59,6 +62,7 @@ class GraphQL:
         self._url = f"{root.removesuffix('/v3')}/graphql"
         self._owner, _, self._name = project.partition("/")
         self._refusal = ""
+        self._lacking: set[str] = set()
         self.limit: LimitError | None = None
         """Set once GraphQL's rate limit is used up. It is not that of the REST API."""
 
@@ -72,6 +76,8 @@ class GraphQL:
         """Returns what the answer has under `root`."""
         if self._refusal:
             raise UnavailableError(self._refusal)
+        for name in self._lacking:
+            query = query.replace(name, _NEWER_FIELDS[name])
         try:
             body = self._client.post(self._url, {"query": query, "variables": variables})
         except errors.LoreError as error:
@@ -85,6 +91,9 @@ class GraphQL:
             raise UnavailableError(self._refusal) from None
         listed = body.get("errors") if isinstance(body.get("errors"), list) else []
         answer = Answer(dig(body, "data", root), [each for each in listed or () if isinstance(each, dict)])
-        if not isinstance(answer.data, dict):
-            raise QueryError(answer.reason)
-        return answer
+        if isinstance(answer.data, dict):
+            return answer
+        if lacking := {name for name in _NEWER_FIELDS if f"'{name}'" in str(answer.errors)} - self._lacking:
+            self._lacking |= lacking
+            return self.ask(query, root, **variables)
+        raise QueryError(answer.reason)
