@@ -1,6 +1,7 @@
 """Tables from Jira and Bugzilla: statuses, languages and joined pages."""
 
 import io
+import json
 from datetime import UTC, datetime
 
 import pytest
@@ -163,3 +164,15 @@ def test_every_sheet_of_a_workbook_is_read_or_named():
     items, (failure,) = describe(read_payload(file.getvalue(), "bugs.xlsx"))
     assert [(item.iid, item.title) for item in items] == [(1, "A"), (2, "B")]
     assert failure.startswith("bugs.xlsx sheet Sums: ")
+
+
+def test_changing_the_mapping_reads_the_table_again(tracker, tmp_path, home):
+    table = tmp_path / "jira.csv"
+    table.write_text("Summary,Issue key,Status\nLeak,P-1,Parked\n", encoding="utf-8")
+    assert len(tracker.read(table).failures) == 1
+
+    for statuses, state, reports in [({"Parked": "closed"}, "closed", 0), ({}, "open", 1)]:
+        home.config_path.write_text(json.dumps({"tracker": {"statuses": statuses}}), encoding="utf-8")
+        vars(home).pop("config", None)
+        tracker.sync()
+        assert (tracker.items[1].state, len(tracker.failures)) == (state, reports)

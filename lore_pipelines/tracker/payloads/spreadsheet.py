@@ -70,7 +70,7 @@ class _TableReader:
             created_at=self._parse_time(row, row.get("created")),
             updated_at=self._parse_time(row, row.get("updated")),
             closed_at=self._parse_time(row, resolved or row.get("last_resolved")) if is_closed else None,
-            resolution=resolution.lower() or None if is_closed else None,
+            resolution=resolution.lower().replace("’", "'") or None if is_closed else None,
             labels=tuple(_list_labels(row)),
             assignees=tuple(row.list_cells("assignee")),
             milestone=row.get("milestone") or None,

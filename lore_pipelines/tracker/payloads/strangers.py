@@ -37,8 +37,8 @@ def explain_content(content: bytes) -> str:
         return "It is XML. Export the issues as CSV"
     if not text.startswith(("{", "[")):
         return (
-            f'It has no header with {_HEADINGS} in a language that Lore knows: it begins "'
-            f'{_shorten(head.splitlines()[0])}". If it is a table of issues, export it in English'
+            f'It has no header with {_HEADINGS}: it begins "'
+            f'{_shorten(head.splitlines()[0])}". If it holds issues, export it in English, with those columns'
         )
     if '"fields"' in text or '"bugs"' in text:
         return "It is JSON from Jira or Bugzilla. Export the issues as CSV"
