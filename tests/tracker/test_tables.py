@@ -61,7 +61,7 @@ def test_an_unknown_status_is_reported_once_with_the_setting_that_maps_it():
     table = "Summary,Issue key,Status", "A,P-1,Parked", "B,P-2,Parked", "C,P-3,Resolved"
     items, (failure,) = read(*table)
     assert [item.state for item in items] == ["open", "open", "closed"]
-    assert failure.startswith('jira.csv row 2 and 1 more: The status "Parked" is unknown')
+    assert failure.startswith('jira.csv row 2 and 1 more (Parked): The status "Parked" is unknown')
     assert '"tracker": {"statuses": {"Parked": "closed"}}' in failure
 
     items, failures = read(*table, statuses={" parked": "Closed", "Resolved": "open"})
@@ -176,3 +176,9 @@ def test_changing_the_mapping_reads_the_table_again(tracker, tmp_path, home):
         vars(home).pop("config", None)
         tracker.sync()
         assert (tracker.items[1].state, len(tracker.failures)) == (state, reports)
+
+
+def test_an_unknown_state_in_json_is_reported_too():
+    (item,), (failure,) = read('[{"number": 1, "title": "Leak", "state": "Done"}]')
+    assert item.state == "open"
+    assert 'Its state "Done"' in failure

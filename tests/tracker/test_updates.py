@@ -130,7 +130,7 @@ def test_an_edited_comment_is_all_that_is_parsed_hashed_and_written(
     write_json(export / "5.json", issue(5, comment_data=[comment(1, "See #2, again.")]))
     tracker.sync()
 
-    assert [name for _, name in parsed] == ["5.json", "7.json"][: 1 + is_another_file_broken]
+    assert [name for _, name, *_ in parsed] == ["5.json", "7.json"][: 1 + is_another_file_broken]
     assert len(hashed) == 1
     assert [Path(home.lake.locate(table, NAME)).stat().st_mtime_ns for table in large] == written
     assert [key for key, now in read_entries(home, NAME).items() if now[0] != entries[key][0]] == [

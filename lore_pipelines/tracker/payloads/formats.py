@@ -25,6 +25,7 @@ _JSON_START = re.compile(rb"[\s\x00\xef\xbb\xbf\xfe\xff]*[\[{]")
 _JSON_AFTER_COMMENT = re.compile(rb"(?:\xef\xbb\xbf)?((?:```|//|#)[^\n]{0,200})\n\s*[\[{]")
 _JSON_LINE = re.compile(r'^\{\s?".*\}\s*$', re.MULTILINE)
 _MERGE_REQUEST_KEYS = ("pulls", "pull_requests", "merge_requests")
+_STATES = ("", "open", "opened", "reopened", "locked", "closed", "merged")
 _WRAPPER_KEYS = ("issues", *_MERGE_REQUEST_KEYS, "items")
 
 
@@ -67,6 +68,9 @@ def _read_json(text: str, name: str) -> Contents:
         try:
             if not (isinstance(raw, dict) and _read_object(unwrap_item(raw), container, contents)):
                 unknown.append(Failure(where, "It is not an issue, a merge request or a comment"))
+            elif (state := _find_unknown_state(unwrap_item(raw))) is not None:
+                reason = f'Its state "{state[:80]}" is not open, closed or merged, so it counts as open'
+                contents.failures.append(Failure(where, reason))
         except ValidationError as error:
             problem = error.errors()[0]
             reason = f"{'.'.join(map(str, problem['loc']))}: {problem['msg']}"
@@ -78,6 +82,11 @@ def _read_json(text: str, name: str) -> Contents:
     if apps := {author.removeprefix("app/") for author in authors if author.startswith("app/")}:
         contents.drafts = [_mark_apps(draft, apps) for draft in contents.drafts]
     return contents
+
+
+def _find_unknown_state(raw: Json) -> str | None:
+    state = raw.get("state") if "title" in raw else None
+    return state if isinstance(state, str) and state.lower() not in _STATES else None
 
 
 def _mark_apps(draft: Draft, apps: set[str]) -> Draft:

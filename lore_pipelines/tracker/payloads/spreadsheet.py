@@ -48,6 +48,8 @@ class _TableReader:
         self._statuses = Statuses(settings.statuses)
         self._problems: dict[str, tuple[str, list[str]]] = {}
         """The first reason of each kind, and the rows that have that kind of problem."""
+        self._unknown: dict[str, str] = {}
+        """The status that each kind of problem is about, if it is about one."""
 
     def read(self, row: IssueRow) -> Draft:
         project, number = KEY.findall(row.key)[0]
@@ -79,9 +81,11 @@ class _TableReader:
 
     def list_failures(self) -> Iterator[Failure]:
         """Reports each kind of problem once, at its first row."""
-        for reason, rows in self._problems.values():
+        for kind, (reason, rows) in self._problems.items():
             more = len(set(rows)) - 1
-            yield Failure(f"{rows[0]} and {more:,} more" if more else rows[0], reason)
+            where = f"{rows[0]} and {more:,} more" if more else rows[0]
+            # Pages show the item but not the English reason, and the user needs the name to map it.
+            yield Failure(f"{where} ({self._unknown[kind]})" if kind in self._unknown else where, reason)
 
     def _report(self, row: IssueRow, reason: str, kind: str = "") -> None:
         self._problems.setdefault(kind or reason, (reason, []))[1].append(row.where)
@@ -92,10 +96,12 @@ class _TableReader:
             return state
         if status:
             name = json.dumps(status[:200], ensure_ascii=False)
+            self._unknown[kind := f"status {name}"] = status[:200]
             self._report(
                 row,
                 f"The status {name} is unknown, so it counts as open. To map it, set tracker.statuses in "
                 f'config.json: "tracker": {{"statuses": {{{name}: "closed"}}}}, or "open"',
+                kind,
             )
         elif "status" in row.header.places:
             self._report(row, "The status is empty, so it counts as open")
