@@ -7,6 +7,7 @@ from threading import Timer
 
 import duckdb
 import pyarrow as pa
+from duckdb.sqltypes import DuckDBPyType
 
 from lore_pipelines.catalog.sql import BATCH_ROWS, run_query
 from lore_pipelines.catalog.sql_limits import Allowance, grant_allowance
@@ -35,7 +36,7 @@ class StoredResult:
 
 def preview_query(home: Home, query: str, limit: int) -> Preview:
     def read(connection: duckdb.DuckDBPyConnection, result: duckdb.DuckDBPyRelation) -> Preview:
-        cells = ", ".join(_cut_cell(f"#{place}", kind.id) for place, kind in enumerate(result.types, 1))
+        cells = ", ".join(_cut_cell(f"#{place}", kind) for place, kind in enumerate(result.types, 1))
         first = result.limit(limit + 1).project(cells).to_arrow_table().rename_columns(result.columns)
         if first.nbytes > allowance.largest_row:
             raise allowance.refuse_row()
@@ -79,8 +80,10 @@ def list_rows(batch: pa.RecordBatch | pa.Table) -> list[tuple[object, ...]]:
     return list(zip(*columns, strict=True))
 
 
-def _cut_cell(cell: str, kind: str) -> str:
-    return f"{cell}[:{_LONGEST_PREVIEW}]" if kind in ("varchar", "list", "blob") else cell
+def _cut_cell(cell: str, kind: DuckDBPyType) -> str:
+    if kind.id == "varchar":
+        return f"left({cell}, {_LONGEST_PREVIEW})"
+    return f"{cell}[:{_LONGEST_PREVIEW}]" if kind.id in ("list", "blob") else cell
 
 
 def _count_quickly(connection: duckdb.DuckDBPyConnection, result: duckdb.DuckDBPyRelation) -> int | None:

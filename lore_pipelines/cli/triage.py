@@ -62,9 +62,11 @@ def triage_command(
         ranked = queries.list_ranked(home, each.project)
         unrated_harm |= {row.id: quote_harm(row) for row in ranked if row.may_be_grave}
         deltas.append(find_delta(home, each.project, ranked))
-        write_report(home, each, ranked, deltas[-1], folder)
-        mark_seen(home, each.project, ranked)
-        reports.append(folder / SUMMARY)
+        if out or not home.is_read_only():
+            write_report(home, each, ranked, deltas[-1], folder)
+            reports.append(folder / SUMMARY)
+        if not home.is_read_only():
+            mark_seen(home, each.project, ranked)
     limit = limit or (_LIMIT_IN_JSON if wants_json() else _LIMIT_IN_TEXT)
     overview = Overview(
         projects=projects,

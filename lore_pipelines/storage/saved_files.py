@@ -1,5 +1,6 @@
 """Saves one file where the user says, without losing a file of theirs that is there already."""
 
+import errno
 import os
 from collections.abc import Callable
 from pathlib import Path
@@ -43,5 +44,10 @@ def save_file(
 
 
 def _explain(path: Path, error: OSError) -> StorageError:
-    advice = "Close it if it is open in another program, and check the free space and the permissions."
+    is_full = error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
+    advice = (
+        "Check the free space there."
+        if is_full
+        else "Close it if it is open in another program, and check the path and its permissions."
+    )
     return StorageError(f"{path} cannot be written: {error.strerror}", advice)

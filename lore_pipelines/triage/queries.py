@@ -108,7 +108,9 @@ def list_ranked(
     data = data if upkeep is None else keep_rows(data, "upkeep", [upkeep])
     keys = [("priority", "descending"), ("rank", "ascending"), ("project", "ascending")]
     order = compute.sort_indices(data, keys)
-    return records.TRIAGE_ITEMS.to_records(data.take(order.slice(min(offset, len(order)), limit)))
+    return records.TRIAGE_ITEMS.to_records(
+        data.take(order.slice(min(offset, len(order)), limit and min(limit, len(order))))
+    )
 
 
 def find_item(home: Home, name: str, project: str | None = None) -> str:

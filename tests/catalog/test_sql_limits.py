@@ -36,7 +36,16 @@ def test_the_rows_on_screen_keep_their_order_and_the_rest_is_counted(lore):
     assert lines[-1].startswith("… and 800 more rows")
 
 
-@pytest.mark.parametrize("sql", ["SHOW TABLES", "DESCRIBE tasks", "SUMMARIZE matter_types", "FROM tasks;"])
+@pytest.mark.parametrize(
+    "sql",
+    [
+        "SHOW TABLES",
+        "DESCRIBE tasks",
+        "SUMMARIZE matter_types",
+        "FROM tasks;",
+        "SELECT '[1]'::JSON AS a, 'a'::BLOB AS b, {'c': [1]} AS c, MAP {1: 2} AS d, NULL AS e -- end",
+    ],
+)
 def test_every_kind_of_statement_that_reads_is_shown(lore, sql):
     assert lore.call("sql", sql).out.split()[0] == lore("sql", sql)["columns"][0]
 

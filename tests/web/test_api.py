@@ -102,7 +102,7 @@ def test_a_file_is_downloaded_and_never_rendered(user, client, api):
     document = api("POST", f"documents?project={BAR}", mail=user.ids["rfq"], filename="页面.html")
     response = client.get(f"/api/files/{document['files'][0]['sha256']}", params={"filename": 'a"\r\n.html'})
     assert (response.content, response.headers["content-type"]) == (PAGE, "application/octet-stream")
-    assert response.headers["content-disposition"] == "attachment; filename*=UTF-8''a%22%0D%0A.html"
+    assert response.headers["content-disposition"] == "attachment; filename*=UTF-8''a___.html"
     assert response.headers["x-content-type-options"] == "nosniff"
     headers = {"Content-Type": "application/octet-stream"}
     upload = client.post("/api/documents/upload?filename=b.html", content=PAGE, headers=headers).json()

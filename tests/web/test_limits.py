@@ -122,6 +122,7 @@ class Walk:
         return f"{path.format_map({name: write(each) for name, each in values.items()})}?{query}"
 
 
+@pytest.mark.slow
 def test_no_route_fails_on_an_odd_value(own_sample, app_for):
     client = TestClient(app_for(own_sample), "http://127.0.0.1:8000", raise_server_exceptions=False)
     client.headers["Content-Type"] = "application/json"

@@ -16,6 +16,7 @@ from lore_pipelines.decisions.queries.trail import LineCommit, Trail, follow_com
 from lore_pipelines.decisions.tracing.comments import find_comment
 from lore_pipelines.decisions.tracing.history import History, trace_lines
 from lore_pipelines.search.queries import Filters, search_index
+from lore_pipelines.text.limits import check_length
 from lore_pipelines.text.reasons import Reason, phrase
 
 _MOST_TRAILS = 3
@@ -58,6 +59,7 @@ class Why:
 
 
 def ask_why(graph: IndexedGraph, text: str, limit: int = 10) -> Why:
+    check_length("query", text)
     target = resolve_target(graph, text)
     if target.path is not None and target.first_line and target.last_line:
         why = _explain_lines(graph, target, target.path, target.first_line, target.last_line)

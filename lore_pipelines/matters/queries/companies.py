@@ -10,6 +10,7 @@ from lore_pipelines.mail.tables import contacts
 from lore_pipelines.matters.queries.pagination import ALL, Page, Window, cut_page, read_page
 from lore_pipelines.projects.tables import companies, projects
 from lore_pipelines.text.codes import fold
+from lore_pipelines.text.limits import check_length
 from lore_pipelines.text.reasons import phrase
 
 
@@ -58,6 +59,7 @@ def list_contacts(
 ) -> Page[Contact]:
     query = sa.select(contacts).order_by(contacts.c.address)
     if containing:
+        check_length("query", containing)
         found = (column.icontains(containing, autoescape=True) for column in contacts.c["address", "name"])
         query = query.where(sa.or_(*found))
     with home.ledger.read() as connection:

@@ -44,7 +44,7 @@ async def _receive_upload(request: Request, home: OpenHome) -> AsyncIterator[Bin
         except OSError as error:
             raise StorageError(f"The file cannot be stored: {error.strerror}", "Check free space.") from error
         if not file.tell():
-            raise UsageError("The request has no body", "Send the file's bytes as the body.")
+            raise UsageError("The request has no body", "Send the file's own bytes.")
         yield file
 
 
