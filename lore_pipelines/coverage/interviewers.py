@@ -30,15 +30,19 @@ def is_conversation(turns: Sequence[Turn]) -> bool:
     counts = Counter(turn.speaker for turn in spoken)
     if len(counts) < 2:
         return False
-    if any(_has_role(name, "interviewers") for name in counts):
+    askers = [turn.speaker for turn in spoken[:-1] if _asks(turn.text)]
+    if any(
+        _has_role(name, "interviewers") and (count > 1 or name in askers) for name, count in counts.items()
+    ):
         return True
     if sum(len(turn.text) for turn in spoken) < sum(len(turn.text) for turn in turns) / 3:
         return False
-    asked = sum(_asks(turn.text) for turn in spoken[:-1])
-    if len(spoken) == len(counts):
-        return len(spoken) <= 3 and _asks(spoken[0].text)
+    if len(spoken) <= 3 and spoken[0].speaker in askers:
+        return True
+    if any(counts[name] > 1 for name in askers):
+        return len(spoken) >= 1.3 * len(counts) and len(askers) >= min(5, len(spoken) / 5)
     # Without a question, only the steady back and forth of two people is enough.
-    return len(spoken) >= 1.3 * len(counts) if asked else len(counts) == 2 and len(spoken) >= 6
+    return len(counts) == 2 and len(spoken) >= 6
 
 
 def match_names(given: Sequence[str], speakers: Sequence[str]) -> list[str]:

@@ -150,7 +150,7 @@ def _split_at_headings(lines: Sequence[_Line]) -> Iterator[_Section]:
         _BOLD_QUESTION.fullmatch(line.text) or (line.heading or "").rstrip("*").endswith(("?", "？"))
         for line in lines
     )
-    question, body, is_title = "", list[str](), True
+    question, body, is_title, has_begun = "", list[str](), True, False
     for line in lines:
         bold = None if line.heading is not None else _BOLD_QUESTION.fullmatch(line.text)
         may_be_bare = not has_questions and not re.search(r"[.。]\s*\w", line.text[4:])
@@ -159,8 +159,9 @@ def _split_at_headings(lines: Sequence[_Line]) -> Iterator[_Section]:
         if asked is not None and not line.is_code:
             yield question, body, is_title
             question, body = asked.strip("*_ "), [bold[2]] if bold else []
-            is_title = not question.endswith(("?", "？"))
+            is_title, has_begun = not question.endswith(("?", "？")), any(body)
         else:
-            label = None if any(body) else _ANSWER_LABEL.match(line.text)
+            label = None if has_begun else _ANSWER_LABEL.match(line.text)
             body.append(label[1] if label else line.text)
+            has_begun = has_begun or bool(body[-1])
     yield question, body, is_title

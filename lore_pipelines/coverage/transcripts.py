@@ -54,6 +54,7 @@ _ANSWER_NAMES = (
 _TABLE_SUFFIXES = (".csv", ".tsv", ".xlsx", ".xls", ".ods")
 _JSON_SUFFIXES = (".json", ".jsonl", ".ndjson")
 _MARKDOWN_SUFFIXES = (".md", ".markdown")
+_MOST_CHARACTERS = 20_000_000
 _BINARY_SIGNATURES = (b"%PDF", b"\x89PNG", b"\xff\xd8\xff", b"\x1f\x8b")
 _ADVICE = (
     'Give JSON, JSON Lines or CSV with "question" and "answer", Markdown, Word, or a transcript as VTT, SRT'
@@ -126,6 +127,7 @@ def _clean_text(text: str) -> str:
 def _parse(content: bytes, path: Path, *, needs_speakers: bool) -> list[Pair] | tuple[Turn, ...]:
     suffix = path.suffix.lower()
     if (body := read_word_body(content, str(path))) is not None:
+        _check_length(body, path)
         if turns := _find_turns(body, path, needs_speakers=needs_speakers):
             return turns
         with suppress(NoHeaderError):
@@ -141,6 +143,7 @@ def _parse(content: bytes, path: Path, *, needs_speakers: bool) -> list[Pair] | 
         raise InputError(f"{path} is not text", _ADVICE)
     if not text.strip():
         return []
+    _check_length(text, path)
     has_heading = suffix in _MARKDOWN_SUFFIXES and text.lstrip().startswith("#")
     if suffix in _JSON_SUFFIXES or (starts_like_json(text) and not has_heading):
         values = split_values(text, str(path), _ADVICE)
@@ -152,6 +155,12 @@ def _parse(content: bytes, path: Path, *, needs_speakers: bool) -> list[Pair] | 
             return _parse_table(content, path, needs_questions=True)
     turns = _find_turns(text, path, needs_speakers=needs_speakers)
     return turns or parse_prose(text, _QUESTION_NAMES, _ANSWER_NAMES)
+
+
+def _check_length(text: str, path: Path) -> None:
+    if len(text) > _MOST_CHARACTERS:
+        message = f"{path} has more than {_MOST_CHARACTERS:,} characters, which is too long for an interview"
+        raise InputError(message, "Check that it is the right file, or split it.")
 
 
 def _find_turns(text: str, path: Path, *, needs_speakers: bool) -> tuple[Turn, ...]:

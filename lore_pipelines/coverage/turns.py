@@ -17,7 +17,7 @@ from lore_pipelines.text.sentences import squash
 _CLOCK = r"\d{1,3}[:：]\d{1,2}(?:[:：]\d{1,2})?(?:[.,]\d{1,7})?(?!\d)(?: ?[AaPp]\.?[Mm]\b\.?)?"
 _DAY = r"(?:\d{1,4}[-/.年]\d{1,2}[-/.月]\d{1,4}日?,? )?"
 _TIME = rf"[\[(（【]?{_DAY}{_CLOCK}(?: ?[-–] ?{_CLOCK})?[\])）】]?"
-_NAME = r"(?P<name>[^\W\d][^:：\t]{0,79}?|\+?\d[\d *]{6,20}|\[[^\]]{1,80}\]|【[^】]{1,80}】)"
+_NAME = r"(?P<name>[^\W\d][^:：\t]{0,119}?|\+?\d[\d *]{6,20}|\[[^\]]{1,80}\]|【[^】]{1,80}】)"
 _GAP = r"[ \t]{0,40}+"
 _SAID = rf"{_GAP}(?P<said>.*)"
 _COLON = r"(?::(?!//|\d\d\b)|：)"
@@ -50,7 +50,7 @@ _NOTICE = re.compile(
     r"|.{1,80} (?:(?:started|stopped) transcription|(?:joined|left) the meeting)"
     r"|.{1,80}已?(?:开始|停止)了?(?:听录|转录)"
 )
-_AFFILIATION = re.compile(r"[(（\[][^()（）\[\]]*+[)）\]]| [|@–-] .*")
+_AFFILIATION = re.compile(r"[(（\[].*| [|@–-] .*")
 _PARTICLES = frozenset(
     [
         "al",
@@ -78,6 +78,7 @@ _NOT_IN_NAME = re.compile(
     r"[!?！？，。；;]|,$|\b20\d\d\b"
     r"|\b(?:Jan|Feb|Mar|Apr|May|Jun|Jul|Aug|Sep|Oct|Nov|Dec)[a-z]{0,6}\.? \d\d?\b"
 )
+_INVISIBLE = re.compile(r"\x1b\[[\d;]{0,20}m|[\u200b\u200e\u200f\u202a-\u202e\u2066-\u2069]")
 _CHINESE = re.compile("[\u3000-\u30ff\u3400-\u9fff\uff00-\uffef]")
 
 
@@ -107,6 +108,7 @@ class _Line:
 
 def find_dialogue(text: str) -> Dialogue:
     """Returns each stretch that one person spoke without a break."""
+    text = _INVISIBLE.sub("", text)
     lines = [line.replace("\xa0", " ").replace("\u3000", " ").strip() for line in text.split("\n")]
     lines = [line for line in lines if not _NOTICE.fullmatch(line)]
     filled = list(filter(None, lines))

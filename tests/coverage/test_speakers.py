@@ -54,6 +54,7 @@ LAYOUTS = {
     "time-of-day.txt": ("", "{who} 2026-03-04 9:{n:02} AM\n{said}\n"),
     "table.txt": ("", "00:{n:02}\t{who}\t{said}\n"),
     "names.txt": ("Date: 4 March\nAttendees: Mara, Teo\n\n", "{who}: {said}\n"),
+    "pasted.txt": ("", "\u200e{who}\xa0:\xa0{said}\n"),
     "bold.md": ("# Kickoff\n\n", "**{who}:** {said}\n\n"),
     "list.md": ("", "- **{who}** (0:{n:02}): {said}\n"),
 }
@@ -242,6 +243,7 @@ def test_two_people_who_only_ask_are_both_interviewers():
         "Part: busbar\nAlloy: C11000\nPlating: tin\n\nPart: lug\nAlloy: C26000\nPlating: none",
         "From: Teo\nTo: Mara\nSubject: Can you quote?\n\nWe need 500 lugs.",
         "Agenda\n\n09:00 Welcome\n09:30 Budget Review\n10:00 Lunch\n\nForty nurses will use it.",
+        "Meeting Number: 4\nHost: Mara\nDial In: 555 0100",
         "Plan\n\n09:00 Mara: opens\n09:30 Teo: shows the ward\n\nForty nurses will use it.",
         "Q: Who said what?\nA: It went so.\nMara: Is it late?\nTeo: Yes.\nMara: Why?\nTeo: Rain.",
         "## Who uses it?\nMara: the nurses?\nTeo: porters\n\n## When?\nMara: May\nTeo: June",
@@ -264,10 +266,11 @@ def test_a_word_file_of_questions_is_read_like_text():
     ("name", "content", "message"),
     [
         ("a.vtt", b"WEBVTT\n\n00:01.000 --> 00:02.000\nDo you run Java?\n", "captions but no speakers"),
+        ("a.txt", b"a" * 20_000_001, "more than 20,000,000 characters"),
         ("a.docx", to_word("Mara: Who?")[:-30], "damaged Word file"),
         ("a.doc", b"\xd0\xcf\x11\xe0\xa1\xb1\x1a\xe1" + bytes(600), "old, damaged or has a password"),
     ],
-    ids=["no speakers", "cut short", "old"],
+    ids=["no speakers", "too long", "cut short", "old"],
 )
 def test_a_transcript_that_cannot_be_read_is_refused_with_the_cause(name, content, message):
     with pytest.raises(InputError, match=message):
