@@ -96,7 +96,12 @@ def _describe_item(
     yield make_entry(item, threads, related, settling)
     yield Card(cards.ENTITY, id, _to_entity(item), keys=(f"{item.entity_type} {item.iid}",))
     timeline = [
-        Happening(format_time(each.created_at), each.kind, each.actor, each.detail)
+        Happening(
+            format_time(each.created_at),
+            each.kind,
+            each.actor,
+            None if each.kind == ANSWERED else each.detail,
+        )
         for each in (Event(id, "opened", item.author, item.created_at), *events)
     ]
     changes = list(_find_noted_changes(events, threads))
