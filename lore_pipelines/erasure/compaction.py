@@ -38,5 +38,6 @@ def compact_on_server(engine: sa.Engine, tables: Iterable[str]) -> None:
         # VACUUM cannot run in a transaction, and the ledger's engine would begin one.
         connection.detach()
         driver.autocommit = True
-        for name in tables:
-            driver.execute(f'VACUUM FULL "{name}"')
+        with driver.cursor() as cursor:
+            for name in tables:
+                cursor.execute(f'VACUUM FULL "{name}"')

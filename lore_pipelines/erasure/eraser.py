@@ -45,7 +45,7 @@ class _Plan:
 
 
 def plan_erasure(home: Home, request: Request) -> Report:
-    """Says what `forget` would do. All that it writes is the archive of mail that a sync left waiting."""
+    """Says what `forget` would do. It writes only what the lake lacks, such as mail that a sync left."""
     home.check_stores()
     plan = _plan(home, request)
     if isinstance(plan, Report):

@@ -34,18 +34,19 @@ def update_stage(home: Home, stage: Stage, *, force: bool = False) -> None:
 
 
 def update_archive(home: Home) -> None:
-    """The archive is made from the ledger, so a damaged `mail_inventory` need not stop it."""
+    """Also repairs the lake, because a sync finishes an erasure before it repairs anything."""
+    # The archive is made from the ledger, so it need not wait for a source to mend `mail_inventory`.
     update_stage(home, replace(mail.MAIL_ARCHIVE, reads=()))
+    for stage in STAGES[: STAGES.index(SEARCH_INDEX)]:
+        is_built = isinstance(stage, Stage) or home.lake.stamp_receipts(stage.name)
+        if is_built and stage is not mail.MAIL_INVENTORY:
+            repair_stage(home, stage)
 
 
 def erase_mail_rows(home: Home, targets: Targets) -> None:
     """Covers every stage from which routing could write the words to the ledger again."""
     _recount_sources(home, targets)
     update_archive(home)
-    # A sync finishes an erasure before it repairs anything, so damage must not stop this.
-    for each in STAGES[: STAGES.index(SEARCH_INDEX)]:
-        if isinstance(each, Stage) or home.lake.stamp_receipts(each.name):
-            repair_stage(home, each)
     for stage in (mail.MAIL_THREADS, mail.THREAD_MEMBERSHIP, *projects.STAGES):
         update_stage(home, stage)
     repair_stage(home, MAIL_CLASSIFICATION)

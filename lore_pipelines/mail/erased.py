@@ -58,8 +58,10 @@ def read_parties(raw: bytes) -> tuple[set[str], set[str]]:
         values = (value for name in names for value in headers.get_all(name))
         return {each.address for value in values for each in parse_addresses(value, None)}
 
-    sender = parse_sender(headers.get(b"from") or headers.get(b"sender"), None).address
-    return {sender, *read(b"from")} - {""}, read(b"to", b"cc", b"bcc")
+    sender = parse_sender(headers.get(b"from") or headers.get(b"sender"), None)
+    # A mailing list may put its own address in From, as "Ann via List", and the author's in Reply-To.
+    authors = read(b"from", b"x-original-from", *([b"reply-to"] if " via " in sender.name else []))
+    return {sender.address, *authors} - {""}, read(b"to", b"cc", b"bcc")
 
 
 @dataclass(frozen=True)

@@ -123,15 +123,16 @@ def test_an_address_covers_mail_to_it_and_future_mail(user, lore, build):
     user.send("answer", "Our price", to=ZOE.title(), on=4)
     user.send("blind", "For your eyes", Bcc=ZOE, on=4)
     user.send("other", "Not hers", to=f"x{ZOE}", on=4)
+    user.receive("listed", "A question", From="Zoe via Users <users@list.example>", Reply_To=ZOE, on=4)
     catch_up(user)
 
     report = lore("forget", "--address", f"Zoe <{ZOE}>", "--yes")
     user.receive("later", "One more", From=FROM_ZOE, on=9)
     build()
 
-    assert (report["from_address"], report["to_address"]) == (1, 2)
+    assert (report["from_address"], report["to_address"]) == (2, 2)
     assert list_subjects(lore) == ["Not hers", f"{CLAMP} clamp order"]
-    assert user.home.lake.read_receipts("mail_inventory")["inbox"].counts["skipped_as_erased"] == 4
+    assert user.home.lake.read_receipts("mail_inventory")["inbox"].counts["skipped_as_erased"] == 5
 
 
 def test_erased_mail_is_not_imported_again_until_the_marks_are_lifted(
