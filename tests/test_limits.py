@@ -76,7 +76,9 @@ def test_as_many_search_words_as_are_allowed_are_found_in_a_long_mail(lore, add,
     words = [f"part{number}" for number in range(limits.MAX_SEARCH_WORDS)]
     add(
         "mail",
-        deliver(tmp_path / "inbox", a=compose("List", "".join(f"{each} is here. " * 9 for each in words))),
+        deliver(
+            tmp_path / "inbox", a=compose("List", text="".join(f"{each} is here. " * 9 for each in words))
+        ),
     )
     build()
     assert len(lore("search", *words)["results"]) == 1

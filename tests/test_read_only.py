@@ -121,6 +121,19 @@ def test_what_a_killed_run_left_in_the_log_is_read(filled, run_read_only, tmp_pa
         assert saved.execute("SELECT title FROM matters").fetchall() == [("Only in the log",)]
 
 
+def test_status_works_for_a_reader_who_may_not_see_the_sources(home, add, build, run_read_only, tmp_path):
+    (private := tmp_path / "private").mkdir()
+    add("mail", deliver(private / "inbox", a=compose("a")))
+    build()
+    home.ledger.close()
+    private.chmod(0)
+    try:
+        ((status, text),) = run_read_only(home.root, ["status"])
+    finally:
+        private.chmod(0o700)
+    assert (status, "inbox  mail  unknown" in text) == (0, True), text
+
+
 def test_a_read_only_home_of_the_first_release_is_read_and_backed_up(run_read_only, tmp_path, lore):
     ZipFile(Path(__file__).parent / "upgrades/homes/0.1.0.zip").extractall(tmp_path / "old")
     root = next((tmp_path / "old").rglob("ledger.sqlite")).parent

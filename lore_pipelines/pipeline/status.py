@@ -189,7 +189,7 @@ def _count_all_stale(home: Home, sources: Sequence[Source]) -> dict[str, int | N
     """Leaves out a stage whose count an error hides."""
     counted = {}
     for stage in STAGES:
-        with suppress(LoreError):
+        with suppress(LoreError, OSError):
             counted[stage.name] = _count_stale(home, stage, sources)
     return counted
 
