@@ -90,6 +90,9 @@ def _clean_table(connection: sa.Connection, table: sa.Table, rename: Rename) -> 
 def _clean_event(text: str) -> str:
     def clean(record: dict[str, Any]) -> dict[str, Any]:
         name = _TEXT_FIELDS.get(record.get("__class__", ""))
+        # The file of a mailbox's partition is named after it, with the at sign escaped.
+        if record.get("__class__") == "PathMetadataEntryData" and "%40" in (record.get("path") or ""):
+            name = "path"
         return record | {name: _REMOVED} if name else record
 
     is_suspect = text.startswith("{") and any(name in text for name in _TEXT_FIELDS)

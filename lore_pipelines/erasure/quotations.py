@@ -52,7 +52,8 @@ class Passages:
         """Returns the places, in `times`, of the runs that the letters have."""
         hashes = np.unique(_hash_windows(letters) if len(self._hashes) else self._hashes)
         places = np.minimum(self._hashes.searchsorted(hashes), len(self._hashes) - 1)
-        return places[self._hashes[places] == hashes]
+        found: NDArray[np.intp] = places[self._hashes[places] == hashes]
+        return found
 
     def make_up(self, text: str) -> bool:
         """Tells whether half of the text or more is from these passages."""

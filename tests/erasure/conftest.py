@@ -9,7 +9,7 @@ from tests.matters.scenario import BAR, CLAMP, MailUser
 
 ZOE = "zoe.quill@vexlor.example"
 FROM_ZOE = f"Zoe Quill <{ZOE}>"
-SECRETS = ("xylofrob", "qwizzlat", "jabbervok", "鲸鱼紫罗兰", "vornix", "zoe quill", ZOE)
+SECRETS = ("xylofrob", "qwizzlat", "jabbervok", "鲸鱼紫罗兰", "vornix", "zoe quill", "zoe.quill")
 """In the body, the subject, an attachment, Chinese text, a file's name, and the sender."""
 
 

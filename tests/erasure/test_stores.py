@@ -13,10 +13,13 @@ from lore_pipelines.ask.answers import write_answer
 from lore_pipelines.ask.findings import Findings, Fit, Reach
 from lore_pipelines.ask.records import VECTORS
 from lore_pipelines.catalog.ask import ask
+from lore_pipelines.errors import NetworkError
 from lore_pipelines.home import Home
+from lore_pipelines.llm.backends.selection import choose_backend
 from lore_pipelines.llm.encoder.embeddings import find_encoder
 from lore_pipelines.llm.tables import model_answers
 from lore_pipelines.mail.records import COMMUNICATIONS
+from lore_pipelines.matters.stages import MAIL_CLASSIFICATION
 from lore_pipelines.pipeline.launch import prepare_instance
 from lore_pipelines.sources import Family, Source, save_source
 from lore_pipelines.specs import SOURCES
@@ -26,6 +29,9 @@ from tests.cluster.servers import join_cluster
 from tests.conftest import Lore
 from tests.erasure.conftest import FROM_ZOE, SECRETS, ZOE
 from tests.erasure.traces import find_traces
+from tests.llm.scripted import enrich
+from tests.llm.servers.anthropic import AnthropicServer
+from tests.llm.servers.base import HANG_UP
 from tests.llm.servers.openai import OpenAIServer
 from tests.mail.compose import compose, deliver
 from tests.upgrades.freeze import HOMES
@@ -63,6 +69,30 @@ def test_a_written_answer_goes_only_if_it_quotes_the_mail(user, secret, lore, se
     with home.ledger.read() as connection:
         (answer,) = connection.scalars(sa.select(model_answers.c.answer).filter_by(task="answer"))
     assert "clamp" in answer
+
+
+def test_a_batch_that_ends_afterwards_stores_only_the_other_mails_answer(
+    home, lore, serve, add, build, tmp_path
+):
+    def answer(prompt):
+        summary = "xylofrob" if "xylofrob" in prompt else "lunch"
+        reading = {"relevant": False, "confidence": 0.9, "asks_recipient": False, "is_circular": False}
+        return reading | {"summary": summary, "topics": [], "actions": [], "milestones": []}
+
+    add("mail", deliver(tmp_path / "inbox", a=compose("a", text="xylofrob", From=FROM_ZOE), b=compose("b")))
+    build()
+    server = serve(AnthropicServer, answer)
+    server.have_batches_ended, server.on_batch = False, lambda action: HANG_UP if action == "polled" else None
+    with pytest.raises(NetworkError):
+        enrich(home, MAIL_CLASSIFICATION, choose_backend(home, MAIL_CLASSIFICATION.task), batch=True)
+
+    report = lore("forget", "--address", ZOE, "--yes")
+    server.have_batches_ended, server.on_batch = True, lambda _: None
+    run = enrich(home, MAIL_CLASSIFICATION, choose_backend(home, MAIL_CLASSIFICATION.task))
+
+    assert run.model_id in " ".join(report["not_reached"])
+    assert (run.enriched, len(server.asked)) == (1, 2)
+    assert find_traces(home.root, *SECRETS) == []
 
 
 def test_a_mailbox_loses_its_saved_password(home, lore, saved):
