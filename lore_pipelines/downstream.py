@@ -10,7 +10,7 @@ import pyarrow as pa
 from pydantic import Field
 
 from lore_pipelines.catalog.descriptions import DESCRIPTIONS
-from lore_pipelines.catalog.sql import Parameters, PartitionFilter, find_views, load_view, query_arrow
+from lore_pipelines.catalog.sql import Parameters, PartitionFilter, find_views, query_arrow
 from lore_pipelines.catalog.stages import STAGES, STAGES_BY_NAME
 from lore_pipelines.errors import NotFoundError, UsageError
 from lore_pipelines.home import Home
@@ -64,7 +64,7 @@ class LakeIOManager(dg.ConfigurableIOManager):
             return _open_default(context).load_input(context)
         sql = _select_view(name, context)
         partitions = _select_partitions(name, context) if context.has_asset_partitions else None
-        table = load_view(_open_home(self.home), sql, partitions)
+        table = query_arrow(_open_home(self.home), sql, partitions=partitions)
         return table if context.dagster_type.typing_type is pa.Table else table.to_pandas()
 
     def handle_output(self, context: dg.OutputContext, obj: Any) -> None:

@@ -17,7 +17,7 @@ import pyarrow as pa
 import sqlalchemy as sa
 
 from lore_pipelines.catalog.failures import FAILURES, list_failures
-from lore_pipelines.catalog.sql_limits import Allowance, grant_allowance, run_watched
+from lore_pipelines.catalog.sql_limits import Allowance, run_watched
 from lore_pipelines.catalog.stages import STAGES, AnyStage
 from lore_pipelines.errors import DamageError, UsageError
 from lore_pipelines.home import Home
@@ -29,7 +29,6 @@ from lore_pipelines.text.characters import check_storable
 T = TypeVar("T")
 
 MAX_SQL = 1_000_000
-BATCH_ROWS = 2_048
 _NAME = re.compile(r"(?:(?:lake|ledger|pipeline)\.)?\w+")
 _SET_UP = "CREATE SCHEMA lake; CREATE SCHEMA ledger; CREATE SCHEMA pipeline; SET TimeZone = 'UTC'"
 _LEDGER_VIEWS = {"review_queue": ("review_items", "classification_decisions", "intake_items")}
@@ -78,20 +77,11 @@ def _find_first_tables() -> dict[str, str]:
 def query_arrow(
     home: Home, query: str, parameters: Parameters = None, *, partitions: PartitionFilter | None = None
 ) -> pa.Table:
-    """Returns a whole result. It must fit in the memory that a query may use."""
-
-    def collect(_: object, result: duckdb.DuckDBPyRelation) -> pa.Table:
-        return result.to_arrow_reader(BATCH_ROWS).read_all()
-
-    with grant_allowance() as allowance:
-        return run_query(home, query, collect, allowance, parameters, partitions)
-
-
-def load_view(home: Home, select: str, partitions: PartitionFilter | None) -> pa.Table:
-    """Returns columns of one view, however large. Without a join, they cannot outgrow the stored data."""
+    """Returns a whole result, however large: a program that asks for one minds its own memory."""
+    check_storable(query)
     try:
-        with connect_views(home, select, partitions) as connection:
-            return _prepare(home, connection, select, None).to_arrow_table()
+        with connect_views(home, query, partitions) as connection:
+            return _prepare(home, connection, query, parameters).to_arrow_table()
     except duckdb.Error as error:
         raise UsageError(str(error).strip(), _SUGGESTION) from error
 
@@ -101,8 +91,6 @@ def run_query(
     query: str,
     read: Callable[[duckdb.DuckDBPyConnection, duckdb.DuckDBPyRelation], T],
     allowance: Allowance,
-    parameters: Parameters = None,
-    partitions: PartitionFilter | None = None,
 ) -> T:
     """Returns what `read` makes of a user's query, or refuses the query if it outgrows the allowance."""
     if len(query) > MAX_SQL:
@@ -114,8 +102,8 @@ def run_query(
         # Closing waits for the query, so it is left to the thread that runs it.
         with connection:
             allowance.configure(connection)
-            _define_views(home, connection, query, partitions)
-            return read(connection, _prepare(home, connection, query, parameters))
+            _define_views(home, connection, query, None)
+            return read(connection, _prepare(home, connection, query, None))
 
     try:
         return run_watched(allowance, work, connection.interrupt)

@@ -9,11 +9,12 @@ import duckdb
 import pyarrow as pa
 from duckdb.sqltypes import DuckDBPyType
 
-from lore_pipelines.catalog.sql import BATCH_ROWS, run_query
+from lore_pipelines.catalog.sql import run_query
 from lore_pipelines.catalog.sql_limits import Allowance, grant_allowance
 from lore_pipelines.errors import UsageError
 from lore_pipelines.home import Home
 
+_BATCH_ROWS = 2_048
 _COUNTING_SECONDS = 2
 _LONGEST_PREVIEW = 2_000
 _PIECE_BYTES = 4 * 2**20
@@ -52,7 +53,7 @@ def store_query(home: Home, query: str) -> Iterator[StoredResult]:
     """Runs a query to its end before any row is given, so that a refusal never follows half of a result."""
 
     def write(_: object, result: duckdb.DuckDBPyRelation) -> int:
-        batches, rows = result.to_arrow_reader(BATCH_ROWS), 0
+        batches, rows = result.to_arrow_reader(_BATCH_ROWS), 0
         with pa.OSFile(path, "wb") as file, pa.ipc.new_stream(file, batches.schema) as writer:
             for piece in (piece for batch in batches for piece in _split(batch, allowance)):
                 writer.write_batch(piece)

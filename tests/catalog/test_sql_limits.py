@@ -11,7 +11,6 @@ import pytest
 
 from lore_pipelines import query
 from lore_pipelines.catalog import sql_results
-from lore_pipelines.errors import UsageError
 
 JOIN = "FROM range(1000000) AS a(x), range(1000000) AS b(y)"
 LORE = [sys.executable, "-c", "from lore_pipelines.cli.main import main; main()"]
@@ -77,10 +76,9 @@ def test_a_query_that_needs_too_much_is_refused_before_any_row(lore, monkeypatch
     assert variable in outcome.error["suggestion"]
 
 
-def test_python_is_refused_a_result_that_outgrows_its_memory(home, monkeypatch):
-    monkeypatch.setenv("LORE_SQL_MEMORY", "200MB")
-    with pytest.raises(UsageError, match="200 MB of memory"):
-        query(f"SELECT x, y {JOIN}", home.root)
+def test_the_commands_limits_do_not_bind_a_python_program(home, monkeypatch):
+    monkeypatch.setenv("LORE_SQL_MEMORY", "1MB")
+    assert len(query("SELECT x FROM range(1000000) AS a(x) ORDER BY hash(x)", home.root)) == 1_000_000
 
 
 @pytest.mark.parametrize(
