@@ -16,7 +16,7 @@ from lore_pipelines.decisions.parsers.paths import PathResolver, lies_in
 
 _FILE_NAME = re.compile(r"(?<![\w/.-])(?:[\w.-]+/)*(?:[A-Za-z]+-)*\d+[-_][A-Za-z][\w.-]*\w")
 _BARE_NUMBER = re.compile(r"(?<![\w./-])#?(\d{1,4})(?![\w/-]|\.\d)")
-_BARE_TITLE = re.compile(r"(?:(?<=by )|(?<=edes )|(?<=: ))[^:]{1,1000}+$")
+_BARE_TITLE = re.compile(r"(?:(?<=by )|(?<=edes )|(?<=: ))[^:]+$")
 _URL = re.compile(r"https?://[^\s)>]*\w")
 _QUOTED = re.compile(r'["“《]([^"”》]{8,1000}+)["”》]')
 # A decision log may have labels of its own, such as D-12.
@@ -76,7 +76,8 @@ class AdrIndex:
         if bare:
             found += [(m, None) for m in _OTHER_NUMBER.finditer(block)]
             found += [(m, self.look_up(int(m[1]), near)) for m in _BARE_NUMBER.finditer(block)]
-            found += [(m, self.look_up(to_slug(m[0]), near)) for m in _BARE_TITLE.finditer(block)]
+            titles = _BARE_TITLE.finditer(block, block.rfind(":") + 1)
+            found += [(m, self.look_up(to_slug(m[0]), near)) for m in titles]
         # A match that names no ADR still hides the later matches that overlap it.
         references = drop_overlaps(Reference(*match.span(), key or "") for match, key in found)
         return [reference for reference in references if reference.target]
