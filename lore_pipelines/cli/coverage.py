@@ -17,7 +17,7 @@ from lore_pipelines.coverage.categories import Category, choose_categories, matc
 from lore_pipelines.coverage.file_check import FileCheck, check_file, require_coverage
 from lore_pipelines.coverage.interviewers import describe_interviewers, summarise_speakers
 from lore_pipelines.coverage.live_interview import prepare_interview_file, record_answer
-from lore_pipelines.coverage.records import Basis
+from lore_pipelines.coverage.records import InterviewerBasis
 from lore_pipelines.coverage.status import Coverage, list_next_questions
 from lore_pipelines.errors import UsageError
 from lore_pipelines.home import Home
@@ -25,7 +25,7 @@ from lore_pipelines.sources import Source
 from lore_pipelines.text.sentences import shorten
 
 _ALL = "all"
-_GUESSES = (Basis.QUESTIONS, Basis.FIRST)
+_GUESSES = (InterviewerBasis.QUESTIONS, InterviewerBasis.FIRST)
 _MAX_TRIES = 2
 _ANSWERS_SHOWN = 30
 

@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Collection, Iterator, Sequence
 from itertools import groupby, pairwise
 
-from lore_pipelines.coverage.records import Basis, Speaker
+from lore_pipelines.coverage.records import InterviewerBasis, Speaker
 from lore_pipelines.coverage.speaker_words import load_words
 from lore_pipelines.coverage.turns import Turn, drop_affiliation, join_speech
 from lore_pipelines.errors import UsageError
@@ -76,10 +76,10 @@ def match_names(given: Sequence[str], speakers: Sequence[str]) -> list[str]:
     return [each for each in speakers if each in chosen]
 
 
-def guess_interviewers(turns: Sequence[Turn]) -> tuple[list[str], Basis | None]:
+def guess_interviewers(turns: Sequence[Turn]) -> tuple[list[str], InterviewerBasis | None]:
     speakers = list_speakers(turns)
     if labelled := [each for each in speakers if _has_role(each, "interviewers")]:
-        return labelled, Basis.LABEL
+        return labelled, InterviewerBasis.LABEL
     if len(speakers) < 2:
         return [], None
     candidates = [each for each in speakers if not _has_role(each, "interviewees")] or speakers
@@ -89,7 +89,7 @@ def guess_interviewers(turns: Sequence[Turn]) -> tuple[list[str], Basis | None]:
     # An interviewer asks often, and does little else. Of equals, the one who spoke first is taken.
     first = max(candidates, key=lambda each: asked[each] ** 2 / max(taken[each], 1))
     if not asked[first]:
-        return [first], Basis.FIRST
+        return [first], InterviewerBasis.FIRST
     replies = Counter(
         turn.speaker for before, turn in pairwise(spoken) if before.speaker == first and _asks(before.text)
     )
@@ -99,27 +99,31 @@ def guess_interviewers(turns: Sequence[Turn]) -> tuple[list[str], Basis | None]:
         if asked[each] >= max(2, 0.7 * taken[each]) and replies[each] <= taken[each] / 3
     ]
     chosen = [each for each in speakers if each == first or each in others]
-    return chosen if len(chosen) < len(speakers) else [first], Basis.QUESTIONS
+    return chosen if len(chosen) < len(speakers) else [first], InterviewerBasis.QUESTIONS
 
 
-def summarise_speakers(speakers: Sequence[Speaker]) -> tuple[tuple[str, ...], tuple[str, ...], Basis | None]:
+def summarise_speakers(
+    speakers: Sequence[Speaker],
+) -> tuple[tuple[str, ...], tuple[str, ...], InterviewerBasis | None]:
     """Returns everyone's name, the interviewers' names, and why those are the interviewers."""
     bases = {each.name: each.interviewer_basis for each in speakers if each.interviewer_basis}
     return tuple(each.name for each in speakers), tuple(bases), next(iter(bases.values()), None)
 
 
-def describe_interviewers(speakers: Sequence[str], interviewers: Sequence[str], basis: Basis | None) -> str:
+def describe_interviewers(
+    speakers: Sequence[str], interviewers: Sequence[str], basis: InterviewerBasis | None
+) -> str:
     """Says whose words do not count, and why. It is empty for a file that is not read by speaker."""
     names = _list_names(interviewers)
     match basis:
-        case Basis.NAMED | Basis.LABEL:
+        case InterviewerBasis.NAMED | InterviewerBasis.LABEL:
             return phrase("Interviewer: {names}. Their words do not count.", names=names)
-        case Basis.QUESTIONS:
+        case InterviewerBasis.QUESTIONS:
             return phrase(
                 "Taken for the interviewer, for asking the questions: {names}. Their words do not count.",
                 names=names,
             )
-        case Basis.FIRST:
+        case InterviewerBasis.FIRST:
             return phrase(
                 "Taken for the interviewer, only for speaking first: {names}. Their words do not count.",
                 names=names,

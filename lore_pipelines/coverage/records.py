@@ -19,7 +19,7 @@ class InterviewAnswer:
         return f"{self.interview}#{self.position}"
 
 
-class Basis(StrEnum):
+class InterviewerBasis(StrEnum):
     """Why a speaker is taken for the interviewer."""
 
     NAMED = "named"
@@ -33,7 +33,7 @@ class Speaker:
     interview: Annotated[str, "The name of the interview's source."]
     name: Annotated[str, "The speaker's name as the transcript has it."]
     interviewer_basis: Annotated[
-        Basis | None,
+        InterviewerBasis | None,
         "Why this is an interviewer: `named` by the user, has such a `label`, asks the `questions`, or speaks"
         " `first`. Null for someone who answers.",
     ]

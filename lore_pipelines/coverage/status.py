@@ -10,7 +10,7 @@ from lore_pipelines.coverage.interviewers import describe_interviewers, summaris
 from lore_pipelines.coverage.model.keywords import KEYWORDS, match_keywords
 from lore_pipelines.coverage.model.schema import AnswerReading, Exchange
 from lore_pipelines.coverage.model.task import hash_exchange, make_item
-from lore_pipelines.coverage.records import Basis, Evidence, InterviewAnswer, Speaker
+from lore_pipelines.coverage.records import Evidence, InterviewAnswer, InterviewerBasis, Speaker
 from lore_pipelines.llm.task import Item
 
 Classifications = Mapping[str, tuple[str, Sequence[Evidence]]]
@@ -58,7 +58,7 @@ class Coverage:
     """Everyone who speaks. Empty unless the file is read by speaker."""
     interviewers: tuple[str, ...] = ()
     """The speakers whose words do not count."""
-    interviewer_basis: Basis | None = None
+    interviewer_basis: InterviewerBasis | None = None
 
     def describe_interviewers(self) -> str:
         return describe_interviewers(self.speakers, self.interviewers, self.interviewer_basis)

@@ -13,7 +13,7 @@ from lore_pipelines.coverage.interviewers import (
     match_names,
     pair_turns,
 )
-from lore_pipelines.coverage.records import Basis, InterviewAnswer, Speaker
+from lore_pipelines.coverage.records import InterviewAnswer, InterviewerBasis, Speaker
 from lore_pipelines.coverage.text_transcripts import Pair, count_labels, parse_prose
 from lore_pipelines.coverage.turns import Turn, find_dialogue
 from lore_pipelines.errors import InputError, UsageError
@@ -101,7 +101,9 @@ def _number(pairs: Sequence[Pair], name: str) -> list[InterviewAnswer]:
 
 def _read_by_speaker(turns: Sequence[Turn], name: str, given: Sequence[str]) -> Interview:
     names = list_speakers(turns)
-    interviewers, basis = (match_names(given, names), Basis.NAMED) if given else guess_interviewers(turns)
+    interviewers, basis = (
+        (match_names(given, names), InterviewerBasis.NAMED) if given else guess_interviewers(turns)
+    )
     exchanges = list(pair_turns(turns, set(interviewers)))
     positions: dict[str, list[int]] = {each: [] for each in ["", *names]}
     for position, (_, speaker, _) in enumerate(exchanges, 1):
