@@ -9,6 +9,8 @@ from typing import Self
 from lore_pipelines.home import Home
 from lore_pipelines.text.reasons import SENTENCES, join, phrase
 
+NO_TOKEN = "no_token"
+
 
 class Halt(StrEnum):
     """Why a sync stopped with work left."""
@@ -35,7 +37,8 @@ class Backlog:
     def describe(self, name: str) -> str:
         sentences = [phrase("“{name}” is partly read.", name=name)]
         if self.unread_items:
-            sentences.append(phrase("Items still to come: about {count}.", count=f"{self.unread_items:,}"))
+            count = f"{self.unread_items:,}"
+            sentences.append(phrase("Items still to come: about {count}.", count=count))
         if self.unfinished_items:
             count = f"{self.unfinished_items:,}"
             sentences.append(
@@ -56,11 +59,15 @@ class Backlog:
 class Remainder:
     backlog: Backlog | None = None
     discussion_problem: str | None = None
-    """Why GitHub Discussions could not be read."""
+    """Why GitHub Discussions could not be read: `NO_TOKEN`, or the server's words."""
 
     def list_notes(self, name: str) -> list[str]:
         notes = [self.backlog.describe(name)] if self.backlog else []
-        if cause := self.discussion_problem:
+        if self.discussion_problem == NO_TOKEN:
+            notes.append(
+                phrase("The GitHub Discussions of “{name}” cannot be read without a token.", name=name)
+            )
+        elif cause := self.discussion_problem:
             notes.append(
                 phrase(
                     "The GitHub Discussions of “{name}” could not be read: {cause}", name=name, cause=cause

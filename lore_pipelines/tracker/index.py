@@ -90,7 +90,7 @@ def _describe_item(
     # Only the last change of state settles an item: an earlier closing was taken back.
     last = [event for event in events if event.kind in _STATE_CHANGES][-1:]
     closing = None if item.state is State.OPEN else next(_find_noted_changes(last, threads), None)
-    settling = closing and (closing.discussion_id, closing.note_id)
+    settling = (closing.discussion_id, closing.note_id) if closing else None
     if ending and ending.resolution == ANSWERED and ending.note_id:
         settling = id, ending.note_id
     yield make_entry(item, threads, related, settling)

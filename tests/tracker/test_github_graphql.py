@@ -103,6 +103,14 @@ def test_a_refusing_graphql_fails_nothing_and_the_lack_of_discussions_is_said(tr
     assert read_remainders(home) == {}
 
 
+def test_without_a_token_the_limit_of_graphql_is_not_waited_for(tracker, forum, home, pauses, monkeypatch):
+    monkeypatch.delenv("GITHUB_TOKEN")
+    forum.fault = {"graphql": (403, {"x-ratelimit-limit": 0}, {"message": "API rate limit exceeded"})}.get
+    tracker.sync()
+    (note,) = read_remainders(home)["acme/pump"].list_notes("acme/pump")
+    assert (note.endswith("without a token."), pauses, len(tracker.items)) == (True, [], 4)
+
+
 def test_a_discussion_is_a_thread_with_its_category_and_ends_with_its_answer(tracker, forum, lore, build):
     build()
     assert tracker.bodies["acme/pump#5"][1:] == ["Same here, see #1.", ANSWER, "That worked, thanks."]

@@ -21,7 +21,7 @@ from lore_pipelines.home import Home
 from lore_pipelines.progress import track
 from lore_pipelines.sources import Source
 from lore_pipelines.storage.receipt import Failure
-from lore_pipelines.tracker.backlog import Backlog, Halt, Remainder
+from lore_pipelines.tracker.backlog import NO_TOKEN, Backlog, Halt, Remainder
 from lore_pipelines.tracker.remote import parts
 from lore_pipelines.tracker.remote.client import FAILED_REQUEST, Client, LimitError
 from lore_pipelines.tracker.remote.cursor import FirstReading, KnownPage, Pass
@@ -226,4 +226,4 @@ class _Download:
                 if self._client.get_project().get("has_discussions") is False:
                     self.discussion_problem = self.discussion_limit = None
             if self.discussion_problem and not self._client.has_token:
-                self.discussion_problem = "GitHub gives them only with a token"
+                self.discussion_problem = NO_TOKEN
