@@ -38,6 +38,7 @@ class DataCheck:
     """For each stage that is checked, a function that returns one message per violation."""
     is_warning: bool = False
     """True if a violation points to a problem in the sources rather than in what Lore stored."""
+    advice: str = "`lore rebuild` derives it again."
 
 
 def _find_lost_mail(home: Home) -> Iterator[str]:
@@ -165,6 +166,8 @@ DATA_CHECKS = (
             "mail_classification": _find_misquoted_mail,
             "category_coverage": _find_misquoted_answers,
         },
+        advice="If an upgrade corrected a mail's text after a hosted model read it, `lore enrich mail --force"
+        " -p CODE` asks again about one Project's mail. Otherwise `lore rebuild` derives it again.",
     ),
     DataCheck(
         "no_cycle_of_supersession",

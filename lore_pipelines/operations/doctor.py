@@ -1,7 +1,8 @@
 """`lore doctor`: checks a home's configuration, sources, credentials and stored data."""
 
+import sqlite3
 from collections.abc import Callable, Iterator
-from contextlib import suppress
+from contextlib import closing, suppress
 from dataclasses import dataclass, replace
 from functools import partial
 
@@ -18,6 +19,7 @@ from lore_pipelines.llm.backends.selection import check_backend
 from lore_pipelines.mail.erased import check_erasures
 from lore_pipelines.mail.parsers import ocr
 from lore_pipelines.sources import Source, list_sources
+from lore_pipelines.storage import read_only
 from lore_pipelines.storage.files import HOW_TO_REPAIR
 
 
@@ -64,6 +66,7 @@ def _check_data(home: Home) -> Iterator[CheckResult]:
         yield _run("erasures", partial(check_erasures, home))
     yield (lake := _run("lake", partial(_check_lake, home)))
     yield _run("index", home.index.verify)
+    yield _run("vectors", partial(_check_vectors, home))
     if ledger.ok and lake.ok:
         yield (files := _run("files", partial(_check_files, home)))
         if files.ok:
@@ -76,7 +79,7 @@ def _run_data_check(home: Home, check: DataCheck) -> CheckResult:
     if check.is_warning or not violations:
         return CheckResult(name, True, " ".join(violations))
     message = f"Breaches: {len(violations):,}, such as {violations[0]}"
-    return CheckResult(name, False, message, "`lore rebuild` derives it again.")
+    return CheckResult(name, False, message, check.advice)
 
 
 def _run(name: str, check: Callable[[], object]) -> CheckResult:
@@ -116,6 +119,17 @@ def _check_lake(home: Home) -> None:
         raise DamageError(
             f"Lake files are missing, damaged or without a receipt ({len(damaged):,}), such as {damaged[0]}"
         )
+
+
+def _check_vectors(home: Home) -> None:
+    for path in sorted(home.root.glob("vectors/*.sqlite")):
+        try:
+            with closing(read_only.connect(path, timeout=60)) as connection:
+                (verdict,) = connection.execute("PRAGMA quick_check(1)").fetchone()
+        except sqlite3.Error as error:
+            verdict = str(error)
+        if verdict != "ok":
+            raise StorageError(f"{path} is damaged: {verdict}", "Delete it, and run `lore run`.")
 
 
 def _check_files(home: Home) -> None:

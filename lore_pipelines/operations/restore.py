@@ -26,6 +26,7 @@ from lore_pipelines.operations.backup import FORMAT, LEDGER, MANIFEST, Manifest,
 from lore_pipelines.progress import track
 from lore_pipelines.sources import list_sources
 from lore_pipelines.stages.build import build_stage
+from lore_pipelines.storage.file_pieces import measure_intact
 from lore_pipelines.storage.folder import Folder
 from lore_pipelines.storage.ledger.tables.events import events
 
@@ -150,7 +151,7 @@ def _verify(staged: Home, path: Path) -> tuple[int, tuple[str, ...]]:
             staged.ledger.verify()
             hashes = staged.files.list_hashes()
             for sha256 in track(hashes, "checking files"):
-                staged.files.get(sha256)
+                measure_intact(staged.files, sha256)
             lost = list_needed_hashes(staged).difference(hashes)
     except StorageError as error:
         message = error.message.replace(str(staged.root), str(path))
