@@ -14,6 +14,7 @@ _PUBLISHED = {
     "discourse.queries.briefing.Activity": "Activity",
     "matters.review.approval.Verdict": "Verdict",
     "tracker.records.State": "State",
+    "triage.enums.Basis": "Basis",
     "triage.enums.Fit": "Fit",
     "triage.enums.Standing": "Standing",
     "triage.queries.Related": "lore_pipelines__triage__reading__Related",
