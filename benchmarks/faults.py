@@ -9,8 +9,8 @@ disk      The home is on a tmpfs with a random share of the room that the comman
 twice     The same command starts again at a random moment of the first.
 backfill  Everything is approved at a random moment of `lore rebuild`.
 
-The home has the sample sources, and each command is forked from a process that has done the imports.
-This needs Linux.
+The home has the sample sources, a chat and a tiny encoder, and each command is forked from a process that has
+done the imports. This needs Linux. `stage_faults.py` aims at each stage in turn.
 """
 
 import argparse
@@ -44,7 +44,7 @@ import lore_pipelines
 
 COMMANDS = {"sync": ("sync",), "enrich": ("enrich", "all"), "approval": ("review", "approve", "--all")}
 _SETTLED = "approval and run"
-_STORAGE_ERROR = 9
+STORAGE_ERROR = 9
 _KEPT_TABLES = ("mail_sightings", "tracker_payloads", "model_answers", "events", "matters", "tasks")
 # A table (None) or column that only records how the work was split into runs, or the order of reading.
 _NOT_COMPARED = {
@@ -84,6 +84,11 @@ def read_data(root: Path) -> Data:
             f"SELECT id, title, label, heading, text FROM ({indexed}) JOIN chunk_texts USING (chunk)"
             " JOIN chunks ON chunks.number = chunk JOIN entries ON entries.number = entry"
         ).fetchall()
+    for path in sorted(root.glob("vectors/passages-*.sqlite")):
+        with closing(sqlite3.connect(path)) as store:
+            rows[f"vectors.{path.stem}"] = store.execute(
+                "SELECT month, checksum, listing FROM months"
+            ).fetchall()
     days = [datetime.now(UTC) - timedelta(days=ago) for ago in (0, 1)]
     now = re.compile(
         "|".join(rf"{d:%F}T[\d:.+Z]+|datetime\({d.year}, {d.month}, {d.day}, [^)]*" for d in days)
@@ -93,9 +98,9 @@ def read_data(root: Path) -> Data:
 
 def compare(clean: Data, found: Data) -> list[str]:
     return [
-        f"{name}: {[*sorted(set(rows) ^ set(found[name])), 'a row is doubled'][0][:400]}"
+        f"{name}: {[*sorted(set(rows) ^ set(found.get(name, ()))), 'a row is doubled'][0][:400]}"
         for name, rows in clean.items()
-        if rows != found[name]
+        if rows != found.get(name)
     ]
 
 
@@ -143,15 +148,40 @@ def call(root: Path, *arguments: str) -> int:
     return run(["--home", str(root), *arguments])
 
 
-def install(root: Path) -> int:
-    from lore_pipelines.catalog.sample import install_sample
-    from lore_pipelines.home import Home
+def set_up(scratch: Path) -> Path:
+    """Returns a home that has its sources, and has built nothing."""
+    import pytest
 
-    home = Home.open(root)
-    home.config_path.write_text('{"enrichment": {"provider": "local", "encoder": false}}', encoding="utf-8")
-    install_sample(home)
-    home.ledger.close()
-    return 0
+    from lore_pipelines.home import Home
+    from tests.faults import company
+
+    def install() -> int:
+        company.write_encoder(scratch)
+        company.install_company(home := Home.open(scratch / "home"))
+        home.ledger.close()
+        return 0
+
+    company.use_chat_plugin(scratch, pytest.MonkeyPatch())
+    if wait(start(install)):
+        sys.exit("The sample could not be installed")
+    company.use_encoder(scratch, pytest.MonkeyPatch())
+    return scratch / "home"
+
+
+def find_faults(root: Path, clean: Path, *, with_doctor: bool = True) -> int:
+    """Prints how a home differs from the clean one and what `lore doctor` finds. Returns 1 if anything."""
+    from lore_pipelines.home import Home
+    from lore_pipelines.operations.doctor import check_home
+
+    faults = compare(read_data(clean), read_data(root))
+    if with_doctor:
+        faults += [f"doctor: {check.message}" for check in check_home(Home(root)) if not check.ok]
+    return report(faults)
+
+
+def report(faults: list[str]) -> int:
+    print(*faults, sep="\n", end="\n" if faults else "", file=sys.stderr, flush=True)
+    return int(bool(faults))
 
 
 @dataclass(frozen=True)
@@ -170,8 +200,6 @@ class Step:
         return start(lambda: call(root, *self.arguments))
 
     def check_recovery(self, root: Path) -> int:
-        from lore_pipelines.home import Home
-        from lore_pipelines.operations.doctor import check_home
         from lore_pipelines.stages import workers
 
         # Starting workers would double the cost of a trial. The run with the fault did use workers.
@@ -179,11 +207,8 @@ class Step:
         kept = read_committed_rows(root)
         if status := call(root, *self.arguments) or finish_index(root, self.arguments):
             return status
-        faults = compare(read_data(self.after), read_data(root))
-        faults += [f"lost: {row[:400]}" for row in kept - read_committed_rows(root)]
-        faults += [f"doctor: {check.message}" for check in check_home(Home(root)) if not check.ok]
-        print(*faults, sep="\n", end="\n" if faults else "", file=sys.stderr, flush=True)
-        return int(bool(faults))
+        lost = [f"lost: {row[:400]}" for row in kept - read_committed_rows(root)]
+        return report(lost) | find_faults(root, self.after)
 
 
 def kill(step: Step, root: Path, rng: random.Random) -> bool:
@@ -229,7 +254,7 @@ def fill_disk(step: Step, root: Path, rng: random.Random) -> bool:
         finally:
             if is_mounted:
                 subprocess.run(["umount", "--lazy", disk], check=True)
-    return status == _STORAGE_ERROR
+    return status == STORAGE_ERROR
 
 
 def run_twice(step: Step, root: Path, rng: random.Random) -> bool:
@@ -261,8 +286,7 @@ def run_cleanly(scratch: Path) -> dict[str, Step]:
     def keep(name: str) -> Path:
         return shutil.copytree(home, scratch / name, ignore=shutil.ignore_patterns("sample"))
 
-    home, steps = scratch / "home", {}
-    wait(start(lambda: install(home)))
+    home, steps = set_up(scratch), {}
     before = keep("installed")
     for name, arguments in COMMANDS.items():
         seconds = wait_for_cpu(pid := start(partial(call, home, *arguments)))

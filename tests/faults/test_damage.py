@@ -138,6 +138,15 @@ def test_doctor_finds_a_ledger_row_whose_parent_is_gone(home, lore):
     assert "refers to a missing row of projects" in lore.call("-J", "doctor").error["message"]
 
 
+def test_doctor_names_a_damaged_file_of_vectors(home, lore):
+    path = home.root / "vectors" / "passages-0.sqlite"
+    path.parent.mkdir(exist_ok=True)
+    path.write_bytes(b"not a database" * 100)
+    assert f"{path.name} is damaged" in lore.call("-J", "doctor").error["message"]
+    path.unlink()
+    assert lore.call("doctor").status == 0
+
+
 def test_a_source_that_vanishes_is_named_and_loses_nothing(home, lore, sources, differences):
     away = sources.rename(sources.with_name("away"))
     outcome = lore.call("-J", "sync")
