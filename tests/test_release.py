@@ -1,9 +1,11 @@
-"""Tests of the built wheel, installed and run outside the checkout."""
+"""Tests of the built wheel and of a git URL, installed and run outside the checkout."""
 
 import json
 import os
+import shutil
 import socket
 import subprocess
+import sys
 import zipfile
 from contextlib import contextmanager
 from pathlib import Path
@@ -17,8 +19,10 @@ pytestmark = pytest.mark.slow
 ROOT = Path(__file__).parents[1]
 
 
-def uv(*arguments):
-    done = subprocess.run([find_uv_bin(), "--quiet", *arguments], cwd=ROOT, capture_output=True, text=True)
+def uv(*arguments, env=None):
+    done = subprocess.run(
+        [find_uv_bin(), "--quiet", *arguments], cwd=ROOT, env=env, capture_output=True, text=True
+    )
     assert done.returncode == 0, done.stderr
 
 
@@ -49,7 +53,8 @@ def command(folder, wheel):
 @pytest.fixture(scope="module")
 def environment():
     # The new environment has no bytecode yet, and each command would compile Dagster again.
-    return {name: value for name, value in os.environ.items() if name != "PYTHONDONTWRITEBYTECODE"}
+    left_out = ("PYTHONDONTWRITEBYTECODE", "PYTHONPATH")
+    return {name: value for name, value in os.environ.items() if name not in left_out}
 
 
 @pytest.fixture(scope="module")
@@ -79,6 +84,16 @@ def test_the_wheel_has_every_file_of_the_packages(wheel):
     files = (path for name in ("lore_pipelines", "assets", "resources") for path in (ROOT / name).rglob("*"))
     expected = {f.relative_to(ROOT).as_posix() for f in files if f.is_file() and "__pycache__" not in f.parts}
     assert expected - set(zipfile.ZipFile(wheel).namelist()) == set()
+
+
+def test_the_last_commit_installs_as_a_tool_from_a_git_url(folder, environment):
+    """Its dependencies are the newest that pyproject.toml allows, as a user would get them."""
+    places = {"UV_TOOL_DIR": str(folder / "tools"), "UV_TOOL_BIN_DIR": str(folder / "bin")}
+    uv("tool", "install", "--python", sys.executable, f"git+{ROOT.as_uri()}", env=os.environ | places)
+    command = [shutil.which("lore", path=folder / "bin"), "--home", "tool-home", "-J", "demo"]
+    done = subprocess.run(command, cwd=folder, env=environment, capture_output=True)
+    assert done.returncode == 0, done.stderr
+    assert json.loads(done.stdout)["data"]["answers"]["review"]["items"]
 
 
 def test_the_demo_gives_its_answers(answers):
