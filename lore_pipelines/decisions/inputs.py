@@ -71,7 +71,7 @@ def _hash_requests(home: Home, tracker: str) -> str:
 def find_source(source: Source) -> Repository | None:
     """Returns the repository at a source's location, or None if it is no longer there."""
     repository = Repository.find(Path(source.location))
-    return repository if repository and repository.root == Path(source.location) else None
+    return repository if repository and repository.root == Path(source.location).absolute() else None
 
 
 def open_source(source: Source) -> Repository:

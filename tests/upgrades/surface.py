@@ -1,13 +1,14 @@
-"""What programs can rely on, a line each: commands, options, views' columns, routes, schemas and tools."""
+"""What programs can rely on, a line each: commands, views, routes, tools, settings and Python names."""
 
 import asyncio
 from pathlib import Path
 
-from docs.generate import list_columns, walk_commands
-from lore_pipelines.catalog.sql import read_views
+from docs.generate import walk_commands
+from lore_pipelines.catalog.sql import query_arrow, read_views
 from lore_pipelines.catalog.stages import STAGES
 from lore_pipelines.mcp.server import build_server
 from lore_pipelines.web.app import create_app
+from tests.upgrades.declarations import list_python_names, list_settings, list_types
 
 SURFACES = Path(__file__).with_name("surfaces")
 
@@ -18,7 +19,10 @@ def list_surface(home):
     for context in walk_commands():
         options = (name for each in context.command.params for name in [*each.opts, *each.secondary_opts])
         surface[context.command_path] = {name for name in options if name.startswith("-")}
-    surface |= {f"view {name}": set(list_columns(home, name)) for name in read_views()}
+    for name in read_views():
+        schema = query_arrow(home, f"FROM {name} LIMIT 0").schema
+        surface[f"view {name}"], surface[f"types {name}"] = set(schema.names), set(list_types(schema))
+    surface |= list_python_names() | list_settings(home.config)
     api = create_app(home).openapi()
     for path, operations in api["paths"].items():
         for method, operation in operations.items():
