@@ -4,6 +4,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 
 from lore_pipelines.catalog.stages import PLAIN_STAGES, AnyStage, find_downstream
+from lore_pipelines.errors import RateLimitedError
 from lore_pipelines.planner.caller import Caller
 from lore_pipelines.planner.chain import Scope
 from lore_pipelines.sources import Family, list_sources
@@ -31,7 +32,10 @@ def build_in_rounds(caller: Caller, stages: Sequence[AnyStage], scope: Scope, bu
         paused = (name for name, each in backlogs.items() if each.halt is Halt.ROUND)
         if names := frozenset(name for name in paused if scope.selects(TRACKER_ITEMS, name)):
             listed = {**scope.listed, TRACKER_ITEMS.name: names}
+            known = len(caller.errors)
             build([stage for stage in plain if stage.name in following], replace(scope, listed=listed))
+            # The command has made progress, even if this round met the limit at once.
+            caller.errors[known:] = [e for e in caller.errors[known:] if not isinstance(e, RateLimitedError)]
     if len(first) < len(stages) and not caller.find_fatal():
         asked = [stage.name for stage in stages if stage not in plain]
         due = {*asked, *find_downstream(*asked)}

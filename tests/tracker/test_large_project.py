@@ -165,6 +165,13 @@ def test_lore_open_leaves_a_limited_tracker_alone_and_knows_when_to_go_on(tracke
 
 
 @pytest.mark.slow
+def test_a_limit_between_two_rounds_is_no_failure(lore, large, home, monkeypatch):
+    monkeypatch.setattr(download, "FIRST_ROUND_SECONDS", 0)
+    large.fault = lambda path: (429, {"Retry-After": 3000}, {}) if read_backlogs(home) else None
+    assert (lore.call("sync").status, read_backlogs(home)["acme/pump"].halt) == (0, "rate_limit")
+
+
+@pytest.mark.slow
 def test_sync_indexes_each_round_and_says_what_the_limit_left(lore, large, home, monkeypatch):
     monkeypatch.setattr(download, "FIRST_ROUND_SECONDS", 0)
     indexed = []
