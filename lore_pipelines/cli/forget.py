@@ -158,7 +158,7 @@ def _show_losses(report: "Report") -> None:
             echo(f"  {name}: {count:,}")
     echo("  Their rows in the lake, the index and the vectors, and mail's previews in Dagster's history")
     if report.kind == "source":
-        echo("  The source itself, with its saved password")
+        echo("  The source itself, with any saved password")
     for path in report.ledger_copies:
         echo(f"  The automatic copy {path}")
     for path in report.replaced_homes:

@@ -52,6 +52,9 @@ def _is_leftover(content: bytes, targets: Targets, passages: Passages, marks: Er
 
     Nothing says which source such an original is from. If it is from another, the next sync stores it again.
     """
+    # An outline that no mail has any more may name the files in an archive.
+    if content.startswith(b'{"sections":'):
+        return True
     if targets.is_source and starts_like_mail(content) and all(read_parties(content)):
         return True
     return marks.covers(content) or passages.make_up(content.decode(errors="replace"))

@@ -229,6 +229,7 @@ def test_copies_and_leftovers_inside_the_home_go_too(user, secret, matter, lore,
     lore("restore", backup, "--replace")
     home.ledger.copy_to(home.root / "backups" / "ledger-before-0012.sqlite")
     home.files.put("The  jabbervok tolerance is 0.2 mm.\n\n鲸鱼紫罗兰的公差".encode())
+    home.files.put(b'{"sections":[],"members":["vornix-c.txt"]}')
     home.files.folder.write("_drafts/half", b"xylofrob")
     (home.root / "logs").mkdir()
     (home.root / "logs" / "fetch.log").write_text("ValueError: xylofrob")
