@@ -82,8 +82,11 @@ def _map_texts(value: Any, change: Callable[[str], str]) -> Any:
         return {key: each if key in _NOT_TEXT else _map_texts(each, change) for key, each in value.items()}
     if isinstance(value, list):
         return [_map_texts(each, change) for each in value]
-    is_text = isinstance(value, str) and value not in _VOCABULARY and not _DAY.fullmatch(value)
-    return change(value) if is_text else value
+    return change(value) if _is_text(value) else value
+
+
+def _is_text(value: Any) -> bool:
+    return isinstance(value, str) and value not in _VOCABULARY and not _DAY.fullmatch(value)
 
 
 def _list_texts(value: Any, keys: Collection[str] | None = None) -> Iterator[str]:
@@ -94,7 +97,7 @@ def _list_texts(value: Any, keys: Collection[str] | None = None) -> Iterator[str
     elif isinstance(value, list):
         for each in value:
             yield from _list_texts(each, keys)
-    elif isinstance(value, str) and keys is None:
+    elif _is_text(value) and keys is None:
         yield value
 
 
