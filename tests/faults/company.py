@@ -22,6 +22,14 @@ CHAT = [
         "text": "We decided on Viton, because silicone swells.",
     },
 ]
+TRANSCRIPT = """WEBVTT
+
+00:00:01.000 --> 00:00:03.000
+<v Ana>Who will use the tester?</v>
+
+00:00:03.000 --> 00:00:08.000
+<v Bo>Twelve operators on the night shift use it daily.</v>
+"""
 
 
 def write_encoder(folder):
@@ -52,3 +60,6 @@ def install_company(home):
     write_config_json(home.config_path, {"enrichment": {"provider": "local"}})
     install_sample(home)
     add_chat(home, home.root / "sample" / "chat")
+    transcript = home.root / "sample" / "call.vtt"
+    transcript.write_text(TRANSCRIPT, "utf-8")
+    add_source(home, Source("interview", str(transcript)))
