@@ -1,6 +1,6 @@
 """Scores the local discourse solver beside a keyword rule, and times it and `lore explain`.
 
-    python benchmarks/discourse.py --data PUBLIC [--data …]   # docs/local-models.md lists what it holds
+    python benchmarks/discourse.py --data PUBLIC [--data …]   # data/training/README.md lists its files
     python benchmarks/discourse.py --export TRACKER_EXPORT
 
 Each project, and each style of model-written thread, is scored with a solver that was trained and

@@ -33,7 +33,7 @@ class TrainingData:
                 return folder / name
         raise UsageError(
             f"Training needs {name}, which is in no folder given with --data",
-            "docs/local-models.md says where it comes from.",
+            "data/training/README.md says where it comes from.",
         )
 
 

@@ -1,4 +1,10 @@
-"""Reads an item's last close from the item alone: its time, its commit, and the comment that explains it."""
+"""Reads an item's last close from the item alone: its time, its commit, and the comment that explains it.
+
+That comment is the one that whoever closed the item wrote within an hour of the close, or anyone's from the
+hour before if the closer is unknown. Failing that, it is one of the last four, if it states an outcome,
+answers the question, or is from the last three days. The asker's thanks give way to the answer before them,
+and a bot counts only if it announces the close. The phrases are in `closings.toml`.
+"""
 
 import re
 import tomllib

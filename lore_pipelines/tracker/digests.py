@@ -1,4 +1,8 @@
-"""Hashes items, discussions and months, so that later stages find what changed without reading any text."""
+"""Hashes items, discussions and months, so that later stages find what changed without reading any text.
+
+A thread's `notes_hash` is the SHA-256 of `id:body` and a newline for each note, in the order of their IDs,
+with numeric IDs first and sorted by value.
+"""
 
 from collections.abc import Sequence
 from dataclasses import replace

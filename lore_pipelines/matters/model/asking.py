@@ -1,4 +1,12 @@
-"""The models that say whether one sentence asks for something, and whether it promises something."""
+"""The models that say whether one sentence asks for something, and whether it promises something.
+
+Both are logistic regressions. Their scores are calibrated on held-out sentences, with near-duplicates held
+out together, then shifted so that 0.5 gives the best F1 when 30% of sentences are requests. The encoder is
+not used: it adds less than 0.01 to F1 in English and nothing in Chinese, at forty times the cost.
+
+A polite formula such as "Please find attached" asks nothing unless another verb follows. The public
+sentences count most such formulas as requests, so those sentences are scored but not trained on.
+"""
 
 import math
 from collections.abc import Callable, Sequence
