@@ -1,4 +1,8 @@
-"""Finds the answers that a sender typed into a copied message that has no `>` marks, as in Outlook."""
+"""Finds the answers that a sender typed into a copied message that has no `>` marks, as in Outlook.
+
+They are found by colour, highlight or bold, by a tag such as `[Anna]`, by capitals, or by their place after
+a question. Without a note that points below, only tags count.
+"""
 
 import re
 from collections import Counter
