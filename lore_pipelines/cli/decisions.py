@@ -36,6 +36,7 @@ _SOURCE_NAMES = {
     "person": "people",
 }
 _SPANS_SHOWN = 20
+_FAILURES_SHOWN = 10
 _STATUSES = list(map(str, Status))
 _SOURCE_KINDS = list(map(str, SourceKind))
 _decision_options = combine(click.argument("id", metavar="DEC-ID"), repo_option)
@@ -81,7 +82,9 @@ def _show_extract(report: ExtractReport) -> None:
         "Enrichment is off, so messages were not read for reasons.": not report.enrichment.provider,
         f"{remaining:,} messages are still unread. `lore enrich decisions` goes on.": remaining,
     }
-    failures = [f"{failure.item}: {failure.reason}" for failure in report.failures[:10]]
+    failures = [f"{failure.item}: {failure.reason}" for failure in report.failures[:_FAILURES_SHOWN]]
+    if more := len(report.failures) - len(failures):
+        failures.append(f'{more:,} more: `lore sql "SELECT item, reason FROM failures"` lists them all.')
     for note in [note for note, applies in notes.items() if applies] + failures:
         echo(note, color="yellow")
     if replaced := report.replaced:

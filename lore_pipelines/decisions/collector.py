@@ -18,7 +18,7 @@ from lore_pipelines.decisions.git.repository import Repository, TreeEntry
 from lore_pipelines.decisions.graph import Summary
 from lore_pipelines.decisions.inputs import find_tracker, open_source, read_history, read_requests
 from lore_pipelines.decisions.parsers import code
-from lore_pipelines.decisions.parsers.adr_dates import parse_dates
+from lore_pipelines.decisions.parsers.adr_doubts import list_doubts
 from lore_pipelines.decisions.parsers.adr_index import AdrIndex
 from lore_pipelines.decisions.parsers.adrs import make_adr_findings
 from lore_pipelines.decisions.parsers.changelogs import read_releases
@@ -47,7 +47,7 @@ from lore_pipelines.storage.lake_table import Table
 from lore_pipelines.storage.receipt import Failure
 from lore_pipelines.tracker.records import TRACKER_ITEMS
 
-READER_VERSION = 7
+READER_VERSION = 8
 _TREELESS = (
     "this treeless clone does not say which files its older commits changed, so only their messages are "
     "read; `git fetch --refetch --no-filter` fetches the rest"
@@ -104,7 +104,6 @@ def read_head(
     day = compute.max(log.rows["authored_at"]).as_py().date()
     summary = Summary(source.name, head, day, len(log.shas), repository.is_shallow, tracker, 0, 0)
     adr_index = AdrIndex(list_adrs(files), PathResolver(lineage))
-    doubts = [Failure(name, each.doubt) for name, each in parse_dates(adr_index).items() if each.doubt]
     return Reading(
         Snapshot(READER_VERSION, source.location, summary),
         log,
@@ -113,7 +112,7 @@ def read_head(
         find_site(repository.remotes),
         adr_index,
         {"commits_read": commits_read, "files_read": files_read},
-        [*_list_failures(source, repository, tracker, tree), *doubts],
+        [*_list_failures(source, repository, tracker, tree), *list_doubts(adr_index, tree, files)],
     )
 
 

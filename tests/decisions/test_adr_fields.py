@@ -100,3 +100,21 @@ def test_neighbours_show_the_order_of_day_and_month(repo, home, extract, written
     assert extract().find(next(day for day in written if day.startswith("0")))["date"] == expected
     failures = home.lake.read_receipts("decision_sources")["shop"].failures
     assert [failure.item for failure in failures] == ["adr/0001-a.md"] * is_doubted
+
+
+def test_an_unknown_status_and_an_unread_file_are_named_with_the_way_to_mend_them(repo, home, extract):
+    statuses = ["Hylätty", "- [ ] Draft\n- [ ] Final", "Draft / Accepted / Rejected", "Rejected (Hylätty)"]
+    files = {f"adr/000{n}-a.md": write_adr(n, f"Use tool {n}", each) for n, each in enumerate(statuses, 1)}
+    files |= {"adr/0005-a.md": "# 5. Use Go\n\n## Decision\n\nWe use Go.\n", "adr/0005-a.pdf": "copy"}
+    files |= {"adr/0006-b.md": "", "adr/0007-c.odt": "x", "adr/0000-template.md": "", "adr/0001-a.png": "x"}
+    repo.commit("Record", files)
+
+    assert extract().find("Use tool 4")["stated_status"] == "rejected"
+    failures = home.lake.read_receipts("decision_sources")["shop"].failures
+    assert {each.item[4:8]: each.reason.split(",")[0] for each in failures} == {
+        "0001": 'its status "Hylätty" is unknown',
+        "0002": "no status is chosen",
+        "0003": "no status is chosen",
+        "0006": "it is empty",
+        "0007": "a .odt file is not read; if it is an ADR",
+    }

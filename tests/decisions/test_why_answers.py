@@ -9,6 +9,7 @@ from lore_pipelines.decisions.queries.cards import IndexedGraph, open_graph
 from lore_pipelines.decisions.queries.references import find_references
 from lore_pipelines.decisions.queries.why import ask_why
 from lore_pipelines.mcp.why import WhyTools
+from tests.tracker.payloads import issue, write_json
 
 FIVE = "Use five tries instead of one (#12)\n\nWe chose five because the gateway drops requests.\n\nFixes #9"
 HUB, LAB = "https://github.com/acme/shop", "https://gitlab.com/acme/web/shop"
@@ -108,3 +109,13 @@ def test_a_decision_anchored_to_a_line_counts_wherever_the_line_is_now(shas, rep
 )
 def test_references_are_linked_from_the_remote(message, site, expected):
     assert [reference.url for reference in find_references(message, site)] == expected
+
+
+def test_a_repository_without_a_tracker_is_told_how_to_pair_one(shas, add, build, extract, lore, tmp_path):
+    assert lore("why", "log.py:1")["notes"] == []
+    write_json(tmp_path / "export/1.json", issue(1))
+    add("tracker", tmp_path / "export", name="tickets")
+    build("tracker_items", "search_index")
+    assert "--project TRACKER" in lore.call("why", "log.py:1").out
+    extract(project="tickets")
+    assert lore("why", "log.py:1")["notes"] == []

@@ -18,6 +18,7 @@ from lore_pipelines.decisions.tracing.history import History, trace_lines
 from lore_pipelines.search.queries import Filters, search_index
 from lore_pipelines.text.limits import check_length
 from lore_pipelines.text.reasons import Reason, phrase
+from lore_pipelines.tracker.cards import PROJECT
 
 _MOST_TRAILS = 3
 _COMMENT_REACH = 12
@@ -82,6 +83,13 @@ def ask_why(graph: IndexedGraph, text: str, limit: int = 10) -> Why:
         notes.append(
             phrase(
                 "This is a shallow clone, so older reasons are missing. `git fetch --unshallow` gets them."
+            )
+        )
+    if not graph.summary.tracker and graph.home.index.list_cards(PROJECT):
+        notes.append(
+            phrase(
+                "This repository is paired with no tracker, so its issues and reviews are missing. "
+                "To pair it, run `lore source add git FOLDER --project TRACKER`, then `lore run`."
             )
         )
     return replace(
