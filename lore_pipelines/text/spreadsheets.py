@@ -72,11 +72,12 @@ def parse_table(content: bytes, name: str, is_header: IsHeader, expected: str) -
 
     Error messages refer to the file as `name`, and `expected` completes "has no header row with…".
     """
-    read = _read_workbook if content.startswith(WORKBOOK_SIGNATURES) else _read_text
-    for worksheet, records in read(name, content):
+    is_workbook = content.startswith(WORKBOOK_SIGNATURES)
+    tables = _read_workbook(name, content) if is_workbook else _read_text(name, content, is_header)
+    for worksheet, records in tables:
         above: list[tuple[str, ...]] = []
         for cells in islice(records, _HEADER_WITHIN_ROWS):
-            names = [to_column_name(cell[:200]) for cell in cells]
+            names = _to_names(cells)
             if is_header(names):
                 return Sheet(tuple(above), cells, _number_rows(records, names, len(above) + 2), worksheet)
             above.append(cells)
@@ -84,6 +85,10 @@ def parse_table(content: bytes, name: str, is_header: IsHeader, expected: str) -
         phrase("{name} has no header row with {expected}", name=name, expected=expected),
         phrase("Check that it is the right file."),
     )
+
+
+def _to_names(cells: Iterable[str]) -> list[str]:
+    return [to_column_name(cell[:200]) for cell in cells]
 
 
 def _number_rows(records: Iterable[tuple[str, ...]], names: Sequence[str], first: int) -> Iterator[Row]:
@@ -95,26 +100,33 @@ def _number_rows(records: Iterable[tuple[str, ...]], names: Sequence[str], first
             yield Row(number, cells + ("",) * (len(names) - len(cells)), places)
 
 
-def _read_text(name: str, content: bytes) -> Iterator[tuple[None, Iterator[tuple[str, ...]]]]:
+def _read_text(
+    name: str, content: bytes, is_header: IsHeader
+) -> Iterator[tuple[None, Iterator[tuple[str, ...]]]]:
     """Yields the rows once for each possible delimiter. The caller keeps the split that has the header."""
     text = decode_text(content).lstrip("\ufeff").rstrip("\x1a")
     declared = _SEP_LINE.match(text)
     csv.field_size_limit(2**31 - 1)
     for delimiter in declared[1] if declared else _DELIMITERS:
-        yield None, _split_records(name, text[declared.end() if declared else 0 :], delimiter)
+        yield None, _split_records(name, text[declared.end() if declared else 0 :], delimiter, is_header)
 
 
-def _split_records(name: str, text: str, delimiter: str) -> Iterator[tuple[str, ...]]:
-    ran_out = False
+def _split_records(name: str, text: str, delimiter: str, is_header: IsHeader) -> Iterator[tuple[str, ...]]:
+    ran_out = has_header = False
+    lines: list[str] = []
 
     def read_lines() -> Iterator[str]:
         nonlocal ran_out
-        yield from io.StringIO(text, newline="")
+        for line in io.StringIO(text, newline=""):
+            lines.append(line)
+            yield line
         ran_out = True
 
     for number, cells in enumerate(csv.reader(read_lines(), delimiter=delimiter, skipinitialspace=True), 1):
         # `csv.reader` asks for a line after the last one only when it is inside a quoted cell.
-        if ran_out and number > 1:
+        is_unclosed = ran_out and number > 1
+        # Above the header, the delimiter may be the wrong one.
+        if is_unclosed or (has_header and lines[1:] and _swallows_rows("".join(lines), delimiter, is_header)):
             raise InputError(
                 phrase(
                     "{name} row {number}: a cell opens with a quotation mark that never closes",
@@ -123,7 +135,19 @@ def _split_records(name: str, text: str, delimiter: str) -> Iterator[tuple[str, 
                 ),
                 phrase("Remove the mark or close it. If the file was cut short, save it again."),
             )
+        has_header = has_header or is_header(_to_names(cells))
+        lines.clear()
         yield tuple(cells)
+
+
+def _swallows_rows(record: str, delimiter: str, is_header: IsHeader) -> bool:
+    """Tells whether a quoted cell runs over a line's end to a mark that does not end a cell."""
+    mark = re.escape(delimiter)
+    for cell in re.finditer(rf'(?:^|(?<={mark})) *+"((?:[^"]|"")*+)"([^{mark}\r\n]*+)', record):
+        if cell[2].strip() and delimiter in cell[1] and ("\n" in cell[1] or "\r" in cell[1]):
+            # Where files were joined, the next one's header may follow the last cell at once.
+            return not is_header(_to_names(record[cell.start(2) :].split(delimiter)))
+    return False
 
 
 def _read_workbook(name: str, content: bytes) -> Iterator[tuple[str, Iterator[tuple[str, ...]]]]:

@@ -21,10 +21,11 @@ from lore_pipelines.tracker.payloads.strangers import StrangeFileError
 
 _JSON_SUFFIXES = (".json", ".jsonl", ".ndjson")
 _TABLE_SUFFIXES = (".csv", ".tsv", ".xlsx", ".xlsm", ".xls", ".ods")
-_SUFFIXES = (*_JSON_SUFFIXES, *_TABLE_SUFFIXES, ".txt")
+_DATA_SUFFIXES = (*_JSON_SUFFIXES, *_TABLE_SUFFIXES)
 _ARCHIVE_SUFFIXES = (".zip", ".gz", ".tgz", ".tar", ".7z", ".rar", ".bz2", ".xz", ".zst")
 # python-github-backup stores a clone, the wiki and attachments beside the items. These are not read.
-_SKIPPED_FOLDERS = ("repository", "wiki", "attachments")
+_SIDE_FOLDERS = ("repository", "wiki", "attachments")
+_ITEM_FOLDERS = ("issues", "pulls", "discussions")
 # The folders and files in which backup tools keep what is no item. They are not reported for lacking items.
 _BESIDE_ITEMS = frozenset(
     {"account", "gists", "hooks", "labels", "last_update", "milestones", "releases", "starred", "state"}
@@ -65,10 +66,18 @@ def _walk(folder: str, prefix: str) -> Iterator[tuple[str, str]]:
             if is_clutter(entry.name) or (entry.name.startswith(".") and not is_placeholder(entry.name)):
                 continue
             if entry.is_dir(follow_symlinks=False):
-                if entry.name not in _SKIPPED_FOLDERS or Path(entry.path, "issues").is_dir():
-                    yield from _walk(entry.path, f"{prefix}{entry.name}/")
+                inner = _walk(entry.path, f"{prefix}{entry.name}/")
+                if entry.name not in _SIDE_FOLDERS or Path(entry.path, "issues").is_dir():
+                    yield from inner
+                elif not _is_of_backup(Path(entry.path)):
+                    yield from (each for each in inner if each[0].lower().endswith(_DATA_SUFFIXES))
             else:
                 yield prefix + entry.name, make_stamp(entry.stat(follow_symlinks=entry.is_file()))
+
+
+def _is_of_backup(folder: Path) -> bool:
+    signs = (folder / ".git", folder / "HEAD", *(folder.parent / name for name in _ITEM_FOLDERS))
+    return folder.parent.name in _ITEM_FOLDERS or any(sign.exists() for sign in signs)
 
 
 def make_stamp(status: os.stat_result) -> str:
@@ -126,7 +135,9 @@ def _explain_unopened(path: Path) -> str | None:
         return "It is a broken link, or not an ordinary file"
     if name.endswith(_ARCHIVE_SUFFIXES):
         return "It is an archive. If it holds issues, unpack it"
-    if not name.endswith(_SUFFIXES):
+    if name.endswith((".html", ".htm")):
+        return "It is a web page. If it should hold issues, export them as CSV"
+    if not name.endswith((*_DATA_SUFFIXES, ".txt")):
         return (
             "It is not named as JSON, CSV or a workbook. If it is one, end its name in .json, .csv or .xlsx"
         )
@@ -138,6 +149,15 @@ def _is_beside_items(location: str) -> bool:
     return (
         not _BESIDE_ITEMS.isdisjoint((*path.parent.parts, path.stem)) and path.suffix not in _TABLE_SUFFIXES
     )
+
+
+def report_empty(source: Source, location: str, contents: Contents) -> Contents:
+    """Names a folder's file that is an empty list or only a header, as its export may have failed."""
+    if contents != Contents() or source.kind != "tracker" or _is_beside_items(location):
+        return contents
+    if location == Path(source.location).name:
+        return contents
+    return Contents(failures=[Failure(location, "It lists no issues. Export it again, or delete it")])
 
 
 def mark_tables(home: Home, source: Source, hashes: Mapping[str, str]) -> Mapping[str, str]:

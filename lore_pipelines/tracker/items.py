@@ -13,7 +13,7 @@ from lore_pipelines.storage.receipt import Failure
 from lore_pipelines.tracker.archive import list_parsed
 from lore_pipelines.tracker.backlog import Remainder
 from lore_pipelines.tracker.drafts import Contents
-from lore_pipelines.tracker.exports import ImportResult, import_export, list_export, mark_tables
+from lore_pipelines.tracker.exports import ImportResult, import_export, list_export, mark_tables, report_empty
 
 _listings: dict[Source, dict[str, str]] = {}
 """The files of each export at its last fingerprint, which spares the build that follows a second walk."""
@@ -58,7 +58,8 @@ def build_items(home: Home, name: str, changes: Changes | None = None) -> Output
         raise error
 
     def parse(location: str) -> Contents:
-        return imported.contents.get(location) or _read_archived(home, location, hashes[location])
+        contents = imported.contents.get(location) or _read_archived(home, location, hashes[location])
+        return report_empty(source, location, contents)
 
     read_old = partial(home.lake.read_arrow, partition=name) if changes else None
     output = revise_tables(name, mark_tables(home, source, hashes), parse, read_old)

@@ -43,7 +43,7 @@ TRACKER_ITEMS = Stage(
     ),
     fingerprint=fingerprint_sources,
     build=build_items,
-    version=12,
+    version=13,
     increment=Increment(None, build_items, is_exact=False),
 )
 CHAT_THREADS = Stage(

@@ -58,3 +58,14 @@ def test_other_files_are_refused_by_name():
         read(b"a,b\n1,2\n")
     with pytest.raises(InputError, match="cannot be read as a workbook"):
         read(b"PK\x03\x04 cut short")
+
+
+@pytest.mark.parametrize("later", [b'A-3,"quoted"', b'A-3,a 2" pipe', b'A-3,"open too'])
+def test_a_stray_quote_is_not_closed_by_one_in_a_later_row(later):
+    with pytest.raises(InputError, match="row 2: a cell opens with a quotation mark"):
+        read(b'issue key,title\nA-1,"open\nA-2,lost\n' + later)
+
+
+def test_cells_of_several_lines_and_loose_quotes_within_one_line_are_read():
+    (row,) = read(b'body;issue key;title\n"a, b;\n""c""" ;A-1;"Hot" pump\n')
+    assert (row.get("body"), row.get("title")) == ('a, b;\n"c"', "Hot pump")

@@ -11,6 +11,9 @@ STRAYS = {
     "page4.csv": ("", "It is empty"),
     "page5.json": ('{"message": "Bad credentials"}', '("Bad credentials")'),
     "page6.json": ('{"issues": [{"key": "P-6", "fields": {}}]}', "JSON from Jira"),
+    "page8.csv": ("Summary,Issue key\n", "lists no issues"),
+    "page9.json": ("[]", "lists no issues"),
+    "login.html": ("<html/>", "a web page"),
     "rest.zip": ("PK", "unpack it"),
     "search.xml": ("<rss/>", "not named as JSON, CSV"),
     ".page7.csv.icloud": ("", "iCloud"),
@@ -60,3 +63,9 @@ def test_a_folder_with_no_export_is_refused_with_the_names_of_its_files(add, tmp
     (tmp_path / "export/page1.csv").write_text("<html></html>", encoding="utf-8")
     with pytest.raises(InputError, match=r"page1\.csv: It is a web page"):
         add("tracker", tmp_path / "export")
+
+
+@pytest.mark.parametrize(("folder", "numbers"), [("wiki", {1, 2}), ("issues/attachments", {1})])
+def test_a_folder_is_passed_over_for_its_name_only_in_a_backup(tracker, export, folder, numbers):
+    write_json(export / folder / "2.json", issue(2))
+    assert (tracker.read(export).failures, set(tracker.items)) == ([], numbers)

@@ -182,3 +182,27 @@ def test_an_unknown_state_in_json_is_reported_too():
     (item,), (failure,) = read('[{"number": 1, "title": "Leak", "state": "Done"}]')
     assert item.state == "open"
     assert 'Its state "Done"' in failure
+
+
+def test_an_unknown_resolution_is_reported_unless_the_status_is_closed_and_can_be_mapped():
+    rows = "A,P-1,In Review,Avoin", "B,P-2,Työn alla,Avoin", "C,P-3,Closed,Korjattu", "D,P-4,In QA,Fixed"
+    table = "Summary,Issue key,Status,Resolution", *rows
+    items, failures = read(*table)
+    assert [item.state for item in items] == ["open", "closed", "closed", "closed"]
+    assert [each.partition(". ")[0] for each in failures] == [
+        'jira.csv row 2 (Avoin): The resolution "Avoin" is unknown, so it counts as open',
+        'jira.csv row 3 (Avoin): The resolution "Avoin" is unknown, so it counts as closed',
+    ]
+    items, failures = read(*table, statuses={"Avoin": "open"})
+    assert ([item.state for item in items], failures) == (["open", "open", "closed", "closed"], [])
+
+
+def test_a_joined_page_with_another_delimiter_is_reported_once():
+    items, (failure,) = read("Summary,Key", "A,P-1", "Summary;Key", "B;P-2", "C;P-3", "Summary,Key", "D,P-4")
+    assert [item.iid for item in items] == [1, 4]
+    assert "row 3: It is a header with another delimiter" in failure
+
+
+def test_a_header_may_follow_a_last_cell_of_several_lines_at_once():
+    items, failures = read("Key,Summary", 'P-1,"One, two', 'three"Key,Summary', "P-2,B")
+    assert ([item.iid for item in items], failures) == ([1, 2], [])

@@ -86,6 +86,13 @@ class Pages:
                     self._add_row(row)
                 elif _is_header(cells):
                     header = Header.of(cells)
+                elif _is_header(re.split(r"[,;\t|]", ",".join(cells))):
+                    header = None
+                    reason = (
+                        "It is a header with another delimiter, so the rows under it are left out. "
+                        "Save that page as a file of its own"
+                    )
+                    self.failures.append(Failure(where, reason))
                 elif row and _may_be_header(row):
                     header = None
                     shown = ", ".join(filter(None, cells))[:80]

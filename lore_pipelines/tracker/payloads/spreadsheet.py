@@ -49,14 +49,14 @@ class _TableReader:
         self._problems: dict[str, tuple[str, list[str]]] = {}
         """The first reason of each kind, and the rows that have that kind of problem."""
         self._unknown: dict[str, str] = {}
-        """The status that each kind of problem is about, if it is about one."""
+        """The status or resolution that each kind of problem is about, if it is about one."""
 
     def read(self, row: IssueRow) -> Draft:
         project, number = KEY.findall(row.key)[0]
         status, resolution = row.get("status"), row.get("resolution")
         resolution = resolution if is_resolution(resolution) else ""
         resolved = row.get("resolved") if any(map(str.isdigit, row.get("resolved"))) else ""
-        state = self._find_state(row, is_resolved=bool(resolution or resolved))
+        state = self._find_state(row, resolution, is_dated=bool(resolved))
         is_closed = state is State.CLOSED
         resolution = resolution or (status if is_dropped(status) else "")
         item = TrackerItem(
@@ -90,19 +90,26 @@ class _TableReader:
     def _report(self, row: IssueRow, reason: str, kind: str = "") -> None:
         self._problems.setdefault(kind or reason, (reason, []))[1].append(row.where)
 
-    def _find_state(self, row: IssueRow, *, is_resolved: bool) -> State:
+    def _report_unknown(self, row: IssueRow, field: str, taken: State) -> None:
+        word = row.get(field)[:200]
+        name = json.dumps(word, ensure_ascii=False)
+        self._unknown[kind := f"{field} {name} {taken}"] = word
+        self._report(
+            row,
+            f"The {field} {name} is unknown, so it counts as {taken}. To map it, set tracker.statuses in "
+            f'config.json: "tracker": {{"statuses": {{{name}: "closed"}}}}, or "open"',
+            kind,
+        )
+
+    def _find_state(self, row: IssueRow, resolution: str, *, is_dated: bool) -> State:
         status = row.get("status")
-        if state := self._statuses.find_state(status, row.get("category"), is_resolved=is_resolved):
-            return state
+        verdict = self._statuses.find_state(status, row.get("category"), resolution, is_dated=is_dated)
+        if verdict.state:
+            if verdict.doubts_resolution:
+                self._report_unknown(row, "resolution", verdict.state)
+            return verdict.state
         if status:
-            name = json.dumps(status[:200], ensure_ascii=False)
-            self._unknown[kind := f"status {name}"] = status[:200]
-            self._report(
-                row,
-                f"The status {name} is unknown, so it counts as open. To map it, set tracker.statuses in "
-                f'config.json: "tracker": {{"statuses": {{{name}: "closed"}}}}, or "open"',
-                kind,
-            )
+            self._report_unknown(row, "status", State.OPEN)
         elif "status" in row.header.places:
             self._report(row, "The status is empty, so it counts as open")
         elif row.header.places.keys().isdisjoint(_STATE_FIELDS) and row.header.list_unknown():

@@ -5,6 +5,7 @@ import unicodedata
 from collections.abc import Mapping
 from functools import lru_cache
 from pathlib import Path
+from typing import NamedTuple
 
 from lore_pipelines.tracker.records import State
 
@@ -20,6 +21,13 @@ _NAMES = {
     for group, names in tomllib.loads(Path(__file__).with_suffix(".toml").read_text(encoding="utf-8")).items()
 }
 _STATES = {"done": State.CLOSED, "dropped": State.CLOSED, "reopened": State.OPEN, "open": State.OPEN}
+_RESOLUTIONS = _NAMES["done"] | _NAMES["dropped"] | _NAMES["resolutions"]
+
+
+class Verdict(NamedTuple):
+    state: State | None
+    """None if nothing shows the state."""
+    doubts_resolution: bool = False
 
 
 def find_usual_state(status: str) -> State | None:
@@ -41,10 +49,19 @@ class Statuses:
         # A status may be only a symbol, of which folding leaves nothing.
         self._mapped = {_fold(name) or name.strip(): State(state) for name, state in mapped.items()}
 
-    def find_state(self, status: str, category: str, *, is_resolved: bool) -> State | None:
-        """Returns None if nothing shows the state. `is_resolved` is for a resolution or its date."""
-        if state := self._mapped.get(_fold(status) or status) or find_usual_state(category):
-            return state
-        if is_resolved and _fold(status) not in _NAMES["reopened"]:
-            return State.CLOSED
-        return find_usual_state(status)
+    def find_state(self, status: str, category: str, resolution: str, *, is_dated: bool) -> Verdict:
+        """`is_dated` says that the issue has a date of resolution."""
+        if state := self._get_mapped(status) or find_usual_state(category):
+            return Verdict(state)
+        usual = find_usual_state(status)
+        if not (resolution or is_dated) or _fold(status) in _NAMES["reopened"]:
+            return Verdict(usual)
+        if is_dated or usual is State.CLOSED or _fold(resolution) in _RESOLUTIONS:
+            return Verdict(State.CLOSED)
+        # An unknown resolution may be another language's word for "Unresolved".
+        if meaning := self._get_mapped(resolution):
+            return Verdict(meaning)
+        return Verdict(usual or State.CLOSED, doubts_resolution=True)
+
+    def _get_mapped(self, name: str) -> State | None:
+        return self._mapped.get(_fold(name) or name)
