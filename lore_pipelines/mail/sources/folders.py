@@ -103,6 +103,8 @@ def _explain_not_mail(head: bytes, name: str) -> str:
         return "it is in iCloud, and not on this computer: download it"
     if not head.strip():
         return "it is empty"
+    if name.lower().endswith(".olm"):
+        return "it is an Outlook data file for Mac, which is not read: drag its messages into a folder"
     if head.startswith((b"PK\x03\x04", b"Rar!", b"7z\xbc\xaf")) or head[257:262] == b"ustar":
         return "it is not mail: if it is an archive of mail, unpack it first"
     return "it is not mail: it does not begin with mail headers such as From, Date or Subject"

@@ -17,10 +17,14 @@ _FIRST_LINE = re.compile(rb"(?:\xef\xbb\xbf)?\s*+(?=From (?![ \t]*:))")
 # where files were joined.
 _SEPARATOR = re.compile(
     rb"(?:\xef\xbb\xbf)?From "
-    rb"(?:(?=[^\n]{0,360}?\d{4})[^\n]{0,300}?\d:\d\d[^\n]{0,60}+|[^\s]{0,300}+[ \r]{0,3}+)\n"
+    rb"(?:(?=[^\n]{0,360}?\d{4})[^\n]{0,300}?\d:\d\d[^\n]{0,60}+|[^\s]{0,300}+[ \r]{0,3}+"
+    rb"|(?:-|MAILER-DAEMON|[^\s@]{1,64}+@\S{1,255}+) [^\n]{0,60}?\d\d[ \r]{0,3}+)\n"
     rb"(?:>{0,9}From [^:\n][^\n]{0,300}+\n){0,4}[!-9;-~]{1,200}+ ?:"
 )
 _MORE_SEPARATORS = re.compile(rb"(?:[^\n]*+\n(?=>{0,9}From [^:\n])){0,4}+[^\n]*+")
+_HEADERLESS = re.compile(
+    rb"\n\r?\nFrom (?![0-9a-f]{40})\S{1,300}+ {1,2}\w{3} \w{3} [ \d]?\d \d\d:\d\d:\d\d \d{4}\r?\n"
+)
 _LINE_FROM = re.compile(rb"\n(?:\xef\xbb\xbf)?From ")
 _PATCH = re.compile(rb"From [0-9a-f]{40,64} Mon Sep 17 00:00:00 2001")
 _LENGTH = re.compile(rb"\ncontent-length: *(\d{1,10})\r?\n", re.IGNORECASE)
@@ -71,6 +75,10 @@ def split_mbox(
             content = _ESCAPED.sub(rb"\n\1", content)
         date = None if _PATCH.match(separator) else parse_date(separator[-60:])
         yield Original(folder, where, content, date)
+        if not is_counted and _HEADERLESS.search(entry):
+            yield ReadFailure(
+                where, "an entry without mail headers follows it, and is kept as part of its text"
+            )
         if not (is_counted or entry.endswith(b"\n")):
             yield ReadFailure(location, "it ends in the middle of a line, so the file may be cut short")
 

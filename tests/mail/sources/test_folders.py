@@ -165,3 +165,16 @@ def test_a_folder_with_only_empty_folders_and_index_files_left_is_said_to_be_emp
     assert lore("status")["failures"] == []
     (tmp_path / "mail/cur/1").unlink()
     assert lore("status")["sources"][0]["problem"]["cause"] == "empty"
+
+
+@pytest.mark.parametrize("separator", ["From - ven. 1 févr. 2024", "From ann@example.com 2024-03-01"])
+def test_a_separator_needs_no_time(tmp_path, separator):
+    first = ONE + b"\nFrom the log of 2024\nSubject: pasted\n"
+    items = read(tmp_path, {"a.mbox": write_mbox(separator.encode() + b"\n", first)})
+    assert [item.content for item in items] == [first, TWO]
+
+
+def test_an_entry_without_headers_is_kept_and_named(tmp_path):
+    first, failure, second = read(tmp_path, {"a.mbox": write_mbox(first=ONE + b"\n" + SEPARATOR + b"Rest\n")})
+    assert (first.content.endswith(b"Rest\n"), second.content) == (True, TWO)
+    assert "without mail headers" in failure.reason
