@@ -2,10 +2,12 @@
 
 import json
 import re
+import unicodedata
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Mapping
 from contextlib import suppress
 from datetime import date
+from functools import cache
 from itertools import pairwise
 from pathlib import Path, PurePosixPath
 from typing import NamedTuple
@@ -27,6 +29,16 @@ _DAYS = [
         rf"{_YEAR}-(?P<month>\d\d)/{_DAY}(?!\d)",
     )
 ]
+_NAMED_MONTH = re.compile(
+    rf"(?<!\d)(?P<day>\d\d?)(?:er)?[-_. ]{{1,3}}(?:de )?"
+    rf"(?P<month>[^\W\d_]{{3,12}})[-_, ]{{1,3}}(?:de )?{_YEAR}"
+)
+_LANGUAGES = ("da", "de", "es", "fr", "it", "nb", "nl", "pl", "pt", "ru", "sv")
+_LIKE_A_DAY = re.compile(
+    r"(?:(?:19|20)\d\d[-_./年]\d\d?[-_./月]\d\d?|\d\d?[-_.]\d\d?[-_.](?:19|20)\d\d"
+    rf"|(?:\d\d?[-. ]{{1,2}}(?:{MONTH_NAME})|(?:{MONTH_NAME})[-. ]{{1,2}}\d\d?)[-, ]{{1,2}}\d{{4}})(?!\d)",
+    re.IGNORECASE,
+)
 _YEAR_LAST = (
     re.compile(r"(?<!\d)(\d\d?)[-./_](\d\d?)[-./_]((?:19|20)\d\d)(?!\d)"),
     re.compile(r"^(\d\d) ?(\d\d) ?(20\d\d)(?![\w-])"),
@@ -55,6 +67,8 @@ class Dating(NamedTuple):
     """Where and how a date that depends on that order is written. Notes of one form share an order."""
     choices: tuple[tuple[str, date], ...] = ()
     """That date in each order, such as `dmy`, in which it is a date."""
+    unread: str = ""
+    """What seems meant as its day and is none, if nothing else gives the day."""
 
     @property
     def days(self) -> set[date]:
@@ -74,7 +88,10 @@ def read_dating(path: PurePosixPath, properties: str) -> Dating:
         *(("name", text) for text in (path.stem, place)),
         *(("created", text) for text in _CREATED_PROPERTY.findall(properties)),
     ]
-    first, *later = [*filter(None, (_read_text(*each) for each in texts)), Dating(_find_period(place))]
+    period = Dating(
+        _find_period(place), unread=next(filter(None, (_find_attempt(*each) for each in texts)), "")
+    )
+    first, *later = [*filter(None, (_read_text(*each) for each in texts)), period]
     if len(first.days) < 2:
         return first
     # The same note may give the day again, or be in the folder of its year or month.
@@ -92,11 +109,32 @@ def read_dating(path: PurePosixPath, properties: str) -> Dating:
     return Dating(next((each.day for each in (first, *later) if each.day), None), first.form, tuple(kept))
 
 
+def _find_attempt(where: str, text: str) -> str:
+    """Returns the text if it is meant as a day. A template's `{{date}}` or `<% … %>` is not."""
+    if where == "name":
+        return found[0] if (found := _LIKE_A_DAY.match(text)) else ""
+    is_template = "{{" in text or "<%" in text
+    return text.strip(" \t\"'")[:60] if re.search(r"\d\d", text) and not is_template else ""
+
+
+@cache
+def _load_months() -> dict[str, int]:
+    from babel.dates import get_month_names
+
+    names = (get_month_names("wide", locale=language).items() for language in _LANGUAGES)
+    return {name.casefold(): number for each in names for number, name in each}
+
+
 def _read_text(where: str, text: str) -> Dating | None:
     for pattern in _DAYS:
         for found in pattern.finditer(text):
             with suppress(ValueError):
                 return Dating(date(int(found["year"]), find_month(found["month"]), int(found["day"])))
+    for found in _NAMED_MONTH.finditer(unicodedata.normalize("NFC", text)):
+        with suppress(ValueError, KeyError):
+            return Dating(
+                date(int(found["year"]), _load_months()[found["month"].casefold()], int(found["day"]))
+            )
     for written in filter(None, (pattern.search(text) for pattern in (*_YEAR_LAST, *_SHORT_YEAR))):
         if choices := _list_choices(written.groups()):
             is_short = len(written[3]) == 2
@@ -137,7 +175,11 @@ def settle_days(vault: Path, datings: Mapping[str, Dating]) -> tuple[dict[str, d
     for path, dating in datings.items():
         if dating.form:
             by_form[dating.form][path.rpartition("/")[0]].append(path)
-    doubts = {}
+    doubts = {
+        path: _explain_doubt(f'Its date "{dating.unread}" is not understood', dating.day)
+        for path, dating in datings.items()
+        if dating.unread
+    }
     for form, folders in by_form.items():
         stated = _read_daily_order(vault, form)
         everywhere = _find_orders([datings[path] for paths in folders.values() for path in paths])
@@ -151,7 +193,10 @@ def settle_days(vault: Path, datings: Mapping[str, Dating]) -> tuple[dict[str, d
                 if len(possible) == 1:
                     days[path] = possible.pop()
                 elif not (near and form.endswith("dotted")):
-                    doubts[path] = _explain_doubt(possible, dating.day)
+                    choices = " or ".join(map(str, sorted(possible)))
+                    problem = f"Its date could be {choices}, and the notes around it do not show which"
+                    doubts[path] = _explain_doubt(problem, dating.day)
+                    doubts[path] += ", or set the date format of daily notes in Obsidian"
     return days, doubts
 
 
@@ -183,10 +228,6 @@ def _read_daily_order(vault: Path, form: str) -> set[str]:
     return set()
 
 
-def _explain_doubt(possible: Iterable[date], taken: date | None) -> str:
-    choices = " or ".join(map(str, sorted(possible)))
-    return (
-        f"Its date could be {choices}, and the notes around it do not show which. It is read, and counts as "
-        f"{f'of {taken}' if taken else 'undated'}. Give it a property such as `date: 2026-03-31`, or set the "
-        "date format of daily notes in Obsidian"
-    )
+def _explain_doubt(problem: str, taken: date | None) -> str:
+    counted = f"of {taken}" if taken else "undated"
+    return f"{problem}. It is read, and counts as {counted}. Give it a property such as `date: 2026-03-31`"

@@ -23,6 +23,7 @@ _OBSIDIAN_SYNTAX = re.compile(
 _END_OF_TARGET = re.compile(r"\\?\||[#^]")
 _DEFINED_LABEL = re.compile(r"^\[[^\[\]\n]{1,999}\]:", re.MULTILINE)
 _ADDRESS = re.compile(r"(?i)[a-z][a-z0-9+.-]{0,30}:|//|www\.|[\w-]{1,63}\.(?:com|org|net|cn|io)/")
+_OBSIDIAN_URL = re.compile(r"obsidian://open\?(?:vault=[^&]*+&)?(?:file|path)=([^&]*+)")
 _OTHER_FILE = re.compile(r"(?i)\.(?!md$)(?:[a-z][a-z0-9]{1,9}|7z|3[a-z]{2})$")
 
 
@@ -73,7 +74,11 @@ def _read_definitions(body: str) -> dict[str, Any]:
 def _read_name(token: Token) -> str:
     if token.type == "wikilink":
         return _to_name(_END_OF_TARGET.split(token.content, maxsplit=1)[0])
-    if token.type != "link_open" or _ADDRESS.match(target := str(token.attrs["href"])):
+    if token.type != "link_open":
+        return ""
+    if opened := _OBSIDIAN_URL.match(target := str(token.attrs["href"])):
+        target = opened[1].partition("%23")[0]
+    elif _ADDRESS.match(target):
         return ""
     path = unquote(target.partition("#")[0]).replace("\\", "/").strip()
     return "" if _OTHER_FILE.search(path) or path.endswith(".") else _to_name(path)

@@ -19,7 +19,7 @@ from lore_pipelines.vault.dates import Dating, settle_days
 from lore_pipelines.vault.notes import is_note, list_files, make_printable, read_note
 from lore_pipelines.vault.strays import find_linked_files, list_strays
 
-VERSION = 5
+VERSION = 6
 """Increase this when the same note would give other links or another date."""
 
 _PATH = "_surveys/worklog.json"

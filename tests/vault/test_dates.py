@@ -23,6 +23,8 @@ from lore_pipelines.vault.notes import find_note_date
         ("2025-01-01 archive/2026-03-04.md", ""),
         ("March 4th, 2026.md", ""),
         ("04.03.2026.md", ""),
+        ("4. März 2026.md", ""),
+        ("visit.md", "date: 4 de marzo de 2026"),
         ("2026-01-01.md", "date: 2026-03-04T23:30:00-08:00"),
         ("visit.md", 'Date: "[[2026-03-04]]"'),
         ("visit.md", "日期: 2026/3/4"),
@@ -86,3 +88,17 @@ def test_obsidians_format_for_daily_notes_settles_the_order(tmp_path):
     (tmp_path / ".obsidian").mkdir()
     (tmp_path / ".obsidian/daily-notes.json").write_text('{"format": "YYYY/MM-DD-YYYY [Day]"}', "utf-8")
     assert settle(tmp_path, "04-02-2026 Day.md") == ("2026-04-02", [])
+
+
+def test_a_date_that_cannot_be_read_is_named_unless_the_note_gives_another(tmp_path):
+    unread = {"2025-04-31.md": "", "31 June 2025.md": "", "2025/03/a.md": "date: 9. maaliskuuta 2025"}
+    fine = {
+        "10 goals 2025.md": "",
+        "b.md": "date: {{date:YYYY}}",
+        "2025-03-09.md": "date: 99",
+        "c.md": "date:",
+    }
+    datings = {path: read_dating(PurePosixPath(path), text) for path, text in (unread | fine).items()}
+    doubts = settle_days(tmp_path, datings)[1]
+    assert doubts.keys() == unread.keys()
+    assert '"2025-04-31" is not understood. It is read, and counts as undated' in doubts["2025-04-31.md"]

@@ -21,6 +21,7 @@ from lore_pipelines.vault.links import find_linked_names
         "- a stray ` here\n- [[PRJ-1 硬排]] and ` there",
         "[[never closed [[PRJ-1 硬排]]",
         "[[[PRJ-1 硬排]]]",
+        "[bar](obsidian://open?vault=Work&file=Jobs%2FPRJ-1%20硬排%23Price)",
         "$5 for [[PRJ-1 硬排]] or $6",
         "Done\\![[PRJ-1 硬排]]",
         "```\ncode\n```\n[[PRJ-1 硬排]]",

@@ -17,6 +17,24 @@ _MEANINGS = (
         ),
     ),
     (
+        r"^The resolution .{1,300} is unknown",
+        phrase(
+            "Its resolution is unknown, so it may be open or closed. "
+            "Map the resolution under tracker.statuses in config.json."
+        ),
+    ),
+    (
+        r"^its status .{1,300} is unknown|^no status is chosen",
+        phrase(
+            "The decision has no status that Lore knows, so it counts as in force. "
+            "Write one such as Accepted or Rejected."
+        ),
+    ),
+    (
+        r"^Its date .{1,300} is not understood",
+        phrase("The note is in the record, but its date was not understood. Write it as 2026-03-31."),
+    ),
+    (
         r"^The status is empty|^No column is headed Status",
         phrase("It has no status that Lore can find, so it counts as open."),
     ),
@@ -56,8 +74,14 @@ _MEANINGS = (
         phrase("The row has more cells than its header, so some may be in the wrong column."),
     ),
     (CUT_SHORT.pattern, phrase("It seems to be cut short. Export or copy it again.")),
-    (r"^archived, but", phrase("The mail is in the record, but a part of it could not be read.")),
-    (r"^it is empty", phrase("The file is empty. Export or copy it again.")),
+    (
+        r"^archived, but|^an entry without mail headers",
+        phrase("The mail is in the record, but a part of it could not be read."),
+    ),
+    (
+        r"^it is empty(?!, an unfilled)|^It lists no issues",
+        phrase("The file is empty. Export or copy it again."),
+    ),
     (r"^it is not mail", phrase("This file is not mail, and is left out. If it is an archive, unpack it.")),
     (
         r"Outlook data file",
