@@ -1,5 +1,6 @@
 """Sources: the places that a user has told Lore to read."""
 
+import os
 from dataclasses import asdict, dataclass, fields
 from enum import StrEnum
 from pathlib import Path
@@ -68,10 +69,19 @@ class Source:
 
 
 def resolve_path(location: str) -> Path:
-    """Returns the absolute path of a source's file or folder, and raises if it does not exist."""
+    """Returns the absolute path of a source's file or folder, and raises if it is gone or closed."""
     path = Path(location).expanduser().resolve()
-    if not path.exists():
-        raise InputError(f"{path} does not exist", "Check the path, and that its drive is connected.")
+    advice = "Check its permissions, and those of the folders above it."
+    try:
+        path.stat()
+    except (FileNotFoundError, NotADirectoryError):
+        raise InputError(
+            f"{path} does not exist", "Check the path, and that its drive is connected."
+        ) from None
+    except OSError as error:
+        raise InputError(f"{path} cannot be read: {error.strerror}", advice) from None
+    if not os.access(path, os.R_OK | os.X_OK if path.is_dir() else os.R_OK):
+        raise InputError(f"{path} cannot be read: Permission denied", advice)
     return path
 
 

@@ -53,7 +53,8 @@ def show_overview(overview: Overview) -> None:
         echo_wrapped(f"{descriptions.PATTERN_NAMES[pattern.kind]}: {items}. {pattern.action}", 2)
     more = {"more pattern": overview.patterns[_LISTED_PATTERNS:], "opportunity note": overview.opportunities}
     rest = "".join(f", {_format_count(len(each), noun)}" for noun, each in more.items() if each)
-    echo(f"\nThe whole list{rest} and the briefs:", dim=True)
+    where = ":" if overview.reports else " are not written, as the home is read-only. Add --out FOLDER."
+    echo(f"\nThe whole list{rest} and the briefs{where}", dim=True)
     for path in overview.reports:
         echo(f"  {path}", dim=True)
 

@@ -77,7 +77,7 @@ def _run_data_check(home: Home, check: DataCheck) -> CheckResult:
     name = check.name.replace("_", " ")
     violations = [f"{stage}: {each}" for stage, find in check.finders.items() for each in find(home)]
     if check.is_warning or not violations:
-        return CheckResult(name, True, " ".join(violations))
+        return CheckResult(name, True, ". ".join(violations))
     message = f"Breaches: {len(violations):,}, such as {violations[0]}"
     return CheckResult(name, False, message, check.advice)
 

@@ -49,7 +49,8 @@ ENGLISH_ENCODER = Model(
 
 
 def list_missing(folder: Path) -> list[str]:
-    return [name for name in FILES if not (folder / name).is_file()]
+    """A file that this user may not read, as in another user's cache, counts as missing."""
+    return [name for name in FILES if not (os.access(folder / name, os.R_OK) and (folder / name).is_file())]
 
 
 def take_fingerprint(folder: Path) -> str:
@@ -67,7 +68,13 @@ def check_folder(folder: Path) -> None:
     """Raises `ConfigError` unless the folder that the user configured holds the sentence encoder."""
     advice = f"Put {', '.join(FILES)} of {ENCODER.repository} there, or remove the setting from config.json."
     if missing := list_missing(folder):
-        problem = f"has no {missing[0]}" if folder.is_dir() else "is not a folder"
+        problem = f"has no {missing[0]}"
+        try:
+            (folder / missing[0]).open("rb").close()
+        except PermissionError:
+            problem, advice = "cannot be read: Permission denied", "Check its permissions."
+        except OSError:
+            problem = problem if folder.is_dir() else "is not a folder"
         raise ConfigError(f"enrichment.encoder: {folder} {problem}", advice)
     if not ENCODER.is_in(folder):
         raise ConfigError(f"enrichment.encoder: {folder} holds another model, or a damaged copy", advice)
