@@ -9,8 +9,10 @@ from lore_pipelines.home import Home
 from lore_pipelines.sources import Family, Source, get_source, save_source
 
 
-def add_interview(home: Home, given: Source, interviewers: Sequence[str]) -> tuple[Source, Interview]:
-    source, interview = read_source(given, interviewers)
+def add_interview(
+    home: Home, given: Source, interviewers: Sequence[str], *, plain_text: bool = False
+) -> tuple[Source, Interview]:
+    source, interview = read_source(given, interviewers, plain_text=plain_text)
     save_source(home, source)
     return source, interview
 

@@ -10,7 +10,7 @@ from pathlib import Path
 import click
 
 from lore_pipelines.cli.invocation import open_home, wants_json
-from lore_pipelines.cli.options import interviewer_option, provider_option
+from lore_pipelines.cli.options import interviewer_option, plain_text_option, provider_option
 from lore_pipelines.cli.output import echo, echo_table, echo_wrapped, respond, show_progress
 from lore_pipelines.config.enrichment import Provider
 from lore_pipelines.coverage.categories import Category, choose_categories, match_categories
@@ -52,6 +52,7 @@ class _CoverageCommand(click.Command):
 )
 @click.option("--categories", "checklist", metavar="LIST", help="The checklist: discovery, rfq, or a file.")
 @interviewer_option
+@plain_text_option
 @provider_option
 def coverage_command(
     file: Path | None,
@@ -59,6 +60,7 @@ def coverage_command(
     require: Sequence[str],
     checklist: str | None,
     interviewers: Sequence[str],
+    plain_text: bool,
     provider: Provider | None,
 ) -> None:
     """Show which categories of a checklist an interview has covered, and what to ask next.
@@ -84,7 +86,7 @@ def coverage_command(
 
     def check() -> FileCheck:
         with show_progress():
-            return check_file(home, path, categories, provider, interviewers)
+            return check_file(home, path, categories, provider, interviewers, plain_text=plain_text)
 
     result = _run_interview(path, categories, check) if interview else check()
     if wants_json():
@@ -94,26 +96,32 @@ def coverage_command(
     require_coverage(result.coverage, required)
 
 
-def add_interview(home: Home, given: Source, interviewers: Sequence[str], preset: str | None) -> None:
+def add_interview(
+    home: Home, given: Source, interviewers: Sequence[str], preset: str | None, *, plain_text: bool
+) -> None:
     """Does `lore source add` for an interview, and says who its interviewer is."""
     from lore_pipelines.actions import interviews
 
     if given.kind != "interview":
-        raise UsageError("--interviewer applies only to an interview", "Leave it out.")
+        option = "--plain-text" if plain_text else "--interviewer"
+        raise UsageError(f"{option} applies only to an interview", "Leave it out.")
     if given.scope or given.project or given.secret_env or preset:
         raise UsageError(
             "An interview takes no --scope, --project, --secret-env or --preset", "Leave the option out."
         )
-    source, interview = interviews.add_interview(home, given, interviewers)
+    source, interview = interviews.add_interview(home, given, interviewers, plain_text=plain_text)
     speakers, taken, basis = summarise_speakers(interview.speakers)
     sentences = [
         f'Added the interview source "{source.name}".',
         describe_interviewers(speakers, taken, basis),
     ]
     if basis in _GUESSES:
-        sentences.append("If that is wrong, add it again with --interviewer NAME.")
+        sentences.append(
+            "If that is wrong, add it again with --interviewer NAME, or --plain-text for a document."
+        )
     data = vars(source) | {"speakers": speakers, "interviewers": taken, "interviewer_basis": basis}
-    respond(data, " ".join(filter(None, [*sentences, "`lore run` reads it."])))
+    said = " ".join(filter(None, [*sentences, "`lore run` reads it."]))
+    respond(data | {"warnings": interview.warnings}, "\n".join([said, *interview.warnings]))
 
 
 def _choose_required(given: Sequence[str], categories: Sequence[Category]) -> list[str]:
@@ -158,11 +166,11 @@ def _show(result: FileCheck, categories: Sequence[Category]) -> None:
         facts.append(f"{coverage.answered_count} of {coverage.asked_count} questions answered")
     echo(f"{coverage.name}: {', '.join(facts)}\n", bold=True)
     if coverage.speakers:
-        is_guess = coverage.interviewer_basis in _GUESSES
-        echo(
-            coverage.describe_interviewers()
-            + (" If that is wrong, give --interviewer NAME.\n" if is_guess else "\n")
+        is_named = coverage.interviewer_basis is InterviewerBasis.NAMED
+        hint = (
+            "" if is_named else " If that is wrong, give --interviewer NAME, or --plain-text for a document."
         )
+        echo(f"{coverage.describe_interviewers()}{hint}\n")
     rows = (_describe_category(coverage, each) for each in categories)
     echo_table(["", "category", "answers", "sure", "supporting words"], rows)
     if unused := [each for each in coverage.answers if each.question and each.answer and not each.categories]:

@@ -132,3 +132,6 @@ interviewer_option = click.option(
     metavar="NAME",
     help="In an interview's transcript: a speaker whose words do not count. By default, the one who asks.",
 )
+plain_text_option = click.option(
+    "--plain-text", is_flag=True, help="Read an interview as a document, even if it seems to have speakers."
+)

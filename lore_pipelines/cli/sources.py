@@ -7,7 +7,7 @@ import click
 
 from lore_pipelines.cli import sign_in
 from lore_pipelines.cli.invocation import open_home
-from lore_pipelines.cli.options import interviewer_option
+from lore_pipelines.cli.options import interviewer_option, plain_text_option
 from lore_pipelines.cli.output import echo, echo_table, respond
 from lore_pipelines.errors import UsageError
 from lore_pipelines.sources import FAMILIES, Family, Source, delete_source, get_source, list_sources
@@ -27,15 +27,23 @@ def source_command() -> None:
 @click.option("--secret-env", metavar="VARIABLE", help="The environment variable with the password or token.")
 @click.option("--preset", help="For imap: the provider, if the address in LOCATION does not show it.")
 @interviewer_option
-def add(kind: str, location: str, preset: str | None, interviewers: Sequence[str], **details: Any) -> None:
+@plain_text_option
+def add(
+    kind: str,
+    location: str,
+    preset: str | None,
+    interviewers: Sequence[str],
+    plain_text: bool,
+    **details: Any,
+) -> None:
     """Add the file, folder or server at LOCATION as a source. For imap, LOCATION may be a mail address."""
     from lore_pipelines.catalog.sources import add_source
 
     home = open_home()
-    if kind == "interview" or interviewers:
+    if kind == "interview" or interviewers or plain_text:
         from lore_pipelines.cli.coverage import add_interview
 
-        add_interview(home, Source(kind, location, **details), interviewers, preset)
+        add_interview(home, Source(kind, location, **details), interviewers, preset, plain_text=plain_text)
         return
     if kind == "imap" and "://" not in location and ("@" in location or preset):
         planned = _plan_mailbox(location, preset)

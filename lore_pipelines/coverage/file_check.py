@@ -17,7 +17,6 @@ from lore_pipelines.home import Home
 from lore_pipelines.llm.ad_hoc import answer_items
 from lore_pipelines.llm.backends.selection import choose_backend
 from lore_pipelines.text.files import read_bytes
-from lore_pipelines.text.sentences import shorten
 
 # Retries are short, because the user is waiting at the terminal and keywords can stand in for the model.
 _RETRY_SECONDS = 10
@@ -38,11 +37,12 @@ def check_file(
     categories: Sequence[Category],
     provider: Provider | None = None,
     interviewers: Sequence[str] = (),
+    *,
+    plain_text: bool = False,
 ) -> FileCheck:
-    interview = parse_interview(read_bytes(path), path, path.stem, interviewers)
+    interview = parse_interview(read_bytes(path), path, path.stem, interviewers, plain_text=plain_text)
     answers, speakers = interview.answers, interview.speakers
-    left_out = f"What stands before the first speaker does not count: “{shorten(interview.preamble, 80)}”"
-    warnings = [left_out] if interview.preamble else []
+    warnings = list(interview.warnings)
     config = home.config.enrichment
     config = config.model_copy(update={"retry_seconds": min(config.retry_seconds, _RETRY_SECONDS)})
     backend = choose_backend(home, COVERAGE_TASK, provider, config)

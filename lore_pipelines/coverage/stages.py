@@ -8,7 +8,7 @@ from lore_pipelines.coverage.categories import choose_categories
 from lore_pipelines.coverage.model.schema import AnswerReading, Exchange
 from lore_pipelines.coverage.model.task import COVERAGE_TASK, hash_exchange
 from lore_pipelines.coverage.records import AnswerCategories, CategoryCoverage
-from lore_pipelines.coverage.sources import list_interviewers
+from lore_pipelines.coverage.sources import PLAIN_TEXT, list_interviewers
 from lore_pipelines.coverage.status import Coverage, assess_coverage, list_items, to_evidence
 from lore_pipelines.coverage.transcripts import parse_interview
 from lore_pipelines.errors import InputError
@@ -35,7 +35,9 @@ def _build_answers(home: Home, name: str) -> Output:
     path = Path(source.location)
     content = read_bytes(path, f"Put it back, or run `lore source remove {name}`.")
     home.files.put_originals([content])
-    interview = parse_interview(content, path, name, list_interviewers(source))
+    interview = parse_interview(
+        content, path, name, list_interviewers(source), plain_text=source.scope == PLAIN_TEXT
+    )
     return Output(
         {records.INTERVIEW_ANSWERS: interview.answers, records.INTERVIEW_SPEAKERS: interview.speakers}
     )
@@ -105,7 +107,7 @@ ANSWERS = Stage(
         each.name: _fingerprint_file(each) for each in list_sources(home, Family.INTERVIEW)
     },
     build=_build_answers,
-    version=3,
+    version=4,
 )
 COVERAGE = ModelStage(
     name="category_coverage",

@@ -76,7 +76,8 @@ def _parse_markdown(text: str, *, html: bool) -> list["Token"]:
     from markdown_it import MarkdownIt
 
     # In plain text, a row of dashes is a divider and does not make a heading of the lines above it.
-    return MarkdownIt("js-default", {"html": html}).disable("lheading").parse(text)
+    # Links are not needed, and looking for them is slow.
+    return MarkdownIt("js-default", {"html": html}).disable(["lheading", "link", "image"]).parse(text)
 
 
 def _drop_comments(text: str) -> str:

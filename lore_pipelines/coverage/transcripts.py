@@ -8,19 +8,20 @@ from pathlib import Path
 
 from lore_pipelines.coverage.interviewers import (
     guess_interviewers,
-    is_conversation,
     list_speakers,
     match_names,
     pair_turns,
 )
+from lore_pipelines.coverage.recognition import find_turns, warn_of_unknown
 from lore_pipelines.coverage.records import InterviewAnswer, InterviewerBasis, Speaker
-from lore_pipelines.coverage.text_transcripts import Pair, count_labels, parse_prose
-from lore_pipelines.coverage.turns import Turn, find_dialogue
+from lore_pipelines.coverage.text_transcripts import Pair, parse_prose
+from lore_pipelines.coverage.turns import Turn
 from lore_pipelines.errors import InputError, UsageError
 from lore_pipelines.text.decoder import decode_text
 from lore_pipelines.text.files import read_bytes, strip_fence
 from lore_pipelines.text.json_values import split_values, starts_like_json
 from lore_pipelines.text.reasons import phrase
+from lore_pipelines.text.sentences import shorten
 from lore_pipelines.text.spreadsheets import WORKBOOK_SIGNATURES, NoHeaderError, parse_table, to_column_name
 from lore_pipelines.text.word_files import read_word_body
 
@@ -67,8 +68,7 @@ class Interview:
     answers: list[InterviewAnswer]
     speakers: Sequence[Speaker] = ()
     """Empty unless the file is read by speaker."""
-    preamble: str = ""
-    """What stands before the first speaker, such as a title. It is no answer."""
+    warnings: Sequence[str] = ()
 
 
 def read_transcript(path: Path, name: str) -> list[InterviewAnswer]:
@@ -79,17 +79,32 @@ def parse_transcript(content: bytes, path: Path, name: str) -> list[InterviewAns
     return parse_interview(content, path, name).answers
 
 
-def parse_interview(content: bytes, path: Path, name: str, interviewers: Sequence[str] = ()) -> Interview:
+def parse_interview(
+    content: bytes, path: Path, name: str, interviewers: Sequence[str] = (), *, plain_text: bool = False
+) -> Interview:
     """Returns the answers in the order of the file. The format is recognised by content and suffix."""
-    found = _parse(strip_fence(content), path, needs_speakers=bool(interviewers))
-    if isinstance(found, tuple):
-        return _read_by_speaker(found, name, interviewers)
+    if plain_text and interviewers:
+        raise UsageError("Plain text has no interviewer", "Give either --plain-text or --interviewer.")
+    content = strip_fence(content)
+    body = read_word_body(content, str(path))
+    found = _parse(content, path) if body is None else body
+    warnings: list[str] = []
+    if isinstance(found, str):
+        _check_length(found, path)
+        turns, warnings = ([], []) if plain_text else find_turns(found, path, interviewers)
+        if turns:
+            return _read_by_speaker(turns, name, interviewers)
+        found = (
+            parse_prose(found, _QUESTION_NAMES, _ANSWER_NAMES) if body is None else _parse_word(body, path)
+        )
     if interviewers:
         raise UsageError(
             phrase("{path} names no speakers, so it has no interviewer to choose", path=str(path)),
-            phrase("Leave the interviewer out."),
+            phrase(
+                "If it is a transcript, put a name and a colon where each person starts. If not, name nobody."
+            ),
         )
-    return Interview(_number(found, name))
+    return Interview(_number(found, name), warnings=warnings)
 
 
 def _number(pairs: Sequence[Pair], name: str) -> list[InterviewAnswer]:
@@ -108,13 +123,14 @@ def _read_by_speaker(turns: Sequence[Turn], name: str, given: Sequence[str]) -> 
     positions: dict[str, list[int]] = {each: [] for each in ["", *names]}
     for position, (_, speaker, _) in enumerate(exchanges, 1):
         positions[speaker].append(position)
+    speakers = [
+        Speaker(name, each, basis if each in interviewers else None, tuple(positions[each])) for each in names
+    ]
+    left_out = f"What stands before the first speaker does not count: “{shorten(turns[0].text, 80)}”"
     return Interview(
         _number([(question, answer) for question, _, answer in exchanges], name),
-        [
-            Speaker(name, each, basis if each in interviewers else None, tuple(positions[each]))
-            for each in names
-        ],
-        "" if turns[0].speaker else turns[0].text,
+        speakers,
+        ([] if turns[0].speaker else [left_out]) + warn_of_unknown(speakers),
     )
 
 
@@ -126,15 +142,15 @@ def _clean_text(text: str) -> str:
     return re.sub(r"\r\n?", "\n", text).strip().encode(errors="replace").decode()
 
 
-def _parse(content: bytes, path: Path, *, needs_speakers: bool) -> list[Pair] | tuple[Turn, ...]:
+def _parse_word(body: str, path: Path) -> list[Pair]:
+    with suppress(NoHeaderError):
+        return _parse_table(body.encode(), path, needs_questions=True)
+    return parse_prose(body.replace("\n", "\n\n"), _QUESTION_NAMES, _ANSWER_NAMES)
+
+
+def _parse(content: bytes, path: Path) -> list[Pair] | str:
+    """Returns the pairs of JSON or a table, or else the text."""
     suffix = path.suffix.lower()
-    if (body := read_word_body(content, str(path))) is not None:
-        _check_length(body, path)
-        if turns := _find_turns(body, path, needs_speakers=needs_speakers):
-            return turns
-        with suppress(NoHeaderError):
-            return _parse_table(body.encode(), path, needs_questions=True)
-        return parse_prose(body.replace("\n", "\n\n"), _QUESTION_NAMES, _ANSWER_NAMES)
     if suffix in (".doc", ".docx") and content.startswith(WORKBOOK_SIGNATURES):
         message = f"{path} is a Word file that is old, damaged or has a password"
         raise InputError(message, "Save it again as .docx, without a password.")
@@ -155,35 +171,13 @@ def _parse(content: bytes, path: Path, *, needs_speakers: bool) -> list[Pair] | 
     if suffix not in _MARKDOWN_SUFFIXES:
         with suppress(NoHeaderError):
             return _parse_table(content, path, needs_questions=True)
-    turns = _find_turns(text, path, needs_speakers=needs_speakers)
-    return turns or parse_prose(text, _QUESTION_NAMES, _ANSWER_NAMES)
+    return text
 
 
 def _check_length(text: str, path: Path) -> None:
     if len(text) > _MOST_CHARACTERS:
         message = f"{path} has more than {_MOST_CHARACTERS:,} characters, which is too long for an interview"
         raise InputError(message, "Check that it is the right file, or split it.")
-
-
-def _find_turns(text: str, path: Path, *, needs_speakers: bool) -> tuple[Turn, ...]:
-    """Returns nothing unless the text is to be read by speaker."""
-    dialogue = find_dialogue(text)
-    turns = tuple(dialogue.turns)
-    spoken = [turn for turn in turns if turn.speaker]
-    if dialogue.is_captions and not spoken:
-        raise InputError(
-            f"{path} has captions but no speakers, so the questions cannot be told from the answers",
-            "Export the transcript with the speakers' names, or put `Name:` where each person starts.",
-        )
-    if dialogue.is_captions or (spoken and needs_speakers):
-        return turns
-    # `Q:` and `A:` say more than a name does, and so do headings that ask.
-    questions, answers = count_labels(text)
-    is_half_labelled = not answers and any(turn.speaker.lower() == "interviewer" for turn in spoken)
-    if questions > (len(spoken) / 4 if dialogue.is_timed else 0) and not is_half_labelled:
-        return ()
-    is_recorded = dialogue.is_timed and len(spoken) > len(list_speakers(turns))
-    return turns if is_recorded or is_conversation(turns) else ()
 
 
 def _find_name(names: Collection[str], candidates: tuple[str, ...]) -> str | None:

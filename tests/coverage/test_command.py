@@ -195,6 +195,27 @@ def test_a_transcript_counts_only_the_answers_and_says_who_was_taken_for_the_int
     assert lore.call("coverage", path, "--interviewer", "Ola").status == 2
 
 
+def test_plain_text_counts_every_word_and_a_source_keeps_it(lore, build, tmp_path):
+    (path := tmp_path / "call.txt").write_text(CALL)
+
+    assert not lore("coverage", path, "--plain-text")["speakers"]
+    assert lore.call("coverage", path, "--plain-text", "--interviewer", "Teo").status == 2
+    assert lore.call("source", "add", "mail", tmp_path, "--plain-text").status == 2
+    lore("source", "add", "interview", path, "--plain-text")
+    build("interview_answers")
+    assert not lore.sql("SELECT * FROM interview_speakers")
+    assert lore.sql("SELECT * FROM interview_answers WHERE answer LIKE '%Mara%'")
+
+
+def test_a_file_that_may_be_a_transcript_is_warned_of_when_checked_or_added(lore, tmp_path):
+    (path := tmp_path / "call.txt").write_text("Mara: We run Java.\nTeo: Nurses use it.\nMara: On Azure.")
+
+    for command in (["coverage"], ["source", "add", "interview"]):
+        assert "give --interviewer NAME" in lore(*command, path)["warnings"][-1]
+        assert "was read as plain text" in " ".join(lore.call(*command, path).out.split())
+        assert not any("plain text" in each for each in lore(*command, path, "--plain-text")["warnings"])
+
+
 def test_a_source_keeps_its_interviewer_until_it_is_added_again(lore, build, tmp_path):
     (path := tmp_path / "call.txt").write_text(CALL)
     query = "SELECT name FROM interview_speakers WHERE interviewer_basis IS NOT NULL"

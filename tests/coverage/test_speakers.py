@@ -56,6 +56,15 @@ LAYOUTS = {
     "names.txt": ("Date: 4 March\nAttendees: Mara, Teo\n\n", "{who}: {said}\n"),
     "pasted.txt": ("", "\u200e{who}\xa0:\xa0{said}\n"),
     "bold.md": ("# Kickoff\n\n", "**{who}:** {said}\n\n"),
+    "otter-untimed.txt": ("", "{who}  \n{said}\n\n"),
+    "headings.md": ("# Kickoff\n\n", "### {who}\n\n{said}\n\n"),
+    "teams.md": ("", "![a face](data:image/png;base64,AAAA) **{who}** 0:{n:02}\\\n{said}\n\n"),
+    "teams-pane.txt": ("", "{who}\n0 minutes {n} seconds0:{n:02}\n{who} 0 minutes {n} seconds\n{said}\n"),
+    "dash.txt": ("", "{who} – {said}\n"),
+    "angles.txt": ("", "<{who}> {said}\n"),
+    "square.txt": ("", "[{who}] {said}\n"),
+    "tab.txt": ("", "{who}\t{said}\n"),
+    "bold-only.md": ("", "**{who}** {said}\n\n"),
     "list.md": ("", "- **{who}** (0:{n:02}): {said}\n"),
 }
 
