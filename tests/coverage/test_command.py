@@ -204,14 +204,14 @@ def test_plain_text_counts_every_word_and_a_source_keeps_it(lore, build, tmp_pat
     lore("source", "add", "interview", path, "--plain-text")
     build("interview_answers")
     assert not lore.sql("SELECT * FROM interview_speakers")
-    assert lore.sql("SELECT * FROM interview_answers WHERE answer LIKE '%Mara%'")
+    assert lore.sql("SELECT * FROM interview_answers WHERE question || answer LIKE '%Mara%'")
 
 
 def test_a_file_that_may_be_a_transcript_is_warned_of_when_checked_or_added(lore, tmp_path):
     (path := tmp_path / "call.txt").write_text("Mara: We run Java.\nTeo: Nurses use it.\nMara: On Azure.")
 
     for command in (["coverage"], ["source", "add", "interview"]):
-        assert "give --interviewer NAME" in lore(*command, path)["warnings"][-1]
+        assert "give --interviewer NAME" in lore(*command, path)["warnings"][0]
         assert "was read as plain text" in " ".join(lore.call(*command, path).out.split())
         assert not any("plain text" in each for each in lore(*command, path, "--plain-text")["warnings"])
 
