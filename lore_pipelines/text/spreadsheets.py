@@ -20,6 +20,8 @@ IsHeader = Callable[[Collection[str]], bool]
 WORKBOOK_SIGNATURES = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 _DELIMITERS = ",;\t|"
 _HEADER_WITHIN_ROWS = 50
+_QUOTED_CELL = re.compile(r'(?<![^\0]) *+"((?:[^"]|"")*+)"([^\0\r\n]*+)')
+"""A quoted cell and what follows its closing mark, in a row whose delimiters are replaced by NUL."""
 _SEP_LINE = re.compile(r'"?sep=(.)"?[,;\t]*(?:\r\n|\n|\r)', re.IGNORECASE)
 
 
@@ -142,11 +144,11 @@ def _split_records(name: str, text: str, delimiter: str, is_header: IsHeader) ->
 
 def _swallows_rows(record: str, delimiter: str, is_header: IsHeader) -> bool:
     """Tells whether a quoted cell runs over a line's end to a mark that does not end a cell."""
-    mark = re.escape(delimiter)
-    for cell in re.finditer(rf'(?:^|(?<={mark})) *+"((?:[^"]|"")*+)"([^{mark}\r\n]*+)', record):
-        if cell[2].strip() and delimiter in cell[1] and ("\n" in cell[1] or "\r" in cell[1]):
+    record = record.replace(delimiter, "\0")
+    for cell in _QUOTED_CELL.finditer(record):
+        if cell[2].strip() and "\0" in cell[1] and ("\n" in cell[1] or "\r" in cell[1]):
             # Where files were joined, the next one's header may follow the last cell at once.
-            return not is_header(_to_names(record[cell.start(2) :].split(delimiter)))
+            return not is_header(_to_names(record[cell.start(2) :].split("\0")))
     return False
 
 
