@@ -20,9 +20,7 @@ DOCKERFILE = (ROOT / "deploy" / "Dockerfile").read_text(encoding="utf-8")
 def test_systemd_finds_no_fault_in_the_unit(tmp_path):
     unit = (ROOT / "deploy" / "lore.service").read_text(encoding="utf-8")
     installed = tmp_path / "lore.service"
-    installed.write_text(
-        unit.replace("%h/lore/.venv/bin", str(Path(sys.executable).parent)), encoding="utf-8"
-    )
+    installed.write_text(unit.replace("%h/.local/bin", str(Path(sys.executable).parent)), encoding="utf-8")
     verified = subprocess.run(["systemd-analyze", "verify", installed], capture_output=True, text=True)
     assert verified.returncode == 0, verified.stderr
     assert "lore.service" not in verified.stderr

@@ -3,6 +3,7 @@
 import os
 import shutil
 import subprocess
+from datetime import date
 from pathlib import Path
 
 from pydantic import BaseModel
@@ -21,6 +22,7 @@ SAMPLE = _PACKAGE / "sample" if (_PACKAGE / "sample").is_dir() else _PACKAGE.par
 
 
 class Questions(BaseModel):
+    today: date
     ask: str
     search: str
     explain: int

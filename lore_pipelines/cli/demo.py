@@ -21,7 +21,7 @@ from lore_pipelines.pipeline.enrich import EnrichRequest, run_all
 
 _NEXT_STEPS = [
     ("lore open", "the web app: Today, the mail's review, and the decision graph"),
-    ("lore today", "what is overdue, due, asked of you and awaited"),
+    ("lore today", "what is open now: mostly overdue, as the sample ends in August 2026"),
     ("lore review show R-1", "see what a mail proposes; `approve` or `reject` it"),
     ('lore sql "SHOW TABLES"', "everything, as SQL views"),
     ("lore ui", "the pipeline in Dagster: lineage, partitions and backfills"),
@@ -44,9 +44,10 @@ def demo_command() -> None:
     interview, issue = str(home.root / "sample" / "interview.jsonl"), str(examples.explain)
     # Each command, and the question that it answers.
     questions = {
-        ("review", "list", "--limit", "6"): "What does the mail ask of me?",
+        ("today", "--on", str(examples.today), "--limit", "2"): "What did the mail ask of me on that day?",
+        ("review", "list", "--limit", "4"): "What does Lore propose to file?",
         ("search", examples.search, "--limit", "2"): "Where was the temperature rise (温升) mentioned?",
-        ("ask", examples.ask, "--limit", "1"): "Can it find an answer that has none of my words?",
+        ("ask", examples.ask, "--limit", "1"): "Can I ask in my own words?",
         ("coverage", interview): "What has the interview about the next tester really covered?",
         ("triage", "--limit", "3"): "What should the tester's team look at first?",
         ("explain", "issues", issue, "--sections", "key_decisions"): "What did the team decide?",

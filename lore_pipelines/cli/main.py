@@ -58,7 +58,7 @@ _COMMANDS = {
 _MODULES = {command: module for module, commands in _COMMANDS.items() for command in commands}
 # These would start long work before their first write. Any other command is refused when it comes to write.
 _WRITERS = ("init", "demo", "sync", "enrich", "run", "rebuild", "restore", "forget", "open", "ui", "worker")
-_INTERRUPTED = 130
+_INTERRUPTED, _PIPE_CLOSED = 130, 141
 
 
 def _store_in_invocation(context: click.Context, option: click.Parameter, value: object) -> None:
@@ -87,6 +87,19 @@ class _LazyGroup(click.Group):
             return None
         module = importlib.import_module(f"lore_pipelines.cli.{_MODULES[cmd_name]}")
         return _add_shared_options(getattr(module, f"{cmd_name}_command"), hidden=True)
+
+    def invoke(self, ctx: click.Context) -> object:
+        """Ends quietly when a reader such as `head` has had enough, with the status that shells give that."""
+        try:
+            return super().invoke(ctx)
+        except BrokenPipeError:
+            for stream in (sys.stdout, sys.stderr):
+                try:
+                    stream.flush()
+                except BrokenPipeError:
+                    # Python would try to write the rest once more at exit, and complain.
+                    os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
+            ctx.exit(_PIPE_CLOSED)
 
 
 @click.group("lore", cls=_LazyGroup, context_settings={"help_option_names": ["-h", "--help"]})

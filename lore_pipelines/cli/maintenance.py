@@ -1,5 +1,6 @@
 """The commands that look after a home: `lore status`, `doctor`, `rebuild`, `backup` and `restore`."""
 
+import os
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -121,17 +122,28 @@ def rebuild_command() -> None:
 
 
 @click.command("backup")
-@click.argument("target", metavar="[FILE|FOLDER]", type=click.Path(path_type=Path), default=".")
-def backup_command(target: Path) -> None:
+@click.argument("target", metavar="[FILE|FOLDER]", type=click.Path(), default=".")
+def backup_command(target: str) -> None:
     """Write the whole home to one ZIP file, by default in the current folder.
 
     Lore may keep running meanwhile. Exits with 19 if the backup lacks stored files that the home has lost.
     """
+    path = Path(target).expanduser()
+    if target.endswith(("/", os.sep)) and not path.is_dir():
+        raise UsageError(
+            f"There is no folder {path}, so no backup was written", "Make it, or mount its disk."
+        )
     with show_progress():
-        backup = back_up(open_home(), target.expanduser())
+        backup = back_up(open_home(), path)
     _fail_if_lost(backup.lost_files, f"{backup.path} is written, but lacks what the home has lost")
     size = f"{backup.size / 1e6:,.1f} MB" if backup.size >= 1e6 else f"{backup.size / 1e3:.0f} kB"
-    respond(backup, f"Wrote {backup.path}: {size}, {backup.files:,} stored files.")
+
+    def show(_: object) -> None:
+        echo(f"Wrote the file {backup.path}: {size}, {backup.files:,} stored files.")
+        for warning in backup.warnings:
+            echo(f"Warning: {warning}", color="yellow", err=True)
+
+    respond(backup, show)
 
 
 @click.command("restore")

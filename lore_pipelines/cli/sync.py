@@ -59,4 +59,10 @@ def show_failures(failures: Sequence[Failure | StageFailure], indent: str) -> No
 
 
 def format_counts(counts: Mapping[str, int]) -> str:
-    return ", ".join(f"{count:,} {name.replace('_', ' ')}" for name, count in counts.items() if count)
+    return ", ".join(_format_count(name.replace("_", " "), count) for name, count in counts.items() if count)
+
+
+def _format_count(name: str, count: int) -> str:
+    if count == 1 and name.endswith("s") and not name.startswith("with"):
+        name = f"{name[:-3]}y" if name.endswith("ies") else name[:-1]
+    return f"{count:,} {name}"

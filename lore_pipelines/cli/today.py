@@ -16,13 +16,14 @@ from lore_pipelines.matters.queries.pagination import Window
 from lore_pipelines.matters.today.items import ItemKind, MarkedItem, Note, Section, Today, TodayItem
 from lore_pipelines.matters.today.queries import list_marked, read_today
 from lore_pipelines.matters.today.warnings import list_warnings
+from lore_pipelines.sources import list_sources
 
 _SHOWN = 15
 _HEADINGS = {
     Section.OVERDUE: "Overdue",
     Section.DUE: "Due within seven days",
     Section.LATER: "Later",
-    Section.UNANSWERED: "Asked of you, without a date",
+    Section.UNANSWERED: "Asked of you, unanswered",
     Section.WAITING: "Waiting on others",
     Section.UNSURE: "Unsure",
 }
@@ -36,6 +37,7 @@ _NOTES = {
     Note.PASSED: "its moment has passed",
     Note.NOT_ADDRESSED: "you are not in To or Cc",
     Note.BULK: "bulk mail",
+    Note.UNDATED: "its mail has no date, and may be old",
 }
 
 
@@ -83,7 +85,8 @@ def _show_today(today: Today, only: Section | None, command: str) -> None:
     echo(f"{today.on:%A} {today.on}", bold=True)
     counts = {section: count for section, count in today.counts.items() if count and only in (None, section)}
     if not counts:
-        echo("Nothing is open here. `lore run` reads new mail.")
+        advice = "" if list_sources(open_home()) else "`lore source add mail FOLDER` names your mail, and "
+        echo(f"Nothing is open here. {advice}`lore run` reads new mail.")
     for section, count in counts.items():
         items = [each for each in today.items if each.section is section]
         echo(
@@ -98,7 +101,7 @@ def _show_today(today: Today, only: Section | None, command: str) -> None:
 
 
 def _show_item(item: TodayItem) -> None:
-    when = f"{item.starts_at:%Y-%m-%d %H:%M}" if item.starts_at else item.due or item.unclear_date
+    when = f"{item.starts_at:%Y-%m-%d %H:%M}" if item.starts_at else item.due
     echo_wrapped(join_facts(when, "URGENT" * item.is_urgent, item.title), 2)
     if item.change_quote:
         echo_wrapped(f'"{item.change_quote}"', 4, dim=True)
@@ -112,6 +115,7 @@ def _show_item(item: TodayItem) -> None:
         is_timed and f"for {item.days_open} day{'s' * (item.days_open != 1)}",
         item.matter_code or item.project_code,
         item.communication_ids and f"mail {item.communication_ids[-1][:SHORT_ID]}",
+        item.unclear_date and f"unclear date: {item.unclear_date}",
         item.other_quotes and f"{len(item.other_quotes)} more in this mail",
         item.more_from_sender and f"{item.more_from_sender} more with --sender {item.sender}",
         item.note and _NOTES[item.note].format(day=item.other_due or "no date"),

@@ -106,6 +106,8 @@ class Doubt(StrEnum):
     NOT_ADDRESSED = "not_addressed"
     """Its mail has none of the user's addresses in To or Cc."""
     BULK = "bulk"
+    UNDATED = "undated"
+    """Its mail has no usable date, so it may be older than `mail.activeSince`."""
 
 
 class RemarkKind(StrEnum):

@@ -99,6 +99,10 @@ NOT_MINE = define("matters.not_mine", "You said on Today that what it asks is no
 CALLED_OFF = define("matters.called_off", "It is only about a meeting that was called off.")
 IGNORED_SENDER = define("matters.ignored_sender", "You confirmed the rule to ignore {sender}.")
 TOO_OLD = define("matters.too_old", "It was sent before mail.activeSince, {day}.")
+NO_DATE = define(
+    "matters.no_date",
+    "It has no usable date, so it may be older than mail.activeSince. What it asks is under Unsure on Today.",
+)
 THREAD_REJECTED = define(
     "matters.thread_rejected", "You turned its thread down, and it asks nothing and reports no trouble."
 )

@@ -196,7 +196,7 @@ class RequestStep:
         False
     )
     doubt: Annotated[
-        Doubt | None, "`replied`, `passed`, `not_addressed` or `bulk`, if that makes it unsure."
+        Doubt | None, "`replied`, `passed`, `not_addressed`, `bulk` or `undated`, if that makes it unsure."
     ] = None
     doubted_from: Annotated[datetime | None, "When the doubt begins, if that is after the mail."] = None
     reply_mail: Annotated[str | None, "The reply that may have answered it."] = None

@@ -72,7 +72,7 @@ REVIEW_QUEUE = Stage(
     tables=(ROUTING_TARGETS, ROUTING_SEARCHES, ROUTING_INPUTS, MAIL_REQUESTS, REQUEST_STEPS),
     fingerprint=_fingerprint_queue,
     build=_build_queue,
-    version=6,
+    version=7,
     increment=Increment(list_keys, _update_queue),
 )
 

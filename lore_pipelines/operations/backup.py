@@ -43,6 +43,7 @@ class Backup:
     files: int
     lost_files: tuple[str, ...]
     """The hashes of the stored files that were already missing or damaged in the home."""
+    warnings: tuple[str, ...] = ()
 
 
 def list_settings(home: Home) -> dict[str, Path]:
@@ -87,7 +88,9 @@ def back_up(home: Home, target: Path) -> Backup:
         archive.write(scratch / LEDGER, LEDGER)
         hashes = needed.union(home.files.list_hashes())
         lost = tuple(_add_files(archive, home, sorted(hashes)))
-    return Backup(path, now, path.stat().st_size, len(hashes) - len(lost), lost)
+    doubt = f"There was no folder {path}, so the backup is a ZIP file of that name in {path.parent}."
+    warnings = () if path.suffix.lower() == ".zip" else (doubt,)
+    return Backup(path, now, path.stat().st_size, len(hashes) - len(lost), lost, warnings)
 
 
 @contextmanager

@@ -12,7 +12,7 @@ def find_entity(home: Home, entity_type: str, iid: int, project: str | None) -> 
     if not projects:
         raise NotFoundError(
             "No tracker has been read yet",
-            "Add one with `lore source add tracker|github|gitlab LOCATION`, then run `lore sync`.",
+            "Add one with `lore source add tracker|github|gitlab LOCATION`, then run `lore run`.",
         )
     chosen = match_name(project, projects, "project") if project else None
     cards = home.index.find_cards(ENTITY, f"issue {iid}", f"mr {iid}")

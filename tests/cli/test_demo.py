@@ -43,6 +43,7 @@ def home(demo, tmp_path):
 
 def test_the_demo_answers_each_question_from_the_sample(demo):
     answers = demo[1]
+    assert answers["today"]["counts"]["due"] > 0
     assert {item["type"] for item in answers["review"]["items"]} >= {"proposed_change_set"}
     assert all("温升" in result["title"] + result["snippet"] for result in answers["search"]["results"])
     assert len(answers["search"]["results"]) == 2

@@ -1,11 +1,36 @@
 import json
 import os
 import stat
+import subprocess
+import sys
 
 import pytest
 
 from lore_pipelines.cli.main import run
+from lore_pipelines.cli.sync import format_counts
 from tests.mail.compose import compose, deliver
+
+
+@pytest.mark.skipif(os.name == "nt", reason="Windows reports a closed pipe in another way")
+@pytest.mark.parametrize("options", [[], ["-J"]])
+def test_a_closed_pipe_ends_quietly(home, options):
+    reader, writer = os.pipe()
+    os.close(reader)
+    command = [sys.executable, "-c", "from lore_pipelines.cli.main import main; main()", *options]
+    done = subprocess.run(
+        [*command, "--home", home.root, "source", "list"], stdout=writer, stderr=subprocess.PIPE
+    )
+    os.close(writer)
+    assert (done.returncode, done.stderr) == (141, b"")
+
+
+def test_today_without_a_source_says_how_to_add_one(lore):
+    assert "lore source add" in lore.call("today").out
+
+
+def test_a_count_of_one_is_singular():
+    counts = {"review_items": 1, "entries": 1, "with_reply_headers": 1, "notes": 2}
+    assert format_counts(counts) == "1 review item, 1 entry, 1 with reply headers, 2 notes"
 
 
 def test_json_success_is_one_object_on_stdout(lore):

@@ -84,6 +84,17 @@ def test_a_restore_is_reported_to_dagster_although_the_receipts_keep_their_sizes
     assert not is_all_reported(Home(home.root))
 
 
+def test_a_missing_folder_does_not_pass_for_a_backup_into_it(lore, tmp_path):
+    disk = tmp_path / "disk"
+    assert "There is no folder" in lore.call("-J", "backup", f"{disk}/").error["message"]
+    assert not disk.exists()
+    outcome = lore.call("backup", disk)
+    assert (outcome.status, disk.is_file()) == (0, True)
+    assert "a ZIP file of that name" in outcome.err
+    assert lore("backup", tmp_path / "other")["warnings"]
+    assert lore("backup", f"{tmp_path}/")["warnings"] == []
+
+
 def test_a_backup_never_overwrites_a_file(lore, backup):
     assert "exists already" in lore.call("-J", "backup", backup).error["message"]
 

@@ -35,7 +35,8 @@ def read_diff(repository: Repository, revision: str | None) -> Change:
     other = _resolve(repository, revision or "HEAD")
     fork, uncommitted = _find_fork(repository, other, head), _list_uncommitted(repository)
     if not revision or (other == head and uncommitted):
-        return Change("uncommitted changes", uncommitted, base=head)
+        why = f", as there is no commit since {revision}" if revision else ""
+        return Change(f"uncommitted changes{why}", uncommitted, base=head)
     if other == head:
         parent = repository.resolve(f"{head}^")
         return _compare(repository, f"commit {head[:7]}", parent, head)

@@ -14,7 +14,10 @@ from lore_pipelines.errors import LoreError
 from lore_pipelines.mail.message import UnreadableMessageError
 from lore_pipelines.mail.parsers import limits
 
-HOW_TO_INSTALL = "Install the extra `ocr`, as with `uv sync --extra ocr`, and run `lore sync`."
+HOW_TO_INSTALL = (
+    'Install the extra `ocr`: in Lore\'s folder, run `uv tool install --reinstall ".[ocr,pst]"`, or '
+    "`uv sync --inexact --extra ocr` if you run Lore from there. Then run `lore sync`."
+)
 
 _FORMATS = ("PNG", "JPEG", "GIF", "WEBP", "TIFF", "BMP")
 _PIXELS, _LONGEST_SIDE = 3_000_000, 8_000

@@ -27,8 +27,9 @@ _EMLX_LENGTH = re.compile(rb"(\d{1,12}) *\r?\n")
 _FOLDER_SUFFIX = re.compile(r"(?:\.(?:mbox|mbx|sbd|gz|txt))+$", re.IGNORECASE)
 _PST_SIGNATURE = b"!BDN"
 _HOW_TO_INSTALL = (
-    "it is an Outlook data file, which needs Lore's extra `pst`: install it with `uv sync --extra pst` or "
-    '`pip install "lore-pipelines[pst]"`, or drag the messages from Outlook into a folder'
+    "it is an Outlook data file, which needs Lore's extra `pst`: in Lore's folder, run "
+    '`uv tool install --reinstall ".[ocr,pst]"`, or `uv sync --inexact --extra pst` if you run Lore from '
+    "there; or drag the messages from Outlook into a folder"
 )
 _HOW_TO_UNLOCK = "it is locked, probably by Outlook, or may not be read: close Outlook, or give Lore a copy"
 

@@ -25,6 +25,7 @@ class Dismissal:
 _CERTAIN = 0.95
 NOT_BUSINESS = Dismissal("reading", reasons.NOT_BUSINESS(), is_business=False)
 CALLED_OFF = Dismissal("called_off", reasons.CALLED_OFF())
+NO_DATE = Dismissal("active_since", reasons.NO_DATE())
 _AUTOMATED = Dismissal("automated", reasons.AUTOMATED(), is_business=False)
 
 
@@ -37,6 +38,8 @@ def filter_mail(mail: Mail, facts: Facts) -> Dismissal | None:
         return Dismissal("correction", reasons.MARKED_IRRELEVANT())
     if reading.sender in facts.snapshot.ignored_senders and mail.id not in facts.snapshot.edits:
         return Dismissal("rule", reasons.IGNORED_SENDER(sender=reading.sender), is_business=False)
+    if since and not reading.sent_at:
+        return NO_DATE
     if since and mail.day < since:
         return Dismissal("active_since", reasons.TOO_OLD(day=since))
     if reading.automated and not reading.relevant:

@@ -11,7 +11,7 @@ from lore_pipelines.matters.review.declined import to_declined_key
 from lore_pipelines.matters.review.operations import Change, Operation
 from lore_pipelines.matters.routing import parts
 from lore_pipelines.matters.routing.facts import Facts, Mail
-from lore_pipelines.matters.routing.filters import Dismissal
+from lore_pipelines.matters.routing.filters import NO_DATE, Dismissal
 from lore_pipelines.matters.routing.titles import name_address
 from lore_pipelines.projects.matcher.terms import Terms, fold_for_matching, split_tokens
 
@@ -54,6 +54,9 @@ class RequestContext:
     def is_doubted(self, mail: Mail) -> bool:
         dismissal = self._dismissals.get(mail.id)
         return bool(dismissal and dismissal.signal in _DOUBTED and not mail.is_own)
+
+    def may_be_old(self, mail: Mail) -> bool:
+        return self._dismissals.get(mail.id) == NO_DATE
 
     def is_bulk(self, mail: Mail) -> bool:
         dismissal = self._dismissals.get(mail.id)

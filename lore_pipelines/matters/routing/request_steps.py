@@ -129,6 +129,7 @@ def _follow(
             standing = Standing.IGNORED if step.kind is ItemKind.MEETING else Standing.WATCHED
         is_vague = step.kind is ItemKind.MEETING or is_watched or doubts.is_optional(reading.quote)
         doubt = Doubt.BULK if context.is_bulk(mail) else doubts.find_doubt(reading, mail, context.parties)
+        doubt = doubt or (Doubt.UNDATED if context.may_be_old(mail) else None)
         is_sure = reading.is_sure and not (doubt or context.is_doubted(mail) or (is_vague and not due))
         step = replace(step, is_sure=step.is_sure or is_sure, standing=standing)
         if not step.is_sure:

@@ -46,6 +46,7 @@ class Note(StrEnum):
     PASSED = "passed"
     NOT_ADDRESSED = "not_addressed"
     BULK = "bulk"
+    UNDATED = "undated"
 
 
 class Happening(StrEnum):

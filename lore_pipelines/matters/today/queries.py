@@ -19,7 +19,7 @@ from lore_pipelines.matters.today.history import ENDINGS, to_number
 from lore_pipelines.matters.today.items import Happening, MarkedItem, Section, SettledItem, Today, TodayItem
 from lore_pipelines.matters.today.order import Columns
 from lore_pipelines.matters.today.rows import ALL_MAIL, CLOSINGS, Row, is_long_closed
-from lore_pipelines.matters.today.sheet import Sheet
+from lore_pipelines.matters.today.sheet import UNDATED, Sheet
 from lore_pipelines.text.given_days import check_day
 
 _MARKS = {act: mark for mark, act in MARK_ACTS.items()}
@@ -56,9 +56,8 @@ def read_today(
     if sender := (sender or "").strip().lower():
         is_open &= history.is_from(sender)
         rows = [row for row in rows if row.steps and row.steps[0].sender == sender]
-    steps = np.flatnonzero(
-        is_latest & is_open & is_untouched[history.chain_of] & (history.sent_at >= to_number(since))
-    )
+    is_active = (history.sent_at >= to_number(since)) | (history.sent_at == to_number(UNDATED))
+    steps = np.flatnonzero(is_latest & is_open & is_untouched[history.chain_of] & is_active)
     columns = Columns.of_steps(history, steps, before) + Columns.of_rows(rows, on)
     ordered, more = columns.sort(on), dict[int, int]()
     if not sender:
@@ -134,7 +133,7 @@ def _find_start(home: Home) -> datetime:
 
 
 def _is_active(row: Row, since: datetime) -> bool:
-    return not row.steps or row.asks[-1].sent_at >= since or row.is_kept
+    return not row.steps or row.asks[-1].sent_at >= since or row.asks[-1].sent_at == UNDATED or row.is_kept
 
 
 def _is_reported(row: Row, since: datetime) -> bool:

@@ -20,7 +20,7 @@ from lore_pipelines.matters.today.order import SECTIONS, Columns
 from lore_pipelines.matters.today.rows import ALL_MAIL, Row
 from lore_pipelines.text.reasons import phrase
 
-_UNDATED = datetime(1990, 1, 1, tzinfo=UTC)
+UNDATED = datetime(1990, 1, 1, tzinfo=UTC)
 _START_OF_ID = re.compile(r"[0-9a-f]{4,15}")
 
 
@@ -99,7 +99,7 @@ class Sheet:
         is_named = not is_bulk and (matter or not first.outsider or self.customers.is_telling(project))
         writer = first.outsider_name if is_bulk else first.signed_company or first.outsider_name
         customer = self.customers.name(project if is_named else None, first.outsider, writer)
-        since = None if first.sent_at == _UNDATED else to_local_day(first.sent_at)
+        since = None if first.sent_at == UNDATED else to_local_day(first.sent_at)
         if since and first.due == since - timedelta(1):
             # The sender's "today" was already the next day in the user's time zone.
             since = first.due

@@ -1,3 +1,5 @@
+import re
+
 import pytest
 
 from lore_pipelines.actions import matters, review
@@ -135,6 +137,20 @@ def test_being_asked_counts_in_an_observed_project(desk):
     desk.add("ask", "Mia, please send the test report by 6 March.", subject=f"{WATCHED} hinge")
     desk.run()
     assert desk.look(2) == ["due 03-06 ask"]
+
+
+@pytest.mark.parametrize("header", ["", "Date: Sat, 07 Mar 0001 09:00:00 +0000\n"])
+def test_a_mail_without_a_date_is_unsure_and_not_called_old(desk, lore, header):
+    desk.add("invoice", "Please send the invoice.")
+    file = desk.inbox / "invoice.eml"
+    file.write_bytes(re.sub(rb"(?m)^Date: .*\n", header.encode(), file.read_bytes()))
+    desk.configure(activeSince="2026-03-05")
+    assert desk.run() == []
+    [item] = desk.items(10)
+    assert (item.section, item.note, item.since) == ("unsure", "undated", None)
+    assert "no usable date" in lore.call("mail", "interpret", item.quoted_mail).out
+    assert "has no date" in lore.call("today").out
+    assert lore("today", "real", item.id)["section"] == "unanswered"
 
 
 def test_active_since_applies_at_once_and_spares_what_was_chased_or_approved(desk, approved):
