@@ -108,9 +108,15 @@ class AnswerStore(Generic[In, Out]):
         query = sa.select(*columns).filter_by(task=self.task.name, task_version=self.task.version)
         found: dict[str, dict[str, FailedInput]] = {}
         with self.ledger.read() as connection:
-            for row in connection.execute(query):
+            for row in connection.execute(query.where(model_failures.c.attempts > 0)):
                 found.setdefault(row.input_hash, {})[row.model_id] = FailedInput(*row[1:])
         return found
+
+    def read_doubted(self) -> dict[str, datetime]:
+        """Returns when each input failed that has done so only in runs that were stopped for the model."""
+        query = sa.select(*model_failures.c["input_hash", "failed_at"]).filter_by(**self._key, attempts=0)
+        with self.ledger.read() as connection:
+            return {row.input_hash: row.failed_at for row in connection.execute(query)}
 
     def is_current(self, item: Item[In], answer: Answer[Out]) -> bool:
         """Returns False if the task, or the local solver that answered, has changed since the answer."""

@@ -23,7 +23,7 @@ from lore_pipelines.llm.limits import Budget, choose_wait
 from lore_pipelines.llm.pending import PendingInput, PendingWork
 from lore_pipelines.llm.runs import Recorder
 from lore_pipelines.llm.task import In, Out
-from lore_pipelines.llm.unusable import TRIAL_CALLS
+from lore_pipelines.llm.unusable import TRIAL_CALLS, order_as_sample, spread
 from lore_pipelines.progress import track
 
 T = TypeVar("T")
@@ -72,19 +72,24 @@ class Batches(Generic[In, Out]):
         self._has_adapted = False
 
     def ask(self, chosen: Sequence[PendingInput], budget: Budget | None, *, is_working: bool) -> None:
-        """Sends the inputs and waits. A model that is not known to work gets a small batch of them first."""
-        is_sure = is_working or self._recorder.held.is_model_proven or len(chosen) <= 2 * TRIAL_CALLS
-        for part in [chosen] if is_sure else [chosen[:TRIAL_CALLS], chosen[TRIAL_CALLS:]]:
+        """Sends the inputs and waits. A model that is not known to work gets small samples of them first."""
+        held, left = self._recorder.held, list(chosen)
+        is_sure = is_working or len(chosen) <= 2 * TRIAL_CALLS
+        while True:
+            part = order_as_sample(left)[:TRIAL_CALLS] if held.is_suspect and not is_sure else left
             self._send_and_wait(part, budget)
             self._raise_service_fault()
-            self._recorder.conclude()
+            sent = {pending.input_hash for pending in part}
+            left = [pending for pending in left if pending.input_hash not in sent]
+            if not left or self._recorder.run.stopped == "max_cost":
+                return self._recorder.conclude()
 
     def _send_and_wait(self, part: Sequence[PendingInput], budget: Budget | None) -> None:
         while True:
             self._service_faults.clear()
             self._has_adapted = False
             unsent = {pending.input_hash for pending in self._work.list_unsent()}
-            self._submit(self._work.load(each for each in part if each.input_hash in unsent), budget)
+            self._submit(self._work.load([each for each in part if each.input_hash in unsent]), budget)
             self.collect(wait=True)
             if budget:
                 budget.spent, budget.reserved = self._recorder.run.cost_usd or 0, 0
@@ -176,7 +181,7 @@ class Batches(Generic[In, Out]):
         faults = [outcome for _, outcome in outcomes if isinstance(outcome, Fault)]
         self._service_faults += [fault for fault in faults if fault.kind not in _ABOUT_THE_REQUEST]
         is_form_refused = self._has_adapted = self._has_adapted or any(map(self._client.adapt, faults))
-        for pending, outcome in outcomes:
+        for pending, outcome in sorted(spread(outcomes), key=lambda each: each[0].has_failed):
             kind = outcome.kind if isinstance(outcome, Fault) else None
             if kind not in (None, *_ABOUT_THE_REQUEST) or (kind is FaultKind.REJECTED and is_form_refused):
                 continue
@@ -184,7 +189,8 @@ class Batches(Generic[In, Out]):
             if pending.input_hash in questions:
                 self._recorder.record(pending, questions[pending.input_hash], outcome, cost)
             self._work.pending.pop(pending.input_hash, None)
-        self._recorder.release_failures()
+        if not self._recorder.held.is_suspect:
+            self._recorder.release_failures()
         self._close(batch)
 
     def _close(self, batch: OpenBatch) -> None:

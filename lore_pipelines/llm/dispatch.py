@@ -180,7 +180,11 @@ class Dispatcher(Generic[In, Out]):
             return True
         if fault.kind in (FaultKind.SERVER, FaultKind.LOST):
             self._server_failures.append((call, fault))
-            return len(self._server_failures) < self._max_failures
+            held = self._recorder.held
+            held.note_trouble()
+            return (
+                sum(held.is_sampled(each.pending) for each, _ in self._server_failures) < self._max_failures
+            )
         if fault.kind is FaultKind.REJECTED:
             self._recorder.record(call.pending, call.question, fault, 0)
             return True

@@ -33,11 +33,14 @@ class PendingInput:
     answered_at: datetime = NEVER
     is_stored: bool = False
     """Whether this model has an answer that only needs to be put back in use."""
+    item_id: str = ""
+    """One of the items, by which an error names the input."""
+    doubted_at: datetime = NEVER
+    """When it failed in a run that stopped, which is not counted among its attempts."""
 
-
-def _rotate(inputs: list[PendingInput], count: int) -> list[PendingInput]:
-    start = count % len(inputs) if inputs else 0
-    return inputs[start:] + inputs[:start]
+    @property
+    def has_failed(self) -> bool:
+        return self.attempts > 0 or self.doubted_at > NEVER
 
 
 class PendingWork(Generic[In, Out]):
@@ -61,6 +64,7 @@ class PendingWork(Generic[In, Out]):
         self._changed: dict[str, frozenset[str]] = {}
         """The changed keys of each partition in which no other item needs an answer."""
         self._failures = self.store.read_all_failures()
+        self._doubted = self.store.read_doubted()
         self._selected = sorted(filter(is_selected, self.plan.fingerprints), reverse=True)
         for partition in track(self._selected, f"{stage.target}: finding what is new"):
             if not self._count_from_receipt(partition):
@@ -84,31 +88,29 @@ class PendingWork(Generic[In, Out]):
         sent = {input_hash for batch in self.store.read_batches() for input_hash, _ in batch.requests}
         return [each for each in self.pending.values() if not (each.is_stored or each.input_hash in sent)]
 
-    def choose(self, cap: int | None, wasted_calls: int = 0) -> list[PendingInput]:
+    def choose(self, cap: int | None) -> list[PendingInput]:
         """Picks up to `cap` inputs, newest first.
 
         Inputs that failed or were answered before go last, so that capped runs do not repeat the same ones.
-        After `wasted_calls` unusable answers it starts that many inputs later, in case they were at fault.
         """
-        unsent = self.list_unsent()
-        # Where they fit, those inputs stay in the run, as only a run with usable answers can set them aside.
-        if cap and wasted_calls >= cap:
-            unsent, wasted_calls = _rotate(unsent, wasted_calls), 0
-        ranked = sorted(unsent, key=lambda pending: (pending.attempts, pending.answered_at))
+        unsent = sorted(self.list_unsent(), key=lambda pending: (pending.attempts, pending.doubted_at))
+        ranked = sorted(unsent, key=lambda each: (each.attempts, each.doubted_at, each.answered_at))
         chosen = {pending.input_hash for pending in ranked[:cap]}
-        in_order = [pending for pending in unsent if pending.input_hash in chosen]
-        return sorted(_rotate(in_order, wasted_calls), key=lambda pending: pending.attempts)
+        return [pending for pending in unsent if pending.input_hash in chosen]
 
-    def load(self, chosen: Iterable[PendingInput]) -> Iterator[tuple[PendingInput, In]]:
-        partition, inputs = None, dict[str, In]()
-        for pending in chosen:
-            if pending.partitions[0] != partition:
-                partition = pending.partitions[0]
+    def load(
+        self, chosen: Sequence[PendingInput], order: Iterable[PendingInput] | None = None
+    ) -> Iterator[tuple[PendingInput, In]]:
+        """Yields the chosen with their inputs. Each partition is read once, whatever the order."""
+        wanted, read, inputs = {pending.input_hash for pending in chosen}, set[str](), dict[str, In]()
+        for pending in chosen if order is None else order:
+            if (partition := pending.partitions[0]) not in read:
+                read.add(partition)
                 items = self._list_items(partition) if partition in self.plan.fingerprints else ()
-                inputs = {item.input_hash: item.input for item in items}
+                inputs |= {item.input_hash: item.input for item in items if item.input_hash in wanted}
             # A sync may have changed the item since it was found.
             if pending.input_hash in inputs:
-                yield pending, inputs[pending.input_hash]
+                yield pending, inputs.pop(pending.input_hash)
 
     def reuse_stored(self) -> None:
         """Puts this model's stored answers back in use, and marks what the run will build as stale."""
@@ -191,7 +193,8 @@ class PendingWork(Generic[In, Out]):
             failure = self._failures.get(key, {}).get(self.store.model_id)
             is_stored = not self.options.force and self._is_usable(item, stored)
             answered_at = stored.answer.answered_at if stored else NEVER
-            new = PendingInput(key, [], 0, failure.attempts if failure else 0, answered_at, is_stored)
+            attempts, doubted_at = failure.attempts if failure else 0, self._doubted.get(key, NEVER)
+            new = PendingInput(key, [], 0, attempts, answered_at, is_stored, item.id, doubted_at)
             pending = self.pending.setdefault(key, new)
             pending.items += 1
             self._verdicts[Verdict.ANSWERED] += pending.is_stored

@@ -113,11 +113,12 @@ def _answer_pending(
         run.stopped = "max_items" if work.pending else None
         return
     record = read_track_record(work.home, backend)
+    recorder.held.has_worked = record.has_worked
     with backend.connect() as connection:
         batches = open_batches(connection, work, recorder)
         if batches:
             batches.collect(wait=False)
-        chosen = work.choose(cap, record.wasted_calls)
+        chosen = work.choose(cap)
         if len(chosen) < len(work.list_unsent()):
             run.stopped = "max_items"
         work.mark_stale(chosen)
@@ -127,7 +128,8 @@ def _answer_pending(
         elif backend.info.is_hosted:
             dispatcher = Dispatcher(backend, connection, recorder, budget, len(chosen))
             builder.expect(chosen)
-            with closing(dispatcher.ask(work.load(chosen), builder.build_ready)) as answers:
+            questions = work.load(chosen, recorder.held.draw(chosen))
+            with closing(dispatcher.ask(questions, builder.build_ready)) as answers:
                 for pending in track(answers, work.stage.target, len(chosen)):
                     builder.mark_done(pending)
         else:

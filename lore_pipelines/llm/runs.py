@@ -104,11 +104,11 @@ class Recorder(Generic[In, Out]):
         except (InvalidAnswerError, ValueError, LookupError) as error:
             self._fail(pending, Fault(FaultKind.INVALID, str(error)))
             return
-        self._blame(self.held.acquit_model())
+        self._blame(self.held.acquit_model(pending))
         self._recorded.append(pending)
         now = datetime.now(UTC)
         self._answers.append(NewAnswer(pending.input_hash, text, usage.input, usage.output, cost, now))
-        if pending.attempts:
+        if pending.has_failed:
             self._recovered.append(pending.input_hash)
         self.run.enriched += items
         if task.label and items:
@@ -140,6 +140,8 @@ class Recorder(Generic[In, Out]):
     def finish(self, stop: BaseException | None) -> None:
         """Commits the end of the run, with the code of the error that stopped it, if one did."""
         self.release_failures()
+        # What is still held counts as no attempt, but goes last in the next run.
+        self._failures += [_describe(each, fault, 0) for each, fault in self.held.take() if not each.attempts]
         if isinstance(stop, LoreError):
             self.run.stopped = stop.code
         elif stop:
@@ -154,11 +156,14 @@ class Recorder(Generic[In, Out]):
 
     def _blame(self, failed: Iterable[tuple[PendingInput, Fault]]) -> None:
         for pending, fault in failed:
-            reason = shorten(mend(fault.reason), _REASON_LENGTH)
-            attempts = pending.attempts + 1
-            self._failures.append(FailedInput(pending.input_hash, attempts, reason, datetime.now(UTC)))
+            self._failures.append(_describe(pending, fault, pending.attempts + 1))
             self._recorded.append(pending)
             self.run.errors += pending.items
+
+
+def _describe(pending: PendingInput, fault: Fault, attempts: int) -> FailedInput:
+    reason = shorten(mend(fault.reason), _REASON_LENGTH)
+    return FailedInput(pending.input_hash, attempts, reason, datetime.now(UTC))
 
 
 def save_run(connection: sa.Connection, run: Run) -> None:

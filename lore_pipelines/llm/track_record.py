@@ -9,6 +9,7 @@ import sqlalchemy as sa
 
 from lore_pipelines.errors import ConfigError
 from lore_pipelines.home import Home
+from lore_pipelines.llm.answers import MAX_ATTEMPTS
 from lore_pipelines.llm.backend import Backend
 from lore_pipelines.llm.daily_budget import get_midnight
 from lore_pipelines.llm.options import EnrichOptions
@@ -37,9 +38,11 @@ class TrackRecord:
         return bool(self.last and self.last.enriched and not _was_unusable(self.last))
 
     @property
-    def wasted_calls(self) -> int:
-        """The calls without a usable answer in the latest runs, as far back as each stopped for that."""
-        return sum(max(run.calls - run.enriched, 0) for run in takewhile(_was_unusable, self.runs))
+    def has_worked(self) -> bool:
+        """Whether the present settings have given answers, and no more than a few items failed since."""
+        runs = [run for run in self.runs if run.started_at > self.configured_at]
+        since = list(takewhile(lambda run: not run.enriched or _was_unusable(run), runs))
+        return len(since) < len(runs) and sum(run.errors for run in since) < MAX_ATTEMPTS * TRIAL_CALLS
 
 
 def _was_unusable(run: Run) -> bool:
@@ -57,11 +60,13 @@ def read_track_record(home: Home, backend: Backend[Any, Any]) -> TrackRecord:
 
 def check_worth_asking(home: Home, stage: ModelStage[Any, Any], backend: Backend[Any, Any]) -> None:
     """Raises if a run that nobody asked for would only pay for today's unusable answers again."""
-    last = read_track_record(home, backend).last if backend.info.is_hosted else None
+    record = read_track_record(home, backend)
+    last = record.last if backend.info.is_hosted else None
     if not (last and _was_unusable(last) and last.started_at >= get_midnight()):
         return
-    # A few items may have been at fault themselves, and must not keep new ones waiting.
-    if last.calls < TRIAL_CALLS and PendingWork(home, stage, backend, EnrichOptions()).stale > last.stale:
+    # The items may have been at fault, if they were few or the run before worked. New ones must not wait.
+    is_unsure = last.calls < TRIAL_CALLS or TrackRecord(record.runs[1:], record.configured_at).is_working
+    if is_unsure and PendingWork(home, stage, backend, EnrichOptions()).stale > last.stale - last.enriched:
         return
     raise ConfigError(
         f"{last.model_id} gave no usable answer, so it rests until tomorrow or a change of settings",

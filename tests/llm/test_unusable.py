@@ -17,6 +17,7 @@ from tests.llm.servers.base import Error, Response, Says
 from tests.llm.servers.openai import OpenAIServer
 
 CUT = Says('{"mood": ', "max_tokens")
+FILTERED = Error(400, "Input data may contain inappropriate content.")
 
 
 @pytest.fixture
@@ -30,8 +31,8 @@ def list_failed(home):
     }
 
 
-def spoil(server, numbers):
-    server.inject = lambda text, _: CUT if any(f"Remark {each}." in text for each in numbers) else None
+def spoil(server, numbers, outcome=CUT):
+    server.inject = lambda text, _: outcome if any(f"Remark {each}." in text for each in numbers) else None
 
 
 @pytest.mark.parametrize(
@@ -82,16 +83,61 @@ def test_a_model_that_breaks_midway_stops_the_run_too(home, server):
     server.inject = lambda _, number: CUT if number > 5 else None
     with pytest.raises(UnusableAnswersError):
         ask(home)
-    assert (len(read_moods(home)), len(server.asked), list_failed(home)) == (5, 30, set())
+    assert (len(read_moods(home)), len(server.asked), list_failed(home)) == (5, 23, set())
 
 
-@pytest.mark.parametrize(("bad", "cap", "enriched"), [(8, None, 12), (1, 1, 1)])
-def test_bad_items_at_the_front_do_not_hold_up_the_rest_for_good(home, server, bad, cap, enriched):
+@pytest.mark.parametrize("concurrency", [1, 4, 64])
+@pytest.mark.parametrize(
+    "outcome", [CUT, FILTERED, Error(400), Error(500)], ids=["cut", "filter", "400", "500"]
+)
+@pytest.mark.parametrize(("bad", "items"), [(range(8), 20), (range(45), 90), (range(30, 70), 70)], ids=str)
+def test_a_cluster_of_bad_items_stops_nothing(home, server, bad, items, outcome, concurrency):
+    write_remarks(home, items)
+    configure(home, concurrency=concurrency, retrySeconds=0)
+    spoil(server, bad, outcome)
+    assert (ask(home).enriched, list_failed(home)) == (items - len(bad), {f"r{each}" for each in bad})
+
+
+@pytest.mark.parametrize("outcome", [CUT, Error(400)], ids=["cut", "rejected"])
+def test_items_that_stopped_a_run_are_named_and_go_last(home, server, outcome):
     write_remarks(home, 20)
-    spoil(server, range(bad))
-    with pytest.raises(UnusableAnswersError):
-        ask(home, max_items=cap)
-    assert ask(home, max_items=cap).enriched == enriched
+    spoil(server, range(3), outcome)
+    with pytest.raises(errors.ConfigError) as raised:
+        ask(home, max_items=3)
+    assert all(f"r{each}" in raised.value.suggestion for each in range(3))
+    assert (ask(home, max_items=3).enriched, ask(home).errors) == (3, 3)
+
+
+@pytest.mark.parametrize(("outcome", "count"), [(CUT, 1), (Error(400), 1), (FILTERED, 12)], ids=str)
+def test_bad_items_that_arrive_alone_are_not_blamed_on_settings_that_worked(home, server, outcome, count):
+    write_remarks(home, 5)
+    spoil(server, range(5, 99), outcome)
+    ask(home)
+    for total in (5 + count, 6 + count):
+        write_remarks(home, total)
+        assert (ask(home).stopped, list_failed(home)) == (None, {f"r{each}" for each in range(5, total)})
+
+
+def test_a_wave_that_stopped_a_run_keeps_no_new_item_waiting(home, server):
+    write_remarks(home, 5)
+    spoil(server, range(5, 25))
+    ask(home)
+    write_remarks(home, 25)
+    for _ in range(3):
+        with pytest.raises(UnusableAnswersError):
+            ask(home)
+    write_remarks(home, 26)
+    configure(home, concurrency=1)
+    assert (ask(home).enriched, len(list_failed(home))) == (1, 20)
+
+
+@pytest.mark.parametrize("first", [1, 4, 7])
+def test_a_model_that_seldom_finishes_stops_the_run_early(home, server, first):
+    write_remarks(home, 200)
+    server.inject = lambda _, number: None if number % 8 == first else CUT
+    with pytest.raises(UnusableAnswersError, match="cut off"):
+        ask(home)
+    assert (len(server.asked) < 32, list_failed(home)) == (True, set())
 
 
 def is_worth_asking(home):
