@@ -8,8 +8,9 @@ import click
 
 from lore_pipelines.cli.briefing_output import show_briefing
 from lore_pipelines.cli.invocation import open_home
-from lore_pipelines.cli.output import respond
+from lore_pipelines.cli.output import echo, respond
 from lore_pipelines.discourse.queries.briefing import build_briefing
+from lore_pipelines.tracker.backlog import list_item_gaps
 from lore_pipelines.tracker.cards import format_time
 from lore_pipelines.tracker.queries import find_entity
 from lore_pipelines.triage.marks import add_marked_duplicates
@@ -92,4 +93,11 @@ def explain_command(
         "more_decisions": len(briefing.key_decisions[in_json:]),
     }
     data = {name: fields[name] for section in ("entity", *sections) for name in _SECTIONS[section]}
-    respond(data, lambda _: show_briefing(briefing, sections, in_text))
+    gaps = list_item_gaps(home, entity.id, entity.project, entity.iid)
+
+    def show(_: object) -> None:
+        show_briefing(briefing, sections, in_text)
+        for gap in gaps:
+            echo(f"\n{gap}", color="yellow")
+
+    respond(data | {"gaps": gaps} if gaps else data, show)

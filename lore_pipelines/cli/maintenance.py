@@ -18,7 +18,7 @@ from lore_pipelines.operations.doctor import CheckResult, check_home
 from lore_pipelines.operations.restore import Restored, restore, restore_files
 from lore_pipelines.pipeline.rebuild import rebuild
 from lore_pipelines.pipeline.source_status import SourceStatus, State
-from lore_pipelines.pipeline.status import StageStatus, Status, read_status
+from lore_pipelines.pipeline.status import StageStatus, Status, Verdict, read_status
 from lore_pipelines.storage.files import HOW_TO_REPAIR
 
 _LISTED_FAILURES = 10
@@ -31,7 +31,8 @@ def status_command() -> None:
 
 
 def _show_status(status: Status) -> None:
-    echo(f"{status.summary}\n", bold=True)
+    is_stale = status.verdict is Verdict.BEHIND and not any(each.backlog for each in status.sources)
+    echo(f"{status.summary}{' `lore run` catches up.' if is_stale else ''}\n", bold=True)
     echo(f"Home: {status.home}\nModel backend: {status.provider or 'none'}")
     echo(f"{describe_encoder(status.encoder)}\n")
     if status.sources:
@@ -62,9 +63,10 @@ def _show_status(status: Status) -> None:
     spend = status.spend
     if spend.input_tokens:
         calls = spend.unpriced_calls
-        unpriced = f", besides {calls:,} calls of unknown price" if calls else ""
+        costs = [f"${spend.cost_usd:.4f}"] if calls < spend.calls or not calls else []
+        costs += [f"{calls:,} calls of unknown price"] if calls else []
         tokens = f"{spend.input_tokens:,} tokens in, {spend.output_tokens:,} out"
-        echo(f"\nSpent: ${spend.cost_usd:.4f}{unpriced}; {tokens}")
+        echo(f"\nSpent: {', besides '.join(costs)}; {tokens}")
 
 
 def _describe_source(source: SourceStatus) -> list[object]:
@@ -85,7 +87,7 @@ def _show_problem(subject: str, problem: Problem) -> None:
 
 
 def _describe_stage(stage: StageStatus) -> list[object]:
-    state = "unknown" if stage.stale is None else f"{stage.stale} stale" if stage.stale else "fresh"
+    state = "not checked" if stage.stale is None else f"{stage.stale} stale" if stage.stale else "fresh"
     state = "failed" if stage.failed else state
     return [stage.stage, state, stage.built_at and stage.built_at.astimezone(), format_counts(stage.counts)]
 

@@ -75,7 +75,7 @@ class UnusableAnswersError(ConfigError):
         super().__init__(message, f"{advice} {items}".strip())
         self.advice = advice
         self.is_certain = is_certain
-        """False if the run had so few items that they may be at fault after all."""
+        """False if the run had so few items, or only such as failed before, that they may be at fault."""
 
 
 def _advise(fault: Fault, provider: str, task: str) -> str:
@@ -195,11 +195,12 @@ class HeldFailures:
             return faults.explain_stop(fault, info)
         who, warnings = f"{info.provider} ({info.model_id})", "".join(f"{each} " for each in info.warnings)
         names = _name_items([pending for pending, _ in self._held])
-        if fault.kind is FaultKind.REJECTED:
-            which = "nearly every" if self.is_model_proven else "every"
+        has_answered = self.is_model_proven or self._has_ever_answered()
+        if fault.kind is FaultKind.REJECTED and not has_answered:
             return ConfigError(
-                f"{who} rejects {which} request: {fault.reason}", f"{warnings or commonest} {names}"
+                f"{who} rejects every request: {fault.reason}", f"{warnings or commonest} {names}"
             )
+        is_certain &= not (has_answered and all(pending.has_failed for pending, _ in self._held))
         tried = count + self._answers
         items = "its only item" if tried == 1 else f"{count:,} of {tried:,} items"
         message = f"{who} gave no usable answer to the task {self._task} for {items}: {fault.reason}"

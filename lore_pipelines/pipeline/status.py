@@ -114,6 +114,7 @@ def _judge(
     is_all_counted: bool,
 ) -> tuple[Verdict, str]:
     states = {source.state for source in sources}
+    stale = {each.stage for each in stages if each.stale}
     cases = (
         (not sources, Verdict.NO_SOURCES, phrase("Lore has no source to read.")),
         (
@@ -140,7 +141,12 @@ def _judge(
         ),
         (is_quick, Verdict.UNCHECKED, phrase("Checking…")),
         (
-            any(each.stale for each in stages),
+            bool(stale) and stale <= {stage.name for stage in MODEL_STAGES},
+            Verdict.BEHIND,
+            phrase("Some items still wait for a model to read them."),
+        ),
+        (
+            bool(stale),
             Verdict.BEHIND,
             phrase("Something has changed that the record does not have yet."),
         ),

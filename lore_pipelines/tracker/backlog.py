@@ -1,7 +1,7 @@
 """What the last sync of a tracker server left unread, and when it goes on. The stage's receipt keeps it."""
 
 import json
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, field
 from datetime import datetime
 from enum import StrEnum
 from typing import Self
@@ -23,6 +23,22 @@ class Halt(StrEnum):
     ERROR = "error"
 
 
+class Gap(StrEnum):
+    """What an item lacks."""
+
+    COMMENTS = "comments"
+    EVENTS = "reviews_or_events"
+    FILES = "files"
+
+
+def _describe_gap(gap: str, count: str) -> str:
+    if gap == Gap.COMMENTS:
+        return phrase("Items that still lack comments: {count}.", count=count)
+    if gap == Gap.FILES:
+        return phrase("Items that still lack their changed files: {count}.", count=count)
+    return phrase("Items that still lack reviews or events: {count}.", count=count)
+
+
 @dataclass(frozen=True)
 class Backlog:
     unread_items: int
@@ -33,20 +49,20 @@ class Backlog:
     resumes_at: datetime
     """From when the rest can be fetched."""
     has_token: bool
+    gaps: dict[str, int] = field(default_factory=dict)
+    """How many items have each `Gap`."""
+    highest: dict[str, int] = field(default_factory=dict)
+    """The highest number of an item with each `Gap`. The newest items are completed first."""
 
     def describe(self, name: str) -> str:
         sentences = [phrase("“{name}” is partly read.", name=name)]
         if self.unread_items:
             count = f"{self.unread_items:,}"
             sentences.append(phrase("Items still to come: about {count}.", count=count))
-        if self.unfinished_items:
-            count = f"{self.unfinished_items:,}"
-            sentences.append(
-                phrase("Items that still lack comments, reviews, files or events: {count}.", count=count)
-            )
+        sentences += [_describe_gap(gap, f"{self.gaps[gap]:,}") for gap in Gap if gap in self.gaps]
         if self.halt is not Halt.LIMIT:
             return join([*sentences, phrase("The next fetch goes on from there.")], SENTENCES)
-        time = f"{self.resumes_at.astimezone():%Y-%m-%d %H:%M}"
+        time = f"{self.resumes_at.astimezone():%Y-%m-%d %H:%M %Z}"
         sentences.append(
             phrase("The server’s rate limit resets at {time}, and a fetch then goes on.", time=time)
         )
@@ -98,6 +114,18 @@ def read_remainders(home: Home) -> dict[str, Remainder]:
 
 def read_backlogs(home: Home) -> dict[str, Backlog]:
     return {name: each.backlog for name, each in read_remainders(home).items() if each.backlog}
+
+
+def list_item_gaps(home: Home, item_id: str, name: str, number: int) -> list[str]:
+    """Says what one item of a tracker lacks, or may lack."""
+    if not (receipt := home.lake.read_receipts("tracker_items").get(name)):
+        return []
+    notes = [failure.reason for failure in receipt.failures if failure.item == item_id]
+    backlog = Remainder.decode(receipt.details).backlog if receipt.details else None
+    if backlog and (gaps := [gap for gap in Gap if number <= backlog.highest.get(gap, 0)]):
+        parts = ", ".join(gaps).replace("_", " ")
+        notes.append(f"“{name}” is partly read, so this item may lack: {parts}. `lore sync` goes on.")
+    return notes
 
 
 def list_resumptions(home: Home) -> dict[str, datetime]:

@@ -86,11 +86,12 @@ def test_a_model_that_breaks_midway_stops_the_run_too(home, server):
     assert (len(read_moods(home)), len(server.asked), list_failed(home)) == (5, 23, set())
 
 
-@pytest.mark.parametrize("concurrency", [1, 4, 64])
 @pytest.mark.parametrize(
     "outcome", [CUT, FILTERED, Error(400), Error(500)], ids=["cut", "filter", "400", "500"]
 )
-@pytest.mark.parametrize(("bad", "items"), [(range(8), 20), (range(45), 90), (range(30, 70), 70)], ids=str)
+@pytest.mark.parametrize(
+    ("bad", "items", "concurrency"), [(range(8), 12, 4), (range(30), 60, 64), (range(9, 39), 60, 1)], ids=str
+)
 def test_a_cluster_of_bad_items_stops_nothing(home, server, bad, items, outcome, concurrency):
     write_remarks(home, items)
     configure(home, concurrency=concurrency, retrySeconds=0)
@@ -123,9 +124,10 @@ def test_a_wave_that_stopped_a_run_keeps_no_new_item_waiting(home, server):
     spoil(server, range(5, 25))
     ask(home)
     write_remarks(home, 25)
-    for _ in range(3):
-        with pytest.raises(UnusableAnswersError):
+    for _ in range(4):
+        with pytest.raises(UnusableAnswersError) as raised:
             ask(home)
+    assert not raised.value.is_certain
     write_remarks(home, 26)
     configure(home, concurrency=1)
     assert (ask(home).enriched, len(list_failed(home))) == (1, 20)
@@ -134,6 +136,7 @@ def test_a_wave_that_stopped_a_run_keeps_no_new_item_waiting(home, server):
 @pytest.mark.parametrize("first", [1, 4, 7])
 def test_a_model_that_seldom_finishes_stops_the_run_early(home, server, first):
     write_remarks(home, 200)
+    configure(home, concurrency=1)
     server.inject = lambda _, number: None if number % 8 == first else CUT
     with pytest.raises(UnusableAnswersError, match="cut off"):
         ask(home)

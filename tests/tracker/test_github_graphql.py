@@ -146,7 +146,7 @@ def test_a_discussion_that_fails_is_named_and_tried_again_and_the_others_arrive(
     forum.discussions[6] = good | {"comments": fail}
     tracker.sync()
     assert (5 in tracker.items, 6 in tracker.items) == (True, False)
-    assert tracker.failures == ["discussions/6: Something went wrong while executing your query"]
+    assert tracker.failures == ["acme/pump#6: Something went wrong while executing your query"]
 
     forum.discussions[6] = good
     tracker.sync()

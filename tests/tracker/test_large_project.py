@@ -18,7 +18,7 @@ from lore_pipelines.planner.pacing import SensorState, SensorTick
 from lore_pipelines.planner.readings import run_stage
 from lore_pipelines.sources import list_sources, save_cursor
 from lore_pipelines.tracker.archive import Payload, archive_payloads
-from lore_pipelines.tracker.backlog import read_backlogs
+from lore_pipelines.tracker.backlog import list_item_gaps, read_backlogs
 from lore_pipelines.tracker.remote import download
 from lore_pipelines.tracker.stages import TRACKER_ITEMS
 from tests.tracker.payloads import comment, inline, issue, on_day, pull
@@ -111,7 +111,16 @@ def test_a_sync_stops_at_its_share_of_requests_and_leaves_old_files_for_last(
         ("seal.py",),
         "request_share",
     )
+    before = read_backlogs(home)["acme/pump"]
+    assert ("lack comments" in before.describe("pump"), "changed files" in before.describe("pump")) == (
+        False,
+        True,
+    )
+    assert ["files" in gap for gap in list_item_gaps(home, "acme/pump!2", "acme/pump", 2)] == [True]
+    assert list_item_gaps(home, f"acme/pump!{COUNT}", "acme/pump", COUNT) == []
+    large.requests.clear()
     tracker.sync()
+    assert not [path for _, path, _ in large.requests if path.endswith("reviews")]
     tracker.sync()
     check_whole(tracker, home)
 

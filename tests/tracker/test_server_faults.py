@@ -8,6 +8,7 @@ import pytest
 from lore_pipelines import errors
 from lore_pipelines.sources import list_sources, read_cursor
 from lore_pipelines.tracker.archive import list_archived
+from lore_pipelines.tracker.backlog import list_item_gaps
 from lore_pipelines.tracker.remote import download
 from tests.tracker.payloads import (
     comment,
@@ -38,7 +39,7 @@ def test_requests_whose_files_always_fail_keep_their_other_parts_and_hold_nothin
     tracker.sync()
     assert tracker.bodies["acme/pump!16"] == ["Replaces the seal.", "Large.", "Fine."]
     assert (tracker.items[4].files, len(tracker.failures)) == (("seal.py",), 7)
-    assert re.match(f"issues/16: Read without its files: .* answered {status}", tracker.failures[0])
+    assert re.match(f"acme/pump!16: Read without its files: .* answered {status}", tracker.failures[0])
     assert read_cursor(home, list_sources(home)[0])
 
     github.items[20] = issue(20, at=LATER)
@@ -51,6 +52,25 @@ def test_requests_whose_files_always_fail_keep_their_other_parts_and_hold_nothin
     github.fault = lambda path: None
     tracker.sync()
     assert (tracker.items[16].files, tracker.failures) == (("huge.bin",), [])
+
+
+@pytest.mark.parametrize("number", [10, 12])
+def test_a_part_that_only_one_item_lacks_is_named_with_the_servers_words(tracker, github, home, number):
+    for each in (10, 11, 12):
+        github.items[each], github.parts[f"pulls/{each}/files"] = pull(each), [{"filename": "a.py"}]
+    github.fault = {f"pulls/{number}/files": (404, {}, {"message": "No diff is kept"})}.get
+    tracker.sync()
+    (gap,) = list_item_gaps(home, f"acme/pump!{number}", "acme/pump", number)
+    assert (tracker.failures, "No diff is kept" in gap) == ([f"acme/pump!{number}: {gap}"], True)
+
+
+@pytest.mark.parametrize(("refused", "failures"), [("issues/2/links", 1), ("links", 0)])
+def test_a_forbidden_part_points_at_the_token_unless_no_item_has_it(tracker, gitlab, refused, failures):
+    gitlab.fault = lambda path: (403, {}, {}) if path.endswith(refused) else None
+    tracker.sync()
+    assert ["#2: Read without its links" in each and "token" in each for each in tracker.failures] == [
+        True
+    ] * failures
 
 
 def test_items_of_which_every_part_fails_do_not_pass_for_an_outage(tracker, github):

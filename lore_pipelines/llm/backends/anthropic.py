@@ -5,7 +5,7 @@ from __future__ import annotations
 import json
 import os
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime
 from itertools import takewhile
 from typing import TYPE_CHECKING, Any, TypeVar
@@ -125,7 +125,8 @@ class AnthropicClient:
         if result.type == "errored":
             error = result.error.error
             status = _STATUSES.get(error.type, 500)
-            return faults.explain_status(status, f"{error.type}: {error.message}", {}, self._secrets)
+            fault = faults.explain_status(status, f"{error.type}: {error.message}", {}, self._secrets)
+            return replace(fault, reason=fault.reason.removeprefix(f"HTTP {status}: "))
         return None
 
     def _build_request(self, prompt: Prompt, dialect: Dialect) -> dict[str, Any]:

@@ -15,6 +15,7 @@ from tenacity import RetryCallState, Retrying, retry_if_exception_type
 
 from lore_pipelines import credentials, errors
 from lore_pipelines.sources import Source
+from lore_pipelines.text.characters import mend
 from lore_pipelines.text.sentences import shorten
 from lore_pipelines.tracker.payloads.fields import Json
 from lore_pipelines.tracker.remote.page_sizes import PAGE_SIZE, enlarge_page, read_size, shrink_page
@@ -97,7 +98,7 @@ class Client:
             raise errors.AuthenticationError(message, "Copy it again.")
         # In a renamed project every URL redirects, so a redirect does not mean that an item has moved.
         self._is_renamed = False
-        self.has_token = bool(token)
+        self._token, self.has_token = token, bool(token)
         headers = {"Accept": "application/json", "User-Agent": "lore"}
         if token:
             headers["Authorization"] = f"Bearer {token}"
@@ -239,11 +240,11 @@ class Client:
 
     def _make_limit_error(self, response: httpx2.Response, summary: str) -> LimitError:
         seconds = self._read_retry_after(response)
-        again = self.server_time + timedelta(seconds=seconds + 60)
+        again = (datetime.now(UTC) + timedelta(seconds=seconds + 60)).astimezone()
         more = "" if self.has_token else f" A token in {self._variable} raises the limit."
         error = LimitError(
             f"{summary}: the rate limit is used up",
-            f"Finished work is kept. Run again after {again:%H:%M} UTC to fetch the rest.{more}",
+            f"Finished work is kept. Run again after {again:%H:%M %Z} to fetch the rest.{more}",
         )
         error.seconds = seconds
         return error
@@ -251,6 +252,7 @@ class Client:
     def _to_lore_error(self, response: httpx2.Response) -> errors.LoreError:
         status, summary = response.status_code, f"{self._root.host} answered {response.status_code}"
         message = f"{summary} for {response.url.raw_path.decode().partition('?')[0]}"
+        message += self._read_cause(response)
         has_limit = "retry-after" in response.headers or response.headers.get("x-ratelimit-remaining") == "0"
         if status == 429 or (status == 403 and (has_limit or "rate limit" in response.text.lower())):
             return self._make_limit_error(response, summary)
@@ -267,9 +269,16 @@ class Client:
         if status in (404, 410):
             advice = f"Check the address. A private project needs a token in {self._variable}."
             return errors.RemoteNotFoundError(message, advice)
-        error = ServerError(f"{message} ({shorten(response.reason_phrase, 80)})", "Run again later.")
+        error = ServerError(message, "Run again later.")
         error.status = status
         return error
+
+    def _read_cause(self, response: httpx2.Response) -> str:
+        cause = response.reason_phrase if response.status_code > 404 else ""
+        with suppress(ValueError, AttributeError):
+            cause = str((body := response.json()).get("message") or body.get("error") or cause)
+        cause = cause.replace(self._token, "[token]") if self._token else cause
+        return f" ({shorten(mend(cause), 160)})" if cause else ""
 
     def _read_retry_after(self, response: httpx2.Response) -> float:
         headers = response.headers

@@ -77,6 +77,9 @@ class Cursor(BaseModel):
     sweep: Pass | None = None
     failed: dict[str, dict[str, str]] = {}
     """Why a part could not be fetched, by its item's path and its name."""
+    served: list[str] = []
+    """The optional parts that the server is known to have. One that an item lacks is then a failure."""
+    timeline_has_reviews: bool = False
     discussions: DiscussionCursor = DiscussionCursor()
 
     def advance(self, done: Pass) -> None:

@@ -76,13 +76,12 @@ def fetch_changes(home: Home, source: Source) -> Fetched:
     if halt or (limit and not error) or (error and (unread or unfinished)):
         halt = halt or (Halt.LIMIT if limit else Halt.ERROR)
         wait = limit.seconds + _RESET_MARGIN_SECONDS if limit and halt is Halt.LIMIT else 0
-        backlog = Backlog(
-            unread, unfinished, halt, datetime.now(UTC) + timedelta(seconds=wait), client.has_token
-        )
+        resumes_at = datetime.now(UTC) + timedelta(seconds=wait)
+        backlog = Backlog(unread, unfinished, halt, resumes_at, client.has_token, *parts.measure_gaps(space))
     failures = [*space.failures, *parts.list_part_failures(space)]
     failed = space.cursor.discussions.failed
     failures += [
-        Failure(f"discussions/{number}", reason, transient=True) for number, reason in failed.items()
+        Failure(f"{source.name}#{number}", reason, transient=True) for number, reason in failed.items()
     ]
     return Fetched(failures, Remainder(backlog, download.discussion_problem), error)
 

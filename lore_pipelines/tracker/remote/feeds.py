@@ -115,7 +115,7 @@ class FeedReader:
             # The server does not sort or filter as it was asked to.
             return link
         self._last[feed.name], self._longest = times[-1], max(self._longest, len(objects))
-        if not link and is_first_page(httpx2.URL(url)):
+        if not link and is_first_page(httpx2.URL(url)) and len(objects) != PAGE_SIZE:
             return None
         # The last second may go on in the next page, and servers differ in whether `since` is included.
         start = times[-1] - _SECOND

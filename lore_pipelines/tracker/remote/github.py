@@ -72,7 +72,6 @@ class GitHub:
         self._client, self._space = client, space
         self._batches = PartBatches(graphql, space)
         self._repository_lists: dict[str, dict[int, list[Json]]] = {}
-        self._timeline_has_reviews = False
 
     def list_feeds(self, since: datetime | None) -> list[Feed]:
         # Oldest first, so that a new object changes only the last page.
@@ -99,6 +98,9 @@ class GitHub:
 
     def may_lack(self, feed: Feed, error: Exception) -> bool:
         return feed.is_capped
+
+    def is_optional(self, part: str, error: Exception) -> bool:
+        return isinstance(error, RemoteNotFoundError)
 
     def doubt(self, path: str, marks: set[str]) -> None:
         payload, stamp = self._space.edit(path)
@@ -189,9 +191,10 @@ class GitHub:
                 )
                 self._space.edit(path)[0][part] = listed
         except RemoteNotFoundError:
-            # Otherwise it is the server's version that lacks the part.
             if self._serves_items and not self._client.get_item(path):
                 self._space.remove(path)
+            elif part != "timeline":
+                raise
 
     def _fetch_comments(self, path: str, *, is_inline: bool) -> None:
         fetched = self._list("pulls" if is_inline else "issues", read_number(path), COMMENTS)
@@ -223,10 +226,10 @@ class GitHub:
         payload, stamp = self._space.edit(path)
         payload["timeline"] = [each for each in timeline if each.get("event") not in _REPEATED]
         kinds = {each.get("event") for each in timeline}
-        self._timeline_has_reviews |= "reviewed" in kinds
+        self._space.cursor.timeline_has_reviews |= "reviewed" in kinds
         # Every pull request has a commit, so a timeline without one is that of a server that leaves them out.
         if "committed" in kinds:
-            for part in ("commits", "reviews") if self._timeline_has_reviews else ("commits",):
+            for part in ("commits", "reviews") if self._space.cursor.timeline_has_reviews else ("commits",):
                 payload.pop(part, None)
                 stamp.owed.discard(part)
         if not stamp.is_open and kinds.isdisjoint(("closed", "merged")):

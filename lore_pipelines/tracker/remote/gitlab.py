@@ -41,6 +41,9 @@ class GitLab:
         """A project may have its issues or its merge requests switched off."""
         return isinstance(error, _LACKING)
 
+    def is_optional(self, part: str, error: Exception) -> bool:
+        return part not in (ITEM, "discussions", "diffs") and isinstance(error, ForbiddenError)
+
     def doubt(self, path: str, marks: set[str]) -> None:
         """An item's only mark is its own, and the list has just given the item."""
 
@@ -84,8 +87,8 @@ class GitLab:
             self._space.edit(path)[0]["discussions"] = threads
 
     def _list_optional(self, path: str) -> list[Json]:
-        """The list is empty if the server's version or plan lacks it."""
-        with suppress(*_LACKING):
+        """The list is empty if the server's version lacks it."""
+        with suppress(RemoteNotFoundError):
             return self._client.list_all(path)
         return []
 

@@ -17,6 +17,9 @@ class Host(Protocol):
     def may_lack(self, feed: Feed, error: Exception) -> bool:
         """Tells whether the sync can go on without a feed that failed."""
 
+    def is_optional(self, part: str, error: Exception) -> bool:
+        """Tells whether the error may only mean that the server's version or plan lacks the part."""
+
     def doubt(self, path: str, marks: set[str]) -> None:
         """Makes an item owe the parts that have these marks, which the lists lack."""
 

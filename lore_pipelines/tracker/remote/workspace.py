@@ -14,7 +14,7 @@ from lore_pipelines.storage.receipt import Failure
 from lore_pipelines.tracker.archive import Payload, archive_payloads, find_lost, list_archived
 from lore_pipelines.tracker.payloads.fields import Json
 from lore_pipelines.tracker.remote.cursor import Cursor
-from lore_pipelines.tracker.remote.stamps import ITEM, Stamp
+from lore_pipelines.tracker.remote.stamps import ITEM, Stamp, read_number
 
 _ITEM_PATH = re.compile(r"\w+/\d+")
 """Any other archived location is a file of an earlier export that had this source's name."""
@@ -50,6 +50,14 @@ class Workspace:
 
     def list_discussions(self) -> list[str]:
         return [path for path in self.stamps if path.startswith(_DISCUSSIONS)]
+
+    def name_item(self, path: str) -> str:
+        """Returns the ID under which the record shows the item."""
+        is_request = path.startswith("merge_requests/")
+        if self._source.kind == "github" and path in self.stamps:
+            issue = (self._held.get(path) or self._load(path)).get("issue", {})
+            is_request = issue.get("pull_request") is not None
+        return f"{self._source.name}{'!' if is_request else '#'}{read_number(path)}"
 
     def has_mark(self, path: str, mark: str) -> bool:
         return path in self.stamps and mark in self.stamps[path].marks
