@@ -70,7 +70,7 @@ def _show_status(status: Status) -> None:
 
 
 def _describe_source(source: SourceStatus) -> list[object]:
-    state = "never read yet" if source.state is State.NEVER_READ else source.state
+    state: str = "never read yet" if source.state is State.NEVER_READ else source.state
     state = "partly read" if source.backlog and source.state is State.WORKING else state
     worked = (
         source.worked_at.astimezone() if source.worked_at else "not recorded" if source.was_read else "never"

@@ -38,7 +38,8 @@ def record_answering(home: Home, stage: ModelStage[Any, Any], provider: str, run
         return
     if run.enriched:
         record_backend(home, task, provider, None)
-    elif run.errors:
+    elif run.errors and provider == "local":
         record_backend(home, task, provider, Fault(Cause.INCOMPLETE))
-    elif not run.stale:
+    elif run.errors or not run.stale:
+        # A hosted run raises if the model is at fault, so these failures are the items' own.
         forget_backend_problem(home, task, provider)

@@ -1,7 +1,6 @@
 """The lake: one Parquet file for each table and partition, and a receipt for each stage and partition."""
 
 import io
-import re
 from bisect import bisect_left, bisect_right
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
@@ -19,29 +18,17 @@ from lore_pipelines.hashes import hash_bytes
 from lore_pipelines.serialization import to_json
 from lore_pipelines.storage.folder import Folder
 from lore_pipelines.storage.lake_table import Table
-from lore_pipelines.storage.receipt import Receipt
+from lore_pipelines.storage.receipt import Receipt, escape_name, to_receipt_path
 
 FORMAT = 1
-
-# The last alternative matches Windows device names, which are reserved even with an extension.
-_UNSAFE = re.compile(r"[^\w.-]|[A-Z]|^(?=(?:con|prn|aux|nul|com\d|lpt\d)(?:\.|$)).")
 
 R = TypeVar("R")
 Match = tuple[str, Collection[str]] | range
 """The name of a text column and the values that a row may have in it, or a range of row numbers."""
 
 
-def _escape(partition: str) -> str:
-    """Makes a file name safe on Windows and in a glob. Capitals are escaped, as some disks ignore case."""
-    return _UNSAFE.sub(lambda found: "%" + found[0].encode().hex("%"), partition)
-
-
 def _to_data_path(table: str, partition: str) -> str:
-    return f"{table}/{_escape(partition)}.parquet"
-
-
-def _to_receipt_path(stage: str, partition: str) -> str:
-    return f"_receipts/{stage}/{_escape(partition)}.json"
+    return f"{table}/{escape_name(partition)}.parquet"
 
 
 def _to_keys_path(stage: str, partition: str) -> str:
@@ -209,13 +196,13 @@ class Lake:
                 files = {name: self.folder.read(name) for name in hashes}
                 if all(hash_bytes(content) == hashes[name] for name, content in files.items()):
                     yield from files.items()
-                    yield _to_receipt_path(stage, partition), to_json(receipt).encode()
+                    yield to_receipt_path(stage, partition), to_json(receipt).encode()
 
     def write_receipt(self, stage: str, partition: str, receipt: Receipt) -> None:
-        self.folder.write(_to_receipt_path(stage, partition), to_json(receipt).encode())
+        self.folder.write(to_receipt_path(stage, partition), to_json(receipt).encode())
 
     def delete_receipt(self, stage: str, partition: str) -> None:
-        self.folder.delete(_to_receipt_path(stage, partition))
+        self.folder.delete(to_receipt_path(stage, partition))
 
     def outdate_receipts(self, stage: str) -> None:
         """Makes every partition of a stage stale, and due for a full build."""
@@ -227,7 +214,7 @@ class Lake:
         for partition in self._list(f"_receipts/{stage}", ".json"):
             # Without a readable receipt a partition is simply built again.
             with suppress(FileNotFoundError, UnicodeDecodeError, msgspec.DecodeError):
-                content = self.folder.read(_to_receipt_path(stage, partition))
+                content = self.folder.read(to_receipt_path(stage, partition))
                 receipts[partition] = msgspec.json.decode(content, type=Receipt)
         return receipts
 

@@ -1,11 +1,24 @@
 """Defines the receipt, which records in the lake what a stage built for a partition, and from what."""
 
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass
 from datetime import datetime
 
 FAILED = "failed"
 """The fingerprint after a failed build. No input has it, but unlike None it allows an update next."""
+
+# The last alternative matches Windows device names, which are reserved even with an extension.
+_UNSAFE = re.compile(r"[^\w.-]|[A-Z]|^(?=(?:con|prn|aux|nul|com\d|lpt\d)(?:\.|$)).")
+
+
+def escape_name(partition: str) -> str:
+    """Makes a file name safe on Windows and in a glob. Capitals are escaped, as some disks ignore case."""
+    return _UNSAFE.sub(lambda found: "%" + found[0].encode().hex("%"), partition)
+
+
+def to_receipt_path(stage: str, partition: str) -> str:
+    return f"_receipts/{stage}/{escape_name(partition)}.json"
 
 
 @dataclass(frozen=True)

@@ -7,7 +7,8 @@ from enum import StrEnum
 from typing import Self
 
 from lore_pipelines.home import Home
-from lore_pipelines.text.reasons import SENTENCES, join, phrase
+from lore_pipelines.storage.receipt import to_receipt_path
+from lore_pipelines.text.reasons import SENTENCES, Reason, join, phrase
 
 NO_TOKEN = "no_token"
 
@@ -31,7 +32,7 @@ class Gap(StrEnum):
     FILES = "files"
 
 
-def _describe_gap(gap: str, count: str) -> str:
+def _describe_gap(gap: str, count: str) -> Reason:
     if gap == Gap.COMMENTS:
         return phrase("Items that still lack comments: {count}.", count=count)
     if gap == Gap.FILES:
@@ -117,11 +118,13 @@ def read_backlogs(home: Home) -> dict[str, Backlog]:
 
 
 def list_item_gaps(home: Home, item_id: str, name: str, number: int) -> list[str]:
-    """Says what one item of a tracker lacks, or may lack."""
-    if not (receipt := home.lake.read_receipts("tracker_items").get(name)):
+    """Says what one item of a tracker lacks, or may lack. Opening the lake would load Arrow."""
+    try:
+        receipt = json.loads((home.root / "lake" / to_receipt_path("tracker_items", name)).read_bytes())
+    except (OSError, ValueError):
         return []
-    notes = [failure.reason for failure in receipt.failures if failure.item == item_id]
-    backlog = Remainder.decode(receipt.details).backlog if receipt.details else None
+    notes = [failure["reason"] for failure in receipt["failures"] if failure["item"] == item_id]
+    backlog = Remainder.decode(receipt["details"]).backlog if receipt.get("details") else None
     if backlog and (gaps := [gap for gap in Gap if number <= backlog.highest.get(gap, 0)]):
         parts = ", ".join(gaps).replace("_", " ")
         notes.append(f"“{name}” is partly read, so this item may lack: {parts}. `lore sync` goes on.")

@@ -187,6 +187,13 @@ def test_a_task_with_a_few_unusable_answers_does_not_hold_up_the_next(home, lore
     }
 
 
+def test_an_item_that_fails_by_itself_is_no_problem_of_the_model(home, lore, server):
+    configure(home, tasks={"intent": {"provider": None}}, concurrency=1)
+    server.inject = lambda _, number: Error(400) if number == 1 or len(server.asked) > 6 else None
+    assert [lore("enrich", "discussions")["errors"] for _ in range(2)] == [1, 1]
+    assert [each["problem"] for each in lore("status")["backends"]] == [None]
+
+
 def test_a_rate_limit_after_some_answers_is_no_failure_and_the_next_run_goes_on(home, lore, server):
     configure(home, tasks={}, concurrency=1)
     server.inject = lambda _, number: Error(429, headers={"retry-after": 3600}) if number > 2 else None
