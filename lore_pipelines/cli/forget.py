@@ -12,7 +12,7 @@ from lore_pipelines.errors import UsageError
 from lore_pipelines.text.sentences import shorten
 
 if TYPE_CHECKING:
-    from lore_pipelines.erasure.report import ListedMail, Report
+    from lore_pipelines.erasure.report import ListedMail, Report, Resumption
     from lore_pipelines.erasure.selection import Request
 
 _CHOOSE = "Give one of --source, --address and --mail."
@@ -55,8 +55,11 @@ def forget_command(
 def _forget(request: "Request", dry_run: bool, yes: bool) -> None:
     from lore_pipelines.actions.erasure import forget
     from lore_pipelines.erasure.eraser import plan_erasure
+    from lore_pipelines.erasure.lake import is_archive_stale
 
     home = open_home()
+    if not wants_json() and is_archive_stale(home):
+        echo("First bringing the mail archive up to date, as a sync would. This erases nothing.", err=True)
     if dry_run or not yes:
         with show_progress():
             plan = plan_erasure(home, request)
@@ -85,13 +88,20 @@ def _announce_wait(lock: str) -> None:
 
 def _finish() -> None:
     from lore_pipelines.actions.erasure import finish_erasures
+    from lore_pipelines.erasure.report import describe_resumption
     from lore_pipelines.mail.erased import has_unfinished_erasure
 
     if not has_unfinished_erasure(home := open_home()):
         raise UsageError("No erasure is waiting to be finished, and nothing to erase is named", _CHOOSE)
     with show_progress():
         finished = finish_erasures(home, _announce_wait)
-    respond({"finished": finished}, "The interrupted erasure has finished.")
+
+    def show(resumption: "Resumption") -> None:
+        echo("The interrupted erasure has finished.", bold=True)
+        _show_quoting_mail(resumption.quoting_mail)
+        _show_unreached(resumption.not_reached)
+
+    respond(describe_resumption(home, finished), show)
 
 
 def _list_erasures() -> None:
@@ -122,21 +132,33 @@ def _show_report(report: "Report") -> None:
         echo(f"This was erased already, as erasure {report.erasure}.", bold=True)
     else:
         _show_losses(report)
-    if report.quoting_mail:
-        echo(f"\nOther mail that stays, but repeats some of it: {len(report.quoting_mail):,}", color="yellow")
-        _show_mail(report.quoting_mail)
-        echo("`lore forget --mail ID` erases one of these.")
+    _show_quoting_mail(report.quoting_mail)
     if report.other_records:
         echo("\nThese stay too, and may repeat some of it:", color="yellow")
         echo_table(
             ["kind", "id", "text"], ([it.kind, it.id, shorten(it.text, 80)] for it in report.other_records)
         )
-    echo("\nOut of reach:", bold=True)
-    for line in report.not_reached:
-        echo(f"  {line}")
+    _show_unreached(report.not_reached)
+    if report.is_own_address:
+        echo(
+            "\nThis is your own address. No mail from or to you is imported after it is erased.", color="red"
+        )
     if not report.dry_run:
         echo()
         _show_end(report)
+
+
+def _show_quoting_mail(mail: Sequence["ListedMail"]) -> None:
+    if mail:
+        echo(f"\nOther mail that stays, but repeats some of it: {len(mail):,}", color="yellow")
+        _show_mail(mail)
+        echo("`lore forget --mail ID` erases one of these.")
+
+
+def _show_unreached(lines: Sequence[str]) -> None:
+    echo("\nOut of reach:", bold=True)
+    for line in lines:
+        echo(f"  {line}")
 
 
 def _show_losses(report: "Report") -> None:
@@ -172,7 +194,7 @@ def _show_losses(report: "Report") -> None:
         )
     if report.cleaned:
         echo("\nThese stay, without the words that were taken from the mail:")
-        echo_table(["kind", "id", "title"], ([it.kind, it.id, shorten(it.text, 80)] for it in report.cleaned))
+        echo_table(["kind", "id", "now"], ([it.kind, it.id, shorten(it.text, 80)] for it in report.cleaned))
     if report.kept_in_other_sources:
         echo(f"\nMessages that stay, because another source has them too: {report.kept_in_other_sources:,}")
     if report.kept_shared_files:
@@ -185,6 +207,9 @@ def _show_mail(mail: Sequence["ListedMail"]) -> None:
 
 
 def _show_end(report: "Report") -> None:
-    echo(
-        f"The mail is erased. It is not imported again, unless you run `lore forget --lift {report.erasure}`."
-    )
+    unless = f"unless you run `lore forget --lift {report.erasure}`"
+    if report.kind == "address" and not (report.messages or report.already_erased):
+        echo("The archive has no mail from or to this address. Check its spelling.", color="yellow")
+        echo(f"Such mail is not imported in future, {unless}.")
+    else:
+        echo(f"The mail is erased. It is not imported again, {unless}.")

@@ -26,14 +26,14 @@ def list_replaced_homes(home: Home) -> list[Path]:
     return sorted(path.parent for path in home.root.glob("backups/replaced-*/ledger.sqlite"))
 
 
-def list_unreached(home: Home, request: Request, hosted_models: Collection[str]) -> Iterator[str]:
+def list_unreached(home: Home, request: Request | None, hosted_models: Collection[str]) -> Iterator[str]:
     yield "Backups. `lore restore` of an earlier one brings the mail back, so delete them and take a new one."
     for path in sorted([*home.root.glob("*.zip"), *home.root.glob("backups/*.zip")]):
         yield f"The backup {path}, which is inside the home."
     yield "Your own mail files and mail servers, which Lore never changes, and whatever you exported."
     if hosted_models:
         yield f"The providers of the hosted models that were sent it: {', '.join(sorted(hosted_models))}."
-    if request.kind is Kind.ADDRESS:
+    if request and request.kind is Kind.ADDRESS:
         if request.value in home.config_path.read_text(encoding="utf-8", errors="replace").lower():
             yield f"{home.config_path}, which has the address."
         for source in list_sources(home):

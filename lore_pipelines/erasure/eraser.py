@@ -1,6 +1,6 @@
 """Plans an erasure, and carries it out in an order that lets any step be killed and done again."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterator
 from contextlib import closing, suppress
 from dataclasses import dataclass, replace
 from functools import cache, partial
@@ -57,8 +57,7 @@ def plan_erasure(home: Home, request: Request) -> Report:
 def forget(home: Home, request: Request, on_wait: OnWait = lambda _: None) -> Report:
     """Erases for good. `on_wait` hears the name of each lock that another run holds."""
     with lock_mail(home, on_wait) as locked:
-        _finish_all(locked)
-        plan = _plan(locked, request)
+        plan = _plan(locked, request, _finish_all(locked))
         if isinstance(plan, Report):
             return plan
         # The journal cannot hold the request, so what needs it is done before the erasure begins.
@@ -81,31 +80,31 @@ def _finish_all(home: Home) -> list[int]:
     for id, targets in unfinished.items():
         # The lake may be half written, and the cleaner reads from it what stays.
         retry_after_damage(partial(erase_mail_rows, home, targets))
-        _carry_out(home, id, _prepare(home, targets, journal.choose_salt(home)))
+        contents, listed = read_contents(home, targets), journal.read_listed(home, id)
+        _carry_out(home, id, _prepare(home, targets, journal.choose_salt(home), contents, listed))
     return list(unfinished)
 
 
-def _plan(home: Home, request: Request) -> _Plan | Report:
+def _plan(home: Home, request: Request, just_finished: Collection[int] = ()) -> _Plan | Report:
     """Returns a report instead if the source or mail is gone because it has been erased."""
     request, salt = tidy_request(home, request), journal.choose_salt(home)
     retry_after_damage(partial(update_archive, home))
     earlier, listed = journal.find_earlier(home, request)
+    selection = None
     try:
         selection = select_mail(home, request)
     except NotFoundError:
         if earlier is None:
             raise
+    if selection is None or (earlier in just_finished and not selection.targets.files):
         return describe_erasure(home, Selection(request), LedgerChanges(), listed, earlier, is_repeat=True)
     targets, address = selection.targets, request.value if request.kind is Kind.ADDRESS else ""
     targets.addresses = {to_mark(salt, to_address_key(address))} if address else set()
     targets.named = {to_mark(salt, to_address_key(each)) for each in list_addresses(request.value)}
-    job = _prepare(home, targets, salt)
-    quoting = (
-        listed
-        | dict.fromkeys(selection.naming, NAMES)
-        | find_quoting_mail(home, targets, job.contents, address)
-    )
-    return _Plan(selection, job, {id: why for id, why in quoting.items() if id not in targets.mail})
+    contents = read_contents(home, targets)
+    listed |= dict.fromkeys(selection.naming, NAMES) | find_quoting_mail(home, targets, contents, address)
+    listed = {id: why for id, why in listed.items() if id not in targets.mail}
+    return _Plan(selection, _prepare(home, targets, salt, contents, listed), listed)
 
 
 def _execute(home: Home, plan: _Plan) -> Report:
@@ -115,13 +114,12 @@ def _execute(home: Home, plan: _Plan) -> Report:
     return replace(describe_erasure(home, plan.selection, changes, plan.quoting, id), ledger_copies=deleted)
 
 
-def _prepare(home: Home, targets: Targets, salt: str) -> _Job:
+def _prepare(home: Home, targets: Targets, salt: str, contents: Contents, listed: Collection[str]) -> _Job:
     @cache
     def is_erased_address(address: str) -> bool:
         return bool(targets.addresses) and to_mark(salt, to_address_key(address)) in targets.addresses
 
-    contents = read_contents(home, targets)
-    return _Job(targets, salt, contents, make_cleaner(home, targets, contents, is_erased_address))
+    return _Job(targets, salt, contents, make_cleaner(home, targets, contents, listed, is_erased_address))
 
 
 def _carry_out(home: Home, id: int, job: _Job) -> LedgerChanges:

@@ -25,9 +25,18 @@ def list_unreadable(home: Home) -> Iterator[tuple[str, str]]:
             yield from ((sha256, source) for sha256 in KEPT_AS.findall(failure.reason))
 
 
+def _list_needed(home: Home) -> set[str]:
+    return list_needed_hashes(home).union(sha256 for sha256, _ in list_unreadable(home))
+
+
+def list_strays(home: Home) -> set[str]:
+    """Returns the files that nothing refers to, such as the unreadable ones of a source that was removed."""
+    return set(home.files.list_hashes()) - _list_needed(home)
+
+
 def erase_files(home: Home, targets: Targets, contents: Contents) -> None:
     """Needs the lake and the ledger to be rid of the mail, as they tell which files must stay."""
-    needed = list_needed_hashes(home).union(sha256 for sha256, _ in list_unreadable(home))
+    needed = _list_needed(home)
 
     def delete(sha256: str) -> None:
         if sha256 not in needed:

@@ -107,6 +107,12 @@ def find_earlier(home: Home, request: Request) -> tuple[int | None, dict[str, st
     return (row.id, row.quoting) if row else (None, {})
 
 
+def read_listed(home: Home, id: int) -> dict[str, str]:
+    """Returns why an erasure listed each mail that it kept."""
+    with home.ledger.read() as connection:
+        return dict(connection.execute(sa.select(erasures.c.quoting).filter_by(id=id)).scalar_one())
+
+
 def list_erasures(home: Home) -> list[Erasure]:
     query = sa.select(*erasures.c["id", "kind", "erased_at", "messages"], erasures.c.remaining.is_(None))
     with home.ledger.read() as connection:

@@ -23,7 +23,7 @@ from lore_pipelines.matters.records import READINGS
 from lore_pipelines.matters.stages import HINTS, MAIL_CLASSIFICATION, REVIEW_QUEUE
 from lore_pipelines.projects import stages as projects
 from lore_pipelines.sources import Family, list_sources
-from lore_pipelines.stages.build import build_stage, delete_partition
+from lore_pipelines.stages.build import build_stage, delete_partition, plan_stage
 from lore_pipelines.stages.stage import Stage
 from lore_pipelines.storage.lake_table import Table
 from lore_pipelines.storage.receipt import Receipt
@@ -31,6 +31,10 @@ from lore_pipelines.storage.receipt import Receipt
 
 def update_stage(home: Home, stage: Stage, *, force: bool = False) -> None:
     deque(build_stage(home, stage, force=force), maxlen=0)
+
+
+def is_archive_stale(home: Home) -> bool:
+    return bool(plan_stage(home, mail.MAIL_ARCHIVE).stale)
 
 
 def update_archive(home: Home) -> None:

@@ -63,7 +63,10 @@ def erase_rows(
         if erasure is None:
             connection.rollback()
             return changes
-        for code in sorted(changes.matters):
+        # An erasure that was interrupted may have written its lines already.
+        earlier = connection.execute(sa.select(events).filter_by(action="evidence_erased"))
+        told = {row.entity_id for row in earlier if row.details.get("erasure") == erasure}
+        for code in sorted(changes.matters - told):
             MatterWriter(connection).log(code, "evidence_erased", reasons.EVIDENCE_ERASED(), erasure=erasure)
         # A running server reads its Matters and Tasks again when it sees a new event.
         record_event(connection, "mail_erased", "erasure", erasure, {"messages": len(targets.mail)})

@@ -12,7 +12,7 @@ import sqlalchemy as sa
 
 from lore_pipelines.attempts.tables import backend_attempts, source_attempts
 from lore_pipelines.erasure.targets import Contents, Targets
-from lore_pipelines.erasure.words import Cleaner
+from lore_pipelines.erasure.words import Cleaner, LedgerTexts, split_pieces
 from lore_pipelines.home import Home
 from lore_pipelines.llm.tables import model_answers, model_failures
 from lore_pipelines.mail.records import COMMUNICATIONS, FILE_REFERENCES
@@ -57,6 +57,7 @@ _WORK = {
     tables.matter_milestones: "milestone",
     tables.documents: "document",
 }
+_MEMBERS = {tables.review_items: tables.review_mail, tables.intake_items: tables.intake_mail}
 _NOT_TEXT = {
     "code", "term", "words", "english", "cause", "sha256", "communication_id", "disowned", "project_code",
     "matter_type", "review_item",
@@ -118,38 +119,52 @@ def read_loose_quotations(connection: sa.Connection) -> Iterator[tuple[str, str]
         yield from ((key, quote) for quote in _list_texts(json.loads(answer), _QUOTING))
 
 
+def _read_texts(connection: sa.Connection, targets: Targets, headings: Collection[str]) -> LedgerTexts:
+    generated, others = {*headings}, {quote for _, quote in read_loose_quotations(connection)}
+    of_kept, of_erased = set[str](), set[str]()
+    for table, names in chain(_GENERATED.items(), _OTHERS.items()):
+        query, members = _select(table, names), _MEMBERS.get(table, table)
+        if members is not table:
+            query = query.outerjoin(members, members.c[0] == table.c.id)
+        mail = members.c.get("communication_id", sa.null()).label("mail")
+        for row in connection.execute(query.add_columns(mail)):
+            for name in names:
+                value, plain = row._mapping[name], row._mapping[name.removeprefix("coded_")]
+                found = list(_list_texts(value or plain))
+                (generated if table in _GENERATED and value is not None else others).update(found)
+                (of_erased if row.mail in targets.mail else of_kept).update(found if row.mail else ())
+    return LedgerTexts(generated, others, of_kept - of_erased)
+
+
 def make_cleaner(
-    home: Home, targets: Targets, contents: Contents, is_erased_address: Callable[[str], bool]
+    home: Home,
+    targets: Targets,
+    contents: Contents,
+    listed: Collection[str],
+    is_erased_address: Callable[[str], bool],
 ) -> Cleaner:
-    erased = [*contents.attached]
-    generated = {
+    """`listed` has the IDs of the mail that stays although it repeats the erased mail."""
+    headings = {
         text for each in contents.messages for text in (each.subject, *(part.filename for part in each.parts))
     }
+    erased, reworded = [*contents.attached, *headings], list[str]()
     for mail in contents.messages:
         people = (f"{each.name} {each.address}" for each in (mail.sender, *mail.to, *mail.cc))
         erased += [mail.text, *people]
-    erased += generated
-    others, kept = set[str](), list[str]()
     with home.ledger.read() as connection:
-        for table, names in chain(_GENERATED.items(), _OTHERS.items()):
-            for row in connection.execute(_select(table, names)):
-                for name in names:
-                    value, plain = row._mapping[name], row._mapping[name.removeprefix("coded_")]
-                    is_generated = table in _GENERATED and value is not None
-                    (generated if is_generated else others).update(_list_texts(value or plain))
-        others.update(quote for _, quote in read_loose_quotations(connection))
+        texts = _read_texts(connection, targets, headings)
         # A model, an agent or a correction may have put the mail in other words.
         answers, changes = model_answers.c, tables.proposed_changes.c
         for (answer,) in select_among(
             connection, sa.select(answers.answer), answers.input_hash, targets.inputs
         ):
-            erased += _list_texts(json.loads(answer), _WRITTEN_BY_MODEL)
+            reworded += _list_texts(json.loads(answer), _WRITTEN_BY_MODEL)
         proposed = sa.select(changes.arguments)
         for (arguments,) in select_among(connection, proposed, changes.communication_id, targets.mail):
-            erased += _list_texts(arguments, ("title", "summary"))
+            reworded += _list_texts(arguments, ("title", "summary"))
         edits = tables.interpretation_edits.c
         corrected = sa.select(edits.summary).where(edits.summary.is_not(None))
-        erased += (
+        reworded += (
             row.summary for row in select_among(connection, corrected, edits.communication_id, targets.mail)
         )
         uploaded = sa.select(tables.document_files.c.filename).filter_by(communication_id=None)
@@ -160,24 +175,30 @@ def make_cleaner(
             project_variants.c.variant,
             tables.matters.c.code,
         )
-        kept += (text for query in (uploaded, *map(sa.select, own)) for text in connection.scalars(query))
-    return Cleaner(generated, others, erased, chain(kept, _read_kept_mail(home, targets)), is_erased_address)
+        kept = [text for query in (uploaded, *map(sa.select, own)) for text in connection.scalars(query)]
+    erased += (piece for text in reworded for piece in split_pieces(text))
+    # A Document stays, under its name, if other mail has the file.
+    kept += (
+        filename
+        for id, filename in home.lake.read_columns(FILE_REFERENCES, ["communication_id", "filename"])
+        if id not in targets.mail
+    )
+    unrelated = _read_mail(home, lambda id: id not in targets.mail and id not in listed)
+    repeating = _read_mail(home, listed.__contains__) if listed else ()
+    return Cleaner(texts, erased, chain(kept, unrelated), repeating, is_erased_address)
 
 
-def _read_kept_mail(home: Home, targets: Targets) -> Iterator[str]:
-    """Yields what the other mail says itself. Its quoted history is no reason to keep a quotation."""
+def _read_mail(home: Home, is_wanted: Callable[[str], bool]) -> Iterator[str]:
+    """Yields what the mail says itself. Its quoted history is no reason to keep a quotation."""
     columns = ["id", "subject", "new_text", "sender_name", "sender", "to", "cc"]
     for id, subject, text, name, sender, to, cc in home.lake.read_columns(COMMUNICATIONS, columns):
-        if id not in targets.mail:
+        if is_wanted(id):
             yield "\n".join(
                 [subject, text, name, sender, *(f"{each.name} {each.address}" for each in (*to, *cc))]
             )
-    for id, filename in home.lake.read_columns(FILE_REFERENCES, ["communication_id", "filename"]):
-        if id not in targets.mail:
-            yield filename
     for month in home.lake.list_partitions(READINGS):
         for row in home.lake.read_arrow(READINGS, month).to_pylist():
-            if row["communication_id"] not in targets.mail:
+            if is_wanted(row["communication_id"]):
                 yield from _list_texts(row, {*_WRITTEN_BY_MODEL, "text", "author"})
 
 
@@ -197,7 +218,7 @@ def clean_texts(connection: sa.Connection, cleaner: Cleaner) -> list[HeldText]:
                 key = {name: old[name] for name in table.primary_key.columns.keys()}  # noqa: SIM118
                 connection.execute(sa.update(table).filter_by(**key).values(new))
                 if table in _WORK:
-                    cleaned.append(_describe(table, row, new.get("title", row.title)))
+                    cleaned.append(_describe(table, row, next(iter(new.values()))))
     return cleaned
 
 

@@ -2,22 +2,27 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
 from datetime import datetime
-from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from lore_pipelines.erasure.targets import Contents, Targets, read_text
+from lore_pipelines.erasure.words import has_address
 from lore_pipelines.home import Home
+from lore_pipelines.mail.message import Message
 from lore_pipelines.mail.records import COMMUNICATIONS, FILE_REFERENCES, FileRole
 from lore_pipelines.mail.threads.clues import parse_subject
 from lore_pipelines.progress import track
 
 QUOTES, NAMES, REPEATS = "quotes it", "names the address", "repeats its subject"
+ATTACHES = "has its attachment"
 
 _NOT_LETTERS = re.compile(r"[\W_]+")
+_RECIPIENTS = re.compile(r"(?:to|b?cc|收件人|抄送)[:：]", re.IGNORECASE)
+_QUOTED_SUBJECT = re.compile(r"(?:Subject|主题|主旨)[:：](.{1,1000})")
 _WINDOW, _STRIDE = 24, 4
 """Runs of 24 bytes are compared: about five English words, or eight Chinese characters."""
 _LEAST_HITS = 2
@@ -61,41 +66,88 @@ class Passages:
         return len(letters) >= _WINDOW and 2 * _STRIDE * len(self.find(letters)) >= len(letters) - _WINDOW + 1
 
 
+@dataclass(frozen=True)
+class _Kept:
+    id: str
+    time: float
+    subject: str
+    text: str
+    """With the subject and the text of the attachments."""
+    parents: tuple[str, ...]
+    files: dict[FileRole, list[str]]
+
+
 def find_quoting_mail(home: Home, targets: Targets, contents: Contents, address: str) -> dict[str, str]:
-    """Returns the reason by the mail's ID. Words that an earlier mail has too are not the erased mail's."""
+    """Returns the reason by the mail's ID. What an earlier mail has too is not the erased mail's."""
     first = min((each.date for each in contents.messages if each.date), default=None)
-    written = [(each.new_text, each.date) for each in contents.messages]
+    written = [(_drop_recipients(each.new_text), each.date) for each in contents.messages]
     passages = Passages([*written, *((text, first) for text in contents.attached)])
     parents = {each.message_id: each for each in contents.messages if each.message_id}
-    is_common = np.zeros(len(passages.times), bool)
-    found, hits = {}, {}
-    for (id, sent_at, subject, text, in_reply_to, references), attached in _read_kept(home, targets):
-        whole = "\n".join([subject, text, *attached])
-        letters = _to_letters(whole)
+    starters: dict[str, Message] = {}
+    for message in sorted(contents.messages, key=_get_time):
+        starters.setdefault(parse_subject(message.subject)[0], message)
+    starters.pop("", None)
+    is_common, common = np.zeros(len(passages.times), bool), set[str]()
+    found, hits, topics, files = {}, {}, {}, {}
+    for mail in _read_kept(home, targets):
+        letters, topic = _to_letters(mail.text), parse_subject(mail.subject)[0]
         if len(places := passages.find(letters)):
-            hits[id] = places
-            is_common[places] |= passages.times[places] > (sent_at.timestamp() if sent_at else np.inf)
-        for parent in (parents[each] for each in (*in_reply_to, *references) if each in parents):
-            opening, (topic, is_reply, _) = (
-                _to_letters(parent.new_text)[:_WINDOW],
-                parse_subject(parent.subject),
-            )
+            hits[mail.id] = places
+            is_common[places] |= passages.times[places] > mail.time
+        if shared := targets.files.intersection(mail.files[FileRole.ATTACHMENT]):
+            files[mail.id] = shared
+            common.update(shared if first and mail.time < first.timestamp() else ())
+        if topic in starters and mail.time < _get_time(starters[topic]):
+            common.add(topic)
+        elif repeated := starters.keys() & _list_topics(mail):
+            topics[mail.id] = repeated
+        for parent in (parents[each] for each in mail.parents if each in parents):
+            opening = _to_letters(parent.new_text)[:_WINDOW]
             if len(opening) >= _LEAST_BYTES and opening in letters:
-                found[id] = QUOTES
-            elif topic and not is_reply and topic == parse_subject(subject)[0]:
-                found.setdefault(id, REPEATS)
-        if address and address in whole.lower():
-            found.setdefault(id, NAMES)
-    return found | {id: QUOTES for id, places in hits.items() if np.sum(~is_common[places]) >= _LEAST_HITS}
+                found[mail.id] = QUOTES
+            elif topic and parse_subject(parent.subject)[:2] == (topic, False):
+                found.setdefault(mail.id, REPEATS)
+        pages = (read_text(home, sha256) for sha256 in mail.files[FileRole.HTML])
+        if address and any(has_address(text, address) for text in (mail.text, *pages)):
+            found.setdefault(mail.id, NAMES)
+    return (
+        {id: REPEATS for id, repeated in topics.items() if repeated - common}
+        | {id: ATTACHES for id, shared in files.items() if shared - common}
+        | found
+        | {id: QUOTES for id, places in hits.items() if np.sum(~is_common[places]) >= _LEAST_HITS}
+    )
 
 
-def _read_kept(home: Home, targets: Targets) -> Iterator[tuple[tuple[Any, ...], list[str]]]:
+def _get_time(message: Message) -> float:
+    return message.date.timestamp() if message.date else 0
+
+
+def _drop_recipients(text: str) -> str:
+    """Some programs put the recipients in the body, where all mail to the same people has them."""
+    lines = text.splitlines()
+    return "\n".join(each for each in lines if not (_RECIPIENTS.match(each.lstrip()) or each.count("@") > 1))
+
+
+def _list_topics(mail: _Kept) -> Iterator[str]:
+    """Yields the topics that a mail answers or forwards. A short one may be a new mail's own by chance."""
+    topic, is_reply, is_forward = parse_subject(mail.subject)
+    if is_reply or is_forward or len(_to_letters(topic)) >= _WINDOW:
+        yield topic
+    yield from (parse_subject(subject)[0] for subject in _QUOTED_SUBJECT.findall(mail.text))
+
+
+def _read_kept(home: Home, targets: Targets) -> Iterator[_Kept]:
     for month in track(home.lake.list_partitions(COMMUNICATIONS), "looking for quotations"):
-        texts: Mapping[str, list[str]] = defaultdict(list)
-        columns = ["communication_id", "role", "sha256"]
-        for id, role, sha256 in home.lake.read_columns(FILE_REFERENCES, columns, [month]):
-            if role is FileRole.EXTRACTED_TEXT:
-                texts[id].append(sha256)
-        for row in home.lake.read_columns(COMMUNICATIONS, _COLUMNS, [month]):
-            if row[0] not in targets.mail:
-                yield row, [read_text(home, sha256) for sha256 in texts[row[0]]]
+        files: dict[str, dict[FileRole, list[str]]] = defaultdict(lambda: defaultdict(list))
+        columns = ["communication_id", "role", "sha256", "size"]
+        for id, role, sha256, size in home.lake.read_columns(FILE_REFERENCES, columns, [month]):
+            files[id][role] += [sha256] if size else []
+        rows = home.lake.read_columns(COMMUNICATIONS, _COLUMNS, [month])
+        for id, sent_at, subject, text, in_reply_to, references in rows:
+            if id not in targets.mail:
+                attached = (read_text(home, sha256) for sha256 in files[id][FileRole.EXTRACTED_TEXT])
+                time, whole = (
+                    sent_at.timestamp() if sent_at else np.inf,
+                    "\n".join([subject, text, *attached]),
+                )
+                yield _Kept(id, time, subject, whole, (*in_reply_to, *references), files[id])

@@ -1,11 +1,11 @@
 """What an erasure did or would do, and what it leaves."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from pathlib import Path
 
-from lore_pipelines.erasure import copies
+from lore_pipelines.erasure import copies, journal
 from lore_pipelines.erasure.index import find_naming_records
 from lore_pipelines.erasure.ledger import LedgerChanges
 from lore_pipelines.erasure.ledger_texts import HeldText
@@ -36,6 +36,7 @@ class Report:
     messages: int
     from_address: int | None
     to_address: int | None
+    is_own_address: bool
     newest: list[ListedMail]
     """In a dry run, the latest of the messages, by which a person can tell that they are the right ones."""
     files: int
@@ -53,6 +54,20 @@ class Report:
     other_records: list[HeldText]
     """What else stays although it may repeat the mail or has the address."""
     not_reached: list[str]
+
+
+@dataclass(frozen=True)
+class Resumption:
+    """What is known of interrupted erasures once they have finished. The journal has no more."""
+
+    finished: list[int]
+    quoting_mail: list[ListedMail]
+    not_reached: list[str]
+
+
+def describe_resumption(home: Home, ids: Sequence[int]) -> Resumption:
+    listed = {mail: why for id in ids for mail, why in journal.read_listed(home, id).items()}
+    return Resumption(list(ids), _list_mail(home, listed), list(copies.list_unreached(home, None, ())))
 
 
 def describe_erasure(
@@ -75,6 +90,7 @@ def describe_erasure(
         messages=len(targets.mail),
         from_address=selection.sent if is_address else None,
         to_address=len(targets.mail) - selection.sent if is_address else None,
+        is_own_address=is_address and request.value in home.config.mail.addresses,
         newest=_list_mail(home, dict.fromkeys(targets.mail, ""))[-_SHOWN_MAIL:],
         files=len(targets.files) - selection.shared_files,
         model_answers=changes.answers,

@@ -10,8 +10,9 @@ from enum import StrEnum
 import sqlalchemy as sa
 
 from lore_pipelines.config.addresses import parse_addresses
-from lore_pipelines.erasure.files import list_unreadable
+from lore_pipelines.erasure.files import list_strays, list_unreadable
 from lore_pipelines.erasure.targets import Targets, parse_originals
+from lore_pipelines.erasure.words import has_address
 from lore_pipelines.errors import NotFoundError, StorageError, UsageError
 from lore_pipelines.hashes import hash_bytes
 from lore_pipelines.home import Home
@@ -157,6 +158,9 @@ def _select_source(archive: _Archive, selection: Selection) -> None:
     staying = ids - targets.mail
     targets.originals = {sha256 for sha256 in only_here if archive.owners.get(sha256) not in staying}
     targets.files, targets.is_source = only_here, True
+    if not named:
+        # Its unreadable files lost their source's name when it was removed.
+        targets.files |= list_strays(archive.home)
     selection.in_other_sources = len(staying)
 
 
@@ -171,16 +175,23 @@ def _select_address(archive: _Archive, selection: Selection) -> None:
         with suppress(StorageError):
             raw, id = archive.home.files.get(sha256), archive.owners.get(sha256)
             senders, recipients = erased.read_parties(raw)
-            is_named = address.encode() in raw.lower()
-            if address in senders | recipients or (is_named and id is None):
+            if address in senders | recipients or (id is None and _has_bytes(raw, address)):
                 targets.originals.add(sha256)
                 targets.mail.update([id] if id else ())
                 sent.update([id] if id and address in senders else ())
-            elif id and is_named:
+            elif id and has_address(raw.decode(errors="replace"), address):
                 selection.naming.add(id)
+    for sha256 in track(list_strays(archive.home), "reading unused files"):
+        with suppress(StorageError):
+            targets.files.update([sha256] if _has_bytes(archive.home.files.get(sha256), address) else ())
     _add_copies(archive, targets.mail)
     selection.sent = len(sent)
     selection.keys.add(erased.to_address_key(address))
+
+
+def _has_bytes(content: bytes, address: str) -> bool:
+    """For what cannot be parsed. Outlook's files have their text in UTF-16."""
+    return any(address.encode(encoding) in content.lower() for encoding in ("utf-8", "utf-16-le"))
 
 
 def _select_copies(archive: _Archive, selection: Selection) -> None:

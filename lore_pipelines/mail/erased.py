@@ -42,7 +42,7 @@ def list_message_keys(message: Message) -> set[str]:
     if message.date:
         time, topic = int(message.date.timestamp()), parse_subject(message.subject)[0]
         people = [message.sender.address, *sorted({each.address for each in (*message.to, *message.cc)})]
-        parts = [hash_bytes(part.content) for part in message.parts]
+        parts = [hash_bytes(part.content.replace(b"\r", b"")) for part in message.parts]
         content = "\0".join([*people, topic, "".join(message.text.split()), *parts])
         keys.add(f"content {time} {hash_bytes(content.encode(errors='replace'))}")
         if "@" in (message.message_id or ""):
