@@ -13,6 +13,7 @@ from lore_pipelines.cli.output import echo, echo_table, respond, show_progress
 from lore_pipelines.cli.sources import show_sources
 from lore_pipelines.cli.sync import format_counts, show_sync
 from lore_pipelines.errors import CheckFailedError, UsageError
+from lore_pipelines.mail.erased import has_unfinished_erasure
 from lore_pipelines.operations.backup import back_up
 from lore_pipelines.operations.doctor import CheckResult, check_home
 from lore_pipelines.operations.restore import Restored, restore, restore_files
@@ -136,7 +137,9 @@ def backup_command(target: str) -> None:
             f"There is no folder {path}, so no backup was written", "Make it, or mount its disk."
         )
     with show_progress():
-        backup = back_up(open_home(), path)
+        backup = back_up(home := open_home(), path)
+    if has_unfinished_erasure(home) and not wants_json():
+        echo("An erasure has not finished, so this backup may have its mail.", color="yellow", err=True)
     _fail_if_lost(backup.lost_files, f"{backup.path} is written, but lacks what the home has lost")
     size = f"{backup.size / 1e6:,.1f} MB" if backup.size >= 1e6 else f"{backup.size / 1e3:.0f} kB"
 

@@ -218,7 +218,8 @@ def clean_texts(connection: sa.Connection, cleaner: Cleaner) -> list[HeldText]:
                 key = {name: old[name] for name in table.primary_key.columns.keys()}  # noqa: SIM118
                 connection.execute(sa.update(table).filter_by(**key).values(new))
                 if table in _WORK:
-                    cleaned.append(_describe(table, row, next(iter(new.values()))))
+                    shown = {"title": row.title} | new
+                    cleaned.append(_describe(table, row, "; ".join(shown.values())))
     return cleaned
 
 

@@ -109,10 +109,12 @@ class Cleaner:
 
     def clean(self, text: str) -> str:
         private = self._get_private(text)
-        text = "".join(
-            ERASED if each.strip() in self._pieces and _has_any(private, each, _LEAST_WORD) else each
-            for each in _JOINT.split(text)
-        )
+
+        def is_taken(piece: str) -> bool:
+            parts = (each for each in piece.split(ERASED) if each.strip() in self._pieces)
+            return any(_has_any(private, each, _LEAST_WORD) for each in parts)
+
+        text = "".join(ERASED if is_taken(each) else each for each in _JOINT.split(text))
         text = replace_addresses(text, lambda address: ERASED if self.is_erased_address(address) else None)
         for start, end in reversed(_find_quotations(private, text)):
             text = text[:start] + ERASED + text[end:]

@@ -106,6 +106,7 @@ def test_finishing_changes_nothing_twice_and_says_what_stays(user, matter, lore,
         with pytest.raises(SystemExit):
             eraser.forget(user.home, Request(Kind.ADDRESS, ZOE))
     before = lore("matter", "show", matter)
+    assert "erasure has not finished" in lore.call("backup", user.inbox.with_name("half.zip")).err
 
     shown = lore.call("forget", *finishing).out
 
