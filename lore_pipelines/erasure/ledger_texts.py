@@ -3,7 +3,7 @@
 import json
 import re
 from collections.abc import Callable, Collection, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache
 from itertools import chain
 from typing import Any
@@ -177,14 +177,14 @@ def make_cleaner(
         )
         kept = [text for query in (uploaded, *map(sa.select, own)) for text in connection.scalars(query)]
     erased += (piece for text in reworded for piece in split_pieces(text))
+    filenames = list[str]()
+    for id, filename in home.lake.read_columns(FILE_REFERENCES, ["communication_id", "filename"]):
+        if id not in targets.mail:
+            (filenames if id in listed else kept).append(filename)
     # A Document stays, under its name, if other mail has the file.
-    kept += (
-        filename
-        for id, filename in home.lake.read_columns(FILE_REFERENCES, ["communication_id", "filename"])
-        if id not in targets.mail
-    )
+    texts = replace(texts, of_kept_mail={*texts.of_kept_mail, *filenames})
     unrelated = _read_mail(home, lambda id: id not in targets.mail and id not in listed)
-    repeating = _read_mail(home, listed.__contains__) if listed else ()
+    repeating = chain(filenames, _read_mail(home, listed.__contains__) if listed else ())
     return Cleaner(texts, erased, chain(kept, unrelated), repeating, is_erased_address)
 
 

@@ -34,7 +34,9 @@ def read_work(lore, matter):
 
 @pytest.mark.both_databases
 def test_work_made_from_the_mail_loses_its_words_although_other_mail_repeats_them(user, secret, matter, lore):
-    pasted = compose("pasted", "05 Mar 2026", subject=f"Fw: {BAR} qwizzlat bar", text=f"clamp Look: {SAID}")
+    subject, raw = f"{BAR} qwizzlat bar", (user.inbox / "xylofrob.eml").read_bytes()
+    files = [(f"{subject}.eml", raw)]
+    pasted = compose("pasted", "05 Mar 2026", subject=f"Fw: {subject}", text=f"clamp {SAID}", files=files)
     deliver_unread(user, pasted=pasted)
 
     report = lore("forget", "--mail", secret, "--yes")
