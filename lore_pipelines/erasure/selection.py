@@ -166,7 +166,7 @@ def _select_source(archive: _Archive, selection: Selection) -> None:
 
 def _select_address(archive: _Archive, selection: Selection) -> None:
     """Reads the originals' headers, because the lake has no Bcc and nothing of an unreadable original."""
-    address, targets, sent = selection.request.value, selection.targets, set()
+    address, targets, sent = selection.request.value, selection.targets, set[str]()
     for id, sender, to, cc in archive.home.lake.read_columns(COMMUNICATIONS, ["id", "sender", "to", "cc"]):
         if address in (sender, *(each.address for each in (*to, *cc))):
             targets.mail.add(id)
