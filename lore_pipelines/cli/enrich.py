@@ -145,7 +145,7 @@ def _show_report(report: EnrichReport) -> None:
 
 
 def _show_passages(report: PassageReport) -> None:
-    echo(f"Passages: {report.total:,} texts with vectors, {report.encoded:,} encoded now", bold=True)
+    echo(f"Passages: {report.total:,} with vectors, {report.encoded:,} encoded now", bold=True)
     if report.months_left:
         echo(f"  Months still to encode: {report.months_left:,}. `lore enrich passages` does that.")
     echo()
