@@ -108,6 +108,7 @@ RECIPES: dict[str, Callable[[ModuleType], object]] = {
         "_find_commit", entity=SimpleNamespace(project="a/a", iid=1)
     ),
     "discourse/queries/closing_commits.py:_is_clone": _given("_is_clone", project="a/a"),
+    "erasure/words.py:has_address": lambda m: _run(m.has_address("a.example", "a@a.example")),
     "llm/backends/faults.py:redact": _given("redact", secret="a"),
     "llm/unusable.py:_advise": lambda m: [row[0] for row in m._ADVICE],
     "mail/parsers/colours.py:_name_colour": lambda m: m._NAMED.values(),
