@@ -9,11 +9,13 @@ import pytest
 from lore_pipelines.ask.queries import MAX_PASSAGES, MAX_QUESTION
 from lore_pipelines.catalog import sql, sql_limits
 from lore_pipelines.cli.sql import MAX_CELLS, SHOWN_ROWS
+from lore_pipelines.coverage import transcripts
 from lore_pipelines.errors import StorageError
 from lore_pipelines.mail.attachments import MAX_READ_MEGABYTES
 from lore_pipelines.mail.export import write_unique_file
 from lore_pipelines.matters.work.writer import MatterWriter
 from lore_pipelines.text import given_days, limits
+from lore_pipelines.vault import notes
 from lore_pipelines.web import request_limits
 from tests.mail.compose import compose, deliver
 
@@ -34,6 +36,8 @@ def test_the_manual_states_the_limits_of_the_code():
             [limits.MAX_SEARCH_WORDS, limits.MAX_QUERY],
             [MAX_QUESTION, MAX_PASSAGES],
             [limits.MAX_DOCUMENT_MEGABYTES, MAX_READ_MEGABYTES],
+            [notes.MAX_MEGABYTES],
+            [transcripts.MAX_CHARACTERS],
             [request_limits.MAX_BODY_MEGABYTES, request_limits.MAX_ADDRESS],
             [sql.MAX_SQL],
             [allowance.memory >> 30, allowance.largest_row >> 20],

@@ -55,7 +55,7 @@ _ANSWER_NAMES = (
 _TABLE_SUFFIXES = (".csv", ".tsv", ".xlsx", ".xls", ".ods")
 _JSON_SUFFIXES = (".json", ".jsonl", ".ndjson")
 _MARKDOWN_SUFFIXES = (".md", ".markdown")
-_MOST_CHARACTERS = 20_000_000
+MAX_CHARACTERS = 20_000_000
 _BINARY_SIGNATURES = (b"%PDF", b"\x89PNG", b"\xff\xd8\xff", b"\x1f\x8b")
 _ADVICE = (
     'Give JSON, JSON Lines or CSV with "question" and "answer", Markdown, Word, or a transcript as VTT, SRT'
@@ -175,8 +175,8 @@ def _parse(content: bytes, path: Path) -> list[Pair] | str:
 
 
 def _check_length(text: str, path: Path) -> None:
-    if len(text) > _MOST_CHARACTERS:
-        message = f"{path} has more than {_MOST_CHARACTERS:,} characters, which is too long for an interview"
+    if len(text) > MAX_CHARACTERS:
+        message = f"{path} has more than {MAX_CHARACTERS:,} characters, which is too long for an interview"
         raise InputError(message, "Check that it is the right file, or split it.")
 
 

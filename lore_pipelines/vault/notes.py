@@ -17,7 +17,7 @@ from lore_pipelines.vault.reports import drop_reports
 
 _FRONT_MATTER = re.compile(r"\s*---[ \t]*\n(.*?)^---[ \t]*$", re.DOTALL | re.MULTILINE)
 _MOST_FOLDERS_NAMED = 20
-_MOST_MEGABYTES = 50
+MAX_MEGABYTES = 50
 
 
 @dataclass(frozen=True)
@@ -107,8 +107,8 @@ def read_note(source: Source, path: str) -> Note:
 def _read_text(path: Path) -> tuple[str, str | None]:
     """Returns the text, or the reason why there is none."""
     try:
-        if path.stat().st_size > _MOST_MEGABYTES * 2**20:
-            return "", f"It is larger than {_MOST_MEGABYTES} MB, the limit for a note"
+        if path.stat().st_size > MAX_MEGABYTES * 2**20:
+            return "", f"It is larger than {MAX_MEGABYTES} MB, the limit for a note"
         if not path.is_file():
             return "", "It is not an ordinary file"
         text = decode_text(path.read_bytes())

@@ -280,7 +280,7 @@ def test_a_folder_is_described_before_it_is_added(client, home, tmp_path, monkey
         ("mail", "loop", "cannot be read"),
         ("mail", "home/dagster", "is where Lore keeps its own data"),
         ("mail", ".", "includes the folder where Lore keeps its own data"),
-        ("mail", "a\0b", "That is not a path"),
+        ("mail", "a\0b", "has a NUL character"),
         ("vault", "packed", "There are no notes in"),
         ("vault", "packed/mail.zip", "a vault is a folder"),
     ],
