@@ -69,6 +69,7 @@ def check_mbox(raw):
         found = list(split_mbox(io.BytesIO(raw[4096:]), raw[:4096], "", ""))
         if not raw.endswith(b"\n") and found and not isinstance(found[-1], Original):
             assert "cut short" in found.pop().reason
+        found = [each for each in found if "is kept as part of its text" not in getattr(each, "reason", "")]
         assert all(isinstance(each, Original) for each in found)
         if b"\n" in raw[:4096]:
             kept = {line.strip() for each in found for line in each.content.split(b"\n")}

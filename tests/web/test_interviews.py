@@ -1,6 +1,6 @@
 import pytest
 
-CALL = "Mara <b>: Who uses it?\nTeo: Nurses.\nMara <b>: Why?\nTeo: Speed.\n"
+CALL = "Mara <b>: Who uses it?\nTeo: Nurses.\nMara <b>: Why?\nTeo: Speed.\nMara <b>: We have six wards.\n"
 
 
 @pytest.fixture(autouse=True)
@@ -19,7 +19,7 @@ def test_the_api_names_the_interviewer_or_lists_the_speakers(connect, home):
 
     assert (refused.status_code, "“Teo”" in refused.text) == (400, True)
     assert (named["interviewers"], named["interviewer_basis"]) == (["Teo"], "named")
-    assert [each["answer"] for each in named["answers"]] == ["Who uses it?", "Why?"]
+    assert [each["answer"] for each in named["answers"]] == ["Who uses it?", "Why?", "We have six wards."]
 
 
 def test_the_page_says_who_asks_and_takes_a_correction(connect, home):
