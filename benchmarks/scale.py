@@ -114,6 +114,8 @@ def import_source(
     if not source.exists():
         write(source, size)
     if not home.exists():
+        home.mkdir()
+        (home / "config.json").write_text(json.dumps({"enrichment": {"provider": "local", "encoder": False}}))
         run(home, "source", "add", kind, source)
         if kind == "mail":
             run(home, "project", "add", PROJECT, "--title", PROJECT, "--responsibility", "owned")
