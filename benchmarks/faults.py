@@ -60,8 +60,10 @@ Data = dict[str, list[str]]
 
 def read_data(root: Path) -> Data:
     """Returns all rows of the ledger, lake and index, and the stored files' hashes, without write times."""
+    import numpy as np
     import sqlalchemy as sa
 
+    from lore_pipelines.ask.vector_store import LISTING
     from lore_pipelines.catalog.stages import STAGES
     from lore_pipelines.home import Home
     from lore_pipelines.search.shards import list_shards
@@ -86,9 +88,12 @@ def read_data(root: Path) -> Data:
         ).fetchall()
     for path in sorted(root.glob("vectors/passages-*.sqlite")):
         with closing(sqlite3.connect(path)) as store:
-            rows[f"vectors.{path.stem}"] = store.execute(
-                "SELECT month, checksum, listing FROM months"
-            ).fetchall()
+            # A month lists its passages in the order in which they were indexed, which may vary.
+            rows[f"vectors.{path.stem}"] = [
+                (month, checksum, passage.tobytes())
+                for month, checksum, listing in store.execute("SELECT month, checksum, listing FROM months")
+                for passage in np.frombuffer(listing, LISTING)
+            ]
     days = [datetime.now(UTC) - timedelta(days=ago) for ago in (0, 1)]
     now = re.compile(
         "|".join(rf"{d:%F}T[\d:.+Z]+|datetime\({d.year}, {d.month}, {d.day}, [^)]*" for d in days)

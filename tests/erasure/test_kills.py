@@ -29,7 +29,7 @@ def run_until(write, root):
 @pytest.mark.slow
 def test_a_killed_erasure_is_reported_and_then_finished_by_any_command(user, matter, tmp_path, capsys):
     user.home.ledger.close()
-    writes = int(run_until(0, shutil.copytree(user.home.root, tmp_path / "whole")).stderr)
+    writes = int(run_until(0, shutil.copytree(user.home.root, tmp_path / "whole")).stderr.split()[-1])
     for write, finishing in [
         (2, ["forget"]),
         (writes // 2, ["sync"]),
