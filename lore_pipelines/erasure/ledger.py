@@ -1,6 +1,6 @@
 """Deletes the ledger's rows about erased mail. What people approved stays, without the mail's words."""
 
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from typing import Any
@@ -20,14 +20,13 @@ from lore_pipelines.matters import reasons, tables
 from lore_pipelines.matters.enums import IntakeStatus, ReviewStatus, RuleStatus
 from lore_pipelines.matters.review.change_sets import retire_sets
 from lore_pipelines.matters.work.writer import MatterWriter
-from lore_pipelines.storage.ledger.lookups import select_among
+from lore_pipelines.storage.ledger.lookups import select_among, split_batches
 from lore_pipelines.storage.ledger.schema import load_metadata
 from lore_pipelines.storage.ledger.tables.events import events, record_event
 from lore_pipelines.text.reasons import encode_reason
 
 _EDITED = (tables.tasks, tables.proposed_changes, tables.document_files, tables.today_marks)
 """Their rows outlast their mail. A row of any other table with a `communication_id` is deleted with it."""
-_VALUES_AT_ONCE = 5_000
 _WORK_ROWS = ("task-", "milestone-", "deadline-")
 
 
@@ -113,11 +112,11 @@ class _Rows:
         return list(select_among(self._connection, sa.select(column.table), column, values))
 
     def _delete(self, column: sa.Column[Any], values: Collection[object]) -> None:
-        for batch in _split(values):
+        for batch in split_batches(values):
             self._connection.execute(sa.delete(column.table).where(column.in_(batch)))
 
     def _update(self, column: sa.Column[Any], values: Collection[object], **changes: object) -> None:
-        for batch in _split(values):
+        for batch in split_batches(values):
             self._connection.execute(sa.update(column.table).where(column.in_(batch)).values(changes))
 
     def _update_row(self, table: sa.Table, row: Any, **changes: object) -> None:
@@ -159,7 +158,7 @@ class _Rows:
         ]
         now, ids = datetime.now(UTC), [row.id for row in emptied]
         self._update(tables.review_items.c.id, ids, status=ReviewStatus.WITHDRAWN, closed_at=now)
-        for batch in _split(ids):
+        for batch in split_batches(ids):
             retire_sets(self._connection, batch)
         for row in self._release(tables.intake_items, tables.intake_mail):
             closed = {} if row.closed_at else {"status": IntakeStatus.RESOLVED, "closed_at": now}
@@ -242,8 +241,3 @@ class _Rows:
         for table in reversed(load_metadata().sorted_tables):
             if "communication_id" in table.c and table not in _EDITED:
                 self._delete(table.c.communication_id, self._mail)
-
-
-def _split(values: Collection[Any]) -> Iterator[list[Any]]:
-    listed = list(values)
-    return (listed[start : start + _VALUES_AT_ONCE] for start in range(0, len(listed), _VALUES_AT_ONCE))

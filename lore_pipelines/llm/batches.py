@@ -23,7 +23,7 @@ from lore_pipelines.llm.limits import Budget, choose_wait
 from lore_pipelines.llm.pending import PendingInput, PendingWork
 from lore_pipelines.llm.runs import Recorder
 from lore_pipelines.llm.task import In, Out
-from lore_pipelines.llm.unusable import TRIAL_CALLS, order_as_sample, spread
+from lore_pipelines.llm.unusable import ABOUT_THE_REQUEST, TRIAL_CALLS, order_as_sample, spread
 from lore_pipelines.progress import track
 
 T = TypeVar("T")
@@ -35,7 +35,6 @@ _CLOCK_SKEW = timedelta(minutes=15)
 _MAX_ATTEMPTS = 6
 _NOT_SENT = (FaultKind.THROTTLED, FaultKind.UNREACHABLE)
 _MAYBE_SENT = (FaultKind.SERVER, FaultKind.LOST)
-_ABOUT_THE_REQUEST = (FaultKind.INVALID, FaultKind.REJECTED)
 _PASSING = (*_NOT_SENT, *_MAYBE_SENT)
 
 
@@ -179,11 +178,11 @@ class Batches(Generic[In, Out]):
             if (result := results.get(f"{batch.id}-{index}"))
         ]
         faults = [outcome for _, outcome in outcomes if isinstance(outcome, Fault)]
-        self._service_faults += [fault for fault in faults if fault.kind not in _ABOUT_THE_REQUEST]
+        self._service_faults += [fault for fault in faults if fault.kind not in ABOUT_THE_REQUEST]
         is_form_refused = self._has_adapted = self._has_adapted or any(map(self._client.adapt, faults))
         for pending, outcome in sorted(spread(outcomes), key=lambda each: each[0].has_failed):
             kind = outcome.kind if isinstance(outcome, Fault) else None
-            if kind not in (None, *_ABOUT_THE_REQUEST) or (kind is FaultKind.REJECTED and is_form_refused):
+            if kind not in (None, *ABOUT_THE_REQUEST) or (kind is FaultKind.REJECTED and is_form_refused):
                 continue
             cost = self._recorder.charge(outcome, batch=True)
             if pending.input_hash in questions:

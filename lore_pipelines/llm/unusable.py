@@ -21,7 +21,7 @@ _NEARLY_ALL, _LEAST_SAMPLE = 0.8, 16
 """It also stops if this share is unusable, of at least this many."""
 _DOUBTFUL_STREAK = 3
 _NAMED = 8
-_OF_THE_REQUEST = (FaultKind.INVALID, FaultKind.REJECTED)
+ABOUT_THE_REQUEST = (FaultKind.INVALID, FaultKind.REJECTED)
 _GOLDEN = (5**0.5 - 1) / 2
 
 _FILTERED = re.compile(
@@ -173,7 +173,7 @@ class HeldFailures:
     def release(self) -> list[tuple[PendingInput, Fault]]:
         """Returns the failures that can be counted against their items, and holds them no longer."""
         is_excused = self.is_model_proven or all(
-            self._has_failed_alone(pending) or (self.has_worked and fault.kind in _OF_THE_REQUEST)
+            self._has_failed_alone(pending) or (self.has_worked and fault.kind in ABOUT_THE_REQUEST)
             for pending, fault in self._held
         )
         return self.take() if is_excused and not self._is_certain() else []
@@ -191,7 +191,7 @@ class HeldFailures:
         advice = [_advise(fault, info.provider, self._task) for fault in found]
         commonest = Counter(advice).most_common(1)[0][0]
         fault = found[advice.index(commonest)]
-        if fault.kind not in _OF_THE_REQUEST:
+        if fault.kind not in ABOUT_THE_REQUEST:
             return faults.explain_stop(fault, info)
         who, warnings = f"{info.provider} ({info.model_id})", "".join(f"{each} " for each in info.warnings)
         names = _name_items([pending for pending, _ in self._held])

@@ -6,7 +6,7 @@ from functools import partial
 from typing import BinaryIO
 
 from lore_pipelines.errors import StorageError
-from lore_pipelines.storage.files import HOW_TO_REPAIR, Files
+from lore_pipelines.storage.files import HOW_TO_REPAIR, Files, to_path
 
 _PIECE = 2**20
 
@@ -17,7 +17,7 @@ def put_original(files: Files, source: BinaryIO) -> str:
     for piece in _split(source):
         digest.update(piece)
     sha256 = digest.hexdigest()
-    name = _to_name(files, sha256)
+    name = to_path(sha256)
     if files.folder.get_size(name) != source.tell():
         files.folder.write(name, _split(source))
     files.folder.flush(name)
@@ -26,7 +26,7 @@ def put_original(files: Files, source: BinaryIO) -> str:
 
 def measure(files: Files, sha256: str) -> int:
     """Returns a stored file's size without reading it, or 0 if it is missing."""
-    return files.folder.get_size(_to_name(files, sha256)) or 0
+    return files.folder.get_size(to_path(sha256)) or 0
 
 
 def measure_intact(files: Files, sha256: str) -> int:
@@ -48,10 +48,6 @@ def read_pieces(files: Files, sha256: str) -> Iterator[bytes]:
             yield from _split(file)
     except OSError as error:
         raise StorageError(f"The stored file {path} is missing or unreadable", HOW_TO_REPAIR) from error
-
-
-def _to_name(files: Files, sha256: str) -> str:
-    return files.locate(sha256).removeprefix(files.folder.locate(""))
 
 
 def _split(file: BinaryIO) -> Iterator[bytes]:

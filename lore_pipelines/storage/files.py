@@ -17,7 +17,7 @@ HOW_TO_REPAIR = (
 )
 
 
-def _to_path(sha256: str) -> str:
+def to_path(sha256: str) -> str:
     return f"{sha256[:2]}/{sha256}"
 
 
@@ -29,19 +29,19 @@ class Files:
     def put(self, content: bytes) -> str:
         """Stores a file that can be recreated, such as an attachment, and returns its hash."""
         sha256 = hash_bytes(content)
-        if self.folder.get_size(_to_path(sha256)) != len(content):
-            self.folder.write(_to_path(sha256), content)
+        if self.folder.get_size(to_path(sha256)) != len(content):
+            self.folder.write(to_path(sha256), content)
         return sha256
 
     def put_originals(self, contents: Sequence[bytes]) -> list[str]:
         """Stores files that may be the only copy. They are safely on disk when this returns."""
         hashes = list(map(self.put, contents))
-        self.folder.flush(*map(_to_path, set(hashes)))
+        self.folder.flush(*map(to_path, set(hashes)))
         return hashes
 
     def get(self, sha256: str) -> bytes:
         try:
-            content = self.folder.read(_to_path(sha256))
+            content = self.folder.read(to_path(sha256))
         except OSError as error:
             raise StorageError(
                 f"The stored file {self.locate(sha256)} is missing or unreadable", HOW_TO_REPAIR
@@ -64,12 +64,12 @@ class Files:
     def quarantine(self, sha256: str) -> None:
         """Moves a damaged file out of the way of a good copy. It is kept, as parts may be readable."""
         with suppress(FileNotFoundError):
-            self.folder.write(f"_damaged/{sha256}", self.folder.read(_to_path(sha256)))
-        self.folder.delete(_to_path(sha256))
+            self.folder.write(f"_damaged/{sha256}", self.folder.read(to_path(sha256)))
+        self.folder.delete(to_path(sha256))
 
     def delete(self, sha256: str) -> None:
         """Deletes a file for good, with any damaged copy that was set aside."""
-        self.folder.delete(_to_path(sha256))
+        self.folder.delete(to_path(sha256))
         self.folder.delete(f"_damaged/{sha256}")
 
     def list_hashes(self) -> list[str]:
@@ -77,7 +77,7 @@ class Files:
         return sorted(found[1] for name in names if (found := re.fullmatch(r"../([0-9a-f]{64})", name)))
 
     def has(self, sha256: str) -> bool:
-        return self.folder.get_size(_to_path(sha256)) is not None
+        return self.folder.get_size(to_path(sha256)) is not None
 
     def locate(self, sha256: str) -> str:
-        return self.folder.locate(_to_path(sha256))
+        return self.folder.locate(to_path(sha256))
